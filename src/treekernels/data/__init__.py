@@ -1,0 +1,1 @@
+"""Getting inputs, and reading data sets."""

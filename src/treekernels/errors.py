@@ -1,0 +1,18 @@
+"""The one exception for faults that a user can mend."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class InputError(ValueError):
+    """Bad input or a bad setting. The message stands alone, without a traceback."""
+
+
+@contextmanager
+def located(source: object, line: int | None = None) -> Iterator[None]:
+    """Put the file and line in front of an InputError raised inside."""
+    try:
+        yield
+    except InputError as error:
+        place = source if line is None else f"{source}, line {line}"
+        raise InputError(f"{place}: {error}") from None

@@ -1,0 +1,74 @@
+"""Reading text, and writing so that nobody ever sees half a file."""
+
+import gzip
+import hashlib
+import json
+import shutil
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from treekernels.errors import InputError
+
+StrPath = str | Path
+
+
+@contextmanager
+def atomic(target: StrPath) -> Iterator[Path]:
+    """Yield a free path beside `target`; the file or folder made there becomes `target`."""
+    target = Path(target)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=target.parent))
+    try:
+        yield scratch / "new"
+        if target.is_dir() and (scratch / "new").is_dir():
+            target.rename(scratch / "old")  # a rename cannot replace a full folder
+        (scratch / "new").replace(target)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def write_text(path: StrPath, text: str) -> None:
+    with atomic(path) as partial:
+        partial.write_text(text, encoding="utf-8", newline="")
+
+
+def write_json(path: StrPath, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=1, ensure_ascii=False) + "\n")
+
+
+def read_json(path: StrPath) -> Any:
+    return json.loads(Path(path).read_text(encoding="utf-8"))
+
+
+def numbered_lines(path: StrPath, *, latin1: bool = False) -> Iterator[tuple[int, str]]:
+    """Yield (line number, text) for the lines that are not blank, from UTF-8, gzipped or not.
+
+    With `latin1`, a line that is not UTF-8 is read as Latin-1.
+    """
+    try:
+        with Path(path).open("rb") as file:
+            opener: Any = gzip.open if file.read(2) == b"\x1f\x8b" else open
+        # Bad bytes are let through here so that the error can name their line.
+        with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
+            for number, line in enumerate(file, 1):
+                if "\0" in line:
+                    raise InputError(f"{path}, line {number}: binary or UTF-16; save it as UTF-8")
+                try:
+                    line.encode()
+                except UnicodeEncodeError:
+                    if not latin1:
+                        raise InputError(f"{path}, line {number}: not UTF-8 text") from None
+                    line = line.encode(errors="surrogateescape").decode("latin-1")
+                if line.strip():
+                    yield number, line.rstrip("\n")
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def sha256(path: StrPath) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,1 @@
+"""Partial tree kernels. They know nothing of parsers, files or learners."""

@@ -1,0 +1,1 @@
+"""Text to dependency parses, with Stanza or spaCy."""

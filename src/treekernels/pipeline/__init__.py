@@ -1,0 +1,1 @@
+"""What the Snakemake workflow calls: its config, its plan and its file-to-file stages."""

@@ -1,0 +1,1 @@
+"""The printed tables and the HTML report."""

@@ -1,0 +1,20 @@
+"""Threads and progress bars."""
+
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+
+def usable_threads(wanted: int | None) -> int:
+    """joblib's meaning of `n_jobs`, but never more than the cores that this process may use."""
+    from joblib import cpu_count, effective_n_jobs
+
+    return max(1, min(effective_n_jobs(wanted), cpu_count()))
+
+
+def progress(items: Iterable[Any] | None, what: str, **options: Any) -> Any:
+    """A bar on standard error that shows only once a step proves long."""
+    from tqdm import tqdm
+
+    interval = 0.5 if sys.stderr.isatty() else 20  # a log file keeps every update
+    return tqdm(items, desc=what, delay=5, mininterval=interval, maxinterval=60, **options)

@@ -1,0 +1,1 @@
+"""Word spaces: corpus -> counts -> PPMI -> SVD -> unit vectors."""

@@ -1,0 +1,38 @@
+"""The labels of word nodes, `play::v`, and compositional nodes, `dobj<play::v,guitar::n>`."""
+
+import re
+
+from treekernels.errors import InputError
+
+NO_WORD = "*::*"
+
+_PART = r"(?:\\.|[^\\])"
+# The head ends at its tag if it has one, so an unescaped `1,000::c` is read whole.
+_COMPOUND = re.compile(rf"({_PART}*?)<({_PART}+?::[^\\]|{_PART}+?),({_PART}+)>", re.DOTALL)
+
+
+def word_key(lemma: str, tag: str) -> str:
+    return f"{lemma}::{tag[:1]}".lower()
+
+
+def split_key(key: str) -> tuple[str, str]:
+    """Return (lemma, tag); the tag is "" if the key has none."""
+    if len(key) > 3 and key[-3:-1] == "::":
+        return key[:-3], key[-1]
+    return key, ""
+
+
+def compound_label(relation: str, head: str, modifier: str) -> str:
+    parts = (re.sub(r"[\\,<]", r"\\\g<0>", part) for part in (relation, head, modifier))
+    return "{}<{},{}>".format(*parts)
+
+
+def split_compound(label: str) -> tuple[str, str, str]:
+    """Return (relation, head key, modifier key)."""
+    match = _COMPOUND.fullmatch(label)
+    if not match:
+        raise InputError(f"the COMP label {label!r} is not of the form relation<head,modifier>")
+    relation, head, modifier = (
+        re.sub(r"\\([\\,<])", r"\1", part) if "\\" in part else part for part in match.groups()
+    )
+    return relation, head, modifier

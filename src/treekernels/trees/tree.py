@@ -1,0 +1,62 @@
+"""The tree type. Nothing here recurses, so depth is no limit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass, field
+
+from treekernels.errors import InputError
+from treekernels.trees import brackets
+
+
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Tree:
+    """An immutable ordered tree.
+
+    `kind` is KeLP's node type ("LEX", "POS", "SYNT", "COMP"), or "" in plain Penn brackets.
+    `position` is the index from 0 of a word node's token in its sentence; equality ignores it.
+    `size` is the number of nodes. `str(tree)` gives brackets that `Tree.parse` reads back.
+    """
+
+    label: str
+    children: tuple[Tree, ...] = ()
+    _: KW_ONLY
+    kind: str = ""
+    position: int | None = None
+    size: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        if not self.label:
+            raise InputError("a node needs a label")
+        if self.kind and not brackets.KIND.fullmatch(self.kind):
+            raise InputError(f"a node's kind is in capital letters, like LEX, not {self.kind!r}")
+        object.__setattr__(self, "children", tuple(self.children))
+        object.__setattr__(self, "size", 1 + sum(child.size for child in self.children))
+
+    @classmethod
+    def parse(cls, text: str) -> Tree:
+        """Read Penn brackets, `(S (A x))`, or KeLP's typed ones, `(LEX##be::v(POS##VBZ))`."""
+        return brackets.parse(text, lambda kind, label, below: cls(label, below, kind=kind))
+
+    def nodes(self) -> Iterator[Tree]:
+        """All nodes, each before its children, left to right."""
+        stack = [self]
+        while stack:
+            node = stack.pop()
+            yield node
+            stack.extend(node.children[::-1])
+
+    def _shape(self) -> tuple[tuple[str, str, int], ...]:
+        return tuple((node.kind, node.label, len(node.children)) for node in self.nodes())
+
+    def __eq__(self, other: object) -> bool:
+        return self._shape() == other._shape() if isinstance(other, Tree) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._shape())
+
+    def __str__(self) -> str:
+        return brackets.write(self._shape())
+
+    def __repr__(self) -> str:
+        return f"Tree.parse({str(self)!r})"
