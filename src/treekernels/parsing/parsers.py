@@ -1,0 +1,84 @@
+"""The parser interface, and choosing a parser once for all later stages."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any, Protocol
+
+from treekernels.data.fetch import cache_folder
+from treekernels.errors import InputError
+from treekernels.files import StrPath, read_json, write_json
+from treekernels.naming import digest
+from treekernels.parsing.spacy_parser import SpacyParser
+from treekernels.parsing.stanza_parser import StanzaParser
+from treekernels.runtime import progress
+from treekernels.trees.sentence import Sentence, Word, single_rooted
+
+log = logging.getLogger(__name__)
+
+BATCH = 256
+
+
+class Parser(Protocol):
+    description: str
+
+    @staticmethod
+    def obtain(settings: Mapping[str, Any], folder: Path) -> None:
+        """Download the model as `folder`, whole or not at all."""
+
+    def __init__(self, settings: Mapping[str, Any], folder: Path, threads: int) -> None: ...
+
+    def parse(self, texts: Sequence[str]) -> list[list[Word]]:
+        """The words of each text."""
+
+
+PARSERS: dict[str, type[Parser]] = {"stanza": StanzaParser, "spacy": SpacyParser}
+
+
+def _open(name: str, settings: Mapping[str, Any], threads: int) -> Parser:
+    """Load the user's own model folder, or else the cached one, downloading it if need be."""
+    try:
+        if settings["folder"]:
+            folder = Path(settings["folder"]).expanduser()
+        else:
+            model = settings["download"]["sha256"] if "download" in settings else settings
+            folder = cache_folder() / f"{name}-{digest(model)}"
+            if not folder.exists():
+                PARSERS[name].obtain(settings, folder)
+        return PARSERS[name](settings, folder, threads)
+    except (ImportError, OSError, ValueError) as error:
+        raise InputError(f"{name}: {' '.join(str(error).split())}") from None
+
+
+def choose_parser(candidates: Sequence[tuple[str, Mapping[str, Any]]], record: StrPath) -> None:
+    """Record the first of the (name, settings) whose model can be had, and why not the others."""
+    passed_over: list[str] = []
+    for name, settings in candidates:
+        try:
+            description = _open(name, settings, threads=1).description
+        except InputError as error:
+            passed_over.append(str(error))
+            continue
+        log.info("Parser: %s%s", description, "".join(f"; not {why}" for why in passed_over))
+        choice = {"name": name, "settings": settings, "description": description}
+        write_json(record, choice | {"passed_over": passed_over})
+        return
+    raise InputError("no parser's model can be had. " + "; ".join(passed_over))
+
+
+def open_chosen(record: StrPath, threads: int) -> Parser:
+    choice = read_json(record)
+    return _open(choice["name"], choice["settings"], threads)
+
+
+def parse_texts(parser: Parser, texts: Sequence[str]) -> list[Sentence]:
+    """One parse for each text. A text of several sentences is parsed as one."""
+    texts = [" ".join(text.split()) for text in texts]
+    if "" in texts:
+        raise InputError(f"text {texts.index('') + 1} is empty")
+    distinct = list(dict.fromkeys(texts))
+    batches = (parser.parse(distinct[i : i + BATCH]) for i in range(0, len(distinct), BATCH))
+    parses = progress(chain.from_iterable(batches), "Parsing", total=len(distinct), unit=" texts")
+    parsed = dict(zip(distinct, map(single_rooted, parses), strict=True))
+    return [parsed[text] for text in texts]

@@ -1,0 +1,35 @@
+"""Scoring a space against people's ratings of word pairs: MEN, SimLex-999, WordSim-353."""
+
+import math
+from typing import NamedTuple
+
+from scipy.stats import spearmanr
+
+from treekernels.data.datasets import parse_score
+from treekernels.errors import InputError, located
+from treekernels.files import StrPath, numbered_lines
+from treekernels.space.word_space import WordSpace
+
+
+class Agreement(NamedTuple):
+    spearman: float  # over the covered pairs
+    covered: int  # pairs whose words both have a vector
+    pairs: int
+
+
+def word_similarity(space: WordSpace, path: StrPath) -> Agreement:
+    """Each line of the file is `word word rating`, separated by tabs or spaces."""
+    cosines, ratings, pairs = [], [], 0
+    for number, line in numbered_lines(path):
+        with located(path, number):
+            fields = line.lower().strip().split("\t" if "\t" in line.strip() else None)
+            if len(fields) != 3:
+                raise InputError(f"expected two words and a rating, got {line[:60]!r}")
+            rating = parse_score(fields[2])
+        pairs += 1
+        first, second = (space.get(word.strip()) for word in fields[:2])
+        if first is not None and second is not None:
+            cosines.append(float(first @ second))
+            ratings.append(rating)
+    spearman = spearmanr(cosines, ratings).statistic if len(ratings) > 1 else math.nan
+    return Agreement(float(spearman), len(ratings), pairs)

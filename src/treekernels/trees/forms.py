@@ -1,0 +1,50 @@
+"""The paper's tree forms, built from a dependency parse."""
+
+from treekernels.errors import InputError
+from treekernels.trees.collapse import collapse
+from treekernels.trees.labels import NO_WORD, compound_label, word_key
+from treekernels.trees.sentence import ROOT, Sentence, dependents, top_down
+from treekernels.trees.tree import Tree
+
+FORMS = ("lct", "grct", "loct", "clct", "cgrct")
+
+
+def build_tree(sentence: Sentence, form: str, *, collapsed: bool = True) -> Tree:
+    """
+    form    a word's node               its children
+    lct     LEX key                     dependents, POS, SYNT
+    grct    SYNT relation               dependents, with POS(LEX) at the word's own place
+    loct    LEX key                     dependents
+    clct    COMP relation<head,word>    dependents, POS, SYNT, LEX
+    cgrct   COMP relation<head,word>    as in grct
+    """
+    if form not in FORMS:
+        raise InputError(f"a tree form is one of {', '.join(FORMS)}, not {form!r}")
+    dependents(sentence)  # for its checks
+    words = collapse(sentence) if collapsed else dict(enumerate(sentence))
+    keys = {index: word_key(word.lemma, word.tag) for index, word in words.items()}
+    below: dict[int, list[int]] = {index: [] for index in (ROOT, *words)}
+    for index, word in words.items():
+        below[word.head].append(index)
+
+    built: dict[int, Tree] = {}
+    for index in reversed(top_down(below)):
+        word, key = words[index], keys[index]
+        lex = Tree(key, kind="LEX", position=index)
+        children = [built.pop(i) for i in below[index]]
+        if form in ("grct", "cgrct"):
+            children.insert(
+                sum(i < index for i in below[index]), Tree(word.tag, (lex,), kind="POS")
+            )
+        elif form in ("lct", "clct"):
+            children += [Tree(word.tag, kind="POS"), Tree(word.relation, kind="SYNT")]
+        if form == "clct":
+            children.append(lex)
+
+        if form in ("clct", "cgrct"):
+            pair = (key, NO_WORD) if word.head == ROOT else (keys[word.head], key)
+            kind, label = "COMP", compound_label(word.relation, *pair)
+        else:
+            kind, label = ("SYNT", word.relation) if form == "grct" else ("LEX", key)
+        built[index] = Tree(label, tuple(children), kind=kind, position=index)
+    return built[below[ROOT][0]]
