@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from treekernels.errors import InputError
+from treekernels.kernels import matrices
 from treekernels.kernels.composition import Composition, operator_for
 from treekernels.kernels.similarity import Node, Smoothing, identical
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.tree import Tree
 
 if TYPE_CHECKING:  # numba is imported at the first call
-    from treekernels.kernels.gram import Tiler
+    from treekernels.kernels.tiler import Tiler
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,28 +50,24 @@ class PTK:
 
     def __call__(self, X: Iterable[Tree], Y: Iterable[Tree] | None = None) -> np.ndarray:
         """The matrix of shape (len(X), len(Y)). Without Y, the Gram matrix of X."""
-        from treekernels.kernels import gram
-
         tiler, x = self._tiler(), _trees(X, "X")
         if Y is None:
-            matrix = gram.assemble_symmetric(tiler.upper(x), len(x))
-            return gram.normalised_symmetric(matrix) if self.normalize else matrix
+            matrix = matrices.assemble_symmetric(tiler.upper(x), len(x))
+            return matrices.normalised_symmetric(matrix) if self.normalize else matrix
         y = _trees(Y, "Y")
-        matrix = gram.assemble(tiler.between(x, y), (len(x), len(y)))
+        matrix = matrices.assemble(tiler.between(x, y), (len(x), len(y)))
         if self.normalize:
-            gram.normalised(matrix, tiler.paired(x, x)[:, None], tiler.paired(y, y))
+            matrices.normalised(matrix, tiler.paired(x, x)[:, None], tiler.paired(y, y))
         return matrix
 
     def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
         """K(X[i], Y[i]) for each i, of shape (len(X),)."""
-        from treekernels.kernels import gram
-
         tiler, x, y = self._tiler(), _trees(X, "X"), _trees(Y, "Y")
         if len(x) != len(y):
             raise InputError(f"paired needs as many trees in X as in Y, not {len(x)} and {len(y)}")
         values = tiler.paired(x, y)
         if self.normalize:
-            gram.normalised(values, tiler.paired(x, x), tiler.paired(y, y))
+            matrices.normalised(values, tiler.paired(x, x), tiler.paired(y, y))
         return values
 
     def diag(self, X: Iterable[Tree]) -> np.ndarray:
@@ -84,7 +81,7 @@ class PTK:
 
     def _tiler(self) -> Tiler:
         from treekernels.kernels.engine import Decay
-        from treekernels.kernels.gram import Tiler
+        from treekernels.kernels.tiler import Tiler
 
         lam, terminal = float(self.lam), float(self.terminal_factor)
         kelp = self.formula == "kelp"

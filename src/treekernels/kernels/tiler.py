@@ -1,4 +1,4 @@
-"""From tiles to matrices: cutting, threads, shards and normalisation.
+"""Cutting a matrix into tiles, and computing them in threads.
 
 Blocks are cut by the trees alone and a shard is a set of whole tiles, so neither the number of
 threads nor the number of shards changes a value.
@@ -6,7 +6,6 @@ threads nor the number of shards changes a value.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.linalg  # noqa: F401  (loads the BLAS that numba calls, so that it can be limited)
@@ -16,6 +15,7 @@ from threadpoolctl import ThreadpoolController
 from treekernels.errors import InputError
 from treekernels.kernels import engine
 from treekernels.kernels.blocks import Block, Encoder, cut
+from treekernels.kernels.matrices import Tile
 from treekernels.kernels.similarity import Node
 from treekernels.runtime import usable_threads
 from treekernels.trees.tree import Tree
@@ -24,12 +24,6 @@ BLOCK_NODES = 4096  # bounds a tile's memory however long the sentences are
 PAIRED_NODES = 512  # a few pairs a tile, to spread the cost of making blocks
 
 _thread_pools = cache(ThreadpoolController)
-
-
-class Tile(NamedTuple):
-    rows: slice
-    columns: slice
-    values: np.ndarray
 
 
 class Tiler:
@@ -81,36 +75,3 @@ class Tiler:
                 "large for a 64-bit float; lower lam or mu"
             )
         return Tile(rows, columns, values)
-
-
-def assemble(tiles: Iterable[Tile], shape: tuple[int, int]) -> np.ndarray:
-    matrix = np.empty(shape)
-    for tile in tiles:
-        matrix[tile.rows, tile.columns] = tile.values
-    return matrix
-
-
-def assemble_symmetric(tiles: Iterable[Tile], size: int) -> np.ndarray:
-    """Fill a matrix from the tiles of its upper triangle, so that it is exactly symmetric."""
-    matrix = np.full((size, size), np.nan)
-    for rows, columns, values in tiles:
-        if rows == columns:
-            values = np.triu(values) + np.triu(values, 1).T
-        matrix[rows, columns] = values
-        matrix[columns, rows] = values.T
-    return matrix
-
-
-def normalised(values: np.ndarray, own_x: Any, own_y: Any) -> np.ndarray:
-    """K(x, y) / sqrt(K(x, x) K(y, y)) in place, and 0 where a norm is 0."""
-    norms = np.sqrt(own_x) * np.sqrt(own_y)  # the product under one root could overflow
-    norms[norms == 0] = np.inf
-    return np.divide(values, norms, out=values)
-
-
-def normalised_symmetric(matrix: np.ndarray) -> np.ndarray:
-    own = matrix.diagonal().copy()
-    for row, values in enumerate(matrix):
-        normalised(values, own[row], own)
-    np.fill_diagonal(matrix, own > 0)
-    return matrix

@@ -1,0 +1,79 @@
+"""Trained models: plain arrays that predict, and their stored form."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from treekernels.errors import InputError
+from treekernels.files import StrPath
+from treekernels.store import Format
+
+FORMAT = Format("model", 1)
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """One SVM for each class against the rest. The highest decision value wins."""
+
+    classes: np.ndarray
+    support: np.ndarray  # indices of training rows
+    weights: np.ndarray  # (support, classes)
+    intercepts: np.ndarray
+
+    def predict(self, kernel: np.ndarray) -> np.ndarray:
+        """`kernel` has shape (new rows, training rows)."""
+        decisions = kernel[:, self.support] @ self.weights + self.intercepts
+        return self.classes[decisions.argmax(axis=1)]
+
+
+@dataclass(frozen=True)
+class Regressor:
+    """An SVR on standardised features, with an RBF kernel or, if gamma is 0, a linear one."""
+
+    mean: np.ndarray
+    scale: np.ndarray
+    gamma: np.ndarray
+    support_vectors: np.ndarray
+    weights: np.ndarray
+    intercept: np.ndarray
+
+    def predict(self, features: np.ndarray) -> np.ndarray:
+        from scipy.spatial.distance import cdist
+
+        x = (features - self.mean) / self.scale
+        if self.gamma:
+            kernel = np.exp(-self.gamma * cdist(x, self.support_vectors, "sqeuclidean"))
+        else:
+            kernel = x @ self.support_vectors.T
+        return kernel @ self.weights + self.intercept
+
+
+@dataclass(frozen=True)
+class Unsupervised:
+    """The kernel value of a pair is its score."""
+
+    def predict(self, features: np.ndarray) -> np.ndarray:
+        return features[:, 0]
+
+
+Model = Classifier | Regressor | Unsupervised
+_TYPES: dict[str, type[Model]] = {
+    "svm": Classifier,
+    "svr": Regressor,
+    "unsupervised": Unsupervised,
+}
+
+
+def save_model(path: StrPath, model: Model, info: dict[str, Any]) -> None:
+    [learner] = (name for name, kind in _TYPES.items() if isinstance(model, kind))
+    arrays = {field.name: getattr(model, field.name) for field in fields(model)}
+    FORMAT.save(path, {"learner": learner, **info}, **arrays)
+
+
+def load_model(path: StrPath) -> tuple[Model, dict[str, Any]]:
+    info, arrays = FORMAT.load(path)
+    try:
+        return _TYPES[info["learner"]](**arrays), info
+    except (KeyError, TypeError):
+        raise InputError(f"{path}: the model is damaged") from None

@@ -1,0 +1,36 @@
+"""Tables 1 and 2 of Basili, Annesi, Castellucci and Croce, by task and model."""
+
+PUBLISHED: dict[str, dict[str, float]] = {
+    "uiuc": {
+        "lin_bow": 86.8,
+        "ptk_lct": 90.4,
+        "ptk_grct": 89.8,
+        "sptk_lct": 94.0,
+        "sptk_grct": 91.4,
+        "csptk_sum_clct": 94.8,
+        "csptk_sum_cgrct": 94.0,
+        "csptk_product_clct": 93.6,
+        "csptk_product_cgrct": 93.6,
+        "csptk_dilation_clct": 93.6,
+        "csptk_dilation_cgrct": 92.8,
+    },
+    "msrvid": {
+        "ptk_lct": 0.291,
+        "ptk_grct": 0.118,
+        "sptk_lct": 0.270,
+        "sptk_grct": 0.102,
+        "csptk_sum_clct": 0.370,
+        "csptk_sum_cgrct": 0.400,
+        "csptk_product_clct": 0.316,
+        "csptk_product_cgrct": 0.341,
+        "csptk_dilation_clct": 0.432,
+        "csptk_dilation_cgrct": 0.454,
+        "svr_bow": 0.537,
+        "svr_bow+ptk_lct": 0.578,
+        "svr_bow+ptk_grct": 0.630,
+        "svr_bow+ptk_lct+sptk_lct": 0.577,
+        "svr_bow+ptk_grct+sptk_lct": 0.636,
+        "svr_bow+ptk_lct+csptk_dilation_clct": 0.590,
+        "svr_bow+ptk_grct+csptk_dilation_cgrct": 0.660,
+    },
+}

@@ -1,0 +1,54 @@
+"""What a model's name says: `lin_bow`, `csptk_sum_clct`, `svr_bow+ptk_grct`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+from treekernels.errors import InputError
+from treekernels.kernels.composition import OPERATORS
+from treekernels.kernels.partial_tree import CSPTK, PTK, SPTK
+from treekernels.space.word_space import WordSpace
+from treekernels.trees.forms import FORMS
+
+BOW = {"type": "bow"}
+KERNELS: dict[str, type[PTK]] = {"ptk": PTK, "sptk": SPTK, "csptk": CSPTK}
+
+_TREE_KERNEL = re.compile(
+    rf"(ptk|sptk)_({'|'.join(FORMS)})|(csptk)_({'|'.join(OPERATORS)})_(clct|cgrct)"
+)
+
+
+def split_model(name: str) -> tuple[bool, list[str]]:
+    """Return (whether it is an SVR, the names of its kernels)."""
+    if name.startswith("svr_"):
+        return True, name.removeprefix("svr_").split("+")
+    return False, [name]
+
+
+def kernel_spec(name: str, config: Mapping[str, Any]) -> dict[str, Any]:
+    """The kernel's type and tree form, and just those settings that it uses."""
+    if name in ("bow", "lin_bow"):
+        return BOW
+    if not _TREE_KERNEL.fullmatch(name):
+        raise InputError(
+            f"unknown kernel {name!r}; expected lin_bow, ptk_FORM or sptk_FORM with a form among "
+            f"{', '.join(FORMS)}, or csptk_OPERATOR_clct or _cgrct with {', '.join(OPERATORS)}"
+        )
+    kind, *operator, form = name.split("_")
+    used = {field.name for field in fields(KERNELS[kind])}
+    options = {key: value for key, value in config["kernel"].items() if key in used}
+    spec = {"type": kind, "form": form, "options": options}
+    if operator:
+        spec["composition"] = {"name": operator[0], **config["composition"].get(operator[0], {})}
+    return spec
+
+
+def make_kernel(spec: Mapping[str, Any], space: WordSpace | None, threads: int) -> PTK:
+    options = {**spec["options"], "n_jobs": threads}
+    if "composition" in spec:
+        weights = dict(spec["composition"])
+        options["composition"] = OPERATORS[weights.pop("name")](**weights)
+    if spec["type"] != "ptk":
+        options["space"] = space
+    return KERNELS[spec["type"]](**options)

@@ -1,0 +1,78 @@
+"""The report: one HTML page that needs no other file."""
+
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+import yaml
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from treekernels.data.datasets import Dataset
+from treekernels.report.plot import plot_scores
+from treekernels.report.tables import TITLES, figure, readable, readable_agreement
+from treekernels.trees.draw import draw
+from treekernels.trees.forms import build_tree
+from treekernels.trees.sentence import Sentence
+
+EXAMPLE_WORDS = 6  # enough to show nesting, and still narrow enough for a page
+
+
+class TaskResults(NamedTuple):
+    name: str
+    dataset: Dataset
+    parses: Sequence[Sentence]
+    scores: pd.DataFrame
+    models: Mapping[str, Mapping[str, Any]]  # what each stored model says of itself
+    predictions: Mapping[str, pd.DataFrame]
+
+
+def render(
+    tasks: Sequence[TaskResults], agreement: pd.DataFrame | None, provenance: Mapping[str, Any]
+) -> str:
+    config = provenance["config"]
+    text, parse = min(
+        zip(tasks[0].dataset.texts, tasks[0].parses, strict=True),
+        key=lambda example: abs(len(example[1]) - EXAMPLE_WORDS),
+    )
+    loader = PackageLoader("treekernels", "report")
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+    return environment.get_template("page.html").render(
+        tasks=[_section(task) for task in tasks],
+        agreement=None if agreement is None else readable_agreement(agreement),
+        example={"text": text, "tree": draw(build_tree(parse, "clct", **config["trees"]))},
+        settings=yaml.safe_dump(config, sort_keys=False, allow_unicode=True),
+        **provenance,
+    )
+
+
+def _section(task: TaskResults) -> dict[str, Any]:
+    metric, table = task.scores.metric[0], readable(task.scores)
+    models = [task.models[name] for name in table.model]
+    table["cross-validated"] = [figure(model.get("validated"), metric) for model in models]
+    table["chosen"] = [_choices(model) for model in models]
+    section = {
+        "name": task.name,
+        "metric": TITLES[metric],
+        "dataset": task.dataset,
+        "table": table,
+        "plot": b64encode(plot_scores(task.scores).encode()).decode(),
+        "confusion": None,
+    }
+    if metric == "accuracy":
+        best = max(task.models, key=lambda name: task.models[name]["validated"])
+        section |= {"best": best, "confusion": _confusion(task.predictions[best])}
+    return section
+
+
+def _choices(model: Mapping[str, Any]) -> str:
+    choices = [f"{name} {value:g}" for name, value in model.get("chosen", {}).items()]
+    if model.get("capped_fits"):
+        choices.append(f"{model['capped_fits']} fit(s) hit the iteration cap")
+    return ", ".join(choices) or "-"
+
+
+def _confusion(predictions: pd.DataFrame) -> pd.DataFrame:
+    classes = sorted({*predictions.gold, *predictions.predicted})
+    counts = pd.crosstab(predictions.gold, predictions.predicted)
+    return counts.reindex(index=classes, columns=classes, fill_value=0)

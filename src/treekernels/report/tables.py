@@ -1,0 +1,58 @@
+"""Scores as people read them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+TITLES = {"accuracy": "accuracy in %", "pearson": "Pearson's r"}
+
+
+def figure(value: float | None, metric: str, sign: str = "") -> str:
+    if value is None or pd.isna(value):
+        return "-"
+    return f"{value:{sign}.{1 if metric == 'accuracy' else 3}f}"
+
+
+def readable(scores: pd.DataFrame) -> pd.DataFrame:
+    """The scores of one task, beside the paper's if it has any."""
+    metric = scores.metric[0]
+
+    def figures(values: pd.Series, sign: str = "") -> pd.Series:
+        return values.map(lambda value: figure(value, metric, sign))
+
+    table = pd.DataFrame({"model": scores.model, "this run": figures(scores.value)})
+    table["95% interval"] = figures(scores.ci_low) + " to " + figures(scores.ci_high)
+    if scores.paper.notna().any():
+        table["paper"] = figures(scores.paper)
+        table["difference"] = figures(scores.value - scores.paper, "+")
+    return table
+
+
+def readable_agreement(agreement: pd.DataFrame) -> pd.DataFrame:
+    covered = agreement.covered.astype(str) + " of " + agreement.pairs.astype(str)
+    spearman = agreement.spearman.map(lambda value: figure(value, "spearman"))
+    return pd.DataFrame({"ratings": agreement.ratings, "Spearman": spearman, "pairs": covered})
+
+
+def _aligned(table: pd.DataFrame) -> str:
+    rows = [list(table.columns), *table.astype(str).to_numpy().tolist()]
+    first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return "\n".join(
+        "   ".join([row[0].ljust(first), *map(str.rjust, row[1:], others)]) for row in rows
+    )
+
+
+def as_text(
+    scores: Mapping[str, pd.DataFrame],
+    agreement: pd.DataFrame | None,
+    provenance: Mapping[str, Any],
+) -> str:
+    parts = [
+        f"{task}: {TITLES[table.metric[0]]}\n{_aligned(readable(table))}"
+        for task, table in scores.items()
+    ]
+    if agreement is not None:
+        parts.append(f"word space\n{_aligned(readable_agreement(agreement))}")
+    parts.append(f"Parser: {provenance['parser']['description']}")
+    return "\n\n".join(parts) + "\n"

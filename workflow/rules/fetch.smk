@@ -1,0 +1,11 @@
+rule fetch_input:
+    output:
+        directory(files["input"]),
+    log:
+        "logs/fetch_input/{key}.log",
+    params:
+        arguments=arguments("input"),
+    message:
+        "Fetching and unpacking {params.arguments[name]}"
+    script:
+        "../scripts/fetch_input.py"

@@ -1,0 +1,173 @@
+# Every object is closed, so a misspelt key fails. A `description` completes "VALUE is not ...".
+$schema: https://json-schema.org/draft/2020-12/schema
+type: object
+additionalProperties: false
+required:
+  [name, seed, corpus, space, parser, stanza, spacy, trees, kernel, composition, gram, svm, svr,
+   tasks, inputs]
+
+$defs:
+  count: {type: integer, minimum: 1}
+  positive: {type: number, exclusiveMinimum: 0}
+  not_negative: {type: number, minimum: 0}
+  text: {type: string, minLength: 1}
+  folds: {type: integer, minimum: 2}
+  positives: {type: array, minItems: 1, items: {$ref: "#/$defs/positive"}}
+  not_negatives: {type: array, minItems: 1, items: {$ref: "#/$defs/not_negative"}}
+  word:
+    description: a name of letters, digits, '_' and '-'
+    type: string
+    pattern: ^\w[\w-]*$
+  sha256:
+    description: a SHA-256 of 64 lower-case hexadecimal digits
+    type: string
+    pattern: ^[0-9a-f]{64}$
+  sources:
+    type: array
+    minItems: 1
+    items:
+      description: a source with exactly one of path, url, conda and pypi
+      type: object
+      additionalProperties: false
+      oneOf: [required: [path], required: [url], required: [conda], required: [pypi]]
+      properties:
+        path: {$ref: "#/$defs/text"}
+        url: {description: an http or https URL, type: string, pattern: "^https?://"}
+        conda: {description: channel/platform/file, type: string, pattern: "^.+/[^/]+/[^/]+$"}
+        pypi: {$ref: "#/$defs/text"}
+        sha256: {$ref: "#/$defs/sha256"}
+
+properties:
+  name:
+    description: a name of letters, digits, '_', '.' and '-'
+    type: [string, "null"]
+    pattern: ^\w[\w.-]*$
+  seed: {type: integer, minimum: 0, maximum: 4294967295}
+
+  corpus:
+    type: object
+    additionalProperties: false
+    properties:
+      files: {type: array, minItems: 1, items: {$ref: "#/$defs/text"}}
+      language: {$ref: "#/$defs/word"}
+
+  space:
+    type: object
+    additionalProperties: false
+    properties:
+      window: {$ref: "#/$defs/count"}
+      min_count: {$ref: "#/$defs/count"}
+      features: {$ref: "#/$defs/count"}
+      dim: {$ref: "#/$defs/count"}
+      context_power: {$ref: "#/$defs/positive"}
+      singular_power: {$ref: "#/$defs/not_negative"}
+      ratings:
+        type: object
+        propertyNames: {$ref: "#/$defs/text"}
+        additionalProperties: {$ref: "#/$defs/text"}
+
+  parser:
+    if: {type: array}
+    then: {minItems: 1, uniqueItems: true, items: {enum: [stanza, spacy]}}
+    else: {enum: [stanza, spacy]}
+  stanza:
+    type: object
+    additionalProperties: false
+    properties:
+      folder: {type: [string, "null"]}
+      language: {$ref: "#/$defs/word"}
+  spacy:
+    type: object
+    additionalProperties: false
+    properties:
+      folder: {type: [string, "null"]}
+      download:
+        type: object
+        additionalProperties: false
+        properties:
+          sha256: {$ref: "#/$defs/sha256"}
+          sources: {$ref: "#/$defs/sources"}
+
+  trees:
+    type: object
+    additionalProperties: false
+    properties:
+      collapsed: {type: boolean}
+
+  kernel:
+    type: object
+    additionalProperties: false
+    properties:
+      lam: {$ref: "#/$defs/positive"}
+      mu: {$ref: "#/$defs/positive"}
+      terminal_factor: {$ref: "#/$defs/not_negative"}
+      formula: {enum: [kelp, paper]}
+      threshold: {$ref: "#/$defs/not_negative"}
+      same_pos: {type: boolean}
+      syntax_weight: {$ref: "#/$defs/not_negative"}
+      same_relation: {type: boolean}
+      smooth_leaves: {type: boolean}
+
+  composition:
+    type: object
+    additionalProperties: false
+    properties:
+      sum:
+        type: object
+        additionalProperties: false
+        properties:
+          alpha: {type: number}
+          beta: {type: number}
+      dilation:
+        type: object
+        additionalProperties: false
+        properties:
+          factor: {type: number}
+          direction: {enum: [modifier, head]}
+
+  gram:
+    type: object
+    additionalProperties: false
+    properties:
+      shards: {$ref: "#/$defs/count"}
+      threads: {$ref: "#/$defs/count"}
+
+  svm:
+    type: object
+    additionalProperties: false
+    properties:
+      C: {$ref: "#/$defs/positives"}
+      folds: {$ref: "#/$defs/folds"}
+  svr:
+    type: object
+    additionalProperties: false
+    properties:
+      C: {$ref: "#/$defs/positives"}
+      epsilon: {$ref: "#/$defs/not_negatives"}
+      gamma: {$ref: "#/$defs/not_negatives"}
+      folds: {$ref: "#/$defs/folds"}
+
+  tasks:
+    type: object
+    propertyNames: {$ref: "#/$defs/word"}
+    additionalProperties:
+      type: [object, "null"]
+      additionalProperties: false
+      required: [format, train, test, models]
+      properties:
+        format: {enum: [uiuc, sts]}
+        train: {$ref: "#/$defs/text"}
+        test: {$ref: "#/$defs/text"}
+        models: {type: array, minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/text"}}
+
+  inputs:
+    type: object
+    propertyNames: {$ref: "#/$defs/word"}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [unpack, sha256, sources]
+      properties:
+        unpack: {enum: [nltk, msrvid, all]}
+        sha256: {$ref: "#/$defs/sha256"}
+        sources: {$ref: "#/$defs/sources"}
