@@ -1,5 +1,8 @@
 import os
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -20,3 +23,40 @@ def public_data():
     if not folder:
         pytest.skip("TREEKERNELS_TEST_DATA is not set")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """An empty download cache in place of the user's."""
+    folder = tmp_path / "cache"
+    folder.mkdir()
+    monkeypatch.setenv("TREEKERNELS_CACHE", str(folder))
+    return folder
+
+
+@pytest.fixture
+def server():
+    """A web server on loopback. `pages` maps a path to bytes, or to (status, headers, bytes)."""
+    pages, asked = {}, []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            page = pages.get(self.path, (404, {}, b""))
+            status, headers, body = page if isinstance(page, tuple) else (200, {}, page)
+            self.send_response(status)
+            for name, value in ({"Content-Length": len(body)} | headers).items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            if self.command == "GET":
+                self.wfile.write(body)
+
+        do_HEAD = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
+        Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
+        yield SimpleNamespace(url=f"http://127.0.0.1:{httpd.server_port}", pages=pages, asked=asked)
+        httpd.shutdown()

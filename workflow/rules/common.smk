@@ -18,7 +18,11 @@ except InputError as error:
     sys.exit(f"Error: {error}")
 
 files = plan.patterns
-LOGS = f"logs/{name or 'default'}"
+
+
+def own_log(path):
+    """A log for a result of this config alone."""
+    return f"logs/{plan.folder}/{path}"
 
 
 def needs(stage):

@@ -3,6 +3,8 @@ rule fetch_input:
         directory(files["input"]),
     log:
         "logs/fetch_input/{key}.log",
+    conda:
+        "../envs/treekernels.yaml"
     params:
         arguments=arguments("input"),
     message:

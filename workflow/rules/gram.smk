@@ -5,6 +5,8 @@ rule compute_shard:
         temp(directory(files["shard"])),
     log:
         "logs/compute_shard/{key}.log",
+    conda:
+        "../envs/treekernels.yaml"
     threads: config["gram"]["threads"]
     params:
         arguments=arguments("shard"),
@@ -21,6 +23,8 @@ rule merge_shards:
         directory(files["gram"]),
     log:
         "logs/merge_shards/{key}.log",
+    conda:
+        "../envs/treekernels.yaml"
     params:
         arguments=arguments("gram"),
     message:
@@ -36,6 +40,8 @@ rule compare_pairs:
         directory(files["pairs"]),
     log:
         "logs/compare_pairs/{key}.log",
+    conda:
+        "../envs/treekernels.yaml"
     params:
         arguments=arguments("pairs"),
     message:
@@ -51,6 +57,8 @@ rule compare_bags:
         directory(files["bow"]),
     log:
         "logs/compare_bags/{key}.log",
+    conda:
+        "../envs/treekernels.yaml"
     params:
         arguments=arguments("bow"),
     message:

@@ -4,7 +4,9 @@ rule train_model:
     output:
         directory(files["model"]),
     log:
-        LOGS + "/train_model/{task}/{model}.log",
+        own_log("train_model/{task}/{model}.log"),
+    conda:
+        "../envs/treekernels.yaml"
     params:
         arguments=arguments("model"),
     message:
@@ -19,7 +21,9 @@ rule predict:
     output:
         files["predictions"],
     log:
-        LOGS + "/predict/{task}/{model}.log",
+        own_log("predict/{task}/{model}.log"),
+    conda:
+        "../envs/treekernels.yaml"
     params:
         arguments=arguments("predictions"),
     message:
@@ -34,7 +38,9 @@ rule score_task:
     output:
         files["scores"],
     log:
-        LOGS + "/score_task/{task}.log",
+        own_log("score_task/{task}.log"),
+    conda:
+        "../envs/treekernels.yaml"
     params:
         arguments=arguments("scores"),
     message:

@@ -3,6 +3,8 @@ rule choose_parser:
         files["parser"],
     log:
         "logs/choose_parser/{key}.log",
+    conda:
+        "../envs/treekernels.yaml"
     params:
         arguments=arguments("parser"),
     message:
@@ -18,6 +20,8 @@ rule read_dataset:
         files["dataset"],
     log:
         "logs/read_dataset/{key}.log",
+    conda:
+        "../envs/treekernels.yaml"
     params:
         arguments=arguments("dataset"),
     message:
@@ -33,6 +37,8 @@ rule parse_dataset:
         files["parses"],
     log:
         "logs/parse_dataset/{key}.log",
+    conda:
+        "../envs/treekernels.yaml"
     params:
         arguments=arguments("parses"),
     message:
@@ -48,6 +54,8 @@ rule build_trees:
         files["trees"],
     log:
         "logs/build_trees/{key}.log",
+    conda:
+        "../envs/treekernels.yaml"
     params:
         arguments=arguments("trees"),
     message:

@@ -4,7 +4,9 @@ rule record_provenance:
     output:
         files["provenance"],
     log:
-        LOGS + "/record_provenance.log",
+        own_log("record_provenance.log"),
+    conda:
+        "../envs/treekernels.yaml"
     params:
         arguments=arguments("provenance"),
     message:
@@ -19,7 +21,9 @@ rule write_tables:
     output:
         files["tables"],
     log:
-        LOGS + "/write_tables.log",
+        own_log("write_tables.log"),
+    conda:
+        "../envs/treekernels.yaml"
     params:
         arguments=arguments("tables"),
     message:
@@ -34,7 +38,9 @@ rule write_report:
     output:
         files["report"],
     log:
-        LOGS + "/write_report.log",
+        own_log("write_report.log"),
+    conda:
+        "../envs/treekernels.yaml"
     params:
         arguments=arguments("report"),
     message:

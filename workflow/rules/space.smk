@@ -5,6 +5,8 @@ rule count_corpus:
         directory(files["counts"]),
     log:
         "logs/count_corpus/{key}.log",
+    conda:
+        "../envs/treekernels.yaml"
     params:
         arguments=arguments("counts"),
     message:
@@ -20,6 +22,8 @@ rule build_space:
         directory(files["space"]),
     log:
         "logs/build_space/{key}.log",
+    conda:
+        "../envs/treekernels.yaml"
     params:
         arguments=arguments("space"),
     message:
@@ -34,7 +38,9 @@ rule score_space:
     output:
         files["space_scores"],
     log:
-        LOGS + "/score_space.log",
+        own_log("score_space.log"),
+    conda:
+        "../envs/treekernels.yaml"
     params:
         arguments=arguments("space_scores"),
     message:

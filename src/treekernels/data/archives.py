@@ -35,7 +35,8 @@ def _zip_members(file: IO[bytes], wanted: Callable[[str], Any]) -> Iterator[Memb
     with zipfile.ZipFile(file) as archive:
         for name in archive.namelist():
             if name.startswith("pkg-") and name.endswith(".tar.zst"):  # a .conda file's payload
-                yield from _tar_members(zstandard.open(archive.open(name)), wanted)
+                payload = zstandard.ZstdDecompressor().stream_reader(archive.open(name))
+                yield from _tar_members(payload, wanted)
             elif not name.endswith("/") and wanted(name):
                 yield name, archive.read(name)
 

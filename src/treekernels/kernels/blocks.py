@@ -134,7 +134,7 @@ class Encoder:
             "member_start": _starts([len(members[key]) for key in keys]),
             "member_label": np.array(labels, np.uint32),
             "member_vector": np.array(rows, np.int64),
-            "vectors": np.array(vectors or [[]], np.float32),
+            "vectors": np.array(vectors, np.float32, ndmin=2),
         }
 
 

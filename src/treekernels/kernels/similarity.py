@@ -66,8 +66,8 @@ class Smoothing:
             group = ("word", self._tag_if_compared(label))
             return Node(group, [*equal.matches, _mutual(group, vector)])
         if kind == "COMP" and self.composition is not None:
-            group, matches = self._compound(label, self.composition)
-            return Node(group, equal.matches + matches)
+            compound = self._compound(label, self.composition)
+            return Node(compound.group, equal.matches + compound.matches)
         return equal
 
     def _tag_if_compared(self, word: str) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import simplemma
 
+from treekernels.errors import InputError
 from treekernels.files import StrPath, numbered_lines
 from treekernels.runtime import progress
 
@@ -23,6 +24,10 @@ class PlainText:
     def __init__(self, paths: Sequence[StrPath], language: str) -> None:
         self._paths = paths
         lemmatize = simplemma.Lemmatizer(cache_max_size=0).lemmatize
+        try:
+            lemmatize("word", language)
+        except ValueError:
+            raise InputError(f"corpus.language: simplemma has no {language!r}") from None
         self._lemma = lru_cache(1 << 20)(lambda form: lemmatize(form, language).lower())
 
     def __iter__(self) -> Iterator[list[str]]:

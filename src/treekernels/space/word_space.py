@@ -36,7 +36,7 @@ class WordSpace(Mapping[str, np.ndarray]):
             if not np.isfinite(norm):
                 raise InputError(f"the vector of {key!r} is not finite")
             seen.add(key)
-        kept = np.flatnonzero(norms)
+        kept = np.flatnonzero(norms).tolist()
         self._set([keys[row] for row in kept], (matrix[kept] / norms[kept, None]).astype("f4"))
 
     def _set(self, keys: Sequence[str], unit_vectors: np.ndarray) -> None:

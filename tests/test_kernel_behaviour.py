@@ -1,0 +1,129 @@
+"""Threads, shards, extreme trees and bad arguments."""
+
+import random
+
+import numpy as np
+import pytest
+
+from treekernels import CSPTK, PTK, SPTK, Dilation, InputError, Sum, Tree, WordSpace
+from treekernels.kernels import gram_files, tiler
+from treekernels.trees.forms import build_tree
+from treekernels.trees.sentence import Word
+
+LEMMAS = [f"w{i}" for i in range(300)]
+SPACE = WordSpace(LEMMAS[:280], np.random.default_rng(0).normal(0.1, 1, (280, 50)))
+
+
+@pytest.fixture(scope="module")
+def forest():
+    pick = random.Random(0)
+
+    def word(index):
+        lemma, head = pick.choice(LEMMAS), pick.randrange(index) if index else -1
+        return Word(lemma, lemma, pick.choice(["NN", "VB"]), head, pick.choice("abc"))
+
+    lengths = [pick.randint(1, 12) for _ in range(500)]
+    trees = [build_tree([word(i) for i in range(length)], "clct") for length in lengths]
+    assert sum(tree.size for tree in trees) > 2 * tiler.BLOCK_NODES
+    return trees
+
+
+def test_symmetry_and_threads(forest):
+    gram = CSPTK(SPACE)(forest)
+    assert np.array_equal(gram, gram.T)
+    assert np.array_equal(gram.diagonal(), np.ones(len(forest)))
+    for threads in (2, 16, -1):
+        assert np.array_equal(CSPTK(SPACE, n_jobs=threads)(forest), gram)
+
+
+def test_all_calls_agree_across_blocks(forest):
+    kernel = CSPTK(SPACE, threshold=0)
+    gram, full = kernel(forest), kernel(forest, forest)
+    np.testing.assert_allclose(full, full.T, atol=1e-6)
+    np.testing.assert_allclose(full, gram, atol=1e-6)
+    np.testing.assert_allclose(kernel(forest[400:], forest[:333]), gram[400:, :333], atol=1e-6)
+    paired = kernel.paired(forest, forest[::-1])
+    np.testing.assert_allclose(paired, gram[:, ::-1].diagonal(), atol=1e-6)
+
+
+@pytest.mark.parametrize("shards", [1, 2, 5, 12])
+def test_shards_change_no_value(forest, shards, tmp_path):
+    paths = [tmp_path / str(shard) for shard in range(shards)]
+    for shard, path in enumerate(paths):
+        gram_files.write_shard(path, CSPTK(SPACE, n_jobs=1 + shard % 2), forest, shard, shards)
+    assert np.array_equal(gram_files.merge(paths), CSPTK(SPACE)(forest))
+
+
+def test_a_missing_shard_is_noticed(forest, tmp_path):
+    gram_files.write_shard(tmp_path / "0", PTK(), forest, 0, 2)
+    with pytest.raises(InputError, match="not shard 1 of 1"):
+        gram_files.merge([tmp_path / "0"])
+
+
+def fan(labels):
+    return Tree("root", [Tree(str(label)) for label in labels])
+
+
+def test_wide_and_deep_trees():
+    chain = Tree.parse("".join(f"(n{i} " for i in range(30)) + ")" * 30)
+    counted = PTK(lam=1, mu=1, normalize=False).diag([fan(range(25)), chain])
+    assert counted.tolist() == [33_554_457, 465]
+    wide = [fan(range(130)), fan(range(600)), fan("x" * 130)]
+    np.testing.assert_allclose(PTK(lam=1, mu=1).paired(wide, list(wide)), 1)
+
+
+def test_overflow_is_an_error():
+    with pytest.raises(InputError, match="trees 1 and 1 .*lower lam or mu"):
+        PTK(lam=1, mu=1)([fan("y"), fan("x" * 600)])
+
+
+def test_decay_on_a_soft_match():
+    space = WordSpace(["cat", "dog"], [[1, 0], [0.5, 0.75**0.5]])
+    cat, dog = Tree.parse("(N (LEX##cat::n))"), Tree.parse("(N (LEX##dog::n))")
+    assert SPTK(space, normalize=False)([cat], [dog]) == pytest.approx(0.1088)
+
+
+def test_a_zero_norm_gives_zero():
+    trees, kernel = [Tree("x"), Tree.parse("(a x)")], PTK(terminal_factor=0)
+    assert kernel(trees).tolist() == [[0, 0], [0, 1]]
+    assert kernel.diag(trees).tolist() == [0, 1]
+
+
+def test_a_real_star_is_not_a_missing_modifier():
+    space = WordSpace(["a", "b"], [[1, 0], [1, 1]])
+    lone, star, pair = (
+        Tree(label, kind="COMP") for label in ("r<a::n,*::*>", "r<a::n,*::s>", "r<a::n,b::n>")
+    )
+    assert (CSPTK(space)([lone, star], [pair]) > 0).tolist() == [[True], [False]]
+
+
+def test_no_trees():
+    assert PTK()([]).shape == (0, 0)
+    assert PTK()([Tree("x")], []).shape == (1, 0)
+    assert PTK().paired([], []).shape == PTK().diag([]).shape == (0,)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "cause"),
+    [
+        (lambda: PTK(0.4), TypeError, "positional"),
+        (lambda: SPTK(SPACE, 0.01), TypeError, "positional"),
+        (lambda: CSPTK(SPACE, "sum"), TypeError, "positional"),
+        (lambda: SPTK("space.txt"), TypeError, "WordSpace"),
+        (lambda: PTK(lam=0), InputError, "lam"),
+        (lambda: PTK(mu=float("nan")), InputError, "mu"),
+        (lambda: PTK(formula="Kelp"), InputError, "formula"),
+        (lambda: PTK(n_jobs=0), InputError, "n_jobs"),
+        (lambda: SPTK(SPACE, threshold=-1), InputError, "threshold"),
+        (lambda: CSPTK(SPACE, composition="add"), InputError, "sum, product, dilation"),
+        (lambda: Dilation(direction="up"), InputError, "direction"),
+        (lambda: Sum(alpha=0, beta=0), InputError, "alpha"),
+        (lambda: PTK()(["(a b)"]), TypeError, r"X\[0\] is a str"),
+        (lambda: PTK()(Tree("a")), TypeError, "list of trees"),
+        (lambda: PTK().paired([Tree("a")], []), InputError, "as many"),
+        (lambda: CSPTK(SPACE)([Tree("a", kind="COMP")]), InputError, "relation<head,modifier>"),
+    ],
+)
+def test_bad_arguments(call, error, cause):
+    with pytest.raises(error, match=cause):
+        call()

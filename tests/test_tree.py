@@ -1,0 +1,107 @@
+import pickle
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from treekernels import InputError, Tree
+from treekernels.trees.klp import read_klp_trees
+from treekernels.trees.labels import NO_WORD, compound_label, split_compound, split_key, word_key
+from treekernels.trees.tree_file import read_trees, write_trees
+
+AWKWARD = [":-(", "f(x)", "10 000", "##", "LEX##x", "std::map", "<", "1,000", "*", "\\", "a::n,b"]
+
+words = st.sampled_from(AWKWARD) | st.text("aL#\\() \t\n\xa0:,<>*", min_size=1, max_size=6)
+kinds = st.sampled_from(["", "", "LEX", "COMP", "POS"])
+trees = st.recursive(
+    st.builds(Tree, words, kind=kinds),
+    lambda below: st.builds(Tree, words, st.lists(below, max_size=3), kind=kinds),
+)
+
+
+def test_penn_brackets():
+    tree = Tree.parse("(S (A x) (B y))")
+    assert tree == Tree("S", [Tree("A", [Tree("x")]), Tree("B", [Tree("y")])])
+    assert (str(tree), tree.size) == ("(S (A x) (B y))", 5)
+    assert tree != Tree.parse("(S (A x (B y)))")
+
+
+@pytest.mark.parametrize(
+    "text", ["(S  (A    x)\t(B y) )", "( (S (A x) (B y)) )", "(S\r\n (A (x))\n (B y))\n"]
+)
+def test_spacing_and_outer_bracket(text):
+    assert {Tree.parse(text)} == {Tree.parse("(S (A x) (B y))")}
+
+
+def test_typed_brackets():
+    text = "(LEX###1::r(POS##RB)(SYNT##root))"
+    tree = Tree.parse(text)
+    assert [(n.kind, n.label) for n in tree.nodes()] == [
+        ("LEX", "#1::r"),
+        ("POS", "RB"),
+        ("SYNT", "root"),
+    ]
+    assert str(tree) == text
+
+
+def test_a_word_stays_one_node():
+    assert Tree.parse("(LEX##10 000::c(POS##CD))").label == "10 000::c"
+    assert [c.label for c in Tree.parse("(CD 10\xa0000 1\\/2)").children] == ["10\xa0000", "1\\/2"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("(S (A x)", "never closed"),
+        ("(S x))", "follows the end"),
+        ("(A x) (B y)", "follows the end"),
+        ("S", "starts with"),
+        ("(S ())", "no label"),
+        ("((A x) (B y))", "no label"),
+        (" ", "empty"),
+    ],
+)
+def test_malformed_brackets(text, cause):
+    with pytest.raises(InputError, match=cause):
+        Tree.parse(text)
+
+
+@given(trees)
+def test_any_tree_survives_writing_and_reading(tree):
+    assert Tree.parse(str(tree)) == tree
+    assert pickle.loads(pickle.dumps(tree)) == tree
+
+
+@given(words, words, words)
+def test_any_words_survive_a_compound_label(relation, head, modifier):
+    parts = relation, word_key(head, "NN"), word_key(modifier, "SYM")
+    assert split_compound(compound_label(*parts)) == parts
+    assert split_key(parts[1]) == (head.lower(), "n")
+    assert parts[2] != NO_WORD
+
+
+def test_an_unescaped_comma_in_a_compound():
+    assert split_compound("num<1,000::c,2,5::c>") == ("num", "1,000::c", "2,5::c")
+
+
+def test_depth_is_no_limit():
+    tree = Tree.parse("(a " * 5000 + ")" * 5000)
+    assert tree.size == 5000
+    assert Tree.parse(str(tree)) == tree
+
+
+def test_tree_file_keeps_positions_and_notices_a_cut(tmp_path):
+    tree = Tree("a b", [Tree("c", position=0), Tree("d", [Tree("e", position=2)])], position=1)
+    path = tmp_path / "trees.jsonl"
+    write_trees(path, [tree, tree])
+    assert read_trees(path) == [tree, tree]
+    assert [node.position for node in read_trees(path)[1].nodes()] == [1, 0, None, 2]
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:-1]))
+    with pytest.raises(InputError, match="not whole"):
+        read_trees(path)
+
+
+def test_a_bad_klp_tree_names_file_and_line(tmp_path):
+    (tmp_path / "a.klp").write_text("A |BT:t| (S x) |ET|\nB |BT:t| (S (A x) |ET|\n")
+    with pytest.raises(InputError, match=r"a\.klp, line 2: .*never closed"):
+        read_klp_trees(tmp_path / "a.klp", "t")

@@ -1,0 +1,9 @@
+# Used only with --software-deployment-method conda; ./run does without.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      # Snakemake installs from a copy in .snakemake/conda/, also two folders below the root.
+      - --requirement ../../requirements.txt
+      - --editable ../..
