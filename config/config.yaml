@@ -39,7 +39,7 @@ kernel:
   same_pos: true
   syntax_weight: 1.0
   same_relation: true
-  smooth_leaves: true
+  smooth_leaves: false  # as in KeLP; cross-validation on the training questions prefers it too
 
 composition:
   sum: {alpha: 1.0, beta: 1.0}

@@ -17,7 +17,8 @@ def sentence(text):
 
 
 HENDRIX = sentence(
-    "what/WDT/2/det instrument/NN/5/dobj do/VBZ/5/aux Hendrix/NNP/5/nsubj play/VB/0/root ?/./5/punct"
+    "what/WDT/2/det instrument/NN/5/dobj do/VBZ/5/aux Hendrix/NNP/5/nsubj "
+    "play/VB/0/root ?/./5/punct"
 )
 
 # The paper's Figures 1, 2, 3 and 4. Figure 2 draws the relation before the tag, but the authors'
@@ -130,11 +131,11 @@ def test_real_ud_sentences(public_data):
         for index, word in enumerate(parse):
             if index not in words:
                 assert word.relation.split(":")[0] in ("punct", "case", "cc", "fixed")
-            if word.tag == "IN" and word.relation == "case":
-                if parse[word.head].relation in ("nmod", "obl"):
-                    assert index not in words
-                    assert words[word.head].relation.startswith("prep_")
-                    assert f"_{word.form.lower()}" in words[word.head].relation
+            marks = word.tag == "IN" and word.relation == "case"
+            if marks and parse[word.head].relation in ("nmod", "obl"):
+                assert index not in words
+                assert words[word.head].relation.startswith("prep_")
+                assert f"_{word.form.lower()}" in words[word.head].relation
 
 
 def test_the_authors_forms_follow_from_their_grct(public_data):

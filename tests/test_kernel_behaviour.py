@@ -22,7 +22,7 @@ def forest():
         lemma, head = pick.choice(LEMMAS), pick.randrange(index) if index else -1
         return Word(lemma, lemma, pick.choice(["NN", "VB"]), head, pick.choice("abc"))
 
-    lengths = [pick.randint(1, 12) for _ in range(500)]
+    lengths = [pick.randint(1, 12) for _ in range(700)]
     trees = [build_tree([word(i) for i in range(length)], "clct") for length in lengths]
     assert sum(tree.size for tree in trees) > 2 * tiler.BLOCK_NODES
     return trees
