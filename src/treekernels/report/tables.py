@@ -11,7 +11,7 @@ TITLES = {"accuracy": "accuracy in %", "pearson": "Pearson's r"}
 def figure(value: float | None, metric: str, sign: str = "") -> str:
     if value is None or pd.isna(value):
         return "-"
-    return f"{value:{sign}.{1 if metric == 'accuracy' else 3}f}"
+    return f"{value:{sign}z.{1 if metric == 'accuracy' else 3}f}"
 
 
 def readable(scores: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,150 @@
+"""The whole workflow on the sample, through Snakemake."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from treekernels import CSPTK, WordSpace
+from treekernels.kernels.gram_files import read_values
+from treekernels.learning.models import load_model
+from treekernels.trees.tree_file import read_trees
+
+ROOT = Path(__file__).parent.parent
+SAMPLE = yaml.safe_load((ROOT / "tests/sample/config.yaml").read_text())
+
+
+def snakemake(folder, *arguments, overrides=None):
+    configs = ["tests/sample/config.yaml"]
+    if overrides:
+        (folder / "overrides.yaml").write_text(yaml.safe_dump(overrides))
+        configs.append("overrides.yaml")
+    command = [sys.executable, "-m", "snakemake", "--snakefile", ROOT / "Snakefile", *arguments]
+    command += ["--cores", "16", "--configfile", *configs]
+    return subprocess.run(
+        command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+
+
+def with_sample(folder):
+    shutil.copytree(ROOT / "tests/sample", folder / "tests/sample")
+    return folder
+
+
+def table(path):
+    return pd.read_csv(path, sep="\t")
+
+
+def rules_run(output):
+    return set(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", output))
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = with_sample(tmp_path_factory.mktemp("a workflow"))
+    result = snakemake(folder)
+    assert result.returncode == 0, result.stdout
+    return folder, result.stdout
+
+
+@pytest.mark.parametrize(("task", "rows"), [("questions", 7), ("captions", 6)])
+def test_scores_follow_from_the_predictions(finished, task, rows):
+    results = finished[0] / "results/sample" / task
+    scores = table(results / "scores.tsv")
+    assert list(scores) == ["model", "metric", "value", "ci_low", "ci_high", "paper"]
+    assert list(scores.model) == SAMPLE["tasks"][task]["models"]
+    for row in scores.itertuples():
+        found = table(results / "predictions" / f"{row.model}.tsv")
+        assert list(found) == ["id", "gold", "predicted"]
+        assert list(found.id) == list(range(1, rows + 1))
+        if task == "questions":
+            assert row.value == pytest.approx(100 * (found.gold == found.predicted).mean())
+        else:
+            assert row.value == pytest.approx(found.gold.corr(found.predicted))
+        assert row.ci_low <= row.value <= row.ci_high
+    assert scores.value.iloc[-1] > (80 if task == "questions" else 0.7)
+
+
+def test_the_stored_model_and_the_library_give_the_predictions(finished):
+    folder, results = finished[0], finished[0] / "results/sample"
+    model, info = load_model(results / "questions/models/csptk_sum_clct")
+    space = json.loads((results / "provenance.json").read_text())["space"]["path"]
+    trees = read_trees(next(folder.glob("results/stages/trees/questions-clct-*")))
+    gram = CSPTK(WordSpace.load(folder / space), **info["kernels"][0]["options"])(trees)
+    assert np.array_equal(read_values(folder / info["values"][0]), gram.astype(np.float32))
+    predicted = table(results / "questions/predictions/csptk_sum_clct.tsv").predicted
+    assert list(model.predict(gram[-7:, :-7])) == list(predicted)
+
+
+def test_the_tables_and_the_report(finished):
+    folder, output = finished
+    assert "Parser: spaCy" in output
+    assert (folder / "results/sample/tables.txt").read_text() in output
+    assert table(folder / "results/sample/space_scores.tsv").covered[0] == 7
+    page = (folder / "results/sample/report.html").read_text()
+    for part in ("svr_bow+csptk", "Confusion matrix", "root&lt;", "en_core_web_sm", "corpus.txt"):
+        assert part in page
+    assert re.findall(r'(?:src|href)="(\w+)', page) == ["data", "data"]
+
+
+def test_another_config_shares_stages_and_undoes_nothing(finished):
+    folder = finished[0]
+    overrides = {"name": "other", "svm": {"C": [2]}, "tasks": {"captions": None}}
+    result = snakemake(folder, overrides=overrides)
+    assert result.returncode == 0, result.stdout
+    learning = {"train_model", "predict", "score_task", "score_space"}
+    reporting = {"record_provenance", "write_tables", "write_report", "all"}
+    assert rules_run(result.stdout) == learning | reporting
+    assert load_model(folder / "results/other/questions/models/ptk_lct")[1]["chosen"] == {"C": 2}
+    assert "Nothing to be done" in snakemake(folder).stdout
+
+
+def test_test_labels_change_no_model(finished):
+    folder = finished[0]
+    lines = (folder / "tests/sample/questions_test.label").read_text().splitlines()
+    (folder / "wrong.label").write_text("".join(f"<b>&{line}\n" for line in lines))
+    questions = {"test": "wrong.label", "models": ["ptk_lct"]}
+    overrides = {"name": "wrong", "tasks": {"captions": None, "questions": questions}}
+    result = snakemake(folder, overrides=overrides)
+    assert result.returncode == 0, result.stdout
+    right, wrong = (
+        load_model(folder / f"results/{name}/questions/models/ptk_lct")[0]
+        for name in ("sample", "wrong")
+    )
+    assert np.array_equal(right.weights, wrong.weights)
+    assert table(folder / "results/wrong/questions/scores.tsv").value[0] == 0
+    assert "<th>&lt;b&gt;&amp;HUM</th>" in (folder / "results/wrong/report.html").read_text()
+
+
+def errors(result):
+    assert result.returncode != 0
+    assert "Traceback" not in result.stdout
+    return [line for line in result.stdout.splitlines() if line.startswith("Error: ")]
+
+
+def test_a_misspelt_key(tmp_path):
+    result = snakemake(with_sample(tmp_path), overrides={"kernel": {"lamda": 0.5}})
+    assert errors(result) == ["Error: unknown config key 'kernel.lamda'; did you mean 'lam'?"]
+    assert not (tmp_path / "results").exists()
+
+
+@pytest.mark.parametrize(("page", "cause"), [(b"x", "wrong checksum"), ((404, {}, b""), "404")])
+def test_a_failed_download(tmp_path, cache, server, page, cause):
+    server.pages["/texts.zip"] = page
+    sources = [{"url": server.url + "/texts.zip"}]
+    overrides = {
+        "inputs": {"texts": {"unpack": "all", "sha256": "a" * 64, "sources": sources}},
+        "corpus": {"files": ["texts://corpus.txt"]},
+    }
+    target = "results/sample/space_scores.tsv"
+    [message] = errors(snakemake(with_sample(tmp_path), target, overrides=overrides))
+    assert message.startswith("Error: could not get texts.")
+    assert cause in message
+    assert list(cache.iterdir()) == list(tmp_path.glob("resources/*/*")) == []
