@@ -110,6 +110,7 @@ def test_no_trees():
         (lambda: SPTK(SPACE, 0.01), TypeError, "positional"),
         (lambda: CSPTK(SPACE, "sum"), TypeError, "positional"),
         (lambda: SPTK("space.txt"), TypeError, "WordSpace"),
+        (lambda: Tree("S", ["x"]), TypeError, "children are trees"),
         (lambda: PTK(lam=0), InputError, "lam"),
         (lambda: PTK(mu=float("nan")), InputError, "mu"),
         (lambda: PTK(formula="Kelp"), InputError, "formula"),

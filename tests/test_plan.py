@@ -42,6 +42,9 @@ def test_the_default_config_has_every_row_of_the_paper():
         ("inputs.nltk_data.sources", [{"ulr": "x"}], "did you mean 'url'"),
         ("inputs.nltk_data.sha256", "abc", "'abc' is not a SHA-256"),
         ("space.dim", 250.0, "'space.dim': 250.0 is not of type 'integer'"),
+        ("kernel.lam", float("nan"), "'kernel.lam': nan is not of type 'number'"),
+        ("kernel.lam", "high", "'kernel.lam': 'high' is not of type 'number'"),
+        ("composition.sum", {"alpha": 0, "beta": 0}, "'composition.sum'.*not both 0"),
         ("space", None, "'space': None is not of type 'object'"),
         ("parser", ["spcy"], "'spcy' is not one of"),
         ("name", "../x", "'../x' is not a name"),
@@ -60,13 +63,17 @@ def test_a_bad_config_names_its_key(key, value, message):
 
 
 def test_any_other_config_gets_a_name():
-    other = changed("seed", 1)
-    assert results_name(DEFAULT, DEFAULT, ["config/config.yaml"], False) is None
-    assert results_name(changed("name", "mine"), DEFAULT, ["a.yaml"], True) == "mine"
-    assert results_name(other, DEFAULT, ["config/my run.yaml"], False) == "my-run"
-    overridden = {results_name(c, DEFAULT, [], True) for c in (other, changed("seed", 2))}
-    assert len(overridden) == 2
-    assert all(name.startswith("custom-") for name in overridden)
+    assert results_name(DEFAULT, DEFAULT, ["config/config.yaml"]) is None
+    assert results_name(changed("name", "mine"), DEFAULT, ["a.yaml"]) == "mine"
+    assert results_name(changed("seed", 1), DEFAULT, []).startswith("custom-")
+    names = {results_name(changed("seed", n), DEFAULT, [f"{n}/my run.yaml"]) for n in (1, 2)}
+    assert [name[:7] for name in names] == ["my-run-", "my-run-"]
+
+
+def test_values_given_as_text():
+    config = changed("svm", {"C": ["1e2"], "folds": "3"}) | {"trees": {"collapsed": "False"}}
+    check(config, SCHEMA)
+    assert (config["svm"], config["trees"]) == ({"C": [100], "folds": 3}, {"collapsed": False})
 
 
 @pytest.mark.parametrize(

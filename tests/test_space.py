@@ -79,6 +79,11 @@ def test_plain_text_gives_lemmas_line_by_line(tmp_path):
     assert second[1].startswith("café")
 
 
+def test_accents_may_be_decomposed(tmp_path):
+    (tmp_path / "c").write_text("zo\u00ebx zoe\u0308x", encoding="utf-8")
+    assert list(PlainText([tmp_path / "c"], "en")) == [["zoëx", "zoëx"]]
+
+
 def test_an_unknown_language():
     with pytest.raises(InputError, match="corpus.language"):
         PlainText([], "klingon")
@@ -102,6 +107,7 @@ def test_kelp_text(tmp_path, encode):
         (KELP + "x 1 0\n", "line 5: .*4 tab-separated"),
         (KELP + "x\t1\t0\t1,nan\n", "'x' is not finite"),
         (KELP + "play\t1\t0\t1,1\n", "'play' occurs twice"),
+        (KELP.replace("3 2", "4 2"), "promises 4 words, but 3 follow"),
         ("3 2\n", "no vectors"),
     ],
 )
@@ -116,8 +122,10 @@ def test_our_format(tmp_path):
     WordSpace(["old"], [[1]]).save(path)
     space.save(path)
     assert WordSpace.load(path) == space
-    with pytest.raises(InputError, match="exists and is not a stored word space"):
-        space.save(tmp_path)
+    (path / "notes.txt").write_text("mine")
+    for taken in (tmp_path, path, path / "notes.txt"):
+        with pytest.raises(InputError, match="exists and is not a stored word space"):
+            space.save(taken)
 
     header = json.loads((path / "header.json").read_text())
     (path / "vectors.npy").write_bytes(b"")

@@ -106,6 +106,13 @@ def test_another_config_shares_stages_and_undoes_nothing(finished):
     assert "Nothing to be done" in snakemake(folder).stdout
 
 
+def test_a_deleted_model_is_made_again(finished):
+    model = finished[0] / "results/sample/questions/models/lin_bow"
+    shutil.rmtree(model)
+    assert snakemake(finished[0]).returncode == 0
+    assert load_model(model)[1]["learner"] == "svm"
+
+
 def test_test_labels_change_no_model(finished):
     folder = finished[0]
     lines = (folder / "tests/sample/questions_test.label").read_text().splitlines()

@@ -30,13 +30,8 @@ class Format(NamedTuple):
             )
 
     def save(self, path: StrPath, info: Mapping[str, Any], **arrays: np.ndarray) -> None:
-        """Write the folder `path`. A folder of anything else at that place is never replaced."""
-        path = Path(path)
-        if (
-            path.exists()
-            and not (path / HEADER).exists()
-            and (path.is_file() or any(path.iterdir()))
-        ):
+        """Write the folder `path`. What is there is replaced only if it is of this format."""
+        if Path(path).exists() and not self._replaceable(Path(path)):
             raise InputError(f"{path} exists and is not a stored {self.name}; choose another name")
         header = {**self.header(), "arrays": list(arrays), "info": info}
         with atomic(path) as folder:
@@ -44,6 +39,13 @@ class Format(NamedTuple):
             (folder / HEADER).write_text(json.dumps(header, ensure_ascii=False), encoding="utf-8")
             for name, array in arrays.items():
                 np.save(folder / f"{name}.npy", array, allow_pickle=False)
+
+    def _replaceable(self, path: Path) -> bool:
+        try:
+            found = {file.name for file in path.iterdir()} - {".snakemake_timestamp"}
+            return not found or found == {HEADER, *(f"{name}.npy" for name in self.load(path)[1])}
+        except (InputError, NotADirectoryError):
+            return False
 
     def load(self, path: StrPath) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """Return what `save` was given, with the arrays memory-mapped."""

@@ -11,8 +11,7 @@ STARTED = time.time()
 
 try:
     check(config, read_yaml(Path(workflow.basedir, "workflow/schemas/config.schema.yaml")))
-    given = workflow.config_settings
-    name = results_name(config, read_yaml(DEFAULT_CONFIG), given.configfiles, bool(given.config))
+    name = results_name(config, read_yaml(DEFAULT_CONFIG), workflow.overwrite_configfiles)
     plan = Plan(config, name)
 except InputError as error:
     sys.exit(f"Error: {error}")

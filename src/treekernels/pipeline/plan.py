@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from treekernels.errors import InputError, located
+from treekernels.kernels.composition import OPERATORS
 from treekernels.learning.published import PUBLISHED
 from treekernels.naming import digest
 from treekernels.pipeline.config import Config
@@ -50,15 +51,21 @@ class Plan:
         self.tasks = {key: task for key, task in config["tasks"].items() if task}
         if not self.tasks:
             raise InputError("config key 'tasks': every task is switched off")
-        taken = {"stages", *PUBLISHED, *config["tasks"], *FINAL.values()}
-        if name in taken or "stages" in self.tasks:
+        taken = {"stages", *PUBLISHED, *FINAL.values()}
+        if name in taken or (not name and "stages" in self.tasks):
             raise InputError(f"results/{name or 'stages'} has another use; choose another name")
+        for operator, options in config["composition"].items():
+            with located(f"config key 'composition.{operator}'"):
+                OPERATORS[operator](**options)
         self.folder = f"results/{name}" if name else "results"
         self.patterns = SHARED | {stage: f"{self.folder}/{path}" for stage, path in FINAL.items()}
         self.steps: dict[str, Step] = {}
         self._needed_for: dict[str, str] = {}  # a file that a stage reads -> the rule's input
         self._space_files: dict[str, str] = {}
-        self.targets = self._report()
+        self._finals: list[str] = []
+        self._report()
+        # Snakemake makes a deleted file again only if it is a target.
+        self.targets = [self._parser(), *self._finals]
 
     def step(self, stage: str, wildcards: Mapping[str, str]) -> Step:
         path = self.patterns[stage].format(**wildcards)
@@ -72,6 +79,8 @@ class Plan:
         files = (self._needed_for.get(text) for text in _strings(arguments))
         self.steps[path] = Step(list(dict.fromkeys(filter(None, files))), arguments)
         self._needed_for[path] = path
+        if stage in FINAL:
+            self._finals.append(path)
         return path
 
     def _share(self, stage: str, label: str, /, **arguments: Any) -> str:
@@ -152,9 +161,9 @@ class Plan:
             specs = [kernel_spec(kernel, self.config) for kernel in kernels]
         values = [self._kernel_values(task, kernel, parses, pairs) for kernel in kernels]
         learner = "svr" if is_svr else "unsupervised" if pairs else "svm"
-        search = self.config.get(learner, {}) and self.config[learner] | {
-            "seed": self.config["seed"]
-        }
+        search = (
+            {**self.config[learner], "seed": self.config["seed"]} if learner in self.config else {}
+        )
         wildcards, data = {"task": task, "model": name}, {"dataset": dataset, "values": values}
         model = self._add("model", wildcards, learner=learner, search=search, kernels=specs, **data)
         predictions = self._add("predictions", wildcards, model=model, **data)
@@ -176,7 +185,7 @@ class Plan:
         )
         return {"dataset": dataset, "parses": parses, "models": models, "scores": scores}
 
-    def _report(self) -> list[str]:
+    def _report(self) -> None:
         tasks = {name: self._task(name) for name in self.tasks}
         ratings = {
             name: self._file(file, f"space.ratings.{name}")
@@ -190,10 +199,8 @@ class Plan:
         )
         scores = {name: task["scores"] for name, task in tasks.items()}
         shown = {"provenance": provenance, "space_scores": space_scores}
-        return [
-            self._add("report", {}, tasks=tasks, **shown),
-            self._add("tables", {}, scores=scores, **shown),
-        ]
+        self._add("report", {}, tasks=tasks, **shown)
+        self._add("tables", {}, scores=scores, **shown)
 
 
 def _strings(value: Any) -> Iterator[str]:

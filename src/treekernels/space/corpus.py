@@ -1,6 +1,7 @@
 """Plain text as sentences of lemmas."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -18,7 +19,7 @@ _TOKEN = re.compile(r"\d+(?:[.,]\d+)+|\w+?(?=n't\b)|n't\b|(?<=\w)'(?:s|m|d|re|ve
 class PlainText:
     """UTF-8 files, gzipped or not, with a sentence on each line. It can be read many times.
 
-    Lemmas come from a dictionary, without tags: that is 70 times faster than tagging.
+    Lemmas come from a dictionary, without tags, because tagging a corpus takes far longer.
     """
 
     def __init__(self, paths: Sequence[StrPath], language: str) -> None:
@@ -34,4 +35,5 @@ class PlainText:
         for path in self._paths:
             lines = numbered_lines(path, latin1=True)
             for _, line in progress(lines, f"Reading {Path(path).name}", unit=" lines"):
-                yield list(map(self._lemma, _TOKEN.findall(line.replace("’", "'"))))
+                text = unicodedata.normalize("NFC", line).replace("’", "'")
+                yield list(map(self._lemma, _TOKEN.findall(text)))

@@ -31,5 +31,7 @@ def word_similarity(space: WordSpace, path: StrPath) -> Agreement:
         if first is not None and second is not None:
             cosines.append(float(first @ second))
             ratings.append(rating)
+    if not pairs:
+        raise InputError(f"{path}: no ratings")
     spearman = spearmanr(cosines, ratings).statistic if len(ratings) > 1 else math.nan
     return Agreement(float(spearman), len(ratings), pairs)

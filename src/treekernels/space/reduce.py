@@ -1,5 +1,7 @@
 """Counts -> positive PMI -> truncated SVD."""
 
+import logging
+
 import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
@@ -7,6 +9,8 @@ from sklearn.utils.extmath import randomized_svd
 from treekernels.errors import InputError
 from treekernels.space.counts import Counts
 from treekernels.space.word_space import WordSpace
+
+log = logging.getLogger(__name__)
 
 
 def ppmi(counts: sparse.csr_array, context_power: float) -> sparse.csr_array:
@@ -30,6 +34,7 @@ def reduce(
             f"the corpus gives {weights.shape[0]} words and {weights.shape[1]} contexts, too few "
             f"for {dim} dimensions; lower space.dim"
         )
+    log.info("SVD of %d words by %d contexts, %d cells filled", *weights.shape, weights.nnz)
     # PPMI's spectrum is flat, so the last vectors need more than the usual oversampling.
     u, singular, _ = randomized_svd(weights, dim, n_oversamples=100, n_iter=7, random_state=seed)
     u[np.diff(weights.indptr) == 0] = 0  # not the rounding noise, scaled to unit length

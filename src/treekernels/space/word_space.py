@@ -93,10 +93,12 @@ def _read_kelp(path: StrPath) -> tuple[list[str], np.ndarray]:
     """A header line, then `key TAB ignored TAB ignored TAB v1,v2,...`."""
     keys: list[str] = []
     vectors: list[np.ndarray] = []
+    header: list[str] = []
     for index, (number, line) in enumerate(numbered_lines(path)):
         fields = line.rstrip().split("\t")
         if index == 0 and len(fields) < 4:
-            continue  # the header; without one, the first line is a word like the others
+            header = line.split()  # without one, the first line is a word like the others
+            continue
         with located(path, number):
             if len(fields) != 4:
                 raise InputError(f"KeLP's format has 4 tab-separated fields, not {len(fields)}")
@@ -110,4 +112,6 @@ def _read_kelp(path: StrPath) -> tuple[list[str], np.ndarray]:
         vectors.append(vector)
     if not keys:
         raise InputError(f"{path}: no vectors")
+    if header and header[0].isdecimal() and int(header[0]) > len(keys):
+        raise InputError(f"{path}: the header promises {header[0]} words, but {len(keys)} follow")
     return keys, np.array(vectors)

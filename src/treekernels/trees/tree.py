@@ -31,6 +31,8 @@ class Tree:
         if self.kind and not brackets.KIND.fullmatch(self.kind):
             raise InputError(f"a node's kind is in capital letters, like LEX, not {self.kind!r}")
         object.__setattr__(self, "children", tuple(self.children))
+        if not isinstance(self.label, str) or not all(isinstance(c, Tree) for c in self.children):
+            raise TypeError("a label is a string and children are trees; a leaf is Tree('word')")
         object.__setattr__(self, "size", 1 + sum(child.size for child in self.children))
 
     @classmethod
