@@ -20,7 +20,7 @@ from treekernels.kernels.similarity import Node
 from treekernels.runtime import usable_threads
 from treekernels.trees.tree import Tree
 
-BLOCK_NODES = 4096  # bounds a tile's memory however long the sentences are
+BLOCK_NODES = 8192  # bounds a tile's memory however long the sentences are
 PAIRED_NODES = 512  # a few pairs a tile, to spread the cost of making blocks
 
 _thread_pools = cache(ThreadpoolController)
