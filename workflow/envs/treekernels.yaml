@@ -1,5 +1,5 @@
 # Used only with --software-deployment-method conda; ./run does without.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip
