@@ -38,7 +38,7 @@ def unpack(tmp_path, content, how):
     (tmp_path / "archive").write_bytes(content)
     sources = [{"path": str(tmp_path / "archive")}]
     declared = {"sha256": sha256(content).hexdigest(), "unpack": how, "sources": sources}
-    unpack_input("sample", declared, tmp_path / "out")
+    unpack_input("sample", tmp_path / "out", **declared)
     return tmp_path / "out"
 
 
@@ -84,7 +84,7 @@ def test_a_conda_package(server, cache, tmp_path):
     server.pages["/channel/noarch/a-1-0.conda"] = package
     sources = [{"conda": f"{server.url}/channel/noarch/a-1-0.conda"}]
     declared = {"sha256": sha256(package).hexdigest(), "unpack": "all", "sources": sources}
-    unpack_input("a", declared, tmp_path / "out")
+    unpack_input("a", tmp_path / "out", **declared)
     assert (tmp_path / "out/lib/a.txt").read_bytes() == DATA
 
 

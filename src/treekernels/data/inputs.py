@@ -1,8 +1,6 @@
 """An input of the config: fetched, checked and unpacked into a folder."""
 
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 from treekernels.data import archives, msrvid, nltk_data
 from treekernels.data.fetch import fetch
@@ -12,8 +10,10 @@ from treekernels.files import StrPath, atomic
 _UNPACKERS = {"nltk": nltk_data.unpack, "msrvid": msrvid.unpack, "all": archives.extract_all}
 
 
-def unpack_input(name: str, declared: Mapping[str, Any], target: StrPath) -> None:
-    archive = fetch(name, declared["sha256"], declared["sources"])
+def unpack_input(
+    name: str, target: StrPath, *, sha256: str, sources: Sequence[Mapping[str, str]], unpack: str
+) -> None:
+    archive = fetch(name, sha256, sources)
     with atomic(target) as folder, located(f"the input {name} ({archive})"):
         folder.mkdir()
-        _UNPACKERS[declared["unpack"]](Path(archive), folder)
+        _UNPACKERS[unpack](archive, folder)

@@ -13,7 +13,7 @@ from treekernels.trees.sentence import ROOT, Word
 class SpacyParser:
     @staticmethod
     def obtain(settings: Mapping[str, Any], folder: Path) -> None:
-        unpack_input("spaCy's model", {**settings["download"], "unpack": "all"}, folder)
+        unpack_input("spaCy's model", folder, unpack="all", **settings["download"])
 
     def __init__(self, settings: Mapping[str, Any], folder: Path, threads: int) -> None:
         import spacy

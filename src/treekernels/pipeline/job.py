@@ -38,8 +38,8 @@ def run(stage: Callable[..., None], snakemake: Any, **extra: Any) -> None:
         raise
 
 
-def errors_since(start: float, logs: str = "logs") -> list[str]:
+def errors_since(start: float) -> list[str]:
     """The distinct messages that jobs have left since that time."""
-    recent = (log for log in sorted(Path(logs).rglob("*.log")) if log.stat().st_mtime >= start)
+    recent = (log for log in sorted(Path("logs").rglob("*.log")) if log.stat().st_mtime >= start)
     lines = (line for log in recent for line in log.read_text(encoding="utf-8").splitlines())
     return list(dict.fromkeys(line for line in lines if line.startswith(ERROR)))

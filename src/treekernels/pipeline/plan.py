@@ -102,8 +102,8 @@ class Plan:
             if not Path(path).is_file():
                 raise InputError(f"config key {key!r}: there is no file {reference}")
             if Path(path).is_relative_to(Path.cwd()):  # so that the folder can be moved
-                path = needed = f"./{Path(path).relative_to(Path.cwd()).as_posix()}"
-                needed = needed.removeprefix("./")
+                needed = Path(path).relative_to(Path.cwd()).as_posix()
+                path = f"./{needed}"  # so that `_add` takes no setting for this file's name
         self._needed_for[path] = needed
         return path
 

@@ -34,8 +34,7 @@ def collapse(sentence: Sentence) -> dict[int, Word]:
 
     heirs: dict[int, int] = {}  # who takes over a folded preposition's other dependents
     chains: dict[int, list[int]] = {}  # a preposition's words so far, as in "out of"
-    order = top_down(below)
-    for index in order:
+    for index in top_down(below):
         relation = sentence[index].relation
         if relation in _PREPOSITION or index in chains:
             markers = chains.get(index, []) + [index]

@@ -7,5 +7,4 @@ from treekernels.data.inputs import unpack_input
 def fetch_input(
     output: str, *, name: str, sha256: str, unpack: str, inputs: Mapping[str, Any]
 ) -> None:
-    declared = {"sha256": sha256, "unpack": unpack, "sources": inputs[name]["sources"]}
-    unpack_input(name, declared, output)
+    unpack_input(name, output, sha256=sha256, sources=inputs[name]["sources"], unpack=unpack)
