@@ -16,12 +16,14 @@ from typing import Any
 from treekernels.errors import InputError
 from treekernels.files import StrPath
 
+HEAD = 1 << 16  # bytes that `peek` shows of a new stream
+
 _COMPRESSED: dict[bytes, Any] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d(1AY&SY|\x17rE8P\x90)": bz2.open,
     rb"\xfd7zXZ\0": lzma.open,
 }
-_ZIP, _TAR = rb"PK(\3\4|\5\6)", rb"(?s).{257}ustar[\0 ]"
+_ZIP, _TAR = rb"PK(\x03\x04|\x05\x06)", rb"(?s).{257}ustar[\0 ]"
 _REFUSED = {rb"7z\xbc\xaf": "7-Zip", rb"\x28\xb5\x2f\xfd": "Zstandard", rb"Rar!\x1a": "RAR"}
 _FAULTS = OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError
 
@@ -31,7 +33,7 @@ def streams(path: StrPath) -> Iterator[tuple[str, BufferedReader]]:
 
     gzip, bzip2 and xz are undone. Read a stream before taking the next, inside `reading(name)`.
     """
-    with reading(path), Path(path).open("rb") as file:
+    with reading(path), Path(path).open("rb", buffering=HEAD) as file:
         yield from _unpacked(str(path), file)
 
 
@@ -54,7 +56,7 @@ def _unpacked(name: str, file: Any) -> Iterator[tuple[str, BufferedReader]]:
     head = file.peek(512)
     for magic, opener in _COMPRESSED.items():
         if re.match(magic, head):
-            with BufferedReader(opener(file), 1 << 16) as inner:
+            with BufferedReader(opener(file), HEAD) as inner:
                 yield from _unpacked(name, inner)
             return
     for magic, kind in _REFUSED.items():
@@ -65,7 +67,7 @@ def _unpacked(name: str, file: Any) -> Iterator[tuple[str, BufferedReader]]:
         return
     for member, content in _zipped(name, file) if re.match(_ZIP, head) else _tarred(file):
         if not Path(member).name.startswith("."):  # macOS adds .DS_Store and ._NAME
-            yield from _unpacked(f"{name}:{member}", BufferedReader(content, 1 << 16))
+            yield from _unpacked(f"{name}:{member}", BufferedReader(content, HEAD))
 
 
 def _zipped(name: str, file: Any) -> Iterator[tuple[str, Any]]:
