@@ -3,41 +3,41 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from treekernels.errors import InputError, located
-from treekernels.files import StrPath, numbered_lines
+from treekernels.errors import InputError
+from treekernels.files import StrPath
+from treekernels.space.vector_files import read_vectors
 from treekernels.store import Format
 from treekernels.trees.labels import split_key
 
 FORMAT = Format("word space", 1)
+BATCH_ROWS = 2048  # scaled at a time, in float64
 
 
 class WordSpace(Mapping[str, np.ndarray]):
     """A read-only mapping from keys to unit vectors.
 
-    Keys are `lemma::p` or `lemma`, and a look-up falls back from the first to the second.
+    Keys are `lemma::p` or `lemma`, and a look-up falls back from the first to the second, and
+    then to the first key whose lower-case form is the lemma: `paris::n` finds `Paris`.
     `vectors` has one row for each key and is scaled here. A key with a zero row has no vector.
     """
 
     def __init__(self, keys: Sequence[str], vectors: ArrayLike) -> None:
-        matrix = np.asarray(vectors, dtype=np.float64)
+        matrix = np.asarray(vectors)
         if matrix.ndim != 2 or len(matrix) != len(keys):
             raise InputError(f"{len(keys)} keys need as many vectors; got shape {matrix.shape}")
-        norms = np.linalg.norm(matrix, axis=1)
         seen = set()
-        for key, norm in zip(keys, norms, strict=True):
+        for key in keys:
             if key in seen:
                 raise InputError(f"the key {key!r} occurs twice")
-            if not np.isfinite(norm):
-                raise InputError(f"the vector of {key!r} is not finite")
             seen.add(key)
-        kept = np.flatnonzero(norms).tolist()
-        self._set([keys[row] for row in kept], (matrix[kept] / norms[kept, None]).astype("f4"))
+        self._set(*_normalise(keys, matrix, out=np.empty(matrix.shape, np.float32)))
 
     def _set(self, keys: Sequence[str], unit_vectors: np.ndarray) -> None:
         self._rows = {key: row for row, key in enumerate(keys)}
@@ -46,16 +46,20 @@ class WordSpace(Mapping[str, np.ndarray]):
 
     @classmethod
     def load(cls, path: StrPath) -> WordSpace:
-        """Open a folder written by `save`, or a file in KeLP's text format, gzipped or not."""
-        if not Path(path).is_dir():
-            keys, vectors = _read_kelp(path)
-            with located(path):
-                return cls(keys, vectors)
-        info, arrays = FORMAT.load(path)
-        if len(info["keys"]) != len(arrays["vectors"]):
-            raise InputError(f"{path}: the keys and the vectors differ in number")
+        """Open a folder written by `save`, or a file of word2vec, GloVe, fastText or KeLP.
+
+        A folder is memory-mapped. A file, which may be compressed, is read into memory.
+        """
+        if Path(path).is_dir():
+            info, arrays = FORMAT.load(path)
+            keys, vectors = info["keys"], arrays["vectors"]
+            if len(keys) != len(vectors):
+                raise InputError(f"{path}: the keys and the vectors differ in number")
+        else:
+            keys, vectors = read_vectors(path)
+            keys, vectors = _normalise(keys, vectors, out=vectors)
         space = cls.__new__(cls)
-        space._set(info["keys"], arrays["vectors"])
+        space._set(keys, vectors)
         return space
 
     def save(self, path: StrPath) -> None:
@@ -66,10 +70,18 @@ class WordSpace(Mapping[str, np.ndarray]):
     def dim(self) -> int:
         return self._vectors.shape[1]
 
+    @cached_property
+    def _cased_rows(self) -> dict[str, int]:
+        """The keys that hold capitals, lower-cased. Filled backwards, so that the first wins."""
+        return {
+            low: row for key, row in reversed(self._rows.items()) if (low := key.lower()) != key
+        }
+
     def __getitem__(self, key: str) -> np.ndarray:
         row = self._rows.get(key)
         if row is None and isinstance(key, str):
-            row = self._rows.get(split_key(key)[0])
+            lemma = split_key(key)[0]
+            row = self._rows[lemma] if lemma in self._rows else self._cased_rows.get(lemma)
         if row is None:
             raise KeyError(key)
         return self._vectors[row]
@@ -89,29 +101,19 @@ class WordSpace(Mapping[str, np.ndarray]):
         return f"<WordSpace of {len(self):,} keys, {self.dim} dimensions>"
 
 
-def _read_kelp(path: StrPath) -> tuple[list[str], np.ndarray]:
-    """A header line, then `key TAB ignored TAB ignored TAB v1,v2,...`."""
-    keys: list[str] = []
-    vectors: list[np.ndarray] = []
-    header: list[str] = []
-    for index, (number, line) in enumerate(numbered_lines(path)):
-        fields = line.rstrip().split("\t")
-        if index == 0 and len(fields) < 4:
-            header = line.split()  # without one, the first line is a word like the others
-            continue
-        with located(path, number):
-            if len(fields) != 4:
-                raise InputError(f"KeLP's format has 4 tab-separated fields, not {len(fields)}")
-            try:
-                vector = np.array(fields[3].split(","), dtype=np.float32)
-            except ValueError as error:
-                raise InputError(f"bad vector ({error})") from None
-            if vectors and len(vector) != len(vectors[0]):
-                raise InputError(f"{len(vector)} values, but earlier words have {len(vectors[0])}")
-        keys.append(fields[0])
-        vectors.append(vector)
-    if not keys:
-        raise InputError(f"{path}: no vectors")
-    if header and header[0].isdecimal() and int(header[0]) > len(keys):
-        raise InputError(f"{path}: the header promises {header[0]} words, but {len(keys)} follow")
-    return keys, np.array(vectors)
+def _normalise(
+    keys: Sequence[str], matrix: np.ndarray, out: np.ndarray
+) -> tuple[list[str], np.ndarray]:
+    """Drop the zero rows and scale the others into `out`, which may be `matrix` itself."""
+    kept: list[str] = []
+    start = 0
+    for batch in np.array_split(matrix, len(matrix) // BATCH_ROWS + 1):
+        batch = batch.astype(np.float64)
+        norms = np.linalg.norm(batch, axis=1)
+        if bad := np.flatnonzero(~np.isfinite(norms)).tolist():
+            raise InputError(f"the vector of {keys[start + bad[0]]!r} is not finite")
+        rows = np.flatnonzero(norms)
+        out[len(kept) : len(kept) + len(rows)] = batch[rows] / norms[rows, None]
+        kept += [keys[start + row] for row in rows.tolist()]
+        start += len(batch)
+    return kept, out[: len(kept)]
