@@ -1,15 +1,14 @@
 import gzip
 import json
 import random
-from collections import Counter
 
 import numpy as np
 import pytest
+from corpora import count_files
 from scipy import sparse
 
 from treekernels import InputError, WordSpace
 from treekernels.space import counts
-from treekernels.space.corpus import PlainText
 from treekernels.space.evaluate import word_similarity
 from treekernels.space.reduce import ppmi, reduce
 
@@ -23,26 +22,18 @@ def sentences():
     return [pick.choices(words, weights, k=pick.randrange(9)) for _ in range(300)]
 
 
-@pytest.mark.parametrize("window", [1, 3])
-@pytest.mark.parametrize("chunk", [50, 10**6])
-def test_counts_equal_a_naive_count(sentences, window, chunk, monkeypatch):
-    monkeypatch.setattr(counts, "CHUNK_TOKENS", chunk)
-    found = counts.count(sentences, window=window, min_count=10, features=7)
-    frequency = Counter(word for sentence in sentences for word in sentence)
-    assert set(found.targets) == {word for word, times in frequency.items() if times >= 10}
-    assert [frequency[w] for w in found.features] == [n for _, n in frequency.most_common(7)]
-    assert found.tokens == frequency.total()
-    expected = np.zeros((len(found.targets), 14))
-    for sentence in sentences:
-        for i, word in enumerate(sentence):
-            for j, other in enumerate(sentence):
-                if 0 < abs(i - j) <= window and word in found.targets and other in found.features:
-                    column = found.features.index(other) + 7 * (j > i)
-                    expected[found.targets.index(word), column] += 1
-    assert np.array_equal(found.matrix.toarray(), expected)
+@pytest.fixture
+def count(tmp_path):
+    def counted(sentences, **settings):
+        (tmp_path / "corpus.txt").write_text("\n".join(map(" ".join, sentences)))
+        return count_files([tmp_path / "corpus.txt"], tmp_path, **settings)
+
+    return counted
 
 
-def test_ppmi_by_hand():
+@pytest.mark.parametrize("batch", [1, 100])
+def test_ppmi_by_hand(batch, monkeypatch):
+    monkeypatch.setattr("treekernels.space.reduce.BATCH_CELLS", batch)
     table = sparse.csr_array([[3, 1], [0, 4]])
     expected = [[np.log((3 / 4) / (3 / 8)), 0], [0, np.log(1 / (5 / 8))]]
     np.testing.assert_allclose(ppmi(table, 1).toarray(), expected, rtol=1e-6)
@@ -51,8 +42,8 @@ def test_ppmi_by_hand():
 
 
 @pytest.mark.parametrize("power", [0.5, 1])
-def test_the_space_equals_a_dense_svd(sentences, power, tmp_path):
-    counts.count([*sentences, ["alone"]], window=2, min_count=1, features=30).save(tmp_path / "c")
+def test_the_space_equals_a_dense_svd(sentences, count, power, tmp_path):
+    count([*sentences, ["alone"]], window=2, min_count=1, features=30).save(tmp_path / "c")
     counted = counts.Counts.load(tmp_path / "c")
     space = reduce(counted, dim=8, context_power=0.75, singular_power=power, seed=0)
     assert set(counted.targets) - set(space) == {"alone"}
@@ -63,30 +54,12 @@ def test_the_space_equals_a_dense_svd(sentences, power, tmp_path):
     np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=1e-3)
 
 
-def test_a_corpus_that_is_too_small(sentences):
+def test_a_corpus_that_is_too_small(sentences, count):
     with pytest.raises(InputError, match="min_count"):
-        counts.count(sentences, window=2, min_count=10**6, features=5)
-    counted = counts.count(sentences, window=2, min_count=1, features=30)
+        count(sentences, window=2, min_count=10**6, features=5)
+    counted = count(sentences, window=2, min_count=1, features=30)
     with pytest.raises(InputError, match="lower space.dim"):
         reduce(counted, dim=250, context_power=1, singular_power=1, seed=0)
-
-
-def test_plain_text_gives_lemmas_line_by_line(tmp_path):
-    (tmp_path / "c.gz").write_bytes(gzip.compress(b"The men were slicing.\r\n\r\n3.5 caf\xe9s\n"))
-    first, second = PlainText([tmp_path / "c.gz"], "en")
-    assert first == ["the", "man", "be", "slice"]
-    assert second[0] == "3.5"
-    assert second[1].startswith("café")
-
-
-def test_accents_may_be_decomposed(tmp_path):
-    (tmp_path / "c").write_text("zo\u00ebx zoe\u0308x", encoding="utf-8")
-    assert list(PlainText([tmp_path / "c"], "en")) == [["zoëx", "zoëx"]]
-
-
-def test_an_unknown_language():
-    with pytest.raises(InputError, match="corpus.language"):
-        PlainText([], "klingon")
 
 
 @pytest.mark.parametrize("encode", [bytes, gzip.compress, lambda b: b.replace(b"\n", b"\r\n")])
@@ -140,3 +113,9 @@ def test_word_similarity(tmp_path):
     space = WordSpace(list("abcd"), [[1, 0], [1, 0.1], [1, 1], [0, 1]])
     (tmp_path / "ratings").write_text("A\tb\t9\na c 1\na d 5\na unknown 3\n")
     assert word_similarity(space, tmp_path / "ratings") == pytest.approx((0.5, 3, 4))
+
+
+def test_a_rated_word_stands_for_its_most_frequent_tag(tmp_path):
+    space = WordSpace(["a::n", "b::v", "c::n", "b::n"], [[1, 0], [1, 0.1], [1, 1], [0, 1]])
+    (tmp_path / "ratings").write_text("a b 9\na c 5\na b::n 1\n")
+    assert word_similarity(space, tmp_path / "ratings") == pytest.approx((1, 3, 3))

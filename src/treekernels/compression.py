@@ -1,7 +1,6 @@
 """Opening a file whatever its packing, which is told by its first bytes and not by its name."""
 
 import bz2
-import gzip
 import lzma
 import re
 import tarfile
@@ -13,19 +12,29 @@ from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
+from isal import igzip, isal_zlib
+
 from treekernels.errors import InputError
 from treekernels.files import StrPath
 
 HEAD = 1 << 16  # bytes that `peek` shows of a new stream
 
 _COMPRESSED: dict[bytes, Any] = {
-    rb"\x1f\x8b": gzip.open,
+    rb"\x1f\x8b": igzip.open,  # three times as fast as the standard library
     rb"BZh\d(1AY&SY|\x17rE8P\x90)": bz2.open,
     rb"\xfd7zXZ\0": lzma.open,
 }
 _ZIP, _TAR = rb"PK(\x03\x04|\x05\x06)", rb"(?s).{257}ustar[\0 ]"
 _REFUSED = {rb"7z\xbc\xaf": "7-Zip", rb"\x28\xb5\x2f\xfd": "Zstandard", rb"Rar!\x1a": "RAR"}
-_FAULTS = OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError
+_FAULTS = (
+    OSError,
+    EOFError,
+    zlib.error,
+    isal_zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+)
 
 
 def streams(path: StrPath) -> Iterator[tuple[str, BufferedReader]]:

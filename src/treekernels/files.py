@@ -14,21 +14,29 @@ from typing import Any
 from treekernels.errors import InputError
 
 StrPath = str | Path
+PARTIAL = ".partial-"
+
+
+@contextmanager
+def scratch_beside(target: StrPath) -> Iterator[Path]:
+    """A temporary folder on the disk of `target`. Only a killed process leaves it behind."""
+    Path(target).parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=PARTIAL, dir=Path(target).parent))
+    try:
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 @contextmanager
 def atomic(target: StrPath) -> Iterator[Path]:
     """Yield a free path beside `target`; the file or folder made there becomes `target`."""
     target = Path(target)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=target.parent))
-    try:
+    with scratch_beside(target) as scratch:
         yield scratch / "new"
         if target.is_dir() and (scratch / "new").is_dir():
             target.rename(scratch / "old")  # a rename cannot replace a full folder
         (scratch / "new").replace(target)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def write_text(path: StrPath, text: str) -> None:

@@ -1,16 +1,54 @@
 """The stored form of spaces, counts, Gram matrices and models: JSON and .npy files, no pickle."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
+from numpy.lib.format import write_array_header_1_0
+from numpy.typing import DTypeLike
 
 from treekernels.errors import InputError
 from treekernels.files import StrPath, atomic, read_json
 
 HEADER = "header.json"
+
+
+class Writer:
+    """Fills a folder. `np.save` is no use here: it can miss that the disk is full."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.names: list[str] = []
+        self.info: dict[str, Any] = {}
+
+    def add(self, **arrays: np.ndarray) -> None:
+        for name, array in arrays.items():
+            with self._create(name) as file:
+                _write_header(file, array.dtype, array.shape)
+                file.write(np.ascontiguousarray(array).data)
+
+    def stream(self, name: str, parts: Iterable[np.ndarray], dtype: DTypeLike) -> None:
+        """Store the parts as one flat array, holding one of them at a time."""
+        with self._create(name) as file:
+            _write_header(file, dtype, (0,))
+            size = sum(file.write(np.ascontiguousarray(part, dtype).data) for part in parts)
+            file.seek(0)  # numpy pads a header so that the first axis can grow
+            _write_header(file, dtype, (size // np.dtype(dtype).itemsize,))
+
+    def _create(self, name: str) -> IO[bytes]:
+        self.names.append(name)
+        return (self._folder / f"{name}.npy").open("wb")
+
+
+def _write_header(file: IO[bytes], dtype: DTypeLike, shape: tuple[int, ...]) -> None:
+    if np.dtype(dtype).hasobject:
+        raise TypeError("an array of objects would need pickle")
+    write_array_header_1_0(
+        file, {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
+    )
 
 
 class Format(NamedTuple):
@@ -30,15 +68,23 @@ class Format(NamedTuple):
             )
 
     def save(self, path: StrPath, info: Mapping[str, Any], **arrays: np.ndarray) -> None:
+        with self.writing(path) as stored:
+            stored.info.update(info)
+            stored.add(**arrays)
+
+    @contextmanager
+    def writing(self, path: StrPath) -> Iterator[Writer]:
         """Write the folder `path`. What is there is replaced only if it is of this format."""
-        if Path(path).exists() and not self._replaceable(Path(path)):
-            raise InputError(f"{path} exists and is not a stored {self.name}; choose another name")
-        header = {**self.header(), "arrays": list(arrays), "info": info}
+        self.check_replaceable(path)
         with atomic(path) as folder:
             folder.mkdir()
+            yield (stored := Writer(folder))
+            header = {**self.header(), "arrays": stored.names, "info": stored.info}
             (folder / HEADER).write_text(json.dumps(header, ensure_ascii=False), encoding="utf-8")
-            for name, array in arrays.items():
-                np.save(folder / f"{name}.npy", array, allow_pickle=False)
+
+    def check_replaceable(self, path: StrPath) -> None:
+        if Path(path).exists() and not self._replaceable(Path(path)):
+            raise InputError(f"{path} exists and is not a stored {self.name}; choose another name")
 
     def _replaceable(self, path: Path) -> bool:
         try:
@@ -60,3 +106,18 @@ class Format(NamedTuple):
             raise
         except (OSError, ValueError, KeyError, EOFError) as error:
             raise InputError(f"{path}: not a whole stored {self.name} ({error})") from None
+
+    def load_shards(
+        self, paths: Sequence[StrPath]
+    ) -> list[tuple[dict[str, Any], dict[str, np.ndarray]]]:
+        """Load all shards of one thing, which must come in order."""
+        loaded = [self.load(path) for path in paths]
+        for index, (info, _) in enumerate(loaded):
+            if (info["shard"], info["shards"]) != (index, len(paths)):
+                raise InputError(f"{paths[index]} is not shard {index + 1} of {len(paths)}")
+        return loaded
+
+
+def read_slice(path: StrPath, name: str, start: int, stop: int) -> np.ndarray:
+    """A copy of part of a stored array. A map that stayed open would keep all it had read."""
+    return np.array(np.load(Path(path, f"{name}.npy"), mmap_mode="r")[start:stop])

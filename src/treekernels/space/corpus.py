@@ -1,39 +1,115 @@
-"""Plain text as sentences of lemmas."""
+"""A corpus as one stored array of word ranks, merged from its shards.
 
-import re
-import unicodedata
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from pathlib import Path
+The text is read only once: another window or vocabulary is counted from this array.
+"""
 
-import simplemma
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
 
 from treekernels.errors import InputError
-from treekernels.files import StrPath, numbered_lines
-from treekernels.runtime import progress
+from treekernels.files import StrPath
+from treekernels.space.vocabulary import BREAK, Vocabulary
+from treekernels.store import Format, read_slice
 
-# Words and numbers. Hyphens and clitics split, as they do in the parsers.
-_TOKEN = re.compile(r"\d+(?:[.,]\d+)+|\w+?(?=n't\b)|n't\b|(?<=\w)'(?:s|m|d|re|ve|ll)\b|\w+")
+log = logging.getLogger(__name__)
+
+SHARD = Format("corpus shard", 1)
+FORMAT = Format("corpus", 1)
 
 
-class PlainText:
-    """UTF-8 files, gzipped or not, with a sentence on each line. It can be read many times.
+class Corpus:
+    """Words are ranked by falling frequency, and then by their spelling."""
 
-    Lemmas come from a dictionary, without tags, because tagging a corpus takes far longer.
-    """
+    def __init__(self, path: StrPath) -> None:
+        self._path = path
+        info, self._arrays = FORMAT.load(path)
+        self.warnings: list[str] = info["warnings"]
+        self.frequencies = self._arrays["frequencies"]
+        self.tokens = int(self.frequencies.sum())
 
-    def __init__(self, paths: Sequence[StrPath], language: str) -> None:
-        self._paths = paths
-        lemmatize = simplemma.Lemmatizer(cache_max_size=0).lemmatize
-        try:
-            lemmatize("word", language)
-        except ValueError:
-            raise InputError(f"corpus.language: simplemma has no {language!r}") from None
-        self._lemma = lru_cache(1 << 20)(lambda form: lemmatize(form, language).lower())
+    def __len__(self) -> int:
+        """Tokens and breaks."""
+        return len(self._arrays["tokens"])
 
-    def __iter__(self) -> Iterator[list[str]]:
-        for path in self._paths:
-            lines = numbered_lines(path, latin1=True)
-            for _, line in progress(lines, f"Reading {Path(path).name}", unit=" lines"):
-                text = unicodedata.normalize("NFC", line).replace("’", "'")
-                yield list(map(self._lemma, _TOKEN.findall(text)))
+    def ranks(self, start: int, stop: int) -> np.ndarray:
+        return read_slice(self._path, "tokens", start, stop)
+
+    def words(self, count: int | None = None) -> list[str]:
+        return _unpack_words(self._arrays["words"], count)
+
+
+def pack_words(words: Iterable[str]) -> np.ndarray:
+    return np.frombuffer("\n".join([*words, ""]).encode(), np.uint8)
+
+
+def _unpack_words(packed: np.ndarray, count: int | None = None) -> list[str]:
+    return packed.tobytes().decode().split("\n", -1 if count is None else count)[:-1]
+
+
+def merge(path: StrPath, shards: Sequence[StrPath]) -> None:
+    loaded = SHARD.load_shards(shards)
+    # (its place in the corpus, its shard, its end in that shard, its record) for each chunk
+    chunks = sorted(
+        (record["place"], shard, stop, record)
+        for shard, (info, _) in enumerate(loaded)
+        for record, stop in zip(
+            info["chunks"], np.cumsum([r["length"] for r in info["chunks"]]), strict=True
+        )
+    )
+    warnings = _review([record for *_, record in chunks])
+    words, frequencies, ranks = _rank([arrays for _, arrays in loaded])
+
+    def tokens() -> Iterator[np.ndarray]:
+        for _, shard, stop, record in chunks:
+            yield ranks[shard][read_slice(shards[shard], "tokens", stop - record["length"], stop)]
+
+    with FORMAT.writing(path) as stored:
+        stored.stream("tokens", tokens(), np.int32)
+        stored.add(words=pack_words(words), frequencies=frequencies)
+        stored.info.update(warnings=warnings)
+
+
+def _rank(shards: list[dict[str, np.ndarray]]) -> tuple[list[str], np.ndarray, list[np.ndarray]]:
+    """The ranked words, their frequencies, and for each shard the rank of each of its numbers."""
+    vocabulary = Vocabulary()
+    numbers = [
+        np.fromiter(map(vocabulary.__getitem__, _unpack_words(shard["words"])), np.int32)
+        for shard in shards
+    ]
+    words = list(vocabulary)
+    frequencies = np.zeros(len(words), np.int64)
+    for shard, own in zip(shards, numbers, strict=True):
+        frequencies[own] += shard["frequencies"]
+    order = np.array(sorted(range(len(words)), key=words.__getitem__), int)
+    order = order[np.argsort(-frequencies[order], kind="stable")]
+    rank = np.argsort(order)
+    ranks = [np.append(rank[own], BREAK).astype(np.int32) for own in numbers]  # BREAK is index -1
+    return [words[number] for number in order.tolist()], frequencies[order], ranks
+
+
+def _review(chunks: list[dict[str, Any]]) -> list[str]:
+    """Warn of a few malformed lines, as any crawl has them. Fail on a file that is mostly so."""
+    warnings = []
+    for source, group in groupby(chunks, lambda record: record["source"]):
+        records = list(group)
+        tokens = sum(record["tokens"] for record in records)
+        if faulty := [record for record in records if "malformed" in record]:
+            count, first = sum(record["malformed"] for record in faulty), faulty[0]
+            fault = f"{source}, line {first['line']}: expected {first['expected']}"
+            if count > tokens:
+                raise InputError(f"{fault}, and most of its lines are like that")
+            warnings.append(f"{fault}; {count:,} such line(s) left out")
+        elif not tokens:
+            warnings.append(f"{source}: no words")
+    kinds = {record["tagged"]: record["source"] for record in chunks if record["tokens"]}
+    if not kinds:
+        raise InputError(warnings[0] if warnings else "the corpus has no words")
+    if len(kinds) == 2:
+        warnings.append(f"{kinds[True]} is tagged and {kinds[False]} is not; they share no words")
+    for warning in warnings:
+        log.warning("Warning: %s", warning)
+    return warnings

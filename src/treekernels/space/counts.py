@@ -1,9 +1,7 @@
-"""How often each target word has each feature word on its left, and on its right."""
+"""The second pass: how often each target word has each feature on its left, and on its right."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import chain
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -11,10 +9,14 @@ from scipy import sparse
 
 from treekernels.errors import InputError
 from treekernels.files import StrPath
+from treekernels.runtime import progress
+from treekernels.space.corpus import Corpus
+from treekernels.space.vocabulary import BREAK
 from treekernels.store import Format
 
 FORMAT = Format("counts", 1)
-CHUNK_TOKENS = 2_000_000
+SHARD = Format("counts shard", 1)
+BATCH_PAIRS = 24_000_000  # of a token and a neighbour
 
 
 class Counts(NamedTuple):
@@ -27,61 +29,109 @@ class Counts(NamedTuple):
 
     def save(self, path: StrPath) -> None:
         info = {"targets": self.targets, "features": self.features, "tokens": self.tokens}
-        matrix = self.matrix
-        FORMAT.save(path, info, data=matrix.data, indices=matrix.indices, indptr=matrix.indptr)
+        FORMAT.save(path, info, **_parts(self.matrix))
 
     @classmethod
     def load(cls, path: StrPath) -> "Counts":
         info, arrays = FORMAT.load(path)
         shape = len(info["targets"]), 2 * len(info["features"])
-        parts = arrays["data"], arrays["indices"], arrays["indptr"]
-        return cls(**info, matrix=sparse.csr_array(parts, shape=shape))
+        return cls(**info, matrix=_matrix(arrays, shape))
 
 
-def count(sentences: Iterable[list[str]], *, window: int, min_count: int, features: int) -> Counts:
-    """Count within `window` tokens and within a sentence. `sentences` is read twice."""
-    frequency = Counter(chain.from_iterable(sentences))
-    ranked = sorted(frequency, key=lambda word: (-frequency[word], word))
-    targets = sum(times >= min_count for times in frequency.values())
+def write_shard(
+    path: StrPath,
+    corpus: StrPath,
+    shard: int,
+    shards: int,
+    *,
+    window: int,
+    min_count: int,
+    features: int,
+) -> None:
+    """Count the neighbours of the tokens in one stretch of the corpus, even those outside it."""
+    text = Corpus(corpus)
+    targets = int(np.count_nonzero(text.frequencies >= min_count))
     if not targets:
-        raise InputError(f"no word of the corpus occurs {min_count} times; lower space.min_count")
-    features = min(features, len(ranked))
-    ranks = {word: rank for rank, word in enumerate(ranked)}
+        raise InputError(
+            f"no word of the corpus occurs {min_count} times; lower space.min_count (--min-count)"
+        )
+    shape = targets, 2 * min(features, len(text.frequencies))
+    dtype = np.uint32 if window * text.frequencies[0] < 2**32 else np.uint64
 
-    shape = targets, 2 * features
-    matrix = sparse.csr_array(shape, dtype=np.int64)
-    for tokens in _chunks(sentences, ranks):
-        cells = _cells(tokens, window, targets, features)
-        matrix += sparse.csr_array((np.ones(len(cells[0]), np.int64), cells), shape=shape)
-    return Counts(ranked[:targets], ranked[:features], frequency.total(), matrix)
+    def batch(start: int, stop: int) -> sparse.csr_array:
+        first, last = max(start - window, 0), min(stop + window, len(text))
+        margins = first - (start - window), stop + window - last
+        ranks = np.pad(text.ranks(first, last), margins, constant_values=BREAK)
+        return _count(ranks, window, shape, dtype)
+
+    begin, end = (len(text) * edge // shards for edge in (shard, shard + 1))
+    step = max(BATCH_PAIRS // (2 * window), 1)
+    starts = progress(range(begin, end, step) or [begin], "Counting", unit=" batches")
+    matrix = _total(batch(start, min(start + step, end)) for start in starts)
+    SHARD.save(path, {"shard": shard, "shards": shards, "shape": shape}, **_parts(matrix))
 
 
-def _chunks(sentences: Iterable[list[str]], ranks: dict[str, int]) -> Iterator[np.ndarray]:
-    """Whole sentences as ranks, each closed by -1."""
-    chunk: list[int] = []
-    for sentence in sentences:
-        chunk.extend(map(ranks.__getitem__, sentence))
-        chunk.append(-1)
-        if len(chunk) >= CHUNK_TOKENS:
-            yield np.array(chunk, np.int32)
-            chunk = []
-    yield np.array(chunk, np.int32)
+def merge(corpus: StrPath, shards: Sequence[StrPath]) -> Counts:
+    text = Corpus(corpus)
+    targets, columns = shape = tuple(SHARD.load_shards(shards)[0][0]["shape"])
+    matrix = _total(_matrix(SHARD.load(path)[1], shape) for path in shards)
+    return Counts(text.words(targets), text.words(columns // 2), text.tokens, matrix)
+
+
+def _count(ranks: np.ndarray, window: int, shape: tuple[int, int], dtype: type) -> sparse.csr_array:
+    """`ranks` has a margin of `window` on each side, whose tokens count only as neighbours."""
+    cells = _cells(ranks, window, shape[0], shape[1] // 2)
+    cells.sort()
+    return sparse.csr_array(_runs(cells, shape[0], np.empty(len(cells), dtype)), shape=shape)
 
 
 @njit(cache=True)
-def _cells(tokens: np.ndarray, window: int, targets: int, features: int) -> Any:
-    """The (rows, columns) of every co-occurrence."""
-    rows = np.empty(2 * window * len(tokens), np.int32)
-    columns = np.empty_like(rows)
+def _cells(ranks: np.ndarray, window: int, targets: int, features: int) -> np.ndarray:
+    """Each co-occurrence, with the row in the upper 32 bits and the column in the lower."""
+    cells = np.empty(2 * window * len(ranks), np.int64)
     n = 0
-    for i, left in enumerate(tokens):
-        for right in tokens[i + 1 : i + 1 + window]:
-            if left < 0 or right < 0:
-                break
-            if right < targets and left < features:
-                rows[n], columns[n] = right, left
-                n += 1
-            if left < targets and right < features:
-                rows[n], columns[n] = left, features + right
-                n += 1
-    return rows[:n], columns[:n]
+    for i in range(window, len(ranks) - window):
+        if 0 <= ranks[i] < targets:
+            for step, first_column in ((-1, 0), (1, features)):
+                for distance in range(1, window + 1):
+                    neighbour = ranks[i + step * distance]
+                    if neighbour < 0:
+                        break
+                    cells[n] = (np.int64(ranks[i]) << 32) + first_column + neighbour
+                    n += neighbour < features
+    return cells[:n]
+
+
+@njit(cache=True)
+def _runs(cells: np.ndarray, rows: int, data: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Sorted cells as the data, indices and row starts of a CSR matrix."""
+    indices = np.empty(len(cells), np.int32)
+    lengths = np.zeros(rows + 1, np.int32)
+    n, last = 0, -1
+    for cell in cells:
+        if cell != last:
+            data[n], indices[n] = 0, cell & 0xFFFFFFFF
+            lengths[(cell >> 32) + 1] += 1
+            n, last = n + 1, cell
+        data[n - 1] += 1
+    return data[:n], indices[:n], np.cumsum(lengths).astype(np.int32)
+
+
+def _total(matrices: Iterable[sparse.csr_array]) -> sparse.csr_array:
+    """Add matrices of like size first. Adding each to one total would take quadratic time."""
+    sums: list[sparse.csr_array] = []
+    for matrix in matrices:
+        while sums and sums[-1].nnz < 3 * matrix.nnz:
+            matrix = sums.pop() + matrix
+        sums.append(matrix)
+    while len(sums) > 1:
+        sums.append(sums.pop() + sums.pop())
+    return sums[0]
+
+
+def _parts(matrix: sparse.csr_array) -> dict[str, np.ndarray]:
+    return {"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr}
+
+
+def _matrix(parts: dict[str, np.ndarray], shape: tuple[int, ...]) -> sparse.csr_array:
+    return sparse.csr_array((parts["data"], parts["indices"], parts["indptr"]), shape=shape)

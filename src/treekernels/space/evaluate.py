@@ -9,6 +9,7 @@ from treekernels.data.datasets import parse_score
 from treekernels.errors import InputError, located
 from treekernels.files import StrPath, numbered_lines
 from treekernels.space.word_space import WordSpace
+from treekernels.trees.labels import split_key
 
 
 class Agreement(NamedTuple):
@@ -19,6 +20,8 @@ class Agreement(NamedTuple):
 
 def word_similarity(space: WordSpace, path: StrPath) -> Agreement:
     """Each line of the file is `word word rating`, separated by tabs or spaces."""
+    # Ratings have no tags, so a word stands for its most frequent key, which comes first.
+    keys = {split_key(key)[0]: key for key in reversed(list(space))}
     cosines, ratings, pairs = [], [], 0
     for number, line in numbered_lines(path):
         with located(path, number):
@@ -27,7 +30,8 @@ def word_similarity(space: WordSpace, path: StrPath) -> Agreement:
                 raise InputError(f"expected two words and a rating, got {line[:60]!r}")
             rating = parse_score(fields[2])
         pairs += 1
-        first, second = (space.get(word.strip()) for word in fields[:2])
+        words = (word.strip() for word in fields[:2])
+        first, second = (space.get(word if word in space else keys.get(word, "")) for word in words)
         if first is not None and second is not None:
             cosines.append(float(first @ second))
             ratings.append(rating)

@@ -1,0 +1,63 @@
+"""The `treekernels` command. Results go to standard output, and the rest to standard error."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import click
+
+from treekernels.errors import InputError
+
+COUNT = click.IntRange(min=1)
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (InputError, OSError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_Commands, context_settings={"show_default": True, "max_content_width": 100})
+@click.version_option(package_name="treekernels")
+def main() -> None:
+    """Fast tree kernels for text."""
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("treekernels").setLevel(logging.INFO)
+
+
+@main.command()
+@click.argument(
+    "files", metavar="FILE...", nargs=-1, required=True, type=click.Path(True, dir_okay=False)
+)
+@click.option("--out", required=True, type=Path, metavar="DIR", help="The folder to write.")
+@click.option("--min-count", default=5, type=COUNT, help="Occurrences that a word needs.")
+@click.option("--dim", default=250, type=COUNT, help="Dimensions kept by the SVD.")
+@click.option("--window", default=3, type=COUNT, help="Tokens counted on each side.")
+@click.option("--features", default=20000, type=COUNT, help="Frequent words used as contexts.")
+@click.option(
+    "--context-power",
+    default=0.75,
+    type=click.FloatRange(0, 10, min_open=True),
+    help="PMI raises context counts to this power.",
+)
+@click.option(
+    "--singular-power",
+    default=0.5,
+    type=click.FloatRange(0, 10),
+    help="Vectors are scaled by the singular values to this power.",
+)
+@click.option("--language", default="en", help="The lemma dictionary for plain text.")
+@click.option("--seed", default=0, type=click.IntRange(0, 2**32 - 1), help="For the SVD.")
+@click.option("--jobs", default=2, type=COUNT, help="Shards at a time; each takes up to 4 GB.")
+def space(files: tuple[str, ...], out: Path, **settings: Any) -> None:
+    """Build a word space from a corpus, by positive PMI and SVD.
+
+    A FILE is WaCky text of three or six columns, ukwac_preproc, CoNLL-U, or plain text with a
+    sentence on each line. It may be packed with gzip, bzip2, xz, zip or tar.
+    """
+    from treekernels.space.build import build_space
+
+    built = build_space(files, out, **settings)
+    click.echo(f"{out}: {len(built):,} words in {built.dim} dimensions")

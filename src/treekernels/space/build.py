@@ -1,0 +1,55 @@
+"""All the way from corpus files to a stored space, without the workflow."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from joblib import Parallel, delayed
+
+from treekernels.files import StrPath, scratch_beside
+from treekernels.runtime import usable_threads
+from treekernels.space import corpus, corpus_shards, counts, word_space
+from treekernels.space.reduce import reduce
+from treekernels.space.work import counting_shards, reading_shards
+
+
+def build_space(
+    files: Sequence[StrPath],
+    out: StrPath,
+    *,
+    language: str,
+    window: int,
+    min_count: int,
+    features: int,
+    jobs: int | None,
+    **svd: Any,
+) -> word_space.WordSpace:
+    word_space.FORMAT.check_replaceable(out)  # now, and not after hours
+
+    with scratch_beside(out) as scratch:
+
+        def in_shards(
+            name: str, write: Callable[..., None], shards: int, **settings: Any
+        ) -> list[Path]:
+            paths = [scratch / f"{name}-{shard}" for shard in range(shards)]
+            Parallel(min(usable_threads(jobs), shards))(
+                delayed(write)(path, shard=shard, shards=shards, **settings)
+                for shard, path in enumerate(paths)
+            )
+            return paths
+
+        read = in_shards(
+            "text", corpus_shards.write_shard, reading_shards(files), files=files, language=language
+        )
+        corpus.merge(scratch / "corpus", read)
+        settings = {"window": window, "min_count": min_count, "features": features}
+        counted = in_shards(
+            "counts",
+            counts.write_shard,
+            counting_shards(files),
+            corpus=scratch / "corpus",
+            **settings,
+        )
+        space = reduce(counts.merge(scratch / "corpus", counted), **svd)
+    space.save(out)
+    return space

@@ -1,0 +1,37 @@
+"""How many shards a corpus is worth, judged by the size of its files."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from treekernels.compression import is_packed
+from treekernels.files import StrPath
+
+SHARD_BYTES = 1.5e9  # 60 to 300 million tokens, which take minutes
+MOST_SHARDS = 32
+MOST_PER_PACKED_FILE = 4  # each of them unpacks the whole file
+
+
+def text_bytes(path: StrPath) -> int:
+    """The file's size once unpacked, roughly."""
+    return (4 if is_packed(path) else 1) * Path(path).stat().st_size
+
+
+def reading_shards(paths: Sequence[StrPath]) -> int:
+    return _bounded(
+        sum(
+            min(
+                text_bytes(path) / SHARD_BYTES,
+                MOST_PER_PACKED_FILE if is_packed(path) else math.inf,
+            )
+            for path in paths
+        )
+    )
+
+
+def counting_shards(paths: Sequence[StrPath]) -> int:
+    return _bounded(sum(map(text_bytes, paths)) / SHARD_BYTES)
+
+
+def _bounded(shards: float) -> int:
+    return min(max(math.ceil(shards), 1), MOST_SHARDS)

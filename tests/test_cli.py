@@ -1,0 +1,69 @@
+import gzip
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from workflows import ROOT
+
+from treekernels import WordSpace, cli
+from treekernels.space import build, work
+
+CORPUS = ROOT / "tests/sample/corpus.txt"
+SMALL = "--min-count", "2", "--dim", "12"
+
+
+def treekernels(*arguments):
+    command = [Path(sys.executable).with_name("treekernels"), *arguments]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_the_space_is_the_workflows(first_run, tmp_path):
+    result = treekernels("space", CORPUS, "--out", tmp_path / "space", *SMALL)
+    space = WordSpace.load(tmp_path / "space")
+    assert result.stdout == f"{tmp_path / 'space'}: {len(space)} words in 12 dimensions\n"
+    assert space == WordSpace.load(next(first_run[0].glob("results/stages/spaces/*")))
+    assert [path.name for path in tmp_path.iterdir()] == ["space"]
+
+
+def test_the_defaults_are_the_workflows():
+    config = yaml.safe_load((ROOT / "config/config.yaml").read_text())
+    expected = config["space"] | config["corpus"] | {"seed": config["seed"]}
+    for option in cli.space.params:
+        if option.name not in ("files", "out", "jobs"):
+            assert option.default == expected[option.name]
+
+
+def test_shards_in_several_processes(tmp_path, monkeypatch):
+    options = {option.name: option.default for option in cli.space.params[2:]} | {"dim": 5}
+    whole = build.build_space([CORPUS] * 2, tmp_path / "space", **options)
+    monkeypatch.setattr(work, "SHARD_BYTES", 1000)
+    assert work.reading_shards([CORPUS] * 2) > 2
+    assert build.build_space([CORPUS] * 2, tmp_path / "space", **options) == whole
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (b"a few words", (), "no word of the corpus occurs 5 times"),
+        (CORPUS.read_bytes(), (), "too few for 250 dimensions"),
+        (gzip.compress(CORPUS.read_bytes())[:-20], SMALL, "corpus: Compressed file ended"),
+    ],
+    ids=["rare words", "few words", "cut off"],
+)
+def test_a_fault_leaves_the_old_space(tmp_path, content, options, message):
+    (old := WordSpace(["old"], [[1]])).save(tmp_path / "space")
+    (tmp_path / "corpus").write_bytes(content)
+    result = treekernels("space", tmp_path / "corpus", "--out", tmp_path / "space", *options)
+    [line] = result.stderr.splitlines()
+    assert (result.returncode, line[:7]) == (1, "Error: ")
+    assert message in line
+    assert WordSpace.load(tmp_path / "space") == old
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_another_folder_is_not_replaced(tmp_path):
+    (tmp_path / "notes").write_text("mine")
+    assert "is not a stored word space" in treekernels("space", CORPUS, "--out", tmp_path).stderr
+    assert (tmp_path / "notes").read_text() == "mine"

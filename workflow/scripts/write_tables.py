@@ -1,4 +1,0 @@
-from treekernels.pipeline.job import run
-from treekernels.pipeline.stages.report import write_tables
-
-run(write_tables, snakemake)
