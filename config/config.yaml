@@ -6,8 +6,11 @@ seed: 0
 corpus:
   files: ["nltk_data://corpus.txt"]
   language: en
+  shards: auto
+  hint: null
 
 space:
+  vectors: null
   window: 3
   min_count: 5
   features: 20000
@@ -40,13 +43,14 @@ kernel:
   syntax_weight: 1.0
   same_relation: true
   smooth_leaves: false  # as in KeLP; cross-validation on the training questions prefers it too
+per_kernel: {}
 
 composition:
   sum: {alpha: 1.0, beta: 1.0}
   dilation: {factor: 2.0, direction: modifier}
 
 gram:
-  shards: 2
+  shards: auto
   threads: 4
 
 svm:

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
+from workflows import snakemake, with_sample
 
 settings.register_profile(
     "seeded",
@@ -23,6 +24,15 @@ def public_data():
     if not folder:
         pytest.skip("TREEKERNELS_TEST_DATA is not set")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def first_run(tmp_path_factory):
+    """The folder and the output of a clean run of the sample. Tests change only copies of it."""
+    folder = with_sample(tmp_path_factory.mktemp("a workflow"))
+    result = snakemake(folder)
+    assert result.returncode == 0, result.stdout
+    return folder, result.stdout
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from treekernels import CSPTK, PTK, SPTK, Dilation, InputError, Sum, Tree, WordSpace
-from treekernels.kernels import gram_files, tiler
+from treekernels.kernels import gram_shards, tiler
 from treekernels.trees.forms import build_tree
 from treekernels.trees.sentence import Word
 
@@ -50,14 +50,14 @@ def test_all_calls_agree_across_blocks(forest):
 def test_shards_change_no_value(forest, shards, tmp_path):
     paths = [tmp_path / str(shard) for shard in range(shards)]
     for shard, path in enumerate(paths):
-        gram_files.write_shard(path, CSPTK(SPACE, n_jobs=1 + shard % 2), forest, shard, shards)
-    assert np.array_equal(gram_files.merge(paths), CSPTK(SPACE)(forest))
+        gram_shards.write_shard(path, CSPTK(SPACE, n_jobs=1 + shard % 2), forest, shard, shards)
+    assert np.array_equal(gram_shards.merge(paths), CSPTK(SPACE)(forest))
 
 
 def test_a_missing_shard_is_noticed(forest, tmp_path):
-    gram_files.write_shard(tmp_path / "0", PTK(), forest, 0, 2)
+    gram_shards.write_shard(tmp_path / "0", PTK(), forest, 0, 2)
     with pytest.raises(InputError, match="not shard 1 of 1"):
-        gram_files.merge([tmp_path / "0"])
+        gram_shards.merge([tmp_path / "0"])
 
 
 def fan(labels):

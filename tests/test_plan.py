@@ -1,19 +1,29 @@
 """The config's checks, and the files planned from it."""
 
 import copy
+import os
 from pathlib import Path
 
 import pytest
+from snakemake.utils import update_config
 
 from treekernels import CSPTK, Dilation, InputError, WordSpace
 from treekernels.learning.published import PUBLISHED
+from treekernels.pipeline import checksums
 from treekernels.pipeline.config import check, read_yaml, results_name
+from treekernels.pipeline.demands import demand
 from treekernels.pipeline.model_names import kernel_spec, make_kernel
 from treekernels.pipeline.plan import Plan
 
 ROOT = Path(__file__).parent.parent
 DEFAULT = read_yaml(ROOT / "config/config.yaml")
 SCHEMA = read_yaml(ROOT / "workflow/schemas/config.schema.yaml")
+KERNELS = {"shards", "grams", "pairs", "trained"}
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 def changed(key, value):
@@ -52,6 +62,12 @@ def test_the_default_config_has_every_row_of_the_paper():
         ("tasks.uiuc.models", ["csptk_sum_lct"], "tasks.uiuc.models.*unknown kernel"),
         ("tasks.uiuc.models", ["svr_bow"], "this task classifies"),
         ("tasks.uiuc.test", "absent.txt", "'tasks.uiuc.test': there is no file absent.txt"),
+        ("gram.shards", "many", "'gram.shards': 'many' is not auto or a whole number"),
+        ("per_kernel", {"ptk": {"lamb": 1}}, "'per_kernel.ptk.lamb'; did you mean 'lam'"),
+        ("per_kernel", {"ptk": {"threshold": 1}}, "'per_kernel.ptk'.*no option 'threshold'"),
+        ("per_kernel", {"lin_bow": {"lam": 1}}, "'per_kernel.lin_bow': expected ptk"),
+        ("space.vectors", "absent.vec", "'space.vectors': there is no file absent.vec"),
+        ("corpus.files", ["a/*.gz"], r"'corpus.files': there is no file a/\*.gz$"),
         ("corpus.files", ["nltk://corpus.txt"], "'nltk' is not declared"),
     ],
 )
@@ -79,18 +95,21 @@ def test_values_given_as_text():
 @pytest.mark.parametrize(
     ("key", "value", "renamed"),
     [
-        ("svm.C", [5], set()),
+        ("svm.C", [5], {"trained"}),
+        ("gram.threads", 1, set()),
+        ("gram.shards", 3, {"shards"}),
+        ("corpus.shards", 3, {"corpus_shards", "count_shards"}),
         ("inputs.nltk_data.sources", [{"path": "mine"}], set()),
-        ("kernel.lam", 0.5, {"shards", "grams", "pairs"}),
-        ("space.dim", 100, {"spaces", "shards", "grams", "pairs"}),
-        ("parser", "spacy", {"parsers", "parses", "bow", "trees", "shards", "grams", "pairs"}),
+        ("kernel.lam", 0.5, KERNELS),
+        ("space.dim", 100, {"spaces", *KERNELS}),
+        ("parser", "spacy", {"parsers", "parses", "bow", "trees", *KERNELS}),
     ],
 )
 def test_configs_share_what_they_can(key, value, renamed):
     default, other = Plan(DEFAULT, None).steps, Plan(changed(key, value), "other").steps
     own = {path for path in other if path not in default and not path.startswith("results/other/")}
     assert {Path(path).parent.name for path in own} == renamed
-    assert all(default[path] == other[path] for path in default.keys() & other.keys())
+    assert all(default[path].stamp == other[path].stamp for path in default.keys() & other.keys())
 
 
 def test_the_config_reaches_the_kernel():
@@ -98,3 +117,88 @@ def test_the_config_reaches_the_kernel():
     space = WordSpace(["a"], [[1]])
     kernel = make_kernel(kernel_spec("csptk_dilation_cgrct", config), space, 2)
     assert kernel == CSPTK(space, composition=Dilation(factor=3), n_jobs=2, **config["kernel"])
+
+
+def test_a_kernel_can_have_its_own_options():
+    config = changed("per_kernel", {"ptk": {"lam": 0.1, "mu": 0.2}, "ptk_lct": {"lam": 0.3}})
+    found = [kernel_spec(name, config)["options"] for name in ("ptk_lct", "ptk_grct", "sptk_lct")]
+    assert [(each["lam"], each["mu"]) for each in found] == [(0.3, 0.2), (0.1, 0.2), (0.4, 0.4)]
+
+
+def ready_config(name):
+    config = copy.deepcopy(DEFAULT)
+    update_config(config, read_yaml(ROOT / f"config/{name}.yaml"))
+    check(config, SCHEMA)
+    return Plan(config, config["name"])
+
+
+def arguments(plan, folder):
+    return [step.arguments for path, step in plan.steps.items() if f"/{folder}/" in path]
+
+
+def test_the_papers_config():
+    with pytest.raises(InputError, match="no file data/ukwac. UkWaC is given out on request"):
+        ready_config("paper")
+    Path("data/ukwac").mkdir(parents=True)
+    for name in ("2.xml", "1.xml", ".DS_Store"):
+        Path("data/ukwac", name).write_text(name)
+    plan = ready_config("paper")
+    assert arguments(plan, "corpus_shards")[0]["files"] == [f"./data/ukwac/{n}.xml" for n in "12"]
+    [counting], [svd] = arguments(plan, "count_shards"), arguments(plan, "spaces")
+    assert [counting[key] for key in ("min_count", "features", "window")] == [101, 20000, 3]
+    assert svd["dim"] == 250
+    assert [name for name, _ in arguments(plan, "parsers")[0]["candidates"]] == ["stanza"]
+
+
+def test_the_wikitext_config():
+    assert arguments(ready_config("wikitext"), "corpus_shards")[0]["files"][0].endswith("train.raw")
+
+
+def test_a_file_counts_by_its_content():
+    def names(file, text):
+        Path(file).write_text(text)
+        return {p for p in Plan(changed("corpus.files", [file]), None).steps if "corpora" in p}
+
+    assert names("a", "one") == names("b", "one") != names("a", "two")
+
+
+def test_a_checksum_is_taken_again_only_after_a_change(monkeypatch):
+    read = []
+    monkeypatch.setattr(checksums, "sha256", lambda path: read.append(path) or str(len(read)))
+    monkeypatch.setattr(checksums, "_SETTLED_SECONDS", -1)
+    config = changed("corpus.files", ["corpus"])
+    Path("corpus").write_text("one")
+    assert Plan(config, None).steps == Plan(config, None).steps
+    assert len(read) == 1
+    os.utime("corpus", (0, 0))
+    Plan(config, None)
+    assert len(read) == 2
+
+
+def sparse_file(path, size):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    with Path(path).open("wb") as file:
+        file.truncate(int(size))
+    return str(path)
+
+
+def test_shards_follow_the_work(monkeypatch):
+    monkeypatch.setattr(checksums, "sha256", str)
+    config = changed("corpus.files", [sparse_file("huge", 30e9)])
+    config["tasks"]["uiuc"]["train"] = sparse_file("questions", 7e6)
+    small, large = Plan(DEFAULT, None), Plan(config, None)
+    for folder, shards in [("corpus_shards", 20), ("count_shards", 20), ("shards", 5)]:
+        assert arguments(small, folder)[0]["shards"] == 1
+        assert arguments(large, folder)[0]["shards"] == shards
+
+
+def test_demands_follow_the_input_and_the_attempt():
+    def asked(size, attempt=1, most_threads=4):
+        trees = sparse_file(f"trees{size}", size)
+        step = {"trees": trees, "space": None, "shards": 1}
+        return demand("compute_shard", step, most_threads, attempt)
+
+    small, large = asked(1e6), asked(4e7)
+    assert (small.threads, large.threads, asked(4e7, most_threads=2).threads) == (1, 4, 2)
+    assert small.mem_mb < large.mem_mb < asked(4e7, attempt=2).mem_mb
+    assert small.runtime < large.runtime < asked(4e7, attempt=2).runtime

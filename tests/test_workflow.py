@@ -1,57 +1,23 @@
 """The whole workflow on the sample, through Snakemake."""
 
+import hashlib
 import json
 import re
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
-import yaml
+from workflows import REPORT, SAMPLE, copy_of, errors, rules_run, snakemake, table, with_sample
 
 from treekernels import CSPTK, WordSpace
-from treekernels.kernels.gram_files import read_values
+from treekernels.kernels.values import read_values
 from treekernels.learning.models import load_model
 from treekernels.trees.tree_file import read_trees
 
-ROOT = Path(__file__).parent.parent
-SAMPLE = yaml.safe_load((ROOT / "tests/sample/config.yaml").read_text())
-
-
-def snakemake(folder, *arguments, overrides=None):
-    configs = ["tests/sample/config.yaml"]
-    if overrides:
-        (folder / "overrides.yaml").write_text(yaml.safe_dump(overrides))
-        configs.append("overrides.yaml")
-    command = [sys.executable, "-m", "snakemake", "--snakefile", ROOT / "Snakefile", *arguments]
-    command += ["--cores", "16", "--configfile", *configs]
-    return subprocess.run(
-        command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    )
-
-
-def with_sample(folder):
-    shutil.copytree(ROOT / "tests/sample", folder / "tests/sample")
-    return folder
-
-
-def table(path):
-    return pd.read_csv(path, sep="\t")
-
-
-def rules_run(output):
-    return set(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", output))
-
 
 @pytest.fixture(scope="module")
-def finished(tmp_path_factory):
-    folder = with_sample(tmp_path_factory.mktemp("a workflow"))
-    result = snakemake(folder)
-    assert result.returncode == 0, result.stdout
-    return folder, result.stdout
+def finished(first_run, tmp_path_factory):
+    return copy_of(first_run[0], tmp_path_factory.mktemp("a copy")), first_run[1]
 
 
 @pytest.mark.parametrize(("task", "rows"), [("questions", 7), ("captions", 6)])
@@ -94,14 +60,56 @@ def test_the_tables_and_the_report(finished):
     assert re.findall(r'(?:src|href)="(\w+)', page) == ["data", "data"]
 
 
+def test_the_results_say_what_made_them(finished):
+    folder = finished[0]
+    record = json.loads((folder / "results/sample/provenance.json").read_text())
+    files = [path for path in (folder / "tests/sample").iterdir() if path.suffix != ".yaml"]
+    assert record["sha256"] == {
+        f"./tests/sample/{file.name}": hashlib.sha256(file.read_bytes()).hexdigest()
+        for file in files
+    }
+    assert record["versions"]["numpy"] == np.__version__
+    assert record["config"]["svm"] == SAMPLE["svm"]
+
+
+def test_every_stored_file_has_a_format_version(finished):
+    folder = finished[0]
+    stored = ["results/stages/*/*", "resources/*/*", "results/sample/*/models/*"]
+    paths = [path for pattern in stored for path in folder.glob(pattern)]
+    assert len(paths) > 25
+    for path in [*paths, folder / "results/sample/provenance.json"]:
+        head = (path / "header.json" if path.is_dir() else path).read_text()[:80]
+        assert re.search(r"format\W+treekernels [\w ]+\W+version\W+1\b", head), path
+
+
+def test_a_file_of_vectors_in_place_of_the_corpus(finished):
+    folder = finished[0]
+    space = WordSpace.load(next(folder.glob("results/stages/spaces/*")))
+    rows = (" ".join([word, *map(str, vector)]) for word, vector in space.items())
+    (folder / "glove.txt").write_text("\n".join(rows) + "\n")
+    overrides = {
+        "name": "glove",
+        "corpus": {"files": ["absent"]},
+        "space": {"vectors": "glove.txt"},
+        "tasks": {"questions": None, "captions": {"models": ["sptk_grct"]}},
+    }
+    result = snakemake(folder, overrides=overrides)
+    assert result.returncode == 0, result.stdout
+    own, imported = (
+        table(folder / f"results/{name}/captions/predictions/sptk_grct.tsv").predicted
+        for name in ("sample", "glove")
+    )
+    np.testing.assert_allclose(imported, own, rtol=1e-5)
+    assert "The vectors of glove.txt" in (folder / "results/glove/report.html").read_text()
+
+
 def test_another_config_shares_stages_and_undoes_nothing(finished):
     folder = finished[0]
     overrides = {"name": "other", "svm": {"C": [2]}, "tasks": {"captions": None}}
     result = snakemake(folder, overrides=overrides)
     assert result.returncode == 0, result.stdout
-    learning = {"train_model", "predict", "score_task", "score_space"}
-    reporting = {"record_provenance", "write_tables", "write_report", "all"}
-    assert rules_run(result.stdout) == learning | reporting
+    learning = {"train_model", "store_model", "predict", "score_task", "score_space"}
+    assert set(rules_run(result.stdout)) == learning | set(REPORT)
     assert load_model(folder / "results/other/questions/models/ptk_lct")[1]["chosen"] == {"C": 2}
     assert "Nothing to be done" in snakemake(folder).stdout
 
@@ -128,12 +136,6 @@ def test_test_labels_change_no_model(finished):
     assert np.array_equal(right.weights, wrong.weights)
     assert table(folder / "results/wrong/questions/scores.tsv").value[0] == 0
     assert "<th>&lt;b&gt;&amp;HUM</th>" in (folder / "results/wrong/report.html").read_text()
-
-
-def errors(result):
-    assert result.returncode != 0
-    assert "Traceback" not in result.stdout
-    return [line for line in result.stdout.splitlines() if line.startswith("Error: ")]
 
 
 def test_a_misspelt_key(tmp_path):

@@ -26,7 +26,7 @@ _COMPRESSED: dict[bytes, Any] = {
 }
 _ZIP, _TAR = rb"PK(\x03\x04|\x05\x06)", rb"(?s).{257}ustar[\0 ]"
 _REFUSED = {rb"7z\xbc\xaf": "7-Zip", rb"\x28\xb5\x2f\xfd": "Zstandard", rb"Rar!\x1a": "RAR"}
-_FAULTS = (
+_FAULTS: tuple[Any, ...] = (
     OSError,
     EOFError,
     zlib.error,

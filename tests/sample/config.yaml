@@ -4,6 +4,7 @@ name: sample
 
 corpus:
   files: [tests/sample/corpus.txt]
+  shards: 2
 space:
   min_count: 2
   dim: 12
@@ -16,6 +17,7 @@ spacy:
     sources:
       - conda: conda-forge/noarch/spacy-model-en_core_web_sm-3.8.0-pyhd8ed1ab_0.conda
 
+gram: {shards: 2}
 svm: {C: [1, 10], folds: 3}
 svr: {C: [1, 10], epsilon: [0.1], gamma: [0, 0.3], folds: 3}
 

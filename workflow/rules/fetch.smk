@@ -1,13 +1,16 @@
 rule fetch_input:
+    input:
+        needs("fetch_input"),
     output:
-        directory(files["input"]),
+        directory(files["fetch_input"]),
     log:
         "logs/fetch_input/{key}.log",
+    localrule: True
     conda:
         "../envs/treekernels.yaml"
     params:
-        arguments=arguments("input"),
+        **step("fetch_input"),
     message:
-        "Fetching and unpacking {params.arguments[name]}"
+        "Fetching and unpacking {wildcards.key}"
     script:
-        "../scripts/fetch_input.py"
+        "../scripts/run_stage.py"

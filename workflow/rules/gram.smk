@@ -1,67 +1,76 @@
 rule compute_shard:
     input:
-        needs("shard"),
+        needs("compute_shard"),
     output:
-        temp(directory(files["shard"])),
+        temp(directory(files["compute_shard"])),
     log:
         "logs/compute_shard/{key}.log",
     conda:
         "../envs/treekernels.yaml"
-    threads: config["gram"]["threads"]
+    threads: asks("compute_shard", "threads")
+    resources:
+        **memory_and_time("compute_shard"),
     params:
-        arguments=arguments("shard"),
+        **step("compute_shard"),
     message:
         "Computing shard {wildcards.key}"
     script:
-        "../scripts/compute_shard.py"
+        "../scripts/run_stage.py"
 
 
 rule merge_shards:
     input:
-        needs("gram"),
+        needs("merge_shards"),
     output:
-        directory(files["gram"]),
+        directory(files["merge_shards"]),
     log:
         "logs/merge_shards/{key}.log",
     conda:
         "../envs/treekernels.yaml"
+    threads: asks("merge_shards", "threads")
+    resources:
+        **memory_and_time("merge_shards"),
     params:
-        arguments=arguments("gram"),
+        **step("merge_shards"),
     message:
         "Merging {wildcards.key}"
     script:
-        "../scripts/merge_shards.py"
+        "../scripts/run_stage.py"
 
 
 rule compare_pairs:
     input:
-        needs("pairs"),
+        needs("compare_pairs"),
     output:
-        directory(files["pairs"]),
+        directory(files["compare_pairs"]),
     log:
         "logs/compare_pairs/{key}.log",
+    localrule: True
     conda:
         "../envs/treekernels.yaml"
     params:
-        arguments=arguments("pairs"),
+        **step("compare_pairs"),
     message:
         "Comparing pairs {wildcards.key}"
     script:
-        "../scripts/compare_pairs.py"
+        "../scripts/run_stage.py"
 
 
 rule compare_bags:
     input:
-        needs("bow"),
+        needs("compare_bags"),
     output:
-        directory(files["bow"]),
+        directory(files["compare_bags"]),
     log:
         "logs/compare_bags/{key}.log",
     conda:
         "../envs/treekernels.yaml"
+    threads: asks("compare_bags", "threads")
+    resources:
+        **memory_and_time("compare_bags"),
     params:
-        arguments=arguments("bow"),
+        **step("compare_bags"),
     message:
         "Comparing bags of words {wildcards.key}"
     script:
-        "../scripts/compare_bags.py"
+        "../scripts/run_stage.py"

@@ -1,49 +1,72 @@
 rule train_model:
     input:
-        needs("model"),
+        needs("train_model"),
     output:
-        directory(files["model"]),
+        directory(files["train_model"]),
     log:
-        own_log("train_model/{task}/{model}.log"),
+        "logs/train_model/{key}.log",
+    conda:
+        "../envs/treekernels.yaml"
+    threads: asks("train_model", "threads")
+    resources:
+        **memory_and_time("train_model"),
+    params:
+        **step("train_model"),
+    message:
+        "Training {wildcards.key}"
+    script:
+        "../scripts/run_stage.py"
+
+
+rule store_model:
+    input:
+        needs("store_model"),
+    output:
+        directory(files["store_model"]),
+    log:
+        own_log("store_model/{task}/{model}.log"),
+    localrule: True
     conda:
         "../envs/treekernels.yaml"
     params:
-        arguments=arguments("model"),
+        **step("store_model"),
     message:
-        "Training {wildcards.model} on {wildcards.task}"
+        "Storing {wildcards.model} of {wildcards.task}"
     script:
-        "../scripts/train_model.py"
+        "../scripts/run_stage.py"
 
 
 rule predict:
     input:
-        needs("predictions"),
+        needs("predict"),
     output:
-        files["predictions"],
+        files["predict"],
     log:
         own_log("predict/{task}/{model}.log"),
+    localrule: True
     conda:
         "../envs/treekernels.yaml"
     params:
-        arguments=arguments("predictions"),
+        **step("predict"),
     message:
         "Predicting {wildcards.task} with {wildcards.model}"
     script:
-        "../scripts/predict.py"
+        "../scripts/run_stage.py"
 
 
 rule score_task:
     input:
-        needs("scores"),
+        needs("score_task"),
     output:
-        files["scores"],
+        files["score_task"],
     log:
         own_log("score_task/{task}.log"),
+    localrule: True
     conda:
         "../envs/treekernels.yaml"
     params:
-        arguments=arguments("scores"),
+        **step("score_task"),
     message:
         "Scoring {wildcards.task}"
     script:
-        "../scripts/score_task.py"
+        "../scripts/run_stage.py"

@@ -1,64 +1,72 @@
 rule choose_parser:
+    input:
+        needs("choose_parser"),
     output:
-        files["parser"],
+        files["choose_parser"],
     log:
         "logs/choose_parser/{key}.log",
+    localrule: True
     conda:
         "../envs/treekernels.yaml"
     params:
-        arguments=arguments("parser"),
+        **step("choose_parser"),
     message:
         "Choosing a parser"
     script:
-        "../scripts/choose_parser.py"
+        "../scripts/run_stage.py"
 
 
 rule read_dataset:
     input:
-        needs("dataset"),
+        needs("read_dataset"),
     output:
-        files["dataset"],
+        files["read_dataset"],
     log:
         "logs/read_dataset/{key}.log",
+    localrule: True
     conda:
         "../envs/treekernels.yaml"
     params:
-        arguments=arguments("dataset"),
+        **step("read_dataset"),
     message:
         "Reading {wildcards.key}"
     script:
-        "../scripts/read_dataset.py"
+        "../scripts/run_stage.py"
 
 
 rule parse_dataset:
     input:
-        needs("parses"),
+        needs("parse_dataset"),
     output:
-        files["parses"],
+        files["parse_dataset"],
     log:
         "logs/parse_dataset/{key}.log",
     conda:
         "../envs/treekernels.yaml"
+    threads: asks("parse_dataset", "threads")
+    resources:
+        **memory_and_time("parse_dataset"),
     params:
-        arguments=arguments("parses"),
+        **step("parse_dataset"),
     message:
         "Parsing {wildcards.key}"
     script:
-        "../scripts/parse_dataset.py"
+        "../scripts/run_stage.py"
 
 
 rule build_trees:
     input:
-        needs("trees"),
+        needs("build_trees"),
     output:
-        files["trees"],
+        files["build_trees"],
     log:
         "logs/build_trees/{key}.log",
+    localrule: True
     conda:
         "../envs/treekernels.yaml"
     params:
-        arguments=arguments("trees"),
+        **step("build_trees"),
     message:
         "Building trees {wildcards.key}"
     script:
-        "../scripts/build_trees.py"
+        "../scripts/run_stage.py"

@@ -1,49 +1,52 @@
 rule record_provenance:
     input:
-        needs("provenance"),
+        needs("record_provenance"),
     output:
-        files["provenance"],
+        files["record_provenance"],
     log:
         own_log("record_provenance.log"),
+    localrule: True
     conda:
         "../envs/treekernels.yaml"
     params:
-        arguments=arguments("provenance"),
+        **step("record_provenance"),
     message:
         "Recording what was used"
     script:
-        "../scripts/record_provenance.py"
+        "../scripts/run_stage.py"
 
 
 rule write_tables:
     input:
-        needs("tables"),
+        needs("write_tables"),
     output:
-        files["tables"],
+        files["write_tables"],
     log:
         own_log("write_tables.log"),
+    localrule: True
     conda:
         "../envs/treekernels.yaml"
     params:
-        arguments=arguments("tables"),
+        **step("write_tables"),
     message:
         "Writing the tables"
     script:
-        "../scripts/write_tables.py"
+        "../scripts/run_stage.py"
 
 
 rule write_report:
     input:
-        needs("report"),
+        needs("write_report"),
     output:
-        files["report"],
+        files["write_report"],
     log:
         own_log("write_report.log"),
+    localrule: True
     conda:
         "../envs/treekernels.yaml"
     params:
-        arguments=arguments("report"),
+        **step("write_report"),
     message:
         "Writing the report"
     script:
-        "../scripts/write_report.py"
+        "../scripts/run_stage.py"

@@ -14,6 +14,9 @@ $defs:
   folds: {type: integer, minimum: 2}
   positives: {type: array, minItems: 1, items: {$ref: "#/$defs/positive"}}
   not_negatives: {type: array, minItems: 1, items: {$ref: "#/$defs/not_negative"}}
+  shards:
+    if: {const: auto}
+    else: {description: auto or a whole number from 1, type: integer, minimum: 1}
   word:
     description: a name of letters, digits, '_' and '-'
     type: string
@@ -36,6 +39,19 @@ $defs:
         conda: {description: channel/platform/file, type: string, pattern: "^.+/[^/]+/[^/]+$"}
         pypi: {$ref: "#/$defs/text"}
         sha256: {$ref: "#/$defs/sha256"}
+  kernel:
+    type: object
+    additionalProperties: false
+    properties:
+      lam: {$ref: "#/$defs/positive"}
+      mu: {$ref: "#/$defs/positive"}
+      terminal_factor: {$ref: "#/$defs/not_negative"}
+      formula: {enum: [kelp, paper]}
+      threshold: {$ref: "#/$defs/not_negative"}
+      same_pos: {type: boolean}
+      syntax_weight: {$ref: "#/$defs/not_negative"}
+      same_relation: {type: boolean}
+      smooth_leaves: {type: boolean}
 
 properties:
   name:
@@ -50,11 +66,14 @@ properties:
     properties:
       files: {type: array, minItems: 1, items: {$ref: "#/$defs/text"}}
       language: {$ref: "#/$defs/word"}
+      shards: {$ref: "#/$defs/shards"}
+      hint: {type: [string, "null"]}
 
   space:
     type: object
     additionalProperties: false
     properties:
+      vectors: {type: [string, "null"], minLength: 1}
       window: {$ref: "#/$defs/count"}
       min_count: {$ref: "#/$defs/count"}
       features: {$ref: "#/$defs/count"}
@@ -94,19 +113,11 @@ properties:
     properties:
       collapsed: {type: boolean}
 
-  kernel:
+  kernel: {$ref: "#/$defs/kernel"}
+  per_kernel:
     type: object
-    additionalProperties: false
-    properties:
-      lam: {$ref: "#/$defs/positive"}
-      mu: {$ref: "#/$defs/positive"}
-      terminal_factor: {$ref: "#/$defs/not_negative"}
-      formula: {enum: [kelp, paper]}
-      threshold: {$ref: "#/$defs/not_negative"}
-      same_pos: {type: boolean}
-      syntax_weight: {$ref: "#/$defs/not_negative"}
-      same_relation: {type: boolean}
-      smooth_leaves: {type: boolean}
+    propertyNames: {$ref: "#/$defs/word"}
+    additionalProperties: {$ref: "#/$defs/kernel"}
 
   composition:
     type: object
@@ -129,7 +140,7 @@ properties:
     type: object
     additionalProperties: false
     properties:
-      shards: {$ref: "#/$defs/count"}
+      shards: {$ref: "#/$defs/shards"}
       threads: {$ref: "#/$defs/count"}
 
   svm:

@@ -1,4 +1,4 @@
-"""Kernel values on disk: shards of a Gram matrix, and finished values."""
+"""Shards of a Gram matrix on disk."""
 
 from collections.abc import Iterator, Sequence
 
@@ -13,7 +13,6 @@ from treekernels.store import Format
 from treekernels.trees.tree import Tree
 
 SHARD = Format("Gram shard", 1)
-VALUES = Format("kernel values", 1)
 
 
 def write_shard(path: StrPath, kernel: PTK, trees: Sequence[Tree], shard: int, shards: int) -> None:
@@ -30,13 +29,11 @@ def write_shard(path: StrPath, kernel: PTK, trees: Sequence[Tree], shard: int, s
 
 def merge(paths: Sequence[StrPath]) -> np.ndarray:
     """The matrix that `kernel(trees)` gives, from all its shards in order."""
-    loaded = [SHARD.load(path) for path in paths]
+    loaded = SHARD.load_shards(paths)
     first = loaded[0][0]
     for index, (info, _) in enumerate(loaded):
-        if info != first | {"shard": index, "shards": len(paths)}:
-            raise InputError(
-                f"{paths[index]} is not shard {index + 1} of {len(paths)} of this matrix"
-            )
+        if info != first | {"shard": index}:
+            raise InputError(f"{paths[index]} is a shard of another matrix than {paths[0]}")
     tiles = (tile for _, arrays in loaded for tile in _tiles(**arrays))
     matrix = assemble_symmetric(tiles, first["trees"])
     if np.isnan(matrix).any():
@@ -50,12 +47,3 @@ def _tiles(bounds: np.ndarray, values: np.ndarray) -> Iterator[Tile]:
     for top, bottom, left, right in bounds.tolist():
         tile, values = np.split(values, [(bottom - top) * (right - left)])
         yield Tile(slice(top, bottom), slice(left, right), tile.reshape(bottom - top, -1))
-
-
-def write_values(path: StrPath, values: np.ndarray) -> None:
-    """A normalised Gram matrix, or one value for each pair of a data set."""
-    VALUES.save(path, {}, values=values.astype(np.float32))
-
-
-def read_values(path: StrPath) -> np.ndarray:
-    return VALUES.load(path)[1]["values"]

@@ -6,15 +6,18 @@ import conllu
 
 from treekernels.errors import InputError, located
 from treekernels.files import StrPath, numbered_lines, write_text
+from treekernels.store import Format
 from treekernels.trees.sentence import Sentence, Word, dependents
 
+FORMAT = Format("parses", 1)  # in comments of the first sentence
 _COLUMNS = conllu.parser.DEFAULT_FIELDS
 
 
 def write_conllu(path: StrPath, texts: Sequence[str], sentences: Sequence[Sentence]) -> None:
     blocks = []
     for number, (text, sentence) in enumerate(zip(texts, sentences, strict=True), 1):
-        tokens = conllu.TokenList(metadata=conllu.Metadata(sent_id=str(number), text=text))
+        header = FORMAT.header() if number == 1 else {}
+        tokens = conllu.TokenList(metadata=conllu.Metadata(header, sent_id=str(number), text=text))
         for index, (form, lemma, tag, head, relation) in enumerate(sentence, 1):
             values = index, form, lemma, None, tag, None, head + 1, relation, None, None
             tokens.append(conllu.Token(zip(_COLUMNS, values, strict=True)))
@@ -31,6 +34,13 @@ def read_conllu(path: StrPath) -> list[Sentence]:
                 tokens = conllu.parser.parse_token_and_metadata(block)
             except conllu.exceptions.ParseException as error:
                 raise InputError(str(error)) from None
+            if tokens.metadata.get("format") == FORMAT.header()["format"]:
+                version = tokens.metadata.get("version", "")
+                header = {
+                    **tokens.metadata,
+                    "version": int(version) if version.isdecimal() else None,
+                }
+                FORMAT.check(header, "its header")
             words = [token for token in tokens if isinstance(token["id"], int)]
             if [token["id"] for token in words] != list(range(1, len(words) + 1)):
                 raise InputError("the word ids do not count from 1")

@@ -8,8 +8,9 @@ from typing import Any, Protocol
 
 from treekernels.data.fetch import cache_folder
 from treekernels.errors import InputError
-from treekernels.files import StrPath, read_json, write_json
+from treekernels.files import StrPath
 from treekernels.naming import digest
+from treekernels.parsing.choice import read_choice, write_choice
 from treekernels.parsing.spacy_parser import SpacyParser
 from treekernels.parsing.stanza_parser import StanzaParser
 from treekernels.runtime import progress
@@ -61,14 +62,15 @@ def choose_parser(candidates: Sequence[tuple[str, Mapping[str, Any]]], record: S
             passed_over.append(str(error))
             continue
         log.info("Parser: %s%s", description, "".join(f"; not {why}" for why in passed_over))
-        choice = {"name": name, "settings": settings, "description": description}
-        write_json(record, choice | {"passed_over": passed_over})
+        write_choice(
+            record, name=name, settings=settings, description=description, passed_over=passed_over
+        )
         return
     raise InputError("no parser's model can be had. " + "; ".join(passed_over))
 
 
 def open_chosen(record: StrPath, threads: int) -> Parser:
-    choice = read_json(record)
+    choice = read_choice(record)
     return _open(choice["name"], choice["settings"], threads)
 
 

@@ -1,45 +1,63 @@
-"""Running a stage's function as a Snakemake job."""
+"""Running a rule's stage as a Snakemake job."""
 
 import inspect
 import logging
 import sys
-from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from treekernels.errors import InputError
+from treekernels.pipeline.checksums import Checksums
+from treekernels.pipeline.recovery import end_with_snakemake
 from treekernels.runtime import usable_threads
 
 ERROR = "Error: "
 
 
-def run(stage: Callable[..., None], snakemake: Any, **extra: Any) -> None:
-    """Call `stage(output, **arguments)`, with `threads` if it takes them.
+def run(snakemake: Any) -> None:
+    """A fault that the user can mend goes to the job's log alone, without a traceback.
 
-    A fault that the user can mend goes to the job's log alone, without a traceback. The workflow
-    prints it last, below Snakemake's own account of the failure.
+    The workflow prints it last, below Snakemake's own account of the failure.
     """
+    end_with_snakemake()
     log_file = Path(snakemake.log[0])
     log = logging.getLogger("treekernels")
     log.setLevel(logging.INFO)
     log.propagate = False
     log.addHandler(logging.StreamHandler())
     log.addHandler(to_file := logging.FileHandler(log_file, "w", encoding="utf-8"))
-
-    if "threads" in inspect.signature(stage).parameters:
-        extra["threads"] = usable_threads(snakemake.threads)
     try:
-        stage(snakemake.output[0], **snakemake.params.arguments, **extra)
+        _call(snakemake.rule, snakemake.output[0], snakemake.params.step, snakemake.threads)
     except (InputError, OSError) as error:
-        to_file.handle(logging.makeLogRecord({"msg": f"{ERROR}{error}"}))
+        try:
+            with log_file.open("a", encoding="utf-8") as file:
+                print(f"{ERROR}{error}", file=file)
+        except OSError:  # the disk is full
+            print(f"{ERROR}{error}", file=sys.stderr)
         sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)
     except Exception:
         to_file.handle(logging.makeLogRecord({"msg": "", "exc_info": sys.exc_info()}))
         raise
 
 
+def _call(rule: str, output: str, step: dict[str, Any], threads: int) -> None:
+    stage = import_module(f"treekernels.pipeline.stages.{rule}").run
+    arguments = dict(step["arguments"])
+    if "threads" in inspect.signature(stage).parameters:
+        arguments["threads"] = usable_threads(threads)
+    stage(output, **arguments)
+    # The output is named after these checksums. Snakemake removes it if the job fails.
+    known = Checksums()
+    for path, checksum in step["checksums"].items():
+        if known.of(path) != checksum:
+            raise InputError(f"{path} changed during the run; run again")
+
+
 def errors_since(start: float) -> list[str]:
     """The distinct messages that jobs have left since that time."""
     recent = (log for log in sorted(Path("logs").rglob("*.log")) if log.stat().st_mtime >= start)
-    lines = (line for log in recent for line in log.read_text(encoding="utf-8").splitlines())
+    lines = (line for log in recent for line in log.read_text("utf-8", "replace").splitlines())
     return list(dict.fromkeys(line for line in lines if line.startswith(ERROR)))

@@ -36,12 +36,24 @@ def kernel_spec(name: str, config: Mapping[str, Any]) -> dict[str, Any]:
             f"{', '.join(FORMS)}, or csptk_OPERATOR_clct or _cgrct with {', '.join(OPERATORS)}"
         )
     kind, *operator, form = name.split("_")
-    used = {field.name for field in fields(KERNELS[kind])}
+    used = _options(kind)
     options = {key: value for key, value in config["kernel"].items() if key in used}
+    options |= config["per_kernel"].get(kind, {}) | config["per_kernel"].get(name, {})
     spec = {"type": kind, "form": form, "options": options}
     if operator:
         spec["composition"] = {"name": operator[0], **config["composition"].get(operator[0], {})}
     return spec
+
+
+def check_per_kernel(name: str, options: Mapping[str, Any]) -> None:
+    if name not in KERNELS and not _TREE_KERNEL.fullmatch(name):
+        raise InputError(f"expected {', '.join(KERNELS)} or a kernel's name, such as ptk_lct")
+    if foreign := options.keys() - _options(name.partition("_")[0]):
+        raise InputError(f"this kernel has no option {min(foreign)!r}")
+
+
+def _options(kind: str) -> set[str]:
+    return {field.name for field in fields(KERNELS[kind])}
 
 
 def make_kernel(spec: Mapping[str, Any], space: WordSpace | None, threads: int) -> PTK:

@@ -1,48 +1,50 @@
-"""From a config to every file that the workflow makes, with what it needs and how it is made.
-
-A shared file is named by a digest of its stage's arguments. Those hold the names of the files
-before it, so a name stands for every setting upstream, and configs never overwrite each other.
-"""
+"""From a config to every file that the workflow makes, with what it needs and how it is made."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from glob import glob
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from treekernels.errors import InputError, located
 from treekernels.kernels.composition import OPERATORS
 from treekernels.learning.published import PUBLISHED
-from treekernels.naming import digest
+from treekernels.pipeline.checksums import files_under
 from treekernels.pipeline.config import Config
-from treekernels.pipeline.model_names import BOW, kernel_spec, split_model
+from treekernels.pipeline.demands import gram_shards
+from treekernels.pipeline.model_names import BOW, check_per_kernel, kernel_spec, split_model
+from treekernels.pipeline.steps import Steps
+from treekernels.space.work import counting_shards, reading_shards
 
 SHARED = {
-    "input": "resources/inputs/{key}",
-    "parser": "resources/parsers/{key}.json",
-    "counts": "results/stages/counts/{key}",
-    "space": "results/stages/spaces/{key}",
-    "dataset": "results/stages/datasets/{key}.json",
-    "parses": "results/stages/parses/{key}.conllu",
-    "trees": "results/stages/trees/{key}.jsonl",
-    "bow": "results/stages/bow/{key}",
-    "shard": "results/stages/shards/{key}",
-    "gram": "results/stages/grams/{key}",
-    "pairs": "results/stages/pairs/{key}",
+    "fetch_input": "resources/inputs/{key}",
+    "choose_parser": "resources/parsers/{key}.json",
+    "read_corpus": "results/stages/corpus_shards/{key}",
+    "merge_corpus": "results/stages/corpora/{key}",
+    "count_shard": "results/stages/count_shards/{key}",
+    "merge_counts": "results/stages/counts/{key}",
+    "build_space": "results/stages/spaces/{key}",
+    "import_space": "results/stages/vectors/{key}",
+    "read_dataset": "results/stages/datasets/{key}.json",
+    "parse_dataset": "results/stages/parses/{key}.conllu",
+    "build_trees": "results/stages/trees/{key}.jsonl",
+    "compare_bags": "results/stages/bow/{key}",
+    "compute_shard": "results/stages/shards/{key}",
+    "merge_shards": "results/stages/grams/{key}",
+    "compare_pairs": "results/stages/pairs/{key}",
+    "train_model": "results/stages/trained/{key}",
 }
 FINAL = {
-    "model": "{task}/models/{model}",
-    "predictions": "{task}/predictions/{model}.tsv",
-    "scores": "{task}/scores.tsv",
-    "space_scores": "space_scores.tsv",
-    "provenance": "provenance.json",
-    "tables": "tables.txt",
-    "report": "report.html",
+    "store_model": "{task}/models/{model}",
+    "predict": "{task}/predictions/{model}.tsv",
+    "score_task": "{task}/scores.tsv",
+    "score_space": "space_scores.tsv",
+    "record_provenance": "provenance.json",
+    "write_tables": "tables.txt",
+    "write_report": "report.html",
 }
-
-
-class Step(NamedTuple):
-    needs: list[str]
-    arguments: dict[str, Any]  # of the stage's function
+_DECLARED = re.compile(r"([\w-]+)://(.+)")
 
 
 class Plan:
@@ -57,126 +59,141 @@ class Plan:
         for operator, options in config["composition"].items():
             with located(f"config key 'composition.{operator}'"):
                 OPERATORS[operator](**options)
+        for kernel, options in config["per_kernel"].items():
+            with located(f"config key 'per_kernel.{kernel}'"):
+                check_per_kernel(kernel, options)
         self.folder = f"results/{name}" if name else "results"
-        self.patterns = SHARED | {stage: f"{self.folder}/{path}" for stage, path in FINAL.items()}
-        self.steps: dict[str, Step] = {}
-        self._needed_for: dict[str, str] = {}  # a file that a stage reads -> the rule's input
-        self._space_files: dict[str, str] = {}
-        self._finals: list[str] = []
+        self.steps = Steps(SHARED | {rule: f"{self.folder}/{path}" for rule, path in FINAL.items()})
+        self._fetched: dict[str, str] = {}  # the checksums of the declared inputs in use
+        self._space_files: dict[str, str | None] = {"space": None, "corpus": None}
         self._report()
+        self.steps.known.save()
         # Snakemake makes a deleted file again only if it is a target.
-        self.targets = [self._parser(), *self._finals]
+        shared = ("resources/", "results/stages/")
+        self.targets = [self._parser, *(path for path in self.steps if not path.startswith(shared))]
 
-    def step(self, stage: str, wildcards: Mapping[str, str]) -> Step:
-        path = self.patterns[stage].format(**wildcards)
-        if path not in self.steps:
-            raise InputError(f"{path} is not a file of this config")
-        return self.steps[path]
-
-    def _add(self, stage: str, wildcards: Mapping[str, str], /, **arguments: Any) -> str:
-        """Plan one file. It needs every planned or declared file that its arguments name."""
-        path = self.patterns[stage].format(**wildcards)
-        files = (self._needed_for.get(text) for text in _strings(arguments))
-        self.steps[path] = Step(list(dict.fromkeys(filter(None, files))), arguments)
-        self._needed_for[path] = path
-        if stage in FINAL:
-            self._finals.append(path)
-        return path
-
-    def _share(self, stage: str, label: str, /, **arguments: Any) -> str:
-        return self._add(stage, {"key": f"{label}-{digest(arguments)}"}, **arguments)
-
-    def _file(self, reference: str, key: str) -> str:
+    def _file(self, reference: str, key: str, exists: Callable[[Path], bool] = Path.is_file) -> str:
         """`name://file` is a file of a declared input; anything else is the user's own."""
-        if match := re.fullmatch(r"([\w-]+)://(.+)", reference):
+        if match := _DECLARED.fullmatch(reference):
             name, declared = match[1], self.config["inputs"].get(match[1])
             if declared is None:
                 raise InputError(f"config key {key!r}: {name!r} is not declared under 'inputs'")
-            # Where it comes from is no argument: the checksum settles what it is.
-            folder = self._share(
-                "input", name, name=name, sha256=declared["sha256"], unpack=declared["unpack"]
+            self._fetched[f"{name}://"] = declared["sha256"]
+            what = {"name": name, "sha256": declared["sha256"], "unpack": declared["unpack"]}
+            folder = self.steps.shared(
+                "fetch_input", name, {"sources": declared["sources"]}, **what
             )
-            path, needed = f"{folder}/{match[2]}", folder
-        else:
-            path = needed = Path(reference).expanduser().absolute().as_posix()
-            if not Path(path).is_file():
-                raise InputError(f"config key {key!r}: there is no file {reference}")
-            if Path(path).is_relative_to(Path.cwd()):  # so that the folder can be moved
-                needed = Path(path).relative_to(Path.cwd()).as_posix()
-                path = f"./{needed}"  # so that `_add` takes no setting for this file's name
-        self._needed_for[path] = needed
-        return path
+            return self.steps.inside(folder, match[2])
+        if not exists(path := Path(reference).expanduser()):
+            raise InputError(f"config key {key!r}: there is no file {reference}")
+        return self.steps.user_file(path)
 
-    def _space(self) -> str:
-        corpus, settings = self.config["corpus"], self.config["space"]
-        counts = self._share(
-            "counts",
+    def _shards(self, section: str, files: list[str], worth: Callable[[Sequence[str]], int]) -> int:
+        """A declared input has no size here: it may not be fetched yet, and plans must agree."""
+        count = self.config[section]["shards"]
+        return worth([f for f in files if f in self.steps.checksums]) if count == "auto" else count
+
+    def _corpus_files(self) -> list[str]:
+        corpus = self.config["corpus"]
+        references: list[str] = []
+        for reference in corpus["files"]:
+            found = [reference] if _DECLARED.fullmatch(reference) else _matching_files(reference)
+            if not found:
+                hint = f". {corpus['hint']}" if corpus["hint"] else ""
+                raise InputError(f"config key 'corpus.files': there is no file {reference}{hint}")
+            references += found
+        return [self._file(reference, "corpus.files") for reference in dict.fromkeys(references)]
+
+    def _counts(self) -> str:
+        files, settings = self._corpus_files(), self.config["space"]
+        corpus = self._space_files["corpus"] = self.steps.sharded(
+            ("read_corpus", "merge_corpus"),
+            "corpus",
+            self._shards("corpus", files, reading_shards),
+            files=files,
+            language=self.config["corpus"]["language"],
+        )
+        return self.steps.sharded(
+            ("count_shard", "merge_counts"),
             f"window{settings['window']}",
-            files=[self._file(file, "corpus.files") for file in corpus["files"]],
-            language=corpus["language"],
+            self._shards("corpus", files, counting_shards),
+            {"corpus": corpus},
+            corpus=corpus,
             **{key: settings[key] for key in ("window", "min_count", "features")},
         )
-        space = self._share(
-            "space",
-            f"dim{settings['dim']}",
-            counts=counts,
-            seed=self.config["seed"],
-            **{key: settings[key] for key in ("dim", "context_power", "singular_power")},
-        )
-        self._space_files = {"counts": counts, "space": space}
+
+    @cached_property
+    def _space(self) -> str:
+        settings = self.config["space"]
+        if settings["vectors"]:
+            vectors = self._file(settings["vectors"], "space.vectors", Path.exists)
+            space = self.steps.shared("import_space", "imported", vectors=vectors)
+        else:
+            space = self.steps.shared(
+                "build_space",
+                f"dim{settings['dim']}",
+                counts=self._counts(),
+                seed=self.config["seed"],
+                **{key: settings[key] for key in ("dim", "context_power", "singular_power")},
+            )
+        self._space_files["space"] = space
         return space
 
+    @cached_property
     def _parser(self) -> str:
         names = self.config["parser"]
         names = [names] if isinstance(names, str) else names
         candidates = [[name, self.config[name]] for name in names]
-        return self._share("parser", "-".join(names), candidates=candidates)
+        return self.steps.shared("choose_parser", "-".join(names), candidates=candidates)
 
-    def _kernel_values(self, task: str, name: str, parses: str, pairs: bool) -> str:
+    def _kernel_values(self, task: str, name: str, parses: str, shards: int) -> str:
         """A Gram matrix of the task's texts, or one value for each of its pairs."""
-        spec = kernel_spec(name, self.config)
+        spec, pairs = kernel_spec(name, self.config), self.tasks[task]["format"] == "sts"
         if spec == BOW:
-            return self._share("bow", task, parses=parses, pairs=pairs)
+            return self.steps.shared("compare_bags", task, parses=parses, pairs=pairs)
         form, label = spec["form"], f"{task}-{name}"
-        trees = self._share(
-            "trees", f"{task}-{form}", parses=parses, form=form, **self.config["trees"]
+        trees = self.steps.shared(
+            "build_trees", f"{task}-{form}", parses=parses, form=form, **self.config["trees"]
         )
-        space = None if spec["type"] == "ptk" else self._space()
+        space = None if spec["type"] == "ptk" else self._space
         arguments = {"trees": trees, "kernel": spec, "space": space}
         if pairs:
-            return self._share("pairs", label, **arguments)
-        count = self.config["gram"]["shards"]
-        shards = [
-            self._share("shard", f"{label}-{i + 1}of{count}", shard=i, shards=count, **arguments)
-            for i in range(count)
-        ]
-        return self._share("gram", label, shards=shards)
+            return self.steps.shared("compare_pairs", label, **arguments)
+        return self.steps.sharded(("compute_shard", "merge_shards"), label, shards, **arguments)
 
-    def _model(self, task: str, name: str, dataset: str, parses: str) -> dict[str, str]:
+    def _model(
+        self, task: str, name: str, dataset: str, parses: str, shards: int
+    ) -> dict[str, str]:
         pairs = self.tasks[task]["format"] == "sts"
         is_svr, kernels = split_model(name)
         with located(f"config key 'tasks.{task}.models'"):
             if is_svr and not pairs:
                 raise InputError(f"{name!r} scores pairs, but this task classifies texts")
             specs = [kernel_spec(kernel, self.config) for kernel in kernels]
-        values = [self._kernel_values(task, kernel, parses, pairs) for kernel in kernels]
-        learner = "svr" if is_svr else "unsupervised" if pairs else "svm"
-        search = (
-            {**self.config[learner], "seed": self.config["seed"]} if learner in self.config else {}
-        )
+        values = [self._kernel_values(task, kernel, parses, shards) for kernel in kernels]
         wildcards, data = {"task": task, "model": name}, {"dataset": dataset, "values": values}
-        model = self._add("model", wildcards, learner=learner, search=search, kernels=specs, **data)
-        predictions = self._add("predictions", wildcards, model=model, **data)
+        trained = None
+        if is_svr or not pairs:
+            learner = "svr" if is_svr else "svm"
+            search = {**self.config[learner], "seed": self.config["seed"]}
+            trained = self.steps.shared(
+                "train_model", f"{task}-{name}", task=task, learner=learner, search=search, **data
+            )
+        model = self.steps.final("store_model", wildcards, trained=trained, kernels=specs, **data)
+        predictions = self.steps.final("predict", wildcards, model=model, **data)
         return {"model": model, "predictions": predictions}
 
     def _task(self, name: str) -> dict[str, Any]:
         task = self.tasks[name]
         files = {part: self._file(task[part], f"tasks.{name}.{part}") for part in ("train", "test")}
-        dataset = self._share("dataset", name, file_format=task["format"], **files)
-        parses = self._share("parses", name, dataset=dataset, parser=self._parser())
-        models = {model: self._model(name, model, dataset, parses) for model in task["models"]}
-        scores = self._add(
-            "scores",
+        dataset = self.steps.shared("read_dataset", name, file_format=task["format"], **files)
+        parses = self.steps.shared("parse_dataset", name, dataset=dataset, parser=self._parser)
+        shards = self._shards("gram", list(files.values()), gram_shards)
+        models = {
+            model: self._model(name, model, dataset, parses, shards) for model in task["models"]
+        }
+        scores = self.steps.final(
+            "score_task",
             {"task": name},
             predictions={model: made["predictions"] for model, made in models.items()},
             metric="pearson" if task["format"] == "sts" else "accuracy",
@@ -187,25 +204,30 @@ class Plan:
 
     def _report(self) -> None:
         tasks = {name: self._task(name) for name in self.tasks}
+        scores = {name: task["scores"] for name, task in tasks.items()}
         ratings = {
             name: self._file(file, f"space.ratings.{name}")
             for name, file in self.config["space"]["ratings"].items()
         }
         space_scores = None
         if ratings:
-            space_scores = self._add("space_scores", {}, space=self._space(), ratings=ratings)
-        provenance = self._add(
-            "provenance", {}, config=dict(self.config), parser=self._parser(), **self._space_files
+            space_scores = self.steps.final("score_space", {}, space=self._space, ratings=ratings)
+        provenance = self.steps.final(
+            "record_provenance",
+            {},
+            config=dict(self.config),
+            checksums=self._fetched | self.steps.checksums,
+            results=list(filter(None, [*scores.values(), space_scores])),
+            parser=self._parser,
+            **self._space_files,
         )
-        scores = {name: task["scores"] for name, task in tasks.items()}
         shown = {"provenance": provenance, "space_scores": space_scores}
-        self._add("report", {}, tasks=tasks, **shown)
-        self._add("tables", {}, scores=scores, **shown)
+        self.steps.final("write_report", {}, tasks=tasks, **shown)
+        self.steps.final("write_tables", {}, scores=scores, **shown)
 
 
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, Mapping | Sequence):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _strings(item)
+def _matching_files(pattern: str) -> list[str]:
+    """A file, the files under a folder, or those that a pattern such as `ukwac/*.gz` names."""
+    path = Path(pattern).expanduser()
+    matches = [path] if path.exists() else map(Path, sorted(glob(str(path))))  # noqa: PTH207
+    return [str(file) for m in matches for file in (files_under(m) if m.is_dir() else [m])]

@@ -54,5 +54,7 @@ def as_text(
     ]
     if agreement is not None:
         parts.append(f"word space\n{_aligned(readable_agreement(agreement))}")
+    if provenance["space"]:
+        parts += [f"Warning: {warning}" for warning in provenance["space"]["warnings"]]
     parts.append(f"Parser: {provenance['parser']['description']}")
     return "\n\n".join(parts) + "\n"

@@ -1,0 +1,140 @@
+"""The threads, memory and time that each heavy job asks of a cluster, by the size of its input.
+
+Sizes are in MB. The factors are about 1.5 times the memory and 4 times the time that we measured.
+A file that is not made yet counts as empty; Snakemake asks again before it submits the job.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from treekernels.parsing.choice import read_choice
+from treekernels.space.work import text_bytes
+
+BASE_MB, BASE_MINUTES = 1000, 5  # Python, Snakemake and numba's compiler
+SHARD_SECONDS = 600  # of one core, against the 10 to 15 that a cluster needs to start a job
+THREAD_SECONDS = 60
+MOST_SHARDS = 16  # of one Gram matrix
+
+
+class Work(NamedTuple):
+    megabytes: float
+    seconds: float  # on one core
+    threads: int = 1  # that it can keep busy
+
+
+class Demand(NamedTuple):
+    threads: int
+    mem_mb: int
+    runtime: int  # minutes
+
+
+def demand(rule: str, arguments: Mapping[str, Any], most_threads: int, attempt: int) -> Demand:
+    work = _WORK[rule](**arguments)
+    threads = min(work.threads, most_threads)
+    memory = BASE_MB + work.megabytes + 200 * (threads - 1)
+    minutes = BASE_MINUTES + work.seconds / threads / 60
+    return Demand(threads, math.ceil(memory) * attempt, math.ceil(minutes) * attempt)
+
+
+def gram_shards(files: Sequence[str]) -> int:
+    """From a data set's text: CSPTK takes 7 s on the 0.36 MB of UIUC's questions."""
+    seconds = 7 * (_size(*files) / 0.36) ** 2
+    return min(max(math.ceil(seconds / SHARD_SECONDS), 1), MOST_SHARDS)
+
+
+def _size(*paths: str | None) -> float:
+    existing = [Path(path) for path in paths if path and Path(path).exists()]
+    files = (file for path in existing for file in (path.iterdir() if path.is_dir() else [path]))
+    return sum(file.stat().st_size for file in files) / 1e6
+
+
+def _cells(path: str, row_end: bytes) -> float:
+    """Millions of cells in the Gram matrix of a file's rows."""
+    if not Path(path).exists():
+        return 0
+    return _occurrences(path, Path(path).stat().st_mtime, row_end) ** 2 / 1e6
+
+
+@cache
+def _occurrences(path: str, _modified: float, text: bytes) -> int:
+    return Path(path).read_bytes().count(text)
+
+
+def _read_corpus(files: list[str], shards: int, **_: Any) -> Work:
+    sizes = [text_bytes(file) / 1e6 for file in files if Path(file).exists()]
+    own = sum(sizes) / shards
+    return Work(200 + 40 * own**0.5, own / 1.5 + max(sizes, default=0) / 10)
+
+
+def _merge_corpus(shards: list[str]) -> Work:
+    words = _size(*(f"{shard}/words.npy" for shard in shards))
+    return Work(25 * words, 2 * words + _size(*shards) / 20)
+
+
+def _count_shard(corpus: str, shards: int, window: int, **_: Any) -> Work:
+    pairs = _size(f"{corpus}/tokens.npy") / 4 / shards * 2 * window  # millions
+    return Work(200 + 25 * pairs**0.75, pairs / 5)
+
+
+def _merge_counts(shards: list[str], **_: Any) -> Work:
+    size = _size(*shards)
+    return Work(3.5 * size / len(shards) ** 0.3, size / 10)
+
+
+def _build_space(counts: str, dim: int, **_: Any) -> Work:
+    size, rows = _size(counts), _size(f"{counts}/indptr.npy") / 4  # millions
+    return Work(300 + 2.5 * size + 40 * rows * (dim + 100), size * (dim + 100) / 200)
+
+
+def _import_space(vectors: str) -> Work:
+    size = text_bytes(vectors) / 1e6 if Path(vectors).is_file() else _size(vectors)
+    return Work(2 * size, size / 5)
+
+
+def _parse_dataset(dataset: str, parser: str) -> Work:
+    """Stanza's figures are a guess: we could not measure its published models."""
+    stanza = not Path(parser).exists() or read_choice(parser)["name"] == "stanza"
+    size = _size(dataset)
+    return Work((5000 if stanza else 1000) + 100 * size, size * (3000 if stanza else 200))
+
+
+def _compute_shard(trees: str, space: str | None, shards: int, **_: Any) -> Work:
+    size = _size(trees)
+    seconds = 2 * size**2 / shards + 4 * size
+    memory = 100 * size + 2 * _size(space) + 12 * _cells(trees, b"\n") / shards
+    return Work(memory, seconds, threads=max(math.ceil(seconds / THREAD_SECONDS), 1))
+
+
+def _merge_shards(shards: list[str]) -> Work:
+    return Work(6 * _size(*shards), _size(*shards) / 10)
+
+
+def _compare_bags(parses: str, pairs: bool) -> Work:
+    cells = 0 if pairs else _cells(parses, b"\n\n")
+    return Work(30 * _size(parses) + 36 * cells, 5 * _size(parses) + cells / 2)
+
+
+def _train_model(learner: str, search: Mapping[str, Any], values: list[str], **_: Any) -> Work:
+    fits = search["folds"] * math.prod(len(v) for v in search.values() if isinstance(v, list))
+    if learner == "svm":
+        return Work(7 * _size(*values), fits * _size(*values) / 30)
+    rows = _size(values[0]) / 4  # millions
+    return Work(500, fits * rows**2 * 2e5)
+
+
+_WORK: dict[str, Callable[..., Work]] = {
+    "read_corpus": _read_corpus,
+    "merge_corpus": _merge_corpus,
+    "count_shard": _count_shard,
+    "merge_counts": _merge_counts,
+    "build_space": _build_space,
+    "import_space": _import_space,
+    "parse_dataset": _parse_dataset,
+    "compute_shard": _compute_shard,
+    "merge_shards": _merge_shards,
+    "compare_bags": _compare_bags,
+    "train_model": _train_model,
+}

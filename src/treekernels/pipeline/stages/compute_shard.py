@@ -1,0 +1,20 @@
+from typing import Any
+
+from treekernels.kernels.gram_shards import write_shard
+from treekernels.pipeline.model_names import make_kernel
+from treekernels.space.word_space import WordSpace
+from treekernels.trees.tree_file import read_trees
+
+
+def run(
+    output: str,
+    *,
+    trees: str,
+    kernel: Any,
+    space: str | None,
+    shard: int,
+    shards: int,
+    threads: int,
+) -> None:
+    made = make_kernel(kernel, WordSpace.load(space) if space else None, threads)
+    write_shard(output, made, read_trees(trees), shard, shards)

@@ -1,0 +1,5 @@
+from treekernels.space.corpus import merge
+
+
+def run(output: str, *, shards: list[str]) -> None:
+    merge(output, shards)

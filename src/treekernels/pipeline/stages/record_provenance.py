@@ -1,0 +1,51 @@
+import platform
+from collections.abc import Mapping
+from importlib.metadata import distributions
+from typing import Any
+
+from treekernels.files import write_json
+from treekernels.parsing.choice import read_choice
+from treekernels.space.corpus import Corpus
+from treekernels.space.word_space import WordSpace
+from treekernels.store import Format
+
+FORMAT = Format("results", 1)
+PACKAGES = (
+    *("treekernels", "snakemake", "numpy", "scipy", "numba", "scikit-learn", "pandas"),
+    *("simplemma", "spacy", "stanza", "torch"),
+)
+
+
+def run(
+    output: str,
+    *,
+    config: Mapping[str, Any],
+    checksums: Mapping[str, str],
+    results: list[str],
+    parser: str,
+    space: str | None,
+    corpus: str | None,
+) -> None:
+    choice = read_choice(parser)
+    installed = {package.name: package.version for package in distributions()}
+    record = {
+        "parser": {key: choice[key] for key in ("name", "description", "passed_over")},
+        "space": _describe(space, corpus) if space else None,
+        "results": results,
+        "sha256": checksums,
+        "versions": {"python": platform.python_version()}
+        | {name: installed[name] for name in PACKAGES if name in installed},
+        "config": config,
+    }
+    write_json(output, FORMAT.header() | record)
+
+
+def _describe(space: str, corpus: str | None) -> dict[str, Any]:
+    vectors, text = WordSpace.load(space), Corpus(corpus) if corpus else None
+    return {
+        "path": space,
+        "words": len(vectors),
+        "dim": vectors.dim,
+        "tokens": None if text is None else text.tokens,
+        "warnings": [] if text is None else text.warnings,
+    }

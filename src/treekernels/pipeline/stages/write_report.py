@@ -1,0 +1,29 @@
+from collections.abc import Mapping
+from typing import Any
+
+from treekernels.data.datasets import Dataset
+from treekernels.files import read_json, write_text
+from treekernels.learning.models import load_model
+from treekernels.parsing.conllu_file import read_conllu
+from treekernels.report.page import TaskResults, render
+from treekernels.tsv import read_tsv
+
+
+def run(
+    output: str, *, tasks: Mapping[str, Any], provenance: str, space_scores: str | None
+) -> None:
+    results = [
+        TaskResults(
+            name=name,
+            dataset=Dataset.load(task["dataset"]),
+            parses=read_conllu(task["parses"]),
+            scores=read_tsv(task["scores"]),
+            models={m: load_model(made["model"])[1] for m, made in task["models"].items()},
+            predictions={
+                m: read_tsv(made["predictions"], as_text=True) for m, made in task["models"].items()
+            },
+        )
+        for name, task in tasks.items()
+    ]
+    agreement = read_tsv(space_scores) if space_scores else None
+    write_text(output, render(results, agreement, read_json(provenance)))

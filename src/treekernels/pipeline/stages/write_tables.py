@@ -1,0 +1,13 @@
+from collections.abc import Mapping
+
+from treekernels.files import read_json, write_text
+from treekernels.report.tables import as_text
+from treekernels.tsv import read_tsv
+
+
+def run(
+    output: str, *, scores: Mapping[str, str], provenance: str, space_scores: str | None
+) -> None:
+    tables = {task: read_tsv(path) for task, path in scores.items()}
+    agreement = read_tsv(space_scores) if space_scores else None
+    write_text(output, as_text(tables, agreement, read_json(provenance)))

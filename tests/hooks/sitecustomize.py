@@ -1,0 +1,50 @@
+"""Strikes a job of the workflow at the worst moment: while its output is written but not whole.
+
+Python imports this at start-up where this folder is on PYTHONPATH. STRIKES names a folder with a
+file for each rule that is still to be struck, which says how. It becomes `struck-RULE`, and
+holds the SLURM job's id.
+"""
+
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+
+def hook(event, arguments):
+    if event not in ("tempfile.mkdtemp", "os.rename") or ".partial-" not in str(arguments[0]):
+        return
+    job = getattr(sys.modules["__main__"], "snakemake", None)
+    if not hasattr(job, "rule") or Path(job.output[0]).parent.name not in str(arguments[0]):
+        return
+    strikes = Path(os.environ["STRIKES"])
+    with suppress(FileNotFoundError):
+        how = (strikes / job.rule).read_text()
+        if (how == "full disk") == (event == "tempfile.mkdtemp"):
+            claimed = (strikes / job.rule).rename(strikes / str(os.getpid()))
+            claimed.write_text(os.environ.get("SLURM_JOB_ID", ""))
+            claimed.rename(strikes / f"struck-{job.rule}")
+            strike(how, Path(arguments[0]))
+
+
+def strike(how, partial):
+    if how == "full disk":
+        with suppress(OSError), Path("ballast").open("wb", buffering=0) as file:
+            for _ in range(100):  # more than the test's small disk holds
+                file.write(bytes(1 << 20))
+        return
+    for file in partial.iterdir() if partial.is_dir() else [partial]:
+        os.truncate(file, file.stat().st_size // 2)
+    if how == "Ctrl-C":
+        os.killpg(0, signal.SIGINT)
+    elif how == "kill all":
+        os.killpg(0, signal.SIGKILL)
+    elif how == "kill Snakemake":
+        os.kill(os.getpgrp(), signal.SIGKILL)  # it leads the group
+    time.sleep(300)  # for "hang"; an orphan that outlived this would put half a file in place
+
+
+if "STRIKES" in os.environ:
+    sys.addaudithook(hook)

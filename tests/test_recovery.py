@@ -1,0 +1,103 @@
+"""Really interrupting, killing and starving the workflow, in every stage."""
+
+import os
+import re
+import signal
+import subprocess
+from collections import Counter
+
+import pytest
+from workflows import (
+    SHORT,
+    assert_same_results,
+    copy_of,
+    errors,
+    finish,
+    rules_run,
+    snakemake,
+    start,
+    striking,
+    wait_for,
+    with_sample,
+)
+
+from treekernels.pipeline.plan import FINAL, SHARED
+
+RULES = [rule for rule in SHARED | FINAL if rule not in ("fetch_input", "import_space")]
+SIGNALS = ["Ctrl-C", "kill all", "kill Snakemake"]
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    (folder := tmp_path / "disk").mkdir()
+    command = ["mount", "-t", "tmpfs", "-o", "size=20m", "tmpfs", folder]
+    if os.geteuid() or subprocess.run(command).returncode:
+        pytest.skip("mounting a small disk needs root")
+    yield folder
+    subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+def finished_jobs(output):
+    jobs = dict(re.findall(r"(?m)^Job (\d+): (.+)$", output))
+    return [jobs[job] for job in re.findall(r"Finished jobid: (\d+)", output) if job in jobs]
+
+
+def survive(folder, strikes, tmp_path, reference):
+    """Run again after each strike. Return the output of the runs that failed."""
+    env, failures, done = striking(tmp_path / "strikes", strikes), [], Counter()
+    for _ in range(len(strikes) + 1):
+        result = snakemake(folder, overrides=SHORT, env=env)
+        done.update(finished_jobs(result.stdout))
+        if result.returncode == 0:
+            break
+        failures.append(result.stdout)
+        (folder / "ballast").unlink(missing_ok=True)
+    assert result.returncode == 0, result.stdout
+    assert {path.name for path in (tmp_path / "strikes").iterdir()} == {
+        f"struck-{rule}" for rule in strikes
+    }
+    assert len(failures) >= len(strikes) / 2  # two jobs at once may share a failure
+    assert set(done.values()) == {1}, "a finished job ran again"
+    assert_same_results(folder, reference)
+    assert list(folder.glob("re*/**/.partial-*")) == []
+    assert "Nothing to be done" in snakemake(folder, overrides=SHORT).stdout
+    return failures
+
+
+@pytest.mark.parametrize(
+    "turn", [0, *(pytest.param(n, marks=pytest.mark.exhaustive) for n in (1, 2))]
+)
+def test_a_signal_in_every_stage(turn, first_run, tmp_path):
+    strikes = {rule: SIGNALS[(i + turn) % 3] for i, rule in enumerate(RULES)}
+    survive(with_sample(tmp_path / "run"), strikes, tmp_path, first_run[0])
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        ["read_corpus", "parse_dataset", "compute_shard", "write_report"],
+        pytest.param(RULES, marks=pytest.mark.exhaustive),
+    ],
+)
+def test_a_full_disk(rules, small_disk, first_run, tmp_path):
+    strikes = dict.fromkeys(rules, "full disk")
+    for output in survive(with_sample(small_disk), strikes, tmp_path, first_run[0]):
+        assert "No space left on device" in output
+
+
+def test_a_live_run_keeps_its_lock_and_its_finished_shards_count(first_run, tmp_path):
+    folder, overrides = copy_of(first_run[0], tmp_path / "run"), {"space": {"window": 2}}
+    env = striking(tmp_path / "strikes", {"merge_counts": "hang"})
+    alive = start(folder, overrides=overrides, env=env)
+    try:
+        wait_for(tmp_path / "strikes/struck-merge_counts", alive)
+        [message] = errors(snakemake(folder, overrides=overrides))
+        assert f"another run is at work in this folder (process {alive.pid} on" in message
+        assert snakemake(folder, "--dry-run", overrides=overrides).returncode == 0
+        assert alive.poll() is None
+        assert list(folder.glob("results/stages/counts/.partial-*/new/header.json"))
+    finally:
+        os.killpg(alive.pid, signal.SIGKILL)
+    assert rules_run(finish(alive).stdout) == {"count_shard": 2}
+    result = snakemake(folder, "--until", "merge_counts", overrides=overrides)
+    assert rules_run(result.stdout) == {"merge_counts": 1}

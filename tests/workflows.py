@@ -1,0 +1,114 @@
+"""Running the workflow on the sample."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+import pandas as pd
+import yaml
+
+ROOT = Path(__file__).parent.parent
+SAMPLE = yaml.safe_load((ROOT / "tests/sample/config.yaml").read_text())
+REPORT = {"record_provenance": 1, "write_tables": 1, "write_report": 1, "all": 1}
+# Every rule of a run from a corpus, in few jobs.
+SHORT = {
+    "tasks": {
+        "questions": {"models": ["lin_bow", "csptk_sum_clct"]},
+        "captions": {"models": ["csptk_dilation_cgrct"]},
+    }
+}
+
+
+def start(folder, *arguments, overrides=None, env=None):
+    """Start Snakemake in a process group of its own, as a shell does."""
+    configs = ["tests/sample/config.yaml"]
+    if overrides:
+        (folder / "overrides.yaml").write_text(yaml.safe_dump(overrides))
+        configs.append("overrides.yaml")
+    command = [sys.executable, "-m", "snakemake", "--snakefile", ROOT / "Snakefile"]
+    return subprocess.Popen(
+        [*command, "--cores", "16", *arguments, "--configfile", *configs],
+        cwd=folder,
+        env=os.environ | (env or {}),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+    )
+
+
+def finish(process):
+    """Wait until the run and all its jobs have closed their output."""
+    try:
+        output = process.communicate(timeout=600)[0]
+    finally:
+        process.kill()
+    return subprocess.CompletedProcess(process.args, process.returncode, output)
+
+
+def snakemake(folder, *arguments, **options):
+    return finish(start(folder, *arguments, **options))
+
+
+def with_sample(folder):
+    shutil.copytree(ROOT / "tests/sample", folder / "tests/sample")
+    return folder
+
+
+def copy_of(folder, target):
+    return shutil.copytree(folder, target, dirs_exist_ok=True)
+
+
+def table(path):
+    return pd.read_csv(path, sep="\t")
+
+
+def rules_run(output):
+    """How many jobs of each rule finished."""
+    return Counter(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", output))
+
+
+def rules_planned(output):
+    """How many jobs of each rule a dry run lists."""
+    rows = re.findall(r"(?m)^([a-z_]+) +(\d+)$", output)
+    return {rule: int(jobs) for rule, jobs in rows if rule != "total"}
+
+
+def errors(result):
+    assert result.returncode != 0
+    assert "Traceback" not in result.stdout
+    return [line for line in result.stdout.splitlines() if line.startswith("Error: ")]
+
+
+def assert_same_results(folder, reference):
+    """Each score and each prediction equals that of the reference run, to the last digit."""
+    for task in ("questions", "captions"):
+        own, other = (root / "results/sample" / task for root in (folder, reference))
+        scores = (own / "scores.tsv").read_text().splitlines()
+        assert len(scores) > 1
+        assert set(scores) <= set((other / "scores.tsv").read_text().splitlines())
+        for model in table(own / "scores.tsv").model:
+            file = f"predictions/{model}.tsv"
+            assert (own / file).read_text() == (other / file).read_text()
+
+
+def striking(folder, strikes):
+    """The environment in which the first job of each of these rules is struck in that way."""
+    folder.mkdir()
+    for rule, how in strikes.items():
+        (folder / rule).write_text(how)
+    return {"STRIKES": str(folder), "PYTHONPATH": str(ROOT / "tests/hooks")}
+
+
+def wait_for(path, process):
+    for _ in range(3000):
+        if path.exists():
+            return
+        assert process.poll() is None, process.stdout.read()
+        time.sleep(0.1)
+    raise TimeoutError(path)

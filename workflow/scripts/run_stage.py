@@ -1,0 +1,3 @@
+from treekernels.pipeline.job import run
+
+run(snakemake)
