@@ -83,4 +83,5 @@ def end_with_snakemake() -> None:
                 time.sleep(0.2)
         os._exit(1)
 
-    Thread(target=watch, args=[int(os.environ[_SNAKEMAKE])], daemon=True).start()
+    if _SNAKEMAKE in os.environ:  # a container may hide it
+        Thread(target=watch, args=[int(os.environ[_SNAKEMAKE])], daemon=True).start()
