@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+import zipfile
 from collections import Counter
 
 import pytest
@@ -21,10 +22,16 @@ from workflows import (
     with_sample,
 )
 
+from treekernels import WordSpace
+from treekernels.files import sha256
 from treekernels.pipeline.plan import FINAL, SHARED
 
 RULES = [rule for rule in SHARED | FINAL if rule not in ("fetch_input", "import_space")]
 SIGNALS = ["Ctrl-C", "kill all", "kill Snakemake"]
+
+
+def first_and_exhaustive(values):
+    return [values[0], *(pytest.param(v, marks=pytest.mark.exhaustive) for v in values[1:])]
 
 
 @pytest.fixture
@@ -64,25 +71,36 @@ def survive(folder, strikes, tmp_path, reference):
     return failures
 
 
-@pytest.mark.parametrize(
-    "turn", [0, *(pytest.param(n, marks=pytest.mark.exhaustive) for n in (1, 2))]
-)
+@pytest.mark.parametrize("turn", first_and_exhaustive([0, 1, 2]))
 def test_a_signal_in_every_stage(turn, first_run, tmp_path):
     strikes = {rule: SIGNALS[(i + turn) % 3] for i, rule in enumerate(RULES)}
     survive(with_sample(tmp_path / "run"), strikes, tmp_path, first_run[0])
 
 
-@pytest.mark.parametrize(
-    "rules",
-    [
-        ["read_corpus", "parse_dataset", "compute_shard", "write_report"],
-        pytest.param(RULES, marks=pytest.mark.exhaustive),
-    ],
-)
+@pytest.mark.parametrize("rules", first_and_exhaustive([["read_corpus", "compute_shard"], RULES]))
 def test_a_full_disk(rules, small_disk, first_run, tmp_path):
     strikes = dict.fromkeys(rules, "full disk")
     for output in survive(with_sample(small_disk), strikes, tmp_path, first_run[0]):
         assert "No space left on device" in output
+
+
+@pytest.mark.parametrize("how", first_and_exhaustive(SIGNALS))
+def test_a_signal_while_vectors_are_fetched_and_imported(how, cache, tmp_path):
+    folder = with_sample(tmp_path / "run")
+    with zipfile.ZipFile(folder / "vectors.zip", "w") as archive:
+        archive.writestr("glove.txt", "man 1 0\nwoman 0 1\n")
+    source = {"sha256": sha256(folder / "vectors.zip"), "sources": [{"path": "vectors.zip"}]}
+    overrides = {
+        "inputs": {"own": source | {"unpack": "all"}},
+        "space": {"vectors": "own://glove.txt"},
+    }
+    env = striking(tmp_path / "strikes", {"fetch_input": how, "import_space": how})
+    runs = [
+        snakemake(folder, "--until", "import_space", overrides=overrides, env=env) for _ in "123"
+    ]
+    assert [rules_run(run.stdout) for run in runs] == [{}, {"fetch_input": 1}, {"import_space": 1}]
+    [space] = folder.glob("results/stages/vectors/*")
+    assert WordSpace.load(space) == WordSpace(["man", "woman"], [[1, 0], [0, 1]])
 
 
 def test_a_live_run_keeps_its_lock_and_its_finished_shards_count(first_run, tmp_path):
