@@ -1,4 +1,5 @@
 import gzip
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -61,6 +62,20 @@ def test_a_fault_leaves_the_old_space(tmp_path, content, options, message):
     assert message in line
     assert WordSpace.load(tmp_path / "space") == old
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_pipe_is_refused(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    assert (
+        "not a regular file"
+        in treekernels("space", tmp_path / "pipe", "--out", tmp_path / "a").stderr
+    )
+
+
+def test_a_link_leads_to_the_folder(tmp_path):
+    (tmp_path / "link").symlink_to("scratch")
+    treekernels("space", CORPUS, "--out", tmp_path / "link", *SMALL)
+    assert WordSpace.load(tmp_path / "scratch").dim == 12
 
 
 def test_another_folder_is_not_replaced(tmp_path):

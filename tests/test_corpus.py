@@ -148,6 +148,7 @@ def test_a_packed_file_whole_and_cut_off(pack, read):
     [
         lambda text: text.replace(b"\n", b"\r\n"),
         lambda text: text.replace(b"\n", b"\r"),
+        lambda text: text.replace(b"\n", b"\r\r\n"),
         lambda text: text.replace(b"\n", b" \n"),
         lambda text: text.replace(b"\n", b"\t\n"),
         lambda text: text.replace(b"\n", b"\0\n", 5),
@@ -172,6 +173,14 @@ def test_wacky_as_it_comes(read):
         ["fall::v", "<s>::n", "#::#", ".::."],
         ["café::n"],
     ]
+
+
+def test_without_sentence_tags_a_full_stop_ends_the_sentence(read):
+    assert read(b"Go\tVV\tgo\n!\tSENT\t!\nNow\tRB\tnow\n") == [["go::v", "!::."], ["now::r"]]
+
+
+def test_windows_quotes(read):
+    assert read("It isn’t".encode("cp1252")) == read(b"It isn't")
 
 
 def test_conllu_words(read):
@@ -209,6 +218,10 @@ def test_malformed_lines_are_reported(shards, write, tmp_path):
         (PLAIN.encode("utf-16"), "file0: binary or UTF-16"),
         (random.Random(0).randbytes(5000), "file0: binary"),
         (b"7z\xbc\xaf\x27\x1c", "file0: a 7-Zip archive; unpack it"),
+        (b"the\tthe\tDT\ndogs\tdog\tNNS\n", "file0: its tags and lemmas seem swapped"),
+        (b"the\tDT\tthe\t1\t0\tROOT\n", "file0: its tags and lemmas seem swapped"),
+        (FORMATS["six columns"].replace("\t", " ").encode(), "file0: it looks tagged"),
+        (FORMATS["CoNLL-U"].expandtabs().encode(), "file0: it looks tagged"),
         (b"\n...\n", "file0: no words"),
         (zipped(), "no words"),
     ],

@@ -154,6 +154,31 @@ def test_the_wikitext_config():
     assert arguments(ready_config("wikitext"), "corpus_shards")[0]["files"][0].endswith("train.raw")
 
 
+def test_folders_links_and_patterns():
+    def found(reference):
+        plan = Plan(changed("corpus.files", [reference]), None)
+        return arguments(plan, "corpus_shards")[0]["files"]
+
+    for file in ("d/0.gz", "d/a/b/1.gz", "elsewhere/2"):
+        sparse_file(file, 1)
+    assert found("d/**/*.gz") == ["./d/0.gz", "./d/a/b/1.gz"]
+    Path("d/link").symlink_to("../elsewhere")
+    assert found("d") == ["./d/0.gz", "./d/a/b/1.gz", "./d/link/2"]
+    Path("d/broken").symlink_to("absent")
+    with pytest.raises(InputError, match="there is no file d/broken"):
+        found("d")
+
+
+def test_a_parsers_folder_counts_by_its_content():
+    def parses(size):
+        sparse_file("model/parser/weights", size)
+        return {
+            path for path in Plan(changed("spacy.folder", "model"), None).steps if "parses" in path
+        }
+
+    assert parses(1).isdisjoint(parses(2))
+
+
 def test_a_file_counts_by_its_content():
     def names(file, text):
         Path(file).write_text(text)

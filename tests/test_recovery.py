@@ -23,7 +23,8 @@ from workflows import (
 )
 
 from treekernels import WordSpace
-from treekernels.files import sha256
+from treekernels.files import sha256, write_json
+from treekernels.pipeline import lock
 from treekernels.pipeline.plan import FINAL, SHARED
 
 RULES = [rule for rule in SHARED | FINAL if rule not in ("fetch_input", "import_space")]
@@ -101,6 +102,15 @@ def test_a_signal_while_vectors_are_fetched_and_imported(how, cache, tmp_path):
     assert [rules_run(run.stdout) for run in runs] == [{}, {"fetch_input": 1}, {"import_space": 1}]
     [space] = folder.glob("results/stages/vectors/*")
     assert WordSpace.load(space) == WordSpace(["man", "woman"], [[1, 0], [0, 1]])
+
+
+def test_a_run_on_another_machine_counts_as_alive_until_its_pulse_stops(tmp_path):
+    folder, target = with_sample(tmp_path), ("--until", "read_dataset")
+    write_json(folder / lock.OWNER, {"pid": 1, "host": "elsewhere", "cluster": False})
+    assert "(process 1 on elsewhere)" in errors(snakemake(folder, *target))[0]
+    os.utime(folder / lock.OWNER, (0, 0))
+    assert rules_run(snakemake(folder, *target).stdout) == {"read_dataset": 2}
+    assert not (folder / lock.OWNER).exists()
 
 
 def test_a_live_run_keeps_its_lock_and_its_finished_shards_count(first_run, tmp_path):

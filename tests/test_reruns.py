@@ -4,8 +4,22 @@ import shutil
 from collections import Counter
 
 import pytest
-from workflows import REPORT, ROOT, SAMPLE, copy_of, rules_planned, rules_run, snakemake, table
+from workflows import (
+    REPORT,
+    ROOT,
+    SAMPLE,
+    copy_of,
+    errors,
+    finish,
+    rules_planned,
+    rules_run,
+    snakemake,
+    start,
+    table,
+    wait_for,
+)
 
+from treekernels.pipeline import lock
 from treekernels.pipeline.code import modules_of
 from treekernels.pipeline.plan import FINAL, SHARED
 
@@ -89,6 +103,8 @@ def test_comments_in_the_library(folder, library):
 
 
 def test_a_new_c(folder):
+    shutil.rmtree(folder / ".snakemake")  # neither of which is needed any more
+    shutil.rmtree(folder / "results/stages/corpora")
     assert run(folder, overrides={"svm": {"C": [2]}}) == jobs(learning(3, 3, 1))
     assert planned(folder) == jobs(learning(0, 3, 1))  # the earlier models were kept
 
@@ -151,6 +167,19 @@ def test_an_edit_to_the_kernel_reaches_the_predictions(folder, library):
     }
     assert list(table(predictions).predicted) == pytest.approx(list(before**2), rel=1e-5)
     assert planned(folder, overrides={"gram": {"shards": 1}}) == {}
+
+
+def test_an_edit_during_the_run_is_not_stored_under_the_old_stamp(folder, library):
+    process = start(folder, overrides={"svm": {"C": [2]}})
+    wait_for(folder / lock.OWNER, process)
+    edit(library / "learning/scores.py", "import numpy", "import os, numpy")
+    assert errors(finish(process)) == ["Error: the library was edited during the run; run again"]
+
+
+def test_touch_accepts_an_edit(folder, library):
+    edit(library / "space/reduce.py", "import logging", "import logging, os")
+    assert snakemake(folder, "--touch").returncode == 0
+    assert planned(folder) == {}
 
 
 @pytest.mark.parametrize("rule", [*SHARED, *FINAL])

@@ -43,6 +43,7 @@ def test_the_same_scores_although_a_shard_is_cancelled(first_run, tmp_path):
     run = start(folder, *SLURM, overrides=SHORT, env=env)
     wait_for(struck := tmp_path / "strikes/struck-compute_shard", run)
     [victim] = (job for job in submitted(folder) if job["id"] == struck.read_text())
+    (folder / "overrides.yaml").write_text("svm: {C: [7]}")  # which the run must not heed
     subprocess.run(["scancel", victim["id"]], check=True)
     result = finish(run)
     assert result.returncode == 0, result.stdout

@@ -76,6 +76,7 @@ def test_every_stored_file_has_a_format_version(finished):
     folder = finished[0]
     stored = ["results/stages/*/*", "resources/*/*", "results/sample/*/models/*"]
     paths = [path for pattern in stored for path in folder.glob(pattern)]
+    paths = [path for path in paths if path.parent.name != ".stamps"]
     assert len(paths) > 25
     for path in [*paths, folder / "results/sample/provenance.json"]:
         head = (path / "header.json" if path.is_dir() else path).read_text()[:80]

@@ -1,6 +1,9 @@
 """The `treekernels` command. Results go to standard output, and the rest to standard error."""
 
 import logging
+import math
+import signal
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +26,7 @@ class _Commands(click.Group):
 @click.version_option(package_name="treekernels")
 def main() -> None:
     """Fast tree kernels for text."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that scratch files are removed
     logging.basicConfig(format="%(message)s")
     logging.getLogger("treekernels").setLevel(logging.INFO)
 
@@ -59,5 +63,7 @@ def space(files: tuple[str, ...], out: Path, **settings: Any) -> None:
     """
     from treekernels.space.build import build_space
 
+    if math.isnan(settings["context_power"] + settings["singular_power"]):
+        raise click.UsageError("a power must be a number")
     built = build_space(files, out, **settings)
     click.echo(f"{out}: {len(built):,} words in {built.dim} dimensions")

@@ -18,10 +18,10 @@ PARTIAL = ".partial-"
 
 
 @contextmanager
-def scratch_beside(target: StrPath) -> Iterator[Path]:
+def scratch_beside(target: StrPath, prefix: str = PARTIAL) -> Iterator[Path]:
     """A temporary folder on the disk of `target`. Only a killed process leaves it behind."""
     Path(target).parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=PARTIAL, dir=Path(target).parent))
+    scratch = Path(tempfile.mkdtemp(prefix=prefix, dir=Path(target).parent))
     try:
         yield scratch
     finally:

@@ -2,9 +2,10 @@ import sys
 import time
 
 from treekernels.errors import InputError
-from treekernels.pipeline import recovery
+from treekernels.pipeline import recovery, stamps
 from treekernels.pipeline.config import check, read_yaml, results_name
 from treekernels.pipeline.demands import demand
+from treekernels.pipeline.handover import hand_over, handed_over
 from treekernels.pipeline.job import errors_since
 from treekernels.pipeline.plan import Plan
 from treekernels.runtime import usable_threads
@@ -12,10 +13,13 @@ from treekernels.runtime import usable_threads
 STARTED = time.time()
 
 try:
-    check(config, read_yaml(Path(workflow.basedir, "workflow/schemas/config.schema.yaml")))
-    name = results_name(config, read_yaml(DEFAULT_CONFIG), workflow.overwrite_configfiles)
-    plan = Plan(config, name)
-except InputError as error:
+    plan = None if workflow.is_main_process else handed_over()
+    if plan is None:
+        check(config, read_yaml(Path(workflow.basedir, "workflow/schemas/config.schema.yaml")))
+        name = results_name(config, read_yaml(DEFAULT_CONFIG), workflow.overwrite_configfiles)
+        plan = Plan(config, name)
+    alarms = stamps.alarms(plan.steps) if workflow.is_main_process else {}
+except (InputError, OSError) as error:
     sys.exit(f"Error: {error}")
 
 files = plan.steps.patterns
@@ -28,21 +32,21 @@ def own_log(path):
 
 
 def needs(rule):
-    return lambda wildcards: plan.steps.find(rule, wildcards).needs
+    def inputs(wildcards):
+        alarm = alarms.get(files[rule].format(**wildcards), [])
+        return plan.steps.find(rule, wildcards).needs + alarm
+
+    return inputs
 
 
 def step(rule):
-    """Snakemake reruns a job when a parameter changes, unless its function takes `input`."""
-    return {
-        "stamp": lambda wildcards: plan.steps.find(rule, wildcards).stamp,
-        "step": lambda wildcards, input: plan.steps.find(rule, wildcards)._asdict(),
-    }
+    return lambda wildcards: plan.steps.find(rule, wildcards)._asdict()
 
 
 def asks(rule, resource):
     def amount(wildcards, attempt):
         arguments = plan.steps.find(rule, wildcards).arguments
-        return getattr(demand(rule, arguments, config["gram"]["threads"], attempt), resource)
+        return getattr(demand(rule, arguments, plan.config["gram"]["threads"], attempt), resource)
 
     return amount
 
@@ -59,7 +63,8 @@ wildcard_constraints:
 
 onstart:
     try:
-        recovery.take_over()
+        recovery.take_over(plan.steps, cluster=not workflow.local_exec)
+        hand_over(plan)
     except (InputError, OSError) as error:
         sys.exit(f"Error: {error}")
     # Jobs beyond the machine's cores would only add up their memory.
@@ -68,6 +73,9 @@ onstart:
 
 
 onsuccess:
+    if workflow.touch:
+        for path, planned in plan.steps.items():
+            stamps.record(path, planned.stamp)
     tables = Path(files["write_tables"])
     if tables.exists() and tables.stat().st_mtime >= STARTED:
         print(f"\n{tables.read_text(encoding='utf-8')}Report: {files['write_report']}")

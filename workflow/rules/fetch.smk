@@ -9,7 +9,7 @@ rule fetch_input:
     conda:
         "../envs/treekernels.yaml"
     params:
-        **step("fetch_input"),
+        step=step("fetch_input"),
     message:
         "Fetching and unpacking {wildcards.key}"
     script:

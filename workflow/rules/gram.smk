@@ -11,7 +11,7 @@ rule compute_shard:
     resources:
         **memory_and_time("compute_shard"),
     params:
-        **step("compute_shard"),
+        step=step("compute_shard"),
     message:
         "Computing shard {wildcards.key}"
     script:
@@ -31,7 +31,7 @@ rule merge_shards:
     resources:
         **memory_and_time("merge_shards"),
     params:
-        **step("merge_shards"),
+        step=step("merge_shards"),
     message:
         "Merging {wildcards.key}"
     script:
@@ -49,7 +49,7 @@ rule compare_pairs:
     conda:
         "../envs/treekernels.yaml"
     params:
-        **step("compare_pairs"),
+        step=step("compare_pairs"),
     message:
         "Comparing pairs {wildcards.key}"
     script:
@@ -69,7 +69,7 @@ rule compare_bags:
     resources:
         **memory_and_time("compare_bags"),
     params:
-        **step("compare_bags"),
+        step=step("compare_bags"),
     message:
         "Comparing bags of words {wildcards.key}"
     script:

@@ -11,7 +11,7 @@ rule train_model:
     resources:
         **memory_and_time("train_model"),
     params:
-        **step("train_model"),
+        step=step("train_model"),
     message:
         "Training {wildcards.key}"
     script:
@@ -29,7 +29,7 @@ rule store_model:
     conda:
         "../envs/treekernels.yaml"
     params:
-        **step("store_model"),
+        step=step("store_model"),
     message:
         "Storing {wildcards.model} of {wildcards.task}"
     script:
@@ -47,7 +47,7 @@ rule predict:
     conda:
         "../envs/treekernels.yaml"
     params:
-        **step("predict"),
+        step=step("predict"),
     message:
         "Predicting {wildcards.task} with {wildcards.model}"
     script:
@@ -65,7 +65,7 @@ rule score_task:
     conda:
         "../envs/treekernels.yaml"
     params:
-        **step("score_task"),
+        step=step("score_task"),
     message:
         "Scoring {wildcards.task}"
     script:

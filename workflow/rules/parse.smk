@@ -9,7 +9,7 @@ rule choose_parser:
     conda:
         "../envs/treekernels.yaml"
     params:
-        **step("choose_parser"),
+        step=step("choose_parser"),
     message:
         "Choosing a parser"
     script:
@@ -27,7 +27,7 @@ rule read_dataset:
     conda:
         "../envs/treekernels.yaml"
     params:
-        **step("read_dataset"),
+        step=step("read_dataset"),
     message:
         "Reading {wildcards.key}"
     script:
@@ -47,7 +47,7 @@ rule parse_dataset:
     resources:
         **memory_and_time("parse_dataset"),
     params:
-        **step("parse_dataset"),
+        step=step("parse_dataset"),
     message:
         "Parsing {wildcards.key}"
     script:
@@ -65,7 +65,7 @@ rule build_trees:
     conda:
         "../envs/treekernels.yaml"
     params:
-        **step("build_trees"),
+        step=step("build_trees"),
     message:
         "Building trees {wildcards.key}"
     script:

@@ -9,7 +9,7 @@ rule record_provenance:
     conda:
         "../envs/treekernels.yaml"
     params:
-        **step("record_provenance"),
+        step=step("record_provenance"),
     message:
         "Recording what was used"
     script:
@@ -27,7 +27,7 @@ rule write_tables:
     conda:
         "../envs/treekernels.yaml"
     params:
-        **step("write_tables"),
+        step=step("write_tables"),
     message:
         "Writing the tables"
     script:
@@ -45,7 +45,7 @@ rule write_report:
     conda:
         "../envs/treekernels.yaml"
     params:
-        **step("write_report"),
+        step=step("write_report"),
     message:
         "Writing the report"
     script:

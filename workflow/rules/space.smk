@@ -11,7 +11,7 @@ rule read_corpus:
     resources:
         **memory_and_time("read_corpus"),
     params:
-        **step("read_corpus"),
+        step=step("read_corpus"),
     message:
         "Reading {wildcards.key}"
     script:
@@ -31,7 +31,7 @@ rule merge_corpus:
     resources:
         **memory_and_time("merge_corpus"),
     params:
-        **step("merge_corpus"),
+        step=step("merge_corpus"),
     message:
         "Ranking the corpus's words"
     script:
@@ -51,7 +51,7 @@ rule count_shard:
     resources:
         **memory_and_time("count_shard"),
     params:
-        **step("count_shard"),
+        step=step("count_shard"),
     message:
         "Counting {wildcards.key}"
     script:
@@ -71,7 +71,7 @@ rule merge_counts:
     resources:
         **memory_and_time("merge_counts"),
     params:
-        **step("merge_counts"),
+        step=step("merge_counts"),
     message:
         "Adding up the counts"
     script:
@@ -91,7 +91,7 @@ rule build_space:
     resources:
         **memory_and_time("build_space"),
     params:
-        **step("build_space"),
+        step=step("build_space"),
     message:
         "Building the word space"
     script:
@@ -111,7 +111,7 @@ rule import_space:
     resources:
         **memory_and_time("import_space"),
     params:
-        **step("import_space"),
+        step=step("import_space"),
     message:
         "Reading the word vectors"
     script:
@@ -129,7 +129,7 @@ rule score_space:
     conda:
         "../envs/treekernels.yaml"
     params:
-        **step("score_space"),
+        step=step("score_space"),
     message:
         "Scoring the word space"
     script:

@@ -1,5 +1,7 @@
 """The SHA-256 of the user's files, remembered so that a corpus is not read at every start."""
 
+import hashlib
+import os
 import sys
 import time
 from contextlib import suppress
@@ -7,7 +9,6 @@ from pathlib import Path
 
 from treekernels.compression import reading
 from treekernels.files import read_json, sha256, write_json
-from treekernels.naming import digest
 
 STATE = Path(".snakemake", "treekernels")
 _RECORD = STATE / "checksums.json"
@@ -22,9 +23,11 @@ class Checksums:
             self._known = read_json(_RECORD)
 
     def of(self, path: str) -> str:
-        """A folder's is a digest of those of its files."""
+        """A folder's is that of the list of its files' checksums and names."""
         if Path(path).is_dir():
-            return digest({file.name: self.of(str(file)) for file in files_under(Path(path))})
+            files = files_under(Path(path))
+            listing = "".join(f"{self.of(str(f))}  {f.relative_to(path)}\n" for f in files)
+            return hashlib.sha256(os.fsencode(listing)).hexdigest()
         with reading(path):
             status = Path(path).stat()
             signature = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
@@ -45,6 +48,7 @@ class Checksums:
 
 
 def files_under(folder: Path) -> list[Path]:
-    """All but the hidden ones."""
-    inside = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    return sorted(folder / path for path in inside if not any(p[0] == "." for p in path.parts))
+    """All but the hidden ones. Links are followed, and a broken one is listed."""
+    with reading(folder):
+        entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    return [file for path in entries for file in (files_under(path) if path.is_dir() else [path])]

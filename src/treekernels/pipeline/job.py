@@ -8,8 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from treekernels.errors import InputError
+from treekernels.pipeline import stamps
 from treekernels.pipeline.checksums import Checksums
+from treekernels.pipeline.code import code_digest
 from treekernels.pipeline.recovery import end_with_snakemake
+from treekernels.pipeline.steps import Step
 from treekernels.runtime import usable_threads
 
 ERROR = "Error: "
@@ -28,7 +31,7 @@ def run(snakemake: Any) -> None:
     log.addHandler(logging.StreamHandler())
     log.addHandler(to_file := logging.FileHandler(log_file, "w", encoding="utf-8"))
     try:
-        _call(snakemake.rule, snakemake.output[0], snakemake.params.step, snakemake.threads)
+        _call(snakemake.rule, snakemake.output[0], Step(**snakemake.params.step), snakemake.threads)
     except (InputError, OSError) as error:
         try:
             with log_file.open("a", encoding="utf-8") as file:
@@ -43,17 +46,20 @@ def run(snakemake: Any) -> None:
         raise
 
 
-def _call(rule: str, output: str, step: dict[str, Any], threads: int) -> None:
+def _call(rule: str, output: str, step: Step, threads: int) -> None:
     stage = import_module(f"treekernels.pipeline.stages.{rule}").run
-    arguments = dict(step["arguments"])
+    if code_digest(rule) != step.code:
+        raise InputError("the library was edited during the run; run again")
+    arguments = dict(step.arguments)
     if "threads" in inspect.signature(stage).parameters:
         arguments["threads"] = usable_threads(threads)
+    stamps.record_of(output).unlink(missing_ok=True)
     stage(output, **arguments)
-    # The output is named after these checksums. Snakemake removes it if the job fails.
     known = Checksums()
-    for path, checksum in step["checksums"].items():
+    for path, checksum in step.checksums.items():
         if known.of(path) != checksum:
             raise InputError(f"{path} changed during the run; run again")
+    stamps.record(output, step.stamp)
 
 
 def errors_since(start: float) -> list[str]:

@@ -65,7 +65,7 @@ class Plan:
         self.folder = f"results/{name}" if name else "results"
         self.steps = Steps(SHARED | {rule: f"{self.folder}/{path}" for rule, path in FINAL.items()})
         self._fetched: dict[str, str] = {}  # the checksums of the declared inputs in use
-        self._space_files: dict[str, str | None] = {"space": None, "corpus": None}
+        self._used_space: str | None = None
         self._report()
         self.steps.known.save()
         # Snakemake makes a deleted file again only if it is a target.
@@ -106,7 +106,7 @@ class Plan:
 
     def _counts(self) -> str:
         files, settings = self._corpus_files(), self.config["space"]
-        corpus = self._space_files["corpus"] = self.steps.sharded(
+        corpus = self.steps.sharded(
             ("read_corpus", "merge_corpus"),
             "corpus",
             self._shards("corpus", files, reading_shards),
@@ -136,14 +136,17 @@ class Plan:
                 seed=self.config["seed"],
                 **{key: settings[key] for key in ("dim", "context_power", "singular_power")},
             )
-        self._space_files["space"] = space
+        self._used_space = space
         return space
 
     @cached_property
     def _parser(self) -> str:
         names = self.config["parser"]
         names = [names] if isinstance(names, str) else names
-        candidates = [[name, self.config[name]] for name in names]
+        candidates = [[name, dict(self.config[name])] for name in names]
+        for _, settings in candidates:
+            if settings["folder"] and (folder := Path(settings["folder"]).expanduser()).is_dir():
+                settings["folder"] = self.steps.user_file(folder)
         return self.steps.shared("choose_parser", "-".join(names), candidates=candidates)
 
     def _kernel_values(self, task: str, name: str, parses: str, shards: int) -> str:
@@ -219,7 +222,7 @@ class Plan:
             checksums=self._fetched | self.steps.checksums,
             results=list(filter(None, [*scores.values(), space_scores])),
             parser=self._parser,
-            **self._space_files,
+            space=self._used_space,
         )
         shown = {"provenance": provenance, "space_scores": space_scores}
         self.steps.final("write_report", {}, tasks=tasks, **shown)
@@ -229,5 +232,5 @@ class Plan:
 def _matching_files(pattern: str) -> list[str]:
     """A file, the files under a folder, or those that a pattern such as `ukwac/*.gz` names."""
     path = Path(pattern).expanduser()
-    matches = [path] if path.exists() else map(Path, sorted(glob(str(path))))  # noqa: PTH207
+    matches = [path] if path.exists() else map(Path, sorted(glob(str(path), recursive=True)))  # noqa: PTH207
     return [str(file) for m in matches for file in (files_under(m) if m.is_dir() else [m])]

@@ -1,16 +1,11 @@
-"""One run at a time in a folder, and clearing up after one that was killed.
+"""Clearing up after a run that was killed, and keeping its jobs from outliving it."""
 
-Snakemake's own lock is a file that outlives `kill -9`, and says nothing of its owner. This one is
-held by the operating system for just as long as the process lives, so nothing is ever unlocked.
-"""
-
-import atexit
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from threading import Thread
@@ -19,34 +14,24 @@ import psutil
 
 from treekernels.errors import InputError
 from treekernels.files import PARTIAL
-from treekernels.pipeline.checksums import STATE
 
 SLURM_PREFIX = "treekernels_"  # the profile's slurm-jobname-prefix
 _SNAKEMAKE = "TREEKERNELS_SNAKEMAKE_PID"
 
 
-def take_over() -> None:
+def take_over(outputs: Iterable[str], cluster: bool) -> None:
     """Lock the folder. Whatever is then still going on in it is left from a dead run."""
-    from filelock import FileLock, Timeout
+    from treekernels.pipeline import lock
 
-    STATE.mkdir(parents=True, exist_ok=True)
-    lock, owner = FileLock(STATE / "lock", thread_local=False), STATE / "owner"
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        who = f" ({owner.read_text()})" if owner.exists() else ""
-        raise InputError(f"another run is at work in this folder{who}; wait for it") from None
-    atexit.register(lock.release)
-    _cancel_slurm_jobs()
-    for folder in ("resources", "results"):
-        for partial in list(Path(folder).rglob(f"{PARTIAL}*")):
+    if lock.acquire().get("cluster") and shutil.which("squeue"):
+        _cancel_slurm_jobs()
+    for folder in {Path(output).parent for output in outputs}:
+        for partial in list(folder.glob(f"{PARTIAL}*")):
             shutil.rmtree(partial, ignore_errors=True)
-    owner.write_text(f"process {os.getpid()} on {socket.gethostname()}")
+    lock.sign(cluster)
 
 
 def _cancel_slurm_jobs() -> None:
-    if not (Path(".snakemake/slurm_logs").exists() and shutil.which("squeue")):
-        return
     if jobs := _slurm_jobs():
         print(f"Cancelling the SLURM jobs of a dead run: {' '.join(jobs)}", file=sys.stderr)
         subprocess.run(["scancel", *jobs], check=False)
@@ -60,7 +45,10 @@ def _cancel_slurm_jobs() -> None:
 def _slurm_jobs() -> list[str]:
     """This user's unfinished jobs that this workflow submitted from this folder."""
     command = ["squeue", "--me", "--noheader", "--format=%i\t%j\t%Z"]
-    lines = subprocess.run(command, capture_output=True, text=True, check=False).stdout.splitlines()
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode:
+        raise InputError(f"a dead run may have jobs left, but {' '.join(result.stderr.split())}")
+    lines = result.stdout.splitlines()
     return [
         job
         for job, name, folder in (line.split("\t", 2) for line in lines if line.count("\t") > 1)

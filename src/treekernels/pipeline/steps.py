@@ -3,7 +3,7 @@
 A shared file is named by a digest of its stage's arguments. Those hold the names of the files
 before it and the checksums of the user's files, so a name stands for every setting and input
 upstream, and configs never overwrite each other. A step's stamp adds the code, its own and
-upstream. It is the one thing that Snakemake compares with the last run.
+upstream. A file is out of date if it was made under another stamp.
 """
 
 from collections.abc import Iterator, Mapping
@@ -20,6 +20,7 @@ class Step(NamedTuple):
     needs: list[str]  # planned files
     arguments: dict[str, Any]  # of the stage's function
     checksums: dict[str, str]  # of the user's files among the arguments
+    code: str
     stamp: str
 
 
@@ -92,7 +93,7 @@ class Steps(dict[str, Step]):
         checksums = {text: self.checksums[text] for text in texts if text in self.checksums}
         stamp = digest([identity, code_digest(rule), sorted({self[path].stamp for path in needs})])
         path = self.patterns[rule].format(**wildcards)
-        self[path] = Step(needs, arguments, checksums, stamp)
+        self[path] = Step(needs, arguments, checksums, code_digest(rule), stamp)
         return path
 
     def _key(self, label: str, arguments: Mapping[str, Any]) -> str:

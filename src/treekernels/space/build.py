@@ -6,6 +6,7 @@ from typing import Any
 
 from joblib import Parallel, delayed
 
+from treekernels.errors import InputError
 from treekernels.files import StrPath, scratch_beside
 from treekernels.runtime import usable_threads
 from treekernels.space import corpus, corpus_shards, counts, word_space
@@ -24,9 +25,15 @@ def build_space(
     jobs: int | None,
     **svd: Any,
 ) -> word_space.WordSpace:
+    for file in files:
+        if not Path(file).is_file():
+            raise InputError(f"{file} is not a regular file; a pipe cannot be read in shards")
+    out = Path(out).resolve()  # through a link, and not over it
+    if out == Path.cwd():
+        raise InputError("the space replaces its folder, so that cannot be the current one")
     word_space.FORMAT.check_replaceable(out)  # now, and not after hours
 
-    with scratch_beside(out) as scratch:
+    with scratch_beside(out, f"{out.name}.partial-") as scratch:
 
         def in_shards(
             name: str, write: Callable[..., None], shards: int, **settings: Any

@@ -1,37 +1,20 @@
 """The first pass: a shard of the corpus files as numbers, in a vocabulary of its own."""
 
-import codecs
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 
-from treekernels.errors import InputError, located
+from treekernels.errors import located
 from treekernels.files import StrPath
 from treekernels.runtime import progress
 from treekernels.space.chunks import chunks
 from treekernels.space.corpus import SHARD, pack_words
+from treekernels.space.layouts import find_layout
 from treekernels.space.plain_text import PlainText
-from treekernels.space.tagged_text import CONLLU, TREE_TAGGER, WACKY, Layout, TaggedText
-from treekernels.space.vocabulary import BREAK, Vocabulary, clean
-
-
-def find_layout(head: bytes) -> Layout | None:
-    """Tell the columns of a file from its first bytes. Plain text has none."""
-    utf16 = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if utf16 or len(re.findall(rb"[\0-\x08]", head)) > 10 + len(head) // 100:
-        raise InputError("binary or UTF-16; a corpus is text in UTF-8 or Latin-1")
-    lines = clean(head).removeprefix(codecs.BOM_UTF8).splitlines()
-    content = [line.strip() for line in lines if not re.match(rb"\s*($|#|<[^\t]*$)", line)]
-    # A sentence after a tab, as in a table of texts, makes no token line.
-    tokens = [line for line in content if b"\t" in line and line.count(b" ") <= 2]
-    if 2 * len(tokens) <= len(content):
-        return None
-    if 2 * sum(line.count(b"\t") == 9 for line in tokens) > len(tokens):
-        return CONLLU
-    return WACKY if any(re.match(rb"\s*<s[\s>]", line) for line in lines) else TREE_TAGGER
+from treekernels.space.tagged_text import Layout, TaggedText
+from treekernels.space.vocabulary import BREAK, Vocabulary
 
 
 def write_shard(

@@ -26,10 +26,12 @@ class Counts(NamedTuple):
     features: list[str]
     tokens: int
     matrix: sparse.csr_array
+    warnings: Sequence[str] = ()  # of the corpus
 
     def save(self, path: StrPath) -> None:
-        info = {"targets": self.targets, "features": self.features, "tokens": self.tokens}
-        FORMAT.save(path, info, **_parts(self.matrix))
+        info = self._asdict()
+        parts = _parts(info.pop("matrix"))
+        FORMAT.save(path, info, **parts)
 
     @classmethod
     def load(cls, path: StrPath) -> "Counts":
@@ -75,7 +77,7 @@ def merge(corpus: StrPath, shards: Sequence[StrPath]) -> Counts:
     text = Corpus(corpus)
     targets, columns = shape = tuple(SHARD.load_shards(shards)[0][0]["shape"])
     matrix = _total(_matrix(SHARD.load(path)[1], shape) for path in shards)
-    return Counts(text.words(targets), text.words(columns // 2), text.tokens, matrix)
+    return Counts(text.words(targets), text.words(columns // 2), text.tokens, matrix, text.warnings)
 
 
 def _count(ranks: np.ndarray, window: int, shape: tuple[int, int], dtype: type) -> sparse.csr_array:

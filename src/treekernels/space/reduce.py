@@ -54,4 +54,6 @@ def reduce(
             weights, dim, n_oversamples=100, n_iter=7, random_state=seed
         )
     u[np.diff(weights.indptr) == 0] = 0  # not the rounding noise, scaled to unit length
-    return WordSpace(counts.targets, u * singular**singular_power)
+    space = WordSpace(counts.targets, u * singular**singular_power)
+    space._corpus = {"tokens": counts.tokens, "warnings": list(counts.warnings)}
+    return space

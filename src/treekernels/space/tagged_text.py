@@ -53,24 +53,30 @@ class Layout(NamedTuple):
     read: Callable[[list[str], int], str | int]  # (first fields, columns) -> a key or a constant
     fields: int
     expected: str
+    ends_at_full_stop: bool = False
 
 
 _THREE_OR_SIX = "3 columns (word, tag, lemma) or 6 (word, lemma, tag, index, head, relation)"
 WACKY = Layout(_wacky, 3, _THREE_OR_SIX)
-TREE_TAGGER = Layout(_tree_tagger, 3, _THREE_OR_SIX)
+TREE_TAGGER = Layout(_tree_tagger, 3, _THREE_OR_SIX, ends_at_full_stop=True)
 CONLLU = Layout(_conllu, 5, "CoNLL-U's 10 columns")
 
 
 class TaggedText:
     def __init__(self, vocabulary: Vocabulary, layout: Layout) -> None:
         read = layout.read
+        self._full_stops: set[int] = set()
 
         def number(line: bytes, columns: int) -> int:
             if line.isascii():
                 key = read(line.decode().rstrip(" ").split("\t"), columns)
             else:
                 key = read([*map(decode, line.rstrip(b" ").split(b"\t"))], columns)
-            return vocabulary[key] if isinstance(key, str) else key
+            if not isinstance(key, str):
+                return key
+            if layout.ends_at_full_stop and key.endswith("::."):
+                self._full_stops.add(vocabulary[key])
+            return vocabulary[key]
 
         self._numbers = LineCache(number, layout.fields)
 
@@ -78,4 +84,8 @@ class TaggedText:
         text = clean(text)
         text += b"" if text.endswith(b"\n") else b"\n"
         words = self._numbers(text)
-        return Tokens(words[words >= BREAK], np.flatnonzero(words == MALFORMED))
+        words, malformed = words[words >= BREAK], np.flatnonzero(words == MALFORMED)
+        if self._full_stops:
+            ends = np.flatnonzero(np.isin(words, list(self._full_stops)))
+            words = np.insert(words, ends + 1, BREAK)
+        return Tokens(words, malformed)

@@ -22,18 +22,18 @@ class Tokens(NamedTuple):
 
 
 def decode(word: bytes) -> str:
-    """Web corpora mix UTF-8 and Latin-1, even within a line."""
+    """Web corpora mix encodings, even within a line."""
     if word.isascii():
         return word.decode()
     try:
         text = word.decode("utf-8-sig")
     except UnicodeDecodeError:
-        text = word.decode("latin-1")
+        text = word.decode("cp1252", "ignore")  # Latin-1, and Windows's quotes and ligatures
     return unicodedata.normalize("NFC", text).replace("’", "'")
 
 
 def clean(text: bytes) -> bytes:
     """Unix line ends, and no NUL bytes."""
     if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return text.replace(b"\0", b"")

@@ -40,6 +40,7 @@ class WordSpace(Mapping[str, np.ndarray]):
         self._set(*_normalise(keys, matrix, out=np.empty(matrix.shape, np.float32)))
 
     def _set(self, keys: Sequence[str], unit_vectors: np.ndarray) -> None:
+        self._corpus: dict[str, Any] = {}  # what the report says of it, if we built the space
         self._rows = {key: row for row, key in enumerate(keys)}
         self._vectors = unit_vectors
         self._vectors.flags.writeable = False
@@ -50,6 +51,7 @@ class WordSpace(Mapping[str, np.ndarray]):
 
         A folder is memory-mapped. A file, which may be compressed, is read into memory.
         """
+        info: dict[str, Any] = {}
         if Path(path).is_dir():
             info, arrays = FORMAT.load(path)
             keys, vectors = info["keys"], arrays["vectors"]
@@ -60,11 +62,12 @@ class WordSpace(Mapping[str, np.ndarray]):
             keys, vectors = _normalise(keys, vectors, out=vectors)
         space = cls.__new__(cls)
         space._set(keys, vectors)
+        space._corpus = info.get("corpus", {})
         return space
 
     def save(self, path: StrPath) -> None:
         """Write the space as the folder `path`."""
-        FORMAT.save(path, {"keys": list(self._rows)}, vectors=self._vectors)
+        FORMAT.save(path, {"keys": list(self._rows), "corpus": self._corpus}, vectors=self._vectors)
 
     @property
     def dim(self) -> int:

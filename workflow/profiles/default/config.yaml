@@ -1,7 +1,8 @@
 # Snakemake applies this to every run. It finds it through the link `profiles` beside the Snakefile.
 
-# Each job's `stamp` covers its inputs and its code, so a touched script need not count.
-rerun-triggers: [mtime, params, software-env]
-rerun-incomplete: true
+# The workflow stamps each finished file with its settings, inputs and code. Snakemake's own record
+# would add only needless reruns: after a touched script, or of jobs that ended after a kill.
+rerun-triggers: [mtime, software-env]
+ignore-incomplete: true
 # The workflow holds a lock of its own, which a killed run cannot leave behind.
 nolock: true

@@ -5,7 +5,6 @@ from typing import Any
 
 from treekernels.files import write_json
 from treekernels.parsing.choice import read_choice
-from treekernels.space.corpus import Corpus
 from treekernels.space.word_space import WordSpace
 from treekernels.store import Format
 
@@ -24,13 +23,12 @@ def run(
     results: list[str],
     parser: str,
     space: str | None,
-    corpus: str | None,
 ) -> None:
     choice = read_choice(parser)
     installed = {package.name: package.version for package in distributions()}
     record = {
         "parser": {key: choice[key] for key in ("name", "description", "passed_over")},
-        "space": _describe(space, corpus) if space else None,
+        "space": _describe(space) if space else None,
         "results": results,
         "sha256": checksums,
         "versions": {"python": platform.python_version()}
@@ -40,12 +38,7 @@ def run(
     write_json(output, FORMAT.header() | record)
 
 
-def _describe(space: str, corpus: str | None) -> dict[str, Any]:
-    vectors, text = WordSpace.load(space), Corpus(corpus) if corpus else None
-    return {
-        "path": space,
-        "words": len(vectors),
-        "dim": vectors.dim,
-        "tokens": None if text is None else text.tokens,
-        "warnings": [] if text is None else text.warnings,
-    }
+def _describe(space: str) -> dict[str, Any]:
+    vectors = WordSpace.load(space)
+    size = {"words": len(vectors), "dim": vectors.dim}
+    return {"path": space, **size, "tokens": None, "warnings": [], **vectors._corpus}
