@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -39,6 +40,8 @@ def start(folder, *arguments, overrides=None, env=None):
         stderr=subprocess.STDOUT,
         text=True,
         start_new_session=True,
+        # A shell makes its background commands, and so their children, ignore Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
 

@@ -76,7 +76,7 @@ def _merge_corpus(shards: list[str]) -> Work:
 
 def _count_shard(corpus: str, shards: int, window: int, **_: Any) -> Work:
     pairs = _size(f"{corpus}/tokens.npy") / 4 / shards * 2 * window  # millions
-    return Work(200 + 25 * pairs**0.75, pairs / 5)
+    return Work(200 + 18 * pairs**0.75, pairs / 5)
 
 
 def _merge_counts(shards: list[str], **_: Any) -> Work:
