@@ -1,19 +1,17 @@
 """From a config to every file that the workflow makes, with what it needs and how it is made."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from glob import glob
 from pathlib import Path
 from typing import Any
 
 from treekernels.errors import InputError, located
 from treekernels.kernels.composition import OPERATORS
 from treekernels.learning.published import PUBLISHED
-from treekernels.pipeline.checksums import files_under
 from treekernels.pipeline.config import Config
 from treekernels.pipeline.demands import gram_shards
 from treekernels.pipeline.model_names import BOW, check_per_kernel, kernel_spec, split_model
+from treekernels.pipeline.references import References
 from treekernels.pipeline.steps import Steps
 from treekernels.space.work import counting_shards, reading_shards
 
@@ -44,7 +42,6 @@ FINAL = {
     "write_tables": "tables.txt",
     "write_report": "report.html",
 }
-_DECLARED = re.compile(r"([\w-]+)://(.+)")
 
 
 class Plan:
@@ -64,7 +61,7 @@ class Plan:
                 check_per_kernel(kernel, options)
         self.folder = f"results/{name}" if name else "results"
         self.steps = Steps(SHARED | {rule: f"{self.folder}/{path}" for rule, path in FINAL.items()})
-        self._fetched: dict[str, str] = {}  # the checksums of the declared inputs in use
+        self._named = References(config, self.steps)
         self._used_space: str | None = None
         self._report()
         self.steps.known.save()
@@ -72,40 +69,13 @@ class Plan:
         shared = ("resources/", "results/stages/")
         self.targets = [self._parser, *(path for path in self.steps if not path.startswith(shared))]
 
-    def _file(self, reference: str, key: str, exists: Callable[[Path], bool] = Path.is_file) -> str:
-        """`name://file` is a file of a declared input; anything else is the user's own."""
-        if match := _DECLARED.fullmatch(reference):
-            name, declared = match[1], self.config["inputs"].get(match[1])
-            if declared is None:
-                raise InputError(f"config key {key!r}: {name!r} is not declared under 'inputs'")
-            self._fetched[f"{name}://"] = declared["sha256"]
-            what = {"name": name, "sha256": declared["sha256"], "unpack": declared["unpack"]}
-            folder = self.steps.shared(
-                "fetch_input", name, {"sources": declared["sources"]}, **what
-            )
-            return self.steps.inside(folder, match[2])
-        if not exists(path := Path(reference).expanduser()):
-            raise InputError(f"config key {key!r}: there is no file {reference}")
-        return self.steps.user_file(path)
-
     def _shards(self, section: str, files: list[str], worth: Callable[[Sequence[str]], int]) -> int:
         """A declared input has no size here: it may not be fetched yet, and plans must agree."""
         count = self.config[section]["shards"]
         return worth([f for f in files if f in self.steps.checksums]) if count == "auto" else count
 
-    def _corpus_files(self) -> list[str]:
-        corpus = self.config["corpus"]
-        references: list[str] = []
-        for reference in corpus["files"]:
-            found = [reference] if _DECLARED.fullmatch(reference) else _matching_files(reference)
-            if not found:
-                hint = f". {corpus['hint']}" if corpus["hint"] else ""
-                raise InputError(f"config key 'corpus.files': there is no file {reference}{hint}")
-            references += found
-        return [self._file(reference, "corpus.files") for reference in dict.fromkeys(references)]
-
     def _counts(self) -> str:
-        files, settings = self._corpus_files(), self.config["space"]
+        files, settings = self._named.corpus(), self.config["space"]
         corpus = self.steps.sharded(
             ("read_corpus", "merge_corpus"),
             "corpus",
@@ -126,7 +96,7 @@ class Plan:
     def _space(self) -> str:
         settings = self.config["space"]
         if settings["vectors"]:
-            vectors = self._file(settings["vectors"], "space.vectors", Path.exists)
+            vectors = self._named.file(settings["vectors"], "space.vectors", Path.exists)
             space = self.steps.shared("import_space", "imported", vectors=vectors)
         else:
             space = self.steps.shared(
@@ -188,7 +158,9 @@ class Plan:
 
     def _task(self, name: str) -> dict[str, Any]:
         task = self.tasks[name]
-        files = {part: self._file(task[part], f"tasks.{name}.{part}") for part in ("train", "test")}
+        files = {
+            part: self._named.file(task[part], f"tasks.{name}.{part}") for part in ("train", "test")
+        }
         dataset = self.steps.shared("read_dataset", name, file_format=task["format"], **files)
         parses = self.steps.shared("parse_dataset", name, dataset=dataset, parser=self._parser)
         shards = self._shards("gram", list(files.values()), gram_shards)
@@ -209,7 +181,7 @@ class Plan:
         tasks = {name: self._task(name) for name in self.tasks}
         scores = {name: task["scores"] for name, task in tasks.items()}
         ratings = {
-            name: self._file(file, f"space.ratings.{name}")
+            name: self._named.file(file, f"space.ratings.{name}")
             for name, file in self.config["space"]["ratings"].items()
         }
         space_scores = None
@@ -219,7 +191,7 @@ class Plan:
             "record_provenance",
             {},
             config=dict(self.config),
-            checksums=self._fetched | self.steps.checksums,
+            checksums=self._named.fetched | self.steps.checksums,
             results=list(filter(None, [*scores.values(), space_scores])),
             parser=self._parser,
             space=self._used_space,
@@ -227,10 +199,3 @@ class Plan:
         shown = {"provenance": provenance, "space_scores": space_scores}
         self.steps.final("write_report", {}, tasks=tasks, **shown)
         self.steps.final("write_tables", {}, scores=scores, **shown)
-
-
-def _matching_files(pattern: str) -> list[str]:
-    """A file, the files under a folder, or those that a pattern such as `ukwac/*.gz` names."""
-    path = Path(pattern).expanduser()
-    matches = [path] if path.exists() else map(Path, sorted(glob(str(path), recursive=True)))  # noqa: PTH207
-    return [str(file) for m in matches for file in (files_under(m) if m.is_dir() else [m])]

@@ -18,15 +18,11 @@ def text_bytes(path: StrPath) -> int:
 
 
 def reading_shards(paths: Sequence[StrPath]) -> int:
-    return _bounded(
-        sum(
-            min(
-                text_bytes(path) / SHARD_BYTES,
-                MOST_PER_PACKED_FILE if is_packed(path) else math.inf,
-            )
-            for path in paths
-        )
-    )
+    def worth(path: StrPath) -> float:
+        most = MOST_PER_PACKED_FILE if is_packed(path) else math.inf
+        return min(text_bytes(path) / SHARD_BYTES, most)
+
+    return _bounded(sum(map(worth, paths)))
 
 
 def counting_shards(paths: Sequence[StrPath]) -> int:
