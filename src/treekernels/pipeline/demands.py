@@ -1,6 +1,7 @@
 """The threads, memory and time that each heavy job asks of a cluster, by the size of its input.
 
-Sizes are in MB. The factors are about 1.5 times the memory and 4 times the time that we measured.
+Sizes are in MB. The factors give at least 1.5 times the memory and 3 times the time that we
+measured, on the default run and on benchmarks/space_speed.py.
 A file that is not made yet counts as empty; Snakemake asks again before it submits the job.
 """
 
