@@ -28,7 +28,15 @@ from treekernels.pipeline import lock
 from treekernels.pipeline.plan import FINAL, SHARED
 
 RULES = [rule for rule in SHARED | FINAL if rule not in ("fetch_input", "import_space")]
+HEAVY = [
+    *("read_corpus", "count_shard", "build_space", "parse_dataset", "compute_shard"),
+    *("merge_shards", "train_model", "write_report"),
+]
 SIGNALS = ["Ctrl-C", "kill all", "kill Snakemake"]
+
+
+def in_turn(rules, first):
+    return {rule: SIGNALS[i % 3] for i, rule in enumerate(rules, first)}
 
 
 def first_and_exhaustive(values):
@@ -72,9 +80,11 @@ def survive(folder, strikes, tmp_path, reference):
     return failures
 
 
-@pytest.mark.parametrize("turn", first_and_exhaustive([0, 1, 2]))
-def test_a_signal_in_every_stage(turn, first_run, tmp_path):
-    strikes = {rule: SIGNALS[(i + turn) % 3] for i, rule in enumerate(RULES)}
+@pytest.mark.parametrize(
+    "strikes",
+    first_and_exhaustive([in_turn(HEAVY, 0), *(in_turn(RULES, first) for first in range(3))]),
+)
+def test_signals(strikes, first_run, tmp_path):
     survive(with_sample(tmp_path / "run"), strikes, tmp_path, first_run[0])
 
 
