@@ -161,7 +161,7 @@ def test_an_edit_to_the_kernel_reaches_the_predictions(folder, library):
         "= engine.tile(a, b, self._decay)",
         "= engine.tile(a, b, self._decay) ** 2",
     )
-    # With other shards too, of which Snakemake has no record.
+    # With other shards too, which have no stamp yet.
     assert run(folder, overrides={"gram": {"shards": 1}}) == jobs(*TREE_KERNELS) | {
         "compute_shard": 2
     }

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from treekernels.parsing.choice import read_choice
-from treekernels.space.work import text_bytes
+from treekernels.space.work import text_bytes, whole_shards
 
 BASE_MB, BASE_MINUTES = 1000, 5  # Python, Snakemake and numba's compiler
 SHARD_SECONDS = 600  # of one core, against the 10 to 15 that a cluster needs to start a job
@@ -43,7 +43,7 @@ def demand(rule: str, arguments: Mapping[str, Any], most_threads: int, attempt: 
 def gram_shards(files: Sequence[str]) -> int:
     """From a data set's text: CSPTK takes 7 s on the 0.36 MB of UIUC's questions."""
     seconds = 7 * (_size(*files) / 0.36) ** 2
-    return min(max(math.ceil(seconds / SHARD_SECONDS), 1), MOST_SHARDS)
+    return whole_shards(seconds / SHARD_SECONDS, MOST_SHARDS)
 
 
 def _size(*paths: str | None) -> float:

@@ -32,11 +32,13 @@ def take_over(outputs: Iterable[str], cluster: bool) -> None:
 
 
 def _cancel_slurm_jobs() -> None:
-    if jobs := _slurm_jobs():
-        print(f"Cancelling the SLURM jobs of a dead run: {' '.join(jobs)}", file=sys.stderr)
-        subprocess.run(["scancel", *jobs], check=False)
+    jobs = _slurm_jobs()
+    if not jobs:
+        return
+    print(f"Cancelling the SLURM jobs of a dead run: {' '.join(jobs)}", file=sys.stderr)
+    subprocess.run(["scancel", *jobs], check=False)
     for _ in range(300):
-        if not (jobs and (jobs := _slurm_jobs())):
+        if not (jobs := _slurm_jobs()):
             return
         time.sleep(1)
     raise InputError(f"the SLURM jobs {' '.join(jobs)} of a dead run do not end; see squeue")

@@ -23,7 +23,7 @@ class Chunk(NamedTuple):
     place: tuple[int, int]  # the file's index, and the chunk's in that file
     source: str  # the file, or the member of an archive
     head: bytes  # the source's first bytes
-    offset: int  # bytes of the source before the chunk
+    first: bool  # of its source
     line: int  # the number of its first line
     text: bytes
 
@@ -50,10 +50,9 @@ def _file_chunks(path: StrPath, index: int) -> Iterator[Chunk]:
     numbers = count()
     for source, stream in streams(path):
         with reading(source):
-            head, offset, line = stream.peek(HEAD)[:HEAD], 0, 1
-            for text in _cut(stream):
-                yield Chunk((index, next(numbers)), source, head, offset, line, text)
-                offset += len(text)
+            head, line = stream.peek(HEAD)[:HEAD], 1
+            for part, text in enumerate(_cut(stream)):
+                yield Chunk((index, next(numbers)), source, head, part == 0, line, text)
                 line += int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
 
 

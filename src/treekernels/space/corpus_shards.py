@@ -36,7 +36,7 @@ def write_shard(
             with located(chunk.source):
                 layout = layout_of(chunk.head)
             words, malformed = reader(layout)(chunk.text)
-            if chunk.offset == 0:
+            if chunk.first:
                 words = np.insert(words, 0, BREAK)
             found = np.bincount(words[words != BREAK], minlength=len(vocabulary))
             record = {"place": chunk.place, "source": chunk.source, "tagged": bool(layout)}

@@ -76,8 +76,10 @@ def write_shard(
 def merge(corpus: StrPath, shards: Sequence[StrPath]) -> Counts:
     text = Corpus(corpus)
     targets, columns = shape = tuple(SHARD.load_shards(shards)[0][0]["shape"])
+    # Each is mapped afresh, so that its pages go once it is added.
     matrix = _total(_matrix(SHARD.load(path)[1], shape) for path in shards)
-    return Counts(text.words(targets), text.words(columns // 2), text.tokens, matrix, text.warnings)
+    words = text.words(max(targets, columns // 2))
+    return Counts(words[:targets], words[: columns // 2], text.tokens, matrix, text.warnings)
 
 
 def _count(ranks: np.ndarray, window: int, shape: tuple[int, int], dtype: type) -> sparse.csr_array:

@@ -22,12 +22,12 @@ def reading_shards(paths: Sequence[StrPath]) -> int:
         most = MOST_PER_PACKED_FILE if is_packed(path) else math.inf
         return min(text_bytes(path) / SHARD_BYTES, most)
 
-    return _bounded(sum(map(worth, paths)))
+    return whole_shards(sum(map(worth, paths)), MOST_SHARDS)
 
 
 def counting_shards(paths: Sequence[StrPath]) -> int:
-    return _bounded(sum(map(text_bytes, paths)) / SHARD_BYTES)
+    return whole_shards(sum(map(text_bytes, paths)) / SHARD_BYTES, MOST_SHARDS)
 
 
-def _bounded(shards: float) -> int:
-    return min(max(math.ceil(shards), 1), MOST_SHARDS)
+def whole_shards(shards: float, most: int) -> int:
+    return min(max(math.ceil(shards), 1), most)

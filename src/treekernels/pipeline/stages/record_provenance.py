@@ -1,6 +1,7 @@
 import platform
 from collections.abc import Mapping
-from importlib.metadata import distributions
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from treekernels.files import write_json
@@ -25,17 +26,23 @@ def run(
     space: str | None,
 ) -> None:
     choice = read_choice(parser)
-    installed = {package.name: package.version for package in distributions()}
     record = {
         "parser": {key: choice[key] for key in ("name", "description", "passed_over")},
         "space": _describe(space) if space else None,
         "results": results,
         "sha256": checksums,
-        "versions": {"python": platform.python_version()}
-        | {name: installed[name] for name in PACKAGES if name in installed},
+        "versions": _versions(),
         "config": config,
     }
     write_json(output, FORMAT.header() | record)
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for name in PACKAGES:
+        with suppress(PackageNotFoundError):  # the parser that is not in use
+            versions[name] = version(name)
+    return versions
 
 
 def _describe(space: str) -> dict[str, Any]:
