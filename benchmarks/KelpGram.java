@@ -63,7 +63,7 @@ public class KelpGram {
         trees.forEach(new LexicalStructureElementManipulator(space, TREE)::manipulate);
         var similarity = new LexicalStructureElementSimilarity(space);
         if (args[1].equals("CSPTK")) {
-            var sum = new CompositionalNodeSimilaritySum(space, samePos, sameRelation);
+            var sum = new CompositionalNodeSimilaritySum(space, true, sameRelation);
             sum.setRepresentationToBeEnriched(TREE);
             trees.forEach(sum::manipulate);
             similarity = sum;
