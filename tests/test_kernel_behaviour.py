@@ -7,8 +7,10 @@ import pytest
 
 from treekernels import CSPTK, PTK, SPTK, Dilation, InputError, Sum, Tree, WordSpace
 from treekernels.kernels import gram_shards, tiler
+from treekernels.kernels.values import read_landmarks, read_values
 from treekernels.trees.forms import build_tree
 from treekernels.trees.sentence import Word
+from treekernels.trees.tree_file import write_trees
 
 LEMMAS = [f"w{i}" for i in range(300)]
 SPACE = WordSpace(LEMMAS[:280], np.random.default_rng(0).normal(0.1, 1, (280, 50)))
@@ -46,18 +48,43 @@ def test_all_calls_agree_across_blocks(forest):
     np.testing.assert_allclose(paired, gram[:, ::-1].diagonal(), atol=1e-6)
 
 
-@pytest.mark.parametrize("shards", [1, 2, 5, 12])
-def test_shards_change_no_value(forest, shards, tmp_path):
+@pytest.fixture(scope="module")
+def stored(forest, tmp_path_factory):
+    write_trees(path := tmp_path_factory.mktemp("forest") / "trees", forest)
+    return path
+
+
+@pytest.mark.parametrize("landmarks", [None, list(range(0, 700, 2))], ids=["all", "landmarks"])
+@pytest.mark.parametrize("shards", [1, 2, 5])
+def test_shards_change_no_value(forest, stored, shards, landmarks, tmp_path):
     paths = [tmp_path / str(shard) for shard in range(shards)]
     for shard, path in enumerate(paths):
-        gram_shards.write_shard(path, CSPTK(SPACE, n_jobs=1 + shard % 2), forest, shard, shards)
-    assert np.array_equal(gram_shards.merge(paths), CSPTK(SPACE)(forest))
+        kernel = CSPTK(SPACE, n_jobs=1 + shard % 2)
+        gram_shards.write_shard(path, kernel, stored, shard, shards, landmarks)
+    gram_shards.merge(paths, tmp_path / "gram")
+    expected = CSPTK(SPACE)(forest, landmarks and [forest[row] for row in landmarks])
+    assert np.array_equal(read_values(tmp_path / "gram"), expected.astype(np.float32))
+    assert np.array_equal(read_landmarks(tmp_path / "gram"), landmarks)
 
 
-def test_a_missing_shard_is_noticed(forest, tmp_path):
-    gram_shards.write_shard(tmp_path / "0", PTK(), forest, 0, 2)
+def test_shards_hold_the_upper_triangle_alone(forest, stored, tmp_path):
+    gram_shards.write_shard(tmp_path / "0", PTK(), stored, 0, 1)
+    arrays = gram_shards.SHARD.load(tmp_path / "0")[1]
+    top, _, left, _ = arrays["bounds"].T
+    assert (top <= left).all() and (top < left).any()
+    assert arrays["values"].size < 0.75 * len(forest) ** 2
+
+
+def test_a_missing_shard_or_tile_is_noticed(stored, tmp_path):
+    shard = tmp_path / "0"
+    gram_shards.write_shard(shard, PTK(), stored, 0, 2)
     with pytest.raises(InputError, match="not shard 1 of 1"):
-        gram_shards.merge([tmp_path / "0"])
+        gram_shards.merge([shard], tmp_path / "gram")
+    gram_shards.write_shard(shard, PTK(), stored, 0, 1)
+    np.save(shard / "bounds.npy", np.load(shard / "bounds.npy")[:-1])
+    with pytest.raises(InputError, match="leave gaps"):
+        gram_shards.merge([shard], tmp_path / "gram")
+    assert not (tmp_path / "gram").exists()
 
 
 def fan(labels):

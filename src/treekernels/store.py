@@ -1,7 +1,8 @@
 """The stored form of spaces, counts, Gram matrices and models: JSON and .npy files, no pickle."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -30,13 +31,26 @@ class Writer:
                 _write_header(file, array.dtype, array.shape)
                 file.write(np.ascontiguousarray(array).data)
 
-    def stream(self, name: str, parts: Iterable[np.ndarray], dtype: DTypeLike) -> None:
-        """Store the parts as one flat array, holding one of them at a time."""
+    def stream(
+        self, name: str, parts: Iterable[np.ndarray], dtype: DTypeLike, row: tuple[int, ...] = ()
+    ) -> None:
+        """Store the parts one after another, holding one of them at a time."""
+        with self.appending(name, dtype, row) as append:
+            for part in parts:
+                append(part)
+
+    @contextmanager
+    def appending(
+        self, name: str, dtype: DTypeLike, row: tuple[int, ...] = ()
+    ) -> Iterator[Callable[[np.ndarray], object]]:
+        """Yield a function that adds to an array whose rows have the shape `row`."""
         with self._create(name) as file:
-            _write_header(file, dtype, (0,))
-            size = sum(file.write(np.ascontiguousarray(part, dtype).data) for part in parts)
+            _write_header(file, dtype, (0, *row))
+            start = file.tell()
+            yield lambda part: file.write(np.ascontiguousarray(part, dtype).data)
+            rows = (file.tell() - start) // (np.dtype(dtype).itemsize * math.prod(row))
             file.seek(0)  # numpy pads a header so that the first axis can grow
-            _write_header(file, dtype, (size // np.dtype(dtype).itemsize,))
+            _write_header(file, dtype, (rows, *row))
 
     def _create(self, name: str) -> IO[bytes]:
         self.names.append(name)

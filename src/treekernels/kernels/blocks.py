@@ -1,72 +1,185 @@
 """Trees as blocks of flat arrays, the engine's input.
 
-A block holds each distinct subtree of its trees once. Its layout depends on those trees alone:
-groups and matches are known by a hash of their key, so any two blocks can be compared.
+A block holds each distinct subtree of its trees once. It is made from those trees alone, and knows
+labels, groups and matches by 64-bit hashes, so any two blocks of one process can be compared.
+Python's hashes differ between processes: they may order only what cannot affect rounding.
+
+Each `x_start` array cuts the items named x into runs, like the row pointer of a CSR matrix.
+Indices are unsigned, which spares numba a test for negative ones.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache
-from hashlib import blake2b
+from collections.abc import Sequence
+from itertools import count, starmap
 from typing import NamedTuple
 
 import numpy as np
 
-from treekernels.kernels.similarity import Key, Match, Node
+from treekernels.kernels.similarity import Equality, Label, Match
+from treekernels.kernels.subtrees import flatten, share
 from treekernels.trees.tree import Tree
 
 
-class Block(NamedTuple):
-    """Each `x_start` array cuts the items named x into runs, like the row pointer of a CSR."""
+class Labels(NamedTuple):
+    """The distinct labels, by group and then by their matches."""
 
     group_key: np.ndarray  # sorted
-    # Labels, by group.
-    label_start: np.ndarray
-    label_group: np.ndarray
-    # Distinct subtrees, by group and then by falling number of children.
-    subtree_start: np.ndarray
-    subtree_label: np.ndarray
-    bottom_up: np.ndarray  # the subtrees, children before parents
-    child_start: np.ndarray  # by subtree
-    child: np.ndarray
-    # The same children again. Layer j of a group holds the j-th child of each subtree that has
-    # one; those subtrees are the first of the group.
-    layer_start: np.ndarray  # by group
-    slot_start: np.ndarray  # by layer
-    slot: np.ndarray
-    # Matches, sorted by what they offer, and the labels that have each.
-    match_offers: np.ndarray
-    match_seeks: np.ndarray
-    match_weight: np.ndarray
-    member_start: np.ndarray  # by match
-    member_label: np.ndarray
-    member_vector: np.ndarray  # a row of `vectors`, or -1
-    vectors: np.ndarray
-    # The subtree at each node, by tree.
-    node_start: np.ndarray
-    node: np.ndarray
+    label_start: np.ndarray  # by group
+    group: np.ndarray
+    weight: np.ndarray
+    identity: np.ndarray  # sorted
+    with_identity: np.ndarray  # the label that has each
 
 
-def cut(sizes: Iterable[int], budget: int) -> list[slice]:
-    """Cut items into runs of at most `budget` in size. A larger item is a run by itself."""
-    runs: list[slice] = []
-    used = 0
-    for index, size in enumerate(sizes):
-        if runs and used + size <= budget:
-            runs[-1] = slice(runs[-1].start, index + 1)
-            used += size
-        else:
-            runs.append(slice(index, index + 1))
-            used = size
-    return runs
+class Matches(NamedTuple):
+    """Sorted by what they offer. Each is that of a run of labels, and a run of vectors."""
+
+    offers: np.ndarray
+    seeks: np.ndarray
+    composed: np.ndarray  # which of `vectors`
+    first_label: np.ndarray
+    first_vector: np.ndarray
+    length: np.ndarray
+    vectors: tuple[np.ndarray, np.ndarray]
 
 
-def _hash(key: Key) -> int:
-    return int.from_bytes(blake2b(repr(key).encode(), digest_size=8).digest(), signed=True)
+class Subtrees(NamedTuple):
+    """The distinct subtrees, by group. In each, one of every label comes first, in their order."""
+
+    subtree_start: np.ndarray  # by group
+    label: np.ndarray
+    # Twins have the same group and the same children. Their runs go from the leaves up.
+    twin_start: np.ndarray
+    twin: np.ndarray
+    slot_start: np.ndarray  # by subtree; a slot is the place of one child
+    child: np.ndarray  # by slot
+    node_start: np.ndarray  # by tree
+    at_node: np.ndarray
 
 
-def _starts(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
-    starts = np.zeros(len(lengths) + 1, np.int64)
+class Links(NamedTuple):
+    """A link is a parent's group and a child's. A slot can match only those of the same link.
+
+    A tail is a parent's slots from the first that has the link to its last.
+    """
+
+    key: np.ndarray  # sorted
+    of_slot: np.ndarray
+    parent: np.ndarray  # by slot, and then a number that no subtree has
+    tail_start: np.ndarray  # two runs for each link: the tails of one slot, and the others
+    tail: np.ndarray  # its first slot; short tails come before long ones
+
+
+class Block(NamedTuple):
+    labels: Labels
+    matches: Matches
+    subtrees: Subtrees
+    links: Links
+
+
+def encode(trees: Sequence[Tree], similarity: Equality) -> Block:
+    nodes = flatten(trees)
+    labels, matches, number = _labels(list(starmap(similarity.describe, nodes.labels)), similarity)
+    subtrees = _subtrees(number[nodes.label], nodes.arity, nodes.size, labels.group)
+    return Block(labels, matches, subtrees, _links(subtrees, labels))
+
+
+def _labels(described: list[Label], similarity: Equality) -> tuple[Labels, Matches, np.ndarray]:
+    """The last result is the new number of each described label."""
+    identities, groups, weights, ways, heads, modifiers = zip(*described, strict=True)
+    families: dict[tuple[Match, ...], int] = defaultdict(count().__next__)
+    family = np.array([families[matches] for matches in ways])
+    identity, kept, alike = np.unique(_hashes(identities), return_index=True, return_inverse=True)
+    group_key, group = np.unique(_hashes(groups)[kept], return_inverse=True)
+    order = np.lexsort((kept, family[kept], group))
+    rank, kept = _ranks(order), kept[order]
+    labels = Labels(
+        group_key=group_key,
+        label_start=_starts(np.bincount(group)),
+        group=group[order].astype(np.uint32),
+        weight=np.array(weights, np.float64)[kept],
+        identity=identity,
+        with_identity=rank,
+    )
+    words = np.array([heads, modifiers])[:, kept]
+    return labels, _matches(list(families), family[kept], words, similarity), rank[alike]
+
+
+def _matches(
+    families: list[tuple[Match, ...]], family: np.ndarray, words: np.ndarray, similarity: Equality
+) -> Matches:
+    """A family is the labels that have the same matches. Those are neighbours."""
+    listed = [
+        (hash(match.offers), hash(match.seeks), match.composed, index)
+        for index, matches in enumerate(families)
+        for match in matches
+    ]
+    offers, seeks, composed, owner = np.array(sorted(listed), np.int64).reshape(-1, 4).T.copy()
+    _, first_label, length = np.unique(family, return_index=True, return_counts=True)
+    needed = np.zeros((2, len(families)), bool)
+    needed[composed, owner] = True
+    needed = needed[:, family]
+    return Matches(
+        offers=offers,
+        seeks=seeks,
+        composed=composed,
+        first_label=first_label[owner],
+        first_vector=needed.cumsum(axis=1)[composed, first_label[owner]] - 1,
+        length=length[owner],
+        vectors=(similarity.vectors(words[0, needed[0]]), similarity.vectors(*words[:, needed[1]])),
+    )
+
+
+def _subtrees(
+    label: np.ndarray, arity: np.ndarray, size: np.ndarray, label_group: np.ndarray
+) -> Subtrees:
+    shared = share(label.astype(np.int64), arity, size)
+    _, example, at_node = np.unique(shared.subtree, return_index=True, return_inverse=True)
+    repeats = np.ones(len(example), bool)
+    repeats[np.unique(label[example], return_index=True)[1]] = False
+    order = np.lexsort((label[example], repeats, label_group[label[example]]))
+    example, at_node = example[order], _ranks(order)[at_node]
+
+    label, arity, brood = label[example], arity[example], shared.brood[example]
+    group, slot_start = label_group[label], _starts(arity)
+    child_nodes = np.repeat(shared.first_child[example] - slot_start[:-1], arity)
+    _, twins = np.unique(brood * len(group) + group, return_inverse=True)
+    return Subtrees(
+        subtree_start=_starts(np.bincount(group)),
+        label=label,
+        twin_start=_starts(np.bincount(twins)),
+        twin=np.argsort(twins).astype(np.uint32),
+        slot_start=slot_start,
+        child=at_node[child_nodes + np.arange(len(child_nodes))],
+        node_start=_starts(size),
+        at_node=at_node,
+    )
+
+
+def _links(subtrees: Subtrees, labels: Labels) -> Links:
+    group_key = labels.group_key[labels.group[subtrees.label]]
+    parent = np.repeat(np.arange(len(group_key)), np.diff(subtrees.slot_start))
+    keys = group_key[parent] * 1_000_003 + group_key[subtrees.child]  # wraps around
+    key, link = np.unique(keys, return_inverse=True)
+    first = np.unique(parent * len(key) + link, return_index=True)[1]
+    length = subtrees.slot_start[parent[first] + 1] - first
+    # Equally long tails in a row make the engine's inner loop predictable.
+    order = np.argsort(link[first] * len(link) + length, kind="stable")
+    return Links(
+        key=key,
+        of_slot=link.astype(np.uint32),
+        parent=np.append(parent, len(group_key)).astype(np.uint32),
+        tail_start=_starts(np.bincount(2 * link[first] + (length > 1), minlength=2 * len(key))),
+        tail=first[order].astype(np.uint32),
+    )
+
+
+def _hashes(keys: Sequence[object]) -> np.ndarray:
+    return np.fromiter(map(hash, keys), np.int64, len(keys))
+
+
+def _starts(lengths: np.ndarray) -> np.ndarray:
+    starts = np.zeros(len(lengths) + 1, np.uint32)
     np.cumsum(lengths, out=starts[1:])
     return starts
 
@@ -75,95 +188,3 @@ def _ranks(order: np.ndarray) -> np.ndarray:
     ranks = np.empty(len(order), np.uint32)
     ranks[order] = np.arange(len(order))
     return ranks
-
-
-class Encoder:
-    """Makes blocks under one node similarity, describing each label once."""
-
-    def __init__(self, similarity: Callable[[str, str], Node]) -> None:
-        self._describe = cache(similarity)
-        self._hash = cache(_hash)
-
-    def __call__(self, trees: Sequence[Tree]) -> Block:
-        labels, subtrees, nodes = _distinct_subtrees(trees)
-        described = [self._describe(*label) for label in labels]
-
-        keys = np.array([self._hash(node.group) for node in described], np.int64)
-        group_key, label_group = np.unique(keys, return_inverse=True)
-        label_order = np.argsort(label_group, kind="stable")
-
-        label = np.array([subtree[0] for subtree in subtrees])
-        arity = np.array([len(subtree) - 1 for subtree in subtrees])
-        order = np.lexsort((-arity, label_group[label]))
-        rank = _ranks(order)
-        label, arity = label[order], arity[order]
-        child = rank[[child for index in order.tolist() for child in subtrees[index][1:]]]
-
-        return Block(
-            group_key=group_key,
-            label_start=_starts(np.bincount(label_group)),
-            label_group=label_group[label_order],
-            subtree_start=_starts(np.bincount(label_group[label])),
-            subtree_label=_ranks(label_order)[label],
-            bottom_up=rank,
-            child_start=_starts(arity),
-            child=child,
-            **_layers(child, arity, label_group[label]),
-            **self._matches([described[index] for index in label_order]),
-            node_start=_starts([tree.size for tree in trees]),
-            node=rank[nodes],
-        )
-
-    def _matches(self, described: list[Node]) -> dict[str, np.ndarray]:
-        members: dict[int, list[tuple[int, int]]] = defaultdict(list)
-        examples: dict[int, Match] = {}
-        vectors: list[np.ndarray] = []
-        for label, node in enumerate(described):
-            for match in node.matches:
-                if match.vector is not None and not (vectors and vectors[-1] is match.vector):
-                    vectors.append(match.vector)
-                key = self._hash(match.offers)
-                examples[key] = match
-                members[key].append((label, -1 if match.vector is None else len(vectors) - 1))
-        keys = sorted(members)
-        labels, rows = zip(*(member for key in keys for member in members[key]), strict=True)
-        return {
-            "match_offers": np.array(keys, np.int64),
-            "match_seeks": np.array([self._hash(examples[key].seeks) for key in keys], np.int64),
-            "match_weight": np.array([examples[key].weight for key in keys], np.float64),
-            "member_start": _starts([len(members[key]) for key in keys]),
-            "member_label": np.array(labels, np.uint32),
-            "member_vector": np.array(rows, np.int64),
-            "vectors": np.array(vectors, np.float32, ndmin=2),
-        }
-
-
-def _distinct_subtrees(
-    trees: Sequence[Tree],
-) -> tuple[list[tuple[str, str]], list[tuple[int, ...]], list[int]]:
-    """Return the labels, the subtrees as (label, *children), and the subtree at each node."""
-    labels: dict[tuple[str, str], int] = {}
-    subtrees: dict[tuple[int, ...], int] = {}
-    nodes = []
-    for tree in trees:
-        done: list[int] = []
-        for node in reversed(list(tree.nodes())):
-            subtree = [labels.setdefault((node.kind, node.label), len(labels))]
-            for _ in node.children:
-                subtree.append(done.pop())
-            done.append(subtrees.setdefault(tuple(subtree), len(subtrees)))
-            nodes.append(done[-1])
-    return list(labels), list(subtrees), nodes
-
-
-def _layers(child: np.ndarray, arity: np.ndarray, group: np.ndarray) -> dict[str, np.ndarray]:
-    widest = np.zeros(group[-1] + 1, np.int64)
-    np.maximum.at(widest, group, arity)
-    layer_start = _starts(widest)
-    place = np.arange(len(child)) - np.repeat(_starts(arity)[:-1], arity)
-    layer = layer_start[np.repeat(group, arity)] + place
-    return {
-        "layer_start": layer_start,
-        "slot_start": _starts(np.bincount(layer)),
-        "slot": child[np.argsort(layer, kind="stable")],
-    }

@@ -1,4 +1,7 @@
-"""Operators that compose the unit vectors of a head and a modifier. CSPTK normalises the result."""
+"""Operators that compose the unit vectors of a head and a modifier. CSPTK normalises the result.
+
+Each takes two vectors, or two matrices with a vector in each row.
+"""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -56,7 +59,11 @@ class Dilation(Composition):
 
     def __call__(self, head: np.ndarray, modifier: np.ndarray) -> np.ndarray:
         u, v = (modifier, head) if self.direction == "modifier" else (head, modifier)
-        return (u @ u) * v + (self.factor - 1) * (u @ v) * u
+        return _dot(u, u) * v + (self.factor - 1) * _dot(u, v) * u
+
+
+def _dot(u: np.ndarray, v: np.ndarray) -> np.ndarray:
+    return np.einsum("...k,...k", u, v)[..., None]
 
 
 OPERATORS: dict[str, type[Composition]] = {"sum": Sum, "product": Product, "dilation": Dilation}

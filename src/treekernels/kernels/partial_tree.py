@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from math import isfinite
 from numbers import Integral, Real
 from typing import TYPE_CHECKING
@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from treekernels.errors import InputError
-from treekernels.kernels import matrices
 from treekernels.kernels.composition import Composition, operator_for
-from treekernels.kernels.similarity import Node, Smoothing, identical
+from treekernels.kernels.matrices import into
+from treekernels.kernels.similarity import Equality, Smoothing
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.tree import Tree
 
@@ -50,25 +50,32 @@ class PTK:
 
     def __call__(self, X: Iterable[Tree], Y: Iterable[Tree] | None = None) -> np.ndarray:
         """The matrix of shape (len(X), len(Y)). Without Y, the Gram matrix of X."""
-        tiler, x = self._tiler(), _trees(X, "X")
-        if Y is None:
-            matrix = matrices.assemble_symmetric(tiler.upper(x), len(x))
-            return matrices.normalised_symmetric(matrix) if self.normalize else matrix
-        y = _trees(Y, "Y")
-        matrix = matrices.assemble(tiler.between(x, y), (len(x), len(y)))
-        if self.normalize:
-            matrices.normalised(matrix, tiler.paired(x, x)[:, None], tiler.paired(y, y))
+        x = _trees(X, "X")
+        if Y is not None:
+            return self.against(Y)(x)
+        matrix = np.empty((len(x), len(x)))
+        self._tiler().upper(x, into(matrix, mirrored=True))
         return matrix
+
+    def against(self, Y: Iterable[Tree]) -> Callable[[Iterable[Tree]], np.ndarray]:
+        """A function of X that gives `kernel(X, Y)`, with the work on Y done once, here."""
+        tiler, y = self._tiler(), _trees(Y, "Y")
+        columns, width = tiler.parts(y), len(y)
+
+        def compare(X: Iterable[Tree]) -> np.ndarray:
+            x = _trees(X, "X")
+            matrix = np.empty((len(x), width))
+            tiler.between(x, columns, into(matrix))
+            return matrix
+
+        return compare
 
     def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
         """K(X[i], Y[i]) for each i, of shape (len(X),)."""
-        tiler, x, y = self._tiler(), _trees(X, "X"), _trees(Y, "Y")
+        x, y = _trees(X, "X"), _trees(Y, "Y")
         if len(x) != len(y):
             raise InputError(f"paired needs as many trees in X as in Y, not {len(x)} and {len(y)}")
-        values = tiler.paired(x, y)
-        if self.normalize:
-            matrices.normalised(values, tiler.paired(x, x), tiler.paired(y, y))
-        return values
+        return self._tiler().paired(x, y)
 
     def diag(self, X: Iterable[Tree]) -> np.ndarray:
         """K(X[i], X[i]) for each i, of shape (len(X),)."""
@@ -76,8 +83,8 @@ class PTK:
         values = self._tiler().paired(x, x)
         return (values > 0).astype(float) if self.normalize else values
 
-    def _similarity(self) -> Callable[[str, str], Node]:
-        return identical
+    def _similarity(self) -> Equality:
+        return Equality()
 
     def _tiler(self) -> Tiler:
         from treekernels.kernels.engine import Decay
@@ -93,7 +100,7 @@ class PTK:
             one_leaf=lam**2 * terminal if kelp else lam**2,
             two_leaves=lam**2 * terminal if kelp else lam * terminal,
         )
-        return Tiler(self._similarity(), decay, self.n_jobs)
+        return Tiler(self._similarity(), decay, self.normalize, self.n_jobs)
 
     def _require_number(self, *names: str, positive: bool = False) -> None:
         for name in names:
@@ -126,7 +133,7 @@ class SPTK(PTK):
             raise TypeError(f"space must be a WordSpace, not {type(self.space).__name__}")
 
     def _similarity(self) -> Smoothing:
-        return Smoothing(space=self.space, same_pos=self.same_pos, syntax_weight=self.syntax_weight)
+        return Smoothing(self.space, same_pos=self.same_pos, syntax_weight=self.syntax_weight)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,8 +154,10 @@ class CSPTK(SPTK):
         operator_for(self.composition)
 
     def _similarity(self) -> Smoothing:
-        return replace(
-            super()._similarity(),
+        return Smoothing(
+            self.space,
+            same_pos=self.same_pos,
+            syntax_weight=self.syntax_weight,
             composition=operator_for(self.composition),
             same_relation=self.same_relation,
             smooth_leaves=self.smooth_leaves,

@@ -1,103 +1,121 @@
 """Node similarity σ: the paper's Algorithm 1.
 
-σ is stated for one node at a time, as the ways in which it can match another. The engine can
-then take σ for whole sets of nodes from one matrix product, and knows no kernel by name.
+σ is stated for one label at a time, as the ways in which it can match another. The engine can
+then take σ for whole sets of labels from one matrix product, and knows no kernel by name.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from math import sqrt
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from treekernels.kernels.composition import Composition
+from treekernels.space.word_space import WordSpace
 from treekernels.trees.labels import NO_WORD, split_compound, split_key
 
 Key = tuple[str, ...]
+REMEMBERED = 2**16  # words
 
 
 class Match(NamedTuple):
-    """Two nodes match if one `seeks` what the other `offers`.
-
-    σ is then the dot product of their vectors or, for a match without vectors, `weight`.
-    A match without vectors overrides one with them.
-    """
+    """If one label `seeks` what another `offers`, σ is the dot product of their vectors."""
 
     offers: Key
     seeks: Key
-    vector: np.ndarray | None = None
-    weight: float = 1.0
+    composed: bool  # else the vector is the head's own
 
 
-class Node(NamedTuple):
-    """All that the engine knows of a label. Nodes of different groups never match."""
+class Label(NamedTuple):
+    """All that the engine knows of a label."""
 
-    group: Key
-    matches: list[Match]
+    identity: Key  # labels that share it are alike in all, and their σ is `weight`
+    group: Key  # labels of different groups never match
+    weight: float = 1.0  # 1 if there are matches
+    matches: tuple[Match, ...] = ()
+    head: int = -1  # rows of the space
+    modifier: int = -1
 
 
-def _mutual(key: Key, vector: np.ndarray | None = None, weight: float = 1.0) -> Match:
-    return Match(key, key, vector, weight)
-
-
-def identical(kind: str, label: str, weight: float = 1.0) -> Node:
+class Equality:
     """PTK's σ: equal labels alone match."""
-    key = ("label", kind, label)
-    return Node(key, [_mutual(key, weight=weight)])
+
+    def describe(self, kind: str, label: str) -> Label:
+        key = (kind, label)
+        return Label(key, key)
+
+    def vectors(self, heads: np.ndarray, modifiers: np.ndarray | None = None) -> np.ndarray:
+        """Unit vectors in float32: those of the heads or, with modifiers, the composed ones."""
+        return np.empty((0, 0), np.float32)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Smoothing:
+class Smoothing(Equality):
     """σ of CSPTK or, without a `composition`, of SPTK."""
 
-    space: Mapping[str, np.ndarray]
-    same_pos: bool
-    syntax_weight: float
-    composition: Composition | None = None
-    same_relation: bool = True
-    smooth_leaves: bool = True
+    def __init__(
+        self,
+        space: WordSpace,
+        *,
+        same_pos: bool,
+        syntax_weight: float,
+        composition: Composition | None = None,
+        same_relation: bool = True,
+        smooth_leaves: bool = True,
+    ) -> None:
+        self._space, self._compose, self._syntax_weight = space, composition, syntax_weight
+        self._same_pos, self._same_relation = same_pos, same_relation
+        self._smooth_leaves = smooth_leaves
+        self._tag_and_row = lru_cache(REMEMBERED)(lambda key: (split_key(key)[1], space._row(key)))
 
-    def __call__(self, kind: str, label: str) -> Node:
-        if kind not in ("LEX", "COMP"):
-            return identical(kind, label, self.syntax_weight)
-        equal = identical(kind, label)
-        if kind == "LEX" and self.smooth_leaves and (vector := self.space.get(label)) is not None:
-            group = ("word", self._tag_if_compared(label))
-            return Node(group, [*equal.matches, _mutual(group, vector)])
-        if kind == "COMP" and self.composition is not None:
-            compound = self._compound(label, self.composition)
-            return Node(compound.group, equal.matches + compound.matches)
-        return equal
+    def describe(self, kind: str, label: str) -> Label:
+        key = (kind, label)
+        if kind == "COMP" and self._compose is not None:
+            return self._compound(key)
+        if kind == "LEX" and self._smooth_leaves:
+            tag, row = self._tag_and_row(label)
+            if row >= 0:
+                group = ("word", tag if self._same_pos else "")
+                return Label(key, group, 1.0, _as_words(group), row)
+        return Label(key, key, 1.0 if kind in ("LEX", "COMP") else self._syntax_weight)
 
-    def _tag_if_compared(self, word: str) -> str:
-        return split_key(word)[1] if self.same_pos else ""
-
-    def _compound(self, label: str, compose: Composition) -> Node:
-        relation, head, modifier = split_compound(label)
-        relation = relation if self.same_relation else ""
-        group = ("compound", relation, self._tag_if_compared(head))
-        head_tag, modifier_tag = split_key(head)[1], split_key(modifier)[1]
-        h, m = (None if word == NO_WORD else self.space.get(word) for word in (head, modifier))
-        pair, lone = ("pair", relation, head_tag), ("lone head", relation, head_tag)
-
+    def _compound(self, key: Key) -> Label:
+        relation, head, modifier = split_compound(key[1])
+        relation = relation if self._same_relation else ""
+        (head_tag, h), (modifier_tag, m) = self._tag_and_row(head), self._tag_and_row(modifier)
+        h = -1 if head == NO_WORD else h
+        group = ("compound", relation, head_tag if self._same_pos else "")
         if modifier == NO_WORD:
-            # Both modifiers are missing: compare the heads as words.
-            matches = [_mutual(("equal heads", relation, head))]
-            if h is not None:
-                matches.append(_mutual(group, h))
-                # One modifier is missing: the head stands in for it.
-                matches.append(Match(lone, pair, _unit(compose(h, h))))
-            return Node(group, matches)
+            matches = _as_lone_heads(group, head_tag) if h >= 0 else ()
+            return Label(("lone head", relation, head), group, 1.0, matches, h, h)
+        if h < 0 and m < 0:
+            return Label(key, group)
+        # A word without a vector takes its partner's.
+        matches = _as_pairs(relation, head_tag, modifier_tag)
+        return Label(key, group, 1.0, matches, m if h < 0 else h, h if m < 0 else m)
 
-        # The general case. A word without a vector takes its partner's.
-        known = [vector for vector in (h, m) if vector is not None]
-        if not known:
-            return Node(group, [])
-        composed = _unit(compose(known[0], known[-1]))
-        return Node(group, [_mutual((*pair, modifier_tag), composed), Match(pair, lone, composed)])
+    def vectors(self, heads: np.ndarray, modifiers: np.ndarray | None = None) -> np.ndarray:
+        words = self._space._vectors
+        if modifiers is None or self._compose is None:
+            return words[heads]
+        composed = np.asarray(self._compose(words[heads], words[modifiers]), np.float32)
+        norms = np.sqrt(np.einsum("ij,ij->i", composed, composed))
+        composed /= np.where(norms, norms, 1)[:, None]
+        return composed
 
 
-def _unit(vector: np.ndarray) -> np.ndarray:
-    norm = sqrt(vector @ vector)
-    return vector / norm if norm else vector
+@lru_cache(REMEMBERED)
+def _as_words(group: Key) -> tuple[Match, ...]:
+    return (Match(group, group, composed=False),)
+
+
+@lru_cache(REMEMBERED)
+def _as_pairs(relation: str, head_tag: str, modifier_tag: str) -> tuple[Match, ...]:
+    """A pair matches pairs with both its tags, and lone heads with its head's."""
+    pair, lone = ("pair", relation, head_tag), ("lone", relation, head_tag)
+    tagged = (*pair, modifier_tag)
+    return Match(tagged, tagged, composed=True), Match(pair, lone, composed=True)
+
+
+def _as_lone_heads(group: Key, head_tag: str) -> tuple[Match, ...]:
+    """Two lone heads match as words. Against a pair, the head stands in for its modifier."""
+    pair, lone = ("pair", group[1], head_tag), ("lone", group[1], head_tag)
+    return *_as_words(group), Match(lone, pair, composed=True)

@@ -1,11 +1,14 @@
 """Cutting a matrix into tiles, and computing them in threads.
 
 Blocks are cut by the trees alone and a shard is a set of whole tiles, so neither the number of
-threads nor the number of shards changes a value.
+threads nor the number of shards changes a value. Trees are taken as they come: the next block is
+encoded while threads compute the last one's tiles, and a block is held only while it is needed.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from operator import attrgetter
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import scipy.linalg  # noqa: F401  (loads the BLAS that numba calls, so that it can be limited)
@@ -14,64 +17,140 @@ from threadpoolctl import ThreadpoolController
 
 from treekernels.errors import InputError
 from treekernels.kernels import engine
-from treekernels.kernels.blocks import Block, Encoder, cut
-from treekernels.kernels.matrices import Tile
-from treekernels.kernels.similarity import Node
+from treekernels.kernels.blocks import Block, encode
+from treekernels.kernels.matrices import Store, Tile
+from treekernels.kernels.similarity import Equality
 from treekernels.runtime import usable_threads
 from treekernels.trees.tree import Tree
 
+T = TypeVar("T")
+
 BLOCK_NODES = 8192  # bounds a tile's memory however long the sentences are
-PAIRED_NODES = 512  # a few pairs a tile, to spread the cost of making blocks
+PAIRED_NODES = 4096  # of both sides: more would waste cells, and fewer would waste calls
 
 _thread_pools = cache(ThreadpoolController)
+_size = attrgetter("size")
+
+
+class Part(NamedTuple):
+    """Some trees in a row, ready to be compared."""
+
+    run: slice
+    block: Block
+    scales: np.ndarray  # 1 / sqrt(K(x, x)), 0 where that norm is 0, or 1 if nothing is normalised
+
+
+def cut(
+    items: Iterable[T], size: Callable[[T], int], budget: int
+) -> Iterator[tuple[slice, list[T]]]:
+    """Cut items into runs of at most `budget` in size. A larger item is a run by itself."""
+    run: list[T] = []
+    start = used = 0
+    for item in items:
+        used += size(item)
+        if run and used > budget:
+            yield slice(start, start + len(run)), run
+            run, start, used = [], start + len(run), size(item)
+        run.append(item)
+    if run:
+        yield slice(start, start + len(run)), run
 
 
 class Tiler:
-    """Computes unnormalised kernel values under one similarity and one set of decays."""
+    """Computes kernel values under one similarity and one set of decays."""
 
     def __init__(
-        self, similarity: Callable[[str, str], Node], decay: engine.Decay, n_jobs: int | None
+        self, similarity: Equality, decay: engine.Decay, normalize: bool, n_jobs: int | None
     ) -> None:
-        self._encode = Encoder(similarity)
-        self._decay = decay
+        self._similarity, self._decay, self._normalize = similarity, decay, normalize
         self._threads = usable_threads(n_jobs)
 
-    def between(self, x: Sequence[Tree], y: Sequence[Tree]) -> Iterator[Tile]:
-        columns = self._blocks(y)
-        return self._compute((*row, *column) for row in self._blocks(x) for column in columns)
+    def parts(self, trees: Iterable[Tree]) -> list[Part]:
+        with _one_blas_thread():
+            return [self._part(*run)[0] for run in cut(trees, _size, BLOCK_NODES)]
 
-    def upper(self, x: Sequence[Tree], shard: int = 0, shards: int = 1) -> Iterator[Tile]:
-        """One shard of the tiles on and above the diagonal. Tiles are dealt out in turn."""
-        blocks = self._blocks(x)
-        pairs = [(*row, *column) for i, row in enumerate(blocks) for column in blocks[i:]]
-        return self._compute(pairs[shard::shards])
+    def between(
+        self,
+        x: Iterable[Tree],
+        columns: Sequence[Part],
+        store: Store,
+        shard: int = 0,
+        shards: int = 1,
+    ) -> None:
+        """One shard of all tiles. Blocks of rows are dealt out to the shards in turn."""
+
+        def tasks() -> Iterator[Any]:
+            for index, run in enumerate(cut(x, _size, BLOCK_NODES)):
+                if index % shards == shard:
+                    rows = self._part(*run)[0]
+                    yield from (delayed(self._tile)(rows, part, store) for part in columns)
+
+        self._run(tasks())
+
+    def upper(self, x: Iterable[Tree], store: Store, shard: int = 0, shards: int = 1) -> None:
+        """One shard of the tiles on and above the diagonal, dealt out as in `between`."""
+
+        def tasks() -> Iterator[Any]:
+            held: list[Part] = []
+            for index, run in enumerate(cut(x, _size, BLOCK_NODES)):
+                part, square = self._part(*run)
+                yield from (delayed(self._tile)(rows, part, store) for rows in held)
+                if index % shards == shard:
+                    held.append(part)
+                    yield delayed(self._diagonal_tile)(part, square, store)
+
+        self._run(tasks())
 
     def paired(self, x: Sequence[Tree], y: Sequence[Tree]) -> np.ndarray:
-        def pairs() -> Iterator[tuple[slice, Block, slice, Block]]:
-            for run in cut((a.size + b.size for a, b in zip(x, y, strict=True)), PAIRED_NODES):
-                block = self._encode(x[run])
-                yield run, block, run, block if y is x else self._encode(y[run])
-
         values = np.empty(len(x))
-        for tile in self._compute(pairs()):
-            values[tile.rows] = tile.values.diagonal()
+
+        def compare(a: Part, b: Part) -> None:
+            values[a.run] = self._values(a, b).diagonal()
+
+        def tasks() -> Iterator[Any]:
+            for run, _ in cut(zip(x, y, strict=True), lambda p: sum(map(_size, p)), PAIRED_NODES):
+                a = self._part(run, x[run])[0]
+                yield delayed(compare)(a, a if y is x else self._part(run, y[run])[0])
+
+        self._run(tasks())
         return values
 
-    def _blocks(self, trees: Sequence[Tree]) -> list[tuple[slice, Block]]:
-        runs = cut((tree.size for tree in trees), BLOCK_NODES)
-        return [(run, self._encode(trees[run])) for run in runs]
+    def _run(self, tasks: Iterator[Any]) -> None:
+        # So many wait in line that the threads stay busy while a block is encoded.
+        parallel = Parallel(self._threads, backend="threading", pre_dispatch="16*n_jobs")
+        with _one_blas_thread():
+            parallel(tasks)
 
-    def _compute(self, pairs: Iterable[tuple[slice, Block, slice, Block]]) -> Iterator[Tile]:
-        parallel = Parallel(self._threads, backend="threading", return_as="generator")
-        with _thread_pools().limit(limits=1, user_api="blas"):
-            yield from parallel(delayed(self._tile)(*pair) for pair in pairs)
+    def _part(self, run: slice, trees: Sequence[Tree]) -> tuple[Part, np.ndarray]:
+        """The second result is the unnormalised kernel among those trees."""
+        part = Part(run, encode(trees, self._similarity), np.ones(len(trees)))
+        square = self._values(part, part)
+        if self._normalize:
+            norms = np.sqrt(square.diagonal())
+            part = part._replace(scales=1 / np.where(norms, norms, np.inf))
+        return part, square
 
-    def _tile(self, rows: slice, a: Block, columns: slice, b: Block) -> Tile:
-        values = engine.tile(a, b, self._decay)
-        if not np.isfinite(values).all():
+    def _tile(self, rows: Part, columns: Part, store: Store) -> None:
+        store(Tile(rows.run, columns.run, self._values(rows, columns)))
+
+    def _diagonal_tile(self, part: Part, square: np.ndarray, store: Store) -> None:
+        """Made exactly symmetric, and with exact ones if it is normalised."""
+        values = square * part.scales[:, None] * part.scales
+        values = np.where(np.tri(len(values), dtype=bool), values.T, values)
+        if self._normalize:
+            np.fill_diagonal(values, part.scales > 0)
+        store(Tile(part.run, part.run, values))
+
+    def _values(self, a: Part, b: Part) -> np.ndarray:
+        values, finite = engine.tile(a.block, b.block, self._decay, a.scales, b.scales)
+        if not finite:
             i, j = np.argwhere(~np.isfinite(values))[0]
             raise InputError(
-                f"the kernel of trees {rows.start + i} and {columns.start + j} (from 0) is too "
+                f"the kernel of trees {a.run.start + i} and {b.run.start + j} (from 0) is too "
                 "large for a 64-bit float; lower lam or mu"
             )
-        return Tile(rows, columns, values)
+        return values
+
+
+def _one_blas_thread() -> Any:
+    return _thread_pools().limit(limits=1, user_api="blas")

@@ -9,6 +9,7 @@ NO_WORD = "*::*"
 _PART = r"(?:\\.|[^\\])"
 # The head ends at its tag if it has one, so an unescaped `1,000::c` is read whole.
 _COMPOUND = re.compile(rf"({_PART}*?)<({_PART}+?::[^\\]|{_PART}+?),({_PART}+)>", re.DOTALL)
+_UNESCAPED_COMPOUND = re.compile(r"(.*?)<(.+?::.|.+?),(.+)>", re.DOTALL)  # the same, but faster
 
 
 def word_key(lemma: str, tag: str) -> str:
@@ -29,10 +30,11 @@ def compound_label(relation: str, head: str, modifier: str) -> str:
 
 def split_compound(label: str) -> tuple[str, str, str]:
     """Return (relation, head key, modifier key)."""
-    match = _COMPOUND.fullmatch(label)
+    escaped = "\\" in label
+    match = (_COMPOUND if escaped else _UNESCAPED_COMPOUND).fullmatch(label)
     if not match:
         raise InputError(f"the COMP label {label!r} is not of the form relation<head,modifier>")
-    relation, head, modifier = (
-        re.sub(r"\\([\\,<])", r"\1", part) if "\\" in part else part for part in match.groups()
-    )
+    relation, head, modifier = match.groups()
+    if escaped:
+        relation, head, modifier = (re.sub(r"\\([\\,<])", r"\1", part) for part in match.groups())
     return relation, head, modifier

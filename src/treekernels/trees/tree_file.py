@@ -1,7 +1,8 @@
 """Stored trees: JSON Lines, a header and then each tree's brackets and token positions."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
+from typing import Any
 
 from treekernels.errors import InputError, located
 from treekernels.files import StrPath, numbered_lines, write_text
@@ -19,20 +20,39 @@ def write_trees(path: StrPath, trees: Sequence[Tree]) -> None:
 
 
 def read_trees(path: StrPath) -> list[Tree]:
-    header, trees = None, []
+    return list(stream_trees(path))
+
+
+def count_trees(path: StrPath) -> int:
+    return next(_records(path))[1]["trees"]
+
+
+def stream_trees(path: StrPath, only: Container[int] | None = None) -> Iterator[Tree]:
+    """One tree at a time; with `only`, just those at these indices."""
+    for index, (number, record) in enumerate(_records(path), -1):
+        if index >= 0 and (only is None or index in only):
+            try:
+                with located(path, number):
+                    tree = _tree(record["tree"], record["positions"])
+            except (KeyError, TypeError, IndexError):
+                raise InputError(f"{path}, line {number}: not a stored tree") from None
+            yield tree
+
+
+def _records(path: StrPath) -> Iterator[tuple[int, Any]]:
+    """The header and then each tree's record, with their line numbers."""
+    missing = None
     for number, line in numbered_lines(path):
         try:
             record = json.loads(line)
-            if header is None:
-                FORMAT.check(header := record, path)
-                continue
-            with located(path, number):
-                trees.append(_tree(record["tree"], record["positions"]))
-        except (json.JSONDecodeError, KeyError, TypeError, IndexError):
+            if missing is None:
+                FORMAT.check(record, path)
+            missing = record["trees"] if missing is None else missing - 1
+        except (json.JSONDecodeError, KeyError, TypeError):
             raise InputError(f"{path}, line {number}: not a stored tree") from None
-    if header is None or len(trees) != header["trees"]:
+        yield number, record
+    if missing != 0:
         raise InputError(f"{path}: the file is not whole")
-    return trees
 
 
 def _positions(tree: Tree) -> list[int | None]:

@@ -3,7 +3,6 @@ from typing import Any
 from treekernels.kernels.gram_shards import write_shard
 from treekernels.pipeline.model_names import make_kernel
 from treekernels.space.word_space import WordSpace
-from treekernels.trees.tree_file import read_trees
 
 
 def run(
@@ -17,4 +16,4 @@ def run(
     threads: int,
 ) -> None:
     made = make_kernel(kernel, WordSpace.load(space) if space else None, threads)
-    write_shard(output, made, read_trees(trees), shard, shards)
+    write_shard(output, made, trees, shard, shards)
