@@ -1,63 +1,81 @@
-"""Tree pairs a second for whole Gram matrices, on one core.
+"""Tree pairs a second for whole Gram matrices, beside the peers' and with two threads.
 
-    python benchmarks/gram_speed.py FOLDER
+    python benchmarks/gram_speed.py SOURCE [--kelp FOLDER] [--svm-light-tk FOLDER]
 
-FOLDER holds KeLP's UIUC files, train_5500.coarse.klp.gz and TREC_10.coarse.klp.gz. Every word
-gets a random vector of 250 dimensions: the values do not change the work. The time runs from
-`Tree` objects to the normalised matrix, compilation apart, and a pair counts once, not twice.
+SOURCE is a folder with KeLP's UIUC files, train_5500.coarse.klp.gz and TREC_10.coarse.klp.gz, or
+a CoNLL-U file, of which the long sentences are taken. Our time runs from `Tree` objects to the
+normalised matrix, compilation apart, and a pair counts once. Each round times one thread, the peer
+and two threads in turn; a figure is the median over the rounds.
 """
 
 import argparse
-import statistics
 import time
+import tracemalloc
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+import inputs
 import numpy as np
+import peers
 
-from treekernels import CSPTK, PTK, SPTK, WordSpace
-from treekernels.trees.klp import read_klp_trees
+from treekernels import SPTK
 
-FILES = ("train_5500.coarse.klp.gz", "TREC_10.coarse.klp.gz")
-
-
-def read(folder, form):
-    return [tree for name in FILES for tree in read_klp_trees(folder / name, form)]
+PEER_NODES = 14_000  # about 600 questions
+TOLERANCE = 1e-4  # both peers compute in 32 bits
 
 
-def random_space(trees):
-    words = sorted({node.label for tree in trees for node in tree.nodes() if node.kind == "LEX"})
-    return WordSpace(words, np.random.default_rng(0).normal(0.5, 1, (len(words), 250)))
+def timed(kernel, trees):
+    """Pairs a second, over at least a second of whole calls, and the matrix."""
+    start, calls = time.perf_counter(), 0
+    while (seconds := time.perf_counter() - start) < 1:
+        matrix = None  # its memory is free for the next
+        matrix, calls = kernel(trees), calls + 1
+    return calls * len(trees) * (len(trees) + 1) / 2 / seconds, matrix
 
 
-def median_seconds(kernel, trees, repeats):
-    kernel(trees[:2])
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        kernel(trees)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+def working_megabytes(kernel, trees):
+    """The most memory that a call holds beside its result."""
+    tracemalloc.start()
+    size = kernel(trees).nbytes
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return (peak - size) / 1e6
+
+
+def one_round(kernel, trees, peer):
+    rate, matrix = timed(kernel, trees)
+    few = np.searchsorted(np.cumsum([tree.size for tree in trees]), PEER_NODES)
+    theirs, difference = peer(kernel, trees[:few]) if peer else (np.nan, np.nan)
+    if peer and not difference < TOLERANCE:
+        raise SystemExit(f"The peer's values differ from ours by {difference}")
+    threaded, same = timed(replace(kernel, n_jobs=2), trees)
+    if not np.array_equal(matrix, same):
+        raise SystemExit("Two threads give other values than one")
+    return rate, theirs, rate / theirs, difference, threaded / rate
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("source", type=Path)
+    parser.add_argument("--kelp", type=Path, help="a folder of KeLP's jars and those it needs")
+    parser.add_argument("--svm-light-tk", type=Path, help="a folder with its svm_classify")
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
 
-    space, threads = random_space(read(options.folder, "lct")), options.threads
-    print("kernel\tform\ttrees\tseconds\tmillion pairs a second")
-    for kernel, forms in (
-        (PTK(n_jobs=threads), ("lct", "grct")),
-        (SPTK(space, n_jobs=threads), ("lct", "grct")),
-        (CSPTK(space, n_jobs=threads), ("clct", "cgrct")),
-    ):
-        for form in forms:
-            trees = read(options.folder, form)
-            seconds = median_seconds(kernel, trees, options.repeats)
-            rate = len(trees) * (len(trees) + 1) / 2 / seconds / 1e6
-            print(f"{type(kernel).__name__}\t{form}\t{len(trees)}\t{seconds:.2f}\t{rate:.1f}")
+    read = inputs.uiuc_trees if options.source.is_dir() else inputs.long_trees
+    kelp = options.kelp and partial(peers.kelp, options.kelp)
+    svm_light_tk = options.svm_light_tk and partial(peers.svm_light_tk, options.svm_light_tk)
+    print("kernel\ttrees\tpairs a second\tpeer's\tratio\trange\tdifference\ttwo threads\tMB")
+    for name, kernel, trees in inputs.cases(partial(read, options.source)):
+        kernel(trees)  # compiles
+        peer = kelp if isinstance(kernel, SPTK) else svm_light_tk
+        rounds = np.array([one_round(kernel, trees, peer) for _ in range(options.rounds)])
+        ours, theirs, ratio, difference, threads = np.median(rounds, axis=0)
+        spread = f"{rounds[:, 2].min():.0f}-{rounds[:, 2].max():.0f}"
+        beside = [f"{theirs:,.0f}", f"{ratio:.0f}", spread, f"{difference:.0e}"]
+        last = f"{threads:.2f}", f"{working_megabytes(kernel, trees):.0f}"
+        print(name, len(trees), f"{ours:,.0f}", *(beside if peer else "----"), *last, sep="\t")
 
 
 if __name__ == "__main__":

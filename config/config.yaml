@@ -68,6 +68,7 @@ tasks:
     format: uiuc
     train: nltk_data://uiuc_train.label
     test: nltk_data://uiuc_test.label
+    landmarks: null
     models:
       - lin_bow
       - ptk_lct
@@ -84,6 +85,7 @@ tasks:
     format: sts
     train: sts_benchmark://msrvid_train.tsv
     test: sts_benchmark://msrvid_test.tsv
+    landmarks: null
     models:
       - ptk_lct
       - ptk_grct

@@ -1,6 +1,9 @@
 """Threads, shards, extreme trees and bad arguments."""
 
+import os
 import random
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -46,6 +49,62 @@ def test_all_calls_agree_across_blocks(forest):
     np.testing.assert_allclose(kernel(forest[400:], forest[:333]), gram[400:, :333], atol=1e-6)
     paired = kernel.paired(forest, forest[::-1])
     np.testing.assert_allclose(paired, gram[:, ::-1].diagonal(), atol=1e-6)
+
+
+def test_stored_trees_are_encoded_once(forest, monkeypatch):
+    kernel = CSPTK(SPACE)
+    compare, expected = kernel.against(iter(forest)), kernel(forest[:1], forest)
+    encoded, encode = [], tiler.encode
+    monkeypatch.setattr(tiler, "encode", lambda x, *rest: encoded.extend(x) or encode(x, *rest))
+    for _ in range(2):
+        assert np.array_equal(compare(forest[:1]), expected)
+    assert encoded == forest[:1] * 2
+
+
+def test_paired_work_is_linear_and_a_tile_is_bounded(forest, monkeypatch):
+    nodes, tile = [], tiler.engine.tile
+
+    def counted(a, b, *rest):
+        nodes.append(len(a.subtrees.at_node) * len(b.subtrees.at_node))
+        return tile(a, b, *rest)
+
+    def work(call, *arguments):
+        nodes.clear()
+        call(*arguments)
+        return sum(nodes), max(nodes)
+
+    monkeypatch.setattr(tiler.engine, "tile", counted)
+    once, fourfold = (work(PTK().paired, forest * k, forest[::-1] * k)[0] for k in (1, 4))
+    assert fourfold < 4.5 * once
+    long = [Tree("S", forest[start : start + 20]) for start in range(100)]
+    assert work(PTK(), long)[1] <= tiler.BLOCK_NODES**2
+
+
+def test_another_process_gives_the_same_bits(forest, stored, tmp_path):
+    """Blocks are ordered by hashes, which differ from process to process."""
+    SPACE.save(tmp_path / "space")
+    code = """import sys, numpy
+from treekernels import CSPTK, WordSpace
+from treekernels.trees.tree_file import read_trees
+numpy.save("gram.npy", CSPTK(WordSpace.load("space"))(read_trees(sys.argv[1])))"""
+    environment = os.environ | {"PYTHONHASHSEED": "random"}
+    subprocess.run([sys.executable, "-c", code, stored], cwd=tmp_path, env=environment, check=True)
+    assert np.array_equal(np.load(tmp_path / "gram.npy"), CSPTK(SPACE)(forest))
+
+
+@pytest.mark.parametrize(("home", "hits"), [("home", "1"), ("__pycache__/none", "0")])
+def test_compiled_code_in_a_folder_that_cannot_be_written(tmp_path, home, hits):
+    """A file in place of a folder stops even root."""
+    (tmp_path / "__pycache__").touch()
+    (tmp_path / "twice.py").write_text(
+        "from treekernels.jit import compiled\n"
+        "twice = compiled(lambda x: 2 * x)\n"
+        "print(twice(21), sum(twice.stats.cache_hits.values()))"
+    )
+    folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(tmp_path / home))
+    options = {"cwd": tmp_path, "env": os.environ | folders | {"NUMBA_CACHE_DIR": ""}, "text": True}
+    runs = [subprocess.check_output([sys.executable, "twice.py"], **options) for _ in range(2)]
+    assert [run.split() for run in runs] == [["42", "0"], ["42", hits]]
 
 
 @pytest.fixture(scope="module")

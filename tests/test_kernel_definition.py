@@ -99,6 +99,15 @@ def test_csptk(forest, decay, threshold, smoothing, compounding, composition):
     check(make, forest, sigma, threshold=threshold, **decay)
 
 
+@pytest.mark.parametrize("lam", [1e-5, 0.02, 300])
+@pytest.mark.parametrize("formula", ["kelp", "paper"])
+def test_decays_that_vanish_or_soar_across_a_wide_node(lam, formula):
+    """The engine rescales its sums on the way. Large leaves keep far pairs from being lost."""
+    forest = [Tree("S", [Tree(label) for label in text]) for text in ("abcbadcab", "acbb", "dab")]
+    options = {"lam": lam, "mu": 0.5, "terminal_factor": lam**-5, "formula": formula}
+    check(PTK, forest, reference.equal_labels, **options)
+
+
 @pytest.mark.parametrize("same_pos", [True, False])
 @pytest.mark.parametrize("same_relation", [True, False])
 @pytest.mark.parametrize(("composition", "formula"), COMPOSITIONS[:3])

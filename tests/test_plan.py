@@ -2,7 +2,9 @@
 
 import copy
 import os
+import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from snakemake.utils import update_config
@@ -12,6 +14,7 @@ from treekernels.learning.published import PUBLISHED
 from treekernels.pipeline import checksums
 from treekernels.pipeline.config import check, read_yaml, results_name
 from treekernels.pipeline.demands import demand
+from treekernels.pipeline.forecast import forecast
 from treekernels.pipeline.model_names import kernel_spec, make_kernel
 from treekernels.pipeline.plan import Plan
 
@@ -62,6 +65,7 @@ def test_the_default_config_has_every_row_of_the_paper():
         ("tasks.uiuc.models", ["csptk_sum_lct"], "tasks.uiuc.models.*unknown kernel"),
         ("tasks.uiuc.models", ["svr_bow"], "this task classifies"),
         ("tasks.uiuc.test", "absent.txt", "'tasks.uiuc.test': there is no file absent.txt"),
+        ("tasks.uiuc.landmarks", 0, "'tasks.uiuc.landmarks': 0 is less than the minimum"),
         ("gram.shards", "many", "'gram.shards': 'many' is not auto or a whole number"),
         ("per_kernel", {"ptk": {"lamb": 1}}, "'per_kernel.ptk.lamb'; did you mean 'lam'"),
         ("per_kernel", {"ptk": {"threshold": 1}}, "'per_kernel.ptk'.*no option 'threshold'"),
@@ -101,6 +105,8 @@ def test_values_given_as_text():
         ("corpus.shards", 3, {"corpus_shards", "count_shards"}),
         ("inputs.nltk_data.sources", [{"path": "mine"}], set()),
         ("kernel.lam", 0.5, KERNELS),
+        ("tasks.uiuc.landmarks", 100, {"bow", "shards", "grams", "trained"}),
+        ("tasks.msrvid.landmarks", 100, {"trained"}),
         ("space.dim", 100, {"spaces", *KERNELS}),
         ("parser", "spacy", {"parsers", "parses", "bow", "trees", *KERNELS}),
     ],
@@ -212,9 +218,36 @@ def test_shards_follow_the_work(monkeypatch):
     config = changed("corpus.files", [sparse_file("huge", 30e9)])
     config["tasks"]["uiuc"]["train"] = sparse_file("questions", 7e6)
     small, large = Plan(DEFAULT, None), Plan(config, None)
-    for folder, shards in [("corpus_shards", 20), ("count_shards", 20), ("shards", 5)]:
+    for folder, shards in [("corpus_shards", 20), ("count_shards", 20), ("shards", 3)]:
         assert arguments(small, folder)[0]["shards"] == 1
         assert arguments(large, folder)[0]["shards"] == shards
+    config["tasks"]["uiuc"]["landmarks"] = 1000
+    assert arguments(Plan(config, None), "shards")[0]["shards"] == 1
+
+
+def told(monkeypatch, landmarks=None, memory=1e12, free=1e12):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=memory))
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=free))
+    for part, rows in (("train", 54_000), ("test", 6_000)):
+        Path(part).write_text(
+            "NUM:x How many of these made-up questions are there , then ?\n\n" * rows
+        )
+    task = {"train": "train", "test": "test", "models": ["lin_bow", "ptk_lct"]}
+    plan = Plan(changed("tasks.uiuc", task | {"format": "uiuc", "landmarks": landmarks}), None)
+    return plan, list(forecast(plan.matrices))
+
+
+def test_the_forecast(monkeypatch):
+    plan, [line] = told(monkeypatch)
+    assert "2 matrices of 60,000 x 60,000 to make. Disk: 28.8 GB, and up to 14.4 GB" in line
+    assert float(re.search(r"(\S+) GB for a Gram job", line)[1]) < 2
+    assert "60,000 x 1,000 to make. Disk: 0.5 GB" in told(monkeypatch, 1000)[1][0]
+    assert "set tasks.uiuc.landmarks" in told(monkeypatch, memory=16e9)[1][1]
+    assert "43.2 GB of disk, and 40.0 GB is free" in told(monkeypatch, free=40e9)[1][1]
+    for path in plan.matrices[0].paths:
+        Path(path).mkdir(parents=True)
+    assert told(monkeypatch, memory=1, free=1)[1] == []
+    assert "not known until" in next(forecast(Plan(DEFAULT, None).matrices))
 
 
 def test_demands_follow_the_input_and_the_attempt():

@@ -143,7 +143,7 @@ def test_an_edited_data_set(folder):
         ("space/tagged_text.py", jobs(*CORPUS)),
         ("space/reduce.py", jobs(*SPACE)),
         ("trees/collapse.py", jobs(*TREE_KERNELS, build_trees=4)),
-        ("learning/training.py", jobs(learning(4, 4, 2))),
+        ("learning/classification.py", jobs(learning(4, 4, 2))),
         ("report/page.html", {"write_report": 1, "all": 1}),
         ("cli.py", {}),
     ],
@@ -158,8 +158,8 @@ def test_an_edit_to_the_kernel_reaches_the_predictions(folder, library):
     before = table(predictions).predicted
     edit(
         library / "kernels/tiler.py",
-        "= engine.tile(a, b, self._decay)",
-        "= engine.tile(a, b, self._decay) ** 2",
+        "self._values(a, b).diagonal()",
+        "self._values(a, b).diagonal() ** 2",
     )
     # With other shards too, which have no stamp yet.
     assert run(folder, overrides={"gram": {"shards": 1}}) == jobs(*TREE_KERNELS) | {

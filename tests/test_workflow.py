@@ -52,6 +52,8 @@ def test_the_stored_model_and_the_library_give_the_predictions(finished):
 def test_the_tables_and_the_report(finished):
     folder, output = finished
     assert "Parser: spaCy" in output
+    log = next(folder.glob("logs/train_model/*.log")).read_text()
+    assert 0.05 < float(re.fullmatch(r"Took \S+ s, \S+ s of CPU, and (\S+) GB\n", log)[1]) < 5
     assert (folder / "results/sample/tables.txt").read_text() in output
     assert table(folder / "results/sample/space_scores.tsv").covered[0] == 7
     page = (folder / "results/sample/report.html").read_text()
@@ -113,6 +115,29 @@ def test_another_config_shares_stages_and_undoes_nothing(finished):
     assert set(rules_run(result.stdout)) == learning | set(REPORT)
     assert load_model(folder / "results/other/questions/models/ptk_lct")[1]["chosen"] == {"C": 2}
     assert "Nothing to be done" in snakemake(folder).stdout
+
+
+def test_landmarks_in_place_of_a_full_matrix(finished):
+    folder, results = finished[0], finished[0] / "results/few"
+    tasks = {
+        "questions": {"landmarks": 20, "models": ["lin_bow", "ptk_lct"]},
+        "captions": {"landmarks": 8, "models": ["svr_bow+csptk_dilation_cgrct"]},
+    }
+    result = snakemake(folder, overrides={"name": "few", "tasks": tasks})
+    assert result.returncode == 0, result.stdout
+    assert result.stdout.index("questions: 2 matrices of 34 x 20") < result.stdout.index("Job ")
+    for name in tasks["questions"]["models"]:
+        model, info = load_model(results / "questions/models" / name)
+        full = load_model(folder / "results/sample/questions/models" / name)[1]["values"][0]
+        gram = read_values(folder / full)
+        assert len(model.support) == 20 and model.support.max() < 27
+        values = read_values(folder / info["values"][0])
+        np.testing.assert_allclose(values, gram[:, model.support], atol=1e-6)
+        predicted = table(results / f"questions/predictions/{name}.tsv").predicted
+        assert list(predicted) == list(model.predict(gram[27:]))
+    assert len(load_model(next(results.glob("captions/models/*")))[0].support_vectors) == 8
+    assert table(results / "captions/scores.tsv").value[0] > 0.7
+    assert "on 20 landmarks" in (results / "report.html").read_text()
 
 
 def test_a_deleted_model_is_made_again(finished):

@@ -5,6 +5,7 @@ from treekernels.errors import InputError
 from treekernels.pipeline import recovery, stamps
 from treekernels.pipeline.config import check, read_yaml, results_name
 from treekernels.pipeline.demands import demand
+from treekernels.pipeline.forecast import forecast
 from treekernels.pipeline.handover import hand_over, handed_over
 from treekernels.pipeline.job import errors_since
 from treekernels.pipeline.plan import Plan
@@ -19,6 +20,9 @@ try:
         name = results_name(config, read_yaml(DEFAULT_CONFIG), workflow.overwrite_configfiles)
         plan = Plan(config, name)
     alarms = stamps.alarms(plan.steps) if workflow.is_main_process else {}
+    if workflow.is_main_process:
+        for line in forecast(plan.matrices):
+            print(line, file=sys.stderr)
 except (InputError, OSError) as error:
     sys.exit(f"Error: {error}")
 

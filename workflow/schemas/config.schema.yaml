@@ -169,6 +169,7 @@ properties:
         format: {enum: [uiuc, sts]}
         train: {$ref: "#/$defs/text"}
         test: {$ref: "#/$defs/text"}
+        landmarks: {type: [integer, "null"], minimum: 1}
         models: {type: array, minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/text"}}
 
   inputs:

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from treekernels.jit import compiled
 from treekernels.kernels.blocks import Block, Subtrees
-from treekernels.kernels.jit import compiled
 
 u: Any = np.uint64  # an index that numba need not test for its sign
 

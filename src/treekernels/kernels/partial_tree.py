@@ -50,7 +50,7 @@ class PTK:
 
     def __call__(self, X: Iterable[Tree], Y: Iterable[Tree] | None = None) -> np.ndarray:
         """The matrix of shape (len(X), len(Y)). Without Y, the Gram matrix of X."""
-        x = _trees(X, "X")
+        x = tree_list(X, "X")
         if Y is not None:
             return self.against(Y)(x)
         matrix = np.empty((len(x), len(x)))
@@ -59,11 +59,11 @@ class PTK:
 
     def against(self, Y: Iterable[Tree]) -> Callable[[Iterable[Tree]], np.ndarray]:
         """A function of X that gives `kernel(X, Y)`, with the work on Y done once, here."""
-        tiler, y = self._tiler(), _trees(Y, "Y")
+        tiler, y = self._tiler(), tree_list(Y, "Y")
         columns, width = tiler.parts(y), len(y)
 
         def compare(X: Iterable[Tree]) -> np.ndarray:
-            x = _trees(X, "X")
+            x = tree_list(X, "X")
             matrix = np.empty((len(x), width))
             tiler.between(x, columns, into(matrix))
             return matrix
@@ -72,14 +72,14 @@ class PTK:
 
     def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
         """K(X[i], Y[i]) for each i, of shape (len(X),)."""
-        x, y = _trees(X, "X"), _trees(Y, "Y")
+        x, y = tree_list(X, "X"), tree_list(Y, "Y")
         if len(x) != len(y):
             raise InputError(f"paired needs as many trees in X as in Y, not {len(x)} and {len(y)}")
         return self._tiler().paired(x, y)
 
     def diag(self, X: Iterable[Tree]) -> np.ndarray:
         """K(X[i], X[i]) for each i, of shape (len(X),)."""
-        x = _trees(X, "X")
+        x = tree_list(X, "X")
         values = self._tiler().paired(x, x)
         return (values > 0).astype(float) if self.normalize else values
 
@@ -164,7 +164,7 @@ class CSPTK(SPTK):
         )
 
 
-def _trees(items: Iterable[Tree], name: str) -> list[Tree]:
+def tree_list(items: Iterable[Tree], name: str) -> list[Tree]:
     if isinstance(items, Tree | str):
         raise TypeError(f"{name} must be a list of trees, not one {type(items).__name__}")
     trees = list(items)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treekernels.kernels.jit import compiled
+from treekernels.jit import compiled
 from treekernels.trees.tree import Tree
 
 

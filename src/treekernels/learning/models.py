@@ -10,6 +10,7 @@ from treekernels.files import StrPath
 from treekernels.store import Format
 
 FORMAT = Format("model", 1)
+BATCH = 1024  # rows whose kernel values are held at once
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,8 @@ class Classifier:
 
     def predict(self, kernel: np.ndarray) -> np.ndarray:
         """`kernel` has shape (new rows, training rows)."""
-        decisions = kernel[:, self.support] @ self.weights + self.intercepts
-        return self.classes[decisions.argmax(axis=1)]
+        sums = [rows[:, self.support] @ self.weights for rows in _batches(kernel)]
+        return self.classes[(np.concatenate(sums) + self.intercepts).argmax(axis=1)]
 
 
 @dataclass(frozen=True)
@@ -39,14 +40,17 @@ class Regressor:
     intercept: np.ndarray
 
     def predict(self, features: np.ndarray) -> np.ndarray:
+        sums = [self.kernel(rows) @ self.weights for rows in _batches(features)]
+        return np.concatenate(sums) + self.intercept
+
+    def kernel(self, features: np.ndarray) -> np.ndarray:
+        """Of shape (rows, support vectors)."""
         from scipy.spatial.distance import cdist
 
         x = (features - self.mean) / self.scale
         if self.gamma:
-            kernel = np.exp(-self.gamma * cdist(x, self.support_vectors, "sqeuclidean"))
-        else:
-            kernel = x @ self.support_vectors.T
-        return kernel @ self.weights + self.intercept
+            return np.exp(-self.gamma * cdist(x, self.support_vectors, "sqeuclidean"))
+        return x @ self.support_vectors.T
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,10 @@ class Unsupervised:
 
     def predict(self, features: np.ndarray) -> np.ndarray:
         return features[:, 0]
+
+
+def _batches(rows: np.ndarray) -> list[np.ndarray]:
+    return np.array_split(rows, len(rows) // BATCH + 1)
 
 
 Model = Classifier | Regressor | Unsupervised

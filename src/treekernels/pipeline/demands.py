@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from treekernels.kernels.values import read_landmarks, read_values
 from treekernels.parsing.choice import read_choice
 from treekernels.space.work import text_bytes, whole_shards
 
@@ -18,6 +19,11 @@ BASE_MB, BASE_MINUTES = 1000, 5  # Python, Snakemake and numba's compiler
 SHARD_SECONDS = 600  # of one core, against the 10 to 15 that a cluster needs to start a job
 THREAD_SECONDS = 60
 MOST_SHARDS = 16  # of one Gram matrix
+CAUTION = 4  # times the seconds that a kernel took here
+TREES_PER_TEXT = 12  # MB of stored trees, in their largest form
+TREES_IN_A_MB = 1400
+BLOCKS_PER_TREES = 27  # MB in memory, for CSPTK at 250 dimensions
+HELD_MB = 800  # of blocks, in a Gram job that is to stay under 2 GB
 
 
 class Work(NamedTuple):
@@ -40,10 +46,36 @@ def demand(rule: str, arguments: Mapping[str, Any], most_threads: int, attempt: 
     return Demand(threads, math.ceil(memory) * attempt, math.ceil(minutes) * attempt)
 
 
-def gram_shards(files: Sequence[str]) -> int:
-    """From a data set's text: CSPTK takes 7 s on the 0.36 MB of UIUC's questions."""
-    seconds = 7 * (_size(*files) / 0.36) ** 2
-    return whole_shards(seconds / SHARD_SECONDS, MOST_SHARDS)
+def gram_shards(files: Sequence[str], landmarks: int | None = None) -> int:
+    """From the size of a data set's text, so that a job is neither too long nor too large."""
+    trees = TREES_PER_TEXT * _size(*files)
+    seconds = _kernel_seconds(trees, landmarks) / CAUTION
+    held = 0 if landmarks else BLOCKS_PER_TREES * trees
+    return whole_shards(max(seconds / SHARD_SECONDS, held / HELD_MB), MOST_SHARDS)
+
+
+def matrix_memory(
+    files: Sequence[str], rows: int, landmarks: int | None, shards: int
+) -> tuple[float, float]:
+    """The MB that a Gram job and a training will ask for, told from the data set's text."""
+    computing = _kernel_mb(TREES_PER_TEXT * _size(*files), landmarks, shards)
+    return BASE_MB + computing, BASE_MB + _training_mb(rows, landmarks)
+
+
+def _kernel_seconds(trees: float, landmarks: int | None) -> float:
+    """CSPTK takes 2 s on the 4.2 MB of UIUC's 6,000 trees."""
+    columns = trees / 2 if landmarks is None else min(landmarks / TREES_IN_A_MB, trees)
+    return CAUTION * trees * columns / 4.4
+
+
+def _kernel_mb(trees: float, landmarks: int | None, shards: int) -> float:
+    return BLOCKS_PER_TREES * (trees / shards if landmarks is None else landmarks / TREES_IN_A_MB)
+
+
+def _training_mb(rows: int, landmarks: int | None) -> float:
+    """A full matrix is only mapped, but training is slow unless it all stays in memory."""
+    cells = 4.4 * rows**2 if landmarks is None else 12 * rows * landmarks + 60 * landmarks**2
+    return (cells + 4000 * rows) / 1e6
 
 
 def _size(*paths: str | None) -> float:
@@ -52,11 +84,10 @@ def _size(*paths: str | None) -> float:
     return sum(file.stat().st_size for file in files) / 1e6
 
 
-def _cells(path: str, row_end: bytes) -> float:
-    """Millions of cells in the Gram matrix of a file's rows."""
+def _rows(path: str, row_end: bytes) -> int:
     if not Path(path).exists():
         return 0
-    return _occurrences(path, Path(path).stat().st_mtime, row_end) ** 2 / 1e6
+    return _occurrences(path, Path(path).stat().st_mtime, row_end)
 
 
 @cache
@@ -102,28 +133,34 @@ def _parse_dataset(dataset: str, parser: str) -> Work:
     return Work((5000 if stanza else 1000) + 100 * size, size * (3000 if stanza else 200))
 
 
-def _compute_shard(trees: str, space: str | None, shards: int, **_: Any) -> Work:
-    size = _size(trees)
-    seconds = 2 * size**2 / shards + 4 * size
-    memory = 100 * size + 2 * _size(space) + 12 * _cells(trees, b"\n") / shards
-    return Work(memory, seconds, threads=max(math.ceil(seconds / THREAD_SECONDS), 1))
+def _compute_shard(trees: str, shards: int, landmarks: Any = None, **_: Any) -> Work:
+    size, count = _size(trees), landmarks and landmarks["count"]
+    seconds = _kernel_seconds(size, count) / shards
+    threads = max(math.ceil(seconds / THREAD_SECONDS), 1)
+    return Work(_kernel_mb(size, count, shards), seconds + 2 * size * threads, threads)
 
 
 def _merge_shards(shards: list[str]) -> Work:
-    return Work(6 * _size(*shards), _size(*shards) / 10)
+    return Work(2 * _size(*shards) ** 0.5, _size(*shards) / 10)
 
 
-def _compare_bags(parses: str, pairs: bool) -> Work:
-    cells = 0 if pairs else _cells(parses, b"\n\n")
-    return Work(30 * _size(parses) + 36 * cells, 5 * _size(parses) + cells / 2)
+def _compare_bags(parses: str, pairs: bool, landmarks: Any = None) -> Work:
+    rows = 0 if pairs else _rows(parses, b"\n\n")
+    cells = rows * (landmarks["count"] if landmarks else rows) / 1e6
+    return Work(30 * _size(parses), 5 * _size(parses) + cells / 10)
 
 
 def _train_model(learner: str, search: Mapping[str, Any], values: list[str], **_: Any) -> Work:
     fits = search["folds"] * math.prod(len(v) for v in search.values() if isinstance(v, list))
+    if not Path(values[0]).exists():
+        return Work(0, 0)
+    rows, columns = len(read_values(values[0])), read_landmarks(values[0])
+    landmarks = search.get("landmarks") if columns is None else len(columns)
+    if landmarks:
+        return Work(_training_mb(rows, landmarks), fits * rows * landmarks / 3e6)
     if learner == "svm":
-        return Work(7 * _size(*values), fits * _size(*values) / 30)
-    rows = _size(values[0]) / 4  # millions
-    return Work(500, fits * rows**2 * 2e5)
+        return Work(_training_mb(rows, None), fits * rows**2 / 1e7)
+    return Work(500, fits * rows**2 / 5e6)
 
 
 _WORK: dict[str, Callable[..., Work]] = {

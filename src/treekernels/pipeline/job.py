@@ -2,7 +2,9 @@
 
 import inspect
 import logging
+import resource
 import sys
+import time
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -24,6 +26,7 @@ def run(snakemake: Any) -> None:
     The workflow prints it last, below Snakemake's own account of the failure.
     """
     end_with_snakemake()
+    start = time.perf_counter()
     log_file = Path(snakemake.log[0])
     log = logging.getLogger("treekernels")
     log.setLevel(logging.INFO)
@@ -32,6 +35,7 @@ def run(snakemake: Any) -> None:
     log.addHandler(to_file := logging.FileHandler(log_file, "w", encoding="utf-8"))
     try:
         _call(snakemake.rule, snakemake.output[0], Step(**snakemake.params.step), snakemake.threads)
+        to_file.handle(logging.makeLogRecord({"msg": _cost(time.perf_counter() - start)}))
     except (InputError, OSError) as error:
         try:
             with log_file.open("a", encoding="utf-8") as file:
@@ -60,6 +64,12 @@ def _call(rule: str, output: str, step: Step, threads: int) -> None:
         if known.of(path) != checksum:
             raise InputError(f"{path} changed during the run; run again")
     stamps.record(output, step.stamp)
+
+
+def _cost(seconds: float) -> str:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    gigabytes = peak * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return f"Took {seconds:.1f} s, {time.process_time():.1f} s of CPU, and {gigabytes:.2f} GB"
 
 
 def errors_since(start: float) -> list[str]:

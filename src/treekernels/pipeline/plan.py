@@ -1,7 +1,7 @@
 """From a config to every file that the workflow makes, with what it needs and how it is made."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from treekernels.kernels.composition import OPERATORS
 from treekernels.learning.published import PUBLISHED
 from treekernels.pipeline.config import Config
 from treekernels.pipeline.demands import gram_shards
+from treekernels.pipeline.forecast import Matrices
 from treekernels.pipeline.model_names import BOW, check_per_kernel, kernel_spec, split_model
 from treekernels.pipeline.references import References
 from treekernels.pipeline.steps import Steps
@@ -63,6 +64,7 @@ class Plan:
         self.steps = Steps(SHARED | {rule: f"{self.folder}/{path}" for rule, path in FINAL.items()})
         self._named = References(config, self.steps)
         self._used_space: str | None = None
+        self.matrices: list[Matrices] = []
         self._report()
         self.steps.known.save()
         # Snakemake makes a deleted file again only if it is a target.
@@ -119,17 +121,20 @@ class Plan:
                 settings["folder"] = self.steps.user_file(folder)
         return self.steps.shared("choose_parser", "-".join(names), candidates=candidates)
 
-    def _kernel_values(self, task: str, name: str, parses: str, shards: int) -> str:
-        """A Gram matrix of the task's texts, or one value for each of its pairs."""
+    def _kernel_values(self, task: str, name: str, dataset: str, parses: str, shards: int) -> str:
+        """A matrix of the task's texts, or one value for each of its pairs."""
         spec, pairs = kernel_spec(name, self.config), self.tasks[task]["format"] == "sts"
+        columns: dict[str, Any] = {}
+        if not pairs and (count := self.tasks[task].get("landmarks")):
+            columns["landmarks"] = {"dataset": dataset, "count": count, "seed": self.config["seed"]}
         if spec == BOW:
-            return self.steps.shared("compare_bags", task, parses=parses, pairs=pairs)
+            return self.steps.shared("compare_bags", task, parses=parses, pairs=pairs, **columns)
         form, label = spec["form"], f"{task}-{name}"
         trees = self.steps.shared(
             "build_trees", f"{task}-{form}", parses=parses, form=form, **self.config["trees"]
         )
         space = None if spec["type"] == "ptk" else self._space
-        arguments = {"trees": trees, "kernel": spec, "space": space}
+        arguments = {"trees": trees, "kernel": spec, "space": space, **columns}
         if pairs:
             return self.steps.shared("compare_pairs", label, **arguments)
         return self.steps.sharded(("compute_shard", "merge_shards"), label, shards, **arguments)
@@ -143,12 +148,14 @@ class Plan:
             if is_svr and not pairs:
                 raise InputError(f"{name!r} scores pairs, but this task classifies texts")
             specs = [kernel_spec(kernel, self.config) for kernel in kernels]
-        values = [self._kernel_values(task, kernel, parses, shards) for kernel in kernels]
+        values = [self._kernel_values(task, kernel, dataset, parses, shards) for kernel in kernels]
         wildcards, data = {"task": task, "model": name}, {"dataset": dataset, "values": values}
         trained = None
         if is_svr or not pairs:
             learner = "svr" if is_svr else "svm"
             search = {**self.config[learner], "seed": self.config["seed"]}
+            if is_svr and (count := self.tasks[task].get("landmarks")):
+                search["landmarks"] = count
             trained = self.steps.shared(
                 "train_model", f"{task}-{name}", task=task, learner=learner, search=search, **data
             )
@@ -163,10 +170,14 @@ class Plan:
         }
         dataset = self.steps.shared("read_dataset", name, file_format=task["format"], **files)
         parses = self.steps.shared("parse_dataset", name, dataset=dataset, parser=self._parser)
-        shards = self._shards("gram", list(files.values()), gram_shards)
+        texts, landmarks = list(files.values()), task.get("landmarks")
+        shards = self._shards("gram", texts, partial(gram_shards, landmarks=landmarks))
         models = {
             model: self._model(name, model, dataset, parses, shards) for model in task["models"]
         }
+        if task["format"] != "sts":
+            paths = [self.steps[made["model"]].arguments["values"][0] for made in models.values()]
+            self.matrices.append(Matrices(name, texts, paths, shards, landmarks))
         scores = self.steps.final(
             "score_task",
             {"task": name},

@@ -67,6 +67,8 @@ def _section(task: TaskResults) -> dict[str, Any]:
 
 def _choices(model: Mapping[str, Any]) -> str:
     choices = [f"{name} {value:g}" for name, value in model.get("chosen", {}).items()]
+    if "landmarks" in model:
+        choices.append(f"on {model['landmarks']:,} landmarks")
     if model.get("capped_fits"):
         choices.append(f"{model['capped_fits']} fit(s) hit the iteration cap")
     return ", ".join(choices) or "-"

@@ -1,9 +1,19 @@
-from treekernels.kernels.bag_of_words import bag_vectors
-from treekernels.kernels.values import write_values
+from collections.abc import Mapping
+from typing import Any
+
+from treekernels.data.landmarks import landmark_rows
+from treekernels.kernels.bag_of_words import bag_vectors, bands
+from treekernels.kernels.values import write_matrix, write_values
 from treekernels.parsing.conllu_file import read_conllu
 
 
-def run(output: str, *, parses: str, pairs: bool) -> None:
+def run(
+    output: str, *, parses: str, pairs: bool, landmarks: Mapping[str, Any] | None = None
+) -> None:
     bags = bag_vectors(read_conllu(parses))
-    values = (bags[0::2] * bags[1::2]).sum(axis=1) if pairs else (bags @ bags.T).toarray()
-    write_values(output, values)
+    if pairs:
+        write_values(output, (bags[0::2] * bags[1::2]).sum(axis=1))
+    else:
+        rows = landmark_rows(landmarks)
+        columns = bags if rows is None else bags[rows]
+        write_matrix(output, bands(bags, columns), columns.shape[0], rows)

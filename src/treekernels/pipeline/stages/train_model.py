@@ -5,9 +5,10 @@ import numpy as np
 
 from treekernels.data.datasets import Dataset
 from treekernels.errors import located
-from treekernels.kernels.values import read_columns, read_values
+from treekernels.kernels.values import read_columns, read_landmarks, read_values
+from treekernels.learning.classification import train_classifier
 from treekernels.learning.models import Model, save_model
-from treekernels.learning.training import train_classifier, train_regressor
+from treekernels.learning.regression import train_regressor
 
 
 def run(
@@ -25,7 +26,8 @@ def run(
     model: Model
     with located(f"task {task}"):
         if learner == "svm":
-            model, record = train_classifier(read_values(values[0])[:n, :n], gold, texts, **search)
+            matrix, landmarks = read_values(values[0]), read_landmarks(values[0])
+            model, record = train_classifier(matrix, gold, texts, landmarks=landmarks, **search)
         else:
             model, record = train_regressor(read_columns(values)[:n], gold, texts, **search)
     save_model(output, model, record)

@@ -1,0 +1,37 @@
+"""The trees and the space that the kernel benchmarks share."""
+
+import numpy as np
+
+from treekernels import CSPTK, PTK, SPTK, WordSpace
+from treekernels.parsing.conllu_file import read_conllu
+from treekernels.trees.forms import build_tree
+from treekernels.trees.klp import read_klp_trees
+
+UIUC = ("train_5500.coarse.klp.gz", "TREC_10.coarse.klp.gz")
+LONG = 25  # words
+
+
+def uiuc_trees(folder, form):
+    return [tree for name in UIUC for tree in read_klp_trees(folder / name, form)]
+
+
+def long_trees(conllu, form):
+    return [build_tree(words, form) for words in read_conllu(conllu) if len(words) >= LONG]
+
+
+def random_space(trees):
+    """Every word has a vector, which is the most work. The values do not change it."""
+    words = sorted({node.label for tree in trees for node in tree.nodes() if node.kind == "LEX"})
+    return WordSpace(words, np.random.default_rng(0).normal(0.5, 1, (len(words), 250)))
+
+
+def cases(read):
+    """Yield (name, kernel, trees), where `read` gives the trees of a form."""
+    space = random_space(read("lct"))
+    for kernel, forms in (
+        (PTK(), ("lct", "grct")),
+        (SPTK(space), ("lct", "grct")),
+        (CSPTK(space, smooth_leaves=False), ("clct", "cgrct")),  # as KeLP computes it
+    ):
+        for form in forms:
+            yield f"{type(kernel).__name__}, {form.upper()}", kernel, read(form)

@@ -1,0 +1,54 @@
+"""Linear SVMs and SVRs with squared losses, by L-BFGS.
+
+Both want each row's value inside an interval, and pay C times its squared distance from there.
+scikit-learn's LinearSVC would take 24 bytes for each cell of the features, and one class and fold
+at a time. Here all of them share each product with the features.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.optimize import minimize
+
+from treekernels.learning.fits import Fits
+
+MAX_ITERATIONS = 2000
+TOLERANCE = 1e-6  # of the objective's last relative fall; 32-bit products allow little less
+
+
+def linear_path(
+    features: np.ndarray, low: np.ndarray, high: np.ndarray, C: Sequence[float]
+) -> Iterator[Fits]:
+    """Fits for each C. A problem leaves a row out by giving it an unbounded interval."""
+    # Centred on their principal axes, the features need half the iterations. The best fit is
+    # the same, because the intercept is free and the penalty knows no direction.
+    mean = features.mean(axis=0, dtype=float)
+    axes = np.linalg.eigh(features.T @ features / len(features) - np.outer(mean, mean))[1]
+    features = features @ axes.astype(features.dtype)
+    features -= (mean @ axes).astype(features.dtype)
+    low, high = low.astype(features.dtype), high.astype(features.dtype)
+    squares = np.append(np.einsum("ij,ij->j", features, features), len(features)).astype(float)
+    solution = np.zeros((len(squares), low.shape[1]))  # the last row holds the intercepts
+
+    def values(solution: np.ndarray) -> np.ndarray:
+        narrow = solution.astype(features.dtype)
+        return features @ narrow[:-1] + narrow[-1]
+
+    def objective(scaled: np.ndarray, scale: np.ndarray, cost: float) -> tuple[float, np.ndarray]:
+        solution = scaled.reshape(len(scale), -1) * scale
+        misses = values(solution)
+        misses -= np.clip(misses, low, high)
+        gradient = 2 * cost * np.vstack([(misses.T @ features).T, misses.sum(axis=0, dtype=float)])
+        gradient[:-1] += solution[:-1]
+        loss = np.square(solution[:-1]).sum() / 2 + cost * np.square(misses).sum(dtype=float)
+        return loss, (gradient * scale).ravel()
+
+    for cost in C:
+        scale = 1 / np.sqrt(1 + cost * squares / 2)[:, None]  # evens out the curvature
+        options = {"ftol": TOLERANCE, "maxiter": MAX_ITERATIONS, "maxcor": 5}
+        start = (solution / scale).ravel()
+        found = minimize(objective, start, (scale, cost), "L-BFGS-B", jac=True, options=options)
+        solution = found.x.reshape(solution.shape) * scale
+        capped = low.shape[1] if found.nit >= MAX_ITERATIONS else 0
+        weights = axes @ solution[:-1]
+        yield Fits(weights, solution[-1] - mean @ weights, values(solution), capped)

@@ -1,0 +1,67 @@
+"""The Nyström map as a scikit-learn transformer."""
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from treekernels.data.landmarks import choose_landmarks
+from treekernels.errors import InputError
+from treekernels.kernels.partial_tree import PTK, tree_list
+from treekernels.learning.projection import projection
+from treekernels.trees.tree import Tree
+
+BATCH = 4096  # trees whose kernel values are held at once
+
+
+class Nystroem(TransformerMixin, BaseEstimator):
+    """Turns trees into vectors whose dot products estimate `kernel`, for a linear learner.
+
+    kernel: a PTK, SPTK or CSPTK. It may be indefinite.
+    n_components: how many of the trees given to `fit` become landmarks; all, if they are fewer.
+        The vectors have at most that many dimensions.
+    random_state: an integer that seeds the draw, or None.
+
+    After `fit`, `components_` holds the landmarks and `component_indices_` their indices.
+    """
+
+    components_: list[Tree]
+    _projection: np.ndarray
+
+    def __init__(
+        self, kernel: PTK, n_components: int = 1000, *, random_state: int | None = 0
+    ) -> None:
+        self.kernel = kernel
+        self.n_components = n_components
+        self.random_state = random_state
+
+    def fit(self, X: Iterable[Tree], y: Any = None) -> Self:
+        if not isinstance(self.kernel, PTK):
+            raise TypeError(f"kernel must be a tree kernel such as PTK(), not {self.kernel!r}")
+        if not isinstance(self.n_components, Integral) or self.n_components < 1:
+            raise InputError(f"n_components must be a positive integer, not {self.n_components!r}")
+        if not (self.random_state is None or isinstance(self.random_state, Integral)):
+            raise TypeError(f"random_state must be an integer or None, not {self.random_state!r}")
+        if not (trees := tree_list(X, "X")):
+            raise InputError("there are no trees to take landmarks from")
+        rows = choose_landmarks(len(trees), self.n_components, self.random_state)
+        self.component_indices_ = np.array(rows)
+        self.components_ = [trees[row] for row in rows]
+        self._projection = projection(self.kernel(self.components_))
+        return self
+
+    def transform(self, X: Iterable[Tree]) -> np.ndarray:
+        check_is_fitted(self)
+        trees, compare = tree_list(X, "X"), self.kernel.against(self.components_)
+        features = np.empty((len(trees), self._projection.shape[1]))
+        for start in range(0, len(trees), BATCH):
+            rows = slice(start, start + BATCH)
+            features[rows] = compare(trees[rows]) @ self._projection
+        return features
+
+    def fit_transform(self, X: Iterable[Tree], y: Any = None) -> np.ndarray:
+        trees = tree_list(X, "X")  # an iterator can be read only once
+        return self.fit(trees).transform(trees)

@@ -1,0 +1,16 @@
+"""The Nyström map: features from a text's kernel values with a few landmark texts."""
+
+import numpy as np
+
+NEGLIGIBLE = 1e-6  # of the largest eigenvalue; kernel values hold about seven digits
+
+
+def projection(gram: np.ndarray) -> np.ndarray:
+    """The matrix that turns kernel values with the landmarks into features, from theirs.
+
+    Directions of negative eigenvalue are dropped. Such a kernel's values need not be small along
+    a direction of small eigenvalue, so none counts as smaller than the most negative is large.
+    """
+    values, vectors = np.linalg.eigh(np.asarray(gram, float))
+    kept = np.flatnonzero(values > NEGLIGIBLE * max(values[-1], 0))[::-1]
+    return vectors[:, kept] / np.sqrt(np.maximum(values[kept], -values[0]))
