@@ -1,16 +1,21 @@
 """Downloads, from a server on loopback, and unpacking."""
 
+import bz2
 import io
 import os
+import re
 import tarfile
 import zipfile
 from hashlib import sha256
+from pathlib import Path
+from random import Random
 
 import pytest
+import yaml
 import zstandard
 
 from treekernels import InputError
-from treekernels.data import msrvid
+from treekernels.data import archives, msrvid, nltk_data
 from treekernels.data.fetch import fetch
 from treekernels.data.inputs import unpack_input
 
@@ -113,10 +118,11 @@ def test_a_wheel(server, cache, monkeypatch):
     [
         (tarred({"a": DATA, "../outside": DATA}), "all", "points outside"),
         (b"<html>an error page</html>", "all", "not a whole"),
+        (tarred({"a": DATA})[:-30], "nltk", "not a whole"),
         (tarred({"a": DATA}), "nltk", "lacks"),
         (zipped({"sts-test.csv": "x\tMSRvid\t2012train\t1\t5\ta\tb\n"}), "msrvid", "differ"),
     ],
-    ids=["escape", "no archive", "no corpora", "other pairs"],
+    ids=["escape", "no archive", "cut off", "no corpora", "other pairs"],
 )
 def test_a_bad_archive_leaves_nothing(tmp_path, cache, content, how, cause):
     with pytest.raises(InputError, match=f"the input sample .*{cause}"):
@@ -149,6 +155,31 @@ def test_the_open_corpus(tmp_path, cache):
         "the end",
         "Half 1/2 .",
     ]
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_spans_of_a_bzip2_archive(tmp_path, threads):
+    stride = 1 << 16  # of a member, with its header
+    files = {str(i): Random(i).randbytes(stride - 512) for i in range(8)}
+    (tmp_path / "a").write_bytes(packed := bz2.compress(tarred(files, ""), 1))
+    bits = f"{int.from_bytes(packed):0{8 * len(packed)}b}"
+    blocks = [match.start() for match in re.finditer(f"{0x314159265359:048b}", bits)]
+    assert any(block % 8 for block in blocks[:3])
+
+    def span(block, member, count):
+        before = len(bz2.BZ2Decompressor().decompress(packed[: blocks[block] // 8 + 4]))
+        skip = member * stride - before
+        return archives.Span(blocks[block], blocks[block + 3], skip, count * stride)
+
+    spans = [span(0, 0, 1), span(1, 2, 3), span(2, 6, 1)]
+    found = archives.members_in(tmp_path / "a", spans, lambda name: name != "3", threads)
+    assert list(found) == [(name, files[name]) for name in "0246"]
+
+
+def test_the_spans_fit_the_default_archive_and_no_other():
+    config = yaml.safe_load((Path(__file__).parents[1] / "config/config.yaml").read_text())
+    assert nltk_data._spans_fit(config["inputs"]["nltk_data"]["sha256"])
+    assert not nltk_data._spans_fit(CHECKSUM)
 
 
 def test_msrvid_is_pooled_split_and_sorted(tmp_path, cache, monkeypatch):

@@ -8,6 +8,10 @@ rule fetch_input:
     localrule: True
     conda:
         "../envs/treekernels.yaml"
+    threads:
+        lambda wildcards: (
+            4 if plan.steps.find("fetch_input", wildcards).arguments["unpack"] == "nltk" else 1
+        )
     params:
         step=step("fetch_input"),
     message:

@@ -5,8 +5,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from treekernels.data.archives import members
+from treekernels.data.archives import Span, members, members_in
 from treekernels.errors import InputError
+from treekernels.files import sha256
+from treekernels.naming import digest
 
 _QUESTIONS = re.compile(r"(?:^|/)corpora/qc/(train|test)\.txt$")
 _SENTENCE_END = re.compile(r"(?<=[a-z0-9][.!?])[\"']?\s+(?=[\"']?[A-Z])")
@@ -56,15 +58,65 @@ _PARTS: dict[str, Callable[[str], Iterable[str]]] = {
 }
 _READERS = {re.compile(rf"(?:^|/)corpora/{part}$"): read for part, read in _PARTS.items()}
 
+# Where the wanted files lie in conda-forge's package: in a quarter of it. Any other archive is read
+# whole, and so is this one once the patterns change. The spans come from tarfile's member offsets
+# and indexed_bzip2's block offsets, cut to 80 MB for the threads.
+_SPANS_ARCHIVE = "d29646b53ef23631c7ce77058ef4523531b31b307e960c5225a4af2c0690ef3e"
+_SPANS_PATTERNS = "45e49073f5"
+_SPANS = [
+    Span(38_934_285, 52_885_774, 625_009, 12_596_224),
+    Span(87_775_946, 131_513_069, 309_454, 79_984_640),
+    Span(130_890_132, 169_671_249, 590_292, 79_909_888),
+    Span(169_671_249, 205_976_189, 82_474, 79_976_960),
+    Span(205_444_727, 242_178_645, 259_699, 79_904_256),
+    Span(241_618_342, 285_029_476, 521_487, 79_972_352),
+    Span(284_507_072, 319_393_804, 195_491, 79_849_472),
+    Span(318_910_558, 353_656_720, 453_606, 79_895_040),
+    Span(353_137_354, 390_421_474, 759_883, 79_610_880),
+    Span(389_920_925, 424_644_367, 428_074, 79_847_424),
+    Span(424_644_367, 459_038_768, 25_858, 79_923_200),
+    Span(458_540_404, 496_434_698, 243_478, 79_993_856),
+    Span(495_927_629, 530_924_657, 721_679, 79_669_248),
+    Span(530_434_578, 564_778_749, 473_490, 79_855_616),
+    Span(564_778_749, 599_258_519, 79_143, 79_816_704),
+    Span(598_763_730, 633_060_207, 886_933, 79_539_200),
+    Span(633_060_207, 667_840_594, 118_418, 79_844_352),
+    Span(667_415_043, 700_941_544, 586_141, 79_969_792),
+    Span(700_514_147, 734_464_367, 309_524, 78_990_336),
+    Span(734_464_367, 767_207_654, 114_775, 79_791_104),
+    Span(767_689_689, 774_289_792, 695_672, 15_404_032),
+    Span(916_011_828, 917_631_930, 373_228, 517_632),
+    Span(1_281_905_327, 1_310_874_924, 593_378, 15_301_120),
+    Span(1_558_281_701, 1_566_997_216, 684_839, 3_155_968),
+    Span(1_662_148_459, 1_670_698_926, 833_668, 2_773_504),
+    Span(1_824_236_373, 1_946_221_558, 437_046, 47_400_960),
+    Span(1_963_089_506, 2_053_944_194, 295_114, 41_176_064),
+    Span(2_066_184_516, 2_070_498_799, 476_505, 1_243_648),
+    Span(2_082_763_553, 2_102_142_547, 129_573, 11_544_064),
+    Span(2_781_996_388, 2_787_615_717, 607_541, 4_724_224),
+    Span(3_940_451_266, 3_962_878_073, 242_914, 13_829_632),
+]
+
+
+def _spans_fit(checksum: str) -> bool:
+    patterns = digest([wanted.pattern for wanted in (_QUESTIONS, *_READERS)])
+    return (checksum, patterns) == (_SPANS_ARCHIVE, _SPANS_PATTERNS)
+
 
 def _reader(name: str) -> Callable[[str], Iterable[str]] | None:
     return next((read for pattern, read in _READERS.items() if pattern.search(name)), None)
 
 
-def unpack(archive: Path, folder: Path) -> None:
+def _wanted(name: str) -> bool:
+    return bool(_QUESTIONS.search(name) or _reader(name))
+
+
+def unpack(archive: Path, folder: Path, threads: int = 1) -> None:
     """Write uiuc_train.label, uiuc_test.label and corpus.txt, with each sentence once."""
+    known = _spans_fit(sha256(archive))
+    files = members_in(archive, _SPANS, _wanted, threads) if known else members(archive, _wanted)
     sentences: dict[str, None] = {}
-    for name, content in members(archive, lambda name: _QUESTIONS.search(name) or _reader(name)):
+    for name, content in files:
         if questions := _QUESTIONS.search(name):
             (folder / f"uiuc_{questions[1]}.label").write_bytes(content)
         elif read := _reader(name):

@@ -4,6 +4,12 @@ from treekernels.data.inputs import unpack_input
 
 
 def run(
-    output: str, *, name: str, sha256: str, unpack: str, sources: Sequence[Mapping[str, str]]
+    output: str,
+    *,
+    name: str,
+    sha256: str,
+    unpack: str,
+    sources: Sequence[Mapping[str, str]],
+    threads: int,
 ) -> None:
-    unpack_input(name, output, sha256=sha256, sources=sources, unpack=unpack)
+    unpack_input(name, output, sha256=sha256, sources=sources, unpack=unpack, threads=threads)
