@@ -26,8 +26,11 @@ def write_conllu(path: StrPath, texts: Sequence[str], sentences: Sequence[Senten
 
 
 def read_conllu(path: StrPath) -> list[Sentence]:
+    return list(stream_conllu(path))
+
+
+def stream_conllu(path: StrPath) -> Iterator[Sentence]:
     """Multiword ranges (2-3) and empty nodes (4.1) are not words."""
-    sentences = []
     for number, block in _blocks(path):
         with located(path, number):
             try:
@@ -46,8 +49,7 @@ def read_conllu(path: StrPath) -> list[Sentence]:
                 raise InputError("the word ids do not count from 1")
             sentence = [_word(token) for token in words]
             dependents(sentence)  # for its checks
-        sentences.append(sentence)
-    return sentences
+        yield sentence
 
 
 def _word(token: conllu.Token) -> Word:

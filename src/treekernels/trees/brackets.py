@@ -6,8 +6,8 @@ it is itself, as in a treebank's `1\/2`. Only ASCII white space separates labels
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from functools import lru_cache
+from typing import TypeVar
 
 from treekernels.errors import InputError
 
@@ -15,20 +15,12 @@ T = TypeVar("T")
 
 KIND = re.compile(r"[A-Z]+")
 _TYPED = re.compile(rf"({KIND.pattern})##(.+)", re.DOTALL)
-_TOKEN = re.compile(r"[()]|(?:\\[()\s\\]|[^()\s])+", re.ASCII)
+_TOKEN = re.compile(r"[()]|(?:[^()\s\\]+|\\[()\s\\]?)+", re.ASCII)
 _ESCAPED = re.compile(r"\\([()\s\\#])", re.ASCII)
 _SPECIAL = re.compile(r"[()\s\\]", re.ASCII)
 
 
-@dataclass(slots=True)
-class _Open:
-    """A node whose closing bracket is still to come."""
-
-    kind: str = ""
-    label: str = ""
-    children: list[Any] = field(default_factory=list)
-
-
+@lru_cache(maxsize=1 << 14)
 def _kind_and_label(token: str) -> tuple[str, str]:
     typed = _TYPED.fullmatch(token)
     kind, label = typed.groups() if typed else ("", token)
@@ -37,42 +29,52 @@ def _kind_and_label(token: str) -> tuple[str, str]:
 
 def parse(text: str, make: Callable[[str, str, tuple[T, ...]], T]) -> T:
     """Read exactly one tree, building each node with `make(kind, label, children)`."""
-    stack: list[_Open] = []
-    tree = None
-    for match in _TOKEN.finditer(text):
-        token, at = match[0], match.start() + 1
-        if tree is not None:
-            raise InputError(f"{token!r} at character {at} follows the end of the tree")
+    tokens = _TOKEN.findall(text)
+    if not tokens:
+        raise InputError("no tree: empty text")
+    if tokens[0] != "(":
+        raise InputError(f"a tree starts with '(', not {tokens[0]!r}")
+
+    def at(index: int) -> int:
+        return list(_TOKEN.finditer(text))[index].start() + 1
+
+    kind = label = ""  # of the innermost open node
+    children: list[T] = []
+    above: list[tuple[str, str, list[T]]] = []
+    for index, token in enumerate(tokens):
         if token == "(":
-            stack.append(_Open())
-        elif not stack:
-            raise InputError(f"a tree starts with '(', not {token!r}")
+            above.append((kind, label, children))
+            kind, label, children = "", "", []
         elif token == ")":
-            node = stack.pop()
-            if node.label:
-                made = make(node.kind, node.label, tuple(node.children))
-            elif not stack and len(node.children) == 1:
-                made = node.children[0]  # a treebank's outer bracket
+            if label:
+                node = make(kind, label, tuple(children))
+            elif len(above) == len(children) == 1:
+                node = children[0]  # a treebank's outer bracket
             else:
-                raise InputError(f"the bracket that closes at character {at} has no label")
-            if stack:
-                stack[-1].children.append(made)
-            else:
-                tree = made
-        else:
-            node = stack[-1]
+                raise InputError(f"the bracket that closes at character {at(index)} has no label")
+            kind, label, children = above.pop()
+            if not above:
+                break
+            children.append(node)
+        elif not label and not children:
             kind, label = _kind_and_label(token)
-            if not node.label and not node.children:
-                node.kind, node.label = kind, label
-            elif node.kind in ("LEX", "COMP") and not kind and not node.children:
-                node.label += " " + label  # KeLP does not escape a space in a word
+        else:
+            leaf_kind, word = _kind_and_label(token)
+            if kind in ("LEX", "COMP") and not leaf_kind and not children:
+                label += " " + word  # KeLP does not escape a space in a word
             else:
-                node.children.append(make(kind, label, ()))
-    if tree is None:
-        raise InputError(
-            f"{len(stack)} bracket(s) never closed" if stack else "no tree: empty text"
-        )
-    return tree
+                children.append(make(leaf_kind, word, ()))
+    if above:
+        raise InputError(f"{len(above)} bracket(s) never closed")
+    if rest := tokens[index + 1 :]:
+        raise InputError(f"{rest[0]!r} at character {at(index + 1)} follows the end of the tree")
+    return node
+
+
+@lru_cache(maxsize=1 << 14)
+def _token(kind: str, label: str) -> str:
+    text = _SPECIAL.sub(r"\\\g<0>", label)
+    return f"{kind}##{text}" if kind else text.replace("##", r"\#\#")
 
 
 def write(nodes: Iterable[tuple[str, str, int]]) -> str:
@@ -81,8 +83,7 @@ def write(nodes: Iterable[tuple[str, str, int]]) -> str:
     kinds: list[str] = []  # of the open nodes
     awaited: list[int] = []  # and how many children each still lacks
     for kind, label, arity in nodes:
-        text = _SPECIAL.sub(r"\\\g<0>", label)
-        text = f"{kind}##{text}" if kind else text.replace("##", r"\#\#")
+        text = _token(kind, label)
         penn = bool(kinds) and not kinds[-1] and not kind
         if awaited:
             awaited[-1] -= 1

@@ -4,7 +4,7 @@ from treekernels.errors import InputError
 from treekernels.trees.collapse import collapse
 from treekernels.trees.labels import NO_WORD, compound_label, word_key
 from treekernels.trees.sentence import ROOT, Sentence, dependents, top_down
-from treekernels.trees.tree import Tree
+from treekernels.trees.tree import Tree, leaf
 
 FORMS = ("lct", "grct", "loct", "clct", "cgrct")
 
@@ -30,14 +30,14 @@ def build_tree(sentence: Sentence, form: str, *, collapsed: bool = True) -> Tree
     built: dict[int, Tree] = {}
     for index in reversed(top_down(below)):
         word, key = words[index], keys[index]
-        lex = Tree(key, kind="LEX", position=index)
+        lex = leaf("LEX", key, index)
         children = [built.pop(i) for i in below[index]]
         if form in ("grct", "cgrct"):
             children.insert(
                 sum(i < index for i in below[index]), Tree(word.tag, (lex,), kind="POS")
             )
         elif form in ("lct", "clct"):
-            children += [Tree(word.tag, kind="POS"), Tree(word.relation, kind="SYNT")]
+            children += [leaf("POS", word.tag), leaf("SYNT", word.relation)]
         if form == "clct":
             children.append(lex)
 

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, field
+from functools import lru_cache
 
 from treekernels.errors import InputError
 from treekernels.trees import brackets
+
+_USUAL_KINDS = ("LEX", "POS", "SYNT", "COMP")  # need no check
+_WRONG_TYPE = "a label is a string and children are trees; a leaf is Tree('word')"
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
@@ -28,12 +32,18 @@ class Tree:
     def __post_init__(self) -> None:
         if not self.label:
             raise InputError("a node needs a label")
-        if self.kind and not brackets.KIND.fullmatch(self.kind):
+        if self.kind not in _USUAL_KINDS and self.kind and not brackets.KIND.fullmatch(self.kind):
             raise InputError(f"a node's kind is in capital letters, like LEX, not {self.kind!r}")
-        object.__setattr__(self, "children", tuple(self.children))
-        if not isinstance(self.label, str) or not all(isinstance(c, Tree) for c in self.children):
-            raise TypeError("a label is a string and children are trees; a leaf is Tree('word')")
-        object.__setattr__(self, "size", 1 + sum(child.size for child in self.children))
+        if type(self.children) is not tuple:
+            object.__setattr__(self, "children", tuple(self.children))
+        size = 1
+        for child in self.children:
+            if not isinstance(child, Tree):
+                raise TypeError(_WRONG_TYPE)
+            size += child.size
+        if not isinstance(self.label, str):
+            raise TypeError(_WRONG_TYPE)
+        object.__setattr__(self, "size", size)
 
     @classmethod
     def parse(cls, text: str) -> Tree:
@@ -62,3 +72,9 @@ class Tree:
 
     def __repr__(self) -> str:
         return f"Tree.parse({str(self)!r})"
+
+
+@lru_cache(maxsize=1 << 14, typed=True)
+def leaf(kind: str, label: str, position: int | None = None) -> Tree:
+    """A shared leaf: most nodes are leaves, and few of them differ."""
+    return Tree(label, kind=kind, position=position)

@@ -1,22 +1,28 @@
 """Stored trees: JSON Lines, a header and then each tree's brackets and token positions."""
 
 import json
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 from treekernels.errors import InputError, located
-from treekernels.files import StrPath, numbered_lines, write_text
+from treekernels.files import StrPath, atomic, numbered_lines
 from treekernels.store import Format
 from treekernels.trees import brackets
-from treekernels.trees.tree import Tree
+from treekernels.trees.tree import Tree, leaf
 
 FORMAT = Format("trees", 1)
 
 
-def write_trees(path: StrPath, trees: Sequence[Tree]) -> None:
-    records = [FORMAT.header() | {"trees": len(trees)}]
-    records += [{"tree": str(tree), "positions": _positions(tree)} for tree in trees]
-    write_text(path, "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records))
+def write_trees(path: StrPath, trees: Iterable[Tree]) -> None:
+    """It holds the text, since the header counts the trees, but only one tree at a time."""
+    lines = [_line({"tree": str(tree), "positions": _positions(tree)}) for tree in trees]
+    with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        file.write(_line(FORMAT.header() | {"trees": len(lines)}))
+        file.writelines(lines)
+
+
+def _line(record: dict[str, Any]) -> str:
+    return json.dumps(record, ensure_ascii=False) + "\n"
 
 
 def read_trees(path: StrPath) -> list[Tree]:
@@ -67,6 +73,10 @@ def _positions(tree: Tree) -> list[int | None]:
 
 def _tree(text: str, positions: list[int | None]) -> Tree:
     positions.reverse()
-    return brackets.parse(
-        text, lambda kind, label, below: Tree(label, below, kind=kind, position=positions.pop())
-    )
+
+    def make(kind: str, label: str, children: tuple[Tree, ...]) -> Tree:
+        if children:
+            return Tree(label, children, kind=kind, position=positions.pop())
+        return leaf(kind, label, positions.pop())
+
+    return brackets.parse(text, make)
