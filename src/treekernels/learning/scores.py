@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 RESAMPLES = 10_000
+BATCH_CELLS = 15_000  # rows drawn at a time: few enough for the cache
 
 
 class Score(NamedTuple):
@@ -14,29 +15,27 @@ class Score(NamedTuple):
     ci_high: float
 
 
-def accuracy(gold: np.ndarray, predicted: np.ndarray) -> float:
-    return 100 * float(np.mean(gold == predicted))
+def accuracy(right: np.ndarray) -> np.ndarray:
+    return 100 * right.mean(axis=-1)
 
 
-def pearson(gold: np.ndarray, predicted: np.ndarray) -> float:
-    """NaN if either side is constant."""
-    if not (np.ptp(gold) and np.ptp(predicted)):
-        return np.nan
-    x, y = gold - gold.mean(), predicted - predicted.mean()
-    return float(x @ y / np.sqrt((x @ x) * (y @ y)))
-
-
-METRICS: dict[str, Callable[[np.ndarray, np.ndarray], float]] = {
-    "accuracy": accuracy,
-    "pearson": pearson,
-}
+def pearson(gold: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """Along the last axis; NaN where either side is constant."""
+    varied = (np.ptp(gold, axis=-1) != 0) & (np.ptp(predicted, axis=-1) != 0)
+    x, y = (side - side.mean(axis=-1, keepdims=True) for side in (gold, predicted))
+    return np.vecdot(x, y) / np.where(varied, np.sqrt(np.vecdot(x, x) * np.vecdot(y, y)), np.nan)
 
 
 def score(metric: str, gold: np.ndarray, predicted: np.ndarray, seed: int) -> Score:
     """The metric, and the middle 95% of its values over test rows drawn with replacement."""
-    measure, random = METRICS[metric], np.random.default_rng(seed)
-    draws = (random.integers(len(gold), size=len(gold)) for _ in range(RESAMPLES))
-    values = np.array([measure(gold[rows], predicted[rows]) for rows in draws])
+    right, size = gold == predicted, len(gold)  # once, since comparing text is slow
+    measure: Callable[[np.ndarray], np.ndarray] = {
+        "accuracy": lambda rows: accuracy(right[rows]),
+        "pearson": lambda rows: pearson(gold[rows], predicted[rows]),
+    }[metric]
+    random, batch = np.random.default_rng(seed), max(1, BATCH_CELLS // size)
+    shapes = ((min(batch, RESAMPLES - done), size) for done in range(0, RESAMPLES, batch))
+    values = np.concatenate([measure(random.integers(size, size=shape)) for shape in shapes])
     values = values[~np.isnan(values)]
     low, high = np.percentile(values, [2.5, 97.5]) if len(values) else (np.nan, np.nan)
-    return Score(measure(gold, predicted), float(low), float(high))
+    return Score(float(measure(np.arange(size))), float(low), float(high))
