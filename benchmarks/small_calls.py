@@ -10,6 +10,7 @@ import statistics
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -33,7 +34,10 @@ def main():
 
     columns = (f"paired {count:,}: µs a pair" for count in PAIRS)
     print("kernel", f"1 x {STORED:,}: median ms", "99th percentile", *columns, sep="\t")
-    for name, kernel, trees in inputs.cases(partial(inputs.uiuc_trees, folder)):
+    cases = list(inputs.cases(partial(inputs.uiuc_trees, folder)))
+    name, kernel, trees = cases[-2]
+    cases.append((f"{name}, smooth leaves", replace(kernel, smooth_leaves=True), trees))
+    for name, kernel, trees in cases:
         compare = kernel.against(trees[:STORED])
         times = [1e3 * seconds(compare, [tree]) for tree in trees[STORED:]]
         typical, slow = statistics.median(times), statistics.quantiles(times, n=100)[-1]

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from treekernels import CSPTK, PTK, SPTK, Dilation, InputError, Sum, Tree, WordSpace
-from treekernels.kernels import gram_shards, tiler
+from treekernels.kernels import gram_shards, threads, tiler
 from treekernels.kernels.values import read_landmarks, read_values
 from treekernels.trees.forms import build_tree
 from treekernels.trees.sentence import Word
@@ -37,8 +37,8 @@ def test_symmetry_and_threads(forest):
     gram = CSPTK(SPACE)(forest)
     assert np.array_equal(gram, gram.T)
     assert np.array_equal(gram.diagonal(), np.ones(len(forest)))
-    for threads in (2, 16, -1):
-        assert np.array_equal(CSPTK(SPACE, n_jobs=threads)(forest), gram)
+    for n_jobs in (2, 16, -1):
+        assert np.array_equal(CSPTK(SPACE, n_jobs=n_jobs)(forest), gram)
 
 
 def test_all_calls_agree_across_blocks(forest):
@@ -158,9 +158,19 @@ def test_wide_and_deep_trees():
     np.testing.assert_allclose(PTK(lam=1, mu=1).paired(wide, list(wide)), 1)
 
 
-def test_overflow_is_an_error():
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_overflow_is_an_error(n_jobs):
+    turns = sys.getswitchinterval()
     with pytest.raises(InputError, match="trees 1 and 1 .*lower lam or mu"):
-        PTK(lam=1, mu=1)([fan("y"), fan("x" * 600)])
+        PTK(lam=1, mu=1, n_jobs=n_jobs)([fan("y"), fan("x" * 600)])
+    assert sys.getswitchinterval() == turns
+
+
+def test_a_failed_task_ends_the_run_before_all_are_prepared():
+    tasks = iter([lambda: 1 / 0] * 1000)
+    with pytest.raises(ZeroDivisionError):
+        threads.run(tasks, 2)
+    assert len(list(tasks)) > 900
 
 
 def test_decay_on_a_soft_match():

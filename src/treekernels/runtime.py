@@ -7,6 +7,8 @@ from typing import Any
 
 def usable_threads(wanted: int | None) -> int:
     """joblib's meaning of `n_jobs`, but never more than the cores that this process may use."""
+    if wanted == 1:
+        return 1
     from joblib import cpu_count, effective_n_jobs
 
     return max(1, min(effective_n_jobs(wanted), cpu_count()))

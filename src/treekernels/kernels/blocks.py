@@ -9,7 +9,7 @@ Indices are unsigned, which spares numba a test for negative ones.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import count, starmap
 from typing import NamedTuple
 
@@ -79,30 +79,35 @@ class Block(NamedTuple):
 
 def encode(trees: Sequence[Tree], similarity: Equality) -> Block:
     nodes = flatten(trees)
-    labels, matches, number = _labels(list(starmap(similarity.describe, nodes.labels)), similarity)
+    labels, matches, number = _labels(starmap(similarity.describe, nodes.labels), similarity)
     subtrees = _subtrees(number[nodes.label], nodes.arity, nodes.size, labels.group)
     return Block(labels, matches, subtrees, _links(subtrees, labels))
 
 
-def _labels(described: list[Label], similarity: Equality) -> tuple[Labels, Matches, np.ndarray]:
+def _labels(described: Iterable[Label], similarity: Equality) -> tuple[Labels, Matches, np.ndarray]:
     """The last result is the new number of each described label."""
-    identities, groups, weights, ways, heads, modifiers = zip(*described, strict=True)
     families: dict[tuple[Match, ...], int] = defaultdict(count().__next__)
-    family = np.array([families[matches] for matches in ways])
-    identity, kept, alike = np.unique(_hashes(identities), return_index=True, return_inverse=True)
-    group_key, group = np.unique(_hashes(groups)[kept], return_inverse=True)
-    order = np.lexsort((kept, family[kept], group))
+    # Plain numbers at once: labels that were kept would set off a search of all trees for garbage.
+    numbers: list[int] = []
+    weights = []
+    for identity, group, weight, matches, head, modifier in described:
+        numbers += hash(identity), hash(group), families[matches], head, modifier
+        weights.append(weight)
+    table = np.array(numbers, np.int64).reshape(-1, 5).T
+    identities, groups, family, words = table[0], table[1], table[2], table[3:]
+    identity_key, kept, alike = np.unique(identities, return_index=True, return_inverse=True)
+    group_key, group_of = np.unique(groups[kept], return_inverse=True)
+    order = np.lexsort((kept, family[kept], group_of))
     rank, kept = _ranks(order), kept[order]
     labels = Labels(
         group_key=group_key,
-        label_start=_starts(np.bincount(group)),
-        group=group[order].astype(np.uint32),
+        label_start=_starts(np.bincount(group_of)),
+        group=group_of[order].astype(np.uint32),
         weight=np.array(weights, np.float64)[kept],
-        identity=identity,
+        identity=identity_key,
         with_identity=rank,
     )
-    words = np.array([heads, modifiers])[:, kept]
-    return labels, _matches(list(families), family[kept], words, similarity), rank[alike]
+    return labels, _matches(list(families), family[kept], words[:, kept], similarity), rank[alike]
 
 
 def _matches(
@@ -172,10 +177,6 @@ def _links(subtrees: Subtrees, labels: Labels) -> Links:
         tail_start=_starts(np.bincount(2 * link[first] + (length > 1), minlength=2 * len(key))),
         tail=first[order].astype(np.uint32),
     )
-
-
-def _hashes(keys: Sequence[object]) -> np.ndarray:
-    return np.fromiter(map(hash, keys), np.int64, len(keys))
 
 
 def _starts(lengths: np.ndarray) -> np.ndarray:

@@ -59,11 +59,7 @@ class Dilation(Composition):
 
     def __call__(self, head: np.ndarray, modifier: np.ndarray) -> np.ndarray:
         u, v = (modifier, head) if self.direction == "modifier" else (head, modifier)
-        return _dot(u, u) * v + (self.factor - 1) * _dot(u, v) * u
-
-
-def _dot(u: np.ndarray, v: np.ndarray) -> np.ndarray:
-    return np.einsum("...k,...k", u, v)[..., None]
+        return np.vecdot(u, u)[..., None] * v + (self.factor - 1) * np.vecdot(u, v)[..., None] * u
 
 
 OPERATORS: dict[str, type[Composition]] = {"sum": Sum, "product": Product, "dilation": Dilation}

@@ -97,7 +97,7 @@ class Smoothing(Equality):
         if modifiers is None or self._compose is None:
             return words[heads]
         composed = np.asarray(self._compose(words[heads], words[modifiers]), np.float32)
-        norms = np.sqrt(np.einsum("ij,ij->i", composed, composed))
+        norms = np.sqrt(np.vecdot(composed, composed))
         composed /= np.where(norms, norms, 1)[:, None]
         return composed
 

@@ -6,17 +6,14 @@ encoded while threads compute the last one's tiles, and a block is held only whi
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import partial
 from operator import attrgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
-import scipy.linalg  # noqa: F401  (loads the BLAS that numba calls, so that it can be limited)
-from joblib import Parallel, delayed
-from threadpoolctl import ThreadpoolController
 
 from treekernels.errors import InputError
-from treekernels.kernels import engine
+from treekernels.kernels import engine, threads
 from treekernels.kernels.blocks import Block, encode
 from treekernels.kernels.matrices import Store, Tile
 from treekernels.kernels.similarity import Equality
@@ -28,7 +25,6 @@ T = TypeVar("T")
 BLOCK_NODES = 8192  # bounds a tile's memory however long the sentences are
 PAIRED_NODES = 4096  # of both sides: more would waste cells, and fewer would waste calls
 
-_thread_pools = cache(ThreadpoolController)
 _size = attrgetter("size")
 
 
@@ -66,7 +62,7 @@ class Tiler:
         self._threads = usable_threads(n_jobs)
 
     def parts(self, trees: Iterable[Tree]) -> list[Part]:
-        with _one_blas_thread():
+        with threads.one_blas_thread():
             return [self._part(*run)[0] for run in cut(trees, _size, BLOCK_NODES)]
 
     def between(
@@ -79,27 +75,27 @@ class Tiler:
     ) -> None:
         """One shard of all tiles. Blocks of rows are dealt out to the shards in turn."""
 
-        def tasks() -> Iterator[Any]:
+        def tasks() -> Iterator[threads.Task]:
             for index, run in enumerate(cut(x, _size, BLOCK_NODES)):
                 if index % shards == shard:
                     rows = self._part(*run)[0]
-                    yield from (delayed(self._tile)(rows, part, store) for part in columns)
+                    yield from (partial(self._tile, rows, part, store) for part in columns)
 
-        self._run(tasks())
+        threads.run(tasks(), self._threads)
 
     def upper(self, x: Iterable[Tree], store: Store, shard: int = 0, shards: int = 1) -> None:
         """One shard of the tiles on and above the diagonal, dealt out as in `between`."""
 
-        def tasks() -> Iterator[Any]:
+        def tasks() -> Iterator[threads.Task]:
             held: list[Part] = []
             for index, run in enumerate(cut(x, _size, BLOCK_NODES)):
                 part, square = self._part(*run)
-                yield from (delayed(self._tile)(rows, part, store) for rows in held)
+                yield from (partial(self._tile, rows, part, store) for rows in held)
                 if index % shards == shard:
                     held.append(part)
-                    yield delayed(self._diagonal_tile)(part, square, store)
+                    yield partial(self._diagonal_tile, part, square, store)
 
-        self._run(tasks())
+        threads.run(tasks(), self._threads)
 
     def paired(self, x: Sequence[Tree], y: Sequence[Tree]) -> np.ndarray:
         values = np.empty(len(x))
@@ -107,19 +103,13 @@ class Tiler:
         def compare(a: Part, b: Part) -> None:
             values[a.run] = self._values(a, b).diagonal()
 
-        def tasks() -> Iterator[Any]:
+        def tasks() -> Iterator[threads.Task]:
             for run, _ in cut(zip(x, y, strict=True), lambda p: sum(map(_size, p)), PAIRED_NODES):
                 a = self._part(run, x[run])[0]
-                yield delayed(compare)(a, a if y is x else self._part(run, y[run])[0])
+                yield partial(compare, a, a if y is x else self._part(run, y[run])[0])
 
-        self._run(tasks())
+        threads.run(tasks(), self._threads)
         return values
-
-    def _run(self, tasks: Iterator[Any]) -> None:
-        # So many wait in line that the threads stay busy while a block is encoded.
-        parallel = Parallel(self._threads, backend="threading", pre_dispatch="16*n_jobs")
-        with _one_blas_thread():
-            parallel(tasks)
 
     def _part(self, run: slice, trees: Sequence[Tree]) -> tuple[Part, np.ndarray]:
         """The second result is the unnormalised kernel among those trees."""
@@ -150,7 +140,3 @@ class Tiler:
                 "large for a 64-bit float; lower lam or mu"
             )
         return values
-
-
-def _one_blas_thread() -> Any:
-    return _thread_pools().limit(limits=1, user_api="blas")
