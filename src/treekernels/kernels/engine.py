@@ -14,6 +14,7 @@ from treekernels.jit import compiled
 from treekernels.kernels.blocks import Block, Subtrees
 
 u: Any = np.uint64  # an index that numba need not test for its sign
+FEW_ROWS = 4  # up to which a product of matrices costs more, in copying, than one for each row
 
 
 class Decay(NamedTuple):
@@ -82,8 +83,12 @@ def _sigma(a: Block, b: Block, groups: np.ndarray, threshold: float) -> Rows:
                 continue
             left = x.vectors[x.composed[mine]][x.first_vector[mine] :][: x.length[mine]]
             right = y.vectors[y.composed[theirs]][y.first_vector[theirs] :][: y.length[theirs]]
-            cosines = np.dot(left, right.T)
+            cosines, few = np.empty((len(left), len(right)), np.float32), len(left) <= FEW_ROWS
+            if not few:
+                np.dot(left, right.T, cosines)
             for i in range(len(left)):
+                if few:
+                    np.dot(right, left[i], cosines[i])
                 label = x.first_label[mine] + i
                 offset = start[label] - first[label] + u(y.first_label[theirs])
                 for j in range(len(right)):
