@@ -14,12 +14,18 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
+from treekernels.pipeline.plan import FINAL, SHARED
+
+RULES = SHARED | FINAL
 COST = re.compile(r"Took ([\d.]+) s, ([\d.]+) s of CPU, and ([\d.]+) GB")
 
 
 def by_rule(since=0.0):
     rows = [
-        (next(part for part in log.parts[1:] if "_" in part), *map(float, cost.groups()))
+        (
+            next(part for part in log.with_suffix("").parts if part in RULES),
+            *map(float, cost.groups()),
+        )
         for log in sorted(Path("logs").rglob("*.log"), key=lambda log: log.stat().st_mtime)
         if log.stat().st_mtime >= since and (cost := COST.search(log.read_text()))
     ]
