@@ -5,7 +5,7 @@
 
 Run it in the project's root, after the default run. A question is one of UIUC's training
 questions in which each rare word is, with even chance, replaced by another. The test questions
-are UIUC's 500, which count among the texts. Without landmarks it stops before training.
+are UIUC's 500, which count among the texts.
 """
 
 import argparse
@@ -45,7 +45,7 @@ def main():
         task = {"format": "uiuc", "train": str(train), "test": "nltk_data://uiuc_test.label"}
         task |= {"models": ["csptk_sum_clct"], "landmarks": options.landmarks}
         config = {"name": train.stem, "tasks": {"uiuc": None, "msrvid": None, "generated": task}}
-        jobs = run_workflow(config, *([] if options.landmarks else ["--until", "merge_shards"]))
+        jobs = run_workflow(config)
         print(f"{texts:,} texts", jobs.to_string(), sep="\n", flush=True)
 
 

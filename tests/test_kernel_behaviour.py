@@ -1,6 +1,7 @@
 """Threads, shards, extreme trees and bad arguments."""
 
 import os
+import pickle
 import random
 import subprocess
 import sys
@@ -78,18 +79,19 @@ def test_paired_work_is_linear_and_a_tile_is_bounded(forest, monkeypatch):
     assert fourfold < 4.5 * once
     long = [Tree("S", forest[start : start + 20]) for start in range(100)]
     assert work(PTK(), long)[1] <= tiler.BLOCK_NODES**2
+    assert work(PTK(), [Tree("x")], [Tree("x")] * 9000)[1] <= 2**20
 
 
 def test_another_process_gives_the_same_bits(forest, stored, tmp_path):
     """Blocks are ordered by hashes, which differ from process to process."""
-    SPACE.save(tmp_path / "space")
-    code = """import sys, numpy
-from treekernels import CSPTK, WordSpace
+    compare = CSPTK(SPACE).against(forest)
+    (tmp_path / "compare").write_bytes(pickle.dumps(compare))
+    code = """import numpy, pickle, sys
 from treekernels.trees.tree_file import read_trees
-numpy.save("gram.npy", CSPTK(WordSpace.load("space"))(read_trees(sys.argv[1])))"""
+numpy.save("gram.npy", pickle.load(open("compare", "rb"))(read_trees(sys.argv[1])))"""
     environment = os.environ | {"PYTHONHASHSEED": "random"}
     subprocess.run([sys.executable, "-c", code, stored], cwd=tmp_path, env=environment, check=True)
-    assert np.array_equal(np.load(tmp_path / "gram.npy"), CSPTK(SPACE)(forest))
+    assert np.array_equal(np.load(tmp_path / "gram.npy"), compare(forest))
 
 
 @pytest.mark.parametrize(("home", "hits"), [("home", "1"), ("__pycache__/none", "0")])
@@ -171,6 +173,27 @@ def test_a_failed_task_ends_the_run_before_all_are_prepared():
     with pytest.raises(ZeroDivisionError):
         threads.run(tasks, 2)
     assert len(list(tasks)) > 900
+
+
+def test_an_unnormalised_value_needs_no_norm():
+    kernel, wide, narrow = PTK(lam=1, mu=1, normalize=False), [fan("x" * 600)], [fan("x")]
+    assert kernel(wide, narrow) == kernel(narrow, wide) == kernel.paired(wide, narrow) == 1201
+
+
+def test_subclasses_are_asked_word_by_word():
+    class Swapped(Sum):
+        def __call__(self, head, modifier):
+            return head + modifier[::-1] * (head @ head)
+
+    class Guessing(WordSpace):
+        def __getitem__(self, key):
+            return super().__getitem__("a" if key == "new" else key)
+
+    space = Guessing(["a", "b"], [[1, 0], [0, 1]])
+    trees = [Tree(label, kind="COMP") for label in ("r<a,b>", "r<b,new>", "r<a,a>")]
+    sigma = CSPTK(space, composition=Swapped())(trees)
+    np.testing.assert_allclose(sigma[:, 2], [0.5**0.5, 0.5**0.5, 1], rtol=1e-6)
+    assert sigma[0, 1] == 0
 
 
 def test_decay_on_a_soft_match():

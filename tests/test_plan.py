@@ -10,6 +10,7 @@ import pytest
 from snakemake.utils import update_config
 
 from treekernels import CSPTK, Dilation, InputError, WordSpace
+from treekernels.data.datasets import Dataset, Row
 from treekernels.learning.published import PUBLISHED
 from treekernels.pipeline import checksums
 from treekernels.pipeline.config import check, read_yaml, results_name
@@ -234,20 +235,36 @@ def told(monkeypatch, landmarks=None, memory=1e12, free=1e12):
         )
     task = {"train": "train", "test": "test", "models": ["lin_bow", "ptk_lct"]}
     plan = Plan(changed("tasks.uiuc", task | {"format": "uiuc", "landmarks": landmarks}), None)
-    return plan, list(forecast(plan.matrices))
+    return plan, list(forecast(plan.matrices, []))
 
 
 def test_the_forecast(monkeypatch):
     plan, [line] = told(monkeypatch)
-    assert "2 matrices of 60,000 x 60,000 to make. Disk: 28.8 GB, and up to 14.4 GB" in line
-    assert float(re.search(r"(\S+) GB for a Gram job", line)[1]) < 2
+    assert "2 matrices of 60,000 x 60,000 to make. Disk: 28.8 GB, and up to 36.0 GB" in line
+    step = arguments(plan, "shards")[0]
+    sparse_file(step["trees"], 42e6)  # ten times UIUC's largest
+    asked = demand("compute_shard", step, 4, 1).mem_mb / 1000
+    assert asked - 0.05 < float(re.search(r"(\S+) GB for a Gram job", line)[1]) < 2
     assert "60,000 x 1,000 to make. Disk: 0.5 GB" in told(monkeypatch, 1000)[1][0]
     assert "set tasks.uiuc.landmarks" in told(monkeypatch, memory=16e9)[1][1]
-    assert "43.2 GB of disk, and 40.0 GB is free" in told(monkeypatch, free=40e9)[1][1]
-    for path in plan.matrices[0].paths:
+    assert "36.0 GB of disk, and 30.0 GB is free" in told(monkeypatch, free=30e9)[1][1]
+    for path in plan.matrices[0].sharded:
         Path(path).mkdir(parents=True)
     assert told(monkeypatch, memory=1, free=1)[1] == []
-    assert "not known until" in next(forecast(Plan(DEFAULT, None).matrices))
+    assert "1 matrix of" in next(forecast(plan.matrices, outdated=[path]))
+    assert "not known until" in next(forecast(Plan(DEFAULT, None).matrices, []))
+
+
+@pytest.mark.parametrize("learner", ["svm", "svr"])
+def test_training_asks_by_its_rows_however_many_landmarks(learner):
+    def asked(rows, landmarks):
+        Dataset([Row(n, str(n % 5), ["a text"]) for n in range(rows)], []).save(f"rows{rows}")
+        cells = rows * min(rows, landmarks) if learner == "svm" else rows
+        step = {"learner": learner, "search": {"folds": 5, "C": [1], "landmarks": landmarks}}
+        step |= {"dataset": f"rows{rows}", "values": [sparse_file("values", 4 * cells)]}
+        return demand("train_model", step, 1, 1).mem_mb
+
+    assert asked(1500, 10**6) < asked(20_000, 1000) < asked(20_000, 3000) < 5000
 
 
 def test_demands_follow_the_input_and_the_attempt():

@@ -10,8 +10,8 @@ Indices are unsigned, which spares numba a test for negative ones.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import count, starmap
-from typing import NamedTuple
+from itertools import compress, count, starmap
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -87,14 +87,14 @@ def encode(trees: Sequence[Tree], similarity: Equality) -> Block:
 def _labels(described: Iterable[Label], similarity: Equality) -> tuple[Labels, Matches, np.ndarray]:
     """The last result is the new number of each described label."""
     families: dict[tuple[Match, ...], int] = defaultdict(count().__next__)
-    # Plain numbers at once: labels that were kept would set off a search of all trees for garbage.
+    # Taken apart at once: labels that were kept would set off a search of all trees for garbage.
     numbers: list[int] = []
-    weights = []
+    weights, words = [], []
     for identity, group, weight, matches, head, modifier in described:
-        numbers += hash(identity), hash(group), families[matches], head, modifier
+        numbers += hash(identity), hash(group), families[matches]
         weights.append(weight)
-    table = np.array(numbers, np.int64).reshape(-1, 5).T
-    identities, groups, family, words = table[0], table[1], table[2], table[3:]
+        words.append((head, modifier))
+    identities, groups, family = np.array(numbers, np.int64).reshape(-1, 3).T
     identity_key, kept, alike = np.unique(identities, return_index=True, return_inverse=True)
     group_key, group_of = np.unique(groups[kept], return_inverse=True)
     order = np.lexsort((kept, family[kept], group_of))
@@ -107,13 +107,17 @@ def _labels(described: Iterable[Label], similarity: Equality) -> tuple[Labels, M
         identity=identity_key,
         with_identity=rank,
     )
-    return labels, _matches(list(families), family[kept], words[:, kept], similarity), rank[alike]
+    words = [words[label] for label in kept.tolist()]
+    return labels, _matches(list(families), family[kept], words, similarity), rank[alike]
 
 
 def _matches(
-    families: list[tuple[Match, ...]], family: np.ndarray, words: np.ndarray, similarity: Equality
+    families: list[tuple[Match, ...]], family: np.ndarray, words: list[Any], similarity: Equality
 ) -> Matches:
-    """A family is the labels that have the same matches. Those are neighbours."""
+    """A family is the labels that have the same matches. Those are neighbours.
+
+    `words` has each label's head and modifier.
+    """
     listed = [
         (hash(match.offers), hash(match.seeks), match.composed, index)
         for index, matches in enumerate(families)
@@ -124,6 +128,14 @@ def _matches(
     needed = np.zeros((2, len(families)), bool)
     needed[composed, owner] = True
     needed = needed[:, family]
+
+    def stacked(wanted: np.ndarray, side: int) -> np.ndarray:
+        rows = [pair[side] for pair in compress(words, wanted.tolist())]
+        return np.array(rows, np.float32, ndmin=2)
+
+    plain = made = stacked(needed[0], 0)
+    if needed[1].any():
+        made = similarity.compose(stacked(needed[1], 0), stacked(needed[1], 1))
     return Matches(
         offers=offers,
         seeks=seeks,
@@ -131,7 +143,7 @@ def _matches(
         first_label=first_label[owner],
         first_vector=needed.cumsum(axis=1)[composed, first_label[owner]] - 1,
         length=length[owner],
-        vectors=(similarity.vectors(words[0, needed[0]]), similarity.vectors(*words[:, needed[1]])),
+        vectors=(plain, made),
     )
 
 

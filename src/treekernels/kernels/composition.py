@@ -1,7 +1,4 @@
-"""Operators that compose the unit vectors of a head and a modifier. CSPTK normalises the result.
-
-Each takes two vectors, or two matrices with a vector in each row.
-"""
+"""Operators that compose the unit vectors of a head and a modifier. CSPTK normalises the result."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -63,6 +60,13 @@ class Dilation(Composition):
 
 
 OPERATORS: dict[str, type[Composition]] = {"sum": Sum, "product": Product, "dilation": Dilation}
+
+
+def compose_rows(operator: Composition, heads: np.ndarray, modifiers: np.ndarray) -> np.ndarray:
+    """Our own operators take all rows at once. A subclass need only know single vectors."""
+    if type(operator) in OPERATORS.values():
+        return operator(heads, modifiers)
+    return np.array(list(map(operator, heads, modifiers)))
 
 
 def operator_for(composition: str | Composition) -> Composition:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
 from math import isfinite
 from numbers import Integral, Real
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -59,16 +59,7 @@ class PTK:
 
     def against(self, Y: Iterable[Tree]) -> Callable[[Iterable[Tree]], np.ndarray]:
         """A function of X that gives `kernel(X, Y)`, with the work on Y done once, here."""
-        tiler, y = self._tiler(), tree_list(Y, "Y")
-        columns, width = tiler.parts(y), len(y)
-
-        def compare(X: Iterable[Tree]) -> np.ndarray:
-            x = tree_list(X, "X")
-            matrix = np.empty((len(x), width))
-            tiler.between(x, columns, into(matrix))
-            return matrix
-
-        return compare
+        return _Against(self, tree_list(Y, "Y"))
 
     def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
         """K(X[i], Y[i]) for each i, of shape (len(X),)."""
@@ -162,6 +153,22 @@ class CSPTK(SPTK):
             same_relation=self.same_relation,
             smooth_leaves=self.smooth_leaves,
         )
+
+
+class _Against:
+    def __init__(self, kernel: PTK, trees: list[Tree]) -> None:
+        self._kernel, self._trees, self._tiler = kernel, trees, kernel._tiler()
+        self._columns = self._tiler.parts(trees)
+
+    def __call__(self, X: Iterable[Tree]) -> np.ndarray:
+        x = tree_list(X, "X")
+        matrix = np.empty((len(x), len(self._trees)))
+        self._tiler.between(x, self._columns, into(matrix))
+        return matrix
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Blocks hold this process's hashes, so another must make its own."""
+        return _Against, (self._kernel, self._trees)
 
 
 def tree_list(items: Iterable[Tree], name: str) -> list[Tree]:

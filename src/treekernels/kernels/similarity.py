@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treekernels.kernels.composition import Composition
+from treekernels.kernels.composition import Composition, compose_rows
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.labels import NO_WORD, split_compound, split_key
 
@@ -32,8 +32,8 @@ class Label(NamedTuple):
     group: Key  # labels of different groups never match
     weight: float = 1.0  # 1 if there are matches
     matches: tuple[Match, ...] = ()
-    head: int = -1  # rows of the space
-    modifier: int = -1
+    head: np.ndarray | None = None  # unit vectors
+    modifier: np.ndarray | None = None
 
 
 class Equality:
@@ -43,9 +43,9 @@ class Equality:
         key = (kind, label)
         return Label(key, key)
 
-    def vectors(self, heads: np.ndarray, modifiers: np.ndarray | None = None) -> np.ndarray:
-        """Unit vectors in float32: those of the heads or, with modifiers, the composed ones."""
-        return np.empty((0, 0), np.float32)
+    def compose(self, heads: np.ndarray, modifiers: np.ndarray) -> np.ndarray:
+        """A unit vector in float32 for each row. Only labels with a composed match need it."""
+        raise NotImplementedError
 
 
 class Smoothing(Equality):
@@ -61,42 +61,40 @@ class Smoothing(Equality):
         same_relation: bool = True,
         smooth_leaves: bool = True,
     ) -> None:
-        self._space, self._compose, self._syntax_weight = space, composition, syntax_weight
+        self._composition, self._syntax_weight = composition, syntax_weight
         self._same_pos, self._same_relation = same_pos, same_relation
         self._smooth_leaves = smooth_leaves
-        self._tag_and_row = lru_cache(REMEMBERED)(lambda key: (split_key(key)[1], space._row(key)))
+        self._look_up = lru_cache(REMEMBERED)(lambda key: (split_key(key)[1], space.get(key)))
 
     def describe(self, kind: str, label: str) -> Label:
         key = (kind, label)
-        if kind == "COMP" and self._compose is not None:
+        if kind == "COMP" and self._composition is not None:
             return self._compound(key)
         if kind == "LEX" and self._smooth_leaves:
-            tag, row = self._tag_and_row(label)
-            if row >= 0:
+            tag, vector = self._look_up(label)
+            if vector is not None:
                 group = ("word", tag if self._same_pos else "")
-                return Label(key, group, 1.0, _as_words(group), row)
+                return Label(key, group, 1.0, _as_words(group), vector)
         return Label(key, key, 1.0 if kind in ("LEX", "COMP") else self._syntax_weight)
 
     def _compound(self, key: Key) -> Label:
         relation, head, modifier = split_compound(key[1])
         relation = relation if self._same_relation else ""
-        (head_tag, h), (modifier_tag, m) = self._tag_and_row(head), self._tag_and_row(modifier)
-        h = -1 if head == NO_WORD else h
+        (head_tag, h), (modifier_tag, m) = self._look_up(head), self._look_up(modifier)
+        h = None if head == NO_WORD else h
         group = ("compound", relation, head_tag if self._same_pos else "")
         if modifier == NO_WORD:
-            matches = _as_lone_heads(group, head_tag) if h >= 0 else ()
+            matches = _as_lone_heads(group, head_tag) if h is not None else ()
             return Label(("lone head", relation, head), group, 1.0, matches, h, h)
-        if h < 0 and m < 0:
+        if h is None and m is None:
             return Label(key, group)
         # A word without a vector takes its partner's.
         matches = _as_pairs(relation, head_tag, modifier_tag)
-        return Label(key, group, 1.0, matches, m if h < 0 else h, h if m < 0 else m)
+        return Label(key, group, 1.0, matches, m if h is None else h, h if m is None else m)
 
-    def vectors(self, heads: np.ndarray, modifiers: np.ndarray | None = None) -> np.ndarray:
-        words = self._space._vectors
-        if modifiers is None or self._compose is None:
-            return words[heads]
-        composed = np.asarray(self._compose(words[heads], words[modifiers]), np.float32)
+    def compose(self, heads: np.ndarray, modifiers: np.ndarray) -> np.ndarray:
+        assert self._composition is not None
+        composed = np.asarray(compose_rows(self._composition, heads, modifiers), np.float32)
         norms = np.sqrt(np.vecdot(composed, composed))
         composed /= np.where(norms, norms, 1)[:, None]
         return composed

@@ -7,7 +7,6 @@ encoded while threads compute the last one's tiles, and a block is held only whi
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -25,7 +24,9 @@ T = TypeVar("T")
 BLOCK_NODES = 8192  # bounds a tile's memory however long the sentences are
 PAIRED_NODES = 4096  # of both sides: more would waste cells, and fewer would waste calls
 
-_size = attrgetter("size")
+
+def _size(tree: Tree) -> int:
+    return max(tree.size, 8)  # or tiny trees would make tiles of millions of pairs
 
 
 class Part(NamedTuple):
@@ -63,7 +64,7 @@ class Tiler:
 
     def parts(self, trees: Iterable[Tree]) -> list[Part]:
         with threads.one_blas_thread():
-            return [self._part(*run)[0] for run in cut(trees, _size, BLOCK_NODES)]
+            return [self._part(*run) for run in cut(trees, _size, BLOCK_NODES)]
 
     def between(
         self,
@@ -78,7 +79,7 @@ class Tiler:
         def tasks() -> Iterator[threads.Task]:
             for index, run in enumerate(cut(x, _size, BLOCK_NODES)):
                 if index % shards == shard:
-                    rows = self._part(*run)[0]
+                    rows = self._part(*run)
                     yield from (partial(self._tile, rows, part, store) for part in columns)
 
         threads.run(tasks(), self._threads)
@@ -89,7 +90,7 @@ class Tiler:
         def tasks() -> Iterator[threads.Task]:
             held: list[Part] = []
             for index, run in enumerate(cut(x, _size, BLOCK_NODES)):
-                part, square = self._part(*run)
+                part, square = self._with_norms(self._encoded(*run))
                 yield from (partial(self._tile, rows, part, store) for rows in held)
                 if index % shards == shard:
                     held.append(part)
@@ -105,15 +106,21 @@ class Tiler:
 
         def tasks() -> Iterator[threads.Task]:
             for run, _ in cut(zip(x, y, strict=True), lambda p: sum(map(_size, p)), PAIRED_NODES):
-                a = self._part(run, x[run])[0]
-                yield partial(compare, a, a if y is x else self._part(run, y[run])[0])
+                a = self._part(run, x[run])
+                yield partial(compare, a, a if y is x else self._part(run, y[run]))
 
         threads.run(tasks(), self._threads)
         return values
 
-    def _part(self, run: slice, trees: Sequence[Tree]) -> tuple[Part, np.ndarray]:
-        """The second result is the unnormalised kernel among those trees."""
-        part = Part(run, encode(trees, self._similarity), np.ones(len(trees)))
+    def _part(self, run: slice, trees: Sequence[Tree]) -> Part:
+        part = self._encoded(run, trees)
+        return self._with_norms(part)[0] if self._normalize else part
+
+    def _encoded(self, run: slice, trees: Sequence[Tree]) -> Part:
+        return Part(run, encode(trees, self._similarity), np.ones(len(trees)))
+
+    def _with_norms(self, part: Part) -> tuple[Part, np.ndarray]:
+        """The second result is the unnormalised kernel among its trees, which gives the norms."""
         square = self._values(part, part)
         if self._normalize:
             norms = np.sqrt(square.diagonal())

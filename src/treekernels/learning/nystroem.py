@@ -1,6 +1,6 @@
 """The Nyström map as a scikit-learn transformer."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from numbers import Integral
 from typing import Any, Self
 
@@ -28,7 +28,7 @@ class Nystroem(TransformerMixin, BaseEstimator):
     After `fit`, `components_` holds the landmarks and `component_indices_` their indices.
     """
 
-    components_: list[Tree]
+    _compare: Callable[[list[Tree]], np.ndarray]
     _projection: np.ndarray
 
     def __init__(
@@ -50,16 +50,17 @@ class Nystroem(TransformerMixin, BaseEstimator):
         rows = choose_landmarks(len(trees), self.n_components, self.random_state)
         self.component_indices_ = np.array(rows)
         self.components_ = [trees[row] for row in rows]
+        self._compare = self.kernel.against(self.components_)
         self._projection = projection(self.kernel(self.components_))
         return self
 
     def transform(self, X: Iterable[Tree]) -> np.ndarray:
         check_is_fitted(self)
-        trees, compare = tree_list(X, "X"), self.kernel.against(self.components_)
+        trees = tree_list(X, "X")
         features = np.empty((len(trees), self._projection.shape[1]))
         for start in range(0, len(trees), BATCH):
             rows = slice(start, start + BATCH)
-            features[rows] = compare(trees[rows]) @ self._projection
+            features[rows] = self._compare(trees[rows]) @ self._projection
         return features
 
     def fit_transform(self, X: Iterable[Tree], y: Any = None) -> np.ndarray:

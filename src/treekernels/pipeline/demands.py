@@ -6,12 +6,12 @@ A file that is not made yet counts as empty; Snakemake asks again before it subm
 """
 
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from treekernels.kernels.values import read_landmarks, read_values
 from treekernels.parsing.choice import read_choice
 from treekernels.space.work import text_bytes, whole_shards
 
@@ -39,43 +39,47 @@ class Demand(NamedTuple):
 
 
 def demand(rule: str, arguments: Mapping[str, Any], most_threads: int, attempt: int) -> Demand:
-    work = _WORK[rule](**arguments)
+    return _demand(_WORK[rule](**arguments), most_threads, attempt)
+
+
+def _demand(work: Work, most_threads: int, attempt: int) -> Demand:
     threads = min(work.threads, most_threads)
-    memory = BASE_MB + work.megabytes + 200 * (threads - 1)
+    memory = BASE_MB + work.megabytes + 60 * (threads - 1)
     minutes = BASE_MINUTES + work.seconds / threads / 60
     return Demand(threads, math.ceil(memory) * attempt, math.ceil(minutes) * attempt)
 
 
 def gram_shards(files: Sequence[str], landmarks: int | None = None) -> int:
     """From the size of a data set's text, so that a job is neither too long nor too large."""
-    trees = TREES_PER_TEXT * _size(*files)
-    seconds = _kernel_seconds(trees, landmarks) / CAUTION
+    trees = _trees_of(files)
+    seconds = _kernel_work(trees, landmarks, 1).seconds / CAUTION
     held = 0 if landmarks else BLOCKS_PER_TREES * trees
     return whole_shards(max(seconds / SHARD_SECONDS, held / HELD_MB), MOST_SHARDS)
 
 
-def matrix_memory(
-    files: Sequence[str], rows: int, landmarks: int | None, shards: int
-) -> tuple[float, float]:
-    """The MB that a Gram job and a training will ask for, told from the data set's text."""
-    computing = _kernel_mb(TREES_PER_TEXT * _size(*files), landmarks, shards)
-    return BASE_MB + computing, BASE_MB + _training_mb(rows, landmarks)
+def gram_mb(files: Sequence[str], landmarks: int | None, shards: int, most_threads: int) -> int:
+    """What a Gram job will ask for, told from the data set's text."""
+    return _demand(_kernel_work(_trees_of(files), landmarks, shards), most_threads, 1).mem_mb
 
 
-def _kernel_seconds(trees: float, landmarks: int | None) -> float:
-    """CSPTK takes 2 s on the 4.2 MB of UIUC's 6,000 trees."""
-    columns = trees / 2 if landmarks is None else min(landmarks / TREES_IN_A_MB, trees)
-    return CAUTION * trees * columns / 4.4
+def svm_mb(rows: int, columns: int, problems: int) -> float:
+    """A problem is a class and a fold. A full matrix is only mapped, but slow unless in memory."""
+    cells = 4.4 * rows**2 if columns == rows else 14 * rows * columns + 60 * columns**2
+    return (cells + (2000 + 70 * problems) * rows) / 1e6
 
 
-def _kernel_mb(trees: float, landmarks: int | None, shards: int) -> float:
-    return BLOCKS_PER_TREES * (trees / shards if landmarks is None else landmarks / TREES_IN_A_MB)
+def _trees_of(files: Sequence[str]) -> float:
+    return TREES_PER_TEXT * sum(map(text_bytes, files)) / 1e6
 
 
-def _training_mb(rows: int, landmarks: int | None) -> float:
-    """A full matrix is only mapped, but training is slow unless it all stays in memory."""
-    cells = 4.4 * rows**2 if landmarks is None else 12 * rows * landmarks + 60 * landmarks**2
-    return (cells + 4000 * rows) / 1e6
+def _kernel_work(trees: float, landmarks: int | None, shards: int) -> Work:
+    """CSPTK takes 2 s on the 4.2 MB of UIUC's 6,000 trees, and each shard 1 s to read them."""
+    held, columns = trees / shards, trees / 2
+    if landmarks:
+        held = columns = min(landmarks / TREES_IN_A_MB, trees)
+    seconds = CAUTION * trees * columns / 4.4 / shards
+    threads = max(math.ceil(seconds / THREAD_SECONDS), 1)
+    return Work(BLOCKS_PER_TREES * held, seconds + CAUTION * trees / 4, threads)
 
 
 def _size(*paths: str | None) -> float:
@@ -84,15 +88,11 @@ def _size(*paths: str | None) -> float:
     return sum(file.stat().st_size for file in files) / 1e6
 
 
-def _rows(path: str, row_end: bytes) -> int:
-    if not Path(path).exists():
-        return 0
-    return _occurrences(path, Path(path).stat().st_mtime, row_end)
-
-
 @cache
-def _occurrences(path: str, _modified: float, text: bytes) -> int:
-    return Path(path).read_bytes().count(text)
+def _rows_and_labels(dataset: str, _modified: float) -> tuple[int, int]:
+    content = Path(dataset).read_bytes()
+    labels = re.findall(rb'(?m)^ *"gold": (.*)', content)
+    return len(labels), len(set(labels))
 
 
 def _read_corpus(files: list[str], shards: int, **_: Any) -> Work:
@@ -134,10 +134,7 @@ def _parse_dataset(dataset: str, parser: str) -> Work:
 
 
 def _compute_shard(trees: str, shards: int, landmarks: Any = None, **_: Any) -> Work:
-    size, count = _size(trees), landmarks and landmarks["count"]
-    seconds = _kernel_seconds(size, count) / shards
-    threads = max(math.ceil(seconds / THREAD_SECONDS), 1)
-    return Work(_kernel_mb(size, count, shards), seconds + 2 * size * threads, threads)
+    return _kernel_work(_size(trees), landmarks and landmarks["count"], shards)
 
 
 def _merge_shards(shards: list[str]) -> Work:
@@ -145,21 +142,23 @@ def _merge_shards(shards: list[str]) -> Work:
 
 
 def _compare_bags(parses: str, pairs: bool, landmarks: Any = None) -> Work:
-    rows = 0 if pairs else _rows(parses, b"\n\n")
-    cells = rows * (landmarks["count"] if landmarks else rows) / 1e6
-    return Work(30 * _size(parses), 5 * _size(parses) + cells / 10)
+    size = _size(parses)  # 2.3 MB for UIUC, whose full matrix takes 1 s
+    return Work(30 * size, 5 * size + (0 if pairs or landmarks else size**2 / 2))
 
 
-def _train_model(learner: str, search: Mapping[str, Any], values: list[str], **_: Any) -> Work:
-    fits = search["folds"] * math.prod(len(v) for v in search.values() if isinstance(v, list))
-    if not Path(values[0]).exists():
+def _train_model(
+    learner: str, search: Mapping[str, Any], dataset: str, values: list[str], **_: Any
+) -> Work:
+    if not (Path(dataset).exists() and _size(*values)):
         return Work(0, 0)
-    rows, columns = len(read_values(values[0])), read_landmarks(values[0])
-    landmarks = search.get("landmarks") if columns is None else len(columns)
-    if landmarks:
-        return Work(_training_mb(rows, landmarks), fits * rows * landmarks / 3e6)
+    rows, classes = _rows_and_labels(dataset, Path(dataset).stat().st_mtime)
+    fits = search["folds"] * math.prod(len(v) for v in search.values() if isinstance(v, list))
     if learner == "svm":
-        return Work(_training_mb(rows, None), fits * rows**2 / 1e7)
+        columns = min(math.ceil(_size(*values) * 1e6 / 4 / rows), rows)
+        megabytes = svm_mb(rows, columns, classes * (search["folds"] + 1))
+        return Work(megabytes, fits * classes * rows * columns / 2e7)
+    if columns := min(search.get("landmarks", 0), rows):
+        return Work((40 * rows + 60 * columns) * columns / 1e6, fits * rows * columns / 3e6)
     return Work(500, fits * rows**2 / 5e6)
 
 

@@ -1,7 +1,7 @@
 """What a run's matrices will need, said before it starts."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,48 +12,61 @@ from treekernels.pipeline import demands
 
 
 class Matrices(NamedTuple):
-    """Those of one task."""
+    """Those of one task that classifies texts."""
 
     task: str
     files: Sequence[str]  # its training and test texts
-    paths: Sequence[str]
+    sharded: Mapping[str, bool]  # by path
     shards: int
+    threads: int
     landmarks: int | None
+    folds: int
 
 
-def forecast(tasks: Sequence[Matrices]) -> Iterator[str]:
+def forecast(tasks: Sequence[Matrices], outdated: Container[str]) -> Iterator[str]:
     """A line for each task with a matrix still to make, and a warning for what will not fit."""
-    all_disk = 0.0
-    for task, files, paths, shards, landmarks in tasks:
-        if not (missing := sum(not Path(path).exists() for path in paths)):
-            continue
-        if not all(Path(file).is_file() for file in files):
-            yield f"{task}: the size of its matrices is not known until its texts are fetched."
-            continue
-        train, test = (sum(1 for _ in numbered_lines(file, latin1=True)) for file in files)
-        rows, columns = train + test, min(landmarks, train) if landmarks else None
-        matrix_mb = 4 * rows * (columns or rows) / 1e6
-        disk, shard_disk = missing * matrix_mb, missing * matrix_mb / (1 if columns else 2)
-        computing, training = demands.matrix_memory(files, rows, columns, shards)
-        all_disk += disk + shard_disk
-        yield (
-            f"{task}: {missing} {'matrix' if missing == 1 else 'matrices'} of {rows:,} x "
-            f"{columns or rows:,} to make. Disk: {_gb(disk)}, and up to {_gb(shard_disk)} for "
-            f"shards meanwhile. Memory: up to {_gb(computing)} for a Gram job, and "
-            f"{_gb(training)} to train."
-        )
-        if training > (memory := psutil.virtual_memory().total / 1e6):
-            advice = "lower" if landmarks else "set"
-            yield (
-                f"Warning: this machine has {_gb(memory)} of memory, too little to train on "
-                f"{task} here; {advice} tasks.{task}.landmarks."
-            )
+    disk = 0.0
+    for task in tasks:
+        paths = [path for path in task.sharded if path in outdated or not Path(path).exists()]
+        if paths and not all(Path(file).is_file() for file in task.files):
+            yield f"{task.task}: the size of its matrices is not known until its texts are fetched."
+        elif paths:
+            megabytes, lines = _needs(task, paths)
+            disk += megabytes
+            yield from lines
     results = next(path for path in (Path("results"), Path()) if path.exists())
-    if all_disk > (free := shutil.disk_usage(results).free / 1e6):
+    if disk > (free := shutil.disk_usage(results).free / 1e6):
         yield (
-            f"Warning: the matrices need up to {_gb(all_disk)} of disk, and {_gb(free)} is free; "
+            f"Warning: the matrices need up to {_gb(disk)} of disk, and {_gb(free)} is free; "
             "make room, or use landmarks."
         )
+
+
+def _needs(task: Matrices, paths: Sequence[str]) -> tuple[float, list[str]]:
+    """The most disk in MB, and what to say."""
+    train, test = (_labels(file) for file in task.files)
+    rows = len(train) + len(test)
+    columns = min(task.landmarks, len(train)) if task.landmarks else rows
+    matrix = 4 * rows * columns / 1e6
+    shards = sum(task.sharded[path] for path in paths) * matrix / (1 if task.landmarks else 2)
+    computing = demands.gram_mb(task.files, task.landmarks, task.shards, task.threads)
+    training = demands.BASE_MB + demands.svm_mb(rows, columns, len(set(train)) * (task.folds + 1))
+    lines = [
+        f"{task.task}: {len(paths)} {'matrix' if len(paths) == 1 else 'matrices'} of {rows:,} x "
+        f"{columns:,} to make. Disk: {_gb(len(paths) * matrix)}, and up to "
+        f"{_gb(len(paths) * matrix + shards)} on the way. Memory: up to {_gb(computing)} for a "
+        f"Gram job, and {_gb(training)} to train."
+    ]
+    if training > (memory := psutil.virtual_memory().total / 1e6):
+        lines.append(
+            f"Warning: this machine has {_gb(memory)} of memory, too little to train on "
+            f"{task.task} here; {'lower' if task.landmarks else 'set'} tasks.{task.task}.landmarks."
+        )
+    return len(paths) * matrix + shards, lines
+
+
+def _labels(file: str) -> list[str]:
+    return [line.partition(":")[0] for _, line in numbered_lines(file, latin1=True)]
 
 
 def _gb(megabytes: float) -> str:

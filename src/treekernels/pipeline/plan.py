@@ -177,7 +177,9 @@ class Plan:
         }
         if task["format"] != "sts":
             paths = [self.steps[made["model"]].arguments["values"][0] for made in models.values()]
-            self.matrices.append(Matrices(name, texts, paths, shards, landmarks))
+            sharded = {path: "shards" in self.steps[path].arguments for path in paths}
+            threads, folds = self.config["gram"]["threads"], self.config["svm"]["folds"]
+            self.matrices.append(Matrices(name, texts, sharded, shards, threads, landmarks, folds))
         scores = self.steps.final(
             "score_task",
             {"task": name},

@@ -80,16 +80,12 @@ class WordSpace(Mapping[str, np.ndarray]):
             low: row for key, row in reversed(self._rows.items()) if (low := key.lower()) != key
         }
 
-    def _row(self, key: str) -> int:
-        """-1 if the key has no vector."""
-        row = self._rows.get(key, -1)
-        if row < 0 and isinstance(key, str):
-            lemma = split_key(key)[0]
-            return self._rows[lemma] if lemma in self._rows else self._cased_rows.get(lemma, -1)
-        return row
-
     def __getitem__(self, key: str) -> np.ndarray:
-        if (row := self._row(key)) < 0:
+        row = self._rows.get(key)
+        if row is None and isinstance(key, str):
+            lemma = split_key(key)[0]
+            row = self._rows[lemma] if lemma in self._rows else self._cased_rows.get(lemma)
+        if row is None:
             raise KeyError(key)
         return self._vectors[row]
 
