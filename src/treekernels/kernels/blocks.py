@@ -32,7 +32,7 @@ class Labels(NamedTuple):
 
 
 class Matches(NamedTuple):
-    """Sorted by what they offer. Each is that of a run of labels, and a run of vectors."""
+    """Each is that of a run of labels, and a run of vectors."""
 
     offers: np.ndarray
     seeks: np.ndarray
@@ -123,7 +123,7 @@ def _matches(
         for index, matches in enumerate(families)
         for match in matches
     ]
-    offers, seeks, composed, owner = np.array(sorted(listed), np.int64).reshape(-1, 4).T.copy()
+    offers, seeks, composed, owner = np.array(listed, np.int64).reshape(-1, 4).T.copy()
     _, first_label, length = np.unique(family, return_index=True, return_counts=True)
     needed = np.zeros((2, len(families)), bool)
     needed[composed, owner] = True

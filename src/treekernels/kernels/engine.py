@@ -28,7 +28,10 @@ class Decay(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """Row r has `length[r]` values from `start[r]` on, and then a 0. They begin at `first[r]`."""
+    """Row r has `length[r]` values from `start[r]` on, and a spare one.
+
+    They are those of the columns from `first[r]` on. In Δ, the spare value is 0.
+    """
 
     start: np.ndarray
     first: np.ndarray
