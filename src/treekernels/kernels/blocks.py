@@ -157,9 +157,11 @@ def _subtrees(
     order = np.lexsort((label[example], repeats, label_group[label[example]]))
     example, at_node = example[order], _ranks(order)[at_node]
 
-    label, arity, brood = label[example], arity[example], shared.brood[example]
+    label, arity = label[example], arity[example]
     group, slot_start = label_group[label], _starts(arity)
     child_nodes = np.repeat(shared.first_child[example] - slot_start[:-1], arity)
+    # A leaf is no twin, so that its Δ is computed just before its parent's, and is in the cache.
+    brood = np.where(arity, shared.brood[example], shared.subtree[example])
     _, twins = np.unique(brood * len(group) + group, return_inverse=True)
     return Subtrees(
         subtree_start=_starts(np.bincount(group)),
