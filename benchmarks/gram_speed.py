@@ -4,13 +4,14 @@
 
 SOURCE is a folder with KeLP's UIUC files, train_5500.coarse.klp.gz and TREC_10.coarse.klp.gz, or
 a CoNLL-U file, of which the long sentences are taken. Our time runs from `Tree` objects to the
-normalised matrix, compilation apart, and a pair counts once. Each round times one thread, the peer
-and two threads in turn; a figure is the median over the rounds.
+normalised matrix, compilation apart, and a pair counts once. Each round warms up, and then times
+two threads, one thread and the peer; a figure is the median over the rounds.
 """
 
 import argparse
 import time
 import tracemalloc
+import zlib
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -26,12 +27,12 @@ TOLERANCE = 1e-4  # both peers compute in 32 bits
 
 
 def timed(kernel, trees):
-    """Pairs a second, over at least a second of whole calls, and the matrix."""
+    """Pairs a second, over at least a second of whole calls, and a checksum of the matrix."""
     start, calls = time.perf_counter(), 0
     while (seconds := time.perf_counter() - start) < 1:
         matrix = None  # its memory is free for the next
         matrix, calls = kernel(trees), calls + 1
-    return calls * len(trees) * (len(trees) + 1) / 2 / seconds, matrix
+    return calls * len(trees) * (len(trees) + 1) / 2 / seconds, zlib.crc32(matrix)
 
 
 def working_megabytes(kernel, trees):
@@ -44,14 +45,15 @@ def working_megabytes(kernel, trees):
 
 
 def one_round(kernel, trees, peer):
-    rate, matrix = timed(kernel, trees)
+    kernel(trees)  # compiles, and gets back memory that a virtual machine's host has taken away
+    threaded, checksum = timed(replace(kernel, n_jobs=2), trees)
+    rate, expected = timed(kernel, trees)
+    if checksum != expected:
+        raise SystemExit("Two threads give other values than one")
     few = np.searchsorted(np.cumsum([tree.size for tree in trees]), PEER_NODES)
     theirs, difference = peer(kernel, trees[:few]) if peer else (np.nan, np.nan)
     if peer and not difference < TOLERANCE:
         raise SystemExit(f"The peer's values differ from ours by {difference}")
-    threaded, same = timed(replace(kernel, n_jobs=2), trees)
-    if not np.array_equal(matrix, same):
-        raise SystemExit("Two threads give other values than one")
     return rate, theirs, rate / theirs, difference, threaded / rate
 
 
@@ -68,7 +70,6 @@ def main():
     svm_light_tk = options.svm_light_tk and partial(peers.svm_light_tk, options.svm_light_tk)
     print("kernel\ttrees\tpairs a second\tpeer's\tratio\trange\tdifference\ttwo threads\tMB")
     for name, kernel, trees in inputs.cases(partial(read, options.source)):
-        kernel(trees)  # compiles
         peer = kelp if isinstance(kernel, SPTK) else svm_light_tk
         rounds = np.array([one_round(kernel, trees, peer) for _ in range(options.rounds)])
         ours, theirs, ratio, difference, threads = np.median(rounds, axis=0)
