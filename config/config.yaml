@@ -2,10 +2,11 @@
 # every key. Another config needs only the keys that it changes.
 name: null
 seed: 0
+language: en
 
 corpus:
   files: ["nltk_data://corpus.txt"]
-  language: en
+  language: null
   shards: auto
   hint: null
 
@@ -22,7 +23,7 @@ space:
 parser: [stanza, spacy]
 stanza:
   folder: null
-  language: en
+  language: null
 spacy:
   folder: null
   download:
@@ -55,6 +56,7 @@ gram:
 
 svm:
   C: [1, 3, 10, 30]
+  gamma: [0.1, 0.3, 1]
   folds: 5
 
 svr:

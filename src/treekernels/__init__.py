@@ -1,15 +1,34 @@
 """Fast tree kernels for text. The names below are the public interface; the rest is internal."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from treekernels.errors import InputError
 from treekernels.kernels.composition import Dilation, Product, Sum
 from treekernels.kernels.partial_tree import CSPTK, PTK, SPTK
+from treekernels.parsing.documents import tree_from
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.tree import Tree
 
 if TYPE_CHECKING:
-    from treekernels.learning.nystroem import Nystroem
+    from treekernels.defaults import default_space
+    from treekernels.estimators.nystroem import Nystroem
+    from treekernels.estimators.pairs import PairClassifier, PairRegressor
+    from treekernels.estimators.saving import load_model
+    from treekernels.estimators.texts import TextClassifier, TreeMaker
+    from treekernels.parsing.settings import Parser
+
+# scikit-learn alone takes over a second to import.
+_LAZY = {
+    "Nystroem": "estimators.nystroem",
+    "PairClassifier": "estimators.pairs",
+    "PairRegressor": "estimators.pairs",
+    "Parser": "parsing.settings",
+    "TextClassifier": "estimators.texts",
+    "TreeMaker": "estimators.texts",
+    "default_space": "defaults",
+    "load_model": "estimators.saving",
+}
 
 __all__ = [
     "CSPTK",
@@ -18,16 +37,26 @@ __all__ = [
     "Dilation",
     "InputError",
     "Nystroem",
+    "PairClassifier",
+    "PairRegressor",
+    "Parser",
     "Product",
     "Sum",
+    "TextClassifier",
     "Tree",
+    "TreeMaker",
     "WordSpace",
+    "default_space",
+    "load_model",
+    "tree_from",
 ]
 
 
 def __getattr__(name: str) -> Any:
-    if name == "Nystroem":  # scikit-learn takes over a second to import
-        from treekernels.learning.nystroem import Nystroem
+    if name not in _LAZY:
+        raise AttributeError(f"module 'treekernels' has no attribute {name!r}")
+    return getattr(import_module(f"treekernels.{_LAZY[name]}"), name)
 
-        return Nystroem
-    raise AttributeError(f"module 'treekernels' has no attribute {name!r}")
+
+def __dir__() -> list[str]:
+    return __all__

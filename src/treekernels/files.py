@@ -52,11 +52,8 @@ def read_json(path: StrPath) -> Any:
     return json.loads(Path(path).read_text(encoding="utf-8"))
 
 
-def numbered_lines(path: StrPath, *, latin1: bool = False) -> Iterator[tuple[int, str]]:
-    """Yield (line number, text) for the lines that are not blank, from UTF-8, gzipped or not.
-
-    With `latin1`, a line that is not UTF-8 is read as Latin-1.
-    """
+def numbered_lines(path: StrPath) -> Iterator[tuple[int, str]]:
+    """Yield (line number, text) for the lines that are not blank, from UTF-8, gzipped or not."""
     try:
         with Path(path).open("rb") as file:
             opener: Any = gzip.open if file.read(2) == b"\x1f\x8b" else open
@@ -68,9 +65,7 @@ def numbered_lines(path: StrPath, *, latin1: bool = False) -> Iterator[tuple[int
                 try:
                     line.encode()
                 except UnicodeEncodeError:
-                    if not latin1:
-                        raise InputError(f"{path}, line {number}: not UTF-8 text") from None
-                    line = line.encode(errors="surrogateescape").decode("latin-1")
+                    raise InputError(f"{path}, line {number}: not UTF-8 text") from None
                 if line.strip():
                     yield number, line.rstrip("\n")
     except (OSError, EOFError, zlib.error) as error:

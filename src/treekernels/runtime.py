@@ -1,13 +1,13 @@
 """Threads and progress bars."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 
 def usable_threads(wanted: int | None) -> int:
     """joblib's meaning of `n_jobs`, but never more than the cores that this process may use."""
-    if wanted == 1:
+    if wanted == 1:  # spares importing joblib
         return 1
     from joblib import cpu_count, effective_n_jobs
 
@@ -20,3 +20,11 @@ def progress(items: Iterable[Any] | None, what: str, **options: Any) -> Any:
 
     interval = 0.5 if sys.stderr.isatty() else 20  # a log file keeps every update
     return tqdm(items, desc=what, delay=5, mininterval=interval, maxinterval=60, **options)
+
+
+def batches(items: Sequence[Any], what: str, size: int = 2048) -> Iterator[Any]:
+    """Runs of the items, with a bar."""
+    with progress(None, what, total=len(items), unit=" texts") as bar:
+        for start in range(0, len(items), size):
+            yield (batch := items[start : start + size])
+            bar.update(len(batch))

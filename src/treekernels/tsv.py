@@ -6,13 +6,21 @@ import pandas as pd
 
 from treekernels.files import StrPath, write_text
 
-_FORMULA = re.compile(r"^(?=[=+@-])(?![+-][\d.]+$)")
+_FORMULA = re.compile(r"^(?=\s*[=+@-])(?![+-][\d.,]+([eE][+-]?\d+)?$)")
+
+
+def as_tsv(table: pd.DataFrame) -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    safe = table.map(_as_text).rename(columns=_as_text)
+    return safe.to_csv(sep="\t", index=False, float_format="%.8g", lineterminator="\n")
+
+
+def _as_text(cell: object) -> object:
+    return _FORMULA.sub("'", cell) if isinstance(cell, str) else cell
 
 
 def write_tsv(path: StrPath, table: pd.DataFrame) -> None:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
-    safe = table.map(lambda cell: _FORMULA.sub("'", cell) if isinstance(cell, str) else cell)
-    write_text(path, safe.to_csv(sep="\t", index=False, float_format="%.8g", lineterminator="\n"))
+    write_text(path, as_tsv(table))
 
 
 def read_tsv(path: StrPath, *, as_text: bool = False) -> pd.DataFrame:

@@ -3,8 +3,8 @@ $schema: https://json-schema.org/draft/2020-12/schema
 type: object
 additionalProperties: false
 required:
-  [name, seed, corpus, space, parser, stanza, spacy, trees, kernel, composition, gram, svm, svr,
-   tasks, inputs]
+  [name, seed, language, corpus, space, parser, stanza, spacy, trees, kernel, composition, gram,
+   svm, svr, tasks, inputs]
 
 $defs:
   count: {type: integer, minimum: 1}
@@ -21,6 +21,11 @@ $defs:
     description: a name of letters, digits, '_' and '-'
     type: string
     pattern: ^\w[\w-]*$
+  own_language:
+    description: a language's code, or null
+    type: [string, "null"]
+    pattern: ^\w[\w-]*$
+  optional_text: {type: [string, "null"], minLength: 1}
   sha256:
     description: a SHA-256 of 64 lower-case hexadecimal digits
     type: string
@@ -59,13 +64,14 @@ properties:
     type: [string, "null"]
     pattern: ^\w[\w.-]*$
   seed: {type: integer, minimum: 0, maximum: 4294967295}
+  language: {$ref: "#/$defs/word"}
 
   corpus:
     type: object
     additionalProperties: false
     properties:
       files: {type: array, minItems: 1, items: {$ref: "#/$defs/text"}}
-      language: {$ref: "#/$defs/word"}
+      language: {$ref: "#/$defs/own_language"}
       shards: {$ref: "#/$defs/shards"}
       hint: {type: [string, "null"]}
 
@@ -73,7 +79,7 @@ properties:
     type: object
     additionalProperties: false
     properties:
-      vectors: {type: [string, "null"], minLength: 1}
+      vectors: {$ref: "#/$defs/optional_text"}
       window: {$ref: "#/$defs/count"}
       min_count: {$ref: "#/$defs/count"}
       features: {$ref: "#/$defs/count"}
@@ -94,7 +100,7 @@ properties:
     additionalProperties: false
     properties:
       folder: {type: [string, "null"]}
-      language: {$ref: "#/$defs/word"}
+      language: {$ref: "#/$defs/own_language"}
   spacy:
     type: object
     additionalProperties: false
@@ -148,6 +154,7 @@ properties:
     additionalProperties: false
     properties:
       C: {$ref: "#/$defs/positives"}
+      gamma: {$ref: "#/$defs/positives"}
       folds: {$ref: "#/$defs/folds"}
   svr:
     type: object
@@ -164,11 +171,23 @@ properties:
     additionalProperties:
       type: [object, "null"]
       additionalProperties: false
-      required: [format, train, test, models]
+      required: [train]
       properties:
-        format: {enum: [uiuc, sts]}
         train: {$ref: "#/$defs/text"}
-        test: {$ref: "#/$defs/text"}
+        test: {$ref: "#/$defs/optional_text"}
+        format: {enum: [csv, tsv, xlsx, jsonl, uiuc, sts, conllu, penn, klp, null]}
+        encoding: {$ref: "#/$defs/optional_text"}
+        sheet: {$ref: "#/$defs/optional_text"}
+        tree: {$ref: "#/$defs/optional_text"}
+        columns:
+          type: object
+          additionalProperties: false
+          properties:
+            text: {$ref: "#/$defs/text"}
+            text_a: {$ref: "#/$defs/text"}
+            text_b: {$ref: "#/$defs/text"}
+            label: {$ref: "#/$defs/text"}
+            score: {$ref: "#/$defs/text"}
         landmarks: {type: [integer, "null"], minimum: 1}
         models: {type: array, minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/text"}}
 

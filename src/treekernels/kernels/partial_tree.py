@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
-from math import isfinite
-from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from treekernels.errors import InputError
 from treekernels.kernels.composition import Composition, operator_for
-from treekernels.kernels.matrices import into
 from treekernels.kernels.similarity import Equality, Smoothing
+from treekernels.kernels.tiled import TiledKernel
 from treekernels.space.word_space import WordSpace
-from treekernels.trees.tree import Tree
 
 if TYPE_CHECKING:  # numba is imported at the first call
     from treekernels.kernels.tiler import Tiler
 
 
 @dataclass(frozen=True, kw_only=True)
-class PTK:
+class PTK(TiledKernel):
     """The partial tree kernel: nodes match if their labels are equal.
 
     lam: decay for gaps in a sequence of children.
@@ -41,38 +35,11 @@ class PTK:
     n_jobs: int | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self._require_number("lam", "mu", positive=True)
         self._require_number("terminal_factor")
         if self.formula not in ("kelp", "paper"):
             raise InputError(f"formula must be 'kelp' or 'paper', not {self.formula!r}")
-        if self.n_jobs is not None and not (isinstance(self.n_jobs, Integral) and self.n_jobs):
-            raise InputError(f"n_jobs must be None or a non-zero integer, not {self.n_jobs!r}")
-
-    def __call__(self, X: Iterable[Tree], Y: Iterable[Tree] | None = None) -> np.ndarray:
-        """The matrix of shape (len(X), len(Y)). Without Y, the Gram matrix of X."""
-        x = tree_list(X, "X")
-        if Y is not None:
-            return self.against(Y)(x)
-        matrix = np.empty((len(x), len(x)))
-        self._tiler().upper(x, into(matrix, mirrored=True))
-        return matrix
-
-    def against(self, Y: Iterable[Tree]) -> Callable[[Iterable[Tree]], np.ndarray]:
-        """A function of X that gives `kernel(X, Y)`, with the work on Y done once, here."""
-        return _Against(self, tree_list(Y, "Y"))
-
-    def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
-        """K(X[i], Y[i]) for each i, of shape (len(X),)."""
-        x, y = tree_list(X, "X"), tree_list(Y, "Y")
-        if len(x) != len(y):
-            raise InputError(f"paired needs as many trees in X as in Y, not {len(x)} and {len(y)}")
-        return self._tiler().paired(x, y)
-
-    def diag(self, X: Iterable[Tree]) -> np.ndarray:
-        """K(X[i], X[i]) for each i, of shape (len(X),)."""
-        x = tree_list(X, "X")
-        values = self._tiler().paired(x, x)
-        return (values > 0).astype(float) if self.normalize else values
 
     def _similarity(self) -> Equality:
         return Equality()
@@ -92,14 +59,6 @@ class PTK:
             two_leaves=lam**2 * terminal if kelp else lam * terminal,
         )
         return Tiler(self._similarity(), decay, self.normalize, self.n_jobs)
-
-    def _require_number(self, *names: str, positive: bool = False) -> None:
-        for name in names:
-            value = getattr(self, name)
-            if not (isinstance(value, Real) and isfinite(value)) or value < 0:
-                raise InputError(f"{name} must be a finite number, not negative; got {value!r}")
-            if positive and not value:
-                raise InputError(f"{name} must be above 0")
 
 
 @dataclass(frozen=True)
@@ -153,29 +112,3 @@ class CSPTK(SPTK):
             same_relation=self.same_relation,
             smooth_leaves=self.smooth_leaves,
         )
-
-
-class _Against:
-    def __init__(self, kernel: PTK, trees: list[Tree]) -> None:
-        self._kernel, self._trees, self._tiler = kernel, trees, kernel._tiler()
-        self._columns = self._tiler.parts(trees)
-
-    def __call__(self, X: Iterable[Tree]) -> np.ndarray:
-        x = tree_list(X, "X")
-        matrix = np.empty((len(x), len(self._trees)))
-        self._tiler.between(x, self._columns, into(matrix))
-        return matrix
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Blocks hold this process's hashes, so another must make its own."""
-        return _Against, (self._kernel, self._trees)
-
-
-def tree_list(items: Iterable[Tree], name: str) -> list[Tree]:
-    if isinstance(items, Tree | str):
-        raise TypeError(f"{name} must be a list of trees, not one {type(items).__name__}")
-    trees = list(items)
-    for index, tree in enumerate(trees):
-        if not isinstance(tree, Tree):
-            raise TypeError(f"{name}[{index}] is a {type(tree).__name__}; make it with Tree.parse")
-    return trees

@@ -33,6 +33,16 @@ def flatten(trees: Sequence[Tree]) -> Nodes:
     return Nodes(list(labels), label, arity, np.array([tree.size for tree in trees]))
 
 
+def parents_first(tree: Tree) -> np.ndarray:
+    """Where `flatten` puts each of `tree.nodes()`."""
+    depths, stack = [], [(tree, 0)]
+    while stack:
+        node, depth = stack.pop()
+        depths.append(depth)
+        stack += [(child, depth + 1) for child in reversed(node.children)]
+    return np.argsort(depths, kind="stable").argsort()
+
+
 class Shared(NamedTuple):
     """By node. Children, and their brood, get lower numbers than their parent and its brood."""
 

@@ -16,6 +16,7 @@ from treekernels.kernels import engine, threads
 from treekernels.kernels.blocks import Block, encode
 from treekernels.kernels.matrices import Store, Tile
 from treekernels.kernels.similarity import Equality
+from treekernels.kernels.subtrees import parents_first
 from treekernels.runtime import usable_threads
 from treekernels.trees.tree import Tree
 
@@ -111,6 +112,21 @@ class Tiler:
 
         threads.run(tasks(), self._threads)
         return values
+
+    def by_node(self, tree: Tree, others: Iterable[Tree]) -> np.ndarray:
+        """K(tree, other) split among `tree.nodes()`, by letting each node count as a tree."""
+        [whole] = self.parts([tree])
+        subtrees = whole.block.subtrees
+        split = subtrees._replace(
+            node_start=np.arange(tree.size + 1, dtype=subtrees.node_start.dtype),
+            at_node=subtrees.at_node[parents_first(tree)],
+        )
+        nodes = Part(
+            whole.run, whole.block._replace(subtrees=split), whole.scales.repeat(tree.size)
+        )
+        with threads.one_blas_thread():
+            columns = [self._values(nodes, part) for part in self.parts(others)]
+        return np.hstack([np.empty((tree.size, 0)), *columns])
 
     def _part(self, run: slice, trees: Sequence[Tree]) -> Part:
         part = self._encoded(run, trees)

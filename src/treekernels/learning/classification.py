@@ -1,17 +1,17 @@
-"""Training a classifier. C is chosen by cross-validation on the rows given."""
+"""Training a classifier. Its settings are chosen by cross-validation on the rows given."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import StratifiedGroupKFold
+from sklearn.preprocessing import StandardScaler
 
-from treekernels.errors import InputError
+from treekernels.data.landmarks import choose_landmarks
 from treekernels.learning.fits import Fits, report_capped
 from treekernels.learning.linear import linear_path
-from treekernels.learning.models import Classifier
+from treekernels.learning.models import Classifier, FeatureClassifier, Regressor
 from treekernels.learning.projection import projection
+from treekernels.learning.search import Trial, choose, class_folds
 from treekernels.learning.smo import svm_path
 from treekernels.runtime import progress
 
@@ -19,7 +19,7 @@ from treekernels.runtime import progress
 def train_classifier(
     values: np.ndarray,
     labels: np.ndarray,
-    groups: Sequence[str],
+    groups: Sequence[str | int],
     *,
     C: Sequence[float],
     folds: int,
@@ -30,46 +30,79 @@ def train_classifier(
 
     `values` starts with the labelled rows. It is a Gram matrix, or has a column for each landmark.
     """
-    fold, rows = _folds(labels, groups, folds, seed), np.arange(len(labels))
-    classes, candidates = np.unique(labels), sorted(set(C))
+    fold = class_folds(labels, groups, folds, seed)
+    return _best(_trials(values, labels, fold, C, landmarks), labels, fold, landmarks)
+
+
+def train_feature_classifier(
+    features: np.ndarray,
+    labels: np.ndarray,
+    groups: Sequence[str | int],
+    *,
+    C: Sequence[float],
+    gamma: Sequence[float],
+    folds: int,
+    seed: int,
+    landmarks: int | None = None,
+) -> tuple[FeatureClassifier, dict[str, Any]]:
+    """The same on an RBF kernel of the standardised features, whose gamma is chosen too."""
+    fold, scaler = class_folds(labels, groups, folds, seed), StandardScaler().fit(features)
+    rows = None if landmarks is None else np.array(choose_landmarks(len(labels), landmarks, seed))
+    points, unset = scaler.transform(features), np.empty(0)
+
+    def trials() -> Iterator[Trial]:
+        for width in gamma:
+            scaling = scaler.mean_, scaler.scale_, np.array(width)
+            blank = Regressor(*scaling, points if rows is None else points[rows], unset, unset)
+            for trial in _trials(blank.kernel(features), labels, fold, C, rows):
+                svm = trial.model
+                arrays = points[svm.support], svm.weights, svm.intercepts, svm.classes
+                settings = trial.settings | {"gamma": width}
+                yield trial._replace(settings=settings, model=FeatureClassifier(*scaling, *arrays))
+
+    return _best(trials(), labels, fold, rows)
+
+
+def _best(
+    search: Iterable[Trial], labels: np.ndarray, fold: np.ndarray, landmarks: np.ndarray | None
+) -> tuple[Any, dict[str, Any]]:
+    trials = list(progress(search, "Choosing the SVM", unit=" settings"))
+    best, held_out = choose(trials, np.array([t.held_out != labels for t in trials]), fold)
+    record = {
+        "chosen": best.settings,
+        "validated": 100 * (held_out == labels).mean(),
+        "held_out": held_out.tolist(),
+        "folds": int(fold.max()) + 1,
+    }
+    if landmarks is not None:
+        record["landmarks"] = len(landmarks)
+    return best.model, report_capped(sum(trial.capped for trial in trials)) | record
+
+
+def _trials(
+    values: np.ndarray,
+    labels: np.ndarray,
+    fold: np.ndarray,
+    C: Sequence[float],
+    landmarks: np.ndarray | None,
+) -> Iterator[Trial]:
+    rows, classes, costs = np.arange(len(labels)), np.unique(labels), sorted(set(C))
     # A problem for each class against the rest, without each fold and then with all rows.
-    used = fold[:, None] != np.arange(folds + 1)
+    used = fold[:, None] != np.arange(fold.max() + 2)
     signs = used[:, :, None] * np.where(labels[:, None] == classes, 1, -1).astype(np.int8)[:, None]
     signs = signs.reshape(len(labels), -1)
     if landmarks is None:
-        columns, path = rows, svm_path(values, signs, candidates)
+        columns, path = rows, svm_path(values, signs, costs)
     else:
-        columns, path = landmarks, _on_landmarks(values, landmarks, signs, candidates)
-
-    models, correct, capped = [], [], 0
-    for fits in progress(path, "Choosing C", total=len(candidates)):
-        held_out = fits.decisions.reshape(len(labels), folds + 1, -1)[rows, fold]
-        correct.append((classes[held_out.argmax(axis=1)] == labels).sum())
+        columns, path = landmarks, _on_landmarks(values, landmarks, signs, costs)
+    for cost, fits in zip(costs, path, strict=True):
+        held_out = fits.decisions.reshape(len(labels), -1, len(classes))[rows, fold]
         weights, intercepts = fits.weights[:, -len(classes) :], fits.intercepts[-len(classes) :]
+        if len(classes) == 2:  # one problem and its mirror image, which rounding has set apart
+            weights, intercepts = ((a - a[..., ::-1]) / 2 for a in (weights, intercepts))
         support = weights.any(axis=1)
-        models.append(Classifier(classes, columns[support], weights[support], intercepts))
-        capped += fits.capped
-    best = int(np.argmax(correct))
-    record = {"chosen": {"C": candidates[best]}, "validated": 100 * correct[best] / len(labels)}
-    if landmarks is not None:
-        record["landmarks"] = len(landmarks)
-    return models[best], report_capped(capped) | record
-
-
-def _folds(labels: np.ndarray, groups: Sequence[str], folds: int, seed: int) -> np.ndarray:
-    sizes = Counter(label for label, _ in set(zip(labels.tolist(), groups, strict=True)))
-    if len(sizes) < 2:
-        raise InputError("the training rows have only one class")
-    if sizes[rarest := min(sorted(sizes), key=sizes.__getitem__)] < folds:
-        raise InputError(
-            f"the class {rarest!r} has {sizes[rarest]} distinct training text(s), too few for "
-            f"{folds} folds"
-        )
-    splitter = StratifiedGroupKFold(folds, shuffle=True, random_state=seed)
-    fold = np.empty(len(labels), int)
-    for index, (_, held) in enumerate(splitter.split(labels, labels, groups)):
-        fold[held] = index
-    return fold
+        model = Classifier(classes, columns[support], weights[support], intercepts)
+        yield Trial({"C": cost}, classes[held_out.argmax(axis=1)], fits.capped, model)
 
 
 def _on_landmarks(

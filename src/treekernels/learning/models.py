@@ -40,6 +40,9 @@ class Regressor:
     intercept: np.ndarray
 
     def predict(self, features: np.ndarray) -> np.ndarray:
+        return self.decide(features)
+
+    def decide(self, features: np.ndarray) -> np.ndarray:
         sums = [self.kernel(rows) @ self.weights for rows in _batches(features)]
         return np.concatenate(sums) + self.intercept
 
@@ -51,6 +54,16 @@ class Regressor:
         if self.gamma:
             return np.exp(-self.gamma * cdist(x, self.support_vectors, "sqeuclidean"))
         return x @ self.support_vectors.T
+
+
+@dataclass(frozen=True)
+class FeatureClassifier(Regressor):
+    """An SVM on those features for each class against the rest: `weights` has a column for each."""
+
+    classes: np.ndarray
+
+    def predict(self, features: np.ndarray) -> np.ndarray:
+        return self.classes[self.decide(features).argmax(axis=1)]
 
 
 @dataclass(frozen=True)
@@ -69,19 +82,28 @@ Model = Classifier | Regressor | Unsupervised
 _TYPES: dict[str, type[Model]] = {
     "svm": Classifier,
     "svr": Regressor,
+    "pair_svm": FeatureClassifier,
     "unsupervised": Unsupervised,
 }
 
 
+def taken_apart(model: Model) -> tuple[str, dict[str, np.ndarray]]:
+    [learner] = (name for name, kind in _TYPES.items() if type(model) is kind)
+    return learner, {field.name: getattr(model, field.name) for field in fields(model)}
+
+
+def put_together(learner: str, arrays: dict[str, np.ndarray]) -> Model:
+    return _TYPES[learner](**arrays)
+
+
 def save_model(path: StrPath, model: Model, info: dict[str, Any]) -> None:
-    [learner] = (name for name, kind in _TYPES.items() if isinstance(model, kind))
-    arrays = {field.name: getattr(model, field.name) for field in fields(model)}
+    learner, arrays = taken_apart(model)
     FORMAT.save(path, {"learner": learner, **info}, **arrays)
 
 
 def load_model(path: StrPath) -> tuple[Model, dict[str, Any]]:
     info, arrays = FORMAT.load(path)
     try:
-        return _TYPES[info["learner"]](**arrays), info
+        return put_together(info["learner"], arrays), info
     except (KeyError, TypeError):
         raise InputError(f"{path}: the model is damaged") from None

@@ -1,6 +1,10 @@
 """The Nyström map: features from a text's kernel values with a few landmark texts."""
 
+import logging
+
 import numpy as np
+
+log = logging.getLogger(__name__)
 
 NEGLIGIBLE = 1e-6  # of the largest eigenvalue; kernel values hold about seven digits
 
@@ -13,4 +17,6 @@ def projection(gram: np.ndarray) -> np.ndarray:
     """
     values, vectors = np.linalg.eigh(np.asarray(gram, float))
     kept = np.flatnonzero(values > NEGLIGIBLE * max(values[-1], 0))[::-1]
+    if negative := (values < -NEGLIGIBLE * abs(values[-1])).sum():
+        log.info("The kernel is indefinite: %d of %d directions are dropped", negative, len(values))
     return vectors[:, kept] / np.sqrt(np.maximum(values[kept], -values[0]))

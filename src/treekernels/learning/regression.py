@@ -4,11 +4,10 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import GroupKFold
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
@@ -18,6 +17,8 @@ from treekernels.learning.fits import report_capped
 from treekernels.learning.linear import linear_path
 from treekernels.learning.models import Regressor
 from treekernels.learning.projection import projection
+from treekernels.learning.scores import pearson
+from treekernels.learning.search import Trial, choose, plain_folds
 from treekernels.runtime import progress
 
 MAX_ITERATIONS = 2_000_000  # LIBSVM may never end on badly scaled features
@@ -25,17 +26,10 @@ MAX_ITERATIONS = 2_000_000  # LIBSVM may never end on badly scaled features
 Grid = dict[str, Sequence[float]]
 
 
-class Trial(NamedTuple):
-    settings: dict[str, float]
-    held_out: np.ndarray  # each row's prediction by a model that did not see its fold
-    capped: int
-    model: Regressor | None = None  # from all rows, if that came at no cost
-
-
 def train_regressor(
     features: np.ndarray,
     scores: np.ndarray,
-    groups: Sequence[str],
+    groups: Sequence[str | int],
     *,
     folds: int,
     seed: int,
@@ -43,16 +37,9 @@ def train_regressor(
     **grid: Sequence[float],
 ) -> tuple[Regressor, dict[str, Any]]:
     """Take the C, epsilon and gamma with the least squared error. A group's rows share a fold."""
-    if len(set(groups)) < folds:
-        raise InputError(
-            f"{len(set(groups))} distinct training pair(s) are too few for {folds} folds"
-        )
     if not np.ptp(scores):
         raise InputError("the training pairs all have the same score")
-    fold = np.empty(len(scores), int)
-    splitter = GroupKFold(folds, shuffle=True, random_state=seed)
-    for index, (_, held) in enumerate(splitter.split(scores, groups=groups)):
-        fold[held] = index
+    fold = plain_folds(groups, folds, seed)
     if landmarks is None:
         search = _exact(features, scores, fold, grid)
     else:
@@ -60,9 +47,15 @@ def train_regressor(
         search = _on_landmarks(features, scores, fold, grid, rows)
 
     trials = list(progress(search, "Choosing the SVR", unit=" settings"))
-    best = min(trials, key=lambda trial: np.square(trial.held_out - scores).mean())
+    losses = np.square([trial.held_out - scores for trial in trials])
+    best, held_out = choose(trials, losses, fold)
     model, capped = (best.model, 0) if best.model else fit_svr(features, scores, **best.settings)
-    record = {"chosen": best.settings, "validated": np.corrcoef(best.held_out, scores)[0, 1]}
+    record = {
+        "chosen": best.settings,
+        "validated": float(pearson(held_out, scores)),
+        "held_out": held_out.tolist(),
+        "folds": int(fold.max()) + 1,
+    }
     if landmarks is not None:
         record["landmarks"] = len(rows)
     return model, report_capped(capped + sum(trial.capped for trial in trials)) | record

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
@@ -21,7 +22,7 @@ log = logging.getLogger(__name__)
 BATCH = 256
 
 
-class Parser(Protocol):
+class Backend(Protocol):
     description: str
 
     @staticmethod
@@ -34,14 +35,14 @@ class Parser(Protocol):
         """The words of each text."""
 
 
-PARSERS: dict[str, type[Parser]] = {"stanza": StanzaParser, "spacy": SpacyParser}
+PARSERS: dict[str, type[Backend]] = {"stanza": StanzaParser, "spacy": SpacyParser}
 
 
-def _open(name: str, settings: Mapping[str, Any], threads: int) -> Parser:
+def open_parser(name: str, settings: Mapping[str, Any], threads: int) -> Backend:
     """Load the user's own model folder, or else the cached one, downloading it if need be."""
     try:
         if settings["folder"]:
-            folder = Path(settings["folder"]).expanduser()
+            folder = _own_folder(settings["folder"])
         else:
             model = settings["download"]["sha256"] if "download" in settings else settings
             folder = cache_folder() / f"{name}-{digest(model)}"
@@ -52,12 +53,21 @@ def _open(name: str, settings: Mapping[str, Any], threads: int) -> Parser:
         raise InputError(f"{name}: {' '.join(str(error).split())}") from None
 
 
+def _own_folder(name: str) -> Path:
+    """spaCy's own download installs a model as a package."""
+    if (folder := Path(name).expanduser()).is_dir():
+        return folder
+    if name.isidentifier() and (package := find_spec(name)) and package.submodule_search_locations:
+        return Path(next(iter(package.submodule_search_locations)))
+    raise InputError(f"there is no folder {name}")
+
+
 def choose_parser(candidates: Sequence[tuple[str, Mapping[str, Any]]], record: StrPath) -> None:
     """Record the first of the (name, settings) whose model can be had, and why not the others."""
     passed_over: list[str] = []
     for name, settings in candidates:
         try:
-            description = _open(name, settings, threads=1).description
+            description = open_parser(name, settings, threads=1).description
         except InputError as error:
             passed_over.append(str(error))
             continue
@@ -69,12 +79,12 @@ def choose_parser(candidates: Sequence[tuple[str, Mapping[str, Any]]], record: S
     raise InputError("no parser's model can be had. " + "; ".join(passed_over))
 
 
-def open_chosen(record: StrPath, threads: int) -> Parser:
+def open_chosen(record: StrPath, threads: int) -> Backend:
     choice = read_choice(record)
-    return _open(choice["name"], choice["settings"], threads)
+    return open_parser(choice["name"], choice["settings"], threads)
 
 
-def parse_texts(parser: Parser, texts: Sequence[str]) -> list[Sentence]:
+def parse_texts(parser: Backend, texts: Sequence[str]) -> list[Sentence]:
     """One parse for each text. A text of several sentences is parsed as one."""
     texts = [" ".join(text.split()) for text in texts]
     if "" in texts:

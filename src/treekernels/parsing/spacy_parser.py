@@ -24,6 +24,11 @@ class SpacyParser:
             raise InputError(f"{folder} holds no spaCy pipeline")
         self._nlp = spacy.load(config.parent, exclude=["ner", "senter"])
         meta = self._nlp.meta
+        if (wanted := settings.get("language")) and wanted.partition("-")[0] != meta["lang"]:
+            raise InputError(
+                f"the model {meta['lang']}_{meta['name']} is not for the language {wanted!r}; set "
+                "the language, or name a model's folder"
+            )
         self.description = (
             f"spaCy {version('spacy')}, {meta['lang']}_{meta['name']} {meta['version']}"
         )
@@ -33,9 +38,17 @@ class SpacyParser:
         for doc in docs:
             for token in doc[1:]:
                 token.is_sent_start = False
-        return [[_word(token) for token in doc] for doc in self._nlp.pipe(docs)]
+        return list(map(spacy_words, self._nlp.pipe(docs)))
 
 
-def _word(token: Any) -> Word:
-    head = ROOT if token.head.i == token.i else token.head.i
-    return Word(token.text, token.lemma_ or token.text, token.tag_ or token.pos_, head, token.dep_)
+def spacy_words(span: Any) -> list[Word]:
+    """Of a Doc or a Span, without white space. A word whose head is not among them is a root."""
+    tokens = [token for token in span if not token.is_space]
+    index = {token.i: at for at, token in enumerate(tokens)}
+
+    def word(token: Any) -> Word:
+        head = ROOT if token.head.i == token.i else index.get(token.head.i, ROOT)
+        lemma, tag = token.lemma_ or token.text, token.tag_ or token.pos_
+        return Word(token.text, lemma, tag, head, token.dep_)
+
+    return list(map(word, tokens))

@@ -7,7 +7,7 @@ from typing import Any
 
 from treekernels.errors import InputError
 from treekernels.files import atomic
-from treekernels.trees.sentence import Word
+from treekernels.trees.sentence import ROOT, Word
 
 PROCESSORS = "tokenize,pos,lemma,depparse"
 
@@ -52,15 +52,15 @@ class StanzaParser:
         self.description = f"Stanza {version('stanza')}, language {settings['language']}"
 
     def parse(self, texts: Sequence[str]) -> list[list[Word]]:
-        return [_words(doc) for doc in self._nlp.bulk_process(list(texts))]
+        return [stanza_words(doc.sentences) for doc in self._nlp.bulk_process(list(texts))]
 
 
-def _words(doc: Any) -> list[Word]:
+def stanza_words(sentences: Sequence[Any]) -> list[Word]:
     words: list[Word] = []
-    for sentence in doc.sentences:
+    for sentence in sentences:
         before = len(words)
         for word in sentence.words:
-            head = word.head - 1 + (before if word.head else 0)
+            head = word.head - 1 + before if word.head else ROOT
             tag = word.xpos or word.upos
             words.append(Word(word.text, word.lemma or word.text, tag, head, word.deprel))
     return words

@@ -20,7 +20,7 @@ SHARD_SECONDS = 600  # of one core, against the 10 to 15 that a cluster needs to
 THREAD_SECONDS = 60
 MOST_SHARDS = 16  # of one Gram matrix
 CAUTION = 4  # times the seconds that a kernel took here
-TREES_PER_TEXT = 12  # MB of stored trees, in their largest form
+TREES_PER_FILE = {"texts": 12, "parses": 2, "trees": 2}  # MB stored, in their largest form
 TREES_IN_A_MB = 1400
 BLOCKS_PER_TREES = 27  # MB in memory, for CSPTK at 250 dimensions
 HELD_MB = 800  # of blocks, in a Gram job that is to stay under 2 GB
@@ -49,17 +49,19 @@ def _demand(work: Work, most_threads: int, attempt: int) -> Demand:
     return Demand(threads, math.ceil(memory) * attempt, math.ceil(minutes) * attempt)
 
 
-def gram_shards(files: Sequence[str], landmarks: int | None = None) -> int:
+def gram_shards(files: Sequence[str], given: str, landmarks: int | None) -> int:
     """From the size of a data set's text, so that a job is neither too long nor too large."""
-    trees = _trees_of(files)
+    trees = _trees_of(files, given)
     seconds = _kernel_work(trees, landmarks, 1).seconds / CAUTION
     held = 0 if landmarks else BLOCKS_PER_TREES * trees
     return whole_shards(max(seconds / SHARD_SECONDS, held / HELD_MB), MOST_SHARDS)
 
 
-def gram_mb(files: Sequence[str], landmarks: int | None, shards: int, most_threads: int) -> int:
+def gram_mb(
+    files: Sequence[str], given: str, landmarks: int | None, shards: int, most_threads: int
+) -> int:
     """What a Gram job will ask for, told from the data set's text."""
-    return _demand(_kernel_work(_trees_of(files), landmarks, shards), most_threads, 1).mem_mb
+    return _demand(_kernel_work(_trees_of(files, given), landmarks, shards), most_threads, 1).mem_mb
 
 
 def svm_mb(rows: int, columns: int, problems: int) -> float:
@@ -68,8 +70,8 @@ def svm_mb(rows: int, columns: int, problems: int) -> float:
     return (cells + (2000 + 70 * problems) * rows) / 1e6
 
 
-def _trees_of(files: Sequence[str]) -> float:
-    return TREES_PER_TEXT * sum(map(text_bytes, files)) / 1e6
+def _trees_of(files: Sequence[str], given: str) -> float:
+    return TREES_PER_FILE[given] * sum(map(text_bytes, files)) / 1e6
 
 
 def _kernel_work(trees: float, landmarks: int | None, shards: int) -> Work:
@@ -157,6 +159,10 @@ def _train_model(
         columns = min(math.ceil(_size(*values) * 1e6 / 4 / rows), rows)
         megabytes = svm_mb(rows, columns, classes * (search["folds"] + 1))
         return Work(megabytes, fits * classes * rows * columns / 2e7)
+    if learner == "pair_svm":  # it holds its own kernel's matrix, in 64 bits and more than once
+        columns = min(search.get("landmarks", rows), rows)
+        megabytes = svm_mb(rows, columns, classes * (search["folds"] + 1)) + rows * columns / 4e4
+        return Work(megabytes, fits * classes * rows * columns / 2e6)
     if columns := min(search.get("landmarks", 0), rows):
         return Work((40 * rows + 60 * columns) * columns / 1e6, fits * rows * columns / 3e6)
     return Work(500, fits * rows**2 / 5e6)

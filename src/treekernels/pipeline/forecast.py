@@ -7,31 +7,30 @@ from typing import NamedTuple
 
 import psutil
 
-from treekernels.files import numbered_lines
 from treekernels.pipeline import demands
+from treekernels.pipeline.tasks import Task, read_quietly
 
 
 class Matrices(NamedTuple):
     """Those of one task that classifies texts."""
 
-    task: str
-    files: Sequence[str]  # its training and test texts
+    task: Task
     sharded: Mapping[str, bool]  # by path
     shards: int
     threads: int
-    landmarks: int | None
     folds: int
 
 
-def forecast(tasks: Sequence[Matrices], outdated: Container[str]) -> Iterator[str]:
+def forecast(planned: Sequence[Matrices], outdated: Container[str]) -> Iterator[str]:
     """A line for each task with a matrix still to make, and a warning for what will not fit."""
     disk = 0.0
-    for task in tasks:
-        paths = [path for path in task.sharded if path in outdated or not Path(path).exists()]
-        if paths and not all(Path(file).is_file() for file in task.files):
-            yield f"{task.task}: the size of its matrices is not known until its texts are fetched."
+    for matrices in planned:
+        task = matrices.task
+        paths = [path for path in matrices.sharded if path in outdated or not Path(path).exists()]
+        if paths and not all(Path(file).is_file() for file in task.files.values()):
+            yield f"{task.name}: the size of its matrices is not known until its texts are fetched."
         elif paths:
-            megabytes, lines = _needs(task, paths)
+            megabytes, lines = _needs(matrices, paths)
             disk += megabytes
             yield from lines
     results = next(path for path in (Path("results"), Path()) if path.exists())
@@ -42,17 +41,21 @@ def forecast(tasks: Sequence[Matrices], outdated: Container[str]) -> Iterator[st
         )
 
 
-def _needs(task: Matrices, paths: Sequence[str]) -> tuple[float, list[str]]:
+def _needs(matrices: Matrices, paths: Sequence[str]) -> tuple[float, list[str]]:
     """The most disk in MB, and what to say."""
-    train, test = (_labels(file) for file in task.files)
-    rows = len(train) + len(test)
+    task, files = matrices.task, list(matrices.task.files.values())
+    train, *test = (_labels(file, task) for file in files)
+    rows = len(train) + sum(map(len, test))
     columns = min(task.landmarks, len(train)) if task.landmarks else rows
     matrix = 4 * rows * columns / 1e6
-    shards = sum(task.sharded[path] for path in paths) * matrix / (1 if task.landmarks else 2)
-    computing = demands.gram_mb(task.files, task.landmarks, task.shards, task.threads)
-    training = demands.BASE_MB + demands.svm_mb(rows, columns, len(set(train)) * (task.folds + 1))
+    shards = sum(matrices.sharded[path] for path in paths) * matrix / (1 if task.landmarks else 2)
+    computing = demands.gram_mb(
+        files, task.shape.given, task.landmarks, matrices.shards, matrices.threads
+    )
+    problems = len(set(train)) * (matrices.folds + 1)
+    training = demands.BASE_MB + demands.svm_mb(rows, columns, problems)
     lines = [
-        f"{task.task}: {len(paths)} {'matrix' if len(paths) == 1 else 'matrices'} of {rows:,} x "
+        f"{task.name}: {len(paths)} {'matrix' if len(paths) == 1 else 'matrices'} of {rows:,} x "
         f"{columns:,} to make. Disk: {_gb(len(paths) * matrix)}, and up to "
         f"{_gb(len(paths) * matrix + shards)} on the way. Memory: up to {_gb(computing)} for a "
         f"Gram job, and {_gb(training)} to train."
@@ -60,13 +63,14 @@ def _needs(task: Matrices, paths: Sequence[str]) -> tuple[float, list[str]]:
     if training > (memory := psutil.virtual_memory().total / 1e6):
         lines.append(
             f"Warning: this machine has {_gb(memory)} of memory, too little to train on "
-            f"{task.task} here; {'lower' if task.landmarks else 'set'} tasks.{task.task}.landmarks."
+            f"{task.name} here; {'lower' if task.landmarks else 'set'} tasks.{task.name}.landmarks."
         )
     return len(paths) * matrix + shards, lines
 
 
-def _labels(file: str) -> list[str]:
-    return [line.partition(":")[0] for _, line in numbered_lines(file, latin1=True)]
+def _labels(file: str, task: Task) -> list[str]:
+    table, roles = read_quietly(file, task.layout)
+    return [record.cells[roles.gold or 0] for record in table.records]
 
 
 def _gb(megabytes: float) -> str:

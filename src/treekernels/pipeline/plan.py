@@ -14,6 +14,7 @@ from treekernels.pipeline.forecast import Matrices
 from treekernels.pipeline.model_names import BOW, check_per_kernel, kernel_spec, split_model
 from treekernels.pipeline.references import References
 from treekernels.pipeline.steps import Steps
+from treekernels.pipeline.tasks import Task
 from treekernels.space.work import counting_shards, reading_shards
 
 SHARED = {
@@ -48,7 +49,7 @@ FINAL = {
 class Plan:
     def __init__(self, config: Config, name: str | None) -> None:
         self.config = config
-        self.tasks = {key: task for key, task in config["tasks"].items() if task}
+        self.tasks = [key for key, task in config["tasks"].items() if task is not None]
         if not self.tasks:
             raise InputError("config key 'tasks': every task is switched off")
         taken = {"stages", *PUBLISHED, *FINAL.values()}
@@ -64,12 +65,13 @@ class Plan:
         self.steps = Steps(SHARED | {rule: f"{self.folder}/{path}" for rule, path in FINAL.items()})
         self._named = References(config, self.steps)
         self._used_space: str | None = None
+        self._used_parser: str | None = None
         self.matrices: list[Matrices] = []
         self._report()
         self.steps.known.save()
         # Snakemake makes a deleted file again only if it is a target.
         shared = ("resources/", "results/stages/")
-        self.targets = [self._parser, *(path for path in self.steps if not path.startswith(shared))]
+        self.targets = [p for p in self.steps if p == self._used_parser or not p.startswith(shared)]
 
     def _shards(self, section: str, files: list[str], worth: Callable[[Sequence[str]], int]) -> int:
         """A declared input has no size here: it may not be fetched yet, and plans must agree."""
@@ -83,7 +85,7 @@ class Plan:
             "corpus",
             self._shards("corpus", files, reading_shards),
             files=files,
-            language=self.config["corpus"]["language"],
+            language=self.config["corpus"]["language"] or self.config["language"],
         )
         return self.steps.sharded(
             ("count_shard", "merge_counts"),
@@ -115,23 +117,27 @@ class Plan:
     def _parser(self) -> str:
         names = self.config["parser"]
         names = [names] if isinstance(names, str) else names
-        candidates = [[name, dict(self.config[name])] for name in names]
+        language = {"language": self.config["stanza"]["language"] or self.config["language"]}
+        candidates = [[name, self.config[name] | language] for name in names]
         for _, settings in candidates:
             if settings["folder"] and (folder := Path(settings["folder"]).expanduser()).is_dir():
                 settings["folder"] = self.steps.user_file(folder)
-        return self.steps.shared("choose_parser", "-".join(names), candidates=candidates)
+        parser = self.steps.shared("choose_parser", "-".join(names), candidates=candidates)
+        self._used_parser = parser
+        return parser
 
-    def _kernel_values(self, task: str, name: str, dataset: str, parses: str, shards: int) -> str:
+    def _kernel_values(self, task: Task, name: str, dataset: str, parses: str, shards: int) -> str:
         """A matrix of the task's texts, or one value for each of its pairs."""
-        spec, pairs = kernel_spec(name, self.config), self.tasks[task]["format"] == "sts"
+        spec, pairs = kernel_spec(name, self.config), task.shape.pairs
         columns: dict[str, Any] = {}
-        if not pairs and (count := self.tasks[task].get("landmarks")):
+        if not pairs and (count := task.landmarks):
             columns["landmarks"] = {"dataset": dataset, "count": count, "seed": self.config["seed"]}
         if spec == BOW:
-            return self.steps.shared("compare_bags", task, parses=parses, pairs=pairs, **columns)
-        form, label = spec["form"], f"{task}-{name}"
+            bags = {"parses": parses, "pairs": pairs, **columns}
+            return self.steps.shared("compare_bags", task.name, **bags)
+        form, label = spec["form"], f"{task.name}-{name}"
         trees = self.steps.shared(
-            "build_trees", f"{task}-{form}", parses=parses, form=form, **self.config["trees"]
+            "build_trees", f"{task.name}-{form}", parses=parses, form=form, **self.config["trees"]
         )
         space = None if spec["type"] == "ptk" else self._space
         arguments = {"trees": trees, "kernel": spec, "space": space, **columns}
@@ -139,59 +145,65 @@ class Plan:
             return self.steps.shared("compare_pairs", label, **arguments)
         return self.steps.sharded(("compute_shard", "merge_shards"), label, shards, **arguments)
 
+    def _search(self, task: Task, learner: str) -> dict[str, Any]:
+        search = {**self.config["svr" if learner == "svr" else "svm"], "seed": self.config["seed"]}
+        if not task.shape.pairs:
+            del search["gamma"]
+        elif task.landmarks:
+            search["landmarks"] = task.landmarks
+        return search
+
     def _model(
-        self, task: str, name: str, dataset: str, parses: str, shards: int
+        self, task: Task, name: str, dataset: str, parses: str, shards: int
     ) -> dict[str, str]:
-        pairs = self.tasks[task]["format"] == "sts"
-        is_svr, kernels = split_model(name)
-        with located(f"config key 'tasks.{task}.models'"):
-            if is_svr and not pairs:
-                raise InputError(f"{name!r} scores pairs, but this task classifies texts")
+        kernels = split_model(name)[1]
+        with located(f"config key 'tasks.{task.name}.models'"):
             specs = [kernel_spec(kernel, self.config) for kernel in kernels]
+            learner = task.learner(name)
         values = [self._kernel_values(task, kernel, dataset, parses, shards) for kernel in kernels]
-        wildcards, data = {"task": task, "model": name}, {"dataset": dataset, "values": values}
-        trained = None
-        if is_svr or not pairs:
-            learner = "svr" if is_svr else "svm"
-            search = {**self.config[learner], "seed": self.config["seed"]}
-            if is_svr and (count := self.tasks[task].get("landmarks")):
-                search["landmarks"] = count
-            trained = self.steps.shared(
-                "train_model", f"{task}-{name}", task=task, learner=learner, search=search, **data
-            )
+        wildcards, data = {"task": task.name, "model": name}, {"dataset": dataset, "values": values}
+        trained = learner and self.steps.shared(
+            "train_model",
+            f"{task.name}-{name}",
+            task=task.name,
+            learner=learner,
+            search=self._search(task, learner),
+            **data,
+        )
         model = self.steps.final("store_model", wildcards, trained=trained, kernels=specs, **data)
         predictions = self.steps.final("predict", wildcards, model=model, **data)
         return {"model": model, "predictions": predictions}
 
-    def _task(self, name: str) -> dict[str, Any]:
-        task = self.tasks[name]
-        files = {
-            part: self._named.file(task[part], f"tasks.{name}.{part}") for part in ("train", "test")
-        }
-        dataset = self.steps.shared("read_dataset", name, file_format=task["format"], **files)
-        parses = self.steps.shared("parse_dataset", name, dataset=dataset, parser=self._parser)
-        texts, landmarks = list(files.values()), task.get("landmarks")
-        shards = self._shards("gram", texts, partial(gram_shards, landmarks=landmarks))
-        models = {
-            model: self._model(name, model, dataset, parses, shards) for model in task["models"]
-        }
-        if task["format"] != "sts":
+    def _task(self, task: Task) -> dict[str, Any]:
+        name, shape = task.name, task.shape
+        dataset = parses = self.steps.shared(
+            "read_dataset", name, layout=task.layout, shape=list(shape), **task.files
+        )
+        if shape.given == "texts":
+            parses = self.steps.shared("parse_dataset", name, dataset=dataset, parser=self._parser)
+        worth = partial(gram_shards, given=shape.given, landmarks=task.landmarks)
+        shards = self._shards("gram", list(task.files.values()), worth)
+        models = {model: self._model(task, model, dataset, parses, shards) for model in task.models}
+        if not shape.pairs:
             paths = [self.steps[made["model"]].arguments["values"][0] for made in models.values()]
             sharded = {path: "shards" in self.steps[path].arguments for path in paths}
             threads, folds = self.config["gram"]["threads"], self.config["svm"]["folds"]
-            self.matrices.append(Matrices(name, texts, sharded, shards, threads, landmarks, folds))
+            self.matrices.append(Matrices(task, sharded, shards, threads, folds))
         scores = self.steps.final(
             "score_task",
             {"task": name},
             predictions={model: made["predictions"] for model, made in models.items()},
-            metric="pearson" if task["format"] == "sts" else "accuracy",
-            published=PUBLISHED.get(name, {}),
+            metric="pearson" if shape.scored else "accuracy",
+            published=PUBLISHED.get(name, {}) if "test" in task.files else {},
             seed=self.config["seed"],
         )
         return {"dataset": dataset, "parses": parses, "models": models, "scores": scores}
 
     def _report(self) -> None:
-        tasks = {name: self._task(name) for name in self.tasks}
+        settings = self.config["tasks"]
+        tasks = {
+            name: self._task(Task.of(name, settings[name], self._named)) for name in self.tasks
+        }
         scores = {name: task["scores"] for name, task in tasks.items()}
         ratings = {
             name: self._named.file(file, f"space.ratings.{name}")
@@ -206,9 +218,10 @@ class Plan:
             config=dict(self.config),
             checksums=self._named.fetched | self.steps.checksums,
             results=list(filter(None, [*scores.values(), space_scores])),
-            parser=self._parser,
+            parser=self._used_parser,
             space=self._used_space,
         )
         shown = {"provenance": provenance, "space_scores": space_scores}
         self.steps.final("write_report", {}, tasks=tasks, **shown)
-        self.steps.final("write_tables", {}, scores=scores, **shown)
+        without_test = [name for name in self.tasks if not settings[name].get("test")]
+        self.steps.final("write_tables", {}, scores=scores, without_test=without_test, **shown)

@@ -11,6 +11,11 @@ from treekernels.pipeline.config import Config
 from treekernels.pipeline.steps import Steps
 
 _DECLARED = re.compile(r"([\w-]+)://(.+)")
+_ENGLISH = ("nltk", "msrvid")  # the recipes of the default inputs
+
+
+def is_declared(reference: str) -> bool:
+    return bool(_DECLARED.fullmatch(reference))
 
 
 class References:
@@ -31,7 +36,7 @@ class References:
         corpus = self._config["corpus"]
         references: list[str] = []
         for reference in corpus["files"]:
-            found = [reference] if _DECLARED.fullmatch(reference) else _matching_files(reference)
+            found = [reference] if is_declared(reference) else _matching_files(reference)
             if not found:
                 hint = f". {corpus['hint']}" if corpus["hint"] else ""
                 raise InputError(f"config key 'corpus.files': there is no file {reference}{hint}")
@@ -42,6 +47,11 @@ class References:
         declared = self._config["inputs"].get(name)
         if declared is None:
             raise InputError(f"config key {key!r}: {name!r} is not declared under 'inputs'")
+        if declared["unpack"] in _ENGLISH and (language := self._config["language"]) != "en":
+            raise InputError(
+                f"config key {key!r}: {name} is English, but the language is {language!r}; name "
+                "files of your own, and set the tasks uiuc and msrvid to null"
+            )
         self.fetched[f"{name}://"] = declared["sha256"]
         what = {"name": name, "sha256": declared["sha256"], "unpack": declared["unpack"]}
         return self._steps.shared("fetch_input", name, {"sources": declared["sources"]}, **what)

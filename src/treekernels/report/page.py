@@ -1,7 +1,7 @@
 """The report: one HTML page that needs no other file."""
 
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -12,8 +12,7 @@ from treekernels.data.datasets import Dataset
 from treekernels.report.plot import plot_scores
 from treekernels.report.tables import TITLES, figure, readable, readable_agreement
 from treekernels.trees.draw import draw
-from treekernels.trees.forms import build_tree
-from treekernels.trees.sentence import Sentence
+from treekernels.trees.sources import Source, tree_of
 
 EXAMPLE_WORDS = 6  # enough to show nesting, and still narrow enough for a page
 
@@ -21,7 +20,7 @@ EXAMPLE_WORDS = 6  # enough to show nesting, and still narrow enough for a page
 class TaskResults(NamedTuple):
     name: str
     dataset: Dataset
-    parses: Sequence[Sentence]
+    parses: Iterable[Source]
     scores: pd.DataFrame
     models: Mapping[str, Mapping[str, Any]]  # what each stored model says of itself
     predictions: Mapping[str, pd.DataFrame]
@@ -31,25 +30,32 @@ def render(
     tasks: Sequence[TaskResults], agreement: pd.DataFrame | None, provenance: Mapping[str, Any]
 ) -> str:
     config = provenance["config"]
-    text, parse = min(
-        zip(tasks[0].dataset.texts, tasks[0].parses, strict=True),
-        key=lambda example: abs(len(example[1]) - EXAMPLE_WORDS),
-    )
     loader = PackageLoader("treekernels", "report")
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     return environment.get_template("page.html").render(
         tasks=[_section(task) for task in tasks],
         agreement=None if agreement is None else readable_agreement(agreement),
-        example={"text": text, "tree": draw(build_tree(parse, "clct", **config["trees"]))},
+        example=_example(tasks[0], **config["trees"]),
         settings=yaml.safe_dump(config, sort_keys=False, allow_unicode=True),
         **provenance,
     )
 
 
+def _example(task: TaskResults, collapsed: bool) -> dict[str, Any]:
+    text, source = min(
+        zip(task.dataset.texts, task.parses, strict=True),
+        key=lambda example: abs(len(example[0].split()) - EXAMPLE_WORDS),
+    )
+    form = next(iter(source)) if isinstance(source, dict) else "clct"
+    tree = draw(tree_of(source, form, collapsed))
+    return {"text": text, "tree": tree, "given": isinstance(source, dict)}
+
+
 def _section(task: TaskResults) -> dict[str, Any]:
     metric, table = task.scores.metric[0], readable(task.scores)
     models = [task.models[name] for name in table.model]
-    table["cross-validated"] = [figure(model.get("validated"), metric) for model in models]
+    if task.dataset.test:
+        table["cross-validated"] = [figure(model.get("validated"), metric) for model in models]
     table["chosen"] = [_choices(model) for model in models]
     section = {
         "name": task.name,

@@ -1,6 +1,6 @@
 """Scores as people read them."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 import pandas as pd
@@ -45,16 +45,19 @@ def _aligned(table: pd.DataFrame) -> str:
 
 def as_text(
     scores: Mapping[str, pd.DataFrame],
+    without_test: Container[str],
     agreement: pd.DataFrame | None,
     provenance: Mapping[str, Any],
 ) -> str:
     parts = [
-        f"{task}: {TITLES[table.metric[0]]}\n{_aligned(readable(table))}"
+        f"{task}: {TITLES[table.metric[0]]}{', cross-validated' * (task in without_test)}\n"
+        + _aligned(readable(table))
         for task, table in scores.items()
     ]
     if agreement is not None:
         parts.append(f"word space\n{_aligned(readable_agreement(agreement))}")
     if provenance["space"]:
         parts += [f"Warning: {warning}" for warning in provenance["space"]["warnings"]]
-    parts.append(f"Parser: {provenance['parser']['description']}")
+    if provenance["parser"]:
+        parts.append(f"Parser: {provenance['parser']['description']}")
     return "\n\n".join(parts) + "\n"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from scipy.stats import spearmanr
 
-from treekernels.data.datasets import parse_score
+from treekernels.data.cells import parse_score
 from treekernels.errors import InputError, located
 from treekernels.files import StrPath, numbered_lines
 from treekernels.space.word_space import WordSpace

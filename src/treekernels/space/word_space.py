@@ -60,9 +60,14 @@ class WordSpace(Mapping[str, np.ndarray]):
         else:
             keys, vectors = read_vectors(path)
             keys, vectors = _normalise(keys, vectors, out=vectors)
+        space = cls._of_unit_vectors(keys, vectors)
+        space._corpus = info.get("corpus", {})
+        return space
+
+    @classmethod
+    def _of_unit_vectors(cls, keys: Sequence[str], vectors: np.ndarray) -> WordSpace:
         space = cls.__new__(cls)
         space._set(keys, vectors)
-        space._corpus = info.get("corpus", {})
         return space
 
     def save(self, path: StrPath) -> None:
@@ -99,6 +104,9 @@ class WordSpace(Mapping[str, np.ndarray]):
         if not isinstance(other, WordSpace):
             return NotImplemented
         return self._rows == other._rows and np.array_equal(self._vectors, other._vectors)
+
+    def __deepcopy__(self, _: Any) -> WordSpace:
+        return self  # it cannot change, and scikit-learn's clone would copy it for each fit
 
     def __repr__(self) -> str:
         return f"<WordSpace of {len(self):,} keys, {self.dim} dimensions>"

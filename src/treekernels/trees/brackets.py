@@ -17,6 +17,7 @@ KIND = re.compile(r"[A-Z]+")
 _TYPED = re.compile(rf"({KIND.pattern})##(.+)", re.DOTALL)
 _TOKEN = re.compile(r"[()]|(?:[^()\s\\]+|\\[()\s\\]?)+", re.ASCII)
 _ESCAPED = re.compile(r"\\([()\s\\#])", re.ASCII)
+_BRACKET = re.compile(r"\\.|[()]", re.DOTALL)
 _SPECIAL = re.compile(r"[()\s\\]", re.ASCII)
 
 
@@ -25,6 +26,18 @@ def _kind_and_label(token: str) -> tuple[str, str]:
     typed = _TYPED.fullmatch(token)
     kind, label = typed.groups() if typed else ("", token)
     return kind, _ESCAPED.sub(r"\1", label) if "\\" in label else label
+
+
+def end_of_tree(text: str, start: int) -> int:
+    """The index after the bracket that closes the one at `start`."""
+    if not text.startswith("(", start):
+        raise InputError(f"a tree starts with '(', not {text[start : start + 20]!r}")
+    depth = 0
+    for match in _BRACKET.finditer(text, start):
+        depth += (match[0] == "(") - (match[0] == ")")
+        if not depth:
+            return match.end()
+    raise InputError(f"{depth} bracket(s) never closed")
 
 
 def parse(text: str, make: Callable[[str, str, tuple[T, ...]], T]) -> T:

@@ -1,37 +1,85 @@
-"""A tree as SVG."""
+"""Trees as SVG."""
 
+import re
+from collections.abc import Iterable, Sequence
 from html import escape
 
 from treekernels.trees.tree import Tree
 
 CHARACTER, GAP, LEVEL = 7.3, 14, 54  # pixels, for a 12-pixel monospaced font
 COLOURS = {"COMP": "#c8571b", "LEX": "#1f5fa8"}
+FOR, AGAINST = "#2fb380", "#b48cf2"
+CAPTION = 34  # pixels above a tree
+
+_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
-def draw(tree: Tree) -> str:
+def printable(text: str) -> str:
+    """Without the characters that XML forbids, or that a terminal would obey."""
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def draw(tree: Tree, shades: Sequence[float] | None = None) -> str:
+    """`shades` has a value from -1 to 1 for each of `tree.nodes()`."""
+    return _svg(*_shapes(tree, shades))
+
+
+def draw_all(captioned: Iterable[tuple[str, Tree]]) -> str:
+    """One picture of the trees, each under its caption."""
+    groups, width, height = [], 0.0, 0.0
+    for caption, tree in captioned:
+        shapes, wide, high = _shapes(tree, None)
+        title = (
+            f'<text x="7" y="-10" text-anchor="start" font-weight="bold">{_text(caption)}</text>'
+        )
+        groups.append(f'<g transform="translate(0 {height + CAPTION:.0f})">{title}{shapes}</g>\n')
+        width, height = max(width, wide, _width(caption)), height + CAPTION + high
+    return _svg("".join(groups), width, height)
+
+
+def _shapes(tree: Tree, shades: Sequence[float] | None) -> tuple[str, float, float]:
     """Each node is centred over a strip as wide as its label, or as its children's strips."""
     widths: dict[int, float] = {}
     for node in reversed(list(tree.nodes())):
         below = sum(widths[id(child)] for child in node.children)
-        widths[id(node)] = max(CHARACTER * len(node.label) + GAP, below)
+        widths[id(node)] = max(_width(node.label), below)
 
     shapes, height = [], 0
     stack = [(tree, widths[id(tree)] / 2, 18)]
-    while stack:
+    for shade in shades or [0] * tree.size:
         node, x, y = stack.pop()
         height = max(height, y + 10)
-        colour = COLOURS.get(node.kind, "#444")
-        shapes.append(f'<text x="{x:.0f}" y="{y}" fill="{colour}">{escape(node.label)}</text>')
-        left = x - sum(widths[id(child)] for child in node.children) / 2
-        for child in node.children:
-            centre = left + widths[id(child)] / 2
-            left += widths[id(child)]
+        if shade:
+            wide = _width(node.label) - GAP / 2
+            shapes.append(
+                f'<rect x="{x - wide / 2:.0f}" y="{y - 13}" width="{wide:.0f}" height="18" rx="4" '
+                f'fill="{FOR if shade > 0 else AGAINST}" opacity="{0.7 * abs(shade):.2f}"/>'
+            )
+        colour = COLOURS.get(node.kind, "#444") if shades is None else "#222"
+        shapes.append(f'<text x="{x:.0f}" y="{y}" fill="{colour}">{_text(node.label)}</text>')
+        right = x + sum(widths[id(child)] for child in node.children) / 2
+        for child in reversed(node.children):
+            centre = right - widths[id(child)] / 2
+            right -= widths[id(child)]
             shapes.append(
                 f'<path d="M{x:.0f} {y + 6}L{centre:.0f} {y + LEVEL - 14}" stroke="#aaa"/>'
             )
             stack.append((child, centre, y + LEVEL))
-    width = round(widths[id(tree)])
+    return "".join(shapes), widths[id(tree)], height
+
+
+def _width(text: str) -> float:
+    return CHARACTER * len(text) + GAP
+
+
+def _text(text: str) -> str:
+    return escape(printable(text))
+
+
+def _svg(shapes: str, width: float, height: float) -> str:
+    """On white, for the sake of dark notebooks."""
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" viewBox="0 0 {width} {height}" '
-        f'font-family="monospace" font-size="12" text-anchor="middle">{"".join(shapes)}</svg>'
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" '
+        f'viewBox="0 0 {width:.0f} {height:.0f}" font-family="monospace" font-size="12" '
+        f'text-anchor="middle"><rect width="100%" height="100%" fill="#fff"/>{shapes}</svg>'
     )

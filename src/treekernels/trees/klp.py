@@ -1,20 +1,105 @@
-"""Trees from KeLP's `.klp` files."""
+"""KeLP's `.klp` lines.
+
+    labels |BT:name| tree |ET| |BS:name| text |ES| |BV:name| features |EV|
+    labels |<| example |,| example |>|
+
+A tree ends where its brackets close, so its words may look like markers.
+"""
 
 import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from treekernels.errors import InputError, located
 from treekernels.files import StrPath, numbered_lines
+from treekernels.trees.brackets import end_of_tree
 from treekernels.trees.tree import Tree
+
+_MARKER = re.compile(r"\|(?:B([A-Z]+)(?::([^|\s]*))?|[<,>])\|")
+_SPACE = re.compile(r"\s*")
+
+
+class Example(NamedTuple):
+    text: str  # its first string, if it has any
+    trees: dict[str, str]  # brackets by name
+
+
+def parse_line(line: str) -> tuple[str, list[Example]]:
+    """The labels, and one example or a pair's two. Vectors are passed over."""
+    labels = line[: first.start()] if (first := _MARKER.search(line)) else line
+    examples, order = [Example("", {})], list[str]()
+    at = len(labels)
+    while (at := _after_space(line, at)) < len(line):
+        if marker := _MARKER.match(line, at):
+            at = marker.end()
+        elif order[-1:] in (["|<|"], ["|,|"]) and (marker := _MARKER.search(line, at)):
+            at = marker.start()  # an example's own labels
+            continue
+        else:
+            raise InputError(f"expected a marker such as |BT:name|, not {line[at : at + 20]!r}")
+        kind, name = marker[1], marker[2] or ""
+        order.append("example" if kind else marker[0])
+        if kind:
+            content, at = _content(line, at, kind)
+            if kind == "T" and name in examples[-1].trees:
+                raise InputError(f"two trees are called {name!r}")
+            if kind == "T":
+                examples[-1].trees[name] = content
+            elif kind == "S" and not examples[-1].text:
+                examples[-1] = examples[-1]._replace(text=content)
+        elif marker[0] != "|<|":
+            examples.append(Example("", {}))
+    if marks := [mark for mark in order if mark != "example"]:
+        if marks != ["|<|", "|,|", "|>|"] or order[0] != "|<|":
+            raise InputError("a pair is written |<| example |,| example |>|")
+        del examples[2:]  # what describes the pair as a whole
+    if not all(example.trees for example in examples):
+        raise InputError("no tree, as in |BT:name| (S x) |ET|")
+    return " ".join(labels.split()), examples
+
+
+def _after_space(line: str, at: int) -> int:
+    return match.end() if (match := _SPACE.match(line, at)) else at
+
+
+def _content(line: str, at: int, kind: str) -> tuple[str, int]:
+    """What stands before the closing marker, and the index after that."""
+    closing = f"|E{kind}|"
+    after_tree = end_of_tree(line, _after_space(line, at)) if kind == "T" else at
+    end = line.find(closing, after_tree)
+    if end < 0:
+        raise InputError(f"{closing} is missing")
+    return line[at:end].lstrip() if kind == "T" else line[at:end].strip(), end + len(closing)
+
+
+def write_line(label: str, examples: Sequence[tuple[str, Mapping[str, Tree]]]) -> str:
+    """From a label and each text with its trees by name."""
+
+    def example(text: str, trees: Mapping[str, Tree]) -> str:
+        parts = [f"|BT:{name}| {tree} |ET|" for name, tree in trees.items()]
+        return " ".join([*parts, f"|BS:text| {_without_markers(text)} |ES|"])
+
+    parts = [example(*each) for each in examples]
+    return f"{label} {parts[0] if len(parts) == 1 else '|<| {} |,| {} |>|'.format(*parts)}".lstrip()
+
+
+def as_label(gold: str | float) -> str:
+    """A space would make two labels, and a number needs a name."""
+    return _without_markers(gold).replace(" ", "_") if isinstance(gold, str) else f"score:{gold}"
+
+
+def _without_markers(text: str) -> str:
+    """The format has no way to protect them."""
+    return re.sub(r"\|(?=[BE][A-Z]|[<,>]\|)", "\N{BROKEN BAR}", text)
 
 
 def read_klp_trees(path: StrPath, name: str) -> list[Tree]:
     """The tree called `name` of each example, in order."""
-    pattern = re.compile(rf"\|BT:{re.escape(name)}\|(.*?)\|ET\|")
     trees = []
     for number, line in numbered_lines(path):
         with located(path, number):
-            found = pattern.findall(line)
-            if len(found) != 1:
-                raise InputError(f"expected one tree called {name!r}, found {len(found)}")
-            trees.append(Tree.parse(found[0]))
+            for example in parse_line(line)[1]:
+                if name not in example.trees:
+                    raise InputError(f"no tree is called {name!r}")
+                trees.append(Tree.parse(example.trees[name]))
     return trees

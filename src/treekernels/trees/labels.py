@@ -31,9 +31,12 @@ def compound_label(relation: str, head: str, modifier: str) -> str:
 def split_compound(label: str) -> tuple[str, str, str]:
     """Return (relation, head key, modifier key)."""
     escaped = "\\" in label
-    match = (_COMPOUND if escaped else _UNESCAPED_COMPOUND).fullmatch(label)
+    pattern = _COMPOUND if escaped else _UNESCAPED_COMPOUND
+    match = label.endswith(">") and pattern.fullmatch(label)  # which is slow to fail
     if not match:
-        raise InputError(f"the COMP label {label!r} is not of the form relation<head,modifier>")
+        raise InputError(
+            f"the COMP label {label[:80]!r} is not of the form relation<head,modifier>"
+        )
     relation, head, modifier = match.groups()
     if escaped:
         relation, head, modifier = (re.sub(r"\\([\\,<])", r"\1", part) for part in match.groups())

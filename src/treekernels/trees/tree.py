@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, field
 from functools import lru_cache
+from typing import Any
 
 from treekernels.errors import InputError
 from treekernels.trees import brackets
@@ -72,6 +73,24 @@ class Tree:
 
     def __repr__(self) -> str:
         return f"Tree.parse({str(self)!r})"
+
+    def _repr_svg_(self) -> str:
+        """How a notebook shows it."""
+        from treekernels.trees.draw import draw
+
+        return draw(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Flat, since pickle and deepcopy recurse."""
+        return _unflatten, ([(n.kind, n.label, n.position, len(n.children)) for n in self.nodes()],)
+
+
+def _unflatten(nodes: list[tuple[str, str, int | None, int]]) -> Tree:
+    built: list[Tree] = []
+    for kind, label, position, arity in reversed(nodes):
+        children = tuple(built.pop() for _ in range(arity))
+        built.append(Tree(label, children, kind=kind, position=position))
+    return built[0]
 
 
 @lru_cache(maxsize=1 << 14, typed=True)

@@ -1,8 +1,7 @@
-from treekernels.parsing.conllu_file import stream_conllu
-from treekernels.trees.forms import build_tree
+from treekernels.parsing.stored import stream_sources
+from treekernels.trees.sources import tree_of
 from treekernels.trees.tree_file import write_trees
 
 
 def run(output: str, *, parses: str, form: str, collapsed: bool) -> None:
-    sentences = stream_conllu(parses)
-    write_trees(output, (build_tree(sentence, form, collapsed=collapsed) for sentence in sentences))
+    write_trees(output, (tree_of(source, form, collapsed) for source in stream_sources(parses)))

@@ -9,17 +9,20 @@ from treekernels.tsv import write_tsv
 
 
 def run(output: str, *, model: str, dataset: str, values: list[str]) -> None:
-    stored, data = load_model(model)[0], Dataset.load(dataset)
-    n = len(data.train)
-    if isinstance(stored, Classifier):
+    """For the test rows or, without any, for each training row while its fold was held out."""
+    (stored, record), data = load_model(model), Dataset.load(dataset)
+    rows = data.test or data.train
+    if "held_out" in record:
+        predicted = record["held_out"]
+    elif isinstance(stored, Classifier):
         if (landmarks := read_landmarks(values[0])) is not None:
             stored = replace(stored, support=landmarks.searchsorted(stored.support))
-        predicted = stored.predict(read_values(values[0])[n:])
+        predicted = stored.predict(read_values(values[0])[-len(rows) :])
     else:
-        predicted = stored.predict(read_columns(values)[n:])
+        predicted = stored.predict(read_columns(values)[-len(rows) :])
     table = {
-        "id": [row.id for row in data.test],
-        "gold": [row.gold for row in data.test],
+        "id": [row.id for row in rows],
+        "gold": [row.gold for row in rows],
         "predicted": predicted,
     }
     write_tsv(output, pd.DataFrame(table))

@@ -1,5 +1,11 @@
-from treekernels.data.datasets import Dataset, read_rows
+from collections.abc import Mapping
+from typing import Any
+
+from treekernels.data.rows import Shape, read_dataset
+from treekernels.data.table import Layout
 
 
-def run(output: str, *, file_format: str, train: str, test: str) -> None:
-    Dataset(read_rows(train, file_format), read_rows(test, file_format)).save(output)
+def run(
+    output: str, *, layout: Mapping[str, Any], shape: list[Any], train: str, test: str | None = None
+) -> None:
+    read_dataset(train, test, Layout(**layout), Shape(*shape)).save(output)

@@ -22,12 +22,12 @@ def run(
     config: Mapping[str, Any],
     checksums: Mapping[str, str],
     results: list[str],
-    parser: str,
+    parser: str | None,
     space: str | None,
 ) -> None:
-    choice = read_choice(parser)
+    choice = read_choice(parser) if parser else None
     record = {
-        "parser": {key: choice[key] for key in ("name", "description", "passed_over")},
+        "parser": choice and {key: choice[key] for key in ("name", "description", "passed_over")},
         "space": _describe(space) if space else None,
         "results": results,
         "sha256": checksums,

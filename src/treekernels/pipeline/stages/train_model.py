@@ -6,9 +6,10 @@ import numpy as np
 from treekernels.data.datasets import Dataset
 from treekernels.errors import located
 from treekernels.kernels.values import read_columns, read_landmarks, read_values
-from treekernels.learning.classification import train_classifier
+from treekernels.learning.classification import train_classifier, train_feature_classifier
 from treekernels.learning.models import Model, save_model
 from treekernels.learning.regression import train_regressor
+from treekernels.learning.search import check_gold
 
 
 def run(
@@ -20,14 +21,18 @@ def run(
     dataset: str,
     values: list[str],
 ) -> None:
-    rows = Dataset.load(dataset).train
-    n, gold = len(rows), np.array([row.gold for row in rows])
-    texts = ["\t".join(sorted(row.texts)) for row in rows]
+    data = Dataset.load(dataset)
+    labels, keys = [row.gold for row in data.train], [row.key for row in data.train]
+    gold = np.array(labels)
     model: Model
     with located(f"task {task}"):
+        check_gold(labels, keys)
         if learner == "svm":
             matrix, landmarks = read_values(values[0]), read_landmarks(values[0])
-            model, record = train_classifier(matrix, gold, texts, landmarks=landmarks, **search)
+            model, record = train_classifier(matrix, gold, keys, landmarks=landmarks, **search)
         else:
-            model, record = train_regressor(read_columns(values)[:n], gold, texts, **search)
+            train: Any = train_regressor if learner == "svr" else train_feature_classifier
+            model, record = train(read_columns(values)[: len(gold)], gold, keys, **search)
+    if data.test:
+        del record["held_out"]
     save_model(output, model, record)

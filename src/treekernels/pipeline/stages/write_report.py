@@ -4,7 +4,7 @@ from typing import Any
 from treekernels.data.datasets import Dataset
 from treekernels.files import read_json, write_text
 from treekernels.learning.models import load_model
-from treekernels.parsing.conllu_file import read_conllu
+from treekernels.parsing.stored import stream_sources
 from treekernels.report.page import TaskResults, render
 from treekernels.tsv import read_tsv
 
@@ -16,7 +16,7 @@ def run(
         TaskResults(
             name=name,
             dataset=Dataset.load(task["dataset"]),
-            parses=read_conllu(task["parses"]),
+            parses=stream_sources(task["parses"]),
             scores=read_tsv(task["scores"]),
             models={m: load_model(made["model"])[1] for m, made in task["models"].items()},
             predictions={

@@ -6,8 +6,13 @@ from treekernels.tsv import read_tsv
 
 
 def run(
-    output: str, *, scores: Mapping[str, str], provenance: str, space_scores: str | None
+    output: str,
+    *,
+    scores: Mapping[str, str],
+    without_test: list[str],
+    provenance: str,
+    space_scores: str | None,
 ) -> None:
     tables = {task: read_tsv(path) for task, path in scores.items()}
     agreement = read_tsv(space_scores) if space_scores else None
-    write_text(output, as_text(tables, agreement, read_json(provenance)))
+    write_text(output, as_text(tables, without_test, agreement, read_json(provenance)))

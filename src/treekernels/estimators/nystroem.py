@@ -5,22 +5,23 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from treekernels.data.landmarks import choose_landmarks
 from treekernels.errors import InputError
-from treekernels.kernels.partial_tree import PTK, tree_list
+from treekernels.estimators.parameters import Estimator
+from treekernels.kernels.algebra import Kernel, require_kernel, tree_list
 from treekernels.learning.projection import projection
 from treekernels.trees.tree import Tree
 
 BATCH = 4096  # trees whose kernel values are held at once
 
 
-class Nystroem(TransformerMixin, BaseEstimator):
+class Nystroem(TransformerMixin, Estimator):
     """Turns trees into vectors whose dot products estimate `kernel`, for a linear learner.
 
-    kernel: a PTK, SPTK or CSPTK. It may be indefinite.
+    kernel: any tree kernel. It may be indefinite.
     n_components: how many of the trees given to `fit` become landmarks; all, if they are fewer.
         The vectors have at most that many dimensions.
     random_state: an integer that seeds the draw, or None.
@@ -32,15 +33,14 @@ class Nystroem(TransformerMixin, BaseEstimator):
     _projection: np.ndarray
 
     def __init__(
-        self, kernel: PTK, n_components: int = 1000, *, random_state: int | None = 0
+        self, kernel: Kernel, n_components: int = 1000, *, random_state: int | None = 0
     ) -> None:
         self.kernel = kernel
         self.n_components = n_components
         self.random_state = random_state
 
     def fit(self, X: Iterable[Tree], y: Any = None) -> Self:
-        if not isinstance(self.kernel, PTK):
-            raise TypeError(f"kernel must be a tree kernel such as PTK(), not {self.kernel!r}")
+        require_kernel(self.kernel)
         if not isinstance(self.n_components, Integral) or self.n_components < 1:
             raise InputError(f"n_components must be a positive integer, not {self.n_components!r}")
         if not (self.random_state is None or isinstance(self.random_state, Integral)):

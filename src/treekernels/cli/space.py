@@ -1,37 +1,13 @@
-"""The `treekernels` command. Results go to standard output, and the rest to standard error."""
-
-import logging
 import math
-import signal
-import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
-from treekernels.errors import InputError
-
-COUNT = click.IntRange(min=1)
+from treekernels.cli.options import COUNT, SEED
 
 
-class _Commands(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except (InputError, OSError) as error:
-            raise click.ClickException(str(error)) from None
-
-
-@click.group(cls=_Commands, context_settings={"show_default": True, "max_content_width": 100})
-@click.version_option(package_name="treekernels")
-def main() -> None:
-    """Fast tree kernels for text."""
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that scratch files are removed
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("treekernels").setLevel(logging.INFO)
-
-
-@main.command()
+@click.command()
 @click.argument(
     "files", metavar="FILE...", nargs=-1, required=True, type=click.Path(True, dir_okay=False)
 )
@@ -53,7 +29,7 @@ def main() -> None:
     help="Vectors are scaled by the singular values to this power.",
 )
 @click.option("--language", default="en", help="The lemma dictionary for plain text.")
-@click.option("--seed", default=0, type=click.IntRange(0, 2**32 - 1), help="For the SVD.")
+@click.option("--seed", default=0, type=SEED, help="For the SVD.")
 @click.option("--jobs", default=2, type=COUNT, help="Shards at a time; each takes up to 4 GB.")
 def space(files: tuple[str, ...], out: Path, **settings: Any) -> None:
     """Build a word space from a corpus, by positive PMI and SVD.

@@ -1,0 +1,25 @@
+"""Where a command's result goes."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from treekernels.errors import InputError
+from treekernels.files import atomic
+
+
+@contextmanager
+def result_file(out: Path | None, *inputs: Path | None) -> Iterator[IO[bytes]]:
+    """Standard output, or a file that appears whole or not at all. Open it before the work."""
+    if out is None:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    if out.exists() and not out.is_file():
+        raise InputError(f"{out} is not a file, so it cannot be replaced by one")
+    if any(out.resolve() == path.resolve() for path in inputs if path):
+        raise InputError(f"{out} is an input; choose another name for the result")
+    with atomic(out.resolve()) as partial, partial.open("wb") as file:
+        yield file

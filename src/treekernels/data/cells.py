@@ -1,0 +1,78 @@
+"""A cell as a text, a tree, a label or a score."""
+
+import logging
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from treekernels.errors import InputError
+from treekernels.trees.labels import split_compound
+from treekernels.trees.tree import Tree
+
+log = logging.getLogger(__name__)
+
+# A text is parsed as one sentence. A parser's memory, and a kernel's, grow with the square.
+MAX_WORDS, MAX_CHARACTERS, MAX_NODES = 1_000, 10_000, 10_000
+
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+
+
+def tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def checked_text(text: str) -> str:
+    if len(text := tidy(text)) > MAX_CHARACTERS:
+        raise InputError(f"the text has more than {MAX_CHARACTERS:,} characters")
+    if not text:
+        raise InputError("the text is empty")
+    if len(text) > MAX_WORDS and len(re.findall(r"\w+|[^\w\s]+", text)) > MAX_WORDS:
+        raise InputError(f"the text has more than {MAX_WORDS:,} words and marks")
+    if re.search("[\0\ud800-\udfff]", text):
+        raise InputError("the text holds bytes that are no characters")
+    return text
+
+
+def checked_tree(brackets: str) -> Tree:
+    # The first test spares reading a huge one.
+    if len(brackets) > 200 * MAX_NODES or (tree := Tree.parse(brackets)).size > MAX_NODES:
+        raise InputError(f"the tree has more than {MAX_NODES:,} nodes")
+    for node in tree.nodes():
+        if node.kind == "COMP":
+            split_compound(node.label)
+    return tree
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell.strip().replace("\N{MINUS SIGN}", "-")))
+
+
+def parse_score(cell: str) -> float:
+    """With a decimal point or a decimal comma."""
+    text = cell.replace("\N{MINUS SIGN}", "-").replace(",", ".")
+    if not is_number(cell) or not math.isfinite(score := float(text)):
+        raise InputError(f"the score {cell[:60]!r} is not a number like 3.5")
+    return score
+
+
+def may_be_thousands(cells: Sequence[str]) -> int | None:
+    """The first cell like 1,234 whose mark the others do not show to be the decimal one."""
+    matches = [_THOUSANDS.fullmatch(cell.strip()) for cell in cells]
+    plain = "".join(cell for cell, match in zip(cells, matches, strict=True) if not match)
+    decimal = {mark for mark in ".," if mark in plain} or {"."}
+    return next((i for i, match in enumerate(matches) if match and match[1] not in decimal), None)
+
+
+def spellings(labels: Iterable[str]) -> dict[str, str]:
+    """Labels that differ only in case, or as 1 and 1.0 do, become the most frequent of them."""
+    usual: dict[str, str] = {}
+    mapped = {}
+    for label, _ in Counter(labels).most_common():
+        key = re.sub(r"^([+-]?\d+)[.,]0+$", r"\1", label.casefold())
+        mapped[label] = usual.setdefault(key, label)
+        if mapped[label] != label:
+            log.warning("The label %r is taken as %r", label, mapped[label])
+    return mapped

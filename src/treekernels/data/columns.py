@@ -1,0 +1,111 @@
+"""Which columns hold the texts, and which the labels or scores."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from treekernels.errors import InputError
+
+ROLES = ("text", "text_a", "text_b", "label", "score")
+TREES = ("tree", "treea", "treeb", "tree1", "tree2")  # columns that hold brackets
+
+_TEXTS = (
+    "text texts sentence sentences question utterance query message review comment tweet content "
+    "body title headline document doc phrase input description sms tree"
+)
+_PAIRED = "text sentence sent s question string phrase tree"
+_LABELS = (
+    "label labels class category target intent tag sentiment polarity topic type y gold "
+    "goldlabel isduplicate quality entailment entailmentjudgment"
+)
+_SCORES = "score similarity similarityscore sim relatedness relatednessscore goldscore rating"
+
+
+def _side(endings: str, *others: str) -> list[str]:
+    return [stem + ending for stem in _PAIRED.split() for ending in endings] + [*others]
+
+
+# The first name of a role wins over its others.
+_NAMES = {
+    "text": _TEXTS.split(),
+    "text_a": _side("a1", "premise", "1string"),
+    "text_b": _side("b2", "hypothesis", "2string"),
+    "label": _LABELS.split(),
+    "score": _SCORES.split(),
+}
+
+
+class Roles(NamedTuple):
+    texts: list[int]  # one column, or a pair's two
+    gold: int | None
+    scored: bool  # else the gold column holds classes
+
+
+def plain(name: str) -> str:
+    """`Text_A`, `text a` and `textA` are one name."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def likeness_to_header(cells: Sequence[str], named: Mapping[str, str]) -> int:
+    """A point for each role that has a column, and another if it has the role's own name."""
+    found = set(map(plain, cells))
+    names = ([plain(named[role])] if role in named else _NAMES[role] for role in ROLES)
+    return sum((not found.isdisjoint(usual)) + (usual[0] in found) for usual in names)
+
+
+def find_roles(columns: Sequence[str], named: Mapping[str, str], labelled: bool | None) -> Roles:
+    """With `labelled` None, a gold column is taken if there is just one, or if one is named."""
+    if {"label", "score"} <= named.keys():
+        raise InputError("name a label column or a score column, not both")
+    if "text" in named and named.keys() & {"text_a", "text_b"}:
+        raise InputError("name one text column or the two of a pair, not both")
+    taken = {role: _named(columns, name) for role, name in named.items()}
+
+    def candidates(role: str) -> list[int]:
+        if role in taken:
+            return [taken[role]]
+        free = [i for i in range(len(columns)) if i not in taken.values()]
+        own = [i for i in free if plain(columns[i]) == _NAMES[role][0]]
+        return own or [i for i in free if plain(columns[i]) in _NAMES[role]]
+
+    def only(role: str) -> int:
+        found = candidates(role)
+        if len(found) == 1:
+            return found[0]
+        hint = f"name it with --{role.replace('_', '-')}, or columns.{role} in a config"
+        if found:
+            raise InputError(f"the {role} may be in {_listed([columns[i] for i in found])}; {hint}")
+        raise InputError(f"no {role} column among {_listed(columns)}; {hint}")
+
+    a, b = candidates("text_a"), candidates("text_b")
+    pairs = "text" not in named and bool(a and b or named.keys() & {"text_a", "text_b"})
+    pairs = pairs or bool(a or b) and not candidates("text")
+    texts = [only("text_a"), only("text_b")] if pairs else [only("text")]
+
+    possible = ("label", "score") if pairs else ("label",)
+    golds = [role for role in ("label", "score") if role in named]
+    golds = golds or [role for role in possible if candidates(role)]
+    if labelled is False or (labelled is None and sum(len(candidates(g)) for g in golds) != 1):
+        return Roles(texts, None, False)
+    if len(golds) > 1:
+        both = _listed([columns[candidates(role)[0]] for role in golds])
+        raise InputError(f"{both} could each be learnt; choose with --label or --score")
+    if not pairs and (golds == ["score"] or not golds and candidates("score")):
+        column = columns[candidates("score")[0]]
+        raise InputError(f"only pairs get scores; to learn classes, give --label {column!r}")
+    role = golds[0] if golds else possible[-1]
+    if len({*texts, gold := only(role)}) <= len(texts):
+        raise InputError("one column cannot have two roles")
+    return Roles(texts, gold, role == "score")
+
+
+def _named(columns: Sequence[str], name: str) -> int:
+    found = [i for i, column in enumerate(columns) if column == name]
+    found = found or [i for i, column in enumerate(columns) if plain(column) == plain(name)]
+    if len(found) != 1:
+        raise InputError(f"{len(found) or 'no'} column(s) called {name!r} among {_listed(columns)}")
+    return found[0]
+
+
+def _listed(columns: Sequence[str]) -> str:
+    return ", ".join(repr(column[:40]) for column in columns[:12]) + ", ..." * (len(columns) > 12)

@@ -1,0 +1,99 @@
+"""CSV and TSV, with any usual delimiter."""
+
+import csv
+import logging
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from treekernels.data.header import Header, find_header, under_header
+from treekernels.data.table import Layout, Record, Table
+from treekernels.errors import InputError
+
+log = logging.getLogger(__name__)
+
+DELIMITERS = "\t;,|"  # on a tie the first wins, so a single column may hold commas
+_QUOTED_FIELD = re.compile(r'(?:^|(?<=\t))"(?:[^"]++|"")*+"(?=\t|$)', re.MULTILINE)
+
+
+def sniff(lines: Sequence[str], named: Mapping[str, str]) -> tuple[str, Header]:
+    """The delimiter that gives the likeliest header, and that header."""
+
+    def each_line(delimiter: str) -> Iterator[Record]:
+        for number, line in enumerate(lines, 1):
+            cut = line[: csv.field_size_limit()]
+            yield Record(number, next(csv.reader([cut], **_dialect(delimiter))))
+
+    headers = {delimiter: find_header(each_line(delimiter), named) for delimiter in DELIMITERS}
+    return max(headers.items(), key=lambda item: item[1][:2])
+
+
+def read_delimited(source: str, lines: Sequence[str], layout: Layout) -> Table:
+    delimiter, (_, _, header) = sniff(lines, layout.columns)
+    width, body = len(header.cells), lines[header.line :]
+    raw = [Record(n, line.split(delimiter)) for n, line in enumerate(lines, 1)]
+    above, rows = raw[: header.line], raw[header.line :]
+    quotes_quote = delimiter != "\t" or lines[header.line - 1].startswith('"')
+    if quotes_quote or _is_well_quoted("\n".join(body)):
+        quoted = list(_quoted(source, body, header.line + 1, delimiter))
+        # In a TSV file, a quote is more often a character than the start of a longer field.
+        keeps_rows = len(quoted) == len(rows) or layout.format == "csv"
+        if quotes_quote or not _whole(rows, width) or (_whole(quoted, width) and keeps_rows):
+            _warn_of_merged_rows(source, quoted, raw, width)
+            rows = quoted
+        elif _whole(quoted, width):
+            log.warning("%s: each line is a row; if quotes join lines, give --format csv", source)
+    _check_long_rows(source, rows, width, delimiter)
+    return under_header(source, "line", header, above + rows)
+
+
+def _dialect(delimiter: str) -> dict:
+    return {"delimiter": delimiter, "skipinitialspace": delimiter != "\t"}
+
+
+def _is_well_quoted(text: str) -> bool:
+    return '"' in text and '"' not in _QUOTED_FIELD.sub("", text)
+
+
+def _whole(records: Sequence[Record], width: int) -> bool:
+    return all(len(record.cells) >= width or record.is_empty for record in records)
+
+
+def _quoted(source: str, lines: Sequence[str], first: int, delimiter: str) -> Iterator[Record]:
+    reader = csv.reader((line + "\n" for line in lines), strict=True, **_dialect(delimiter))
+    line = first
+    try:
+        for cells in reader:
+            yield Record(line, cells)
+            line = first + reader.line_num
+    except csv.Error as error:
+        cause = "a field is too long, or " if "limit" in str(error) else ""
+        raise InputError(
+            f"{source}, line {line}: {cause}a quoted field does not end at its quote; inside a "
+            'field, a quote is written ""'
+        ) from None
+
+
+def _warn_of_merged_rows(
+    source: str, quoted: Sequence[Record], raw: Sequence[Record], width: int
+) -> None:
+    """A stray quote swallows rows up to the next one, and leaves a valid file."""
+    for record in quoted:
+        last = record.line + sum(cell.count("\n") for cell in record.cells)
+        if last > record.line and _whole(raw[record.line - 1 : last], width):
+            message = "%s, lines %d to %d: read as one row, since a quoted field runs over them"
+            log.warning(message, source, record.line, last)
+
+
+def _check_long_rows(source: str, records: Sequence[Record], width: int, delimiter: str) -> None:
+    rows = [record for record in records if not record.is_empty]
+    # A delimiter may end a line, unless what it leaves could be the last column's empty cell.
+    gaps = any(len(row.cells) == width and not row.cells[-1].strip() for row in rows)
+    long = [row for row in rows if row.cells[width:] and (gaps or any(row.cells[width:]))]
+    if not long:
+        return
+    fault = f"{source}, line {long[0].line}: {len(long[0].cells)} fields under a header of {width}"
+    if all(len(row.cells) == width + 1 for row in rows) and len(rows) > 1:
+        raise InputError(f"{fault}, as in every row; give each column a name")
+    if delimiter != "\t":
+        raise InputError(f"{fault}; put quotes around a text that holds {delimiter!r}")
+    log.warning("%s; the further fields of %d row(s) are taken as notes", fault, len(long))

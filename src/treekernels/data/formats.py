@@ -1,0 +1,85 @@
+"""Telling a data file's format, and reading it as a table."""
+
+import logging
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from treekernels.compression import reading
+from treekernels.data import delimited, line_formats, tree_formats
+from treekernels.data.decoding import decode_lines, read_bytes
+from treekernels.data.header import SEARCHED
+from treekernels.data.table import Layout, Table
+from treekernels.data.workbook import is_workbook, read_workbook
+from treekernels.errors import InputError
+from treekernels.files import StrPath
+
+log = logging.getLogger(__name__)
+
+_READERS: dict[str, Callable[[str, Sequence[str], Layout], Table]] = {
+    "csv": delimited.read_delimited,
+    "tsv": delimited.read_delimited,
+    "jsonl": line_formats.read_jsonl,
+    "uiuc": line_formats.read_uiuc,
+    "sts": line_formats.read_sts,
+    "text": line_formats.read_text,
+    "conllu": tree_formats.read_conllu_table,
+    "penn": tree_formats.read_penn,
+    "klp": tree_formats.read_klp,
+}
+FORMATS = ("xlsx", *_READERS)
+
+_ENDINGS = {name: name for name in ("csv", "tsv", "xlsx", "jsonl", "conllu", "penn", "klp")} | {
+    **dict.fromkeys(["json", "ndjson"], "jsonl"),
+    **dict.fromkeys(["mrg", "ptb", "tree", "trees"], "penn"),
+    "label": "uiuc",
+}
+_FIRST_LINES = {
+    r'\s*\{\s*"': "jsonl",
+    r".*\|BT(:[^|]*)?\|": "klp",
+    r"1(-\d+)?(\t[^\t]*){9}$": "conllu",
+    r"\s*\([^\s()]*\s*(\(|$)": "penn",
+}
+
+
+def read_table(path: StrPath, layout: Layout) -> Table:
+    source = str(path)
+    ending = _ENDINGS.get(re.sub(r"\.(gz|bz2|xz|zip)$", "", source.lower()).rpartition(".")[2])
+    if (layout.format or ending) == "xlsx" or (Path(path).is_file() and is_workbook(path)):
+        with reading(path):
+            table = read_workbook(source, Path(path).read_bytes(), layout)
+    else:
+        lines = decode_lines(read_bytes(path), path, layout.encoding)
+        if not any(map(str.strip, lines)):
+            raise InputError(f"{path}: no rows")
+        name = layout.format or _recognise(source, lines, ending, layout)
+        table = _READERS[name](source, lines, replace(layout, format=name))
+    if not table.records:
+        raise InputError(f"{table.source}: no rows")
+    return table
+
+
+def _recognise(source: str, lines: Sequence[str], ending: str | None, layout: Layout) -> str:
+    """By the name's ending, or else by the first lines. STS files are often called .csv or .tsv."""
+    if ending not in (None, "csv", "tsv"):
+        return ending
+    head = list(islice(filter(str.strip, lines), SEARCHED))
+    first = next((line for line in head if not line.startswith(("#", "*x*"))), "")
+    for pattern, name in _FIRST_LINES.items():
+        if not ending and re.match(pattern, first):
+            return name
+    header = delimited.sniff(lines, layout.columns)[1]
+    if header.likeness and (header.width > 1 or header.record.cells[0] in head[0] or ending):
+        return ending or "tsv"
+    if not ending and sum(bool(re.match(r"[A-Z]+:[a-z]+ ", line)) for line in head) > len(head) / 2:
+        return "uiuc"
+    # Whole numbers would not do: they may be the ids of a table that lacks its header.
+    scores = [fields[0] for fields in map(line_formats.sts_fields, head) if len(fields) == 3]
+    if any(re.fullmatch(r"\s*\d+[.,]\d+\s*", score) for score in scores):
+        return "sts"
+    if ending or all("\t" in line for line in head):
+        return ending or "tsv"
+    log.info("%s has no header, so each line is a text", source)
+    return "text"

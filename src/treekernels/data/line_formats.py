@@ -1,0 +1,97 @@
+"""The formats that have a row on each line and no header."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from treekernels.data.header import under_header
+from treekernels.data.table import Layout, NotText, Record, Table
+from treekernels.errors import InputError, located
+
+_QUESTION = re.compile(r"\s*(([^\s:]+):\S+)(\s.*)?", re.DOTALL)
+_BENCHMARK_FIELDS = 4  # genre, file, year and id come before the score in the STS Benchmark
+
+
+def numbered(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+    return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+
+
+def _each(source: str, lines: Sequence[str], read: Callable[[str], Any]) -> list[tuple[int, Any]]:
+    rows = []
+    for number, line in numbered(lines):
+        with located(source, number):
+            rows.append((number, read(line)))
+    return rows
+
+
+def read_text(source: str, lines: Sequence[str], _: Layout) -> Table:
+    records = [Record(number, [line]) for number, line in enumerate(lines, 1)]
+    return under_header(source, "line", Record(0, ["text"]), records)
+
+
+def read_uiuc(source: str, lines: Sequence[str], _: Layout) -> Table:
+    def question(line: str) -> list[str]:
+        if not (match := _QUESTION.fullmatch(line)):
+            raise InputError(f"expected 'CLASS:subclass question', got {line[:60]!r}")
+        return [match[2], match[1], (match[3] or "").strip()]
+
+    records = [Record(*row) for row in _each(source, lines, question)]
+    return Table(source, ["label", "fine", "text"], records)
+
+
+def sts_fields(line: str) -> list[str]:
+    """A score and two texts, if the line has as many. There is no quoting; the rest are notes."""
+    fields = line.split("\t")
+    benchmark = len(fields) >= _BENCHMARK_FIELDS + 3 and not re.search(r"\d", fields[0])
+    return fields[_BENCHMARK_FIELDS if benchmark else 0 :][:3]
+
+
+def read_sts(source: str, lines: Sequence[str], _: Layout) -> Table:
+    def pair(line: str) -> list[str]:
+        if len(fields := sts_fields(line)) != 3:
+            raise InputError(
+                f"expected a score and two texts, separated by tabs, got {line[:60]!r}"
+            )
+        return fields
+
+    records = [Record(*row) for row in _each(source, lines, pair)]
+    return Table(source, ["score", "text_a", "text_b"], records)
+
+
+def read_jsonl(source: str, lines: Sequence[str], _: Layout) -> Table:
+    rows = _each(source, lines, _object)
+    columns = list(dict.fromkeys(key for _, row in rows for key in row))
+    records = [Record(n, [_cell(row.get(key)) for key in columns]) for n, row in rows]
+    return Table(source, list(map(_whole_characters, columns)), records)
+
+
+def _object(line: str) -> dict[str, Any]:
+    try:
+        row = json.loads(line, object_pairs_hook=_once_each)
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        cause = getattr(error, "msg", "it is too large")
+        raise InputError(f"expected one JSON object on each line ({cause})") from None
+    if not isinstance(row, dict):
+        raise InputError(f"expected one JSON object on each line, not a {type(row).__name__}")
+    return row
+
+
+def _once_each(items: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(row := dict(items)) < len(items):
+        raise InputError("a key occurs twice")
+    return row
+
+
+def _cell(value: Any) -> str:
+    if value is None or isinstance(value, str):
+        return _whole_characters(value or "")
+    text = _whole_characters(json.dumps(value, ensure_ascii=False))
+    return NotText(text) if isinstance(value, list | dict) or text == "NaN" else text
+
+
+def _whole_characters(text: str) -> str:
+    """JSON can hold half an emoji, which no encoding can write."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", text)

@@ -1,0 +1,142 @@
+"""From a user's file to checked rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from typing import NamedTuple
+
+from treekernels.data import cells
+from treekernels.data.columns import TREES, Roles, find_roles, plain
+from treekernels.data.datasets import Dataset, Row
+from treekernels.data.formats import read_table
+from treekernels.data.table import Given, Layout, NotText, Record, Table
+from treekernels.errors import InputError, located
+from treekernels.files import StrPath
+from treekernels.trees.phrases import words_of
+
+
+class Shape(NamedTuple):
+    """What a file's rows are."""
+
+    pairs: bool = False
+    scored: bool = False  # else they have classes, or nothing
+    given: str = "texts"  # or "parses", or "trees"
+
+    def __str__(self) -> str:
+        return f"{'scored ' * self.scored}{'pairs of ' * self.pairs}{self.given}"
+
+
+class Data(NamedTuple):
+    """A table whose columns have their roles."""
+
+    table: Table
+    roles: Roles
+
+    @classmethod
+    def read(cls, path: StrPath, layout: Layout, *, labelled: bool | None = True) -> "Data":
+        table = read_table(path, layout)
+        with located(table.source):
+            roles = find_roles(table.columns, layout.columns, labelled)
+        if roles.gold is not None and len(roles.texts) == 2 and "label" not in layout.columns:
+            # Some sets of scored pairs call their score a label.
+            golds = [record.cells[roles.gold] for record in table.records]
+            if all(map(cells.is_number, golds)) and any(cells.parse_score(g) % 1 for g in golds):
+                roles = roles._replace(scored=True)
+        return cls(table, roles)
+
+    @property
+    def shape(self) -> Shape:
+        kind = "trees" if self.tree_names else "parses" if self.example else "texts"
+        return Shape(len(self.roles.texts) == 2, self.roles.scored, kind)
+
+    @property
+    def example(self) -> Given | None:
+        """What the file gives with its first text."""
+        given = self._given(self.table.records[0])
+        return given[0] if given else None
+
+    @property
+    def tree_names(self) -> list[str]:
+        return list(self.example) if isinstance(self.example, dict) else []
+
+    @property
+    def text_columns(self) -> dict[str, str]:
+        roles = ["text_a", "text_b"] if self.shape.pairs else ["text"]
+        return {r: self.table.columns[i] for r, i in zip(roles, self.roles.texts, strict=True)}
+
+    def rows(self) -> list[Row]:
+        """One for each of the table's."""
+        rows, names = [], set(self.tree_names)
+        for record in self.table.records:
+            with located(self.table.place(record.line)):
+                texts = [_usable(record.cells[index]) for index in self.roles.texts]
+                given = self._given(record)
+                texts = [_text(t, beside, names) for t, beside in zip_longest(texts, given or [])]
+                rows.append(Row(record.line, self._gold(record), texts, given))
+        if self.roles.gold is not None and self.roles.scored:
+            scores = [record.cells[self.roles.gold] for record in self.table.records]
+            if (index := cells.may_be_thousands(scores)) is not None:
+                raise InputError(
+                    f"{self.table.place(rows[index].id)}: the score {scores[index]!r} may hold "
+                    "thousands or decimals; write the scores with a decimal point"
+                )
+        return _with_usual_labels(rows)
+
+    def _given(self, record: Record) -> list[Given] | None:
+        if record.given:
+            return record.given
+        if all(plain(self.table.columns[index]) in TREES for index in self.roles.texts):
+            return [{"": record.cells[index]} for index in self.roles.texts]
+        return None
+
+    def _gold(self, record: Record) -> str | float:
+        if self.roles.gold is None:
+            return ""
+        if not (cell := cells.tidy(_usable(record.cells[self.roles.gold]))):
+            raise InputError(f"the {'score' if self.roles.scored else 'label'} is missing")
+        return cells.parse_score(cell) if self.roles.scored else cell
+
+
+def read_dataset(train: StrPath, test: StrPath | None, layout: Layout, shape: Shape) -> Dataset:
+    """`shape` is what the config has led the plan to expect."""
+    first = Data.read(train, layout)
+    if first.shape != shape:
+        raise InputError(
+            f"{train} holds {first.shape}, not {shape}; give its task a format and columns"
+        )
+    rows = first.rows()
+    if test is None:
+        return Dataset(rows, [])
+    gold = {"score" if first.roles.scored else "label": first.table.columns[first.roles.gold or 0]}
+    second = Data.read(test, layout)
+    if second.roles.scored != first.roles.scored:  # a few scores may all be whole numbers
+        second = Data.read(test, replace(layout, columns=layout.columns | gold))
+    if second.shape != first.shape:
+        raise InputError(f"{train} holds {first.shape}, but {test} holds {second.shape}")
+    both = _with_usual_labels(rows + second.rows())
+    return Dataset(both[: len(rows)], both[len(rows) :])
+
+
+def _usable(cell: str) -> str:
+    if isinstance(cell, NotText):
+        raise InputError(f"{cell[:60]} is not a text, a label or a score")
+    return cell
+
+
+def _text(cell: str, given: Given | None, names: set[str]) -> str:
+    """The row's text as people read it. It also checks what is given with it."""
+    if given is None:
+        return cells.checked_text(cell)
+    if not isinstance(given, dict):
+        if len(given) > cells.MAX_WORDS:
+            raise InputError(f"the sentence has more than {cells.MAX_WORDS:,} words")
+        return cells.tidy(cell)
+    if given.keys() != names:
+        raise InputError(f"the trees are {sorted(given)}, but the first row's are {sorted(names)}")
+    trees = list(map(cells.checked_tree, given.values()))
+    return cells.tidy(cell if cell not in ("", given.get("")) else " ".join(words_of(trees[0])))
+
+
+def _with_usual_labels(rows: Sequence[Row]) -> list[Row]:
+    usual = cells.spellings(row.gold for row in rows if isinstance(row.gold, str))
+    return [replace(r, gold=usual[r.gold]) if isinstance(r.gold, str) else r for r in rows]

@@ -1,0 +1,65 @@
+"""The formats that give parses or trees: CoNLL-U, Penn brackets and KeLP's."""
+
+import re
+from collections.abc import Sequence
+
+from treekernels.data.line_formats import numbered
+from treekernels.data.table import Given, Layout, Record, Table
+from treekernels.errors import InputError, located
+from treekernels.parsing.conllu_file import commented_sentences
+from treekernels.trees import brackets, klp
+
+_SCORE = re.compile(r"[^\s:]+:([+-]?[\d.]+(?:[eE][+-]?\d+)?)")  # KeLP's name:value
+_SPACE_AND_COMMENTS = re.compile(r"(?:\s+|(?<![^\n])(?:#|\*x\*).*)*+")
+
+
+def read_conllu_table(source: str, lines: Sequence[str], _: Layout) -> Table:
+    """Each key of the comments, as in `# label = yes`, is a column."""
+    rows = [
+        (number, {"text": " ".join(word.form for word in words)} | comments, words)
+        for number, comments, words in commented_sentences(source, numbered(lines))
+    ]
+    columns = list(dict.fromkeys(key for _, row, _ in rows for key in row))
+    records = [Record(n, [row.get(key, "") for key in columns], [words]) for n, row, words in rows]
+    return Table(source, columns, records)
+
+
+def read_penn(source: str, lines: Sequence[str], _: Layout) -> Table:
+    """A tree may take several lines, and a line may hold several trees."""
+    text, records = "\n".join(lines), []
+    start, end, line = 0, 0, 1
+    while (following := _SPACE_AND_COMMENTS.match(text, end)) and following.end() < len(text):
+        line += text.count("\n", start, following.end())
+        start = following.end()
+        with located(source, line):
+            end = brackets.end_of_tree(text, start)
+        records.append(Record(line, [text[start:end]]))
+    return Table(source, ["tree"], records)
+
+
+def read_klp(source: str, lines: Sequence[str], layout: Layout) -> Table:
+    rows: list[tuple[int, str, list[klp.Example]]] = []
+    for number, line in numbered(lines):
+        with located(source, number):
+            rows.append((number, *klp.parse_line(line)))
+            if len(rows[-1][2]) != len(rows[0][2]):
+                raise InputError("single examples and pairs are mixed")
+    pairs = bool(rows) and len(rows[0][2]) == 2
+    columns = ["text_a", "text_b"] if pairs else ["text"]
+    labels = [label for _, label, _ in rows]
+    scores = [match[1] for match in map(_SCORE.fullmatch, labels) if match]
+    scored = pairs and len(scores) == len(rows)
+    columns += ["score" if scored else "label"] * any(labels)
+    records = []
+    for (number, _, examples), gold in zip(rows, scores if scored else labels, strict=True):
+        with located(source, number):
+            given = [_chosen(example.trees, layout.tree) for example in examples]
+        cells = [*(example.text for example in examples), gold]
+        records.append(Record(number, cells[: len(columns)], given))
+    return Table(source, columns, records)
+
+
+def _chosen(trees: dict[str, str], name: str | None) -> Given:
+    if name is not None and name not in trees:
+        raise InputError(f"no tree is called {name!r}; there are {', '.join(trees)}")
+    return trees if name is None else {"": trees[name]}

@@ -1,0 +1,81 @@
+"""The space and the kernels that are used when the user names none."""
+
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from treekernels.data.fetch import cache_folder
+from treekernels.errors import InputError
+from treekernels.files import scratch_beside
+from treekernels.kernels.algebra import Kernel
+from treekernels.naming import digest
+from treekernels.packaged import default_config
+from treekernels.pipeline.model_names import BOW, kernel_spec, make_kernel
+from treekernels.space.word_space import WordSpace
+
+log = logging.getLogger(__name__)
+
+Comparing = tuple[Kernel, str]  # a kernel, and the form of its trees
+
+
+def default_space() -> WordSpace:
+    """The default run's English word space, or the one that `$TREEKERNELS_SPACE` names.
+
+    The first call downloads 500 MB and builds it in the user's cache, which takes minutes.
+    """
+    if named := os.environ.get("TREEKERNELS_SPACE"):
+        return _opened(Path(named).expanduser().absolute())
+    config = default_config()
+    name, _, file = config["corpus"]["files"][0].partition("://")
+    settings = {k: v for k, v in config["space"].items() if k not in ("vectors", "ratings")}
+    settings |= {"seed": config["seed"], "language": config["language"]}
+    folder = cache_folder() / f"space-{digest([config['inputs'][name]['sha256'], file, settings])}"
+    if not folder.exists():
+        from filelock import FileLock
+
+        with FileLock(f"{folder}.lock"):  # the workers of a search all come here at once
+            if not folder.exists():
+                _build(folder, name, config["inputs"][name], file, settings)
+    return _opened(folder)
+
+
+_opened = cache(WordSpace.load)
+
+
+def _build(folder: Path, name: str, source: Any, file: str, settings: Mapping[str, Any]) -> None:
+    from treekernels.data.inputs import unpack_input
+    from treekernels.runtime import usable_threads
+    from treekernels.space.build import build_space
+
+    log.warning("Building the default word space as %s. This takes minutes, once.", folder)
+    with scratch_beside(folder) as scratch:
+        unpack_input(name, scratch / name, threads=usable_threads(4), **source)
+        build_space([scratch / name / file], folder, jobs=1, **settings)
+
+
+def named_kernels(
+    names: Sequence[str],
+    language: str,
+    *,
+    space: Path | None = None,
+    threads: int | None = None,
+    **options: float,
+) -> list[Comparing]:
+    """The kernels of the workflow's names, with its settings apart from `options`."""
+    config = default_config()
+    config["kernel"] |= options
+    specs = [kernel_spec(name, config) for name in names]
+    if BOW in specs:
+        raise InputError("the bag of words is no tree kernel; train always reports it")
+    vectors = None
+    if any(spec["type"] != "ptk" for spec in specs):
+        if not (space or language == "en" or os.environ.get("TREEKERNELS_SPACE")):
+            raise InputError(
+                f"the default word space is English; give one for {language!r} (--space), or "
+                "take a PTK, which needs none"
+            )
+        vectors = WordSpace.load(space) if space else default_space()
+    return [(make_kernel(spec, vectors, threads), spec["form"]) for spec in specs]

@@ -1,0 +1,86 @@
+"""All that a trained estimator knows, and the way from new texts to its learner's input."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treekernels.defaults import Comparing
+from treekernels.errors import InputError
+from treekernels.kernels.algebra import Comparison
+from treekernels.parsing.settings import Parser, description, settled, sources
+from treekernels.trees.sources import Source, tree_of
+from treekernels.trees.tree import Tree
+
+_warn_once = cache(logging.getLogger(__name__).warning)
+
+
+class Example(NamedTuple):
+    """A training row that has weight."""
+
+    text: str
+    label: int  # among the classes
+    tree: Tree
+
+
+@dataclass
+class Fitted:
+    kernels: list[Comparing]
+    collapsed: bool
+    parser: Parser
+    # What parsed the training texts: "" for `parser` as it is now, and None if they came parsed.
+    parsed_by: str | None
+    root_kinds: list[list[str]]  # of the training trees, for each kernel
+    learner: Any = None
+    record: dict[str, Any] = field(default_factory=dict)  # of the search
+    classes: np.ndarray | None = None
+    examples: list[Example] = field(default_factory=list)
+    columns: dict[str, str] = field(default_factory=dict)  # of the training file
+
+    @classmethod
+    def start(
+        cls, items: Sequence[Any], kernels: list[Comparing], parser: Parser, collapsed: bool
+    ) -> tuple["Fitted", list[Source], list[list[Tree]]]:
+        """It lacks its learner yet. Also return the items' parses, and their trees by kernel."""
+        parses = any(isinstance(item, str) for item in items)
+        parser = settled(parser) if parses else parser
+        found = sources(items, parser)
+        forests = _forests(found, kernels, collapsed)
+        kinds = [sorted({tree.kind for tree in trees}) for trees in forests]
+        return cls(kernels, collapsed, parser, "" if parses else None, kinds), found, forests
+
+    def read(self, items: Sequence[Any]) -> tuple[list[Source], list[list[Tree]]]:
+        """New items' parses, and their trees by kernel."""
+        if any(isinstance(item, str) for item in items):
+            self._check_parser()
+        found = sources(items, self.parser)
+        forests = _forests(found, self.kernels, self.collapsed)
+        for kinds, trees in zip(self.root_kinds, forests, strict=True):
+            for number, tree in enumerate(trees, 1):
+                if tree.kind not in kinds:
+                    raise InputError(
+                        f"tree {number} has a {tree.kind or 'plain'} root, but the model was "
+                        f"trained on trees with a {kinds[0] or 'plain'} one"
+                    )
+        return found, forests
+
+    def _check_parser(self) -> None:
+        if [""] in self.root_kinds:
+            raise InputError("the model was trained on plain brackets, so it needs trees, not text")
+        if self.parsed_by is None:
+            _warn_once("The model was trained on given parses; the parser's may be unlike them")
+        elif self.parsed_by and self.parsed_by != (now := description(self.parser)):
+            _warn_once(f"The model was trained with {self.parsed_by}, but the parser is {now}")
+
+    @cached_property
+    def against_examples(self) -> Comparison:
+        return self.kernels[0][0].against([example.tree for example in self.examples])
+
+
+def _forests(found: list[Source], kernels: list[Comparing], collapsed: bool) -> list[list[Tree]]:
+    forms = {form for _, form in kernels}
+    trees = {form: [tree_of(source, form, collapsed) for source in found] for form in forms}
+    return [trees[form] for _, form in kernels]

@@ -1,0 +1,38 @@
+"""Reaching a kernel's options from a search, as `kernel__lam`."""
+
+from collections.abc import Iterator
+from dataclasses import fields, is_dataclass, replace
+from typing import Any, Self
+
+from sklearn.base import BaseEstimator
+
+from treekernels.errors import InputError
+
+
+class Estimator(BaseEstimator):
+    """Kernels are immutable, so setting an option replaces the kernel."""
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        own = super().get_params(deep=False)
+        return dict(item for name in own for item in _flat(name, own[name])) if deep else own
+
+    def set_params(self, **params: Any) -> Self:
+        super().set_params(**{key: value for key, value in params.items() if "__" not in key})
+        for key in sorted(key for key in params if "__" in key):
+            if key not in self.get_params():
+                raise InputError(f"{self!r} has no parameter {key!r}")
+            name, *path = key.split("__")
+            setattr(self, name, _replaced(getattr(self, name), path, params[key]))
+        return self
+
+
+def _flat(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    yield name, value
+    for field in fields(value) if is_dataclass(value) else ():
+        yield from _flat(f"{name}__{field.name}", getattr(value, field.name))
+
+
+def _replaced(whole: Any, path: list[str], value: Any) -> Any:
+    if not path:
+        return value
+    return replace(whole, **{path[0]: _replaced(getattr(whole, path[0]), path[1:], value)})

@@ -1,0 +1,162 @@
+"""What every kernel can do, and kernels made of others with `+` and `*`."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from math import isfinite
+from numbers import Real
+from typing import Any, ClassVar
+
+import numpy as np
+
+from treekernels.errors import InputError
+from treekernels.trees.tree import Tree
+
+Comparison = Callable[[Iterable[Tree]], np.ndarray]
+
+
+class Kernel(ABC):
+    __array_ufunc__ = None  # so that a numpy number times a kernel is ours to answer
+
+    @abstractmethod
+    def __call__(self, X: Iterable[Tree], Y: Iterable[Tree] | None = None) -> np.ndarray:
+        """The matrix of shape (len(X), len(Y)). Without Y, the Gram matrix of X."""
+
+    @abstractmethod
+    def against(self, Y: Iterable[Tree]) -> Comparison:
+        """A function of X that gives `kernel(X, Y)`, with the work on Y done once, here."""
+
+    @abstractmethod
+    def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
+        """K(X[i], Y[i]) for each i, of shape (len(X),)."""
+
+    @abstractmethod
+    def diag(self, X: Iterable[Tree]) -> np.ndarray:
+        """K(X[i], X[i]) for each i, of shape (len(X),)."""
+
+    @abstractmethod
+    def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
+        """A row for each of `tree.nodes()`: the part of K(tree, other) whose fragments it tops."""
+
+    def _leaves(self) -> list[Kernel]:
+        """The kernels that it is made of, or itself."""
+        return [self]
+
+    def __add__(self, other: Kernel) -> Kernel:
+        return KernelSum(self, other) if isinstance(other, Kernel) else NotImplemented
+
+    def __radd__(self, other: int) -> Kernel:
+        return self if isinstance(other, int) and not other else NotImplemented  # for sum()
+
+    def __mul__(self, other: Kernel | float) -> Kernel:
+        if isinstance(other, Kernel):
+            return KernelProduct(self, other)
+        return Scaled(other, self) if isinstance(other, Real) else NotImplemented
+
+    __rmul__ = __mul__
+
+
+class _Combined(Kernel):
+    """Its values are those of its parts, combined one by one."""
+
+    @abstractmethod
+    def _parts(self) -> list[Kernel]: ...
+
+    @abstractmethod
+    def _combine(self, values: Iterable[np.ndarray]) -> np.ndarray:
+        """It may write over the values."""
+
+    def __call__(self, X: Iterable[Tree], Y: Iterable[Tree] | None = None) -> np.ndarray:
+        x, y = tree_list(X, "X"), None if Y is None else tree_list(Y, "Y")
+        return self._combine(part(x, y) for part in self._parts())
+
+    def against(self, Y: Iterable[Tree]) -> Comparison:
+        y = tree_list(Y, "Y")
+        return partial(self._compare, [part.against(y) for part in self._parts()])
+
+    def _compare(self, comparisons: list[Comparison], X: Iterable[Tree]) -> np.ndarray:
+        x = tree_list(X, "X")
+        return self._combine(compare(x) for compare in comparisons)
+
+    def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
+        x, y = tree_list(X, "X"), tree_list(Y, "Y")
+        return self._combine(part.paired(x, y) for part in self._parts())
+
+    def diag(self, X: Iterable[Tree]) -> np.ndarray:
+        x = tree_list(X, "X")
+        return self._combine(part.diag(x) for part in self._parts())
+
+    def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
+        return self._combine(part._by_node(tree, others) for part in self._parts())
+
+    def _leaves(self) -> list[Kernel]:
+        return [leaf for part in self._parts() for leaf in part._leaves()]
+
+
+@dataclass(frozen=True)
+class _Binary(_Combined):
+    k1: Kernel
+    k2: Kernel
+    _operator: ClassVar[Any]
+
+    def _parts(self) -> list[Kernel]:
+        return [self.k1, self.k2]
+
+    def _combine(self, values: Iterable[np.ndarray]) -> np.ndarray:
+        first, second = values
+        return self._operator(first, second, out=first)
+
+
+class KernelSum(_Binary):
+    """k1 + k2"""
+
+    _operator = np.add
+
+
+class KernelProduct(_Binary):
+    """k1 * k2"""
+
+    _operator = np.multiply
+
+    def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
+        """Each factor's nodes share half of the product."""
+        first, second = self.k1._by_node(tree, others), self.k2._by_node(tree, others)
+        return (first * second.sum(axis=0) + second * first.sum(axis=0)) / 2
+
+
+@dataclass(frozen=True)
+class Scaled(_Combined):
+    """factor * kernel"""
+
+    factor: float
+    kernel: Kernel
+
+    def __post_init__(self) -> None:
+        if not isfinite(self.factor) or self.factor < 0:
+            raise InputError(f"a kernel's factor must be finite, not negative; got {self.factor}")
+
+    def _parts(self) -> list[Kernel]:
+        return [self.kernel]
+
+    def _combine(self, values: Iterable[np.ndarray]) -> np.ndarray:
+        [only] = values
+        return np.multiply(only, float(self.factor), out=only)
+
+
+def tree_list(items: Iterable[Tree], name: str) -> list[Tree]:
+    if isinstance(items, Tree | str):
+        raise TypeError(f"{name} must be a list of trees, not one {type(items).__name__}")
+    trees = list(items)
+    for index, tree in enumerate(trees):
+        if not isinstance(tree, Tree):
+            raise TypeError(f"{name}[{index}] is a {type(tree).__name__}; make it with Tree.parse")
+    return trees
+
+
+def require_kernel(kernel: object) -> Kernel:
+    if not isinstance(kernel, Kernel):
+        raise TypeError(f"kernel must be a tree kernel such as PTK(), not {kernel!r}")
+    return kernel

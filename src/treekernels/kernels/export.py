@@ -1,0 +1,57 @@
+"""A kernel matrix for other programs, written a band of rows at a time."""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import IO
+
+import numpy as np
+from numpy.lib.format import write_array_header_1_0
+
+from treekernels.kernels.algebra import Kernel
+from treekernels.runtime import batches
+from treekernels.trees.tree import Tree
+
+log = logging.getLogger(__name__)
+
+HELD_CELLS = 64_000_000  # half a gigabyte
+CELL_BYTES = {"npy": 8, "libsvm": 17}
+
+
+def bands(kernel: Kernel, rows: list[Tree], columns: list[Tree] | None) -> Iterator[np.ndarray]:
+    """A Gram matrix that may be held is one band: half the work, and exactly symmetric."""
+    if columns is None and len(rows) ** 2 <= HELD_CELLS:
+        return iter([kernel(rows)])
+    columns = columns or rows
+    height = max(HELD_CELLS // 4 // len(columns), 1)
+    return map(kernel.against(columns), batches(rows, "Comparing", height))
+
+
+def write_npy(file: IO[bytes], bands: Iterable[np.ndarray], shape: tuple[int, int]) -> None:
+    write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": shape})
+    file.writelines(np.ascontiguousarray(band, "<f8").data for band in bands)
+
+
+def write_libsvm(file: IO[bytes], bands: Iterable[np.ndarray], labels: Sequence[str]) -> None:
+    """The precomputed format: `label 0:serial 1:value 2:value ...`, zeros included."""
+    template = ""
+    for serial, (label, row) in enumerate(zip(labels, chain.from_iterable(bands), strict=True), 1):
+        template = template or "".join(f" {column + 1}:%.9g" for column in range(len(row)))
+        file.write(f"{label} 0:{serial}{template % tuple(row.tolist())}\n".encode())
+
+
+def libsvm_labels(labels: Sequence[str], training: Sequence[str]) -> list[str]:
+    """Whole numbers stay. Other classes are numbered as in `training`, and no label is 0."""
+    if all(re.fullmatch(r"([+-]?[0-9]+)?", label) for label in chain(training, labels)):
+        return [label or "0" for label in labels]
+    ordered = dict.fromkeys(
+        chain(*(sorted(part, key=_alphabetical) for part in (training, labels)))
+    )
+    numbers = {label: str(n) for n, label in enumerate(filter(None, ordered), 1)}
+    log.info("Classes: %s", ", ".join(f"{n} = {label!r}" for label, n in numbers.items()))
+    return [numbers.get(label, "0") for label in labels]
+
+
+def _alphabetical(label: str) -> tuple[str, str]:
+    return label.casefold(), label

@@ -1,0 +1,43 @@
+"""Parses that the user has made with spaCy, Stanza or the conllu library."""
+
+from typing import Any
+
+from treekernels.errors import InputError
+from treekernels.trees.forms import build_tree
+from treekernels.trees.sentence import Sentence, single_rooted
+from treekernels.trees.tree import Tree
+
+
+def tree_from(document: Any, form: str = "clct", *, collapsed: bool = True) -> Tree:
+    """The tree of a spaCy Doc or Span, a Stanza Document or Sentence, or a conllu TokenList.
+
+    Further sentences hang on the first one's root, as `parataxis`.
+    """
+    if (sentence := sentence_of(document)) is None:
+        raise TypeError(
+            "expected a spaCy Doc or Span, a Stanza Document or Sentence, or a conllu TokenList, "
+            f"not a {type(document).__name__}"
+        )
+    return build_tree(sentence, form, collapsed=collapsed)
+
+
+def sentence_of(document: Any) -> Sentence | None:
+    """None if it is no document. Its library is told by name, which spares importing all three."""
+    kinds = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(document).__mro__}
+    if ("conllu", "TokenList") in kinds:
+        from treekernels.parsing.conllu_file import conllu_sentence
+
+        return conllu_sentence(document)
+    if kinds & {("spacy", "Doc"), ("spacy", "Span")}:
+        from treekernels.parsing.spacy_parser import spacy_words
+
+        words = spacy_words(document)
+    elif kinds & {("stanza", "Document"), ("stanza", "Sentence")}:
+        from treekernels.parsing.stanza_parser import stanza_words
+
+        words = stanza_words(getattr(document, "sentences", [document]))
+    else:
+        return None
+    if not all(word.relation and word.tag for word in words):
+        raise InputError("the document has no tags or no dependencies; its pipeline needs both")
+    return single_rooted(words)

@@ -1,0 +1,56 @@
+"""The parses made so far, which a process shares with its workers.
+
+A search fits many clones on the same texts, often in several processes. The parses are kept in a
+private temporary folder, which goes when the process that made it ends.
+"""
+
+import json
+import sqlite3
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+from threading import Lock
+
+from treekernels.trees.sentence import Sentence, Word
+
+KEPT = 500_000  # the latest texts
+PATIENCE_SECONDS = 3600  # for another process, which may be downloading a parser
+
+_own: list[tempfile.TemporaryDirectory] = []
+_folders: list[str] = []
+_lock = Lock()
+
+
+def folder() -> str:
+    with _lock:
+        if not (_folders and Path(_folders[-1]).is_dir()):
+            _own.append(tempfile.TemporaryDirectory(prefix="treekernels-parses-"))
+            _folders.append(_own[-1].name)
+        return _folders[-1]
+
+
+def join(other: str) -> None:
+    """Use the folder of the process that sent us work, unless we have one."""
+    with _lock:
+        if not _folders and Path(other).is_dir():
+            _folders.append(other)
+
+
+def recall_or_parse(
+    parser: str, texts: Sequence[str], parse: Callable[[list[str]], list[Sentence]]
+) -> list[Sentence]:
+    """One process parses at a time, so that two never parse the same text."""
+    path = Path(folder(), "parses.sqlite")
+    with closing(sqlite3.connect(path, PATIENCE_SECONDS, isolation_level=None)) as db, db:
+        db.execute("PRAGMA synchronous = OFF")
+        db.execute("BEGIN IMMEDIATE")
+        db.execute("CREATE TABLE IF NOT EXISTS parses (parser, text, words, UNIQUE (parser, text))")
+        query = "SELECT words FROM parses WHERE parser = ? AND text = ?"
+        stored = {text: db.execute(query, (parser, text)).fetchone() for text in texts}
+        missing = [text for text, row in stored.items() if not row]
+        parses = dict(zip(missing, parse(missing) if missing else [], strict=True))
+        rows = [(parser, text, json.dumps(words)) for text, words in parses.items()]
+        db.executemany("INSERT INTO parses VALUES (?, ?, ?)", rows)
+        db.execute("DELETE FROM parses WHERE rowid <= (SELECT max(rowid) FROM parses) - ?", (KEPT,))
+    return [parses.get(t) or [Word(*word) for word in json.loads(stored[t][0])] for t in texts]

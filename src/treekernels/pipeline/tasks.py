@@ -1,0 +1,81 @@
+"""A task of the config: its files, what their rows are, and its models."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import fields
+from typing import Any, NamedTuple
+
+from treekernels.data.rows import Data, Shape
+from treekernels.data.table import Layout
+from treekernels.errors import InputError
+from treekernels.pipeline.model_names import kernel_names, split_model
+from treekernels.pipeline.references import References, is_declared
+
+_GIVEN = {"conllu": "parses", "penn": "trees", "klp": "trees"}
+
+
+class Task(NamedTuple):
+    name: str
+    files: dict[str, str]  # train, and test unless it is cross-validated
+    layout: dict[str, Any]
+    shape: Shape
+    models: list[str]
+    landmarks: int | None
+
+    @classmethod
+    def of(cls, name: str, settings: Mapping[str, Any], named: References) -> "Task":
+        parts = (part for part in ("train", "test") if settings.get(part))
+        files = {part: named.file(settings[part], f"tasks.{name}.{part}") for part in parts}
+        layout = {f.name: settings[f.name] for f in fields(Layout) if settings.get(f.name)}
+        shape, example = _stated_shape(Layout(**layout)), None
+        fixed = layout.get("format") in ("uiuc", "sts") and "columns" not in layout
+        # A declared input may not be fetched yet, and plans must agree.
+        if not fixed and not is_declared(settings["train"]):
+            data = read_quietly(files["train"], layout)
+            shape, example = data.shape, data.example
+        models = settings.get("models") or _usual_models(shape, example)
+        return cls(name, files, layout, shape, models, settings.get("landmarks"))
+
+    def learner(self, model: str) -> str | None:
+        """None where the kernel's value is the score."""
+        prefix, shape = split_model(model)[0], self.shape
+        if not shape.pairs:
+            if prefix:
+                raise InputError(f"{model!r} is for pairs, but this task classifies texts")
+            return "svm"
+        if shape.scored and prefix == "svm":
+            raise InputError(f"{model!r} classifies pairs, but these have scores; write svr_...")
+        if not shape.scored and prefix != "svm":
+            raise InputError(f"{model!r} scores pairs, but these have classes; write svm_...")
+        return "pair_svm" if prefix == "svm" else prefix
+
+
+def read_quietly(file: str, layout: Mapping[str, Any]) -> Data:
+    """The job that reads the file will give the notices."""
+    with _silence():
+        return Data.read(file, Layout(**layout))
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def _stated_shape(layout: Layout) -> Shape:
+    pairs = layout.format == "sts" or bool(layout.columns.keys() & {"text_a", "text_b", "score"})
+    given = _GIVEN.get(layout.format or "", "texts")
+    return Shape(pairs, pairs and "label" not in layout.columns, given)
+
+
+def _usual_models(shape: Shape, example: Any) -> list[str]:
+    """The baseline, and the model of `treekernels train`."""
+    kernels = kernel_names(example, shape.pairs)
+    if not shape.pairs:
+        return ["lin_bow", *kernels]
+    baseline = "svr_bow" if shape.scored else "svm_bow"
+    return [baseline, "+".join([baseline, *kernels])]
