@@ -6,7 +6,13 @@ from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
-from workflows import snakemake, with_sample
+from workflows import ROOT, SAMPLE, snakemake, with_sample
+
+from treekernels import Parser
+from treekernels.data.fetch import cache_folder
+from treekernels.naming import digest
+from treekernels.parsing.parsers import open_parser
+from treekernels.space.build import build_space
 
 settings.register_profile(
     "seeded",
@@ -33,6 +39,23 @@ def first_run(tmp_path_factory):
     result = snakemake(folder)
     assert result.returncode == 0, result.stdout
     return folder, result.stdout
+
+
+@pytest.fixture(scope="session")
+def small_parser():
+    """spaCy's small English model, as the sample's config names it."""
+    open_parser("spacy", {"folder": None, **SAMPLE["spacy"]}, threads=1)
+    return Parser(folder=cache_folder() / f"spacy-{digest(SAMPLE['spacy']['download']['sha256'])}")
+
+
+@pytest.fixture(scope="session")
+def small_space(tmp_path_factory):
+    """The folder of the sample corpus's space."""
+    folder = tmp_path_factory.mktemp("space") / "small"
+    counting = {"language": "en", "window": 3, "min_count": 2, "features": 1000, "jobs": 1}
+    svd = {"dim": 12, "context_power": 0.75, "singular_power": 0.5, "seed": 0}
+    build_space([ROOT / "tests/sample/corpus.txt"], folder, **counting, **svd)
+    return folder
 
 
 @pytest.fixture

@@ -11,9 +11,10 @@ from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 from treekernels import InputError
 from treekernels.kernels.bag_of_words import bag_vectors, bands
 from treekernels.learning import linear, regression, smo
-from treekernels.learning.classification import train_classifier
+from treekernels.learning.classification import train_classifier, train_feature_classifier
 from treekernels.learning.models import load_model, save_model
 from treekernels.learning.scores import score
+from treekernels.learning.search import Trial, check_gold, choose
 from treekernels.trees.sentence import Word
 from treekernels.tsv import read_tsv, write_tsv
 
@@ -40,7 +41,8 @@ def test_the_stored_svm_equals_a_scikit_learn_search(tmp_path, monkeypatch):
         cv=StratifiedGroupKFold(4, shuffle=True, random_state=1),
     ).fit(gram, labels, groups=TEXTS)
     assert record["chosen"]["C"] == search.best_params_["estimator__C"]
-    assert record["validated"] == pytest.approx(100 * search.best_score_, abs=0.2)
+    alone = train_classifier(gram, labels, TEXTS, C=[record["chosen"]["C"]], folds=4, seed=1)[1]
+    assert alone["validated"] == pytest.approx(100 * search.best_score_, abs=0.2)
     new = GRAM[100:, :100]
     assert stored(model, tmp_path).predict(new).tolist() == search.predict(new).tolist()
 
@@ -145,7 +147,23 @@ def test_a_regressor_on_landmarks_is_near_the_exact_one(tmp_path):
 @pytest.mark.parametrize(("labels", "cause"), [("aaaa", "only one class"), ("aaab", "'b' has 1")])
 def test_too_few_examples(labels, cause):
     with pytest.raises(InputError, match=cause):
-        train_classifier(np.eye(4), np.array([*labels]), TEXTS[:4], C=[1], folds=2, seed=0)
+        check_gold(labels, TEXTS[:4])
+
+
+def test_the_score_of_a_search_does_not_flatter_its_choice():
+    """Among many trials that guess, the luckiest looks good on the rows that chose it."""
+    labels, guesses = np.zeros(200), np.random.default_rng(0).integers(2, size=(3000, 200))
+    trials = [Trial({"C": index}, guess, 0) for index, guess in enumerate(guesses)]
+    best, held_out = choose(trials, guesses != labels, np.arange(200) % 5)
+    assert (best.held_out == labels).mean() > 0.6 > (held_out == labels).mean()
+
+
+def test_the_classifier_of_pairs_equals_scikit_learn(tmp_path):
+    search = {"C": [3], "gamma": [0.3], "folds": 3, "seed": 0}
+    model, _ = train_feature_classifier(X[:100] * 7, LABELS[:100], TEXTS, **search)
+    expected = make_pipeline(StandardScaler(), OneVsRestClassifier(SVC(C=3, gamma=0.3)))
+    expected = expected.fit(X[:100] * 7, LABELS[:100]).decision_function(X[100:] * 7)
+    np.testing.assert_allclose(stored(model, tmp_path).decide(X[100:] * 7), expected, atol=0.01)
 
 
 def test_intervals_agree_with_theory():

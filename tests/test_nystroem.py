@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC, LinearSVR
 
 from treekernels import PTK, SPTK, InputError, Nystroem, Tree, WordSpace
-from treekernels.learning import nystroem
+from treekernels.estimators import nystroem
 
 WORDS = [f"w{i}" for i in range(150)]
 ANGLES = np.random.default_rng(0).uniform(0, 2 * np.pi, len(WORDS))
@@ -48,6 +48,16 @@ def test_an_indefinite_kernel_gives_vectors_of_a_sane_length(seed):
     features = model.transform(trees)
     assert np.square(features).sum(axis=1).max() < 2
     assert np.corrcoef((features @ features.T).ravel(), kernel(trees).ravel())[0, 1] > 0.9
+
+
+def test_negative_directions_are_dropped_and_reported(caplog):
+    cosines = np.array([[1, 0.8, 0.8], [0.8, 1, 0.4], [0.8, 0.4, 1]])
+    kernel = SPTK(WordSpace("abc", np.linalg.cholesky(cosines)), threshold=0.5)
+    trees = [Tree(word, kind="LEX") for word in "abcc"]  # two landmarks are equal
+    with caplog.at_level("INFO", "treekernels"):
+        features = Nystroem(kernel).fit_transform(trees)
+    assert features.shape == (4, 2) and np.isfinite(features).all()
+    assert "indefinite: 1 of 4 directions are dropped" in caplog.text
 
 
 def test_it_works_in_a_search_and_after_pickling():

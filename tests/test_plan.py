@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 from snakemake.utils import update_config
 
-from treekernels import CSPTK, Dilation, InputError, WordSpace
+from treekernels import CSPTK, PTK, Dilation, InputError, Tree, WordSpace
 from treekernels.data.datasets import Dataset, Row
 from treekernels.learning.published import PUBLISHED
 from treekernels.pipeline import checksums
@@ -65,6 +65,10 @@ def test_the_default_config_has_every_row_of_the_paper():
         ("name", "uiuc", "results/uiuc has another use"),
         ("tasks.uiuc.models", ["csptk_sum_lct"], "tasks.uiuc.models.*unknown kernel"),
         ("tasks.uiuc.models", ["svr_bow"], "this task classifies"),
+        ("tasks.msrvid.models", ["svm_bow"], "these have scores"),
+        ("tasks.msrvid.columns", {"label": "score"}, "these have classes; write svm_"),
+        ("tasks.uiuc.columns", {"txet": "a"}, "did you mean 'text'"),
+        ("language", "de", "'tasks.uiuc.train': nltk_data is English, but the language is 'de'"),
         ("tasks.uiuc.test", "absent.txt", "'tasks.uiuc.test': there is no file absent.txt"),
         ("tasks.uiuc.landmarks", 0, "'tasks.uiuc.landmarks': 0 is less than the minimum"),
         ("gram.shards", "many", "'gram.shards': 'many' is not auto or a whole number"),
@@ -101,6 +105,7 @@ def test_values_given_as_text():
     ("key", "value", "renamed"),
     [
         ("svm.C", [5], {"trained"}),
+        ("svm.gamma", [5], set()),
         ("gram.threads", 1, set()),
         ("gram.shards", 3, {"shards"}),
         ("corpus.shards", 3, {"corpus_shards", "count_shards"}),
@@ -155,6 +160,50 @@ def test_the_papers_config():
     assert [counting[key] for key in ("min_count", "features", "window")] == [101, 20000, 3]
     assert svd["dim"] == 250
     assert [name for name, _ in arguments(plan, "parsers")[0]["candidates"]] == ["stanza"]
+
+
+def test_the_language_reaches_the_parsers_and_the_corpus():
+    Path("fragen.csv").write_text("text,label\nWer kam?,wer\n")
+    config = changed("tasks", {"fragen": {"train": "fragen.csv"}}) | {"language": "de"}
+    with pytest.raises(InputError, match="'corpus.files': nltk_data is English"):
+        Plan(config, None)
+    config["corpus"]["files"] = ["fragen.csv"]
+    plan = Plan(config, None)
+    assert arguments(plan, "corpus_shards")[0]["language"] == "de"
+    candidates = arguments(plan, "parsers")[0]["candidates"]
+    assert [settings["language"] for _, settings in candidates] == ["de", "de"]
+
+
+@pytest.mark.parametrize(
+    ("content", "models", "parsed"),
+    [
+        ("text,label\na,b", "lin_bow csptk_sum_clct", True),
+        ("s1,s2,score\na,b,1", "svr_bow svr_bow+ptk_grct+csptk_dilation_cgrct", True),
+        ("s1,s2,label\na,b,1", "svm_bow svm_bow+ptk_grct+csptk_dilation_cgrct", True),
+        ("tree,label\n(S x),b", "lin_bow ptk_lct", False),
+        ("b |BT:grct| (SYNT##root) |ET|", "lin_bow sptk_grct", False),
+    ],
+)
+def test_a_task_needs_only_its_file(content, models, parsed):
+    Path("data").write_text(content)
+    plan = Plan(changed("tasks", {"mine": {"train": "data"}}), None)
+    assert [Path(path).name for path in plan.targets if "/models/" in path] == models.split()
+    assert bool(arguments(plan, "parsers")) == parsed
+
+
+def test_a_plan_for_70000_trees_has_each_upper_cell_once(monkeypatch):
+    """With the real blocks and shards, and no kernel."""
+    tiler, tiles = PTK()._tiler(), []
+    monkeypatch.setattr(tiler, "_encoded", lambda run, _: run)
+    monkeypatch.setattr(tiler, "_with_norms", lambda run: (run, run))
+    for method in ("_tile", "_diagonal_tile"):
+        monkeypatch.setattr(tiler, method, lambda rows, columns, _: tiles.append((rows, columns)))
+    for shard in range(7):
+        tiler.upper([Tree("S", [Tree("x")] * 30)] * 70_000, None, shard, 7)
+    assert len({(rows.start, columns.start) for rows, columns in tiles}) == len(tiles)
+    assert all(rows.start <= columns.start for rows, columns in tiles)
+    sides = [(a.stop - a.start, b.stop - b.start, a == b) for a, b in tiles]
+    assert sum(a * (a + 1) // 2 if diagonal else a * b for a, b, diagonal in sides) == 2_450_035_000
 
 
 def test_the_wikitext_config():

@@ -145,7 +145,7 @@ def test_an_edited_data_set(folder):
         ("trees/collapse.py", jobs(*TREE_KERNELS, build_trees=4)),
         ("learning/classification.py", jobs(learning(4, 4, 2))),
         ("report/page.html", {"write_report": 1, "all": 1}),
-        ("cli.py", {}),
+        ("cli/train.py", {}),
     ],
 )
 def test_an_edit_to_a_module(folder, library, module, expected):

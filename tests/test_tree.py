@@ -1,10 +1,15 @@
 import pickle
+import re
+from xml.etree import ElementTree
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from treekernels import InputError, Tree
+from treekernels.data.rows import Data
+from treekernels.data.table import Layout
+from treekernels.trees import klp
 from treekernels.trees.klp import read_klp_trees
 from treekernels.trees.labels import NO_WORD, compound_label, split_compound, split_key, word_key
 from treekernels.trees.tree_file import read_trees, write_trees
@@ -17,6 +22,14 @@ trees = st.recursive(
     st.builds(Tree, words, kind=kinds),
     lambda below: st.builds(Tree, words, st.lists(below, max_size=3), kind=kinds),
 )
+
+MARKERS = st.sampled_from(["|ET|", "|ES|", "|BT:t|", "|BS|", "|<|", "|,|", "|>|"])
+PIECES = MARKERS | st.sampled_from(["", "(", ")", "\\", "\n", " ", "##", "COMP##", "|", "#"])
+VALID = [
+    ("a.klp", "A |BT:t| (COMP##r<a::n,b::n>(LEX##b::n)) |ET| |BS:q| b |ES|\nB |BT:t| (S y) |ET|"),
+    ("a.klp", "s:1.5 |<| |BT:t| (S x) |ET| |,| |BT:t| (S (A y)) |ET| |>| |BV| a:1 |EV|"),
+    ("a.mrg", "( (S\n  (A x)\n  (B y)) )\n(S (A z))"),
+]
 
 
 def test_penn_brackets():
@@ -99,6 +112,36 @@ def test_tree_file_keeps_positions_and_notices_a_cut(tmp_path):
     path.write_text("".join(path.read_text().splitlines(keepends=True)[:-1]))
     with pytest.raises(InputError, match="not whole"):
         read_trees(path)
+
+
+@given(st.lists(st.tuples(st.text(max_size=9) | MARKERS, trees), min_size=1, max_size=2), words)
+def test_any_example_survives_a_klp_line(examples, label):
+    line = klp.write_line(klp.as_label(label), [(text, {"t": tree}) for text, tree in examples])
+    found = klp.parse_line(line)[1]
+    assert [Tree.parse(each.trees["t"]) for each in found] == [tree for _, tree in examples]
+
+
+@settings(max_examples=500)
+@given(st.sampled_from(VALID), st.lists(st.tuples(st.integers(0, 99), st.integers(0, 6), PIECES)))
+def test_a_damaged_file_is_read_or_refused(tmp_path_factory, valid, edits):
+    name, text = valid
+    for at, cut, piece in edits[:3]:
+        text = text[: at % (len(text) + 1)] + piece + text[at % (len(text) + 1) + cut :]
+    (path := tmp_path_factory.getbasetemp() / name).write_text(text)
+    try:
+        rows = Data.read(path, Layout(), labelled=None).rows()
+    except InputError as error:
+        assert str(error).startswith(str(path)) and "\n" not in str(error)
+    else:
+        assert name != "a.klp" or len(rows) == sum(bool(s.strip()) for s in text.split("\n"))
+        for brackets in (b for row in rows for item in row.items for b in item.values()):
+            assert Tree.parse(str(Tree.parse(brackets))) == Tree.parse(brackets)
+
+
+@given(trees)
+def test_a_tree_draws_itself_with_its_labels_as_text(tree):
+    shown = [node.text for node in ElementTree.fromstring(tree._repr_svg_()).findall(".//{*}text")]
+    assert shown == [re.sub("[\t\n]", "\ufffd", node.label) for node in tree.nodes()]
 
 
 def test_a_bad_klp_tree_names_file_and_line(tmp_path):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from workflows import REPORT, SAMPLE, copy_of, errors, rules_run, snakemake, table, with_sample
 
-from treekernels import CSPTK, WordSpace
+from treekernels import CSPTK, TextClassifier, WordSpace
 from treekernels.kernels.values import read_values
 from treekernels.learning.models import load_model
 from treekernels.trees.tree_file import read_trees
@@ -149,8 +149,8 @@ def test_a_deleted_model_is_made_again(finished):
 
 def test_test_labels_change_no_model(finished):
     folder = finished[0]
-    lines = (folder / "tests/sample/questions_test.label").read_text().splitlines()
-    (folder / "wrong.label").write_text("".join(f"<b>&{line}\n" for line in lines))
+    rows = lines(folder / "tests/sample/questions_test.label")
+    (folder / "wrong.label").write_text("".join(f"<b>&{row}\n" for row in rows))
     questions = {"test": "wrong.label", "models": ["ptk_lct"]}
     overrides = {"name": "wrong", "tasks": {"captions": None, "questions": questions}}
     result = snakemake(folder, overrides=overrides)
@@ -162,6 +162,57 @@ def test_test_labels_change_no_model(finished):
     assert np.array_equal(right.weights, wrong.weights)
     assert table(folder / "results/wrong/questions/scores.tsv").value[0] == 0
     assert "<th>&lt;b&gt;&amp;HUM</th>" in (folder / "results/wrong/report.html").read_text()
+
+
+def test_own_data_without_a_test_file(finished, small_parser):
+    folder, results = finished[0], finished[0] / "results/own"
+    questions = [
+        line.split(":", 1) for line in lines(folder / "tests/sample/questions_train.label")
+    ]
+    rows = [(label, text.split(" ", 1)[1]) for label, text in questions]
+    sheet = "Unsere Fragen\n\nArt;Frage\n" + "".join(f"{label};{text}\n" for label, text in rows)
+    (folder / "own.csv").write_text(sheet, encoding="utf-16", newline="\r\n")
+    pairs = (line.split("\t") for line in lines(folder / "tests/sample/captions_train.tsv"))
+    pairs = ({"premise": a, "hypothesis": b, "label": float(score) > 2.5} for score, a, b in pairs)
+    (folder / "pairs.jsonl").write_text("\n".join(map(json.dumps, pairs)))
+    tasks = {
+        "questions": None,
+        "own": {"train": "own.csv", "columns": {"text": "frage", "label": "Art"}},
+        "alike": {"train": "pairs.jsonl", "models": ["svm_bow+ptk_grct"]},
+        "captions": {"test": None, "models": ["ptk_grct", "svr_bow"]},
+    }
+    result = snakemake(folder, overrides={"name": "own", "tasks": tasks})
+    assert result.returncode == 0, result.stdout
+    assert "own: accuracy in %, cross-validated" in result.stdout
+    assert "no test file" in (results / "report.html").read_text()
+
+    found = table(results / "own/predictions/csptk_sum_clct.tsv")
+    assert list(found.id) == list(range(4, 31))
+    space = WordSpace.load(next(folder.glob("results/stages/spaces/*")))
+    model = TextClassifier(CSPTK(space, smooth_leaves=False), parser=small_parser, **SAMPLE["svm"])
+    model.fit([text for _, text in rows], found.gold)
+    assert table(results / "own/scores.tsv").value[1] == pytest.approx(100 * model.cv_score_)
+    assert model.cv_score_ < model.score([text for _, text in rows], found.gold)
+    assert table(results / "alike/scores.tsv").value[0] > 60
+    assert len(table(results / "captions/predictions/ptk_grct.tsv")) == 12
+
+
+def lines(path):
+    return path.read_text().splitlines()
+
+
+def test_given_trees_and_parses_need_no_parser(tmp_path):
+    rows = [(label, f"{label}{n}") for label in "ab" for n in range(4)]
+    (tmp_path / "t.klp").write_text("".join(f"{c} |BT:t| (S ({c} {w})) |ET|\n" for c, w in rows))
+    word = "# label = {0}\n1\t{1}\t_\tX\t{0}\t_\t0\troot\t_\t_\n\n"
+    (tmp_path / "p.conllu").write_text("".join(word.format(*row) for row in rows))
+    tasks = {"questions": None, "captions": None, "trees": {"train": "t.klp"}}
+    tasks["parses"] = {"train": "p.conllu", "test": "p.conllu", "models": ["ptk_grct"]}
+    result = snakemake(with_sample(tmp_path), overrides={"tasks": tasks, "gram": {"shards": 1}})
+    assert result.returncode == 0, result.stdout
+    assert not {"choose_parser", "parse_dataset"} & rules_run(result.stdout).keys()
+    for task in ("trees", "parses"):
+        assert table(tmp_path / f"results/sample/{task}/scores.tsv").value.iloc[-1] == 100
 
 
 def test_a_misspelt_key(tmp_path):

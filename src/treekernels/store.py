@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -118,7 +119,7 @@ class Format(NamedTuple):
             }
         except InputError:
             raise
-        except (OSError, ValueError, KeyError, EOFError) as error:
+        except (OSError, ValueError, KeyError, EOFError, SyntaxError, TokenError) as error:
             raise InputError(f"{path}: not a whole stored {self.name} ({error})") from None
 
     def load_shards(

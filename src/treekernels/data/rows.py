@@ -109,7 +109,8 @@ def read_dataset(train: StrPath, test: StrPath | None, layout: Layout, shape: Sh
         return Dataset(rows, [])
     gold = {"score" if first.roles.scored else "label": first.table.columns[first.roles.gold or 0]}
     second = Data.read(test, layout)
-    if second.roles.scored != first.roles.scored:  # a few scores may all be whole numbers
+    # A few scores may all be whole numbers.
+    if first.shape.pairs and second.shape.pairs and second.roles.scored != first.roles.scored:
         second = Data.read(test, replace(layout, columns=layout.columns | gold))
     if second.shape != first.shape:
         raise InputError(f"{train} holds {first.shape}, but {test} holds {second.shape}")

@@ -34,6 +34,7 @@ class Fitted:
     # What parsed the training texts: "" for `parser` as it is now, and None if they came parsed.
     parsed_by: str | None
     root_kinds: list[list[str]]  # of the training trees, for each kernel
+    given_trees: bool  # they may lack words that a parse has, such as prepositions
     learner: Any = None
     record: dict[str, Any] = field(default_factory=dict)  # of the search
     classes: np.ndarray | None = None
@@ -50,7 +51,8 @@ class Fitted:
         found = sources(items, parser)
         forests = _forests(found, kernels, collapsed)
         kinds = [sorted({tree.kind for tree in trees}) for trees in forests]
-        return cls(kernels, collapsed, parser, "" if parses else None, kinds), found, forests
+        given = not isinstance(found[0], list)
+        return cls(kernels, collapsed, parser, "" if parses else None, kinds, given), found, forests
 
     def read(self, items: Sequence[Any]) -> tuple[list[Source], list[list[Tree]]]:
         """New items' parses, and their trees by kernel."""

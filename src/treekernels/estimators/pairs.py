@@ -64,7 +64,8 @@ class _OnPairs(Learner):
 
 
 def _features(fitted: Fitted, found: list[Source], forests: list[list[Tree]]) -> np.ndarray:
-    columns = [bag_of_words.paired(bag_of_words.bag_vectors(found))]
+    bags = bag_of_words.bag_vectors(forests[0] if fitted.given_trees and forests else found)
+    columns = [bag_of_words.paired(bags)]
     for (kernel, _), trees in zip(fitted.kernels, forests, strict=True):
         columns.append(kernel.paired(trees[0::2], trees[1::2]))
     return np.column_stack(columns)

@@ -38,6 +38,7 @@ _OBJECTS: dict[str, Any] = {
     **{"kernel sum": KernelSum, "kernel product": KernelProduct, "scaled": Scaled},
     "parser": Parser,
 }
+_AS_THEY_ARE = ("collapsed", "root_kinds", "given_trees", "columns")
 
 
 def check_target(path: StrPath) -> Path:
@@ -55,16 +56,14 @@ def save_model(estimator: Learner, path: StrPath) -> None:
         "estimator": next(n for n, kind in _ESTIMATORS.items() if isinstance(estimator, kind)),
         "parameters": list(estimator.get_params(deep=False).items()),
         "kernels": fitted.kernels,
-        "collapsed": fitted.collapsed,
         "parser": fitted.parser,
         "parsed_by": description(fitted.parser) if fitted.parsed_by == "" else fitted.parsed_by,
-        "root_kinds": fitted.root_kinds,
         "learner": learner,
         "classes": fitted.classes,
     }
     info = {key: _plain(value, spaces) for key, value in state.items()} | {
         "record": {key: value for key, value in fitted.record.items() if key != "held_out"},
-        "columns": fitted.columns,
+        **{key: getattr(fitted, key) for key in _AS_THEY_ARE},
         "examples": [(text, label, str(tree)) for text, label, tree in fitted.examples],
         "spaces": [list(space) for space in spaces],
     }
@@ -87,7 +86,7 @@ def load_model(path: StrPath) -> Any:
         learner=models.put_together(info["learner"], arrays),
         classes=info["classes"] and np.array(info["classes"]),
         examples=[Example(text, label, Tree.parse(t)) for text, label, t in info["examples"]],
-        **{key: info[key] for key in ("collapsed", "parsed_by", "root_kinds", "record", "columns")},
+        **{key: info[key] for key in (*_AS_THEY_ARE, "parsed_by", "record")},
     )
     return estimator
 

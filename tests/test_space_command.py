@@ -8,7 +8,8 @@ import pytest
 import yaml
 from workflows import ROOT
 
-from treekernels import WordSpace, cli
+from treekernels import WordSpace
+from treekernels.cli.space import space as command
 from treekernels.space import build, work
 
 CORPUS = ROOT / "tests/sample/corpus.txt"
@@ -16,8 +17,8 @@ SMALL = "--min-count", "2", "--dim", "12"
 
 
 def treekernels(*arguments):
-    command = [Path(sys.executable).with_name("treekernels"), *arguments]
-    return subprocess.run(command, capture_output=True, text=True)
+    program = Path(sys.executable).with_name("treekernels")
+    return subprocess.run([program, *arguments], capture_output=True, text=True)
 
 
 def test_the_space_is_the_workflows(first_run, tmp_path):
@@ -30,14 +31,14 @@ def test_the_space_is_the_workflows(first_run, tmp_path):
 
 def test_the_defaults_are_the_workflows():
     config = yaml.safe_load((ROOT / "config/config.yaml").read_text())
-    expected = config["space"] | config["corpus"] | {"seed": config["seed"]}
-    for option in cli.space.params:
+    expected = config | config["space"]
+    for option in command.params:
         if option.name not in ("files", "out", "jobs"):
             assert option.default == expected[option.name]
 
 
 def test_shards_in_several_processes(tmp_path, monkeypatch):
-    options = {option.name: option.default for option in cli.space.params[2:]} | {"dim": 5}
+    options = {option.name: option.default for option in command.params[2:]} | {"dim": 5}
     whole = build.build_space([CORPUS] * 2, tmp_path / "space", **options)
     monkeypatch.setattr(work, "SHARD_BYTES", 1000)
     assert work.reading_shards([CORPUS] * 2) > 2

@@ -1,0 +1,192 @@
+"""The commands on a user's data. test_installed.py runs them from a shell."""
+
+import io
+import re
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from samples import FOLDER, LABELS, NEW_LABELS, NEW_SCORES, NEW_TEXTS, TEXTS
+from sklearn.datasets import load_svmlight_file
+
+from treekernels import CSPTK, PTK, Dilation, Tree, TreeMaker, WordSpace, cli, load_model
+from treekernels.kernels import export
+
+QUESTIONS, NEW = FOLDER / "questions_train.label", FOLDER / "questions_test.label"
+
+
+@pytest.fixture(autouse=True)
+def surroundings(tmp_path, small_space, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TREEKERNELS_SPACE", str(small_space))
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+
+
+@pytest.fixture
+def run(small_parser):
+    def output(command, *arguments, status=0):
+        arguments = [command, *map(str, arguments), f"--parser-folder={small_parser.folder}"]
+        result = CliRunner().invoke(cli.main, arguments, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result.stderr if status else result.stdout
+
+    return output
+
+
+@pytest.fixture
+def model(run):
+    pd.DataFrame({"Frage": TEXTS, "Class": LABELS}).to_csv("train.csv", sep=";", index=False)
+    run("train", "train.csv", "--text", "frage", "--out", "model")
+    return Path("model")
+
+
+def table(text):
+    return pd.read_csv(io.StringIO(text), sep="\t", keep_default_na=False)
+
+
+def test_train_and_predict(run):
+    printed = run("train", QUESTIONS, "--out", "model", "--folds", 3)
+    title, tree, bag = printed.splitlines()
+    assert title == "Cross-validated accuracy in %, 3 folds"
+    assert float(tree.split()[-1]) == round(100 * load_model("model").cv_score_, 1)
+    assert bag.startswith("bag of words") and 50 < float(bag.split()[-1]) < 100
+    found = table(run("predict", "model", NEW))
+    assert (list(found.text), list(found.label)) == (NEW_TEXTS, NEW_LABELS)
+    assert (found.predicted == found.label).mean() > 0.8
+
+
+def test_predict_keeps_each_row_and_column_as_text(run, model):
+    rows = {"=id": ["007", "NA", "3"], "text": "-", "predicted": "old"}
+    rows["Frage"] = ["=cmd|' /c x'!A0", 'Who "won"?\nWho\tleft?', NEW_TEXTS[1]]
+    pd.DataFrame(rows).to_csv("new.csv", index=False)
+    assert run("predict", model, "new.csv", "--out", "out.tsv") == ""
+    assert len(Path("out.tsv").read_text().splitlines()) == 4
+    found = table(Path("out.tsv").read_text())
+    assert list(found) == ["'=id", "text", "earlier_predicted", "Frage", "predicted"]
+    assert list(found["'=id"]) == rows["=id"]
+    assert list(found.Frage[:2]) == ["'=cmd|' /c x'!A0", 'Who "won"? Who left?']
+    assert list(found.predicted) == list(load_model(model).predict(rows["Frage"]))
+
+
+def test_pairs(run):
+    assert "Pearson's r" in run("train", FOLDER / "captions_train.tsv", "--out", "scores")
+    found = table(run("predict", "scores", FOLDER / "captions_test.tsv"))
+    assert np.corrcoef(found.predicted, NEW_SCORES)[0, 1] > 0.7
+    found.assign(alike=np.where(found.score > 2.5, "yes", "no")).to_csv("pairs.csv")
+    assert "accuracy" in run("train", "pairs.csv", "--label", "alike", "--out", "classes")
+    assert set(table(run("predict", "classes", "pairs.csv")).predicted) == {"yes", "no"}
+    assert "the model needs pairs" in run("predict", "scores", NEW, status=1)
+    assert "this one takes pairs" in run("explain", "scores", "a text", status=1)
+
+
+def test_explain(run, model):
+    printed = run("explain", model, NEW_TEXTS[0], "--top", 2, "--html", "why.html")
+    decision = load_model(model).decision_function(NEW_TEXTS[:1]).max()
+    title, *tables = printed.split("\n\n")
+    assert title == f"HUM: {decision:+.3f}  {NEW_TEXTS[0]}" and len(tables) == 2
+    for rows in tables:
+        values = list(map(float, re.findall(r"(?m)^ +([+-]\S+)", rows)))
+        assert len(values) == 4 and sum(values) == pytest.approx(decision, abs=0.002)
+    assert "nsubj&lt;write::v,who::w&gt;" in Path("why.html").read_text()
+    assert run("explain", model, NEW_TEXTS[0], "--label", "NUM").startswith("NUM: -")
+
+
+def test_similarity(run, small_parser, small_space):
+    a, b = TreeMaker("cgrct", parser=small_parser).transform(TEXTS[:2])
+    kernel = CSPTK(WordSpace.load(small_space), composition=Dilation(), smooth_leaves=False)
+    assert float(run("similarity", *TEXTS[:2])) == pytest.approx(kernel([a, b])[0, 1], abs=1e-6)
+    assert run("similarity", "a dog", "a  dog", "--kernel", "ptk_lct") == "1.000000\n"
+
+
+def test_trees(run, small_parser):
+    expected = TreeMaker("grct", parser=small_parser).transform(NEW_TEXTS)
+    assert list(map(Tree.parse, run("trees", NEW, "--form", "grct").splitlines())) == expected
+    Path("a.txt").write_text("<script>&amp; \x07 ]]>\n")
+    picture = ElementTree.fromstring(run("trees", "a.txt", "--to", "svg"))
+    assert picture.find(".//{*}text").text == "<script>&amp; \ufffd ]]>"
+
+
+@pytest.mark.parametrize("name", ["questions_train.label", "captions_train.tsv"])
+def test_a_klp_file_stands_for_its_texts(run, name):
+    run("trees", FOLDER / name, "--out", "trees.klp")
+    run("train", "trees.klp", "--out", "model")
+    on_texts, on_trees = (table(run("predict", "model", f)) for f in (FOLDER / name, "trees.klp"))
+    assert on_trees.equals(on_texts[list(on_trees)])
+
+
+@pytest.mark.parametrize("held", [export.HELD_CELLS, 500], ids=["whole", "in bands"])
+def test_gram(run, small_parser, monkeypatch, held):
+    monkeypatch.setattr(export, "HELD_CELLS", held)
+    trees, new = map(TreeMaker("lct", parser=small_parser).transform, (TEXTS, NEW_TEXTS[1:3]))
+    options = "--kernel", "ptk_lct", "--lam", 0.2
+    run("gram", QUESTIONS, *options, "--out", "gram.npy")
+    np.testing.assert_allclose(np.load("gram.npy"), PTK(lam=0.2)(trees))
+    pd.DataFrame({"text": NEW_TEXTS[1:3], "label": NEW_LABELS[1:3]}).to_csv("new.csv")
+    run("gram", "new.csv", "--against", QUESTIONS, *options, "--out", "test")
+    values, labels = load_svmlight_file("test", zero_based=True)
+    assert list(labels) == [2, 3]  # LOC and NUM, after HUM
+    expected = np.column_stack([[1, 2], PTK(lam=0.2)(new, trees)])
+    np.testing.assert_allclose(values.toarray(), expected, rtol=1e-8)
+
+
+def test_a_matrix_that_will_not_fit_is_refused(run, monkeypatch):
+    Path("many.txt").write_text("a text\n" * 70_000)
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=1e10))
+    message = run("gram", "many.txt", "--out", "gram.npy", status=1)
+    assert "70,000 x 70,000 takes about 39,200 MB, and 10,000 MB is free" in message
+    assert [path.name for path in Path().iterdir()] == ["many.txt"]
+
+
+def test_trees_1000_deep_and_wide(run):
+    deep = ["".join(f"({c}{i} " for i in range(1000)) + ")" * 1000 for c in "ab"]
+    wide = [f"({c}0 " + " ".join(f"{c}{i}" for i in range(1000)) + ")" for c in "ab"]
+    pd.DataFrame({"tree": deep + wide, "label": [*"abab"]}).to_csv("trees.csv")
+    run("train", "trees.csv", "--out", "model")
+    assert list(table(run("predict", "model", "trees.csv")).predicted) == [*"abab"]
+    assert run("explain", "model", deep[0], "--html", "why.html").startswith("a: +")
+    assert run("trees", "trees.csv", "--to", "svg").count("<text") == 4 + 4002
+
+
+def test_a_text_of_1000_words(run):
+    assert run("similarity", *["the dog sees a cat " * 200] * 2) == "1.000000\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "cause"),
+    [
+        ("text,label\na,x\nb,x\n", (), "bad.csv: the training rows have only one class, 'x'"),
+        ("text,label\na,x\nb,x\nc,y\n", (), "the class 'y' has 1 distinct example"),
+        ("text,label\na,x\nb,x\nc,y\nc,y\n", (), "the class 'y' has 1 distinct example"),
+        ("s1,s2,score\na,b,1\nc,d,1\n", (), "all have the same score"),
+        ("text,kind\na,x\n", (), "no label column"),
+        (None, ("--label", "kind"), "no column.* called 'kind'"),
+        (None, ("--kernel", "ptk"), "unknown kernel 'ptk'"),
+        (None, ("--kernel", "ptk_lct+ptk_grct"), "need one form"),
+        (None, ("--space", "absent"), "absent: No such file"),
+        (None, ("--language", "de"), "not for the language 'de'"),
+        (None, ("--out", "bad.csv"), "choose another name"),
+    ],
+)
+def test_a_fault_is_one_sentence_and_leaves_the_old_model(run, content, options, cause):
+    shutil.copytree(FOLDER.parent / "models/1/texts", "model")
+    Path("bad.csv").write_text(content or "text,label\na,x\nb,x\nc,y\nd,y\n")
+    before = {path: path.read_bytes() for path in Path().rglob("*.*")}
+    [line] = run("train", "bad.csv", "--out", "model", *options, status=1).splitlines()
+    assert re.match(f"Error: .*{cause}", line)
+    assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
+
+
+def test_a_failed_prediction_leaves_the_old_files(run, model):
+    Path("new.txt").write_text("Who won?\n\n   \nIt rained. Who left?\n")
+    Path("out.tsv").write_text("old")
+    message = run("predict", model, "new.txt", "--out", "out.tsv", status=1)
+    assert message == "Error: new.txt, line 2: the text is empty\n"
+    assert Path("out.tsv").read_text() == "old"
+    assert "is an input" in run("predict", model, "train.csv", "--out", "train.csv", status=1)
+    (model / "header.json").write_text("{")
+    assert "Error: model: the model is damaged" in run("predict", model, "train.csv", status=1)
