@@ -1,6 +1,7 @@
 """The kernels as they are defined: pair by pair, with every pair of subsequences listed."""
 
-from itertools import combinations
+from collections import Counter
+from itertools import combinations, product
 from math import prod
 
 import numpy as np
@@ -94,3 +95,33 @@ def kernel(x, y, sigma, *, lam, mu, terminal_factor, formula, threshold=0.0):
         return mu * similarity * total
 
     return sum(delta(a, b) for a in x.nodes() for b in y.nodes())
+
+
+def fragments(node, whole):
+    """Each fragment that the node tops, with its number of productions.
+
+    A fragment holds all children of a node or none. If `whole`, it goes down to the leaves.
+    """
+    if not node.children:
+        return []
+    choices = [
+        [((child.kind, child.label), 0)] * (not (whole and child.children))
+        + fragments(child, whole)
+        for child in node.children
+    ]
+    return [
+        ((node.kind, node.label, *(part for part, _ in below)), 1 + sum(size for _, size in below))
+        for below in product(*choices)
+    ]
+
+
+def subset_kernel(x, y, *, lam, include_leaves, whole):
+    """The dot product of two trees' counts of fragments, each weighted by its size."""
+
+    def counts(tree):
+        found = [each for node in tree.nodes() for each in fragments(node, whole)]
+        leaves = [((n.kind, n.label), 1) for n in tree.nodes() if not n.children]
+        return Counter(found + leaves * include_leaves)
+
+    theirs = counts(y)
+    return sum(times * theirs[each] * lam ** each[1] for each, times in counts(x).items())

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from treekernels import CSPTK, PTK, SPTK, Dilation, InputError, Sum, Tree, WordSpace
-from treekernels.kernels import gram_shards, threads, tiler
+from treekernels.kernels import blocks, engine, gram_shards, threads, tiler
 from treekernels.kernels.values import read_landmarks, read_values
 from treekernels.trees.forms import build_tree
 from treekernels.trees.sentence import Word
@@ -55,26 +55,26 @@ def test_all_calls_agree_across_blocks(forest):
 def test_stored_trees_are_encoded_once(forest, monkeypatch):
     kernel = CSPTK(SPACE)
     compare, expected = kernel.against(iter(forest)), kernel(forest[:1], forest)
-    encoded, encode = [], tiler.encode
-    monkeypatch.setattr(tiler, "encode", lambda x, *rest: encoded.extend(x) or encode(x, *rest))
+    encoded, flatten = [], blocks.flatten
+    monkeypatch.setattr(blocks, "flatten", lambda trees: encoded.extend(trees) or flatten(trees))
     for _ in range(2):
         assert np.array_equal(compare(forest[:1]), expected)
     assert encoded == forest[:1] * 2
 
 
 def test_paired_work_is_linear_and_a_tile_is_bounded(forest, monkeypatch):
-    nodes, tile = [], tiler.engine.tile
+    nodes, tile = [], engine.tile
 
-    def counted(a, b, *rest):
+    def counted(decay, a, b, *rest):
         nodes.append(len(a.subtrees.at_node) * len(b.subtrees.at_node))
-        return tile(a, b, *rest)
+        return tile(decay, a, b, *rest)
 
     def work(call, *arguments):
         nodes.clear()
         call(*arguments)
         return sum(nodes), max(nodes)
 
-    monkeypatch.setattr(tiler.engine, "tile", counted)
+    monkeypatch.setattr(engine, "tile", counted)
     once, fourfold = (work(PTK().paired, forest * k, forest[::-1] * k)[0] for k in (1, 4))
     assert fourfold < 4.5 * once
     long = [Tree("S", forest[start : start + 20]) for start in range(100)]

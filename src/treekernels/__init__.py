@@ -4,14 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from treekernels.errors import InputError
-from treekernels.kernels.composition import Dilation, Product, Sum
+from treekernels.kernels.composition import Dilation, Product, Sum, SupportSubspace
+from treekernels.kernels.full_additive import FullAdditive
+from treekernels.kernels.linear_composition import ADD, FADD, RADD, RFADD
 from treekernels.kernels.partial_tree import CSPTK, PTK, SPTK
+from treekernels.kernels.subset_tree import SSTK, STK
 from treekernels.parsing.documents import tree_from
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.tree import Tree
 
 if TYPE_CHECKING:
     from treekernels.defaults import default_space
+    from treekernels.estimators.distributed_trees import DistributedTrees
     from treekernels.estimators.nystroem import Nystroem
     from treekernels.estimators.pairs import PairClassifier, PairRegressor
     from treekernels.estimators.saving import load_model
@@ -20,6 +24,7 @@ if TYPE_CHECKING:
 
 # scikit-learn alone takes over a second to import.
 _LAZY = {
+    "DistributedTrees": "estimators.distributed_trees",
     "Nystroem": "estimators.nystroem",
     "PairClassifier": "estimators.pairs",
     "PairRegressor": "estimators.pairs",
@@ -31,10 +36,18 @@ _LAZY = {
 }
 
 __all__ = [
+    "ADD",
     "CSPTK",
+    "FADD",
     "PTK",
+    "RADD",
+    "RFADD",
     "SPTK",
+    "SSTK",
+    "STK",
     "Dilation",
+    "DistributedTrees",
+    "FullAdditive",
     "InputError",
     "Nystroem",
     "PairClassifier",
@@ -42,6 +55,7 @@ __all__ = [
     "Parser",
     "Product",
     "Sum",
+    "SupportSubspace",
     "TextClassifier",
     "Tree",
     "TreeMaker",

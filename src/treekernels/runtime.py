@@ -1,8 +1,10 @@
-"""Threads and progress bars."""
+"""Threads, batches and progress bars."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 def usable_threads(wanted: int | None) -> int:
@@ -28,3 +30,19 @@ def batches(items: Sequence[Any], what: str, size: int = 2048) -> Iterator[Any]:
         for start in range(0, len(items), size):
             yield (batch := items[start : start + size])
             bar.update(len(batch))
+
+
+def cut(
+    items: Iterable[T], size: Callable[[T], int], budget: int
+) -> Iterator[tuple[slice, list[T]]]:
+    """Cut items into runs of at most `budget` in size. A larger item is a run by itself."""
+    run: list[T] = []
+    start = used = 0
+    for item in items:
+        used += size(item)
+        if run and used > budget:
+            yield slice(start, start + len(run)), run
+            run, start, used = [], start + len(run), size(item)
+        run.append(item)
+    if run:
+        yield slice(start, start + len(run)), run

@@ -20,6 +20,7 @@ Comparison = Callable[[Iterable[Tree]], np.ndarray]
 
 class Kernel(ABC):
     __array_ufunc__ = None  # so that a numpy number times a kernel is ours to answer
+    _WANTS_WORD_ORDER: ClassVar[bool] = False  # which only GRCT and CGRCT keep
 
     @abstractmethod
     def __call__(self, X: Iterable[Tree], Y: Iterable[Tree] | None = None) -> np.ndarray:
@@ -154,6 +155,13 @@ def tree_list(items: Iterable[Tree], name: str) -> list[Tree]:
         if not isinstance(tree, Tree):
             raise TypeError(f"{name}[{index}] is a {type(tree).__name__}; make it with Tree.parse")
     return trees
+
+
+def paired_lists(X: Iterable[Tree], Y: Iterable[Tree]) -> tuple[list[Tree], list[Tree]]:
+    x, y = tree_list(X, "X"), tree_list(Y, "Y")
+    if len(x) != len(y):
+        raise InputError(f"paired needs as many trees in X as in Y, not {len(x)} and {len(y)}")
+    return x, y
 
 
 def require_kernel(kernel: object) -> Kernel:

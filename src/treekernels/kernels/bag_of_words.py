@@ -7,8 +7,7 @@ from scipy import sparse
 from sklearn.preprocessing import MultiLabelBinarizer, normalize
 
 from treekernels.trees.phrases import words_of
-from treekernels.trees.sources import Source
-from treekernels.trees.tree import Tree
+from treekernels.trees.sources import Source, any_tree
 
 BAND_CELLS = 4_000_000
 
@@ -20,10 +19,8 @@ def bag_vectors(sources: Iterable[Source]) -> sparse.csr_array:
 
 
 def _words(source: Source) -> list[str]:
-    if isinstance(source, dict):
-        source = Tree.parse(next(iter(source.values())))
-    if isinstance(source, Tree):
-        return words_of(source)
+    if not isinstance(source, list):
+        return words_of(any_tree(source))
     return [word.lemma for word in source if word.relation != "punct"]
 
 

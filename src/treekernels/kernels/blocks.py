@@ -11,11 +11,11 @@ Indices are unsigned, which spares numba a test for negative ones.
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import compress, count, starmap
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from treekernels.kernels.similarity import Equality, Label, Match
+from treekernels.kernels.similarity import Equality, Label, Match, Words
 from treekernels.kernels.subtrees import flatten, share
 from treekernels.trees.tree import Tree
 
@@ -80,7 +80,7 @@ class Block(NamedTuple):
 def encode(trees: Sequence[Tree], similarity: Equality) -> Block:
     nodes = flatten(trees)
     labels, matches, number = _labels(starmap(similarity.describe, nodes.labels), similarity)
-    subtrees = _subtrees(number[nodes.label], nodes.arity, nodes.size, labels.group)
+    subtrees = distinct_subtrees(number[nodes.label], nodes.arity, nodes.size, labels.group)
     return Block(labels, matches, subtrees, _links(subtrees, labels))
 
 
@@ -90,10 +90,10 @@ def _labels(described: Iterable[Label], similarity: Equality) -> tuple[Labels, M
     # Taken apart at once: labels that were kept would set off a search of all trees for garbage.
     numbers: list[int] = []
     weights, words = [], []
-    for identity, group, weight, matches, head, modifier in described:
+    for identity, group, weight, matches, head, modifier, relation in described:
         numbers += hash(identity), hash(group), families[matches]
         weights.append(weight)
-        words.append((head, modifier))
+        words.append((head, modifier, relation))
     identities, groups, family = np.array(numbers, np.int64).reshape(-1, 3).T
     identity_key, kept, alike = np.unique(identities, return_index=True, return_inverse=True)
     group_key, group_of = np.unique(groups[kept], return_inverse=True)
@@ -112,11 +112,11 @@ def _labels(described: Iterable[Label], similarity: Equality) -> tuple[Labels, M
 
 
 def _matches(
-    families: list[tuple[Match, ...]], family: np.ndarray, words: list[Any], similarity: Equality
+    families: list[tuple[Match, ...]], family: np.ndarray, words: list[Words], similarity: Equality
 ) -> Matches:
     """A family is the labels that have the same matches. Those are neighbours.
 
-    `words` has each label's head and modifier.
+    `words` has each label's `Label.words`.
     """
     listed = [
         (hash(match.offers), hash(match.seeks), match.composed, index)
@@ -128,14 +128,9 @@ def _matches(
     needed = np.zeros((2, len(families)), bool)
     needed[composed, owner] = True
     needed = needed[:, family]
-
-    def stacked(wanted: np.ndarray, side: int) -> np.ndarray:
-        rows = [pair[side] for pair in compress(words, wanted.tolist())]
-        return np.array(rows, np.float32, ndmin=2)
-
-    plain = made = stacked(needed[0], 0)
+    plain = made = similarity.vectors(list(compress(words, needed[0].tolist())), composed=False)
     if needed[1].any():
-        made = similarity.compose(stacked(needed[1], 0), stacked(needed[1], 1))
+        made = similarity.vectors(list(compress(words, needed[1].tolist())), composed=True)
     return Matches(
         offers=offers,
         seeks=seeks,
@@ -147,7 +142,7 @@ def _matches(
     )
 
 
-def _subtrees(
+def distinct_subtrees(
     label: np.ndarray, arity: np.ndarray, size: np.ndarray, label_group: np.ndarray
 ) -> Subtrees:
     shared = share(label.astype(np.int64), arity, size)

@@ -40,7 +40,7 @@ class Rows(NamedTuple):
 
 
 @compiled
-def _find(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+def find(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """The index of each wanted key, or -1. Both arrays are sorted."""
     found, at = np.empty(len(wanted), np.int64), 0
     for index, key in enumerate(wanted):
@@ -60,7 +60,7 @@ def _take(values: np.ndarray, indices: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _rows(groups: np.ndarray, column_start: np.ndarray, dtype: type) -> Rows:
+def unfilled_rows(groups: np.ndarray, column_start: np.ndarray, dtype: type) -> Rows:
     """An unfilled row for each entry of `groups`, over that group's columns (none for -1)."""
     start = np.empty(len(groups), np.uint64)
     first, length = np.zeros(len(groups), np.uint64), np.zeros(len(groups), np.uint64)
@@ -77,7 +77,7 @@ def _rows(groups: np.ndarray, column_start: np.ndarray, dtype: type) -> Rows:
 @compiled
 def _sigma(a: Block, b: Block, groups: np.ndarray, threshold: float) -> Rows:
     """σ between the labels of two blocks, with 1 for the weight of equal ones."""
-    start, first, length, values = _rows(groups, b.labels.label_start, np.float32)
+    start, first, length, values = unfilled_rows(groups, b.labels.label_start, np.float32)
     values[:] = 0
     x, y = a.matches, b.matches
     for mine in range(len(x.seeks)):
@@ -96,7 +96,7 @@ def _sigma(a: Block, b: Block, groups: np.ndarray, threshold: float) -> Rows:
                 offset = start[label] - first[label] + u(y.first_label[theirs])
                 for j in range(len(right)):
                     values[offset + u(j)] = cosines[i, j] if cosines[i, j] >= threshold else 0
-    for index, equal in enumerate(_find(b.labels.identity, a.labels.identity)):
+    for index, equal in enumerate(find(b.labels.identity, a.labels.identity)):
         if equal >= 0:
             label = a.labels.with_identity[index]
             column = b.labels.with_identity[equal]
@@ -164,8 +164,8 @@ def _add_subsequences(
 def _delta(a: Block, b: Block, groups: np.ndarray, sigma: Rows, decay: Decay) -> Rows:
     """Δ between the distinct subtrees of two blocks."""
     mine, theirs = a.subtrees, b.subtrees
-    delta = _rows(_take(groups, mine.label), theirs.subtree_start, np.float64)
-    links = _take(_find(b.links.key, a.links.key), a.links.of_slot)
+    delta = unfilled_rows(_take(groups, mine.label), theirs.subtree_start, np.float64)
+    links = _take(find(b.links.key, a.links.key), a.links.of_slot)
     bracket, p = np.empty(len(theirs.label)), np.empty(len(theirs.child))
     childless = np.empty((2, len(theirs.label)))  # the bracket without Σ, for a parent and a leaf
     for k in range(len(theirs.label)):
@@ -228,16 +228,23 @@ def _sum_over_nodes(a: Subtrees, b: Subtrees, delta: Rows) -> np.ndarray:
 
 
 @compiled
-def tile(
-    a: Block, b: Block, decay: Decay, a_scales: np.ndarray, b_scales: np.ndarray
+def kernel_of(
+    a: Subtrees, b: Subtrees, delta: Rows, a_scales: np.ndarray, b_scales: np.ndarray
 ) -> tuple[np.ndarray, bool]:
-    """The kernel times each tree's scale, of shape (trees of a, of b), and whether it is finite."""
-    # b's group for each of a's labels
-    groups = _take(_find(b.labels.group_key, a.labels.group_key), a.labels.group)
-    delta = _delta(a, b, groups, _sigma(a, b, groups, decay.threshold), decay)
-    kernel, finite = _sum_over_nodes(a.subtrees, b.subtrees, delta), True
+    kernel, finite = _sum_over_nodes(a, b, delta), True
     for i in range(len(a_scales)):
         for j in range(len(b_scales)):
             kernel[i, j] = kernel[i, j] * a_scales[i] * b_scales[j]
             finite &= np.isfinite(kernel[i, j])
     return kernel, finite
+
+
+@compiled
+def tile(
+    decay: Decay, a: Block, b: Block, a_scales: np.ndarray, b_scales: np.ndarray
+) -> tuple[np.ndarray, bool]:
+    """The kernel times each tree's scale, of shape (trees of a, of b), and whether it is finite."""
+    # b's group for each of a's labels
+    groups = _take(find(b.labels.group_key, a.labels.group_key), a.labels.group)
+    delta = _delta(a, b, groups, _sigma(a, b, groups, decay.threshold), decay)
+    return kernel_of(a.subtrees, b.subtrees, delta, a_scales, b_scales)

@@ -42,15 +42,16 @@ def write_libsvm(file: IO[bytes], bands: Iterable[np.ndarray], labels: Sequence[
 
 
 def libsvm_labels(labels: Sequence[str], training: Sequence[str]) -> list[str]:
-    """Whole numbers stay. Other classes are numbered as in `training`, and no label is 0."""
-    if all(re.fullmatch(r"([+-]?[0-9]+)?", label) for label in chain(training, labels)):
-        return [label or "0" for label in labels]
-    ordered = dict.fromkeys(
-        chain(*(sorted(part, key=_alphabetical) for part in (training, labels)))
-    )
-    numbers = {label: str(n) for n, label in enumerate(filter(None, ordered), 1)}
-    log.info("Classes: %s", ", ".join(f"{n} = {label!r}" for label, n in numbers.items()))
-    return [numbers.get(label, "0") for label in labels]
+    """Classes are numbered as in `training`, whose whole numbers stay. No label is 0."""
+    known = sorted(set(filter(None, training)), key=_alphabetical)
+    whole = all(re.fullmatch(r"[+-]?[0-9]+", label) for label in known)
+    numbers = {label: int(label) if whole else n for n, label in enumerate(known, 1)}
+    for label in sorted(set(filter(None, labels)) - set(known), key=_alphabetical):
+        stays = whole and re.fullmatch(r"[+-]?[0-9]+", label)
+        numbers[label] = int(label) if stays else max([0, *numbers.values()]) + 1
+    if renamed := [f"{n} = {label!r}" for label, n in numbers.items() if str(n) != label]:
+        log.info("Classes: %s", ", ".join(renamed))
+    return [str(numbers.get(label, 0)) for label in labels]
 
 
 def _alphabetical(label: str) -> tuple[str, str]:

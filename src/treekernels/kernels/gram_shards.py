@@ -10,31 +10,37 @@ import numpy as np
 from treekernels.errors import InputError
 from treekernels.files import StrPath
 from treekernels.kernels.matrices import Tile
-from treekernels.kernels.partial_tree import PTK
+from treekernels.kernels.tiled import TiledKernel
 from treekernels.kernels.values import write_matrix
-from treekernels.runtime import progress
+from treekernels.kernels.vector_kernel import VectorKernel
+from treekernels.runtime import cut, progress
 from treekernels.store import Format, read_slice
 from treekernels.trees.tree_file import count_trees, stream_trees
 
-SHARD = Format("Gram shard", 2)  # shards are temporary, so no older one is read
+SHARD = Format("Gram shard", 3)  # shards are temporary, so no older one is read
+BAND_TREES = 512
 
 
 def write_shard(
     path: StrPath,
-    kernel: PTK,
+    kernel: TiledKernel | VectorKernel,
     trees: StrPath,
     shard: int,
     shards: int,
     landmarks: list[int] | None = None,
 ) -> None:
-    """Tiles of the stored trees' upper triangle or, with sorted `landmarks`, of their columns."""
-    size, tiler, lock = count_trees(trees), kernel._tiler(), Lock()
-    pairs = size * (size + 1) // 2 if landmarks is None else size * len(landmarks)
+    """Tiles of the stored trees' upper triangle or, with sorted `landmarks`, of their columns.
+
+    Of a kernel that gives vectors, it is bands of those.
+    """
+    size, lock = count_trees(trees), Lock()
+    width = kernel._dim if isinstance(kernel, VectorKernel) else landmarks and len(landmarks)
+    cells = size * width if width else size * (size + 1) // 2
     bounds: list[tuple[int, ...]] = []
     with (
         SHARD.writing(path) as stored,
         stored.appending("values", np.float32) as append,
-        progress(None, "Kernel", total=pairs // shards, unit=" pairs", unit_scale=True) as bar,
+        progress(None, "Kernel", total=cells // shards, unit=" values", unit_scale=True) as bar,
     ):
 
         def store(tile: Tile) -> None:
@@ -44,13 +50,18 @@ def write_shard(
                 bounds.append((rows.start, rows.stop, columns.start, columns.stop))
                 bar.update(min(values.size, bar.total - bar.n))
 
-        if landmarks is None:
-            tiler.upper(stream_trees(trees), store, shard, shards)
+        if isinstance(kernel, VectorKernel):
+            for index, (rows, run) in enumerate(cut(stream_trees(trees), lambda _: 1, BAND_TREES)):
+                if index % shards == shard:
+                    store(Tile(rows, slice(0, width), kernel.vectors(run)))
+        elif landmarks is None:
+            kernel._tiler().upper(stream_trees(trees), store, shard, shards)
         else:
+            tiler = kernel._tiler()
             columns = tiler.parts(stream_trees(trees, only=set(landmarks)))
             tiler.between(stream_trees(trees), columns, store, shard, shards)
         stored.add(bounds=np.array(bounds, np.int64))
-        stored.info.update(trees=size, landmarks=landmarks, shard=shard, shards=shards)
+        stored.info.update(trees=size, width=width, landmarks=landmarks, shard=shard, shards=shards)
 
 
 def merge(paths: Sequence[StrPath], target: StrPath) -> None:
@@ -61,8 +72,8 @@ def merge(paths: Sequence[StrPath], target: StrPath) -> None:
         if info != first | {"shard": index}:
             raise InputError(f"{paths[index]} is a shard of another matrix than {paths[0]}")
     height, landmarks = first["trees"], first["landmarks"]
-    width = height if landmarks is None else len(landmarks)
-    pieces = _by_rows(paths, [arrays["bounds"] for _, arrays in loaded], landmarks is None)
+    width = first["width"] or height
+    pieces = _by_rows(paths, [arrays["bounds"] for _, arrays in loaded], not first["width"])
     gaps = InputError(f"{paths[0]} and the shards after it leave gaps; delete them and run again")
     if sum(bottom - top for top, bottom in pieces) != height:
         raise gaps

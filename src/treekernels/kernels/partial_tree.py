@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
+from math import inf
 from typing import TYPE_CHECKING
 
 from treekernels.errors import InputError
-from treekernels.kernels.composition import Composition, operator_for
+from treekernels.kernels.composition import Composition, Operator, operator_for
 from treekernels.kernels.similarity import Equality, Smoothing
 from treekernels.kernels.tiled import TiledKernel
-from treekernels.space.word_space import WordSpace
+from treekernels.space.word_space import WordSpace, require_space
 
 if TYPE_CHECKING:  # numba is imported at the first call
+    from treekernels.kernels.engine import Decay
     from treekernels.kernels.tiler import Tiler
 
 
@@ -45,42 +48,49 @@ class PTK(TiledKernel):
         return Equality()
 
     def _tiler(self) -> Tiler:
-        from treekernels.kernels.engine import Decay
+        from treekernels.kernels import blocks, engine
         from treekernels.kernels.tiler import Tiler
 
+        encode = partial(blocks.encode, similarity=self._similarity())
+        return Tiler(encode, partial(engine.tile, self._decay()), self.normalize, self.n_jobs)
+
+    def _decay(self) -> Decay:
+        from treekernels.kernels.engine import Decay
+
+        threshold = getattr(self, "threshold", 0)
         lam, terminal = float(self.lam), float(self.terminal_factor)
         kelp = self.formula == "kelp"
-        decay = Decay(
+        return Decay(
             lam=lam,
             mu=float(self.mu),
-            threshold=float(getattr(self, "threshold", 0)),
+            threshold=-inf if threshold is None else float(threshold),
             per_child=1.0 if kelp else lam**2,
             one_leaf=lam**2 * terminal if kelp else lam**2,
             two_leaves=lam**2 * terminal if kelp else lam * terminal,
         )
-        return Tiler(self._similarity(), decay, self.normalize, self.n_jobs)
 
 
 @dataclass(frozen=True)
 class SPTK(PTK):
     """The smoothed PTK: LEX nodes match by the cosine of their vectors in `space`.
 
-    threshold: a similarity under it counts as 0.
+    threshold: a similarity under it counts as 0. None keeps all, the negative ones too.
     same_pos: compare only words with the same tag.
     syntax_weight: the similarity of equal nodes that are neither LEX nor COMP (the paper's lw).
     """
 
     space: WordSpace
     _: KW_ONLY
-    threshold: float = 0.01
+    threshold: float | None = 0.01
     same_pos: bool = True
     syntax_weight: float = 1.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._require_number("threshold", "syntax_weight")
-        if not isinstance(self.space, WordSpace):
-            raise TypeError(f"space must be a WordSpace, not {type(self.space).__name__}")
+        if self.threshold is not None:
+            self._require_number("threshold")
+        self._require_number("syntax_weight")
+        require_space(self.space)
 
     def _similarity(self) -> Smoothing:
         return Smoothing(self.space, same_pos=self.same_pos, syntax_weight=self.syntax_weight)
@@ -90,18 +100,20 @@ class SPTK(PTK):
 class CSPTK(SPTK):
     """The compositionally smoothed PTK: COMP nodes match by the cosine of composed vectors.
 
-    composition: "sum", "product" or "dilation", or a Sum, Product or Dilation object.
+    composition: "sum", "product", "dilation" or "support"; a Sum, Product, Dilation,
+        SupportSubspace or FullAdditive; or any function from a head's and a modifier's vector.
     same_relation: compare only COMP nodes with the same relation. KeLP's default is False.
     smooth_leaves: compare LEX nodes as SPTK does. KeLP behaves as False.
     """
 
-    composition: str | Composition = "sum"
+    composition: str | Operator = "sum"
     same_relation: bool = True
     smooth_leaves: bool = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        operator_for(self.composition)
+        if isinstance(operator := operator_for(self.composition), Composition):
+            operator._check_dim(self.space.dim)
 
     def _similarity(self) -> Smoothing:
         return Smoothing(

@@ -4,16 +4,18 @@
 then take σ for whole sets of labels from one matrix product, and knows no kernel by name.
 """
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from treekernels.kernels.composition import Composition, compose_rows
+from treekernels.kernels.composition import Operator, compose_rows, unit_rows
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.labels import NO_WORD, split_compound, split_key
 
 Key = tuple[str, ...]
+Words = tuple[np.ndarray | None, np.ndarray | None, str]
 REMEMBERED = 2**16  # words
 
 
@@ -34,6 +36,11 @@ class Label(NamedTuple):
     matches: tuple[Match, ...] = ()
     head: np.ndarray | None = None  # unit vectors
     modifier: np.ndarray | None = None
+    relation: str = ""
+
+    @property
+    def words(self) -> Words:
+        return self.head, self.modifier, self.relation
 
 
 class Equality:
@@ -43,9 +50,9 @@ class Equality:
         key = (kind, label)
         return Label(key, key)
 
-    def compose(self, heads: np.ndarray, modifiers: np.ndarray) -> np.ndarray:
-        """A unit vector in float32 for each row. Only labels with a composed match need it."""
-        raise NotImplementedError
+    def vectors(self, words: Sequence[Words], composed: bool) -> np.ndarray:
+        """A unit vector in float32 for each label, for its matches of that sort."""
+        return np.array([head for head, _, _ in words], np.float32, ndmin=2)
 
 
 class Smoothing(Equality):
@@ -57,7 +64,7 @@ class Smoothing(Equality):
         *,
         same_pos: bool,
         syntax_weight: float,
-        composition: Composition | None = None,
+        composition: Operator | None = None,
         same_relation: bool = True,
         smooth_leaves: bool = True,
     ) -> None:
@@ -78,26 +85,27 @@ class Smoothing(Equality):
         return Label(key, key, 1.0 if kind in ("LEX", "COMP") else self._syntax_weight)
 
     def _compound(self, key: Key) -> Label:
-        relation, head, modifier = split_compound(key[1])
-        relation = relation if self._same_relation else ""
+        own, head, modifier = split_compound(key[1])
+        relation = own if self._same_relation else ""
         (head_tag, h), (modifier_tag, m) = self._look_up(head), self._look_up(modifier)
         h = None if head == NO_WORD else h
         group = ("compound", relation, head_tag if self._same_pos else "")
         if modifier == NO_WORD:
             matches = _as_lone_heads(group, head_tag) if h is not None else ()
-            return Label(("lone head", relation, head), group, 1.0, matches, h, h)
+            return Label(("lone head", relation, head), group, 1.0, matches, h, h, relation)
         if h is None and m is None:
             return Label(key, group)
         # A word without a vector takes its partner's.
         matches = _as_pairs(relation, head_tag, modifier_tag)
-        return Label(key, group, 1.0, matches, m if h is None else h, h if m is None else m)
+        return Label(key, group, 1.0, matches, m if h is None else h, h if m is None else m, own)
 
-    def compose(self, heads: np.ndarray, modifiers: np.ndarray) -> np.ndarray:
+    def vectors(self, words: Sequence[Words], composed: bool) -> np.ndarray:
+        heads = super().vectors(words, composed)
+        if not composed:
+            return heads
         assert self._composition is not None
-        composed = np.asarray(compose_rows(self._composition, heads, modifiers), np.float32)
-        norms = np.sqrt(np.vecdot(composed, composed))
-        composed /= np.where(norms, norms, 1)[:, None]
-        return composed
+        modifiers = np.array([modifier for _, modifier, _ in words], np.float32)
+        return unit_rows(compose_rows(self._composition, heads, modifiers, [w[2] for w in words]))
 
 
 @lru_cache(REMEMBERED)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from treekernels.errors import InputError
-from treekernels.kernels.algebra import Comparison, Kernel, tree_list
+from treekernels.kernels.algebra import Comparison, Kernel, paired_lists, tree_list
 from treekernels.kernels.matrices import into
 from treekernels.trees.tree import Tree
 
@@ -42,10 +42,7 @@ class TiledKernel(Kernel):
         return _Against(self, tree_list(Y, "Y"))
 
     def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
-        x, y = tree_list(X, "X"), tree_list(Y, "Y")
-        if len(x) != len(y):
-            raise InputError(f"paired needs as many trees in X as in Y, not {len(x)} and {len(y)}")
-        return self._tiler().paired(x, y)
+        return self._tiler().paired(*paired_lists(X, Y))
 
     def diag(self, X: Iterable[Tree]) -> np.ndarray:
         x = tree_list(X, "X")

@@ -7,20 +7,16 @@ encoded while threads compute the last one's tiles, and a block is held only whi
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from treekernels.errors import InputError
-from treekernels.kernels import engine, threads
-from treekernels.kernels.blocks import Block, encode
+from treekernels.kernels import threads
 from treekernels.kernels.matrices import Store, Tile
-from treekernels.kernels.similarity import Equality
 from treekernels.kernels.subtrees import parents_first
-from treekernels.runtime import usable_threads
+from treekernels.runtime import cut, usable_threads
 from treekernels.trees.tree import Tree
-
-T = TypeVar("T")
 
 BLOCK_NODES = 8192  # bounds a tile's memory however long the sentences are
 PAIRED_NODES = 4096  # of both sides: more would waste cells, and fewer would waste calls
@@ -34,33 +30,21 @@ class Part(NamedTuple):
     """Some trees in a row, ready to be compared."""
 
     run: slice
-    block: Block
+    block: Any  # an engine's, which has `subtrees`
     scales: np.ndarray  # 1 / sqrt(K(x, x)), 0 where that norm is 0, or 1 if nothing is normalised
 
 
-def cut(
-    items: Iterable[T], size: Callable[[T], int], budget: int
-) -> Iterator[tuple[slice, list[T]]]:
-    """Cut items into runs of at most `budget` in size. A larger item is a run by itself."""
-    run: list[T] = []
-    start = used = 0
-    for item in items:
-        used += size(item)
-        if run and used > budget:
-            yield slice(start, start + len(run)), run
-            run, start, used = [], start + len(run), size(item)
-        run.append(item)
-    if run:
-        yield slice(start, start + len(run)), run
-
-
 class Tiler:
-    """Computes kernel values under one similarity and one set of decays."""
+    """Computes a kernel with an engine, which can `encode` trees and `compare` two blocks."""
 
     def __init__(
-        self, similarity: Equality, decay: engine.Decay, normalize: bool, n_jobs: int | None
+        self,
+        encode: Callable[[Sequence[Tree]], Any],
+        compare: Callable[..., tuple[np.ndarray, bool]],
+        normalize: bool,
+        n_jobs: int | None,
     ) -> None:
-        self._similarity, self._decay, self._normalize = similarity, decay, normalize
+        self._encode, self._compare, self._normalize = encode, compare, normalize
         self._threads = usable_threads(n_jobs)
 
     def parts(self, trees: Iterable[Tree]) -> list[Part]:
@@ -133,7 +117,7 @@ class Tiler:
         return self._with_norms(part)[0] if self._normalize else part
 
     def _encoded(self, run: slice, trees: Sequence[Tree]) -> Part:
-        return Part(run, encode(trees, self._similarity), np.ones(len(trees)))
+        return Part(run, self._encode(trees), np.ones(len(trees)))
 
     def _with_norms(self, part: Part) -> tuple[Part, np.ndarray]:
         """The second result is the unnormalised kernel among its trees, which gives the norms."""
@@ -155,7 +139,7 @@ class Tiler:
         store(Tile(part.run, part.run, values))
 
     def _values(self, a: Part, b: Part) -> np.ndarray:
-        values, finite = engine.tile(a.block, b.block, self._decay, a.scales, b.scales)
+        values, finite = self._compare(a.block, b.block, a.scales, b.scales)
         if not finite:
             i, j = np.argwhere(~np.isfinite(values))[0]
             raise InputError(

@@ -1,7 +1,7 @@
 """Finished kernel values on disk: a matrix, or one value for each pair of a data set.
 
-A matrix has a row for each text, and a column for each text or for each landmark. It is written a
-band of rows at a time and read through a memory map, so it may be larger than memory.
+A matrix has a row for each text, and a column for each text, landmark or dimension of its vectors.
+It is written a band of rows at a time and read through a memory map, so it may exceed memory.
 """
 
 from collections.abc import Iterable, Sequence

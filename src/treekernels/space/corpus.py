@@ -38,6 +38,12 @@ class Corpus:
     def ranks(self, start: int, stop: int) -> np.ndarray:
         return read_slice(self._path, "tokens", start, stop)
 
+    def padded(self, start: int, stop: int, margin: int) -> np.ndarray:
+        """With `margin` more ranks on each side, which are breaks beyond the corpus."""
+        first, last = max(start - margin, 0), min(stop + margin, len(self))
+        missing = first - (start - margin), stop + margin - last
+        return np.pad(self.ranks(first, last), missing, constant_values=BREAK)
+
     def words(self, count: int | None = None) -> list[str]:
         return _unpack_words(self._arrays["words"], count)
 

@@ -11,7 +11,6 @@ from treekernels.errors import InputError
 from treekernels.files import StrPath
 from treekernels.runtime import progress
 from treekernels.space.corpus import Corpus
-from treekernels.space.vocabulary import BREAK
 from treekernels.store import Format
 
 FORMAT = Format("counts", 1)
@@ -61,15 +60,12 @@ def write_shard(
     dtype = np.uint32 if window * text.frequencies[0] < 2**32 else np.uint64
 
     def batch(start: int, stop: int) -> sparse.csr_array:
-        first, last = max(start - window, 0), min(stop + window, len(text))
-        margins = first - (start - window), stop + window - last
-        ranks = np.pad(text.ranks(first, last), margins, constant_values=BREAK)
-        return _count(ranks, window, shape, dtype)
+        return _count(text.padded(start, stop, window), window, shape, dtype)
 
     begin, end = (len(text) * edge // shards for edge in (shard, shard + 1))
     step = max(BATCH_PAIRS // (2 * window), 1)
     starts = progress(range(begin, end, step) or [begin], "Counting", unit=" batches")
-    matrix = _total(batch(start, min(start + step, end)) for start in starts)
+    matrix = total(batch(start, min(start + step, end)) for start in starts)
     SHARD.save(path, {"shard": shard, "shards": shards, "shape": shape}, **_parts(matrix))
 
 
@@ -77,7 +73,7 @@ def merge(corpus: StrPath, shards: Sequence[StrPath]) -> Counts:
     text = Corpus(corpus)
     targets, columns = shape = tuple(SHARD.load_shards(shards)[0][0]["shape"])
     # Each is mapped afresh, so that its pages go once it is added.
-    matrix = _total(_matrix(SHARD.load(path)[1], shape) for path in shards)
+    matrix = total(_matrix(SHARD.load(path)[1], shape) for path in shards)
     words = text.words(max(targets, columns // 2))
     return Counts(words[:targets], words[: columns // 2], text.tokens, matrix, text.warnings)
 
@@ -121,7 +117,7 @@ def _runs(cells: np.ndarray, rows: int, data: np.ndarray) -> tuple[np.ndarray, .
     return data[:n], indices[:n], np.cumsum(lengths).astype(np.int32)
 
 
-def _total(matrices: Iterable[sparse.csr_array]) -> sparse.csr_array:
+def total(matrices: Iterable[sparse.csr_array]) -> sparse.csr_array:
     """Add matrices of like size first. Adding each to one total would take quadratic time."""
     sums: list[sparse.csr_array] = []
     for matrix in matrices:

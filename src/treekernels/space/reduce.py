@@ -2,6 +2,7 @@
 
 import logging
 from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -9,26 +10,54 @@ from sklearn.utils.extmath import randomized_svd
 from threadpoolctl import threadpool_limits
 
 from treekernels.errors import InputError
+from treekernels.files import StrPath
 from treekernels.space.counts import Counts
-from treekernels.space.word_space import WordSpace
+from treekernels.space.word_space import FORMAT, WordSpace
 
 log = logging.getLogger(__name__)
 
 BATCH_CELLS = 4_000_000
+NEGLIGIBLE = 1e-5  # of the largest singular value
+
+
+class Folding(NamedTuple):
+    """What puts a further row of counts into a space."""
+
+    contexts: np.ndarray  # proportional to P(c)
+    projection: np.ndarray  # V Σ^(singular_power - 1)
+
+    def vectors(self, counts: sparse.csr_array) -> np.ndarray:
+        return _weighted(counts, self.contexts) @ self.projection
+
+    @classmethod
+    def load(cls, space: StrPath) -> "Folding":
+        """The workflow stores it with the space."""
+        arrays = FORMAT.load(space)[1]
+        if "projection" not in arrays:
+            raise InputError(f"{space} is of an earlier release; delete it, and run again")
+        return cls(arrays["contexts"], arrays["projection"])
 
 
 def ppmi(counts: sparse.csr_array, context_power: float) -> sparse.csr_array:
-    """max(0, log P(c | w) / P(c)), where P(c) follows c's count raised to `context_power`.
+    """max(0, log P(c | w) / P(c)), where P(c) follows c's count raised to `context_power`."""
+    return _weighted(counts, _contexts(counts, context_power))
 
-    It takes a few rows at a time, since 64-bit copies of all cells would dwarf the result.
-    """
+
+def _batches(counts: sparse.csr_array) -> list[tuple[int, int]]:
+    """A few rows at a time, since 64-bit copies of all cells would dwarf the result."""
     cuts = np.searchsorted(counts.indptr, np.arange(BATCH_CELLS, counts.nnz, BATCH_CELLS))
-    batches = list(pairwise(np.unique([0, *cuts, counts.shape[0]])))
-    contexts = sum(counts[a:b].sum(axis=0, dtype=float) for a, b in batches) ** context_power
+    return list(pairwise(np.unique([0, *cuts, counts.shape[0]])))
+
+
+def _contexts(counts: sparse.csr_array, power: float) -> np.ndarray:
+    return sum(counts[a:b].sum(axis=0, dtype=float) for a, b in _batches(counts)) ** power
+
+
+def _weighted(counts: sparse.csr_array, contexts: np.ndarray) -> sparse.csr_array:
     weights = sparse.csr_array(counts.shape, dtype=np.float32)
     weights.data = np.empty(counts.nnz, np.float32)
     weights.indices, weights.indptr = counts.indices.copy(), counts.indptr.copy()
-    for a, b in batches:
+    for a, b in _batches(counts):
         rows = counts[a:b]
         words = np.repeat(rows.sum(axis=1, dtype=float), np.diff(rows.indptr))
         pmi = np.log(rows.data / words * contexts.sum() / contexts[rows.indices])
@@ -37,11 +66,16 @@ def ppmi(counts: sparse.csr_array, context_power: float) -> sparse.csr_array:
     return weights
 
 
-def reduce(
+def reduce(counts: Counts, **settings: Any) -> WordSpace:
+    return factorise(counts, **settings)[0]
+
+
+def factorise(
     counts: Counts, *, dim: int, context_power: float, singular_power: float, seed: int
-) -> WordSpace:
+) -> tuple[WordSpace, Folding]:
     """The rows of U Σ^singular_power."""
-    weights = ppmi(counts.matrix, context_power)
+    contexts = _contexts(counts.matrix, context_power)
+    weights = _weighted(counts.matrix, contexts)
     if dim > min(weights.shape):
         raise InputError(
             f"the corpus gives {weights.shape[0]} words and {weights.shape[1]} contexts, too few "
@@ -50,10 +84,12 @@ def reduce(
     log.info("SVD of %d words by %d contexts, %d cells filled", *weights.shape, weights.nnz)
     with threadpool_limits(1):  # BLAS rounds differently with other numbers of threads
         # PPMI's spectrum is flat, so the last vectors need more than the usual oversampling.
-        u, singular, _ = randomized_svd(
+        u, singular, v = randomized_svd(
             weights, dim, n_oversamples=100, n_iter=7, random_state=seed
         )
     u[np.diff(weights.indptr) == 0] = 0  # not the rounding noise, scaled to unit length
     space = WordSpace(counts.targets, u * singular**singular_power)
     space._corpus = {"tokens": counts.tokens, "warnings": list(counts.warnings)}
-    return space
+    scales = np.where(singular > NEGLIGIBLE * singular[0], singular, np.inf)
+    projection = v.T * singular**singular_power / scales
+    return space, Folding(np.where(contexts, contexts, 1), projection)

@@ -72,7 +72,11 @@ class WordSpace(Mapping[str, np.ndarray]):
 
     def save(self, path: StrPath) -> None:
         """Write the space as the folder `path`."""
-        FORMAT.save(path, {"keys": list(self._rows), "corpus": self._corpus}, vectors=self._vectors)
+        self._save(path)
+
+    def _save(self, path: StrPath, **further: np.ndarray) -> None:
+        info = {"keys": list(self._rows), "corpus": self._corpus}
+        FORMAT.save(path, info, vectors=self._vectors, **further)
 
     @property
     def dim(self) -> int:
@@ -110,6 +114,11 @@ class WordSpace(Mapping[str, np.ndarray]):
 
     def __repr__(self) -> str:
         return f"<WordSpace of {len(self):,} keys, {self.dim} dimensions>"
+
+
+def require_space(space: object) -> None:
+    if not isinstance(space, WordSpace):
+        raise TypeError(f"space must be a WordSpace, not {type(space).__name__}")
 
 
 def _normalise(

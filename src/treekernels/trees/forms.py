@@ -48,3 +48,13 @@ def build_tree(sentence: Sentence, form: str, *, collapsed: bool = True) -> Tree
             kind, label = ("SYNT", word.relation) if form == "grct" else ("LEX", key)
         built[index] = Tree(label, tuple(children), kind=kind, position=index)
     return built[below[ROOT][0]]
+
+
+def form_of(tree: Tree) -> str | None:
+    """Told from its root; None for plain brackets and the like."""
+    tags = [child for child in tree.children if child.kind == "POS"]
+    if tree.kind == "LEX":
+        return "lct" if tags else "loct"
+    if tree.kind == "COMP" and tags:
+        return "cgrct" if tags[0].children else "clct"
+    return "grct" if tree.kind == "SYNT" and tags else None

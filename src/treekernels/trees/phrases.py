@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from treekernels.trees.labels import NO_WORD, split_compound, split_key
+from treekernels.trees.links import relation_of
 from treekernels.trees.tree import Tree
 
 
@@ -41,8 +42,7 @@ def _relation_and_word(node: Tree) -> tuple[str, str]:
         relation, head, modifier = split_compound(node.label)
         return relation, split_key(head if modifier == NO_WORD else modifier)[0]
     if node.kind == "LEX":
-        relation = next((child.label for child in node.children if child.kind == "SYNT"), "")
-        return relation, split_key(node.label)[0]
+        return relation_of(node), split_key(node.label)[0]
     if node.kind == "SYNT" and (tags := [c for c in node.children if c.kind == "POS"]):
         return node.label, words_of(tags[0])[0]
     return "", node.label

@@ -1,5 +1,7 @@
 """A tree from whatever stands for a parsed text."""
 
+from collections.abc import Iterable, Sequence
+
 from treekernels.errors import InputError
 from treekernels.trees.forms import FORMS, build_tree
 from treekernels.trees.sentence import Sentence
@@ -21,3 +23,17 @@ def tree_of(source: Source, form: str, collapsed: bool) -> Tree:
             f"no tree is called {form!r}; the file has {', '.join(source)}, and --tree takes one"
         )
     return Tree.parse(*source.values())
+
+
+def any_tree(given: Tree | dict[str, str]) -> Tree:
+    return given if isinstance(given, Tree) else Tree.parse(next(iter(given.values())))
+
+
+def check_roots(trees: Iterable[Tree], kinds: Sequence[str], whose: str) -> None:
+    """Trees of another form would have nothing in common with those whose roots have `kinds`."""
+    for number, tree in enumerate(trees, 1):
+        if tree.kind not in kinds:
+            raise InputError(
+                f"tree {number} has a {tree.kind or 'plain'} root, but {whose} trees with a "
+                f"{kinds[0] or 'plain'} one"
+            )

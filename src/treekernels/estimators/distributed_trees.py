@@ -1,0 +1,43 @@
+"""Distributed trees as a scikit-learn transformer."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import TransformerMixin
+
+from treekernels.estimators.parameters import Estimator
+from treekernels.kernels.distributed import Distributed
+from treekernels.kernels.partial_tree import PTK
+from treekernels.kernels.subset_tree import SSTK
+from treekernels.trees.tree import Tree
+
+
+class DistributedTrees(TransformerMixin, Estimator):
+    """Turns each tree, by itself, into a vector. Their dot products estimate `kernel`.
+
+    kernel: an SSTK, STK, PTK, SPTK or CSPTK.
+    dim: an even number, and at least twice the dimensions of the kernel's word space.
+    random_state: an integer. Vectors are comparable only under the same one.
+
+    It has nothing to learn, so `transform` needs no `fit`.
+    """
+
+    def __init__(self, kernel: PTK | SSTK, dim: int = 8192, random_state: int = 0) -> None:
+        self.kernel = kernel
+        self.dim = dim
+        self.random_state = random_state
+
+    def fit(self, X: Any = None, y: Any = None) -> Self:
+        self._estimate()  # for its checks
+        return self
+
+    def transform(self, X: Iterable[Tree]) -> np.ndarray:
+        """A 32-bit row for each tree, of unit length if the kernel is normalised."""
+        return self._estimate().vectors(X)
+
+    def _estimate(self) -> Distributed:
+        return Distributed(self.kernel, self.dim, self.random_state)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True

@@ -1,0 +1,50 @@
+"""The classical kernels, whose fragments hold whole productions."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
+
+from treekernels.kernels.tiled import TiledKernel
+
+if TYPE_CHECKING:  # numba is imported at the first call
+    from treekernels.kernels.tiler import Tiler
+
+
+@dataclass(frozen=True)
+class SSTK(TiledKernel):
+    """Collins and Duffy's subset tree kernel: a fragment has all of a node's children, or none.
+
+    lam: decay for each production of a fragment.
+    include_leaves: each pair of equal leaves adds `lam`.
+    normalize, n_jobs: as in PTK.
+    """
+
+    lam: float = 0.4
+    include_leaves: bool = True
+    _: KW_ONLY
+    normalize: bool = True
+    n_jobs: int | None = None
+
+    _STOPS_ANYWHERE: ClassVar[bool] = True
+    _WANTS_WORD_ORDER: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require_number("lam", positive=True)
+
+    def _tiler(self) -> Tiler:
+        from treekernels.kernels.subset_engine import Weights, encode, tile
+        from treekernels.kernels.tiler import Tiler
+
+        lam = float(self.lam)
+        weights = Weights(lam, float(self._STOPS_ANYWHERE), lam if self.include_leaves else 0.0)
+        return Tiler(encode, partial(tile, weights), self.normalize, self.n_jobs)
+
+
+@dataclass(frozen=True)
+class STK(SSTK):
+    """The subtree kernel: a fragment is a node with all that is under it. Options as in SSTK."""
+
+    _STOPS_ANYWHERE = False

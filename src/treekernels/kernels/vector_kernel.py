@@ -1,0 +1,77 @@
+"""Kernels that are the dot product of one vector for each tree."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+import numpy as np
+
+from treekernels.errors import InputError
+from treekernels.kernels.algebra import Comparison, Kernel, paired_lists, tree_list
+from treekernels.runtime import batches
+from treekernels.trees.tree import Tree
+
+
+class VectorKernel(Kernel):
+    normalize: bool
+
+    @property
+    @abstractmethod
+    def _dim(self) -> int: ...
+
+    @abstractmethod
+    def _raw_vectors(self, trees: Sequence[Tree]) -> np.ndarray: ...
+
+    @abstractmethod
+    def _node_vectors(self, tree: Tree) -> np.ndarray:
+        """A row for each of `tree.nodes()`. They add up to the tree's raw vector."""
+
+    def vectors(self, X: Iterable[Tree]) -> np.ndarray:
+        """A 32-bit row for each tree: of unit length if the kernel is normalised, or else zero."""
+        trees = tree_list(X, "X")
+        vectors, top = np.empty((len(trees), self._dim), np.float32), 0
+        for batch in batches(trees, "Embedding", 256):
+            raw = self._raw_vectors(batch)
+            if not (finite := np.isfinite(raw).all(axis=1)).all():
+                raise InputError(
+                    f"the vector of tree {top + finite.argmin()} (from 0) is too large for 32 bits"
+                )
+            vectors[top : top + len(batch)] = raw * self._scales(raw)
+            top += len(batch)
+        return vectors
+
+    def _scales(self, raw: np.ndarray) -> np.ndarray | float:
+        if not self.normalize:
+            return 1.0
+        norms = np.linalg.norm(raw.astype(float), axis=-1, keepdims=True)
+        return 1 / np.where(norms, norms, np.inf)
+
+    def __call__(self, X: Iterable[Tree], Y: Iterable[Tree] | None = None) -> np.ndarray:
+        if Y is not None:
+            return self.against(Y)(X)
+        x = self.vectors(X).astype(float)
+        return x @ x.T
+
+    def against(self, Y: Iterable[Tree]) -> Comparison:
+        return partial(self._compare, self.vectors(tree_list(Y, "Y")).astype(float))
+
+    def _compare(self, y: np.ndarray, X: Iterable[Tree]) -> np.ndarray:
+        return self.vectors(X) @ y.T
+
+    def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
+        x, y = (batches(trees, "Comparing") for trees in paired_lists(X, Y))
+        both = ((self.vectors(a), self.vectors(b)) for a, b in zip(x, y, strict=True))
+        return np.concatenate([np.empty(0), *(np.vecdot(a, b, dtype=float) for a, b in both)])
+
+    def diag(self, X: Iterable[Tree]) -> np.ndarray:
+        x = self.vectors(X)
+        return x.any(axis=1).astype(float) if self.normalize else np.vecdot(x, x, dtype=float)
+
+    def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
+        """What rounding leaves over goes to the root, so that the parts add up exactly."""
+        nodes = self._node_vectors(tree).astype(float)
+        nodes *= self._scales(nodes.sum(axis=0))
+        nodes[0] += self.vectors([tree])[0] - nodes.sum(axis=0)
+        return nodes @ self.vectors(others).T

@@ -1,0 +1,51 @@
+"""A random sample of a corpus's sentences, as text for a parser."""
+
+import heapq
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from treekernels.errors import InputError, located
+from treekernels.files import StrPath
+from treekernels.runtime import progress
+from treekernels.space.chunks import chunks
+from treekernels.space.layouts import find_layout
+from treekernels.space.tagged_text import CONLLU, Layout
+from treekernels.space.vocabulary import clean, decode
+
+MOST_WORDS = 40  # a longer line is cut, since it is seldom one sentence
+LONGEST_WORD = 50
+
+_TAGGED_END = re.compile(rb"\n(?:</s>|[ \t]*\n)|\tSENT\t.*")
+
+
+def sample_sentences(files: Sequence[StrPath], count: int, seed: int) -> list[str]:
+    """Each sentence draws a number, and the lowest are kept, so more include the fewer."""
+    layout_of = lru_cache(1)(find_layout)
+    kept: list[tuple[float, str]] = []  # a heap of (-number, sentence)
+    for chunk in progress(chunks(files, 0, 1), "Sampling", unit=" chunks"):
+        with located(chunk.source):
+            layout = layout_of(chunk.head)
+        pieces = _TAGGED_END.split(clean(chunk.text)) if layout else clean(chunk.text).split(b"\n")
+        numbers = np.random.default_rng([seed, *chunk.place]).random(len(pieces))
+        for index in np.argsort(numbers):
+            if len(kept) == count and numbers[index] >= -kept[0][0]:
+                break
+            words = [word for word in _words(pieces[index], layout) if len(word) <= LONGEST_WORD]
+            if len(words) > 1:
+                entry = -numbers[index], " ".join(words[:MOST_WORDS])
+                (heapq.heappush if len(kept) < count else heapq.heapreplace)(kept, entry)
+    if not kept:
+        raise InputError("the corpus has no sentence of two words")
+    return [sentence for _, sentence in sorted(kept, reverse=True)]
+
+
+def _words(piece: bytes, layout: Layout | None) -> Iterator[str]:
+    if layout is None:
+        yield from decode(b" ".join(piece.split(None, MOST_WORDS)[:MOST_WORDS])).split()
+        return
+    for fields in (line.split(b"\t") for line in piece.split(b"\n")):
+        if len(fields) > 2 and (layout is not CONLLU or fields[0].isdigit()):
+            yield from decode(fields[layout is CONLLU]).split()
