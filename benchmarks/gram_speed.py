@@ -63,6 +63,7 @@ def main():
     parser.add_argument("--kelp", type=Path, help="a folder of KeLP's jars and those it needs")
     parser.add_argument("--svm-light-tk", type=Path, help="a folder with its svm_classify")
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--only", default="", help="the start of the kernels' names")
     options = parser.parse_args()
 
     read = inputs.uiuc_trees if options.source.is_dir() else inputs.long_trees
@@ -70,6 +71,8 @@ def main():
     svm_light_tk = options.svm_light_tk and partial(peers.svm_light_tk, options.svm_light_tk)
     print("kernel\ttrees\tpairs a second\tpeer's\tratio\trange\tdifference\ttwo threads\tMB")
     for name, kernel, trees in inputs.cases(partial(read, options.source)):
+        if not name.startswith(options.only):
+            continue
         peer = kelp if isinstance(kernel, SPTK) else svm_light_tk
         rounds = np.array([one_round(kernel, trees, peer) for _ in range(options.rounds)])
         ours, theirs, ratio, difference, threads = np.median(rounds, axis=0)

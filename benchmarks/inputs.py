@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from treekernels import CSPTK, PTK, SPTK, WordSpace
+from treekernels import CSPTK, PTK, SPTK, SSTK, WordSpace
 from treekernels.parsing.conllu_file import read_conllu
 from treekernels.trees.forms import build_tree
 from treekernels.trees.klp import read_klp_trees
@@ -29,6 +29,7 @@ def cases(read):
     """Yield (name, kernel, trees), where `read` gives the trees of a form."""
     space = random_space(read("lct"))
     for kernel, forms in (
+        (SSTK(include_leaves=False), ("grct",)),  # as SVM-Light-TK computes it
         (PTK(), ("lct", "grct")),
         (SPTK(space), ("lct", "grct")),
         (CSPTK(space, smooth_leaves=False), ("clct", "cgrct")),  # as KeLP computes it

@@ -15,7 +15,7 @@ from urllib.parse import quote
 
 import numpy as np
 
-from treekernels import Tree
+from treekernels import SSTK, Tree
 from treekernels.trees.labels import split_compound, split_key
 
 __all__ = ["Timing", "kelp", "svm_light_tk"]
@@ -54,7 +54,8 @@ def kelp(folder: Path, kernel, trees: list[Tree]) -> Timing:
 
 
 def svm_light_tk(folder: Path, kernel, trees: list[Tree]) -> Timing:
-    """`folder` holds svm_classify of SVM-Light-TK 1.5; `kernel` is a PTK with terminal_factor=1.
+    """`folder` holds svm_classify of SVM-Light-TK 1.5; `kernel` is a PTK with terminal_factor=1,
+    or an SSTK without leaves.
 
     The trees are classified by a model that has them all as support vectors. The difference
     covers those decision values, and each value in CHECKED_ROWS rows of the matrix.
@@ -87,9 +88,12 @@ def svm_light_tk(folder: Path, kernel, trees: list[Tree]) -> Timing:
 
 
 def _svm_header(kernel, vectors):
-    """A model file's settings, which are read by position: the normalised PTK on trees alone."""
+    """A model file's settings, which are read by position: the normalised kernel on trees alone."""
     options = {"t": 5, "d": 3, "g": 1, "s": 1, "r": 1, "u": "empty", "L": kernel.lam, "T": 1}
-    options |= {"C": "T", "F": 3, "S": 1, "M": kernel.mu, "N": 1, "V": "S", "W": "S", "U": 0}
+    kind = (
+        {"F": 1, "S": 1, "M": 0} if isinstance(kernel, SSTK) else {"F": 3, "S": 1, "M": kernel.mu}
+    )
+    options |= {"C": "T", **kind, "N": 1, "V": "S", "W": "S", "U": 0}
     options |= {"features": 0, "examples": vectors, "vectors + 1": vectors + 1, "bias": 0}
     return ["SVM-light Version V5.01-TK-1.5", *(f"{v} # {name}" for name, v in options.items())]
 

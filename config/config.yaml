@@ -44,11 +44,22 @@ kernel:
   syntax_weight: 1.0
   same_relation: true
   smooth_leaves: false  # as in KeLP; cross-validation on the training questions prefers it too
+  include_leaves: true
+  alpha: 0.5
 per_kernel: {}
 
 composition:
   sum: {alpha: 1.0, beta: 1.0}
   dilation: {factor: 2.0, direction: modifier}
+  support: {k: 40}
+
+full_additive:
+  sentences: 20000
+  min_count: 20
+  min_phrases: 50
+
+distributed:
+  dim: 8192
 
 gram:
   shards: auto
@@ -83,6 +94,10 @@ tasks:
       - csptk_product_cgrct
       - csptk_dilation_clct
       - csptk_dilation_cgrct
+      - csptk_support_clct
+      - sstk_grct
+      - add
+      - radd
   msrvid:
     format: sts
     train: sts_benchmark://msrvid_train.tsv
@@ -99,6 +114,10 @@ tasks:
       - csptk_product_cgrct
       - csptk_dilation_clct
       - csptk_dilation_cgrct
+      - csptk_support_cgrct
+      - sstk_grct
+      - add
+      - radd
       - svr_bow
       - svr_bow+ptk_lct
       - svr_bow+ptk_grct
@@ -106,6 +125,8 @@ tasks:
       - svr_bow+ptk_grct+sptk_lct
       - svr_bow+ptk_lct+csptk_dilation_clct
       - svr_bow+ptk_grct+csptk_dilation_cgrct
+
+folders: {}
 
 inputs:
   nltk_data:

@@ -190,3 +190,22 @@ def test_a_failed_prediction_leaves_the_old_files(run, model):
     assert "is an input" in run("predict", model, "train.csv", "--out", "train.csv", status=1)
     (model / "header.json").write_text("{")
     assert "Error: model: the model is damaged" in run("predict", model, "train.csv", status=1)
+
+
+def test_a_test_file_keeps_the_numbers_of_the_training_labels(run):
+    Path("a.csv").write_text("tree,label\n(S x),0\n(S y),1\n")
+    Path("b.csv").write_text("tree,label\n(S y),1.0\n(S x),?\n(S x),0\n")
+    lines = run("gram", "b.csv", "--against", "a.csv").splitlines()
+    assert [line.split()[0] for line in lines] == ["1", "2", "0"]
+    assert "has a plain root" in run("gram", "b.csv", "--against", NEW, status=1)
+
+
+def test_a_result_cannot_damage_a_model(run, model):
+    assert "stored model" in run("predict", model, NEW, "--out", model / "header.json", status=1)
+    assert load_model(model).predict(NEW_TEXTS[:1])
+
+
+def test_a_model_of_given_trees_keeps_their_texts(run):
+    run("trees", QUESTIONS, "--out", "a.klp")
+    run("train", "a.klp", "--out", "model")
+    assert {row.text for row in load_model("model").explain("Who won?").examples} <= set(TEXTS)

@@ -39,14 +39,14 @@ def as_csv(rows, **dialect):
     return text.getvalue()
 
 
-def as_xlsx(**sheets):
+def as_xlsx(formulas=False, **sheets):
     book = openpyxl.Workbook()
     for name, rows in sheets.items():
         sheet = book.create_sheet(name)
         for row in rows:
             sheet.append(row)
         for cell in (cell for row in sheet for cell in row if cell.data_type == "f"):
-            cell.data_type = "s"
+            cell.data_type = "f" if formulas else "s"
     book.save(content := io.BytesIO())
     return content.getvalue()
 
@@ -103,6 +103,36 @@ def test_quotes_in_a_tsv_do_not_swallow_rows(read):
     assert values(found) == [['"Stop now', "a"], ["go", "b"], ['A nail of 6"', "c"]]
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        ("a.csv", "utterance,action\ncall me,call\nwrite,text\nring,call\n", "call me|write|ring"),
+        ("a.csv", "id,comment,kind\n1,nice,a\n2,blurry,text\n3,good,b\n", "nice|blurry|good"),
+        ("a.csv", "sentence\nWho?\ntext\nCall, text, email\n", "Who?|text|Call, text, email"),
+        ("a.csv", "Sentences\nid,text\n1,Who?\n", "Who?"),
+        ("a.txt", "Who?\nCall, text, email\nThanks, Bob\n", "Who?|Call, text, email|Thanks, Bob"),
+        ("a.txt", "3.5\ta\tb\n2.0\tText\tc\n4.0\td\te\n", "a|Text|d"),
+        ("a.tsv", 'text\tlabel\tnote\n"Stop\ta\nOf 6"\tb\nnull\ta\tx\n', '"Stop|Of 6"|null'),
+    ],
+)
+def test_a_row_is_neither_taken_for_the_header_nor_joined(read, name, content, texts):
+    assert [row.texts[0] for row in read(name, content, labelled=False)] == texts.split("|")
+
+
+@pytest.mark.parametrize(
+    ("content", "notice"),
+    [
+        ('id\ttext\tlabel\n1\t"one\ntwo"\ta\n', "lines 2 to 3: read as one row"),
+        ('id\ttext\tlabel\n1\t"one\ntwo"\ta\n2\t6" long\tb\n', "line 2: each line is a row"),
+        ("3.5\tA man\twalks.\tA man runs.\n", "line 1: what follows the second text"),
+        ('3.5\t"Say ""no"""\tNo\n', "line 1: quotes are kept"),
+    ],
+)
+def test_a_doubtful_reading_is_reported(read, caplog, content, notice):
+    read("a.tsv", content, labelled=False)
+    assert notice in caplog.text
+
+
 def test_labels_in_another_case_are_one_class(read, caplog):
     found = read("a.csv", "Text,Class\na,Spam\nb,spam \nc,spam\nd,1\ne,1.0\n")
     assert [row.gold for row in found] == ["spam", "spam", "spam", "1", "1"]
@@ -154,6 +184,12 @@ BAD = [
     ("a.csv", "text,label\na,b\nWell, no,c\n", "line 3: 3 fields under a header of 2"),
     ("a.csv", 'text,label\n"Stop now,a\nb,c\n', "line 2: a quoted field does not end"),
     ("a.csv", "text,label\na,b\ntext,label\nc,d\n", "line 3: the header again"),
+    ("a.csv", "text,label\na,b\nText,Label\nc,d\n", "line 3: the header again"),
+    ("a.csv", "label,text,\na,Hello, world\nb,c,\n", "line 2: 3 fields under a header of 2"),
+    ("a.csv", "Frage,Art\na,b\nc | d | e,f\ng,h\n", "no text column among 'Frage', 'Art'"),
+    ("a.csv", 'text\nWho?\n""\n', "line 3: the text is empty"),
+    ("a.csv", "s1,s2,label\na,b,3.5\na,c,1\na,d,NA\n", "line 4: the score 'NA'"),
+    ("a.xlsx", as_xlsx(True, a=[["text", "label"], ["=A9", "=B9"]]), "row 2: a formula that was"),
     ("a.csv", "text,kind\na,b\n", "no label column among 'text', 'kind'; name it with --label"),
     ("a.csv", "title,body,label\na,b,c\n", "the text may be in 'title', 'body'"),
     ("a.csv", "s1,s2,score,label\na,b,1,c\n", "choose with --label or --score"),
@@ -197,3 +233,15 @@ def test_the_real_files(public_data):
     fine = rows("uiuc/train_5500.label", columns={"label": "fine"})
     assert len({row.gold for row in fine}) == 50
     assert [row.gold for row in rows("kelp/TREC_10.coarse.klp.gz")] == [row.gold for row in test]
+
+
+def test_mitchell_and_lapatas_phrases(read, public_data):
+    content = (public_data / "phrases/mitchell-lapata-sim-ratings.txt").read_text()
+    assert len(read("a.txt", content, format="phrases")) == 324
+    verbs = read("a.txt", content, format="phrases", sheet="verbobjects")
+    ratings = [int(row[-1]) for row in content.splitlines() if "knowledge use influence ex" in row]
+    assert (len(verbs), len(ratings)) == (108, 18)
+    assert values(verbs)[0] == ["use knowledge", "exercise influence", sum(ratings) / 18]
+    assert [(word.head, word.relation) for word in verbs[0].items[0]] == [(-1, "root"), (0, "dobj")]
+    with pytest.raises(InputError, match="line 2: expected a participant"):
+        read("a.txt", content.replace("knowledge ", "", 1), format="phrases")

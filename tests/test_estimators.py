@@ -255,3 +255,22 @@ def test_users_text_stays_text_in_the_explanation():
     page.feed(found.to_html())
     assert "svg" in tags and "script" not in tags and "&lt;script&gt;" in found.to_html()
     assert "\x1b" not in str(found)
+
+
+def test_copies_in_another_case_do_not_flatter_the_score(small_parser):
+    labels = np.random.default_rng(0).permutation(LABELS).tolist()
+    copies = [text.lower().rstrip("?. ") for text in TEXTS]
+    model = TextClassifier(PTK(), parser=small_parser).fit(TEXTS + copies, labels * 2)
+    assert model.cv_score_ < 0.55  # a copy in another fold would give the label away
+
+
+@pytest.mark.parametrize("form", ["loct", "grct", "cgrct"])
+def test_strings_take_the_form_of_the_training_trees(small_parser, form):
+    trees = TreeMaker(form, parser=small_parser).transform(TEXTS)
+    model = TextClassifier(PTK(), parser=small_parser).fit(trees, LABELS)
+    assert np.array_equal(model.decision_function(TEXTS), model.decision_function(trees))
+
+
+def test_a_missing_label_is_no_class():
+    with pytest.raises(InputError, match=r"y\[2\] is nan"):
+        TextClassifier(PTK()).fit([Tree("x")] * 3, ["a", "b", np.nan])

@@ -9,12 +9,13 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
 from treekernels import InputError
+from treekernels.data.duplicates import check_gold
 from treekernels.kernels.bag_of_words import bag_vectors, bands
 from treekernels.learning import linear, regression, smo
 from treekernels.learning.classification import train_classifier, train_feature_classifier
 from treekernels.learning.models import load_model, save_model
 from treekernels.learning.scores import score
-from treekernels.learning.search import Trial, check_gold, choose
+from treekernels.learning.search import Trial, choose
 from treekernels.trees.sentence import Word
 from treekernels.tsv import read_tsv, write_tsv
 
@@ -192,3 +193,16 @@ def test_labels_stay_text_in_a_table(tmp_path):
         '"x',
         "007",
     ]
+
+
+def test_many_features_are_fitted_as_few_are(monkeypatch):
+    draw = np.random.default_rng(0)
+    features = draw.normal(1, np.geomspace(3, 0.1, 40), (200, 40))
+    signs = np.sign(features[:, :2] - 1 + draw.normal(size=(200, 2)))
+    bounds = np.where(signs > 0, 1, -np.inf), np.where(signs < 0, -1, np.inf)
+    [expected] = linear.linear_path(features, *bounds, [0.1])
+    monkeypatch.setattr(linear, "MOST_TURNED", 10)
+    monkeypatch.setattr(linear, "FIRST_AXES", 5)
+    [found] = linear.linear_path(features, *bounds, [0.1])
+    np.testing.assert_allclose(found.weights, expected.weights, atol=0.01)
+    np.testing.assert_allclose(features @ found.weights + found.intercepts, found.decisions)

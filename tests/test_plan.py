@@ -42,8 +42,8 @@ def changed(key, value):
 def test_the_default_config_has_every_row_of_the_paper():
     check(DEFAULT, SCHEMA)
     models = {name: task["models"] for name, task in DEFAULT["tasks"].items()}
-    assert models == {name: list(rows) for name, rows in PUBLISHED.items()}
-    assert [len(rows) for rows in models.values()] == [11, 17]
+    assert all(set(models[name]) >= set(rows) for name, rows in PUBLISHED.items())
+    assert [len(rows) for rows in PUBLISHED.values()] == [11, 17]
 
 
 @pytest.mark.parametrize(
@@ -59,6 +59,11 @@ def test_the_default_config_has_every_row_of_the_paper():
         ("kernel.lam", float("nan"), "'kernel.lam': nan is not of type 'number'"),
         ("kernel.lam", "high", "'kernel.lam': 'high' is not of type 'number'"),
         ("composition.sum", {"alpha": 0, "beta": 0}, "'composition.sum'.*not both 0"),
+        ("composition.summ", {"alpha": 2}, "'composition.summ'.* is not an operator of your own"),
+        ("composition.mine", {"operator": "sum", "k": 2}, "'composition.mine'.*no option 'k'"),
+        ("tasks.uiuc.models", ["csptk_mine_clct"], "unknown kernel 'csptk_mine_clct'"),
+        ("tasks.uiuc.models", ["dt_add"], "unknown kernel 'dt_add'"),
+        ("distributed.dim", 7, "'distributed.dim': 7 is not a multiple of 2"),
         ("space", None, "'space': None is not of type 'object'"),
         ("parser", ["spcy"], "'spcy' is not one of"),
         ("name", "../x", "'../x' is not a name"),
@@ -74,7 +79,7 @@ def test_the_default_config_has_every_row_of_the_paper():
         ("gram.shards", "many", "'gram.shards': 'many' is not auto or a whole number"),
         ("per_kernel", {"ptk": {"lamb": 1}}, "'per_kernel.ptk.lamb'; did you mean 'lam'"),
         ("per_kernel", {"ptk": {"threshold": 1}}, "'per_kernel.ptk'.*no option 'threshold'"),
-        ("per_kernel", {"lin_bow": {"lam": 1}}, "'per_kernel.lin_bow': expected ptk"),
+        ("per_kernel", {"lin_bow": {"lam": 1}}, "'per_kernel.lin_bow': expected sstk"),
         ("space.vectors", "absent.vec", "'space.vectors': there is no file absent.vec"),
         ("corpus.files", ["a/*.gz"], r"'corpus.files': there is no file a/\*.gz$"),
         ("corpus.files", ["nltk://corpus.txt"], "'nltk' is not declared"),
@@ -128,7 +133,7 @@ def test_the_config_reaches_the_kernel():
     config = changed("composition.dilation.factor", 3)
     space = WordSpace(["a"], [[1]])
     kernel = make_kernel(kernel_spec("csptk_dilation_cgrct", config), space, 2)
-    assert kernel == CSPTK(space, composition=Dilation(factor=3), n_jobs=2, **config["kernel"])
+    assert kernel == CSPTK(space, composition=Dilation(factor=3), n_jobs=2, smooth_leaves=False)
 
 
 def test_a_kernel_can_have_its_own_options():
@@ -204,6 +209,16 @@ def test_a_plan_for_70000_trees_has_each_upper_cell_once(monkeypatch):
     assert all(rows.start <= columns.start for rows, columns in tiles)
     sides = [(a.stop - a.start, b.stop - b.start, a == b) for a, b in tiles]
     assert sum(a * (a + 1) // 2 if diagonal else a * b for a, b, diagonal in sides) == 2_450_035_000
+
+
+def test_the_config_of_all_models_skips_tasks_without_their_folder():
+    plan = ready_config("all-models")
+    assert plan.tasks == ["uiuc", "msrvid"]
+    assert "noun_noun is skipped: set folders.phrases" in plan.notices[1]
+    assert len(arguments(plan, "matrices")) == 1
+    Path("vectors").write_text("a 1 0")
+    with pytest.raises(InputError, match="cannot be had with space.vectors"):
+        Plan(plan.config | {"space": plan.config["space"] | {"vectors": "vectors"}}, None)
 
 
 def test_the_wikitext_config():
@@ -319,7 +334,7 @@ def test_training_asks_by_its_rows_however_many_landmarks(learner):
 def test_demands_follow_the_input_and_the_attempt():
     def asked(size, attempt=1, most_threads=4):
         trees = sparse_file(f"trees{size}", size)
-        step = {"trees": trees, "space": None, "shards": 1}
+        step = {"trees": trees, "kernel": {"type": "ptk"}, "shards": 1}
         return demand("compute_shard", step, most_threads, attempt)
 
     small, large = asked(1e6), asked(4e7)

@@ -11,9 +11,16 @@ from treekernels.data.fetch import cache_folder
 from treekernels.errors import InputError
 from treekernels.files import scratch_beside
 from treekernels.kernels.algebra import Kernel
+from treekernels.kernels.full_additive import FullAdditive
 from treekernels.naming import digest
 from treekernels.packaged import default_config
-from treekernels.pipeline.model_names import BOW, kernel_spec, make_kernel
+from treekernels.pipeline.model_names import (
+    BOW,
+    kernel_spec,
+    make_kernel,
+    needs_matrices,
+    needs_space,
+)
 from treekernels.space.word_space import WordSpace
 
 log = logging.getLogger(__name__)
@@ -61,6 +68,7 @@ def named_kernels(
     language: str,
     *,
     space: Path | None = None,
+    matrices: Path | None = None,
     threads: int | None = None,
     **options: float,
 ) -> list[Comparing]:
@@ -70,12 +78,17 @@ def named_kernels(
     specs = [kernel_spec(name, config) for name in names]
     if BOW in specs:
         raise InputError("the bag of words is no tree kernel; train always reports it")
-    vectors = None
-    if any(spec["type"] != "ptk" for spec in specs):
+    if not matrices and any(map(needs_matrices, specs)):
+        raise InputError(
+            "FADD needs --matrices: the folder full_additive in the results of a workflow run "
+            "that has such a model, on the same word space"
+        )
+    vectors, learnt = None, FullAdditive.load(matrices) if matrices else None
+    if any(map(needs_space, specs)):
         if not (space or language == "en" or os.environ.get("TREEKERNELS_SPACE")):
             raise InputError(
                 f"the default word space is English; give one for {language!r} (--space), or "
                 "take a PTK, which needs none"
             )
         vectors = WordSpace.load(space) if space else default_space()
-    return [(make_kernel(spec, vectors, threads), spec["form"]) for spec in specs]
+    return [(make_kernel(spec, vectors, threads, learnt), spec["form"]) for spec in specs]

@@ -21,7 +21,7 @@ try:
         plan = Plan(config, name)
     alarms = stamps.alarms(plan.steps) if workflow.is_main_process else {}
     if workflow.is_main_process:
-        for line in forecast(plan.matrices, outdated=alarms):
+        for line in [*plan.notices, *forecast(plan.matrices, outdated=alarms)]:
             print(line, file=sys.stderr)
 except (InputError, OSError) as error:
     sys.exit(f"Error: {error}")

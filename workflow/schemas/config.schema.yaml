@@ -3,8 +3,8 @@ $schema: https://json-schema.org/draft/2020-12/schema
 type: object
 additionalProperties: false
 required:
-  [name, seed, language, corpus, space, parser, stanza, spacy, trees, kernel, composition, gram,
-   svm, svr, tasks, inputs]
+  [name, seed, language, corpus, space, parser, stanza, spacy, trees, kernel, composition,
+   full_additive, distributed, gram, svm, svr, tasks, folders, inputs]
 
 $defs:
   count: {type: integer, minimum: 1}
@@ -52,11 +52,13 @@ $defs:
       mu: {$ref: "#/$defs/positive"}
       terminal_factor: {$ref: "#/$defs/not_negative"}
       formula: {enum: [kelp, paper]}
-      threshold: {$ref: "#/$defs/not_negative"}
+      threshold: {type: [number, "null"], minimum: 0}
       same_pos: {type: boolean}
       syntax_weight: {$ref: "#/$defs/not_negative"}
       same_relation: {type: boolean}
       smooth_leaves: {type: boolean}
+      include_leaves: {type: boolean}
+      alpha: {type: number, minimum: 0, maximum: 1}
 
 properties:
   name:
@@ -127,7 +129,21 @@ properties:
 
   composition:
     type: object
-    additionalProperties: false
+    propertyNames: {$ref: "#/$defs/word", not: {enum: [fadd, product]}}
+    additionalProperties:
+      description: an operator of your own, with `operator` and its options, or `file` and `function`
+      type: object
+      additionalProperties: false
+      oneOf: [required: [operator], required: [file, function]]
+      properties:
+        operator: {enum: [sum, dilation, support]}
+        alpha: {type: number}
+        beta: {type: number}
+        factor: {type: number}
+        direction: {enum: [modifier, head]}
+        k: {$ref: "#/$defs/count"}
+        file: {$ref: "#/$defs/text"}
+        function: {$ref: "#/$defs/text"}
     properties:
       sum:
         type: object
@@ -141,6 +157,25 @@ properties:
         properties:
           factor: {type: number}
           direction: {enum: [modifier, head]}
+      support:
+        type: object
+        additionalProperties: false
+        properties:
+          k: {$ref: "#/$defs/count"}
+
+  full_additive:
+    type: object
+    additionalProperties: false
+    properties:
+      sentences: {$ref: "#/$defs/count"}
+      min_count: {$ref: "#/$defs/count"}
+      min_phrases: {$ref: "#/$defs/count"}
+
+  distributed:
+    type: object
+    additionalProperties: false
+    properties:
+      dim: {type: integer, minimum: 2, multipleOf: 2}
 
   gram:
     type: object
@@ -175,7 +210,7 @@ properties:
       properties:
         train: {$ref: "#/$defs/text"}
         test: {$ref: "#/$defs/optional_text"}
-        format: {enum: [csv, tsv, xlsx, jsonl, uiuc, sts, conllu, penn, klp, null]}
+        format: {enum: [csv, tsv, xlsx, jsonl, uiuc, sts, phrases, conllu, penn, klp, null]}
         encoding: {$ref: "#/$defs/optional_text"}
         sheet: {$ref: "#/$defs/optional_text"}
         tree: {$ref: "#/$defs/optional_text"}
@@ -190,6 +225,11 @@ properties:
             score: {$ref: "#/$defs/text"}
         landmarks: {type: [integer, "null"], minimum: 1}
         models: {type: array, minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/text"}}
+
+  folders:
+    type: object
+    propertyNames: {$ref: "#/$defs/word"}
+    additionalProperties: {$ref: "#/$defs/optional_text"}
 
   inputs:
     type: object

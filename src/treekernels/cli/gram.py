@@ -9,13 +9,14 @@ import click
 
 from treekernels.cli import options
 from treekernels.cli.output import result_file
+from treekernels.data.cells import spellings
 from treekernels.data.datasets import Row
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
 from treekernels.errors import InputError, located
 from treekernels.kernels import export
 from treekernels.pipeline.model_names import kernel_names
-from treekernels.trees.sources import tree_of
+from treekernels.trees.sources import check_roots, tree_of
 from treekernels.trees.tree import Tree
 
 if TYPE_CHECKING:
@@ -66,14 +67,18 @@ def gram(
             with located(path):
                 return [tree_of(source, form, collapsed=True) for source in found]
 
-        bands = export.bands(
-            kernel, trees(data, rows), trees(against, columns) if against else None
-        )
+        own, others = trees(data, rows), trees(against, columns) if against else None
+        if others:
+            with located(data):
+                check_roots(own, sorted({tree.kind for tree in others}), f"{against} has")
+        bands = export.bands(kernel, own, others)
         if to == "npy":
             export.write_npy(file, bands, shape)
         else:
             labels, known = ([str(row.gold) for row in part] for part in (rows, columns))
-            export.write_libsvm(file, bands, export.libsvm_labels(labels, known))
+            usual = spellings([*dict.fromkeys(known), *sorted(set(labels) - set(known))])
+            numbers = export.libsvm_labels([usual[label] for label in labels], known)
+            export.write_libsvm(file, bands, numbers)
 
 
 def _rows(path: Path, layout: Layout, labelled: bool | None) -> list[Row]:

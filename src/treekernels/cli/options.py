@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 Decorator = Callable[[Any], Any]
 
 COUNT, SEED = click.IntRange(min=1), click.IntRange(0, 2**32 - 1)
-DECAY = click.FloatRange(0, min_open=True)
+DECAY = click.FloatRange(0, 1000, min_open=True)
 
 
 def _group(argument: str, make: Callable[..., Any], **options: dict[str, Any]) -> Decorator:
@@ -83,6 +82,7 @@ parser_options = _group(
 class KernelChoice(NamedTuple):
     kernel: str | None
     space: Path | None
+    matrices: Path | None
     lam: float
     mu: float
     jobs: int | None
@@ -93,7 +93,8 @@ class KernelChoice(NamedTuple):
 
         names = self.kernel.split("+") if self.kernel else usual
         options: dict[str, Any] = {"space": self.space, "lam": self.lam, "mu": self.mu}
-        return named_kernels(names, parser.language, threads=self.jobs or -1, **options)
+        options |= {"matrices": self.matrices, "threads": self.jobs or -1}
+        return named_kernels(names, parser.language, **options)
 
     def summed(self, usual: Sequence[str], parser: Parser) -> Comparing:
         (total, form), *others = self.each(usual, parser)
@@ -110,27 +111,20 @@ def kernel_options(usual: str) -> Decorator:
         KernelChoice,
         kernel={
             "metavar": "NAME[+NAME]",
-            "help": "ptk_FORM, sptk_FORM or csptk_OPERATOR_FORM. A FORM is lct, grct, loct, clct "
-            f"or cgrct, and an OPERATOR sum, product or dilation.  [default: {usual}]",
+            "help": "sstk_FORM, stk_FORM, ptk_FORM, sptk_FORM or csptk_OPERATOR_FORM; one of those "
+            "after dt_; or add, radd, fadd or rfadd. A FORM is lct, grct, loct, clct or cgrct, and "
+            f"an OPERATOR sum, product, dilation, support or fadd.  [default: {usual}]",
         },
         space={
             "type": Path,
             "metavar": "PATH",
             "help": "A word space or a file of vectors. Else the default one, built on first use.",
         },
+        matrices={"type": Path, "metavar": "DIR", "help": "For fadd and rfadd, from the workflow."},
         lam={"default": 0.4, "type": DECAY, "help": "The decay for gaps between children."},
         mu={"default": 0.4, "type": DECAY, "help": "The decay for depth."},
         jobs={"type": COUNT, "help": "Threads for the kernel.  [default: all cores]"},
     )
-
-
-def _model(model: Path, parser_folder: str | None) -> Any:
-    from treekernels.estimators.saving import load_model
-
-    loaded = load_model(model)
-    if parser_folder:
-        loaded._fitted.parser = replace(loaded._fitted.parser, folder=parser_folder)
-    return loaded
 
 
 def model_argument(command: Callable[..., None]) -> Callable[..., None]:
@@ -140,7 +134,9 @@ def model_argument(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--parser-folder", metavar="DIR", help="If the parser's own folder has moved.")
     @wraps(command)
     def loading(model: Path, parser_folder: str | None, **given: Any) -> None:
-        command(model=_model(model, parser_folder), **given)
+        from treekernels.estimators.saving import load_model
+
+        command(model=load_model(model, parser_folder=parser_folder), **given)
 
     return loading
 

@@ -8,6 +8,7 @@ from typing import IO
 
 from treekernels.errors import InputError
 from treekernels.files import atomic
+from treekernels.store import HEADER
 
 
 @contextmanager
@@ -21,5 +22,12 @@ def result_file(out: Path | None, *inputs: Path | None) -> Iterator[IO[bytes]]:
         raise InputError(f"{out} is not a file, so it cannot be replaced by one")
     if any(out.resolve() == path.resolve() for path in inputs if path):
         raise InputError(f"{out} is an input; choose another name for the result")
+    if _is_stored(out.resolve().parent):
+        raise InputError(f"{out.parent} is a stored model or space; write the result elsewhere")
     with atomic(out.resolve()) as partial, partial.open("wb") as file:
         yield file
+
+
+def _is_stored(folder: Path) -> bool:
+    header = folder / HEADER
+    return header.is_file() and header.read_bytes().startswith(b'{"format": "treekernels ')

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,6 +12,7 @@ from treekernels.cli.output import result_file
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout, Table
 from treekernels.errors import InputError, located
+from treekernels.trees.draw import printable
 
 PREDICTED = "predicted"
 
@@ -39,7 +41,10 @@ def predict(model: Any, data: Path, out: Path | None, layout: Layout) -> None:
     with result_file(out, data) as file:
         with located(data):
             predicted = model.predict(items)
-        file.write(_with_predictions(source.table, predicted).encode())
+        text = _with_predictions(source.table, predicted)
+        if file.isatty():
+            text = re.sub(r"[^\t\n]+", lambda cell: printable(cell[0]), text)
+        file.write(text.encode())
 
 
 def _read(data: Path, layout: Layout, trained_on: Mapping[str, str]) -> Data:

@@ -9,6 +9,7 @@ import click
 
 from treekernels.cli import options
 from treekernels.data.datasets import Row
+from treekernels.data.duplicates import check_gold
 from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
 from treekernels.errors import located
@@ -53,7 +54,6 @@ def train(
     rows, shape = source.rows(), source.shape
 
     from treekernels.estimators.saving import check_target
-    from treekernels.learning.search import check_gold
 
     check_target(out)
     gold = [row.gold for row in rows]
@@ -63,7 +63,8 @@ def train(
     model = _estimator(shape, rows[0], kernels, parser)
     model.set_params(parser=parser, folds=folds, random_state=seed, landmarks=landmarks or "auto")
     items = [row.items if shape.pairs else row.items[0] for row in rows]
-    baseline = model.fit(items, gold)._baseline(items, gold)
+    texts = [text for row in rows for text in row.texts]
+    baseline = model._fit(items, gold, texts)._baseline(items, gold, texts)
     model._fitted.columns = source.text_columns
     model.save(out)
     click.echo(_scores(model, baseline, shape))

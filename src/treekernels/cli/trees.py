@@ -45,7 +45,11 @@ def trees(
     from treekernels.parsing.settings import sources
 
     to = to or (out.suffix.lower().removeprefix(".") if out else "")
+    if to in ("png", "jpg", "jpeg", "pdf"):
+        raise InputError(f"{out}: pictures are drawn as .svg")
     source = Data.read(data, layout, labelled=None if to == "klp" else False)
+    if form and source.tree_names == [""]:
+        raise InputError(f"{data} holds trees, which cannot be put into another --form")
     rows = source.rows()
     every = [name or "tree" for name in source.tree_names] or FORMS
     names = [form] if form else every if to == "klp" or len(every) == 1 else ["clct"]

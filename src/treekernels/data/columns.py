@@ -46,11 +46,11 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def likeness_to_header(cells: Sequence[str], named: Mapping[str, str]) -> int:
-    """A point for each role that has a column, and another if it has the role's own name."""
+def roles_named(cells: Sequence[str], named: Mapping[str, str]) -> int:
+    """How many roles would have a column, if these cells were the header."""
     found = set(map(plain, cells))
     names = ([plain(named[role])] if role in named else _NAMES[role] for role in ROLES)
-    return sum((not found.isdisjoint(usual)) + (usual[0] in found) for usual in names)
+    return sum(not found.isdisjoint(usual) for usual in names)
 
 
 def find_roles(columns: Sequence[str], named: Mapping[str, str], labelled: bool | None) -> Roles:
@@ -75,6 +75,8 @@ def find_roles(columns: Sequence[str], named: Mapping[str, str], labelled: bool 
         hint = f"name it with --{role.replace('_', '-')}, or columns.{role} in a config"
         if found:
             raise InputError(f"the {role} may be in {_listed([columns[i] for i in found])}; {hint}")
+        if role == "text":
+            hint += "; without a header, add one, or give --format (sts, uiuc or text)"
         raise InputError(f"no {role} column among {_listed(columns)}; {hint}")
 
     a, b = candidates("text_a"), candidates("text_b")

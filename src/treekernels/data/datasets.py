@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from treekernels.data.duplicates import example_key
 from treekernels.data.table import Given
 from treekernels.files import StrPath, read_json, write_json
 from treekernels.store import Format
@@ -26,7 +27,7 @@ class Row:
     @property
     def key(self) -> str:
         """The same for rows of equal texts, which must share a fold."""
-        return "\t".join(sorted(self.texts))
+        return example_key(self.texts)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from treekernels.errors import InputError
 log = logging.getLogger(__name__)
 
 DELIMITERS = "\t;,|"  # on a tie the first wins, so a single column may hold commas
+_EMPTY = '""'
 _QUOTED_FIELD = re.compile(r'(?:^|(?<=\t))"(?:[^"]++|"")*+"(?=\t|$)', re.MULTILINE)
 
 
@@ -24,26 +25,46 @@ def sniff(lines: Sequence[str], named: Mapping[str, str]) -> tuple[str, Header]:
             yield Record(number, next(csv.reader([cut], **_dialect(delimiter))))
 
     headers = {delimiter: find_header(each_line(delimiter), named) for delimiter in DELIMITERS}
-    return max(headers.items(), key=lambda item: item[1][:2])
+    return max(headers.items(), key=lambda item: item[1][:3])
 
 
 def read_delimited(source: str, lines: Sequence[str], layout: Layout) -> Table:
-    delimiter, (_, _, header) = sniff(lines, layout.columns)
-    width, body = len(header.cells), lines[header.line :]
+    delimiter, (*_, header) = sniff(lines, layout.columns)
+    width = max((n for n, cell in enumerate(header.cells, 1) if cell.strip()), default=0)
+    header, body = header._replace(cells=header.cells[:width]), lines[header.line :]
     raw = [Record(n, line.split(delimiter)) for n, line in enumerate(lines, 1)]
     above, rows = raw[: header.line], raw[header.line :]
-    quotes_quote = delimiter != "\t" or lines[header.line - 1].startswith('"')
-    if quotes_quote or _is_well_quoted("\n".join(body)):
-        quoted = list(_quoted(source, body, header.line + 1, delimiter))
-        # In a TSV file, a quote is more often a character than the start of a longer field.
-        keeps_rows = len(quoted) == len(rows) or layout.format == "csv"
-        if quotes_quote or not _whole(rows, width) or (_whole(quoted, width) and keeps_rows):
-            _warn_of_merged_rows(source, quoted, raw, width)
-            rows = quoted
-        elif _whole(quoted, width):
-            log.warning("%s: each line is a row; if quotes join lines, give --format csv", source)
+    if width == 1 and _EMPTY in body:  # also at the end, where blank lines are no rows
+        raise InputError(f"{source}, line {lines.index(_EMPTY) + 1}: the text is empty")
+    if delimiter != "\t" or lines[header.line - 1].startswith('"'):
+        rows = list(_quoted(source, body, header.line + 1, delimiter))
+        # A stray quote swallows rows up to the next one, and leaves a valid file.
+        _warn_of_joins(source, [r for r in rows if _whole(raw[r.line - 1 : _last(r)], width)])
+    else:
+        rows = _tab_rows(source, body, rows, width, joins=layout.format == "csv")
     _check_long_rows(source, rows, width, delimiter)
     return under_header(source, "line", header, above + rows)
+
+
+def _tab_rows(
+    source: str, lines: Sequence[str], raw: list[Record], width: int, joins: bool
+) -> list[Record]:
+    """Between tabs, a quote is more often a character than the start of a longer field."""
+    doubt = "%s, line %d: each line is a row; if quotes join lines, give --format csv"
+    if _is_well_quoted("\n".join(lines)):
+        quoted = list(_quoted(source, lines, raw[0].line, "\t"))
+        if len(quoted) == len(raw):
+            return quoted if _whole(quoted, width) or not _whole(raw, width) else raw
+        if joins or (_whole(quoted, width) and not _whole(raw, width)):
+            _warn_of_joins(source, quoted)
+            return quoted
+        if _whole(quoted, width):
+            log.warning(doubt, source, next(r.line for r in quoted if _last(r) > r.line))
+            return raw
+    for row in raw:
+        if len(row.cells) < width and any(c[:1] == '"' and c.count('"') % 2 for c in row.cells):
+            log.warning(doubt, source, row.line)
+    return raw
 
 
 def _dialect(delimiter: str) -> dict:
@@ -73,15 +94,15 @@ def _quoted(source: str, lines: Sequence[str], first: int, delimiter: str) -> It
         ) from None
 
 
-def _warn_of_merged_rows(
-    source: str, quoted: Sequence[Record], raw: Sequence[Record], width: int
-) -> None:
-    """A stray quote swallows rows up to the next one, and leaves a valid file."""
-    for record in quoted:
-        last = record.line + sum(cell.count("\n") for cell in record.cells)
-        if last > record.line and _whole(raw[record.line - 1 : last], width):
-            message = "%s, lines %d to %d: read as one row, since a quoted field runs over them"
-            log.warning(message, source, record.line, last)
+def _last(record: Record) -> int:
+    return record.line + sum(cell.count("\n") for cell in record.cells)
+
+
+def _warn_of_joins(source: str, records: Sequence[Record]) -> None:
+    message = "%s, lines %d to %d: read as one row, since a quoted field runs over them"
+    for record in records:
+        if _last(record) > record.line:
+            log.warning(message, source, record.line, _last(record))
 
 
 def _check_long_rows(source: str, records: Sequence[Record], width: int, delimiter: str) -> None:

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from treekernels.compression import reading
-from treekernels.data import delimited, line_formats, tree_formats
+from treekernels.data import delimited, line_formats, rated_phrases, tree_formats
 from treekernels.data.decoding import decode_lines, read_bytes
 from treekernels.data.header import SEARCHED
 from treekernels.data.table import Layout, Table
@@ -25,6 +25,7 @@ _READERS: dict[str, Callable[[str, Sequence[str], Layout], Table]] = {
     "uiuc": line_formats.read_uiuc,
     "sts": line_formats.read_sts,
     "text": line_formats.read_text,
+    "phrases": rated_phrases.read_phrases,
     "conllu": tree_formats.read_conllu_table,
     "penn": tree_formats.read_penn,
     "klp": tree_formats.read_klp,
@@ -71,7 +72,8 @@ def _recognise(source: str, lines: Sequence[str], ending: str | None, layout: La
         if not ending and re.match(pattern, first):
             return name
     header = delimited.sniff(lines, layout.columns)[1]
-    if header.likeness and (header.width > 1 or header.record.cells[0] in head[0] or ending):
+    tabular = header.fits and (header.width > 1 or header.record.cells[0] in head[0])
+    if header.roles > 1 or (header.roles and (ending or tabular)):
         return ending or "tsv"
     if not ending and sum(bool(re.match(r"[A-Z]+:[a-z]+ ", line)) for line in head) > len(head) / 2:
         return "uiuc"

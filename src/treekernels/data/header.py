@@ -3,9 +3,10 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
+from statistics import median_low
 from typing import NamedTuple
 
-from treekernels.data.columns import likeness_to_header
+from treekernels.data.columns import roles_named
 from treekernels.data.table import Record, Table
 from treekernels.errors import InputError
 
@@ -15,27 +16,40 @@ SEARCHED = 30  # rows that are not empty
 
 
 class Header(NamedTuple):
-    likeness: int  # 0 if it names no known column
+    roles: int  # that it names a column for
+    fits: bool  # most rows under it have as many cells
     width: int  # cells that are filled
     record: Record
 
 
 def find_header(records: Iterable[Record], named: Mapping[str, str]) -> Header:
-    """The first row that looks most like a header.
+    """The first row that names a column, unless that is a title; or else the first full row.
 
-    One usual name is too little under a row that is just as wide: `question` may be a label.
+    A cell such as `question` may as well be a label, so one name counts only in a row that is
+    wider than all above it.
     """
-    found = [Header(0, 0, Record(0, []))]
-    for record in islice((record for record in records if not record.is_empty), SEARCHED):
-        width = sum(bool(cell.strip()) for cell in record.cells)
-        likeness = likeness_to_header(record.cells, named)
-        if likeness > 1 or all(width > above.width for above in found):
-            found.append(Header(likeness, width, record))
-    return max(found, key=lambda header: (header.likeness, not header.likeness and header.width))
+    rows = list(islice((record for record in records if not record.is_empty), SEARCHED))
+    found, widths = None, [sum(bool(cell.strip()) for cell in row.cells) for row in rows]
+    if not rows:
+        return Header(0, False, 0, Record(0, []))
+
+    def header(index: int) -> Header:
+        row, below = rows[index], rows[index + 1 :]
+        fits = 2 * sum(len(other.cells) == len(row.cells) for other in below) >= len(below)
+        return Header(roles_named(row.cells, named), fits, widths[index], row)
+
+    usual = median_low(widths)
+    for index, row in enumerate(map(header, range(len(rows)))):
+        wider = row.width > max(widths[:index], default=0)
+        if found is None:
+            found = row if row.roles > 1 or (row.roles and wider) else None
+        elif found.roles == 1 and wider and row.roles > (found.width >= usual):
+            found = row  # a title may hold a name too
+    return found or header(next(i for i, w in enumerate(widths) if w >= usual))
 
 
 def under_header(source: str, unit: str, header: Record, records: Sequence[Record]) -> Table:
-    """Empty rows are no rows, unless there is one column: there they are empty texts."""
+    """Empty rows are no rows, unless there is one column: before its end, they are empty texts."""
     columns = [" ".join(cell.split()) for cell in header.cells]
     table = Table(source, columns, [], unit)
     if any(record.line < header.line and not record.is_empty for record in records):
@@ -45,10 +59,14 @@ def under_header(source: str, unit: str, header: Record, records: Sequence[Recor
     ]
     single = sum(map(bool, columns)) == 1
     for record in records:
-        inside = filled and filled[0] <= record.line <= filled[-1]
+        inside = filled and header.line < record.line <= filled[-1]
         if inside and (single or not record.is_empty):
-            if record.cells == header.cells and not single:
+            if _names(record) == _names(header) and not single:
                 raise InputError(f"{table.place(record.line)}: the header again; remove that row")
             cells = record.cells[: len(columns)] + [""] * (len(columns) - len(record.cells))
             table.records.append(record._replace(cells=cells))
     return table
+
+
+def _names(record: Record) -> list[str]:
+    return [cell.strip().casefold() for cell in record.cells if cell.strip()]

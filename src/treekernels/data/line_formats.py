@@ -1,6 +1,7 @@
 """The formats that have a row on each line and no header."""
 
 import json
+import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -9,7 +10,10 @@ from treekernels.data.header import under_header
 from treekernels.data.table import Layout, NotText, Record, Table
 from treekernels.errors import InputError, located
 
+log = logging.getLogger(__name__)
+
 _QUESTION = re.compile(r"\s*(([^\s:]+):\S+)(\s.*)?", re.DOTALL)
+_QUOTED = re.compile(r'".*"".*"')
 _BENCHMARK_FIELDS = 4  # genre, file, year and id come before the score in the STS Benchmark
 
 
@@ -40,11 +44,11 @@ def read_uiuc(source: str, lines: Sequence[str], _: Layout) -> Table:
     return Table(source, ["label", "fine", "text"], records)
 
 
-def sts_fields(line: str) -> list[str]:
+def sts_fields(line: str, most: int = 3) -> list[str]:
     """A score and two texts, if the line has as many. There is no quoting; the rest are notes."""
     fields = line.split("\t")
     benchmark = len(fields) >= _BENCHMARK_FIELDS + 3 and not re.search(r"\d", fields[0])
-    return fields[_BENCHMARK_FIELDS if benchmark else 0 :][:3]
+    return fields[_BENCHMARK_FIELDS if benchmark else 0 :][:most]
 
 
 def read_sts(source: str, lines: Sequence[str], _: Layout) -> Table:
@@ -56,6 +60,11 @@ def read_sts(source: str, lines: Sequence[str], _: Layout) -> Table:
         return fields
 
     records = [Record(*row) for row in _each(source, lines, pair)]
+    if noted := [number for number, line in numbered(lines) if any(sts_fields(line, 4)[3:])]:
+        message = "%s, line %d: what follows the second text is taken as notes, in %d row(s)"
+        log.warning(message, source, noted[0], len(noted))
+    if quoted := [r.line for r in records if any(_QUOTED.fullmatch(cell) for cell in r.cells)]:
+        log.warning("%s, line %d: quotes are kept; this format has no quoting", source, quoted[0])
     return Table(source, ["score", "text_a", "text_b"], records)
 
 

@@ -39,8 +39,9 @@ class Data(NamedTuple):
             roles = find_roles(table.columns, layout.columns, labelled)
         if roles.gold is not None and len(roles.texts) == 2 and "label" not in layout.columns:
             # Some sets of scored pairs call their score a label.
-            golds = [record.cells[roles.gold] for record in table.records]
-            if all(map(cells.is_number, golds)) and any(cells.parse_score(g) % 1 for g in golds):
+            golds = (record.cells[roles.gold] for record in table.records)
+            numbers = [cells.parse_score(gold) for gold in golds if cells.is_number(gold)]
+            if 2 * len(numbers) > len(table.records) and any(number % 1 for number in numbers):
                 roles = roles._replace(scored=True)
         return cls(table, roles)
 

@@ -1,5 +1,6 @@
 """The formats that give parses or trees: CoNLL-U, Penn brackets and KeLP's."""
 
+import logging
 import re
 from collections.abc import Sequence
 
@@ -8,6 +9,8 @@ from treekernels.data.table import Given, Layout, Record, Table
 from treekernels.errors import InputError, located
 from treekernels.parsing.conllu_file import commented_sentences
 from treekernels.trees import brackets, klp
+
+log = logging.getLogger(__name__)
 
 _SCORE = re.compile(r"[^\s:]+:([+-]?[\d.]+(?:[eE][+-]?\d+)?)")  # KeLP's name:value
 _SPACE_AND_COMMENTS = re.compile(r"(?:\s+|(?<![^\n])(?:#|\*x\*).*)*+")
@@ -34,6 +37,8 @@ def read_penn(source: str, lines: Sequence[str], _: Layout) -> Table:
         with located(source, line):
             end = brackets.end_of_tree(text, start)
         records.append(Record(line, [text[start:end]]))
+    if [record.line for record in records] == [n for n, _ in numbered(lines) for _ in "ab"]:
+        log.warning("%s: each tree is a row; for pairs, add the header tree_a TAB tree_b", source)
     return Table(source, ["tree"], records)
 
 

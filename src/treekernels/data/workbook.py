@@ -31,7 +31,7 @@ def read_workbook(source: str, content: bytes, layout: Layout) -> Table:
     if layout.sheet:
         names = [name for name in sheets if name.casefold() == layout.sheet.casefold()]
     else:
-        names = [name for name in filled if headers[name].likeness] or filled or [*sheets][:1]
+        names = [name for name in filled if headers[name].roles] or filled or [*sheets][:1]
     if len(names) != 1:
         choice = ", ".join(map(repr, names or sheets))
         raise InputError(f"{source}: choose one of the sheets {choice} with --sheet")
@@ -44,23 +44,34 @@ def read_workbook(source: str, content: bytes, layout: Layout) -> Table:
 def _sheets(source: str, content: bytes) -> dict[str, list[Record]]:
     import openpyxl
 
+    def cells(*, values: bool) -> dict[str, list[Any]]:
+        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=values)
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # some programs state too few rows, and the rest would be lost
+        return {sheet.title: list(sheet.iter_rows()) for sheet in book.worksheets}
+
     try:
         with warnings.catch_warnings(action="ignore"):  # of styles and extensions that it lacks
-            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            return {sheet.title: _records(sheet) for sheet in book.worksheets}
+            written = shown = cells(values=False)
+            if any(c.data_type == "f" for rows in written.values() for row in rows for c in row):
+                shown = cells(values=True)
     except Exception as error:  # openpyxl lets each of its parsers' own errors through
         raise InputError(f"{source}: not a whole .xlsx workbook ({error})") from None
+    return {
+        name: [
+            Record(number, list(map(_text, *row)))
+            for number, row in enumerate(zip(rows, written[name], strict=True), 1)
+        ]
+        for name, rows in shown.items()
+    }
 
 
-def _records(sheet: Any) -> list[Record]:
-    sheet.reset_dimensions()  # some programs state too few rows, and the rest would be lost
-    return [Record(n, list(map(_text, row))) for n, row in enumerate(sheet.iter_rows(), 1)]
-
-
-def _text(cell: Any) -> str:
+def _text(cell: Any, written: Any) -> str:
     from openpyxl.utils.escape import unescape
 
     value = cell.value
+    if written.data_type == "f" and cell.data_type == "n" and value is None:
+        return NotText("a formula that was never computed")
     if cell.data_type == "e":
         return NotText(value)
     if isinstance(value, bool):

@@ -1,7 +1,7 @@
 """Checking what an estimator is given."""
 
 import logging
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from math import inf, isfinite
 from numbers import Integral, Real
 from typing import Any
@@ -32,7 +32,7 @@ def pairs_of(X: Any) -> list[Any]:
         return _cells(X, 2)
     pairs = list(X)
     for index, pair in enumerate(pairs):
-        if type(pair) not in (tuple, list, np.ndarray) or len(pair) != 2:
+        if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
             raise InputError(f"X[{index}] is not a pair of texts or trees")
     return [item for pair in pairs for item in pair]
 
@@ -47,9 +47,13 @@ def targets_of(y: Any, rows: int) -> np.ndarray:
     targets = column_or_1d(y, warn=True)
     if len(targets) != rows or not rows:
         raise InputError(f"X has {rows} row(s), and y has {len(targets)}")
-    for index, target in enumerate(targets.tolist()):
-        if not isinstance(target, str) and not (isinstance(target, Real) and isfinite(target)):
+    given = np.asarray(y, object).ravel()  # among strings, numpy would make NaN a word
+    for index, target in enumerate(given):
+        number = isinstance(target, Real | np.bool_) and isfinite(target)
+        if not (number or isinstance(target, str)):
             raise InputError(f"y[{index}] is {target!r}")
+        if isinstance(target, str) != isinstance(given[0], str):
+            raise InputError(f"y mixes numbers and strings: {given[0]!r} and {target!r}")
     return targets
 
 
@@ -81,8 +85,10 @@ def whole_number(name: str, value: Any, least: int) -> int:
 
 def comparing(kernel: Any, form: str | None, forms: tuple[str, str]) -> Comparing:
     """Without a `form`, the second of `forms` if a CSPTK is there to use it, or else the first."""
-    composes = any(isinstance(part, CSPTK) for part in require_kernel(kernel)._leaves())
-    return kernel, form or forms[composes]
+    parts = require_kernel(kernel)._leaves()
+    if any(part._WANTS_WORD_ORDER for part in parts):
+        forms = "grct", "cgrct"
+    return kernel, form or forms[any(isinstance(part, CSPTK) for part in parts)]
 
 
 def warn_of_unknown_words(kernels: Sequence[Comparing], forests: Sequence[list[Tree]]) -> None:
@@ -95,9 +101,3 @@ def warn_of_unknown_words(kernels: Sequence[Comparing], forests: Sequence[list[T
                 log.warning("These trees have no LEX nodes, so the word space is not used")
             elif known < len(words) / 2:
                 log.warning("The word space knows %.0f%% of the words", 100 * known / len(words))
-
-
-def groups(keys: Iterable[Hashable]) -> list[int]:
-    """A number for each row, the same for equal ones, which must share a fold."""
-    numbers: dict[Hashable, int] = {}
-    return [numbers.setdefault(key, len(numbers)) for key in keys]

@@ -1,6 +1,6 @@
 """What the estimators on texts and on pairs have in common."""
 
-from typing import Any
+from typing import Any, Self
 
 from sklearn.utils.validation import check_is_fitted
 
@@ -23,6 +23,13 @@ class Learner(Estimator):
     _MOST_EXACT_ROWS: int
     _AUTO_LANDMARKS: int
     _fitted: Fitted
+
+    def fit(self, X: Any, y: Any) -> Self:
+        return self._fit(X, y)
+
+    def _fit(self, X: Any, y: Any, texts: list[str] | None = None) -> Self:
+        """`texts` are X's as people read them, for a file that gives them beside its trees."""
+        raise NotImplementedError
 
     def save(self, path: StrPath) -> None:
         """Write the trained model as the folder `path`, for `load_model`."""

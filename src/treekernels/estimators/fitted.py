@@ -8,11 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from treekernels.data.cells import tidy
+from treekernels.data.duplicates import example_key
 from treekernels.defaults import Comparing
 from treekernels.errors import InputError
 from treekernels.kernels.algebra import Comparison
+from treekernels.naming import digest
 from treekernels.parsing.settings import Parser, description, settled, sources
-from treekernels.trees.sources import Source, tree_of
+from treekernels.trees.forms import form_of
+from treekernels.trees.phrases import words_of
+from treekernels.trees.sources import Source, any_tree, check_roots, tree_of
 from treekernels.trees.tree import Tree
 
 _warn_once = cache(logging.getLogger(__name__).warning)
@@ -46,12 +51,18 @@ class Fitted:
         cls, items: Sequence[Any], kernels: list[Comparing], parser: Parser, collapsed: bool
     ) -> tuple["Fitted", list[Source], list[list[Tree]]]:
         """It lacks its learner yet. Also return the items' parses, and their trees by kernel."""
+        if not isinstance(parser, Parser):
+            raise TypeError(f"parser must be a Parser, such as Parser('spacy'), not {parser!r}")
         parses = any(isinstance(item, str) for item in items)
         parser = settled(parser) if parses else parser
         found = sources(items, parser)
         forests = _forests(found, kernels, collapsed)
         kinds = [sorted({tree.kind for tree in trees}) for trees in forests]
-        given = not isinstance(found[0], list)
+        if given := not isinstance(found[0], list):
+            kernels = [
+                (kernel, _form_of_given(found[0], trees[0], form))
+                for (kernel, form), trees in zip(kernels, forests, strict=True)
+            ]
         return cls(kernels, collapsed, parser, "" if parses else None, kinds, given), found, forests
 
     def read(self, items: Sequence[Any]) -> tuple[list[Source], list[list[Tree]]]:
@@ -60,13 +71,10 @@ class Fitted:
             self._check_parser()
         found = sources(items, self.parser)
         forests = _forests(found, self.kernels, self.collapsed)
-        for kinds, trees in zip(self.root_kinds, forests, strict=True):
-            for number, tree in enumerate(trees, 1):
-                if tree.kind not in kinds:
-                    raise InputError(
-                        f"tree {number} has a {tree.kind or 'plain'} root, but the model was "
-                        f"trained on trees with a {kinds[0] or 'plain'} one"
-                    )
+        for kinds, (_, form), trees in zip(self.root_kinds, self.kernels, forests, strict=True):
+            check_roots(trees, kinds, "the model was trained on")
+            if other := next((f for f in map(form_of, trees) if f not in (None, form)), None):
+                _warn_once(f"The model was trained on {form} trees, but these look like {other}")
         return found, forests
 
     def _check_parser(self) -> None:
@@ -80,6 +88,26 @@ class Fitted:
     @cached_property
     def against_examples(self) -> Comparison:
         return self.kernels[0][0].against([example.tree for example in self.examples])
+
+
+def _form_of_given(source: Source, tree: Tree, stated: str) -> str:
+    """Later strings must become trees like the given ones, whatever form was stated."""
+    return stated if isinstance(source, dict) and stated in source else form_of(tree) or stated
+
+
+def text_of(item: Any, source: Source) -> str:
+    if isinstance(item, str):
+        return tidy(item)
+    if isinstance(source, list):
+        return " ".join(word.form for word in source)
+    return " ".join(words_of(any_tree(source)))
+
+
+def example_keys(texts: Sequence[str], items: Sequence[Any], width: int) -> list[str]:
+    """For rows of `width` texts. Trees with the same words may differ in all that matters."""
+    both = zip(texts, items, strict=True)
+    texts = [digest(str(item)) if isinstance(item, Tree) else text for text, item in both]
+    return [example_key(texts[start : start + width]) for start in range(0, len(texts), width)]
 
 
 def _forests(found: list[Source], kernels: list[Comparing], collapsed: bool) -> list[list[Tree]]:

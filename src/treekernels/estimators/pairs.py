@@ -10,7 +10,7 @@ from treekernels import defaults
 from treekernels.errors import InputError
 from treekernels.estimators import arguments
 from treekernels.estimators.base import PARSER, Classifying, Learner
-from treekernels.estimators.fitted import Fitted
+from treekernels.estimators.fitted import Fitted, example_keys, text_of
 from treekernels.kernels import bag_of_words
 from treekernels.kernels.algebra import Kernel
 from treekernels.learning.classification import train_feature_classifier
@@ -22,6 +22,7 @@ from treekernels.trees.tree import Tree
 
 Kernels = Sequence[Kernel | tuple[Kernel, str]] | None
 Candidates = float | Sequence[float]
+Texts = list[str] | None
 
 
 class _OnPairs(Learner):
@@ -32,15 +33,17 @@ class _OnPairs(Learner):
     # With so few features, a few hundred landmarks are as good as all rows, and much faster.
     _MOST_EXACT_ROWS, _AUTO_LANDMARKS = 1_000, 300
 
-    def _fit(self, items: list[Any], gold: np.ndarray, train: Any, **grid: list[float]) -> Fitted:
+    def _learn(
+        self, items: list[Any], texts: Texts, gold: np.ndarray, train: Any, **grid: list[float]
+    ) -> Fitted:
         search = self._search() | grid | {"landmarks": self._landmark_count(len(gold))}
         kernels = self._comparing(items[0])
         fitted, found, forests = Fitted.start(items, kernels, self.parser, self.collapsed)
         arguments.warn_of_unknown_words(kernels, forests)
-        keys = list(map(str, found))
-        groups = arguments.groups(map(frozenset, zip(keys[0::2], keys[1::2], strict=True)))
+        texts = texts or list(map(text_of, items, found))
+        keys = example_keys(texts, items, 2)
         features = _features(fitted, found, forests)
-        fitted.learner, fitted.record = train(features, gold, groups, **search)
+        fitted.learner, fitted.record = train(features, gold, keys, **search)
         return fitted
 
     def _comparing(self, example: Any) -> list[defaults.Comparing]:
@@ -58,9 +61,9 @@ class _OnPairs(Learner):
             return np.empty((0, *fitted.learner.weights.shape[1:]))
         return fitted.learner.decide(_features(fitted, *fitted.read(items)))
 
-    def _baseline(self, X: Any, y: Any) -> float:
+    def _baseline(self, X: Any, y: Any, texts: Texts = None) -> float:
         """The `cv_score_` of the same learner on bags of words alone, in the same folds."""
-        return clone(self).set_params(kernels=[]).fit(X, y).cv_score_
+        return clone(self).set_params(kernels=[])._fit(X, y, texts).cv_score_
 
 
 def _features(fitted: Fitted, found: list[Source], forests: list[list[Tree]]) -> np.ndarray:
@@ -106,13 +109,14 @@ class PairRegressor(RegressorMixin, _OnPairs):
         self.collapsed = collapsed
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def _fit(self, X: Any, y: Any, texts: Texts = None) -> Self:
         items = arguments.pairs_of(X)
         scores = arguments.targets_of(y, len(items) // 2)
         if any(isinstance(score, str) for score in scores):
             raise InputError("y holds text, not scores")
-        self._fitted = self._fit(
+        self._fitted = self._learn(
             items,
+            texts,
             scores.astype(float),
             train_regressor,
             C=arguments.candidates("C", self.C),
@@ -156,10 +160,10 @@ class PairClassifier(ClassifierMixin, _OnPairs, Classifying):
         self.collapsed = collapsed
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def _fit(self, X: Any, y: Any, texts: Texts = None) -> Self:
         items = arguments.pairs_of(X)
         classes, labels = arguments.classes_of(y, len(items) // 2)
         grid = {name: arguments.candidates(name, getattr(self, name)) for name in ("C", "gamma")}
-        self._fitted = self._fit(items, labels, train_feature_classifier, **grid)
+        self._fitted = self._learn(items, texts, labels, train_feature_classifier, **grid)
         self._fitted.classes = classes
         return self

@@ -20,7 +20,8 @@ class Estimator(BaseEstimator):
         super().set_params(**{key: value for key, value in params.items() if "__" not in key})
         for key in sorted(key for key in params if "__" in key):
             if key not in self.get_params():
-                raise InputError(f"{self!r} has no parameter {key!r}")
+                nested = ", ".join(known for known in self.get_params() if "__" in known)
+                raise InputError(f"there is no parameter {key!r}; the nested ones are {nested}")
             name, *path = key.split("__")
             setattr(self, name, _replaced(getattr(self, name), path, params[key]))
         return self

@@ -3,9 +3,9 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from treekernels.estimators.texts import TextClassifier
 from treekernels.files import StrPath, read_json
 from treekernels.kernels.algebra import KernelProduct, KernelSum, Scaled
 from treekernels.kernels.composition import OPERATORS
+from treekernels.kernels.distributed import Distributed
+from treekernels.kernels.full_additive import FullAdditive
 from treekernels.learning import models
 from treekernels.parsing.settings import Parser, description
 from treekernels.pipeline.model_names import KERNELS
@@ -36,9 +38,20 @@ _OBJECTS: dict[str, Any] = {
     **KERNELS,
     **OPERATORS,
     **{"kernel sum": KernelSum, "kernel product": KernelProduct, "scaled": Scaled},
+    "distributed": Distributed,
     "parser": Parser,
 }
 _AS_THEY_ARE = ("collapsed", "root_kinds", "given_trees", "columns")
+
+
+class _Held(NamedTuple):
+    """What is stored as arrays, once each. In JSON, its index here stands for it."""
+
+    spaces: list[WordSpace]
+    matrices: list[FullAdditive]
+
+    def of(self, name: str) -> list[Any]:
+        return self.spaces if name == "space" else self.matrices
 
 
 def check_target(path: StrPath) -> Path:
@@ -50,7 +63,7 @@ def check_target(path: StrPath) -> Path:
 
 
 def save_model(estimator: Learner, path: StrPath) -> None:
-    fitted, spaces = estimator._trained, list[WordSpace]()
+    fitted, held = estimator._trained, _Held([], [])
     learner, arrays = models.taken_apart(fitted.learner)
     state = {
         "estimator": next(n for n, kind in _ESTIMATORS.items() if isinstance(estimator, kind)),
@@ -61,33 +74,46 @@ def save_model(estimator: Learner, path: StrPath) -> None:
         "learner": learner,
         "classes": fitted.classes,
     }
-    info = {key: _plain(value, spaces) for key, value in state.items()} | {
+    info = {key: _plain(value, held) for key, value in state.items()} | {
         "record": {key: value for key, value in fitted.record.items() if key != "held_out"},
         **{key: getattr(fitted, key) for key in _AS_THEY_ARE},
         "examples": [(text, label, str(tree)) for text, label, tree in fitted.examples],
-        "spaces": [list(space) for space in spaces],
+        "spaces": [list(space) for space in held.spaces],
+        "matrices": [matrices.relations for matrices in held.matrices],
     }
-    arrays |= {f"space{index}": space._vectors for index, space in enumerate(spaces)}
+    arrays |= {f"space{index}": space._vectors for index, space in enumerate(held.spaces)}
+    arrays |= {f"matrices{index}": each._matrices for index, each in enumerate(held.matrices)}
     FORMAT.save(check_target(path), info | {"sha256": _checksum(info, arrays)}, **arrays)
 
 
-def load_model(path: StrPath) -> Any:
-    """The TextClassifier, PairClassifier or PairRegressor that `save` or `train` wrote."""
+def load_model(path: StrPath, *, parser_folder: StrPath | None = None) -> Any:
+    """The TextClassifier, PairClassifier or PairRegressor that `save` or `train` wrote.
+
+    parser_folder: where the parser's own folder is now, if it has moved.
+    """
     info, arrays = _checked(path)
     spaces = [
         WordSpace._of_unit_vectors(keys, arrays.pop(f"space{index}"))
         for index, keys in enumerate(info["spaces"])
     ]
-    parameters = {name: _rich(value, spaces) for name, value in info["parameters"]}
+    matrices = [
+        FullAdditive._of_array(relations, arrays.pop(f"matrices{index}"))
+        for index, relations in enumerate(info.get("matrices", []))
+    ]
+    held = _Held(spaces, matrices)
+    parameters = {name: _rich(value, held) for name, value in info["parameters"]}
     estimator = _ESTIMATORS[info["estimator"]](**parameters)
     estimator._fitted = Fitted(
-        kernels=list(_rich(info["kernels"], spaces)),
-        parser=_rich(info["parser"], spaces),
+        kernels=list(_rich(info["kernels"], held)),
+        parser=_rich(info["parser"], held),
         learner=models.put_together(info["learner"], arrays),
         classes=info["classes"] and np.array(info["classes"]),
         examples=[Example(text, label, Tree.parse(t)) for text, label, t in info["examples"]],
         **{key: info[key] for key in (*_AS_THEY_ARE, "parsed_by", "record")},
     )
+    if parser_folder:
+        estimator.parser = replace(estimator._fitted.parser, folder=parser_folder)
+        estimator._fitted.parser = estimator.parser
     return estimator
 
 
@@ -118,32 +144,33 @@ def _checksum(info: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> str:
     return digest.hexdigest()
 
 
-def _plain(value: Any, spaces: list[WordSpace]) -> Any:
-    """As JSON can hold it. A word space joins `spaces`, and its index there stands for it."""
-    if isinstance(value, np.ndarray | np.generic):
+def _plain(value: Any, held: _Held) -> Any:
+    """As JSON can hold it."""
+    if hasattr(value, "tolist"):
         value = value.tolist()
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, Path):
         return str(value)
     if isinstance(value, list | tuple | range):
-        return [_plain(item, spaces) for item in value]
-    if isinstance(value, WordSpace):
-        if value not in spaces:
-            spaces.append(value)
-        return {"type": "space", "index": spaces.index(value)}
+        return [_plain(item, held) for item in value]
+    if isinstance(value, WordSpace | FullAdditive):
+        name = "space" if isinstance(value, WordSpace) else "matrices"
+        if value not in held.of(name):
+            held.of(name).append(value)
+        return {"type": name, "index": held.of(name).index(value)}
     for name, kind in _OBJECTS.items():
         if type(value) is kind:
-            options = {f.name: _plain(getattr(value, f.name), spaces) for f in fields(value)}
+            options = {f.name: _plain(getattr(value, f.name), held) for f in fields(value)}
             return {"type": name, "options": options}
     raise InputError(f"a model that holds a {type(value).__name__} cannot be saved without pickle")
 
 
-def _rich(value: Any, spaces: list[WordSpace]) -> Any:
+def _rich(value: Any, held: _Held) -> Any:
     if isinstance(value, list):
-        return tuple(_rich(item, spaces) for item in value)
+        return tuple(_rich(item, held) for item in value)
     if not isinstance(value, dict):
         return value
-    if value["type"] == "space":
-        return spaces[value["index"]]
-    return _OBJECTS[value["type"]](**{k: _rich(v, spaces) for k, v in value["options"].items()})
+    if "index" in value:
+        return held.of(value["type"])[value["index"]]
+    return _OBJECTS[value["type"]](**{k: _rich(v, held) for k, v in value["options"].items()})

@@ -1,6 +1,6 @@
 """The estimators on single texts."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -8,13 +8,12 @@ import numpy as np
 from sklearn.base import ClassifierMixin, TransformerMixin
 
 from treekernels import defaults
-from treekernels.data.cells import tidy
 from treekernels.data.landmarks import choose_landmarks
 from treekernels.errors import InputError
 from treekernels.estimators import arguments
 from treekernels.estimators.base import PARSER, Classifying
 from treekernels.estimators.explanation import Explanation, explain
-from treekernels.estimators.fitted import Example, Fitted
+from treekernels.estimators.fitted import Example, Fitted, example_keys, text_of
 from treekernels.estimators.parameters import Estimator
 from treekernels.kernels.algebra import Kernel
 from treekernels.kernels.bag_of_words import bag_vectors, bands
@@ -24,8 +23,7 @@ from treekernels.learning.models import Classifier
 from treekernels.parsing.settings import Parser, sources
 from treekernels.pipeline.model_names import FOR_FORM, kernel_names
 from treekernels.runtime import batches
-from treekernels.trees.phrases import words_of
-from treekernels.trees.sources import Source, tree_of
+from treekernels.trees.sources import tree_of
 from treekernels.trees.tree import Tree
 
 
@@ -86,12 +84,13 @@ class TextClassifier(ClassifierMixin, Classifying):
         self.collapsed = collapsed
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def _fit(self, X: Any, y: Any, texts: list[str] | None = None) -> Self:
         items = arguments.texts_of(X)
         classes, labels = arguments.classes_of(y, len(items))
         train = self._trainer(labels)
         kernels = [self._comparing(items[0])]
         fitted, found, [trees] = Fitted.start(items, kernels, self.parser, self.collapsed)
+        texts = texts or list(map(text_of, items, found))
         arguments.warn_of_unknown_words(kernels, [trees])
         kernel = kernels[0][0]
 
@@ -101,11 +100,10 @@ class TextClassifier(ClassifierMixin, Classifying):
             compare = kernel.against([trees[row] for row in landmarks])
             return stacked(map(compare, batches(trees, "Comparing")), len(trees), len(landmarks))
 
-        svm, fitted.record = train(values, trees)
+        svm, fitted.record = train(values, example_keys(texts, items, 1))
         fitted.learner, fitted.classes = replace(svm, support=np.arange(len(svm.support))), classes
         fitted.examples = [
-            Example(_text(items[row], found[row], trees[row]), int(labels[row]), trees[row])
-            for row in svm.support.tolist()
+            Example(texts[row], int(labels[row]), trees[row]) for row in svm.support.tolist()
         ]
         self._fitted = fitted
         return self
@@ -117,11 +115,12 @@ class TextClassifier(ClassifierMixin, Classifying):
         if label is not None and label not in classes:
             raise InputError(f"no class is called {label!r}; there are {classes}")
         column = None if label is None else classes.index(label)
-        return explain(self._trained, _text(text, source, tree), tree, column)
+        return explain(self._trained, text_of(text, source), tree, column)
 
-    def _baseline(self, X: Any, y: Any) -> float:
+    def _baseline(self, X: Any, y: Any, texts: list[str] | None = None) -> float:
         """The `cv_score_` of the same SVM on bags of words, in the same folds."""
-        found, [trees] = self._trained.read(arguments.texts_of(X))
+        found, _ = self._trained.read(items := arguments.texts_of(X))
+        keys = example_keys(texts or list(map(text_of, items, found)), items, 1)
         bags = bag_vectors(found)
 
         def values(landmarks: list[int] | None) -> np.ndarray:
@@ -129,7 +128,7 @@ class TextClassifier(ClassifierMixin, Classifying):
             return stacked(bands(bags, columns), len(found), columns.shape[0])
 
         train = self._trainer(arguments.classes_of(y, len(found))[1])
-        return train(values, trees)[1]["validated"] / 100
+        return train(values, keys)[1]["validated"] / 100
 
     def _comparing(self, example: Any) -> defaults.Comparing:
         if self.kernel is not None:
@@ -147,10 +146,8 @@ class TextClassifier(ClassifierMixin, Classifying):
         rows = None if count is None else choose_landmarks(len(labels), count, search["seed"])
         search["landmarks"] = None if rows is None else np.array(rows)
 
-        def train(values: Callable, trees: Iterable[Tree]) -> tuple[Classifier, dict[str, Any]]:
-            return train_classifier(
-                values(rows), labels, arguments.groups(map(str, trees)), **search
-            )
+        def train(values: Callable, keys: list[str]) -> tuple[Classifier, dict[str, Any]]:
+            return train_classifier(values(rows), labels, keys, **search)
 
         return train
 
@@ -160,9 +157,3 @@ class TextClassifier(ClassifierMixin, Classifying):
         svm, compare = fitted.learner, fitted.against_examples
         sums = (compare(batch) @ svm.weights for batch in batches(trees, "Predicting"))
         return np.vstack([np.empty((0, len(svm.classes))), *sums]) + svm.intercepts
-
-
-def _text(item: Any, source: Source, tree: Tree) -> str:
-    if isinstance(item, str):
-        return tidy(item)
-    return " ".join([word.form for word in source] if isinstance(source, list) else words_of(tree))

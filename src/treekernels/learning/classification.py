@@ -25,13 +25,15 @@ def train_classifier(
     folds: int,
     seed: int,
     landmarks: np.ndarray | None = None,
+    vectors: bool = False,
 ) -> tuple[Classifier, dict[str, Any]]:
     """Take the most accurate C, the smallest on a tie. Rows of one group share a fold.
 
-    `values` starts with the labelled rows. It is a Gram matrix, or has a column for each landmark.
+    `values` starts with the labelled rows. It is a Gram matrix, or has a column for each landmark,
+    or holds `vectors` for a linear SVM.
     """
     fold = class_folds(labels, groups, folds, seed)
-    return _best(_trials(values, labels, fold, C, landmarks), labels, fold, landmarks)
+    return _best(_trials(values, labels, fold, C, landmarks, vectors), labels, fold, landmarks)
 
 
 def train_feature_classifier(
@@ -85,13 +87,16 @@ def _trials(
     fold: np.ndarray,
     C: Sequence[float],
     landmarks: np.ndarray | None,
+    vectors: bool = False,
 ) -> Iterator[Trial]:
     rows, classes, costs = np.arange(len(labels)), np.unique(labels), sorted(set(C))
     # A problem for each class against the rest, without each fold and then with all rows.
     used = fold[:, None] != np.arange(fold.max() + 2)
     signs = used[:, :, None] * np.where(labels[:, None] == classes, 1, -1).astype(np.int8)[:, None]
     signs = signs.reshape(len(labels), -1)
-    if landmarks is None:
+    if vectors:
+        columns, path = np.arange(values.shape[1]), _linear(values[: len(labels)], signs, costs)
+    elif landmarks is None:
         columns, path = rows, svm_path(values, signs, costs)
     else:
         columns, path = landmarks, _on_landmarks(values, landmarks, signs, costs)
@@ -111,6 +116,10 @@ def _on_landmarks(
     """A linear SVM on Nyström features, with its weights put back on the landmarks."""
     to_features = projection(values[landmarks])
     features = values[: len(signs)] @ to_features.astype(values.dtype)
-    low, high = np.where(signs > 0, 1, -np.inf), np.where(signs < 0, -1, np.inf)
-    for fits in linear_path(features, low, high, C):
+    for fits in _linear(features, signs, C):
         yield fits._replace(weights=to_features @ fits.weights)
+
+
+def _linear(features: np.ndarray, signs: np.ndarray, C: Sequence[float]) -> Iterator[Fits]:
+    low, high = np.where(signs > 0, 1, -np.inf), np.where(signs < 0, -1, np.inf)
+    return linear_path(features, low, high, C)

@@ -5,15 +5,18 @@ scikit-learn's LinearSVC would take 24 bytes for each cell of the features, and 
 at a time. Here all of them share each product with the features.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from scipy.optimize import minimize
+from sklearn.utils.extmath import randomized_svd
 
 from treekernels.learning.fits import Fits
 
 MAX_ITERATIONS = 2000
 TOLERANCE = 1e-6  # of the objective's last relative fall; 32-bit products allow little less
+MOST_TURNED = 4096  # features; finding all axes of more would cost more than it saves
+FIRST_AXES = 512
 
 
 def linear_path(
@@ -23,9 +26,7 @@ def linear_path(
     # Centred on their principal axes, the features need half the iterations. The best fit is
     # the same, because the intercept is free and the penalty knows no direction.
     mean = features.mean(axis=0, dtype=float)
-    axes = np.linalg.eigh(features.T @ features / len(features) - np.outer(mean, mean))[1]
-    features = features @ axes.astype(features.dtype)
-    features -= (mean @ axes).astype(features.dtype)
+    features, back = _on_principal_axes(features, mean)
     low, high = low.astype(features.dtype), high.astype(features.dtype)
     squares = np.append(np.einsum("ij,ij->j", features, features), len(features)).astype(float)
     solution = np.zeros((len(squares), low.shape[1]))  # the last row holds the intercepts
@@ -50,5 +51,26 @@ def linear_path(
         found = minimize(objective, start, (scale, cost), "L-BFGS-B", jac=True, options=options)
         solution = found.x.reshape(solution.shape) * scale
         capped = low.shape[1] if found.nit >= MAX_ITERATIONS else 0
-        weights = axes @ solution[:-1]
+        weights = back(solution[:-1])
         yield Fits(weights, solution[-1] - mean @ weights, values(solution), capped)
+
+
+def _on_principal_axes(
+    features: np.ndarray, mean: np.ndarray
+) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
+    """A centred copy, and what turns weights on it into weights on the features."""
+    if features.shape[1] <= MOST_TURNED:
+        axes = np.linalg.eigh(features.T @ features / len(features) - np.outer(mean, mean))[1]
+        turned = features @ axes.astype(features.dtype)
+        turned -= (mean @ axes).astype(features.dtype)
+        return turned, axes.__matmul__
+
+    # The first axes become further columns, and are taken out of the others.
+    width, count = features.shape[1], min(FIRST_AXES, len(features))
+    turned = np.empty((len(features), width + count), features.dtype)
+    rest = np.subtract(features, mean.astype(features.dtype), out=turned[:, :width])
+    first = randomized_svd(rest, count, n_iter=1, random_state=0)[2].T
+    for rows in np.array_split(turned, len(turned) // 1024 + 1):
+        rows[:, width:] = rows[:, :width] @ first
+        rows[:, :width] -= rows[:, width:] @ first.T
+    return turned, lambda w: w[:width] + first @ (w[width:] - first.T @ w[:width])

@@ -1,4 +1,4 @@
-"""Accuracy and Pearson's r, with bootstrap intervals."""
+"""Accuracy and correlations, with bootstrap intervals."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -26,12 +26,19 @@ def pearson(gold: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     return np.vecdot(x, y) / np.where(varied, np.sqrt(np.vecdot(x, x) * np.vecdot(y, y)), np.nan)
 
 
+def spearman(gold: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    from scipy.stats import rankdata
+
+    return pearson(rankdata(gold, axis=-1), rankdata(predicted, axis=-1))
+
+
 def score(metric: str, gold: np.ndarray, predicted: np.ndarray, seed: int) -> Score:
     """The metric, and the middle 95% of its values over test rows drawn with replacement."""
     right, size = gold == predicted, len(gold)  # once, since comparing text is slow
     measure: Callable[[np.ndarray], np.ndarray] = {
         "accuracy": lambda rows: accuracy(right[rows]),
         "pearson": lambda rows: pearson(gold[rows], predicted[rows]),
+        "spearman": lambda rows: spearman(gold[rows], predicted[rows]),
     }[metric]
     random, batch = np.random.default_rng(seed), max(1, BATCH_CELLS // size)
     shapes = ((min(batch, RESAMPLES - done), size) for done in range(0, RESAMPLES, batch))

@@ -1,7 +1,6 @@
 """Cross-validation: the folds, and the choice among settings."""
 
 import warnings
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -18,22 +17,6 @@ class Trial(NamedTuple):
     model: Any = None  # from all rows, if that came at no cost
 
 
-def check_gold(labels: Sequence[Any], groups: Sequence[str | int]) -> None:
-    """Of classes or of scores. A class with one text cannot be both learnt and tested."""
-    if isinstance(labels[0], float):
-        if len(set(labels)) < 2:
-            raise InputError("the training pairs all have the same score")
-        return
-    sizes = Counter(label for label, _ in dict.fromkeys(zip(labels, groups, strict=True)))
-    if len(sizes) < 2:
-        raise InputError(f"the training rows have only one class, {labels[0]!r}")
-    if rare := [label for label, size in sizes.items() if size < 2]:
-        others = f", like {len(rare) - 1} more of the {len(sizes)} classes" * (len(rare) > 1)
-        raise InputError(
-            f"the class {rare[0]!r} has 1 distinct example{others}; each needs two or more"
-        )
-
-
 def class_folds(
     labels: np.ndarray, groups: Sequence[str | int], folds: int, seed: int
 ) -> np.ndarray:
@@ -44,12 +27,18 @@ def class_folds(
     count = min(_possible(groups, folds), largest)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of small classes
         splits = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
-        return _numbered(splits.split(labels, labels, groups), len(labels))
+        return _numbered(splits.split(labels, labels, _in_order(groups)), len(labels))
 
 
 def plain_folds(groups: Sequence[str | int], folds: int, seed: int) -> np.ndarray:
     splits = GroupKFold(_possible(groups, folds), shuffle=True, random_state=seed)
-    return _numbered(splits.split(groups, groups=groups), len(groups))
+    return _numbered(splits.split(groups, groups=_in_order(groups)), len(groups))
+
+
+def _in_order(groups: Sequence[str | int]) -> list[int]:
+    """scikit-learn sorts the groups, so their names would change the folds."""
+    numbers: dict[str | int, int] = {}
+    return [numbers.setdefault(group, len(numbers)) for group in groups]
 
 
 def _possible(groups: Sequence[str | int], folds: int) -> int:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from treekernels.parsing.choice import read_choice
+from treekernels.pipeline.model_names import gives_vectors
 from treekernels.space.work import text_bytes, whole_shards
 
 BASE_MB, BASE_MINUTES = 1000, 5  # Python, Snakemake and numba's compiler
@@ -66,7 +67,7 @@ def gram_mb(
 
 def svm_mb(rows: int, columns: int, problems: int) -> float:
     """A problem is a class and a fold. A full matrix is only mapped, but slow unless in memory."""
-    cells = 4.4 * rows**2 if columns == rows else 14 * rows * columns + 60 * columns**2
+    cells = 4.4 * rows**2 if columns == rows else (14 * rows + 60 * columns) * columns
     return (cells + (2000 + 70 * problems) * rows) / 1e6
 
 
@@ -135,7 +136,23 @@ def _parse_dataset(dataset: str, parser: str) -> Work:
     return Work((5000 if stanza else 1000) + 100 * size, size * (3000 if stanza else 200))
 
 
-def _compute_shard(trees: str, shards: int, landmarks: Any = None, **_: Any) -> Work:
+def _sample_corpus(files: list[str], sentences: int, **_: Any) -> Work:
+    size = sum(text_bytes(file) / 1e6 for file in files if Path(file).exists())
+    return Work(300 + sentences / 500, size / 5)
+
+
+def _learn_matrices(parses: str, corpus: str, space: str, **_: Any) -> Work:
+    tokens, sample = _size(f"{corpus}/tokens.npy") / 4, _size(parses)  # millions, and MB
+    words = _size(f"{corpus}/words.npy")
+    return Work(
+        700 + 2 * _size(space) + 25 * words + 100 * sample + 3 * tokens, 4 * tokens + 15 * sample
+    )
+
+
+def _compute_shard(trees: str, kernel: Any, shards: int, landmarks: Any = None, **_: Any) -> Work:
+    if gives_vectors(kernel):  # each shard reads all trees, and embeds a thousand a second
+        dim = kernel.get("distributed", {"dim": 8192})["dim"]
+        return Work(dim / 20, _size(trees) * (1 + CAUTION * TREES_IN_A_MB * dim / 8e6 / shards))
     return _kernel_work(_size(trees), landmarks and landmarks["count"], shards)
 
 
@@ -155,8 +172,9 @@ def _train_model(
         return Work(0, 0)
     rows, classes = _rows_and_labels(dataset, Path(dataset).stat().st_mtime)
     fits = search["folds"] * math.prod(len(v) for v in search.values() if isinstance(v, list))
-    if learner == "svm":
-        columns = min(math.ceil(_size(*values) * 1e6 / 4 / rows), rows)
+    if learner in ("svm", "linear_svm"):
+        columns = math.ceil(_size(*values) * 1e6 / 4 / rows)
+        columns = min(columns, rows) if learner == "svm" else columns
         megabytes = svm_mb(rows, columns, classes * (search["folds"] + 1))
         return Work(megabytes, fits * classes * rows * columns / 2e7)
     if learner == "pair_svm":  # it holds its own kernel's matrix, in 64 bits and more than once
@@ -176,6 +194,8 @@ _WORK: dict[str, Callable[..., Work]] = {
     "build_space": _build_space,
     "import_space": _import_space,
     "parse_dataset": _parse_dataset,
+    "sample_corpus": _sample_corpus,
+    "learn_matrices": _learn_matrices,
     "compute_shard": _compute_shard,
     "merge_shards": _merge_shards,
     "compare_bags": _compare_bags,

@@ -19,20 +19,23 @@ class Matrices(NamedTuple):
     shards: int
     threads: int
     folds: int
+    dim: int | None = None  # if they hold vectors
 
 
 def forecast(planned: Sequence[Matrices], outdated: Container[str]) -> Iterator[str]:
     """A line for each task with a matrix still to make, and a warning for what will not fit."""
-    disk = 0.0
+    disk, unknown = 0.0, dict[str, None]()
     for matrices in planned:
         task = matrices.task
         paths = [path for path in matrices.sharded if path in outdated or not Path(path).exists()]
         if paths and not all(Path(file).is_file() for file in task.files.values()):
-            yield f"{task.name}: the size of its matrices is not known until its texts are fetched."
+            unknown[task.name] = None
         elif paths:
             megabytes, lines = _needs(matrices, paths)
             disk += megabytes
             yield from lines
+    for name in unknown:
+        yield f"{name}: the size of its matrices is not known until its texts are fetched."
     results = next(path for path in (Path("results"), Path()) if path.exists())
     if disk > (free := shutil.disk_usage(results).free / 1e6):
         yield (
@@ -46,12 +49,11 @@ def _needs(matrices: Matrices, paths: Sequence[str]) -> tuple[float, list[str]]:
     task, files = matrices.task, list(matrices.task.files.values())
     train, *test = (_labels(file, task) for file in files)
     rows = len(train) + sum(map(len, test))
-    columns = min(task.landmarks, len(train)) if task.landmarks else rows
+    columns = matrices.dim or (min(task.landmarks, len(train)) if task.landmarks else rows)
     matrix = 4 * rows * columns / 1e6
-    shards = sum(matrices.sharded[path] for path in paths) * matrix / (1 if task.landmarks else 2)
-    computing = demands.gram_mb(
-        files, task.shape.given, task.landmarks, matrices.shards, matrices.threads
-    )
+    shards = sum(matrices.sharded[path] for path in paths) * matrix / (1 + (columns == rows))
+    held = 1 if matrices.dim else task.landmarks  # trees, at a time
+    computing = demands.gram_mb(files, task.shape.given, held, matrices.shards, matrices.threads)
     problems = len(set(train)) * (matrices.folds + 1)
     training = demands.BASE_MB + demands.svm_mb(rows, columns, problems)
     lines = [
@@ -61,9 +63,10 @@ def _needs(matrices: Matrices, paths: Sequence[str]) -> tuple[float, list[str]]:
         f"Gram job, and {_gb(training)} to train."
     ]
     if training > (memory := psutil.virtual_memory().total / 1e6):
+        advice = f"{'lower' if task.landmarks else 'set'} tasks.{task.name}.landmarks"
         lines.append(
             f"Warning: this machine has {_gb(memory)} of memory, too little to train on "
-            f"{task.name} here; {'lower' if task.landmarks else 'set'} tasks.{task.name}.landmarks."
+            f"{task.name} here; {'take fewer dimensions' if matrices.dim else advice}."
         )
     return len(paths) * matrix + shards, lines
 

@@ -1,21 +1,19 @@
 """From a config to every file that the workflow makes, with what it needs and how it is made."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property, partial
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from treekernels.errors import InputError, located
-from treekernels.kernels.composition import OPERATORS
 from treekernels.learning.published import PUBLISHED
+from treekernels.pipeline import model_names
 from treekernels.pipeline.config import Config
 from treekernels.pipeline.demands import gram_shards
 from treekernels.pipeline.forecast import Matrices
-from treekernels.pipeline.model_names import BOW, check_per_kernel, kernel_spec, split_model
+from treekernels.pipeline.ingredients import Ingredients
+from treekernels.pipeline.model_names import BOW, Spec, gives_vectors, kernel_spec, split_model
 from treekernels.pipeline.references import References
 from treekernels.pipeline.steps import Steps
 from treekernels.pipeline.tasks import Task
-from treekernels.space.work import counting_shards, reading_shards
 
 SHARED = {
     "fetch_input": "resources/inputs/{key}",
@@ -29,6 +27,8 @@ SHARED = {
     "read_dataset": "results/stages/datasets/{key}.json",
     "parse_dataset": "results/stages/parses/{key}.conllu",
     "build_trees": "results/stages/trees/{key}.jsonl",
+    "sample_corpus": "results/stages/samples/{key}.json",
+    "learn_matrices": "results/stages/matrices/{key}",
     "compare_bags": "results/stages/bow/{key}",
     "compute_shard": "results/stages/shards/{key}",
     "merge_shards": "results/stages/grams/{key}",
@@ -39,6 +39,7 @@ FINAL = {
     "store_model": "{task}/models/{model}",
     "predict": "{task}/predictions/{model}.tsv",
     "score_task": "{task}/scores.tsv",
+    "store_matrices": "full_additive",
     "score_space": "space_scores.tsv",
     "record_provenance": "provenance.json",
     "write_tables": "tables.txt",
@@ -49,98 +50,58 @@ FINAL = {
 class Plan:
     def __init__(self, config: Config, name: str | None) -> None:
         self.config = config
-        self.tasks = [key for key, task in config["tasks"].items() if task is not None]
-        if not self.tasks:
-            raise InputError("config key 'tasks': every task is switched off")
-        taken = {"stages", *PUBLISHED, *FINAL.values()}
-        if name in taken or (not name and "stages" in self.tasks):
-            raise InputError(f"results/{name or 'stages'} has another use; choose another name")
-        for operator, options in config["composition"].items():
-            with located(f"config key 'composition.{operator}'"):
-                OPERATORS[operator](**options)
-        for kernel, options in config["per_kernel"].items():
-            with located(f"config key 'per_kernel.{kernel}'"):
-                check_per_kernel(kernel, options)
         self.folder = f"results/{name}" if name else "results"
         self.steps = Steps(SHARED | {rule: f"{self.folder}/{path}" for rule, path in FINAL.items()})
         self._named = References(config, self.steps)
-        self._used_space: str | None = None
-        self._used_parser: str | None = None
+        self._shared = Ingredients(config, self.steps, self._named)
+        self.tasks, self.notices = self._named.possible_tasks()
+        if not self.tasks:
+            reasons = "; ".join(self.notices) or "every task is switched off"
+            raise InputError(f"config key 'tasks': {reasons}")
+        if name in {"stages", *PUBLISHED, *FINAL.values()}:
+            raise InputError(f"results/{name} has another use; choose another name")
+        if taken := {*self.tasks} & {*FINAL.values(), name or "stages"} - {name}:
+            raise InputError(f"{self.folder}/{min(taken)} has another use; rename that task")
+        self._check_options()
         self.matrices: list[Matrices] = []
         self._report()
         self.steps.known.save()
         # Snakemake makes a deleted file again only if it is a target.
-        shared = ("resources/", "results/stages/")
-        self.targets = [p for p in self.steps if p == self._used_parser or not p.startswith(shared)]
+        shared, parser = ("resources/", "results/stages/"), self._shared.used("parser")
+        self.targets = [p for p in self.steps if p == parser or not p.startswith(shared)]
 
-    def _shards(self, section: str, files: list[str], worth: Callable[[Sequence[str]], int]) -> int:
-        """A declared input has no size here: it may not be fetched yet, and plans must agree."""
-        count = self.config[section]["shards"]
-        return worth([f for f in files if f in self.steps.checksums]) if count == "auto" else count
+    def _check_options(self) -> None:
+        for name in self.config["composition"]:
+            with located(f"config key 'composition.{name}'"):
+                if "file" not in (spec := model_names.operator_spec(name, self.config)):
+                    model_names.make_operator(spec)
+        for kernel, options in self.config["per_kernel"].items():
+            with located(f"config key 'per_kernel.{kernel}'"):
+                model_names.check_per_kernel(kernel, options)
 
-    def _counts(self) -> str:
-        files, settings = self._named.corpus(), self.config["space"]
-        corpus = self.steps.sharded(
-            ("read_corpus", "merge_corpus"),
-            "corpus",
-            self._shards("corpus", files, reading_shards),
-            files=files,
-            language=self.config["corpus"]["language"] or self.config["language"],
-        )
-        return self.steps.sharded(
-            ("count_shard", "merge_counts"),
-            f"window{settings['window']}",
-            self._shards("corpus", files, counting_shards),
-            {"corpus": corpus},
-            corpus=corpus,
-            **{key: settings[key] for key in ("window", "min_count", "features")},
-        )
-
-    @cached_property
-    def _space(self) -> str:
-        settings = self.config["space"]
-        if settings["vectors"]:
-            vectors = self._named.file(settings["vectors"], "space.vectors", Path.exists)
-            space = self.steps.shared("import_space", "imported", vectors=vectors)
-        else:
-            space = self.steps.shared(
-                "build_space",
-                f"dim{settings['dim']}",
-                counts=self._counts(),
-                seed=self.config["seed"],
-                **{key: settings[key] for key in ("dim", "context_power", "singular_power")},
-            )
-        self._used_space = space
-        return space
-
-    @cached_property
-    def _parser(self) -> str:
-        names = self.config["parser"]
-        names = [names] if isinstance(names, str) else names
-        language = {"language": self.config["stanza"]["language"] or self.config["language"]}
-        candidates = [[name, self.config[name] | language] for name in names]
-        for _, settings in candidates:
-            if settings["folder"] and (folder := Path(settings["folder"]).expanduser()).is_dir():
-                settings["folder"] = self.steps.user_file(folder)
-        parser = self.steps.shared("choose_parser", "-".join(names), candidates=candidates)
-        self._used_parser = parser
-        return parser
+    def _spec(self, name: str) -> Spec:
+        spec = kernel_spec(name, self.config)
+        if "file" in (operator := spec.get("composition", {})):
+            operator["file"] = self._named.file(operator["file"], "composition")
+        return spec
 
     def _kernel_values(self, task: Task, name: str, dataset: str, parses: str, shards: int) -> str:
         """A matrix of the task's texts, or one value for each of its pairs."""
-        spec, pairs = kernel_spec(name, self.config), task.shape.pairs
-        columns: dict[str, Any] = {}
-        if not pairs and (count := task.landmarks):
-            columns["landmarks"] = {"dataset": dataset, "count": count, "seed": self.config["seed"]}
+        spec, pairs = self._spec(name), task.shape.pairs
+        further: dict[str, Any] = {}
+        if not pairs and not gives_vectors(spec) and (count := task.landmarks):
+            further["landmarks"] = {"dataset": dataset, "count": count, "seed": self.config["seed"]}
         if spec == BOW:
-            bags = {"parses": parses, "pairs": pairs, **columns}
+            bags = {"parses": parses, "pairs": pairs, **further}
             return self.steps.shared("compare_bags", task.name, **bags)
         form, label = spec["form"], f"{task.name}-{name}"
         trees = self.steps.shared(
             "build_trees", f"{task.name}-{form}", parses=parses, form=form, **self.config["trees"]
         )
-        space = None if spec["type"] == "ptk" else self._space
-        arguments = {"trees": trees, "kernel": spec, "space": space, **columns}
+        if model_names.needs_matrices(spec):
+            further["matrices"] = self._shared.matrices
+        space = self._shared.space if model_names.needs_space(spec) else None
+        arguments = {"trees": trees, "kernel": spec, "space": space, **further}
         if pairs:
             return self.steps.shared("compare_pairs", label, **arguments)
         return self.steps.sharded(("compute_shard", "merge_shards"), label, shards, **arguments)
@@ -158,8 +119,8 @@ class Plan:
     ) -> dict[str, str]:
         kernels = split_model(name)[1]
         with located(f"config key 'tasks.{task.name}.models'"):
-            specs = [kernel_spec(kernel, self.config) for kernel in kernels]
-            learner = task.learner(name)
+            specs = list(map(self._spec, kernels))
+            learner = task.learner(name, gives_vectors(specs[0]))
         values = [self._kernel_values(task, kernel, dataset, parses, shards) for kernel in kernels]
         wildcards, data = {"task": task.name, "model": name}, {"dataset": dataset, "values": values}
         trained = learner and self.steps.shared(
@@ -180,30 +141,40 @@ class Plan:
             "read_dataset", name, layout=task.layout, shape=list(shape), **task.files
         )
         if shape.given == "texts":
-            parses = self.steps.shared("parse_dataset", name, dataset=dataset, parser=self._parser)
+            parses = self.steps.shared(
+                "parse_dataset", name, dataset=dataset, parser=self._shared.parser
+            )
         worth = partial(gram_shards, given=shape.given, landmarks=task.landmarks)
-        shards = self._shards("gram", list(task.files.values()), worth)
+        shards = self._shared.shards("gram", list(task.files.values()), worth)
         models = {model: self._model(task, model, dataset, parses, shards) for model in task.models}
         if not shape.pairs:
-            paths = [self.steps[made["model"]].arguments["values"][0] for made in models.values()]
-            sharded = {path: "shards" in self.steps[path].arguments for path in paths}
-            threads, folds = self.config["gram"]["threads"], self.config["svm"]["folds"]
-            self.matrices.append(Matrices(task, sharded, shards, threads, folds))
+            self._foresee(task, [made["model"] for made in models.values()], shards)
         scores = self.steps.final(
             "score_task",
             {"task": name},
             predictions={model: made["predictions"] for model, made in models.items()},
-            metric="pearson" if shape.scored else "accuracy",
+            metric=task.metric,
             published=PUBLISHED.get(name, {}) if "test" in task.files else {},
             seed=self.config["seed"],
         )
         return {"dataset": dataset, "parses": parses, "models": models, "scores": scores}
 
+    def _foresee(self, task: Task, models: list[str], shards: int) -> None:
+        """Note the task's matrices for the forecast, by their width."""
+        widths: dict[int | None, dict[str, bool]] = {}
+        for model in models:
+            [spec], [path] = (self.steps[model].arguments[key] for key in ("kernels", "values"))
+            dim = spec.get("distributed", self.config["space"])["dim"]
+            sharded = widths.setdefault(dim if gives_vectors(spec) else None, {})
+            sharded[path] = "shards" in self.steps[path].arguments
+        threads, folds = self.config["gram"]["threads"], self.config["svm"]["folds"]
+        for dim, sharded in widths.items():
+            self.matrices.append(Matrices(task, sharded, shards, threads, folds, dim))
+
     def _report(self) -> None:
         settings = self.config["tasks"]
-        tasks = {
-            name: self._task(Task.of(name, settings[name], self._named)) for name in self.tasks
-        }
+        planned = {name: Task.of(name, settings[name], self._named) for name in self.tasks}
+        tasks = {name: self._task(task) for name, task in planned.items()}
         scores = {name: task["scores"] for name, task in tasks.items()}
         ratings = {
             name: self._named.file(file, f"space.ratings.{name}")
@@ -211,17 +182,21 @@ class Plan:
         }
         space_scores = None
         if ratings:
-            space_scores = self.steps.final("score_space", {}, space=self._space, ratings=ratings)
+            space_scores = self.steps.final(
+                "score_space", {}, space=self._shared.space, ratings=ratings
+            )
         provenance = self.steps.final(
             "record_provenance",
             {},
             config=dict(self.config),
             checksums=self._named.fetched | self.steps.checksums,
             results=list(filter(None, [*scores.values(), space_scores])),
-            parser=self._used_parser,
-            space=self._used_space,
+            parser=self._shared.used("parser"),
+            space=self._shared.used("space"),
         )
-        shown = {"provenance": provenance, "space_scores": space_scores}
+        learnt = self._shared.used("matrices")
+        matrices = learnt and self.steps.final("store_matrices", {}, matrices=learnt)
+        shown = {"provenance": provenance, "space_scores": space_scores, "matrices": matrices}
         self.steps.final("write_report", {}, tasks=tasks, **shown)
-        without_test = [name for name in self.tasks if not settings[name].get("test")]
+        without_test = [name for name, task in planned.items() if task.is_cross_validated]
         self.steps.final("write_tables", {}, scores=scores, without_test=without_test, **shown)

@@ -1,4 +1,4 @@
-"""The files that a config names: the user's own, and `name://file` for a declared input's."""
+"""The files that a config names: the user's own, and `name://file` for an input's or a folder's."""
 
 import re
 from collections.abc import Callable
@@ -14,10 +14,6 @@ _DECLARED = re.compile(r"([\w-]+)://(.+)")
 _ENGLISH = ("nltk", "msrvid")  # the recipes of the default inputs
 
 
-def is_declared(reference: str) -> bool:
-    return bool(_DECLARED.fullmatch(reference))
-
-
 class References:
     """Turns each into a stage's argument, planning a download where it needs one."""
 
@@ -25,9 +21,28 @@ class References:
         self._config, self._steps = config, steps
         self.fetched: dict[str, str] = {}  # the checksums of the declared inputs in use
 
+    def is_fetched(self, reference: str) -> bool:
+        match = _DECLARED.fullmatch(reference)
+        return bool(match and match[1] not in self._config["folders"])
+
+    def possible_tasks(self) -> tuple[list[str], list[str]]:
+        """Those that are switched on and have their files, and a notice for each that has not."""
+        unset = {name for name, folder in self._config["folders"].items() if not folder}
+        tasks, notices = [], []
+        for name, task in self._config["tasks"].items():
+            if task and (match := _DECLARED.fullmatch(task["train"])) and match[1] in unset:
+                notices.append(f"{name} is skipped: set folders.{match[1]} to where {match[2]} is")
+            elif task:
+                tasks.append(name)
+        return tasks, notices
+
     def file(self, reference: str, key: str, exists: Callable[[Path], bool] = Path.is_file) -> str:
         if match := _DECLARED.fullmatch(reference):
-            return self._steps.inside(self._input(match[1], key), match[2])
+            if self.is_fetched(reference):
+                return self._steps.inside(self._input(match[1], key), match[2])
+            if not (folder := self._config["folders"][match[1]]):
+                raise InputError(f"config key {key!r}: set folders.{match[1]}")
+            reference = str(Path(folder, match[2]))
         if not exists(path := Path(reference).expanduser()):
             raise InputError(f"config key {key!r}: there is no file {reference}")
         return self._steps.user_file(path)
@@ -36,7 +51,7 @@ class References:
         corpus = self._config["corpus"]
         references: list[str] = []
         for reference in corpus["files"]:
-            found = [reference] if is_declared(reference) else _matching_files(reference)
+            found = [reference] if _DECLARED.fullmatch(reference) else _matching_files(reference)
             if not found:
                 hint = f". {corpus['hint']}" if corpus["hint"] else ""
                 raise InputError(f"config key 'corpus.files': there is no file {reference}{hint}")

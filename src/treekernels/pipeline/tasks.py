@@ -10,9 +10,9 @@ from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
 from treekernels.errors import InputError
 from treekernels.pipeline.model_names import kernel_names, split_model
-from treekernels.pipeline.references import References, is_declared
+from treekernels.pipeline.references import References
 
-_GIVEN = {"conllu": "parses", "penn": "trees", "klp": "trees"}
+_GIVEN = {"conllu": "parses", "phrases": "parses", "penn": "trees", "klp": "trees"}
 
 
 class Task(NamedTuple):
@@ -31,19 +31,29 @@ class Task(NamedTuple):
         shape, example = _stated_shape(Layout(**layout)), None
         fixed = layout.get("format") in ("uiuc", "sts") and "columns" not in layout
         # A declared input may not be fetched yet, and plans must agree.
-        if not fixed and not is_declared(settings["train"]):
+        if not fixed and not named.is_fetched(settings["train"]):
             data = read_quietly(files["train"], layout)
             shape, example = data.shape, data.example
         models = settings.get("models") or _usual_models(shape, example)
         return cls(name, files, layout, shape, models, settings.get("landmarks"))
 
-    def learner(self, model: str) -> str | None:
+    @property
+    def is_cross_validated(self) -> bool:
+        return "test" not in self.files and any(self.learner(model, False) for model in self.models)
+
+    @property
+    def metric(self) -> str:
+        if self.layout.get("format") == "phrases":  # as in the literature on them
+            return "spearman"
+        return "pearson" if self.shape.scored else "accuracy"
+
+    def learner(self, model: str, vectors: bool) -> str | None:
         """None where the kernel's value is the score."""
         prefix, shape = split_model(model)[0], self.shape
         if not shape.pairs:
             if prefix:
                 raise InputError(f"{model!r} is for pairs, but this task classifies texts")
-            return "svm"
+            return "linear_svm" if vectors else "svm"
         if shape.scored and prefix == "svm":
             raise InputError(f"{model!r} classifies pairs, but these have scores; write svr_...")
         if not shape.scored and prefix != "svm":
@@ -67,7 +77,9 @@ def _silence() -> Iterator[None]:
 
 
 def _stated_shape(layout: Layout) -> Shape:
-    pairs = layout.format == "sts" or bool(layout.columns.keys() & {"text_a", "text_b", "score"})
+    pairs = layout.format in ("sts", "phrases") or bool(
+        layout.columns.keys() & {"text_a", "text_b", "score"}
+    )
     given = _GIVEN.get(layout.format or "", "texts")
     return Shape(pairs, pairs and "label" not in layout.columns, given)
 

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from treekernels.data.datasets import Dataset
 from treekernels.report.plot import plot_scores
-from treekernels.report.tables import TITLES, figure, readable, readable_agreement
+from treekernels.report.tables import TITLES, figure, readable, readable_agreement, readable_errors
 from treekernels.trees.draw import draw
 from treekernels.trees.sources import Source, tree_of
 
@@ -27,7 +27,10 @@ class TaskResults(NamedTuple):
 
 
 def render(
-    tasks: Sequence[TaskResults], agreement: pd.DataFrame | None, provenance: Mapping[str, Any]
+    tasks: Sequence[TaskResults],
+    agreement: pd.DataFrame | None,
+    errors: list[dict[str, Any]],
+    provenance: Mapping[str, Any],
 ) -> str:
     config = provenance["config"]
     loader = PackageLoader("treekernels", "report")
@@ -35,6 +38,7 @@ def render(
     return environment.get_template("page.html").render(
         tasks=[_section(task) for task in tasks],
         agreement=None if agreement is None else readable_agreement(agreement),
+        errors=readable_errors(errors),
         example=_example(tasks[0], **config["trees"]),
         settings=yaml.safe_dump(config, sort_keys=False, allow_unicode=True),
         **provenance,
@@ -54,7 +58,7 @@ def _example(task: TaskResults, collapsed: bool) -> dict[str, Any]:
 def _section(task: TaskResults) -> dict[str, Any]:
     metric, table = task.scores.metric[0], readable(task.scores)
     models = [task.models[name] for name in table.model]
-    if task.dataset.test:
+    if task.dataset.test and metric != "spearman":
         table["cross-validated"] = [figure(model.get("validated"), metric) for model in models]
     table["chosen"] = [_choices(model) for model in models]
     section = {

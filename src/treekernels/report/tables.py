@@ -5,7 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-TITLES = {"accuracy": "accuracy in %", "pearson": "Pearson's r"}
+TITLES = {"accuracy": "accuracy in %", "pearson": "Pearson's r", "spearman": "Spearman's ρ"}
+ERRORS = "composed against observed phrase vectors: 1 - cosine, on held-out phrases"
+MOST_RELATIONS = 8  # in the terminal
 
 
 def figure(value: float | None, metric: str, sign: str = "") -> str:
@@ -35,6 +37,10 @@ def readable_agreement(agreement: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"ratings": agreement.ratings, "Spearman": spearman, "pairs": covered})
 
 
+def readable_errors(errors: list[dict[str, Any]]) -> pd.DataFrame:
+    return pd.DataFrame(errors).map(lambda x: figure(x, "error") if isinstance(x, float) else x)
+
+
 def _aligned(table: pd.DataFrame) -> str:
     rows = [list(table.columns), *table.astype(str).to_numpy().tolist()]
     first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
@@ -47,6 +53,7 @@ def as_text(
     scores: Mapping[str, pd.DataFrame],
     without_test: Container[str],
     agreement: pd.DataFrame | None,
+    errors: list[dict[str, Any]],
     provenance: Mapping[str, Any],
 ) -> str:
     parts = [
@@ -56,6 +63,8 @@ def as_text(
     ]
     if agreement is not None:
         parts.append(f"word space\n{_aligned(readable_agreement(agreement))}")
+    if errors:
+        parts.append(f"{ERRORS}\n{_aligned(readable_errors(errors[: MOST_RELATIONS + 2]))}")
     if provenance["space"]:
         parts += [f"Warning: {warning}" for warning in provenance["space"]["warnings"]]
     if provenance["parser"]:

@@ -1,8 +1,9 @@
 from typing import Any
 
 from treekernels.space.counts import Counts
-from treekernels.space.reduce import reduce
+from treekernels.space.reduce import factorise
 
 
 def run(output: str, *, counts: str, **settings: Any) -> None:
-    reduce(Counts.load(counts), **settings).save(output)
+    space, folding = factorise(Counts.load(counts), **settings)
+    space._save(output, **folding._asdict())

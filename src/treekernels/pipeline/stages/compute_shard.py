@@ -2,8 +2,7 @@ from typing import Any
 
 from treekernels.data.landmarks import landmark_rows
 from treekernels.kernels.gram_shards import write_shard
-from treekernels.pipeline.model_names import make_kernel
-from treekernels.space.word_space import WordSpace
+from treekernels.pipeline.model_names import open_kernel
 
 
 def run(
@@ -16,6 +15,7 @@ def run(
     shards: int,
     threads: int,
     landmarks: Any = None,
+    matrices: str | None = None,
 ) -> None:
-    made = make_kernel(kernel, WordSpace.load(space) if space else None, threads)
+    made = open_kernel(kernel, space, threads, matrices)
     write_shard(output, made, trees, shard, shards, landmark_rows(landmarks))

@@ -9,7 +9,6 @@ from treekernels.kernels.values import read_columns, read_landmarks, read_values
 from treekernels.learning.classification import train_classifier, train_feature_classifier
 from treekernels.learning.models import Model, save_model
 from treekernels.learning.regression import train_regressor
-from treekernels.learning.search import check_gold
 
 
 def run(
@@ -22,14 +21,14 @@ def run(
     values: list[str],
 ) -> None:
     data = Dataset.load(dataset)
-    labels, keys = [row.gold for row in data.train], [row.key for row in data.train]
-    gold = np.array(labels)
+    gold, keys = np.array([row.gold for row in data.train]), [row.key for row in data.train]
     model: Model
     with located(f"task {task}"):
-        check_gold(labels, keys)
-        if learner == "svm":
+        if learner in ("svm", "linear_svm"):
             matrix, landmarks = read_values(values[0]), read_landmarks(values[0])
-            model, record = train_classifier(matrix, gold, keys, landmarks=landmarks, **search)
+            model, record = train_classifier(
+                matrix, gold, keys, landmarks=landmarks, vectors=learner != "svm", **search
+            )
         else:
             train: Any = train_regressor if learner == "svr" else train_feature_classifier
             model, record = train(read_columns(values)[: len(gold)], gold, keys, **search)

@@ -3,6 +3,7 @@ from typing import Any
 
 from treekernels.data.datasets import Dataset
 from treekernels.files import read_json, write_text
+from treekernels.kernels.full_additive import held_out_errors
 from treekernels.learning.models import load_model
 from treekernels.parsing.stored import stream_sources
 from treekernels.report.page import TaskResults, render
@@ -10,7 +11,12 @@ from treekernels.tsv import read_tsv
 
 
 def run(
-    output: str, *, tasks: Mapping[str, Any], provenance: str, space_scores: str | None
+    output: str,
+    *,
+    tasks: Mapping[str, Any],
+    provenance: str,
+    space_scores: str | None,
+    matrices: str | None,
 ) -> None:
     results = [
         TaskResults(
@@ -26,4 +32,4 @@ def run(
         for name, task in tasks.items()
     ]
     agreement = read_tsv(space_scores) if space_scores else None
-    write_text(output, render(results, agreement, read_json(provenance)))
+    write_text(output, render(results, agreement, held_out_errors(matrices), read_json(provenance)))

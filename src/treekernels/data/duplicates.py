@@ -1,0 +1,29 @@
+"""Which rows are the same example, and so must share a fold and count once."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from treekernels.errors import InputError
+
+
+def example_key(texts: Iterable[str]) -> str:
+    """Case, punctuation and a pair's order make no difference, since few trees show them."""
+    return "\t".join(sorted(" ".join(re.findall(r"\w+", t.casefold())) or t for t in texts))
+
+
+def check_gold(labels: Sequence[Any], groups: Sequence[str | int]) -> None:
+    """Of classes or of scores. A class with one text cannot be both learnt and tested."""
+    if isinstance(labels[0], float):
+        if len(set(labels)) < 2:
+            raise InputError("the training pairs all have the same score")
+        return
+    sizes = Counter(label for label, _ in dict.fromkeys(zip(labels, groups, strict=True)))
+    if len(sizes) < 2:
+        raise InputError(f"the training rows have only one class, {labels[0]!r}")
+    if rare := [label for label, size in sizes.items() if size < 2]:
+        others = f", like {len(rare) - 1} more of the {len(sizes)} classes" * (len(rare) > 1)
+        raise InputError(
+            f"the class {rare[0]!r} has 1 distinct example{others}; each needs two or more"
+        )
