@@ -18,7 +18,7 @@ tasks:
        csptk_dilation_clct, csptk_stretched_clct, csptk_support_clct, csptk_fadd_clct]
   msrvid:
     models:
-      [add, radd, fadd, rfadd, stk_grct,
+      [add, radd, tuned_radd, fadd, rfadd, stk_grct,
        sstk_grct, dt_sstk_grct, ptk_lct, dt_ptk_lct, sptk_lct, dt_sptk_lct,
        csptk_sum_cgrct, dt_csptk_sum_cgrct, csptk_weighted_cgrct, csptk_product_cgrct,
        csptk_dilation_cgrct, csptk_stretched_cgrct, csptk_support_cgrct, csptk_fadd_cgrct,

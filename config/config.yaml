@@ -61,6 +61,11 @@ full_additive:
 distributed:
   dim: 8192
 
+encoder:
+  model: sentence-transformers/all-mpnet-base-v2
+  layer: -1
+  shards: auto
+
 gram:
   shards: auto
   threads: 4
@@ -75,6 +80,33 @@ svr:
   epsilon: [0.1, 0.3, 0.6]
   gamma: [0, 0.1, 0.3, 1]
   folds: 5
+
+tuning:
+  rows: 2000
+  kernel:
+    syntax_weight: [0.01, 0.03, 0.1, 0.3, 1, 3]
+    mu: [0.03, 0.1, 0.2, 0.4, 0.6, 0.8]
+    lam: [0.1, 0.2, 0.4, 0.6, 0.8, 1, 1.5]
+    terminal_factor: [0.1, 0.3, 1, 3, 10]
+    same_relation: [false, true]
+    same_pos: [false, true]
+    smooth_leaves: [false, true]
+    threshold: [0.01, 0.1, 0.25]
+    alpha: [0.1, 0.3, 0.5, 0.7, 0.9]
+    layer: []
+    words: [1, 2, 3, 4]
+    characters: [0, 3, 4, 5]
+    gamma: [0.1, 0.3, 1, 3]
+  class_weight: [0, 0.5]
+  weight: [0, 0.1, 0.3, 1, 3]
+  gamma: [0.01, 0.03, 0.1, 0.3, 1]
+  select: false
+
+combinations: {}
+
+curves:
+  sizes: [100, 300, 1000, 2000]
+  seeds: 3
 
 tasks:
   uiuc:
@@ -117,7 +149,7 @@ tasks:
       - csptk_support_cgrct
       - sstk_grct
       - add
-      - radd
+      - tuned_radd
       - svr_bow
       - svr_bow+ptk_lct
       - svr_bow+ptk_grct

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
+from tiny_encoder import make_encoder
 from workflows import ROOT, SAMPLE, snakemake, with_sample
 
 from treekernels import Parser
@@ -56,6 +57,11 @@ def small_space(tmp_path_factory):
     svd = {"dim": 12, "context_power": 0.75, "singular_power": 0.5, "seed": 0}
     build_space([ROOT / "tests/sample/corpus.txt"], folder, **counting, **svd)
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    return make_encoder(tmp_path_factory.mktemp("encoder"))
 
 
 @pytest.fixture

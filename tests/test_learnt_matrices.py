@@ -7,13 +7,17 @@ import numpy as np
 import pytest
 from corpora import count_files, read_files
 
-from treekernels import InputError
+from treekernels import FADD, FullAdditive, InputError, WordSpace
 from treekernels.learning.ridge import learn_matrices
+from treekernels.parsing.conllu_file import write_conllu
+from treekernels.pipeline.stages import build_space
+from treekernels.pipeline.stages import learn_matrices as stage
 from treekernels.space import chunks, phrase_vectors
 from treekernels.space.corpus import Corpus
 from treekernels.space.phrase_vectors import Phrase, phrases_in
 from treekernels.space.reduce import factorise
 from treekernels.space.sample import sample_sentences
+from treekernels.trees.forms import build_tree
 from treekernels.trees.sentence import Word
 
 SENTENCES = [["Cows", "eat"], ["So", "do", "hens"]]
@@ -137,3 +141,31 @@ def test_the_errors_are_those_of_unseen_phrases():
     assert errors(phrases)["(all)"]["FADD"] == pytest.approx(1, abs=0.03)
     with pytest.raises(InputError, match="3 frequent phrases, too few"):
         learn_matrices(relations[:3], words[:3], phrases[:3], groups[:3], min_phrases=1, seed=0)
+    # Nor is a copy of a held-out phrase learnt from.
+    words, phrases, groups = words[np.arange(720) // 4], phrases[np.arange(720) // 4], groups[:180]
+    groups = np.repeat(groups, 4).tolist()
+    assert errors(phrases)["(all)"]["FADD"] > 0.9
+
+
+def test_the_stage_keeps_heads_and_modifiers_apart(tmp_path):
+    """Each phrase has its modifier's contexts, and never occurs in the other order."""
+    heads, modifiers = (range(start, start + 8) for start in (10, 20))
+    pairs = [(f"w{head}", f"w{modifier}") for head in heads for modifier in modifiers]
+    lines = [f"{m}a {m}b {m} {h} {m}c {m}d\n{h}a {h} {h}b\n" for h, m in pairs]
+    (tmp_path / "text").write_text("".join(lines) * 3)
+    counts = count_files([tmp_path / "text"], tmp_path, window=2, min_count=1, features=100)
+    counts.save(tmp_path / "counts")
+    svd = {"dim": 40, "context_power": 1, "singular_power": 1, "seed": 0}
+    build_space.run(tmp_path / "space", counts=tmp_path / "counts", **svd)
+    parses = [[Word(m, m, "J", 1, "amod"), Word(h, h, "N", -1, "root")] for h, m in pairs]
+    write_conllu(tmp_path / "parses", ["text"] * len(parses), parses)
+    files = {name: tmp_path / name for name in ("parses", "corpus", "space")}
+    settings = {"collapsed": True, "window": 2, "min_count": 3, "min_phrases": 9, "seed": 0}
+    stage.run(tmp_path / "matrices", **files, **settings)
+    matrices, space = FullAdditive.load(tmp_path / "matrices"), WordSpace.load(tmp_path / "space")
+    model = FADD(space, matrices)
+    trees = [build_tree(parse, "grct") for parse in (parses[0], parses[1], parses[8])]
+    _, same_head, same_modifier = model(trees)[0]
+    assert same_head < 0.5 < 0.9 < same_modifier
+    with pytest.raises(InputError, match="learnt in another word space"):
+        FADD(WordSpace(list(space), [-vector for vector in space.values()]), matrices)

@@ -105,9 +105,13 @@ def test_what_is_refused():
     for make in (FADD, lambda space, matrices: CSPTK(space, composition=matrices)):
         with pytest.raises(InputError, match="5 dimensions, but the space has 2"):
             make(narrow, MATRICES)
+    with pytest.raises(InputError, match="only GRCT and CGRCT keep"):
+        RADD(SPACE)([sentence("cows eat animal extracts", "lct")])
+    with pytest.raises(InputError, match="which LOCT lacks"):
+        FADD(SPACE, MATRICES)([sentence("cows eat animal extracts", "loct")])
     with pytest.raises(InputError, match="alpha must be from 0 to 1"):
         RADD(SPACE, 2)
-    deep = Tree.parse("(LEX##eat" * 1000 + ")" * 1000)
+    deep = Tree.parse("(LEX##eat(SYNT##VN)" * 1000 + ")" * 1000)
     with pytest.raises(InputError, match="tree 1 .* too large"):
         RFADD(SPACE, MATRICES).vectors([FIRST, deep])
 

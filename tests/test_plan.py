@@ -63,6 +63,14 @@ def test_the_default_config_has_every_row_of_the_paper():
         ("composition.mine", {"operator": "sum", "k": 2}, "'composition.mine'.*no option 'k'"),
         ("tasks.uiuc.models", ["csptk_mine_clct"], "unknown kernel 'csptk_mine_clct'"),
         ("tasks.uiuc.models", ["dt_add"], "unknown kernel 'dt_add'"),
+        ("composition.x", {"operator": "sum", "file": "a.py"}, "'composition.x"),
+        ("composition.fadd", {"operator": "sum"}, "'fadd' is not an operator with options"),
+        ("per_kernel", {"csptk_summ_clct": {"lam": 1}}, "unknown kernel 'csptk_summ_clct'"),
+        ("tasks.uiuc.models", ["align_words"], "is for pairs"),
+        ("tasks.uiuc.models", ["tuned_lin_bow"], "nothing that can be tuned"),
+        ("tasks.uiuc.models", ["ctx_ptk_lct"], "unknown kernel 'ctx_ptk_lct'"),
+        ("tasks.msrvid.models", ["svr_bow+rel_ptk_grct"], "put it under 'combinations'"),
+        ("tasks.uiuc.curves", ["ptk_loct"], "'ptk_loct' is not among the task's models"),
         ("distributed.dim", 7, "'distributed.dim': 7 is not a multiple of 2"),
         ("space", None, "'space': None is not of type 'object'"),
         ("parser", ["spcy"], "'spcy' is not one of"),
@@ -118,8 +126,8 @@ def test_values_given_as_text():
         ("kernel.lam", 0.5, KERNELS),
         ("tasks.uiuc.landmarks", 100, {"bow", "shards", "grams", "trained"}),
         ("tasks.msrvid.landmarks", 100, {"trained"}),
-        ("space.dim", 100, {"spaces", *KERNELS}),
-        ("parser", "spacy", {"parsers", "parses", "bow", "trees", *KERNELS}),
+        ("space.dim", 100, {"spaces", "tuned", *KERNELS}),
+        ("parser", "spacy", {"parsers", "parses", "bow", "trees", "tuned", *KERNELS}),
     ],
 )
 def test_configs_share_what_they_can(key, value, renamed):
@@ -219,6 +227,17 @@ def test_the_config_of_all_models_skips_tasks_without_their_folder():
     Path("vectors").write_text("a 1 0")
     with pytest.raises(InputError, match="cannot be had with space.vectors"):
         Plan(plan.config | {"space": plan.config["space"] | {"vectors": "vectors"}}, None)
+
+
+def test_the_contextual_config_shares_the_questions_among_their_two_tasks():
+    plan = ready_config("contextual")
+    assert plan.tasks == ["uiuc", "msrvid", "uiuc_fine"] and "sick is skipped" in plan.notices[0]
+    assert len(arguments(plan, "parses")) == len(arguments(plan, "encodings")) == 2
+    coarse, fine = (
+        plan.steps[f"{plan.folder}/{task}/models/csptk_sum_clct"].arguments
+        for task in ("uiuc", "uiuc_fine")
+    )
+    assert coarse["values"] == fine["values"] and coarse["dataset"] != fine["dataset"]
 
 
 def test_the_wikitext_config():

@@ -10,6 +10,7 @@ from treekernels.kernels.linear_composition import ADD, FADD, RADD, RFADD
 from treekernels.kernels.partial_tree import CSPTK, PTK, SPTK
 from treekernels.kernels.subset_tree import SSTK, STK
 from treekernels.parsing.documents import tree_from
+from treekernels.space.encoder import Encoder
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.tree import Tree
 
@@ -47,6 +48,7 @@ __all__ = [
     "STK",
     "Dilation",
     "DistributedTrees",
+    "Encoder",
     "FullAdditive",
     "InputError",
     "Nystroem",

@@ -15,12 +15,16 @@ from treekernels.kernels.full_additive import FullAdditive
 from treekernels.naming import digest
 from treekernels.packaged import default_config
 from treekernels.pipeline.model_names import (
-    BOW,
+    KERNELS,
+    Spec,
+    is_between_pairs,
     kernel_spec,
     make_kernel,
+    needs_encoder,
     needs_matrices,
     needs_space,
 )
+from treekernels.space.encoder import Encoder
 from treekernels.space.word_space import WordSpace
 
 log = logging.getLogger(__name__)
@@ -68,27 +72,40 @@ def named_kernels(
     language: str,
     *,
     space: Path | None = None,
+    encoder: Encoder | None = None,
     matrices: Path | None = None,
     threads: int | None = None,
     **options: float,
 ) -> list[Comparing]:
-    """The kernels of the workflow's names, with its settings apart from `options`."""
+    """The kernels of the workflow's names, with its settings apart from `options`.
+
+    An `encoder` takes the place of the word space.
+    """
     config = default_config()
     config["kernel"] |= options
     specs = [kernel_spec(name, config) for name in names]
-    if BOW in specs:
-        raise InputError("the bag of words is no tree kernel; train always reports it")
+    for name, spec in zip(names, specs, strict=True):
+        if spec["type"] not in KERNELS or is_between_pairs(spec):
+            raise InputError(f"{name} is a model of the workflow, but no kernel on trees")
     if not matrices and any(map(needs_matrices, specs)):
         raise InputError(
             "FADD needs --matrices: the folder full_additive in the results of a workflow run "
             "that has such a model, on the same word space"
         )
-    vectors, learnt = None, FullAdditive.load(matrices) if matrices else None
-    if any(map(needs_space, specs)):
+    learnt = FullAdditive.load(matrices) if matrices else None
+
+    @cache
+    def static() -> WordSpace:
         if not (space or language == "en" or os.environ.get("TREEKERNELS_SPACE")):
             raise InputError(
                 f"the default word space is English; give one for {language!r} (--space), or "
                 "take a PTK, which needs none"
             )
-        vectors = WordSpace.load(space) if space else default_space()
-    return [(make_kernel(spec, vectors, threads, learnt), spec["form"]) for spec in specs]
+        return WordSpace.load(space) if space else default_space()
+
+    def space_for(spec: Spec) -> WordSpace | Encoder | None:
+        if needs_encoder(spec):
+            return encoder or Encoder(config["encoder"]["model"], config["encoder"]["layer"])
+        return (encoder or static()) if needs_space(spec) else None
+
+    return [(make_kernel(spec, space_for(spec), threads, learnt), spec["form"]) for spec in specs]

@@ -1,7 +1,7 @@
 """Threads, batches and progress bars."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ def progress(items: Iterable[Any] | None, what: str, **options: Any) -> Any:
     return tqdm(items, desc=what, delay=5, mininterval=interval, maxinterval=60, **options)
 
 
-def batches(items: Sequence[Any], what: str, size: int = 2048) -> Iterator[Any]:
+def batches(items: Any, what: str, size: int = 2048) -> Iterator[Any]:
     """Runs of the items, with a bar."""
     with progress(None, what, total=len(items), unit=" texts") as bar:
         for start in range(0, len(items), size):

@@ -74,3 +74,23 @@ rule compare_bags:
         "Comparing bags of words {wildcards.key}"
     script:
         "../scripts/run_stage.py"
+
+
+rule compare_texts:
+    input:
+        needs("compare_texts"),
+    output:
+        directory(files["compare_texts"]),
+    log:
+        "logs/compare_texts/{key}.log",
+    conda:
+        "../envs/treekernels.yaml"
+    threads: asks("compare_texts", "threads")
+    resources:
+        **memory_and_time("compare_texts"),
+    params:
+        step=step("compare_texts"),
+    message:
+        "Comparing texts {wildcards.key}"
+    script:
+        "../scripts/run_stage.py"

@@ -4,13 +4,15 @@ type: object
 additionalProperties: false
 required:
   [name, seed, language, corpus, space, parser, stanza, spacy, trees, kernel, composition,
-   full_additive, distributed, gram, svm, svr, tasks, folders, inputs]
+   full_additive, distributed, encoder, gram, svm, svr, tuning, combinations, curves, tasks,
+   folders, inputs]
 
 $defs:
   count: {type: integer, minimum: 1}
   positive: {type: number, exclusiveMinimum: 0}
   not_negative: {type: number, minimum: 0}
   text: {type: string, minLength: 1}
+  names: {type: array, minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/text"}}
   folds: {type: integer, minimum: 2}
   positives: {type: array, minItems: 1, items: {$ref: "#/$defs/positive"}}
   not_negatives: {type: array, minItems: 1, items: {$ref: "#/$defs/not_negative"}}
@@ -129,12 +131,15 @@ properties:
 
   composition:
     type: object
-    propertyNames: {$ref: "#/$defs/word", not: {enum: [fadd, product]}}
+    propertyNames:
+      {$ref: "#/$defs/word", description: an operator with options, not: {enum: [fadd, product]}}
     additionalProperties:
       description: an operator of your own, with `operator` and its options, or `file` and `function`
       type: object
       additionalProperties: false
-      oneOf: [required: [operator], required: [file, function]]
+      oneOf:
+        - {required: [operator], properties: {file: false, function: false}}
+        - {required: [file, function], maxProperties: 2}
       properties:
         operator: {enum: [sum, dilation, support]}
         alpha: {type: number}
@@ -177,6 +182,14 @@ properties:
     properties:
       dim: {type: integer, minimum: 2, multipleOf: 2}
 
+  encoder:
+    type: object
+    additionalProperties: false
+    properties:
+      model: {$ref: "#/$defs/text"}
+      layer: {type: integer}
+      shards: {$ref: "#/$defs/shards"}
+
   gram:
     type: object
     additionalProperties: false
@@ -199,6 +212,46 @@ properties:
       epsilon: {$ref: "#/$defs/not_negatives"}
       gamma: {$ref: "#/$defs/not_negatives"}
       folds: {$ref: "#/$defs/folds"}
+
+  tuning:
+    type: object
+    additionalProperties: false
+    properties:
+      rows: {type: integer, minimum: 10}
+      kernel:
+        type: object
+        additionalProperties: false
+        properties:
+          lam: {type: array, items: {$ref: "#/$defs/positive"}}
+          mu: {type: array, items: {$ref: "#/$defs/positive"}}
+          terminal_factor: {type: array, items: {$ref: "#/$defs/not_negative"}}
+          syntax_weight: {type: array, items: {$ref: "#/$defs/not_negative"}}
+          threshold: {type: array, items: {type: [number, "null"], minimum: 0}}
+          same_relation: {type: array, items: {type: boolean}}
+          same_pos: {type: array, items: {type: boolean}}
+          smooth_leaves: {type: array, items: {type: boolean}}
+          alpha: {type: array, items: {type: number, minimum: 0, maximum: 1}}
+          layer: {type: array, items: {type: integer}}
+          words: {type: array, items: {$ref: "#/$defs/count"}}
+          characters: {type: array, items: {type: integer, minimum: 0}}
+          gamma: {type: array, items: {$ref: "#/$defs/positive"}}
+      class_weight: {$ref: "#/$defs/not_negatives"}
+      weight: {$ref: "#/$defs/not_negatives"}
+      gamma: {$ref: "#/$defs/positives"}
+      select: {type: boolean}
+
+  combinations:
+    type: object
+    propertyNames:
+      {$ref: "#/$defs/word", description: a free name, not: {enum: [selected, selected_ppmi]}}
+    additionalProperties: {$ref: "#/$defs/names"}
+
+  curves:
+    type: object
+    additionalProperties: false
+    properties:
+      sizes: {type: array, minItems: 1, uniqueItems: true, items: {type: integer, minimum: 10}}
+      seeds: {$ref: "#/$defs/count"}
 
   tasks:
     type: object
@@ -224,7 +277,8 @@ properties:
             label: {$ref: "#/$defs/text"}
             score: {$ref: "#/$defs/text"}
         landmarks: {type: [integer, "null"], minimum: 1}
-        models: {type: array, minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/text"}}
+        models: {$ref: "#/$defs/names"}
+        curves: {type: array, uniqueItems: true, items: {$ref: "#/$defs/text"}}
 
   folders:
     type: object

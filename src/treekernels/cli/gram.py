@@ -15,6 +15,7 @@ from treekernels.data.rows import Data
 from treekernels.data.table import Layout
 from treekernels.errors import InputError, located
 from treekernels.kernels import export
+from treekernels.kernels.centring import centred
 from treekernels.pipeline.model_names import kernel_names
 from treekernels.trees.sources import check_roots, tree_of
 from treekernels.trees.tree import Tree
@@ -71,6 +72,7 @@ def gram(
         if others:
             with located(data):
                 check_roots(own, sorted({tree.kind for tree in others}), f"{against} has")
+        kernel = centred(kernel, others or own)
         bands = export.bands(kernel, own, others)
         if to == "npy":
             export.write_npy(file, bands, shape)

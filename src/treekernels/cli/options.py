@@ -12,6 +12,7 @@ import click
 from treekernels.data.formats import FORMATS
 from treekernels.data.table import Layout
 from treekernels.errors import InputError
+from treekernels.space.encoder import Encoder
 
 if TYPE_CHECKING:
     from treekernels.defaults import Comparing
@@ -82,6 +83,8 @@ parser_options = _group(
 class KernelChoice(NamedTuple):
     kernel: str | None
     space: Path | None
+    encoder: str | None
+    layer: int
     matrices: Path | None
     lam: float
     mu: float
@@ -93,6 +96,10 @@ class KernelChoice(NamedTuple):
 
         names = self.kernel.split("+") if self.kernel else usual
         options: dict[str, Any] = {"space": self.space, "lam": self.lam, "mu": self.mu}
+        if self.encoder:
+            if self.space:
+                raise InputError("give --space or --encoder, not both")
+            options["encoder"] = Encoder(self.encoder, self.layer)
         options |= {"matrices": self.matrices, "threads": self.jobs or -1}
         return named_kernels(names, parser.language, **options)
 
@@ -120,6 +127,11 @@ def kernel_options(usual: str) -> Decorator:
             "metavar": "PATH",
             "help": "A word space or a file of vectors. Else the default one, built on first use.",
         },
+        encoder={
+            "metavar": "NAME",
+            "help": "A Hugging Face encoder or its folder, in place of a word space.",
+        },
+        layer={"default": -1, "help": "The encoder's: 0 is the embeddings, and -1 the last."},
         matrices={"type": Path, "metavar": "DIR", "help": "For fadd and rfadd, from the workflow."},
         lam={"default": 0.4, "type": DECAY, "help": "The decay for gaps between children."},
         mu={"default": 0.4, "type": DECAY, "help": "The decay for depth."},

@@ -14,6 +14,7 @@ from treekernels.defaults import Comparing
 from treekernels.errors import InputError
 from treekernels.kernels.algebra import require_kernel
 from treekernels.kernels.partial_tree import CSPTK
+from treekernels.space.word_space import WordSpace
 from treekernels.trees.tree import Tree
 
 log = logging.getLogger(__name__)
@@ -95,7 +96,8 @@ def warn_of_unknown_words(kernels: Sequence[Comparing], forests: Sequence[list[T
     """A space of another language would quietly leave a PTK."""
     for (kernel, _), trees in zip(kernels, forests, strict=True):
         words = [node.label for tree in trees[:500] for node in tree.nodes() if node.kind == "LEX"]
-        for space in (part.space for part in kernel._leaves() if hasattr(part, "space")):
+        spaces = (getattr(part, "space", None) for part in kernel._leaves())
+        for space in (space for space in spaces if isinstance(space, WordSpace)):
             known = sum(word in space for word in words)
             if not words:
                 log.warning("These trees have no LEX nodes, so the word space is not used")

@@ -17,8 +17,12 @@ class DistributedTrees(TransformerMixin, Estimator):
     """Turns each tree, by itself, into a vector. Their dot products estimate `kernel`.
 
     kernel: an SSTK, STK, PTK, SPTK or CSPTK.
-    dim: an even number, and at least twice the dimensions of the kernel's word space.
+    dim: an even number, and at least twice the length of a node's vector.
     random_state: an integer. Vectors are comparable only under the same one.
+
+    The estimate ignores `threshold`, and the matches of a root with other pairs that
+    `same_relation=False` allows. A leaf's match with a parent is right only for KeLP's formula with
+    a `terminal_factor` of 1.
 
     It has nothing to learn, so `transform` needs no `fit`.
     """

@@ -13,6 +13,7 @@ from treekernels.data.duplicates import example_key
 from treekernels.defaults import Comparing
 from treekernels.errors import InputError
 from treekernels.kernels.algebra import Comparison
+from treekernels.kernels.centring import centred
 from treekernels.naming import digest
 from treekernels.parsing.settings import Parser, description, settled, sources
 from treekernels.trees.forms import form_of
@@ -63,6 +64,10 @@ class Fitted:
                 (kernel, _form_of_given(found[0], trees[0], form))
                 for (kernel, form), trees in zip(kernels, forests, strict=True)
             ]
+        kernels = [
+            (centred(kernel, trees), form)
+            for (kernel, form), trees in zip(kernels, forests, strict=True)
+        ]
         return cls(kernels, collapsed, parser, "" if parses else None, kinds, given), found, forests
 
     def read(self, items: Sequence[Any]) -> tuple[list[Source], list[list[Tree]]]:

@@ -16,15 +16,19 @@ from treekernels.estimators.pairs import PairClassifier, PairRegressor
 from treekernels.estimators.texts import TextClassifier
 from treekernels.files import StrPath, read_json
 from treekernels.kernels.algebra import KernelProduct, KernelSum, Scaled
+from treekernels.kernels.centring import encoders_of
 from treekernels.kernels.composition import OPERATORS
 from treekernels.kernels.distributed import Distributed
 from treekernels.kernels.full_additive import FullAdditive
 from treekernels.learning import models
 from treekernels.parsing.settings import Parser, description
 from treekernels.pipeline.model_names import KERNELS
+from treekernels.space.contexts import contexts_of
+from treekernels.space.encoder import Encoder
 from treekernels.space.word_space import WordSpace
 from treekernels.store import HEADER, Format
 from treekernels.trees.tree import Tree
+from treekernels.trees.tree_file import record_of, tree_in
 
 FORMAT = Format("estimator", 1)
 
@@ -39,6 +43,7 @@ _OBJECTS: dict[str, Any] = {
     **OPERATORS,
     **{"kernel sum": KernelSum, "kernel product": KernelProduct, "scaled": Scaled},
     "distributed": Distributed,
+    "encoder": Encoder,
     "parser": Parser,
 }
 _AS_THEY_ARE = ("collapsed", "root_kinds", "given_trees", "columns")
@@ -65,6 +70,7 @@ def check_target(path: StrPath) -> Path:
 def save_model(estimator: Learner, path: StrPath) -> None:
     fitted, held = estimator._trained, _Held([], [])
     learner, arrays = models.taken_apart(fitted.learner)
+    encoders, trees = _encoders(fitted), [example.tree for example in fitted.examples]
     state = {
         "estimator": next(n for n, kind in _ESTIMATORS.items() if isinstance(estimator, kind)),
         "parameters": list(estimator.get_params(deep=False).items()),
@@ -77,12 +83,17 @@ def save_model(estimator: Learner, path: StrPath) -> None:
     info = {key: _plain(value, held) for key, value in state.items()} | {
         "record": {key: value for key, value in fitted.record.items() if key != "held_out"},
         **{key: getattr(fitted, key) for key in _AS_THEY_ARE},
-        "examples": [(text, label, str(tree)) for text, label, tree in fitted.examples],
+        "examples": [
+            (text, label, record_of(tree, True) if encoders else str(tree))
+            for text, label, tree in fitted.examples
+        ],
         "spaces": [list(space) for space in held.spaces],
         "matrices": [matrices.relations for matrices in held.matrices],
     }
     arrays |= {f"space{index}": space._vectors for index, space in enumerate(held.spaces)}
     arrays |= {f"matrices{index}": each._matrices for index, each in enumerate(held.matrices)}
+    for index, encoder in enumerate(encoders):  # or each process would encode the examples again
+        arrays[f"tokens{index}"] = np.vstack(encoder._raw(contexts_of(trees)))
     FORMAT.save(check_target(path), info | {"sha256": _checksum(info, arrays)}, **arrays)
 
 
@@ -103,18 +114,33 @@ def load_model(path: StrPath, *, parser_folder: StrPath | None = None) -> Any:
     held = _Held(spaces, matrices)
     parameters = {name: _rich(value, held) for name, value in info["parameters"]}
     estimator = _ESTIMATORS[info["estimator"]](**parameters)
+    tokens = [arrays.pop(name) for name in list(arrays) if name.startswith("tokens")]
+    examples = [
+        Example(text, label, Tree.parse(tree) if isinstance(tree, str) else tree_in(tree))
+        for text, label, tree in info["examples"]
+    ]
     estimator._fitted = Fitted(
         kernels=list(_rich(info["kernels"], held)),
         parser=_rich(info["parser"], held),
         learner=models.put_together(info["learner"], arrays),
         classes=info["classes"] and np.array(info["classes"]),
-        examples=[Example(text, label, Tree.parse(t)) for text, label, t in info["examples"]],
+        examples=examples,
         **{key: info[key] for key in (*_AS_THEY_ARE, "parsed_by", "record")},
     )
+    for encoder, rows in zip(_encoders(estimator._fitted), tokens, strict=True):
+        sentences = contexts_of(example.tree for example in examples)
+        encoder._remember(
+            sentences, np.split(np.array(rows), np.cumsum(list(map(len, sentences)))[:-1])
+        )
     if parser_folder:
         estimator.parser = replace(estimator._fitted.parser, folder=parser_folder)
         estimator._fitted.parser = estimator.parser
     return estimator
+
+
+def _encoders(fitted: Fitted) -> list[Encoder]:
+    """Those that the kept examples went through."""
+    return encoders_of(fitted.kernels[0][0]) if fitted.examples else []
 
 
 def _checked(path: StrPath) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

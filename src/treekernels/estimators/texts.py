@@ -92,7 +92,7 @@ class TextClassifier(ClassifierMixin, Classifying):
         fitted, found, [trees] = Fitted.start(items, kernels, self.parser, self.collapsed)
         texts = texts or list(map(text_of, items, found))
         arguments.warn_of_unknown_words(kernels, [trees])
-        kernel = kernels[0][0]
+        kernel = fitted.kernels[0][0]
 
         def values(landmarks: list[int] | None) -> np.ndarray:
             if landmarks is None:

@@ -78,7 +78,7 @@ class Block(NamedTuple):
 
 
 def encode(trees: Sequence[Tree], similarity: Equality) -> Block:
-    nodes = flatten(trees)
+    nodes = similarity.placed(flatten(trees), trees)
     labels, matches, number = _labels(starmap(similarity.describe, nodes.labels), similarity)
     subtrees = distinct_subtrees(number[nodes.label], nodes.arity, nodes.size, labels.group)
     return Block(labels, matches, subtrees, _links(subtrees, labels))

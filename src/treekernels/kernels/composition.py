@@ -24,7 +24,7 @@ class Composition(ABC):
             return self(heads, modifiers)
         return _one_by_one(self, heads, modifiers)
 
-    def _check_dim(self, dim: int) -> None:  # noqa: B027  (most operators suit any space)
+    def _check_space(self, space: object) -> None:  # noqa: B027  (most operators suit any space)
         pass
 
 

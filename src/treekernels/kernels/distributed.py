@@ -79,7 +79,7 @@ class Distributed(VectorKernel):
             similarity, recurrence = kernel._similarity(), engine.partial_trees
             lam, mu, _, per_child, _, two_leaves = kernel._decay()
             squares = [mu * two_leaves, mu * lam**2, mu, per_child, lam**2]
-        labels, forest = engine.forest_of(trees)
+        labels, forest = engine.forest_of(trees, similarity)
         vectors = label_vectors(labels, similarity, seed, bins)
         s = recurrence(forest, vectors, _shuffles(seed, bins), np.sqrt(squares, dtype=np.float32))
         return forest, s.view(np.float32)

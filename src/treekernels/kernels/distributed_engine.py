@@ -6,11 +6,12 @@ and another to the next sibling, which gives each place in a fragment its own or
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from treekernels.jit import compiled
+from treekernels.kernels.similarity import Equality
 from treekernels.kernels.subtrees import flatten, share
 from treekernels.trees.tree import Tree
 
@@ -30,9 +31,9 @@ class Shuffles(NamedTuple):
     across: np.ndarray
 
 
-def forest_of(trees: Sequence[Tree]) -> tuple[list[tuple[str, str]], Forest]:
+def forest_of(trees: Sequence[Tree], similarity: Equality) -> tuple[list[Any], Forest]:
     """The first result is the distinct labels."""
-    nodes = flatten(trees)
+    nodes = similarity.placed(flatten(trees), trees)
     shared = share(nodes.label, nodes.arity, nodes.size)
     _, example, at_node = np.unique(shared.subtree, return_index=True, return_inverse=True)
     by_subtree = nodes.label[example], nodes.arity[example], shared.first_child[example]

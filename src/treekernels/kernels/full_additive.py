@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from treekernels.errors import InputError
 from treekernels.files import StrPath
 from treekernels.kernels.composition import Composition
+from treekernels.space.word_space import WordSpace
 from treekernels.store import Format
 
 FORMAT = Format("full additive matrices", 1)
@@ -34,6 +35,7 @@ class FullAdditive(Composition):
         shape = min(shapes, default=())
         if len(shapes) != 1 or shape != shape[:1] * 2 or {len(pair) for pair in pairs} != {2}:
             raise InputError("each relation needs two square matrices, all of one size")
+        self._probes: dict[str, list[float]] = {}  # some words' vectors in the space of the fit
         self._index = {relation: index for index, relation in enumerate(relations)}
         self._matrices = np.array(pairs, np.float32)
         self._matrices.flags.writeable = False
@@ -66,23 +68,33 @@ class FullAdditive(Composition):
             composed[rows] = self(heads[rows], modifiers[rows], relation)
         return composed
 
-    def _check_dim(self, dim: int) -> None:
-        if dim != self.dim:
+    def _check_space(self, space: object) -> None:
+        if not isinstance(space, WordSpace):
+            raise InputError("the matrices belong to a word space, not to an encoder")
+        if (dim := space.dim) != self.dim:
             raise InputError(f"the matrices have {self.dim} dimensions, but the space has {dim}")
+        if any(key not in space or space[key] @ v < 0.99 for key, v in self._probes.items()):
+            raise InputError("the matrices were learnt in another word space than this one")
 
     def save(self, path: StrPath) -> None:
         """Write the matrices as the folder `path`."""
         self._save(path)
 
     def _save(self, path: StrPath, **info: Any) -> None:
-        FORMAT.save(path, {"relations": self.relations, **info}, matrices=self._matrices)
+        FORMAT.save(
+            path,
+            {"relations": self.relations, "probes": self._probes, **info},
+            matrices=self._matrices,
+        )
 
     @classmethod
     def load(cls, path: StrPath) -> FullAdditive:
         """Open a folder that `save` or the workflow wrote."""
         info, arrays = FORMAT.load(path)
         try:
-            return cls._of_array(info["relations"], arrays["matrices"])
+            loaded = cls._of_array(info["relations"], arrays["matrices"])
+            loaded._probes = info["probes"]
+            return loaded
         except (KeyError, TypeError, ValueError):
             raise InputError(f"{path}: the matrices are damaged") from None
 

@@ -19,6 +19,7 @@ from treekernels.kernels.algebra import tree_list
 from treekernels.kernels.full_additive import FullAdditive
 from treekernels.kernels.vector_kernel import VectorKernel
 from treekernels.space.word_space import WordSpace, require_space
+from treekernels.trees.forms import form_of
 from treekernels.trees.links import Link, links_of
 from treekernels.trees.tree import Tree
 
@@ -52,12 +53,16 @@ class LinearModel(VectorKernel):
         """One for each pair of substructures. Their values add up to the kernel of the trees."""
         sides = []
         for tree in tree_list([first, second], "trees"):
-            names, _, vectors = zip(*self._substructures(links_of(tree)), strict=True)
+            names, _, vectors = zip(*self._substructures(self._links(tree)), strict=True)
             sides.append((names, np.array(vectors) * self._scales(np.sum(vectors, axis=0))))
         (rows, x), (columns, y) = sides
         return [
             Term(rows[i], columns[j], float(value)) for (i, j), value in np.ndenumerate(x @ y.T)
         ]
+
+    @abstractmethod
+    def _links(self, tree: Tree) -> list[Link]:
+        """It fails if the tree's form lacks what the model needs."""
 
     @abstractmethod
     def _substructures(self, links: list[Link]) -> Iterator[_Substructure]: ...
@@ -75,11 +80,11 @@ class LinearModel(VectorKernel):
 
     def _raw_vectors(self, trees: Sequence[Tree]) -> np.ndarray:
         with np.errstate(over="ignore", invalid="ignore"):  # the caller names the tree
-            return np.array([self._vector(links_of(tree)) for tree in trees], np.float32)
+            return np.array([self._vector(self._links(tree)) for tree in trees], np.float32)
 
     def _node_vectors(self, tree: Tree) -> np.ndarray:
         vectors = np.zeros((tree.size, self._dim))
-        for part in self._substructures(links_of(tree)):
+        for part in self._substructures(self._links(tree)):
             vectors[part.node] += part.vector
         return vectors
 
@@ -94,6 +99,12 @@ class ADD(LinearModel):
         super().__post_init__()
         if not (isinstance(self.alpha, Real) and 0 <= float(self.alpha) <= 1):
             raise InputError(f"alpha must be from 0 to 1, not {self.alpha!r}")
+
+    def _links(self, tree: Tree) -> list[Link]:
+        links = links_of(tree)
+        if form_of(tree) not in ("grct", "cgrct") and np.ptp(self._weights(len(links))):
+            raise InputError("these weights need the words' order, which only GRCT and CGRCT keep")
+        return links
 
     def _weights(self, words: int) -> np.ndarray:
         return np.linspace(1 - self.alpha, self.alpha, words) if words > 1 else np.ones(1)
@@ -128,7 +139,13 @@ class FADD(LinearModel):
         super().__post_init__()
         if not isinstance(self.matrices, FullAdditive):
             raise TypeError(f"matrices must be a FullAdditive, not {type(self.matrices).__name__}")
-        self.matrices._check_dim(self.space.dim)
+        self.matrices._check_space(self.space)
+
+    def _links(self, tree: Tree) -> list[Link]:
+        links = links_of(tree)
+        if not all(link.relation for link in links[1:]):
+            raise InputError("the matrices need each link's relation, which LOCT lacks")
+        return links
 
     def _chains(self, links: list[Link]) -> Iterator[tuple[list[tuple[str, str]], Link]]:
         """Each substructure's matrices from the word outwards, as (letter, relation), and word."""

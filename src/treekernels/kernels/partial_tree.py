@@ -5,12 +5,14 @@ from __future__ import annotations
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from math import inf
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from treekernels.errors import InputError
 from treekernels.kernels.composition import Composition, Operator, operator_for
+from treekernels.kernels.in_context import InContext
 from treekernels.kernels.similarity import Equality, Smoothing
 from treekernels.kernels.tiled import TiledKernel
+from treekernels.space.contexts import Contexts
 from treekernels.space.word_space import WordSpace, require_space
 
 if TYPE_CHECKING:  # numba is imported at the first call
@@ -74,12 +76,13 @@ class PTK(TiledKernel):
 class SPTK(PTK):
     """The smoothed PTK: LEX nodes match by the cosine of their vectors in `space`.
 
+    space: a WordSpace, or an Encoder.
     threshold: a similarity under it counts as 0. None keeps all, the negative ones too.
     same_pos: compare only words with the same tag.
     syntax_weight: the similarity of equal nodes that are neither LEX nor COMP (the paper's lw).
     """
 
-    space: WordSpace
+    space: WordSpace | Contexts
     _: KW_ONLY
     threshold: float | None = 0.01
     same_pos: bool = True
@@ -90,10 +93,14 @@ class SPTK(PTK):
         if self.threshold is not None:
             self._require_number("threshold")
         self._require_number("syntax_weight")
-        require_space(self.space)
+        if not isinstance(self.space, Contexts):
+            require_space(self.space)
 
-    def _similarity(self) -> Smoothing:
-        return Smoothing(self.space, same_pos=self.same_pos, syntax_weight=self.syntax_weight)
+    def _similarity(self, **options: Any) -> Smoothing:
+        options |= {"same_pos": self.same_pos, "syntax_weight": self.syntax_weight}
+        if isinstance(self.space, Contexts):
+            return InContext(self.space, **options)
+        return Smoothing(self.space, **options)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,13 +120,10 @@ class CSPTK(SPTK):
     def __post_init__(self) -> None:
         super().__post_init__()
         if isinstance(operator := operator_for(self.composition), Composition):
-            operator._check_dim(self.space.dim)
+            operator._check_space(self.space)
 
-    def _similarity(self) -> Smoothing:
-        return Smoothing(
-            self.space,
-            same_pos=self.same_pos,
-            syntax_weight=self.syntax_weight,
+    def _similarity(self, **_: Any) -> Smoothing:
+        return super()._similarity(
             composition=operator_for(self.composition),
             same_relation=self.same_relation,
             smooth_leaves=self.smooth_leaves,

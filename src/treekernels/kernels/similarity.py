@@ -4,17 +4,22 @@
 then take σ for whole sets of labels from one matrix product, and knows no kernel by name.
 """
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from treekernels.kernels.composition import Operator, compose_rows, unit_rows
-from treekernels.space.word_space import WordSpace
 from treekernels.trees.labels import NO_WORD, split_compound, split_key
+from treekernels.trees.tree import Tree
 
-Key = tuple[str, ...]
+if TYPE_CHECKING:
+    from treekernels.kernels.subtrees import Nodes
+
+Key = tuple[Any, ...]
 Words = tuple[np.ndarray | None, np.ndarray | None, str]
 REMEMBERED = 2**16  # words
 
@@ -43,10 +48,22 @@ class Label(NamedTuple):
         return self.head, self.modifier, self.relation
 
 
+class Place(NamedTuple):
+    """A word node's place in a sentence, and the vectors that it has there."""
+
+    identity: Key
+    word: np.ndarray | None
+    governor: np.ndarray | None
+
+
 class Equality:
     """PTK's σ: equal labels alone match."""
 
-    def describe(self, kind: str, label: str) -> Label:
+    def placed(self, nodes: Nodes, trees: Sequence[Tree]) -> Nodes:
+        """With a `Place` as the third part of each label whose vectors depend on that."""
+        return nodes
+
+    def describe(self, kind: str, label: str, place: Place | None = None) -> Label:
         key = (kind, label)
         return Label(key, key)
 
@@ -60,7 +77,7 @@ class Smoothing(Equality):
 
     def __init__(
         self,
-        space: WordSpace,
+        space: Mapping[str, np.ndarray],
         *,
         same_pos: bool,
         syntax_weight: float,
@@ -73,26 +90,32 @@ class Smoothing(Equality):
         self._smooth_leaves = smooth_leaves
         self._look_up = lru_cache(REMEMBERED)(lambda key: (split_key(key)[1], space.get(key)))
 
-    def describe(self, kind: str, label: str) -> Label:
+    def describe(self, kind: str, label: str, place: Place | None = None) -> Label:
         key = (kind, label)
         if kind == "COMP" and self._composition is not None:
-            return self._compound(key)
+            return self._compound(key, place)
         if kind == "LEX" and self._smooth_leaves:
             tag, vector = self._look_up(label)
+            vector, here = (place.word, place.identity) if place else (vector, ())
             if vector is not None:
                 group = ("word", tag if self._same_pos else "")
-                return Label(key, group, 1.0, _as_words(group), vector)
+                return Label(key + here, group, 1.0, _as_words(group), vector)
         return Label(key, key, 1.0 if kind in ("LEX", "COMP") else self._syntax_weight)
 
-    def _compound(self, key: Key) -> Label:
+    def _compound(self, key: Key, place: Place | None) -> Label:
         own, head, modifier = split_compound(key[1])
         relation = own if self._same_relation else ""
         (head_tag, h), (modifier_tag, m) = self._look_up(head), self._look_up(modifier)
+        if place and (place.word is not None or place.governor is not None):
+            h, m = (place.word, None) if modifier == NO_WORD else (place.governor, place.word)
+            key += place.identity
         h = None if head == NO_WORD else h
         group = ("compound", relation, head_tag if self._same_pos else "")
         if modifier == NO_WORD:
             matches = _as_lone_heads(group, head_tag) if h is not None else ()
-            return Label(("lone head", relation, head), group, 1.0, matches, h, h, relation)
+            return Label(
+                ("lone head", relation, head, *key[2:]), group, 1.0, matches, h, h, relation
+            )
         if h is None and m is None:
             return Label(key, group)
         # A word without a vector takes its partner's.

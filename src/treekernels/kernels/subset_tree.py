@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
+from treekernels.errors import InputError
 from treekernels.kernels.tiled import TiledKernel
 
 if TYPE_CHECKING:  # numba is imported at the first call
@@ -33,6 +34,8 @@ class SSTK(TiledKernel):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._require_number("lam", positive=True)
+        if self.include_leaves not in (True, False):
+            raise InputError(f"include_leaves must be True or False, not {self.include_leaves!r}")
 
     def _tiler(self) -> Tiler:
         from treekernels.kernels.subset_engine import Weights, encode, tile

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from treekernels.trees.tree import Tree
 class Nodes(NamedTuple):
     """Tree after tree, each breadth first, so that a node's children are neighbours."""
 
-    labels: list[tuple[str, str]]  # the distinct (kind, label)
+    labels: list[Any]  # the distinct (kind, label), to which a similarity may add
     label: np.ndarray
     arity: np.ndarray
     size: np.ndarray  # by tree

@@ -47,6 +47,18 @@ class Tiler:
         self._encode, self._compare, self._normalize = encode, compare, normalize
         self._threads = usable_threads(n_jobs)
 
+    def remembering(self, blocks: dict[Any, Any]) -> "Tiler":
+        """Keep each block there, for kernels that differ only in decays. The trees must live on."""
+        encode = self._encode
+
+        def remembered(trees: Sequence[Tree]) -> Any:
+            if (key := tuple(map(id, trees))) not in blocks:
+                blocks[key] = encode(trees)
+            return blocks[key]
+
+        self._encode = remembered
+        return self
+
     def parts(self, trees: Iterable[Tree]) -> list[Part]:
         with threads.one_blas_thread():
             return [self._part(*run) for run in cut(trees, _size, BLOCK_NODES)]

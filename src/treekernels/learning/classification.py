@@ -26,14 +26,25 @@ def train_classifier(
     seed: int,
     landmarks: np.ndarray | None = None,
     vectors: bool = False,
+    class_weight: Sequence[float] = (),
 ) -> tuple[Classifier, dict[str, Any]]:
     """Take the most accurate C, the smallest on a tie. Rows of one group share a fold.
 
     `values` starts with the labelled rows. It is a Gram matrix, or has a column for each landmark,
-    or holds `vectors` for a linear SVM.
+    or holds `vectors` for a linear SVM. A `class_weight` of p multiplies a row's C by its class's
+    rarity to the power p; at 1, all classes weigh the same.
     """
     fold = class_folds(labels, groups, folds, seed)
-    return _best(_trials(values, labels, fold, C, landmarks, vectors), labels, fold, landmarks)
+    _, own, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+
+    def trials() -> Iterator[Trial]:
+        for power in sorted(class_weight) or [0]:
+            importance = (sizes.mean() / sizes)[own] ** power
+            further = {"class_weight": power} if class_weight else {}
+            for trial in _trials(values, labels, fold, C, landmarks, vectors, importance):
+                yield trial._replace(settings=trial.settings | further)
+
+    return _best(trials(), labels, fold, landmarks)
 
 
 def train_feature_classifier(
@@ -81,6 +92,13 @@ def _best(
     return best.model, report_capped(sum(trial.capped for trial in trials)) | record
 
 
+def problems(labels: np.ndarray, fold: np.ndarray) -> np.ndarray:
+    """The signs of each class against the rest, without each fold and then with all rows."""
+    used = fold[:, None] != np.arange(fold.max() + 2)
+    signs = np.where(labels[:, None] == np.unique(labels), 1, -1).astype(np.int8)
+    return (used[:, :, None] * signs[:, None]).reshape(len(labels), -1)
+
+
 def _trials(
     values: np.ndarray,
     labels: np.ndarray,
@@ -88,18 +106,16 @@ def _trials(
     C: Sequence[float],
     landmarks: np.ndarray | None,
     vectors: bool = False,
+    importance: Any = 1.0,
 ) -> Iterator[Trial]:
     rows, classes, costs = np.arange(len(labels)), np.unique(labels), sorted(set(C))
-    # A problem for each class against the rest, without each fold and then with all rows.
-    used = fold[:, None] != np.arange(fold.max() + 2)
-    signs = used[:, :, None] * np.where(labels[:, None] == classes, 1, -1).astype(np.int8)[:, None]
-    signs = signs.reshape(len(labels), -1)
+    task = problems(labels, fold), costs, importance
     if vectors:
-        columns, path = np.arange(values.shape[1]), _linear(values[: len(labels)], signs, costs)
+        columns, path = np.arange(values.shape[1]), _linear(values[: len(labels)], *task)
     elif landmarks is None:
-        columns, path = rows, svm_path(values, signs, costs)
+        columns, path = rows, svm_path(values, *task)
     else:
-        columns, path = landmarks, _on_landmarks(values, landmarks, signs, costs)
+        columns, path = landmarks, _on_landmarks(values, landmarks, *task)
     for cost, fits in zip(costs, path, strict=True):
         held_out = fits.decisions.reshape(len(labels), -1, len(classes))[rows, fold]
         weights, intercepts = fits.weights[:, -len(classes) :], fits.intercepts[-len(classes) :]
@@ -111,15 +127,21 @@ def _trials(
 
 
 def _on_landmarks(
-    values: np.ndarray, landmarks: np.ndarray, signs: np.ndarray, C: Sequence[float]
+    values: np.ndarray,
+    landmarks: np.ndarray,
+    signs: np.ndarray,
+    C: Sequence[float],
+    importance: Any,
 ) -> Iterator[Fits]:
     """A linear SVM on Nyström features, with its weights put back on the landmarks."""
     to_features = projection(values[landmarks])
     features = values[: len(signs)] @ to_features.astype(values.dtype)
-    for fits in _linear(features, signs, C):
+    for fits in _linear(features, signs, C, importance):
         yield fits._replace(weights=to_features @ fits.weights)
 
 
-def _linear(features: np.ndarray, signs: np.ndarray, C: Sequence[float]) -> Iterator[Fits]:
+def _linear(
+    features: np.ndarray, signs: np.ndarray, C: Sequence[float], importance: Any
+) -> Iterator[Fits]:
     low, high = np.where(signs > 0, 1, -np.inf), np.where(signs < 0, -1, np.inf)
-    return linear_path(features, low, high, C)
+    return linear_path(features, low, high, C, importance)

@@ -6,6 +6,7 @@ at a time. Here all of them share each product with the features.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
@@ -20,14 +21,22 @@ FIRST_AXES = 512
 
 
 def linear_path(
-    features: np.ndarray, low: np.ndarray, high: np.ndarray, C: Sequence[float]
+    features: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    C: Sequence[float],
+    importance: Any = 1.0,
 ) -> Iterator[Fits]:
-    """Fits for each C. A problem leaves a row out by giving it an unbounded interval."""
+    """Fits for each C. A problem leaves a row out by giving it an unbounded interval.
+
+    `importance` multiplies C, row by row.
+    """
     # Centred on their principal axes, the features need half the iterations. The best fit is
     # the same, because the intercept is free and the penalty knows no direction.
     mean = features.mean(axis=0, dtype=float)
     features, back = _on_principal_axes(features, mean)
     low, high = low.astype(features.dtype), high.astype(features.dtype)
+    root = np.sqrt(importance).reshape(-1, 1).astype(features.dtype)
     squares = np.append(np.einsum("ij,ij->j", features, features), len(features)).astype(float)
     solution = np.zeros((len(squares), low.shape[1]))  # the last row holds the intercepts
 
@@ -39,9 +48,11 @@ def linear_path(
         solution = scaled.reshape(len(scale), -1) * scale
         misses = values(solution)
         misses -= np.clip(misses, low, high)
+        misses *= root
+        loss = np.square(solution[:-1]).sum() / 2 + cost * np.square(misses).sum(dtype=float)
+        misses *= root
         gradient = 2 * cost * np.vstack([(misses.T @ features).T, misses.sum(axis=0, dtype=float)])
         gradient[:-1] += solution[:-1]
-        loss = np.square(solution[:-1]).sum() / 2 + cost * np.square(misses).sum(dtype=float)
         return loss, (gradient * scale).ravel()
 
     for cost in C:

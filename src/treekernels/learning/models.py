@@ -7,6 +7,7 @@ import numpy as np
 
 from treekernels.errors import InputError
 from treekernels.files import StrPath
+from treekernels.learning.parts import Parts
 from treekernels.store import Format
 
 FORMAT = Format("model", 1)
@@ -67,6 +68,41 @@ class FeatureClassifier(Regressor):
 
 
 @dataclass(frozen=True)
+class Blend:
+    """An SVM, or without classes an SVR, on a weighted sum of kernels.
+
+    The sum has each matrix times its share, and an RBF kernel on any standardised features.
+    """
+
+    mean: np.ndarray
+    scale: np.ndarray
+    gamma: np.ndarray
+    shares: np.ndarray
+    support: np.ndarray  # indices of training rows
+    weights: np.ndarray
+    intercepts: np.ndarray
+    classes: np.ndarray
+
+    def predict(self, parts: Parts, rows: np.ndarray) -> np.ndarray:
+        sums = [self.kernel(parts, batch) @ self.weights for batch in _batches(rows)]
+        decisions = np.concatenate(sums) + self.intercepts
+        return self.classes[decisions.argmax(axis=1)] if len(self.classes) else decisions
+
+    def kernel(self, parts: Parts, rows: np.ndarray) -> np.ndarray:
+        """Of shape (rows, support)."""
+        total, top = np.zeros((len(rows), len(self.support)), np.float32), 0
+        points = (parts.features[self.support] - self.mean) / self.scale
+        rbf = Regressor(self.mean, self.scale, self.gamma, points, self.weights, self.intercepts)
+        for batch in _batches(rows):
+            band, top = total[top : top + len(batch)], top + len(batch)
+            if len(self.mean):
+                band += rbf.kernel(parts.features[batch])
+            for share, matrix in zip(self.shares.tolist(), parts.matrices.values(), strict=True):
+                band += share and share * matrix[batch].take(self.support, axis=1)
+        return total
+
+
+@dataclass(frozen=True)
 class Unsupervised:
     """The kernel value of a pair is its score."""
 
@@ -78,11 +114,12 @@ def _batches(rows: np.ndarray) -> list[np.ndarray]:
     return np.array_split(rows, len(rows) // BATCH + 1)
 
 
-Model = Classifier | Regressor | Unsupervised
+Model = Classifier | Regressor | Blend | Unsupervised
 _TYPES: dict[str, type[Model]] = {
     "svm": Classifier,
     "svr": Regressor,
     "pair_svm": FeatureClassifier,
+    "blend": Blend,
     "unsupervised": Unsupervised,
 }
 

@@ -1,7 +1,8 @@
-"""Accuracy and correlations, with bootstrap intervals."""
+"""Accuracy and correlations, with bootstrap intervals and paired tests."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from itertools import permutations
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,13 @@ class Score(NamedTuple):
     value: float
     ci_low: float
     ci_high: float
+
+
+class Comparison(NamedTuple):
+    model: str
+    other: str
+    difference: float
+    p: float  # two-sided
 
 
 def accuracy(right: np.ndarray) -> np.ndarray:
@@ -32,17 +40,54 @@ def spearman(gold: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     return pearson(rankdata(gold, axis=-1), rankdata(predicted, axis=-1))
 
 
+def measure(metric: str, gold: np.ndarray, predicted: np.ndarray) -> float:
+    return float(_on_rows(metric, gold, predicted)(np.arange(len(gold))))
+
+
 def score(metric: str, gold: np.ndarray, predicted: np.ndarray, seed: int) -> Score:
     """The metric, and the middle 95% of its values over test rows drawn with replacement."""
-    right, size = gold == predicted, len(gold)  # once, since comparing text is slow
-    measure: Callable[[np.ndarray], np.ndarray] = {
+    values = _resampled(metric, gold, predicted, seed)
+    values = values[~np.isnan(values)]
+    low, high = np.percentile(values, [2.5, 97.5]) if len(values) else (np.nan, np.nan)
+    return Score(measure(metric, gold, predicted), float(low), float(high))
+
+
+def paired_tests(
+    metric: str, gold: np.ndarray, predicted: Mapping[str, np.ndarray], seed: int
+) -> list[Comparison]:
+    """For each two models, both ways round: McNemar's exact test, or else a paired bootstrap."""
+    from scipy.stats import binom
+
+    values = {model: measure(metric, gold, own) for model, own in predicted.items()}
+    samples = {
+        model: gold == own if metric == "accuracy" else _resampled(metric, gold, own, seed)
+        for model, own in predicted.items()
+    }
+
+    def one_sided(a: np.ndarray, b: np.ndarray) -> float:
+        wins, losses, ties = (a > b).sum(), (a < b).sum(), (a == b).sum()
+        if metric == "accuracy":
+            return binom.cdf(min(wins, losses), wins + losses, 0.5)
+        return (min(wins, losses) + ties + 1) / (wins + losses + ties + 1)
+
+    return [
+        Comparison(a, b, values[a] - values[b], min(2 * one_sided(samples[a], samples[b]), 1.0))
+        for a, b in permutations(predicted, 2)
+    ]
+
+
+def _on_rows(metric: str, gold: np.ndarray, predicted: np.ndarray) -> Callable[[Any], np.ndarray]:
+    right = gold == predicted  # once, since comparing text is slow
+    return {
         "accuracy": lambda rows: accuracy(right[rows]),
         "pearson": lambda rows: pearson(gold[rows], predicted[rows]),
         "spearman": lambda rows: spearman(gold[rows], predicted[rows]),
     }[metric]
+
+
+def _resampled(metric: str, gold: np.ndarray, predicted: np.ndarray, seed: int) -> np.ndarray:
+    """With one seed, every model gets the same draws of rows."""
+    on_rows, size = _on_rows(metric, gold, predicted), len(gold)
     random, batch = np.random.default_rng(seed), max(1, BATCH_CELLS // size)
     shapes = ((min(batch, RESAMPLES - done), size) for done in range(0, RESAMPLES, batch))
-    values = np.concatenate([measure(random.integers(size, size=shape)) for shape in shapes])
-    values = values[~np.isnan(values)]
-    low, high = np.percentile(values, [2.5, 97.5]) if len(values) else (np.nan, np.nan)
-    return Score(float(measure(np.arange(size))), float(low), float(high))
+    return np.concatenate([on_rows(random.integers(size, size=shape)) for shape in shapes])

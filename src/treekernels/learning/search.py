@@ -26,12 +26,19 @@ def class_folds(
         return plain_folds(groups, folds, seed)
     count = min(_possible(groups, folds), largest)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of small classes
-        splits = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
+        splits = StratifiedGroupKFold(count, shuffle=True, random_state=seed % 2**32)
         return _numbered(splits.split(labels, labels, _in_order(groups)), len(labels))
 
 
+def folds_for(gold: np.ndarray, groups: Sequence[str | int], folds: int, seed: int) -> np.ndarray:
+    """For scores or for classes."""
+    if gold.dtype.kind == "f":
+        return plain_folds(groups, folds, seed)
+    return class_folds(gold, groups, folds, seed)
+
+
 def plain_folds(groups: Sequence[str | int], folds: int, seed: int) -> np.ndarray:
-    splits = GroupKFold(_possible(groups, folds), shuffle=True, random_state=seed)
+    splits = GroupKFold(_possible(groups, folds), shuffle=True, random_state=seed % 2**32)
     return _numbered(splits.split(groups, groups=_in_order(groups)), len(groups))
 
 

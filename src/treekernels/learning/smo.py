@@ -6,6 +6,7 @@ map too, and starts from the last C's solution.
 """
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -16,21 +17,24 @@ TOLERANCE = 1e-3
 MAX_SWEEPS = 100_000  # a badly scaled matrix may never converge
 
 
-def svm_path(gram: np.ndarray, signs: np.ndarray, C: Sequence[float]) -> Iterator[Fits]:
+def svm_path(
+    gram: np.ndarray, signs: np.ndarray, C: Sequence[float], importance: Any = 1.0
+) -> Iterator[Fits]:
     """Fits for each C, which must rise. `signs` is ±1, or 0 for a row that a problem leaves out.
 
     `gram` may have further rows and columns after those of `signs`. They are never read.
+    `importance` multiplies C, row by row.
     """
     gram, signs = np.ascontiguousarray(gram), np.ascontiguousarray(signs.T, float)
     weights, sums = np.zeros_like(signs), np.zeros_like(signs)
-    for value in C:
+    for value in (cost * importance for cost in C):
         problems = zip(signs, weights, sums, strict=True)
         intercepts, ended = np.array([_solve(gram, *problem, value) for problem in problems]).T
         yield Fits(weights.T.copy(), intercepts, sums.T + intercepts, int((ended == 0).sum()))
 
 
 def _solve(
-    gram: np.ndarray, signs: np.ndarray, weights: np.ndarray, sums: np.ndarray, C: float
+    gram: np.ndarray, signs: np.ndarray, weights: np.ndarray, sums: np.ndarray, C: Any
 ) -> tuple[float, bool]:
     """Improve `weights` and `sums`, which is gram @ weights. Return the intercept, and success."""
     low, high = np.minimum(C * signs, 0), np.maximum(C * signs, 0)

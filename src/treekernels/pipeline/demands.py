@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from treekernels.parsing.choice import read_choice
-from treekernels.pipeline.model_names import gives_vectors
+from treekernels.pipeline.model_names import gives_vectors, needs_encoder
 from treekernels.space.work import text_bytes, whole_shards
 
 BASE_MB, BASE_MINUTES = 1000, 5  # Python, Snakemake and numba's compiler
@@ -24,6 +24,8 @@ CAUTION = 4  # times the seconds that a kernel took here
 TREES_PER_FILE = {"texts": 12, "parses": 2, "trees": 2}  # MB stored, in their largest form
 TREES_IN_A_MB = 1400
 BLOCKS_PER_TREES = 27  # MB in memory, for CSPTK at 250 dimensions
+ENCODING_SECONDS = 500  # for a MB of text, on one core, with an encoder of BERT's size
+CONTEXT_MB = 100  # of blocks for a MB of stored trees, at 768 dimensions
 HELD_MB = 800  # of blocks, in a Gram job that is to stay under 2 GB
 
 
@@ -56,6 +58,11 @@ def gram_shards(files: Sequence[str], given: str, landmarks: int | None) -> int:
     seconds = _kernel_work(trees, landmarks, 1).seconds / CAUTION
     held = 0 if landmarks else BLOCKS_PER_TREES * trees
     return whole_shards(max(seconds / SHARD_SECONDS, held / HELD_MB), MOST_SHARDS)
+
+
+def encoding_shards(files: Sequence[str]) -> int:
+    seconds = sum(map(text_bytes, files)) / 1e6 * ENCODING_SECONDS
+    return whole_shards(seconds / SHARD_SECONDS, MOST_SHARDS)
 
 
 def gram_mb(
@@ -91,8 +98,13 @@ def _size(*paths: str | None) -> float:
     return sum(file.stat().st_size for file in files) / 1e6
 
 
+def _rows_and_labels(dataset: str) -> tuple[int, int]:
+    return _counted(dataset, Path(dataset).stat().st_mtime) if Path(dataset).exists() else (0, 0)
+
+
 @cache
-def _rows_and_labels(dataset: str, _modified: float) -> tuple[int, int]:
+def _counted(dataset: str, _modified: float) -> tuple[int, int]:
+    """Without loading it, which would hold up Snakemake for each job."""
     content = Path(dataset).read_bytes()
     labels = re.findall(rb'(?m)^ *"gold": (.*)', content)
     return len(labels), len(set(labels))
@@ -153,7 +165,36 @@ def _compute_shard(trees: str, kernel: Any, shards: int, landmarks: Any = None, 
     if gives_vectors(kernel):  # each shard reads all trees, and embeds a thousand a second
         dim = kernel.get("distributed", {"dim": 8192})["dim"]
         return Work(dim / 20, _size(trees) * (1 + CAUTION * TREES_IN_A_MB * dim / 8e6 / shards))
-    return _kernel_work(_size(trees), landmarks and landmarks["count"], shards)
+    work = _kernel_work(_size(trees), landmarks and landmarks["count"], shards)
+    factor = CONTEXT_MB / BLOCKS_PER_TREES if needs_encoder(kernel) else 1
+    return Work(factor * work.megabytes, factor * work.seconds, work.threads)
+
+
+def _encode_shard(parses: str, encoder: str, layers: list[int], shards: int, **_: Any) -> Work:
+    weights = _size(encoder)  # 440 MB for BERT; parses are seven times their text
+    seconds = CAUTION * ENCODING_SECONDS * _size(parses) / 7 * weights / 440 / shards
+    megabytes = 1000 + 2 * weights + 150 * len(layers) + 20 * _size(parses)
+    return Work(megabytes, seconds, max(math.ceil(seconds / THREAD_SECONDS / CAUTION), 1))
+
+
+def _tune_kernel(
+    trees: str | None, grid: Mapping[str, Any], rows: int, dataset: str, **_: Any
+) -> Work:
+    settings = 1 + sum(map(len, grid.values()))
+    classes = _rows_and_labels(dataset)[1]
+    seconds = settings * (rows / 2000) ** 2 * (6 + min(classes, 100) / 4)
+    return Work(200 + 120 * _size(trees) + 30 * _size(dataset) + rows**2 / 2e4, seconds)
+
+
+def _compare_texts(kernel: Any, dataset: str, trees: str | None, **_: Any) -> Work:
+    size, rows = _size(trees), _rows_and_labels(dataset)[0]
+    seconds = _kernel_work(size, None, 1).seconds if "marked" in kernel else rows**2 / 2e6
+    return Work(300 + 120 * size + 100 * _size(dataset), seconds + 10 * size)
+
+
+def _trace_curve(sizes: list[int], seeds: int, **training: Any) -> Work:
+    whole = _train_model("blend", **training)
+    return Work(whole.megabytes, seeds * len(sizes) * whole.seconds / 2)
 
 
 def _merge_shards(shards: list[str]) -> Work:
@@ -170,8 +211,11 @@ def _train_model(
 ) -> Work:
     if not (Path(dataset).exists() and _size(*values)):
         return Work(0, 0)
-    rows, classes = _rows_and_labels(dataset, Path(dataset).stat().st_mtime)
+    rows, classes = _rows_and_labels(dataset)
     fits = search["folds"] * math.prod(len(v) for v in search.values() if isinstance(v, list))
+    if learner == "blend":  # it holds the sum, for an SVR in 64 bits too, and maps the parts
+        problems = 1 if "epsilon" in search else classes
+        return Work(_size(*values) + rows**2 / 4e4, (fits + 100) * problems * rows**2 / 1e7)
     if learner in ("svm", "linear_svm"):
         columns = math.ceil(_size(*values) * 1e6 / 4 / rows)
         columns = min(columns, rows) if learner == "svm" else columns
@@ -198,6 +242,11 @@ _WORK: dict[str, Callable[..., Work]] = {
     "learn_matrices": _learn_matrices,
     "compute_shard": _compute_shard,
     "merge_shards": _merge_shards,
+    "encode_shard": _encode_shard,
+    "merge_encodings": _merge_shards,
+    "tune_kernel": _tune_kernel,
+    "compare_texts": _compare_texts,
+    "trace_curve": _trace_curve,
     "compare_bags": _compare_bags,
     "train_model": _train_model,
 }

@@ -12,7 +12,7 @@ from treekernels.pipeline.tasks import Task, read_quietly
 
 
 class Matrices(NamedTuple):
-    """Those of one task that classifies texts."""
+    """Those of one task."""
 
     task: Task
     sharded: Mapping[str, bool]  # by path
@@ -54,7 +54,7 @@ def _needs(matrices: Matrices, paths: Sequence[str]) -> tuple[float, list[str]]:
     shards = sum(matrices.sharded[path] for path in paths) * matrix / (1 + (columns == rows))
     held = 1 if matrices.dim else task.landmarks  # trees, at a time
     computing = demands.gram_mb(files, task.shape.given, held, matrices.shards, matrices.threads)
-    problems = len(set(train)) * (matrices.folds + 1)
+    problems = (1 if task.shape.scored else len(set(train))) * (matrices.folds + 1)
     training = demands.BASE_MB + demands.svm_mb(rows, columns, problems)
     lines = [
         f"{task.name}: {len(paths)} {'matrix' if len(paths) == 1 else 'matrices'} of {rows:,} x "

@@ -1,8 +1,9 @@
-"""What all tasks share: the word space, the parser and the learnt matrices.
+"""What all tasks share: the word space, the encoder, the parser and the learnt matrices.
 
 Each is planned when a model first needs it.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +18,7 @@ from treekernels.space.work import counting_shards, reading_shards
 
 class Ingredients:
     def __init__(self, config: Config, steps: Steps, named: References) -> None:
-        self._config, self._steps, self._named = config, steps, named
+        self._config, self.steps, self.named = config, steps, named
 
     def used(self, name: str) -> str | None:
         """The file of one of the properties below, if it has been asked for."""
@@ -26,15 +27,15 @@ class Ingredients:
     def shards(self, section: str, files: list[str], worth: Callable[[Sequence[str]], int]) -> int:
         """A declared input has no size here: it may not be fetched yet, and plans must agree."""
         count = self._config[section]["shards"]
-        return worth([f for f in files if f in self._steps.checksums]) if count == "auto" else count
+        return worth([f for f in files if f in self.steps.checksums]) if count == "auto" else count
 
     @cached_property
     def space(self) -> str:
         settings = self._config["space"]
         if settings["vectors"]:
-            vectors = self._named.file(settings["vectors"], "space.vectors", Path.exists)
-            return self._steps.shared("import_space", "imported", vectors=vectors)
-        counts = self._steps.sharded(
+            vectors = self.named.file(settings["vectors"], "space.vectors", Path.exists)
+            return self.steps.shared("import_space", "imported", vectors=vectors)
+        counts = self.steps.sharded(
             ("count_shard", "merge_counts"),
             f"window{settings['window']}",
             self.shards("corpus", self._corpus_files, counting_shards),
@@ -42,13 +43,28 @@ class Ingredients:
             corpus=self._corpus,
             **{key: settings[key] for key in ("window", "min_count", "features")},
         )
-        return self._steps.shared(
+        return self.steps.shared(
             "build_space",
             f"dim{settings['dim']}",
             counts=counts,
             seed=self._config["seed"],
             **{key: settings[key] for key in ("dim", "context_power", "singular_power")},
         )
+
+    @property
+    def layers(self) -> list[int]:
+        """The encoder's that are stored."""
+        return sorted(
+            {self._config["encoder"]["layer"], *self._config["tuning"]["kernel"]["layer"]}
+        )
+
+    @cached_property
+    def encoder(self) -> str:
+        model = self._config["encoder"]["model"]
+        if (folder := Path(model).expanduser()).is_dir():
+            return self.steps.user_file(folder)
+        label = re.sub(r"[^\w-]", "-", model.rpartition("/")[2])
+        return self.steps.shared("fetch_encoder", label, model=model)
 
     @cached_property
     def parser(self) -> str:
@@ -60,12 +76,12 @@ class Ingredients:
         candidates = [[name, config[name] | language] for name in names]
         for _, settings in candidates:
             if settings["folder"] and (folder := Path(settings["folder"]).expanduser()).is_dir():
-                settings["folder"] = self._steps.user_file(folder)
-        return self._steps.shared("choose_parser", "-".join(names), candidates=candidates)
+                settings["folder"] = self.steps.user_file(folder)
+        return self.steps.shared("choose_parser", "-".join(names), candidates=candidates)
 
     @cached_property
     def matrices(self) -> str:
-        config, steps = self._config, self._steps
+        config, steps = self._config, self.steps
         if config["space"]["vectors"]:
             raise InputError(
                 "FADD's matrices are learnt from the corpus that made the space, so they cannot "
@@ -91,11 +107,11 @@ class Ingredients:
 
     @cached_property
     def _corpus_files(self) -> list[str]:
-        return self._named.corpus()
+        return self.named.corpus()
 
     @cached_property
     def _corpus(self) -> str:
-        return self._steps.sharded(
+        return self.steps.sharded(
             ("read_corpus", "merge_corpus"),
             "corpus",
             self.shards("corpus", self._corpus_files, reading_shards),

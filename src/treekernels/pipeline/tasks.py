@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
 from treekernels.errors import InputError
+from treekernels.naming import digest
 from treekernels.pipeline.model_names import kernel_names, split_model
 from treekernels.pipeline.references import References
 
@@ -22,6 +23,7 @@ class Task(NamedTuple):
     shape: Shape
     models: list[str]
     landmarks: int | None
+    curves: list[str]
 
     @classmethod
     def of(cls, name: str, settings: Mapping[str, Any], named: References) -> "Task":
@@ -35,11 +37,22 @@ class Task(NamedTuple):
             data = read_quietly(files["train"], layout)
             shape, example = data.shape, data.example
         models = settings.get("models") or _usual_models(shape, example)
-        return cls(name, files, layout, shape, models, settings.get("landmarks"))
+        return cls(
+            name,
+            files,
+            layout,
+            shape,
+            models,
+            settings.get("landmarks"),
+            settings.get("curves", []),
+        )
 
     @property
-    def is_cross_validated(self) -> bool:
-        return "test" not in self.files and any(self.learner(model, False) for model in self.models)
+    def texts(self) -> str:
+        """The same for tasks that take other labels from the same rows."""
+        columns = self.layout.get("columns", {})
+        named = {role: column for role, column in columns.items() if role.startswith("text")}
+        return digest([self.files, self.layout | {"columns": named}, self.shape.pairs])
 
     @property
     def metric(self) -> str:
@@ -47,13 +60,15 @@ class Task(NamedTuple):
             return "spearman"
         return "pearson" if self.shape.scored else "accuracy"
 
-    def learner(self, model: str, vectors: bool) -> str | None:
+    def learner(self, model: str, kinds: list[str]) -> str | None:
         """None where the kernel's value is the score."""
         prefix, shape = split_model(model)[0], self.shape
         if not shape.pairs:
             if prefix:
                 raise InputError(f"{model!r} is for pairs, but this task classifies texts")
-            return "linear_svm" if vectors else "svm"
+            return "linear_svm" if kinds == ["vectors"] else "svm"
+        if "matrix" in kinds:
+            raise InputError(f"{model!r} compares pairs with pairs; put it under 'combinations'")
         if shape.scored and prefix == "svm":
             raise InputError(f"{model!r} classifies pairs, but these have scores; write svr_...")
         if not shape.scored and prefix != "svm":

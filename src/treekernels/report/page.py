@@ -9,7 +9,7 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from treekernels.data.datasets import Dataset
-from treekernels.report.plot import plot_scores
+from treekernels.report.plot import plot_curves, plot_scores
 from treekernels.report.tables import TITLES, figure, readable, readable_agreement, readable_errors
 from treekernels.trees.draw import draw
 from treekernels.trees.sources import Source, tree_of
@@ -22,6 +22,7 @@ class TaskResults(NamedTuple):
     dataset: Dataset
     parses: Iterable[Source]
     scores: pd.DataFrame
+    curves: pd.DataFrame | None
     models: Mapping[str, Mapping[str, Any]]  # what each stored model says of itself
     predictions: Mapping[str, pd.DataFrame]
 
@@ -68,7 +69,11 @@ def _section(task: TaskResults) -> dict[str, Any]:
         "table": table,
         "plot": b64encode(plot_scores(task.scores).encode()).decode(),
         "confusion": None,
+        "curves": None,
     }
+    if task.curves is not None and len(task.curves):
+        curves = plot_curves(task.curves, task.scores, len(task.dataset.train))
+        section["curves"] = b64encode(curves.encode()).decode()
     if metric == "accuracy":
         best = max(task.models, key=lambda name: task.models[name]["validated"])
         section |= {"best": best, "confusion": _confusion(task.predictions[best])}
@@ -76,7 +81,11 @@ def _section(task: TaskResults) -> dict[str, Any]:
 
 
 def _choices(model: Mapping[str, Any]) -> str:
+    if "selected" in model:
+        return model["selected"]
     choices = [f"{name} {value:g}" for name, value in model.get("chosen", {}).items()]
+    if len(model["kernels"]) == 1:
+        choices += [f"{k} {v}" for options in model["tuned"].values() for k, v in options.items()]
     if "landmarks" in model:
         choices.append(f"on {model['landmarks']:,} landmarks")
     if model.get("capped_fits"):

@@ -1,4 +1,4 @@
-"""A task's scores, with their intervals, against the paper's."""
+"""A task's scores beside the paper's, and its learning curves."""
 
 import io
 
@@ -19,6 +19,29 @@ def plot_scores(scores: pd.DataFrame) -> str:
         axes.plot(scores.paper, rows, "D", color="#c8571b", fillstyle="none", label="paper")
     axes.set_yticks(rows, scores.model)
     axes.set(xlabel=TITLES[scores.metric[0]], ylim=(len(scores) - 0.5, -0.5))
+    return _svg(figure)
+
+
+def plot_curves(curves: pd.DataFrame, scores: pd.DataFrame, training: int) -> str:
+    """The mean and the range over the seeds, and then the model's own score, from all rows."""
+    figure = Figure(figsize=(8.5, 4), layout="constrained")
+    axes, whole = figure.subplots(), scores.set_index("model").value
+    for model, points in curves.groupby("model", sort=False):
+        by_size = points.groupby("size").value
+        mean = by_size.mean()
+        [line] = axes.plot([*mean.index, training], [*mean, whole[model]], "o-", label=model)
+        axes.fill_between(
+            mean.index, by_size.min(), by_size.max(), color=line.get_color(), alpha=0.15
+        )
+    sizes = [*sorted(set(curves["size"])), training]
+    axes.set(xlabel="training rows", ylabel=TITLES[scores.metric[0]], xscale="log")
+    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+    axes.minorticks_off()
+    return _svg(figure)
+
+
+def _svg(figure: Figure) -> str:
+    [axes] = figure.axes
     axes.grid(color="#e8e8e8")
     axes.set_axisbelow(True)
     axes.spines[["top", "right"]].set_visible(False)

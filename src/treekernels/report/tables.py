@@ -24,11 +24,24 @@ def readable(scores: pd.DataFrame) -> pd.DataFrame:
         return values.map(lambda value: figure(value, metric, sign))
 
     table = pd.DataFrame({"model": scores.model, "this run": figures(scores.value)})
+    if "validated" in scores:
+        table.insert(1, "cross-validated", figures(scores.validated))
     table["95% interval"] = figures(scores.ci_low) + " to " + figures(scores.ci_high)
+    if "p_selected" in scores:
+        table["p against selected"] = scores.p_selected.map(_p_value)
     if scores.paper.notna().any():
         table["paper"] = figures(scores.paper)
         table["difference"] = figures(scores.value - scores.paper, "+")
     return table
+
+
+def _p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else figure(p, "p")
+
+
+def selections(scores: pd.DataFrame) -> list[str]:
+    chosen = scores.dropna(subset="stands_for") if "stands_for" in scores else scores[:0]
+    return [f"{row.model} is {row.stands_for}" for row in chosen.itertuples()]
 
 
 def readable_agreement(agreement: pd.DataFrame) -> pd.DataFrame:
@@ -58,7 +71,7 @@ def as_text(
 ) -> str:
     parts = [
         f"{task}: {TITLES[table.metric[0]]}{', cross-validated' * (task in without_test)}\n"
-        + _aligned(readable(table))
+        + "\n".join([_aligned(readable(table)), *selections(table)])
         for task, table in scores.items()
     ]
     if agreement is not None:
@@ -67,6 +80,8 @@ def as_text(
         parts.append(f"{ERRORS}\n{_aligned(readable_errors(errors[: MOST_RELATIONS + 2]))}")
     if provenance["space"]:
         parts += [f"Warning: {warning}" for warning in provenance["space"]["warnings"]]
+    if provenance["encoder"]:
+        parts.append(f"Encoder: {provenance['encoder']['model']}")
     if provenance["parser"]:
         parts.append(f"Parser: {provenance['parser']['description']}")
     return "\n\n".join(parts) + "\n"

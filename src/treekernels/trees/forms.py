@@ -46,7 +46,8 @@ def build_tree(sentence: Sentence, form: str, *, collapsed: bool = True) -> Tree
             kind, label = "COMP", compound_label(word.relation, *pair)
         else:
             kind, label = ("SYNT", word.relation) if form == "grct" else ("LEX", key)
-        built[index] = Tree(label, tuple(children), kind=kind, position=index)
+        context = tuple(each.form for each in sentence) if word.head == ROOT else None
+        built[index] = Tree(label, tuple(children), kind=kind, position=index, context=context)
     return built[below[ROOT][0]]
 
 

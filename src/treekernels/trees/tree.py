@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
 from treekernels.errors import InputError
 from treekernels.trees import brackets
+
+Context = tuple[str, ...]
 
 _USUAL_KINDS = ("LEX", "POS", "SYNT", "COMP")  # need no check
 _WRONG_TYPE = "a label is a string and children are trees; a leaf is Tree('word')"
@@ -19,7 +21,8 @@ class Tree:
     """An immutable ordered tree.
 
     `kind` is KeLP's node type ("LEX", "POS", "SYNT", "COMP"), or "" in plain Penn brackets.
-    `position` is the index from 0 of a word node's token in its sentence; equality ignores it.
+    `position` is the index from 0 of a word node's token in its sentence, and a root's
+    `context` holds those tokens, for an encoder. Equality ignores both.
     `size` is the number of nodes. `str(tree)` gives brackets that `Tree.parse` reads back.
     """
 
@@ -28,6 +31,7 @@ class Tree:
     _: KW_ONLY
     kind: str = ""
     position: int | None = None
+    context: Context | None = None
     size: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -82,15 +86,25 @@ class Tree:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Flat, since pickle and deepcopy recurse."""
-        return _unflatten, ([(n.kind, n.label, n.position, len(n.children)) for n in self.nodes()],)
+        return _unflatten, (self._flat({}), self.context)
+
+    def _relabelled(self, labels: Mapping[int, str]) -> Tree:
+        """`labels` has the new ones, by their place in `nodes`."""
+        return _unflatten(self._flat(labels), self.context)
+
+    def _flat(self, labels: Mapping[int, str]) -> list[tuple[str, str, int | None, int]]:
+        nodes = enumerate(self.nodes())
+        return [(n.kind, labels.get(i, n.label), n.position, len(n.children)) for i, n in nodes]
 
 
-def _unflatten(nodes: list[tuple[str, str, int | None, int]]) -> Tree:
+def _unflatten(
+    nodes: list[tuple[str, str, int | None, int]], context: Context | None = None
+) -> Tree:
     built: list[Tree] = []
     for kind, label, position, arity in reversed(nodes):
         children = tuple(built.pop() for _ in range(arity))
         built.append(Tree(label, children, kind=kind, position=position))
-    return built[0]
+    return replace(built[0], context=context)
 
 
 @lru_cache(maxsize=1 << 14, typed=True)

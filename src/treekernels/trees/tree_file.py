@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Container, Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from treekernels.errors import InputError, located
@@ -13,12 +14,22 @@ from treekernels.trees.tree import Tree, leaf
 FORMAT = Format("trees", 1)
 
 
-def write_trees(path: StrPath, trees: Iterable[Tree]) -> None:
+def write_trees(path: StrPath, trees: Iterable[Tree], contexts: bool = False) -> None:
     """It holds the text, since the header counts the trees, but only one tree at a time."""
-    lines = [_line({"tree": str(tree), "positions": _positions(tree)}) for tree in trees]
+    lines = [_line(record_of(tree, contexts)) for tree in trees]
     with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         file.write(_line(FORMAT.header() | {"trees": len(lines)}))
         file.writelines(lines)
+
+
+def record_of(tree: Tree, context: bool) -> dict[str, Any]:
+    record = {"tree": str(tree), "positions": _positions(tree)}
+    return record | {"context": tree.context} if context and tree.context else record
+
+
+def tree_in(record: dict[str, Any]) -> Tree:
+    tree = _tree(record["tree"], list(record["positions"]))
+    return replace(tree, context=tuple(record["context"])) if "context" in record else tree
 
 
 def _line(record: dict[str, Any]) -> str:
@@ -39,7 +50,7 @@ def stream_trees(path: StrPath, only: Container[int] | None = None) -> Iterator[
         if index >= 0 and (only is None or index in only):
             try:
                 with located(path, number):
-                    tree = _tree(record["tree"], record["positions"])
+                    tree = tree_in(record)
             except (KeyError, TypeError, IndexError):
                 raise InputError(f"{path}, line {number}: not a stored tree") from None
             yield tree

@@ -3,5 +3,6 @@ from treekernels.trees.sources import tree_of
 from treekernels.trees.tree_file import write_trees
 
 
-def run(output: str, *, parses: str, form: str, collapsed: bool) -> None:
-    write_trees(output, (tree_of(source, form, collapsed) for source in stream_sources(parses)))
+def run(output: str, *, parses: str, form: str, collapsed: bool, contexts: bool = False) -> None:
+    trees = (tree_of(source, form, collapsed) for source in stream_sources(parses))
+    write_trees(output, trees, contexts)

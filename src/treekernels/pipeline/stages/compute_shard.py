@@ -2,7 +2,7 @@ from typing import Any
 
 from treekernels.data.landmarks import landmark_rows
 from treekernels.kernels.gram_shards import write_shard
-from treekernels.pipeline.model_names import open_kernel
+from treekernels.pipeline.model_names import open_kernel, with_tuned
 
 
 def run(
@@ -16,6 +16,7 @@ def run(
     threads: int,
     landmarks: Any = None,
     matrices: str | None = None,
+    tuned: str | None = None,
 ) -> None:
-    made = open_kernel(kernel, space, threads, matrices)
+    made = open_kernel(with_tuned(kernel, tuned), space, threads, matrices)
     write_shard(output, made, trees, shard, shards, landmark_rows(landmarks))

@@ -1,3 +1,5 @@
+from itertools import islice
+
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -31,4 +33,5 @@ def run(
         matrices, errors = learn_matrices(
             relations, words, targets, groups, min_phrases=min_phrases, seed=seed
         )
+    matrices._probes = {key: vectors[key].tolist() for key in islice(vectors, 5)}
     matrices._save(output, errors=errors)

@@ -12,7 +12,7 @@ from treekernels.store import Format
 FORMAT = Format("results", 1)
 PACKAGES = (
     *("treekernels", "snakemake", "numpy", "scipy", "numba", "scikit-learn", "pandas"),
-    *("simplemma", "spacy", "stanza", "torch"),
+    *("simplemma", "spacy", "stanza", "torch", "transformers"),
 )
 
 
@@ -24,11 +24,13 @@ def run(
     results: list[str],
     parser: str | None,
     space: str | None,
+    encoder: str | None,
 ) -> None:
     choice = read_choice(parser) if parser else None
     record = {
         "parser": choice and {key: choice[key] for key in ("name", "description", "passed_over")},
         "space": _describe(space) if space else None,
+        "encoder": encoder and {"model": config["encoder"]["model"], "path": encoder},
         "results": results,
         "sha256": checksums,
         "versions": _versions(),

@@ -2,6 +2,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from treekernels.learning.models import load_model
 from treekernels.learning.scores import score
 from treekernels.tsv import read_tsv, write_tsv
 
@@ -13,6 +14,8 @@ def run(
     metric: str,
     published: Mapping[str, float],
     seed: int,
+    models: Mapping[str, str] | None = None,
+    comparisons: str | None = None,
 ) -> None:
     rows = []
     for model, path in predictions.items():
@@ -21,4 +24,11 @@ def run(
         rows.append(
             {"model": model, "metric": metric, **found._asdict(), "paper": published.get(model)}
         )
-    write_tsv(output, pd.DataFrame(rows))
+    scores = pd.DataFrame(rows)
+    if models and comparisons:
+        records = [load_model(models[model])[1] for model in predictions]
+        tests = read_tsv(comparisons).query("other == 'selected'").set_index("model")
+        scores["validated"] = [record["validated"] for record in records]
+        scores["p_selected"] = scores.model.map(tests.p)
+        scores["stands_for"] = [record.get("selected") for record in records]
+    write_tsv(output, scores)

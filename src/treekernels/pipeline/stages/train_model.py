@@ -6,8 +6,10 @@ import numpy as np
 from treekernels.data.datasets import Dataset
 from treekernels.errors import located
 from treekernels.kernels.values import read_columns, read_landmarks, read_values
+from treekernels.learning.blend import train_blend
 from treekernels.learning.classification import train_classifier, train_feature_classifier
 from treekernels.learning.models import Model, save_model
+from treekernels.learning.parts import Parts
 from treekernels.learning.regression import train_regressor
 
 
@@ -19,12 +21,17 @@ def run(
     search: Mapping[str, Any],
     dataset: str,
     values: list[str],
+    kinds: Mapping[str, str] = {},
 ) -> None:
     data = Dataset.load(dataset)
     gold, keys = np.array([row.gold for row in data.train]), [row.key for row in data.train]
     model: Model
     with located(f"task {task}"):
-        if learner in ("svm", "linear_svm"):
+        if learner == "blend":
+            parts, rows = Parts.read(values, kinds), np.arange(len(gold))
+            model, record = train_blend(parts, rows, gold, keys, **search)
+            record["kinds"] = kinds
+        elif learner in ("svm", "linear_svm"):
             matrix, landmarks = read_values(values[0]), read_landmarks(values[0])
             model, record = train_classifier(
                 matrix, gold, keys, landmarks=landmarks, vectors=learner != "svm", **search

@@ -24,6 +24,7 @@ def run(
             dataset=Dataset.load(task["dataset"]),
             parses=stream_sources(task["parses"]),
             scores=read_tsv(task["scores"]),
+            curves=read_tsv(task["curves"]) if task["curves"] else None,
             models={m: load_model(made["model"])[1] for m, made in task["models"].items()},
             predictions={
                 m: read_tsv(made["predictions"], as_text=True) for m, made in task["models"].items()

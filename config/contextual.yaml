@@ -1,0 +1,60 @@
+# Beyond the paper: an encoder's vectors in the trees, tuning, strong baselines and more tasks.
+#   ./run --configfile config/contextual.yaml --config 'folders={sick: FOLDER}'
+# The folder holds SICK's files from SemEval 2014. Without it, that task is skipped.
+name: contextual
+
+encoder: {layer: 9}
+tuning:
+  kernel: {layer: [6, 9, 12]}
+  select: true
+
+combinations:
+  ppmi_sum: [tuned_tfidf, tuned_sptk_lct, tuned_csptk_sum_clct]
+  treeless_sum: [tuned_tfidf, tuned_pooled]
+  contextual_sum:
+    [tuned_tfidf, tuned_pooled, tuned_csptk_sum_clct, tuned_ctx_sptk_lct, tuned_ctx_csptk_sum_clct]
+  tfidf_svr: [bow, tuned_tfidf]
+  ppmi_treeless_svr: [bow, tuned_tfidf, weighted_add, align_words, diff_weighted_add]
+  ppmi_svr:
+    [bow, tuned_tfidf, weighted_add, align_words, diff_weighted_add, align_phrases, ptk_grct,
+     tuned_sptk_lct, tuned_csptk_dilation_cgrct, rel_ptk_grct, rel_sptk_lct]
+  treeless_svr: [bow, tuned_tfidf, pooled, ctx_weighted_add, ctx_align_words, diff_pooled]
+  contextual_svr:
+    [bow, tuned_tfidf, pooled, ctx_weighted_add, ctx_align_words, diff_pooled, align_words,
+     ctx_align_phrases, tuned_csptk_dilation_cgrct, tuned_ctx_sptk_lct, rel_ptk_grct, rel_sptk_lct]
+
+folders: {sick: null}
+
+tasks:
+  uiuc:
+    models:
+      [lin_bow, ptk_lct, ptk_grct, sptk_lct, sptk_grct, csptk_sum_clct, csptk_sum_cgrct,
+       csptk_product_clct, csptk_product_cgrct, csptk_dilation_clct, csptk_dilation_cgrct,
+       tuned_tfidf, tuned_pooled, treeless_sum, tuned_sptk_lct, tuned_csptk_sum_clct, ppmi_sum,
+       ctx_sptk_lct, tuned_ctx_sptk_lct, tuned_ctx_csptk_sum_clct, contextual_sum]
+    curves: [tuned_tfidf, tuned_pooled, csptk_sum_clct, ctx_sptk_lct]
+  uiuc_fine:
+    format: uiuc
+    train: nltk_data://uiuc_train.label
+    test: nltk_data://uiuc_test.label
+    columns: {label: fine}
+    models:
+      [csptk_sum_clct, tuned_tfidf, tuned_pooled, treeless_sum, ppmi_sum, tuned_ctx_sptk_lct,
+       contextual_sum]
+  msrvid:
+    models:
+      [ptk_lct, ptk_grct, sptk_lct, sptk_grct, csptk_sum_clct, csptk_sum_cgrct, csptk_product_clct,
+       csptk_product_cgrct, csptk_dilation_clct, csptk_dilation_cgrct, svr_bow, svr_bow+ptk_lct,
+       svr_bow+ptk_grct, svr_bow+ptk_lct+sptk_lct, svr_bow+ptk_grct+sptk_lct,
+       svr_bow+ptk_lct+csptk_dilation_clct, svr_bow+ptk_grct+csptk_dilation_cgrct,
+       tuned_tfidf, pooled, tuned_csptk_dilation_cgrct, tuned_ctx_sptk_lct,
+       tfidf_svr, ppmi_treeless_svr, ppmi_svr, treeless_svr, contextual_svr]
+    curves: &curves [tfidf_svr, ppmi_svr, treeless_svr, contextual_svr]
+  sick:
+    train: sick://SICK_train.txt
+    test: sick://SICK_test_annotated.txt
+    columns: {score: relatedness_score}
+    models:
+      [tuned_tfidf, pooled, tuned_csptk_dilation_cgrct, tuned_ctx_sptk_lct,
+       tfidf_svr, ppmi_treeless_svr, ppmi_svr, treeless_svr, contextual_svr]
+    curves: *curves

@@ -1,0 +1,67 @@
+"""Searching many settings, one at a time, and judging each on training rows alone."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from treekernels.learning.classification import problems
+from treekernels.learning.scores import pearson
+from treekernels.learning.smo import svm_path
+
+log = logging.getLogger(__name__)
+
+ROUNDS = 2
+JUDGING_C = 10.0
+SOFTNESS = 0.2  # of the step from right to wrong, in the SVM's margins
+
+Settings = dict[str, Any]
+
+
+def climb(start: Settings, grid: Mapping[str, Sequence], loss: Callable[[Any], float]) -> Settings:
+    """Move each setting along its sorted values for as long as the loss falls."""
+
+    @cache
+    def of(values: tuple[Any, ...]) -> float:
+        settings = dict(zip(start, values, strict=True))
+        log.info("%s: %.5f", settings, found := loss(settings))
+        return found if np.isfinite(found) else np.inf
+
+    best = dict(start)
+    for name in list(grid) * ROUNDS:
+        line = sorted({*grid[name], start[name]}, key=lambda v: -np.inf if v is None else v)
+        at = line.index(best[name])
+        for onward in (line[at + 1 :], line[:at][::-1]):
+            for value in onward:
+                if of(tuple((best | {name: value}).values())) >= of(tuple(best.values())):
+                    break
+                best[name] = value
+            if best[name] != line[at]:
+                break
+    return best
+
+
+def soft_errors(gram: np.ndarray, labels: np.ndarray, fold: np.ndarray) -> float:
+    """The SVM's share of held-out errors, where a near miss counts in part.
+
+    Counting whole errors would make the search follow a few rows' luck.
+    """
+    classes, own = np.unique(labels, return_inverse=True)
+    if len(classes) < 2:
+        return 0.0
+    rows = np.arange(len(labels))
+    [fits] = svm_path(gram, problems(labels, fold)[:, : -len(classes)], [JUDGING_C])
+    decisions = fits.decisions.reshape(len(labels), -1, len(classes))[rows, fold]
+    right, decisions[rows, own] = decisions[rows, own], -np.inf
+    return float(expit((decisions.max(axis=1) - right) / SOFTNESS).mean())
+
+
+def unexplained(values: np.ndarray, gold: np.ndarray) -> float:
+    """1 - r between pairs' values and their scores, or else their classes' mean values."""
+    if gold.dtype.kind != "f":
+        own = np.unique(gold, return_inverse=True)[1]
+        gold = (np.bincount(own, values) / np.bincount(own))[own]
+    return 1 - float(pearson(values, gold))

@@ -1,0 +1,117 @@
+"""Encoders, tuning, combinations and selection, through the workflow."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from samples import NEW_PAIRS, PAIRS, SCORES
+from workflows import SAMPLE, copy_of, snakemake, table
+
+from treekernels import SPTK, Encoder, TreeMaker, cli, load_model
+from treekernels.learning import models
+
+QUESTIONS = SAMPLE["tasks"]["questions"]
+OVERRIDES = {
+    "encoder": {"model": "encoder", "layer": 1, "shards": 1},
+    "tuning": {"kernel": {"layer": [1, 2]}, "select": True},
+    "combinations": {
+        "sum": ["lin_bow", "tuned_tfidf", "pooled"],
+        "pair_sum": ["tuned_ctx_sptk_lct", "rel_ptk_grct"],
+    },
+    "curves": {"sizes": [12, 20, 500], "seeds": 2},
+    "tasks": {
+        "questions": {"models": ["lin_bow", "sum"], "curves": ["sum"]},
+        "captions": {"models": ["tuned_ctx_sptk_lct", "pair_sum"]},
+    },
+}
+
+
+@pytest.fixture(scope="module")
+def folder(first_run, tiny_encoder, tmp_path_factory):
+    folder = copy_of(first_run[0], tmp_path_factory.mktemp("selection"))
+    shutil.copytree(tiny_encoder, folder / "encoder")
+    result = snakemake(folder, overrides=OVERRIDES)
+    assert result.returncode == 0, result.stdout
+    return folder
+
+
+def test_the_selected_model_is_the_best_on_training_rows(folder):
+    for task in ("captions", "questions"):
+        results = folder / "results/sample" / task
+        scores = table(results / "scores.tsv").set_index("model")
+        best = scores.validated.idxmax()
+        assert scores.stands_for["selected"] == best and scores.p_selected[best] == 1
+        own, other = (results / f"predictions/{name}.tsv" for name in ("selected", best))
+        assert own.read_text() == other.read_text()
+        assert ("selected_ppmi" in scores.index) == (task == "questions")
+    assert scores.stands_for["selected_ppmi"] == "lin_bow"
+    assert "selected_ppmi is lin_bow" in (results / "../tables.txt").read_text()
+    assert len(table(results / "comparisons.tsv")) == 4 * 3
+
+
+def test_the_curves(folder):
+    curves = table(folder / "results/sample/questions/curves.tsv")
+    assert sorted(zip(curves["size"], curves.seed, strict=True)) == [
+        (12, 0),
+        (12, 1),
+        (20, 0),
+        (20, 1),
+    ]
+    assert curves.value.between(30, 100).all()
+    assert "Learning curves" in (folder / "results/sample/report.html").read_text()
+
+
+def test_the_tuned_kernel_is_the_librarys_and_beats_its_start(folder, small_parser):
+    results = folder / "results/sample/captions"
+    record = models.load_model(results / "models/tuned_ctx_sptk_lct")[1]
+    train, test = (
+        TreeMaker("lct", parser=small_parser).transform(np.ravel(each).tolist())
+        for each in (PAIRS, NEW_PAIRS)
+    )
+
+    def values(trees, layer, **options):
+        kernel = SPTK(Encoder(folder / "encoder", layer).centred(train), **options)
+        return kernel.paired(trees[0::2], trees[1::2])
+
+    found = table(results / "predictions/tuned_ctx_sptk_lct.tsv").predicted
+    np.testing.assert_allclose(
+        found, values(test, **record["tuned"]["tuned_ctx_sptk_lct"]), atol=1e-3
+    )
+    assert record["validated"] > np.corrcoef(values(train, 1), SCORES)[0, 1]
+
+
+def test_other_test_rows_change_no_choice(folder, tmp_path):
+    def choices(root):
+        header = json.loads(
+            (root / "results/sample/captions/models/pair_sum/header.json").read_text()
+        )
+        return [header["info"][key] for key in ("chosen", "tuned", "validated")]
+
+    (copy_of(folder, tmp_path) / "tests/sample/captions_test.tsv").write_text("0\tOdd words\tA b\n")
+    target = "results/sample/captions/models/pair_sum"
+    assert snakemake(tmp_path, target, overrides=OVERRIDES).returncode == 0
+    chosen, tuned, validated = choices(folder)
+    assert choices(tmp_path) == [chosen, tuned, pytest.approx(validated, abs=1e-3)]
+
+
+def test_train_takes_an_encoder(folder, small_parser, monkeypatch):
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.chdir(folder)
+    command = [
+        "train",
+        QUESTIONS["train"],
+        "--out",
+        "model",
+        "--encoder",
+        "encoder",
+        "--layer",
+        "1",
+    ]
+    command += ["--parser-folder", str(small_parser.folder)]
+    assert CliRunner().invoke(cli.main, command, catch_exceptions=False).exit_code == 0
+    monkeypatch.chdir("tests")
+    model = load_model("../model")
+    assert model.kernel.space == Encoder("encoder", 1)
+    assert model.predict(["Who wrote the book?"]) == ["HUM"]

@@ -1,0 +1,93 @@
+"""The search, class weights, weighted sums of kernels, and the paired tests."""
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC, SVR, LinearSVC
+
+from treekernels.learning.blend import train_blend
+from treekernels.learning.classification import train_classifier
+from treekernels.learning.parts import Parts
+from treekernels.learning.scores import paired_tests
+from treekernels.learning.tuning import climb
+
+DRAW = np.random.default_rng(0)
+X, NOISE = DRAW.normal(size=(2, 200, 4))
+ROWS, KEYS = np.arange(150), list(map(str, range(150)))
+TUNING = {"rows": 120, "weight": [0, 0.1, 1, 3], "gamma": [0.1, 1]}
+SEARCH = {"tuning": TUNING, "folds": 3, "seed": 0, "C": [1, 10]}
+
+
+def test_the_search_finds_settings_that_depend_on_each_other():
+    asked = []
+
+    def loss(settings):
+        asked.append(tuple(settings.values()))
+        x, y, flag = settings.values()
+        return np.nan if x == 0 else (y - 1) ** 2 + (x - y) ** 2 / 10 - flag
+
+    grid = {"x": range(8), "y": range(8), "flag": [True, False]}
+    assert climb({"x": 4.5, "y": 6, "flag": False}, grid, loss) == {"x": 1, "y": 1, "flag": True}
+    assert len(set(asked)) == len(asked) < 30
+
+
+@pytest.mark.parametrize("vectors", [False, True])
+def test_class_weights_are_scikit_learns(vectors):
+    labels, values = (X[:, 0] + NOISE[:, 0] > 1.5).astype(int), X if vectors else rbf_kernel(X)
+    search = {"C": [1], "folds": 2, "seed": 0, "vectors": vectors, "class_weight": [1]}
+    model, record = train_classifier(values, labels, range(200), **search)
+    peer = LinearSVC(intercept_scaling=100, tol=1e-8) if vectors else SVC(kernel="precomputed")
+    expected = (
+        peer.set_params(class_weight="balanced").fit(values, labels).decision_function(values)
+    )
+    found = values[:, model.support] @ model.weights[:, 1] + model.intercepts[1]
+    np.testing.assert_allclose(found, expected, atol=0.01)
+    assert record["chosen"] == {"C": 1, "class_weight": 1}
+
+
+def test_a_useless_kernel_loses_its_weight():
+    labels = np.array(["a", "b", "c"])[X[:, :3].argmax(axis=1)]
+    parts = Parts(np.empty((200, 0)), {"noise": rbf_kernel(NOISE), "signal": rbf_kernel(X)})
+    model, record = train_blend(parts, ROWS, labels[ROWS], KEYS, class_weight=[0], **SEARCH)
+    assert record["chosen"]["noise"] <= 0.1 * record["chosen"]["signal"]
+    assert (model.predict(parts, np.arange(150, 200)) == labels[150:]).mean() > 0.85
+
+
+def test_the_svr_is_libsvms_on_the_sum_and_sees_no_other_rows():
+    scores, rows = np.sin(X[:, 0]) + NOISE[:, 1], np.arange(50, 200)
+
+    def trained(features):
+        parts = Parts(features, {"other": rbf_kernel(NOISE)})
+        model, record = train_blend(parts, rows, scores[rows], KEYS, epsilon=[0.1, 0.3], **SEARCH)
+        return model.predict(parts, np.arange(50)), record
+
+    found, record = trained(X)
+    chosen, points = record["chosen"], StandardScaler().fit(X[rows]).transform(X)
+    gram = rbf_kernel(points, gamma=chosen["gamma"] / 4) + chosen["other"] * rbf_kernel(NOISE)
+    svr = SVR(kernel="precomputed", C=chosen["C"], epsilon=chosen["epsilon"])
+    expected = svr.fit(gram[50:, 50:], scores[rows]).predict(gram[:50, 50:])
+    np.testing.assert_allclose(found, expected, atol=5e-3)
+    assert trained(np.vstack([9 * X[:50], X[50:]]))[1] == record
+
+
+def test_mcnemars_test():
+    gold = np.zeros(100, int)
+    predicted = {"a": np.arange(100) < 5, "b": np.arange(100) % 50 > 42, "c": np.arange(100) < 5}
+    tests = {test[:2]: test[2:] for test in paired_tests("accuracy", gold, predicted, 0)}
+    assert tests["a", "b"] == pytest.approx((9, stats.binomtest(5, 19).pvalue))
+    assert tests["b", "a"] == pytest.approx((-9, tests["a", "b"][1]))
+    assert tests["a", "c"] == (0, 1)
+
+
+def test_the_paired_bootstrap_against_scipys():
+    def difference(gold, a, b, axis):
+        return stats.pearsonr(gold, a, axis=axis)[0] - stats.pearsonr(gold, b, axis=axis)[0]
+
+    gold, a = X[:, 0], X[:, 0] + X[:, 1]
+    b = a + 0.3 * X[:, 2]
+    draws = stats.bootstrap((gold, a, b), difference, paired=True, method="percentile", rng=0)
+    share = (draws.bootstrap_distribution < 0).mean()
+    [test, _] = paired_tests("pearson", gold, {"a": a, "b": b}, 0)
+    assert 0.01 < test.p < 0.9 and test.p == pytest.approx(2 * min(share, 1 - share), abs=0.03)
