@@ -40,7 +40,7 @@ def test_the_stored_svm_equals_a_scikit_learn_search(tmp_path, monkeypatch):
         OneVsRestClassifier(SVC(kernel="precomputed", tol=1e-9)),
         {"estimator__C": grid},
         cv=StratifiedGroupKFold(4, shuffle=True, random_state=1),
-    ).fit(gram, labels, groups=TEXTS)
+    ).fit(gram, labels, groups=range(100))
     assert record["chosen"]["C"] == search.best_params_["estimator__C"]
     alone = train_classifier(gram, labels, TEXTS, C=[record["chosen"]["C"]], folds=4, seed=1)[1]
     assert alone["validated"] == pytest.approx(100 * search.best_score_, abs=0.2)
