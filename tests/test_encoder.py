@@ -19,6 +19,7 @@ from treekernels import (
     DistributedTrees,
     Encoder,
     InputError,
+    Nystroem,
     PairRegressor,
     TextClassifier,
     Tree,
@@ -120,6 +121,19 @@ def test_a_published_encoder_tells_senses_apart():
     assert trees[0] == trees[2] and river + 0.1 < money < itself == 1
     vectors = DistributedTrees(kernel).transform(trees)
     np.testing.assert_allclose(vectors @ vectors.T, kernel(trees), atol=1e-4)
+
+
+def test_a_piece_that_spans_two_tokens_counts_for_both():
+    model = Transformer("sentence-transformers/all-MiniLM-L6-v2")
+    early, late = model.encode([("it", "is", "n't"), ("it", "isn", "'", "t")], [-1])
+    np.testing.assert_allclose(early.tokens[0, 1], late.tokens[0, 1], atol=1e-3)  # the piece "isn"
+
+
+def test_nystroem_centres_it(tiny_encoder):
+    trees, encoder = random_trees(8, "lct", WORDS, "x"), Encoder(tiny_encoder)
+    vectors = Nystroem(SPTK(encoder, threshold=0)).fit_transform(trees)
+    expected = SPTK(encoder.centred(trees), threshold=0)(trees)
+    np.testing.assert_allclose(vectors @ vectors.T, expected, atol=1e-4)
 
 
 def test_shards_give_the_encoders_vectors(tiny_encoder, tmp_path, monkeypatch):

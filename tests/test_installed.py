@@ -92,11 +92,11 @@ def test_the_tutorial(installed, small_space, small_parser, cache, server, tmp_p
 def test_every_import_is_a_declared_dependency():
     """The borrowed environment would hide a missing one."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    needed = {canonicalize_name(Requirement(each).name) for each in project["dependencies"]}
+    extras = {"stanza_parser.py": "stanza", "transformer.py": "contextual"}
     distributions = packages_distributions()
     for path in (ROOT / "src/treekernels").rglob("*.py"):
-        if path.name == "stanza_parser.py":  # the extra's
-            continue
+        extra = project["optional-dependencies"].get(extras.get(path.name), [])
+        needed = {canonicalize_name(Requirement(x).name) for x in project["dependencies"] + extra}
         for node in ast.walk(ast.parse(path.read_text())):
             names = [node.module] if isinstance(node, ast.ImportFrom) else []
             names += [alias.name for alias in node.names] if isinstance(node, ast.Import) else []

@@ -24,10 +24,15 @@ def clause(subject, verb, form="grct"):
 
 def test_tfidf_learns_from_the_training_texts_alone():
     vectors = tfidf(["a b", "a c", "b a", "z z b"], 2, words=2, characters=0).toarray()
-    rare = log(3 / 2) + 1
-    assert vectors.shape == (4, 5)
+    rare, new = log(3 / 2) + 1, log(3) + 1
+    np.testing.assert_allclose(
+        vectors[:2, vectors[:2].any(axis=0)],
+        tfidf(["a b", "a c"], 2, words=2, characters=0).toarray(),
+    )
     assert vectors[0] @ vectors[1] == pytest.approx(1 / (1 + 2 * rare**2))
-    assert vectors[0] @ vectors[2] == pytest.approx(((1 + rare**2) / (1 + 2 * rare**2)) ** 0.5)
+    assert vectors[0] @ vectors[2] == pytest.approx(
+        (1 + rare**2) / ((1 + 2 * rare**2) * (1 + rare**2 + new**2)) ** 0.5
+    )
     spelt = tfidf(["walked", "walking"], 2, words=1, characters=3).toarray()
     assert 0.1 < spelt[0] @ spelt[1] < 0.5
 

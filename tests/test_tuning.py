@@ -33,6 +33,11 @@ def test_the_search_finds_settings_that_depend_on_each_other():
     assert len(set(asked)) == len(asked) < 30
 
 
+def test_the_last_layer_is_next_to_the_highest():
+    losses = {6: 3, 9: 1, -1: 2}
+    assert climb({"layer": -1}, {"layer": [6, 9]}, lambda s: losses[s["layer"]]) == {"layer": 9}
+
+
 @pytest.mark.parametrize("vectors", [False, True])
 def test_class_weights_are_scikit_learns(vectors):
     labels, values = (X[:, 0] + NOISE[:, 0] > 1.5).astype(int), X if vectors else rbf_kernel(X)

@@ -100,6 +100,8 @@ class KernelChoice(NamedTuple):
             if self.space:
                 raise InputError("give --space or --encoder, not both")
             options["encoder"] = Encoder(self.encoder, self.layer)
+        elif self.layer != -1:
+            raise InputError("--layer needs --encoder")
         options |= {"matrices": self.matrices, "threads": self.jobs or -1}
         return named_kernels(names, parser.language, **options)
 

@@ -12,6 +12,7 @@ from treekernels.data.landmarks import choose_landmarks
 from treekernels.errors import InputError
 from treekernels.estimators.parameters import Estimator
 from treekernels.kernels.algebra import Kernel, require_kernel, tree_list
+from treekernels.kernels.centring import centred
 from treekernels.learning.projection import projection
 from treekernels.trees.tree import Tree
 
@@ -50,8 +51,9 @@ class Nystroem(TransformerMixin, Estimator):
         rows = choose_landmarks(len(trees), self.n_components, self.random_state)
         self.component_indices_ = np.array(rows)
         self.components_ = [trees[row] for row in rows]
-        self._compare = self.kernel.against(self.components_)
-        self._projection = projection(self.kernel(self.components_))
+        kernel = centred(self.kernel, trees)
+        self._compare = kernel.against(self.components_)
+        self._projection = projection(kernel(self.components_))
         return self
 
     def transform(self, X: Iterable[Tree]) -> np.ndarray:

@@ -32,7 +32,7 @@ def climb(start: Settings, grid: Mapping[str, Sequence], loss: Callable[[Any], f
 
     best = dict(start)
     for name in list(grid) * ROUNDS:
-        line = sorted({*grid[name], start[name]}, key=lambda v: -np.inf if v is None else v)
+        line = sorted({*grid[name], start[name]}, key=_place)
         at = line.index(best[name])
         for onward in (line[at + 1 :], line[:at][::-1]):
             for value in onward:
@@ -42,6 +42,11 @@ def climb(start: Settings, grid: Mapping[str, Sequence], loss: Callable[[Any], f
             if best[name] != line[at]:
                 break
     return best
+
+
+def _place(value: float | None) -> tuple[bool, float]:
+    """Negative values come last, since a negative layer counts from the encoder's end."""
+    return (False, -np.inf) if value is None else (value < 0, value)
 
 
 def soft_errors(gram: np.ndarray, labels: np.ndarray, fold: np.ndarray) -> float:

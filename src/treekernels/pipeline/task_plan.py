@@ -103,7 +103,8 @@ class TaskPlan:
         if not self.task.shape.scored:
             tuned = name in self._config["combinations"] or name.startswith("tuned_")
             search["class_weight"] = tuning["class_weight"] if tuned else [0]
-        search["tuning"] = {key: tuning[key] for key in ("rows", "weight", "gamma")}
+        used = ["rows", "weight", "gamma"] if self.task.shape.pairs else ["rows", "weight"]
+        search["tuning"] = {key: tuning[key] for key in used}
         kinds = {kernel: values.kind for kernel, values in self._values[name].items()}
         return {"search": search | {"seed": self._config["seed"]}, "kinds": kinds}
 

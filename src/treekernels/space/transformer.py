@@ -56,7 +56,7 @@ class Transformer:
     def encode(self, sentences: Sequence[Context], layers: Sequence[int]) -> list[Encoded]:
         """A long sentence goes through windows that overlap by half, and a piece gets the mean."""
         self._check_layers(layers)
-        texts, starts = zip(*map(_joined, sentences), strict=True)
+        texts, spans = zip(*map(_joined, sentences), strict=True)
         windows = self._tokenizer(
             list(texts),
             truncation=True,
@@ -72,8 +72,8 @@ class Transformer:
         for window, states in self._states(windows["input_ids"], [*layers, -1]):
             index = windows["overflow_to_sample_mapping"][window]
             begins, ends = np.array(windows["offset_mapping"][window]).reshape(-1, 2).T
-            owner = np.searchsorted(starts[index], ends - 1, "right") - 1
-            belongs = (owner == np.arange(len(starts[index]))[:, None]) & (ends > begins)
+            first, last = np.array(spans[index]).reshape(-1, 2, 1).swapaxes(0, 1)
+            belongs = (begins < last) & (ends > first)  # "isn" counts for "is" and for "n't"
             sums[index] += belongs.astype(np.float32) @ states[:-1]
             pieces[index] += belongs.sum(axis=1)
             pooled[index] += states[-1].sum(axis=0)
@@ -99,14 +99,14 @@ class Transformer:
                 yield from zip(batch, states, strict=True)
 
 
-def _joined(tokens: Context) -> tuple[str, list[int]]:
-    """The text much as it was written, and where each token starts."""
-    text, starts = "", []
+def _joined(tokens: Context) -> tuple[str, list[tuple[int, int]]]:
+    """The text much as it was written, and where each token starts and ends."""
+    text, spans = "", []
     for token in tokens:
         text += " " if text and not _JOINS_THE_LAST.fullmatch(token) else ""
-        starts.append(len(text))
+        spans.append((len(text), len(text) + len(token)))
         text += token
-    return text, starts
+    return text, spans
 
 
 @contextmanager

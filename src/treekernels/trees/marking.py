@@ -4,7 +4,7 @@ from treekernels.trees.phrases import Phrase, phrases_of
 from treekernels.trees.tree import Tree
 
 PREFIX = "REL-"
-CONTENT_TAGS = ("N", "V", "J", "R", "CD", "AD", "PROPN")  # how they start, in Penn's and UD's
+CONTENT_TAGS = ("N", "V", "J", "R", "CD", "ADJ", "ADV", "PROPN")  # Penn's and UD's prefixes
 
 
 def marked(first: Tree, second: Tree) -> tuple[Tree, Tree]:
