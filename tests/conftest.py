@@ -5,6 +5,7 @@ from threading import Thread
 from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from tiny_encoder import make_encoder
 from workflows import ROOT, SAMPLE, snakemake, with_sample
@@ -36,10 +37,15 @@ def public_data():
 @pytest.fixture(scope="session")
 def first_run(tmp_path_factory):
     """The folder and the output of a clean run of the sample. Tests change only copies of it."""
-    folder = with_sample(tmp_path_factory.mktemp("a workflow"))
-    result = snakemake(folder)
-    assert result.returncode == 0, result.stdout
-    return folder, result.stdout
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    folder, output = shared / "a workflow", shared / "its output"
+    with FileLock(shared / "first run.lock"):
+        if not folder.exists():
+            result = snakemake(with_sample(folder))
+            assert result.returncode == 0, result.stdout
+            output.write_text(result.stdout)
+    return folder, output.read_text()
 
 
 @pytest.fixture(scope="session")

@@ -13,9 +13,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from workflows import ROOT, assert_same_results, table, with_sample
+from workflows import ROOT, SHORT, assert_same_results, table, with_sample
 
 from treekernels.naming import digest
 from treekernels.packaged import default_config
@@ -57,7 +58,8 @@ def shell(script, folder, installed, **variables):
 def test_the_wheel_runs_the_sample(installed, first_run, tmp_path):
     where = shell("python -c 'import treekernels; print(treekernels.__file__)'", "/", installed)
     assert where.startswith(str(installed.parent))
-    shell("treekernels run --configfile tests/sample/config.yaml", with_sample(tmp_path), installed)
+    (with_sample(tmp_path) / "short.yaml").write_text(yaml.safe_dump(SHORT))
+    shell("treekernels run --configfile tests/sample/config.yaml short.yaml", tmp_path, installed)
     assert_same_results(tmp_path, first_run[0])
     packaged = "treekernels run -n --configfile config/wikitext.yaml"
     assert "results/wikitext/report.html" in shell(packaged, tmp_path, installed)

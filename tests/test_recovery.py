@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import zipfile
@@ -27,7 +28,12 @@ from treekernels.files import sha256, write_json
 from treekernels.pipeline import lock
 from treekernels.pipeline.plan import FINAL, SHARED
 
-RULES = [rule for rule in SHARED | FINAL if rule not in ("fetch_input", "import_space")]
+UNUSED = {
+    *("fetch_input", "import_space", "sample_corpus", "learn_matrices", "store_matrices"),
+    *("fetch_encoder", "encode_shard", "merge_encodings", "tune_kernel", "compare_texts"),
+    *("compare_models", "trace_curve", "collect_curves"),
+}
+RULES = [rule for rule in SHARED | FINAL if rule not in UNUSED]
 HEAVY = [
     *("read_corpus", "count_shard", "build_space", "parse_dataset", "compute_shard"),
     *("merge_shards", "train_model", "write_report"),
@@ -88,9 +94,17 @@ def test_signals(strikes, first_run, tmp_path):
     survive(with_sample(tmp_path / "run"), strikes, tmp_path, first_run[0])
 
 
-@pytest.mark.parametrize("rules", first_and_exhaustive([["read_corpus", "compute_shard"], RULES]))
-def test_a_full_disk(rules, small_disk, first_run, tmp_path):
-    strikes = dict.fromkeys(rules, "full disk")
+def test_a_full_disk(small_disk, first_run, tmp_path):
+    folder = copy_of(first_run[0], small_disk)
+    for part in ("sample", "stages/shards", "stages/grams"):
+        shutil.rmtree(folder / "results" / part)
+    [output] = survive(folder, {"compute_shard": "full disk"}, tmp_path, first_run[0])
+    assert "No space left on device" in output
+
+
+@pytest.mark.exhaustive
+def test_a_full_disk_in_every_stage(small_disk, first_run, tmp_path):
+    strikes = dict.fromkeys(RULES, "full disk")
     for output in survive(with_sample(small_disk), strikes, tmp_path, first_run[0]):
         assert "No space left on device" in output
 

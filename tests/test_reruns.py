@@ -53,8 +53,8 @@ def planned(folder, **options):
     return rules_planned(result.stdout)
 
 
-def run(folder, **options):
-    result = snakemake(folder, **options)
+def run(folder, *arguments, **options):
+    result = snakemake(folder, *arguments, **options)
     assert result.returncode == 0, result.stdout
     return dict(rules_run(result.stdout))
 
@@ -90,9 +90,10 @@ def test_a_corpus_that_is_edited_and_then_touched(folder):
     corpus = folder / "tests/sample/corpus.txt"
     corpus.write_text(corpus.read_text() * 1000)
     assert corpus.stat().st_size > 1e6  # past which Snakemake itself compares no checksums
-    assert run(folder) == jobs(*CORPUS)
+    assert planned(folder) == jobs(*CORPUS)
+    assert run(folder, "--until", "merge_corpus") == CORPUS[0]
     corpus.touch()
-    assert run(folder) == {}
+    assert run(folder, "--until", "merge_corpus") == {}
 
 
 def test_comments_in_the_library(folder, library):
@@ -142,7 +143,11 @@ def test_an_edited_data_set(folder):
     [
         ("space/tagged_text.py", jobs(*CORPUS)),
         ("space/reduce.py", jobs(*SPACE)),
-        ("trees/collapse.py", jobs(*TREE_KERNELS, build_trees=4)),
+        (
+            "trees/collapse.py",
+            jobs(*TREE_KERNELS, learning(1, 1, 0), build_trees=4, compare_bags=2),
+        ),
+        ("kernels/tiler.py", jobs(*TREE_KERNELS)),
         ("learning/classification.py", jobs(learning(4, 4, 2))),
         ("report/page.html", {"write_report": 1, "all": 1}),
         ("cli/train.py", {}),
@@ -153,6 +158,7 @@ def test_an_edit_to_a_module(folder, library, module, expected):
     assert planned(folder) == expected
 
 
+@pytest.mark.exhaustive
 def test_an_edit_to_the_kernel_reaches_the_predictions(folder, library):
     predictions = folder / "results/sample/captions/predictions/sptk_grct.tsv"
     before = table(predictions).predicted

@@ -108,7 +108,8 @@ def test_a_file_of_vectors_in_place_of_the_corpus(finished):
 
 def test_another_config_shares_stages_and_undoes_nothing(finished):
     folder = finished[0]
-    overrides = {"name": "other", "svm": {"C": [2]}, "tasks": {"captions": None}}
+    tasks = {"captions": None, "questions": {"models": ["ptk_lct"]}}
+    overrides = {"name": "other", "svm": {"C": [2]}, "tasks": tasks}
     result = snakemake(folder, overrides=overrides)
     assert result.returncode == 0, result.stdout
     learning = {"train_model", "store_model", "predict", "score_task", "score_space"}
