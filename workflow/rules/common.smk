@@ -74,6 +74,11 @@ onstart:
     # Jobs beyond the machine's cores would only add up their memory.
     if workflow.local_exec:
         workflow.register_resource("_cores", usable_threads(workflow.cores))
+        # Under a rate limit, Snakemake adds a lasting timer with each job, until they take a core.
+        # Our jobs never start as fast as its default allows.
+        rate = workflow.scheduling_settings.max_jobs_per_timespan
+        if rate and rate.max_jobs / rate.timespan >= 100:
+            workflow.scheduler.job_rate_limiter = None
 
 
 onsuccess:
