@@ -96,7 +96,7 @@ def test_signals(strikes, first_run, tmp_path):
 
 def test_a_full_disk(small_disk, first_run, tmp_path):
     folder = copy_of(first_run[0], small_disk)
-    for part in ("sample", "stages/shards", "stages/grams"):
+    for part in ("sample", "stages/grams"):
         shutil.rmtree(folder / "results" / part)
     [output] = survive(folder, {"compute_shard": "full disk"}, tmp_path, first_run[0])
     assert "No space left on device" in output
