@@ -24,7 +24,11 @@ def draw_speeds(axes):
     speeds = table("Beside the peers")[::-1]
     axes.hlines(speeds.index, speeds["Peer's"], speeds["Pairs a second"], color="0.8", zorder=0)
     axes.plot(speeds["Pairs a second"], speeds.index, "o", label="treekernels")
-    for peer, mark, rows in (("KeLP", "s", speeds[:-3]), ("SVM-Light-TK", "^", speeds[-3:])):
+    smoothed = speeds.index.str.contains("SPTK")
+    for peer, mark, rows in (
+        ("KeLP", "s", speeds[smoothed]),
+        ("SVM-Light-TK", "^", speeds[~smoothed]),
+    ):
         axes.plot(rows["Peer's"], rows.index, mark, label=peer)
     for name, row in speeds.iterrows():
         middle = (row["Peer's"] * row["Pairs a second"]) ** 0.5
