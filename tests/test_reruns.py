@@ -143,10 +143,7 @@ def test_an_edited_data_set(folder):
     [
         ("space/tagged_text.py", jobs(*CORPUS)),
         ("space/reduce.py", jobs(*SPACE)),
-        (
-            "trees/collapse.py",
-            jobs(*TREE_KERNELS, learning(1, 1, 0), build_trees=4, compare_bags=2),
-        ),
+        ("trees/collapse.py", jobs(*TREE_KERNELS, build_trees=4)),
         ("kernels/tiler.py", jobs(*TREE_KERNELS)),
         ("learning/classification.py", jobs(learning(4, 4, 2))),
         ("report/page.html", {"write_report": 1, "all": 1}),

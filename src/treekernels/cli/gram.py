@@ -17,7 +17,8 @@ from treekernels.errors import InputError, located
 from treekernels.kernels import export
 from treekernels.kernels.centring import centred
 from treekernels.pipeline.model_names import kernel_names
-from treekernels.trees.sources import check_roots, tree_of
+from treekernels.trees.forms import tree_of
+from treekernels.trees.sources import check_roots
 from treekernels.trees.tree import Tree
 
 if TYPE_CHECKING:

@@ -22,7 +22,7 @@ def similarity(texts: tuple[str, str], kernels: options.KernelChoice, parser: Pa
     Under one kernel, equal texts have 1 and texts with nothing in common 0.
     """
     from treekernels.parsing.settings import sources
-    from treekernels.trees.sources import tree_of
+    from treekernels.trees.forms import tree_of
 
     parses, total = sources(texts, parser), 0.0
     for kernel, form in kernels.each([KERNEL], parser):

@@ -14,8 +14,7 @@ from treekernels.data.table import Layout
 from treekernels.errors import InputError, located
 from treekernels.trees import klp
 from treekernels.trees.draw import draw_all
-from treekernels.trees.forms import FORMS
-from treekernels.trees.sources import tree_of
+from treekernels.trees.forms import FORMS, tree_of
 from treekernels.trees.tree import Tree
 
 if TYPE_CHECKING:

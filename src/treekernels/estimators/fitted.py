@@ -16,9 +16,9 @@ from treekernels.kernels.algebra import Comparison
 from treekernels.kernels.centring import centred
 from treekernels.naming import digest
 from treekernels.parsing.settings import Parser, description, settled, sources
-from treekernels.trees.forms import form_of
+from treekernels.trees.forms import form_of, tree_of
 from treekernels.trees.phrases import words_of
-from treekernels.trees.sources import Source, any_tree, check_roots, tree_of
+from treekernels.trees.sources import Source, any_tree, check_roots
 from treekernels.trees.tree import Tree
 
 _warn_once = cache(logging.getLogger(__name__).warning)

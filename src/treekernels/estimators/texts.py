@@ -23,7 +23,7 @@ from treekernels.learning.models import Classifier
 from treekernels.parsing.settings import Parser, sources
 from treekernels.pipeline.model_names import FOR_FORM, kernel_names
 from treekernels.runtime import batches
-from treekernels.trees.sources import tree_of
+from treekernels.trees.forms import tree_of
 from treekernels.trees.tree import Tree
 
 

@@ -12,7 +12,8 @@ from treekernels.data.datasets import Dataset
 from treekernels.report.plot import plot_curves, plot_scores
 from treekernels.report.tables import TITLES, figure, readable, readable_agreement, readable_errors
 from treekernels.trees.draw import draw
-from treekernels.trees.sources import Source, tree_of
+from treekernels.trees.forms import tree_of
+from treekernels.trees.sources import Source
 
 EXAMPLE_WORDS = 6  # enough to show nesting, and still narrow enough for a page
 

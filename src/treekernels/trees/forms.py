@@ -4,6 +4,7 @@ from treekernels.errors import InputError
 from treekernels.trees.collapse import collapse
 from treekernels.trees.labels import NO_WORD, compound_label, word_key
 from treekernels.trees.sentence import ROOT, Sentence, dependents, top_down
+from treekernels.trees.sources import Source
 from treekernels.trees.tree import Tree, leaf
 
 FORMS = ("lct", "grct", "loct", "clct", "cgrct")
@@ -59,3 +60,18 @@ def form_of(tree: Tree) -> str | None:
     if tree.kind == "COMP" and tags:
         return "cgrct" if tags[0].children else "clct"
     return "grct" if tree.kind == "SYNT" and tags else None
+
+
+def tree_of(source: Source, form: str, collapsed: bool) -> Tree:
+    """A given tree is taken as it is: the one called `form`, or an only one of no known form."""
+    if isinstance(source, Tree):
+        return source
+    if not isinstance(source, dict):
+        return build_tree(source, form, collapsed=collapsed)
+    if form in source:
+        return Tree.parse(source[form])
+    if len(source) > 1 or source.keys() & FORMS:
+        raise InputError(
+            f"no tree is called {form!r}; the file has {', '.join(source)}, and --tree takes one"
+        )
+    return Tree.parse(*source.values())

@@ -1,5 +1,5 @@
 from treekernels.parsing.stored import stream_sources
-from treekernels.trees.sources import tree_of
+from treekernels.trees.forms import tree_of
 from treekernels.trees.tree_file import write_trees
 
 

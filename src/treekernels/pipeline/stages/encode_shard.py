@@ -5,7 +5,7 @@ from treekernels.parsing.stored import stream_sources
 from treekernels.space.contexts import contexts_of
 from treekernels.space.encodings import write_shard
 from treekernels.space.transformer import Transformer
-from treekernels.trees.sources import tree_of
+from treekernels.trees.forms import tree_of
 
 
 def run(
