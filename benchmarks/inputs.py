@@ -3,7 +3,7 @@
 import numpy as np
 
 from treekernels import CSPTK, PTK, SPTK, SSTK, WordSpace
-from treekernels.parsing.conllu_file import read_conllu
+from treekernels.trees.conllu_file import read_conllu
 from treekernels.trees.forms import build_tree
 from treekernels.trees.klp import read_klp_trees
 

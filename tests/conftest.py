@@ -11,10 +11,10 @@ from tiny_encoder import make_encoder
 from workflows import ROOT, SAMPLE, snakemake, with_sample
 
 from treekernels import Parser
-from treekernels.data.fetch import cache_folder
-from treekernels.naming import digest
 from treekernels.parsing.parsers import open_parser
 from treekernels.space.build import build_space
+from treekernels.utils.digests import digest
+from treekernels.utils.downloads import cache_folder
 
 settings.register_profile(
     "seeded",

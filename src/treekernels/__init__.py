@@ -3,16 +3,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from treekernels.errors import InputError
-from treekernels.kernels.composition import Dilation, Product, Sum, SupportSubspace
-from treekernels.kernels.full_additive import FullAdditive
-from treekernels.kernels.linear_composition import ADD, FADD, RADD, RFADD
+from treekernels.kernels.composition.full_additive import FullAdditive
+from treekernels.kernels.composition.linear_models import ADD, FADD, RADD, RFADD
+from treekernels.kernels.composition.operators import Dilation, Product, Sum, SupportSubspace
 from treekernels.kernels.partial_tree import CSPTK, PTK, SPTK
 from treekernels.kernels.subset_tree import SSTK, STK
 from treekernels.parsing.documents import tree_from
 from treekernels.space.encoder import Encoder
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError
 
 if TYPE_CHECKING:
     from treekernels.defaults import default_space

@@ -7,12 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from treekernels.data.fetch import cache_folder
-from treekernels.errors import InputError
-from treekernels.files import scratch_beside
 from treekernels.kernels.algebra import Kernel
-from treekernels.kernels.full_additive import FullAdditive
-from treekernels.naming import digest
+from treekernels.kernels.composition.full_additive import FullAdditive
 from treekernels.packaged import default_config
 from treekernels.pipeline.model_names import (
     KERNELS,
@@ -26,6 +22,10 @@ from treekernels.pipeline.model_names import (
 )
 from treekernels.space.encoder import Encoder
 from treekernels.space.word_space import WordSpace
+from treekernels.utils.digests import digest
+from treekernels.utils.downloads import cache_folder
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import scratch_beside
 
 log = logging.getLogger(__name__)
 
@@ -58,8 +58,8 @@ _opened = cache(WordSpace.load)
 
 def _build(folder: Path, name: str, source: Any, file: str, settings: Mapping[str, Any]) -> None:
     from treekernels.data.inputs import unpack_input
-    from treekernels.runtime import usable_threads
     from treekernels.space.build import build_space
+    from treekernels.utils.threads import usable_threads
 
     log.warning("Building the default word space as %s. This takes minutes, once.", folder)
     with scratch_beside(folder) as scratch:

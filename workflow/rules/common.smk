@@ -1,15 +1,19 @@
 import sys
 import time
 
-from treekernels.errors import InputError
-from treekernels.pipeline import recovery, stamps
-from treekernels.pipeline.config import check, read_yaml, results_name
+from treekernels.utils.errors import InputError
+from treekernels.pipeline import recovery
+from treekernels.pipeline import stamps
+from treekernels.pipeline.config import check
+from treekernels.pipeline.config import read_yaml
+from treekernels.pipeline.config import results_name
 from treekernels.pipeline.demands import demand
 from treekernels.pipeline.forecast import forecast
-from treekernels.pipeline.handover import hand_over, handed_over
+from treekernels.pipeline.handover import hand_over
+from treekernels.pipeline.handover import handed_over
 from treekernels.pipeline.job import errors_since
 from treekernels.pipeline.plan import Plan
-from treekernels.runtime import usable_threads
+from treekernels.utils.threads import usable_threads
 
 STARTED = time.time()
 

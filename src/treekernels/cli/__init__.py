@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from treekernels.cli import explain, gram, predict, run, similarity, space, train, trees
-from treekernels.errors import InputError
+from treekernels.utils.errors import InputError
 
 
 class _Commands(click.Group):

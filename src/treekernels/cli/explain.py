@@ -6,7 +6,7 @@ import click
 from treekernels.cli import options
 from treekernels.cli.output import result_file
 from treekernels.data.cells import checked_tree
-from treekernels.errors import InputError
+from treekernels.utils.errors import InputError
 
 
 @click.command()

@@ -13,13 +13,13 @@ from treekernels.data.cells import spellings
 from treekernels.data.datasets import Row
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
-from treekernels.errors import InputError, located
 from treekernels.kernels import export
 from treekernels.kernels.centring import centred
 from treekernels.pipeline.model_names import kernel_names
 from treekernels.trees.forms import tree_of
 from treekernels.trees.sources import check_roots
 from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError, located
 
 if TYPE_CHECKING:
     from treekernels.parsing.settings import Parser

@@ -11,8 +11,8 @@ import click
 
 from treekernels.data.formats import FORMATS
 from treekernels.data.table import Layout
-from treekernels.errors import InputError
 from treekernels.space.encoder import Encoder
+from treekernels.utils.errors import InputError
 
 if TYPE_CHECKING:
     from treekernels.defaults import Comparing

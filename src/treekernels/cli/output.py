@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from treekernels.errors import InputError
-from treekernels.files import atomic
-from treekernels.store import HEADER
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import atomic
+from treekernels.utils.store import HEADER
 
 
 @contextmanager

@@ -11,8 +11,8 @@ from treekernels.cli import options
 from treekernels.cli.output import result_file
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout, Table
-from treekernels.errors import InputError, located
 from treekernels.trees.draw import printable
+from treekernels.utils.errors import InputError, located
 
 PREDICTED = "predicted"
 
@@ -58,7 +58,7 @@ def _read(data: Path, layout: Layout, trained_on: Mapping[str, str]) -> Data:
 def _with_predictions(table: Table, predicted: Sequence[Any]) -> str:
     import pandas as pd
 
-    from treekernels.tsv import as_tsv
+    from treekernels.utils.tsv import as_tsv
 
     earlier = f"earlier_{PREDICTED}"
     while earlier in table.columns:

@@ -12,8 +12,8 @@ from treekernels.data.datasets import Row
 from treekernels.data.duplicates import check_gold
 from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
-from treekernels.errors import located
 from treekernels.pipeline.model_names import kernel_names
+from treekernels.utils.errors import located
 
 if TYPE_CHECKING:
     from treekernels.parsing.settings import Parser

@@ -11,11 +11,11 @@ from treekernels.cli.output import result_file
 from treekernels.data.datasets import Row
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
-from treekernels.errors import InputError, located
 from treekernels.trees import klp
 from treekernels.trees.draw import draw_all
 from treekernels.trees.forms import FORMS, tree_of
 from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError, located
 
 if TYPE_CHECKING:
     from treekernels.parsing.settings import Parser

@@ -7,9 +7,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from treekernels.errors import InputError
 from treekernels.trees.labels import split_compound
 from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from treekernels.errors import InputError
+from treekernels.utils.errors import InputError
 
 ROLES = ("text", "text_a", "text_b", "label", "score")
 TREES = ("tree", "treea", "treeb", "tree1", "tree2")  # columns that hold brackets

@@ -5,9 +5,9 @@ from typing import Any
 
 from treekernels.data.duplicates import example_key
 from treekernels.data.table import Given
-from treekernels.files import StrPath, read_json, write_json
-from treekernels.store import Format
 from treekernels.trees.sentence import Word
+from treekernels.utils.files import StrPath, read_json, write_json
+from treekernels.utils.store import Format
 
 FORMAT = Format("data set", 1)
 

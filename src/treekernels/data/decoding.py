@@ -4,9 +4,9 @@ import codecs
 import logging
 import re
 
-from treekernels.compression import reading, streams
-from treekernels.errors import InputError
-from treekernels.files import StrPath
+from treekernels.utils.compression import reading, streams
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from treekernels.data.header import Header, find_header, under_header
 from treekernels.data.table import Layout, Record, Table
-from treekernels.errors import InputError
+from treekernels.utils.errors import InputError
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from treekernels.errors import InputError
+from treekernels.utils.errors import InputError
 
 
 def example_key(texts: Iterable[str]) -> str:

@@ -7,14 +7,14 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from treekernels.compression import reading
 from treekernels.data import delimited, line_formats, rated_phrases, tree_formats
 from treekernels.data.decoding import decode_lines, read_bytes
 from treekernels.data.header import SEARCHED
 from treekernels.data.table import Layout, Table
 from treekernels.data.workbook import is_workbook, read_workbook
-from treekernels.errors import InputError
-from treekernels.files import StrPath
+from treekernels.utils.compression import reading
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from treekernels.data.columns import roles_named
 from treekernels.data.table import Record, Table
-from treekernels.errors import InputError
+from treekernels.utils.errors import InputError
 
 log = logging.getLogger(__name__)
 

@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from treekernels.data import archives, msrvid, nltk_data
-from treekernels.data.fetch import fetch
-from treekernels.errors import located
-from treekernels.files import StrPath, atomic
+from treekernels.data import msrvid, nltk_data
+from treekernels.utils import archives
+from treekernels.utils.downloads import fetch
+from treekernels.utils.errors import located
+from treekernels.utils.files import StrPath, atomic
 
 
 def unpack_input(

@@ -8,7 +8,7 @@ from typing import Any
 
 from treekernels.data.header import under_header
 from treekernels.data.table import Layout, NotText, Record, Table
-from treekernels.errors import InputError, located
+from treekernels.utils.errors import InputError, located
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ import logging
 import re
 from pathlib import Path
 
-from treekernels.data.archives import members
-from treekernels.errors import InputError
+from treekernels.utils.archives import members
+from treekernels.utils.errors import InputError
 
 log = logging.getLogger(__name__)
 

@@ -5,10 +5,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from treekernels.data.archives import Span, members, members_in
-from treekernels.errors import InputError
-from treekernels.files import sha256
-from treekernels.naming import digest
+from treekernels.utils.archives import Span, members, members_in
+from treekernels.utils.digests import digest, sha256
+from treekernels.utils.errors import InputError
 
 _QUESTIONS = re.compile(r"(?:^|/)corpora/qc/(train|test)\.txt$")
 _SENTENCE_END = re.compile(r"(?<=[a-z0-9][.!?])[\"']?\s+(?=[\"']?[A-Z])")

@@ -7,8 +7,8 @@ from statistics import fmean
 from treekernels.data.cells import parse_score
 from treekernels.data.line_formats import numbered
 from treekernels.data.table import Given, Layout, Record, Table
-from treekernels.errors import InputError, located
 from treekernels.trees.sentence import ROOT, Word
+from treekernels.utils.errors import InputError, located
 
 log = logging.getLogger(__name__)
 

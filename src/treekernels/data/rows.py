@@ -10,9 +10,9 @@ from treekernels.data.columns import TREES, Roles, find_roles, plain
 from treekernels.data.datasets import Dataset, Row
 from treekernels.data.formats import read_table
 from treekernels.data.table import Given, Layout, NotText, Record, Table
-from treekernels.errors import InputError, located
-from treekernels.files import StrPath
 from treekernels.trees.phrases import words_of
+from treekernels.utils.errors import InputError, located
+from treekernels.utils.files import StrPath
 
 
 class Shape(NamedTuple):

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from treekernels.data.line_formats import numbered
 from treekernels.data.table import Given, Layout, Record, Table
-from treekernels.errors import InputError, located
-from treekernels.parsing.conllu_file import commented_sentences
 from treekernels.trees import brackets, klp
+from treekernels.trees.conllu_file import commented_sentences
+from treekernels.utils.errors import InputError, located
 
 log = logging.getLogger(__name__)
 

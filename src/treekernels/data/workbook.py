@@ -9,8 +9,8 @@ from typing import Any
 
 from treekernels.data.header import find_header, under_header
 from treekernels.data.table import Layout, NotText, Record, Table
-from treekernels.errors import InputError
-from treekernels.files import StrPath
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath
 
 log = logging.getLogger(__name__)
 

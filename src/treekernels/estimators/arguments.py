@@ -11,11 +11,11 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import column_or_1d
 
 from treekernels.defaults import Comparing
-from treekernels.errors import InputError
 from treekernels.kernels.algebra import require_kernel
 from treekernels.kernels.partial_tree import CSPTK
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError
 
 log = logging.getLogger(__name__)
 

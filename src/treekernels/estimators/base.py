@@ -7,8 +7,8 @@ from sklearn.utils.validation import check_is_fitted
 from treekernels.estimators.arguments import whole_number
 from treekernels.estimators.fitted import Fitted
 from treekernels.estimators.parameters import Estimator
-from treekernels.files import StrPath
 from treekernels.parsing.settings import Parser
+from treekernels.utils.files import StrPath
 
 PARSER = Parser()
 

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import TransformerMixin
 
 from treekernels.estimators.parameters import Estimator
-from treekernels.kernels.distributed import Distributed
+from treekernels.kernels.distributed.kernel import Distributed
 from treekernels.kernels.partial_tree import PTK
 from treekernels.kernels.subset_tree import SSTK
 from treekernels.trees.tree import Tree

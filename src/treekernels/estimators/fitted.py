@@ -11,15 +11,15 @@ import numpy as np
 from treekernels.data.cells import tidy
 from treekernels.data.duplicates import example_key
 from treekernels.defaults import Comparing
-from treekernels.errors import InputError
 from treekernels.kernels.algebra import Comparison
 from treekernels.kernels.centring import centred
-from treekernels.naming import digest
 from treekernels.parsing.settings import Parser, description, settled, sources
 from treekernels.trees.forms import form_of, tree_of
 from treekernels.trees.phrases import words_of
 from treekernels.trees.sources import Source, any_tree, check_roots
 from treekernels.trees.tree import Tree
+from treekernels.utils.digests import digest
+from treekernels.utils.errors import InputError
 
 _warn_once = cache(logging.getLogger(__name__).warning)
 

@@ -9,12 +9,12 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from treekernels.data.landmarks import choose_landmarks
-from treekernels.errors import InputError
 from treekernels.estimators.parameters import Estimator
 from treekernels.kernels.algebra import Kernel, require_kernel, tree_list
 from treekernels.kernels.centring import centred
 from treekernels.learning.projection import projection
 from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError
 
 BATCH = 4096  # trees whose kernel values are held at once
 

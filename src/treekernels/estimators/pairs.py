@@ -7,7 +7,6 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin, clone
 
 from treekernels import defaults
-from treekernels.errors import InputError
 from treekernels.estimators import arguments
 from treekernels.estimators.base import PARSER, Classifying, Learner
 from treekernels.estimators.fitted import Fitted, example_keys, text_of
@@ -19,6 +18,7 @@ from treekernels.parsing.settings import Parser
 from treekernels.pipeline.model_names import kernel_names
 from treekernels.trees.sources import Source
 from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError
 
 Kernels = Sequence[Kernel | tuple[Kernel, str]] | None
 Candidates = float | Sequence[float]

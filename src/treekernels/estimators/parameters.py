@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from sklearn.base import BaseEstimator
 
-from treekernels.errors import InputError
+from treekernels.utils.errors import InputError
 
 
 class Estimator(BaseEstimator):

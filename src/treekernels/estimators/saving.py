@@ -9,26 +9,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.errors import InputError
 from treekernels.estimators.base import Learner
 from treekernels.estimators.fitted import Example, Fitted
 from treekernels.estimators.pairs import PairClassifier, PairRegressor
 from treekernels.estimators.texts import TextClassifier
-from treekernels.files import StrPath, read_json
 from treekernels.kernels.algebra import KernelProduct, KernelSum, Scaled
 from treekernels.kernels.centring import encoders_of
-from treekernels.kernels.composition import OPERATORS
-from treekernels.kernels.distributed import Distributed
-from treekernels.kernels.full_additive import FullAdditive
+from treekernels.kernels.composition.full_additive import FullAdditive
+from treekernels.kernels.composition.operators import OPERATORS
+from treekernels.kernels.distributed.kernel import Distributed
 from treekernels.learning import models
 from treekernels.parsing.settings import Parser, description
 from treekernels.pipeline.model_names import KERNELS
 from treekernels.space.contexts import contexts_of
 from treekernels.space.encoder import Encoder
 from treekernels.space.word_space import WordSpace
-from treekernels.store import HEADER, Format
 from treekernels.trees.tree import Tree
 from treekernels.trees.tree_file import record_of, tree_in
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath, read_json
+from treekernels.utils.store import HEADER, Format
 
 FORMAT = Format("estimator", 1)
 

@@ -9,7 +9,6 @@ from sklearn.base import ClassifierMixin, TransformerMixin
 
 from treekernels import defaults
 from treekernels.data.landmarks import choose_landmarks
-from treekernels.errors import InputError
 from treekernels.estimators import arguments
 from treekernels.estimators.base import PARSER, Classifying
 from treekernels.estimators.explanation import Explanation, explain
@@ -17,14 +16,15 @@ from treekernels.estimators.fitted import Example, Fitted, example_keys, text_of
 from treekernels.estimators.parameters import Estimator
 from treekernels.kernels.algebra import Kernel
 from treekernels.kernels.bag_of_words import bag_vectors, bands
-from treekernels.kernels.matrices import stacked
+from treekernels.kernels.engine.matrices import stacked
 from treekernels.learning.classification import train_classifier
 from treekernels.learning.models import Classifier
 from treekernels.parsing.settings import Parser, sources
 from treekernels.pipeline.model_names import FOR_FORM, kernel_names
-from treekernels.runtime import batches
 from treekernels.trees.forms import tree_of
 from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError
+from treekernels.utils.threads import batches
 
 
 class TreeMaker(TransformerMixin, Estimator):

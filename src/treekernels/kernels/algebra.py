@@ -12,8 +12,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from treekernels.errors import InputError
 from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError
 
 Comparison = Callable[[Iterable[Tree]], np.ndarray]
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.lib.format import write_array_header_1_0
 
 from treekernels.kernels.algebra import Kernel
-from treekernels.runtime import batches
 from treekernels.trees.tree import Tree
+from treekernels.utils.threads import batches
 
 log = logging.getLogger(__name__)
 

@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from treekernels.errors import InputError
-from treekernels.files import StrPath
-from treekernels.kernels.matrices import Tile
-from treekernels.kernels.tiled import TiledKernel
+from treekernels.kernels.engine.matrices import Tile
+from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.kernels.values import write_matrix
 from treekernels.kernels.vector_kernel import VectorKernel
-from treekernels.runtime import cut, progress
-from treekernels.store import Format, read_slice
 from treekernels.trees.tree_file import count_trees, stream_trees
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath
+from treekernels.utils.progress import progress
+from treekernels.utils.store import Format, read_slice
+from treekernels.utils.threads import cut
 
 SHARD = Format("Gram shard", 3)  # shards are temporary, so no older one is read
 BAND_TREES = 512

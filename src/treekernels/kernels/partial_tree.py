@@ -7,17 +7,17 @@ from functools import partial
 from math import inf
 from typing import TYPE_CHECKING, Any
 
-from treekernels.errors import InputError
-from treekernels.kernels.composition import Composition, Operator, operator_for
-from treekernels.kernels.in_context import InContext
-from treekernels.kernels.similarity import Equality, Smoothing
-from treekernels.kernels.tiled import TiledKernel
+from treekernels.kernels.composition.operators import Composition, Operator, operator_for
+from treekernels.kernels.engine.in_context import InContext
+from treekernels.kernels.engine.similarity import Equality, Smoothing
+from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.space.contexts import Contexts
 from treekernels.space.word_space import WordSpace, require_space
+from treekernels.utils.errors import InputError
 
 if TYPE_CHECKING:  # numba is imported at the first call
-    from treekernels.kernels.engine import Decay
-    from treekernels.kernels.tiler import Tiler
+    from treekernels.kernels.engine.delta import Decay
+    from treekernels.kernels.engine.tiler import Tiler
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,14 +50,15 @@ class PTK(TiledKernel):
         return Equality()
 
     def _tiler(self) -> Tiler:
-        from treekernels.kernels import blocks, engine
-        from treekernels.kernels.tiler import Tiler
+        from treekernels.kernels.engine import blocks
+        from treekernels.kernels.engine import delta as engine
+        from treekernels.kernels.engine.tiler import Tiler
 
         encode = partial(blocks.encode, similarity=self._similarity())
         return Tiler(encode, partial(engine.tile, self._decay()), self.normalize, self.n_jobs)
 
     def _decay(self) -> Decay:
-        from treekernels.kernels.engine import Decay
+        from treekernels.kernels.engine.delta import Decay
 
         threshold = getattr(self, "threshold", 0)
         lam, terminal = float(self.lam), float(self.terminal_factor)

@@ -6,11 +6,11 @@ from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
-from treekernels.errors import InputError
-from treekernels.kernels.tiled import TiledKernel
+from treekernels.kernels.engine.tiled import TiledKernel
+from treekernels.utils.errors import InputError
 
 if TYPE_CHECKING:  # numba is imported at the first call
-    from treekernels.kernels.tiler import Tiler
+    from treekernels.kernels.engine.tiler import Tiler
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ class SSTK(TiledKernel):
             raise InputError(f"include_leaves must be True or False, not {self.include_leaves!r}")
 
     def _tiler(self) -> Tiler:
-        from treekernels.kernels.subset_engine import Weights, encode, tile
-        from treekernels.kernels.tiler import Tiler
+        from treekernels.kernels.engine.subset_delta import Weights, encode, tile
+        from treekernels.kernels.engine.tiler import Tiler
 
         lam = float(self.lam)
         weights = Weights(lam, float(self._STOPS_ANYWHERE), lam if self.include_leaves else 0.0)

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from treekernels.files import StrPath
-from treekernels.store import Format
+from treekernels.utils.files import StrPath
+from treekernels.utils.store import Format
 
 FORMAT = Format("kernel values", 1)
 

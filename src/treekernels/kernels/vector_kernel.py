@@ -8,10 +8,10 @@ from functools import partial
 
 import numpy as np
 
-from treekernels.errors import InputError
 from treekernels.kernels.algebra import Comparison, Kernel, paired_lists, tree_list
-from treekernels.runtime import batches
 from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError
+from treekernels.utils.threads import batches
 
 
 class VectorKernel(Kernel):

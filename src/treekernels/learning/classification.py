@@ -13,7 +13,7 @@ from treekernels.learning.models import Classifier, FeatureClassifier, Regressor
 from treekernels.learning.projection import projection
 from treekernels.learning.search import Trial, choose, class_folds
 from treekernels.learning.smo import svm_path
-from treekernels.runtime import progress
+from treekernels.utils.progress import progress
 
 
 def train_classifier(

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from treekernels.errors import InputError
-from treekernels.files import StrPath
 from treekernels.learning.parts import Parts
-from treekernels.store import Format
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath
+from treekernels.utils.store import Format
 
 FORMAT = Format("model", 1)
 BATCH = 1024  # rows whose kernel values are held at once

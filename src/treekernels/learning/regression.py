@@ -12,14 +12,14 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
 from treekernels.data.landmarks import choose_landmarks
-from treekernels.errors import InputError
 from treekernels.learning.fits import report_capped
 from treekernels.learning.linear import linear_path
 from treekernels.learning.models import Regressor
 from treekernels.learning.projection import projection
 from treekernels.learning.scores import pearson
 from treekernels.learning.search import Trial, choose, plain_folds
-from treekernels.runtime import progress
+from treekernels.utils.errors import InputError
+from treekernels.utils.progress import progress
 
 MAX_ITERATIONS = 2_000_000  # LIBSVM may never end on badly scaled features
 

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import RidgeCV
 
-from treekernels.errors import InputError
-from treekernels.kernels.composition import unit_rows
-from treekernels.kernels.full_additive import FullAdditive
+from treekernels.kernels.composition.full_additive import FullAdditive
 from treekernels.learning.search import plain_folds
+from treekernels.utils.errors import InputError
+from treekernels.utils.vectors import unit_rows
 
 PENALTIES = (0.1, 0.3, 1, 3, 10, 30, 100)  # chosen by leaving one phrase out
 FOLDS = 5  # one of which is held out for the errors

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
-from treekernels.errors import InputError
+from treekernels.utils.errors import InputError
 
 
 class Trial(NamedTuple):

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from treekernels.jit import compiled
 from treekernels.learning.fits import Fits
+from treekernels.utils.jit import compiled
 
 TOLERANCE = 1e-3
 MAX_SWEEPS = 100_000  # a badly scaled matrix may never converge

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treekernels.kernels.composition import unit_rows
 from treekernels.space.contexts import Contexts
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.labels import split_key
 from treekernels.trees.links import links_of
 from treekernels.trees.tree import Tree
+from treekernels.utils.vectors import unit_rows
 
 
 class Words(NamedTuple):

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from treekernels.kernels.algebra import Kernel
-from treekernels.runtime import batches
 from treekernels.trees.marking import marked
 from treekernels.trees.tree import Tree
+from treekernels.utils.threads import batches
 
 BAND = 512  # texts, so an even number
 GAMMA = 0.5

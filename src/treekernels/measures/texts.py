@@ -12,9 +12,9 @@ from scipy import sparse
 
 from treekernels.data.datasets import Dataset
 from treekernels.kernels.bag_of_words import BAND_CELLS
-from treekernels.kernels.full_additive import FullAdditive
-from treekernels.kernels.matrices import into
-from treekernels.kernels.tiled import TiledKernel
+from treekernels.kernels.composition.full_additive import FullAdditive
+from treekernels.kernels.engine.matrices import into
+from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.measures import alignment, between_pairs
 from treekernels.measures.ngrams import tfidf
 from treekernels.pipeline.model_names import KERNELS, Spec, make_kernel, open_space

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from treekernels.files import StrPath, read_json, write_json
-from treekernels.store import Format
+from treekernels.utils.files import StrPath, read_json, write_json
+from treekernels.utils.store import Format
 
 FORMAT = Format("parser choice", 1)
 

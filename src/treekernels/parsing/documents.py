@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from treekernels.errors import InputError
 from treekernels.trees.forms import build_tree
 from treekernels.trees.sentence import Sentence, single_rooted
 from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError
 
 
 def tree_from(document: Any, form: str = "clct", *, collapsed: bool = True) -> Tree:
@@ -25,7 +25,7 @@ def sentence_of(document: Any) -> Sentence | None:
     """None if it is no document. Its library is told by name, which spares importing all three."""
     kinds = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(document).__mro__}
     if ("conllu", "TokenList") in kinds:
-        from treekernels.parsing.conllu_file import conllu_sentence
+        from treekernels.trees.conllu_file import conllu_sentence
 
         return conllu_sentence(document)
     if kinds & {("spacy", "Doc"), ("spacy", "Span")}:

@@ -7,15 +7,15 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
-from treekernels.data.fetch import cache_folder
-from treekernels.errors import InputError
-from treekernels.files import StrPath
-from treekernels.naming import digest
 from treekernels.parsing.choice import read_choice, write_choice
 from treekernels.parsing.spacy_parser import SpacyParser
 from treekernels.parsing.stanza_parser import StanzaParser
-from treekernels.runtime import progress
 from treekernels.trees.sentence import Sentence, Word, single_rooted
+from treekernels.utils.digests import digest
+from treekernels.utils.downloads import cache_folder
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath
+from treekernels.utils.progress import progress
 
 log = logging.getLogger(__name__)
 

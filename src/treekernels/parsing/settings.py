@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from treekernels.data.cells import checked_text
-from treekernels.data.fetch import cache_folder
-from treekernels.errors import InputError, located
-from treekernels.files import StrPath
-from treekernels.naming import digest
 from treekernels.packaged import default_config
 from treekernels.parsing import memory, parsers
 from treekernels.parsing.choice import read_choice
 from treekernels.parsing.documents import sentence_of
-from treekernels.runtime import batches, usable_threads
 from treekernels.trees.sentence import Sentence, Word
 from treekernels.trees.sources import Source
 from treekernels.trees.tree import Tree
+from treekernels.utils.digests import digest
+from treekernels.utils.downloads import cache_folder
+from treekernels.utils.errors import InputError, located
+from treekernels.utils.files import StrPath
+from treekernels.utils.threads import batches, usable_threads
 
 
 @dataclass(frozen=True)

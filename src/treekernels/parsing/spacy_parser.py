@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from treekernels.data.inputs import unpack_input
-from treekernels.errors import InputError
 from treekernels.trees.sentence import ROOT, Word
+from treekernels.utils.errors import InputError
 
 
 class SpacyParser:

@@ -5,9 +5,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from treekernels.errors import InputError
-from treekernels.files import atomic
 from treekernels.trees.sentence import ROOT, Word
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import atomic
 
 PROCESSORS = "tokenize,pos,lemma,depparse"
 

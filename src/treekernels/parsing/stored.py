@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from treekernels.data.datasets import Dataset
-from treekernels.files import StrPath
-from treekernels.parsing.conllu_file import stream_conllu
+from treekernels.trees.conllu_file import stream_conllu
 from treekernels.trees.sources import Source
+from treekernels.utils.files import StrPath
 
 
 def stream_sources(path: StrPath) -> Iterable[Source]:

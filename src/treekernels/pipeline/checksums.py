@@ -7,8 +7,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from treekernels.compression import reading
-from treekernels.files import read_json, sha256, write_json
+from treekernels.utils.compression import reading
+from treekernels.utils.digests import sha256
+from treekernels.utils.files import read_json, write_json
 
 STATE = Path(".snakemake", "treekernels")
 _RECORD = STATE / "checksums.json"

@@ -7,7 +7,7 @@ import ast
 from functools import cache
 from pathlib import Path
 
-from treekernels.naming import digest
+from treekernels.utils.digests import digest
 
 _SOURCES = Path(__file__).parents[2]
 _DOCUMENTED = ast.Module, ast.ClassDef, ast.FunctionDef

@@ -15,9 +15,9 @@ import yaml
 from jsonschema import Draft202012Validator, ValidationError, validators
 from jsonschema.exceptions import best_match
 
-from treekernels.errors import InputError
-from treekernels.files import StrPath
-from treekernels.naming import digest
+from treekernels.utils.digests import digest
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath
 
 Config = Mapping[str, Any]
 

@@ -7,9 +7,9 @@ import os
 import pickle
 from pathlib import Path
 
-from treekernels.files import atomic
 from treekernels.pipeline.checksums import STATE
 from treekernels.pipeline.plan import Plan
+from treekernels.utils.files import atomic
 
 _VARIABLE = "TREEKERNELS_PLAN"
 

@@ -9,11 +9,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from treekernels.errors import InputError
 from treekernels.pipeline.config import Config
 from treekernels.pipeline.references import References
 from treekernels.pipeline.steps import Steps
 from treekernels.space.work import counting_shards, reading_shards
+from treekernels.utils.errors import InputError
 
 
 class Ingredients:

@@ -9,13 +9,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from treekernels.errors import InputError
 from treekernels.pipeline import stamps
 from treekernels.pipeline.checksums import Checksums
 from treekernels.pipeline.code import code_digest
 from treekernels.pipeline.recovery import end_with_snakemake
 from treekernels.pipeline.steps import Step
-from treekernels.runtime import usable_threads
+from treekernels.utils.errors import InputError
+from treekernels.utils.threads import usable_threads
 
 ERROR = "Error: "
 

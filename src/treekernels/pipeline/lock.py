@@ -14,9 +14,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from treekernels.errors import InputError
-from treekernels.files import read_json, write_json
 from treekernels.pipeline.checksums import STATE
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import read_json, write_json
 
 OWNER = STATE / "owner.json"
 PULSE_SECONDS, SILENCE_SECONDS = 10, 120

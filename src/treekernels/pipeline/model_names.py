@@ -6,20 +6,20 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
-from treekernels.errors import InputError
-from treekernels.files import read_json
-from treekernels.kernels.composition import OPERATORS, Operator
-from treekernels.kernels.distributed import Distributed
-from treekernels.kernels.full_additive import FullAdditive
-from treekernels.kernels.linear_composition import ADD, FADD, RADD, RFADD
+from treekernels.kernels.composition.full_additive import FullAdditive
+from treekernels.kernels.composition.linear_models import ADD, FADD, RADD, RFADD
+from treekernels.kernels.composition.operators import OPERATORS, Operator
+from treekernels.kernels.distributed.kernel import Distributed
 from treekernels.kernels.partial_tree import CSPTK, PTK, SPTK
 from treekernels.kernels.subset_tree import SSTK, STK
 from treekernels.space.encodings import Encodings
 from treekernels.space.word_space import WordSpace
-from treekernels.store import Format
 from treekernels.trees.forms import FORMS
 from treekernels.trees.sources import any_tree
 from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import read_json
+from treekernels.utils.store import Format
 
 Spec = Mapping[str, Any]
 

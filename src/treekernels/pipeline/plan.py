@@ -1,6 +1,5 @@
 """From a config to every file that the workflow makes, with what it needs and how it is made."""
 
-from treekernels.errors import InputError, located
 from treekernels.learning.published import PUBLISHED
 from treekernels.pipeline import model_names
 from treekernels.pipeline.config import Config
@@ -10,6 +9,7 @@ from treekernels.pipeline.steps import Steps
 from treekernels.pipeline.task_plan import TaskPlan
 from treekernels.pipeline.tasks import Task
 from treekernels.pipeline.value_plan import Source
+from treekernels.utils.errors import InputError, located
 
 SHARED = {
     "fetch_input": "resources/inputs/{key}",

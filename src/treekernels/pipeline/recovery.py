@@ -12,8 +12,8 @@ from threading import Thread
 
 import psutil
 
-from treekernels.errors import InputError
-from treekernels.files import PARTIAL
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import PARTIAL
 
 SLURM_PREFIX = "treekernels_"  # the profile's slurm-jobname-prefix
 _SNAKEMAKE = "TREEKERNELS_SNAKEMAKE_PID"

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from glob import glob
 from pathlib import Path
 
-from treekernels.errors import InputError
 from treekernels.pipeline.checksums import files_under
 from treekernels.pipeline.config import Config
 from treekernels.pipeline.steps import Steps
+from treekernels.utils.errors import InputError
 
 _DECLARED = re.compile(r"([\w-]+)://(.+)")
 _ENGLISH = ("nltk", "msrvid")  # the recipes of the default inputs

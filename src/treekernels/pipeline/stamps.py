@@ -5,9 +5,9 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from treekernels.naming import digest
 from treekernels.pipeline.checksums import STATE
 from treekernels.pipeline.steps import Step
+from treekernels.utils.digests import digest
 
 
 def record_of(output: str) -> Path:

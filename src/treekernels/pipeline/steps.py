@@ -10,10 +10,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from treekernels.errors import InputError
-from treekernels.naming import digest
 from treekernels.pipeline.checksums import Checksums
 from treekernels.pipeline.code import code_digest
+from treekernels.utils.digests import digest
+from treekernels.utils.errors import InputError
 
 
 class Step(NamedTuple):

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from treekernels.errors import InputError, located
 from treekernels.learning.published import PUBLISHED
 from treekernels.pipeline.config import Config
 from treekernels.pipeline.forecast import Matrices
@@ -11,6 +10,7 @@ from treekernels.pipeline.ingredients import Ingredients
 from treekernels.pipeline.model_names import needs_encoder, split_model
 from treekernels.pipeline.tasks import Task
 from treekernels.pipeline.value_plan import Source, ValuePlan, Values
+from treekernels.utils.errors import InputError, located
 
 Made = dict[str, str]  # a model's folder, and its predictions
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
-from treekernels.errors import InputError
-from treekernels.naming import digest
 from treekernels.pipeline.model_names import kernel_names, split_model
 from treekernels.pipeline.references import References
+from treekernels.utils.digests import digest
+from treekernels.utils.errors import InputError
 
 _GIVEN = {"conllu": "parses", "phrases": "parses", "penn": "trees", "klp": "trees"}
 

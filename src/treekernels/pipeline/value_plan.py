@@ -3,12 +3,12 @@
 from functools import partial
 from typing import Any, NamedTuple
 
-from treekernels.errors import InputError
 from treekernels.pipeline import model_names as names
 from treekernels.pipeline.config import Config
 from treekernels.pipeline.demands import encoding_shards, gram_shards
 from treekernels.pipeline.ingredients import Ingredients
 from treekernels.pipeline.tasks import Task
+from treekernels.utils.errors import InputError
 
 
 class Source(NamedTuple):

@@ -6,12 +6,12 @@ from typing import Any
 
 from joblib import Parallel, delayed
 
-from treekernels.errors import InputError
-from treekernels.files import StrPath, scratch_beside
-from treekernels.runtime import usable_threads
 from treekernels.space import corpus, corpus_shards, counts, word_space
 from treekernels.space.reduce import reduce
 from treekernels.space.work import counting_shards, reading_shards
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath, scratch_beside
+from treekernels.utils.threads import usable_threads
 
 
 def build_space(

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treekernels.compression import HEAD, reading, streams
-from treekernels.files import StrPath
+from treekernels.utils.compression import HEAD, reading, streams
+from treekernels.utils.files import StrPath
 
 CHUNK_BYTES = 8 << 20
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly over [0, 1), however many there are

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from treekernels.errors import InputError
-from treekernels.kernels.composition import unit_rows
 from treekernels.trees.tree import Context, Tree
+from treekernels.utils.errors import InputError
+from treekernels.utils.vectors import unit_rows
 
 
 class Contexts(ABC):

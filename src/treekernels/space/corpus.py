@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from treekernels.errors import InputError
-from treekernels.files import StrPath
 from treekernels.space.vocabulary import BREAK, Vocabulary
-from treekernels.store import Format, read_slice
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath
+from treekernels.utils.store import Format, read_slice
 
 log = logging.getLogger(__name__)
 

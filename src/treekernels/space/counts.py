@@ -7,11 +7,11 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from treekernels.errors import InputError
-from treekernels.files import StrPath
-from treekernels.runtime import progress
 from treekernels.space.corpus import Corpus
-from treekernels.store import Format
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath
+from treekernels.utils.progress import progress
+from treekernels.utils.store import Format
 
 FORMAT = Format("counts", 1)
 SHARD = Format("counts shard", 1)

@@ -11,12 +11,12 @@ from threading import Lock
 
 import numpy as np
 
-from treekernels.errors import InputError
-from treekernels.files import StrPath
-from treekernels.runtime import batches
 from treekernels.space.contexts import Contexts, contexts_of, mean_token
 from treekernels.space.transformer import Transformer
 from treekernels.trees.tree import Context, Tree
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath
+from treekernels.utils.threads import batches
 
 REMEMBERED = 30_000  # sentences: 0.7 GB, at 15 tokens and 768 dimensions
 

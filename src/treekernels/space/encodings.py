@@ -5,13 +5,13 @@ from contextlib import ExitStack
 
 import numpy as np
 
-from treekernels.files import StrPath
-from treekernels.kernels.composition import unit_rows
-from treekernels.runtime import progress
 from treekernels.space.contexts import Contexts, mean_token
 from treekernels.space.transformer import Transformer
-from treekernels.store import Format
 from treekernels.trees.tree import Context
+from treekernels.utils.files import StrPath
+from treekernels.utils.progress import progress
+from treekernels.utils.store import Format
+from treekernels.utils.vectors import unit_rows
 
 SHARD = Format("encodings shard", 1)
 FORMAT = Format("encodings", 1)

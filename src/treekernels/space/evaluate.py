@@ -6,10 +6,10 @@ from typing import NamedTuple
 from scipy.stats import spearmanr
 
 from treekernels.data.cells import parse_score
-from treekernels.errors import InputError, located
-from treekernels.files import StrPath, numbered_lines
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.labels import split_key
+from treekernels.utils.errors import InputError, located
+from treekernels.utils.files import StrPath, numbered_lines
 
 
 class Agreement(NamedTuple):

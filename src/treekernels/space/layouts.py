@@ -3,9 +3,9 @@
 import codecs
 import re
 
-from treekernels.errors import InputError
 from treekernels.space.tagged_text import CONLLU, TREE_TAGGER, WACKY, Layout
 from treekernels.space.vocabulary import clean
+from treekernels.utils.errors import InputError
 
 
 def find_layout(head: bytes) -> Layout | None:

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from treekernels.runtime import progress
 from treekernels.space.corpus import Corpus
 from treekernels.space.counts import total
 from treekernels.space.reduce import Folding
@@ -20,6 +19,7 @@ from treekernels.space.word_space import WordSpace
 from treekernels.trees.collapse import collapse
 from treekernels.trees.labels import split_key, word_key
 from treekernels.trees.sentence import ROOT, Sentence
+from treekernels.utils.progress import progress
 
 REACH = 3  # tokens from one word of a phrase to the other, as in "capital of the country"
 BATCH_TOKENS = 2_000_000

@@ -7,8 +7,8 @@ from itertools import chain
 import numpy as np
 import simplemma
 
-from treekernels.errors import InputError
 from treekernels.space.vocabulary import BREAK, Tokens, Vocabulary, clean, decode
+from treekernels.utils.errors import InputError
 
 # Words and numbers. Hyphens and clitics split, as they do in the parsers.
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)+|\w+?(?=n't\b)|n't\b|(?<=\w)'(?:s|m|d|re|ve|ll)\b|\w+")

@@ -9,10 +9,10 @@ from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 from threadpoolctl import threadpool_limits
 
-from treekernels.errors import InputError
-from treekernels.files import StrPath
 from treekernels.space.counts import Counts
 from treekernels.space.word_space import FORMAT, WordSpace
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath
 
 log = logging.getLogger(__name__)
 

@@ -7,13 +7,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from treekernels.errors import InputError, located
-from treekernels.files import StrPath
-from treekernels.runtime import progress
 from treekernels.space.chunks import chunks
 from treekernels.space.layouts import find_layout
 from treekernels.space.tagged_text import CONLLU, Layout
 from treekernels.space.vocabulary import clean, decode
+from treekernels.utils.errors import InputError, located
+from treekernels.utils.files import StrPath
+from treekernels.utils.progress import progress
 
 MOST_WORDS = 40  # a longer line is cut, since it is seldom one sentence
 LONGEST_WORD = 50

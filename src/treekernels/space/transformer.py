@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.errors import InputError
-from treekernels.files import StrPath, atomic
-from treekernels.runtime import cut
 from treekernels.trees.tree import Context
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath, atomic
+from treekernels.utils.threads import cut
 
 BATCH_PIECES = 1024
 LONGEST_WINDOW = 512  # attention's cost grows with its square

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.compression import reading, streams
-from treekernels.errors import InputError, located
-from treekernels.files import StrPath
+from treekernels.utils.compression import reading, streams
+from treekernels.utils.errors import InputError, located
+from treekernels.utils.files import StrPath
 
 log = logging.getLogger(__name__)
 

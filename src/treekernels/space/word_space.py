@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from treekernels.errors import InputError
-from treekernels.files import StrPath
 from treekernels.space.vector_files import read_vectors
-from treekernels.store import Format
 from treekernels.trees.labels import split_key
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath
+from treekernels.utils.store import Format
 
 FORMAT = Format("word space", 1)
 BATCH_ROWS = 2048  # scaled at a time, in float64

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from treekernels.compression import is_packed
-from treekernels.files import StrPath
+from treekernels.utils.compression import is_packed
+from treekernels.utils.files import StrPath
 
 SHARD_BYTES = 1.5e9  # 60 to 300 million tokens, which take minutes
 MOST_SHARDS = 32

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import TypeVar
 
-from treekernels.errors import InputError
+from treekernels.utils.errors import InputError
 
 T = TypeVar("T")
 

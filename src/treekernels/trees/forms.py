@@ -1,11 +1,11 @@
 """The paper's tree forms, built from a dependency parse."""
 
-from treekernels.errors import InputError
 from treekernels.trees.collapse import collapse
 from treekernels.trees.labels import NO_WORD, compound_label, word_key
 from treekernels.trees.sentence import ROOT, Sentence, dependents, top_down
 from treekernels.trees.sources import Source
 from treekernels.trees.tree import Tree, leaf
+from treekernels.utils.errors import InputError
 
 FORMS = ("lct", "grct", "loct", "clct", "cgrct")
 

@@ -10,10 +10,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from treekernels.errors import InputError, located
-from treekernels.files import StrPath, numbered_lines
 from treekernels.trees.brackets import end_of_tree
 from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError, located
+from treekernels.utils.files import StrPath, numbered_lines
 
 _MARKER = re.compile(r"\|(?:B([A-Z]+)(?::([^|\s]*))?|[<,>])\|")
 _SPACE = re.compile(r"\s*")

@@ -2,7 +2,7 @@
 
 import re
 
-from treekernels.errors import InputError
+from treekernels.utils.errors import InputError
 
 NO_WORD = "*::*"
 

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from treekernels.errors import InputError
 from treekernels.trees.labels import split_compound
 from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError
 
 
 class Link(NamedTuple):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from treekernels.errors import InputError
+from treekernels.utils.errors import InputError
 
 ROOT = -1
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from treekernels.errors import InputError
 from treekernels.trees.sentence import Sentence
 from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError
 
 Source = Sentence | Tree | dict[str, str]  # the last holds a file's brackets, by their name
 

@@ -7,8 +7,8 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
-from treekernels.errors import InputError
 from treekernels.trees import brackets
+from treekernels.utils.errors import InputError
 
 Context = tuple[str, ...]
 

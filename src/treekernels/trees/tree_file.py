@@ -5,11 +5,11 @@ from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from treekernels.errors import InputError, located
-from treekernels.files import StrPath, atomic, numbered_lines
-from treekernels.store import Format
 from treekernels.trees import brackets
 from treekernels.trees.tree import Tree, leaf
+from treekernels.utils.errors import InputError, located
+from treekernels.utils.files import StrPath, atomic, numbered_lines
+from treekernels.utils.store import Format
 
 FORMAT = Format("trees", 1)
 

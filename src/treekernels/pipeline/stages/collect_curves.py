@@ -2,7 +2,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from treekernels.tsv import read_tsv, write_tsv
+from treekernels.utils.tsv import read_tsv, write_tsv
 
 
 def run(output: str, *, curves: Mapping[str, str]) -> None:

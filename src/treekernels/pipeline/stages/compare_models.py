@@ -3,7 +3,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from treekernels.learning.scores import paired_tests
-from treekernels.tsv import read_tsv, write_tsv
+from treekernels.utils.tsv import read_tsv, write_tsv
 
 
 def run(output: str, *, predictions: Mapping[str, str], metric: str, seed: int) -> None:

@@ -4,11 +4,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from treekernels.learning.ridge import learn_matrices
-from treekernels.parsing.conllu_file import stream_conllu
 from treekernels.space.corpus import Corpus
 from treekernels.space.phrase_vectors import phrase_vectors, phrases_in
 from treekernels.space.reduce import Folding
 from treekernels.space.word_space import WordSpace
+from treekernels.trees.conllu_file import stream_conllu
 
 
 def run(

@@ -1,6 +1,6 @@
 from treekernels.data.datasets import Dataset
-from treekernels.parsing.conllu_file import write_conllu
 from treekernels.parsing.parsers import open_chosen, parse_texts
+from treekernels.trees.conllu_file import write_conllu
 
 
 def run(output: str, *, dataset: str, parser: str, threads: int) -> None:

@@ -7,7 +7,7 @@ from treekernels.data.datasets import Dataset
 from treekernels.kernels.values import read_columns, read_landmarks, read_values
 from treekernels.learning.models import Blend, Classifier, load_model
 from treekernels.learning.parts import Parts
-from treekernels.tsv import write_tsv
+from treekernels.utils.tsv import write_tsv
 
 
 def run(output: str, *, model: str, dataset: str, values: list[str]) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 from treekernels.data.duplicates import check_gold
 from treekernels.data.rows import Shape, read_dataset
 from treekernels.data.table import Layout
-from treekernels.errors import located
+from treekernels.utils.errors import located
 
 
 def run(

@@ -4,10 +4,10 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
-from treekernels.files import write_json
 from treekernels.parsing.choice import read_choice
 from treekernels.space.word_space import WordSpace
-from treekernels.store import Format
+from treekernels.utils.files import write_json
+from treekernels.utils.store import Format
 
 FORMAT = Format("results", 1)
 PACKAGES = (

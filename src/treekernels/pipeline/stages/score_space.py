@@ -4,7 +4,7 @@ import pandas as pd
 
 from treekernels.space.evaluate import word_similarity
 from treekernels.space.word_space import WordSpace
-from treekernels.tsv import write_tsv
+from treekernels.utils.tsv import write_tsv
 
 
 def run(output: str, *, space: str, ratings: Mapping[str, str]) -> None:

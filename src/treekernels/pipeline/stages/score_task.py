@@ -4,7 +4,7 @@ import pandas as pd
 
 from treekernels.learning.models import load_model
 from treekernels.learning.scores import score
-from treekernels.tsv import read_tsv, write_tsv
+from treekernels.utils.tsv import read_tsv, write_tsv
 
 
 def run(

@@ -1,4 +1,4 @@
-from treekernels.kernels.full_additive import FORMAT
+from treekernels.kernels.composition.full_additive import FORMAT
 
 
 def run(output: str, *, matrices: str) -> None:

@@ -4,10 +4,10 @@ from typing import Any
 import numpy as np
 
 from treekernels.data.datasets import Dataset
-from treekernels.files import read_json
 from treekernels.kernels.values import read_columns
 from treekernels.learning.models import Model, Unsupervised, load_model, save_model
 from treekernels.learning.scores import pearson
+from treekernels.utils.files import read_json
 
 
 def run(

@@ -8,7 +8,7 @@ from treekernels.data.datasets import Dataset
 from treekernels.learning.blend import train_blend
 from treekernels.learning.parts import Parts
 from treekernels.learning.scores import measure
-from treekernels.tsv import write_tsv
+from treekernels.utils.tsv import write_tsv
 
 
 def run(

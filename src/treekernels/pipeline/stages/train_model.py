@@ -4,13 +4,13 @@ from typing import Any
 import numpy as np
 
 from treekernels.data.datasets import Dataset
-from treekernels.errors import located
 from treekernels.kernels.values import read_columns, read_landmarks, read_values
 from treekernels.learning.blend import train_blend
 from treekernels.learning.classification import train_classifier, train_feature_classifier
 from treekernels.learning.models import Model, save_model
 from treekernels.learning.parts import Parts
 from treekernels.learning.regression import train_regressor
+from treekernels.utils.errors import located
 
 
 def run(

@@ -4,11 +4,11 @@ from typing import Any
 import numpy as np
 
 from treekernels.data.landmarks import choose_landmarks
-from treekernels.files import write_json
 from treekernels.learning.search import class_folds
 from treekernels.learning.tuning import climb, soft_errors, unexplained
 from treekernels.measures.texts import Texts
 from treekernels.pipeline.model_names import TUNED
+from treekernels.utils.files import write_json
 
 
 def run(

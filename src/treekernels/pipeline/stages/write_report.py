@@ -2,12 +2,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from treekernels.data.datasets import Dataset
-from treekernels.files import read_json, write_text
-from treekernels.kernels.full_additive import held_out_errors
+from treekernels.kernels.composition.full_additive import held_out_errors
 from treekernels.learning.models import load_model
 from treekernels.parsing.stored import stream_sources
 from treekernels.report.page import TaskResults, render
-from treekernels.tsv import read_tsv
+from treekernels.utils.files import read_json, write_text
+from treekernels.utils.tsv import read_tsv
 
 
 def run(

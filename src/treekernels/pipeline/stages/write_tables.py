@@ -1,9 +1,9 @@
 from collections.abc import Mapping
 
-from treekernels.files import read_json, write_text
-from treekernels.kernels.full_additive import held_out_errors
+from treekernels.kernels.composition.full_additive import held_out_errors
 from treekernels.report.tables import as_text
-from treekernels.tsv import read_tsv
+from treekernels.utils.files import read_json, write_text
+from treekernels.utils.tsv import read_tsv
 
 
 def run(

@@ -1,0 +1,1 @@
+"""Composing words' vectors: CSPTK's operators, and the linear models."""

@@ -1,0 +1,192 @@
+"""Ferrone and Zanzotto's linear models: ADD, RADD, FADD and RFADD.
+
+Each gives a tree the vector Σ M w over its substructures, where w is a word's vector and M stands
+for its place. So the dot product of two such vectors is a convolution kernel, as `terms` shows.
+"""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
+from numbers import Real
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from treekernels.kernels.algebra import tree_list
+from treekernels.kernels.composition.full_additive import FullAdditive
+from treekernels.kernels.vector_kernel import VectorKernel
+from treekernels.space.word_space import WordSpace, require_space
+from treekernels.trees.forms import form_of
+from treekernels.trees.links import Link, links_of
+from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError
+
+
+class Term(NamedTuple):
+    """A substructure of each tree, and the dot product of their vectors."""
+
+    first: str
+    second: str
+    value: float
+
+
+class _Substructure(NamedTuple):
+    name: str
+    node: int
+    vector: np.ndarray
+
+
+@dataclass(frozen=True)
+class LinearModel(VectorKernel):
+    space: WordSpace
+    _: KW_ONLY
+    normalize: bool = True
+
+    _WANTS_WORD_ORDER: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        require_space(self.space)
+
+    def terms(self, first: Tree, second: Tree) -> list[Term]:
+        """One for each pair of substructures. Their values add up to the kernel of the trees."""
+        sides = []
+        for tree in tree_list([first, second], "trees"):
+            names, _, vectors = zip(*self._substructures(self._links(tree)), strict=True)
+            sides.append((names, np.array(vectors) * self._scales(np.sum(vectors, axis=0))))
+        (rows, x), (columns, y) = sides
+        return [
+            Term(rows[i], columns[j], float(value)) for (i, j), value in np.ndenumerate(x @ y.T)
+        ]
+
+    @abstractmethod
+    def _links(self, tree: Tree) -> list[Link]:
+        """It fails if the tree's form lacks what the model needs."""
+
+    @abstractmethod
+    def _substructures(self, links: list[Link]) -> Iterator[_Substructure]: ...
+
+    def _vector(self, links: list[Link]) -> np.ndarray:
+        return np.sum([part.vector for part in self._substructures(links)], axis=0)
+
+    def _word(self, link: Link) -> np.ndarray:
+        vector = self.space.get(link.key)
+        return np.zeros(self._dim, np.float32) if vector is None else vector
+
+    @property
+    def _dim(self) -> int:
+        return self.space.dim
+
+    def _raw_vectors(self, trees: Sequence[Tree]) -> np.ndarray:
+        with np.errstate(over="ignore", invalid="ignore"):  # the caller names the tree
+            return np.array([self._vector(self._links(tree)) for tree in trees], np.float32)
+
+    def _node_vectors(self, tree: Tree) -> np.ndarray:
+        vectors = np.zeros((tree.size, self._dim))
+        for part in self._substructures(self._links(tree)):
+            vectors[part.node] += part.vector
+        return vectors
+
+
+@dataclass(frozen=True)
+class ADD(LinearModel):
+    """(1 - alpha) a1 + alpha a2. Of more words, those between get the weights between."""
+
+    alpha: float = 0.5
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not (isinstance(self.alpha, Real) and 0 <= float(self.alpha) <= 1):
+            raise InputError(f"alpha must be from 0 to 1, not {self.alpha!r}")
+
+    def _links(self, tree: Tree) -> list[Link]:
+        links = links_of(tree)
+        if form_of(tree) not in ("grct", "cgrct") and np.ptp(self._weights(len(links))):
+            raise InputError("these weights need the words' order, which only GRCT and CGRCT keep")
+        return links
+
+    def _weights(self, words: int) -> np.ndarray:
+        return np.linspace(1 - self.alpha, self.alpha, words) if words > 1 else np.ones(1)
+
+    def _substructures(self, links: list[Link]) -> Iterator[_Substructure]:
+        for weight, link in zip(self._weights(len(links)), _in_order(links), strict=True):
+            yield _Substructure(f"{weight:.4g} {link.key}", link.node, weight * self._word(link))
+
+
+class RADD(ADD):
+    """(1 - alpha) x1 + alpha RADD(x2 ... xn), where a last word is its own vector."""
+
+    def _weights(self, words: int) -> np.ndarray:
+        weights = float(self.alpha) ** np.arange(words)
+        weights[:-1] *= 1 - self.alpha
+        return weights
+
+    def _vector(self, links: list[Link]) -> np.ndarray:
+        *earlier, rest = map(self._word, _in_order(links))
+        for word in reversed(earlier):
+            rest = (1 - self.alpha) * word + self.alpha * rest
+        return rest
+
+
+@dataclass(frozen=True)
+class FADD(LinearModel):
+    """A_R head + B_R modifier, summed over a tree's links. A lone word is its own vector."""
+
+    matrices: FullAdditive
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.matrices, FullAdditive):
+            raise TypeError(f"matrices must be a FullAdditive, not {type(self.matrices).__name__}")
+        self.matrices._check_space(self.space)
+
+    def _links(self, tree: Tree) -> list[Link]:
+        links = links_of(tree)
+        if not all(link.relation for link in links[1:]):
+            raise InputError("the matrices need each link's relation, which LOCT lacks")
+        return links
+
+    def _chains(self, links: list[Link]) -> Iterator[tuple[list[tuple[str, str]], Link]]:
+        """Each substructure's matrices from the word outwards, as (letter, relation), and word."""
+        for link in links:
+            if link.head is not None:
+                yield [("A", link.relation)], links[link.head]
+                yield [("B", link.relation)], link
+
+    def _substructures(self, links: list[Link]) -> Iterator[_Substructure]:
+        for chain, link in list(self._chains(links)) or [([], links[0])]:
+            vector = self._word(link)
+            for letter, relation in chain:
+                vector = self.matrices.matrices(relation)["AB".index(letter)] @ vector
+            name = " ".join([*("_".join(step) for step in reversed(chain)), link.key])
+            yield _Substructure(name, link.node, vector)
+
+
+class RFADD(FADD):
+    """A_R head + B_R RFADD(dependent), summed over a word's links. A leaf is its own vector."""
+
+    def _chains(self, links: list[Link]) -> Iterator[tuple[list[tuple[str, str]], Link]]:
+        heads = {link.head for link in links}
+        above: list[list[tuple[str, str]]] = []  # for each word, the B of each link to the root
+        for index, link in enumerate(links):
+            above.append([] if link.head is None else [("B", link.relation), *above[link.head]])
+            if link.head is not None:
+                yield [("A", link.relation), *above[link.head]], links[link.head]
+            if index not in heads:
+                yield above[index], link
+
+    def _vector(self, links: list[Link]) -> np.ndarray:
+        words = list(map(self._word, links))
+        sums: dict[int, np.ndarray] = {}
+        for index, link in reversed(list(enumerate(links))):
+            if link.head is not None:
+                linked = self.matrices(
+                    words[link.head], sums.get(index, words[index]), link.relation
+                )
+                sums[link.head] = sums.get(link.head, 0) + linked
+        return sums.get(0, words[0])
+
+
+def _in_order(links: list[Link]) -> list[Link]:
+    return sorted(links, key=lambda link: link.node)

@@ -1,0 +1,130 @@
+"""Operators that compose the unit vectors of a head and a modifier. CSPTK normalises the result."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import isfinite
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from treekernels.utils.errors import InputError
+from treekernels.utils.vectors import unit_rows
+
+Operator = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+class Composition(ABC):
+    @abstractmethod
+    def __call__(self, head: np.ndarray, modifier: np.ndarray) -> np.ndarray: ...
+
+    def _rows(self, heads: np.ndarray, modifiers: np.ndarray, relations: Sequence[str]) -> Any:
+        """Our own operators take all rows at once. A subclass need only know single vectors."""
+        if type(self) in OPERATORS.values():
+            return self(heads, modifiers)
+        return _one_by_one(self, heads, modifiers)
+
+    def _check_space(self, space: object) -> None:  # noqa: B027  (most operators suit any space)
+        pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sum(Composition):
+    """alpha * head + beta * modifier"""
+
+    alpha: float = 1.0
+    beta: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not (isfinite(self.alpha + self.beta) and (self.alpha or self.beta)):
+            raise InputError("alpha and beta must be finite, and not both 0")
+
+    def __call__(self, head: np.ndarray, modifier: np.ndarray) -> np.ndarray:
+        return self.alpha * head + self.beta * modifier
+
+
+@dataclass(frozen=True)
+class Product(Composition):
+    """head * modifier, element by element"""
+
+    def __call__(self, head: np.ndarray, modifier: np.ndarray) -> np.ndarray:
+        return head * modifier
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dilation(Composition):
+    """(u.u) v + (factor - 1)(u.v) u, which stretches v along u.
+
+    `direction` names u: "modifier" or "head". The defaults give KeLP's h + (h.m) m.
+    A factor of 1, which the paper prints, keeps v alone.
+    """
+
+    factor: float = 2.0
+    direction: str = "modifier"
+
+    def __post_init__(self) -> None:
+        if self.direction not in ("modifier", "head"):
+            raise InputError(f"direction must be 'modifier' or 'head', not {self.direction!r}")
+        if not isfinite(self.factor):
+            raise InputError(f"factor must be finite, not {self.factor}")
+
+    def __call__(self, head: np.ndarray, modifier: np.ndarray) -> np.ndarray:
+        u, v = (modifier, head) if self.direction == "modifier" else (head, modifier)
+        return np.vecdot(u, u)[..., None] * v + (self.factor - 1) * np.vecdot(u, v)[..., None] * u
+
+
+@dataclass(frozen=True, kw_only=True)
+class SupportSubspace(Composition):
+    """Head and modifier side by side, on the `k` dimensions with the largest head * modifier.
+
+    Each is scaled to unit length, so σ is the mean of the heads' cosine and the modifiers'.
+    """
+
+    k: int = 40
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.k, Integral) or self.k < 1:
+            raise InputError(f"k must be a whole number from 1, not {self.k!r}")
+
+    def __call__(self, head: np.ndarray, modifier: np.ndarray) -> np.ndarray:
+        support = np.argsort(-head * modifier, kind="stable")[..., : self.k]
+        kept = np.zeros(head.shape, bool)
+        np.put_along_axis(kept, support, True, axis=-1)
+        return np.concatenate([unit_rows(head * kept), unit_rows(modifier * kept)], axis=-1)
+
+
+OPERATORS: dict[str, type[Composition]] = {
+    "sum": Sum,
+    "product": Product,
+    "dilation": Dilation,
+    "support": SupportSubspace,
+}
+
+
+def compose_rows(
+    operator: Operator, heads: np.ndarray, modifiers: np.ndarray, relations: Sequence[str]
+) -> np.ndarray:
+    if isinstance(operator, Composition):
+        return operator._rows(heads, modifiers, relations)
+    return _one_by_one(operator, heads, modifiers)
+
+
+def _one_by_one(operator: Operator, heads: np.ndarray, modifiers: np.ndarray) -> np.ndarray:
+    rows = list(map(operator, heads, modifiers))
+    shapes = set(map(np.shape, rows))
+    if len(shapes) > 1 or len(min(shapes)) != 1 or not np.isfinite(rows).all():
+        name = getattr(operator, "__name__", type(operator).__name__)
+        raise InputError(f"the composition {name} must return finite vectors of one length")
+    return np.array(rows)
+
+
+def operator_for(composition: str | Operator) -> Operator:
+    if callable(composition) and not isinstance(composition, type):
+        return composition
+    if not isinstance(composition, str) or composition not in OPERATORS:
+        raise InputError(
+            f"composition must be one of {', '.join(OPERATORS)}, an operator such as "
+            f"Dilation(factor=3), or a function of two vectors; got {composition!r}"
+        )
+    return OPERATORS[composition]()

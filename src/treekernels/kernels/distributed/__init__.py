@@ -1,0 +1,1 @@
+"""Distributed trees: vectors whose dot products estimate a tree kernel."""

@@ -1,0 +1,93 @@
+"""A tree kernel's estimate by distributed trees."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from numbers import Integral
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from treekernels.kernels.algebra import Kernel
+from treekernels.kernels.engine.similarity import Equality
+from treekernels.kernels.partial_tree import PTK
+from treekernels.kernels.subset_tree import SSTK
+from treekernels.kernels.vector_kernel import VectorKernel
+from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError
+from treekernels.utils.threads import cut
+
+if TYPE_CHECKING:  # numba is imported at the first call
+    from treekernels.kernels.distributed.fragments import Forest, Shuffles
+
+BATCH_CELLS = 2**22  # nodes times dimensions: more would share more subtrees, but leave the cache
+
+
+@dataclass(frozen=True)
+class Distributed(VectorKernel):
+    kernel: PTK | SSTK
+    dim: int = 8192
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.kernel, PTK | SSTK):
+            raise TypeError(f"kernel must be an SSTK, STK, PTK, SPTK or CSPTK, not {self.kernel!r}")
+        if not isinstance(self.dim, Integral) or self.dim < 2 or self.dim % 2:
+            raise InputError(f"dim must be an even number from 2, not {self.dim!r}")
+        if not isinstance(self.seed, Integral):
+            raise InputError(f"random_state must be an integer, not {self.seed!r}")
+
+    @property
+    def normalize(self) -> bool:  # type: ignore[override]
+        return self.kernel.normalize
+
+    def _leaves(self) -> list[Kernel]:
+        return [self.kernel]
+
+    @property
+    def _dim(self) -> int:
+        return self.dim
+
+    def _raw_vectors(self, trees: Sequence[Tree]) -> np.ndarray:
+        from treekernels.kernels.distributed.fragments import sum_over_nodes
+        from treekernels.kernels.engine.threads import one_blas_thread
+
+        runs = cut(trees, lambda tree: tree.size * self.dim, BATCH_CELLS)
+        with one_blas_thread():
+            sums = [sum_over_nodes(*self._fragments(run)) for _, run in runs]
+        return np.vstack(sums) * (2 / self.dim) ** 0.5
+
+    def _node_vectors(self, tree: Tree) -> np.ndarray:
+        from treekernels.kernels.engine.subtrees import parents_first
+
+        forest, s = self._fragments([tree])
+        return s[forest.at_node[parents_first(tree)]] * (2 / self.dim) ** 0.5
+
+    def _fragments(self, trees: Sequence[Tree]) -> tuple[Forest, np.ndarray]:
+        """s(n) for each distinct subtree, with real and imaginary parts side by side."""
+        from treekernels.kernels.distributed import fragments as engine
+        from treekernels.kernels.distributed.label_vectors import label_vectors
+
+        kernel, bins, seed = self.kernel, int(self.dim) // 2, int(self.seed)
+        # Each of two trees brings the square root of a weight.
+        if isinstance(kernel, SSTK):
+            similarity, recurrence = Equality(), engine.subset_trees
+            squares = [kernel.lam * kernel.include_leaves, kernel.lam, kernel._STOPS_ANYWHERE]
+        else:
+            similarity, recurrence = kernel._similarity(), engine.partial_trees
+            lam, mu, _, per_child, _, two_leaves = kernel._decay()
+            squares = [mu * two_leaves, mu * lam**2, mu, per_child, lam**2]
+        labels, forest = engine.forest_of(trees, similarity)
+        vectors = label_vectors(labels, similarity, seed, bins)
+        s = recurrence(forest, vectors, _shuffles(seed, bins), np.sqrt(squares, dtype=np.float32))
+        return forest, s.view(np.float32)
+
+
+@lru_cache(8)
+def _shuffles(seed: int, bins: int) -> Shuffles:
+    from treekernels.kernels.distributed.fragments import Shuffles
+    from treekernels.kernels.distributed.label_vectors import permutation
+
+    return Shuffles(*(permutation(name, seed, bins) for name in Shuffles._fields))

@@ -1,0 +1,151 @@
+"""Node similarity σ: the paper's Algorithm 1.
+
+σ is stated for one label at a time, as the ways in which it can match another. The engine can
+then take σ for whole sets of labels from one matrix product, and knows no kernel by name.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from treekernels.kernels.composition.operators import Operator, compose_rows
+from treekernels.trees.labels import NO_WORD, split_compound, split_key
+from treekernels.trees.tree import Tree
+from treekernels.utils.vectors import unit_rows
+
+if TYPE_CHECKING:
+    from treekernels.kernels.engine.subtrees import Nodes
+
+Key = tuple[Any, ...]
+Words = tuple[np.ndarray | None, np.ndarray | None, str]
+REMEMBERED = 2**16  # words
+
+
+class Match(NamedTuple):
+    """If one label `seeks` what another `offers`, σ is the dot product of their vectors."""
+
+    offers: Key
+    seeks: Key
+    composed: bool  # else the vector is the head's own
+
+
+class Label(NamedTuple):
+    """All that the engine knows of a label."""
+
+    identity: Key  # labels that share it are alike in all, and their σ is `weight`
+    group: Key  # labels of different groups never match
+    weight: float = 1.0  # 1 if there are matches
+    matches: tuple[Match, ...] = ()
+    head: np.ndarray | None = None  # unit vectors
+    modifier: np.ndarray | None = None
+    relation: str = ""
+
+    @property
+    def words(self) -> Words:
+        return self.head, self.modifier, self.relation
+
+
+class Place(NamedTuple):
+    """A word node's place in a sentence, and the vectors that it has there."""
+
+    identity: Key
+    word: np.ndarray | None
+    governor: np.ndarray | None
+
+
+class Equality:
+    """PTK's σ: equal labels alone match."""
+
+    def placed(self, nodes: Nodes, trees: Sequence[Tree]) -> Nodes:
+        """With a `Place` as the third part of each label whose vectors depend on that."""
+        return nodes
+
+    def describe(self, kind: str, label: str, place: Place | None = None) -> Label:
+        key = (kind, label)
+        return Label(key, key)
+
+    def vectors(self, words: Sequence[Words], composed: bool) -> np.ndarray:
+        """A unit vector in float32 for each label, for its matches of that sort."""
+        return np.array([head for head, _, _ in words], np.float32, ndmin=2)
+
+
+class Smoothing(Equality):
+    """σ of CSPTK or, without a `composition`, of SPTK."""
+
+    def __init__(
+        self,
+        space: Mapping[str, np.ndarray],
+        *,
+        same_pos: bool,
+        syntax_weight: float,
+        composition: Operator | None = None,
+        same_relation: bool = True,
+        smooth_leaves: bool = True,
+    ) -> None:
+        self._composition, self._syntax_weight = composition, syntax_weight
+        self._same_pos, self._same_relation = same_pos, same_relation
+        self._smooth_leaves = smooth_leaves
+        self._look_up = lru_cache(REMEMBERED)(lambda key: (split_key(key)[1], space.get(key)))
+
+    def describe(self, kind: str, label: str, place: Place | None = None) -> Label:
+        key = (kind, label)
+        if kind == "COMP" and self._composition is not None:
+            return self._compound(key, place)
+        if kind == "LEX" and self._smooth_leaves:
+            tag, vector = self._look_up(label)
+            vector, here = (place.word, place.identity) if place else (vector, ())
+            if vector is not None:
+                group = ("word", tag if self._same_pos else "")
+                return Label(key + here, group, 1.0, _as_words(group), vector)
+        return Label(key, key, 1.0 if kind in ("LEX", "COMP") else self._syntax_weight)
+
+    def _compound(self, key: Key, place: Place | None) -> Label:
+        own, head, modifier = split_compound(key[1])
+        relation = own if self._same_relation else ""
+        (head_tag, h), (modifier_tag, m) = self._look_up(head), self._look_up(modifier)
+        if place and (place.word is not None or place.governor is not None):
+            h, m = (place.word, None) if modifier == NO_WORD else (place.governor, place.word)
+            key += place.identity
+        h = None if head == NO_WORD else h
+        group = ("compound", relation, head_tag if self._same_pos else "")
+        if modifier == NO_WORD:
+            matches = _as_lone_heads(group, head_tag) if h is not None else ()
+            return Label(
+                ("lone head", relation, head, *key[2:]), group, 1.0, matches, h, h, relation
+            )
+        if h is None and m is None:
+            return Label(key, group)
+        # A word without a vector takes its partner's.
+        matches = _as_pairs(relation, head_tag, modifier_tag)
+        return Label(key, group, 1.0, matches, m if h is None else h, h if m is None else m, own)
+
+    def vectors(self, words: Sequence[Words], composed: bool) -> np.ndarray:
+        heads = super().vectors(words, composed)
+        if not composed:
+            return heads
+        assert self._composition is not None
+        modifiers = np.array([modifier for _, modifier, _ in words], np.float32)
+        return unit_rows(compose_rows(self._composition, heads, modifiers, [w[2] for w in words]))
+
+
+@lru_cache(REMEMBERED)
+def _as_words(group: Key) -> tuple[Match, ...]:
+    return (Match(group, group, composed=False),)
+
+
+@lru_cache(REMEMBERED)
+def _as_pairs(relation: str, head_tag: str, modifier_tag: str) -> tuple[Match, ...]:
+    """A pair matches pairs with both its tags, and lone heads with its head's."""
+    pair, lone = ("pair", relation, head_tag), ("lone", relation, head_tag)
+    tagged = (*pair, modifier_tag)
+    return Match(tagged, tagged, composed=True), Match(pair, lone, composed=True)
+
+
+def _as_lone_heads(group: Key, head_tag: str) -> tuple[Match, ...]:
+    """Two lone heads match as words. Against a pair, the head stands in for its modifier."""
+    pair, lone = ("pair", group[1], head_tag), ("lone", group[1], head_tag)
+    return *_as_words(group), Match(lone, pair, composed=True)

@@ -1,0 +1,161 @@
+"""Cutting a matrix into tiles, and computing them in threads.
+
+Blocks are cut by the trees alone and a shard is a set of whole tiles, so neither the number of
+threads nor the number of shards changes a value. Trees are taken as they come: the next block is
+encoded while threads compute the last one's tiles, and a block is held only while it is needed.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treekernels.kernels.engine import threads
+from treekernels.kernels.engine.matrices import Store, Tile
+from treekernels.kernels.engine.subtrees import parents_first
+from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError
+from treekernels.utils.threads import cut, usable_threads
+
+BLOCK_NODES = 8192  # bounds a tile's memory however long the sentences are
+PAIRED_NODES = 4096  # of both sides: more would waste cells, and fewer would waste calls
+
+
+def _size(tree: Tree) -> int:
+    return max(tree.size, 8)  # or tiny trees would make tiles of millions of pairs
+
+
+class Part(NamedTuple):
+    """Some trees in a row, ready to be compared."""
+
+    run: slice
+    block: Any  # an engine's, which has `subtrees`
+    scales: np.ndarray  # 1 / sqrt(K(x, x)), 0 where that norm is 0, or 1 if nothing is normalised
+
+
+class Tiler:
+    """Computes a kernel with an engine, which can `encode` trees and `compare` two blocks."""
+
+    def __init__(
+        self,
+        encode: Callable[[Sequence[Tree]], Any],
+        compare: Callable[..., tuple[np.ndarray, bool]],
+        normalize: bool,
+        n_jobs: int | None,
+    ) -> None:
+        self._encode, self._compare, self._normalize = encode, compare, normalize
+        self._threads = usable_threads(n_jobs)
+
+    def remembering(self, blocks: dict[Any, Any]) -> "Tiler":
+        """Keep each block there, for kernels that differ only in decays. The trees must live on."""
+        encode = self._encode
+
+        def remembered(trees: Sequence[Tree]) -> Any:
+            if (key := tuple(map(id, trees))) not in blocks:
+                blocks[key] = encode(trees)
+            return blocks[key]
+
+        self._encode = remembered
+        return self
+
+    def parts(self, trees: Iterable[Tree]) -> list[Part]:
+        with threads.one_blas_thread():
+            return [self._part(*run) for run in cut(trees, _size, BLOCK_NODES)]
+
+    def between(
+        self,
+        x: Iterable[Tree],
+        columns: Sequence[Part],
+        store: Store,
+        shard: int = 0,
+        shards: int = 1,
+    ) -> None:
+        """One shard of all tiles. Blocks of rows are dealt out to the shards in turn."""
+
+        def tasks() -> Iterator[threads.Task]:
+            for index, run in enumerate(cut(x, _size, BLOCK_NODES)):
+                if index % shards == shard:
+                    rows = self._part(*run)
+                    yield from (partial(self._tile, rows, part, store) for part in columns)
+
+        threads.run(tasks(), self._threads)
+
+    def upper(self, x: Iterable[Tree], store: Store, shard: int = 0, shards: int = 1) -> None:
+        """One shard of the tiles on and above the diagonal, dealt out as in `between`."""
+
+        def tasks() -> Iterator[threads.Task]:
+            held: list[Part] = []
+            for index, run in enumerate(cut(x, _size, BLOCK_NODES)):
+                part, square = self._with_norms(self._encoded(*run))
+                yield from (partial(self._tile, rows, part, store) for rows in held)
+                if index % shards == shard:
+                    held.append(part)
+                    yield partial(self._diagonal_tile, part, square, store)
+
+        threads.run(tasks(), self._threads)
+
+    def paired(self, x: Sequence[Tree], y: Sequence[Tree]) -> np.ndarray:
+        values = np.empty(len(x))
+
+        def compare(a: Part, b: Part) -> None:
+            values[a.run] = self._values(a, b).diagonal()
+
+        def tasks() -> Iterator[threads.Task]:
+            for run, _ in cut(zip(x, y, strict=True), lambda p: sum(map(_size, p)), PAIRED_NODES):
+                a = self._part(run, x[run])
+                yield partial(compare, a, a if y is x else self._part(run, y[run]))
+
+        threads.run(tasks(), self._threads)
+        return values
+
+    def by_node(self, tree: Tree, others: Iterable[Tree]) -> np.ndarray:
+        """K(tree, other) split among `tree.nodes()`, by letting each node count as a tree."""
+        [whole] = self.parts([tree])
+        subtrees = whole.block.subtrees
+        split = subtrees._replace(
+            node_start=np.arange(tree.size + 1, dtype=subtrees.node_start.dtype),
+            at_node=subtrees.at_node[parents_first(tree)],
+        )
+        nodes = Part(
+            whole.run, whole.block._replace(subtrees=split), whole.scales.repeat(tree.size)
+        )
+        with threads.one_blas_thread():
+            columns = [self._values(nodes, part) for part in self.parts(others)]
+        return np.hstack([np.empty((tree.size, 0)), *columns])
+
+    def _part(self, run: slice, trees: Sequence[Tree]) -> Part:
+        part = self._encoded(run, trees)
+        return self._with_norms(part)[0] if self._normalize else part
+
+    def _encoded(self, run: slice, trees: Sequence[Tree]) -> Part:
+        return Part(run, self._encode(trees), np.ones(len(trees)))
+
+    def _with_norms(self, part: Part) -> tuple[Part, np.ndarray]:
+        """The second result is the unnormalised kernel among its trees, which gives the norms."""
+        square = self._values(part, part)
+        if self._normalize:
+            norms = np.sqrt(square.diagonal())
+            part = part._replace(scales=1 / np.where(norms, norms, np.inf))
+        return part, square
+
+    def _tile(self, rows: Part, columns: Part, store: Store) -> None:
+        store(Tile(rows.run, columns.run, self._values(rows, columns)))
+
+    def _diagonal_tile(self, part: Part, square: np.ndarray, store: Store) -> None:
+        """Made exactly symmetric, and with exact ones if it is normalised."""
+        values = square * part.scales[:, None] * part.scales
+        values = np.where(np.tri(len(values), dtype=bool), values.T, values)
+        if self._normalize:
+            np.fill_diagonal(values, part.scales > 0)
+        store(Tile(part.run, part.run, values))
+
+    def _values(self, a: Part, b: Part) -> np.ndarray:
+        values, finite = self._compare(a.block, b.block, a.scales, b.scales)
+        if not finite:
+            i, j = np.argwhere(~np.isfinite(values))[0]
+            raise InputError(
+                f"the kernel of trees {a.run.start + i} and {b.run.start + j} (from 0) is too "
+                "large for a 64-bit float; lower lam or mu"
+            )
+        return values

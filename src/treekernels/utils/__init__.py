@@ -1,0 +1,1 @@
+"""Errors, atomic files, the store, threads, progress bars, compilation and downloads."""

@@ -1,0 +1,138 @@
+"""The stored form of spaces, counts, Gram matrices and models: JSON and .npy files, no pickle."""
+
+import json
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tokenize import TokenError
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+from numpy.lib.format import write_array_header_1_0
+from numpy.typing import DTypeLike
+
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath, atomic, read_json
+
+HEADER = "header.json"
+
+
+class Writer:
+    """Fills a folder. `np.save` is no use here: it can miss that the disk is full."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.names: list[str] = []
+        self.info: dict[str, Any] = {}
+
+    def add(self, **arrays: np.ndarray) -> None:
+        for name, array in arrays.items():
+            with self._create(name) as file:
+                _write_header(file, array.dtype, array.shape)
+                file.write(np.ascontiguousarray(array).data)
+
+    def stream(
+        self, name: str, parts: Iterable[np.ndarray], dtype: DTypeLike, row: tuple[int, ...] = ()
+    ) -> None:
+        """Store the parts one after another, holding one of them at a time."""
+        with self.appending(name, dtype, row) as append:
+            for part in parts:
+                append(part)
+
+    @contextmanager
+    def appending(
+        self, name: str, dtype: DTypeLike, row: tuple[int, ...] = ()
+    ) -> Iterator[Callable[[np.ndarray], object]]:
+        """Yield a function that adds to an array whose rows have the shape `row`."""
+        with self._create(name) as file:
+            _write_header(file, dtype, (0, *row))
+            start = file.tell()
+            yield lambda part: file.write(np.ascontiguousarray(part, dtype).data)
+            rows = (file.tell() - start) // (np.dtype(dtype).itemsize * math.prod(row))
+            file.seek(0)  # numpy pads a header so that the first axis can grow
+            _write_header(file, dtype, (rows, *row))
+
+    def _create(self, name: str) -> IO[bytes]:
+        self.names.append(name)
+        return (self._folder / f"{name}.npy").open("wb")
+
+
+def _write_header(file: IO[bytes], dtype: DTypeLike, shape: tuple[int, ...]) -> None:
+    if np.dtype(dtype).hasobject:
+        raise TypeError("an array of objects would need pickle")
+    write_array_header_1_0(
+        file, {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
+    )
+
+
+class Format(NamedTuple):
+    name: str
+    version: int
+
+    def header(self) -> dict[str, Any]:
+        return {"format": f"treekernels {self.name}", "version": self.version}
+
+    def check(self, header: Any, path: StrPath) -> None:
+        if not isinstance(header, dict) or header.get("format") != self.header()["format"]:
+            raise InputError(f"{path}: not in the format 'treekernels {self.name}'")
+        if header.get("version") != self.version:
+            raise InputError(
+                f"{path}: {self.name} format version {header.get('version')}, but this release "
+                f"reads version {self.version}; upgrade treekernels"
+            )
+
+    def save(self, path: StrPath, info: Mapping[str, Any], **arrays: np.ndarray) -> None:
+        with self.writing(path) as stored:
+            stored.info.update(info)
+            stored.add(**arrays)
+
+    @contextmanager
+    def writing(self, path: StrPath) -> Iterator[Writer]:
+        """Write the folder `path`. What is there is replaced only if it is of this format."""
+        self.check_replaceable(path)
+        with atomic(path) as folder:
+            folder.mkdir()
+            yield (stored := Writer(folder))
+            header = {**self.header(), "arrays": stored.names, "info": stored.info}
+            (folder / HEADER).write_text(json.dumps(header, ensure_ascii=False), encoding="utf-8")
+
+    def check_replaceable(self, path: StrPath) -> None:
+        if Path(path).exists() and not self._replaceable(Path(path)):
+            raise InputError(f"{path} exists and is not a stored {self.name}; choose another name")
+
+    def _replaceable(self, path: Path) -> bool:
+        try:
+            found = {file.name for file in path.iterdir()} - {".snakemake_timestamp"}
+            return not found or found == {HEADER, *(f"{name}.npy" for name in self.load(path)[1])}
+        except (InputError, NotADirectoryError):
+            return False
+
+    def load(self, path: StrPath) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """Return what `save` was given, with the arrays memory-mapped."""
+        try:
+            header = read_json(Path(path, HEADER))
+            self.check(header, path)
+            return header["info"], {
+                name: np.asarray(np.load(Path(path, f"{name}.npy"), mmap_mode="r"))
+                for name in header["arrays"]
+            }
+        except InputError:
+            raise
+        except (OSError, ValueError, KeyError, EOFError, SyntaxError, TokenError) as error:
+            raise InputError(f"{path}: not a whole stored {self.name} ({error})") from None
+
+    def load_shards(
+        self, paths: Sequence[StrPath]
+    ) -> list[tuple[dict[str, Any], dict[str, np.ndarray]]]:
+        """Load all shards of one thing, which must come in order."""
+        loaded = [self.load(path) for path in paths]
+        for index, (info, _) in enumerate(loaded):
+            if (info["shard"], info["shards"]) != (index, len(paths)):
+                raise InputError(f"{paths[index]} is not shard {index + 1} of {len(paths)}")
+        return loaded
+
+
+def read_slice(path: StrPath, name: str, start: int, stop: int) -> np.ndarray:
+    """A copy of part of a stored array. A map that stayed open would keep all it had read."""
+    return np.array(np.load(Path(path, f"{name}.npy"), mmap_mode="r")[start:stop])

@@ -1,0 +1,41 @@
+"""Threads, and cutting work into batches."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
+
+from treekernels.utils.progress import progress
+
+T = TypeVar("T")
+
+
+def usable_threads(wanted: int | None) -> int:
+    """joblib's meaning of `n_jobs`, but never more than the cores that this process may use."""
+    if wanted == 1:  # spares importing joblib
+        return 1
+    from joblib import cpu_count, effective_n_jobs
+
+    return max(1, min(effective_n_jobs(wanted), cpu_count()))
+
+
+def batches(items: Any, what: str, size: int = 2048) -> Iterator[Any]:
+    """Runs of the items, with a bar."""
+    with progress(None, what, total=len(items), unit=" texts") as bar:
+        for start in range(0, len(items), size):
+            yield (batch := items[start : start + size])
+            bar.update(len(batch))
+
+
+def cut(
+    items: Iterable[T], size: Callable[[T], int], budget: int
+) -> Iterator[tuple[slice, list[T]]]:
+    """Cut items into runs of at most `budget` in size. A larger item is a run by itself."""
+    run: list[T] = []
+    start = used = 0
+    for item in items:
+        used += size(item)
+        if run and used > budget:
+            yield slice(start, start + len(run)), run
+            run, start, used = [], start + len(run), size(item)
+        run.append(item)
+    if run:
+        yield slice(start, start + len(run)), run

@@ -1,0 +1,251 @@
+"""Threads, shards, extreme trees and bad arguments."""
+
+import os
+import pickle
+import random
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from treekernels import CSPTK, PTK, SPTK, Dilation, InputError, Sum, Tree, WordSpace
+from treekernels.kernels import gram_shards
+from treekernels.kernels.engine import blocks, threads, tiler
+from treekernels.kernels.engine import delta as engine
+from treekernels.kernels.values import read_landmarks, read_values
+from treekernels.trees.forms import build_tree
+from treekernels.trees.sentence import Word
+from treekernels.trees.tree_file import write_trees
+
+LEMMAS = [f"w{i}" for i in range(300)]
+SPACE = WordSpace(LEMMAS[:280], np.random.default_rng(0).normal(0.1, 1, (280, 50)))
+
+
+@pytest.fixture(scope="module")
+def forest():
+    pick = random.Random(0)
+
+    def word(index):
+        lemma, head = pick.choice(LEMMAS), pick.randrange(index) if index else -1
+        return Word(lemma, lemma, pick.choice(["NN", "VB"]), head, pick.choice("abc"))
+
+    lengths = [pick.randint(1, 12) for _ in range(700)]
+    trees = [build_tree([word(i) for i in range(length)], "clct") for length in lengths]
+    assert sum(tree.size for tree in trees) > 2 * tiler.BLOCK_NODES
+    return trees
+
+
+def test_symmetry_and_threads(forest):
+    gram = CSPTK(SPACE)(forest)
+    assert np.array_equal(gram, gram.T)
+    assert np.array_equal(gram.diagonal(), np.ones(len(forest)))
+    for n_jobs in (2, 16, -1):
+        assert np.array_equal(CSPTK(SPACE, n_jobs=n_jobs)(forest), gram)
+
+
+def test_all_calls_agree_across_blocks(forest):
+    kernel = CSPTK(SPACE, threshold=0)
+    gram, full = kernel(forest), kernel(forest, forest)
+    np.testing.assert_allclose(full, full.T, atol=1e-6)
+    np.testing.assert_allclose(full, gram, atol=1e-6)
+    np.testing.assert_allclose(kernel(forest[400:], forest[:333]), gram[400:, :333], atol=1e-6)
+    paired = kernel.paired(forest, forest[::-1])
+    np.testing.assert_allclose(paired, gram[:, ::-1].diagonal(), atol=1e-6)
+
+
+def test_stored_trees_are_encoded_once(forest, monkeypatch):
+    kernel = CSPTK(SPACE)
+    compare, expected = kernel.against(iter(forest)), kernel(forest[:1], forest)
+    encoded, flatten = [], blocks.flatten
+    monkeypatch.setattr(blocks, "flatten", lambda trees: encoded.extend(trees) or flatten(trees))
+    for _ in range(2):
+        assert np.array_equal(compare(forest[:1]), expected)
+    assert encoded == forest[:1] * 2
+
+
+def test_paired_work_is_linear_and_a_tile_is_bounded(forest, monkeypatch):
+    nodes, tile = [], engine.tile
+
+    def counted(decay, a, b, *rest):
+        nodes.append(len(a.subtrees.at_node) * len(b.subtrees.at_node))
+        return tile(decay, a, b, *rest)
+
+    def work(call, *arguments):
+        nodes.clear()
+        call(*arguments)
+        return sum(nodes), max(nodes)
+
+    monkeypatch.setattr(engine, "tile", counted)
+    once, fourfold = (work(PTK().paired, forest * k, forest[::-1] * k)[0] for k in (1, 4))
+    assert fourfold < 4.5 * once
+    long = [Tree("S", forest[start : start + 20]) for start in range(100)]
+    assert work(PTK(), long)[1] <= tiler.BLOCK_NODES**2
+    assert work(PTK(), [Tree("x")], [Tree("x")] * 9000)[1] <= 2**20
+
+
+def test_another_process_gives_the_same_bits(forest, stored, tmp_path):
+    """Blocks are ordered by hashes, which differ from process to process."""
+    compare = CSPTK(SPACE).against(forest)
+    (tmp_path / "compare").write_bytes(pickle.dumps(compare))
+    code = """import numpy, pickle, sys
+from treekernels.trees.tree_file import read_trees
+numpy.save("gram.npy", pickle.load(open("compare", "rb"))(read_trees(sys.argv[1])))"""
+    environment = os.environ | {"PYTHONHASHSEED": "random"}
+    subprocess.run([sys.executable, "-c", code, stored], cwd=tmp_path, env=environment, check=True)
+    assert np.array_equal(np.load(tmp_path / "gram.npy"), compare(forest))
+
+
+@pytest.mark.parametrize(("home", "hits"), [("home", "1"), ("__pycache__/none", "0")])
+def test_compiled_code_in_a_folder_that_cannot_be_written(tmp_path, home, hits):
+    """A file in place of a folder stops even root."""
+    (tmp_path / "__pycache__").touch()
+    (tmp_path / "twice.py").write_text(
+        "from treekernels.utils.jit import compiled\n"
+        "twice = compiled(lambda x: 2 * x)\n"
+        "print(twice(21), sum(twice.stats.cache_hits.values()))"
+    )
+    folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(tmp_path / home))
+    options = {"cwd": tmp_path, "env": os.environ | folders | {"NUMBA_CACHE_DIR": ""}, "text": True}
+    runs = [subprocess.check_output([sys.executable, "twice.py"], **options) for _ in range(2)]
+    assert [run.split() for run in runs] == [["42", "0"], ["42", hits]]
+
+
+@pytest.fixture(scope="module")
+def stored(forest, tmp_path_factory):
+    write_trees(path := tmp_path_factory.mktemp("forest") / "trees", forest)
+    return path
+
+
+@pytest.mark.parametrize("landmarks", [None, list(range(0, 700, 2))], ids=["all", "landmarks"])
+@pytest.mark.parametrize("shards", [1, 2, 5])
+def test_shards_change_no_value(forest, stored, shards, landmarks, tmp_path):
+    paths = [tmp_path / str(shard) for shard in range(shards)]
+    for shard, path in enumerate(paths):
+        kernel = CSPTK(SPACE, n_jobs=1 + shard % 2)
+        gram_shards.write_shard(path, kernel, stored, shard, shards, landmarks)
+    gram_shards.merge(paths, tmp_path / "gram")
+    expected = CSPTK(SPACE)(forest, landmarks and [forest[row] for row in landmarks])
+    assert np.array_equal(read_values(tmp_path / "gram"), expected.astype(np.float32))
+    assert np.array_equal(read_landmarks(tmp_path / "gram"), landmarks)
+
+
+def test_shards_hold_the_upper_triangle_alone(forest, stored, tmp_path):
+    gram_shards.write_shard(tmp_path / "0", PTK(), stored, 0, 1)
+    arrays = gram_shards.SHARD.load(tmp_path / "0")[1]
+    top, _, left, _ = arrays["bounds"].T
+    assert (top <= left).all() and (top < left).any()
+    assert arrays["values"].size < 0.75 * len(forest) ** 2
+
+
+def test_a_missing_shard_or_tile_is_noticed(stored, tmp_path):
+    shard = tmp_path / "0"
+    gram_shards.write_shard(shard, PTK(), stored, 0, 2)
+    with pytest.raises(InputError, match="not shard 1 of 1"):
+        gram_shards.merge([shard], tmp_path / "gram")
+    gram_shards.write_shard(shard, PTK(), stored, 0, 1)
+    np.save(shard / "bounds.npy", np.load(shard / "bounds.npy")[:-1])
+    with pytest.raises(InputError, match="leave gaps"):
+        gram_shards.merge([shard], tmp_path / "gram")
+    assert not (tmp_path / "gram").exists()
+
+
+def fan(labels):
+    return Tree("root", [Tree(str(label)) for label in labels])
+
+
+def test_wide_and_deep_trees():
+    chain = Tree.parse("".join(f"(n{i} " for i in range(30)) + ")" * 30)
+    counted = PTK(lam=1, mu=1, normalize=False).diag([fan(range(25)), chain])
+    assert counted.tolist() == [33_554_457, 465]
+    wide = [fan(range(130)), fan(range(600)), fan("x" * 130)]
+    np.testing.assert_allclose(PTK(lam=1, mu=1).paired(wide, list(wide)), 1)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_overflow_is_an_error(n_jobs):
+    turns = sys.getswitchinterval()
+    with pytest.raises(InputError, match="trees 1 and 1 .*lower lam or mu"):
+        PTK(lam=1, mu=1, n_jobs=n_jobs)([fan("y"), fan("x" * 600)])
+    assert sys.getswitchinterval() == turns
+
+
+def test_a_failed_task_ends_the_run_before_all_are_prepared():
+    tasks = iter([lambda: 1 / 0] * 1000)
+    with pytest.raises(ZeroDivisionError):
+        threads.run(tasks, 2)
+    assert len(list(tasks)) > 900
+
+
+def test_an_unnormalised_value_needs_no_norm():
+    kernel, wide, narrow = PTK(lam=1, mu=1, normalize=False), [fan("x" * 600)], [fan("x")]
+    assert kernel(wide, narrow) == kernel(narrow, wide) == kernel.paired(wide, narrow) == 1201
+
+
+def test_subclasses_are_asked_word_by_word():
+    class Swapped(Sum):
+        def __call__(self, head, modifier):
+            return head + modifier[::-1] * (head @ head)
+
+    class Guessing(WordSpace):
+        def __getitem__(self, key):
+            return super().__getitem__("a" if key == "new" else key)
+
+    space = Guessing(["a", "b"], [[1, 0], [0, 1]])
+    trees = [Tree(label, kind="COMP") for label in ("r<a,b>", "r<b,new>", "r<a,a>")]
+    sigma = CSPTK(space, composition=Swapped())(trees)
+    np.testing.assert_allclose(sigma[:, 2], [0.5**0.5, 0.5**0.5, 1], rtol=1e-6)
+    assert sigma[0, 1] == 0
+
+
+def test_decay_on_a_soft_match():
+    space = WordSpace(["cat", "dog"], [[1, 0], [0.5, 0.75**0.5]])
+    cat, dog = Tree.parse("(N (LEX##cat::n))"), Tree.parse("(N (LEX##dog::n))")
+    assert SPTK(space, normalize=False)([cat], [dog]) == pytest.approx(0.1088)
+
+
+def test_a_zero_norm_gives_zero():
+    trees, kernel = [Tree("x"), Tree.parse("(a x)")], PTK(terminal_factor=0)
+    assert kernel(trees).tolist() == [[0, 0], [0, 1]]
+    assert kernel.diag(trees).tolist() == [0, 1]
+
+
+def test_a_real_star_is_not_a_missing_modifier():
+    space = WordSpace(["a", "b"], [[1, 0], [1, 1]])
+    lone, star, pair = (
+        Tree(label, kind="COMP") for label in ("r<a::n,*::*>", "r<a::n,*::s>", "r<a::n,b::n>")
+    )
+    assert (CSPTK(space)([lone, star], [pair]) > 0).tolist() == [[True], [False]]
+
+
+def test_no_trees():
+    assert PTK()([]).shape == (0, 0)
+    assert PTK()([Tree("x")], []).shape == (1, 0)
+    assert PTK().paired([], []).shape == PTK().diag([]).shape == (0,)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "cause"),
+    [
+        (lambda: PTK(0.4), TypeError, "positional"),
+        (lambda: SPTK(SPACE, 0.01), TypeError, "positional"),
+        (lambda: CSPTK(SPACE, "sum"), TypeError, "positional"),
+        (lambda: SPTK("space.txt"), TypeError, "WordSpace"),
+        (lambda: Tree("S", ["x"]), TypeError, "children are trees"),
+        (lambda: PTK(lam=0), InputError, "lam"),
+        (lambda: PTK(mu=float("nan")), InputError, "mu"),
+        (lambda: PTK(formula="Kelp"), InputError, "formula"),
+        (lambda: PTK(n_jobs=0), InputError, "n_jobs"),
+        (lambda: SPTK(SPACE, threshold=-1), InputError, "threshold"),
+        (lambda: CSPTK(SPACE, composition="add"), InputError, "sum, product, dilation"),
+        (lambda: Dilation(direction="up"), InputError, "direction"),
+        (lambda: Sum(alpha=0, beta=0), InputError, "alpha"),
+        (lambda: PTK()(["(a b)"]), TypeError, r"X\[0\] is a str"),
+        (lambda: PTK()(Tree("a")), TypeError, "list of trees"),
+        (lambda: PTK().paired([Tree("a")], []), InputError, "as many"),
+        (lambda: CSPTK(SPACE)([Tree("a", kind="COMP")]), InputError, "relation<head,modifier>"),
+    ],
+)
+def test_bad_arguments(call, error, cause):
+    with pytest.raises(error, match=cause):
+        call()

@@ -1,0 +1,208 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
+
+from treekernels import InputError
+from treekernels.data.duplicates import check_gold
+from treekernels.kernels.bag_of_words import bag_vectors, bands
+from treekernels.learning import linear, regression, smo
+from treekernels.learning.classification import train_classifier, train_feature_classifier
+from treekernels.learning.models import load_model, save_model
+from treekernels.learning.scores import score
+from treekernels.learning.search import Trial, choose
+from treekernels.trees.sentence import Word
+from treekernels.utils.tsv import read_tsv, write_tsv
+
+RANDOM = np.random.default_rng(0)
+X = RANDOM.normal(size=(150, 3))
+GRAM = np.exp(-((X[:, None] - X) ** 2).sum(axis=2) / 4)
+LABELS = np.array(["a", "b", "c"])[(X + RANDOM.normal(0, 0.3, X.shape)).argmax(axis=1)]
+SCORES = X[:, 0] ** 2 + RANDOM.normal(0, 0.1, len(X))
+TEXTS = [str(row) for row in range(100)]
+
+
+def stored(model, tmp_path):
+    save_model(tmp_path / "model", model, {})
+    return load_model(tmp_path / "model")[0]
+
+
+def test_the_stored_svm_equals_a_scikit_learn_search(tmp_path, monkeypatch):
+    monkeypatch.setattr(smo, "TOLERANCE", 1e-9)  # at the smallest C, the usual one decides rows
+    gram, labels, grid = GRAM[:100, :100], LABELS[:100], [0.001, 3, 1000]
+    model, record = train_classifier(gram, labels, TEXTS, C=grid, folds=4, seed=1)
+    search = GridSearchCV(
+        OneVsRestClassifier(SVC(kernel="precomputed", tol=1e-9)),
+        {"estimator__C": grid},
+        cv=StratifiedGroupKFold(4, shuffle=True, random_state=1),
+    ).fit(gram, labels, groups=range(100))
+    assert record["chosen"]["C"] == search.best_params_["estimator__C"]
+    alone = train_classifier(gram, labels, TEXTS, C=[record["chosen"]["C"]], folds=4, seed=1)[1]
+    assert alone["validated"] == pytest.approx(100 * search.best_score_, abs=0.2)
+    new = GRAM[100:, :100]
+    assert stored(model, tmp_path).predict(new).tolist() == search.predict(new).tolist()
+
+
+@pytest.mark.parametrize("gamma", [0, 0.3])
+def test_the_stored_svr_equals_scikit_learn(tmp_path, gamma):
+    model, _ = regression.fit_svr(X[:100] * 7, SCORES[:100], C=3, epsilon=0.2, gamma=gamma)
+    svr = SVR(C=3, epsilon=0.2, kernel="rbf" if gamma else "linear", gamma=gamma or "scale")
+    expected = make_pipeline(StandardScaler(), svr).fit(X[:100] * 7, SCORES[:100])
+    found = stored(model, tmp_path).predict(X[100:] * 7)
+    np.testing.assert_allclose(found, expected.predict(X[100:] * 7), atol=1e-9)
+
+
+def test_the_svr_search_finds_that_a_parabola_is_not_a_line():
+    grid = {"C": [10], "epsilon": [5, 0.1], "gamma": [0, 0.1]}
+    _, record = regression.train_regressor(X[:100], SCORES[:100], TEXTS, folds=3, seed=0, **grid)
+    assert record["chosen"] == {"C": 10, "epsilon": 0.1, "gamma": 0.1}
+
+
+def test_the_iteration_caps_are_reported(monkeypatch, caplog):
+    monkeypatch.setattr(smo, "MAX_SWEEPS", 1)
+    monkeypatch.setattr(linear, "MAX_ITERATIONS", 1)
+    monkeypatch.setattr(regression, "MAX_ITERATIONS", 1)
+    search = {"C": [1], "folds": 2, "seed": 0}
+    for values, landmarks in ((GRAM, None), (GRAM[:, :20], np.arange(20))):
+        _, record = train_classifier(values, LABELS[:100], TEXTS, landmarks=landmarks, **search)
+        assert record["capped_fits"] == 9
+    assert "9 fit(s) stopped at the cap" in caplog.text
+    search |= {"epsilon": [0.1], "gamma": [1]}
+    assert regression.train_regressor(X[:100], SCORES[:100], TEXTS, **search)[1]["capped_fits"] == 3
+
+
+@pytest.mark.parametrize(
+    "gram", [GRAM, X @ X.T, np.tile(GRAM[:75, :75], (2, 2))], ids=["rbf", "rank 3", "twins"]
+)
+def test_the_svm_solver_agrees_with_libsvm(gram):
+    signs, used, grid = np.where(LABELS == "a", 1, -1), np.arange(150) % 4 > 0, [0.01, 1, 100]
+    for C, fits in zip(grid, smo.svm_path(gram, (signs * used)[:, None], grid), strict=True):
+        svc = SVC(C=C, kernel="precomputed", tol=1e-6).fit(gram[used][:, used], signs[used])
+        expected = svc.decision_function(gram[:, used])
+        np.testing.assert_allclose(fits.decisions[:, 0], expected, atol=0.03)
+        np.testing.assert_allclose(gram @ fits.weights + fits.intercepts, fits.decisions, atol=1e-8)
+        assert not fits.capped and not fits.weights[~used].any()
+
+
+def test_the_svm_solver_ends_on_an_indefinite_matrix():
+    gram, signs = np.where(GRAM > 0.5, GRAM, 0), np.where(LABELS == "a", 1, -1)
+    assert np.linalg.eigvalsh(gram)[0] < -1
+    [fits] = smo.svm_path(gram, signs[:, None], [10])
+    margins, alphas = signs * fits.decisions[:, 0], signs * fits.weights[:, 0]
+    assert not fits.capped and alphas.min() >= 0 and alphas.max() <= 10
+    assert margins[alphas < 10].min() > 0.998 and margins[alphas > 0].max() < 1.002
+
+
+def test_the_linear_solver_agrees_with_liblinear():
+    features, used, is_a = X**2 + X, np.arange(150) % 4 > 0, LABELS == "a"
+    low = np.column_stack([np.where(is_a, 1, -np.inf), SCORES - 0.2])
+    high = np.column_stack([np.where(is_a, np.inf, -1), SCORES + 0.2])
+    low[~used], high[~used] = -np.inf, np.inf
+    for C, fits in zip([0.01, 3], linear.linear_path(features, low, high, [0.01, 3]), strict=True):
+        # liblinear penalises the intercept, unless it is scaled up.
+        options = {"C": C, "intercept_scaling": 100, "dual": False, "tol": 1e-10}
+        svc = LinearSVC(**options).fit(features[used], is_a[used])
+        svr = LinearSVR(loss="squared_epsilon_insensitive", epsilon=0.2, **options)
+        svr.fit(features[used], SCORES[used])
+        expected = np.column_stack([svc.decision_function(features), svr.predict(features)])
+        np.testing.assert_allclose(fits.decisions, expected, atol=0.02)
+        np.testing.assert_allclose(features @ fits.weights + fits.intercepts, fits.decisions)
+
+
+def test_a_classifier_on_landmarks_reads_only_their_columns(tmp_path):
+    landmarks, search = np.arange(0, 100, 3), {"C": [0.001, 3], "folds": 4, "seed": 1}
+    exact, _ = train_classifier(GRAM, LABELS[:100], TEXTS, **search)
+    values = GRAM[:, landmarks].astype(np.float32)
+    model, record = train_classifier(values, LABELS[:100], TEXTS, landmarks=landmarks, **search)
+    new = np.full((50, 100), np.nan)
+    new[:, landmarks] = values[100:]
+    assert (stored(model, tmp_path).predict(new) == exact.predict(GRAM[100:])).mean() > 0.9
+    assert record["chosen"] == {"C": 3}
+
+
+@pytest.mark.parametrize("landmarks", [None, np.arange(100)], ids=["exact", "landmarks"])
+def test_cross_validation_does_not_see_the_held_out_labels(landmarks):
+    """Each row is like no other, so its label can be learnt by heart but not foreseen."""
+    labels, search = LABELS[:100], {"C": [100], "folds": 4, "seed": 0, "landmarks": landmarks}
+    model, record = train_classifier(np.eye(100), labels, TEXTS, **search)
+    assert (model.predict(np.eye(100)) == labels).all()
+    assert record["validated"] < 50
+
+
+def test_a_regressor_on_landmarks_is_near_the_exact_one(tmp_path):
+    search = {"C": [0.01, 30], "epsilon": [5, 0.1], "gamma": [0, 0.1], "folds": 3, "seed": 0}
+    exact, by_exact = regression.train_regressor(X[:100], SCORES[:100], TEXTS, **search)
+    model, record = regression.train_regressor(X[:100], SCORES[:100], TEXTS, landmarks=40, **search)
+    assert record["chosen"] == by_exact["chosen"]
+    assert record["validated"] == pytest.approx(by_exact["validated"], abs=0.03)
+    assert len(model.support_vectors) == 40
+    errors = stored(model, tmp_path).predict(X[100:]) - exact.predict(X[100:])
+    assert np.median(abs(errors)) < 0.05
+
+
+@pytest.mark.parametrize(("labels", "cause"), [("aaaa", "only one class"), ("aaab", "'b' has 1")])
+def test_too_few_examples(labels, cause):
+    with pytest.raises(InputError, match=cause):
+        check_gold(labels, TEXTS[:4])
+
+
+def test_the_score_of_a_search_does_not_flatter_its_choice():
+    """Among many trials that guess, the luckiest looks good on the rows that chose it."""
+    labels, guesses = np.zeros(200), np.random.default_rng(0).integers(2, size=(3000, 200))
+    trials = [Trial({"C": index}, guess, 0) for index, guess in enumerate(guesses)]
+    best, held_out = choose(trials, guesses != labels, np.arange(200) % 5)
+    assert (best.held_out == labels).mean() > 0.6 > (held_out == labels).mean()
+
+
+def test_the_classifier_of_pairs_equals_scikit_learn(tmp_path):
+    search = {"C": [3], "gamma": [0.3], "folds": 3, "seed": 0}
+    model, _ = train_feature_classifier(X[:100] * 7, LABELS[:100], TEXTS, **search)
+    expected = make_pipeline(StandardScaler(), OneVsRestClassifier(SVC(C=3, gamma=0.3)))
+    expected = expected.fit(X[:100] * 7, LABELS[:100]).decision_function(X[100:] * 7)
+    np.testing.assert_allclose(stored(model, tmp_path).decide(X[100:] * 7), expected, atol=0.01)
+
+
+def test_intervals_agree_with_theory():
+    found = score("accuracy", np.ones(500), 1.0 * (np.arange(500) < 450), seed=0)
+    assert found == pytest.approx((90, *stats.binom.ppf([0.025, 0.975], 500, 0.9) / 5), abs=0.21)
+    x, noise = np.random.default_rng(1).normal(size=(2, 750))
+    exact = stats.pearsonr(x, x + noise)
+    found = score("pearson", x, x + noise, seed=0)
+    assert found.value == pytest.approx(exact.statistic)
+    assert found[1:] == pytest.approx(tuple(exact.confidence_interval()), abs=0.007)
+    assert np.isnan(score("pearson", x, np.ones(750), seed=0)).all()
+
+
+def test_the_bag_of_words_is_binary_and_normalised():
+    texts = ["a a B", "b c d e"]
+    bags = bag_vectors([[Word(w, w, "X", -1, "dep") for w in text.split()] for text in texts])
+    np.testing.assert_allclose(np.vstack([*bands(bags, bags)]), [[1, 8**-0.5], [8**-0.5, 1]])
+
+
+def test_labels_stay_text_in_a_table(tmp_path):
+    write_tsv(tmp_path / "t.tsv", pd.DataFrame({"gold": ["NA", "=1+1", "-1", '"x', "007"]}))
+    assert list(read_tsv(tmp_path / "t.tsv", as_text=True).gold) == [
+        "NA",
+        "'=1+1",
+        "-1",
+        '"x',
+        "007",
+    ]
+
+
+def test_many_features_are_fitted_as_few_are(monkeypatch):
+    draw = np.random.default_rng(0)
+    features = draw.normal(1, np.geomspace(3, 0.1, 40), (200, 40))
+    signs = np.sign(features[:, :2] - 1 + draw.normal(size=(200, 2)))
+    bounds = np.where(signs > 0, 1, -np.inf), np.where(signs < 0, -1, np.inf)
+    [expected] = linear.linear_path(features, *bounds, [0.1])
+    monkeypatch.setattr(linear, "MOST_TURNED", 10)
+    monkeypatch.setattr(linear, "FIRST_AXES", 5)
+    [found] = linear.linear_path(features, *bounds, [0.1])
+    np.testing.assert_allclose(found.weights, expected.weights, atol=0.01)
+    np.testing.assert_allclose(features @ found.weights + found.intercepts, found.decisions)

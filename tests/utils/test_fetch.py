@@ -1,0 +1,198 @@
+"""Downloads, from a server on loopback, and unpacking."""
+
+import bz2
+import io
+import os
+import re
+import tarfile
+import zipfile
+from hashlib import sha256
+from pathlib import Path
+from random import Random
+
+import pytest
+import yaml
+import zstandard
+
+from treekernels import InputError
+from treekernels.data import msrvid, nltk_data
+from treekernels.data.inputs import unpack_input
+from treekernels.utils import archives
+from treekernels.utils.downloads import fetch
+
+DATA = b"some data"
+CHECKSUM = sha256(DATA).hexdigest()
+
+
+def zipped(files):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def tarred(files, compression="bz2"):
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode=f"w:{compression}") as archive:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+def unpack(tmp_path, content, how):
+    (tmp_path / "archive").write_bytes(content)
+    sources = [{"path": str(tmp_path / "archive")}]
+    declared = {"sha256": sha256(content).hexdigest(), "unpack": how, "sources": sources}
+    unpack_input("sample", tmp_path / "out", **declared)
+    return tmp_path / "out"
+
+
+def test_sources_are_tried_in_order_and_the_cache_is_used(server, cache):
+    server.pages.update({"/wrong": b"other", "/right": DATA})
+    urls = [{"url": server.url + page} for page in ("/gone", "/wrong", "/right", "/unused")]
+    sources = [{"path": str(cache / "absent")}, *urls]
+    assert fetch("x", CHECKSUM, sources).read_bytes() == DATA
+    assert fetch("x", CHECKSUM, sources).read_bytes() == DATA
+    assert server.asked == ["/gone", "/wrong", "/right"]
+
+
+def test_a_damaged_cache_is_mended(server, cache):
+    server.pages["/a"] = DATA
+    (cache / CHECKSUM).write_bytes(b"some")
+    assert fetch("x", CHECKSUM, [{"url": server.url + "/a"}]).read_bytes() == DATA
+
+
+def test_a_source_with_its_own_checksum(server, cache):
+    server.pages["/a"] = DATA
+    sources = [{"url": server.url + "/a", "sha256": CHECKSUM}]
+    assert fetch("x", "0" * 64, sources).read_bytes() == DATA
+
+
+@pytest.mark.parametrize(
+    ("page", "cause"),
+    [
+        ((503, {}, b"busy"), "the server answered 503"),
+        (b"other", f"wrong checksum, expected sha256 {CHECKSUM}"),
+        ((200, {"Content-Length": 100}, b"some"), "the download broke off"),
+    ],
+)
+def test_a_failed_download_leaves_nothing(server, cache, page, cause):
+    server.pages["/a"] = page
+    with pytest.raises(InputError, match=f"could not get the corpus. url .*/a: {cause}"):
+        fetch("the corpus", CHECKSUM, [{"url": server.url + "/a"}])
+    assert list(cache.iterdir()) == []
+
+
+def test_a_conda_package(server, cache, tmp_path):
+    payload = zstandard.compress(tarred({"lib/a.txt": DATA}, ""))
+    package = zipped({"metadata.json": "{}", "pkg-a-1-0.tar.zst": payload})
+    server.pages["/channel/noarch/a-1-0.conda"] = package
+    sources = [{"conda": f"{server.url}/channel/noarch/a-1-0.conda"}]
+    declared = {"sha256": sha256(package).hexdigest(), "unpack": "all", "sources": sources}
+    unpack_input("a", tmp_path / "out", **declared)
+    assert (tmp_path / "out/lib/a.txt").read_bytes() == DATA
+
+
+def test_a_wheel(server, cache, monkeypatch):
+    name = "sample-1.0-py3-none-any.whl"
+    wheel = zipped(
+        {
+            "sample-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: sample\nVersion: 1.0\n",
+            "sample-1.0.dist-info/WHEEL": "Wheel-Version: 1.0\n",
+        }
+    )
+    index = f'<!doctype html><a href="/{name}">{name}</a>'.encode()
+    server.pages.update(
+        {"/sample/": (200, {"Content-Type": "text/html"}, index), f"/{name}": wheel}
+    )
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("PIP_INDEX_URL", server.url)
+    monkeypatch.delenv("PIP_EXTRA_INDEX_URL", raising=False)
+    assert fetch("x", sha256(wheel).hexdigest(), [{"pypi": "sample==1.0"}]).read_bytes() == wheel
+    with pytest.raises(InputError, match="pypi sample==2.0: No matching distribution"):
+        fetch("x", CHECKSUM, [{"pypi": "sample==2.0"}])
+
+
+@pytest.mark.parametrize(
+    ("content", "how", "cause"),
+    [
+        (tarred({"a": DATA, "../outside": DATA}), "all", "points outside"),
+        (b"<html>an error page</html>", "all", "not a whole"),
+        (tarred({"a": DATA})[:-30], "nltk", "not a whole"),
+        (tarred({"a": DATA}), "nltk", "lacks"),
+        (zipped({"sts-test.csv": "x\tMSRvid\t2012train\t1\t5\ta\tb\n"}), "msrvid", "differ"),
+    ],
+    ids=["escape", "no archive", "cut off", "no corpora", "other pairs"],
+)
+def test_a_bad_archive_leaves_nothing(tmp_path, cache, content, how, cause):
+    with pytest.raises(InputError, match=f"the input sample .*{cause}"):
+        unpack(tmp_path, content, how)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["archive", "cache"]
+
+
+def test_the_open_corpus(tmp_path, cache):
+    files = {
+        "qc/train.txt": b"A:b train \xf0\n",
+        "qc/test.txt": b"A:b test\n",
+        "framenet_v17/lu/lu1.xml": b"<s><text>Fish &amp; chips .</text><text>Twice .</text></s>",
+        "framenet_v17/fulltext/a.xml": b"<text>Twice . </text>",
+        "wordnet/data.adj": b'  1 terms\n01 00 s 02 ice_cold 0 icy(p) 0 000 | cold; "icy lake"\n',
+        "gutenberg/novel.txt": b"One line\r\nwraps here. Then another.\r\n\r\nthe end",
+        "gutenberg/milton-paradise.txt": b"verse",
+        "brown/ca01": b"\tHalf/abn 1/2/cd ./.\n",
+        "brown/README": b"about",
+    }
+    archive = tarred({f"lib/nltk_data/corpora/{name}": text for name, text in files.items()})
+    folder = unpack(tmp_path, archive, "nltk")
+    assert (folder / "uiuc_train.label").read_bytes() == files["qc/train.txt"]
+    assert (folder / "corpus.txt").read_text().splitlines() == [
+        "Fish & chips .",
+        "Twice .",
+        "ice cold , icy : cold",
+        "icy lake",
+        "One line wraps here.",
+        "Then another.",
+        "the end",
+        "Half 1/2 .",
+    ]
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_spans_of_a_bzip2_archive(tmp_path, threads):
+    stride = 1 << 16  # of a member, with its header
+    files = {str(i): Random(i).randbytes(stride - 512) for i in range(8)}
+    (tmp_path / "a").write_bytes(packed := bz2.compress(tarred(files, ""), 1))
+    bits = f"{int.from_bytes(packed):0{8 * len(packed)}b}"
+    blocks = [match.start() for match in re.finditer(f"{0x314159265359:048b}", bits)]
+    assert any(block % 8 for block in blocks[:3])
+
+    def span(block, member, count):
+        before = len(bz2.BZ2Decompressor().decompress(packed[: blocks[block] // 8 + 4]))
+        skip = member * stride - before
+        return archives.Span(blocks[block], blocks[block + 3], skip, count * stride)
+
+    spans = [span(0, 0, 1), span(1, 2, 3), span(2, 6, 1)]
+    found = archives.members_in(tmp_path / "a", spans, lambda name: name != "3", threads)
+    assert list(found) == [(name, files[name]) for name in "0246"]
+
+
+def test_the_spans_fit_the_default_archive_and_no_other():
+    config = yaml.safe_load((Path(__file__).parents[2] / "config/config.yaml").read_text())
+    assert nltk_data._spans_fit(config["inputs"]["nltk_data"]["sha256"])
+    assert not nltk_data._spans_fit(CHECKSUM)
+
+
+def test_msrvid_is_pooled_split_and_sorted(tmp_path, cache, monkeypatch):
+    def digests(*contents):
+        return tuple(sha256(content).hexdigest() for content in contents)
+
+    originals = {"train": digests(b'"a\tb\nc\td\n', b"1\n2\n"), "test": digests(b"e\tf\n", b"3\n")}
+    monkeypatch.setattr(msrvid, "ORIGINALS", originals)
+    files = {
+        "sts-dev.csv": "x\tMSRvid\t2012train\t10\t2\tc\td\nx\tMSRpar\t2012train\t1\t0\ty\tz\n",
+        "sts-test.csv": 'x\tMSRvid\t2012test\t1\t3\te\tf\nx\tMSRvid\t2012train\t9\t1\t"a\tb\n',
+    }
+    folder = unpack(tmp_path, zipped(files), "msrvid")
+    assert (folder / "msrvid_train.tsv").read_text() == '1\t"a\tb\n2\tc\td\n'
+    assert (folder / "msrvid_test.tsv").read_text() == "3\te\tf\n"

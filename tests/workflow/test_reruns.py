@@ -1,0 +1,192 @@
+"""Exactly which jobs run again after each kind of change."""
+
+import shutil
+from collections import Counter
+
+import pytest
+from workflows import (
+    REPORT,
+    ROOT,
+    SAMPLE,
+    copy_of,
+    errors,
+    finish,
+    rules_planned,
+    rules_run,
+    snakemake,
+    start,
+    table,
+    wait_for,
+)
+
+from treekernels.pipeline import lock
+from treekernels.pipeline.code import modules_of
+from treekernels.pipeline.plan import FINAL, SHARED
+
+
+def jobs(*parts, **more):
+    return dict(sum(map(Counter, [*parts, more, REPORT]), Counter()))
+
+
+def learning(trained, models, tasks):
+    return {"train_model": trained, "store_model": models, "predict": models, "score_task": tasks}
+
+
+# The sample has one Gram matrix of PTK and one of CSPTK, in two shards each, and two smoothed
+# kernels on pairs. Of its six models, four are trained.
+GRAM = {"compute_shard": 2, "merge_shards": 1}
+SMOOTHED = [GRAM, {"compare_pairs": 2}, learning(2, 4, 2)]
+TREE_KERNELS = [GRAM, GRAM, {"compare_pairs": 2}, learning(3, 5, 2)]
+SPACE = [{"build_space": 1, "score_space": 1}, *SMOOTHED]
+COUNTS = [{"count_shard": 2, "merge_counts": 1}, *SPACE]
+CORPUS = [{"read_corpus": 2, "merge_corpus": 1}, *COUNTS]
+
+
+@pytest.fixture
+def folder(first_run, tmp_path):
+    return copy_of(first_run[0], tmp_path / "run")
+
+
+def planned(folder, **options):
+    result = snakemake(folder, "--dry-run", **options)
+    assert result.returncode == 0, result.stdout
+    return rules_planned(result.stdout)
+
+
+def run(folder, *arguments, **options):
+    result = snakemake(folder, *arguments, **options)
+    assert result.returncode == 0, result.stdout
+    return dict(rules_run(result.stdout))
+
+
+@pytest.fixture
+def library(tmp_path, monkeypatch):
+    """A copy of the library, which the workflow imports in place of the real one."""
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "src"))
+    return shutil.copytree(ROOT / "src/treekernels", tmp_path / "src/treekernels")
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_no_change(folder):
+    assert "Nothing to be done" in snakemake(folder).stdout
+
+
+def test_touched_inputs_and_scripts(folder):
+    for path in (folder / "tests/sample").iterdir():
+        path.touch()
+    copy = folder / "copy"
+    shutil.copytree(ROOT / "workflow", copy / "workflow", copy_function=shutil.copy)
+    shutil.copytree(ROOT / "config", copy / "config")
+    shutil.copytree(ROOT / "profiles", copy / "profiles")
+    shutil.copy(ROOT / "Snakefile", copy)
+    assert "Nothing to be done" in snakemake(folder, "--snakefile", copy / "Snakefile").stdout
+
+
+def test_a_corpus_that_is_edited_and_then_touched(folder):
+    corpus = folder / "tests/sample/corpus.txt"
+    corpus.write_text(corpus.read_text() * 1000)
+    assert corpus.stat().st_size > 1e6  # past which Snakemake itself compares no checksums
+    assert planned(folder) == jobs(*CORPUS)
+    assert run(folder, "--until", "merge_corpus") == CORPUS[0]
+    corpus.touch()
+    assert run(folder, "--until", "merge_corpus") == {}
+
+
+def test_comments_in_the_library(folder, library):
+    for module in library.rglob("*.py"):
+        module.write_text(f"# A comment.\n\n{module.read_text()}")
+    edit(library / "kernels/engine/delta.py", '\n"""Equation', '\n"""The equation')
+    assert run(folder) == {}
+
+
+def test_a_new_c(folder):
+    shutil.rmtree(folder / ".snakemake")  # neither of which is needed any more
+    shutil.rmtree(folder / "results/stages/corpora")
+    assert run(folder, overrides={"svm": {"C": [2]}}) == jobs(learning(3, 3, 1))
+    assert planned(folder) == jobs(learning(0, 3, 1))  # the earlier models were kept
+
+
+@pytest.mark.parametrize(
+    ("overrides", "expected"),
+    [
+        ({"per_kernel": {"ptk_lct": {"lam": 0.5}}}, jobs(GRAM, learning(1, 1, 1))),
+        ({"kernel": {"lam": 0.5}}, jobs(*TREE_KERNELS)),
+        ({"space": {"window": 2}}, jobs(*COUNTS)),
+        ({"space": {"dim": 10}}, jobs(*SPACE)),
+        ({"gram": {"shards": 3, "threads": 1}, "corpus": {"shards": 1}}, jobs()),
+    ],
+    ids=["one lambda", "every lambda", "window", "dim", "shards"],
+)
+def test_a_new_setting(folder, overrides, expected):
+    assert planned(folder, overrides=overrides) == expected
+
+
+def test_a_new_model(folder):
+    models = [*SAMPLE["tasks"]["questions"]["models"], "sptk_lct"]
+    overrides = {"tasks": {"questions": {"models": models}}}
+    assert run(folder, overrides=overrides) == jobs(GRAM, learning(1, 1, 1))
+    assert list(table(folder / "results/sample/questions/scores.tsv").model) == models
+
+
+def test_an_edited_data_set(folder):
+    edit(folder / "tests/sample/captions_test.tsv", "man", "boy")
+    parsing = {"read_dataset": 1, "parse_dataset": 1, "build_trees": 2}
+    assert planned(folder) == jobs(parsing, learning(1, 3, 1), compare_pairs=2, compare_bags=1)
+
+
+@pytest.mark.parametrize(
+    ("module", "expected"),
+    [
+        ("space/tagged_text.py", jobs(*CORPUS)),
+        ("space/reduce.py", jobs(*SPACE)),
+        ("trees/collapse.py", jobs(*TREE_KERNELS, build_trees=4)),
+        ("kernels/engine/tiler.py", jobs(*TREE_KERNELS)),
+        ("learning/classification.py", jobs(learning(4, 4, 2))),
+        ("report/page.html", {"write_report": 1, "all": 1}),
+        ("cli/train.py", {}),
+    ],
+)
+def test_an_edit_to_a_module(folder, library, module, expected):
+    (library / module).write_text((library / module).read_text() + "\nEDITED = True\n")
+    assert planned(folder) == expected
+
+
+@pytest.mark.exhaustive
+def test_an_edit_to_the_kernel_reaches_the_predictions(folder, library):
+    predictions = folder / "results/sample/captions/predictions/sptk_grct.tsv"
+    before = table(predictions).predicted
+    edit(
+        library / "kernels/engine/tiler.py",
+        "self._values(a, b).diagonal()",
+        "self._values(a, b).diagonal() ** 2",
+    )
+    # With other shards too, which have no stamp yet.
+    assert run(folder, overrides={"gram": {"shards": 1}}) == jobs(*TREE_KERNELS) | {
+        "compute_shard": 2
+    }
+    assert list(table(predictions).predicted) == pytest.approx(list(before**2), rel=1e-5)
+    assert planned(folder, overrides={"gram": {"shards": 1}}) == {}
+
+
+def test_an_edit_during_the_run_is_not_stored_under_the_old_stamp(folder, library):
+    process = start(folder, overrides={"svm": {"C": [2]}})
+    wait_for(folder / lock.OWNER, process)
+    edit(library / "learning/scores.py", "import numpy", "import os, numpy")
+    assert errors(finish(process)) == ["Error: the library was edited during the run; run again"]
+
+
+def test_touch_accepts_an_edit(folder, library):
+    edit(library / "space/reduce.py", "import logging", "import logging, os")
+    assert snakemake(folder, "--touch").returncode == 0
+    assert planned(folder) == {}
+
+
+@pytest.mark.parametrize("rule", [*SHARED, *FINAL])
+def test_a_rule_depends_on_no_planning_code(rule):
+    """Else an edit to the plan would run it again."""
+    own = {name for name in modules_of(rule) if name.startswith("treekernels.pipeline.")}
+    assert own - {"treekernels.pipeline.model_names"} == {f"treekernels.pipeline.stages.{rule}"}
