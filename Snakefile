@@ -1,24 +1,23 @@
-from pathlib import Path
-
-DEFAULT_CONFIG = Path(workflow.basedir, "config", "config.yaml")
-
-
-configfile: DEFAULT_CONFIG
-
-
 include: "workflow/rules/common.smk"
 include: "workflow/rules/fetch.smk"
 include: "workflow/rules/space.smk"
 include: "workflow/rules/parse.smk"
 include: "workflow/rules/compose.smk"
 include: "workflow/rules/encode.smk"
-include: "workflow/rules/tune.smk"
 include: "workflow/rules/gram.smk"
 include: "workflow/rules/learn.smk"
+include: "workflow/rules/score.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/run.smk"
 
 
+# Snakemake makes a deleted file again only if it is a target, so this names every result.
 rule all:
     default_target: True
     input:
-        plan.targets,
+        rules.write_tables.output,
+        rules.record_provenance.input,
+        rules.write_report.input,
+        rules.write_report.output,
+        expand(rules.collect_curves.output, task=WITH_CURVES),
+        expand(rules.compare_models.output, task=tasks if config["tuning"]["select"] else []),

@@ -15,12 +15,12 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from scipy.stats import spearmanr
+from treekernels.packaged import default_config
+from treekernels.pipeline.model_names import kernel_spec, make_kernel
 
 from treekernels import DistributedTrees, WordSpace
 from treekernels.data.datasets import Dataset
 from treekernels.learning.classification import train_classifier
-from treekernels.packaged import default_config
-from treekernels.pipeline.model_names import kernel_spec, make_kernel
 from treekernels.trees.tree_file import read_trees
 
 KERNELS = ("sstk_grct", "ptk_lct", "sptk_lct", "csptk_sum_clct")

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pandas as pd
 from jobs import run_workflow
-
 from treekernels.learning.models import load_model
 
 MODEL = "csptk_sum_clct"

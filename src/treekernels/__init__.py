@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from treekernels.kernels.algebra import Kernel
 from treekernels.kernels.composition.full_additive import FullAdditive
 from treekernels.kernels.composition.linear_models import ADD, FADD, RADD, RFADD
 from treekernels.kernels.composition.operators import Dilation, Product, Sum, SupportSubspace
@@ -15,13 +16,13 @@ from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 
 if TYPE_CHECKING:
-    from treekernels.defaults import default_space
     from treekernels.estimators.distributed_trees import DistributedTrees
+    from treekernels.estimators.loading import load_model
     from treekernels.estimators.nystroem import Nystroem
     from treekernels.estimators.pairs import PairClassifier, PairRegressor
-    from treekernels.estimators.saving import load_model
     from treekernels.estimators.texts import TextClassifier, TreeMaker
-    from treekernels.parsing.settings import Parser
+    from treekernels.models.inputs import default_space
+    from treekernels.models.parser import Parser
 
 # scikit-learn alone takes over a second to import.
 _LAZY = {
@@ -29,11 +30,11 @@ _LAZY = {
     "Nystroem": "estimators.nystroem",
     "PairClassifier": "estimators.pairs",
     "PairRegressor": "estimators.pairs",
-    "Parser": "parsing.settings",
+    "Parser": "models.parser",
     "TextClassifier": "estimators.texts",
     "TreeMaker": "estimators.texts",
-    "default_space": "defaults",
-    "load_model": "estimators.saving",
+    "default_space": "models.inputs",
+    "load_model": "estimators.loading",
 }
 
 __all__ = [
@@ -51,6 +52,7 @@ __all__ = [
     "Encoder",
     "FullAdditive",
     "InputError",
+    "Kernel",
     "Nystroem",
     "PairClassifier",
     "PairRegressor",

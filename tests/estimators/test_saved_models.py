@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pytest
 from samples import LABELS, NEW_TEXTS, TEXTS
+from treekernels.estimators.saving import FORMAT
 from workflows import ROOT
 
 from treekernels import (
@@ -20,7 +21,6 @@ from treekernels import (
     WordSpace,
     load_model,
 )
-from treekernels.estimators.saving import FORMAT
 
 KEPT = ROOT / "tests/models"
 

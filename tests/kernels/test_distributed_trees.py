@@ -13,11 +13,11 @@ from scipy.stats import spearmanr
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
+from treekernels.kernels.values import read_values
 
 from treekernels import CSPTK, PTK, SPTK, SSTK, STK, DistributedTrees, InputError, Tree, WordSpace
 from treekernels.kernels import gram_shards
 from treekernels.kernels.distributed.kernel import Distributed
-from treekernels.kernels.values import read_values
 from treekernels.trees.klp import read_klp_trees
 from treekernels.trees.tree_file import write_trees
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from samples import random_trees
 from sklearn.metrics.pairwise import rbf_kernel
-
-from treekernels import PTK, Tree, WordSpace
 from treekernels.measures import alignment, between_pairs
 from treekernels.measures.ngrams import tfidf
+
+from treekernels import PTK, Tree, WordSpace
 from treekernels.trees.forms import build_tree
 from treekernels.trees.marking import marked
 from treekernels.trees.sentence import Word

@@ -7,13 +7,13 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
+from treekernels.kernels.bag_of_words import bag_vectors, bands
+from treekernels.learning.models import load_model, save_model
 
 from treekernels import InputError
 from treekernels.data.duplicates import check_gold
-from treekernels.kernels.bag_of_words import bag_vectors, bands
 from treekernels.learning import linear, regression, smo
 from treekernels.learning.classification import train_classifier, train_feature_classifier
-from treekernels.learning.models import load_model, save_model
 from treekernels.learning.scores import score
 from treekernels.learning.search import Trial, choose
 from treekernels.trees.sentence import Word

@@ -6,9 +6,9 @@ from collections import Counter
 import numpy as np
 import pytest
 from corpora import count_files, read_files
+from treekernels.learning.ridge import learn_matrices
 
 from treekernels import FADD, FullAdditive, InputError, WordSpace
-from treekernels.learning.ridge import learn_matrices
 from treekernels.pipeline.stages import build_space
 from treekernels.pipeline.stages import learn_matrices as stage
 from treekernels.space import chunks, phrase_vectors

@@ -6,10 +6,10 @@ from scipy import stats
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR, LinearSVC
-
 from treekernels.learning.blend import train_blend
-from treekernels.learning.classification import train_classifier
 from treekernels.learning.parts import Parts
+
+from treekernels.learning.classification import train_classifier
 from treekernels.learning.scores import paired_tests
 from treekernels.learning.tuning import climb
 

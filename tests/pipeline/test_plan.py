@@ -8,15 +8,15 @@ from types import SimpleNamespace
 
 import pytest
 from snakemake.utils import update_config
+from treekernels.learning.published import PUBLISHED
+from treekernels.pipeline.config import check, read_yaml, results_name
+from treekernels.pipeline.demands import demand
+from treekernels.pipeline.model_names import kernel_spec, make_kernel
 
 from treekernels import CSPTK, PTK, Dilation, InputError, Tree, WordSpace
 from treekernels.data.datasets import Dataset, Row
-from treekernels.learning.published import PUBLISHED
 from treekernels.pipeline import checksums
-from treekernels.pipeline.config import check, read_yaml, results_name
-from treekernels.pipeline.demands import demand
 from treekernels.pipeline.forecast import forecast
-from treekernels.pipeline.model_names import kernel_spec, make_kernel
 from treekernels.pipeline.plan import Plan
 
 ROOT = Path(__file__).parents[2]

@@ -16,9 +16,9 @@ import pytest
 import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from treekernels.packaged import default_config
 from workflows import ROOT, SHORT, assert_same_results, table, with_sample
 
-from treekernels.packaged import default_config
 from treekernels.utils.digests import digest
 
 

@@ -7,11 +7,11 @@ import shutil
 
 import numpy as np
 import pytest
+from treekernels.kernels.values import read_values
+from treekernels.learning.models import load_model
 from workflows import REPORT, SAMPLE, copy_of, errors, rules_run, snakemake, table, with_sample
 
 from treekernels import CSPTK, TextClassifier, WordSpace
-from treekernels.kernels.values import read_values
-from treekernels.learning.models import load_model
 from treekernels.trees.tree_file import read_trees
 
 

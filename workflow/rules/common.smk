@@ -1,99 +1,137 @@
-import sys
-import time
+"""The config, its plan, and the few functions in which the rules are written.
 
+A shared file's `{key}` is a label and a digest of its stage: its settings, and the keys of the
+stages that it reads. `treekernels.pipeline.stages` lists each stage's fields.
+"""
+
+import re
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from treekernels.models.config import checked_config, read_config
+from treekernels.models.kernels import KERNELS
+from treekernels.pipeline import resources, runs
+from treekernels.pipeline.code import code_digest, code_of, library_code
+from treekernels.pipeline.plan import Plan, results_name
+from treekernels.pipeline.tasks import plan_tasks
+from treekernels.pipeline.user_files import STATE
 from treekernels.utils.errors import InputError
-from treekernels.pipeline import recovery
-from treekernels.pipeline import stamps
-from treekernels.pipeline.config import check
-from treekernels.pipeline.config import read_yaml
-from treekernels.pipeline.config import results_name
-from treekernels.pipeline.demands import demand
-from treekernels.pipeline.forecast import forecast
-from treekernels.pipeline.handover import hand_over
-from treekernels.pipeline.handover import handed_over
-from treekernels.pipeline.job import errors_since
-from treekernels.pipeline.plan import Plan
 from treekernels.utils.threads import usable_threads
 
-STARTED = time.time()
 
-try:
-    plan = None if workflow.is_main_process else handed_over()
-    if plan is None:
-        check(config, read_yaml(Path(workflow.basedir, "workflow/schemas/config.schema.yaml")))
-        name = results_name(config, read_yaml(DEFAULT_CONFIG), workflow.overwrite_configfiles)
-        plan = Plan(config, name)
-    alarms = stamps.alarms(plan.steps) if workflow.is_main_process else {}
-    if workflow.is_main_process:
-        for line in [*plan.notices, *forecast(plan.matrices, outdated=alarms)]:
-            print(line, file=sys.stderr)
-except (InputError, OSError) as error:
-    sys.exit(f"Error: {error}")
-
-files = plan.steps.patterns
-recovery.lead_jobs()
+@contextmanager
+def without_traceback():
+    try:
+        yield
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")
 
 
-def own_log(path):
-    """A log for a result of this config alone."""
-    return f"logs/{plan.folder}/{path}"
+with without_traceback():
+    # A cluster's job reads this file again. It takes what the run found, which may have changed.
+    facts = {} if workflow.is_main_process else runs.current_run().get("facts", {})
+    if not facts:
+        default = read_config(workflow.source_path("../../config/config.yaml"))
+        config = checked_config(default, config)
+        name = results_name(config, checked_config(default), workflow.overwrite_configfiles)
+        facts = {"config": config, "name": name, "files": {}, "code": library_code()}
+    config = facts["config"]
+    plan = Plan(config, facts["files"])
+    tasks, notices = plan_tasks(plan, facts["name"])
+    ratings = [
+        plan.file(file, f"space.ratings.{name}") for name, file in config["space"]["ratings"].items()
+    ]
+    ratings and plan.space
 
-
-def needs(rule):
-    def inputs(wildcards):
-        alarm = alarms.get(files[rule].format(**wildcards), [])
-        return plan.steps.find(rule, wildcards).needs + alarm
-
-    return inputs
-
-
-def step(rule):
-    return lambda wildcards: plan.steps.find(rule, wildcards)._asdict()
-
-
-def asks(rule, resource):
-    def amount(wildcards, attempt):
-        arguments = plan.steps.find(rule, wildcards).arguments
-        return getattr(demand(rule, arguments, plan.config["gram"]["threads"], attempt), resource)
-
-    return amount
-
-
-def memory_and_time(rule):
-    return {resource: asks(rule, resource) for resource in ("mem_mb", "runtime")}
+RESULTS = f"results/{facts['name']}" if facts["name"] else "results"
+LOGS = f"logs/{RESULTS}"
+# Results that have no digest in their names are made again once Snakemake has lost its record of
+# their settings, because this file is then new.
+SNAKEMAKE_RECORD = STATE / "record"
+CORES = usable_threads(-1)
 
 
 wildcard_constraints:
-    key=r"[^/]+",
-    task="|".join(plan.tasks),
+    key="|".join(map(re.escape, plan)),
+    task="|".join(tasks),
     model=r"[^/.]+",
+    shard=r"\d+",
+    shards=r"\d+",
 
 
-onstart:
-    try:
-        recovery.take_over(plan.steps, cluster=not workflow.local_exec)
-        hand_over(plan)
-    except (InputError, OSError) as error:
-        sys.exit(f"Error: {error}")
-    # Jobs beyond the machine's cores would only add up their memory.
-    if workflow.local_exec:
-        workflow.register_resource("_cores", usable_threads(workflow.cores))
-        # Under a rate limit, Snakemake adds a lasting timer with each job, until they take a core.
-        # Our jobs never start as fast as its default allows.
-        rate = workflow.scheduling_settings.max_jobs_per_timespan
-        if rate and rate.max_jobs / rate.timespan >= 100:
-            workflow.scheduler.job_rate_limiter = None
+def stage(wildcards):
+    return plan[wildcards.key]
 
 
-onsuccess:
-    if workflow.touch:
-        for path, planned in plan.steps.items():
-            stamps.record(path, planned.stamp)
-    tables = Path(files["write_tables"])
-    if tables.exists() and tables.stat().st_mtime >= STARTED:
-        print(f"\n{tables.read_text(encoding='utf-8')}Report: {files['write_report']}")
+def task(wildcards):
+    return tasks[wildcards.task]
 
 
-onerror:
-    for message in errors_since(STARTED):
-        print(f"\n{message}", file=sys.stderr)
+def setting(field):
+    return lambda wildcards: getattr(stage(wildcards), field)
+
+
+def output_of(producer, keys):
+    """A rule's output for one key, for each of a list, or for None, which gives no file."""
+    files = expand(producer.output[0], key=keys or [])
+    return files[0] if isinstance(keys, str) else files
+
+
+def made_by(producer, field):
+    """The output of that rule, for the key that the job's stage has in `field`."""
+    return lambda wildcards: output_of(producer, getattr(stage(wildcards), field))
+
+
+def shards_of(producer):
+    def shards(wildcards):
+        count = plan.shards[wildcards.key]
+        return expand(producer.output[0], key=wildcards.key, shard=range(count), shards=count)
+
+    return shards
+
+
+def files_of(files):
+    """A user's file is ancient, as its checksum is in the key. A fetched one is in its folder."""
+    if not files or isinstance(files, list):
+        return list(map(files_of, files or []))
+    return ancient(files.link) if files.link else output_of(rules.fetch_input, files.input)
+
+
+def given(field):
+    """The file or files of the config that the job's stage has in `field`."""
+    return lambda wildcards: files_of(getattr(stage(wildcards), field))
+
+
+def inside(field):
+    """For each of those, its path inside its fetched folder, if it has one."""
+
+    def paths(wildcards):
+        files = getattr(stage(wildcards), field)
+        return [each.inside for each in files] if isinstance(files, list) else files and files.inside
+
+    return paths
+
+
+def code(script, modules=lambda wildcards: []):
+    """A digest of the script, of the library's code that it imports, and of further modules."""
+    own = code_of(Path(workflow.source_path(f"../scripts/{script}.py")))
+    return lambda wildcards: code_digest(own, facts["code"], modules(wildcards))
+
+
+def request(work, wildcards, input, attempt=1):
+    estimate = work(input, plan.get(wildcards.get("key")), int(wildcards.get("shards", 1)))
+    return resources.request(estimate, config["gram"]["threads"], attempt)
+
+
+def threads_for(work):
+    return lambda wildcards, input: request(work, wildcards, input).threads
+
+
+def requests(work=resources.little):
+    """Memory and minutes, from an estimate of the work. Each retry asks for more."""
+    return dict(
+        mem_mb=lambda wildcards, input, attempt: request(work, wildcards, input, attempt).mem_mb,
+        runtime=lambda wildcards, input, attempt: request(work, wildcards, input, attempt).runtime,
+        machine_cores=lambda wildcards, threads: min(threads, CORES),
+    )

@@ -1,56 +1,45 @@
-rule sample_corpus:
-    input:
-        needs("sample_corpus"),
-    output:
-        files["sample_corpus"],
-    log:
-        "logs/sample_corpus/{key}.log",
-    conda:
-        "../envs/treekernels.yaml"
-    threads: asks("sample_corpus", "threads")
-    resources:
-        **memory_and_time("sample_corpus"),
-    params:
-        step=step("sample_corpus"),
-    message:
-        "Sampling the corpus"
-    script:
-        "../scripts/run_stage.py"
-
-
 rule learn_matrices:
     input:
-        needs("learn_matrices"),
+        parses=made_by(rules.parse_dataset, "parses"),
+        corpus=made_by(rules.merge_corpus, "corpus"),
+        space=made_by(rules.build_space, "space"),
     output:
-        directory(files["learn_matrices"]),
+        matrices=directory("results/stages/matrices/{key}"),
     log:
         "logs/learn_matrices/{key}.log",
+    benchmark:
+        "logs/learn_matrices/{key}.benchmark.tsv"
     conda:
         "../envs/treekernels.yaml"
-    threads: asks("learn_matrices", "threads")
     resources:
-        **memory_and_time("learn_matrices"),
+        **requests(resources.learn_matrices),
     params:
-        step=step("learn_matrices"),
+        settings=setting("settings"),
+        code=code("learn_matrices"),
     message:
         "Learning the matrices of FADD"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/learn_matrices.py"
 
 
 rule store_matrices:
     input:
-        needs("store_matrices"),
+        matrices=lambda _: output_of(rules.learn_matrices, plan.used("matrices")),
+        record=SNAKEMAKE_RECORD,
     output:
-        directory(files["store_matrices"]),
+        matrices=directory(RESULTS + "/full_additive"),
     log:
-        own_log("store_matrices.log"),
+        LOGS + "/store_matrices.log",
+    benchmark:
+        LOGS + "/store_matrices.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"
+    resources:
+        **requests(),
     params:
-        step=step("store_matrices"),
+        code=code("store_matrices"),
     message:
         "Storing the matrices of FADD"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/store_matrices.py"

@@ -1,56 +1,45 @@
-rule fetch_encoder:
-    input:
-        needs("fetch_encoder"),
-    output:
-        directory(files["fetch_encoder"]),
-    log:
-        "logs/fetch_encoder/{key}.log",
-    localrule: True
-    conda:
-        "../envs/treekernels.yaml"
-    params:
-        step=step("fetch_encoder"),
-    message:
-        "Fetching the encoder {wildcards.key}"
-    script:
-        "../scripts/run_stage.py"
-
-
 rule encode_shard:
     input:
-        needs("encode_shard"),
+        dataset=made_by(rules.read_dataset, "dataset"),
+        parses=made_by(rules.parse_dataset, "parses"),
+        encoder=made_by(rules.fetch_encoder, "encoder"),
+        folder=given("folder"),
     output:
-        temp(directory(files["encode_shard"])),
+        shard=temp(directory("results/stages/encoding_shards/{key}-{shard}of{shards}")),
     log:
-        "logs/encode_shard/{key}.log",
+        "logs/encode_shard/{key}-{shard}of{shards}.log",
+    benchmark:
+        "logs/encode_shard/{key}-{shard}of{shards}.benchmark.tsv"
     conda:
         "../envs/treekernels.yaml"
-    threads: asks("encode_shard", "threads")
+    threads: threads_for(resources.encode_shard)
     resources:
-        **memory_and_time("encode_shard"),
+        **requests(resources.encode_shard),
     params:
-        step=step("encode_shard"),
+        layers=setting("layers"),
+        code=code("encode_shard"),
     message:
-        "Encoding {wildcards.key}"
+        "Encoding {wildcards.key}-{wildcards.shard}of{wildcards.shards}"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/encode_shard.py"
 
 
 rule merge_encodings:
     input:
-        needs("merge_encodings"),
+        shards=shards_of(rules.encode_shard),
     output:
-        directory(files["merge_encodings"]),
+        encodings=directory("results/stages/encodings/{key}"),
     log:
         "logs/merge_encodings/{key}.log",
+    benchmark:
+        "logs/merge_encodings/{key}.benchmark.tsv"
     conda:
         "../envs/treekernels.yaml"
-    threads: asks("merge_encodings", "threads")
     resources:
-        **memory_and_time("merge_encodings"),
+        **requests(resources.merge_shards),
     params:
-        step=step("merge_encodings"),
+        code=code("merge_encodings"),
     message:
         "Merging the encodings {wildcards.key}"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/merge_encodings.py"

@@ -1,96 +1,171 @@
-rule compute_shard:
+# What any kernel may read. A job gets those that its kernel needs.
+KERNEL_INPUTS = dict(
+    dataset=made_by(rules.read_dataset, "dataset"),
+    trees=made_by(rules.build_trees, "trees"),
+    space=made_by(SPACE, "space"),
+    encodings=made_by(rules.merge_encodings, "encodings"),
+    matrices=made_by(rules.learn_matrices, "matrices"),
+    operators=given("operators"),
+)
+
+
+def kernel_code(wildcards):
+    return stage(wildcards).spec.modules
+
+
+rule tune_kernel:
     input:
-        needs("compute_shard"),
+        **KERNEL_INPUTS,
     output:
-        temp(directory(files["compute_shard"])),
+        options="results/stages/tuned/{key}.json",
     log:
-        "logs/compute_shard/{key}.log",
+        "logs/tune_kernel/{key}.log",
+    benchmark:
+        "logs/tune_kernel/{key}.benchmark.tsv"
     conda:
         "../envs/treekernels.yaml"
-    threads: asks("compute_shard", "threads")
     resources:
-        **memory_and_time("compute_shard"),
+        **requests(resources.tune_kernel),
     params:
-        step=step("compute_shard"),
+        kernel=setting("spec"),
+        split=setting("split"),
+        code=code("tune_kernel", kernel_code),
     message:
-        "Computing shard {wildcards.key}"
+        "Tuning {wildcards.key}"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/tune_kernel.py"
+
+
+rule compute_shard:
+    input:
+        tuned=made_by(rules.tune_kernel, "tuned"),
+        **KERNEL_INPUTS,
+    output:
+        shard=temp(directory("results/stages/shards/{key}-{shard}of{shards}")),
+    log:
+        "logs/compute_shard/{key}-{shard}of{shards}.log",
+    benchmark:
+        "logs/compute_shard/{key}-{shard}of{shards}.benchmark.tsv"
+    conda:
+        "../envs/treekernels.yaml"
+    threads: threads_for(resources.compute_shard)
+    resources:
+        **requests(resources.compute_shard),
+    params:
+        kernel=setting("spec"),
+        landmarks=setting("landmarks"),
+        code=code("compute_shard", kernel_code),
+    message:
+        "Computing {wildcards.key}-{wildcards.shard}of{wildcards.shards}"
+    script:
+        "../scripts/compute_shard.py"
 
 
 rule merge_shards:
     input:
-        needs("merge_shards"),
+        shards=shards_of(rules.compute_shard),
     output:
-        directory(files["merge_shards"]),
+        matrix=directory("results/stages/grams/{key}"),
     log:
         "logs/merge_shards/{key}.log",
+    benchmark:
+        "logs/merge_shards/{key}.benchmark.tsv"
     conda:
         "../envs/treekernels.yaml"
-    threads: asks("merge_shards", "threads")
     resources:
-        **memory_and_time("merge_shards"),
+        **requests(resources.merge_shards),
     params:
-        step=step("merge_shards"),
+        code=code("merge_shards"),
     message:
         "Merging {wildcards.key}"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/merge_shards.py"
 
 
 rule compare_pairs:
     input:
-        needs("compare_pairs"),
+        tuned=made_by(rules.tune_kernel, "tuned"),
+        **KERNEL_INPUTS,
     output:
-        directory(files["compare_pairs"]),
+        features=directory("results/stages/pairs/{key}"),
     log:
         "logs/compare_pairs/{key}.log",
+    benchmark:
+        "logs/compare_pairs/{key}.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"
+    resources:
+        **requests(),
     params:
-        step=step("compare_pairs"),
+        kernel=setting("spec"),
+        code=code("compare_pairs", kernel_code),
     message:
         "Comparing pairs {wildcards.key}"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/compare_pairs.py"
 
 
 rule compare_bags:
     input:
-        needs("compare_bags"),
+        dataset=made_by(rules.read_dataset, "dataset"),
+        trees=made_by(rules.build_trees, "trees"),
     output:
-        directory(files["compare_bags"]),
+        matrix=directory("results/stages/bow/{key}"),
     log:
         "logs/compare_bags/{key}.log",
+    benchmark:
+        "logs/compare_bags/{key}.benchmark.tsv"
     conda:
         "../envs/treekernels.yaml"
-    threads: asks("compare_bags", "threads")
     resources:
-        **memory_and_time("compare_bags"),
+        **requests(resources.compare_texts),
     params:
-        step=step("compare_bags"),
+        kernel=setting("spec"),
+        landmarks=setting("landmarks"),
+        code=code("compare_bags", kernel_code),
     message:
         "Comparing bags of words {wildcards.key}"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/compare_bags.py"
 
 
+# Any other kernel, in one job.
 rule compare_texts:
     input:
-        needs("compare_texts"),
+        tuned=made_by(rules.tune_kernel, "tuned"),
+        **KERNEL_INPUTS,
     output:
-        directory(files["compare_texts"]),
+        matrix=directory("results/stages/measures/{key}"),
     log:
         "logs/compare_texts/{key}.log",
+    benchmark:
+        "logs/compare_texts/{key}.benchmark.tsv"
     conda:
         "../envs/treekernels.yaml"
-    threads: asks("compare_texts", "threads")
     resources:
-        **memory_and_time("compare_texts"),
+        **requests(resources.compare_texts),
     params:
-        step=step("compare_texts"),
+        kernel=setting("spec"),
+        landmarks=setting("landmarks"),
+        code=code("compare_texts", kernel_code),
     message:
         "Comparing texts {wildcards.key}"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/compare_texts.py"
+
+
+def values_of(key):
+    """A kernel's values, from the rule that suits it."""
+    spec = plan[key].spec
+    if spec.can_be_sharded:
+        return output_of(rules.merge_shards, key)
+    if spec.type == "bow":
+        return output_of(rules.compare_bags, key)
+    if spec.output == "features" and not KERNELS[spec.type].baseline:
+        return output_of(rules.compare_pairs, key)
+    return output_of(rules.compare_texts, key)
+
+
+def kernel_values(wildcards):
+    return list(map(values_of, stage(wildcards).kernels))

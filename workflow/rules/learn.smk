@@ -1,72 +1,170 @@
-rule train_model:
+rule assign_folds:
     input:
-        needs("train_model"),
+        dataset=made_by(rules.read_dataset, "dataset"),
     output:
-        directory(files["train_model"]),
+        folds=directory("results/stages/folds/{key}"),
     log:
-        "logs/train_model/{key}.log",
-    conda:
-        "../envs/treekernels.yaml"
-    threads: asks("train_model", "threads")
-    resources:
-        **memory_and_time("train_model"),
-    params:
-        step=step("train_model"),
-    message:
-        "Training {wildcards.key}"
-    script:
-        "../scripts/run_stage.py"
-
-
-rule store_model:
-    input:
-        needs("store_model"),
-    output:
-        directory(files["store_model"]),
-    log:
-        own_log("store_model/{task}/{model}.log"),
+        "logs/assign_folds/{key}.log",
+    benchmark:
+        "logs/assign_folds/{key}.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"
+    resources:
+        **requests(),
     params:
-        step=step("store_model"),
+        scored=setting("scored"),
+        folds=setting("folds"),
+        seed=setting("seed"),
+        code=code("assign_folds"),
+    message:
+        "Assigning the folds {wildcards.key}"
+    script:
+        "../scripts/assign_folds.py"
+
+
+# A model learns from its kernels' values, and keeps what it needs to compute them for new texts.
+MODEL_INPUTS = dict(
+    kernels=kernel_values,
+    tuned=made_by(rules.tune_kernel, "tuned"),
+    parser=made_by(rules.choose_parser, "parser"),
+    encoder_folder=given("encoder_folder"),
+    **KERNEL_INPUTS,
+)
+
+
+def learner_code(wildcards):
+    return stage(wildcards).spec.training.modules
+
+
+rule train_model:
+    input:
+        folds=made_by(rules.assign_folds, "folds"),
+        **MODEL_INPUTS,
+    output:
+        model=directory("results/stages/trained/{key}"),
+    log:
+        "logs/train_model/{key}.log",
+    benchmark:
+        "logs/train_model/{key}.benchmark.tsv"
+    conda:
+        "../envs/treekernels.yaml"
+    resources:
+        **requests(resources.train_model),
+    params:
+        model=setting("spec"),
+        reading=setting("reading"),
+        code=code("train_model", learner_code),
+    message:
+        "Training {wildcards.key}"
+    script:
+        "../scripts/train_model.py"
+
+
+# A kernel whose value is a pair's score needs no training.
+rule wrap_kernel:
+    input:
+        **MODEL_INPUTS,
+    output:
+        model=directory("results/stages/untrained/{key}"),
+    log:
+        "logs/wrap_kernel/{key}.log",
+    benchmark:
+        "logs/wrap_kernel/{key}.benchmark.tsv"
+    localrule: True
+    conda:
+        "../envs/treekernels.yaml"
+    resources:
+        **requests(),
+    params:
+        model=setting("spec"),
+        reading=setting("reading"),
+        code=code("wrap_kernel", learner_code),
+    message:
+        "Making a model of the kernel {wildcards.key}"
+    script:
+        "../scripts/wrap_kernel.py"
+
+
+def candidates(wildcards):
+    """The key of a task's model or, for a selected one, of each that it is selected from."""
+    return [task(wildcards).trained[name] for name in task(wildcards).models[wildcards.model]]
+
+
+def model_of(key):
+    return output_of(rules.train_model if plan[key].folds else rules.wrap_kernel, key)
+
+
+# Put a model among this config's results. Configs share the training itself.
+rule store_model:
+    input:
+        trained=lambda wildcards: list(map(model_of, candidates(wildcards))),
+        record=SNAKEMAKE_RECORD,
+    output:
+        model=directory(RESULTS + "/{task}/models/{model}"),
+    log:
+        LOGS + "/store_model/{task}/{model}.log",
+    benchmark:
+        LOGS + "/store_model/{task}/{model}.benchmark.tsv"
+    localrule: True
+    conda:
+        "../envs/treekernels.yaml"
+    resources:
+        **requests(),
+    params:
+        names=lambda wildcards: task(wildcards).models[wildcards.model],
+        code=code("store_model"),
     message:
         "Storing {wildcards.model} of {wildcards.task}"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/store_model.py"
 
 
 rule predict:
     input:
-        needs("predict"),
+        model=rules.store_model.output.model,
+        dataset=lambda wildcards: output_of(rules.read_dataset, task(wildcards).dataset),
+        kernels=lambda w: [values_of(k) for model in candidates(w) for k in plan[model].kernels],
     output:
-        files["predict"],
+        predictions=RESULTS + "/{task}/predictions/{model}.tsv",
     log:
-        own_log("predict/{task}/{model}.log"),
+        LOGS + "/predict/{task}/{model}.log",
+    benchmark:
+        LOGS + "/predict/{task}/{model}.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"
+    resources:
+        **requests(),
     params:
-        step=step("predict"),
+        code=code("predict"),
     message:
         "Predicting {wildcards.task} with {wildcards.model}"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/predict.py"
 
 
-rule score_task:
+rule trace_curve:
     input:
-        needs("score_task"),
+        dataset=made_by(rules.read_dataset, "dataset"),
+        kernels=kernel_values,
     output:
-        files["score_task"],
+        curve="results/stages/curves/{key}.tsv",
     log:
-        own_log("score_task/{task}.log"),
-    localrule: True
+        "logs/trace_curve/{key}.log",
+    benchmark:
+        "logs/trace_curve/{key}.benchmark.tsv"
     conda:
         "../envs/treekernels.yaml"
+    resources:
+        **requests(resources.trace_curve),
     params:
-        step=step("score_task"),
+        kernels=setting("specs"),
+        training=setting("training"),
+        metric=setting("metric"),
+        draws=setting("draws"),
+        code=code("trace_curve"),
     message:
-        "Scoring {wildcards.task}"
+        "Tracing the learning curve {wildcards.key}"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/trace_curve.py"

@@ -1,72 +1,74 @@
-rule choose_parser:
-    input:
-        needs("choose_parser"),
-    output:
-        files["choose_parser"],
-    log:
-        "logs/choose_parser/{key}.log",
-    localrule: True
-    conda:
-        "../envs/treekernels.yaml"
-    params:
-        step=step("choose_parser"),
-    message:
-        "Choosing a parser"
-    script:
-        "../scripts/run_stage.py"
-
-
 rule read_dataset:
     input:
-        needs("read_dataset"),
+        train=given("train"),
+        test=given("test"),
     output:
-        files["read_dataset"],
+        dataset="results/stages/datasets/{key}.json",
     log:
         "logs/read_dataset/{key}.log",
+    benchmark:
+        "logs/read_dataset/{key}.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"
+    resources:
+        **requests(),
     params:
-        step=step("read_dataset"),
+        inside_train=inside("train"),
+        inside_test=inside("test"),
+        layout=setting("layout"),
+        shape=setting("shape"),
+        code=code("read_dataset"),
     message:
         "Reading {wildcards.key}"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/read_dataset.py"
 
 
+# A task's data set, or the corpus's sample.
 rule parse_dataset:
     input:
-        needs("parse_dataset"),
+        dataset=made_by(rules.read_dataset, "dataset"),
+        sample=made_by(rules.sample_corpus, "sample"),
+        parser=made_by(rules.choose_parser, "parser"),
     output:
-        files["parse_dataset"],
+        parses="results/stages/parses/{key}.conllu",
     log:
         "logs/parse_dataset/{key}.log",
+    benchmark:
+        "logs/parse_dataset/{key}.benchmark.tsv"
     conda:
         "../envs/treekernels.yaml"
-    threads: asks("parse_dataset", "threads")
     resources:
-        **memory_and_time("parse_dataset"),
+        **requests(resources.parse_dataset),
     params:
-        step=step("parse_dataset"),
+        code=code("parse_dataset"),
     message:
         "Parsing {wildcards.key}"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/parse_dataset.py"
 
 
 rule build_trees:
     input:
-        needs("build_trees"),
+        dataset=made_by(rules.read_dataset, "dataset"),
+        parses=made_by(rules.parse_dataset, "parses"),
     output:
-        files["build_trees"],
+        trees="results/stages/trees/{key}.jsonl",
     log:
         "logs/build_trees/{key}.log",
+    benchmark:
+        "logs/build_trees/{key}.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"
+    resources:
+        **requests(),
     params:
-        step=step("build_trees"),
+        form=setting("form"),
+        collapsed=setting("collapsed"),
+        code=code("build_trees"),
     message:
         "Building trees {wildcards.key}"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/build_trees.py"

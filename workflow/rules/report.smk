@@ -1,52 +1,100 @@
+def of_all_models(pattern):
+    return [expand(pattern, task=name, model=each.models) for name, each in tasks.items()]
+
+
+SCORES = expand(rules.score_task.output, task=tasks)
+SPACE_SCORES = list(rules.score_space.output) if ratings else []
+MATRICES = list(rules.store_matrices.output) if plan.used("matrices") else []
+MODELS = of_all_models(rules.store_model.output.model)
+PREDICTIONS = of_all_models(rules.predict.output.predictions)
+SCORE_PLOTS = expand(rules.plot_scores.output, task=tasks)
+WITH_CURVES = [name for name in tasks if tasks[name].curves]
+CURVE_PLOTS = expand(rules.plot_curves.output, task=WITH_CURVES)
+ENCODER, ENCODER_FOLDER = plan.used("encoder") or (None, None)
+
+
 rule record_provenance:
     input:
-        needs("record_provenance"),
+        scores=SCORES,
+        space_scores=SPACE_SCORES,
+        parser=output_of(rules.choose_parser, plan.used("parser")),
+        space=output_of(SPACE, plan.used("space")),
+        encoder=output_of(rules.fetch_encoder, ENCODER),
+        encoder_folder=lambda _: files_of(ENCODER_FOLDER),
     output:
-        files["record_provenance"],
+        provenance=RESULTS + "/provenance.json",
     log:
-        own_log("record_provenance.log"),
+        LOGS + "/record_provenance.log",
+    benchmark:
+        LOGS + "/record_provenance.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"
+    resources:
+        **requests(),
     params:
-        step=step("record_provenance"),
+        config=lambda _: config,
+        sha256=lambda _: plan.sha256,
+        code=code("record_provenance"),
     message:
         "Recording what was used"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/record_provenance.py"
 
 
 rule write_tables:
     input:
-        needs("write_tables"),
+        scores=SCORES,
+        space_scores=SPACE_SCORES,
+        matrices=MATRICES,
+        provenance=rules.record_provenance.output.provenance,
     output:
-        files["write_tables"],
+        tables=report(RESULTS + "/tables.txt", category="Summary"),
     log:
-        own_log("write_tables.log"),
+        LOGS + "/write_tables.log",
+    benchmark:
+        LOGS + "/write_tables.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"
+    resources:
+        **requests(),
     params:
-        step=step("write_tables"),
+        tasks=list(tasks),
+        without_test=[name for name in tasks if tasks[name].is_cross_validated],
+        code=code("write_tables"),
     message:
         "Writing the tables"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/write_tables.py"
 
 
 rule write_report:
     input:
-        needs("write_report"),
+        scores=SCORES,
+        space_scores=SPACE_SCORES,
+        matrices=MATRICES,
+        provenance=rules.record_provenance.output.provenance,
+        datasets=output_of(rules.read_dataset, [each.dataset for each in tasks.values()]),
+        parses=output_of(rules.parse_dataset, next(iter(tasks.values())).parses),
+        models=MODELS,
+        predictions=PREDICTIONS,
+        score_plots=SCORE_PLOTS,
+        curve_plots=CURVE_PLOTS,
     output:
-        files["write_report"],
+        page=report(RESULTS + "/report.html", category="Summary"),
     log:
-        own_log("write_report.log"),
+        LOGS + "/write_report.log",
+    benchmark:
+        LOGS + "/write_report.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"
+    resources:
+        **requests(),
     params:
-        step=step("write_report"),
+        code=code("write_report", lambda _: ["treekernels.trees.draw"]),
     message:
         "Writing the report"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/write_report.py"

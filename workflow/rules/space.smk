@@ -1,136 +1,186 @@
 rule read_corpus:
     input:
-        needs("read_corpus"),
+        files=given("files"),
     output:
-        temp(directory(files["read_corpus"])),
+        shard=temp(directory("results/stages/corpus_shards/{key}-{shard}of{shards}")),
     log:
-        "logs/read_corpus/{key}.log",
+        "logs/read_corpus/{key}-{shard}of{shards}.log",
+    benchmark:
+        "logs/read_corpus/{key}-{shard}of{shards}.benchmark.tsv"
     conda:
         "../envs/treekernels.yaml"
-    threads: asks("read_corpus", "threads")
     resources:
-        **memory_and_time("read_corpus"),
+        **requests(resources.read_corpus),
     params:
-        step=step("read_corpus"),
+        inside=inside("files"),
+        language=setting("language"),
+        code=code("read_corpus"),
     message:
-        "Reading {wildcards.key}"
+        "Reading {wildcards.key}-{wildcards.shard}of{wildcards.shards}"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/read_corpus.py"
 
 
 rule merge_corpus:
     input:
-        needs("merge_corpus"),
+        shards=shards_of(rules.read_corpus),
     output:
-        directory(files["merge_corpus"]),
+        corpus=directory("results/stages/corpora/{key}"),
     log:
         "logs/merge_corpus/{key}.log",
+    benchmark:
+        "logs/merge_corpus/{key}.benchmark.tsv"
     conda:
         "../envs/treekernels.yaml"
-    threads: asks("merge_corpus", "threads")
     resources:
-        **memory_and_time("merge_corpus"),
+        **requests(resources.merge_corpus),
     params:
-        step=step("merge_corpus"),
+        code=code("merge_corpus"),
     message:
         "Ranking the corpus's words"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/merge_corpus.py"
 
 
 rule count_shard:
     input:
-        needs("count_shard"),
+        corpus=made_by(rules.merge_corpus, "corpus"),
     output:
-        temp(directory(files["count_shard"])),
+        shard=temp(directory("results/stages/count_shards/{key}-{shard}of{shards}")),
     log:
-        "logs/count_shard/{key}.log",
+        "logs/count_shard/{key}-{shard}of{shards}.log",
+    benchmark:
+        "logs/count_shard/{key}-{shard}of{shards}.benchmark.tsv"
     conda:
         "../envs/treekernels.yaml"
-    threads: asks("count_shard", "threads")
     resources:
-        **memory_and_time("count_shard"),
+        **requests(resources.count_shard),
     params:
-        step=step("count_shard"),
+        window=setting("window"),
+        min_count=setting("min_count"),
+        features=setting("features"),
+        code=code("count_shard"),
     message:
-        "Counting {wildcards.key}"
+        "Counting {wildcards.key}-{wildcards.shard}of{wildcards.shards}"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/count_shard.py"
 
 
 rule merge_counts:
     input:
-        needs("merge_counts"),
+        corpus=made_by(rules.merge_corpus, "corpus"),
+        shards=shards_of(rules.count_shard),
     output:
-        directory(files["merge_counts"]),
+        counts=directory("results/stages/counts/{key}"),
     log:
         "logs/merge_counts/{key}.log",
+    benchmark:
+        "logs/merge_counts/{key}.benchmark.tsv"
     conda:
         "../envs/treekernels.yaml"
-    threads: asks("merge_counts", "threads")
     resources:
-        **memory_and_time("merge_counts"),
+        **requests(resources.merge_counts),
     params:
-        step=step("merge_counts"),
+        code=code("merge_counts"),
     message:
         "Adding up the counts"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/merge_counts.py"
 
 
 rule build_space:
     input:
-        needs("build_space"),
+        counts=made_by(rules.merge_counts, "counts"),
     output:
-        directory(files["build_space"]),
+        space=directory("results/stages/spaces/{key}"),
     log:
         "logs/build_space/{key}.log",
+    benchmark:
+        "logs/build_space/{key}.benchmark.tsv"
     conda:
         "../envs/treekernels.yaml"
-    threads: asks("build_space", "threads")
     resources:
-        **memory_and_time("build_space"),
+        **requests(resources.build_space),
     params:
-        step=step("build_space"),
+        svd=setting("svd"),
+        code=code("build_space"),
     message:
         "Building the word space"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/build_space.py"
 
 
+# Parse the user's vectors once, so that every later job can memory-map them.
 rule import_space:
     input:
-        needs("import_space"),
+        vectors=given("file"),
     output:
-        directory(files["import_space"]),
+        space=directory("results/stages/vectors/{key}"),
     log:
         "logs/import_space/{key}.log",
+    benchmark:
+        "logs/import_space/{key}.benchmark.tsv"
     conda:
         "../envs/treekernels.yaml"
-    threads: asks("import_space", "threads")
     resources:
-        **memory_and_time("import_space"),
+        **requests(resources.import_space),
     params:
-        step=step("import_space"),
+        inside=inside("file"),
+        code=code("import_space"),
     message:
         "Reading the word vectors"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/import_space.py"
+
+
+SPACE = rules.import_space if config["space"]["vectors"] else rules.build_space
 
 
 rule score_space:
     input:
-        needs("score_space"),
+        space=lambda _: output_of(SPACE, plan.used("space")),
+        ratings=lambda _: files_of(ratings),
+        record=SNAKEMAKE_RECORD,
     output:
-        files["score_space"],
+        scores=report(RESULTS + "/space_scores.tsv", category="Word space"),
     log:
-        own_log("score_space.log"),
+        LOGS + "/score_space.log",
+    benchmark:
+        LOGS + "/score_space.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"
+    resources:
+        **requests(),
     params:
-        step=step("score_space"),
+        names=list(config["space"]["ratings"]),
+        inside=lambda _: [file.inside for file in ratings],
+        code=code("score_space"),
     message:
         "Scoring the word space"
     script:
-        "../scripts/run_stage.py"
+        "../scripts/score_space.py"
+
+
+rule sample_corpus:
+    input:
+        files=given("files"),
+    output:
+        sample="results/stages/samples/{key}.json",
+    log:
+        "logs/sample_corpus/{key}.log",
+    benchmark:
+        "logs/sample_corpus/{key}.benchmark.tsv"
+    conda:
+        "../envs/treekernels.yaml"
+    resources:
+        **requests(resources.sample_corpus),
+    params:
+        inside=inside("files"),
+        sentences=setting("sentences"),
+        seed=setting("seed"),
+        code=code("sample_corpus"),
+    message:
+        "Sampling the corpus"
+    script:
+        "../scripts/sample_corpus.py"

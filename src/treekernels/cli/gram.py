@@ -1,28 +1,21 @@
-from __future__ import annotations
-
 import logging
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from treekernels.cli import options
+from treekernels.cli import export, options
 from treekernels.cli.output import result_file
 from treekernels.data.cells import spellings
 from treekernels.data.datasets import Row
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
-from treekernels.kernels import export
-from treekernels.kernels.centring import centred
-from treekernels.pipeline.model_names import kernel_names
-from treekernels.trees.forms import tree_of
-from treekernels.trees.sources import check_roots
+from treekernels.models.parser import Parser
+from treekernels.models.tasks import TEXT_CLASSES
+from treekernels.models.texts import Texts
+from treekernels.trees.forms import check_roots
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError, located
-
-if TYPE_CHECKING:
-    from treekernels.parsing.settings import Parser
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +26,7 @@ log = logging.getLogger(__name__)
 @click.option(
     "--to",
     type=click.Choice(["npy", "libsvm"]),
-    help="Else npy if --out ends in .npy, or libsvm.",
+    help="The format.  [default: npy if --out ends in .npy, or else libsvm]",
 )
 @options.out_option
 @options.layout_options(labelled=True)
@@ -53,8 +46,6 @@ def gram(
     LIBSVM's labels are numbers, so other classes are numbered from 1 in alphabetical order. For
     its test file, give the training file as --against.
     """
-    from treekernels.parsing.settings import sources
-
     to = to or ("npy" if out and out.suffix.lower() == ".npy" else "libsvm")
     labelled = None if to == "libsvm" else False
     rows = _rows(data, layout, labelled)
@@ -62,18 +53,17 @@ def gram(
     shape = len(rows), len(columns)
     with result_file(out, data, against) as file:
         _state_size(shape, export.CELL_BYTES[to], out)
-        kernel, form = kernels.summed(kernel_names(columns[0].items[0], pairs=False), parser)
+        kernel, form = kernels.summed(TEXT_CLASSES.default_kernels(columns[0].items[0]), parser)
 
         def trees(path: Path, rows: list[Row]) -> list[Tree]:
-            found = sources([row.items[0] for row in rows], parser)
             with located(path):
-                return [tree_of(source, form, collapsed=True) for source in found]
+                return list(Texts.of_rows(rows, parser, collapsed=True).trees(form))
 
         own, others = trees(data, rows), trees(against, columns) if against else None
         if others:
             with located(data):
                 check_roots(own, sorted({tree.kind for tree in others}), f"{against} has")
-        kernel = centred(kernel, others or own)
+        kernel = kernel._fitted(others or own)
         bands = export.bands(kernel, own, others)
         if to == "npy":
             export.write_npy(file, bands, shape)

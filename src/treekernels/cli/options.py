@@ -1,22 +1,26 @@
 """The options that several commands share. Each group reaches its command as one argument."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import click
+from click.core import ParameterSource
 
 from treekernels.data.formats import FORMATS
 from treekernels.data.table import Layout
+from treekernels.kernels.composition.full_additive import FullAdditive
+from treekernels.models.config import Config, default_config
+from treekernels.models.inputs import ConfigInputs
+from treekernels.models.kernels import kernel_spec
+from treekernels.models.parser import Parser
+from treekernels.models.storage import read_model
+from treekernels.models.tasks import PAIR_SCORES
+from treekernels.parsing.parsers import PARSERS
 from treekernels.space.encoder import Encoder
+from treekernels.space.word_space import WordSpace
 from treekernels.utils.errors import InputError
-
-if TYPE_CHECKING:
-    from treekernels.defaults import Comparing
-    from treekernels.parsing.settings import Parser
 
 Decorator = Callable[[Any], Any]
 
@@ -38,6 +42,12 @@ def _group(argument: str, make: Callable[..., Any], **options: dict[str, Any]) -
     return decorate
 
 
+def was_given(option: str) -> bool:
+    """Whether the user wrote it. Only then does it overrule a config."""
+    source = click.get_current_context().get_parameter_source(option)
+    return source is not ParameterSource.DEFAULT
+
+
 def layout_options(*, labelled: bool) -> Decorator:
     roles = {
         "text": "The column of texts.",
@@ -55,7 +65,10 @@ def layout_options(*, labelled: bool) -> Decorator:
         "layout",
         layout,
         **{role: {"metavar": "COLUMN", "help": what} for role, what in roles.items()},
-        format={"type": click.Choice(FORMATS), "help": "Else told from DATA's name and content."},
+        format={
+            "type": click.Choice(FORMATS),
+            "help": "DATA's format.  [default: told from its name and content]",
+        },
         encoding={"metavar": "NAME", "help": "If it is not UTF-8, UTF-16 or Windows-1252."},
         sheet={"metavar": "NAME", "help": "The sheet to read from a workbook."},
         tree={"metavar": "NAME", "help": "The tree to take from a .klp file."},
@@ -63,8 +76,6 @@ def layout_options(*, labelled: bool) -> Decorator:
 
 
 def _parser(parser: str | None, language: str, parser_folder: str | None) -> Parser:
-    from treekernels.parsing.settings import Parser
-
     return Parser(parser, language=language, folder=parser_folder)
 
 
@@ -72,8 +83,8 @@ parser_options = _group(
     "parser",
     _parser,
     parser={
-        "type": click.Choice(["stanza", "spacy"]),
-        "help": "Else the first of them whose model can be had.",
+        "type": click.Choice(PARSERS),
+        "help": "The parser.  [default: the first whose model is available]",
     },
     language={"default": "en", "metavar": "CODE", "help": "The language of the texts."},
     parser_folder={"metavar": "DIR", "help": "A parser model that you have, or a spaCy package."},
@@ -90,22 +101,40 @@ class KernelChoice(NamedTuple):
     mu: float
     jobs: int | None
 
-    def each(self, usual: Sequence[str], parser: Parser) -> list[Comparing]:
-        """The kernels that the user names, or else the `usual` ones."""
-        from treekernels.defaults import named_kernels
+    def inputs(self, config: Config) -> ConfigInputs:
+        """The config's, apart from what these options change."""
+        config["kernel"] |= {key: getattr(self, key) for key in ("lam", "mu") if was_given(key)}
+        config["encoder"] |= {"model": self.encoder} if self.encoder else {}
+        config["encoder"] |= {"layer": self.layer} if was_given("layer") else {}
+        config["space"] |= {"vectors": str(self.space)} if self.space else {}
+        inputs = ConfigInputs(config, threads=self.jobs or -1)
+        if self.space:
+            inputs.space = WordSpace.load(self.space)
+        if self.matrices:
+            inputs.matrices = FullAdditive.load(self.matrices)
+        return inputs
 
+    def each(self, usual: Sequence[str], parser: Parser) -> list[tuple[Any, str]]:
+        """The kernels that the user names, or else the `usual` ones, with their forms."""
         names = self.kernel.split("+") if self.kernel else usual
-        options: dict[str, Any] = {"space": self.space, "lam": self.lam, "mu": self.mu}
-        if self.encoder:
-            if self.space:
-                raise InputError("give --space or --encoder, not both")
-            options["encoder"] = Encoder(self.encoder, self.layer)
-        elif self.layer != -1:
+        if self.encoder and self.space:
+            raise InputError("give --space or --encoder, not both")
+        if self.layer != -1 and not self.encoder:
             raise InputError("--layer needs --encoder")
-        options |= {"matrices": self.matrices, "threads": self.jobs or -1}
-        return named_kernels(names, parser.language, **options)
+        config = default_config() | {"language": parser.language}
+        if not self.matrices and any(
+            kernel_spec(n, PAIR_SCORES, config).needs_matrices for n in names
+        ):
+            raise InputError(
+                "FADD needs --matrices: the folder full_additive in the results of a workflow run "
+                "that has such a model, on the same word space"
+            )
+        inputs = self.inputs(config)
+        if self.encoder:
+            inputs.space = Encoder(self.encoder, self.layer)
+        return inputs.kernels(names)
 
-    def summed(self, usual: Sequence[str], parser: Parser) -> Comparing:
+    def summed(self, usual: Sequence[str], parser: Parser) -> tuple[Any, str]:
         (total, form), *others = self.each(usual, parser)
         for kernel, other in others:
             if other != form:
@@ -127,7 +156,7 @@ def kernel_options(usual: str) -> Decorator:
         space={
             "type": Path,
             "metavar": "PATH",
-            "help": "A word space or a file of vectors. Else the default one, built on first use.",
+            "help": "A word space or a file of vectors.  [default: one built on first use]",
         },
         encoder={
             "metavar": "NAME",
@@ -146,13 +175,19 @@ def model_argument(command: Callable[..., None]) -> Callable[..., None]:
 
     @click.argument("model", type=Path)
     @click.option("--parser-folder", metavar="DIR", help="If the parser's own folder has moved.")
+    @click.option(
+        "--operator-file",
+        metavar="FILE",
+        help="Python to run for the model's own operator, if any.",
+    )
     @wraps(command)
-    def loading(model: Path, parser_folder: str | None, **given: Any) -> None:
-        from treekernels.estimators.saving import load_model
-
-        command(model=load_model(model, parser_folder=parser_folder), **given)
+    def loading(model: Path, **given: Any) -> None:
+        files = {name: given.pop(name) for name in ("parser_folder", "operator_file")}
+        command(model=read_model(model, **files), **given)
 
     return loading
 
 
-out_option = click.option("--out", type=Path, metavar="FILE", help="Else standard output.")
+out_option = click.option(
+    "--out", type=Path, metavar="FILE", help="File to write.  [default: standard output]"
+)

@@ -1,5 +1,5 @@
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +11,8 @@ from treekernels.cli import options
 from treekernels.cli.output import result_file
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout, Table
+from treekernels.models.model import Model
+from treekernels.models.texts import Texts
 from treekernels.trees.draw import printable
 from treekernels.utils.errors import InputError, located
 
@@ -22,25 +24,20 @@ PREDICTED = "predicted"
 @click.argument("data", type=Path)
 @options.out_option
 @options.layout_options(labelled=False)
-def predict(model: Any, data: Path, out: Path | None, layout: Layout) -> None:
+def predict(model: Model, data: Path, out: Path | None, layout: Layout) -> None:
     """Add a column of predictions to DATA, as TSV.
 
     There is one row for each of DATA's, in order. DATA needs no labels, and may be a plain file
     with a text on each line.
     """
-    from treekernels.estimators.texts import TextClassifier
-
-    source, pairs = (
-        _read(data, layout, model._fitted.columns),
-        not isinstance(model, TextClassifier),
-    )
+    source, pairs = _read(data, layout, model.columns), model.task.width == 2
     if source.shape.pairs != pairs:
         needed = "pairs (--text-a, --text-b)" if pairs else "single texts (--text)"
         raise InputError(f"{data} holds {source.shape}, but the model needs {needed}")
-    items = [row.items if pairs else row.items[0] for row in source.rows()]
+    rows, recipe = source.rows(), model.recipe
     with result_file(out, data) as file:
         with located(data):
-            predicted = model.predict(items)
+            predicted = model.predict(Texts.of_rows(rows, recipe.parser, recipe.collapsed))
         text = _with_predictions(source.table, predicted)
         if file.isatty():
             text = re.sub(r"[^\t\n]+", lambda cell: printable(cell[0]), text)
@@ -55,7 +52,7 @@ def _read(data: Path, layout: Layout, trained_on: Mapping[str, str]) -> Data:
     return Data.read(data, layout, labelled=False)
 
 
-def _with_predictions(table: Table, predicted: Sequence[Any]) -> str:
+def _with_predictions(table: Table, predicted: Any) -> str:
     import pandas as pd
 
     from treekernels.utils.tsv import as_tsv

@@ -1,13 +1,8 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
 
 from treekernels.cli import options
-
-if TYPE_CHECKING:
-    from treekernels.parsing.settings import Parser
+from treekernels.models.parser import Parser
+from treekernels.models.texts import Texts
 
 KERNEL = "csptk_dilation_cgrct"  # the paper's best on pairs
 
@@ -21,11 +16,7 @@ def similarity(texts: tuple[str, str], kernels: options.KernelChoice, parser: Pa
 
     Under one kernel, equal texts have 1 and texts with nothing in common 0.
     """
-    from treekernels.parsing.settings import sources
-    from treekernels.trees.forms import tree_of
-
-    parses, total = sources(texts, parser), 0.0
+    both, total = Texts(texts, parser, collapsed=True), 0.0
     for kernel, form in kernels.each([KERNEL], parser):
-        first, second = (tree_of(parse, form, collapsed=True) for parse in parses)
-        total += kernel.paired([first], [second])[0]
+        total += kernel.paired(both.trees(form)[:1], both.trees(form)[1:])[0]
     click.echo(f"{total:.6f}")

@@ -1,22 +1,24 @@
-from __future__ import annotations
-
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from treekernels.cli import options
 from treekernels.data.datasets import Row
 from treekernels.data.duplicates import check_gold
-from treekernels.data.rows import Data, Shape
+from treekernels.data.rows import Data
 from treekernels.data.table import Layout
-from treekernels.pipeline.model_names import kernel_names
-from treekernels.utils.errors import located
-
-if TYPE_CHECKING:
-    from treekernels.parsing.settings import Parser
+from treekernels.models.config import model_config
+from treekernels.models.learners import model_spec
+from treekernels.models.model import Recipe
+from treekernels.models.parser import Parser
+from treekernels.models.storage import check_target, write_model
+from treekernels.models.tasks import Task, task_for
+from treekernels.models.texts import Texts
+from treekernels.utils.errors import InputError, located
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +26,19 @@ log = logging.getLogger(__name__)
 @click.command()
 @click.argument("data", type=Path)
 @click.option("--out", required=True, type=Path, metavar="MODEL", help="The folder to write.")
+@click.option(
+    "--model",
+    "name",
+    metavar="NAME",
+    help="Any model of a config, such as tuned_sptk_lct or a combination, in place of --kernel.",
+)
+@click.option(
+    "--configfile",
+    multiple=True,
+    type=Path,
+    metavar="FILE",
+    help="A config for --model. Options that you give overrule it.",
+)
 @options.layout_options(labelled=True)
 @options.kernel_options("csptk_sum_clct; for pairs, ptk_grct+csptk_dilation_cgrct")
 @options.parser_options
@@ -37,6 +52,8 @@ log = logging.getLogger(__name__)
 def train(
     data: Path,
     out: Path,
+    name: str | None,
+    configfile: tuple[Path, ...],
     layout: Layout,
     kernels: options.KernelChoice,
     parser: Parser,
@@ -47,29 +64,52 @@ def train(
     """Learn to classify texts, or to score or classify pairs.
 
     DATA has the columns text and label; or text_a, text_b and score or label; or their usual other
-    names. The SVM's settings are chosen by cross-validation, whose score is printed beside that of
+    names. The model's settings are chosen by cross-validation, whose score is printed beside that of
     a bag of words.
     """
     source = Data.read(data, layout)
-    rows, shape = source.rows(), source.shape
-
-    from treekernels.estimators.saving import check_target
-
+    rows, task = source.rows(), task_for(source.shape.pairs, source.shape.scored)
     check_target(out)
     gold = [row.gold for row in rows]
     with located(source.table.source):
         check_gold(gold, [row.key for row in rows])
     log.info("%s", _summary(source, rows))
-    model = _estimator(shape, rows[0], kernels, parser)
-    model.set_params(parser=parser, folds=folds, random_state=seed, landmarks=landmarks or "auto")
-    items = [row.items if shape.pairs else row.items[0] for row in rows]
-    texts = [text for row in rows for text in row.texts]
-    baseline = model._fit(items, gold, texts)._baseline(items, gold, texts)
-    model._fitted.columns = source.text_columns
-    model.save(out)
-    click.echo(_scores(model, baseline, shape))
-    chosen = ", ".join(f"{name} = {value:g}" for name, value in model.best_params_.items())
-    log.info("Saved %s, with %s", out, chosen)
+    if name:
+        recipe = _named(name, task, configfile, kernels, parser)
+    elif configfile:
+        raise InputError("--configfile needs --model")
+    else:
+        usual = task.default_kernels(rows[0].items[0])
+        given = [kernels.summed(usual, parser)] if task.width == 1 else kernels.each(usual, parser)
+        recipe = Recipe.of_kernels(task, given).with_settings(parser=parser)
+    changed = {k: v for k, v in {"folds": folds, "seed": seed}.items() if options.was_given(k)}
+    recipe = recipe.with_settings(landmarks=landmarks or "auto", **changed)
+    texts = Texts.of_rows(rows, recipe.parser, recipe.collapsed)
+    model, baseline = recipe.fit(texts, gold), recipe.baseline().fit(texts, gold)
+    model.columns = source.text_columns
+    write_model(model, out)
+    click.echo(
+        _scores(task, {name or "tree kernel": model.record, "bag of words": baseline.record})
+    )
+    tuned = [item for own in model.record["tuned"].values() for item in own.items()]
+    chosen = [f"{key} = {value:g}" for key, value in model.record["chosen"].items()]
+    chosen += [f"{key} = {value}" for key, value in tuned] if len(model.parts) == 1 else []
+    log.info("Saved %s%s", out, f", with {', '.join(chosen)}" if chosen else "")
+
+
+def _named(
+    name: str, task: Task, files: Sequence[Path], kernels: options.KernelChoice, parser: Parser
+) -> Recipe:
+    if kernels.kernel:
+        raise InputError("give --model or --kernel, not both")
+    language = {"language": parser.language} if options.was_given("language") else {}
+    inputs = kernels.inputs(config := model_config(*files, language))
+    if parser.library or parser.folder:
+        inputs.parser = replace(parser, language=config["language"])
+    encoded = any(kernel.needs_encoder for kernel in model_spec(name, task, config).kernels)
+    if (kernels.encoder or options.was_given("layer")) and not encoded:
+        raise InputError(f"{name} uses no encoder; a kernel that does has ctx_ in its name")
+    return inputs.recipe(name, task)
 
 
 def _summary(source: Data, rows: Sequence[Row]) -> str:
@@ -78,23 +118,9 @@ def _summary(source: Data, rows: Sequence[Row]) -> str:
     return f"{len(rows):,} {source.shape}{classes}, from {', '.join(map(repr, columns))}"
 
 
-def _estimator(shape: Shape, first: Row, kernels: options.KernelChoice, parser: Parser) -> Any:
-    from treekernels.estimators.pairs import PairClassifier, PairRegressor
-    from treekernels.estimators.texts import TextClassifier
-
-    usual = kernel_names(first.items[0], shape.pairs)
-    if shape.pairs:
-        return (PairRegressor if shape.scored else PairClassifier)(kernels.each(usual, parser))
-    kernel, form = kernels.summed(usual, parser)
-    return TextClassifier(kernel, form=form)
-
-
-def _scores(model: Any, baseline: float, shape: Shape) -> str:
+def _scores(task: Task, records: Mapping[str, Any]) -> str:
     from treekernels.report.tables import TITLES, figure
 
-    metric, scale = ("pearson", 1) if shape.scored else ("accuracy", 100)
-    return (
-        f"Cross-validated {TITLES[metric]}, {model._fitted.record['folds']} folds\n"
-        f"tree kernel   {figure(scale * model.cv_score_, metric):>6}\n"
-        f"bag of words  {figure(scale * baseline, metric):>6}"
-    )
+    folds, width = records["bag of words"]["folds"], max(map(len, records))
+    lines = [f"{k:{width}}  {figure(v['validated'], task.metric):>6}" for k, v in records.items()]
+    return "\n".join([f"Cross-validated {TITLES[task.metric]}, {folds} folds", *lines])

@@ -1,8 +1,5 @@
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,16 +8,15 @@ from treekernels.cli.output import result_file
 from treekernels.data.datasets import Row
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
+from treekernels.models.parser import Parser
+from treekernels.models.texts import Texts
 from treekernels.trees import klp
 from treekernels.trees.draw import draw_all
 from treekernels.trees.forms import FORMS, tree_of
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError, located
 
-if TYPE_CHECKING:
-    from treekernels.parsing.settings import Parser
-
-Texts = list[tuple[str, dict[str, Tree]]]  # a row's one or two, each with its trees by name
+RowTrees = list[tuple[str, dict[str, Tree]]]  # a row's one or two, each with its trees by name
 
 
 @click.command()
@@ -28,7 +24,7 @@ Texts = list[tuple[str, dict[str, Tree]]]  # a row's one or two, each with its t
 @click.option(
     "--to",
     type=click.Choice(["brackets", "klp", "svg"]),
-    help="Else told from the ending of --out, or brackets.",
+    help="The format.  [default: told from the ending of --out, or brackets]",
 )
 @click.option("--form", type=click.Choice(FORMS), help="[default: clct; for klp, all]")
 @options.out_option
@@ -41,8 +37,6 @@ def trees(
 
     Brackets and .klp have one line for each row. In brackets, a tab separates a pair's two trees.
     """
-    from treekernels.parsing.settings import sources
-
     to = to or (out.suffix.lower().removeprefix(".") if out else "")
     if to in ("png", "jpg", "jpeg", "pdf"):
         raise InputError(f"{out}: pictures are drawn as .svg")
@@ -53,7 +47,7 @@ def trees(
     every = [name or "tree" for name in source.tree_names] or FORMS
     names = [form] if form else every if to == "klp" or len(every) == 1 else ["clct"]
     with result_file(out, data) as file, located(data):
-        parses = iter(sources([item for row in rows for item in row.items], parser))
+        parses = iter(Texts.of_rows(rows, parser, collapsed=True).sources)
 
         def with_trees(text: str) -> tuple[str, dict[str, Tree]]:
             parse = next(parses)
@@ -64,15 +58,15 @@ def trees(
         file.writelines(f"{line}\n".encode() for line in (_as_svg(texts) if to == "svg" else lines))
 
 
-def _as_brackets(rows: Sequence[Texts]) -> Iterator[str]:
+def _as_brackets(rows: Sequence[RowTrees]) -> Iterator[str]:
     return ("\t".join(str(tree) for _, named in row for tree in named.values()) for row in rows)
 
 
-def _as_svg(rows: Sequence[Texts]) -> Iterator[str]:
+def _as_svg(rows: Sequence[RowTrees]) -> Iterator[str]:
     yield draw_all((text, tree) for row in rows for text, named in row for tree in named.values())
 
 
-def _as_klp(rows: Sequence[Row], texts: Sequence[Texts]) -> Iterator[str]:
+def _as_klp(rows: Sequence[Row], texts: Sequence[RowTrees]) -> Iterator[str]:
     written: dict[str, str | float] = {}
     for row, examples in zip(rows, texts, strict=True):
         label = klp.as_label(row.gold)

@@ -1,1 +1,1 @@
-"""The scikit-learn estimators, and their saved form."""
+"""scikit-learn's interface to the models."""

@@ -1,7 +1,6 @@
 """Checking what an estimator is given."""
 
-import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from math import inf, isfinite
 from numbers import Integral, Real
 from typing import Any
@@ -10,14 +9,10 @@ import numpy as np
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import column_or_1d
 
-from treekernels.defaults import Comparing
 from treekernels.kernels.algebra import require_kernel
 from treekernels.kernels.partial_tree import CSPTK
-from treekernels.space.word_space import WordSpace
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
-
-log = logging.getLogger(__name__)
 
 
 def texts_of(X: Any) -> list[Any]:
@@ -44,7 +39,7 @@ def _cells(table: Any, width: int) -> list[Any]:
     return list(np.asarray(table, object).ravel())
 
 
-def targets_of(y: Any, rows: int) -> np.ndarray:
+def _targets(y: Any, rows: int) -> np.ndarray:
     targets = column_or_1d(y, warn=True)
     if len(targets) != rows or not rows:
         raise InputError(f"X has {rows} row(s), and y has {len(targets)}")
@@ -58,18 +53,36 @@ def targets_of(y: Any, rows: int) -> np.ndarray:
     return targets
 
 
-def classes_of(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """The classes, and each row's index among them."""
-    targets = targets_of(y, rows)
+def gold_of(y: Any, rows: int, scored: bool) -> list[Any]:
+    """The scores, or the classes."""
+    targets = _targets(y, rows)
+    if scored:
+        if isinstance(targets[0], str):
+            raise InputError("y holds text, not scores")
+        return targets.astype(float).tolist()
     if targets.dtype.kind == "f" and type_of_target(targets) == "continuous":
         raise InputError("y holds scores, not classes")
-    classes, indices = np.unique(targets, return_inverse=True)
-    if len(classes) < 2:
-        raise InputError(f"y has only one class, {classes.tolist()[0]!r}")
-    return classes, indices
+    if len(set(labels := targets.tolist())) < 2:
+        raise InputError(f"y has only one class, {labels[0]!r}")
+    return labels
 
 
-def candidates(name: str, values: Any, *, zero: bool = False) -> list[float]:
+def settings_of(parameters: Mapping[str, Any], scored: bool) -> dict[str, Any]:
+    """The arguments of `Recipe.with_settings` among an estimator's parameters, checked."""
+    settings = {key: parameters[key] for key in ("parser", "collapsed") if key in parameters}
+    for name, value in parameters.items():
+        if name in ("C", "epsilon", "gamma"):  # a gamma of 0 is an SVR's linear kernel
+            settings[name] = _candidates(name, value, zero=scored and name != "C")
+        elif name == "folds":
+            settings[name] = _whole_number(name, value, 2)
+        elif name == "random_state":
+            settings["seed"] = _whole_number(name, value, 0)
+        elif name == "landmarks":
+            settings[name] = value if value in (None, "auto") else _whole_number(name, value, 1)
+    return settings
+
+
+def _candidates(name: str, values: Any, *, zero: bool) -> list[float]:
     listed = list(values) if isinstance(values, Iterable) else [values]
     usable = [isinstance(v, Real) and 0 <= float(v) < inf and (zero or v != 0) for v in listed]
     if not usable or not all(usable):
@@ -78,28 +91,15 @@ def candidates(name: str, values: Any, *, zero: bool = False) -> list[float]:
     return list(map(float, listed))
 
 
-def whole_number(name: str, value: Any, least: int) -> int:
+def _whole_number(name: str, value: Any, least: int) -> int:
     if not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number from {least}, not {value!r}")
     return int(value)
 
 
-def comparing(kernel: Any, form: str | None, forms: tuple[str, str]) -> Comparing:
+def with_form(kernel: Any, form: str | None, forms: tuple[str, str]) -> tuple[Any, str]:
     """Without a `form`, the second of `forms` if a CSPTK is there to use it, or else the first."""
     parts = require_kernel(kernel)._leaves()
     if any(part._WANTS_WORD_ORDER for part in parts):
         forms = "grct", "cgrct"
     return kernel, form or forms[any(isinstance(part, CSPTK) for part in parts)]
-
-
-def warn_of_unknown_words(kernels: Sequence[Comparing], forests: Sequence[list[Tree]]) -> None:
-    """A space of another language would quietly leave a PTK."""
-    for (kernel, _), trees in zip(kernels, forests, strict=True):
-        words = [node.label for tree in trees[:500] for node in tree.nodes() if node.kind == "LEX"]
-        spaces = (getattr(part, "space", None) for part in kernel._leaves())
-        for space in (space for space in spaces if isinstance(space, WordSpace)):
-            known = sum(word in space for word in words)
-            if not words:
-                log.warning("These trees have no LEX nodes, so the word space is not used")
-            elif known < len(words) / 2:
-                log.warning("The word space knows %.0f%% of the words", 100 * known / len(words))

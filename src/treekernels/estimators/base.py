@@ -1,82 +1,117 @@
 """What the estimators on texts and on pairs have in common."""
 
-from typing import Any, Self
+from collections.abc import Mapping
+from inspect import signature
+from typing import Any, ClassVar, Self
 
 from sklearn.utils.validation import check_is_fitted
 
-from treekernels.estimators.arguments import whole_number
-from treekernels.estimators.fitted import Fitted
+from treekernels.estimators import arguments
 from treekernels.estimators.parameters import Estimator
-from treekernels.parsing.settings import Parser
+from treekernels.models.config import default_config, model_config
+from treekernels.models.inputs import ConfigInputs
+from treekernels.models.model import Model, Recipe
+from treekernels.models.parser import Parser
+from treekernels.models.storage import write_model
+from treekernels.models.tasks import Task
+from treekernels.models.texts import Texts
+from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
 
 PARSER = Parser()
 
+ConfigSource = StrPath | Mapping[str, Any] | None
 
-class Learner(Estimator):
-    """After `fit`, `best_params_` has the settings that cross-validation chose."""
 
-    folds: int
-    landmarks: int | str | None
-    random_state: int
+class ModelEstimator(Estimator):
+    """Its parameters describe a Recipe, which `fit` turns into a Model."""
 
-    _MOST_EXACT_ROWS: int
-    _AUTO_LANDMARKS: int
-    _fitted: Fitted
+    parser: Parser
+    config: ConfigSource
+
+    _TASK: ClassVar[Task]
+    _KERNELS: ClassVar[str]  # the parameter that has the kernels, or a model's name
+    _model: Model
 
     def fit(self, X: Any, y: Any) -> Self:
-        return self._fit(X, y)
+        """Parse the texts of X, and choose the learner's settings by cross-validation against y."""
+        items = self._items(X)
+        gold = arguments.gold_of(y, len(items) // self._TASK.width, self._TASK.scored)
+        recipe = self._recipe(items[0])
+        self._model = recipe.fit(Texts(items, recipe.parser, recipe.collapsed), gold)
+        return self
 
-    def _fit(self, X: Any, y: Any, texts: list[str] | None = None) -> Self:
-        """`texts` are X's as people read them, for a file that gives them beside its trees."""
-        raise NotImplementedError
+    def predict(self, X: Any) -> Any:
+        """The class or the score of each row of X."""
+        return self._trained.weights.best(self._decisions(X))
 
     def save(self, path: StrPath) -> None:
         """Write the trained model as the folder `path`, for `load_model`."""
-        from treekernels.estimators.saving import save_model
-
-        save_model(self, path)
+        self._trained.parameters = self.get_params(deep=False)
+        write_model(self._trained, path)
 
     @property
     def best_params_(self) -> dict[str, float]:
+        """The settings that cross-validation chose."""
         return dict(self._trained.record["chosen"])
 
     @property
-    def _trained(self) -> Fitted:
-        check_is_fitted(self)
-        return self._fitted
+    def cv_score_(self) -> float:
+        """The cross-validated accuracy, from 0 to 1, or Pearson's r."""
+        return float(self._trained.record["validated"] / (1 if self._TASK.scored else 100))
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "_fitted" in vars(self)
+        return "_model" in vars(self)
 
-    def _search(self) -> dict[str, Any]:
-        folds = whole_number("folds", self.folds, 2)
-        return {"folds": folds, "seed": whole_number("random_state", self.random_state, 0)}
+    @property
+    def _trained(self) -> Model:
+        check_is_fitted(self)
+        return self._model
 
-    def _landmark_count(self, rows: int) -> int | None:
-        if self.landmarks == "auto":
-            return self._AUTO_LANDMARKS if rows > self._MOST_EXACT_ROWS else None
-        return None if self.landmarks is None else whole_number("landmarks", self.landmarks, 1)
-
-
-class Classifying(Learner):
-    """`cv_score_` is the cross-validated accuracy, from 0 to 1."""
+    def _items(self, X: Any) -> list[Any]:
+        return arguments.texts_of(X) if self._TASK.width == 1 else arguments.pairs_of(X)
 
     def _decisions(self, X: Any) -> Any:
+        return self._trained.decide(self._trained.texts(self._items(X)))
+
+    def _kernels(self, example: Any) -> list[tuple[Any, str]]:
+        """The kernels that were given, or else the default ones, with their forms."""
         raise NotImplementedError
 
+    def _default_kernels(self, names: list[str]) -> list[tuple[Any, str]]:
+        return ConfigInputs(default_config() | {"language": self.parser.language}).kernels(names)
+
+    def _recipe(self, example: Any) -> Recipe:
+        if not isinstance(self.parser, Parser):
+            raise TypeError(
+                f"parser must be a Parser, such as Parser('spacy'), not {self.parser!r}"
+            )
+        given = self.get_params(deep=False)
+        if not isinstance(model := given.pop(self._KERNELS), str | Recipe):
+            if self.config is not None:
+                raise InputError(f"a config needs a model's name as {self._KERNELS}")
+            settings = arguments.settings_of(given, self._TASK.scored)  # before any long work
+            return Recipe.of_kernels(self._TASK, self._kernels(example)).with_settings(**settings)
+        if given.get("form"):
+            raise InputError("a model's name says its form, so leave out form")
+        defaults = signature(type(self)).parameters
+        changed = {k: v for k, v in given.items() if repr(v) != repr(defaults[k].default)}
+        settings = arguments.settings_of(changed, self._TASK.scored)
+        if isinstance(model, str):
+            language = {"language": self.parser.language} if "parser" in changed else {}
+            inputs = ConfigInputs(model_config(self.config or {}, language))
+            if "parser" in changed:
+                inputs.parser = self.parser
+            model = inputs.recipe(model, self._TASK).with_settings(landmarks="auto")
+        return model.with_settings(**settings)
+
+
+class ClassifyingEstimator(ModelEstimator):
     def decision_function(self, X: Any) -> Any:
         """Of shape (rows, classes) or, for two classes, the second one's values."""
         decisions = self._decisions(X)
         return decisions[:, 1] if len(self.classes_) == 2 else decisions
 
-    def predict(self, X: Any) -> Any:
-        return self.classes_[self._decisions(X).argmax(axis=1)]
-
     @property
     def classes_(self) -> Any:
-        return self._trained.classes
-
-    @property
-    def cv_score_(self) -> float:
-        return float(self._trained.record["validated"] / 100)
+        return self._trained.weights.labels

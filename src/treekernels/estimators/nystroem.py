@@ -8,13 +8,12 @@ import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from treekernels.data.landmarks import choose_landmarks
 from treekernels.estimators.parameters import Estimator
 from treekernels.kernels.algebra import Kernel, require_kernel, tree_list
-from treekernels.kernels.centring import centred
-from treekernels.learning.projection import projection
+from treekernels.learning.landmarks import projection
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
+from treekernels.utils.vectors import draw_rows
 
 BATCH = 4096  # trees whose kernel values are held at once
 
@@ -22,12 +21,27 @@ BATCH = 4096  # trees whose kernel values are held at once
 class Nystroem(TransformerMixin, Estimator):
     """Turns trees into vectors whose dot products estimate `kernel`, for a linear learner.
 
-    kernel: any tree kernel. It may be indefinite.
-    n_components: how many of the trees given to `fit` become landmarks; all, if they are fewer.
-        The vectors have at most that many dimensions.
-    random_state: an integer that seeds the draw, or None.
+    Parameters
+    ----------
+    kernel : Kernel
+        It may be indefinite.
+    n_components : int
+        How many of the trees given to `fit` become landmarks; all, if they are fewer. The vectors
+        have at most that many dimensions.
+    random_state : int or None
+        Seeds the draw.
 
-    After `fit`, `components_` holds the landmarks and `component_indices_` their indices.
+    Attributes
+    ----------
+    components_, component_indices_
+        The landmarks, and their indices.
+
+    Examples
+    --------
+    >>> from treekernels import PTK, Nystroem, Tree
+    >>> trees = [Tree.parse(f"(S (A {word}))") for word in "wxyz"]
+    >>> Nystroem(PTK(), 3).fit_transform(trees).shape
+    (4, 3)
     """
 
     _compare: Callable[[list[Tree]], np.ndarray]
@@ -48,10 +62,10 @@ class Nystroem(TransformerMixin, Estimator):
             raise TypeError(f"random_state must be an integer or None, not {self.random_state!r}")
         if not (trees := tree_list(X, "X")):
             raise InputError("there are no trees to take landmarks from")
-        rows = choose_landmarks(len(trees), self.n_components, self.random_state)
-        self.component_indices_ = np.array(rows)
+        rows = draw_rows(len(trees), self.n_components, self.random_state)
+        self.component_indices_ = rows
         self.components_ = [trees[row] for row in rows]
-        kernel = centred(self.kernel, trees)
+        kernel = self.kernel._fitted(trees)
         self._compare = kernel.against(self.components_)
         self._projection = projection(kernel(self.components_))
         return self

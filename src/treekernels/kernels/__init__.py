@@ -1,1 +1,1 @@
-"""Partial tree kernels. They know nothing of parsers, files or learners."""
+"""Every kernel. They take trees, and know nothing of parsers or learners."""

@@ -3,48 +3,113 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import partial
 from math import isfinite
 from numbers import Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
+from treekernels.utils.threads import batches
+from treekernels.utils.vectors import stacked
 
 Comparison = Callable[[Iterable[Tree]], np.ndarray]
 
 
-class Kernel(ABC):
+class Measure:
+    """A way to compare texts: a kernel, features of a pair, or a kernel between pairs."""
+
+    def _leaves(self) -> list[Any]:
+        """The measures that it is made of, or itself."""
+        return [self]
+
+    def _keeping(self, blocks: dict[Any, Any] | None) -> Any:
+        """What has its `paired`, but may keep the prepared trees in `blocks` for later calls."""
+        return self
+
+    def _fitted(self, trees: Sequence[Tree]) -> Self:
+        """A copy with what it takes from the training trees, such as an encoder's mean."""
+        own: dict[str, Any] = {}
+        if is_dataclass(self):
+            own = {f.name: getattr(self, f.name) for f in fields(self) if f.init}
+        new = {name: part._fitted(trees) for name, part in own.items() if hasattr(part, "_fitted")}
+        same = all(part is own[name] for name, part in new.items())
+        return self if same else replace(self, **new)  # type: ignore[type-var]
+
+
+class Kernel(Measure, ABC):
+    """A similarity between trees, and the base class of every kernel.
+
+    A subclass needs only `__call__`. It can then be added to or multiplied with other kernels,
+    and given to the estimators. Overriding the other methods makes them faster.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from treekernels import PTK, Kernel, Tree
+    >>> class SameRoot(Kernel):
+    ...     def __call__(self, X, Y=None):
+    ...         x = [tree.label for tree in X]
+    ...         y = x if Y is None else [tree.label for tree in Y]
+    ...         return np.equal.outer(x, y).astype(float)
+    >>> (PTK() + 2 * SameRoot()).diag([Tree.parse("(S (A x))")])
+    array([3.])
+    """
+
     __array_ufunc__ = None  # so that a numpy number times a kernel is ours to answer
     _WANTS_WORD_ORDER: ClassVar[bool] = False  # which only GRCT and CGRCT keep
 
     @abstractmethod
     def __call__(self, X: Iterable[Tree], Y: Iterable[Tree] | None = None) -> np.ndarray:
-        """The matrix of shape (len(X), len(Y)). Without Y, the Gram matrix of X."""
+        """Compare each tree of X with each of Y.
 
-    @abstractmethod
+        Parameters
+        ----------
+        X : iterable of Tree
+        Y : iterable of Tree, optional
+            X, by default.
+
+        Returns
+        -------
+        ndarray of shape (len(X), len(Y))
+        """
+
     def against(self, Y: Iterable[Tree]) -> Comparison:
         """A function of X that gives `kernel(X, Y)`, with the work on Y done once, here."""
+        return partial(self._compare_with, tree_list(Y, "Y"))
 
-    @abstractmethod
     def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
         """K(X[i], Y[i]) for each i, of shape (len(X),)."""
+        pairs = zip(*paired_lists(X, Y), strict=True)
+        return np.array([self._compare_with([y], [x]).item() for x, y in pairs], float)
 
-    @abstractmethod
     def diag(self, X: Iterable[Tree]) -> np.ndarray:
         """K(X[i], X[i]) for each i, of shape (len(X),)."""
+        return self.paired(x := tree_list(X, "X"), x)
 
-    @abstractmethod
+    def _compare_with(self, y: list[Tree], X: Iterable[Tree]) -> np.ndarray:
+        values = np.asarray(self(x := tree_list(X, "X"), y), float)
+        if values.shape != (len(x), len(y)) or not np.isfinite(values).all():
+            raise InputError(
+                f"{type(self).__name__} must give {len(x)} x {len(y)} finite values; "
+                f"got an array of shape {values.shape}"
+            )
+        return values
+
+    def _gram(self, trees: list[Tree], blocks: Any = None) -> np.ndarray:
+        """The Gram matrix in 32 bits. `blocks` is as in `_keeping`."""
+        return stacked(map(self.against(trees), batches(trees, "Comparing", 512)), len(trees))
+
     def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
-        """A row for each of `tree.nodes()`: the part of K(tree, other) whose fragments it tops."""
+        """Split K(tree, other) into a row for each of `tree.nodes()`, and one for the whole tree.
 
-    def _leaves(self) -> list[Kernel]:
-        """The kernels that it is made of, or itself."""
-        return [self]
+        A node gets the fragments that it tops.
+        """
+        return np.vstack([np.zeros((tree.size, len(others))), self.against(others)([tree])])
 
     def __add__(self, other: Kernel) -> Kernel:
         return KernelSum(self, other) if isinstance(other, Kernel) else NotImplemented
@@ -68,11 +133,11 @@ class _Combined(Kernel):
 
     @abstractmethod
     def _combine(self, values: Iterable[np.ndarray]) -> np.ndarray:
-        """It may write over the values."""
+        """Combine the parts' values, which stay as they are."""
 
     def __call__(self, X: Iterable[Tree], Y: Iterable[Tree] | None = None) -> np.ndarray:
         x, y = tree_list(X, "X"), None if Y is None else tree_list(Y, "Y")
-        return self._combine(part(x, y) for part in self._parts())
+        return self._combine(np.asarray(part(x, y), float) for part in self._parts())
 
     def against(self, Y: Iterable[Tree]) -> Comparison:
         y = tree_list(Y, "Y")
@@ -90,10 +155,13 @@ class _Combined(Kernel):
         x = tree_list(X, "X")
         return self._combine(part.diag(x) for part in self._parts())
 
+    def _gram(self, trees: list[Tree], blocks: Any = None) -> np.ndarray:
+        return self._combine(part._gram(trees) for part in self._parts())
+
     def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
         return self._combine(part._by_node(tree, others) for part in self._parts())
 
-    def _leaves(self) -> list[Kernel]:
+    def _leaves(self) -> list[Any]:
         return [leaf for part in self._parts() for leaf in part._leaves()]
 
 
@@ -108,7 +176,7 @@ class _Binary(_Combined):
 
     def _combine(self, values: Iterable[np.ndarray]) -> np.ndarray:
         first, second = values
-        return self._operator(first, second, out=first)
+        return self._operator(first, second)
 
 
 class KernelSum(_Binary):
@@ -144,7 +212,7 @@ class Scaled(_Combined):
 
     def _combine(self, values: Iterable[np.ndarray]) -> np.ndarray:
         [only] = values
-        return np.multiply(only, float(self.factor), out=only)
+        return only * float(self.factor)
 
 
 def tree_list(items: Iterable[Tree], name: str) -> list[Tree]:

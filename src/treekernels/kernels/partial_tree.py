@@ -11,7 +11,7 @@ from treekernels.kernels.composition.operators import Composition, Operator, ope
 from treekernels.kernels.engine.in_context import InContext
 from treekernels.kernels.engine.similarity import Equality, Smoothing
 from treekernels.kernels.engine.tiled import TiledKernel
-from treekernels.space.contexts import Contexts
+from treekernels.space.encoder import Encoder
 from treekernels.space.word_space import WordSpace, require_space
 from treekernels.utils.errors import InputError
 
@@ -83,7 +83,7 @@ class SPTK(PTK):
     syntax_weight: the similarity of equal nodes that are neither LEX nor COMP (the paper's lw).
     """
 
-    space: WordSpace | Contexts
+    space: WordSpace | Encoder
     _: KW_ONLY
     threshold: float | None = 0.01
     same_pos: bool = True
@@ -94,12 +94,12 @@ class SPTK(PTK):
         if self.threshold is not None:
             self._require_number("threshold")
         self._require_number("syntax_weight")
-        if not isinstance(self.space, Contexts):
+        if not isinstance(self.space, Encoder):
             require_space(self.space)
 
     def _similarity(self, **options: Any) -> Smoothing:
         options |= {"same_pos": self.same_pos, "syntax_weight": self.syntax_weight}
-        if isinstance(self.space, Contexts):
+        if isinstance(self.space, Encoder):
             return InContext(self.space, **options)
         return Smoothing(self.space, **options)
 

@@ -69,9 +69,15 @@ class VectorKernel(Kernel):
         x = self.vectors(X)
         return x.any(axis=1).astype(float) if self.normalize else np.vecdot(x, x, dtype=float)
 
+    def _gram(self, trees: list[Tree], blocks: object = None) -> np.ndarray:
+        return self(trees).astype(np.float32)
+
     def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
-        """What rounding leaves over goes to the root, so that the parts add up exactly."""
+        return self._vector_by_node(tree) @ self.vectors(others).T
+
+    def _vector_by_node(self, tree: Tree) -> np.ndarray:
+        """Rows as in `_by_node`. The root gets what rounding leaves, so they add up exactly."""
         nodes = self._node_vectors(tree).astype(float)
         nodes *= self._scales(nodes.sum(axis=0))
         nodes[0] += self.vectors([tree])[0] - nodes.sum(axis=0)
-        return nodes @ self.vectors(others).T
+        return np.vstack([nodes, np.zeros(nodes.shape[1])])

@@ -1,1 +1,1 @@
-"""Training, storing and scoring models."""
+"""From kernel values to fitted weights: solvers, searches and metrics. It knows no text."""

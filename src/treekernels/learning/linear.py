@@ -9,14 +9,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
-from sklearn.utils.extmath import randomized_svd
 
 from treekernels.learning.fits import Fits
 
 MAX_ITERATIONS = 2000
 TOLERANCE = 1e-6  # of the objective's last relative fall; 32-bit products allow little less
-MOST_TURNED = 4096  # features; finding all axes of more would cost more than it saves
+MOST_ROTATED = 4096  # features; finding all axes of more would cost more than it saves
 FIRST_AXES = 512
 
 
@@ -31,6 +29,8 @@ def linear_path(
 
     `importance` multiplies C, row by row.
     """
+    from scipy.optimize import minimize
+
     # Centred on their principal axes, the features need half the iterations. The best fit is
     # the same, because the intercept is free and the penalty knows no direction.
     mean = features.mean(axis=0, dtype=float)
@@ -70,18 +70,20 @@ def _on_principal_axes(
     features: np.ndarray, mean: np.ndarray
 ) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
     """A centred copy, and what turns weights on it into weights on the features."""
-    if features.shape[1] <= MOST_TURNED:
+    if features.shape[1] <= MOST_ROTATED:
         axes = np.linalg.eigh(features.T @ features / len(features) - np.outer(mean, mean))[1]
-        turned = features @ axes.astype(features.dtype)
-        turned -= (mean @ axes).astype(features.dtype)
-        return turned, axes.__matmul__
+        rotated = features @ axes.astype(features.dtype)
+        rotated -= (mean @ axes).astype(features.dtype)
+        return rotated, axes.__matmul__
+
+    from sklearn.utils.extmath import randomized_svd
 
     # The first axes become further columns, and are taken out of the others.
     width, count = features.shape[1], min(FIRST_AXES, len(features))
-    turned = np.empty((len(features), width + count), features.dtype)
-    rest = np.subtract(features, mean.astype(features.dtype), out=turned[:, :width])
+    rotated = np.empty((len(features), width + count), features.dtype)
+    rest = np.subtract(features, mean.astype(features.dtype), out=rotated[:, :width])
     first = randomized_svd(rest, count, n_iter=1, random_state=0)[2].T
-    for rows in np.array_split(turned, len(turned) // 1024 + 1):
+    for rows in np.array_split(rotated, len(rotated) // 1024 + 1):
         rows[:, width:] = rows[:, :width] @ first
         rows[:, :width] -= rows[:, width:] @ first.T
-    return turned, lambda w: w[:width] + first @ (w[width:] - first.T @ w[:width])
+    return rotated, lambda w: w[:width] + first @ (w[width:] - first.T @ w[:width])

@@ -1,111 +1,106 @@
-"""Training a regressor. Every choice is made by cross-validation on the rows given."""
+"""SVRs. Each takes the settings with the least squared error in cross-validation."""
 
 import warnings
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVR
 
-from treekernels.data.landmarks import choose_landmarks
-from treekernels.learning.fits import report_capped
-from treekernels.learning.linear import linear_path
-from treekernels.learning.models import Regressor
-from treekernels.learning.projection import projection
-from treekernels.learning.scores import pearson
-from treekernels.learning.search import Trial, choose, plain_folds
-from treekernels.utils.errors import InputError
-from treekernels.utils.progress import progress
+from treekernels.learning.landmarks import landmark_solver
+from treekernels.learning.scores import measure
+from treekernels.learning.search import Record, Targets, Trial, choose
+from treekernels.learning.weights import (
+    Regressor,
+    Unsupervised,
+    Values,
+    feature_kernel,
+    standardised,
+)
 
 MAX_ITERATIONS = 2_000_000  # LIBSVM may never end on badly scaled features
 
 Grid = dict[str, Sequence[float]]
 
 
-def train_regressor(
-    features: np.ndarray,
-    scores: np.ndarray,
-    groups: Sequence[str | int],
-    *,
-    folds: int,
-    seed: int,
-    landmarks: int | None = None,
-    **grid: Sequence[float],
-) -> tuple[Regressor, dict[str, Any]]:
-    """Take the C, epsilon and gamma with the least squared error. A group's rows share a fold."""
-    if not np.ptp(scores):
-        raise InputError("the training pairs all have the same score")
-    fold = plain_folds(groups, folds, seed)
-    if landmarks is None:
-        search = _exact(features, scores, fold, grid)
-    else:
-        rows = choose_landmarks(len(scores), landmarks, seed)
-        search = _on_landmarks(features, scores, fold, grid, rows)
+def train_svr(values: Values, targets: Targets, **grid: Any) -> tuple[Regressor, Record]:
+    """On the pairs' standardised features, for each C, epsilon and gamma."""
+    features = values.features[: len(targets.gold)]
+    if values.landmarks is not None:
+        return choose(_on_landmarks(features, values.landmarks, targets, grid), targets)
 
-    trials = list(progress(search, "Choosing the SVR", unit=" settings"))
-    losses = np.square([trial.held_out - scores for trial in trials])
-    best, held_out = choose(trials, losses, fold)
-    model, capped = (best.model, 0) if best.model else fit_svr(features, scores, **best.settings)
-    record = {
-        "chosen": best.settings,
-        "validated": float(pearson(held_out, scores)),
-        "held_out": held_out.tolist(),
-        "folds": int(fold.max()) + 1,
-    }
-    if landmarks is not None:
-        record["landmarks"] = len(rows)
-    return model, report_capped(capped + sum(trial.capped for trial in trials)) | record
+    def split(held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        points, mean, scale = standardised(features[~held])
+        return points, (features[held] - mean) / scale
+
+    def fit_all(settings: dict[str, float]) -> tuple[Regressor, int]:
+        points, mean, scale = standardised(features)
+        svr = fit_svr(points, targets.gold, **settings)
+        arrays = svr.support_vectors_, svr.dual_coef_[0], np.array(svr.intercept_[0])
+        return Regressor(mean, scale, np.array(settings["gamma"]), *arrays), svr.fit_status_
+
+    names = "C", "epsilon", "gamma"
+    settings = [dict(zip(names, each, strict=True)) for each in product(*(grid[n] for n in names))]
+    return choose(svr_trials(split, fit_all, targets, settings), targets)
 
 
-def fit_svr(
-    features: np.ndarray, scores: np.ndarray, *, C: float, epsilon: float, gamma: float
-) -> tuple[Regressor, int]:
-    """The second result is 1 if the fit stopped at the cap."""
-    scaler = StandardScaler().fit(features)
-    kernel: dict[str, Any] = {"kernel": "rbf", "gamma": gamma} if gamma else {"kernel": "linear"}
-    svr = SVR(C=C, epsilon=epsilon, max_iter=MAX_ITERATIONS, **kernel)
+def train_nothing(values: Values, targets: Targets) -> tuple[Unsupervised, Record]:
+    """Nothing is fitted, so the score on the training pairs stands for a cross-validated one."""
+    predicted = values.features[: len(targets.gold), 0]
+    return Unsupervised(), {"chosen": {}, "validated": measure("pearson", targets.gold, predicted)}
+
+
+def fit_svr(x: np.ndarray, scores: np.ndarray, gamma: float | None = None, **options: float) -> Any:
+    """LIBSVM's, on features or, without a `gamma`, on a Gram matrix."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.svm import SVR
+
+    kernel = "precomputed" if gamma is None else "rbf" if gamma else "linear"
+    svr = SVR(kernel=kernel, gamma=gamma or 1.0, max_iter=MAX_ITERATIONS, **options)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        svr.fit(scaler.transform(features), scores)
-    arrays = svr.support_vectors_, svr.dual_coef_[0], np.array(svr.intercept_[0])
-    return Regressor(scaler.mean_, scaler.scale_, np.array(gamma), *arrays), svr.fit_status_
+        return svr.fit(x, scores)
 
 
-def _exact(
-    features: np.ndarray, scores: np.ndarray, fold: np.ndarray, grid: Grid
+def svr_trials(
+    split: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]],
+    fit_all: Callable[[dict[str, float]], Any],
+    targets: Targets,
+    settings: Sequence[dict[str, float]],
 ) -> Iterator[Trial]:
-    for C, epsilon, gamma in product(grid["C"], grid["epsilon"], grid["gamma"]):
-        settings = {"C": C, "epsilon": epsilon, "gamma": gamma}
-        held_out, capped = np.empty(len(scores)), 0
-        for held in fold == np.unique(fold)[:, None]:
-            model, stopped = fit_svr(features[~held], scores[~held], **settings)
-            held_out[held] = model.predict(features[held])
-            capped += stopped
-        yield Trial(settings, held_out, capped)
+    """`split` gives the SVR's input for the rows outside a fold, and for those inside."""
+    scores = targets.gold
+    held_out, capped = np.empty((len(settings), len(scores))), [0] * len(settings)
+    for held in targets.held_out:
+        known, new = split(held)
+        for index, each in enumerate(settings):
+            svr = fit_svr(known, scores[~held], **each)
+            if "gamma" in each:
+                kernel = feature_kernel(new, svr.support_vectors_, each["gamma"])
+            else:
+                kernel = new[:, svr.support_]
+            held_out[index, held] = kernel @ svr.dual_coef_[0] + svr.intercept_
+            capped[index] += svr.fit_status_
+    return map(Trial, settings, held_out, capped, (partial(fit_all, each) for each in settings))
 
 
 def _on_landmarks(
-    features: np.ndarray, scores: np.ndarray, fold: np.ndarray, grid: Grid, landmarks: list[int]
+    features: np.ndarray, landmarks: np.ndarray, targets: Targets, grid: Grid
 ) -> Iterator[Trial]:
-    """A linear SVR on Nyström features, with its weights put back on the landmarks."""
-    scaler, costs = StandardScaler().fit(features), sorted(set(grid["C"]))
-    points, unset = scaler.transform(features[landmarks]), np.empty(0)
+    """A linear SVR on Nyström features."""
+    (points, mean, scale), costs = standardised(features), sorted(set(grid["C"]))
+    scores, fold, columns = targets.gold[:, None], targets.fold, points[landmarks]
     # A problem without each fold, and then one with all rows.
     slack = np.where(fold[:, None] == np.arange(fold.max() + 2), np.inf, 0)
     for gamma in grid["gamma"]:
-        blank = Regressor(scaler.mean_, scaler.scale_, np.array(gamma), points, unset, unset)
-        to_features = projection(blank.kernel(features[landmarks]))
-        mapped = replace(blank, weights=to_features, intercept=np.array(0)).predict(features)
+        solver = landmark_solver(feature_kernel(points, columns, gamma), landmarks)
         for epsilon in grid["epsilon"]:
-            low, high = scores[:, None] - epsilon - slack, scores[:, None] + epsilon + slack
-            for C, fits in zip(costs, linear_path(mapped, low, high, costs), strict=True):
-                weights, intercept = to_features @ fits.weights[:, -1], fits.intercepts[-1]
+            path = solver(scores - epsilon - slack, scores + epsilon + slack, costs)
+            for C, fits in zip(costs, path, strict=True):
+                arrays = columns, fits.weights[:, -1], np.array(fits.intercepts[-1])
                 yield Trial(
                     {"C": C, "epsilon": epsilon, "gamma": gamma},
                     fits.decisions[np.arange(len(fold)), fold],
                     fits.capped,
-                    replace(blank, weights=weights, intercept=np.array(intercept)),
+                    Regressor(mean, scale, np.array(gamma), *arrays),
                 )

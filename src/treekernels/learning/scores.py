@@ -16,7 +16,7 @@ class Score(NamedTuple):
     ci_high: float
 
 
-class Comparison(NamedTuple):
+class PairedTest(NamedTuple):
     model: str
     other: str
     difference: float
@@ -54,7 +54,7 @@ def score(metric: str, gold: np.ndarray, predicted: np.ndarray, seed: int) -> Sc
 
 def paired_tests(
     metric: str, gold: np.ndarray, predicted: Mapping[str, np.ndarray], seed: int
-) -> list[Comparison]:
+) -> list[PairedTest]:
     """For each two models, both ways round: McNemar's exact test, or else a paired bootstrap."""
     from scipy.stats import binom
 
@@ -71,7 +71,7 @@ def paired_tests(
         return (min(wins, losses) + ties + 1) / (wins + losses + ties + 1)
 
     return [
-        Comparison(a, b, values[a] - values[b], min(2 * one_sided(samples[a], samples[b]), 1.0))
+        PairedTest(a, b, values[a] - values[b], min(2 * one_sided(samples[a], samples[b]), 1.0))
         for a, b in permutations(predicted, 2)
     ]
 

@@ -1,43 +1,71 @@
 """Cross-validation: the folds, and the choice among settings."""
 
+from __future__ import annotations
+
+import logging
 import warnings
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
+from treekernels.learning.scores import measure
 from treekernels.utils.errors import InputError
+from treekernels.utils.progress import progress
+from treekernels.utils.vectors import draw_rows
+
+log = logging.getLogger(__name__)
+
+Record = dict[str, Any]  # what a search chose, and how well that did
 
 
-class Trial(NamedTuple):
-    settings: dict[str, float]
-    held_out: np.ndarray  # each row's prediction by a model that did not see its fold
-    capped: int
-    model: Any = None  # from all rows, if that came at no cost
+@dataclass
+class Targets:
+    """The training rows' classes or scores, and how the rows are split into folds."""
 
+    gold: np.ndarray
+    groups: Sequence[str | int]  # rows of one group share a fold
+    scored: bool
+    folds: int
+    seed: int
 
-def class_folds(
-    labels: np.ndarray, groups: Sequence[str | int], folds: int, seed: int
-) -> np.ndarray:
-    """Each row's fold, with the classes spread evenly. Few rows get fewer folds."""
-    largest = np.unique(labels, return_counts=True)[1].max()
-    if largest < 2:
-        return plain_folds(groups, folds, seed)
-    count = min(_possible(groups, folds), largest)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of small classes
-        splits = StratifiedGroupKFold(count, shuffle=True, random_state=seed % 2**32)
-        return _numbered(splits.split(labels, labels, _in_order(groups)), len(labels))
+    @classmethod
+    def of(cls, rows: Sequence[Any], scored: bool, folds: int, seed: int) -> Targets:
+        """From a data set's rows."""
+        return cls(np.array([r.gold for r in rows]), [r.key for r in rows], scored, folds, seed)
 
+    @cached_property
+    def fold(self) -> np.ndarray:
+        """Each row's fold, with the classes spread evenly. Few rows get fewer folds."""
+        from sklearn.model_selection import StratifiedGroupKFold
 
-def folds_for(gold: np.ndarray, groups: Sequence[str | int], folds: int, seed: int) -> np.ndarray:
-    """For scores or for classes."""
-    if gold.dtype.kind == "f":
-        return plain_folds(groups, folds, seed)
-    return class_folds(gold, groups, folds, seed)
+        gold = self.gold
+        if self.scored or (largest := np.unique(gold, return_counts=True)[1].max()) < 2:
+            return plain_folds(self.groups, self.folds, self.seed)
+        count = min(_possible(self.groups, self.folds), largest)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of small classes
+            splits = StratifiedGroupKFold(count, shuffle=True, random_state=self.seed % 2**32)
+            return _numbered(splits.split(gold, gold, _in_order(self.groups)), len(gold))
+
+    @property
+    def held_out(self) -> np.ndarray:
+        """For each fold, a mask of its rows."""
+        return self.fold == np.unique(self.fold)[:, None]
+
+    def among(self, rows: np.ndarray) -> Targets:
+        return replace(self, gold=self.gold[rows], groups=[self.groups[row] for row in rows])
+
+    def sample(self, size: int) -> tuple[np.ndarray, Targets]:
+        """Rows to tune on. Their folds are others, or the score would be biased further."""
+        rows = draw_rows(len(self.gold), size, self.seed)
+        return rows, replace(self.among(rows), seed=self.seed + 1)
 
 
 def plain_folds(groups: Sequence[str | int], folds: int, seed: int) -> np.ndarray:
+    from sklearn.model_selection import GroupKFold
+
     splits = GroupKFold(_possible(groups, folds), shuffle=True, random_state=seed % 2**32)
     return _numbered(splits.split(groups, groups=_in_order(groups)), len(groups))
 
@@ -61,14 +89,33 @@ def _numbered(splits: Iterable[tuple[np.ndarray, np.ndarray]], rows: int) -> np.
     return fold
 
 
-def choose(
-    trials: Sequence[Trial], losses: np.ndarray, fold: np.ndarray
-) -> tuple[Trial, np.ndarray]:
-    """The first trial of least loss, and held-out predictions that do not flatter that choice.
+class Trial(NamedTuple):
+    settings: dict[str, float]
+    held_out: np.ndarray  # each row's prediction by a model that did not see its fold
+    capped: int  # fits that stopped at the solver's limit
+    weights: Any  # from all rows; or a function that fits them, and also returns `capped`
 
-    `losses` has shape (trials, rows). Each fold is predicted by the trial that is best on the rest.
+
+def choose(search: Iterable[Trial], targets: Targets) -> tuple[Any, Record]:
+    """The weights of the first trial with the fewest errors, or the least squared error.
+
+    For the record's score, each fold is predicted by the trial that is best on the other folds,
+    so that the choice does not bias it.
     """
-    held_out = trials[0].held_out.copy()
-    for held in fold == np.unique(fold)[:, None]:
+    trials, gold = list(progress(search, "Cross-validating", unit=" settings")), targets.gold
+    losses = np.array(
+        [np.square(t.held_out - gold) if targets.scored else t.held_out != gold for t in trials]
+    )
+    held_out, best = trials[0].held_out.copy(), trials[losses.sum(axis=1).argmin()]
+    for held in targets.held_out:
         held_out[held] = trials[losses[:, ~held].sum(axis=1).argmin()].held_out[held]
-    return trials[losses.sum(axis=1).argmin()], held_out
+    weights, capped = best.weights() if callable(best.weights) else (best.weights, 0)
+    if capped := capped + sum(trial.capped for trial in trials):
+        log.warning("%d fit(s) stopped at the cap on iterations", capped)
+    return weights, {
+        "chosen": best.settings,
+        "validated": measure("pearson" if targets.scored else "accuracy", gold, held_out),
+        "held_out": held_out.tolist(),
+        "folds": len(targets.held_out),
+        "capped_fits": int(capped),
+    }

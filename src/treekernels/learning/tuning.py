@@ -6,11 +6,10 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
-from treekernels.learning.classification import problems
+from treekernels.learning.classification import one_against_rest
 from treekernels.learning.scores import pearson
-from treekernels.learning.smo import svm_path
+from treekernels.learning.search import Targets
 
 log = logging.getLogger(__name__)
 
@@ -21,22 +20,25 @@ SOFTNESS = 0.2  # of the step from right to wrong, in the SVM's margins
 Settings = dict[str, Any]
 
 
-def climb(start: Settings, grid: Mapping[str, Sequence], loss: Callable[[Any], float]) -> Settings:
+def coordinate_search(
+    start: Settings, grid: Mapping[str, Sequence], loss: Callable[[Any], float]
+) -> Settings:
     """Move each setting along its sorted values for as long as the loss falls."""
 
     @cache
-    def of(values: tuple[Any, ...]) -> float:
+    def loss_at(values: tuple[Any, ...]) -> float:
         settings = dict(zip(start, values, strict=True))
         log.info("%s: %.5f", settings, found := loss(settings))
         return found if np.isfinite(found) else np.inf
 
     best = dict(start)
     for name in list(grid) * ROUNDS:
-        line = sorted({*grid[name], start[name]}, key=_place)
+        line = sorted({*grid[name], start[name]}, key=_order)
         at = line.index(best[name])
         for onward in (line[at + 1 :], line[:at][::-1]):
             for value in onward:
-                if of(tuple((best | {name: value}).values())) >= of(tuple(best.values())):
+                moved = best | {name: value}
+                if loss_at(tuple(moved.values())) >= loss_at(tuple(best.values())):
                     break
                 best[name] = value
             if best[name] != line[at]:
@@ -44,29 +46,34 @@ def climb(start: Settings, grid: Mapping[str, Sequence], loss: Callable[[Any], f
     return best
 
 
-def _place(value: float | None) -> tuple[bool, float]:
+def _order(value: float | None) -> tuple[bool, float]:
     """Negative values come last, since a negative layer counts from the encoder's end."""
     return (False, -np.inf) if value is None else (value < 0, value)
 
 
-def soft_errors(gram: np.ndarray, labels: np.ndarray, fold: np.ndarray) -> float:
+def soft_errors(gram: np.ndarray, targets: Targets) -> float:
     """The SVM's share of held-out errors, where a near miss counts in part.
 
     Counting whole errors would make the search follow a few rows' luck.
     """
-    classes, own = np.unique(labels, return_inverse=True)
+    from scipy.special import expit
+
+    from treekernels.learning.smo import svm_path
+
+    classes, own = np.unique(targets.gold, return_inverse=True)
     if len(classes) < 2:
         return 0.0
-    rows = np.arange(len(labels))
-    [fits] = svm_path(gram, problems(labels, fold)[:, : -len(classes)], [JUDGING_C])
-    decisions = fits.decisions.reshape(len(labels), -1, len(classes))[rows, fold]
+    rows = np.arange(len(own))
+    [fits] = svm_path(gram, one_against_rest(targets)[:, : -len(classes)], [JUDGING_C])
+    decisions = fits.decisions.reshape(len(own), -1, len(classes))[rows, targets.fold]
     right, decisions[rows, own] = decisions[rows, own], -np.inf
     return float(expit((decisions.max(axis=1) - right) / SOFTNESS).mean())
 
 
-def unexplained(values: np.ndarray, gold: np.ndarray) -> float:
+def correlation_loss(values: np.ndarray, targets: Targets) -> float:
     """1 - r between pairs' values and their scores, or else their classes' mean values."""
-    if gold.dtype.kind != "f":
+    gold = targets.gold
+    if not targets.scored:
         own = np.unique(gold, return_inverse=True)[1]
         gold = (np.bincount(own, values) / np.bincount(own))[own]
     return 1 - float(pearson(values, gold))

@@ -1,1 +1,1 @@
-"""What the Snakemake workflow calls: its config, its plan and its file-to-file stages."""
+"""What Snakemake lacks: names from digests, requests for resources, shard files, and recovery."""

@@ -1,49 +1,56 @@
 """A digest of the code that a rule runs, which an edit changes and a comment does not.
 
-Snakemake itself sees no change in an imported module.
+Snakemake's own trigger fires on a touched script, and sees no change in an imported module.
 """
 
 import ast
-from functools import cache
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from treekernels.utils.digests import digest
 
+Code = tuple[str, list[str]]  # a digest of a file's syntax, and the modules of ours that it imports
+
 _SOURCES = Path(__file__).parents[2]
 _DOCUMENTED = ast.Module, ast.ClassDef, ast.FunctionDef
 
+# These only print, draw, or watch over a job. A rule whose output is the drawing names its module.
+_WITHOUT_EFFECT = {
+    f"treekernels.{name}" for name in ("utils.progress", "trees.draw", "pipeline.job")
+}
+# An entry of a table counts only for the jobs that use it, whose rules name its module.
+_TABLES = {
+    "treekernels.models.kernels": "treekernels.kernels.",
+    "treekernels.models.learners": "treekernels.learning.",
+}
 
-@cache
-def code_digest(rule: str) -> str:
-    return digest({name: _read(name)[0] for name in modules_of(rule)})
+
+def library_code() -> dict[str, Code]:
+    files = sorted((_SOURCES / "treekernels").rglob("[!_]*.py"))
+    return {".".join(f.relative_to(_SOURCES).with_suffix("").parts): code_of(f) for f in files}
 
 
-def modules_of(rule: str) -> set[str]:
-    """The rule's module and ours that it imports: at any depth, and inside functions too."""
-    found, waiting = set(), {f"treekernels.pipeline.stages.{rule}"}
-    while waiting:
+def code_digest(script: Code, library: Mapping[str, Code], modules: Iterable[str] = ()) -> str:
+    """Of the script and the modules, and of all that they import, inside functions too."""
+    found, waiting = set(), {*script[1]} - _WITHOUT_EFFECT | {*modules}
+    while waiting := waiting & library.keys():
         found.add(name := waiting.pop())
-        waiting |= _read(name)[1] - found
-    return found
+        entries = _TABLES.get(name, "no module starts so")
+        imports = {each for each in library[name][1] if not each.startswith(entries)}
+        waiting |= imports - found - _WITHOUT_EFFECT
+    return digest([script[0], sorted(library[name][0] for name in found)])
 
 
-@cache
-def _read(module: str) -> tuple[str, set[str]]:
-    """A digest of the module's syntax and of its template, and the modules that it imports."""
-    tree = ast.parse(_path(module).read_bytes(), _path(module))
-    names = []
+def code_of(path: Path) -> Code:
+    """A module's template counts with it."""
+    tree, names = ast.parse(path.read_bytes(), path), []
     for node in ast.walk(tree):
-        if isinstance(node, _DOCUMENTED) and ast.get_docstring(node) is not None:
+        if isinstance(node, _DOCUMENTED) and ast.get_docstring(node, clean=False) is not None:
             del node.body[0]
         elif isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             names += [f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)]
-    template = _path(module).with_suffix(".html")
+    template = path.with_suffix(".html")
     content = ast.unparse(tree), template.read_text("utf-8") if template.exists() else ""
-    ours = {name for name in names if name.startswith("treekernels.") and _path(name).exists()}
-    return digest(content), ours
-
-
-def _path(module: str) -> Path:
-    return _SOURCES.joinpath(*module.split(".")).with_suffix(".py")
+    return digest(content), sorted({name for name in names if name.startswith("treekernels.")})

@@ -1,41 +1,33 @@
 """What a run's matrices will need, said before it starts."""
 
 import shutil
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import psutil
 
-from treekernels.pipeline import demands
-from treekernels.pipeline.tasks import Task, read_quietly
+from treekernels.pipeline import resources
+from treekernels.pipeline.plan import Plan
+from treekernels.pipeline.stages import Key
+from treekernels.pipeline.tasks import TaskPlan, read_quietly
 
 
-class Matrices(NamedTuple):
-    """Those of one task."""
-
-    task: Task
-    sharded: Mapping[str, bool]  # by path
-    shards: int
-    threads: int
-    folds: int
-    dim: int | None = None  # if they hold vectors
-
-
-def forecast(planned: Sequence[Matrices], outdated: Container[str]) -> Iterator[str]:
+def forecast(plan: Plan, tasks: Iterable[TaskPlan], exists: Callable[[Key], bool]) -> Iterator[str]:
     """A line for each task with a matrix still to make, and a warning for what will not fit."""
-    disk, unknown = 0.0, dict[str, None]()
-    for matrices in planned:
-        task = matrices.task
-        paths = [path for path in matrices.sharded if path in outdated or not Path(path).exists()]
-        if paths and not all(Path(file).is_file() for file in task.files.values()):
-            unknown[task.name] = None
-        elif paths:
-            megabytes, lines = _needs(matrices, paths)
+    disk = 0.0
+    for task in tasks:
+        by_dim: dict[int | None, set[Key]] = {}  # of vectors, or None for kernel matrices
+        for key in (key for model in task.trained.values() for key in plan[model].kernels):
+            if (spec := plan[key].spec).output != "features" and not exists(key):
+                dim = (spec.wrapper_options or plan.config["space"])["dim"]
+                by_dim.setdefault(dim if spec.output == "vectors" else None, set()).add(key)
+        if by_dim and not all(file.link for file in task.files):
+            yield f"{task.name}: the size of its matrices is not known until its texts are fetched."
+            continue
+        for dim, keys in by_dim.items():
+            megabytes, lines = _needs(plan, task, keys, dim)
             disk += megabytes
             yield from lines
-    for name in unknown:
-        yield f"{name}: the size of its matrices is not known until its texts are fetched."
     results = next(path for path in (Path("results"), Path()) if path.exists())
     if disk > (free := shutil.disk_usage(results).free / 1e6):
         yield (
@@ -44,36 +36,31 @@ def forecast(planned: Sequence[Matrices], outdated: Container[str]) -> Iterator[
         )
 
 
-def _needs(matrices: Matrices, paths: Sequence[str]) -> tuple[float, list[str]]:
+def _needs(plan: Plan, task: TaskPlan, keys: set[Key], dim: int | None) -> tuple[float, list[str]]:
     """The most disk in MB, and what to say."""
-    task, files = matrices.task, list(matrices.task.files.values())
-    train, *test = (_labels(file, task) for file in files)
+    tables = [read_quietly(file, task.layout) for file in task.files]
+    train, *test = ([r.cells[roles.gold or 0] for r in table.records] for table, roles in tables)
     rows = len(train) + sum(map(len, test))
-    columns = matrices.dim or (min(task.landmarks, len(train)) if task.landmarks else rows)
-    matrix = 4 * rows * columns / 1e6
-    shards = sum(matrices.sharded[path] for path in paths) * matrix / (1 + (columns == rows))
-    held = 1 if matrices.dim else task.landmarks  # trees, at a time
-    computing = demands.gram_mb(files, task.shape.given, held, matrices.shards, matrices.threads)
-    problems = (1 if task.shape.scored else len(set(train))) * (matrices.folds + 1)
-    training = demands.BASE_MB + demands.svm_mb(rows, columns, problems)
+    columns = dim or (min(task.landmarks, len(train)) if task.landmarks else rows)
+    matrix, sharded = 4 * rows * columns / 1e6, sum(plan[key].spec.can_be_sharded for key in keys)
+    peak = matrix * (len(keys) + sharded / (1 + (columns == rows)))
+    files, held = [file.link or "" for file in task.files], 1 if dim else task.landmarks
+    jobs = plan.shards[min(keys)], plan.config["gram"]["threads"]
+    computing = resources.gram_mb(files, task.shape.given, held, *jobs)
+    problems = (1 if task.kind.scored else len(set(train))) * (plan.config["svm"]["folds"] + 1)
+    training = resources.BASE_MB + resources.svm_mb(rows, columns, problems)
     lines = [
-        f"{task.name}: {len(paths)} {'matrix' if len(paths) == 1 else 'matrices'} of {rows:,} x "
-        f"{columns:,} to make. Disk: {_gb(len(paths) * matrix)}, and up to "
-        f"{_gb(len(paths) * matrix + shards)} on the way. Memory: up to {_gb(computing)} for a "
-        f"Gram job, and {_gb(training)} to train."
+        f"{task.name}: {len(keys)} {'matrix' if len(keys) == 1 else 'matrices'} of {rows:,} x "
+        f"{columns:,} to make. Disk: {_gb(len(keys) * matrix)}, and up to {_gb(peak)} on the way. "
+        f"Memory: up to {_gb(computing)} for a Gram job, and {_gb(training)} to train."
     ]
     if training > (memory := psutil.virtual_memory().total / 1e6):
         advice = f"{'lower' if task.landmarks else 'set'} tasks.{task.name}.landmarks"
         lines.append(
             f"Warning: this machine has {_gb(memory)} of memory, too little to train on "
-            f"{task.name} here; {'take fewer dimensions' if matrices.dim else advice}."
+            f"{task.name} here; {'take fewer dimensions' if dim else advice}."
         )
-    return len(paths) * matrix + shards, lines
-
-
-def _labels(file: str, task: Task) -> list[str]:
-    table, roles = read_quietly(file, task.layout)
-    return [record.cells[roles.gold or 0] for record in table.records]
+    return peak, lines
 
 
 def _gb(megabytes: float) -> str:

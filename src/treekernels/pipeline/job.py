@@ -1,41 +1,38 @@
-"""Running a rule's stage as a Snakemake job."""
+"""What every rule's script runs inside."""
 
-import inspect
 import logging
-import resource
 import sys
-import time
-from importlib import import_module
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from treekernels.pipeline import stamps
-from treekernels.pipeline.checksums import Checksums
-from treekernels.pipeline.code import code_digest
-from treekernels.pipeline.recovery import end_with_snakemake
-from treekernels.pipeline.steps import Step
+from treekernels.pipeline.code import code_of
+from treekernels.pipeline.runs import current_run, end_with_snakemake
+from treekernels.pipeline.user_files import check_unchanged
 from treekernels.utils.errors import InputError
-from treekernels.utils.threads import usable_threads
 
 ERROR = "Error: "
 
 
-def run(snakemake: Any) -> None:
-    """A fault that the user can mend goes to the job's log alone, without a traceback.
+@contextmanager
+def job(snakemake: Any) -> Iterator[tuple[Any, Any, Any]]:
+    """Yield the rule's input, output and params, and keep its log.
 
-    The workflow prints it last, below Snakemake's own account of the failure.
+    A fault that the user can mend goes to the log alone, without a traceback. The workflow prints
+    it last, below Snakemake's own account of the failure.
     """
     end_with_snakemake()
-    start = time.perf_counter()
-    log_file = Path(snakemake.log[0])
-    log = logging.getLogger("treekernels")
+    log_file, log = Path(snakemake.log[0]), logging.getLogger("treekernels")
     log.setLevel(logging.INFO)
     log.propagate = False
     log.addHandler(logging.StreamHandler())
     log.addHandler(to_file := logging.FileHandler(log_file, "w", encoding="utf-8"))
     try:
-        _call(snakemake.rule, snakemake.output[0], Step(**snakemake.params.step), snakemake.threads)
-        to_file.handle(logging.makeLogRecord({"msg": _cost(time.perf_counter() - start)}))
+        yield snakemake.input, snakemake.output, snakemake.params
+        for path in snakemake.input:
+            check_unchanged(path)
+        _check_code()
     except (InputError, OSError) as error:
         try:
             with log_file.open("a", encoding="utf-8") as file:
@@ -50,26 +47,13 @@ def run(snakemake: Any) -> None:
         raise
 
 
-def _call(rule: str, output: str, step: Step, threads: int) -> None:
-    stage = import_module(f"treekernels.pipeline.stages.{rule}").run
-    if code_digest(rule) != step.code:
-        raise InputError("the library was edited during the run; run again")
-    arguments = dict(step.arguments)
-    if "threads" in inspect.signature(stage).parameters:
-        arguments["threads"] = usable_threads(threads)
-    stamps.record_of(output).unlink(missing_ok=True)
-    stage(output, **arguments)
-    known = Checksums()
-    for path, checksum in step.checksums.items():
-        if known.of(path) != checksum:
-            raise InputError(f"{path} changed during the run; run again")
-    stamps.record(output, step.stamp)
-
-
-def _cost(seconds: float) -> str:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    gigabytes = peak * (1 if sys.platform == "darwin" else 1024) / 1e9
-    return f"Took {seconds:.1f} s, {time.process_time():.1f} s of CPU, and {gigabytes:.2f} GB"
+def _check_code() -> None:
+    """The output would be recorded as that of the code with which the run started."""
+    run = current_run()
+    for name, (digest, _) in run["facts"]["code"].items() if run else ():
+        file = Path(getattr(sys.modules.get(name), "__file__", ""))
+        if file.name and file.stat().st_mtime > run["started"] and code_of(file)[0] != digest:
+            raise InputError("the library was edited during the run; run again")
 
 
 def errors_since(start: float) -> list[str]:

@@ -1,116 +1,144 @@
-"""From a config to every file that the workflow makes, with what it needs and how it is made."""
+"""From a config to the keys of the stages that it needs. The rules make file names of them."""
 
-from treekernels.learning.published import PUBLISHED
-from treekernels.pipeline import model_names
-from treekernels.pipeline.config import Config
-from treekernels.pipeline.ingredients import Ingredients
-from treekernels.pipeline.references import References
-from treekernels.pipeline.steps import Steps
-from treekernels.pipeline.task_plan import TaskPlan
-from treekernels.pipeline.tasks import Task
-from treekernels.pipeline.value_plan import Source
-from treekernels.utils.errors import InputError, located
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
-SHARED = {
-    "fetch_input": "resources/inputs/{key}",
-    "choose_parser": "resources/parsers/{key}.json",
-    "fetch_encoder": "resources/encoders/{key}",
-    "read_corpus": "results/stages/corpus_shards/{key}",
-    "merge_corpus": "results/stages/corpora/{key}",
-    "count_shard": "results/stages/count_shards/{key}",
-    "merge_counts": "results/stages/counts/{key}",
-    "build_space": "results/stages/spaces/{key}",
-    "import_space": "results/stages/vectors/{key}",
-    "read_dataset": "results/stages/datasets/{key}.json",
-    "parse_dataset": "results/stages/parses/{key}.conllu",
-    "build_trees": "results/stages/trees/{key}.jsonl",
-    "sample_corpus": "results/stages/samples/{key}.json",
-    "learn_matrices": "results/stages/matrices/{key}",
-    "encode_shard": "results/stages/encoding_shards/{key}",
-    "merge_encodings": "results/stages/encodings/{key}",
-    "tune_kernel": "results/stages/tuned/{key}.json",
-    "compare_texts": "results/stages/measures/{key}",
-    "compare_bags": "results/stages/bow/{key}",
-    "compute_shard": "results/stages/shards/{key}",
-    "merge_shards": "results/stages/grams/{key}",
-    "compare_pairs": "results/stages/pairs/{key}",
-    "train_model": "results/stages/trained/{key}",
-    "trace_curve": "results/stages/curves/{key}.tsv",
-}
-FINAL = {
-    "store_model": "{task}/models/{model}",
-    "predict": "{task}/predictions/{model}.tsv",
-    "compare_models": "{task}/comparisons.tsv",
-    "collect_curves": "{task}/curves.tsv",
-    "score_task": "{task}/scores.tsv",
-    "store_matrices": "full_additive",
-    "score_space": "space_scores.tsv",
-    "record_provenance": "provenance.json",
-    "write_tables": "tables.txt",
-    "write_report": "report.html",
-}
+from treekernels.models.config import Config
+from treekernels.models.kernels import check_kernel_settings
+from treekernels.models.parser import parser_candidates
+from treekernels.models.references import Reference, corpus_files, locate
+from treekernels.pipeline import stages
+from treekernels.pipeline.stages import File, Key
+from treekernels.pipeline.user_files import STATE, Checksums, display_name, link_to
+from treekernels.space.work import counting_shards, reading_shards
+from treekernels.utils.digests import digest
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath, read_json, write_json
+
+_SHARDS = STATE / "shards.json"
 
 
-class Plan:
-    def __init__(self, config: Config, name: str | None) -> None:
-        self.config = config
-        self.folder = f"results/{name}" if name else "results"
-        self.steps = Steps(SHARED | {rule: f"{self.folder}/{path}" for rule, path in FINAL.items()})
-        self._named = References(config, self.steps)
-        self._shared = Ingredients(config, self.steps, self._named)
-        self.tasks, self.notices = self._named.possible_tasks()
-        if not self.tasks:
-            reasons = "; ".join(self.notices) or "every task is switched off"
-            raise InputError(f"config key 'tasks': {reasons}")
-        if name in {"stages", *PUBLISHED, *FINAL.values()}:
-            raise InputError(f"results/{name} has another use; choose another name")
-        if taken := {*self.tasks} & {*FINAL.values(), name or "stages"} - {name}:
-            raise InputError(f"{self.folder}/{min(taken)} has another use; rename that task")
-        self._check_options()
-        sources: dict[str, Source] = {}
-        tasks = (Task.of(name, config["tasks"][name], self._named) for name in self.tasks)
-        planned = {task.name: TaskPlan(config, self._shared, task, sources) for task in tasks}
-        self.matrices = [matrices for task in planned.values() for matrices in task.matrices()]
-        self._report(planned)
-        self.steps.known.save()
-        # Snakemake makes a deleted file again only if it is a target.
-        shared, parser = ("resources/", "results/stages/"), self._shared.used("parser")
-        self.targets = [p for p in self.steps if p == parser or not p.startswith(shared)]
+def results_name(config: Config, default: Config, files: Sequence[StrPath]) -> str | None:
+    """None for the default config. Any other has a name, so that it replaces no one's results.
 
-    def _check_options(self) -> None:
-        for name in self.config["composition"]:
-            with located(f"config key 'composition.{name}'"):
-                if "file" not in (spec := model_names.operator_spec(name, self.config)):
-                    model_names.make_operator(spec)
-        for kernel, options in self.config["per_kernel"].items():
-            with located(f"config key 'per_kernel.{kernel}'"):
-                model_names.check_per_kernel(kernel, options, self.config)
+    Without a `name`, it takes that of its file and a digest of its settings.
+    """
+    if config["name"] or config == default:
+        return config["name"]
+    stem = re.sub(r"[^\w-]", "-", Path(files[-1]).stem) if files else "custom"
+    return f"{stem}-{digest(config)}"
 
-    def _report(self, planned: dict[str, TaskPlan]) -> None:
-        tasks = {name: task.results for name, task in planned.items()}
-        scores = {name: task["scores"] for name, task in tasks.items()}
-        ratings = {
-            name: self._named.file(file, f"space.ratings.{name}")
-            for name, file in self.config["space"]["ratings"].items()
-        }
-        space_scores = None
-        if ratings:
-            space_scores = self.steps.final(
-                "score_space", {}, space=self._shared.space, ratings=ratings
-            )
-        provenance = self.steps.final(
-            "record_provenance",
-            {},
-            config=dict(self.config),
-            checksums=self._named.fetched | self.steps.checksums,
-            results=list(filter(None, [*scores.values(), space_scores])),
-            parser=self._shared.used("parser"),
-            space=self._shared.used("space"),
-            encoder=self._shared.used("encoder"),
-        )
-        learnt = self._shared.used("matrices")
-        matrices = learnt and self.steps.final("store_matrices", {}, matrices=learnt)
-        shown = {"provenance": provenance, "space_scores": space_scores, "matrices": matrices}
-        self.steps.final("write_report", {}, tasks=tasks, **shown)
-        without_test = [name for name, task in planned.items() if task.is_cross_validated]
-        self.steps.final("write_tables", {}, scores=scores, without_test=without_test, **shown)
+
+class Plan(dict[Key, Any]):
+    """Maps keys to stages. What all tasks share is planned when a model first needs it.
+
+    `files` has the checksum and the link of each of the user's files. A cluster's job is given the
+    run's, so that it plans as the run did.
+    """
+
+    def __init__(self, config: Config, files: dict[str, Any]) -> None:
+        check_kernel_settings(config)
+        self.config, self.files, self.checksums = config, files, Checksums()
+        self.shards: dict[Key, int] = {}
+
+    def add(self, label: str, stage: Any) -> Key:
+        self[key := f"{label}-{digest([type(stage).__name__, stage])}"] = stage
+        return key
+
+    def used(self, name: str) -> Any:
+        """One of the properties below, if a model has asked for it."""
+        return vars(self).get(name)
+
+    def file(self, reference: str, key: str, exists: Callable[[Path], bool] = Path.is_file) -> File:
+        return self._file(locate(reference, key, self.config, exists))
+
+    def in_shards(
+        self, key: Key, section: str, files: Sequence[File], worth: Callable[[list[str]], int]
+    ) -> Key:
+        """A declared input has no size here: it may not be fetched yet, and plans must agree."""
+        count = self.config[section]["shards"]
+        self.shards[key] = worth([f.link for f in files if f.link]) if count == "auto" else count
+        return key
+
+    def keep_shards(self, is_merged: Callable[[Key], bool]) -> None:
+        """What is merged keeps its count, or Snakemake would see new inputs and make it again."""
+        self.shards |= {k: n for k, n in _last_shards().items() if k in self and is_merged(k)}
+
+    def record_shards(self) -> None:
+        write_json(_SHARDS, _last_shards() | self.shards)
+
+    @property
+    def sha256(self) -> Mapping[str, str]:
+        fetched = (stage for stage in self.values() if isinstance(stage, stages.Input))
+        own = {name: checksum for name, (checksum, _) in self.files.items()}
+        return {f"{each.name}://": each.sha256 for each in fetched} | own
+
+    @cached_property
+    def corpus(self) -> Key:
+        language = self.config["corpus"]["language"] or self.config["language"]
+        key = self.add("corpus", stages.Corpus(self._corpus_files, language))
+        return self.in_shards(key, "corpus", self._corpus_files, reading_shards)
+
+    @cached_property
+    def space(self) -> Key:
+        settings = self.config["space"]
+        if settings["vectors"]:
+            file = self.file(settings["vectors"], "space.vectors", Path.exists)
+            return self.add("imported", stages.Vectors(file))
+        counting = (settings[key] for key in ("window", "min_count", "features"))
+        counts = self.add(f"window{settings['window']}", stages.Counts(self.corpus, *counting))
+        self.in_shards(counts, "corpus", self._corpus_files, counting_shards)
+        svd = {key: settings[key] for key in ("dim", "context_power", "singular_power")}
+        space = stages.Space(counts, svd | {"seed": self.config["seed"]})
+        return self.add(f"dim{settings['dim']}", space)
+
+    @cached_property
+    def encoder(self) -> tuple[Key | None, File | None]:
+        """One that is fetched, or else the user's folder."""
+        if (folder := Path(model := self.config["encoder"]["model"]).expanduser()).is_dir():
+            return None, self._file(Reference(folder))
+        label = re.sub(r"[^\w-]", "-", model.rpartition("/")[2])
+        return self.add(label, stages.HubEncoder(model)), None
+
+    @cached_property
+    def parser(self) -> Key:
+        candidates, folders = parser_candidates(self.config), []
+        for _, settings in candidates:
+            if settings["folder"] and (folder := Path(settings["folder"]).expanduser()).is_dir():
+                folders.append(self._file(Reference(folder)))
+                settings["folder"] = folders[-1].link
+        label = "-".join(name for name, _ in candidates)
+        return self.add(label, stages.ParserChoice(candidates, folders))
+
+    @cached_property
+    def matrices(self) -> Key:
+        config = self.config
+        if config["space"]["vectors"]:
+            raise InputError("FADD's matrices are learnt from a corpus, and space.vectors has none")
+        settings = config["full_additive"] | config["trees"] | {"seed": config["seed"]}
+        label = f"sample{(size := settings.pop('sentences'))}"
+        sample = self.add(label, stages.Sample(self._corpus_files, size, config["seed"]))
+        parses = self.add(label, stages.Parses(None, sample, self.parser))
+        settings["window"] = config["space"]["window"]
+        return self.add(label, stages.Matrices(parses, self.corpus, self.space, settings))
+
+    @cached_property
+    def _corpus_files(self) -> list[File]:
+        return list(map(self._file, corpus_files(self.config)))
+
+    def _file(self, reference: Reference) -> File:
+        path, name = reference
+        if name:
+            declared = self.config["inputs"][name]
+            fetched = stages.Input(name, declared["sha256"], declared["unpack"])
+            return File(None, self.add(name, fetched), path.as_posix())
+        if (name := display_name(path)) not in self.files:
+            self.files[name] = (checksum := self.checksums.of(name)), link_to(path, checksum)
+        return File(self.files[name][1])
+
+
+def _last_shards() -> dict[Key, int]:
+    return read_json(_SHARDS) if _SHARDS.exists() else {}

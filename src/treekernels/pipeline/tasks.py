@@ -1,108 +1,187 @@
-"""A task of the config: its files, what their rows are, and its models."""
+"""The stages of a config's tasks: their data, their kernels' values and their models."""
 
 import logging
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
-from treekernels.pipeline.model_names import kernel_names, split_model
-from treekernels.pipeline.references import References
+from treekernels.models.kernels import KernelSpec
+from treekernels.models.learners import ModelSpec, Training, model_spec
+from treekernels.models.references import unset_folder
+from treekernels.models.tasks import task_for
+from treekernels.pipeline import resources, stages
+from treekernels.pipeline.plan import Plan
+from treekernels.pipeline.stages import File, Key
+from treekernels.pipeline.user_files import file_behind
+from treekernels.report.published import PUBLISHED
+from treekernels.trees.forms import WORDS
 from treekernels.utils.digests import digest
-from treekernels.utils.errors import InputError
+from treekernels.utils.errors import InputError, located
 
 _GIVEN = {"conllu": "parses", "phrases": "parses", "penn": "trees", "klp": "trees"}
+_RESULTS = {"full_additive", "space_scores.tsv", "provenance.json", "tables.txt", "report.html"}
 
 
-class Task(NamedTuple):
-    name: str
-    files: dict[str, str]  # train, and test unless it is cross-validated
-    layout: dict[str, Any]
-    shape: Shape
-    models: list[str]
-    landmarks: int | None
-    curves: list[str]
+def plan_tasks(plan: Plan, name: str | None) -> tuple[dict[str, "TaskPlan"], list[str]]:
+    """Those that are switched on and have their files, and a notice for each that has not."""
+    wanted, notices = [], []
+    for task, settings in plan.config["tasks"].items():
+        if settings and (folder := unset_folder(settings["train"], plan.config)):
+            file = settings["train"].partition("://")[2]
+            notices.append(f"{task} is skipped: set folders.{folder} to where {file} is")
+        elif settings:
+            wanted.append(task)
+    if not wanted:
+        raise InputError(
+            f"config key 'tasks': {'; '.join(notices) or 'every task is switched off'}"
+        )
+    if name in {"stages", *PUBLISHED, *_RESULTS}:
+        raise InputError(f"results/{name} has another use; choose another name")
+    if taken := {*wanted} & (_RESULTS if name else {"stages", *_RESULTS}):
+        raise InputError(f"the results' {min(taken)} has another use; rename that task")
+    by_texts: dict[str, TaskPlan] = {}
+    return {task: TaskPlan(plan, task, by_texts) for task in wanted}, notices
 
-    @classmethod
-    def of(cls, name: str, settings: Mapping[str, Any], named: References) -> "Task":
+
+class TaskPlan:
+    def __init__(self, plan: Plan, name: str, by_texts: dict[str, "TaskPlan"]) -> None:
+        """Tasks that differ only in their labels share the texts of the first, in `by_texts`."""
+        self._plan, self.name, settings = plan, name, plan.config["tasks"][name]
         parts = (part for part in ("train", "test") if settings.get(part))
-        files = {part: named.file(settings[part], f"tasks.{name}.{part}") for part in parts}
-        layout = {f.name: settings[f.name] for f in fields(Layout) if settings.get(f.name)}
-        shape, example = _stated_shape(Layout(**layout)), None
-        fixed = layout.get("format") in ("uiuc", "sts") and "columns" not in layout
-        # A declared input may not be fetched yet, and plans must agree.
-        if not fixed and not named.is_fetched(settings["train"]):
-            data = read_quietly(files["train"], layout)
-            shape, example = data.shape, data.example
-        models = settings.get("models") or _usual_models(shape, example)
-        return cls(
-            name,
-            files,
-            layout,
-            shape,
-            models,
-            settings.get("landmarks"),
-            settings.get("curves", []),
+        self.files = [plan.file(settings[part], f"tasks.{name}.{part}") for part in parts]
+        self.layout = {f.name: settings[f.name] for f in fields(Layout) if settings.get(f.name)}
+        self.shape, example = _shape(self.files[0], self.layout)
+        self.kind, self.landmarks = task_for(*self.shape[:2]), settings.get("landmarks")
+        phrases = self.layout.get("format") == "phrases"  # ranks, as in the literature on them
+        self.metric = "spearman" if phrases else self.kind.metric
+        train, test, *_ = *self.files, None
+        self.dataset = plan.add(name, stages.DataSet(train, test, self.layout, self.shape))
+        self.published = PUBLISHED.get(name, {}) if test else {}
+
+        columns = self.layout.get("columns", {}).items()
+        self._columns = {role: column for role, column in columns if role.startswith("text")}
+        texts = digest([self.files, self.layout | {"columns": self._columns}, self.shape.pairs])
+        self.source = by_texts.setdefault(texts, self)
+        self.parser = plan.parser if self.shape.given == "texts" else None
+        parses = self.parser and stages.Parses(self.source.dataset, None, self.parser)
+        self.parses = parses and plan.add(self.source.name, parses)
+
+        # By default, the baseline and the model of `treekernels train`.
+        kernels, baseline = self.kind.default_kernels(example), self.kind.baseline
+        usual = [baseline, "+".join([baseline] * self.shape.pairs + kernels)]
+        with located(f"config key 'tasks.{name}.models'"):
+            specs = [model_spec(n, self.kind, plan.config) for n in settings.get("models") or usual]
+            self.trained = {spec.name: self._trained(spec) for spec in specs}
+        with located(f"config key 'tasks.{name}.curves'"):
+            self.curves = {model: self._curve(model) for model in settings.get("curves", [])}
+        # Each model among the results is the best of some that were trained.
+        self.models = {model: [model] for model in self.trained}
+        if plan.config["tuning"]["select"]:
+            self.models["selected"] = list(self.trained)
+            if static := [n for n, key in self.trained.items() if not plan[key].encodings]:
+                self.models["selected_ppmi"] = static
+
+    @property
+    def is_cross_validated(self) -> bool:
+        return len(self.files) == 1 and any(self._plan[key].folds for key in self.trained.values())
+
+    def _trained(self, spec: ModelSpec) -> Key:
+        plan, config, training = self._plan, self._plan.config, spec.training
+        keys = [self._kernel(kernel, training) for kernel in spec.kernels]
+        kernels = [plan[key] for key in keys]
+
+        def shared(name: str) -> Any:
+            return next(filter(None, (getattr(kernel, name) for kernel in kernels)), None)
+
+        folds = stages.Folds(self.dataset, self.kind.scored, training.folds, training.seed)
+        reading = {"language": config["language"], "columns": self._columns, **config["trees"]}
+        folder = plan.encoder[1] if shared("encodings") else None
+        if shared("encodings") and not folder:
+            reading["encoder"] = config["encoder"]["model"]
+        trained = stages.Trained(
+            ModelSpec(
+                spec.name, [k.spec for k in kernels], training.with_landmarks(self.landmarks)
+            ),
+            self.dataset,
+            plan.add(self.name, folds) if training.grid else None,
+            keys,
+            [kernel.trees for kernel in kernels],
+            [kernel.tuned for kernel in kernels if kernel.tuned],
+            *(shared("space"), shared("encodings"), shared("matrices")),
+            [file for kernel in kernels for file in kernel.operators],
+            self.parser,
+            folder,
+            reading,
+        )
+        return plan.add(f"{self.name}-{spec.name}", trained)
+
+    def _kernel(self, spec: KernelSpec, training: Training) -> Key:
+        plan, source, operators = self._plan, self.source, []
+        if spec.operator and "file" in spec.operator:
+            operators = [plan.file(spec.operator["file"], "composition")]
+            spec = spec._replace(operator=spec.operator | {"file": operators[0]})
+        parses = None if spec.form == WORDS else self.parses
+        trees = stages.Trees(source.dataset, parses, spec.form, **plan.config["trees"])
+        kernel = stages.Kernel(
+            spec,
+            source.dataset,
+            plan.add(f"{source.name}-{spec.form}", trees),
+            plan.space if spec.needs_space else None,
+            self._encodings() if spec.needs_encoder else None,
+            plan.matrices if spec.needs_matrices else None,
+            operators,
+        )
+        if spec.tuning:
+            split = self.kind.scored, training.folds, training.seed
+            tuning = kernel._replace(dataset=self.dataset, split=split)
+            kernel = kernel._replace(tuned=plan.add(f"{self.name}-{spec.name}", tuning))
+        if self.landmarks and spec.output == "matrix" and not self.shape.pairs:
+            kernel = kernel._replace(landmarks=(self.landmarks, training.seed))
+        worth = partial(resources.gram_shards, given=self.shape.given, landmarks=self.landmarks)
+        return plan.in_shards(
+            plan.add(f"{source.name}-{spec.name}", kernel), "gram", self.files, worth
         )
 
-    @property
-    def texts(self) -> str:
-        """The same for tasks that take other labels from the same rows."""
-        columns = self.layout.get("columns", {})
-        named = {role: column for role, column in columns.items() if role.startswith("text")}
-        return digest([self.files, self.layout | {"columns": named}, self.shape.pairs])
+    def _encodings(self) -> Key:
+        plan, source, config = self._plan, self.source, self._plan.config
+        if self.shape.given == "trees":
+            raise InputError("an encoder needs texts or parses, but this task's file gives trees")
+        layers = sorted({config["encoder"]["layer"], *config["tuning"]["kernel"]["layer"]})
+        encodings = stages.Encodings(source.dataset, self.parses, *plan.encoder, layers)
+        key = plan.add(source.name, encodings)
+        return plan.in_shards(key, "encoder", self.files, resources.encoding_shards)
 
-    @property
-    def metric(self) -> str:
-        if self.layout.get("format") == "phrases":  # as in the literature on them
-            return "spearman"
-        return "pearson" if self.shape.scored else "accuracy"
-
-    def learner(self, model: str, kinds: list[str]) -> str | None:
-        """None where the kernel's value is the score."""
-        prefix, shape = split_model(model)[0], self.shape
-        if not shape.pairs:
-            if prefix:
-                raise InputError(f"{model!r} is for pairs, but this task classifies texts")
-            return "linear_svm" if kinds == ["vectors"] else "svm"
-        if "matrix" in kinds:
-            raise InputError(f"{model!r} compares pairs with pairs; put it under 'combinations'")
-        if shape.scored and prefix == "svm":
-            raise InputError(f"{model!r} classifies pairs, but these have scores; write svr_...")
-        if not shape.scored and prefix != "svm":
-            raise InputError(f"{model!r} scores pairs, but these have classes; write svm_...")
-        return "pair_svm" if prefix == "svm" else prefix
+    def _curve(self, model: str) -> Key:
+        if model not in self.trained:
+            raise InputError(f"{model!r} is not among the task's models")
+        plan, trained = self._plan, self._plan[self.trained[model]]
+        tuned = model in plan.config["combinations"] or model.startswith("tuned_")
+        training = Training.of("blend", self.kind, plan.config, tuned).with_landmarks(
+            self.landmarks
+        )
+        values = self.dataset, trained.kernels, self.metric, plan.config["curves"]
+        return plan.add(
+            f"{self.name}-{model}", stages.Curve(trained.spec.kernels, training, *values)
+        )
 
 
-def read_quietly(file: str, layout: Mapping[str, Any]) -> Data:
+def read_quietly(file: File, layout: Mapping[str, Any]) -> Data:
     """The job that reads the file will give the notices."""
-    with _silence():
-        return Data.read(file, Layout(**layout))
-
-
-@contextmanager
-def _silence() -> Iterator[None]:
     logging.disable(logging.WARNING)
     try:
-        yield
+        return Data.read(file_behind(file.link or ""), Layout(**layout))
     finally:
         logging.disable(logging.NOTSET)
 
 
-def _stated_shape(layout: Layout) -> Shape:
-    pairs = layout.format in ("sts", "phrases") or bool(
-        layout.columns.keys() & {"text_a", "text_b", "score"}
-    )
-    given = _GIVEN.get(layout.format or "", "texts")
-    return Shape(pairs, pairs and "label" not in layout.columns, given)
-
-
-def _usual_models(shape: Shape, example: Any) -> list[str]:
-    """The baseline, and the model of `treekernels train`."""
-    kernels = kernel_names(example, shape.pairs)
-    if not shape.pairs:
-        return ["lin_bow", *kernels]
-    baseline = "svr_bow" if shape.scored else "svm_bow"
-    return [baseline, "+".join([baseline, *kernels])]
+def _shape(train: File, layout: Mapping[str, Any]) -> tuple[Shape, Any]:
+    """And an example. A declared input may not be fetched yet, so its config must say."""
+    format, columns = layout.get("format", ""), layout.get("columns", {})
+    if train.link and (columns or format not in ("uiuc", "sts")):
+        data = read_quietly(train, layout)
+        return data.shape, data.example
+    pairs = format in ("sts", "phrases") or bool(columns.keys() & {"text_a", "text_b", "score"})
+    return Shape(pairs, pairs and "label" not in columns, _GIVEN.get(format, "texts")), None

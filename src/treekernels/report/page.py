@@ -9,11 +9,9 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from treekernels.data.datasets import Dataset
-from treekernels.report.plot import plot_curves, plot_scores
 from treekernels.report.tables import TITLES, figure, readable, readable_agreement, readable_errors
 from treekernels.trees.draw import draw
-from treekernels.trees.forms import tree_of
-from treekernels.trees.sources import Source
+from treekernels.trees.forms import Source, tree_of
 
 EXAMPLE_WORDS = 6  # enough to show nesting, and still narrow enough for a page
 
@@ -21,19 +19,20 @@ EXAMPLE_WORDS = 6  # enough to show nesting, and still narrow enough for a page
 class TaskResults(NamedTuple):
     name: str
     dataset: Dataset
-    parses: Iterable[Source]
     scores: pd.DataFrame
-    curves: pd.DataFrame | None
+    plots: Sequence[bytes]  # SVG: of the scores, and of the learning curves if there are any
     models: Mapping[str, Mapping[str, Any]]  # what each stored model says of itself
     predictions: Mapping[str, pd.DataFrame]
 
 
 def render(
     tasks: Sequence[TaskResults],
+    parses: Iterable[Source],
     agreement: pd.DataFrame | None,
     errors: list[dict[str, Any]],
     provenance: Mapping[str, Any],
 ) -> str:
+    """`parses` are those of the first task, which gives the example."""
     config = provenance["config"]
     loader = PackageLoader("treekernels", "report")
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
@@ -41,15 +40,15 @@ def render(
         tasks=[_section(task) for task in tasks],
         agreement=None if agreement is None else readable_agreement(agreement),
         errors=readable_errors(errors),
-        example=_example(tasks[0], **config["trees"]),
+        example=_example(tasks[0], parses, **config["trees"]),
         settings=yaml.safe_dump(config, sort_keys=False, allow_unicode=True),
         **provenance,
     )
 
 
-def _example(task: TaskResults, collapsed: bool) -> dict[str, Any]:
+def _example(task: TaskResults, parses: Iterable[Source], collapsed: bool) -> dict[str, Any]:
     text, source = min(
-        zip(task.dataset.texts, task.parses, strict=True),
+        zip(task.dataset.texts, parses, strict=True),
         key=lambda example: abs(len(example[0].split()) - EXAMPLE_WORDS),
     )
     form = next(iter(source)) if isinstance(source, dict) else "clct"
@@ -68,13 +67,9 @@ def _section(task: TaskResults) -> dict[str, Any]:
         "metric": TITLES[metric],
         "dataset": task.dataset,
         "table": table,
-        "plot": b64encode(plot_scores(task.scores).encode()).decode(),
+        "plots": [b64encode(plot).decode() for plot in task.plots],
         "confusion": None,
-        "curves": None,
     }
-    if task.curves is not None and len(task.curves):
-        curves = plot_curves(task.curves, task.scores, len(task.dataset.train))
-        section["curves"] = b64encode(curves.encode()).decode()
     if metric == "accuracy":
         best = max(task.models, key=lambda name: task.models[name]["validated"])
         section |= {"best": best, "confusion": _confusion(task.predictions[best])}
@@ -85,7 +80,7 @@ def _choices(model: Mapping[str, Any]) -> str:
     if "selected" in model:
         return model["selected"]
     choices = [f"{name} {value:g}" for name, value in model.get("chosen", {}).items()]
-    if len(model["kernels"]) == 1:
+    if len(model["values"]) == 1:
         choices += [f"{k} {v}" for options in model["tuned"].values() for k, v in options.items()]
     if "landmarks" in model:
         choices.append(f"on {model['landmarks']:,} landmarks")

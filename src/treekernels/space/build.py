@@ -7,7 +7,7 @@ from typing import Any
 from joblib import Parallel, delayed
 
 from treekernels.space import corpus, corpus_shards, counts, word_space
-from treekernels.space.reduce import reduce
+from treekernels.space.reduce import factorise
 from treekernels.space.work import counting_shards, reading_shards
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath, scratch_beside
@@ -23,8 +23,10 @@ def build_space(
     min_count: int,
     features: int,
     jobs: int | None,
+    keep_corpus: Path | None = None,
     **svd: Any,
 ) -> word_space.WordSpace:
+    """With `keep_corpus`, the ranked corpus goes there, and the space can fold in new counts."""
     for file in files:
         if not Path(file).is_file():
             raise InputError(f"{file} is not a regular file; a pipe cannot be read in shards")
@@ -48,15 +50,15 @@ def build_space(
         read = in_shards(
             "text", corpus_shards.write_shard, reading_shards(files), files=files, language=language
         )
-        corpus.merge(scratch / "corpus", read)
+        corpus.merge(ranked := keep_corpus or scratch / "corpus", read)
         settings = {"window": window, "min_count": min_count, "features": features}
         counted = in_shards(
             "counts",
             counts.write_shard,
             counting_shards(files),
-            corpus=scratch / "corpus",
+            corpus=ranked,
             **settings,
         )
-        space = reduce(counts.merge(scratch / "corpus", counted), **svd)
-    space.save(out)
+        space, folding = factorise(counts.merge(ranked, counted), **svd)
+    space._save(out, **folding._asdict() if keep_corpus else {})
     return space

@@ -1,8 +1,8 @@
-"""A Hugging Face encoder as a word space."""
+"""A Hugging Face encoder as a word space, in which a word's vector depends on its sentence."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import lru_cache
 from numbers import Integral
@@ -11,27 +11,42 @@ from threading import Lock
 
 import numpy as np
 
-from treekernels.space.contexts import Contexts, contexts_of, mean_token
 from treekernels.space.transformer import Transformer
 from treekernels.trees.tree import Context, Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
 from treekernels.utils.threads import batches
+from treekernels.utils.vectors import unit_rows
 
-REMEMBERED = 30_000  # sentences: 0.7 GB, at 15 tokens and 768 dimensions
+CACHED = 60_000  # two entries for each sentence: 0.8 GB, at 15 tokens and 768 dimensions
+POOLED = "pooled"  # the output that is no layer's
+
+# By the encoder's name: what gives an output's rows for sentences that were encoded beforehand.
+precomputed: dict[str, Callable[[str, Sequence[Context]], list[np.ndarray]]] = {}
 
 _loaded = lru_cache(2)(Transformer)
-_known: dict[tuple[str, int, Context], np.ndarray] = {}
+_cache: dict[tuple[str, str, Context], np.ndarray] = {}
 _lock = Lock()
 
 
 @dataclass(frozen=True)
-class Encoder(Contexts):
-    """For SPTK and CSPTK: a word's vector is the mean of its word pieces, in its own sentence.
+class Encoder:
+    """Contextual word vectors for SPTK and CSPTK: the mean of a word's pieces in its sentence.
 
-    model: a name on the Hugging Face hub, or a folder. It is loaded when first needed.
-    layer: 0 is the embeddings, and -1 the last.
-    mean: is taken from every vector. `centred` sets it, and so does an estimator's `fit`.
+    Parameters
+    ----------
+    model : str or Path
+        A name on the Hugging Face hub, or a folder. It is loaded when first needed.
+    layer : int
+        0 is the embeddings, and -1 the last.
+    mean : tuple of float, optional
+        Subtracted from every vector. `centred` sets it, and so does an estimator's `fit`.
+
+    Examples
+    --------
+    >>> from treekernels import SPTK, Encoder
+    >>> SPTK(Encoder("sentence-transformers/all-MiniLM-L6-v2", layer=4)).space.layer
+    4
     """
 
     model: StrPath
@@ -45,30 +60,77 @@ class Encoder(Contexts):
 
     def centred(self, trees: Iterable[Tree]) -> Encoder:
         """A copy whose `mean` is that of the tokens of these trees' distinct sentences."""
-        sentences = list(dict.fromkeys(contexts_of(trees)))
-        parts = (rows for batch in batches(sentences, "Encoding", 512) for rows in self._raw(batch))
-        return replace(self, model=self._name, mean=tuple(mean_token(parts).tolist()))
+        total, count = np.zeros(1), 0
+        for batch in batches(list(dict.fromkeys(contexts_of(trees))), "Encoding", 512):
+            rows = np.vstack(self._raw(batch))
+            total, count = total + rows.sum(axis=0, dtype=float), count + rows.any(axis=1).sum()
+        return replace(self, model=self._name, mean=tuple((total / max(count, 1)).tolist()))
+
+    def _fitted(self, trees: Sequence[Tree]) -> Encoder:
+        return self.centred(trees)
 
     @property
     def _name(self) -> str:
-        """The same from any folder."""
+        """The model's name, or its folder's absolute path."""
         folder = Path(self.model).expanduser()
         return str(folder.absolute() if folder.is_dir() else self.model)
 
+    @property
+    def _output(self) -> str:
+        return f"layer{self.layer}"
+
+    def _vectors(self, trees: Sequence[Tree]) -> list[np.ndarray]:
+        """The rows of each tree's sentence, centred and scaled to unit length."""
+        mean = np.asarray(0 if self.mean is None else self.mean, np.float32)
+        raw = self._raw(contexts_of(trees))
+        return [unit_rows((rows - mean) * rows.any(axis=1, keepdims=True)) for rows in raw]
+
     def _raw(self, sentences: Sequence[Context]) -> list[np.ndarray]:
-        name = self._name
-        found = {each: _known.get((name, self.layer, each)) for each in sentences}
+        """For each, a 16-bit row for every token. A token without word pieces has zeros."""
+        name, output = self._name, self._output
+        if name in precomputed:
+            return precomputed[name](output, sentences)
+        found = {each: _cache.get((name, output, each)) for each in sentences}
         known = {each: rows for each, rows in found.items() if rows is not None}
         if missing := [each for each in found if each not in known]:
-            encoded = [each.tokens[0] for each in _loaded(name).encode(missing, [self.layer])]
-            self._remember(missing, encoded)
-            known.update(zip(missing, encoded, strict=True))
+            encoded = _loaded(name).encode(missing, [self.layer])
+            tokens = [each.tokens[0] for each in encoded]
+            pooled = [unit_rows(each.pooled[None]) for each in encoded]
+            _remember(name, f"layer{self.layer}", missing, tokens)
+            _remember(name, POOLED, missing, pooled)
+            known.update(zip(missing, pooled if output == POOLED else tokens, strict=True))
         return [known[each] for each in sentences]
 
-    def _remember(self, sentences: Sequence[Context], raw: Sequence[np.ndarray]) -> None:
-        name = self._name
-        with _lock:
-            for sentence, rows in zip(sentences, raw, strict=True):
-                _known[name, self.layer, sentence] = rows
-            for key in list(_known)[:-REMEMBERED]:
-                del _known[key]
+    def _restore(self, sentences: Sequence[Context], raw: np.ndarray) -> None:
+        """Take what `_raw` once gave, stacked, in place of encoding these sentences again."""
+        ends = np.cumsum([1 if self._output == POOLED else len(each) for each in sentences])
+        _remember(self._name, self._output, sentences, np.split(np.array(raw), ends[:-1]))
+
+
+class SentenceEncoder(Encoder):
+    """Gives a sentence one row: the mean of its pieces at the last layer, not centred."""
+
+    _output = POOLED
+
+    def _fitted(self, trees: Sequence[Tree]) -> Encoder:
+        return replace(self, model=self._name)
+
+
+def contexts_of(trees: Iterable[Tree]) -> list[Context]:
+    contexts = []
+    for tree in trees:
+        if tree.context is None:
+            raise InputError(
+                "an encoder needs each tree's sentence, so the trees must be made from texts or "
+                "parses, not read from brackets"
+            )
+        contexts.append(tree.context)
+    return contexts
+
+
+def _remember(name: str, output: str, sentences: Sequence[Context], raw: list[np.ndarray]) -> None:
+    with _lock:
+        for sentence, rows in zip(sentences, raw, strict=True):
+            _cache[name, output, sentence] = rows
+        for key in list(_cache)[:-CACHED]:
+            del _cache[key]

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import numpy as np
 
-from treekernels.space.contexts import Contexts, mean_token
+from treekernels.space.encoder import POOLED, precomputed
 from treekernels.space.transformer import Transformer
 from treekernels.trees.tree import Context
 from treekernels.utils.files import StrPath
@@ -13,7 +13,7 @@ from treekernels.utils.progress import progress
 from treekernels.utils.store import Format
 from treekernels.utils.vectors import unit_rows
 
-SHARD = Format("encodings shard", 1)
+SHARD = Format("encodings shard", 2)
 FORMAT = Format("encodings", 1)
 RUN = 1024  # sentences that are batched together, however many shards there are
 
@@ -22,26 +22,24 @@ def write_shard(
     path: StrPath,
     encoder: Transformer,
     sentences: Sequence[Context],
-    training: int,
     layers: Sequence[int],
     shard: int,
     shards: int,
 ) -> None:
-    """Each distinct sentence once. The first `training` of `sentences` will give the mean."""
+    """Each distinct sentence once."""
     distinct = list(dict.fromkeys(sentences))
     first, last = (-(-len(distinct) // RUN) * edge // shards * RUN for edge in (shard, shard + 1))
     own, names = distinct[first:last], [f"layer{layer}" for layer in layers]
     with SHARD.writing(path) as stored, ExitStack() as files:
         row = (encoder.dim,)
         tokens = [files.enter_context(stored.appending(name, np.float16, row)) for name in names]
-        pooled = files.enter_context(stored.appending("pooled", np.float32, row))
+        pooled = files.enter_context(stored.appending(POOLED, np.float32, row))
         for start in progress(range(0, len(own), RUN), "Encoding", unit=" batches"):
             for encoded in encoder.encode(own[start : start + RUN], layers):
                 pooled(unit_rows(encoded.pooled))
                 for append, rows in zip(tokens, encoded.tokens, strict=True):
                     append(rows)
-        training_tokens = sum(map(len, dict.fromkeys(sentences[:training])))
-        stored.info.update(shard=shard, shards=shards, sentences=own, training=training_tokens)
+        stored.info.update(shard=shard, shards=shards, sentences=own)
 
 
 def merge(paths: Sequence[StrPath], target: StrPath) -> None:
@@ -52,29 +50,16 @@ def merge(paths: Sequence[StrPath], target: StrPath) -> None:
                 name, (arrays[name] for _, arrays in loaded), first.dtype, first.shape[1:]
             )
         stored.info["sentences"] = [each for info, _ in loaded for each in info["sentences"]]
-        stored.info["training"] = loaded[0][0]["training"]
 
 
-class Encodings:
-    def __init__(self, path: StrPath) -> None:
-        info, self._arrays = FORMAT.load(path)
-        self._index = {tuple(each): index for index, each in enumerate(info["sentences"])}
-        self._starts = np.cumsum([0, *map(len, info["sentences"])])
-        self._training = info["training"]
+def use_encodings(path: StrPath, encoder: str) -> None:
+    """Let this process take the vectors of the encoder of that name from the folder `path`."""
+    info, arrays = FORMAT.load(path)
+    index = {tuple(each): row for row, each in enumerate(info["sentences"])}
+    token_starts = np.cumsum([0, *map(len, info["sentences"])])
 
-    def pooled(self, sentences: Sequence[Context]) -> np.ndarray:
-        return self._arrays["pooled"][[self._index[each] for each in sentences]]
+    def rows(output: str, sentences: Sequence[Context]) -> list[np.ndarray]:
+        starts = range(len(token_starts)) if output == POOLED else token_starts
+        return [arrays[output][starts[index[s]] : starts[index[s] + 1]] for s in sentences]
 
-    def layer(self, layer: int) -> Contexts:
-        return _Layer(self, self._arrays[f"layer{layer}"])
-
-
-class _Layer(Contexts):
-    def __init__(self, encodings: Encodings, tokens: np.ndarray) -> None:
-        self._index, self._starts, self._tokens = encodings._index, encodings._starts, tokens
-        training = tokens[: encodings._training]
-        self.mean = mean_token(np.array_split(training, len(training) // 10_000 + 1))
-
-    def _raw(self, sentences: Sequence[Context]) -> list[np.ndarray]:
-        rows = (self._index[each] for each in sentences)
-        return [self._tokens[self._starts[row] : self._starts[row + 1]] for row in rows]
+    precomputed[encoder] = rows

@@ -1,13 +1,19 @@
 """The paper's tree forms, built from a dependency parse."""
 
+from collections.abc import Iterable, Sequence
+
 from treekernels.trees.collapse import collapse
 from treekernels.trees.labels import NO_WORD, compound_label, word_key
+from treekernels.trees.phrases import FLAT
 from treekernels.trees.sentence import ROOT, Sentence, dependents, top_down
-from treekernels.trees.sources import Source
 from treekernels.trees.tree import Tree, leaf
 from treekernels.utils.errors import InputError
 
 FORMS = ("lct", "grct", "loct", "clct", "cgrct")
+# The flat forms of the baselines: a parse's lemmas without punctuation, and a text as written.
+LEMMAS, WORDS = "lemmas", "words"
+
+Source = Sentence | Tree | dict[str, str]  # the last holds a file's brackets, by their name
 
 
 def build_tree(sentence: Sentence, form: str, *, collapsed: bool = True) -> Tree:
@@ -62,16 +68,41 @@ def form_of(tree: Tree) -> str | None:
     return "grct" if tree.kind == "SYNT" and tags else None
 
 
-def tree_of(source: Source, form: str, collapsed: bool) -> Tree:
-    """A given tree is taken as it is: the one called `form`, or an only one of no known form."""
-    if isinstance(source, Tree):
-        return source
-    if not isinstance(source, dict):
+def _flat_tree(words: Iterable[str]) -> Tree:
+    return Tree("text", tuple(leaf("WORD", word) for word in words), kind=FLAT)
+
+
+def tree_of(source: Source | str, form: str, collapsed: bool) -> Tree:
+    """A given tree is taken as it is: the one called `form`, or an only one of no known form.
+
+    The form WORDS alone is made from a string.
+    """
+    if isinstance(source, str):
+        return _flat_tree(source.split())
+    if isinstance(source, list):
+        if form == LEMMAS:
+            return _flat_tree(word.lemma for word in source if word.relation != "punct")
         return build_tree(source, form, collapsed=collapsed)
+    if isinstance(source, Tree) or form == LEMMAS:
+        return any_tree(source)
     if form in source:
         return Tree.parse(source[form])
     if len(source) > 1 or source.keys() & FORMS:
         raise InputError(
             f"no tree is called {form!r}; the file has {', '.join(source)}, and --tree takes one"
         )
-    return Tree.parse(*source.values())
+    return any_tree(source)
+
+
+def any_tree(given: Tree | dict[str, str]) -> Tree:
+    return given if isinstance(given, Tree) else Tree.parse(next(iter(given.values())))
+
+
+def check_roots(trees: Iterable[Tree], kinds: Sequence[str], whose: str) -> None:
+    """Trees of another form would have nothing in common with those whose roots have `kinds`."""
+    for number, tree in enumerate(trees, 1):
+        if tree.kind not in kinds:
+            raise InputError(
+                f"tree {number} has a {tree.kind or 'plain'} root, but {whose} trees with a "
+                f"{kinds[0] or 'plain'} one"
+            )

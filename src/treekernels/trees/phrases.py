@@ -6,6 +6,8 @@ from treekernels.trees.labels import NO_WORD, split_compound, split_key
 from treekernels.trees.links import relation_of
 from treekernels.trees.tree import Tree
 
+FLAT = "TEXT"  # the kind of the root of a flat tree, whose leaves are a text's words
+
 
 class Phrase(NamedTuple):
     relation: str  # "" where the form has none
@@ -16,15 +18,23 @@ class Phrase(NamedTuple):
 
 def words_of(tree: Tree) -> list[str]:
     """The lemmas of the LEX nodes or, if there are none, the leaves."""
-    words = [split_key(node.label)[0] for node in tree.nodes() if node.kind == "LEX"]
-    return words or [node.label for node in tree.nodes() if not node.children]
+    return list(words_by_node(tree).values())
+
+
+def words_by_node(tree: Tree) -> dict[int, str]:
+    """`words_of`, by their nodes' places in `Tree.nodes`."""
+    nodes = list(enumerate(tree.nodes()))
+    words = {at: split_key(node.label)[0] for at, node in nodes if node.kind == "LEX"}
+    return words or {at: n.label for at, n in nodes if not n.children and n.kind != FLAT}
 
 
 def phrases_of(tree: Tree) -> list[Phrase]:
-    """Every node is in just one. In each form, the words' nodes are those of the root's kind.
+    """Share out the nodes among the words, whose own nodes are those of the root's kind.
 
     In plain brackets that is every node, and its parent stands for the head.
     """
+    if tree.kind == FLAT:  # its root stands for no word
+        return [Phrase("", "", word, [at]) for at, word in words_by_node(tree).items()]
     phrases: list[Phrase] = []
     stack = [(tree, Phrase("", "", "", []))]
     for index in range(tree.size):

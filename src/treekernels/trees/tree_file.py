@@ -1,7 +1,7 @@
 """Stored trees: JSON Lines, a header and then each tree's brackets and token positions."""
 
 import json
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,62 +14,62 @@ from treekernels.utils.store import Format
 FORMAT = Format("trees", 1)
 
 
-def write_trees(path: StrPath, trees: Iterable[Tree], contexts: bool = False) -> None:
-    """It holds the text, since the header counts the trees, but only one tree at a time."""
-    lines = [_line(record_of(tree, contexts)) for tree in trees]
+class LazyTrees(Sequence[Tree]):
+    """Trees that are built each time they are asked for, so that only their text is held."""
+
+    def __init__(self, stored: Sequence[Any], build: Callable[[Any], Tree]) -> None:
+        self._stored, self._build = stored, build
+
+    def __len__(self) -> int:
+        return len(self._stored)
+
+    def __iter__(self) -> Iterator[Tree]:
+        return map(self._build, self._stored)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return LazyTrees(self._stored[index], self._build)
+        return self._build(self._stored[index])
+
+
+def write_trees(path: StrPath, trees: Iterable[Tree]) -> None:
+    lines = [_line(serialize_tree(tree)) for tree in trees]  # the header counts them
     with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         file.write(_line(FORMAT.header() | {"trees": len(lines)}))
         file.writelines(lines)
 
 
-def record_of(tree: Tree, context: bool) -> dict[str, Any]:
+def read_trees(path: StrPath) -> LazyTrees:
+    def read(numbered: tuple[int, str], make: Callable[[Any], Any] = deserialize_tree) -> Any:
+        with located(path, numbered[0]):
+            try:
+                return make(json.loads(numbered[1]))
+            except (json.JSONDecodeError, KeyError, TypeError, IndexError):
+                raise InputError("not a stored tree") from None
+
+    lines = list(numbered_lines(path))
+    if lines:
+        FORMAT.check(header := read(lines[0], dict), path)
+    if not lines or header.get("trees") != len(lines) - 1:
+        raise InputError(f"{path}: the file is not whole")
+    return LazyTrees(lines[1:], read)
+
+
+def serialize_tree(tree: Tree) -> dict[str, Any]:
     record = {"tree": str(tree), "positions": _positions(tree)}
-    return record | {"context": tree.context} if context and tree.context else record
+    return record | {"context": tree.context} if tree.context else record
 
 
-def tree_in(record: dict[str, Any]) -> Tree:
+def deserialize_tree(record: dict[str, Any] | str) -> Tree:
+    """Also from brackets alone."""
+    if isinstance(record, str):
+        return Tree.parse(record)
     tree = _tree(record["tree"], list(record["positions"]))
     return replace(tree, context=tuple(record["context"])) if "context" in record else tree
 
 
 def _line(record: dict[str, Any]) -> str:
     return json.dumps(record, ensure_ascii=False) + "\n"
-
-
-def read_trees(path: StrPath) -> list[Tree]:
-    return list(stream_trees(path))
-
-
-def count_trees(path: StrPath) -> int:
-    return next(_records(path))[1]["trees"]
-
-
-def stream_trees(path: StrPath, only: Container[int] | None = None) -> Iterator[Tree]:
-    """One tree at a time; with `only`, just those at these indices."""
-    for index, (number, record) in enumerate(_records(path), -1):
-        if index >= 0 and (only is None or index in only):
-            try:
-                with located(path, number):
-                    tree = tree_in(record)
-            except (KeyError, TypeError, IndexError):
-                raise InputError(f"{path}, line {number}: not a stored tree") from None
-            yield tree
-
-
-def _records(path: StrPath) -> Iterator[tuple[int, Any]]:
-    """The header and then each tree's record, with their line numbers."""
-    missing = None
-    for number, line in numbered_lines(path):
-        try:
-            record = json.loads(line)
-            if missing is None:
-                FORMAT.check(record, path)
-            missing = record["trees"] if missing is None else missing - 1
-        except (json.JSONDecodeError, KeyError, TypeError):
-            raise InputError(f"{path}, line {number}: not a stored tree") from None
-        yield number, record
-    if missing != 0:
-        raise InputError(f"{path}: the file is not whole")
 
 
 def _positions(tree: Tree) -> list[int | None]:

@@ -38,6 +38,13 @@ def atomic(target: StrPath) -> Iterator[Path]:
         (scratch / "new").replace(target)
 
 
+def link_or_copy(source: StrPath, target: StrPath) -> None:
+    try:
+        Path(target).hardlink_to(source)
+    except OSError:  # another disk, or a file system without hard links
+        shutil.copyfile(source, target)
+
+
 def write_text(path: StrPath, text: str) -> None:
     with atomic(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="")

@@ -13,7 +13,7 @@ from numpy.lib.format import write_array_header_1_0
 from numpy.typing import DTypeLike
 
 from treekernels.utils.errors import InputError
-from treekernels.utils.files import StrPath, atomic, read_json
+from treekernels.utils.files import StrPath, atomic, link_or_copy, read_json
 
 HEADER = "header.json"
 
@@ -31,6 +31,11 @@ class Writer:
             with self._create(name) as file:
                 _write_header(file, array.dtype, array.shape)
                 file.write(np.ascontiguousarray(array).data)
+
+    def link(self, name: str, stored: Path) -> None:
+        """Share the file of a stored array, where the file system has hard links."""
+        self.names.append(name)
+        link_or_copy(stored, self._folder / f"{name}.npy")
 
     def stream(
         self, name: str, parts: Iterable[np.ndarray], dtype: DTypeLike, row: tuple[int, ...] = ()
@@ -69,6 +74,7 @@ def _write_header(file: IO[bytes], dtype: DTypeLike, shape: tuple[int, ...]) -> 
 class Format(NamedTuple):
     name: str
     version: int
+    older: tuple[int, ...] = ()  # versions that are still read
 
     def header(self) -> dict[str, Any]:
         return {"format": f"treekernels {self.name}", "version": self.version}
@@ -76,7 +82,7 @@ class Format(NamedTuple):
     def check(self, header: Any, path: StrPath) -> None:
         if not isinstance(header, dict) or header.get("format") != self.header()["format"]:
             raise InputError(f"{path}: not in the format 'treekernels {self.name}'")
-        if header.get("version") != self.version:
+        if header.get("version") not in (self.version, *self.older):
             raise InputError(
                 f"{path}: {self.name} format version {header.get('version')}, but this release "
                 f"reads version {self.version}; upgrade treekernels"
@@ -96,6 +102,14 @@ class Format(NamedTuple):
             yield (stored := Writer(folder))
             header = {**self.header(), "arrays": stored.names, "info": stored.info}
             (folder / HEADER).write_text(json.dumps(header, ensure_ascii=False), encoding="utf-8")
+
+    def copy(self, source: StrPath, target: StrPath, info: Mapping[str, Any] | None = None) -> None:
+        """A copy that shares the source's arrays, and may have another `info`."""
+        own, arrays = self.load(source)
+        with self.writing(target) as stored:
+            stored.info.update(info or own)
+            for name in arrays:
+                stored.link(name, Path(source, f"{name}.npy"))
 
     def check_replaceable(self, path: StrPath) -> None:
         if Path(path).exists() and not self._replaceable(Path(path)):

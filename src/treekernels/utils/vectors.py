@@ -1,4 +1,6 @@
-"""Arithmetic on rows of vectors."""
+"""Rows of arrays: scaling, stacking and drawing them."""
+
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -8,3 +10,18 @@ def unit_rows(vectors: np.ndarray) -> np.ndarray:
     vectors = np.ascontiguousarray(vectors, np.float32)
     norms = np.sqrt(np.vecdot(vectors, vectors))
     return vectors / np.where(norms, norms, 1)[..., None]
+
+
+def stacked(bands: Iterable[np.ndarray], rows: int) -> np.ndarray:
+    """Bands of rows as one 32-bit matrix, without holding them all beside it."""
+    matrix, top = np.empty((rows, 0), np.float32), 0
+    for band in bands:
+        matrix = matrix if top else np.empty((rows, band.shape[1]), np.float32)
+        matrix[top : top + len(band)] = band
+        top += len(band)
+    return matrix
+
+
+def draw_rows(rows: int, count: int, seed: int | None) -> np.ndarray:
+    """A sorted random sample. With one seed, a larger sample includes a smaller one."""
+    return np.sort(np.random.default_rng(seed).permutation(rows)[:count])

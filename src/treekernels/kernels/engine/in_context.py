@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from treekernels.kernels.engine.similarity import Place, Smoothing
-from treekernels.space.contexts import Contexts
+from treekernels.space.encoder import Encoder
 from treekernels.trees.tree import Tree
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class InContext(Smoothing):
-    def __init__(self, space: Contexts, **options: Any) -> None:
+    def __init__(self, space: Encoder, **options: Any) -> None:
         super().__init__({}, **options)
         self._space = space
         smoothed = {"LEX": self._smooth_leaves, "COMP": self._composition is not None}

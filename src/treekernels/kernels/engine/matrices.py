@@ -1,6 +1,6 @@
 """Tiles, and their places in a matrix."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -24,12 +24,3 @@ def into(matrix: np.ndarray, *, mirrored: bool = False) -> Store:
             matrix[tile.columns, tile.rows] = tile.values.T
 
     return store
-
-
-def stacked(bands: Iterable[np.ndarray], rows: int, columns: int) -> np.ndarray:
-    """Bands of rows as one 32-bit matrix, without holding them all beside it."""
-    matrix, top = np.empty((rows, columns), np.float32), 0
-    for band in bands:
-        matrix[top : top + len(band)] = band
-        top += len(band)
-    return matrix

@@ -50,7 +50,15 @@ class TiledKernel(Kernel):
         return (values > 0).astype(float) if self.normalize else values
 
     def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
-        return self._tiler().by_node(tree, others)
+        return np.vstack([self._tiler().by_node(tree, others), np.zeros(len(others))])
+
+    def _gram(self, trees: list[Tree], blocks: Any = None) -> np.ndarray:
+        matrix = np.empty((len(trees), len(trees)), np.float32)
+        self._keeping(blocks).upper(trees, into(matrix, mirrored=True))
+        return matrix
+
+    def _keeping(self, blocks: dict[Any, Any] | None) -> Tiler:
+        return self._tiler() if blocks is None else self._tiler().remembering(blocks)
 
     def _require_number(self, *names: str, positive: bool = False) -> None:
         for name in names:

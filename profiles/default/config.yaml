@@ -1,0 +1,5 @@
+# Snakemake applies this to every run, since it lies beside the Snakefile.
+
+# All but `code`, which fires on a touched script. Each rule has its code's digest in `params`.
+rerun-triggers: [mtime, params, input, software-env]
+rerun-incomplete: true

@@ -1,0 +1,58 @@
+"""A stored model as an estimator."""
+
+from typing import Any
+
+from treekernels.estimators.pairs import PairClassifier, PairRegressor
+from treekernels.estimators.texts import TextClassifier
+from treekernels.models.model import Recipe
+from treekernels.models.storage import read_model
+from treekernels.utils.files import StrPath
+
+_ESTIMATORS: dict[Any, Any] = {c._TASK: c for c in (TextClassifier, PairClassifier, PairRegressor)}
+
+
+def load_model(
+    path: StrPath, *, parser_folder: StrPath | None = None, operator_file: StrPath | None = None
+) -> Any:
+    """Open a model that `save`, `treekernels train` or the workflow wrote.
+
+    Parameters
+    ----------
+    path : str or Path
+        The model's folder.
+    parser_folder : str or Path, optional
+        Where the parser's own folder is now, if it has moved.
+    operator_file : str or Path, optional
+        The Python file of a config's own composition operator, if the model has one. It is run.
+
+    Returns
+    -------
+    TextClassifier, PairClassifier or PairRegressor
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from treekernels import TextClassifier, load_model
+    >>> with TemporaryDirectory() as folder:
+    ...     TextClassifier("tfidf").fit(["a b", "a c", "d b", "d c"], [0, 0, 1, 1]).save(folder)
+    ...     load_model(folder).predict(["a"])
+    array([0])
+    """
+    model = read_model(path, parser_folder=parser_folder, operator_file=operator_file)
+    cls = _ESTIMATORS[model.task]
+    estimator = cls(**model.parameters or _parameters(model.recipe))
+    estimator._model = model
+    return estimator
+
+
+def _parameters(recipe: Recipe) -> dict[str, Any]:
+    """Those with which an estimator would train the same model again."""
+    task, _, grid, folds, seed, landmarks = recipe.training
+    parameters = {key: tuple(grid[key]) for key in ("C", "epsilon", "gamma") if key in grid}
+    kernels: dict[str, Any] = {_ESTIMATORS[task]._KERNELS: recipe}
+    if (plain := recipe.kernels) is not None:
+        kernels = (
+            {"kernels": plain} if task.width == 2 else {"kernel": plain[0][0], "form": plain[0][1]}
+        )
+    others = {"folds": folds, "random_state": seed, "landmarks": landmarks}
+    return kernels | parameters | others | {"parser": recipe.parser, "collapsed": recipe.collapsed}

@@ -1,0 +1,128 @@
+"""The baselines that count words: a binary bag of words, and TF-IDF of n-grams."""
+
+from __future__ import annotations
+
+import re
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from math import hypot, log
+from typing import Any, Self
+
+import numpy as np
+
+from treekernels.kernels.algebra import Comparison, Kernel, paired_lists, tree_list
+from treekernels.trees.phrases import words_by_node, words_of
+from treekernels.trees.tree import Tree
+
+_TOKEN = re.compile(r"\w+|[^\w\s]")
+
+
+class SparseKernel(Kernel):
+    """The cosine of vectors that have a dimension for each term."""
+
+    @abstractmethod
+    def _terms(self, tree: Tree) -> list[tuple[str, int]]:
+        """Each occurrence of a term, with the node at which it starts."""
+
+    @abstractmethod
+    def _vector(self, tree: Tree) -> dict[str, float]:
+        """Of unit length, or empty."""
+
+    def __call__(self, X: Iterable[Tree], Y: Iterable[Tree] | None = None) -> np.ndarray:
+        x = tree_list(X, "X")
+        return self.against(x if Y is None else Y)(x)
+
+    def against(self, Y: Iterable[Tree]) -> Comparison:
+        vectors = list(map(self._vector, tree_list(Y, "Y")))
+        terms = {term: at for at, term in enumerate(sorted(set().union(*vectors)))}
+        return partial(self._compare, terms, _matrix(vectors, terms).T.tocsr())
+
+    def _compare(self, terms: dict[str, int], by_term: Any, X: Iterable[Tree]) -> np.ndarray:
+        return (_matrix(list(map(self._vector, tree_list(X, "X"))), terms) @ by_term).toarray()
+
+    def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
+        sides = (map(self._vector, trees) for trees in paired_lists(X, Y))
+        return np.array([_dot(*pair) for pair in zip(*sides, strict=True)], float)
+
+    def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
+        """The occurrences of a term share its weight evenly."""
+        occurrences, vector = self._terms(tree), self._vector(tree)
+        counts, theirs = Counter(term for term, _ in occurrences), list(map(self._vector, others))
+        rows = np.zeros((tree.size + 1, len(others)))
+        for term, node in occurrences:
+            rows[node] += vector[term] / counts[term] * np.array([v.get(term, 0) for v in theirs])
+        return rows
+
+
+@dataclass(frozen=True)
+class BagOfWords(SparseKernel):
+    """Binary vectors of the lower-cased words."""
+
+    def _terms(self, tree: Tree) -> list[tuple[str, int]]:
+        return [(word.lower(), node) for node, word in words_by_node(tree).items()]
+
+    def _vector(self, tree: Tree) -> dict[str, float]:
+        return _unit(dict.fromkeys(map(str.lower, words_of(tree)), 1.0))
+
+
+@dataclass(frozen=True)
+class Tfidf(SparseKernel):
+    """TF-IDF of n-grams of up to `words` words, and of two up to `characters` characters.
+
+    An n-gram that the training texts lack counts as the rarest. Without it, two texts that differ
+    only in new words would be equal.
+    """
+
+    words: int = 2
+    characters: int = 0
+    documents: int = 0
+    frequencies: Mapping[str, int] = field(default_factory=dict, repr=False)
+
+    def _fitted(self, trees: Sequence[Tree]) -> Self:
+        seen = Counter(term for tree in trees for term in dict(self._terms(tree)))
+        return replace(self, documents=len(trees), frequencies=seen)
+
+    def _terms(self, tree: Tree) -> list[tuple[str, int]]:
+        """A term of words starts with w, and one of characters with c."""
+        chunks = [(word.lower(), node) for node, word in words_by_node(tree).items()]
+        found = [(token, node) for chunk, node in chunks for token in _TOKEN.findall(chunk)]
+        tokens = [token for token, _ in found]
+        return [
+            ("w" + " ".join(tokens[at : at + size]), found[at][1])
+            for size in range(1, self.words + 1)
+            for at in range(len(tokens) - size + 1)
+        ] + [
+            ("c" + f" {chunk} "[at : at + size], node)
+            for chunk, node in chunks
+            for size in range(2, self.characters + 1)
+            for at in range(len(chunk) + 3 - size)
+        ]
+
+    def _vector(self, tree: Tree) -> dict[str, float]:
+        kinds: dict[str, dict[str, float]] = {"w": {}, "c": {}}  # each has the same length
+        for term, count in Counter(term for term, _ in self._terms(tree)).items():
+            rarity = log((self.documents + 1) / (self.frequencies.get(term, 0) + 1)) + 1
+            kinds[term[0]][term] = (1 + log(count)) * rarity
+        return _unit(_unit(kinds["w"]) | _unit(kinds["c"]))
+
+
+def _unit(vector: dict[str, float]) -> dict[str, float]:
+    length = hypot(*vector.values())
+    return {term: weight / length for term, weight in vector.items()}
+
+
+def _dot(x: dict[str, float], y: dict[str, float]) -> float:
+    return sum(weight * y.get(term, 0) for term, weight in x.items())
+
+
+def _matrix(vectors: list[dict[str, float]], terms: dict[str, int]) -> Any:
+    from scipy.sparse import csr_array
+
+    known = [[term for term in vector if term in terms] for vector in vectors]
+    weights = [vector[term] for vector, own in zip(vectors, known, strict=True) for term in own]
+    columns = np.array([terms[term] for own in known for term in own], int)
+    starts = np.cumsum([0, *map(len, known)])
+    return csr_array((weights, columns, starts), (len(vectors), len(terms)), float)

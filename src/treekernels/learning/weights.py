@@ -1,0 +1,154 @@
+"""What learners take and give: kernel values, and the fitted weights that predict from them."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
+
+import numpy as np
+
+BATCH = 1024  # rows whose kernel values are held at once
+
+
+class Values(NamedTuple):
+    """A model's kernels on some rows. Training rows come first, as rows and as columns."""
+
+    features: np.ndarray  # (rows, features): what the kernels give for each pair of texts
+    column_features: np.ndarray
+    matrices: dict[str, np.ndarray]  # (rows, columns), by kernel; vectors for a linear learner
+    landmarks: np.ndarray | None = None  # the training rows that are columns, if not all are
+
+    def between(self, rows: np.ndarray, support: np.ndarray) -> Values:
+        """Those of `rows` against the training rows `support`."""
+        columns = support if self.landmarks is None else self.landmarks.searchsorted(support)
+        return Values(
+            self.features[rows],
+            self.features[support] if self.features.size else self.features[:0],
+            {name: matrix[rows].take(columns, axis=1) for name, matrix in self.matrices.items()},
+        )
+
+
+class Weights(ABC):
+    """A dataclass of arrays, which are stored under their names."""
+
+    @classmethod
+    def of(cls: Any, arrays: Mapping[str, np.ndarray]) -> Weights:
+        return cls(**{each.name: arrays[each.name] for each in fields(cls)})
+
+    @property
+    def columns(self) -> np.ndarray:
+        """The columns of the matrices that have weight: the support vectors."""
+        return getattr(self, "support", np.empty(0, int))
+
+    @property
+    def labels(self) -> np.ndarray:
+        """The classes, or nothing if it gives scores."""
+        return getattr(self, "classes", np.empty(0))
+
+    @abstractmethod
+    def decide(self, values: Values) -> np.ndarray:
+        """A score for each row, or a decision value for each class, from values with `columns`."""
+
+    def best(self, decisions: np.ndarray) -> np.ndarray:
+        return self.labels[decisions.argmax(axis=1)] if len(self.labels) else decisions
+
+    def predict(self, values: Values, rows: np.ndarray) -> np.ndarray:
+        """The classes or scores of some rows, from values with all training rows."""
+        decisions = [self.decide(values.between(batch, self.columns)) for batch in in_batches(rows)]
+        return self.best(np.concatenate(decisions))
+
+
+@dataclass(frozen=True)
+class Classifier(Weights):
+    """One SVM for each class against the rest. The highest decision value wins."""
+
+    classes: np.ndarray
+    support: np.ndarray
+    weights: np.ndarray  # (support, classes)
+    intercepts: np.ndarray
+
+    def decide(self, values: Values) -> np.ndarray:
+        return sum(values.matrices.values()) @ self.weights + self.intercepts
+
+
+@dataclass(frozen=True)
+class Regressor(Weights):
+    """An SVR on standardised features, with an RBF kernel or, if gamma is 0, a linear one."""
+
+    mean: np.ndarray
+    scale: np.ndarray
+    gamma: np.ndarray
+    support_vectors: np.ndarray
+    weights: np.ndarray
+    intercept: np.ndarray
+
+    def decide(self, values: Values) -> np.ndarray:
+        points = (values.features - self.mean) / self.scale
+        kernel = feature_kernel(points, self.support_vectors, float(self.gamma))
+        return kernel @ self.weights + self.intercept
+
+
+@dataclass(frozen=True)
+class FeatureClassifier(Regressor):
+    """An SVM on those features for each class against the rest: `weights` has a column for each."""
+
+    classes: np.ndarray
+
+
+@dataclass(frozen=True)
+class WeightedSum(Weights):
+    """An SVM, or without classes an SVR, on a weighted sum of kernels.
+
+    The sum has each matrix times its share, and an RBF kernel on any standardised features.
+    """
+
+    mean: np.ndarray
+    scale: np.ndarray
+    gamma: np.ndarray
+    shares: np.ndarray
+    support: np.ndarray
+    weights: np.ndarray
+    intercepts: np.ndarray
+    classes: np.ndarray
+
+    def decide(self, values: Values) -> np.ndarray:
+        return self.kernel(values) @ self.weights + self.intercepts
+
+    def kernel(self, values: Values) -> np.ndarray:
+        dtype = np.result_type(np.float32, *values.matrices.values())
+        total = np.zeros((len(values.features), len(self.support)), dtype)
+        if len(self.mean):
+            x, y = ((each - self.mean) / self.scale for each in values[:2])
+            total += feature_kernel(x, y, float(self.gamma))
+        for share, matrix in zip(self.shares.tolist(), values.matrices.values(), strict=True):
+            total += share and share * matrix
+        return total
+
+
+@dataclass(frozen=True)
+class Unsupervised(Weights):
+    """The kernel value of a pair is its score."""
+
+    def decide(self, values: Values) -> np.ndarray:
+        return values.features[:, 0]
+
+
+def feature_kernel(x: np.ndarray, y: np.ndarray, gamma: float) -> np.ndarray:
+    """The RBF kernel or, if gamma is 0, the linear one."""
+    from scipy.spatial.distance import cdist
+
+    return np.exp(-gamma * cdist(x, y, "sqeuclidean")) if gamma else x @ y.T
+
+
+def standardised(features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The features at mean 0 and variance 1, and the mean and the scale that they had."""
+    from sklearn.preprocessing import StandardScaler
+
+    scaler = StandardScaler().fit(features)
+    return scaler.transform(features), scaler.mean_, scaler.scale_
+
+
+def in_batches(rows: np.ndarray) -> list[np.ndarray]:
+    return np.array_split(rows, len(rows) // BATCH + 1)

@@ -1,1 +1,0 @@
-"""Ways to compare a task's texts, with tree kernels or without, for any of its rows."""

@@ -1,0 +1,98 @@
+"""The config: its defaults, and merging and checking a user's changes."""
+
+import json
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from copy import deepcopy
+from difflib import get_close_matches
+from functools import cache, reduce
+from operator import getitem
+from pathlib import Path
+from typing import Any
+
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath
+
+Config = dict[str, Any]
+
+
+def read_config(path: StrPath) -> Config:
+    import yaml
+
+    try:
+        config = yaml.safe_load(Path(path).read_bytes()) or {}
+    except (OSError, yaml.YAMLError) as error:
+        cause = getattr(error, "strerror", None) or " ".join(str(error).split())
+        raise InputError(f"{path}: {cause}") from None
+    if not isinstance(config, dict):
+        raise InputError(f"{path}: a config is a mapping of keys to values")
+    return config
+
+
+@cache
+def _packaged(name: str) -> Config:
+    return read_config(Path(__file__).with_name(name))
+
+
+def default_config() -> Config:
+    return deepcopy(_packaged("defaults.yaml"))
+
+
+def merged(base: Any, changes: Any) -> Any:
+    """Mappings merge key by key, as in Snakemake. Anything else replaces what was there."""
+    if not isinstance(changes, Mapping):
+        return list(changes) if isinstance(changes, list | tuple) else changes
+    base = base if isinstance(base, Mapping) else {}
+    return {**base, **{key: merged(base.get(key), value) for key, value in changes.items()}}
+
+
+def checked_config(*changes: Mapping[str, Any]) -> Config:
+    """The defaults with these changes. Text such as "1e2" is a value where no text is allowed.
+
+    YAML leaves 1e2 as text, and Snakemake's `--config` all values inside a mapping.
+    """
+    from jsonschema import Draft202012Validator, validators
+    from jsonschema.exceptions import best_match
+
+    # JSON Schema lets 3.0 pass as an integer and NaN as a number; numpy does not.
+    types = Draft202012Validator.TYPE_CHECKER.redefine_many(
+        {
+            "integer": lambda _, value: type(value) is int,
+            "number": lambda _, value: type(value) in (int, float) and math.isfinite(value),
+        }
+    )
+    schema = _packaged("config.schema.yaml")
+    validator = validators.extend(Draft202012Validator, type_checker=types)(schema)
+    config = reduce(merged, changes, default_config())
+    for error in list(validator.iter_errors(config)):
+        if error.validator == "type" and isinstance(error.instance, str):
+            *parents, key = error.absolute_path
+            with suppress(ValueError):
+                reduce(getitem, parents, config)[key] = json.loads(error.instance.lower())
+    if errors := list(validator.iter_errors(config)):
+        # A misspelt key also makes the right one look missing, so it goes first.
+        unknown = [error for error in errors if error.validator == "additionalProperties"]
+        raise InputError(_explain(best_match(unknown or errors)))
+    return config
+
+
+def model_config(*sources: StrPath | Mapping[str, Any]) -> Config:
+    """From files or mappings, for a model outside the workflow. Their tasks are ignored."""
+    changes = (each if isinstance(each, Mapping) else read_config(each) for each in sources)
+    return checked_config(*({**each, "tasks": {}} for each in changes))
+
+
+def _explain(error: Any) -> str:
+    path = [str(part) for part in error.absolute_path]
+    schema: Any = error.schema
+    if error.validator == "additionalProperties":
+        known = list(schema["properties"])
+        found: Any = error.instance
+        key = next(str(key) for key in found if key not in known)
+        close = get_close_matches(key, known, n=1)
+        hint = f"did you mean {close[0]!r}?" if close else f"the keys there are {', '.join(known)}"
+        return f"unknown config key {'.'.join([*path, key])!r}; {hint}"
+    if "description" in schema:
+        return f"config key {'.'.join(path)!r}: {error.instance!r} is not {schema['description']}"
+    return f"config key {'.'.join(path)!r}: {error.message}"

@@ -1,0 +1,158 @@
+"""A config's word space and matrices outside the workflow: built once, in the user's cache."""
+
+import logging
+import os
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from treekernels.kernels.composition.full_additive import FullAdditive
+from treekernels.models.config import Config, default_config
+from treekernels.models.kernels import KERNELS, check_kernel_settings, kernel_spec
+from treekernels.models.learners import model_spec
+from treekernels.models.model import Recipe
+from treekernels.models.parser import Parser, configured_parser, parse, resolved
+from treekernels.models.references import Reference, corpus_files, locate
+from treekernels.models.tasks import PAIR_SCORES, Task
+from treekernels.space.word_space import WordSpace
+from treekernels.utils.digests import digest, sha256
+from treekernels.utils.downloads import cache_folder
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import scratch_beside
+from treekernels.utils.threads import usable_threads
+
+log = logging.getLogger(__name__)
+
+_opened = cache(WordSpace.load)
+
+
+def default_space() -> WordSpace:
+    """The default run's English word space, or the one that `$TREEKERNELS_SPACE` names.
+
+    The first call downloads 500 MB and builds it in the user's cache, which takes minutes.
+
+    Examples
+    --------
+    >>> from treekernels import SPTK, default_space
+    >>> def smoothed(lam):
+    ...     return SPTK(default_space(), lam=lam)
+    """
+    return ConfigInputs(default_config()).space
+
+
+class ConfigInputs:
+    """What a config's kernels need. Assign to an attribute to use something else."""
+
+    def __init__(self, config: Config, threads: int | None = None) -> None:
+        check_kernel_settings(config)
+        self.config, self.threads, self.encoder = config, threads, config["encoder"]["model"]
+
+    def recipe(self, name: str, task: Task) -> Recipe:
+        spec = model_spec(name, task, self.config)
+        return Recipe.of(spec, self, self.parser, self.config["trees"]["collapsed"])
+
+    def kernels(self, names: Sequence[str]) -> list[tuple[Any, str]]:
+        """Kernels on trees, as they are before any training, with their forms."""
+        specs = [kernel_spec(name, PAIR_SCORES, self.config) for name in names]
+        for spec in specs:
+            if KERNELS[spec.type].baseline or spec.tuning or spec.output != "features":
+                raise InputError(f"{spec.name} is a model (--model), but no kernel on trees")
+        return [(spec.build(self).kernel, spec.form) for spec in specs]
+
+    def file(self, reference: str) -> str:
+        return str(self._path(locate(reference, "composition", self.config)))
+
+    @cached_property
+    def parser(self) -> Parser:
+        return configured_parser(self.config)
+
+    @cached_property
+    def space(self) -> Any:
+        config, default = self.config, default_config()
+        if vectors := config["space"]["vectors"]:
+            return WordSpace.load(self._path(locate(vectors, "space.vectors", config, Path.exists)))
+        if config["corpus"]["files"] == default["corpus"]["files"]:
+            named = os.environ.get("TREEKERNELS_SPACE")
+            if named and _settings(config | {"language": "en"}) == _settings(default):
+                return _opened(Path(named).expanduser().absolute())
+            if config["language"] != "en":
+                raise InputError(
+                    f"the default word space is English; give one for {config['language']!r} "
+                    "(--space), or take a PTK, which needs none"
+                )
+        return _opened(_cached(f"space-{digest(self._space_identity)}", self._build_space))
+
+    @cached_property
+    def matrices(self) -> FullAdditive:
+        config, parser = self.config, resolved(self.parser)
+        if config["space"]["vectors"]:
+            raise InputError("FADD's matrices are learnt from a corpus, and space.vectors has none")
+        settings = dict(config["full_additive"], seed=config["seed"], **config["trees"])
+        size = settings.pop("sentences")
+
+        def learn(folder: Path) -> None:
+            from treekernels.learning.full_additive import write_matrices
+            from treekernels.space.sample import sample_sentences
+
+            sample = sample_sentences(self._corpus, size, config["seed"])
+            parses = parse([" ".join(text.split()) for text in sample], parser)
+            with scratch_beside(folder) as scratch:
+                self._build_space(scratch / "space", keep_corpus=scratch / "corpus")
+                write_matrices(
+                    folder,
+                    (parses[" ".join(text.split())] for text in sample),
+                    *(scratch / "corpus", scratch / "space"),
+                    window=config["space"]["window"],
+                    **settings,
+                )
+
+        identity = [self._space_identity, size, settings, repr(parser)]
+        return FullAdditive.load(_cached(f"matrices-{digest(identity)}", learn))
+
+    @cached_property
+    def _space_identity(self) -> list[Any]:
+        identity: list[Any] = []
+        for path, name in corpus_files(self.config):
+            identity += (
+                [self.config["inputs"][name]["sha256"], str(path)] if name else [sha256(path)]
+            )
+        return [*identity, _settings(self.config)]
+
+    @cached_property
+    def _corpus(self) -> list[Path]:
+        return list(map(self._path, corpus_files(self.config)))
+
+    def _build_space(self, folder: Path, **more: Any) -> None:
+        from treekernels.space.build import build_space
+
+        build_space(self._corpus, folder, jobs=1, **_settings(self.config), **more)
+
+    def _path(self, reference: Reference) -> Path:
+        from treekernels.data.inputs import unpacked_input
+
+        if not (name := reference.input):
+            return reference.path
+        declared = self.config["inputs"][name]
+        return unpacked_input(name, threads=usable_threads(4), **declared) / reference.path
+
+
+def _settings(config: Config) -> dict[str, Any]:
+    own = {
+        key: value for key, value in config["space"].items() if key not in ("vectors", "ratings")
+    }
+    return own | {
+        "seed": config["seed"],
+        "language": config["corpus"]["language"] or config["language"],
+    }
+
+
+def _cached(name: str, build: Callable[[Path], None]) -> Path:
+    if not (folder := cache_folder() / name).exists():
+        from filelock import FileLock
+
+        with FileLock(f"{folder}.lock"):  # the workers of a search all come here at once
+            if not folder.exists():
+                log.warning("Building %s. This takes minutes, once.", folder)
+                build(folder)
+    return folder

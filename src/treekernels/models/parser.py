@@ -1,0 +1,148 @@
+"""Which parser a model uses, and parsing with it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from treekernels.models.config import Config, default_config
+from treekernels.parsing import memory, parsers
+from treekernels.parsing.choice import read_choice
+from treekernels.trees.sentence import Sentence
+from treekernels.utils.digests import digest
+from treekernels.utils.downloads import cache_folder
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath
+from treekernels.utils.threads import batches, usable_threads
+
+Candidates = list[tuple[str, dict[str, Any]]]  # parsers to try, with their settings
+
+
+@dataclass(frozen=True)
+class Parser:
+    """Which parser turns texts into trees. Its model is fetched and loaded when first needed.
+
+    Parameters
+    ----------
+    library : {"stanza", "spacy"}, optional
+        By default, the first of them whose model is available.
+    language : str
+        Stanza's code for it. A spaCy model of another language is refused.
+    folder : str or Path, optional
+        A model that you have, or the name of an installed spaCy model.
+
+    Examples
+    --------
+    >>> from treekernels import Parser, TreeMaker
+    >>> TreeMaker(parser=Parser("stanza", language="de")).parser.language
+    'de'
+    """
+
+    library: str | None = None
+    _: KW_ONLY
+    language: str = "en"
+    folder: StrPath | None = None
+
+    def __post_init__(self) -> None:
+        if self.library not in (None, *parsers.PARSERS):
+            raise InputError(f"a parser is {' or '.join(parsers.PARSERS)}, not {self.library!r}")
+
+    def __getstate__(self) -> tuple[dict[str, Any], str]:
+        return vars(self), memory.folder()
+
+    def __setstate__(self, state: tuple[dict[str, Any], str]) -> None:
+        vars(self).update(state[0])
+        memory.join(state[1])
+
+
+@dataclass(frozen=True)
+class CachedParser(Parser):
+    """A model that a config has downloaded into the user's cache, known by its checksum."""
+
+    sha256: str = ""
+
+
+def parser_candidates(config: Config) -> Candidates:
+    names = [config["parser"]] if isinstance(config["parser"], str) else config["parser"]
+    language = {"language": config["stanza"]["language"] or config["language"]}
+    return [(name, config[name] | language) for name in names]
+
+
+def configured_parser(config: Config) -> Parser:
+    candidates, language = parser_candidates(config), config["language"]
+    if candidates == parser_candidates(default_config() | {"language": language}):
+        return Parser(language=language)
+    return parser_of(_choice(candidates))
+
+
+def parser_of(choice: Mapping[str, Any]) -> Parser:
+    """The parser that a stored choice names."""
+    name, settings = choice["name"], choice["settings"]
+    parser = resolved(Parser(name, language=settings["language"], folder=settings["folder"]))
+    checksum = settings.get("download", {}).get("sha256")
+    if parser.folder or checksum == _settings(parser).get("download", {}).get("sha256"):
+        return parser
+    return CachedParser(name, language=parser.language, sha256=checksum)
+
+
+def resolved(parser: Parser) -> Parser:
+    """With its library chosen, and its folder as an absolute path."""
+    if parser.folder:
+        path = Path(parser.folder).expanduser()
+        library = parser.library or ("stanza" if (path / "resources.json").exists() else "spacy")
+        folder = str(path.absolute() if path.exists() else parser.folder)
+        return replace(parser, library=library, folder=folder)
+    if parser.library:
+        return parser
+    installed = [name for name in default_config()["parser"] if find_spec(name)]
+    if len(installed) == 1:
+        return replace(parser, library=installed[0])
+    candidates = [(name, _settings(replace(parser, library=name))) for name in installed]
+    return replace(parser, library=_choice(candidates)["name"])
+
+
+def description(parser: Parser) -> str:
+    return _loaded(resolved(parser)).description
+
+
+def parse(texts: Sequence[str], parser: Parser) -> dict[str, Sentence]:
+    """The parse of each distinct text. None is parsed twice by a process and its workers."""
+
+    def parse_new(missing: list[str]) -> list[Sentence]:
+        return parsers.parse_texts(_loaded(parser), missing)
+
+    parsed: dict[str, Sentence] = {}
+    for batch in batches(list(dict.fromkeys(texts)), "Parsing", parsers.BATCH):
+        parsed.update(
+            zip(batch, memory.recall_or_parse(repr(parser), batch, parse_new), strict=True)
+        )
+    return parsed
+
+
+def _choice(candidates: Candidates) -> dict[str, Any]:
+    record = cache_folder() / f"parser-{digest(candidates)}.json"
+    if not record.exists():  # asking the model hub takes seconds
+        parsers.choose_parser(candidates, record)
+    return read_choice(record)
+
+
+def _settings(parser: Parser) -> dict[str, Any]:
+    own: dict[str, Any] = {"language": parser.language, "folder": parser.folder}
+    if isinstance(parser, CachedParser):
+        own["download"] = {"sha256": parser.sha256, "sources": []}
+    return default_config()[parser.library or ""] | own
+
+
+@cache
+def _loaded(parser: Parser) -> parsers.Backend:
+    try:
+        return parsers.open_parser(parser.library or "", _settings(parser), usable_threads(-1))
+    except InputError as error:
+        if parser.folder or not isinstance(parser, CachedParser):
+            raise
+        raise InputError(
+            f"the model's parser, which its config downloaded, is not in {cache_folder()}; run "
+            "that config here, or name the parser's folder (--parser-folder)"
+        ) from error

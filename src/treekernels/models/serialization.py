@@ -1,0 +1,79 @@
+"""Kernels, parsers and recipes as JSON. Reading makes objects of the listed types alone."""
+
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from treekernels.models.kernels import STORED_TYPES, Part, Tuning
+from treekernels.models.learners import Training
+from treekernels.models.model import Recipe
+from treekernels.models.parser import CachedParser, Parser
+from treekernels.models.tasks import TASKS, Task
+from treekernels.space.word_space import WordSpace
+from treekernels.utils.errors import InputError
+
+_TYPES: dict[str, Any] = STORED_TYPES | {
+    **{"parser": Parser, "cached parser": CachedParser},
+    **{"recipe": Recipe, "part": Part, "tuning": Tuning, "training": Training},
+}
+_NAMES = {cls: name for name, cls in _TYPES.items()}
+
+
+class Codec:
+    """Word spaces and FADD's matrices are stored once each, as arrays. JSON has their indices."""
+
+    def __init__(self, operator_file: str | None = None) -> None:
+        self._held: dict[str, list[Any]] = {"space": [], "matrices": []}
+        self._operator_file = operator_file
+
+    def serialize(self, value: Any) -> Any:
+        value = value.tolist() if hasattr(value, "tolist") else value
+        if value is None or isinstance(value, str | int | float | Path):
+            return str(value) if isinstance(value, Path) else value
+        if isinstance(value, Task):
+            return {"type": "task", "name": value.name}
+        name = "space" if isinstance(value, WordSpace) else _NAMES.get(type(value))
+        if (held := self._held.get(name or "")) is not None:
+            held += [] if value in held else [value]
+            return {"type": name, "index": held.index(value)}
+        if name:
+            keys = [each.name for each in fields(value)] if is_dataclass(value) else value._fields
+            options = {key: self.serialize(getattr(value, key)) for key in keys}
+            return {"type": name, "options": options | ({"file": None} if "file" in keys else {})}
+        if isinstance(value, Mapping):
+            return {"type": "mapping", "options": {k: self.serialize(v) for k, v in value.items()}}
+        if isinstance(value, list | tuple | range):
+            return list(map(self.serialize, value))
+        raise InputError(
+            f"a model that holds a {type(value).__name__} cannot be saved without pickle"
+        )
+
+    def deserialize(self, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return tuple(map(self.deserialize, value)) if isinstance(value, list) else value
+        if "index" in value:
+            return self._held[value["type"]][value["index"]]
+        if value["type"] == "task":
+            return TASKS[value["name"]]
+        options = {key: self.deserialize(each) for key, each in value["options"].items()}
+        if value["type"] == "user operator":
+            options["file"] = self._operator_file
+        return options if value["type"] == "mapping" else _TYPES[value["type"]](**options)
+
+    def held(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """The keys and the arrays of the spaces and the matrices that `serialize` has met."""
+        spaces, matrices = self._held.values()
+        keys = {"spaces": list(map(list, spaces)), "matrices": [m.relations for m in matrices]}
+        arrays = {f"space{index}": space._vectors for index, space in enumerate(spaces)}
+        return keys, arrays | {f"matrices{i}": m._matrices for i, m in enumerate(matrices)}
+
+    def hold(self, keys: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
+        """Take what `held` gave, before `deserialize`."""
+        for index, words in enumerate(keys["spaces"]):
+            self._held["space"].append(WordSpace._of_unit_vectors(words, arrays[f"space{index}"]))
+        for index, relations in enumerate(keys.get("matrices", [])):
+            matrices = _TYPES["matrices"]._of_array(relations, arrays[f"matrices{index}"])
+            self._held["matrices"].append(matrices)

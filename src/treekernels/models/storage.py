@@ -1,0 +1,146 @@
+"""A model as a folder of JSON and arrays, which holds its word space and no pickle.
+
+The header's `info` is the search's record, with all else under `model`.
+"""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from treekernels.learning.search import Record
+from treekernels.models import released
+from treekernels.models.learners import LEARNERS
+from treekernels.models.model import Examples, Model
+from treekernels.models.parser import description
+from treekernels.models.serialization import Codec
+from treekernels.space.encoder import Encoder, contexts_of
+from treekernels.trees.tree import Tree
+from treekernels.trees.tree_file import LazyTrees, deserialize_tree, serialize_tree
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath, read_json
+from treekernels.utils.store import HEADER, Format
+
+FORMAT = Format("estimator", 2, older=(1,))
+
+_OBJECTS = "recipe", "parts", "parameters"
+_PLAIN = "root_kinds", "given_form", "columns"
+
+
+def check_target(path: StrPath) -> Path:
+    """Where a model would be written: through a link, and over nothing but another model."""
+    if (target := Path(path).resolve()) == Path.cwd():
+        raise InputError("a model replaces its folder, so that cannot be the current one")
+    FORMAT.check_replaceable(path)
+    return target
+
+
+def write_model(
+    model: Model, path: StrPath, *, space: StrPath | None = None, held_out: bool = False
+) -> None:
+    """`space` is the folder of the model's word space, whose vectors it then shares.
+
+    With `held_out`, the record keeps the training rows' cross-validated predictions.
+    """
+    codec, examples, encoders = Codec(), model.examples, _encoders(model)
+    state = {key: codec.serialize(getattr(model, key)) for key in _OBJECTS}
+    keys, arrays = codec.held()
+    parsed = model.parsed_by == "" and model.needs_parses
+    state |= {key: getattr(model, key) for key in _PLAIN} | keys
+    state["parsed_by"] = description(model.recipe.parser) if parsed else model.parsed_by
+    state["examples"] = {
+        "texts": examples.texts,
+        "labels": examples.labels,
+        "trees": {
+            form: list(map(serialize_tree if encoders else str, trees))
+            for form, trees in examples.trees.items()
+        },
+    }
+    arrays |= vars(model.weights) | {"features": examples.features}
+    for index, (encoder, trees) in enumerate(encoders):  # or each process would encode them again
+        arrays[f"tokens{index}"] = np.vstack(encoder._raw(contexts_of(trees)))
+    info = {k: v for k, v in model.record.items() if held_out or k != "held_out"} | {"model": state}
+    with FORMAT.writing(check_target(path)) as stored:
+        stored.info.update(info, sha256=_checksum(info, arrays))
+        if space and arrays.pop("space0", None) is not None:
+            stored.link("space0", Path(space, "vectors.npy"))
+        stored.add(**arrays)
+
+
+def copy_model(source: StrPath, target: StrPath, **record: Any) -> None:
+    """A copy that shares the source's arrays, with more in its record."""
+    info, arrays = FORMAT.load(source)
+    if record:
+        del info["sha256"]
+        info |= record | {"sha256": _checksum(info | record, arrays)}
+    FORMAT.copy(source, target, info)
+
+
+def read_record(path: StrPath) -> Record:
+    return FORMAT.load(path)[0]
+
+
+def read_model(
+    path: StrPath, *, parser_folder: StrPath | None = None, operator_file: StrPath | None = None
+) -> Model:
+    if not Path(path, HEADER).is_file():
+        raise InputError(f"{path}: no model is there; one is a folder that holds {HEADER}")
+    codec = Codec(str(operator_file) if operator_file else None)
+    try:
+        if read_json(Path(path, HEADER))["format"] == released.WEIGHTS.header()["format"]:
+            return released.workflow_model(Path(path), parser_folder, operator_file)
+        info, arrays = FORMAT.load(path)
+        if info.pop("sha256") != _checksum(info, arrays):
+            raise ValueError
+        codec.hold(info.get("model", info), arrays)
+        model = (_model if "model" in info else released.estimator_model)(info, arrays, codec)
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise InputError(
+            f"{path}: the model is damaged; train it again, or restore a copy"
+        ) from None
+    for index, (encoder, trees) in enumerate(_encoders(model)):
+        encoder._restore(contexts_of(trees), arrays[f"tokens{index}"])
+    if parser_folder:
+        parser = replace(model.recipe.parser, folder=parser_folder)
+        model.recipe = replace(model.recipe, parser=parser)
+        model.parameters = model.parameters and model.parameters | {"parser": parser}
+    return model
+
+
+def _model(info: dict[str, Any], arrays: Mapping[str, np.ndarray], codec: Codec) -> Model:
+    state = info.pop("model")
+    objects = {key: codec.deserialize(state[key]) for key in _OBJECTS}
+    trees = {
+        f: LazyTrees(own, deserialize_tree) for f, own in state["examples"].pop("trees").items()
+    }
+    return Model(
+        weights=LEARNERS[objects["recipe"].training.learner].weights.of(arrays),
+        record=info,
+        examples=Examples(**state["examples"], trees=dict(trees), features=arrays["features"]),
+        **objects,
+        **{key: state[key] for key in (*_PLAIN, "parsed_by")},
+    )
+
+
+def _encoders(model: Model) -> list[tuple[Encoder, Sequence[Tree]]]:
+    """Each encoder that the examples went through, with their trees."""
+    found: dict[Encoder, Sequence[Tree]] = {}
+    for part in model.parts:
+        if part.output != "features" and (trees := model.examples.trees.get(part.form)):
+            spaces = (getattr(leaf, "space", None) for leaf in part.kernel._leaves())
+            found |= {space: trees for space in spaces if isinstance(space, Encoder)}
+    return list(found.items())
+
+
+def _checksum(info: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> str:
+    digest = hashlib.sha256(json.dumps(info, sort_keys=True).encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()

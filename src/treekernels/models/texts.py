@@ -1,0 +1,85 @@
+"""Texts on their way to trees. Each step is taken when it is first needed, and only once."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from treekernels.data.cells import checked_text
+from treekernels.data.datasets import Row
+from treekernels.data.duplicates import example_key
+from treekernels.models.parser import Parser, parse, resolved
+from treekernels.parsing.documents import sentence_of
+from treekernels.trees.forms import WORDS, Source, any_tree, tree_of
+from treekernels.trees.phrases import words_of
+from treekernels.trees.sentence import Word
+from treekernels.trees.tree import Tree
+from treekernels.utils.digests import digest
+from treekernels.utils.errors import InputError, located
+
+
+class Texts:
+    """Strings, parses or trees. The two texts of a pair are adjacent.
+
+    `strings` has them as people read them, for a file that gives those beside its trees.
+    """
+
+    def __init__(
+        self, items: Sequence[Any], parser: Parser, collapsed: bool, strings: Sequence[str] = ()
+    ) -> None:
+        if not isinstance(parser, Parser):
+            raise TypeError(f"parser must be a Parser, such as Parser('spacy'), not {parser!r}")
+        self.items = [_checked(item, number) for number, item in enumerate(items, 1)]
+        self.parser, self.collapsed = parser, collapsed
+        self.strings = list(strings) or list(map(_string, self.items))
+        self.forests: dict[str, Sequence[Tree]] = {}  # by form; the workflow has them in files
+        # The parser's description: "" until someone asks it, and None if no text is a string.
+        self.parsed_by = "" if any(isinstance(item, str) for item in self.items) else None
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[Row], parser: Parser, collapsed: bool) -> "Texts":
+        items = [item for row in rows for item in row.items]
+        return cls(items, parser, collapsed, [text for row in rows for text in row.texts])
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @property
+    def are_trees(self) -> bool:
+        return bool(self.items) and isinstance(self.items[0], Tree | dict)
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        if not (texts := [item for item in self.items if isinstance(item, str)]):
+            return self.items
+        self.parser = resolved(self.parser)
+        parsed = parse(texts, self.parser)
+        return [parsed[item] if isinstance(item, str) else item for item in self.items]
+
+    def trees(self, form: str) -> Sequence[Tree]:
+        if form not in self.forests:
+            sources: Sequence[Source | str] = self.strings if form == WORDS else self.sources
+            self.forests[form] = [tree_of(source, form, self.collapsed) for source in sources]
+        return self.forests[form]
+
+    def row_keys(self, width: int) -> list[str]:
+        """Equal for rows that are the same example. Trees with the same words may well differ."""
+        both = zip(self.strings, self.items, strict=True)
+        texts = [digest(str(item)) if isinstance(item, Tree) else text for text, item in both]
+        return [example_key(texts[at : at + width]) for at in range(0, len(texts), width)]
+
+
+def _checked(item: Any, number: int) -> Any:
+    if isinstance(item, Tree) or isinstance(item, dict) and item:
+        return item
+    if type(item) is list and item and isinstance(item[0], Word):
+        return item
+    with located(f"text {number}"):
+        if (found := checked_text(item) if isinstance(item, str) else sentence_of(item)) is None:
+            raise InputError(f"expected a string, a Tree or a parsed document, not {item!r:.60}")
+    return found
+
+
+def _string(item: Any) -> str:
+    if isinstance(item, str):
+        return item
+    return " ".join([w.form for w in item] if isinstance(item, list) else words_of(any_tree(item)))

@@ -1,0 +1,40 @@
+"""Choosing a kernel's options on a sample of the training rows."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from treekernels.learning.search import Targets
+from treekernels.learning.tuning import coordinate_search, correlation_loss, soft_errors
+from treekernels.models.kernels import Part
+from treekernels.models.values import fitted, pair_features
+from treekernels.trees.tree import Tree
+
+_DECAYS = {
+    "lam",
+    "mu",
+    "terminal_factor",
+    "threshold",
+}  # they leave the engine's blocks as they are
+
+
+def tune(part: Part, trees: Sequence[Tree], targets: Targets) -> dict[str, Any]:
+    """`trees` are those of the training rows."""
+    assert part.tuning
+    rows, sample = targets.sample(part.tuning.rows)
+    trees, width = list(trees), len(trees) // len(targets.gold)
+    drawn = [trees[width * row + side] for row in rows for side in range(width)]
+
+    @lru_cache(2)
+    def prepared(others: tuple[tuple[str, Any], ...]) -> tuple[Part, dict[Any, Any]]:
+        return fitted(part.with_options(dict(others)), trees), {}
+
+    def loss(options: dict[str, Any]) -> float:
+        others = tuple(item for item in options.items() if item[0] not in _DECAYS)
+        base, blocks = prepared(others)
+        trial = base.with_options({key: options[key] for key in options.keys() & _DECAYS})
+        if width == 2:
+            return correlation_loss(pair_features(trial, drawn, blocks)[:, 0], sample)
+        return soft_errors(trial.kernel._gram(drawn, blocks), sample)
+
+    return coordinate_search(part.tuning.start, part.tuning.grid, loss)

@@ -1,0 +1,52 @@
+"""From a model's part and its trees to what the learner gets."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from treekernels.models.kernels import Part
+from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError
+from treekernels.utils.threads import batches
+from treekernels.utils.vectors import stacked
+
+BAND = 512  # texts, so an even number
+
+
+def fitted(part: Part, training: Sequence[Tree]) -> Part:
+    """With what its kernel takes from the training trees, such as document frequencies."""
+    return replace(part, kernel=part.kernel._fitted(training))
+
+
+def pair_features(part: Part, trees: Sequence[Tree], blocks: Any = None) -> np.ndarray:
+    """A row of one or more features for each pair. The first is its score."""
+    values = part.kernel._keeping(blocks).paired(list(trees[0::2]), list(trees[1::2]))
+    return np.reshape(values, (len(trees) // 2, -1))
+
+
+def value_bands(
+    part: Part, trees: Sequence[Tree], training: int, landmarks: np.ndarray | None
+) -> Iterator[np.ndarray]:
+    """The part's output in bands of rows. A matrix's columns are among the first `training`."""
+    if part.output == "features":
+        return iter([pair_features(part, trees)])
+    if part.output == "vectors":
+        return iter([part.kernel.vectors(trees)])
+    columns = trees[:training] if landmarks is None else [trees[row] for row in landmarks]
+    return map(part.kernel.against(columns), batches(trees, "Comparing", BAND))
+
+
+def training_values(
+    part: Part, trees: Sequence[Tree], width: int, landmarks: np.ndarray | None
+) -> np.ndarray:
+    """The output for training rows of `width` texts, in memory, and in 32 bits as on disk."""
+    with np.errstate(over="ignore"):
+        if part.output == "matrix" and width == 1 and landmarks is None:
+            values = part.kernel._gram(list(trees))  # half the work
+        else:
+            values = stacked(value_bands(part, trees, len(trees), landmarks), len(trees) // width)
+    if not np.isfinite(values.max(initial=0)):
+        raise InputError("the kernel's values are too large to learn from; normalise it")
+    return values

@@ -1,0 +1,107 @@
+"""Shards of a matrix on disk. Neither a shard nor the matrix is ever held in memory."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from treekernels.kernels.engine.matrices import Tile
+from treekernels.kernels.engine.tiled import TiledKernel
+from treekernels.kernels.vector_kernel import VectorKernel
+from treekernels.pipeline.value_files import write_values
+from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath
+from treekernels.utils.progress import progress
+from treekernels.utils.store import Format, read_slice
+from treekernels.utils.threads import cut
+
+SHARD = Format("Gram shard", 3)  # shards are temporary, so no older one is read
+BAND_TREES = 512
+
+
+def write_shard(
+    path: StrPath,
+    kernel: TiledKernel | VectorKernel,
+    trees: Sequence[Tree],
+    shard: int,
+    shards: int,
+    landmarks: list[int] | None = None,
+) -> None:
+    """Tiles of the trees' upper triangle or, with sorted `landmarks`, of their columns.
+
+    Of a kernel that gives vectors, it is bands of those.
+    """
+    size, lock = len(trees), Lock()
+    width = kernel._dim if isinstance(kernel, VectorKernel) else landmarks and len(landmarks)
+    cells = size * width if width else size * (size + 1) // 2
+    bounds: list[tuple[int, ...]] = []
+    with (
+        SHARD.writing(path) as stored,
+        stored.appending("values", np.float32) as append,
+        progress(None, "Kernel", total=cells // shards, unit=" values", unit_scale=True) as bar,
+    ):
+
+        def store(tile: Tile) -> None:
+            rows, columns, values = tile.rows, tile.columns, tile.values.astype(np.float32)
+            with lock:
+                append(values)
+                bounds.append((rows.start, rows.stop, columns.start, columns.stop))
+                bar.update(min(values.size, bar.total - bar.n))
+
+        if isinstance(kernel, VectorKernel):
+            for index, (rows, run) in enumerate(cut(trees, lambda _: 1, BAND_TREES)):
+                if index % shards == shard:
+                    store(Tile(rows, slice(0, width), kernel.vectors(run)))
+        elif landmarks is None:
+            kernel._tiler().upper(trees, store, shard, shards)
+        else:
+            tiler = kernel._tiler()
+            columns = tiler.parts(trees[row] for row in landmarks)
+            tiler.between(trees, columns, store, shard, shards)
+        stored.add(bounds=np.array(bounds, np.int64))
+        stored.info.update(trees=size, width=width, landmarks=landmarks, shard=shard, shards=shards)
+
+
+def merge(paths: Sequence[StrPath], target: StrPath) -> None:
+    """Write the whole matrix from all its shards in order."""
+    loaded = SHARD.load_shards(paths)
+    first = loaded[0][0]
+    for index, (info, _) in enumerate(loaded):
+        if info != first | {"shard": index}:
+            raise InputError(f"{paths[index]} is a shard of another matrix than {paths[0]}")
+    height, landmarks = first["trees"], first["landmarks"]
+    width = first["width"] or height
+    pieces = _by_rows(paths, [arrays["bounds"] for _, arrays in loaded], not first["width"])
+    gaps = InputError(f"{paths[0]} and the shards after it leave gaps; delete them and run again")
+    if sum(bottom - top for top, bottom in pieces) != height:
+        raise gaps
+
+    def bands() -> Iterator[np.ndarray]:
+        for top, bottom in progress(sorted(pieces), "Merging", unit=" bands"):
+            band = np.full((bottom - top, width), np.nan, np.float32)
+            for path, start, left, right, mirrored in pieces[top, bottom]:
+                values = read_slice(path, "values", start, start + len(band) * (right - left))
+                band[:, left:right] = values.reshape(len(band), -1, order="F" if mirrored else "C")
+            if np.isnan(band[0]).any():
+                raise gaps
+            yield band
+
+    write_values(target, bands(), landmarks)
+
+
+def _by_rows(
+    paths: Sequence[StrPath], bounds: Sequence[np.ndarray], symmetric: bool
+) -> dict[tuple[int, int], list[tuple[Any, ...]]]:
+    """For each band of rows, its tiles: (shard, first value, left, right, whether mirrored)."""
+    pieces = defaultdict(list)
+    for path, tiles in zip(paths, bounds, strict=True):
+        start = 0
+        for top, bottom, left, right in tiles.tolist():
+            pieces[top, bottom].append((path, start, left, right, False))
+            if symmetric and top != left:
+                pieces[left, right].append((path, start, top, bottom, True))
+            start += (bottom - top) * (right - left)
+    return pieces

@@ -1,0 +1,237 @@
+"""The threads, memory and time that each heavy job asks of a cluster, by the size of its input.
+
+Sizes are in MB. The factors give at least 1.5 times the memory and 3 times the time that we
+measured, on the default run and on benchmarks/space_speed.py.
+Each rule's function takes its inputs, its stage and its number of shards. A file that is not made
+yet counts as empty; Snakemake asks again before it submits the job.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from treekernels.data.datasets import Dataset
+from treekernels.parsing.choice import read_choice
+from treekernels.pipeline import stages
+from treekernels.pipeline.user_files import file_behind
+from treekernels.space.work import text_bytes, whole_shards
+
+BASE_MB, BASE_MINUTES = 1000, 5  # Python, Snakemake and numba's compiler
+SHARD_SECONDS = 600  # of one core, against the 10 to 15 that a cluster needs to start a job
+THREAD_SECONDS = 60
+MOST_SHARDS = 16  # of one Gram matrix
+CAUTION = 4  # times the seconds that a kernel took here
+TREES_PER_FILE = {"texts": 12, "parses": 2, "trees": 2}  # MB stored, in their largest form
+TREES_IN_A_MB = 1400
+BLOCKS_PER_TREES = 27  # MB in memory, for CSPTK at 250 dimensions
+ENCODING_SECONDS = 500  # for a MB of text, on one core, with an encoder of BERT's size
+CONTEXT_MB = 100  # of blocks for a MB of stored trees, at 768 dimensions
+HELD_MB = 800  # of blocks, in a Gram job that is to stay under 2 GB
+
+
+class Work(NamedTuple):
+    megabytes: float
+    seconds: float  # on one core
+    threads: int = 1  # that it can keep busy
+
+
+class Request(NamedTuple):
+    threads: int
+    mem_mb: int
+    runtime: int  # minutes
+
+
+def request(work: Work, most_threads: int, attempt: int = 1) -> Request:
+    threads = min(work.threads, most_threads)
+    memory = BASE_MB + work.megabytes + 60 * (threads - 1)
+    minutes = BASE_MINUTES + work.seconds / threads / 60
+    return Request(threads, math.ceil(memory) * attempt, math.ceil(minutes) * attempt)
+
+
+def gram_shards(files: Sequence[str], given: str, landmarks: int | None) -> int:
+    """From the size of a data set's text, so that a job is neither too long nor too large."""
+    trees = _trees_of(files, given)
+    seconds = _kernel_work(trees, landmarks, 1).seconds / CAUTION
+    held = 0 if landmarks else BLOCKS_PER_TREES * trees
+    return whole_shards(max(seconds / SHARD_SECONDS, held / HELD_MB), MOST_SHARDS)
+
+
+def encoding_shards(files: Sequence[str]) -> int:
+    seconds = sum(map(text_bytes, files)) / 1e6 * ENCODING_SECONDS
+    return whole_shards(seconds / SHARD_SECONDS, MOST_SHARDS)
+
+
+def gram_mb(
+    files: Sequence[str], given: str, landmarks: int | None, shards: int, most_threads: int
+) -> int:
+    """What a Gram job will ask for, told from the data set's text."""
+    return request(_kernel_work(_trees_of(files, given), landmarks, shards), most_threads).mem_mb
+
+
+def svm_mb(rows: int, columns: int, problems: int) -> float:
+    """A problem is a class and a fold. A full matrix is only mapped, but slow unless in memory."""
+    cells = 4.4 * rows**2 if columns == rows else (14 * rows + 60 * columns) * columns
+    return (cells + (2000 + 70 * problems) * rows) / 1e6
+
+
+def _trees_of(files: Sequence[str], given: str) -> float:
+    return TREES_PER_FILE[given] * sum(map(text_bytes, files)) / 1e6
+
+
+def _kernel_work(trees: float, landmarks: int | None, shards: int) -> Work:
+    """CSPTK takes 2 s on the 4.2 MB of UIUC's 6,000 trees, and each shard 1 s to read them."""
+    held, columns = trees / shards, trees / 2
+    if landmarks:
+        held = columns = min(landmarks / TREES_IN_A_MB, trees)
+    seconds = CAUTION * trees * columns / 4.4 / shards
+    threads = max(math.ceil(seconds / THREAD_SECONDS), 1)
+    return Work(BLOCKS_PER_TREES * held, seconds + CAUTION * trees / 4, threads)
+
+
+def _size(*paths: str) -> float:
+    existing = [Path(path) for path in paths if path and Path(path).exists()]
+    files = (file for path in existing for file in (path.iterdir() if path.is_dir() else [path]))
+    return sum(file.stat().st_size for file in files) / 1e6
+
+
+def _text_sizes(paths: Iterable[str], files: Iterable[stages.File]) -> list[float]:
+    found = (file_behind(path, file.inside) for path, file in zip(paths, files, strict=True))
+    return [text_bytes(path) / 1e6 for path in found if Path(path).is_file()]
+
+
+def _rows_and_classes(dataset: str) -> tuple[int, int]:
+    return _counted(dataset, Path(dataset).stat().st_mtime) if Path(dataset).exists() else (0, 0)
+
+
+@cache
+def _counted(dataset: str, _modified: float) -> tuple[int, int]:
+    data = Dataset.load(dataset)
+    return len(data.train + data.test), len({row.gold for row in data.train})
+
+
+def little(*_: Any) -> Work:
+    return Work(0, 0)
+
+
+def read_corpus(input: Any, corpus: stages.Corpus, shards: int) -> Work:
+    own = sum(sizes := _text_sizes(input.files, corpus.files)) / shards
+    return Work(200 + 40 * own**0.5, own / 1.5 + max(sizes, default=0) / 10)
+
+
+def merge_corpus(input: Any, *_: Any) -> Work:
+    words = _size(*(f"{shard}/words.npy" for shard in input.shards))
+    return Work(25 * words, 2 * words + _size(*input.shards) / 20)
+
+
+def count_shard(input: Any, counts: stages.Counts, shards: int) -> Work:
+    pairs = _size(f"{input.corpus}/tokens.npy") / 4 / shards * 2 * counts.window  # millions
+    return Work(200 + 18 * pairs**0.75, pairs / 5)
+
+
+def merge_counts(input: Any, *_: Any) -> Work:
+    size = _size(*input.shards)
+    return Work(3.5 * size / len(input.shards) ** 0.3, size / 10)
+
+
+def build_space(input: Any, space: stages.Space, _: int) -> Work:
+    size, rows = _size(input.counts), _size(f"{input.counts}/indptr.npy") / 4  # millions
+    columns = space.svd["dim"] + 100
+    return Work(300 + 2.5 * size + 40 * rows * columns, size * columns / 200)
+
+
+def import_space(input: Any, vectors: stages.Vectors, _: int) -> Work:
+    size = sum(_text_sizes([input.vectors], [vectors.file])) or _size(input.vectors)
+    return Work(2 * size, size / 5)
+
+
+def parse_dataset(input: Any, *_: Any) -> Work:
+    """Stanza's figures are a guess: we could not measure its published models."""
+    stanza = not Path(input.parser).exists() or read_choice(input.parser)["name"] == "stanza"
+    size = _size(input.dataset or input.sample)
+    return Work((5000 if stanza else 1000) + 100 * size, size * (3000 if stanza else 200))
+
+
+def sample_corpus(input: Any, sample: stages.Sample, _: int) -> Work:
+    return Work(300 + sample.sentences / 500, sum(_text_sizes(input.files, sample.files)) / 5)
+
+
+def learn_matrices(input: Any, *_: Any) -> Work:
+    tokens, sample = _size(f"{input.corpus}/tokens.npy") / 4, _size(input.parses)  # millions, MB
+    held = 2 * _size(input.space) + 25 * _size(f"{input.corpus}/words.npy")
+    return Work(700 + held + 100 * sample + 3 * tokens, 4 * tokens + 15 * sample)
+
+
+def compute_shard(input: Any, kernel: stages.Kernel, shards: int) -> Work:
+    spec, trees = kernel.spec, _size(input.trees)
+    if spec.output == "vectors":  # each shard reads all trees, and embeds a thousand a second
+        dim = (spec.wrapper_options or {"dim": 8192})["dim"]
+        return Work(dim / 20, trees * (1 + CAUTION * TREES_IN_A_MB * dim / 8e6 / shards))
+    work = _kernel_work(trees, kernel.landmarks[0] if kernel.landmarks else None, shards)
+    factor = CONTEXT_MB / BLOCKS_PER_TREES if spec.needs_encoder else 1
+    return Work(factor * work.megabytes, factor * work.seconds, work.threads)
+
+
+def merge_shards(input: Any, *_: Any) -> Work:
+    return Work(2 * _size(*input.shards) ** 0.5, _size(*input.shards) / 10)
+
+
+def encode_shard(input: Any, encodings: stages.Encodings, shards: int) -> Work:
+    weights = _size(input.encoder or input.folder)  # 440 MB for BERT
+    parses = _size(input.parses or input.dataset)  # seven times their text
+    seconds = CAUTION * ENCODING_SECONDS * parses / 7 * weights / 440 / shards
+    megabytes = 1000 + 2 * weights + 150 * len(encodings.layers) + 20 * parses
+    return Work(megabytes, seconds, max(math.ceil(seconds / THREAD_SECONDS / CAUTION), 1))
+
+
+def tune_kernel(input: Any, kernel: stages.Kernel, _: int) -> Work:
+    assert kernel.spec.tuning
+    grid, rows = kernel.spec.tuning.grid, kernel.spec.tuning.rows
+    settings, classes = 1 + sum(map(len, grid.values())), _rows_and_classes(input.dataset)[1]
+    seconds = settings * (rows / 2000) ** 2 * (6 + min(classes, 100) / 4)
+    return Work(200 + 120 * _size(input.trees) + 30 * _size(input.dataset) + rows**2 / 2e4, seconds)
+
+
+def compare_texts(input: Any, kernel: stages.Kernel, _: int) -> Work:
+    size, rows = _size(input.trees), _rows_and_classes(input.dataset)[0]
+    cells = (
+        rows
+        * (kernel.landmarks[0] if kernel.landmarks else rows)
+        * (kernel.spec.output == "matrix")
+    )
+    seconds = _kernel_work(size, None, 1).seconds if kernel.spec.wrapper == "rel" else cells / 2e6
+    return Work(300 + 120 * size + 100 * _size(input.dataset), seconds + 10 * size)
+
+
+def trace_curve(input: Any, curve: stages.Curve, _: int) -> Work:
+    whole = _training_work(input, curve.training)
+    return Work(
+        whole.megabytes, curve.draws["seeds"] * len(curve.draws["sizes"]) * whole.seconds / 2
+    )
+
+
+def train_model(input: Any, trained: stages.Trained, _: int) -> Work:
+    """Beside the learner's work, the model keeps trees of its support vectors."""
+    work, trees = _training_work(input, trained.spec.training), _size(*set(input.trees))
+    return Work(work.megabytes + 10 * trees, work.seconds + CAUTION * trees)
+
+
+def _training_work(input: Any, training: Any) -> Work:
+    rows, classes = _rows_and_classes(input.dataset)
+    if not (rows and (values := _size(*input.kernels))):
+        return Work(0, 0)
+    task, learner, grid, folds, _, landmarks = training
+    fits = folds * math.prod(len(line) for line in grid.values() if isinstance(line, list))
+    columns, problems = min(landmarks or rows, rows), 1 if task.scored else classes
+    if learner == "blend":  # it holds the sum, for an SVR in 64 bits too, and maps the parts
+        return Work(values + rows**2 / 4e4, (fits + 100) * problems * rows**2 / 1e7)
+    if task.scored and landmarks:
+        return Work((40 * rows + 60 * columns) * columns / 1e6, fits * rows * columns / 3e6)
+    if task.scored:
+        return Work(500, fits * rows**2 / 5e6)
+    columns = math.ceil(values * 1e6 / 4 / rows) if training.takes_vectors else columns
+    megabytes, cells = svm_mb(rows, columns, problems * (folds + 1)), rows * columns
+    if task.width == 2:  # it holds its own kernel's matrix, in 64 bits and more than once
+        return Work(megabytes + cells / 4e4, fits * problems * cells / 2e6)
+    return Work(megabytes, fits * problems * cells / 2e7)

@@ -1,0 +1,146 @@
+"""One run at a time in a folder, what it hands to its jobs, and recovery after it is killed.
+
+Snakemake's lock outlives `kill -9`, and says nothing of its owner. So each run keeps a file that
+names its process. That tells a live run from a dead one, and needs no lock of the file system.
+"""
+
+import atexit
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from threading import Thread
+from typing import Any
+
+import psutil
+
+from treekernels.pipeline.user_files import STATE
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import PARTIAL, read_json, write_json
+
+RUNS = STATE / "runs"
+PULSE_SECONDS, SILENCE_SECONDS = 10, 120
+SLURM_PREFIX = "treekernels_"  # the profile's slurm-jobname-prefix
+
+_RUN, _SNAKEMAKE = "TREEKERNELS_RUN", "TREEKERNELS_SNAKEMAKE_PID"
+_QUERIES = (
+    *("--dag", "--rulegraph", "--filegraph", "--d3dag", "--lint", "--report"),
+    *("--list", "-l", "--summary", "-S", "--detailed-summary", "-D"),
+)
+
+
+def only_reads(arguments: Sequence[str]) -> bool:
+    """Whether these arguments of Snakemake only ask about the workflow."""
+    return any(a in _QUERIES or a.startswith(("--list-", "--report=")) for a in arguments)
+
+
+def take_over(facts: dict[str, Any]) -> None:
+    """Become the folder's run, clear up after a dead one, and leave `facts` for the jobs."""
+    own = RUNS.absolute() / f"{socket.gethostname()}-{os.getpid()}.json"
+    process = {"host": socket.gethostname(), "pid": os.getpid(), "born": _birth(os.getpid())}
+    killed = own.exists() and read_json(own)["born"] != process["born"]  # under the same pid
+    # Announce first and look then, so that of two runs at least one sees the other.
+    write_json(own, process | {"started": time.time(), "facts": facts})
+    atexit.register(own.unlink, missing_ok=True)
+    others = [file for file in own.parent.glob("*.json") if file != own]
+    for file in others:
+        with suppress(FileNotFoundError):
+            _require_dead(read_json(file), time.time() - file.stat().st_mtime)
+    if others or killed:
+        if Path(".snakemake/slurm_logs").exists() and shutil.which("squeue"):
+            _cancel_slurm_jobs()
+        shutil.rmtree(".snakemake/locks", ignore_errors=True)  # as `--unlock` does
+    for file in others:
+        file.unlink(missing_ok=True)
+    for partial in list(_partial_outputs()):
+        shutil.rmtree(partial, ignore_errors=True)
+    os.environ[_RUN] = str(RUNS / own.name)
+    Thread(target=_pulse, args=[own], daemon=True).start()
+
+
+def current_run() -> dict[str, Any]:
+    """In a job, what `take_over` has written."""
+    with suppress(KeyError, FileNotFoundError):
+        return read_json(os.environ[_RUN])
+    return {}
+
+
+def lead_jobs() -> None:
+    """Tell the jobs that this process starts whom they must not outlive."""
+    os.environ[_SNAKEMAKE] = str(os.getpid())
+
+
+def end_with_snakemake() -> None:
+    """An orphan would go on computing, and then write over the next run's files."""
+
+    def watch(pid: int) -> None:
+        with suppress(psutil.NoSuchProcess):
+            leader = psutil.Process(pid)
+            while leader.is_running() and leader.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
+        os._exit(1)
+
+    if _SNAKEMAKE in os.environ:  # a container may hide it
+        Thread(target=watch, args=[int(os.environ[_SNAKEMAKE])], daemon=True).start()
+
+
+def _birth(pid: int) -> float | None:
+    """Seconds from the machine's start to that of a live process, which tell a reused pid apart."""
+    with suppress(psutil.NoSuchProcess):
+        if (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
+            return round(process.create_time() - psutil.boot_time(), 2)
+    return None
+
+
+def _require_dead(run: dict[str, Any], silence: float) -> None:
+    busy = f"another run is at work in this folder (process {run['pid']} on {run['host']})"
+    if run["host"] == socket.gethostname():
+        if _birth(run["pid"]) == run["born"]:
+            raise InputError(f"{busy}; wait for it")
+    elif (wait := SILENCE_SECONDS - silence) > 0:
+        raise InputError(f"{busy}; wait for it, or for {wait:.0f} seconds if it was killed")
+
+
+def _pulse(file: Path) -> None:
+    """Show other machines that this run is alive."""
+    while True:
+        time.sleep(PULSE_SECONDS)
+        with suppress(OSError):
+            os.utime(file)
+
+
+def _partial_outputs() -> Iterator[Path]:
+    for pattern in ("resources/*/", "results/", "results/*/", "results/*/*/", "results/*/*/*/"):
+        yield from Path().glob(f"{pattern}{PARTIAL}*")
+
+
+def _cancel_slurm_jobs() -> None:
+    jobs = _slurm_jobs()
+    if not jobs:
+        return
+    print(f"Cancelling the SLURM jobs of a dead run: {' '.join(jobs)}", file=sys.stderr)
+    subprocess.run(["scancel", *jobs], check=False)
+    for _ in range(300):
+        if not (jobs := _slurm_jobs()):
+            return
+        time.sleep(1)
+    raise InputError(f"the SLURM jobs {' '.join(jobs)} of a dead run do not end; see squeue")
+
+
+def _slurm_jobs() -> list[str]:
+    """This user's unfinished jobs that this workflow submitted from this folder."""
+    command = ["squeue", "--me", "--noheader", "--format=%i\t%j\t%Z"]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode:
+        raise InputError(f"a dead run may have jobs left, but {' '.join(result.stderr.split())}")
+    lines = result.stdout.splitlines()
+    return [
+        job
+        for job, name, folder in (line.split("\t", 2) for line in lines if line.count("\t") > 1)
+        if name.startswith(SLURM_PREFIX) and Path(folder).resolve() == Path.cwd()
+    ]

@@ -1,0 +1,145 @@
+"""What a shared file is made from: settings, and the keys of the stages before it.
+
+A key is a label and a digest of one of these. So it stands for every setting and input upstream,
+and configs share what they can without overwriting each other. None is a stage that is not needed.
+"""
+
+from typing import Any, NamedTuple
+
+from treekernels.data.rows import Shape
+from treekernels.models.kernels import KernelSpec
+from treekernels.models.learners import ModelSpec, Training
+
+Key = str
+
+
+class File(NamedTuple):
+    """The link to a user's file, or a file inside a fetched input."""
+
+    link: str | None
+    input: Key | None = None
+    inside: str = ""
+
+
+class Input(NamedTuple):
+    name: str
+    sha256: str
+    unpack: str
+
+
+class Corpus(NamedTuple):
+    files: list[File]
+    language: str
+
+
+class Counts(NamedTuple):
+    corpus: Key
+    window: int
+    min_count: int
+    features: int
+
+
+class Space(NamedTuple):
+    counts: Key
+    svd: dict[str, Any]
+
+
+class Vectors(NamedTuple):
+    file: File
+
+
+class Sample(NamedTuple):
+    files: list[File]
+    sentences: int
+    seed: int
+
+
+class Matrices(NamedTuple):
+    parses: Key
+    corpus: Key
+    space: Key
+    settings: dict[str, Any]
+
+
+class ParserChoice(NamedTuple):
+    candidates: list[tuple[str, dict[str, Any]]]
+    folders: list[File]
+
+
+class HubEncoder(NamedTuple):
+    model: str
+
+
+class DataSet(NamedTuple):
+    train: File
+    test: File | None
+    layout: dict[str, Any]
+    shape: Shape
+
+
+class Parses(NamedTuple):
+    dataset: Key | None
+    sample: Key | None
+    parser: Key
+
+
+class Trees(NamedTuple):
+    dataset: Key
+    parses: Key | None
+    form: str
+    collapsed: bool
+
+
+class Encodings(NamedTuple):
+    dataset: Key
+    parses: Key | None
+    encoder: Key | None
+    folder: File | None
+    layers: list[int]
+
+
+class Folds(NamedTuple):
+    dataset: Key
+    scored: bool
+    folds: int
+    seed: int
+
+
+class Kernel(NamedTuple):
+    """A kernel's values on a task's texts or, with `split`, the tuning of its options."""
+
+    spec: KernelSpec
+    dataset: Key
+    trees: Key
+    space: Key | None
+    encodings: Key | None
+    matrices: Key | None
+    operators: list[File]
+    tuned: Key | None = None
+    landmarks: tuple[int, int] | None = None  # their number, and the seed
+    split: tuple[bool, int, int] | None = None  # as in Folds
+
+
+class Trained(NamedTuple):
+    spec: ModelSpec
+    dataset: Key
+    folds: Key | None
+    kernels: list[Key]
+    trees: list[Key]
+    tuned: list[Key]
+    space: Key | None
+    encodings: Key | None
+    matrices: Key | None
+    operators: list[File]
+    parser: Key | None
+    encoder_folder: File | None
+    reading: dict[str, Any]  # how the model is to read new texts
+
+
+class Curve(NamedTuple):
+    specs: list[KernelSpec]
+    training: Training
+    dataset: Key
+    kernels: list[Key]
+    metric: str
+    draws: dict[str, Any]

@@ -1,0 +1,58 @@
+"""Training a model, and predicting with it, from the files of the stages before."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from treekernels.data.datasets import Dataset
+from treekernels.models.learners import ModelSpec
+from treekernels.models.model import Recipe, gathered
+from treekernels.models.parser import Parser, parser_of
+from treekernels.models.storage import read_model, write_model
+from treekernels.models.texts import Texts
+from treekernels.models.values import fitted
+from treekernels.parsing.choice import read_choice
+from treekernels.pipeline.job_files import JobInputs
+from treekernels.pipeline.user_files import file_behind
+from treekernels.pipeline.value_files import FOLDS, read_landmarks, read_tuned, read_values
+from treekernels.trees.tree_file import read_trees
+
+
+def write_trained_model(path: str, input: Any, spec: ModelSpec, reading: dict[str, Any]) -> None:
+    """As `Recipe.fit`, but the trees, the tuned options, the values and the folds are given."""
+    data, parser = Dataset.load(input.dataset), Parser(language=reading["language"])
+    if choice := input.parser and read_choice(input.parser):
+        choice["settings"]["folder"] = (own := choice["settings"]["folder"]) and file_behind(own)
+        parser = parser_of(choice)
+    folder = input.encoder_folder and str(Path(file_behind(input.encoder_folder)).absolute())
+    inputs = JobInputs(input, threads=-1, encoder=folder or reading.get("encoder"))
+    recipe = Recipe.of(spec, inputs, parser, reading["collapsed"])
+
+    texts, tuned, parts = Texts.of_rows(data.train, parser, recipe.collapsed), iter(input.tuned), []
+    texts.parsed_by = choice["description"] if choice else None
+    for part, trees in zip(recipe.parts, input.trees, strict=True):
+        texts.forests[part.form] = read_trees(trees)[: len(texts)]
+        part = part.with_options(read_tuned(next(tuned))) if part.tuning else part
+        parts.append(fitted(part, texts.trees(part.form)))
+    targets = recipe.targets(texts, [row.gold for row in data.train])
+    if input.get("folds"):
+        targets.fold = FOLDS.load(input.folds)[1]["fold"]
+
+    model = recipe.train(parts, list(map(read_values, input.kernels)), texts, targets)
+    model.columns = reading["columns"]
+    model.record |= {"dataset": input.dataset, "values": list(input.kernels)}
+    write_model(model, path, space=input.space, held_out=not data.test)
+
+
+def predictions(path: str, rows: int) -> Any:
+    """For a task's last rows, from the kernel values that the model names.
+
+    Without test rows, a training row's is that of the model that did not see its fold.
+    """
+    if "held_out" in (model := read_model(path)).record:
+        return model.record["held_out"]
+    paths, takes_vectors = model.record["values"], model.recipe.training.takes_vectors
+    outputs, landmarks = list(map(read_values, paths)), read_landmarks(paths[0])
+    values = gathered(model.parts, outputs, takes_vectors, landmarks)
+    return model.weights.predict(values, np.arange(len(values.features))[-rows:])

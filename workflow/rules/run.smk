@@ -1,0 +1,40 @@
+"""Starting and ending a run. It comes last, since it looks at the rules' outputs."""
+
+import time
+
+from treekernels.pipeline.forecast import forecast
+from treekernels.pipeline.job import errors_since
+
+STARTED = time.time()
+MERGES = rules.merge_corpus, rules.merge_counts, rules.merge_encodings, rules.merge_shards
+
+runs.lead_jobs()
+if workflow.is_main_process:
+    with without_traceback():
+        plan.keep_shards(lambda key: any(Path(output_of(each, key)).exists() for each in MERGES))
+        if not (workflow.output_settings.dryrun or runs.only_reads(sys.argv)):
+            runs.take_over(facts | {"shards": plan.shards})
+            plan.record_shards()
+        plan.checksums.save()
+        if not SNAKEMAKE_RECORD.exists():
+            STATE.mkdir(parents=True, exist_ok=True)
+            SNAKEMAKE_RECORD.touch()
+        needs = forecast(plan, tasks.values(), lambda key: Path(values_of(key)).exists())
+        for line in [*notices, *needs]:
+            print(line, file=sys.stderr)
+    # On this machine, jobs beyond its cores would only add up their memory.
+    if workflow.resource_settings.nodes is None:
+        workflow.register_resource("machine_cores", CORES)
+else:
+    plan.shards = facts.get("shards", plan.shards)
+
+
+onsuccess:
+    tables = Path(rules.write_tables.output.tables)
+    if tables.exists() and tables.stat().st_mtime >= STARTED:
+        print(f"\n{tables.read_text(encoding='utf-8')}Report: {rules.write_report.output.page}")
+
+
+onerror:
+    for message in errors_since(STARTED):
+        print(f"\n{message}", file=sys.stderr)

@@ -1,0 +1,125 @@
+def of_each_model(pattern):
+    return lambda wildcards: expand(pattern, task=wildcards.task, model=task(wildcards).models)
+
+
+rule compare_models:
+    input:
+        predictions=of_each_model(rules.predict.output.predictions),
+    output:
+        comparisons=report(RESULTS + "/{task}/comparisons.tsv", category="{task}"),
+    log:
+        LOGS + "/compare_models/{task}.log",
+    benchmark:
+        LOGS + "/compare_models/{task}.benchmark.tsv"
+    localrule: True
+    conda:
+        "../envs/treekernels.yaml"
+    resources:
+        **requests(),
+    params:
+        models=lambda wildcards: list(task(wildcards).models),
+        metric=lambda wildcards: task(wildcards).metric,
+        seed=config["seed"],
+        code=code("compare_models"),
+    message:
+        "Comparing the models of {wildcards.task}"
+    script:
+        "../scripts/compare_models.py"
+
+
+rule score_task:
+    input:
+        predictions=of_each_model(rules.predict.output.predictions),
+        models=of_each_model(rules.store_model.output.model),
+        comparisons=rules.compare_models.output if config["tuning"]["select"] else [],
+    output:
+        scores=report(RESULTS + "/{task}/scores.tsv", category="{task}"),
+    log:
+        LOGS + "/score_task/{task}.log",
+    benchmark:
+        LOGS + "/score_task/{task}.benchmark.tsv"
+    localrule: True
+    conda:
+        "../envs/treekernels.yaml"
+    resources:
+        **requests(),
+    params:
+        models=lambda wildcards: list(task(wildcards).models),
+        metric=lambda wildcards: task(wildcards).metric,
+        seed=config["seed"],
+        published=lambda wildcards: task(wildcards).published,
+        code=code("score_task"),
+    message:
+        "Scoring {wildcards.task}"
+    script:
+        "../scripts/score_task.py"
+
+
+rule plot_scores:
+    input:
+        scores=rules.score_task.output.scores,
+    output:
+        plot=report(RESULTS + "/{task}/scores.svg", category="{task}"),
+    log:
+        LOGS + "/plot_scores/{task}.log",
+    benchmark:
+        LOGS + "/plot_scores/{task}.benchmark.tsv"
+    localrule: True
+    conda:
+        "../envs/treekernels.yaml"
+    resources:
+        **requests(),
+    params:
+        code=code("plot_scores"),
+    message:
+        "Plotting the scores of {wildcards.task}"
+    script:
+        "../scripts/plot_scores.py"
+
+
+rule collect_curves:
+    input:
+        curves=lambda w: output_of(rules.trace_curve, list(task(w).curves.values())),
+        record=SNAKEMAKE_RECORD,
+    output:
+        curves=report(RESULTS + "/{task}/curves.tsv", category="{task}"),
+    log:
+        LOGS + "/collect_curves/{task}.log",
+    benchmark:
+        LOGS + "/collect_curves/{task}.benchmark.tsv"
+    localrule: True
+    conda:
+        "../envs/treekernels.yaml"
+    resources:
+        **requests(),
+    params:
+        models=lambda wildcards: list(task(wildcards).curves),
+        code=code("collect_curves"),
+    message:
+        "Collecting the curves of {wildcards.task}"
+    script:
+        "../scripts/collect_curves.py"
+
+
+rule plot_curves:
+    input:
+        curves=rules.collect_curves.output.curves,
+        scores=rules.score_task.output.scores,
+        dataset=lambda wildcards: output_of(rules.read_dataset, task(wildcards).dataset),
+    output:
+        plot=report(RESULTS + "/{task}/curves.svg", category="{task}"),
+    log:
+        LOGS + "/plot_curves/{task}.log",
+    benchmark:
+        LOGS + "/plot_curves/{task}.benchmark.tsv"
+    localrule: True
+    conda:
+        "../envs/treekernels.yaml"
+    resources:
+        **requests(),
+    params:
+        code=code("plot_curves"),
+    message:
+        "Plotting the curves of {wildcards.task}"
+    script:
+        "../scripts/plot_curves.py"

@@ -1,0 +1,9 @@
+import pandas as pd
+
+from treekernels.pipeline.job import job
+from treekernels.utils.tsv import read_tsv, write_tsv
+
+with job(snakemake) as (input, output, params):
+    curves = zip(params.models, input.curves, strict=True)
+    table = pd.concat(read_tsv(path).assign(model=model) for model, path in curves)
+    write_tsv(output.curves, table[["model", "size", "seed", "value"]])

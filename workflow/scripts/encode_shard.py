@@ -1,0 +1,19 @@
+import logging
+
+from treekernels.data.datasets import Dataset
+from treekernels.pipeline.job import job
+from treekernels.pipeline.user_files import file_behind
+from treekernels.space.encodings import write_shard
+from treekernels.space.transformer import Transformer
+from treekernels.trees.conllu_file import stream_conllu
+from treekernels.utils.threads import usable_threads
+
+with job(snakemake) as (input, output, params):
+    shard, shards = int(snakemake.wildcards.shard), int(snakemake.wildcards.shards)
+    parses = stream_conllu(input.parses) if input.parses else Dataset.load(input.dataset).items
+    sentences = [tuple(word.form for word in parse) for parse in parses]
+    model = Transformer(
+        input.encoder or file_behind(input.folder), usable_threads(snakemake.threads)
+    )
+    logging.getLogger("treekernels").info("Encoding on the device %s", model.device)
+    write_shard(output.shard, model, sentences, params.layers, shard, shards)

@@ -1,0 +1,5 @@
+from treekernels.pipeline.job import job
+from treekernels.space.corpus import merge
+
+with job(snakemake) as (input, output, params):
+    merge(output.corpus, input.shards)

@@ -1,0 +1,5 @@
+from treekernels.pipeline.gram_shards import merge
+from treekernels.pipeline.job import job
+
+with job(snakemake) as (input, output, params):
+    merge(input.shards, output.matrix)

@@ -1,3 +1,0 @@
-from treekernels.pipeline.job import run
-
-run(snakemake)

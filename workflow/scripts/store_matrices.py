@@ -1,0 +1,5 @@
+from treekernels.kernels.composition.full_additive import FORMAT
+from treekernels.pipeline.job import job
+
+with job(snakemake) as (input, output, params):
+    FORMAT.copy(input.matrices, output.matrices)

@@ -1,0 +1,35 @@
+from pathlib import Path
+
+from treekernels.data.datasets import Dataset
+from treekernels.kernels.composition.full_additive import held_out_errors
+from treekernels.models.storage import read_record
+from treekernels.pipeline.job import job
+from treekernels.report.page import TaskResults, render
+from treekernels.trees.conllu_file import stream_conllu
+from treekernels.utils.files import read_json, write_text
+from treekernels.utils.tsv import read_tsv
+
+
+def results_of(dataset, scores):
+    """A task's files are the inputs that lie in the folder of its scores."""
+    folder = Path(scores).parent
+
+    def own(paths):
+        return [path for path in map(Path, paths) if path.is_relative_to(folder)]
+
+    return TaskResults(
+        name=folder.name,
+        dataset=Dataset.load(dataset),
+        scores=read_tsv(scores),
+        plots=[path.read_bytes() for path in own([*input.score_plots, *input.curve_plots])],
+        models={path.name: read_record(path) for path in own(input.models)},
+        predictions={path.stem: read_tsv(path, as_text=True) for path in own(input.predictions)},
+    )
+
+
+with job(snakemake) as (input, output, params):
+    tasks = list(map(results_of, input.datasets, input.scores))
+    parses = stream_conllu(input.parses) if input.parses else tasks[0].dataset.items
+    agreement = read_tsv(input.space_scores[0]) if input.space_scores else None
+    errors = held_out_errors(input.matrices[0]) if input.matrices else []
+    write_text(output.page, render(tasks, parses, agreement, errors, read_json(input.provenance)))
