@@ -1,5 +1,6 @@
 """Threads, and cutting work into batches."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -10,7 +11,8 @@ T = TypeVar("T")
 
 def usable_threads(wanted: int | None) -> int:
     """joblib's meaning of `n_jobs`, but never more than the cores that this process may use."""
-    if wanted == 1:  # spares importing joblib
+    # None asks joblib's `parallel_config`, which nobody can have set without importing joblib.
+    if wanted == 1 or (wanted is None and "joblib" not in sys.modules):
         return 1
     from joblib import cpu_count, effective_n_jobs
 
@@ -26,11 +28,11 @@ def batches(items: Any, what: str, size: int = 2048) -> Iterator[Any]:
 
 
 def cut(
-    items: Iterable[T], size: Callable[[T], int], budget: int
+    items: Iterable[T], size: Callable[[T], float], budget: float
 ) -> Iterator[tuple[slice, list[T]]]:
     """Cut items into runs of at most `budget` in size. A larger item is a run by itself."""
     run: list[T] = []
-    start = used = 0
+    start, used = 0, 0.0
     for item in items:
         used += size(item)
         if run and used > budget:

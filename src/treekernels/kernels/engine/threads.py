@@ -1,64 +1,65 @@
-"""Running tasks in threads while the caller prepares the next ones.
+"""Computing tiles in joblib's threads, while the next trees are encoded."""
 
-joblib would prepare them in the thread that hands them out, and look for results only every 10 ms.
-"""
-
-import sys
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 import scipy.linalg  # noqa: F401  (loads the BLAS that numba calls, so that it can be limited)
 from threadpoolctl import ThreadpoolController
 
-Task = Callable[[], object]
+from treekernels.utils.threads import cut
 
-WAITING = 32  # tasks for each thread, enough to keep it busy while more are prepared
-TURN_SECONDS = 1e-4
+BATCH_TILES = 4  # full tiles in one of joblib's tasks: more would leave threads idle at the end
+SERIAL_BATCHES = 2  # so few take about as long as the 10 ms that joblib sleeps between polls
 
 _thread_pools = cache(ThreadpoolController)
 
 
+class TileJob(NamedTuple):
+    """A call that computes and stores one tile."""
+
+    compute: Callable[[], object]
+    size: float = 1.0  # as a share of a full tile
+
+
 def one_blas_thread() -> Any:
+    """A context in which BLAS has one thread, so that its rounding is always the same."""
     return _thread_pools().limit(limits=1, user_api="blas")
 
 
-def run(tasks: Iterable[Task], threads: int) -> None:
+def run_jobs(jobs: Iterable[TileJob], threads: int) -> None:
+    """Run the jobs in any order, and draw only a bounded number of them ahead."""
     with one_blas_thread():
-        if threads == 1:
-            for task in tasks:
-                task()
-        else:
-            with _short_turns():
-                _run_in_pool(tasks, threads)
+        if threads > 1:
+            batches = (batch for _, batch in cut(jobs, lambda job: job.size, BATCH_TILES))
+            first = list(islice(batches, SERIAL_BATCHES + 1))
+            if len(first) > SERIAL_BATCHES:
+                _run_in_threads(chain(first, batches), threads)
+                return
+            jobs = chain.from_iterable(first)
+        for job in jobs:
+            job.compute()
 
 
-def _run_in_pool(tasks: Iterable[Task], threads: int) -> None:
-    pool = ThreadPoolExecutor(threads)
-    waiting: deque[Future[object]] = deque()
-    try:
-        for task in tasks:
-            waiting.append(pool.submit(task))
-            if len(waiting) > WAITING * threads:
-                waiting.popleft().result()
-        for future in waiting:
-            future.result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+def _run_in_threads(batches: Iterator[list[TileJob]], threads: int) -> None:
+    from joblib import Parallel, delayed
 
+    # Errors are kept from joblib, which would raise them while other threads still store tiles.
+    errors: list[BaseException] = []
 
-@contextmanager
-def _short_turns() -> Iterator[None]:
-    """Else a thread waits 5 ms for Python's lock after each task, which is as long as a task."""
-    usual = sys.getswitchinterval()
-    if usual < 2 * TURN_SECONDS:  # another call has shortened them, and will undo that
-        yield
-        return
-    sys.setswitchinterval(TURN_SECONDS)
-    try:
-        yield
-    finally:
-        sys.setswitchinterval(usual)
+    def attempt(call: Callable[[], Any]) -> Any:
+        try:
+            return None if errors else call()
+        except BaseException as error:
+            errors.append(error)
+
+    def compute(batch: list[TileJob]) -> None:
+        for job in batch:
+            attempt(job.compute)
+
+    until_error = iter(lambda: attempt(lambda: next(batches, None)), None)
+    parallel = Parallel(threads, backend="threading", pre_dispatch="4*n_jobs", verbose=0)
+    parallel(map(delayed(compute), until_error))
+    if errors:
+        raise errors[0]

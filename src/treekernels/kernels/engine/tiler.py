@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.kernels.engine import threads
 from treekernels.kernels.engine.matrices import Store, Tile
 from treekernels.kernels.engine.subtrees import parents_first
+from treekernels.kernels.engine.threads import TileJob, one_blas_thread, run_jobs
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.threads import cut, usable_threads
@@ -60,7 +60,7 @@ class Tiler:
         return self
 
     def parts(self, trees: Iterable[Tree]) -> list[Part]:
-        with threads.one_blas_thread():
+        with one_blas_thread():
             return [self._part(*run) for run in cut(trees, _size, BLOCK_NODES)]
 
     def between(
@@ -73,27 +73,29 @@ class Tiler:
     ) -> None:
         """One shard of all tiles. Blocks of rows are dealt out to the shards in turn."""
 
-        def tasks() -> Iterator[threads.Task]:
+        def jobs() -> Iterator[TileJob]:
             for index, run in enumerate(cut(x, _size, BLOCK_NODES)):
                 if index % shards == shard:
                     rows = self._part(*run)
-                    yield from (partial(self._tile, rows, part, store) for part in columns)
+                    size = len(rows.block.subtrees.at_node) / BLOCK_NODES
+                    for part in columns:
+                        yield TileJob(partial(self._tile, rows, part, store), size)
 
-        threads.run(tasks(), self._threads)
+        run_jobs(jobs(), self._threads)
 
     def upper(self, x: Iterable[Tree], store: Store, shard: int = 0, shards: int = 1) -> None:
         """One shard of the tiles on and above the diagonal, dealt out as in `between`."""
 
-        def tasks() -> Iterator[threads.Task]:
+        def jobs() -> Iterator[TileJob]:
             held: list[Part] = []
             for index, run in enumerate(cut(x, _size, BLOCK_NODES)):
                 part, square = self._with_norms(self._encoded(*run))
-                yield from (partial(self._tile, rows, part, store) for rows in held)
+                yield from (TileJob(partial(self._tile, rows, part, store)) for rows in held)
                 if index % shards == shard:
                     held.append(part)
-                    yield partial(self._diagonal_tile, part, square, store)
+                    yield TileJob(partial(self._diagonal_tile, part, square, store))
 
-        threads.run(tasks(), self._threads)
+        run_jobs(jobs(), self._threads)
 
     def paired(self, x: Sequence[Tree], y: Sequence[Tree]) -> np.ndarray:
         values = np.empty(len(x))
@@ -101,12 +103,12 @@ class Tiler:
         def compare(a: Part, b: Part) -> None:
             values[a.run] = self._values(a, b).diagonal()
 
-        def tasks() -> Iterator[threads.Task]:
+        def jobs() -> Iterator[TileJob]:
             for run, _ in cut(zip(x, y, strict=True), lambda p: sum(map(_size, p)), PAIRED_NODES):
                 a = self._part(run, x[run])
-                yield partial(compare, a, a if y is x else self._part(run, y[run]))
+                yield TileJob(partial(compare, a, a if y is x else self._part(run, y[run])))
 
-        threads.run(tasks(), self._threads)
+        run_jobs(jobs(), self._threads)
         return values
 
     def by_node(self, tree: Tree, others: Iterable[Tree]) -> np.ndarray:
@@ -120,7 +122,7 @@ class Tiler:
         nodes = Part(
             whole.run, whole.block._replace(subtrees=split), whole.scales.repeat(tree.size)
         )
-        with threads.one_blas_thread():
+        with one_blas_thread():
             columns = [self._values(nodes, part) for part in self.parts(others)]
         return np.hstack([np.empty((tree.size, 0)), *columns])
 
