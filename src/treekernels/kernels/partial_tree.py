@@ -7,7 +7,12 @@ from functools import partial
 from math import inf
 from typing import TYPE_CHECKING, Any
 
-from treekernels.kernels.composition.operators import Composition, Operator, operator_for
+from treekernels.kernels.composition.operators import (
+    Composition,
+    Operator,
+    compose_rows,
+    operator_for,
+)
 from treekernels.kernels.engine.in_context import InContext
 from treekernels.kernels.engine.similarity import Equality, Smoothing
 from treekernels.kernels.engine.tiled import TiledKernel
@@ -125,7 +130,7 @@ class CSPTK(SPTK):
 
     def _similarity(self, **_: Any) -> Smoothing:
         return super()._similarity(
-            composition=operator_for(self.composition),
+            composition=partial(compose_rows, operator_for(self.composition)),
             same_relation=self.same_relation,
             smooth_leaves=self.smooth_leaves,
         )

@@ -6,13 +6,12 @@ then take σ for whole sets of labels from one matrix product, and knows no kern
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from treekernels.kernels.composition.operators import Operator, compose_rows
 from treekernels.trees.labels import NO_WORD, split_compound, split_key
 from treekernels.trees.tree import Tree
 from treekernels.utils.vectors import unit_rows
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
 
 Key = tuple[Any, ...]
 Words = tuple[np.ndarray | None, np.ndarray | None, str]
+ComposeRows = Callable[[np.ndarray, np.ndarray, Sequence[str]], np.ndarray]
 REMEMBERED = 2**16  # words
 
 
@@ -82,7 +82,7 @@ class Smoothing(Equality):
         *,
         same_pos: bool,
         syntax_weight: float,
-        composition: Operator | None = None,
+        composition: ComposeRows | None = None,
         same_relation: bool = True,
         smooth_leaves: bool = True,
     ) -> None:
@@ -129,7 +129,7 @@ class Smoothing(Equality):
             return heads
         assert self._composition is not None
         modifiers = np.array([modifier for _, modifier, _ in words], np.float32)
-        return unit_rows(compose_rows(self._composition, heads, modifiers, [w[2] for w in words]))
+        return unit_rows(self._composition(heads, modifiers, [w[2] for w in words]))
 
 
 @lru_cache(REMEMBERED)
