@@ -15,8 +15,7 @@ from threadpoolctl import threadpool_info
 
 from treekernels import CSPTK, PTK, SPTK, Dilation, InputError, Sum, Tree, WordSpace
 from treekernels.kernels import gram_shards
-from treekernels.kernels.engine import blocks, threads, tiler
-from treekernels.kernels.engine import delta as engine
+from treekernels.kernels.engine import blocks, delta, threads, tiler
 from treekernels.kernels.values import read_landmarks, read_values
 from treekernels.trees.forms import build_tree
 from treekernels.trees.sentence import Word
@@ -80,7 +79,7 @@ def test_stored_trees_are_encoded_once(forest, monkeypatch):
 
 
 def test_paired_work_is_linear_and_a_tile_is_bounded(forest, monkeypatch):
-    nodes, tile = [], engine.tile
+    nodes, tile = [], delta.tile
 
     def counted(decay, a, b, *rest):
         nodes.append(len(a.subtrees.at_node) * len(b.subtrees.at_node))
@@ -91,7 +90,7 @@ def test_paired_work_is_linear_and_a_tile_is_bounded(forest, monkeypatch):
         call(*arguments)
         return sum(nodes), max(nodes)
 
-    monkeypatch.setattr(engine, "tile", counted)
+    monkeypatch.setattr(delta, "tile", counted)
     once, fourfold = (work(PTK().paired, forest * k, forest[::-1] * k)[0] for k in (1, 4))
     assert fourfold < 4.5 * once
     long = [Tree("S", forest[start : start + 20]) for start in range(100)]

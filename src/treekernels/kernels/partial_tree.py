@@ -1,4 +1,4 @@
-"""PTK, SPTK and CSPTK: one formula (engine.py) under three node similarities (similarity.py)."""
+"""PTK, SPTK and CSPTK: Equation 1 (engine/delta.py) under three node similarities."""
 
 from __future__ import annotations
 
@@ -55,12 +55,11 @@ class PTK(TiledKernel):
         return Equality()
 
     def _tiler(self) -> Tiler:
-        from treekernels.kernels.engine import blocks
-        from treekernels.kernels.engine import delta as engine
+        from treekernels.kernels.engine import blocks, delta
         from treekernels.kernels.engine.tiler import Tiler
 
         encode = partial(blocks.encode, similarity=self._similarity())
-        return Tiler(encode, partial(engine.tile, self._decay()), self.normalize, self.n_jobs)
+        return Tiler(encode, partial(delta.tile, self._decay()), self.normalize, self.n_jobs)
 
     def _decay(self) -> Decay:
         from treekernels.kernels.engine.delta import Decay

@@ -20,36 +20,40 @@ MAX_SWEEPS = 100_000  # a badly scaled matrix may never converge
 def svm_path(
     gram: np.ndarray, signs: np.ndarray, C: Sequence[float], importance: Any = 1.0
 ) -> Iterator[Fits]:
-    """Fits for each C, which must rise. `signs` is ±1, or 0 for a row that a problem leaves out.
+    """Yield the SVMs for each C, in ascending order, each warm-started from the last.
 
+    `signs` has a column for each binary problem: ±1, or 0 for a row that it leaves out.
     `gram` may have further rows and columns after those of `signs`. They are never read.
     `importance` multiplies C, row by row.
     """
     gram, signs = np.ascontiguousarray(gram), np.ascontiguousarray(signs.T, float)
-    weights, sums = np.zeros_like(signs), np.zeros_like(signs)
+    weights, outputs = np.zeros_like(signs), np.zeros_like(signs)
     for value in (cost * importance for cost in C):
-        problems = zip(signs, weights, sums, strict=True)
-        intercepts, ended = np.array([_solve(gram, *problem, value) for problem in problems]).T
-        yield Fits(weights.T.copy(), intercepts, sums.T + intercepts, int((ended == 0).sum()))
+        problems = zip(signs, weights, outputs, strict=True)
+        intercepts, converged = np.array([_solve(gram, *problem, value) for problem in problems]).T
+        yield Fits(
+            weights.T.copy(), intercepts, outputs.T + intercepts, int((converged == 0).sum())
+        )
 
 
 def _solve(
-    gram: np.ndarray, signs: np.ndarray, weights: np.ndarray, sums: np.ndarray, C: Any
+    gram: np.ndarray, signs: np.ndarray, weights: np.ndarray, outputs: np.ndarray, C: Any
 ) -> tuple[float, bool]:
-    """Improve `weights` and `sums`, which is gram @ weights. Return the intercept, and success."""
+    """Optimise `weights` and `outputs` = gram @ weights. Return intercept and convergence."""
     low, high = np.minimum(C * signs, 0), np.maximum(C * signs, 0)
     for _ in range(MAX_SWEEPS):
-        slope = signs - sums
-        rising, falling = np.flatnonzero(weights < high), np.flatnonzero(weights > low)
-        top, bottom = slope[rising].max(initial=-np.inf), slope[falling].min(initial=np.inf)
+        # The gradient, and the rows whose weights can go up or down: LIBSVM's I_up and I_low.
+        gradient = signs - outputs
+        up, down = np.flatnonzero(weights < high), np.flatnonzero(weights > low)
+        top, bottom = gradient[up].max(initial=-np.inf), gradient[down].min(initial=np.inf)
         middle = (top + bottom) / 2
         if top - bottom < TOLERANCE:
             free = (low < weights) & (weights < high)
-            return slope[free].mean() if free.any() else middle, True
+            return gradient[free].mean() if free.any() else middle, True
         # Pairing many rows at once spares the search through all rows that LIBSVM makes for each.
-        rising, falling = rising[slope[rising] > middle], falling[slope[falling] < middle]
-        rising, falling = rising[np.argsort(-slope[rising])], falling[np.argsort(slope[falling])]
-        _sweep(gram, signs, weights, sums, low, high, rising, falling, (top - bottom) / 4)
+        up, down = up[gradient[up] > middle], down[gradient[down] < middle]
+        up, down = up[np.argsort(-gradient[up])], down[np.argsort(gradient[down])]
+        _sweep(gram, signs, weights, outputs, low, high, up, down, (top - bottom) / 4)
     return middle, False
 
 
@@ -58,22 +62,22 @@ def _sweep(
     gram: np.ndarray,
     signs: np.ndarray,
     weights: np.ndarray,
-    sums: np.ndarray,
+    outputs: np.ndarray,
     low: np.ndarray,
     high: np.ndarray,
-    rising: np.ndarray,
-    falling: np.ndarray,
-    least_gain: float,
+    up: np.ndarray,
+    down: np.ndarray,
+    min_violation: float,
 ) -> None:
-    """Move weight from each falling row to its rising partner, as far as is best."""
-    for pair in range(min(len(rising), len(falling))):
-        i, j = rising[pair], falling[pair]
-        gain = (signs[i] - sums[i]) - (signs[j] - sums[j])
-        if gain > least_gain:
+    """Take one SMO step for each pair of an `up` row and a `down` row."""
+    for pair in range(min(len(up), len(down))):
+        i, j = up[pair], down[pair]
+        violation = (signs[i] - outputs[i]) - (signs[j] - outputs[j])
+        if violation > min_violation:
             # Where an indefinite matrix curves the wrong way, the step goes to a bound.
             curvature = max(np.float64(gram[i, i]) + gram[j, j] - 2.0 * gram[i, j], 1e-12)
-            step = min(gain / curvature, high[i] - weights[i], weights[j] - low[j])
+            step = min(violation / curvature, high[i] - weights[i], weights[j] - low[j])
             weights[i] = min(weights[i] + step, high[i])
             weights[j] = max(weights[j] - step, low[j])
-            for k in range(len(sums)):
-                sums[k] += step * (gram[i, k] - gram[j, k])
+            for k in range(len(outputs)):
+                outputs[k] += step * (gram[i, k] - gram[j, k])

@@ -20,7 +20,7 @@ def usable_threads(wanted: int | None) -> int:
 
 
 def batches(items: Any, what: str, size: int = 2048) -> Iterator[Any]:
-    """Runs of the items, with a bar."""
+    """Yield consecutive slices of the items, with a progress bar labelled `what`."""
     with progress(None, what, total=len(items), unit=" texts") as bar:
         for start in range(0, len(items), size):
             yield (batch := items[start : start + size])
@@ -30,14 +30,14 @@ def batches(items: Any, what: str, size: int = 2048) -> Iterator[Any]:
 def cut(
     items: Iterable[T], size: Callable[[T], float], budget: float
 ) -> Iterator[tuple[slice, list[T]]]:
-    """Cut items into runs of at most `budget` in size. A larger item is a run by itself."""
-    run: list[T] = []
+    """Yield (slice, items) for batches of at most `budget` in size, or of one larger item."""
+    batch: list[T] = []
     start, used = 0, 0.0
     for item in items:
         used += size(item)
-        if run and used > budget:
-            yield slice(start, start + len(run)), run
-            run, start, used = [], start + len(run), size(item)
-        run.append(item)
-    if run:
-        yield slice(start, start + len(run)), run
+        if batch and used > budget:
+            yield slice(start, start + len(batch)), batch
+            batch, start, used = [], start + len(batch), size(item)
+        batch.append(item)
+    if batch:
+        yield slice(start, start + len(batch)), batch

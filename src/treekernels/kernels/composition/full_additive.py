@@ -17,9 +17,9 @@ from treekernels.utils.store import Format
 FORMAT = Format("full additive matrices", 1)
 
 # The same relation in the schemes of Universal Dependencies, spaCy and old Stanford parsers.
-_OTHER_NAME = {"obj": "dobj", "dobj": "obj", "nn": "compound", "compound": "nn"}
+_SYNONYMS = {"obj": "dobj", "dobj": "obj", "nn": "compound", "compound": "nn"}
 
-Pair = tuple[ArrayLike, ArrayLike]
+MatrixPair = tuple[ArrayLike, ArrayLike]
 
 
 class FullAdditive(Composition):
@@ -29,13 +29,13 @@ class FullAdditive(Composition):
     fallback: (A, B) of every other relation.
     """
 
-    def __init__(self, relations: Mapping[str, Pair], fallback: Pair) -> None:
+    def __init__(self, relations: Mapping[str, MatrixPair], fallback: MatrixPair) -> None:
         pairs = [*relations.values(), fallback]
         shapes = {np.shape(matrix) for pair in pairs for matrix in pair}
         shape = min(shapes, default=())
         if len(shapes) != 1 or shape != shape[:1] * 2 or {len(pair) for pair in pairs} != {2}:
             raise InputError("each relation needs two square matrices, all of one size")
-        self._probes: dict[str, list[float]] = {}  # some words' vectors in the space of the fit
+        self._probes: dict[str, list[float]] = {}  # word vectors that identify the fit's space
         self._index = {relation: index for index, relation in enumerate(relations)}
         self._matrices = np.array(pairs, np.float32)
         self._matrices.flags.writeable = False
@@ -53,7 +53,7 @@ class FullAdditive(Composition):
 
     def matrices(self, relation: str) -> tuple[np.ndarray, np.ndarray]:
         """Its A and B, or else the fallback's."""
-        name = relation if relation in self._index else _OTHER_NAME.get(relation, "")
+        name = relation if relation in self._index else _SYNONYMS.get(relation, "")
         a, b = self._matrices[self._index.get(name, -1)]
         return a, b
 
@@ -115,5 +115,5 @@ class FullAdditive(Composition):
 
 
 def held_out_errors(path: StrPath | None) -> list[dict[str, Any]]:
-    """Of the matrices that the workflow has learnt, if any."""
+    """The errors on held-out phrases that are stored with learnt matrices; none without a path."""
     return FORMAT.load(path)[0]["errors"] if path else []

@@ -39,7 +39,7 @@ class _Substructure(NamedTuple):
 
 
 @dataclass(frozen=True)
-class LinearModel(VectorKernel):
+class LinearComposition(VectorKernel):
     space: WordSpace
     _: KW_ONLY
     normalize: bool = True
@@ -62,7 +62,7 @@ class LinearModel(VectorKernel):
 
     @abstractmethod
     def _links(self, tree: Tree) -> list[Link]:
-        """It fails if the tree's form lacks what the model needs."""
+        """The tree's dependencies. Raises if its form lacks what the model needs."""
 
     @abstractmethod
     def _substructures(self, links: list[Link]) -> Iterator[_Substructure]: ...
@@ -90,7 +90,7 @@ class LinearModel(VectorKernel):
 
 
 @dataclass(frozen=True)
-class ADD(LinearModel):
+class ADD(LinearComposition):
     """(1 - alpha) a1 + alpha a2. Of more words, those between get the weights between."""
 
     alpha: float = 0.5
@@ -130,7 +130,7 @@ class RADD(ADD):
 
 
 @dataclass(frozen=True)
-class FADD(LinearModel):
+class FADD(LinearComposition):
     """A_R head + B_R modifier, summed over a tree's links. A lone word is its own vector."""
 
     matrices: FullAdditive
@@ -148,7 +148,7 @@ class FADD(LinearModel):
         return links
 
     def _chains(self, links: list[Link]) -> Iterator[tuple[list[tuple[str, str]], Link]]:
-        """Each substructure's matrices from the word outwards, as (letter, relation), and word."""
+        """Yield each substructure's matrices, innermost first, as (letter, relation), and word."""
         for link in links:
             if link.head is not None:
                 yield [("A", link.relation)], links[link.head]

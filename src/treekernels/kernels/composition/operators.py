@@ -16,14 +16,16 @@ Operator = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 class Composition(ABC):
+    """Base class of the operators that combine a head's vector and a modifier's."""
+
     @abstractmethod
     def __call__(self, head: np.ndarray, modifier: np.ndarray) -> np.ndarray: ...
 
     def _rows(self, heads: np.ndarray, modifiers: np.ndarray, relations: Sequence[str]) -> Any:
-        """Our own operators take all rows at once. A subclass need only know single vectors."""
+        """Compose many pairs: at once, or row by row for a subclass that may need vectors."""
         if type(self) in OPERATORS.values():
             return self(heads, modifiers)
-        return _one_by_one(self, heads, modifiers)
+        return _row_by_row(self, heads, modifiers)
 
     def _check_space(self, space: object) -> None:  # noqa: B027  (most operators suit any space)
         pass
@@ -107,10 +109,10 @@ def compose_rows(
 ) -> np.ndarray:
     if isinstance(operator, Composition):
         return operator._rows(heads, modifiers, relations)
-    return _one_by_one(operator, heads, modifiers)
+    return _row_by_row(operator, heads, modifiers)
 
 
-def _one_by_one(operator: Operator, heads: np.ndarray, modifiers: np.ndarray) -> np.ndarray:
+def _row_by_row(operator: Operator, heads: np.ndarray, modifiers: np.ndarray) -> np.ndarray:
     rows = list(map(operator, heads, modifiers))
     shapes = set(map(np.shape, rows))
     if len(shapes) > 1 or len(min(shapes)) != 1 or not np.isfinite(rows).all():
@@ -120,6 +122,7 @@ def _one_by_one(operator: Operator, heads: np.ndarray, modifiers: np.ndarray) ->
 
 
 def operator_for(composition: str | Operator) -> Operator:
+    """Look up an operator by its name, or pass a function through."""
     if callable(composition) and not isinstance(composition, type):
         return composition
     if not isinstance(composition, str) or composition not in OPERATORS:

@@ -20,13 +20,15 @@ from treekernels.utils.errors import InputError
 from treekernels.utils.threads import cut
 
 if TYPE_CHECKING:  # numba is imported at the first call
-    from treekernels.kernels.distributed.fragments import Forest, Shuffles
+    from treekernels.kernels.distributed.fragments import Shuffles, SubtreeDag
 
 BATCH_CELLS = 2**22  # nodes times dimensions: more would share more subtrees, but leave the cache
 
 
 @dataclass(frozen=True)
 class Distributed(VectorKernel):
+    """The dot product of random vectors of `dim` dimensions, which estimates `kernel`."""
+
     kernel: PTK | SSTK
     dim: int = 8192
     seed: int = 0
@@ -51,38 +53,38 @@ class Distributed(VectorKernel):
         return self.dim
 
     def _raw_vectors(self, trees: Sequence[Tree]) -> np.ndarray:
-        from treekernels.kernels.distributed.fragments import sum_over_nodes
+        from treekernels.kernels.distributed.fragments import sum_by_tree
         from treekernels.kernels.engine.threads import one_blas_thread
 
         runs = cut(trees, lambda tree: tree.size * self.dim, BATCH_CELLS)
         with one_blas_thread():
-            sums = [sum_over_nodes(*self._fragments(run)) for _, run in runs]
+            sums = [sum_by_tree(*self._fragments(run)) for _, run in runs]
         return np.vstack(sums) * (2 / self.dim) ** 0.5
 
     def _node_vectors(self, tree: Tree) -> np.ndarray:
-        from treekernels.kernels.engine.subtrees import parents_first
+        from treekernels.kernels.engine.subtrees import preorder_positions
 
-        forest, s = self._fragments([tree])
-        return s[forest.at_node[parents_first(tree)]] * (2 / self.dim) ** 0.5
+        dag, s = self._fragments([tree])
+        return s[dag.at_node[preorder_positions(tree)]] * (2 / self.dim) ** 0.5
 
-    def _fragments(self, trees: Sequence[Tree]) -> tuple[Forest, np.ndarray]:
+    def _fragments(self, trees: Sequence[Tree]) -> tuple[SubtreeDag, np.ndarray]:
         """s(n) for each distinct subtree, with real and imaginary parts side by side."""
-        from treekernels.kernels.distributed import fragments as engine
+        from treekernels.kernels.distributed import fragments
         from treekernels.kernels.distributed.label_vectors import label_vectors
 
         kernel, bins, seed = self.kernel, int(self.dim) // 2, int(self.seed)
-        # Each of two trees brings the square root of a weight.
+        # A dot product multiplies two trees' weights, so each gets the square root.
         if isinstance(kernel, SSTK):
-            similarity, recurrence = Equality(), engine.subset_trees
+            similarity, recurrence = Equality(), fragments.subset_trees
             squares = [kernel.lam * kernel.include_leaves, kernel.lam, kernel._STOPS_ANYWHERE]
         else:
-            similarity, recurrence = kernel._similarity(), engine.partial_trees
+            similarity, recurrence = kernel._similarity(), fragments.partial_trees
             lam, mu, _, per_child, _, two_leaves = kernel._decay()
             squares = [mu * two_leaves, mu * lam**2, mu, per_child, lam**2]
-        labels, forest = engine.forest_of(trees, similarity)
+        labels, dag = fragments.dag_of(trees, similarity)
         vectors = label_vectors(labels, similarity, seed, bins)
-        s = recurrence(forest, vectors, _shuffles(seed, bins), np.sqrt(squares, dtype=np.float32))
-        return forest, s.view(np.float32)
+        s = recurrence(dag, vectors, _shuffles(seed, bins), np.sqrt(squares, dtype=np.float32))
+        return dag, s.view(np.float32)
 
 
 @lru_cache(8)

@@ -50,7 +50,7 @@ def label_vectors(
     for composed in (False, True):
         rows = [row for row, match in enumerate(matches) if match and match.composed == composed]
         if rows:
-            vectors = similarity.vectors([described[row].words for row in rows], composed)
+            vectors = similarity.vectors([described[row].operands for row in rows], composed)
             for row, spectrum in zip(rows, _spectra(vectors, bins), strict=True):
                 spectra[row] *= spectrum
     return spectra

@@ -3,7 +3,7 @@
     Δ(a, b) = μ σ(a, b) (λ² + Σ w(I, J) Π Δ(a.child[I_k], b.child[J_k]))
 
 σ and Δ are zero between groups, so both are kept as ragged rows: a row of block A covers only
-the same group in block B.
+the same group in block B. `bracket` is the part of the formula in the outer brackets.
 """
 
 from typing import Any, NamedTuple
@@ -18,6 +18,8 @@ FEW_ROWS = 4  # up to which a product of matrices costs more, in copying, than o
 
 
 class Decay(NamedTuple):
+    """The constants of Equation 1, and the threshold on σ."""
+
     lam: float
     mu: float
     threshold: float
@@ -27,10 +29,11 @@ class Decay(NamedTuple):
     two_leaves: float
 
 
-class Rows(NamedTuple):
-    """Row r has `length[r]` values from `start[r]` on, and a spare one.
+class RaggedRows(NamedTuple):
+    """A sparse matrix in which each row covers one run of columns.
 
-    They are those of the columns from `first[r]` on. In Δ, the spare value is 0.
+    Row r has `length[r]` values from `start[r]` on, for the columns from `first[r]` on, and then
+    a spare value, which in Δ is 0.
     """
 
     start: np.ndarray
@@ -40,7 +43,7 @@ class Rows(NamedTuple):
 
 
 @compiled
-def find(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+def find_sorted(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """The index of each wanted key, or -1. Both arrays are sorted."""
     found, at = np.empty(len(wanted), np.int64), 0
     for index, key in enumerate(wanted):
@@ -60,8 +63,8 @@ def _take(values: np.ndarray, indices: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def unfilled_rows(groups: np.ndarray, column_start: np.ndarray, dtype: type) -> Rows:
-    """An unfilled row for each entry of `groups`, over that group's columns (none for -1)."""
+def empty_rows(groups: np.ndarray, column_start: np.ndarray, dtype: type) -> RaggedRows:
+    """An uninitialised row for each entry of `groups`, over that group's columns (none for -1)."""
     start = np.empty(len(groups), np.uint64)
     first, length = np.zeros(len(groups), np.uint64), np.zeros(len(groups), np.uint64)
     size = u(0)
@@ -71,13 +74,13 @@ def unfilled_rows(groups: np.ndarray, column_start: np.ndarray, dtype: type) -> 
             first[row] = column_start[group]
             length[row] = column_start[group + 1] - column_start[group]
         size += length[row] + u(1)
-    return Rows(start, first, length, np.empty(size, dtype))
+    return RaggedRows(start, first, length, np.empty(size, dtype))
 
 
 @compiled
-def _sigma(a: Block, b: Block, groups: np.ndarray, threshold: float) -> Rows:
+def _sigma(a: Block, b: Block, groups: np.ndarray, threshold: float) -> RaggedRows:
     """σ between the labels of two blocks, with 1 for the weight of equal ones."""
-    start, first, length, values = unfilled_rows(groups, b.labels.label_start, np.float32)
+    start, first, length, values = empty_rows(groups, b.labels.label_start, np.float32)
     values[:] = 0
     x, y = a.matches, b.matches
     for mine in range(len(x.seeks)):
@@ -96,12 +99,12 @@ def _sigma(a: Block, b: Block, groups: np.ndarray, threshold: float) -> Rows:
                 offset = start[label] - first[label] + u(y.first_label[theirs])
                 for j in range(len(right)):
                     values[offset + u(j)] = cosines[i, j] if cosines[i, j] >= threshold else 0
-    for index, equal in enumerate(find(b.labels.identity, a.labels.identity)):
+    for index, equal in enumerate(find_sorted(b.labels.identity, a.labels.identity)):
         if equal >= 0:
             label = a.labels.with_identity[index]
             column = b.labels.with_identity[equal]
             values[start[label] - first[label] + column] = a.labels.weight[label] >= threshold
-    return Rows(start, first, length, values)
+    return RaggedRows(start, first, length, values)
 
 
 @compiled
@@ -109,10 +112,10 @@ def _add_subsequences(
     bracket: np.ndarray,
     slots: tuple[int, int],
     child: np.ndarray,
-    links: np.ndarray,
+    edges: np.ndarray,
     their_slots: tuple[int, int],
     b: Block,
-    delta: Rows,
+    delta: RaggedRows,
     decay: Decay,
     p: np.ndarray,
 ) -> None:
@@ -124,10 +127,10 @@ def _add_subsequences(
         Q[i,j+1] = S[i,j] + λ Q[i,j]    that end at i and before j + 1, decayed for the gap
         P[i,j] = Q[i,j] + λ P[i-1,j]    that end up to i and before j
 
-    Nine in ten x are zero, so child i visits only the tails of its link. Elsewhere P just decays,
-    which is done for all of it at once: P is `scale` times `p`.
+    Nine in ten x are zero, so child i visits only the tails of its edge type. Elsewhere P just
+    decays, which is done for all of it at once: P is `scale` times `p`.
     """
-    theirs, parent, tail = b.subtrees.child, b.links.parent, b.links.tail
+    theirs, parent, tail = b.subtrees.child, b.edges.parent, b.edges.tail
     for j in range(*their_slots):
         p[j] = 0.0
     scale = 1.0
@@ -136,10 +139,10 @@ def _add_subsequences(
             for j in range(*their_slots):
                 p[j] *= scale
             scale = 1.0
-        if links[i] >= 0:
+        if edges[i] >= 0:
             row, first, zero = delta.start[child[i]], delta.first[child[i]], delta.length[child[i]]
             read, write = decay.per_child * scale, 1 / (scale * decay.lam)
-            run, starts = 2 * links[i], b.links.tail_start
+            run, starts = 2 * edges[i], b.edges.tail_start
             for k in range(u(starts[run]), u(starts[run + 1])):  # these leave P as it is
                 j = u(tail[k])
                 x = delta.values[row - first + theirs[j]]
@@ -150,7 +153,7 @@ def _add_subsequences(
                 total = q = x * (decay.per_child + read * p[j])
                 while parent[j + u(1)] == subtree:
                     j += u(1)
-                    # A child of another group, on either side, lands on the closing 0.
+                    # A child of another group, on either side, reads the row's spare 0.
                     x = delta.values[row + min(theirs[j] - first, zero)]
                     s = x * (decay.per_child + read * p[j])
                     p[j] += write * q
@@ -161,11 +164,11 @@ def _add_subsequences(
 
 
 @compiled
-def _delta(a: Block, b: Block, groups: np.ndarray, sigma: Rows, decay: Decay) -> Rows:
+def _delta(a: Block, b: Block, groups: np.ndarray, sigma: RaggedRows, decay: Decay) -> RaggedRows:
     """Δ between the distinct subtrees of two blocks."""
     mine, theirs = a.subtrees, b.subtrees
-    delta = unfilled_rows(_take(groups, mine.label), theirs.subtree_start, np.float64)
-    links = _take(find(b.links.key, a.links.key), a.links.of_slot)
+    delta = empty_rows(_take(groups, mine.label), theirs.subtree_start, np.float64)
+    edges = _take(find_sorted(b.edges.key, a.edges.key), a.edges.of_slot)
     bracket, p = np.empty(len(theirs.label)), np.empty(len(theirs.child))
     childless = np.empty((2, len(theirs.label)))  # the bracket without Σ, for a parent and a leaf
     for k in range(len(theirs.label)):
@@ -181,7 +184,7 @@ def _delta(a: Block, b: Block, groups: np.ndarray, sigma: Rows, decay: Decay) ->
             for k in range(first, first + length):
                 bracket[k] = childless[u(slots[0] == slots[1]), k]
             their_slots = u(theirs.slot_start[first]), u(theirs.slot_start[first + length])
-            _add_subsequences(bracket, slots, mine.child, links, their_slots, b, delta, decay, p)
+            _add_subsequences(bracket, slots, mine.child, edges, their_slots, b, delta, decay, p)
 
         for twin in range(mine.twin_start[run], mine.twin_start[run + 1]):
             row, label = delta.start[mine.twin[twin]], mine.label[mine.twin[twin]]
@@ -204,8 +207,8 @@ def _delta(a: Block, b: Block, groups: np.ndarray, sigma: Rows, decay: Decay) ->
 
 
 @compiled
-def _sum_over_nodes(a: Subtrees, b: Subtrees, delta: Rows) -> np.ndarray:
-    """Four trees of a at a time, whose sums share the walk through b's nodes."""
+def _sum_over_nodes(a: Subtrees, b: Subtrees, delta: RaggedRows) -> np.ndarray:
+    """Sum Δ for each pair of trees. Four trees of a at a time share the walk through b's nodes."""
     trees = len(a.node_start) - 1
     kernel = np.empty((trees + 3, len(b.node_start) - 1))
     for top in range(0, trees, 4):
@@ -228,9 +231,10 @@ def _sum_over_nodes(a: Subtrees, b: Subtrees, delta: Rows) -> np.ndarray:
 
 
 @compiled
-def kernel_of(
-    a: Subtrees, b: Subtrees, delta: Rows, a_scales: np.ndarray, b_scales: np.ndarray
+def scaled_kernel(
+    a: Subtrees, b: Subtrees, delta: RaggedRows, a_scales: np.ndarray, b_scales: np.ndarray
 ) -> tuple[np.ndarray, bool]:
+    """The sums of Δ times both trees' scales, and whether all are finite."""
     kernel, finite = _sum_over_nodes(a, b, delta), True
     for i in range(len(a_scales)):
         for j in range(len(b_scales)):
@@ -245,6 +249,6 @@ def tile(
 ) -> tuple[np.ndarray, bool]:
     """The kernel times each tree's scale, of shape (trees of a, of b), and whether it is finite."""
     # b's group for each of a's labels
-    groups = _take(find(b.labels.group_key, a.labels.group_key), a.labels.group)
+    groups = _take(find_sorted(b.labels.group_key, a.labels.group_key), a.labels.group)
     delta = _delta(a, b, groups, _sigma(a, b, groups, decay.threshold), decay)
-    return kernel_of(a.subtrees, b.subtrees, delta, a_scales, b_scales)
+    return scaled_kernel(a.subtrees, b.subtrees, delta, a_scales, b_scales)

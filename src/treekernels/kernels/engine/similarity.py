@@ -20,13 +20,13 @@ if TYPE_CHECKING:
     from treekernels.kernels.engine.subtrees import Nodes
 
 Key = tuple[Any, ...]
-Words = tuple[np.ndarray | None, np.ndarray | None, str]
+Operands = tuple[np.ndarray | None, np.ndarray | None, str]  # head, modifier and relation
 ComposeRows = Callable[[np.ndarray, np.ndarray, Sequence[str]], np.ndarray]
-REMEMBERED = 2**16  # words
+CACHED_WORDS = 2**16
 
 
 class Match(NamedTuple):
-    """If one label `seeks` what another `offers`, σ is the dot product of their vectors."""
+    """A way to match: if one label `seeks` what another `offers`, σ is their cosine."""
 
     offers: Key
     seeks: Key
@@ -36,7 +36,7 @@ class Match(NamedTuple):
 class Label(NamedTuple):
     """All that the engine knows of a label."""
 
-    identity: Key  # labels that share it are alike in all, and their σ is `weight`
+    identity: Key  # labels that share it are interchangeable, and their σ is `weight`
     group: Key  # labels of different groups never match
     weight: float = 1.0  # 1 if there are matches
     matches: tuple[Match, ...] = ()
@@ -45,7 +45,7 @@ class Label(NamedTuple):
     relation: str = ""
 
     @property
-    def words(self) -> Words:
+    def operands(self) -> Operands:
         return self.head, self.modifier, self.relation
 
 
@@ -58,19 +58,19 @@ class Place(NamedTuple):
 
 
 class Equality:
-    """PTK's σ: equal labels alone match."""
+    """PTK's σ: only equal labels match."""
 
     def placed(self, nodes: Nodes, trees: Sequence[Tree]) -> Nodes:
-        """With a `Place` as the third part of each label whose vectors depend on that."""
+        """Add a `Place` to each label whose vectors depend on its sentence; here, to none."""
         return nodes
 
     def describe(self, kind: str, label: str, place: Place | None = None) -> Label:
         key = (kind, label)
         return Label(key, key)
 
-    def vectors(self, words: Sequence[Words], composed: bool) -> np.ndarray:
-        """A unit vector in float32 for each label, for its matches of that sort."""
-        return np.array([head for head, _, _ in words], np.float32, ndmin=2)
+    def vectors(self, operands: Sequence[Operands], composed: bool) -> np.ndarray:
+        """A float32 unit vector for each label: its head's, or head and modifier composed."""
+        return np.array([head for head, _, _ in operands], np.float32, ndmin=2)
 
 
 class Smoothing(Equality):
@@ -89,7 +89,7 @@ class Smoothing(Equality):
         self._composition, self._syntax_weight = composition, syntax_weight
         self._same_pos, self._same_relation = same_pos, same_relation
         self._smooth_leaves = smooth_leaves
-        self._look_up = lru_cache(REMEMBERED)(lambda key: (split_key(key)[1], space.get(key)))
+        self._look_up = lru_cache(CACHED_WORDS)(lambda key: (split_key(key)[1], space.get(key)))
 
     def describe(self, kind: str, label: str, place: Place | None = None) -> Label:
         key = (kind, label)
@@ -100,7 +100,7 @@ class Smoothing(Equality):
             vector, here = (place.word, place.identity) if place else (vector, ())
             if vector is not None:
                 group = ("word", tag if self._same_pos else "")
-                return Label(key + here, group, 1.0, _as_words(group), vector)
+                return Label(key + here, group, 1.0, _word_matches(group), vector)
         return Label(key, key, 1.0 if kind in ("LEX", "COMP") else self._syntax_weight)
 
     def _compound(self, key: Key, place: Place | None) -> Label:
@@ -113,39 +113,40 @@ class Smoothing(Equality):
         h = None if head == NO_WORD else h
         group = ("compound", relation, head_tag if self._same_pos else "")
         if modifier == NO_WORD:
-            matches = _as_lone_heads(group, head_tag) if h is not None else ()
+            matches = _lone_head_matches(group, head_tag) if h is not None else ()
             return Label(
                 ("lone head", relation, head, *key[2:]), group, 1.0, matches, h, h, relation
             )
         if h is None and m is None:
             return Label(key, group)
         # A word without a vector takes its partner's.
-        matches = _as_pairs(relation, head_tag, modifier_tag)
+        matches = _pair_matches(relation, head_tag, modifier_tag)
         return Label(key, group, 1.0, matches, m if h is None else h, h if m is None else m, own)
 
-    def vectors(self, words: Sequence[Words], composed: bool) -> np.ndarray:
-        heads = super().vectors(words, composed)
+    def vectors(self, operands: Sequence[Operands], composed: bool) -> np.ndarray:
+        heads = super().vectors(operands, composed)
         if not composed:
             return heads
         assert self._composition is not None
-        modifiers = np.array([modifier for _, modifier, _ in words], np.float32)
-        return unit_rows(self._composition(heads, modifiers, [w[2] for w in words]))
+        modifiers = np.array([modifier for _, modifier, _ in operands], np.float32)
+        relations = [relation for _, _, relation in operands]
+        return unit_rows(self._composition(heads, modifiers, relations))
 
 
-@lru_cache(REMEMBERED)
-def _as_words(group: Key) -> tuple[Match, ...]:
+@lru_cache(CACHED_WORDS)
+def _word_matches(group: Key) -> tuple[Match, ...]:
     return (Match(group, group, composed=False),)
 
 
-@lru_cache(REMEMBERED)
-def _as_pairs(relation: str, head_tag: str, modifier_tag: str) -> tuple[Match, ...]:
+@lru_cache(CACHED_WORDS)
+def _pair_matches(relation: str, head_tag: str, modifier_tag: str) -> tuple[Match, ...]:
     """A pair matches pairs with both its tags, and lone heads with its head's."""
     pair, lone = ("pair", relation, head_tag), ("lone", relation, head_tag)
     tagged = (*pair, modifier_tag)
     return Match(tagged, tagged, composed=True), Match(pair, lone, composed=True)
 
 
-def _as_lone_heads(group: Key, head_tag: str) -> tuple[Match, ...]:
+def _lone_head_matches(group: Key, head_tag: str) -> tuple[Match, ...]:
     """Two lone heads match as words. Against a pair, the head stands in for its modifier."""
     pair, lone = ("pair", group[1], head_tag), ("lone", group[1], head_tag)
-    return *_as_words(group), Match(lone, pair, composed=True)
+    return *_word_matches(group), Match(lone, pair, composed=True)

@@ -12,7 +12,7 @@ from treekernels.utils.jit import compiled
 
 
 class Nodes(NamedTuple):
-    """Tree after tree, each breadth first, so that a node's children are neighbours."""
+    """The nodes of some trees as arrays. Each tree is breadth first, so siblings are adjacent."""
 
     labels: list[Any]  # the distinct (kind, label), to which a similarity may add
     label: np.ndarray
@@ -33,8 +33,8 @@ def flatten(trees: Sequence[Tree]) -> Nodes:
     return Nodes(list(labels), label, arity, np.array([tree.size for tree in trees]))
 
 
-def parents_first(tree: Tree) -> np.ndarray:
-    """Where `flatten` puts each of `tree.nodes()`."""
+def preorder_positions(tree: Tree) -> np.ndarray:
+    """The index that `flatten` gives to each of `tree.nodes()`."""
     depths, stack = [], [(tree, 0)]
     while stack:
         node, depth = stack.pop()
@@ -43,17 +43,19 @@ def parents_first(tree: Tree) -> np.ndarray:
     return np.argsort(depths, kind="stable").argsort()
 
 
-class Shared(NamedTuple):
-    """By node. Children, and their brood, get lower numbers than their parent and its brood."""
+class SubtreeIds(NamedTuple):
+    """Numbers for each node. A child's are lower than its parent's."""
 
     subtree: np.ndarray  # equal for equal subtrees
-    brood: np.ndarray  # equal for equal sequences of children
+    child_list: np.ndarray  # equal for equal sequences of children
     first_child: np.ndarray
 
 
 @compiled
-def share(label: np.ndarray, arity: np.ndarray, size: np.ndarray) -> Shared:
-    subtree, brood, first_child = np.empty_like(label), np.empty_like(label), np.empty_like(label)
+def number_subtrees(label: np.ndarray, arity: np.ndarray, size: np.ndarray) -> SubtreeIds:
+    """Give equal subtrees the same number (hash consing), from the arrays of `Nodes`."""
+    subtree, child_list = np.empty_like(label), np.empty_like(label)
+    first_child = np.empty_like(label)
     # The numbers are states of a trie, which spells a subtree as its children and then its label.
     trie, letters = {-1: 0}, 3 * len(label)
     stop = len(label)
@@ -65,6 +67,6 @@ def share(label: np.ndarray, arity: np.ndarray, size: np.ndarray) -> Shared:
             for child in range(cursor, cursor + arity[node]):
                 state = trie.setdefault(state * letters + len(label) + subtree[child], len(trie))
             subtree[node] = trie.setdefault(state * letters + label[node], len(trie))
-            brood[node], first_child[node] = state, cursor
+            child_list[node], first_child[node] = state, cursor
         stop -= size[tree]
-    return Shared(subtree, brood, first_child)
+    return SubtreeIds(subtree, child_list, first_child)

@@ -1,8 +1,8 @@
-"""Cutting a matrix into tiles, and computing them in threads.
+"""Computing a kernel matrix in tiles, each of which compares two blocks of consecutive trees.
 
-Blocks are cut by the trees alone and a shard is a set of whole tiles, so neither the number of
-threads nor the number of shards changes a value. Trees are taken as they come: the next block is
-encoded while threads compute the last one's tiles, and a block is held only while it is needed.
+Blocks depend on the trees alone and a shard is a set of whole tiles, so neither the number of
+threads nor the number of shards changes a value. Trees are streamed, and a block is held only
+while it is needed.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treekernels.kernels.engine.matrices import Store, Tile
-from treekernels.kernels.engine.subtrees import parents_first
+from treekernels.kernels.engine.subtrees import preorder_positions
 from treekernels.kernels.engine.threads import TileJob, one_blas_thread, run_jobs
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
@@ -27,10 +27,10 @@ def _size(tree: Tree) -> int:
 
 
 class Part(NamedTuple):
-    """Some trees in a row, ready to be compared."""
+    """An encoded block of trees, with its place in the matrix and its normalisation."""
 
-    run: slice
-    block: Any  # an engine's, which has `subtrees`
+    span: slice  # of the rows or the columns
+    block: Any  # from the engine's `encode`; it has `subtrees`
     scales: np.ndarray  # 1 / sqrt(K(x, x)), 0 where that norm is 0, or 1 if nothing is normalised
 
 
@@ -48,20 +48,21 @@ class Tiler:
         self._threads = usable_threads(n_jobs)
 
     def remembering(self, blocks: dict[Any, Any]) -> "Tiler":
-        """Keep each block there, for kernels that differ only in decays. The trees must live on."""
+        """Cache `blocks` for kernels that differ only in decays. The trees must stay alive."""
         encode = self._encode
 
-        def remembered(trees: Sequence[Tree]) -> Any:
+        def cached(trees: Sequence[Tree]) -> Any:
             if (key := tuple(map(id, trees))) not in blocks:
                 blocks[key] = encode(trees)
             return blocks[key]
 
-        self._encode = remembered
+        self._encode = cached
         return self
 
     def parts(self, trees: Iterable[Tree]) -> list[Part]:
+        """Encode trees once, as the columns of later calls to `between`."""
         with one_blas_thread():
-            return [self._part(*run) for run in cut(trees, _size, BLOCK_NODES)]
+            return [self._part(*batch) for batch in cut(trees, _size, BLOCK_NODES)]
 
     def between(
         self,
@@ -71,12 +72,12 @@ class Tiler:
         shard: int = 0,
         shards: int = 1,
     ) -> None:
-        """One shard of all tiles. Blocks of rows are dealt out to the shards in turn."""
+        """Store one shard of K(x, columns). Blocks of rows go to the shards in turn."""
 
         def jobs() -> Iterator[TileJob]:
-            for index, run in enumerate(cut(x, _size, BLOCK_NODES)):
+            for index, batch in enumerate(cut(x, _size, BLOCK_NODES)):
                 if index % shards == shard:
-                    rows = self._part(*run)
+                    rows = self._part(*batch)
                     size = len(rows.block.subtrees.at_node) / BLOCK_NODES
                     for part in columns:
                         yield TileJob(partial(self._tile, rows, part, store), size)
@@ -84,12 +85,12 @@ class Tiler:
         run_jobs(jobs(), self._threads)
 
     def upper(self, x: Iterable[Tree], store: Store, shard: int = 0, shards: int = 1) -> None:
-        """One shard of the tiles on and above the diagonal, dealt out as in `between`."""
+        """Store one shard of the Gram matrix's tiles on and above the diagonal."""
 
         def jobs() -> Iterator[TileJob]:
             held: list[Part] = []
-            for index, run in enumerate(cut(x, _size, BLOCK_NODES)):
-                part, square = self._with_norms(self._encoded(*run))
+            for index, batch in enumerate(cut(x, _size, BLOCK_NODES)):
+                part, square = self._with_norms(self._encoded(*batch))
                 yield from (TileJob(partial(self._tile, rows, part, store)) for rows in held)
                 if index % shards == shard:
                     held.append(part)
@@ -98,15 +99,16 @@ class Tiler:
         run_jobs(jobs(), self._threads)
 
     def paired(self, x: Sequence[Tree], y: Sequence[Tree]) -> np.ndarray:
+        """K(x[i], y[i]) for each i, from the diagonals of small tiles."""
         values = np.empty(len(x))
 
         def compare(a: Part, b: Part) -> None:
-            values[a.run] = self._values(a, b).diagonal()
+            values[a.span] = self._values(a, b).diagonal()
 
         def jobs() -> Iterator[TileJob]:
-            for run, _ in cut(zip(x, y, strict=True), lambda p: sum(map(_size, p)), PAIRED_NODES):
-                a = self._part(run, x[run])
-                yield TileJob(partial(compare, a, a if y is x else self._part(run, y[run])))
+            for span, _ in cut(zip(x, y, strict=True), lambda p: sum(map(_size, p)), PAIRED_NODES):
+                a = self._part(span, x[span])
+                yield TileJob(partial(compare, a, a if y is x else self._part(span, y[span])))
 
         run_jobs(jobs(), self._threads)
         return values
@@ -117,24 +119,24 @@ class Tiler:
         subtrees = whole.block.subtrees
         split = subtrees._replace(
             node_start=np.arange(tree.size + 1, dtype=subtrees.node_start.dtype),
-            at_node=subtrees.at_node[parents_first(tree)],
+            at_node=subtrees.at_node[preorder_positions(tree)],
         )
         nodes = Part(
-            whole.run, whole.block._replace(subtrees=split), whole.scales.repeat(tree.size)
+            whole.span, whole.block._replace(subtrees=split), whole.scales.repeat(tree.size)
         )
         with one_blas_thread():
             columns = [self._values(nodes, part) for part in self.parts(others)]
         return np.hstack([np.empty((tree.size, 0)), *columns])
 
-    def _part(self, run: slice, trees: Sequence[Tree]) -> Part:
-        part = self._encoded(run, trees)
+    def _part(self, span: slice, trees: Sequence[Tree]) -> Part:
+        part = self._encoded(span, trees)
         return self._with_norms(part)[0] if self._normalize else part
 
-    def _encoded(self, run: slice, trees: Sequence[Tree]) -> Part:
-        return Part(run, self._encode(trees), np.ones(len(trees)))
+    def _encoded(self, span: slice, trees: Sequence[Tree]) -> Part:
+        return Part(span, self._encode(trees), np.ones(len(trees)))
 
     def _with_norms(self, part: Part) -> tuple[Part, np.ndarray]:
-        """The second result is the unnormalised kernel among its trees, which gives the norms."""
+        """Give a part its scales. Also return its unnormalised Gram matrix, their source."""
         square = self._values(part, part)
         if self._normalize:
             norms = np.sqrt(square.diagonal())
@@ -142,22 +144,22 @@ class Tiler:
         return part, square
 
     def _tile(self, rows: Part, columns: Part, store: Store) -> None:
-        store(Tile(rows.run, columns.run, self._values(rows, columns)))
+        store(Tile(rows.span, columns.span, self._values(rows, columns)))
 
     def _diagonal_tile(self, part: Part, square: np.ndarray, store: Store) -> None:
-        """Made exactly symmetric, and with exact ones if it is normalised."""
+        """Store a part's Gram matrix, exactly symmetric and, if normalised, with exact ones."""
         values = square * part.scales[:, None] * part.scales
         values = np.where(np.tri(len(values), dtype=bool), values.T, values)
         if self._normalize:
             np.fill_diagonal(values, part.scales > 0)
-        store(Tile(part.run, part.run, values))
+        store(Tile(part.span, part.span, values))
 
     def _values(self, a: Part, b: Part) -> np.ndarray:
         values, finite = self._compare(a.block, b.block, a.scales, b.scales)
         if not finite:
             i, j = np.argwhere(~np.isfinite(values))[0]
             raise InputError(
-                f"the kernel of trees {a.run.start + i} and {b.run.start + j} (from 0) is too "
+                f"the kernel of trees {a.span.start + i} and {b.span.start + j} (from 0) is too "
                 "large for a 64-bit float; lower lam or mu"
             )
         return values
