@@ -14,17 +14,27 @@ from treekernels.trees.tree import Tree
 
 
 class DistributedTrees(TransformerMixin, Estimator):
-    """Turns each tree, by itself, into a vector. Their dot products estimate `kernel`.
+    """A transformer from trees to random vectors whose dot products estimate a tree kernel.
 
-    kernel: an SSTK, STK, PTK, SPTK or CSPTK.
-    dim: an even number, and at least twice the length of a node's vector.
-    random_state: an integer. Vectors are comparable only under the same one.
+    Parameters
+    ----------
+    kernel : SSTK, STK, PTK, SPTK or CSPTK
+        The kernel to estimate.
+    dim : int, default=8192
+        An even number, and at least twice the length of a node's vector.
+    random_state : int, default=0
+        The seed. Vectors are comparable only under the same one.
 
+    Notes
+    -----
     The estimate ignores `threshold`, and the matches of a root with other pairs that
     `same_relation=False` allows. A leaf's match with a parent is right only for KeLP's formula with
     a `terminal_factor` of 1.
 
-    It has nothing to learn, so `transform` needs no `fit`.
+    Examples
+    --------
+    >>> DistributedTrees(SSTK(), dim=256).transform([Tree.parse("(S (A x) (B y))")]).shape
+    (1, 256)
     """
 
     def __init__(self, kernel: PTK | SSTK, dim: int = 8192, random_state: int = 0) -> None:
@@ -33,11 +43,22 @@ class DistributedTrees(TransformerMixin, Estimator):
         self.random_state = random_state
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
+        """Check the parameters and ignore X and y. `transform` works without this call."""
         self._estimate()  # for its checks
         return self
 
     def transform(self, X: Iterable[Tree]) -> np.ndarray:
-        """A 32-bit row for each tree, of unit length if the kernel is normalised."""
+        """Embed each tree, independently of the others.
+
+        Parameters
+        ----------
+        X : iterable of Tree
+
+        Returns
+        -------
+        ndarray of shape (len(X), dim)
+            32-bit rows, of unit length if the kernel is normalised.
+        """
         return self._estimate().vectors(X)
 
     def _estimate(self) -> Distributed:

@@ -27,14 +27,28 @@ if TYPE_CHECKING:  # numba is imported at the first call
 
 @dataclass(frozen=True, kw_only=True)
 class PTK(TiledKernel):
-    """The partial tree kernel: nodes match if their labels are equal.
+    """The partial tree kernel, in which nodes match if their labels are equal.
 
-    lam: decay for gaps in a sequence of children.
-    mu: decay for depth.
-    terminal_factor: scales the match of a leaf.
-    formula: "kelp" as in the authors' code, or "paper" as printed in Equation 1.
-    normalize: divide by the two trees' norms.
-    n_jobs: threads, as in joblib: None is one, -1 is all cores.
+    Parameters
+    ----------
+    lam : float, default=0.4
+        Decay for gaps in a sequence of children.
+    mu : float, default=0.4
+        Decay for depth.
+    terminal_factor : float, default=1.0
+        Scales the match of a leaf.
+    formula : {"kelp", "paper"}, default="kelp"
+        As in the authors' code, or as printed in their Equation 1.
+    normalize : bool, default=True
+        Divide by the two trees' norms.
+    n_jobs : int, optional
+        Threads, as in joblib: None is one, and -1 is all cores.
+
+    Examples
+    --------
+    >>> from treekernels import PTK, Tree
+    >>> PTK()([Tree.parse("(S (A x) (B y))")], [Tree.parse("(S (A x) (B z))")]).round(2)
+    array([[0.77]])
     """
 
     lam: float = 0.4
@@ -79,12 +93,27 @@ class PTK(TiledKernel):
 
 @dataclass(frozen=True)
 class SPTK(PTK):
-    """The smoothed PTK: LEX nodes match by the cosine of their vectors in `space`.
+    """The smoothed partial tree kernel, in which LEX nodes match by their vectors' cosine.
 
-    space: a WordSpace, or an Encoder.
-    threshold: a similarity under it counts as 0. None keeps all, the negative ones too.
-    same_pos: compare only words with the same tag.
-    syntax_weight: the similarity of equal nodes that are neither LEX nor COMP (the paper's lw).
+    Parameters
+    ----------
+    space : WordSpace or Encoder
+        The source of word vectors.
+    threshold : float or None, default=0.01
+        A similarity under it counts as 0. None keeps all, the negative ones too.
+    same_pos : bool, default=True
+        Compare only words with the same tag.
+    syntax_weight : float, default=1.0
+        The similarity of equal nodes that are neither LEX nor COMP (the paper's lw).
+    lam, mu, terminal_factor, formula, normalize, n_jobs
+        As in `PTK`.
+
+    Examples
+    --------
+    >>> from treekernels import SPTK, Tree, WordSpace
+    >>> kernel = SPTK(WordSpace(["cat", "dog"], [[1, 0], [0.8, 0.6]]))
+    >>> kernel([Tree.parse("(LEX##cat::n)")], [Tree.parse("(LEX##dog::n)")]).round(2)
+    array([[0.8]])
     """
 
     space: WordSpace | Encoder
@@ -110,12 +139,27 @@ class SPTK(PTK):
 
 @dataclass(frozen=True, kw_only=True)
 class CSPTK(SPTK):
-    """The compositionally smoothed PTK: COMP nodes match by the cosine of composed vectors.
+    """The compositionally smoothed partial tree kernel: COMP nodes match by composed vectors.
 
-    composition: "sum", "product", "dilation" or "support"; a Sum, Product, Dilation,
-        SupportSubspace or FullAdditive; or any function from a head's and a modifier's vector.
-    same_relation: compare only COMP nodes with the same relation. KeLP's default is False.
-    smooth_leaves: compare LEX nodes as SPTK does. KeLP behaves as False.
+    Parameters
+    ----------
+    composition : {"sum", "product", "dilation", "support"} or callable, default="sum"
+        An operator's name; a `Sum`, `Product`, `Dilation`, `SupportSubspace` or `FullAdditive`;
+        or any function of a head's vector and a modifier's.
+    same_relation : bool, default=True
+        Compare only COMP nodes with the same relation. KeLP's default is False.
+    smooth_leaves : bool, default=True
+        Compare LEX nodes as SPTK does. KeLP behaves as False.
+    space, threshold, same_pos, syntax_weight, lam, mu, terminal_factor, formula, normalize, n_jobs
+        As in `SPTK`.
+
+    Examples
+    --------
+    >>> from treekernels import CSPTK, Tree, WordSpace
+    >>> space = WordSpace(["feed", "cat", "dog"], [[0, 0, 1], [1, 0, 0], [0.8, 0.6, 0]])
+    >>> cat, dog = (Tree.parse(f"(COMP##dobj<feed::v,{noun}::n>)") for noun in ("cat", "dog"))
+    >>> CSPTK(space)([cat], [dog]).round(2)
+    array([[0.9]])
     """
 
     composition: str | Operator = "sum"

@@ -17,9 +17,20 @@ if TYPE_CHECKING:  # numba is imported at the first call
 class SSTK(TiledKernel):
     """Collins and Duffy's subset tree kernel: a fragment has all of a node's children, or none.
 
-    lam: decay for each production of a fragment.
-    include_leaves: each pair of equal leaves adds `lam`.
-    normalize, n_jobs: as in PTK.
+    Parameters
+    ----------
+    lam : float, default=0.4
+        Decay for each production of a fragment.
+    include_leaves : bool, default=True
+        Each pair of equal leaves adds `lam`.
+    normalize, n_jobs
+        As in `PTK`.
+
+    Examples
+    --------
+    >>> from treekernels import SSTK, Tree
+    >>> SSTK(1, include_leaves=False, normalize=False)([Tree.parse("(S (A x) (B y))")])
+    array([[6.]])
     """
 
     lam: float = 0.4
@@ -52,6 +63,18 @@ class SSTK(TiledKernel):
 
 @dataclass(frozen=True)
 class STK(SSTK):
-    """The subtree kernel: a fragment is a node with all that is under it. Options as in SSTK."""
+    """The subtree kernel: a fragment is a node with all its descendants.
+
+    Parameters
+    ----------
+    lam, include_leaves, normalize, n_jobs
+        As in `SSTK`.
+
+    Examples
+    --------
+    >>> from treekernels import STK, Tree
+    >>> STK(1, include_leaves=False, normalize=False)([Tree.parse("(S (A x) (B y))")])
+    array([[3.]])
+    """
 
     _STOPS_ANYWHERE = False

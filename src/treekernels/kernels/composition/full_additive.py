@@ -23,10 +23,21 @@ MatrixPair = tuple[ArrayLike, ArrayLike]
 
 
 class FullAdditive(Composition):
-    """A_R head + B_R modifier, with two square matrices for each relation R.
+    """Composition by A_R head + B_R modifier, with two square matrices for each relation R.
 
-    relations: a relation's (A, B).
-    fallback: (A, B) of every other relation.
+    Parameters
+    ----------
+    relations : mapping of str to (A, B)
+        Each relation's matrices, of shape (dim, dim).
+    fallback : (A, B)
+        The matrices of every other relation.
+
+    Examples
+    --------
+    >>> same = np.eye(2)
+    >>> compose = FullAdditive({"dobj": (same, 2 * same)}, fallback=(same, same))
+    >>> compose(np.array([1.0, 0.0]), np.array([0.0, 1.0]), "dobj")
+    array([1., 2.])
     """
 
     def __init__(self, relations: Mapping[str, MatrixPair], fallback: MatrixPair) -> None:
@@ -44,15 +55,16 @@ class FullAdditive(Composition):
 
     @property
     def relations(self) -> list[str]:
-        """Those that have matrices of their own."""
+        """The relations that have matrices of their own."""
         return list(self._index)
 
     @property
     def dim(self) -> int:
+        """The length of the word vectors that the matrices take."""
         return self._matrices.shape[-1]
 
     def matrices(self, relation: str) -> tuple[np.ndarray, np.ndarray]:
-        """Its A and B, or else the fallback's."""
+        """Return (A, B) for the name of a relation, or the fallback's if it has none."""
         name = relation if relation in self._index else _SYNONYMS.get(relation, "")
         a, b = self._matrices[self._index.get(name, -1)]
         return a, b
@@ -89,7 +101,7 @@ class FullAdditive(Composition):
 
     @classmethod
     def load(cls, path: StrPath) -> FullAdditive:
-        """Open a folder that `save` or the workflow wrote."""
+        """Open the folder `path`, which `save` or the workflow wrote."""
         info, arrays = FORMAT.load(path)
         try:
             loaded = cls._of_array(info["relations"], arrays["matrices"])

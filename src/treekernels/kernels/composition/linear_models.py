@@ -40,6 +40,8 @@ class _Substructure(NamedTuple):
 
 @dataclass(frozen=True)
 class LinearComposition(VectorKernel):
+    """Base class of the kernels whose vector is a linear function of a tree's word vectors."""
+
     space: WordSpace
     _: KW_ONLY
     normalize: bool = True
@@ -50,7 +52,17 @@ class LinearComposition(VectorKernel):
         require_space(self.space)
 
     def terms(self, first: Tree, second: Tree) -> list[Term]:
-        """One for each pair of substructures. Their values add up to the kernel of the trees."""
+        """Split the kernel of two trees among the pairs of their substructures.
+
+        Parameters
+        ----------
+        first, second : Tree
+
+        Returns
+        -------
+        list of (first, second, value)
+            The names of two substructures, and their share of the kernel. `RFADD` has an example.
+        """
         sides = []
         for tree in tree_list([first, second], "trees"):
             names, _, vectors = zip(*self._substructures(self._links(tree)), strict=True)
@@ -91,7 +103,25 @@ class LinearComposition(VectorKernel):
 
 @dataclass(frozen=True)
 class ADD(LinearComposition):
-    """(1 - alpha) a1 + alpha a2. Of more words, those between get the weights between."""
+    """The additive model: (1 - alpha) a1 + alpha a2 for two words.
+
+    For more words, the weights run evenly from 1 - alpha to alpha.
+
+    Parameters
+    ----------
+    space : WordSpace
+        The source of word vectors.
+    alpha : float, default=0.5
+        The last word's weight. Unequal weights need GRCT or CGRCT, which keep the words' order.
+    normalize : bool, default=True
+        Give the cosine of two trees' vectors, and not their dot product.
+
+    Examples
+    --------
+    >>> space = WordSpace(["eat", "fish"], [[1, 0], [0, 1]])
+    >>> ADD(space, normalize=False).vectors([Tree.parse("(LEX##eat(LEX##fish))")])
+    array([[0.5, 0.5]], dtype=float32)
+    """
 
     alpha: float = 0.5
 
@@ -115,7 +145,20 @@ class ADD(LinearComposition):
 
 
 class RADD(ADD):
-    """(1 - alpha) x1 + alpha RADD(x2 ... xn), where a last word is its own vector."""
+    """The recursive additive model: (1 - alpha) x1 + alpha RADD(x2 ... xn), and RADD(xn) = xn.
+
+    Parameters
+    ----------
+    space, alpha, normalize
+        As in `ADD`.
+
+    Examples
+    --------
+    >>> space = WordSpace(["eat", "fish"], [[1, 0], [0, 1]])
+    >>> tree = Tree.parse("(SYNT##root(POS##VB(LEX##eat))(SYNT##dobj(POS##NN(LEX##fish))))")
+    >>> RADD(space, alpha=0.25, normalize=False).vectors([tree])
+    array([[0.75, 0.25]], dtype=float32)
+    """
 
     def _weights(self, words: int) -> np.ndarray:
         weights = float(self.alpha) ** np.arange(words)
@@ -131,7 +174,24 @@ class RADD(ADD):
 
 @dataclass(frozen=True)
 class FADD(LinearComposition):
-    """A_R head + B_R modifier, summed over a tree's links. A lone word is its own vector."""
+    """The full additive model: A_R head + B_R modifier, summed over a tree's dependencies.
+
+    A lone word is its own vector.
+
+    Parameters
+    ----------
+    matrices : FullAdditive
+        A_R and B_R for each relation R.
+    space, normalize
+        As in `ADD`.
+
+    Examples
+    --------
+    >>> space, same = WordSpace(["eat", "fish"], [[1, 0], [0, 1]]), np.eye(2)
+    >>> model = FADD(space, FullAdditive({}, fallback=(same, 2 * same)), normalize=False)
+    >>> model.vectors([Tree.parse("(LEX##eat(LEX##fish(SYNT##dobj)))")])
+    array([[1., 2.]], dtype=float32)
+    """
 
     matrices: FullAdditive
 
@@ -164,7 +224,23 @@ class FADD(LinearComposition):
 
 
 class RFADD(FADD):
-    """A_R head + B_R RFADD(dependent), summed over a word's links. A leaf is its own vector."""
+    """The recursive full additive model: A_R head + B_R RFADD(dependent), summed over dependents.
+
+    A word without dependents is its own vector.
+
+    Parameters
+    ----------
+    space, matrices, normalize
+        As in `FADD`.
+
+    Examples
+    --------
+    >>> space, same = WordSpace(["eat", "fish"], [[1, 0], [0, 1]]), np.eye(2)
+    >>> model = RFADD(space, FullAdditive({}, fallback=(same, 2 * same)), normalize=False)
+    >>> tree = Tree.parse("(LEX##eat(LEX##fish(SYNT##dobj)))")
+    >>> model.terms(tree, tree)[-1]
+    Term(first='B_dobj fish', second='B_dobj fish', value=4.0)
+    """
 
     def _chains(self, links: list[Link]) -> Iterator[tuple[list[tuple[str, str]], Link]]:
         heads = {link.head for link in links}

@@ -33,7 +33,18 @@ class Composition(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class Sum(Composition):
-    """alpha * head + beta * modifier"""
+    """Additive composition: alpha * head + beta * modifier.
+
+    Parameters
+    ----------
+    alpha, beta : float, default=1.0
+        The weights of the head and of the modifier.
+
+    Examples
+    --------
+    >>> Sum(beta=2)(np.array([1.0, 0.0]), np.array([0.6, 0.8]))
+    array([2.2, 1.6])
+    """
 
     alpha: float = 1.0
     beta: float = 1.0
@@ -48,7 +59,13 @@ class Sum(Composition):
 
 @dataclass(frozen=True)
 class Product(Composition):
-    """head * modifier, element by element"""
+    """Multiplicative composition: head * modifier, element by element.
+
+    Examples
+    --------
+    >>> Product()(np.array([0.8, 0.6]), np.array([0.6, 0.8]))
+    array([0.48, 0.48])
+    """
 
     def __call__(self, head: np.ndarray, modifier: np.ndarray) -> np.ndarray:
         return head * modifier
@@ -56,10 +73,21 @@ class Product(Composition):
 
 @dataclass(frozen=True, kw_only=True)
 class Dilation(Composition):
-    """(u.u) v + (factor - 1)(u.v) u, which stretches v along u.
+    """Composition that stretches one word's vector v along the other's, u.
 
-    `direction` names u: "modifier" or "head". The defaults give KeLP's h + (h.m) m.
-    A factor of 1, which the paper prints, keeps v alone.
+    The result is (u.u) v + (factor - 1)(u.v) u. The defaults give KeLP's h + (h.m) m.
+
+    Parameters
+    ----------
+    factor : float, default=2.0
+        The stretch. A factor of 1, which the paper prints, keeps v alone.
+    direction : {"modifier", "head"}, default="modifier"
+        Which word is u.
+
+    Examples
+    --------
+    >>> Dilation(factor=3)(np.array([0.6, 0.8]), np.array([1.0, 0.0]))
+    array([1.8, 0.8])
     """
 
     factor: float = 2.0
@@ -78,9 +106,19 @@ class Dilation(Composition):
 
 @dataclass(frozen=True, kw_only=True)
 class SupportSubspace(Composition):
-    """Head and modifier side by side, on the `k` dimensions with the largest head * modifier.
+    """Composition that concatenates head and modifier, on the dimensions that they share most.
 
     Each is scaled to unit length, so σ is the mean of the heads' cosine and the modifiers'.
+
+    Parameters
+    ----------
+    k : int, default=40
+        How many dimensions are kept: those with the largest head * modifier.
+
+    Examples
+    --------
+    >>> SupportSubspace(k=1)(np.array([0.6, 0.8]), np.array([1.0, 0.0])).tolist()
+    [1.0, 0.0, 1.0, 0.0]
     """
 
     k: int = 40
