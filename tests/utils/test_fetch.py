@@ -12,12 +12,11 @@ from random import Random
 
 import pytest
 import yaml
-import zstandard
+from xopen import xopen
 
 from treekernels import InputError
 from treekernels.data import msrvid, nltk_data
 from treekernels.data.inputs import unpack_input
-from treekernels.utils import archives
 from treekernels.utils.downloads import fetch
 
 DATA = b"some data"
@@ -85,7 +84,9 @@ def test_a_failed_download_leaves_nothing(server, cache, page, cause):
 
 
 def test_a_conda_package(server, cache, tmp_path):
-    payload = zstandard.compress(tarred({"lib/a.txt": DATA}, ""))
+    with xopen(tmp_path / "payload.zst", "wb", threads=0) as file:
+        file.write(tarred({"lib/a.txt": DATA}, ""))
+    payload = (tmp_path / "payload.zst").read_bytes()
     package = zipped({"metadata.json": "{}", "pkg-a-1-0.tar.zst": payload})
     server.pages["/channel/noarch/a-1-0.conda"] = package
     sources = [{"conda": f"{server.url}/channel/noarch/a-1-0.conda"}]
@@ -170,10 +171,10 @@ def test_spans_of_a_bzip2_archive(tmp_path, threads):
     def span(block, member, count):
         before = len(bz2.BZ2Decompressor().decompress(packed[: blocks[block] // 8 + 4]))
         skip = member * stride - before
-        return archives.Span(blocks[block], blocks[block + 3], skip, count * stride)
+        return nltk_data.Span(blocks[block], blocks[block + 3], skip, count * stride)
 
     spans = [span(0, 0, 1), span(1, 2, 3), span(2, 6, 1)]
-    found = archives.members_in(tmp_path / "a", spans, lambda name: name != "3", threads)
+    found = nltk_data.members_in(tmp_path / "a", spans, lambda name: name != "3", threads)
     assert list(found) == [(name, files[name]) for name in "0246"]
 
 

@@ -5,7 +5,7 @@ import logging
 import re
 from pathlib import Path
 
-from treekernels.utils.archives import members
+from treekernels.utils.compression import members
 from treekernels.utils.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -30,8 +30,9 @@ def _digest(lines: list[bytes]) -> str:
 def unpack(archive: Path, folder: Path) -> None:
     """Write msrvid_train.tsv and msrvid_test.tsv: score, first text, second text."""
     log.info("MSRvid is Microsoft Research's data; its terms of use apply to you.")
-    files = members(archive, re.compile(r"(^|/)sts-(train|dev|test)\.csv$").search)
-    rows = [line.split(b"\t") for _, content in files for line in content.splitlines()]
+    with archive.open("rb") as file:
+        files = members(file, re.compile(r"(^|/)sts-(train|dev|test)\.csv$").search)
+        rows = [line.split(b"\t") for _, content in files for line in content.splitlines()]
     for split, originals in ORIGINALS.items():
         pairs = [row for row in rows if row[1:3] == [b"MSRvid", f"2012{split}".encode()]]
         pairs.sort(key=lambda row: int(row[3]))

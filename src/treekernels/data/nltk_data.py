@@ -1,13 +1,19 @@
 """UIUC and the open corpus, taken from the NLTK data collection in one pass."""
 
+import bz2
 import html
+import io
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import IO, NamedTuple
 
-from treekernels.utils.archives import Span, members, members_in
+from treekernels.utils.compression import members
 from treekernels.utils.digests import digest, sha256
 from treekernels.utils.errors import InputError
+from treekernels.utils.progress import progress
 
 _QUESTIONS = re.compile(r"(?:^|/)corpora/qc/(train|test)\.txt$")
 _SENTENCE_END = re.compile(r"(?<=[a-z0-9][.!?])[\"']?\s+(?=[\"']?[A-Z])")
@@ -56,6 +62,43 @@ _PARTS: dict[str, Callable[[str], Iterable[str]]] = {
     r"europarl_raw/english/.*\.en": _lines,
 }
 _READERS = {re.compile(rf"(?:^|/)corpora/{part}$"): read for part, read in _PARTS.items()}
+
+
+class Span(NamedTuple):
+    """Whole members of a .tar.bz2, within a run of bzip2's blocks, which start at any bit."""
+
+    first_bit: int
+    end_bit: int
+    skip: int  # unpacked bytes before the first member
+    size: int
+
+
+def members_in(
+    archive: Path, spans: Sequence[Span], wanted: Callable[[str], bool], threads: int
+) -> Iterator[tuple[str, bytes]]:
+    """Yield the wanted files of these spans only. The archive's checksum must vouch for them."""
+    with ThreadPoolExecutor(threads) as pool:
+        ahead = deque(pool.submit(_decompress, archive, span) for span in spans[:threads])
+        for following in progress(range(threads, threads + len(spans)), "Unpacking"):
+            tar = ahead.popleft().result()
+            if following < len(spans):  # not all at once, to bound the memory
+                ahead.append(pool.submit(_decompress, archive, spans[following]))
+            yield from members(tar, wanted)
+
+
+def _decompress(archive: Path, span: Span) -> IO[bytes]:
+    """Blocks do not depend on each other: behind the file's header they make a new stream."""
+    start, shift = divmod(span.first_bit, 8)
+    with archive.open("rb") as file:
+        header = file.read(4)
+        file.seek(start)
+        # A few bytes more, since `decompress` returns early once its input is used up.
+        blocks = file.read(span.end_bit // 8 + 5 - start)
+    aligned = (int.from_bytes(blocks) << shift).to_bytes(len(blocks) + 1)[1:-1]
+    stream = bz2.BZ2Decompressor()
+    stream.decompress(header + aligned, span.skip)
+    return io.BytesIO(stream.decompress(b"", span.size))
+
 
 # Where the wanted files lie in conda-forge's package: in a quarter of it. Any other archive is read
 # whole, and so is this one once the patterns change. The spans come from tarfile's member offsets
@@ -110,12 +153,18 @@ def _wanted(name: str) -> bool:
     return bool(_QUESTIONS.search(name) or _reader(name))
 
 
+def _wanted_files(archive: Path, threads: int) -> Iterator[tuple[str, bytes]]:
+    if _spans_fit(sha256(archive)):
+        yield from members_in(archive, _SPANS, _wanted, threads)
+    else:
+        with archive.open("rb") as file:
+            yield from progress(members(file, _wanted), "Unpacking", unit=" files")
+
+
 def unpack(archive: Path, folder: Path, threads: int = 1) -> None:
     """Write uiuc_train.label, uiuc_test.label and corpus.txt, with each sentence once."""
-    known = _spans_fit(sha256(archive))
-    files = members_in(archive, _SPANS, _wanted, threads) if known else members(archive, _wanted)
     sentences: dict[str, None] = {}
-    for name, content in files:
+    for name, content in _wanted_files(archive, threads):
         if questions := _QUESTIONS.search(name):
             (folder / f"uiuc_{questions[1]}.label").write_bytes(content)
         elif read := _reader(name):

@@ -49,11 +49,10 @@ def _size(path: StrPath) -> int:
 def _file_chunks(path: StrPath, index: int) -> Iterator[Chunk]:
     numbers = count()
     for source, stream in streams(path):
-        with reading(source):
-            head, line = stream.peek(HEAD)[:HEAD], 1
-            for part, text in enumerate(_cut(stream)):
-                yield Chunk((index, next(numbers)), source, head, part == 0, line, text)
-                line += int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
+        head, line = stream.peek(HEAD)[:HEAD], 1
+        for part, text in enumerate(_cut(stream)):
+            yield Chunk((index, next(numbers)), source, head, part == 0, line, text)
+            line += int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
 
 
 def _cut(stream: BufferedReader) -> Iterator[bytes]:

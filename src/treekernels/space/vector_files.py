@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.utils.compression import reading, streams
+from treekernels.utils.compression import streams
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath
 
@@ -42,7 +42,7 @@ def read_vectors(path: StrPath) -> tuple[list[str], np.ndarray]:
         raise InputError(f"{path} holds {len(names)} files ({', '.join(names)}); unpack one")
     for name, stream in streams(path):
         # Overflow gives infinities, which are refused with their line.
-        with reading(name), np.errstate(all="ignore"), BufferedReader(stream, _HEAD_BYTES) as file:
+        with np.errstate(all="ignore"), BufferedReader(stream, _HEAD_BYTES) as file:
             return _read(name, file)
     raise InputError(f"{path}: an empty archive")
 

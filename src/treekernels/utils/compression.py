@@ -1,97 +1,132 @@
-"""Opening a file whatever its packing, which is told by its first bytes and not by its name."""
+"""Reading compressed files and archives, recognised by their first bytes and not by their name."""
 
-import bz2
-import lzma
 import re
 import tarfile
 import zipfile
-import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from io import BufferedReader
-from pathlib import Path
+from io import BufferedReader, RawIOBase
+from pathlib import Path, PurePosixPath
 from typing import Any
-
-from isal import igzip, isal_zlib
 
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
+from treekernels.utils.progress import progress
 
 HEAD = 1 << 16  # bytes that `peek` shows of a new stream
 
-_COMPRESSED: dict[bytes, Any] = {
-    rb"\x1f\x8b": igzip.open,  # three times as fast as the standard library
-    rb"BZh\d(1AY&SY|\x17rE8P\x90)": bz2.open,
-    rb"\xfd7zXZ\0": lzma.open,
-}
+_COMPRESSED = rb"\x1f\x8b|BZh\d(1AY&SY|\x17rE8P\x90)|\xfd7zXZ\0|\x28\xb5\x2f\xfd"
 _ZIP, _TAR = rb"PK(\x03\x04|\x05\x06)", rb"(?s).{257}ustar[\0 ]"
-_REFUSED = {rb"7z\xbc\xaf": "7-Zip", rb"\x28\xb5\x2f\xfd": "Zstandard", rb"Rar!\x1a": "RAR"}
-_FAULTS: tuple[Any, ...] = (
-    OSError,
-    EOFError,
-    zlib.error,
-    isal_zlib.error,
-    lzma.LZMAError,
-    zipfile.BadZipFile,
-    tarfile.TarError,
-)
+_REFUSED = {rb"7z\xbc\xaf": "7-Zip", rb"Rar!\x1a": "RAR"}
 
-
-def streams(path: StrPath) -> Iterator[tuple[str, BufferedReader]]:
-    """Yield (name, content) for the file, or for each file in a zip or tar archive.
-
-    gzip, bzip2 and xz are undone. Read a stream before taking the next, inside `reading(name)`.
-    """
-    with reading(path), Path(path).open("rb", buffering=HEAD) as file:
-        yield from _unpacked(str(path), file)
+Stream = tuple[str, BufferedReader]  # a name for messages, and the content
 
 
 @contextmanager
-def reading(name: StrPath) -> Iterator[None]:
-    """Turn a missing, damaged or cut-off file into an InputError."""
+def reading(
+    name: StrPath, faults: Any = (OSError, EOFError, zipfile.BadZipFile, tarfile.TarError)
+) -> Iterator[None]:
+    """Turn a missing, damaged or truncated file into an InputError."""
     try:
         yield
-    except _FAULTS as error:
+    except InputError:
+        raise
+    except faults as error:
         raise InputError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def is_packed(path: StrPath) -> bool:
+class _Source(RawIOBase):
+    """A stream whose faults are InputErrors. It has no `name`, which xopen would go by."""
+
+    def __init__(self, name: str, file: Any) -> None:
+        self._name, self._file = name, file
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True  # for zipfile; where it is not so, `seek` fails
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        with reading(self._name, Exception):
+            return self._file.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        with reading(self._name, Exception):  # the decompressors' errors share no narrower base
+            return self._file.readinto(buffer)
+
+
+def is_compressed(path: StrPath) -> bool:
     with reading(path), Path(path).open("rb") as file:
-        head = file.read(16)
-    return any(re.match(magic, head) for magic in (*_COMPRESSED, _ZIP))
+        return bool(re.match(b"|".join([_COMPRESSED, _ZIP]), file.read(16)))
 
 
-def _unpacked(name: str, file: Any) -> Iterator[tuple[str, BufferedReader]]:
-    head = file.peek(512)
-    for magic, opener in _COMPRESSED.items():
-        if re.match(magic, head):
-            with BufferedReader(opener(file), HEAD) as inner:
-                yield from _unpacked(name, inner)
-            return
+def streams(path: StrPath) -> Iterator[Stream]:
+    """Yield the file, or each file in a zip or tar archive, decompressed.
+
+    Read a stream before taking the next.
+    """
+    with reading(path), Path(path).open("rb") as file:
+        yield from _streams(str(path), file)
+
+
+def _streams(name: str, file: Any) -> Iterator[Stream]:
+    head = (stream := _decompressed(name, file)).peek()
     for magic, kind in _REFUSED.items():
         if re.match(magic, head):
             raise InputError(f"{name}: a {kind} archive; unpack it, or use gzip, bzip2, xz or zip")
     if not re.match(_ZIP, head) and not re.match(_TAR, head):
-        yield name, file
+        yield name, stream
         return
-    for member, content in _zipped(name, file) if re.match(_ZIP, head) else _tarred(file):
-        if not Path(member).name.startswith("."):  # macOS adds .DS_Store and ._NAME
-            yield from _unpacked(f"{name}:{member}", BufferedReader(content, HEAD))
+    # macOS adds .DS_Store and ._NAME
+    for member, content in _walk(name, stream, lambda member: Path(member).name[:1] != "."):
+        yield from _streams(f"{name}:{member}", content)
 
 
-def _zipped(name: str, file: Any) -> Iterator[tuple[str, Any]]:
-    with zipfile.ZipFile(file) as archive:
-        for member in archive.infolist():
-            if not member.is_dir():
-                try:
-                    content = archive.open(member.filename)
-                except RuntimeError as error:  # a password, or a method that Python lacks
-                    raise InputError(f"{name}: {error}; unpack it first") from None
-                yield member.filename, content
+def _decompressed(name: str, file: Any) -> BufferedReader:
+    while re.match(_COMPRESSED, (stream := BufferedReader(_Source(name, file), HEAD)).peek()):
+        from xopen import xopen
+
+        file = xopen(stream, "rb", threads=0)
+    return stream
 
 
-def _tarred(file: Any) -> Iterator[tuple[str, Any]]:
-    with tarfile.open(fileobj=file, mode="r|") as archive:
-        for member in archive:
-            if member.isfile():
-                yield member.name, archive.extractfile(member)
+def _walk(name: str, file: Any, wanted: Callable[[str], Any]) -> Iterator[tuple[str, Any]]:
+    """Yield the name and the open content of each wanted regular file of a zip or tar archive."""
+    if re.match(_ZIP, file.peek()):
+        with zipfile.ZipFile(file) as zipped:
+            for member in zipped.namelist():
+                if not member.endswith("/") and wanted(member):
+                    try:
+                        content = zipped.open(member)
+                    except RuntimeError as error:  # a password, or a method that Python lacks
+                        raise InputError(f"{name}: {error}; unpack it first") from None
+                    yield member, content
+    else:
+        with tarfile.open(fileobj=file, mode="r|") as tar:
+            for entry in tar:
+                if entry.isfile() and wanted(entry.name):
+                    yield entry.name, tar.extractfile(entry)
+
+
+def members(file: Any, wanted: Callable[[str], Any]) -> Iterator[tuple[str, bytes]]:
+    """Yield the name and bytes of each wanted file of an open zip, tar, wheel or conda package."""
+    fault = "not a whole zip, tar or conda archive"
+    is_payload = re.compile(r"pkg-.*\.tar\.zst").fullmatch  # holds a .conda package's files
+    with reading(fault, Exception):
+        found = _walk(fault, _decompressed(fault, file), lambda n: is_payload(n) or wanted(n))
+        for name, content in found:
+            if is_payload(name):
+                yield from members(content, wanted)
+            else:
+                yield name, content.read()
+
+
+def extract_all(archive: Path, folder: Path) -> None:
+    with archive.open("rb") as file:
+        for name, content in progress(members(file, bool), "Unpacking", unit=" files"):
+            relative = PurePosixPath(name)
+            if relative.is_absolute() or ".." in relative.parts:
+                raise InputError(f"its member {name!r} points outside the archive")
+            (folder / relative).parent.mkdir(parents=True, exist_ok=True)
+            (folder / relative).write_bytes(content)
