@@ -56,6 +56,16 @@ def test_sources_are_tried_in_order_and_the_cache_is_used(server, cache):
     assert server.asked == ["/gone", "/wrong", "/right"]
 
 
+def test_a_passing_fault_is_tried_again(server, cache, monkeypatch):
+    server.pages["/a"] = (503, {}, b"busy")
+    later = [DATA, (200, {"Content-Length": 100}, b"some")]
+    monkeypatch.setattr("time.sleep", lambda _: server.pages.update({"/a": later.pop()}))
+    file = fetch("x", CHECKSUM, [{"url": server.url + "/a"}])
+    assert (file.read_bytes(), len(server.asked), list(cache.iterdir())) == (DATA, 3, [file])
+    (cache / "usual").touch()
+    assert file.stat().st_mode == (cache / "usual").stat().st_mode
+
+
 def test_a_damaged_cache_is_mended(server, cache):
     server.pages["/a"] = DATA
     (cache / CHECKSUM).write_bytes(b"some")
@@ -76,7 +86,8 @@ def test_a_source_with_its_own_checksum(server, cache):
         ((200, {"Content-Length": 100}, b"some"), "the download broke off"),
     ],
 )
-def test_a_failed_download_leaves_nothing(server, cache, page, cause):
+def test_a_failed_download_leaves_nothing(server, cache, page, cause, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda _: None)
     server.pages["/a"] = page
     with pytest.raises(InputError, match=f"could not get the corpus. url .*/a: {cause}"):
         fetch("the corpus", CHECKSUM, [{"url": server.url + "/a"}])

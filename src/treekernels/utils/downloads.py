@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -9,7 +10,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import platformdirs
-import requests
 
 from treekernels.utils.digests import sha256
 from treekernels.utils.errors import InputError
@@ -19,6 +19,7 @@ from treekernels.utils.progress import progress
 log = logging.getLogger(__name__)
 
 TIMEOUT = (20, 300)  # seconds to connect, and to wait for more bytes
+RETRIES = 2
 
 
 def cache_folder() -> Path:
@@ -48,7 +49,7 @@ def fetch(name: str, checksum: str, sources: Sequence[Mapping[str, str]]) -> Pat
                 _verified(partial, expected)
             return cache_folder() / expected
         except (InputError, OSError) as error:
-            failures.append(f"{kind} {where}: {_cause(error)}")
+            failures.append(f"{kind} {where}: {getattr(error, 'strerror', None) or error}")
     raise InputError(f"could not get {name}. " + "; ".join(failures))
 
 
@@ -58,32 +59,41 @@ def _verified(path: Path, expected: str) -> Path:
     return path
 
 
-def _cause(error: Exception) -> str:
-    if isinstance(error, requests.HTTPError) and error.response is not None:
-        return f"the server answered {error.response.status_code} {error.response.reason}"
-    if isinstance(error, requests.exceptions.ChunkedEncodingError):
-        return "the download broke off"
-    if isinstance(error, requests.RequestException):
-        return f"the server could not be reached ({type(error).__name__})"
-    return getattr(error, "strerror", None) or str(error)
-
-
 def _from_url(url: str, target: Path) -> None:
-    # Ask for the bytes as they are: a checksum is of the compressed file.
-    headers = {"Accept-Encoding": "identity"}
-    with requests.get(url, stream=True, timeout=TIMEOUT, headers=headers) as response:
-        response.raise_for_status()
-        size = int(response.headers.get("Content-Length", 0)) or None
-        with (
-            target.open("wb") as file,
-            progress(None, "Downloading", total=size, unit="B", unit_scale=True) as bar,
-        ):
-            for chunk in response.iter_content(1 << 20):
-                bar.update(file.write(chunk))
+    import pooch
+    import requests
+
+    def check_status(response: requests.Response, **_: object) -> None:
+        if (status := response.status_code) >= 400:
+            # pooch tries again after the errors of requests, and after no other OSError.
+            error = requests.HTTPError if status >= 500 or status in (408, 429) else OSError
+            raise error(f"the server answered {status} {response.reason}")
+
+    pooch.get_logger().setLevel(logging.WARNING)
+    store = pooch.Pooch(target.parent, "", {"file": None}, {"file": url}, RETRIES)
+    with progress(None, "Downloading", total=1, unit="B", unit_scale=True) as bar:
+        downloader = pooch.HTTPDownloader(
+            bar,
+            chunk_size=1 << 20,
+            timeout=TIMEOUT,
+            headers={"Accept-Encoding": "identity"},  # a checksum is of the compressed file
+            hooks={"response": check_status},
+        )
+        try:
+            file = Path(store.fetch("file", downloader=downloader))
+        except requests.HTTPError:
+            raise
+        except requests.exceptions.ChunkedEncodingError:
+            raise InputError("the download broke off") from None
+        except requests.RequestException as error:
+            raise InputError(f"the server could not be reached ({type(error).__name__})") from None
+    target.touch()
+    shutil.copymode(target, file)  # pooch's file is private, but a group may share the cache
+    file.replace(target)
 
 
 def _from_conda(package: str, target: Path) -> None:
-    """`package` is channel/platform/file name."""
+    """Download the package that is named as channel/platform/file."""
     from rattler import Channel  # its Gateway could find the file name, but aborts Python at exit
 
     channel, platform, file = package.rsplit("/", 2)
@@ -91,7 +101,7 @@ def _from_conda(package: str, target: Path) -> None:
 
 
 def _from_pypi(requirement: str, target: Path) -> None:
-    """Only a wheel, so nothing is built or run. pip knows the user's index and proxy."""
+    """Download a wheel, so that nothing is built or run. pip knows the user's index and proxy."""
     with tempfile.TemporaryDirectory(dir=target.parent) as folder:
         options = ["--no-deps", "--no-input", "--only-binary=:all:", f"--dest={folder}"]
         command = [sys.executable, "-m", "pip", "download", *options, "--", requirement]
