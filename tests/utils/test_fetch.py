@@ -6,6 +6,7 @@ import os
 import re
 import tarfile
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 from pathlib import Path
 from random import Random
@@ -16,7 +17,7 @@ from xopen import xopen
 
 from treekernels import InputError
 from treekernels.data import msrvid, nltk_data
-from treekernels.data.inputs import unpack_input
+from treekernels.data.inputs import unpack_input, unpacked_input
 from treekernels.utils.downloads import fetch
 
 DATA = b"some data"
@@ -141,6 +142,31 @@ def test_a_bad_archive_leaves_nothing(tmp_path, cache, content, how, cause):
     with pytest.raises(InputError, match=f"the input sample .*{cause}"):
         unpack(tmp_path, content, how)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["archive", "cache"]
+    assert [path for path in cache.iterdir() if path.suffix != ".lock"] == []
+
+
+def test_an_input_is_unpacked_once_and_linked(server, cache, tmp_path, monkeypatch):
+    server.pages["/a"] = archive = zipped({"b/.c": DATA, "d.zip": (inner := zipped({"e": DATA}))})
+    sources = [{"url": server.url + "/a"}]
+    declared = {"sha256": sha256(archive).hexdigest(), "unpack": "all", "sources": sources}
+    with ThreadPoolExecutor(4) as pool:
+        [folder] = set(pool.map(lambda _: unpacked_input("a", **declared), range(4)))
+    assert (folder.parent, server.asked) == (cache, ["/a"])
+    assert (folder / "d.zip").read_bytes() == inner
+    unpack_input("a", tmp_path / "linked", **declared)
+    assert (tmp_path / "linked/b/.c").samefile(folder / "b/.c")
+
+    def refuse(*_):
+        raise OSError("Invalid cross-device link")
+
+    monkeypatch.setattr(os, "link", refuse)
+    unpack_input("a", tmp_path / "copied", **declared)
+    assert (tmp_path / "copied/b/.c").read_bytes() == DATA
+
+
+def test_a_whole_archive_is_not_kept_twice(tmp_path, cache):
+    assert (unpack(tmp_path, zipped({"a": DATA}), "all") / "a").read_bytes() == DATA
+    assert list(cache.iterdir()) == []
 
 
 def test_the_open_corpus(tmp_path, cache):

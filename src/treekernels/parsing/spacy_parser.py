@@ -5,15 +5,16 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from treekernels.data.inputs import unpack_input
 from treekernels.trees.sentence import ROOT, Word
+from treekernels.utils.compression import extract_all
+from treekernels.utils.downloads import fetch_unpacked
 from treekernels.utils.errors import InputError
 
 
 class SpacyParser:
     @staticmethod
     def obtain(settings: Mapping[str, Any], folder: Path) -> None:
-        unpack_input("spaCy's model", folder, unpack="all", **settings["download"])
+        fetch_unpacked("spaCy's model", folder, extract_all, **settings["download"])
 
     def __init__(self, settings: Mapping[str, Any], folder: Path, threads: int) -> None:
         import spacy

@@ -6,14 +6,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import platformdirs
 
 from treekernels.utils.digests import sha256
-from treekernels.utils.errors import InputError
-from treekernels.utils.files import atomic
+from treekernels.utils.errors import InputError, located
+from treekernels.utils.files import StrPath, atomic
 from treekernels.utils.progress import progress
 
 log = logging.getLogger(__name__)
@@ -51,6 +51,21 @@ def fetch(name: str, checksum: str, sources: Sequence[Mapping[str, str]]) -> Pat
         except (InputError, OSError) as error:
             failures.append(f"{kind} {where}: {getattr(error, 'strerror', None) or error}")
     raise InputError(f"could not get {name}. " + "; ".join(failures))
+
+
+def fetch_unpacked(
+    name: str,
+    target: StrPath,
+    unpack: Callable[[Path, Path], None],
+    *,
+    sha256: str,
+    sources: Sequence[Mapping[str, str]],
+) -> None:
+    """Fetch an archive, and make the folder `target` atomically with `unpack(archive, folder)`."""
+    archive = fetch(name, sha256, sources)
+    with atomic(target) as folder, located(f"the input {name} ({archive})"):
+        folder.mkdir()
+        unpack(archive, folder)
 
 
 def _verified(path: Path, expected: str) -> Path:
