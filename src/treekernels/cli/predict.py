@@ -13,8 +13,8 @@ from treekernels.data.rows import Data
 from treekernels.data.table import Layout, Table
 from treekernels.models.model import Model
 from treekernels.models.texts import Texts
-from treekernels.trees.draw import printable
 from treekernels.utils.errors import InputError, located
+from treekernels.utils.text import printable
 
 PREDICTED = "predicted"
 

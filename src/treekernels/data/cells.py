@@ -1,7 +1,6 @@
 """A cell as a text, a tree, a label or a score."""
 
 import logging
-import math
 import re
 import unicodedata
 from collections import Counter
@@ -16,7 +15,6 @@ log = logging.getLogger(__name__)
 # A text is parsed as one sentence. A parser's memory, and a kernel's, grow with the square.
 MAX_WORDS, MAX_CHARACTERS, MAX_NODES = 1_000, 10_000, 10_000
 
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 
 
@@ -44,18 +42,6 @@ def checked_tree(brackets: str) -> Tree:
         if node.kind == "COMP":
             split_compound(node.label)
     return tree
-
-
-def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell.strip().replace("\N{MINUS SIGN}", "-")))
-
-
-def parse_score(cell: str) -> float:
-    """With a decimal point or a decimal comma."""
-    text = cell.replace("\N{MINUS SIGN}", "-").replace(",", ".")
-    if not is_number(cell) or not math.isfinite(score := float(text)):
-        raise InputError(f"the score {cell[:60]!r} is not a number like 3.5")
-    return score
 
 
 def may_be_thousands(cells: Sequence[str]) -> int | None:

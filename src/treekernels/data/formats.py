@@ -8,11 +8,11 @@ from itertools import islice
 from pathlib import Path
 
 from treekernels.data import delimited, line_formats, rated_phrases, tree_formats
-from treekernels.data.decoding import decode_lines, read_bytes
 from treekernels.data.header import SEARCHED
 from treekernels.data.table import Layout, Table
 from treekernels.data.workbook import is_workbook, read_workbook
 from treekernels.utils.compression import reading
+from treekernels.utils.decoding import read_lines
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
 
@@ -47,12 +47,12 @@ _FIRST_LINES = {
 
 def read_table(path: StrPath, layout: Layout) -> Table:
     source = str(path)
-    ending = _ENDINGS.get(re.sub(r"\.(gz|bz2|xz|zip)$", "", source.lower()).rpartition(".")[2])
+    ending = _ENDINGS.get(re.sub(r"\.(gz|bz2|xz|zst|zip)$", "", source.lower()).rpartition(".")[2])
     if (layout.format or ending) == "xlsx" or (Path(path).is_file() and is_workbook(path)):
         with reading(path):
             table = read_workbook(source, Path(path).read_bytes(), layout)
     else:
-        lines = decode_lines(read_bytes(path), path, layout.encoding)
+        lines = read_lines(path, layout.encoding)
         if not any(map(str.strip, lines)):
             raise InputError(f"{path}: no rows")
         name = layout.format or _recognise(source, lines, ending, layout)

@@ -3,11 +3,12 @@
 import json
 import logging
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from treekernels.data.header import under_header
 from treekernels.data.table import Layout, NotText, Record, Table
+from treekernels.utils.decoding import numbered
 from treekernels.utils.errors import InputError, located
 
 log = logging.getLogger(__name__)
@@ -15,10 +16,6 @@ log = logging.getLogger(__name__)
 _QUESTION = re.compile(r"\s*(([^\s:]+):\S+)(\s.*)?", re.DOTALL)
 _QUOTED = re.compile(r'".*"".*"')
 _BENCHMARK_FIELDS = 4  # genre, file, year and id come before the score in the STS Benchmark
-
-
-def numbered(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
-    return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
 
 
 def _each(source: str, lines: Sequence[str], read: Callable[[str], Any]) -> list[tuple[int, Any]]:

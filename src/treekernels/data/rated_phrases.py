@@ -4,11 +4,11 @@ import logging
 from collections.abc import Sequence
 from statistics import fmean
 
-from treekernels.data.cells import parse_score
-from treekernels.data.line_formats import numbered
 from treekernels.data.table import Given, Layout, Record, Table
 from treekernels.trees.sentence import ROOT, Word
+from treekernels.utils.decoding import numbered
 from treekernels.utils.errors import InputError, located
+from treekernels.utils.text import parse_score
 
 log = logging.getLogger(__name__)
 

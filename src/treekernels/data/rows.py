@@ -13,6 +13,7 @@ from treekernels.data.table import Given, Layout, NotText, Record, Table
 from treekernels.trees.phrases import words_of
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath
+from treekernels.utils.text import is_number, parse_score
 
 
 class Shape(NamedTuple):
@@ -40,7 +41,7 @@ class Data(NamedTuple):
         if roles.gold is not None and len(roles.texts) == 2 and "label" not in layout.columns:
             # Some sets of scored pairs call their score a label.
             golds = (record.cells[roles.gold] for record in table.records)
-            numbers = [cells.parse_score(gold) for gold in golds if cells.is_number(gold)]
+            numbers = [parse_score(gold) for gold in golds if is_number(gold)]
             if 2 * len(numbers) > len(table.records) and any(number % 1 for number in numbers):
                 roles = roles._replace(scored=True)
         return cls(table, roles)
@@ -95,7 +96,7 @@ class Data(NamedTuple):
             return ""
         if not (cell := cells.tidy(_usable(record.cells[self.roles.gold]))):
             raise InputError(f"the {'score' if self.roles.scored else 'label'} is missing")
-        return cells.parse_score(cell) if self.roles.scored else cell
+        return parse_score(cell) if self.roles.scored else cell
 
 
 def read_dataset(train: StrPath, test: StrPath | None, layout: Layout, shape: Shape) -> Dataset:

@@ -4,10 +4,10 @@ import logging
 import re
 from collections.abc import Sequence
 
-from treekernels.data.line_formats import numbered
 from treekernels.data.table import Given, Layout, Record, Table
 from treekernels.trees import brackets, klp
 from treekernels.trees.conllu_file import commented_sentences
+from treekernels.utils.decoding import numbered
 from treekernels.utils.errors import InputError, located
 
 log = logging.getLogger(__name__)

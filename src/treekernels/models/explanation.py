@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treekernels.models.model import Model
-from treekernels.trees.draw import AGAINST, FOR, draw, printable
+from treekernels.trees.draw import AGAINST, FOR, draw
+from treekernels.utils.text import printable
 from treekernels.trees.phrases import FLAT, phrases_of
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError

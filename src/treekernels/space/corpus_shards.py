@@ -8,9 +8,8 @@ import numpy as np
 
 from treekernels.space.chunks import chunks
 from treekernels.space.corpus import SHARD, pack_words
-from treekernels.space.layouts import find_layout
 from treekernels.space.plain_text import PlainText
-from treekernels.space.tagged_text import Layout, TaggedText
+from treekernels.space.tagged_text import Layout, TaggedText, find_layout
 from treekernels.space.vocabulary import BREAK, Vocabulary
 from treekernels.utils.errors import located
 from treekernels.utils.files import StrPath

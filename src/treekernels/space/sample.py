@@ -8,8 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from treekernels.space.chunks import chunks
-from treekernels.space.layouts import find_layout
-from treekernels.space.tagged_text import CONLLU, Layout
+from treekernels.space.tagged_text import CONLLU, Layout, find_layout
 from treekernels.space.vocabulary import clean, decode
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath

@@ -1,9 +1,12 @@
 """What the corpus readers share: words as numbers, and bytes as words."""
 
 import unicodedata
+from codecs import BOM_UTF8
 from typing import NamedTuple
 
 import numpy as np
+
+from treekernels.utils.decoding import decode_mixed
 
 BREAK = -1  # in place of a word: no window crosses it
 
@@ -22,13 +25,10 @@ class Tokens(NamedTuple):
 
 
 def decode(word: bytes) -> str:
-    """Web corpora mix encodings, even within a line."""
+    """Turn a word into normalised text. Web corpora mix encodings, even within a line."""
     if word.isascii():
         return word.decode()
-    try:
-        text = word.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = word.decode("cp1252", "ignore")  # Latin-1, and Windows's quotes and ligatures
+    text = decode_mixed(word.removeprefix(BOM_UTF8), "ignore")[0]
     return unicodedata.normalize("NFC", text).replace("’", "'")
 
 

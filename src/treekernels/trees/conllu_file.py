@@ -6,7 +6,7 @@ import conllu
 
 from treekernels.trees.sentence import Sentence, Word, dependents
 from treekernels.utils.errors import InputError, located
-from treekernels.utils.files import StrPath, numbered_lines, write_text
+from treekernels.utils.files import StrPath, write_text
 from treekernels.utils.store import Format
 
 FORMAT = Format("parses", 1)  # in comments of the first sentence
@@ -30,7 +30,7 @@ def read_conllu(path: StrPath) -> list[Sentence]:
 
 
 def stream_conllu(path: StrPath) -> Iterator[Sentence]:
-    return (sentence for _, _, sentence in commented_sentences(path, numbered_lines(path)))
+    return (sentence for _, _, sentence in commented_sentences(path(path)))
 
 
 def commented_sentences(

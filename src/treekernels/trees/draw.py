@@ -1,30 +1,35 @@
 """Trees as SVG."""
 
-import re
 from collections.abc import Iterable, Sequence
 from html import escape
+from typing import Protocol
 
-from treekernels.trees.tree import Tree
+from treekernels.utils.text import printable
 
 CHARACTER, GAP, LEVEL = 7.3, 14, 54  # pixels, for a 12-pixel monospaced font
 COLOURS = {"COMP": "#c8571b", "LEX": "#1f5fa8"}
 FOR, AGAINST = "#2fb380", "#b48cf2"
 CAPTION = 34  # pixels above a tree
 
-_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+class Node(Protocol):
+    """What drawing needs of a `Tree`, which imports this module to show itself."""
+
+    @property
+    def label(self) -> str: ...
+    @property
+    def kind(self) -> str: ...
+    @property
+    def children(self) -> Sequence["Node"]: ...
+    def nodes(self) -> Iterable["Node"]: ...
 
 
-def printable(text: str) -> str:
-    """Without the characters that XML forbids, or that a terminal would obey."""
-    return _UNPRINTABLE.sub("\ufffd", text)
-
-
-def draw(tree: Tree, shades: Sequence[float] | None = None) -> str:
-    """`shades` has a value from -1 to 1 for each of `tree.nodes()`."""
+def draw(tree: Node, shades: Sequence[float] | None = None) -> str:
+    """Return the tree as SVG. `shades` has a value from -1 to 1 for each of `tree.nodes()`."""
     return _svg(*_shapes(tree, shades))
 
 
-def draw_all(captioned: Iterable[tuple[str, Tree]]) -> str:
+def draw_all(captioned: Iterable[tuple[str, Node]]) -> str:
     """One picture of the trees, each under its caption."""
     groups, width, height = [], 0.0, 0.0
     for caption, tree in captioned:
@@ -37,16 +42,16 @@ def draw_all(captioned: Iterable[tuple[str, Tree]]) -> str:
     return _svg("".join(groups), width, height)
 
 
-def _shapes(tree: Tree, shades: Sequence[float] | None) -> tuple[str, float, float]:
+def _shapes(tree: Node, shades: Sequence[float] | None) -> tuple[str, float, float]:
     """Each node is centred over a strip as wide as its label, or as its children's strips."""
     widths: dict[int, float] = {}
-    for node in reversed(list(tree.nodes())):
+    for node in reversed(nodes := list(tree.nodes())):
         below = sum(widths[id(child)] for child in node.children)
         widths[id(node)] = max(_width(node.label), below)
 
     shapes, height = [], 0
     stack = [(tree, widths[id(tree)] / 2, 18)]
-    for shade in shades or [0] * tree.size:
+    for shade in shades or [0] * len(nodes):
         node, x, y = stack.pop()
         height = max(height, y + 10)
         if shade:

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from treekernels.trees.brackets import end_of_tree
 from treekernels.trees.tree import Tree
+from treekernels.utils.decoding import numbered_lines
 from treekernels.utils.errors import InputError, located
-from treekernels.utils.files import StrPath, numbered_lines
+from treekernels.utils.files import StrPath
 
 _MARKER = re.compile(r"\|(?:B([A-Z]+)(?::([^|\s]*))?|[<,>])\|")
 _SPACE = re.compile(r"\s*")

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from treekernels.trees import brackets
+from treekernels.trees.draw import draw
 from treekernels.utils.errors import InputError
 
 Context = tuple[str, ...]
@@ -80,8 +81,6 @@ class Tree:
 
     def _repr_svg_(self) -> str:
         """How a notebook shows it."""
-        from treekernels.trees.draw import draw
-
         return draw(self)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -7,8 +7,9 @@ from typing import Any
 
 from treekernels.trees import brackets
 from treekernels.trees.tree import Tree, leaf
+from treekernels.utils.decoding import numbered_lines
 from treekernels.utils.errors import InputError, located
-from treekernels.utils.files import StrPath, atomic, numbered_lines
+from treekernels.utils.files import StrPath, atomic
 from treekernels.utils.store import Format
 
 FORMAT = Format("trees", 1)

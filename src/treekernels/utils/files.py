@@ -1,16 +1,12 @@
-"""Reading text, and writing so that nobody ever sees half a file."""
+"""Atomic writing, so that nobody ever sees half a file, and JSON files."""
 
-import gzip
 import json
 import shutil
 import tempfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-
-from treekernels.utils.errors import InputError
 
 StrPath = str | Path
 PARTIAL = ".partial-"
@@ -56,23 +52,3 @@ def write_json(path: StrPath, value: Any) -> None:
 
 def read_json(path: StrPath) -> Any:
     return json.loads(Path(path).read_text(encoding="utf-8"))
-
-
-def numbered_lines(path: StrPath) -> Iterator[tuple[int, str]]:
-    """Yield (line number, text) for the lines that are not blank, from UTF-8, gzipped or not."""
-    try:
-        with Path(path).open("rb") as file:
-            opener: Any = gzip.open if file.read(2) == b"\x1f\x8b" else open
-        # Bad bytes are let through here so that the error can name their line.
-        with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
-            for number, line in enumerate(file, 1):
-                if "\0" in line:
-                    raise InputError(f"{path}, line {number}: binary or UTF-16; save it as UTF-8")
-                try:
-                    line.encode()
-                except UnicodeEncodeError:
-                    raise InputError(f"{path}, line {number}: not UTF-8 text") from None
-                if line.strip():
-                    yield number, line.rstrip("\n")
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
