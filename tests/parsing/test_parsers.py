@@ -90,7 +90,7 @@ def test_a_refused_model_falls_back_unless_it_is_the_only_one(server, cache, tmp
     why = "stanza: the model hub answered 403 for stanfordnlp/stanza-en"
 
     assert (
-        f"no parser's model can be had. {why}" in choose_with_hub(server, [STANZA], record).stderr
+        f"no parser's model is available. {why}" in choose_with_hub(server, [STANZA], record).stderr
     )
     assert not record.exists()
 
@@ -113,7 +113,7 @@ def test_stanza_is_downloaded_checked_and_cached(server, cache, stanza_folder, t
     record = tmp_path / "parser.json"
 
     whole, server.pages["/pos/tiny.pt"] = server.pages["/pos/tiny.pt"], b"an error page"
-    assert "can be had. stanza: md5 for" in choose_with_hub(server, [STANZA], record).stderr
+    assert "is available. stanza: md5 for" in choose_with_hub(server, [STANZA], record).stderr
     assert list(cache.iterdir()) == []
 
     server.pages["/pos/tiny.pt"] = whole

@@ -1,4 +1,4 @@
-"""Reading and counting a corpus, in every format, packing and number of shards."""
+"""Reading and counting a corpus, in every format, compression and number of shards."""
 
 import bz2
 import gzip
@@ -60,7 +60,7 @@ def tarred(content):
     return buffer.getvalue()
 
 
-PACKED = [gzip.compress, bz2.compress, lzma.compress, zipped, tarred]
+COMPRESSORS = [gzip.compress, bz2.compress, lzma.compress, zipped, tarred]
 
 
 @pytest.fixture(autouse=True)
@@ -135,8 +135,8 @@ def test_an_endless_line_takes_bounded_memory(write, tmp_path, monkeypatch):
     assert sorted(cells_of(counted).values()) == [999_999] * 2 + [1_000_000] * 4
 
 
-@pytest.mark.parametrize("pack", PACKED)
-def test_a_packed_file_whole_and_cut_off(pack, read):
+@pytest.mark.parametrize("pack", COMPRESSORS)
+def test_a_compressed_file_whole_and_cut_off(pack, read):
     packed = pack(FORMATS["six columns"].encode())
     assert read(packed) == expected("six columns")
     with pytest.raises(InputError, match="file0"):

@@ -1,4 +1,4 @@
-"""A cell as a text, a tree, a label or a score."""
+"""Checking and normalising the texts, trees, labels and scores in a table's cells."""
 
 import logging
 import re
@@ -30,7 +30,7 @@ def checked_text(text: str) -> str:
     if len(text) > MAX_WORDS and len(re.findall(r"\w+|[^\w\s]+", text)) > MAX_WORDS:
         raise InputError(f"the text has more than {MAX_WORDS:,} words and marks")
     if re.search("[\0\ud800-\udfff]", text):
-        raise InputError("the text holds bytes that are no characters")
+        raise InputError("the text holds a NUL or an invalid Unicode character")
     return text
 
 
@@ -45,7 +45,7 @@ def checked_tree(brackets: str) -> Tree:
 
 
 def may_be_thousands(cells: Sequence[str]) -> int | None:
-    """The first cell like 1,234 whose mark the others do not show to be the decimal one."""
+    """Find the first cell like 1,234 whose separator no other cell shows to be decimal."""
     matches = [_THOUSANDS.fullmatch(cell.strip()) for cell in cells]
     plain = "".join(cell for cell, match in zip(cells, matches, strict=True) if not match)
     decimal = {mark for mark in ".," if mark in plain} or {"."}
@@ -53,7 +53,7 @@ def may_be_thousands(cells: Sequence[str]) -> int | None:
 
 
 def spellings(labels: Iterable[str]) -> dict[str, str]:
-    """Labels that differ only in case, or as 1 and 1.0 do, become the most frequent of them."""
+    """Map labels that differ only in case, or as 1 and 1.0 do, to their commonest spelling."""
     usual: dict[str, str] = {}
     mapped = {}
     for label, _ in Counter(labels).most_common():

@@ -41,20 +41,20 @@ class Roles(NamedTuple):
     scored: bool  # else the gold column holds classes
 
 
-def plain(name: str) -> str:
-    """`Text_A`, `text a` and `textA` are one name."""
+def normal_name(name: str) -> str:
+    """Normalise a column's name, so that `Text_A`, `text a` and `textA` are equal."""
     return re.sub(r"[\W_]", "", name.casefold())
 
 
 def roles_named(cells: Sequence[str], named: Mapping[str, str]) -> int:
     """How many roles would have a column, if these cells were the header."""
-    found = set(map(plain, cells))
-    names = ([plain(named[role])] if role in named else _NAMES[role] for role in ROLES)
+    found = set(map(normal_name, cells))
+    names = ([normal_name(named[role])] if role in named else _NAMES[role] for role in ROLES)
     return sum(not found.isdisjoint(usual) for usual in names)
 
 
 def find_roles(columns: Sequence[str], named: Mapping[str, str], labelled: bool | None) -> Roles:
-    """With `labelled` None, a gold column is taken if there is just one, or if one is named."""
+    """Choose the text and gold columns. With `labelled` None, the gold column is optional."""
     if {"label", "score"} <= named.keys():
         raise InputError("name a label column or a score column, not both")
     if "text" in named and named.keys() & {"text_a", "text_b"}:
@@ -65,8 +65,8 @@ def find_roles(columns: Sequence[str], named: Mapping[str, str], labelled: bool 
         if role in taken:
             return [taken[role]]
         free = [i for i in range(len(columns)) if i not in taken.values()]
-        own = [i for i in free if plain(columns[i]) == _NAMES[role][0]]
-        return own or [i for i in free if plain(columns[i]) in _NAMES[role]]
+        own = [i for i in free if normal_name(columns[i]) == _NAMES[role][0]]
+        return own or [i for i in free if normal_name(columns[i]) in _NAMES[role]]
 
     def only(role: str) -> int:
         found = candidates(role)
@@ -103,7 +103,9 @@ def find_roles(columns: Sequence[str], named: Mapping[str, str], labelled: bool 
 
 def _named(columns: Sequence[str], name: str) -> int:
     found = [i for i, column in enumerate(columns) if column == name]
-    found = found or [i for i, column in enumerate(columns) if plain(column) == plain(name)]
+    found = found or [
+        i for i, column in enumerate(columns) if normal_name(column) == normal_name(name)
+    ]
     if len(found) != 1:
         raise InputError(f"{len(found) or 'no'} column(s) called {name!r} among {_listed(columns)}")
     return found[0]

@@ -21,19 +21,20 @@ class Row:
 
     @property
     def items(self) -> list[Any]:
-        """What its trees are made from."""
+        """The parses or trees that the file gave, or else the texts."""
         return self.given or self.texts
 
     @property
     def key(self) -> str:
-        """The same for rows of equal texts, which must share a fold."""
+        """A string that is equal for duplicate rows, which must share a fold."""
         return example_key(self.texts)
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Later stages keep one order: training rows and then test rows, a pair's texts adjacent.
+    """A task's training and test rows.
 
+    Later stages keep one order: training rows and then test rows, a pair's texts adjacent.
     Without test rows, the training rows are scored by cross-validation.
     """
 
@@ -49,21 +50,21 @@ class Dataset:
         return [item for row in self.train + self.test for item in row.items]
 
     def save(self, path: StrPath) -> None:
-        splits = {split: list(map(_stored, rows)) for split, rows in vars(self).items()}
+        splits = {split: list(map(_serialize, rows)) for split, rows in vars(self).items()}
         write_json(path, FORMAT.header() | splits)
 
     @classmethod
     def load(cls, path: StrPath) -> "Dataset":
         stored = read_json(path)
         FORMAT.check(stored, path)
-        return cls(*([_loaded(**row) for row in stored[split]] for split in ("train", "test")))
+        return cls(*([_deserialize(**row) for row in stored[split]] for split in ("train", "test")))
 
 
-def _stored(row: Row) -> dict[str, Any]:
+def _serialize(row: Row) -> dict[str, Any]:
     return {key: value for key, value in vars(row).items() if value is not None}
 
 
-def _loaded(given: list[Any] | None = None, **row: Any) -> Row:
+def _deserialize(given: list[Any] | None = None, **row: Any) -> Row:
     if given and not isinstance(given[0], dict):
         given = [[Word(*word) for word in sentence] for sentence in given]
     return Row(**row, given=given)

@@ -39,7 +39,9 @@ def read_delimited(source: str, lines: Sequence[str], layout: Layout) -> Table:
     if delimiter != "\t" or lines[header.line - 1].startswith('"'):
         rows = list(_quoted(source, body, header.line + 1, delimiter))
         # A stray quote swallows rows up to the next one, and leaves a valid file.
-        _warn_of_joins(source, [r for r in rows if _whole(raw[r.line - 1 : _last(r)], width)])
+        _warn_of_joins(
+            source, [r for r in rows if _all_full(raw[r.line - 1 : _last_line(r)], width)]
+        )
     else:
         rows = _tab_rows(source, body, rows, width, joins=layout.format == "csv")
     _check_long_rows(source, rows, width, delimiter)
@@ -49,17 +51,17 @@ def read_delimited(source: str, lines: Sequence[str], layout: Layout) -> Table:
 def _tab_rows(
     source: str, lines: Sequence[str], raw: list[Record], width: int, joins: bool
 ) -> list[Record]:
-    """Between tabs, a quote is more often a character than the start of a longer field."""
+    """Choose between quoted and literal TSV rows; between tabs, a quote is often literal."""
     doubt = "%s, line %d: each line is a row; if quotes join lines, give --format csv"
     if _is_well_quoted("\n".join(lines)):
         quoted = list(_quoted(source, lines, raw[0].line, "\t"))
         if len(quoted) == len(raw):
-            return quoted if _whole(quoted, width) or not _whole(raw, width) else raw
-        if joins or (_whole(quoted, width) and not _whole(raw, width)):
+            return quoted if _all_full(quoted, width) or not _all_full(raw, width) else raw
+        if joins or (_all_full(quoted, width) and not _all_full(raw, width)):
             _warn_of_joins(source, quoted)
             return quoted
-        if _whole(quoted, width):
-            log.warning(doubt, source, next(r.line for r in quoted if _last(r) > r.line))
+        if _all_full(quoted, width):
+            log.warning(doubt, source, next(r.line for r in quoted if _last_line(r) > r.line))
             return raw
     for row in raw:
         if len(row.cells) < width and any(c[:1] == '"' and c.count('"') % 2 for c in row.cells):
@@ -75,7 +77,7 @@ def _is_well_quoted(text: str) -> bool:
     return '"' in text and '"' not in _QUOTED_FIELD.sub("", text)
 
 
-def _whole(records: Sequence[Record], width: int) -> bool:
+def _all_full(records: Sequence[Record], width: int) -> bool:
     return all(len(record.cells) >= width or record.is_empty for record in records)
 
 
@@ -94,15 +96,15 @@ def _quoted(source: str, lines: Sequence[str], first: int, delimiter: str) -> It
         ) from None
 
 
-def _last(record: Record) -> int:
+def _last_line(record: Record) -> int:
     return record.line + sum(cell.count("\n") for cell in record.cells)
 
 
 def _warn_of_joins(source: str, records: Sequence[Record]) -> None:
     message = "%s, lines %d to %d: read as one row, since a quoted field runs over them"
     for record in records:
-        if _last(record) > record.line:
-            log.warning(message, source, record.line, _last(record))
+        if _last_line(record) > record.line:
+            log.warning(message, source, record.line, _last_line(record))
 
 
 def _check_long_rows(source: str, records: Sequence[Record], width: int, delimiter: str) -> None:

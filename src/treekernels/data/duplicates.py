@@ -9,12 +9,12 @@ from treekernels.utils.errors import InputError
 
 
 def example_key(texts: Iterable[str]) -> str:
-    """Case, punctuation and a pair's order make no difference, since few trees show them."""
+    """Identify an example, ignoring case, punctuation and a pair's order, as most trees do."""
     return "\t".join(sorted(" ".join(re.findall(r"\w+", t.casefold())) or t for t in texts))
 
 
 def check_gold(labels: Sequence[Any], groups: Sequence[str | int]) -> None:
-    """Of classes or of scores. A class with one text cannot be both learnt and tested."""
+    """Refuse labels or scores that cannot be learnt and tested, like a class with one text."""
     if isinstance(labels[0], float):
         if len(set(labels)) < 2:
             raise InputError("the training pairs all have the same score")

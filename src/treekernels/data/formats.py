@@ -1,4 +1,4 @@
-"""Telling a data file's format, and reading it as a table."""
+"""Recognising a data file's format, and reading it as a table."""
 
 import logging
 import re
@@ -63,7 +63,7 @@ def read_table(path: StrPath, layout: Layout) -> Table:
 
 
 def _recognise(source: str, lines: Sequence[str], ending: str | None, layout: Layout) -> str:
-    """By the name's ending, or else by the first lines. STS files are often called .csv or .tsv."""
+    """Name the format from the extension or the first lines. An STS file may be called .csv."""
     if ending not in (None, "csv", "tsv"):
         return ending
     head = list(islice(filter(str.strip, lines), SEARCHED))

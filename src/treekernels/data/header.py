@@ -49,7 +49,7 @@ def find_header(records: Iterable[Record], named: Mapping[str, str]) -> Header:
 
 
 def under_header(source: str, unit: str, header: Record, records: Sequence[Record]) -> Table:
-    """Empty rows are no rows, unless there is one column: before its end, they are empty texts."""
+    """Make the table. Empty rows are dropped, but within a single column they are empty texts."""
     columns = [" ".join(cell.split()) for cell in header.cells]
     table = Table(source, columns, [], unit)
     if any(record.line < header.line and not record.is_empty for record in records):

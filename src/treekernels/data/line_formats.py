@@ -18,7 +18,9 @@ _QUOTED = re.compile(r'".*"".*"')
 _BENCHMARK_FIELDS = 4  # genre, file, year and id come before the score in the STS Benchmark
 
 
-def _each(source: str, lines: Sequence[str], read: Callable[[str], Any]) -> list[tuple[int, Any]]:
+def _read_each(
+    source: str, lines: Sequence[str], read: Callable[[str], Any]
+) -> list[tuple[int, Any]]:
     rows = []
     for number, line in numbered(lines):
         with located(source, number):
@@ -37,7 +39,7 @@ def read_uiuc(source: str, lines: Sequence[str], _: Layout) -> Table:
             raise InputError(f"expected 'CLASS:subclass question', got {line[:60]!r}")
         return [match[2], match[1], (match[3] or "").strip()]
 
-    records = [Record(*row) for row in _each(source, lines, question)]
+    records = [Record(*row) for row in _read_each(source, lines, question)]
     return Table(source, ["label", "fine", "text"], records)
 
 
@@ -56,7 +58,7 @@ def read_sts(source: str, lines: Sequence[str], _: Layout) -> Table:
             )
         return fields
 
-    records = [Record(*row) for row in _each(source, lines, pair)]
+    records = [Record(*row) for row in _read_each(source, lines, pair)]
     if noted := [number for number, line in numbered(lines) if any(sts_fields(line, 4)[3:])]:
         message = "%s, line %d: what follows the second text is taken as notes, in %d row(s)"
         log.warning(message, source, noted[0], len(noted))
@@ -66,15 +68,15 @@ def read_sts(source: str, lines: Sequence[str], _: Layout) -> Table:
 
 
 def read_jsonl(source: str, lines: Sequence[str], _: Layout) -> Table:
-    rows = _each(source, lines, _object)
+    rows = _read_each(source, lines, _object)
     columns = list(dict.fromkeys(key for _, row in rows for key in row))
     records = [Record(n, [_cell(row.get(key)) for key in columns]) for n, row in rows]
-    return Table(source, list(map(_whole_characters, columns)), records)
+    return Table(source, list(map(_without_surrogates, columns)), records)
 
 
 def _object(line: str) -> dict[str, Any]:
     try:
-        row = json.loads(line, object_pairs_hook=_once_each)
+        row = json.loads(line, object_pairs_hook=_unique_keys)
     except InputError:
         raise
     except (ValueError, RecursionError) as error:
@@ -85,7 +87,7 @@ def _object(line: str) -> dict[str, Any]:
     return row
 
 
-def _once_each(items: list[tuple[str, Any]]) -> dict[str, Any]:
+def _unique_keys(items: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(row := dict(items)) < len(items):
         raise InputError("a key occurs twice")
     return row
@@ -93,11 +95,11 @@ def _once_each(items: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _cell(value: Any) -> str:
     if value is None or isinstance(value, str):
-        return _whole_characters(value or "")
-    text = _whole_characters(json.dumps(value, ensure_ascii=False))
+        return _without_surrogates(value or "")
+    text = _without_surrogates(json.dumps(value, ensure_ascii=False))
     return NotText(text) if isinstance(value, list | dict) or text == "NaN" else text
 
 
-def _whole_characters(text: str) -> str:
-    """JSON can hold half an emoji, which no encoding can write."""
+def _without_surrogates(text: str) -> str:
+    """Replace lone surrogates, which JSON allows and no encoding can write."""
     return re.sub("[\ud800-\udfff]", "\ufffd", text)

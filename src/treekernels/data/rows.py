@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from treekernels.data import cells
-from treekernels.data.columns import TREES, Roles, find_roles, plain
+from treekernels.data.columns import TREES, Roles, find_roles, normal_name
 from treekernels.data.datasets import Dataset, Row
 from treekernels.data.formats import read_table
 from treekernels.data.table import Given, Layout, NotText, Record, Table
@@ -17,7 +17,7 @@ from treekernels.utils.text import is_number, parse_score
 
 
 class Shape(NamedTuple):
-    """What a file's rows are."""
+    """The kind of rows in a file: single or paired, classed or scored, text or parsed."""
 
     pairs: bool = False
     scored: bool = False  # else they have classes, or nothing
@@ -53,7 +53,7 @@ class Data(NamedTuple):
 
     @property
     def example(self) -> Given | None:
-        """What the file gives with its first text."""
+        """The parse or the trees that come with the file's first text, if any."""
         given = self._given(self.table.records[0])
         return given[0] if given else None
 
@@ -67,7 +67,7 @@ class Data(NamedTuple):
         return {r: self.table.columns[i] for r, i in zip(roles, self.roles.texts, strict=True)}
 
     def rows(self) -> list[Row]:
-        """One for each of the table's."""
+        """Check each record of the table, and return it as a row."""
         rows, names = [], set(self.tree_names)
         for record in self.table.records:
             with located(self.table.place(record.line)):
@@ -82,12 +82,12 @@ class Data(NamedTuple):
                     f"{self.table.place(rows[index].id)}: the score {scores[index]!r} may hold "
                     "thousands or decimals; write the scores with a decimal point"
                 )
-        return _with_usual_labels(rows)
+        return _with_merged_spellings(rows)
 
     def _given(self, record: Record) -> list[Given] | None:
         if record.given:
             return record.given
-        if all(plain(self.table.columns[index]) in TREES for index in self.roles.texts):
+        if all(normal_name(self.table.columns[index]) in TREES for index in self.roles.texts):
             return [{"": record.cells[index]} for index in self.roles.texts]
         return None
 
@@ -100,7 +100,7 @@ class Data(NamedTuple):
 
 
 def read_dataset(train: StrPath, test: StrPath | None, layout: Layout, shape: Shape) -> Dataset:
-    """`shape` is what the config has led the plan to expect."""
+    """Read a task's training and test files, which must have the expected `shape`."""
     first = Data.read(train, layout)
     if first.shape != shape:
         raise InputError(
@@ -116,7 +116,7 @@ def read_dataset(train: StrPath, test: StrPath | None, layout: Layout, shape: Sh
         second = Data.read(test, replace(layout, columns=layout.columns | gold))
     if second.shape != first.shape:
         raise InputError(f"{train} holds {first.shape}, but {test} holds {second.shape}")
-    both = _with_usual_labels(rows + second.rows())
+    both = _with_merged_spellings(rows + second.rows())
     return Dataset(both[: len(rows)], both[len(rows) :])
 
 
@@ -127,7 +127,7 @@ def _usable(cell: str) -> str:
 
 
 def _text(cell: str, given: Given | None, names: set[str]) -> str:
-    """The row's text as people read it. It also checks what is given with it."""
+    """Return the row's readable text, after checking the parse or trees given with it."""
     if given is None:
         return cells.checked_text(cell)
     if not isinstance(given, dict):
@@ -140,6 +140,6 @@ def _text(cell: str, given: Given | None, names: set[str]) -> str:
     return cells.tidy(cell if cell not in ("", given.get("")) else " ".join(words_of(trees[0])))
 
 
-def _with_usual_labels(rows: Sequence[Row]) -> list[Row]:
+def _with_merged_spellings(rows: Sequence[Row]) -> list[Row]:
     usual = cells.spellings(row.gold for row in rows if isinstance(row.gold, str))
     return [replace(r, gold=usual[r.gold]) if isinstance(r.gold, str) else r for r in rows]

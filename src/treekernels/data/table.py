@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from treekernels.trees.sentence import Sentence
 
-# What a file gives for a text in place of a parser's work: a parse, or brackets by their name.
+# What a file may supply in place of a parser's output: a parse, or bracketed trees by name.
 Given = Sentence | dict[str, str]
 
 
@@ -35,7 +35,7 @@ class Table(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    """What the user says of a file. The rest is told from the file itself."""
+    """The user's options for reading a file. What is left out is detected."""
 
     format: str | None = None
     encoding: str | None = None

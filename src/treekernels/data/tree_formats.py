@@ -17,7 +17,7 @@ _SPACE_AND_COMMENTS = re.compile(r"(?:\s+|(?<![^\n])(?:#|\*x\*).*)*+")
 
 
 def read_conllu_table(source: str, lines: Sequence[str], _: Layout) -> Table:
-    """Each key of the comments, as in `# label = yes`, is a column."""
+    """Read parses. Each key of their comments, as in `# label = yes`, is a column."""
     rows = [
         (number, {"text": " ".join(word.form for word in words)} | comments, words)
         for number, comments, words in commented_sentences(source, numbered(lines))
@@ -28,7 +28,7 @@ def read_conllu_table(source: str, lines: Sequence[str], _: Layout) -> Table:
 
 
 def read_penn(source: str, lines: Sequence[str], _: Layout) -> Table:
-    """A tree may take several lines, and a line may hold several trees."""
+    """Read bracketed trees. One may take several lines, and a line may hold several trees."""
     text, records = "\n".join(lines), []
     start, end, line = 0, 0, 1
     while (following := _SPACE_AND_COMMENTS.match(text, end)) and following.end() < len(text):

@@ -24,7 +24,7 @@ def is_workbook(path: StrPath) -> bool:
 
 
 def read_workbook(source: str, content: bytes, layout: Layout) -> Table:
-    """The named sheet, or else the only one whose header names a known column."""
+    """Read the named sheet, or else the only one whose header names a known column."""
     sheets = _sheets(source, content)
     headers = {name: find_header(records, layout.columns) for name, records in sheets.items()}
     filled = [name for name, header in headers.items() if header.width]

@@ -22,7 +22,7 @@ def tree_from(document: Any, form: str = "clct", *, collapsed: bool = True) -> T
 
 
 def sentence_of(document: Any) -> Sentence | None:
-    """None if it is no document. Its library is told by name, which spares importing all three."""
+    """Convert another library's parse, or return None. Class names spare importing them all."""
     kinds = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(document).__mro__}
     if ("conllu", "TokenList") in kinds:
         from treekernels.trees.conllu_file import conllu_sentence

@@ -15,7 +15,7 @@ from threading import Lock
 from treekernels.trees.sentence import Sentence, Word
 
 KEPT = 500_000  # the latest texts
-PATIENCE_SECONDS = 3600  # for another process, which may be downloading a parser
+TIMEOUT_SECONDS = 3600  # for another process, which may be downloading a parser
 
 _own: list[tempfile.TemporaryDirectory] = []
 _folders: list[str] = []
@@ -40,9 +40,9 @@ def join(other: str) -> None:
 def recall_or_parse(
     parser: str, texts: Sequence[str], parse: Callable[[list[str]], list[Sentence]]
 ) -> list[Sentence]:
-    """One process parses at a time, so that two never parse the same text."""
+    """Return cached parses, and make the rest. Processes take turns, so none is made twice."""
     path = Path(folder(), "parses.sqlite")
-    with closing(sqlite3.connect(path, PATIENCE_SECONDS, isolation_level=None)) as db, db:
+    with closing(sqlite3.connect(path, TIMEOUT_SECONDS, isolation_level=None)) as db, db:
         db.execute("PRAGMA synchronous = OFF")
         db.execute("BEGIN IMMEDIATE")
         db.execute("CREATE TABLE IF NOT EXISTS parses (parser, text, words, UNIQUE (parser, text))")

@@ -63,7 +63,7 @@ def _own_folder(name: str) -> Path:
 
 
 def choose_parser(candidates: Sequence[tuple[str, Mapping[str, Any]]], record: StrPath) -> None:
-    """Record the first of the (name, settings) whose model can be had, and why not the others."""
+    """Record the first of the (name, settings) whose model is available, and why not the others."""
     passed_over: list[str] = []
     for name, settings in candidates:
         try:
@@ -76,7 +76,7 @@ def choose_parser(candidates: Sequence[tuple[str, Mapping[str, Any]]], record: S
             record, name=name, settings=settings, description=description, passed_over=passed_over
         )
         return
-    raise InputError("no parser's model can be had. " + "; ".join(passed_over))
+    raise InputError("no parser's model is available. " + "; ".join(passed_over))
 
 
 def open_chosen(record: StrPath, threads: int) -> Backend:

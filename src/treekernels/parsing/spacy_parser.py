@@ -43,7 +43,7 @@ class SpacyParser:
 
 
 def spacy_words(span: Any) -> list[Word]:
-    """Of a Doc or a Span, without white space. A word whose head is not among them is a root."""
+    """Convert a Doc or a Span, without white space. A word whose head is outside is a root."""
     tokens = [token for token in span if not token.is_space]
     index = {token.i: at for at, token in enumerate(tokens)}
 

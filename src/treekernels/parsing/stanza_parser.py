@@ -15,7 +15,7 @@ PROCESSORS = "tokenize,pos,lemma,depparse"
 class StanzaParser:
     @staticmethod
     def obtain(settings: Mapping[str, Any], folder: Path) -> None:
-        """Stanza checks each model against the MD5 in its index."""
+        """Download the models. Stanza checks each against the MD5 in its index."""
         import huggingface_hub as hub
         import stanza
 

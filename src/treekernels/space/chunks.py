@@ -1,7 +1,7 @@
-"""Cutting corpus files into chunks, and dealing those out to shards.
+"""Cutting corpus files into chunks, and assigning those to shards.
 
 Chunks depend on the files alone. A compressed file cannot be entered in the middle, so each shard
-that has a part of one unpacks all of it, and passes over the chunks of the others.
+that has a part of one decompresses all of it, and skips the chunks of the others.
 """
 
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,7 @@ class Chunk(NamedTuple):
 
 
 def chunks(paths: Sequence[StrPath], shard: int, shards: int) -> Iterator[Chunk]:
-    """The files lie end to end, and a shard takes the chunks that fall on its part of that line."""
+    """Yield one shard's chunks: those in its share of the files, laid end to end by size."""
     sizes = [_size(path) for path in paths]
     total, start = sum(sizes), 0
     for index, (path, size) in enumerate(zip(paths, sizes, strict=True)):
@@ -56,7 +56,7 @@ def _file_chunks(path: StrPath, index: int) -> Iterator[Chunk]:
 
 
 def _cut(stream: BufferedReader) -> Iterator[bytes]:
-    """Cut after a line or, in an endless one, before a space."""
+    """Yield chunks that end after a line or, within a very long one, before a space."""
     rest = b""
     while len(block := stream.read(CHUNK_BYTES)) == CHUNK_BYTES:
         text = rest + block

@@ -22,7 +22,7 @@ FORMAT = Format("corpus", 1)
 
 
 class Corpus:
-    """Words are ranked by falling frequency, and then by their spelling."""
+    """A stored corpus. Its words are ranked by falling frequency, and then by spelling."""
 
     def __init__(self, path: StrPath) -> None:
         self._path = path
@@ -32,28 +32,28 @@ class Corpus:
         self.tokens = int(self.frequencies.sum())
 
     def __len__(self) -> int:
-        """Tokens and breaks."""
+        """The number of tokens and sentence breaks."""
         return len(self._arrays["tokens"])
 
     def ranks(self, start: int, stop: int) -> np.ndarray:
         return read_slice(self._path, "tokens", start, stop)
 
     def padded(self, start: int, stop: int, margin: int) -> np.ndarray:
-        """With `margin` more ranks on each side, which are breaks beyond the corpus."""
+        """The ranks from `start - margin` to `stop + margin`, with breaks beyond the corpus."""
         first, last = max(start - margin, 0), min(stop + margin, len(self))
         missing = first - (start - margin), stop + margin - last
         return np.pad(self.ranks(first, last), missing, constant_values=BREAK)
 
     def words(self, count: int | None = None) -> list[str]:
-        return _unpack_words(self._arrays["words"], count)
+        return _decode_words(self._arrays["words"], count)
 
 
-def pack_words(words: Iterable[str]) -> np.ndarray:
+def encode_words(words: Iterable[str]) -> np.ndarray:
     return np.frombuffer("\n".join([*words, ""]).encode(), np.uint8)
 
 
-def _unpack_words(packed: np.ndarray, count: int | None = None) -> list[str]:
-    return packed.tobytes().decode().split("\n", -1 if count is None else count)[:-1]
+def _decode_words(encoded: np.ndarray, count: int | None = None) -> list[str]:
+    return encoded.tobytes().decode().split("\n", -1 if count is None else count)[:-1]
 
 
 def merge(path: StrPath, shards: Sequence[StrPath]) -> None:
@@ -66,7 +66,7 @@ def merge(path: StrPath, shards: Sequence[StrPath]) -> None:
             info["chunks"], np.cumsum([r["length"] for r in info["chunks"]]), strict=True
         )
     )
-    warnings = _review([record for *_, record in chunks])
+    warnings = _check_chunks([record for *_, record in chunks])
     words, frequencies, ranks = _rank([arrays for _, arrays in loaded])
 
     def tokens() -> Iterator[np.ndarray]:
@@ -75,7 +75,7 @@ def merge(path: StrPath, shards: Sequence[StrPath]) -> None:
 
     with FORMAT.writing(path) as stored:
         stored.stream("tokens", tokens(), np.int32)
-        stored.add(words=pack_words(words), frequencies=frequencies)
+        stored.add(words=encode_words(words), frequencies=frequencies)
         stored.info.update(warnings=warnings)
 
 
@@ -83,7 +83,7 @@ def _rank(shards: list[dict[str, np.ndarray]]) -> tuple[list[str], np.ndarray, l
     """The ranked words, their frequencies, and for each shard the rank of each of its numbers."""
     vocabulary = Vocabulary()
     numbers = [
-        np.fromiter(map(vocabulary.__getitem__, _unpack_words(shard["words"])), np.int32)
+        np.fromiter(map(vocabulary.__getitem__, _decode_words(shard["words"])), np.int32)
         for shard in shards
     ]
     words = list(vocabulary)
@@ -97,7 +97,7 @@ def _rank(shards: list[dict[str, np.ndarray]]) -> tuple[list[str], np.ndarray, l
     return [words[number] for number in order.tolist()], frequencies[order], ranks
 
 
-def _review(chunks: list[dict[str, Any]]) -> list[str]:
+def _check_chunks(chunks: list[dict[str, Any]]) -> list[str]:
     """Warn of a few malformed lines, as any crawl has them. Fail on a file that is mostly so."""
     warnings = []
     for source, group in groupby(chunks, lambda record: record["source"]):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from treekernels.space.chunks import chunks
-from treekernels.space.corpus import SHARD, pack_words
+from treekernels.space.corpus import SHARD, encode_words
 from treekernels.space.plain_text import PlainText
 from treekernels.space.tagged_text import Layout, TaggedText, find_layout
 from treekernels.space.vocabulary import BREAK, Vocabulary
@@ -54,5 +54,5 @@ def write_shard(
         progress(None, "Reading", unit=" tokens", unit_scale=True) as bar,
     ):
         stored.stream("tokens", read(bar), np.int32)
-        stored.add(words=pack_words(vocabulary), frequencies=frequencies)
+        stored.add(words=encode_words(vocabulary), frequencies=frequencies)
         stored.info.update(shard=shard, shards=shards, chunks=records)

@@ -19,7 +19,10 @@ BATCH_PAIRS = 24_000_000  # of a token and a neighbour
 
 
 class Counts(NamedTuple):
-    """Row i is `targets[i]`. Column j is `features[j]` on the left; the right ones follow."""
+    """Co-occurrence counts.
+
+    Row i is `targets[i]`. Column j is `features[j]` on the left; the right ones follow.
+    """
 
     targets: list[str]
     features: list[str]
@@ -79,7 +82,7 @@ def merge(corpus: StrPath, shards: Sequence[StrPath]) -> Counts:
 
 
 def _count(ranks: np.ndarray, window: int, shape: tuple[int, int], dtype: type) -> sparse.csr_array:
-    """`ranks` has a margin of `window` on each side, whose tokens count only as neighbours."""
+    """Count co-occurrences. The `window` ranks at each end count only as neighbours."""
     cells = _cells(ranks, window, shape[0], shape[1] // 2)
     cells.sort()
     return sparse.csr_array(_runs(cells, shape[0], np.empty(len(cells), dtype)), shape=shape)

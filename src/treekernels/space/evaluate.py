@@ -20,7 +20,7 @@ class Agreement(NamedTuple):
 
 
 def word_similarity(space: WordSpace, path: StrPath) -> Agreement:
-    """Each line of the file is `word word rating`, separated by tabs or spaces."""
+    """Correlate the space's cosines with a file whose lines are `word word rating`."""
     # Ratings have no tags, so a word stands for its most frequent key, which comes first.
     keys = {split_key(key)[0]: key for key in reversed(list(space))}
     cosines, ratings, pairs = [], [], 0

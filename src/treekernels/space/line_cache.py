@@ -12,7 +12,7 @@ _FACTORS = np.random.default_rng(0).integers(2**64, size=_WIDTH // 8, dtype=np.u
 
 
 class LineCache:
-    """Calls `function(a line's first columns, its number of columns)`, but seldom twice.
+    """A vectorised cache of `function(a line's first columns, its number of columns)`.
 
     Keys are compared whole, so a clash of slots costs only time.
     """

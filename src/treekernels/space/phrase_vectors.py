@@ -33,7 +33,7 @@ class Phrase(NamedTuple):
 
     @property
     def lemmas(self) -> str:
-        """The same in either order."""
+        """The two lemmas, sorted so that word order makes no difference."""
         return " ".join(sorted(split_key(key)[0] for key in (self.head, self.modifier)))
 
 
@@ -58,7 +58,7 @@ def phrase_vectors(
     window: int,
     min_count: int,
 ) -> tuple[list[Phrase], np.ndarray]:
-    """Those that occur `min_count` times and whose words have vectors, and their unit vectors."""
+    """Return the frequent phrases whose words have vectors, and the phrases' unit vectors."""
     ranks = {word: rank for rank, word in enumerate(corpus.words()) if word in space._rows}
     by_words: dict[int, Phrase] = {}
     for phrase in phrases:

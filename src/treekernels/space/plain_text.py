@@ -17,7 +17,7 @@ _LINE_END = b"\0"
 
 
 class PlainText:
-    """Lemmas come from a dictionary, without tags, because tagging a corpus takes far longer."""
+    """Turns text into lemma numbers by dictionary, since tagging a corpus takes far longer."""
 
     def __init__(self, vocabulary: Vocabulary, language: str) -> None:
         lemmatize = simplemma.Lemmatizer(cache_max_size=0).lemmatize

@@ -21,7 +21,7 @@ NEGLIGIBLE = 1e-5  # of the largest singular value
 
 
 class Folding(NamedTuple):
-    """What puts a further row of counts into a space."""
+    """The weights and the projection that fold a new row of counts into a space."""
 
     contexts: np.ndarray  # proportional to P(c)
     projection: np.ndarray  # V Σ^(singular_power - 1)
@@ -31,7 +31,7 @@ class Folding(NamedTuple):
 
     @classmethod
     def load(cls, space: StrPath) -> "Folding":
-        """The workflow stores it with the space."""
+        """Read it from the folder of a space that the workflow built."""
         arrays = FORMAT.load(space)[1]
         if "projection" not in arrays:
             raise InputError(f"{space} is of an earlier release; delete it, and run again")
@@ -44,7 +44,7 @@ def ppmi(counts: sparse.csr_array, context_power: float) -> sparse.csr_array:
 
 
 def _batches(counts: sparse.csr_array) -> list[tuple[int, int]]:
-    """A few rows at a time, since 64-bit copies of all cells would dwarf the result."""
+    """Split the rows into ranges, since 64-bit copies of all cells would dwarf the result."""
     cuts = np.searchsorted(counts.indptr, np.arange(BATCH_CELLS, counts.nnz, BATCH_CELLS))
     return list(pairwise(np.unique([0, *cuts, counts.shape[0]])))
 
@@ -73,7 +73,7 @@ def reduce(counts: Counts, **settings: Any) -> WordSpace:
 def factorise(
     counts: Counts, *, dim: int, context_power: float, singular_power: float, seed: int
 ) -> tuple[WordSpace, Folding]:
-    """The rows of U Σ^singular_power."""
+    """Return the space, whose vectors are the rows of U Σ^singular_power, and its folding."""
     contexts = _contexts(counts.matrix, context_power)
     weights = _weighted(counts.matrix, contexts)
     if dim > min(weights.shape):

@@ -21,7 +21,7 @@ _TAGGED_END = re.compile(rb"\n(?:</s>|[ \t]*\n)|\tSENT\t.*")
 
 
 def sample_sentences(files: Sequence[StrPath], count: int, seed: int) -> list[str]:
-    """Each sentence draws a number, and the lowest are kept, so more include the fewer."""
+    """Draw `count` sentences. With one seed, a larger sample includes every smaller one."""
     layout_of = lru_cache(1)(find_layout)
     kept: list[tuple[float, str]] = []  # a heap of (-number, sentence)
     for chunk in progress(chunks(files, 0, 1), "Sampling", unit=" chunks"):

@@ -38,7 +38,7 @@ def _wacky(fields: list[str], columns: int) -> str | int:
 
 
 def _tree_tagger(fields: list[str], columns: int) -> str | int:
-    """WaCky's columns without its <s> tags."""
+    """Read a line of WaCky's columns, in a file without <s> tags."""
     return BREAK if fields == [""] else _wacky(fields, columns)
 
 
@@ -92,7 +92,7 @@ def _check_plain(lines: list[bytes], marked: bool) -> None:
 
 
 def _check_order(rows: list[list[bytes]]) -> None:
-    """A lemma is often the word itself, and a tag hardly ever."""
+    """Refuse swapped columns: a lemma is often the word itself, and a tag hardly ever."""
     as_lemma = as_tag = 0
     for row in rows:
         if len(row) in (3, 6) and row[0].islower():

@@ -107,7 +107,7 @@ def _parse(values: list[bytes]) -> np.ndarray:
 
 
 def _kelp_rows(name: str, lines: Lines) -> Iterator[Row]:
-    """A header line, then `key TAB ignored TAB ignored TAB v1,v2,...`."""
+    """Read a header line, then `key TAB ignored TAB ignored TAB v1,v2,...`."""
     promised = found = dim = 0
     for index, (place, line) in enumerate(lines):
         fields = line.rstrip().split(b"\t")
@@ -127,7 +127,7 @@ def _kelp_rows(name: str, lines: Lines) -> Iterator[Row]:
 
 
 def _text_rows(lines: Lines, dim: int) -> Iterator[Row]:
-    """`word v1 v2 ...`. The last `dim` fields are the vector, so the word may hold spaces."""
+    """Read `word v1 v2 ...`. The last `dim` fields are the vector, so a word may hold spaces."""
     found, doubtful = 0, []
     for place, line in lines:
         word, *values = line.rsplit(None, dim)
@@ -193,7 +193,7 @@ def _counted(rows: Iterable[Row], promised: int) -> Iterator[Row]:
 
 
 def _collect(name: str, rows: Iterable[Row], strict: bool = False) -> tuple[list[str], np.ndarray]:
-    """Published files have repeated and broken words, so only `strict` refuses those."""
+    """Gather the keys and the matrix. Only `strict` refuses repeated and undecodable words."""
     keys: dict[str, None] = {}
     matrix = bytearray()  # grows in place, whereas a list of rows would need a second copy
     broken, repeated, zero = [], [], []

@@ -33,7 +33,7 @@ def decode(word: bytes) -> str:
 
 
 def clean(text: bytes) -> bytes:
-    """Unix line ends, and no NUL bytes."""
+    """Convert line ends to Unix ones, and drop NUL bytes."""
     if b"\r" in text:
         text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return text.replace(b"\0", b"")

@@ -1,4 +1,4 @@
-"""How many shards a corpus is worth, judged by the size of its files."""
+"""How many shards a corpus needs, estimated from the size of its files."""
 
 import math
 from collections.abc import Sequence

@@ -43,7 +43,7 @@ def draw_all(captioned: Iterable[tuple[str, Node]]) -> str:
 
 
 def _shapes(tree: Node, shades: Sequence[float] | None) -> tuple[str, float, float]:
-    """Each node is centred over a strip as wide as its label, or as its children's strips."""
+    """Return the shapes, their width and their height. A node is centred over its children."""
     widths: dict[int, float] = {}
     for node in reversed(nodes := list(tree.nodes())):
         below = sum(widths[id(child)] for child in node.children)
@@ -82,7 +82,7 @@ def _text(text: str) -> str:
 
 
 def _svg(shapes: str, width: float, height: float) -> str:
-    """On white, for the sake of dark notebooks."""
+    """Wrap shapes in an SVG element, on white for the sake of dark notebooks."""
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" '
         f'viewBox="0 0 {width:.0f} {height:.0f}" font-family="monospace" font-size="12" '

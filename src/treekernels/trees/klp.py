@@ -26,7 +26,7 @@ class Example(NamedTuple):
 
 
 def parse_line(line: str) -> tuple[str, list[Example]]:
-    """The labels, and one example or a pair's two. Vectors are passed over."""
+    """The labels, and one example or a pair's two. Vectors are skipped."""
     labels = line[: first.start()] if (first := _MARKER.search(line)) else line
     examples, order = [Example("", {})], list[str]()
     at = len(labels)
@@ -74,7 +74,7 @@ def _content(line: str, at: int, kind: str) -> tuple[str, int]:
 
 
 def write_line(label: str, examples: Sequence[tuple[str, Mapping[str, Tree]]]) -> str:
-    """From a label and each text with its trees by name."""
+    """Make a line from a label, and from each example's text and trees by name."""
 
     def example(text: str, trees: Mapping[str, Tree]) -> str:
         parts = [f"|BT:{name}| {tree} |ET|" for name, tree in trees.items()]
@@ -85,12 +85,12 @@ def write_line(label: str, examples: Sequence[tuple[str, Mapping[str, Tree]]]) -
 
 
 def as_label(gold: str | float) -> str:
-    """A space would make two labels, and a number needs a name."""
+    """Spell a class or a score for KeLP, where a space would make two labels."""
     return _without_markers(gold).replace(" ", "_") if isinstance(gold, str) else f"score:{gold}"
 
 
 def _without_markers(text: str) -> str:
-    """The format has no way to protect them."""
+    """Disguise what looks like a marker, since the format has no escapes."""
     return re.sub(r"\|(?=[BE][A-Z]|[<,>]\|)", "\N{BROKEN BAR}", text)
 
 

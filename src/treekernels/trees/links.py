@@ -17,7 +17,7 @@ class Link(NamedTuple):
 
 
 def links_of(tree: Tree) -> list[Link]:
-    """Each comes after its head's."""
+    """Return a link for each word, after that of its head."""
     tops: list[tuple[Tree, int | None]] = []  # each word's node, and its head
     words: dict[int, tuple[str, int]] = {}
     stack: list[tuple[Tree, int | None]] = [(tree, None)]
@@ -40,7 +40,7 @@ def links_of(tree: Tree) -> list[Link]:
 
 
 def relation_of(node: Tree) -> str:
-    """Of a word's node."""
+    """The dependency relation of a word's node, or an empty one where the form has none."""
     if node.kind == "COMP":
         return split_compound(node.label)[0]
     if node.kind == "LEX":

@@ -8,7 +8,7 @@ CONTENT_TAGS = ("N", "V", "J", "R", "CD", "ADJ", "ADV", "PROPN")  # Penn's and U
 
 
 def marked(first: Tree, second: Tree) -> tuple[Tree, Tree]:
-    """The tag and the relation of each content word get a prefix, if the other has its lemma."""
+    """Prefix the tag and the relation of each content word whose lemma is in both trees."""
     phrases, others = phrases_of(first), phrases_of(second)
     return _marked(first, phrases, others), _marked(second, others, phrases)
 

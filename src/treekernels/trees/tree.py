@@ -80,15 +80,15 @@ class Tree:
         return f"Tree.parse({str(self)!r})"
 
     def _repr_svg_(self) -> str:
-        """How a notebook shows it."""
+        """Draw the tree in a notebook."""
         return draw(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Flat, since pickle and deepcopy recurse."""
+        """Pickle a flat list of nodes, since pickle and deepcopy would recurse."""
         return _unflatten, (self._flat({}), self.context)
 
     def _relabelled(self, labels: Mapping[int, str]) -> Tree:
-        """`labels` has the new ones, by their place in `nodes`."""
+        """Copy the tree with new labels, given by their nodes' indices in `nodes()`."""
         return _unflatten(self._flat(labels), self.context)
 
     def _flat(self, labels: Mapping[int, str]) -> list[tuple[str, str, int | None, int]]:

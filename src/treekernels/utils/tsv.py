@@ -10,7 +10,7 @@ _FORMULA = re.compile(r"^(?=\s*[=+@-])(?![+-][\d.,]+([eE][+-]?\d+)?$)")
 
 
 def as_tsv(table: pd.DataFrame) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    """Format a table. Text that a spreadsheet would run as a formula gets an apostrophe."""
     safe = table.map(_as_text).rename(columns=_as_text)
     return safe.to_csv(sep="\t", index=False, float_format="%.8g", lineterminator="\n")
 
@@ -24,6 +24,6 @@ def write_tsv(path: StrPath, table: pd.DataFrame) -> None:
 
 
 def read_tsv(path: StrPath, *, as_text: bool = False) -> pd.DataFrame:
-    """Only an empty cell is missing: `NA` and `null` are words."""
+    """Read a table in which only an empty cell is missing: `NA` and `null` are words."""
     dtype = str if as_text else None
     return pd.read_csv(path, sep="\t", dtype=dtype, keep_default_na=False, na_values=[""])
