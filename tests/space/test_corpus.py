@@ -14,6 +14,7 @@ import pytest
 from corpora import cells_of, count_files, naive_cells, read_files, sentences_of
 from hypothesis import given
 from hypothesis import strategies as st
+from xopen import xopen
 
 from treekernels import InputError
 from treekernels.space import chunks, corpus, corpus_shards, counts, line_cache
@@ -60,7 +61,14 @@ def tarred(content):
     return buffer.getvalue()
 
 
-COMPRESSORS = [gzip.compress, bz2.compress, lzma.compress, zipped, tarred]
+def zstandard(content):
+    with xopen(buffer := io.BytesIO(), "wb", format="zst", threads=0) as file:
+        file.write(content)
+    return buffer.getvalue()
+
+
+COMPRESSORS = [gzip.compress, bz2.compress, lzma.compress, zstandard, zipped, tarred]
+COMPRESSORS += [lambda content: gzip.compress(zipped(content))]
 
 
 @pytest.fixture(autouse=True)

@@ -9,9 +9,27 @@ from treekernels.utils.errors import InputError
 
 
 def tree_from(document: Any, form: str = "clct", *, collapsed: bool = True) -> Tree:
-    """The tree of a spaCy Doc or Span, a Stanza Document or Sentence, or a conllu TokenList.
+    """Build the tree of a text that is already parsed.
 
-    Further sentences hang on the first one's root, as `parataxis`.
+    Parameters
+    ----------
+    document : spaCy Doc or Span, Stanza Document or Sentence, or conllu TokenList
+        Further sentences hang on the first one's root, as `parataxis`.
+    form : str, default="clct"
+        The form of the tree, such as "grct", "lct" or "clct".
+    collapsed : bool, default=True
+        Drop punctuation, and fold prepositions and conjunctions into relations like `prep_of`.
+
+    Returns
+    -------
+    Tree
+
+    Examples
+    --------
+    >>> import conllu
+    >>> [sentence] = conllu.parse("1  Go  go  VERB  VB  _  0  root  _  _")
+    >>> print(tree_from(sentence, "lct"))
+    (LEX##go::v(POS##VB)(SYNT##root))
     """
     if (sentence := sentence_of(document)) is None:
         raise TypeError(

@@ -23,9 +23,23 @@ BATCH_ROWS = 2048  # scaled at a time, in float64
 class WordSpace(Mapping[str, np.ndarray]):
     """A read-only mapping from keys to unit vectors.
 
-    Keys are `lemma::p` or `lemma`, and a look-up falls back from the first to the second, and
-    then to the first key whose lower-case form is the lemma: `paris::n` finds `Paris`.
-    `vectors` has one row for each key and is scaled here. A key with a zero row has no vector.
+    A look-up falls back from `lemma::p` to `lemma`, and then to the first key whose lower-case
+    form is the lemma: `paris::n` finds `Paris`.
+
+    Parameters
+    ----------
+    keys : sequence of str
+        Distinct words, as `lemma` or as `lemma::p`, where `p` is the first letter of the tag.
+    vectors : array-like of shape (len(keys), dim)
+        The rows are scaled to unit length. A key whose row is zero is left out.
+
+    Examples
+    --------
+    >>> space = WordSpace(["play::v", "Paris"], [[3, 4], [0, 2]])
+    >>> space["paris::n"]
+    array([0., 1.], dtype=float32)
+    >>> len(space), space.dim
+    (2, 2)
     """
 
     def __init__(self, keys: Sequence[str], vectors: ArrayLike) -> None:
@@ -49,7 +63,18 @@ class WordSpace(Mapping[str, np.ndarray]):
     def load(cls, path: StrPath) -> WordSpace:
         """Open a folder written by `save`, or a file of word2vec, GloVe, fastText or KeLP.
 
-        A folder is memory-mapped. A file, which may be compressed, is read into memory.
+        Parameters
+        ----------
+        path : str or Path
+            A folder is memory-mapped. A file, which may be compressed, is read into memory.
+
+        Examples
+        --------
+        >>> from tempfile import TemporaryDirectory
+        >>> with TemporaryDirectory() as folder:
+        ...     _ = Path(folder, "glove.txt").write_text("cat 1 0\\ndog 0.8 0.6\\n")
+        ...     WordSpace.load(Path(folder, "glove.txt"))
+        <WordSpace of 2 keys, 2 dimensions>
         """
         info: dict[str, Any] = {}
         if Path(path).is_dir():
@@ -71,7 +96,21 @@ class WordSpace(Mapping[str, np.ndarray]):
         return space
 
     def save(self, path: StrPath) -> None:
-        """Write the space as the folder `path`."""
+        """Write the space as a folder that `load` opens.
+
+        Parameters
+        ----------
+        path : str or Path
+            The folder. If it exists, it must be empty or hold a space, which is replaced.
+
+        Examples
+        --------
+        >>> from tempfile import TemporaryDirectory
+        >>> with TemporaryDirectory() as folder:
+        ...     WordSpace(["cat"], [[1, 0]]).save(Path(folder, "space"))
+        ...     list(WordSpace.load(Path(folder, "space")))
+        ['cat']
+        """
         self._save(path)
 
     def _save(self, path: StrPath, **further: np.ndarray) -> None:
@@ -80,6 +119,7 @@ class WordSpace(Mapping[str, np.ndarray]):
 
     @property
     def dim(self) -> int:
+        """The length of a vector."""
         return self._vectors.shape[1]
 
     @cached_property

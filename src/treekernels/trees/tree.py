@@ -21,10 +21,30 @@ _WRONG_TYPE = "a label is a string and children are trees; a leaf is Tree('word'
 class Tree:
     """An immutable ordered tree.
 
-    `kind` is KeLP's node type ("LEX", "POS", "SYNT", "COMP"), or "" in plain Penn brackets.
-    `position` is the index from 0 of a word node's token in its sentence, and a root's
-    `context` holds those tokens, for an encoder. Equality ignores both.
-    `size` is the number of nodes. `str(tree)` gives brackets that `Tree.parse` reads back.
+    `str(tree)` gives brackets that `Tree.parse` reads back. Equality ignores `position` and
+    `context`.
+
+    Parameters
+    ----------
+    label : str
+    children : sequence of Tree, default=()
+    kind : str, default=""
+        KeLP's node type ("LEX", "POS", "SYNT", "COMP"), or "" in plain Penn brackets.
+    position : int, optional
+        For a word's node, the index from 0 of its token in the sentence.
+    context : tuple of str, optional
+        For a root, the sentence's tokens, which an encoder reads.
+
+    Attributes
+    ----------
+    size : int
+        The number of nodes.
+
+    Examples
+    --------
+    >>> tree = Tree("NP", [Tree("DT", [Tree("a")]), Tree("NN", [Tree("dog")])])
+    >>> str(tree), tree.size
+    ('(NP (DT a) (NN dog))', 5)
     """
 
     label: str
@@ -53,11 +73,29 @@ class Tree:
 
     @classmethod
     def parse(cls, text: str) -> Tree:
-        """Read Penn brackets, `(S (A x))`, or KeLP's typed ones, `(LEX##be::v(POS##VBZ))`."""
+        """Read a tree from brackets.
+
+        Parameters
+        ----------
+        text : str
+            Exactly one tree, in Penn brackets or in KeLP's typed ones.
+
+        Examples
+        --------
+        >>> tree = Tree.parse("(LEX##be::v(POS##VBZ))")
+        >>> tree.kind, tree.label
+        ('LEX', 'be::v')
+        """
         return brackets.parse(text, lambda kind, label, below: cls(label, below, kind=kind))
 
     def nodes(self) -> Iterator[Tree]:
-        """All nodes, each before its children, left to right."""
+        """Yield all nodes, each before its children, left to right.
+
+        Examples
+        --------
+        >>> [node.label for node in Tree.parse("(S (A x) (B y))").nodes()]
+        ['S', 'A', 'x', 'B', 'y']
+        """
         stack = [self]
         while stack:
             node = stack.pop()

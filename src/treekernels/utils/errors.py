@@ -5,7 +5,17 @@ from contextlib import contextmanager
 
 
 class InputError(ValueError):
-    """Bad input or a bad setting. The message stands alone, without a traceback."""
+    """Bad input or a bad setting. The message stands alone, without a traceback.
+
+    Examples
+    --------
+    >>> from treekernels import Tree
+    >>> try:
+    ...     Tree.parse("(S (NP")
+    ... except InputError as error:
+    ...     print(error)
+    2 bracket(s) never closed
+    """
 
 
 @contextmanager
