@@ -7,6 +7,7 @@ from itertools import groupby
 import conllu
 
 from treekernels.trees.sentence import Sentence, Word, dependents
+from treekernels.utils.decoding import numbered_lines
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath, write_text
 from treekernels.utils.store import Format
@@ -35,7 +36,7 @@ def read_conllu(path: StrPath) -> list[Sentence]:
 
 
 def stream_conllu(path: StrPath) -> Iterator[Sentence]:
-    return (sentence for _, _, sentence in commented_sentences(path(path)))
+    return (sentence for _, _, sentence in commented_sentences(path, numbered_lines(path)))
 
 
 def commented_sentences(

@@ -23,10 +23,11 @@ Stream = tuple[str, BufferedReader]  # a name for messages, and the content
 
 
 @contextmanager
-def reading(
-    name: StrPath, faults: Any = (OSError, EOFError, zipfile.BadZipFile, tarfile.TarError)
-) -> Iterator[None]:
-    """Turn a missing, damaged or truncated file into an InputError."""
+def reading(name: StrPath, faults: type[Exception] = OSError) -> Iterator[None]:
+    """Turn a missing, damaged or truncated file into an InputError.
+
+    Decompressing needs `Exception` as its `faults`: the libraries' errors share no narrower base.
+    """
     try:
         yield
     except InputError:
@@ -48,11 +49,10 @@ class _Source(RawIOBase):
         return True  # for zipfile; where it is not so, `seek` fails
 
     def seek(self, offset: int, whence: int = 0) -> int:
-        with reading(self._name, Exception):
-            return self._file.seek(offset, whence)
+        return self._file.seek(offset, whence)
 
     def readinto(self, buffer: Any) -> int:
-        with reading(self._name, Exception):  # the decompressors' errors share no narrower base
+        with reading(self._name, Exception):
             return self._file.readinto(buffer)
 
 
@@ -66,7 +66,7 @@ def streams(path: StrPath) -> Iterator[Stream]:
 
     Read a stream before taking the next.
     """
-    with reading(path), Path(path).open("rb") as file:
+    with reading(path, Exception), Path(path).open("rb") as file:
         yield from _streams(str(path), file)
 
 
