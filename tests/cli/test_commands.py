@@ -173,7 +173,7 @@ def test_a_text_of_1000_words(run):
     ],
 )
 def test_a_fault_is_one_sentence_and_leaves_the_old_model(run, content, options, cause):
-    shutil.copytree(FOLDER.parent / "models/1/texts", "model")
+    shutil.copytree(FOLDER.parent / "released/estimators/1/texts", "model")
     Path("bad.csv").write_text(content or "text,label\na,x\nb,x\nc,y\nd,y\n")
     before = {path: path.read_bytes() for path in Path().rglob("*.*")}
     [line] = run("train", "bad.csv", "--out", "model", *options, status=1).splitlines()

@@ -1,4 +1,4 @@
-"""Saved estimators. tests/models/ keeps a small one of each kind and format version."""
+"""Saved estimators. tests/released/estimators/ keeps one of each kind and version."""
 
 import json
 import shutil
@@ -22,7 +22,7 @@ from treekernels import (
     load_model,
 )
 
-KEPT = ROOT / "tests/models"
+KEPT = ROOT / "tests/released/estimators"
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT.version + 1))

@@ -12,11 +12,11 @@ import joblib
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
+from treekernels.kernels.values import read_landmarks, read_values
 
 from treekernels import CSPTK, PTK, SPTK, Dilation, InputError, Sum, Tree, WordSpace
 from treekernels.kernels import gram_shards
 from treekernels.kernels.engine import blocks, delta, threads, tiler
-from treekernels.kernels.values import read_landmarks, read_values
 from treekernels.trees.forms import build_tree
 from treekernels.trees.sentence import Word
 from treekernels.trees.tree_file import write_trees
