@@ -1,8 +1,7 @@
-"""The config, its plan, and the few functions in which the rules are written.
-
-A shared file's `{key}` is a label and a digest of its stage: its settings, and the keys of the
-stages that it reads. `treekernels.pipeline.stages` lists each stage's fields.
-"""
+# The config, its plan, and the few functions in which the rules are written.
+#
+# A shared file's `{key}` is a label and a digest of its stage: its settings, and the keys of the
+# stages that it reads. `treekernels.pipeline.stages` lists each stage's fields.
 
 import re
 import sys
@@ -40,7 +39,8 @@ with without_traceback():
     plan = Plan(config, facts["files"])
     tasks, notices = plan_tasks(plan, facts["name"])
     ratings = [
-        plan.file(file, f"space.ratings.{name}") for name, file in config["space"]["ratings"].items()
+        plan.file(file, f"space.ratings.{name}")
+        for name, file in config["space"]["ratings"].items()
     ]
     ratings and plan.space
 
@@ -108,7 +108,9 @@ def inside(field):
 
     def paths(wildcards):
         files = getattr(stage(wildcards), field)
-        return [each.inside for each in files] if isinstance(files, list) else files and files.inside
+        return (
+            [each.inside for each in files] if isinstance(files, list) else files and files.inside
+        )
 
     return paths
 

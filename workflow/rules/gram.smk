@@ -38,8 +38,8 @@ rule tune_kernel:
 
 rule compute_shard:
     input:
-        tuned=made_by(rules.tune_kernel, "tuned"),
         **KERNEL_INPUTS,
+        tuned=made_by(rules.tune_kernel, "tuned"),
     output:
         shard=temp(directory("results/stages/shards/{key}-{shard}of{shards}")),
     log:
@@ -84,8 +84,8 @@ rule merge_shards:
 
 rule compare_pairs:
     input:
-        tuned=made_by(rules.tune_kernel, "tuned"),
         **KERNEL_INPUTS,
+        tuned=made_by(rules.tune_kernel, "tuned"),
     output:
         features=directory("results/stages/pairs/{key}"),
     log:
@@ -133,8 +133,8 @@ rule compare_bags:
 # Any other kernel, in one job.
 rule compare_texts:
     input:
-        tuned=made_by(rules.tune_kernel, "tuned"),
         **KERNEL_INPUTS,
+        tuned=made_by(rules.tune_kernel, "tuned"),
     output:
         matrix=directory("results/stages/measures/{key}"),
     log:

@@ -39,8 +39,8 @@ def learner_code(wildcards):
 
 rule train_model:
     input:
-        folds=made_by(rules.assign_folds, "folds"),
         **MODEL_INPUTS,
+        folds=made_by(rules.assign_folds, "folds"),
     output:
         model=directory("results/stages/trained/{key}"),
     log:

@@ -1,4 +1,4 @@
-"""Starting and ending a run. It comes last, since it looks at the rules' outputs."""
+# Starting and ending a run. It comes last, since it looks at the rules' outputs.
 
 import time
 

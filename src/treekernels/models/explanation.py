@@ -12,10 +12,10 @@ import numpy as np
 
 from treekernels.models.model import Model
 from treekernels.trees.draw import AGAINST, FOR, draw
-from treekernels.utils.text import printable
 from treekernels.trees.phrases import FLAT, phrases_of
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
+from treekernels.utils.text import printable
 
 SHOWN = 8
 WHOLE = "", "", "(the text as a whole)"  # for what a kernel cannot split among words

@@ -83,7 +83,7 @@ def _streams(name: str, file: Any) -> Iterator[Stream]:
         yield from _streams(f"{name}:{member}", content)
 
 
-def _decompressed(name: str, file: Any) -> BufferedReader:
+def _decompressed(name: str, file: Any) -> Any:
     while re.match(_COMPRESSED, (stream := BufferedReader(_Source(name, file), HEAD)).peek()):
         from xopen import xopen
 
