@@ -11,11 +11,16 @@ from collections import Counter
 from pathlib import Path
 
 import pandas as pd
+import pytest
 import yaml
+
+from treekernels import PairRegressor, load_model
+from treekernels.data.rows import Data
 
 ROOT = Path(__file__).parent.parent
 SAMPLE = yaml.safe_load((ROOT / "tests/sample/config.yaml").read_text())
 REPORT = {"record_provenance": 1, "write_tables": 1, "write_report": 1, "all": 1}
+RULES = [script.stem for script in sorted((ROOT / "workflow/scripts").glob("*.py"))]
 # Every rule of a run from a corpus, in few jobs.
 SHORT = {
     "tasks": {
@@ -98,6 +103,23 @@ def assert_same_results(folder, reference):
         for model in table(own / "scores.tsv").model:
             file = f"predictions/{model}.tsv"
             assert (own / file).read_text() == (other / file).read_text()
+
+
+def assert_models_take_texts(results, task, rows, tmp_path, **how):
+    """A copy of each of the task's models gives the run's predictions for the raw test rows."""
+    texts = [row.texts[0] if len(row.texts) == 1 else row.texts for row in Data.read(rows).rows()]
+    for name in table(results / task / "scores.tsv").model:
+        model = load_model(copy_of(results / task / "models" / name, tmp_path / task / name), **how)
+        expected = table(results / task / f"predictions/{name}.tsv").predicted
+        if isinstance(model, PairRegressor):
+            assert list(model.predict(texts)) == pytest.approx(list(expected), abs=2e-3), name
+            continue
+        assert list(model.predict(texts)) == list(expected), name
+        why = model.explain(texts[0])
+        assert why.label == expected[0], name
+        total = why.intercept + sum(example.contribution for example in why.examples)
+        assert total == pytest.approx(why.decision, abs=1e-4) or not why.examples, name
+        assert why.decision == pytest.approx(model.decision_function(texts[:1]).max(), abs=1e-4)
 
 
 def striking(folder, strikes):

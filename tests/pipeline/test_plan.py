@@ -1,28 +1,30 @@
-"""The config's checks, and the files planned from it."""
+"""The config's checks, and the stages planned from it."""
 
 import copy
 import os
 import re
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from snakemake.utils import update_config
-from treekernels.learning.published import PUBLISHED
-from treekernels.pipeline.config import check, read_yaml, results_name
-from treekernels.pipeline.demands import demand
-from treekernels.pipeline.model_names import kernel_spec, make_kernel
 
 from treekernels import CSPTK, PTK, Dilation, InputError, Tree, WordSpace
 from treekernels.data.datasets import Dataset, Row
-from treekernels.pipeline import checksums
+from treekernels.models.config import checked_config, read_config
+from treekernels.models.kernels import kernel_spec
+from treekernels.models.learners import model_spec
+from treekernels.models.tasks import PAIR_SCORES, TEXT_CLASSES
+from treekernels.pipeline import resources, stages, user_files
 from treekernels.pipeline.forecast import forecast
-from treekernels.pipeline.plan import Plan
+from treekernels.pipeline.plan import Plan, results_name
+from treekernels.pipeline.tasks import plan_tasks
+from treekernels.pipeline.user_files import file_behind
+from treekernels.report.published import PUBLISHED
 
 ROOT = Path(__file__).parents[2]
-DEFAULT = read_yaml(ROOT / "config/config.yaml")
-SCHEMA = read_yaml(ROOT / "workflow/schemas/config.schema.yaml")
-KERNELS = {"shards", "grams", "pairs", "trained"}
+DEFAULT = checked_config(read_config(ROOT / "config/config.yaml"))
+KERNELS = {"Kernel", "Trained"}
 
 
 @pytest.fixture(autouse=True)
@@ -39,8 +41,26 @@ def changed(key, value):
     return config
 
 
+def planned(config):
+    """The plan, with its tasks and their notices."""
+    plan = Plan(config := checked_config(config), files={})
+    plan.tasks, plan.notices = plan_tasks(plan, config["name"])
+    return plan
+
+
+def of_kind(plan, kind):
+    return {key: stage for key, stage in plan.items() if isinstance(stage, kind)}
+
+
+def first(plan, kind):
+    return next(iter(of_kind(plan, kind).values()))
+
+
+def corpus_files(plan):
+    return [file.inside or file_behind(file.link) for file in first(plan, stages.Corpus).files]
+
+
 def test_the_default_config_has_every_row_of_the_paper():
-    check(DEFAULT, SCHEMA)
     models = {name: task["models"] for name, task in DEFAULT["tasks"].items()}
     assert all(set(models[name]) >= set(rows) for name, rows in PUBLISHED.items())
     assert [len(rows) for rows in PUBLISHED.values()] == [11, 17]
@@ -77,9 +97,9 @@ def test_the_default_config_has_every_row_of_the_paper():
         ("name", "../x", "'../x' is not a name"),
         ("name", "uiuc", "results/uiuc has another use"),
         ("tasks.uiuc.models", ["csptk_sum_lct"], "tasks.uiuc.models.*unknown kernel"),
-        ("tasks.uiuc.models", ["svr_bow"], "this task classifies"),
-        ("tasks.msrvid.models", ["svm_bow"], "these have scores"),
-        ("tasks.msrvid.columns", {"label": "score"}, "these have classes; write svm_"),
+        ("tasks.uiuc.models", ["svr_bow"], "no model for texts with classes; leave out svr_"),
+        ("tasks.msrvid.models", ["svm_bow"], "no model for pairs with scores; write svr_"),
+        ("tasks.msrvid.columns", {"label": "score"}, "no model for pairs with classes; write svm_"),
         ("tasks.uiuc.columns", {"txet": "a"}, "did you mean 'text'"),
         ("language", "de", "'tasks.uiuc.train': nltk_data is English, but the language is 'de'"),
         ("tasks.uiuc.test", "absent.txt", "'tasks.uiuc.test': there is no file absent.txt"),
@@ -87,17 +107,15 @@ def test_the_default_config_has_every_row_of_the_paper():
         ("gram.shards", "many", "'gram.shards': 'many' is not auto or a whole number"),
         ("per_kernel", {"ptk": {"lamb": 1}}, "'per_kernel.ptk.lamb'; did you mean 'lam'"),
         ("per_kernel", {"ptk": {"threshold": 1}}, "'per_kernel.ptk'.*no option 'threshold'"),
-        ("per_kernel", {"lin_bow": {"lam": 1}}, "'per_kernel.lin_bow': expected sstk"),
+        ("per_kernel", {"lin_bow": {"lam": 1}}, "'per_kernel.lin_bow': this kernel has no option"),
         ("space.vectors", "absent.vec", "'space.vectors': there is no file absent.vec"),
         ("corpus.files", ["a/*.gz"], r"'corpus.files': there is no file a/\*.gz$"),
         ("corpus.files", ["nltk://corpus.txt"], "'nltk' is not declared"),
     ],
 )
 def test_a_bad_config_names_its_key(key, value, message):
-    config = changed(key, value)
     with pytest.raises(InputError, match=message):
-        check(config, SCHEMA)
-        Plan(config, config["name"])
+        planned(changed(key, value))
 
 
 def test_any_other_config_gets_a_name():
@@ -109,56 +127,51 @@ def test_any_other_config_gets_a_name():
 
 
 def test_values_given_as_text():
-    config = changed("svm", {"C": ["1e2"], "folds": "3"}) | {"trees": {"collapsed": "False"}}
-    check(config, SCHEMA)
-    assert (config["svm"], config["trees"]) == ({"C": [100], "folds": 3}, {"collapsed": False})
+    changes = {"svm": {"C": ["1e2"], "folds": "3"}, "trees": {"collapsed": "False"}}
+    config = checked_config(DEFAULT, changes)
+    assert (config["svm"]["C"], config["svm"]["folds"]) == ([100], 3)
+    assert config["trees"] == {"collapsed": False}
 
 
 @pytest.mark.parametrize(
     ("key", "value", "renamed"),
     [
-        ("svm.C", [5], {"trained"}),
+        ("svm.C", [5], {"Trained"}),
         ("svm.gamma", [5], set()),
         ("gram.threads", 1, set()),
-        ("gram.shards", 3, {"shards"}),
-        ("corpus.shards", 3, {"corpus_shards", "count_shards"}),
+        ("gram.shards", 3, set()),
+        ("corpus.shards", 3, set()),
         ("inputs.nltk_data.sources", [{"path": "mine"}], set()),
         ("kernel.lam", 0.5, KERNELS),
-        ("tasks.uiuc.landmarks", 100, {"bow", "shards", "grams", "trained"}),
-        ("tasks.msrvid.landmarks", 100, {"trained"}),
-        ("space.dim", 100, {"spaces", "tuned", *KERNELS}),
-        ("parser", "spacy", {"parsers", "parses", "bow", "trees", "tuned", *KERNELS}),
+        ("tasks.uiuc.landmarks", 100, KERNELS),
+        ("tasks.msrvid.landmarks", 100, {"Trained"}),
+        ("space.dim", 100, {"Space", *KERNELS}),
+        ("parser", "spacy", {"ParserChoice", "Parses", "Trees", *KERNELS}),
     ],
 )
 def test_configs_share_what_they_can(key, value, renamed):
-    default, other = Plan(DEFAULT, None).steps, Plan(changed(key, value), "other").steps
-    own = {path for path in other if path not in default and not path.startswith("results/other/")}
-    assert {Path(path).parent.name for path in own} == renamed
-    assert all(default[path].stamp == other[path].stamp for path in default.keys() & other.keys())
+    default, other = planned(DEFAULT), planned(changed(key, value))
+    assert {type(other[key]).__name__ for key in other.keys() - default.keys()} == renamed
+    assert all(default[key] == other[key] for key in default.keys() & other.keys())
 
 
 def test_the_config_reaches_the_kernel():
     config = changed("composition.dilation.factor", 3)
-    space = WordSpace(["a"], [[1]])
-    kernel = make_kernel(kernel_spec("csptk_dilation_cgrct", config), space, 2)
-    assert kernel == CSPTK(space, composition=Dilation(factor=3), n_jobs=2, smooth_leaves=False)
+    inputs = SimpleNamespace(space=WordSpace(["a"], [[1]]), threads=2)
+    kernel = kernel_spec("csptk_dilation_cgrct", PAIR_SCORES, config).build(inputs).kernel
+    dilation = Dilation(factor=3)
+    assert kernel == CSPTK(inputs.space, composition=dilation, n_jobs=2, smooth_leaves=False)
 
 
 def test_a_kernel_can_have_its_own_options():
     config = changed("per_kernel", {"ptk": {"lam": 0.1, "mu": 0.2}, "ptk_lct": {"lam": 0.3}})
-    found = [kernel_spec(name, config)["options"] for name in ("ptk_lct", "ptk_grct", "sptk_lct")]
+    names = ("ptk_lct", "ptk_grct", "sptk_lct")
+    found = [kernel_spec(name, TEXT_CLASSES, config).options for name in names]
     assert [(each["lam"], each["mu"]) for each in found] == [(0.3, 0.2), (0.1, 0.2), (0.4, 0.4)]
 
 
 def ready_config(name):
-    config = copy.deepcopy(DEFAULT)
-    update_config(config, read_yaml(ROOT / f"config/{name}.yaml"))
-    check(config, SCHEMA)
-    return Plan(config, config["name"])
-
-
-def arguments(plan, folder):
-    return [step.arguments for path, step in plan.steps.items() if f"/{folder}/" in path]
+    return planned(checked_config(DEFAULT, read_config(ROOT / f"config/{name}.yaml")))
 
 
 def test_the_papers_config():
@@ -168,22 +181,22 @@ def test_the_papers_config():
     for name in ("2.xml", "1.xml", ".DS_Store"):
         Path("data/ukwac", name).write_text(name)
     plan = ready_config("paper")
-    assert arguments(plan, "corpus_shards")[0]["files"] == [f"./data/ukwac/{n}.xml" for n in "12"]
-    [counting], [svd] = arguments(plan, "count_shards"), arguments(plan, "spaces")
-    assert [counting[key] for key in ("min_count", "features", "window")] == [101, 20000, 3]
-    assert svd["dim"] == 250
-    assert [name for name, _ in arguments(plan, "parsers")[0]["candidates"]] == ["stanza"]
+    assert corpus_files(plan) == [f"./data/ukwac/{n}.xml" for n in "12"]
+    counts = first(plan, stages.Counts)
+    assert (counts.min_count, counts.features, counts.window) == (101, 20000, 3)
+    assert first(plan, stages.Space).svd["dim"] == 250
+    assert [name for name, _ in first(plan, stages.ParserChoice).candidates] == ["stanza"]
 
 
 def test_the_language_reaches_the_parsers_and_the_corpus():
     Path("fragen.csv").write_text("text,label\nWer kam?,wer\n")
     config = changed("tasks", {"fragen": {"train": "fragen.csv"}}) | {"language": "de"}
     with pytest.raises(InputError, match="'corpus.files': nltk_data is English"):
-        Plan(config, None)
+        planned(config)
     config["corpus"]["files"] = ["fragen.csv"]
-    plan = Plan(config, None)
-    assert arguments(plan, "corpus_shards")[0]["language"] == "de"
-    candidates = arguments(plan, "parsers")[0]["candidates"]
+    plan = planned(config)
+    assert first(plan, stages.Corpus).language == "de"
+    candidates = first(plan, stages.ParserChoice).candidates
     assert [settings["language"] for _, settings in candidates] == ["de", "de"]
 
 
@@ -199,9 +212,9 @@ def test_the_language_reaches_the_parsers_and_the_corpus():
 )
 def test_a_task_needs_only_its_file(content, models, parsed):
     Path("data").write_text(content)
-    plan = Plan(changed("tasks", {"mine": {"train": "data"}}), None)
-    assert [Path(path).name for path in plan.targets if "/models/" in path] == models.split()
-    assert bool(arguments(plan, "parsers")) == parsed
+    plan = planned(changed("tasks", {"mine": {"train": "data"}}))
+    assert list(plan.tasks["mine"].models) == models.split()
+    assert bool(of_kind(plan, stages.ParserChoice)) == parsed
 
 
 def test_a_plan_for_70000_trees_has_each_upper_cell_once(monkeypatch):
@@ -221,36 +234,33 @@ def test_a_plan_for_70000_trees_has_each_upper_cell_once(monkeypatch):
 
 def test_the_config_of_all_models_skips_tasks_without_their_folder():
     plan = ready_config("all-models")
-    assert plan.tasks == ["uiuc", "msrvid"]
+    assert list(plan.tasks) == ["uiuc", "msrvid"]
     assert "noun_noun is skipped: set folders.phrases" in plan.notices[1]
-    assert len(arguments(plan, "matrices")) == 1
+    assert len(of_kind(plan, stages.Matrices)) == 1
     Path("vectors").write_text("a 1 0")
-    with pytest.raises(InputError, match="cannot be had with space.vectors"):
-        Plan(plan.config | {"space": plan.config["space"] | {"vectors": "vectors"}}, None)
+    with pytest.raises(InputError, match="learnt from a corpus, and space.vectors has none"):
+        planned(plan.config | {"space": plan.config["space"] | {"vectors": "vectors"}})
 
 
 def test_the_contextual_config_shares_the_questions_among_their_two_tasks():
     plan = ready_config("contextual")
-    assert plan.tasks == ["uiuc", "msrvid", "uiuc_fine"] and "sick is skipped" in plan.notices[0]
-    assert len(arguments(plan, "parses")) == len(arguments(plan, "encodings")) == 2
-    coarse, fine = (
-        plan.steps[f"{plan.folder}/{task}/models/csptk_sum_clct"].arguments
-        for task in ("uiuc", "uiuc_fine")
-    )
-    assert coarse["values"] == fine["values"] and coarse["dataset"] != fine["dataset"]
+    assert list(plan.tasks) == ["uiuc", "msrvid", "uiuc_fine"]
+    assert "sick is skipped" in plan.notices[0]
+    assert len(of_kind(plan, stages.Parses)) == len(of_kind(plan, stages.Encodings)) == 2
+    coarse, fine = (plan[plan.tasks[t].trained["csptk_sum_clct"]] for t in ("uiuc", "uiuc_fine"))
+    assert coarse.kernels == fine.kernels and coarse.dataset != fine.dataset
 
 
 def test_the_wikitext_config():
-    assert arguments(ready_config("wikitext"), "corpus_shards")[0]["files"][0].endswith("train.raw")
+    assert corpus_files(ready_config("wikitext"))[0].endswith("train.raw")
 
 
 def test_folders_links_and_patterns():
     def found(reference):
-        plan = Plan(changed("corpus.files", [reference]), None)
-        return arguments(plan, "corpus_shards")[0]["files"]
+        return corpus_files(planned(changed("corpus.files", [reference])))
 
-    for file in ("d/0.gz", "d/a/b/1.gz", "elsewhere/2"):
-        sparse_file(file, 1)
+    for size, file in enumerate(("d/0.gz", "d/a/b/1.gz", "elsewhere/2"), 1):
+        sparse_file(file, size)
     assert found("d/**/*.gz") == ["./d/0.gz", "./d/a/b/1.gz"]
     Path("d/link").symlink_to("../elsewhere")
     assert found("d") == ["./d/0.gz", "./d/a/b/1.gz", "./d/link/2"]
@@ -262,31 +272,56 @@ def test_folders_links_and_patterns():
 def test_a_parsers_folder_counts_by_its_content():
     def parses(size):
         sparse_file("model/parser/weights", size)
-        return {
-            path for path in Plan(changed("spacy.folder", "model"), None).steps if "parses" in path
-        }
+        return of_kind(planned(changed("spacy.folder", "model")), stages.Parses).keys()
 
     assert parses(1).isdisjoint(parses(2))
 
 
 def test_a_file_counts_by_its_content():
-    def names(file, text):
+    def key(file, text):
         Path(file).write_text(text)
-        return {p for p in Plan(changed("corpus.files", [file]), None).steps if "corpora" in p}
+        return planned(changed("corpus.files", [file])).corpus
 
-    assert names("a", "one") == names("b", "one") != names("a", "two")
+    assert key("a", "one") == key("b", "one") != key("a", "two")
+
+
+def test_a_files_key_does_not_depend_on_the_runs_before():
+    """Another machine, or a run that has lost `.snakemake`, must find the same stages."""
+
+    def key(file):
+        Path(file).write_text("one")
+        return planned(changed("corpus.files", [file])).corpus
+
+    after_another = [key("a"), key("b")][1]
+    shutil.rmtree(".snakemake")
+    assert key("b") == after_another
+
+
+def test_an_edit_is_seen_on_a_file_system_without_links(monkeypatch):
+    def refuse(*_):
+        raise OSError
+
+    def key(text):
+        Path("corpus").write_text(text)
+        return planned(changed("corpus.files", ["corpus"])).corpus
+
+    monkeypatch.setattr(Path, "symlink_to", refuse)
+    assert key("one") != key("two")
 
 
 def test_a_checksum_is_taken_again_only_after_a_change(monkeypatch):
+    def plan():
+        (made := planned(changed("corpus.files", ["corpus"]))).checksums.save()
+        return made
+
     read = []
-    monkeypatch.setattr(checksums, "sha256", lambda path: read.append(path) or str(len(read)))
-    monkeypatch.setattr(checksums, "_SETTLED_SECONDS", -1)
-    config = changed("corpus.files", ["corpus"])
+    monkeypatch.setattr(user_files, "sha256", lambda path: read.append(path) or str(len(read)))
+    monkeypatch.setattr(user_files, "_SETTLED_SECONDS", -1)
     Path("corpus").write_text("one")
-    assert Plan(config, None).steps == Plan(config, None).steps
+    assert plan() == plan()
     assert len(read) == 1
     os.utime("corpus", (0, 0))
-    Plan(config, None)
+    plan()
     assert len(read) == 2
 
 
@@ -298,18 +333,19 @@ def sparse_file(path, size):
 
 
 def test_shards_follow_the_work(monkeypatch):
-    monkeypatch.setattr(checksums, "sha256", str)
+    def shards(config, kind):
+        return (plan := planned(config)).shards[next(iter(of_kind(plan, kind)))]
+
+    monkeypatch.setattr(user_files, "sha256", lambda path: Path(path).name)
     config = changed("corpus.files", [sparse_file("huge", 30e9)])
     config["tasks"]["uiuc"]["train"] = sparse_file("questions", 7e6)
-    small, large = Plan(DEFAULT, None), Plan(config, None)
-    for folder, shards in [("corpus_shards", 20), ("count_shards", 20), ("shards", 3)]:
-        assert arguments(small, folder)[0]["shards"] == 1
-        assert arguments(large, folder)[0]["shards"] == shards
+    for kind, count in [(stages.Corpus, 20), (stages.Counts, 20), (stages.Kernel, 3)]:
+        assert (shards(DEFAULT, kind), shards(config, kind)) == (1, count)
     config["tasks"]["uiuc"]["landmarks"] = 1000
-    assert arguments(Plan(config, None), "shards")[0]["shards"] == 1
+    assert shards(config, stages.Kernel) == 1
 
 
-def told(monkeypatch, landmarks=None, memory=1e12, free=1e12):
+def told(monkeypatch, landmarks=None, memory=1e12, free=1e12, exists=lambda key: False):
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=memory))
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=free))
     for part, rows in (("train", 54_000), ("test", 6_000)):
@@ -317,44 +353,46 @@ def told(monkeypatch, landmarks=None, memory=1e12, free=1e12):
             "NUM:x How many of these made-up questions are there , then ?\n\n" * rows
         )
     task = {"train": "train", "test": "test", "models": ["lin_bow", "ptk_lct"]}
-    plan = Plan(changed("tasks.uiuc", task | {"format": "uiuc", "landmarks": landmarks}), None)
-    return plan, list(forecast(plan.matrices, []))
+    plan = planned(changed("tasks.uiuc", task | {"format": "uiuc", "landmarks": landmarks}))
+    return plan, list(forecast(plan, [plan.tasks["uiuc"]], exists))
 
 
 def test_the_forecast(monkeypatch):
     plan, [line] = told(monkeypatch)
     assert "2 matrices of 60,000 x 60,000 to make. Disk: 28.8 GB, and up to 36.0 GB" in line
-    step = arguments(plan, "shards")[0]
-    sparse_file(step["trees"], 42e6)  # ten times UIUC's largest
-    asked = demand("compute_shard", step, 4, 1).mem_mb / 1000
-    assert asked - 0.05 < float(re.search(r"(\S+) GB for a Gram job", line)[1]) < 2
+    [key] = plan[plan.tasks["uiuc"].trained["ptk_lct"]].kernels
+    trees = SimpleNamespace(trees=sparse_file("trees", 42e6))  # ten times UIUC's largest
+    asked = resources.request(resources.compute_shard(trees, plan[key], plan.shards[key]), 4)
+    assert asked.mem_mb / 1000 - 0.05 < float(re.search(r"(\S+) GB for a Gram job", line)[1]) < 2
     assert "60,000 x 1,000 to make. Disk: 0.5 GB" in told(monkeypatch, 1000)[1][0]
-    assert "set tasks.uiuc.landmarks" in told(monkeypatch, memory=16e9)[1][1]
-    assert "36.0 GB of disk, and 30.0 GB is free" in told(monkeypatch, free=30e9)[1][1]
-    for path in plan.matrices[0].sharded:
-        Path(path).mkdir(parents=True)
-    assert told(monkeypatch, memory=1, free=1)[1] == []
-    assert "1 matrix of" in next(forecast(plan.matrices, outdated=[path]))
-    assert "not known until" in next(forecast(Plan(DEFAULT, None).matrices, []))
+    warnings = told(monkeypatch, memory=16e9, free=30e9)[1][1:]
+    assert "set tasks.uiuc.landmarks" in warnings[0]
+    assert "36.0 GB of disk, and 30.0 GB is free" in warnings[1]
+    assert told(monkeypatch, memory=1, free=1, exists=bool)[1] == []
+    assert "1 matrix of" in told(monkeypatch, exists=key.__ne__)[1][0]
+    default = planned(DEFAULT)
+    assert "not known until" in next(forecast(default, default.tasks.values(), lambda _: False))
 
 
-@pytest.mark.parametrize("learner", ["svm", "svr"])
-def test_training_asks_by_its_rows_however_many_landmarks(learner):
+@pytest.mark.parametrize(("name", "task"), [("lin_bow", TEXT_CLASSES), ("svr_bow", PAIR_SCORES)])
+def test_training_asks_by_its_rows_however_many_landmarks(name, task):
     def asked(rows, landmarks):
         Dataset([Row(n, str(n % 5), ["a text"]) for n in range(rows)], []).save(f"rows{rows}")
-        cells = rows * min(rows, landmarks) if learner == "svm" else rows
-        step = {"learner": learner, "search": {"folds": 5, "C": [1], "landmarks": landmarks}}
-        step |= {"dataset": f"rows{rows}", "values": [sparse_file("values", 4 * cells)]}
-        return demand("train_model", step, 1, 1).mem_mb
+        values = sparse_file("values", 4 * rows * (1 if task.scored else min(rows, landmarks)))
+        input = SimpleNamespace(dataset=f"rows{rows}", kernels=[values], trees=[])
+        spec = model_spec(name, task, DEFAULT)
+        spec = spec._replace(training=spec.training.with_landmarks(landmarks))
+        return resources.request(resources.train_model(input, SimpleNamespace(spec=spec), 1), 1)
 
-    assert asked(1500, 10**6) < asked(20_000, 1000) < asked(20_000, 3000) < 5000
+    asks = [asked(*size).mem_mb for size in [(1500, 10**6), (20_000, 1000), (20_000, 3000)]]
+    assert asks[0] < asks[1] < asks[2] < 5000
 
 
-def test_demands_follow_the_input_and_the_attempt():
+def test_requests_follow_the_input_and_the_attempt():
     def asked(size, attempt=1, most_threads=4):
-        trees = sparse_file(f"trees{size}", size)
-        step = {"trees": trees, "kernel": {"type": "ptk"}, "shards": 1}
-        return demand("compute_shard", step, most_threads, attempt)
+        input = SimpleNamespace(trees=sparse_file(f"trees{size}", size))
+        kernel = SimpleNamespace(spec=kernel_spec("ptk_lct", TEXT_CLASSES, DEFAULT), landmarks=None)
+        return resources.request(resources.compute_shard(input, kernel, 1), most_threads, attempt)
 
     small, large = asked(1e6), asked(4e7)
     assert (small.threads, large.threads, asked(4e7, most_threads=2).threads) == (1, 4, 2)

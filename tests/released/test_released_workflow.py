@@ -9,14 +9,14 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
-from treekernels.packaged import default_config
+from treekernels.models.config import checked_config, read_config
 
 HERE = Path(__file__).parent
 OF_A_RUN = ["report.html", "tables.txt", "provenance.json", "space_scores.tsv", "full_additive"]
 
 
 def todays_defaults():
-    return default_config()
+    return checked_config(read_config(HERE.parents[1] / "config/config.yaml"))
 
 
 def read(name):

@@ -16,9 +16,9 @@ import pytest
 import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from treekernels.packaged import default_config
 from workflows import ROOT, SHORT, assert_same_results, table, with_sample
 
+from treekernels.models.config import default_config
 from treekernels.utils.digests import digest
 
 
@@ -32,7 +32,8 @@ def installed(tmp_path_factory):
     def ignored(where, names):
         return made(where, names) | ({"data"} if Path(where) == ROOT else {"__pycache__"})
 
-    shutil.copytree(ROOT, source, symlinks=True, ignore=ignored)
+    shutil.copytree(ROOT, source, ignore=ignored)
+    assert not any(path.is_symlink() for path in (ROOT / "src").rglob("*"))
     offline = ["--no-deps", "--no-index"]
     subprocess.run(
         [*pip, "wheel", *offline, "--no-build-isolation", source], cwd=folder, check=True

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from scipy.stats import spearmanr
-from workflows import copy_of, rules_planned, snakemake, table
+from workflows import SAMPLE, assert_models_take_texts, copy_of, rules_planned, snakemake, table
 
 from treekernels import ADD, RFADD, FullAdditive, TreeMaker, WordSpace, cli, load_model
 from treekernels.data.rows import Data
@@ -59,6 +59,13 @@ def test_the_rows_are_the_librarys_values(run, small_parser):
     heavy, mine = (predicted(results, "captions", f"csptk_{n}_cgrct") for n in ("heavy", "mine"))
     np.testing.assert_allclose(heavy, mine, atol=1e-5)
     assert table(results / "questions/scores.tsv").value.item() > 80
+
+
+@pytest.mark.parametrize("task", ["questions", "captions"])
+def test_the_models_take_raw_texts(run, task, tmp_path):
+    folder = run[0].parents[1]
+    rows, own = folder / SAMPLE["tasks"][task]["test"], folder / "mine.py"
+    assert_models_take_texts(run[0], task, rows, tmp_path, operator_file=own)
 
 
 def test_phrases_are_scored_by_rank(run):

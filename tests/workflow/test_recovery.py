@@ -10,6 +10,7 @@ from collections import Counter
 
 import pytest
 from workflows import (
+    RULES,
     SHORT,
     assert_same_results,
     copy_of,
@@ -24,17 +25,16 @@ from workflows import (
 )
 
 from treekernels import WordSpace
-from treekernels.pipeline import lock
-from treekernels.pipeline.plan import FINAL, SHARED
+from treekernels.pipeline.runs import RUNS
 from treekernels.utils.digests import sha256
 from treekernels.utils.files import write_json
 
 UNUSED = {
     *("fetch_input", "import_space", "sample_corpus", "learn_matrices", "store_matrices"),
     *("fetch_encoder", "encode_shard", "merge_encodings", "tune_kernel", "compare_texts"),
-    *("compare_models", "trace_curve", "collect_curves"),
+    *("compare_models", "trace_curve", "collect_curves", "plot_curves"),
 }
-RULES = [rule for rule in SHARED | FINAL if rule not in UNUSED]
+USED = [rule for rule in RULES if rule not in UNUSED]
 HEAVY = [
     *("read_corpus", "count_shard", "build_space", "parse_dataset", "compute_shard"),
     *("merge_shards", "train_model", "write_report"),
@@ -89,7 +89,7 @@ def survive(folder, strikes, tmp_path, reference):
 
 @pytest.mark.parametrize(
     "strikes",
-    first_and_exhaustive([in_turn(HEAVY, 0), *(in_turn(RULES, first) for first in range(3))]),
+    first_and_exhaustive([in_turn(HEAVY, 0), *(in_turn(USED, first) for first in range(3))]),
 )
 def test_signals(strikes, first_run, tmp_path):
     survive(with_sample(tmp_path / "run"), strikes, tmp_path, first_run[0])
@@ -105,7 +105,7 @@ def test_a_full_disk(small_disk, first_run, tmp_path):
 
 @pytest.mark.exhaustive
 def test_a_full_disk_in_every_stage(small_disk, first_run, tmp_path):
-    strikes = dict.fromkeys(RULES, "full disk")
+    strikes = dict.fromkeys(USED, "full disk")
     for output in survive(with_sample(small_disk), strikes, tmp_path, first_run[0]):
         assert "No space left on device" in output
 
@@ -131,11 +131,11 @@ def test_a_signal_while_vectors_are_fetched_and_imported(how, cache, tmp_path):
 
 def test_a_run_on_another_machine_counts_as_alive_until_its_pulse_stops(tmp_path):
     folder, target = with_sample(tmp_path), ("--until", "read_dataset")
-    write_json(folder / lock.OWNER, {"pid": 1, "host": "elsewhere", "cluster": False})
+    write_json(other := folder / RUNS / "elsewhere-1.json", {"pid": 1, "host": "elsewhere"})
     assert "(process 1 on elsewhere)" in errors(snakemake(folder, *target))[0]
-    os.utime(folder / lock.OWNER, (0, 0))
+    os.utime(other, (0, 0))
     assert rules_run(snakemake(folder, *target).stdout) == {"read_dataset": 2}
-    assert not (folder / lock.OWNER).exists()
+    assert list(other.parent.iterdir()) == []
 
 
 def test_a_live_run_keeps_its_lock_and_its_finished_shards_count(first_run, tmp_path):
@@ -146,6 +146,8 @@ def test_a_live_run_keeps_its_lock_and_its_finished_shards_count(first_run, tmp_
         wait_for(tmp_path / "strikes/struck-merge_counts", alive)
         [message] = errors(snakemake(folder, overrides=overrides))
         assert f"another run is at work in this folder (process {alive.pid} on" in message
+        assert errors(snakemake(folder, "--delete-all-output", overrides=overrides)) == [message]
+        assert (folder / "results/sample/tables.txt").exists()
         assert snakemake(folder, "--dry-run", overrides=overrides).returncode == 0
         assert alive.poll() is None
         assert list(folder.glob("results/stages/counts/.partial-*/new/header.json"))

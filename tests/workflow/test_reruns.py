@@ -1,12 +1,14 @@
 """Exactly which jobs run again after each kind of change."""
 
 import shutil
+import socket
 from collections import Counter
 
 import pytest
 from workflows import (
     REPORT,
     ROOT,
+    RULES,
     SAMPLE,
     copy_of,
     errors,
@@ -19,24 +21,24 @@ from workflows import (
     wait_for,
 )
 
-from treekernels.pipeline import lock
-from treekernels.pipeline.code import modules_of
-from treekernels.pipeline.plan import FINAL, SHARED
+from treekernels.pipeline.code import code_digest, code_of, library_code
+from treekernels.pipeline.runs import RUNS
 
 
 def jobs(*parts, **more):
     return dict(sum(map(Counter, [*parts, more, REPORT]), Counter()))
 
 
-def learning(trained, models, tasks):
-    return {"train_model": trained, "store_model": models, "predict": models, "score_task": tasks}
+def learning(trained, models, tasks, wrapped=0):
+    of_models = {"train_model": trained, "wrap_kernel": wrapped, "store_model": models}
+    return of_models | {"predict": models, "score_task": tasks, "plot_scores": tasks}
 
 
 # The sample has one Gram matrix of PTK and one of CSPTK, in two shards each, and two smoothed
 # kernels on pairs. Of its six models, four are trained.
 GRAM = {"compute_shard": 2, "merge_shards": 1}
-SMOOTHED = [GRAM, {"compare_pairs": 2}, learning(2, 4, 2)]
-TREE_KERNELS = [GRAM, GRAM, {"compare_pairs": 2}, learning(3, 5, 2)]
+SMOOTHED = [GRAM, {"compare_pairs": 2}, learning(2, 4, 2, 2)]
+TREE_KERNELS = [GRAM, GRAM, {"compare_pairs": 2}, learning(3, 5, 2, 2)]
 SPACE = [{"build_space": 1, "score_space": 1}, *SMOOTHED]
 COUNTS = [{"count_shard": 2, "merge_counts": 1}, *SPACE]
 CORPUS = [{"read_corpus": 2, "merge_corpus": 1}, *COUNTS]
@@ -134,8 +136,8 @@ def test_a_new_model(folder):
 
 def test_an_edited_data_set(folder):
     edit(folder / "tests/sample/captions_test.tsv", "man", "boy")
-    parsing = {"read_dataset": 1, "parse_dataset": 1, "build_trees": 2}
-    assert planned(folder) == jobs(parsing, learning(1, 3, 1), compare_pairs=2, compare_bags=1)
+    parsing = {"read_dataset": 1, "parse_dataset": 1, "build_trees": 3, "assign_folds": 1}
+    assert planned(folder) == jobs(parsing, learning(1, 3, 1, 2), compare_pairs=2, compare_bags=1)
 
 
 @pytest.mark.parametrize(
@@ -172,9 +174,9 @@ def test_an_edit_to_the_kernel_reaches_the_predictions(folder, library):
     assert planned(folder, overrides={"gram": {"shards": 1}}) == {}
 
 
-def test_an_edit_during_the_run_is_not_stored_under_the_old_stamp(folder, library):
+def test_an_edit_during_the_run_is_not_stored_as_the_old_code(folder, library):
     process = start(folder, overrides={"svm": {"C": [2]}})
-    wait_for(folder / lock.OWNER, process)
+    wait_for(folder / RUNS / f"{socket.gethostname()}-{process.pid}.json", process)
     edit(library / "learning/scores.py", "import numpy", "import os, numpy")
     assert errors(finish(process)) == ["Error: the library was edited during the run; run again"]
 
@@ -185,8 +187,11 @@ def test_touch_accepts_an_edit(folder, library):
     assert planned(folder) == {}
 
 
-@pytest.mark.parametrize("rule", [*SHARED, *FINAL])
-def test_a_rule_depends_on_no_planning_code(rule):
+def test_no_rule_depends_on_the_planning_code():
     """Else an edit to the plan would run it again."""
-    own = {name for name in modules_of(rule) if name.startswith("treekernels.pipeline.")}
-    assert own - {"treekernels.pipeline.model_names"} == {f"treekernels.pipeline.stages.{rule}"}
+    library = library_code()
+    planning = [f"treekernels.pipeline.{name}" for name in ("plan", "tasks", "stages", "resources")]
+    edited = library | {name: ("edited", library[name][1]) for name in planning}
+    for rule in RULES:
+        script = code_of(ROOT / f"workflow/scripts/{rule}.py")
+        assert code_digest(script, library) == code_digest(script, edited), rule

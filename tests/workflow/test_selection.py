@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from samples import NEW_PAIRS, PAIRS, SCORES
-from workflows import SAMPLE, copy_of, snakemake, table
+from workflows import SAMPLE, assert_models_take_texts, copy_of, snakemake, table
 
 from treekernels import SPTK, Encoder, TreeMaker, cli, load_model
-from treekernels.learning import models
+from treekernels.models.storage import read_record
 
 QUESTIONS = SAMPLE["tasks"]["questions"]
 OVERRIDES = {
@@ -51,6 +51,12 @@ def test_the_selected_model_is_the_best_on_training_rows(folder):
     assert len(table(results / "comparisons.tsv")) == 4 * 3
 
 
+@pytest.mark.parametrize("task", ["questions", "captions"])
+def test_sums_and_tuned_models_take_raw_texts(folder, task, tmp_path):
+    rows = folder / SAMPLE["tasks"][task]["test"]
+    assert_models_take_texts(folder / "results/sample", task, rows, tmp_path)
+
+
 def test_the_curves(folder):
     curves = table(folder / "results/sample/questions/curves.tsv")
     assert sorted(zip(curves["size"], curves.seed, strict=True)) == [
@@ -65,7 +71,7 @@ def test_the_curves(folder):
 
 def test_the_tuned_kernel_is_the_librarys_and_beats_its_start(folder, small_parser):
     results = folder / "results/sample/captions"
-    record = models.load_model(results / "models/tuned_ctx_sptk_lct")[1]
+    record = read_record(results / "models/tuned_ctx_sptk_lct")
     train, test = (
         TreeMaker("lct", parser=small_parser).transform(np.ravel(each).tolist())
         for each in (PAIRS, NEW_PAIRS)

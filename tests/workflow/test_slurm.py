@@ -1,4 +1,4 @@
-"""The workflow on a real SLURM: tests/slurm_cluster ./run test tests/test_slurm.py"""
+"""The workflow on a real SLURM: tests/slurm_cluster ./run test tests/workflow/test_slurm.py"""
 
 import os
 import signal

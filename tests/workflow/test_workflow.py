@@ -4,14 +4,28 @@ import hashlib
 import json
 import re
 import shutil
+import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
-from treekernels.kernels.values import read_values
-from treekernels.learning.models import load_model
-from workflows import REPORT, SAMPLE, copy_of, errors, rules_run, snakemake, table, with_sample
+from click.testing import CliRunner
+from workflows import (
+    REPORT,
+    SAMPLE,
+    assert_models_take_texts,
+    copy_of,
+    errors,
+    rules_run,
+    snakemake,
+    table,
+    with_sample,
+)
 
-from treekernels import CSPTK, TextClassifier, WordSpace
+from treekernels import CSPTK, PairRegressor, TextClassifier, WordSpace, cli, load_model
+from treekernels.data.rows import Data
+from treekernels.models.storage import read_model, read_record
+from treekernels.pipeline.value_files import read_values
 from treekernels.trees.tree_file import read_trees
 
 
@@ -38,22 +52,71 @@ def test_scores_follow_from_the_predictions(finished, task, rows):
     assert scores.value.iloc[-1] > (80 if task == "questions" else 0.7)
 
 
-def test_the_stored_model_and_the_library_give_the_predictions(finished):
+def test_the_stored_matrix_is_the_librarys(finished):
     folder, results = finished[0], finished[0] / "results/sample"
-    model, info = load_model(results / "questions/models/csptk_sum_clct")
+    record = read_record(results / "questions/models/csptk_sum_clct")
     space = json.loads((results / "provenance.json").read_text())["space"]["path"]
     trees = read_trees(next(folder.glob("results/stages/trees/questions-clct-*")))
-    gram = CSPTK(WordSpace.load(folder / space), **info["kernels"][0]["options"])(trees)
-    assert np.array_equal(read_values(folder / info["values"][0]), gram.astype(np.float32))
-    predicted = table(results / "questions/predictions/csptk_sum_clct.tsv").predicted
-    assert list(model.predict(gram[-7:, :-7])) == list(predicted)
+    gram = CSPTK(WordSpace.load(folder / space), smooth_leaves=False)(trees)
+    assert np.array_equal(read_values(folder / record["values"][0]), gram.astype(np.float32))
+
+
+@pytest.mark.parametrize("task", ["questions", "captions"])
+def test_every_model_takes_raw_texts(first_run, task, tmp_path):
+    rows = first_run[0] / SAMPLE["tasks"][task]["test"]
+    assert_models_take_texts(first_run[0] / "results/sample", task, rows, tmp_path)
+
+
+def test_the_command_gives_the_runs_predictions(first_run, tmp_path, monkeypatch):
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    results = first_run[0] / "results/sample/questions"
+    rows = first_run[0] / SAMPLE["tasks"]["questions"]["test"]
+    command = ["predict", results / "models/csptk_sum_clct", rows, "--out", tmp_path / "out.tsv"]
+    assert CliRunner().invoke(cli.main, map(str, command), catch_exceptions=False).exit_code == 0
+    expected = table(results / "predictions/csptk_sum_clct.tsv").predicted
+    assert list(table(tmp_path / "out.tsv").predicted) == list(expected)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "task"), [(TextClassifier, "questions"), (PairRegressor, "captions")]
+)
+def test_fit_gives_the_workflows_weights(first_run, estimator, task, monkeypatch):
+    monkeypatch.chdir(first_run[0])
+    name, rows = (
+        SAMPLE["tasks"][task]["models"][-1],
+        Data.read(SAMPLE["tasks"][task]["train"]).rows(),
+    )
+    texts = [row.texts[0] if len(row.texts) == 1 else row.texts for row in rows]
+    fitted = estimator(name, config=SAMPLE).fit(texts, [row.gold for row in rows])
+    stored = load_model(f"results/sample/{task}/models/{name}")
+    assert (fitted.best_params_, fitted.cv_score_) == (stored.best_params_, stored.cv_score_)
+    np.testing.assert_equal(vars(fitted._model.weights), vars(stored._model.weights))
+
+
+def test_the_models_share_the_word_space(first_run):
+    [space] = first_run[0].glob("results/stages/spaces/*/vectors.npy")
+    copies = list(first_run[0].glob("results/sample/*/models/*/space0.npy"))
+    assert len(copies) == 4 and all(copy.samefile(space) for copy in copies)
+
+
+def test_each_job_has_a_log_and_a_benchmark(finished):
+    benchmarks = list(finished[0].glob("logs/**/*.benchmark.tsv"))
+    assert len(benchmarks) >= sum(rules_run(finished[1]).values()) - 1  # but `all`
+    for path in benchmarks:
+        assert table(path).s.item() > 0
+        assert path.with_name(path.name.replace("benchmark.tsv", "log")).exists()
+
+
+def test_snakemakes_own_report(finished, tmp_path):
+    result = snakemake(finished[0], "--report", tmp_path / "report.zip")
+    assert result.returncode == 0, result.stdout
+    names = {Path(name).name for name in zipfile.ZipFile(tmp_path / "report.zip").namelist()}
+    assert names >= {"tables.txt", "scores.tsv", "scores.svg", "space_scores.tsv"}
 
 
 def test_the_tables_and_the_report(finished):
     folder, output = finished
     assert "Parser: spaCy" in output
-    log = next(folder.glob("logs/train_model/*.log")).read_text()
-    assert 0.05 < float(re.fullmatch(r"Took \S+ s, \S+ s of CPU, and (\S+) GB\n", log)[1]) < 5
     assert (folder / "results/sample/tables.txt").read_text() in output
     assert table(folder / "results/sample/space_scores.tsv").covered[0] == 7
     page = (folder / "results/sample/report.html").read_text()
@@ -78,11 +141,10 @@ def test_every_stored_file_has_a_format_version(finished):
     folder = finished[0]
     stored = ["results/stages/*/*", "resources/*/*", "results/sample/*/models/*"]
     paths = [path for pattern in stored for path in folder.glob(pattern)]
-    paths = [path for path in paths if path.parent.name != ".stamps"]
     assert len(paths) > 25
     for path in [*paths, folder / "results/sample/provenance.json"]:
         head = (path / "header.json" if path.is_dir() else path).read_text()[:80]
-        assert re.search(r"format\W+treekernels [\w ]+\W+version\W+1\b", head), path
+        assert re.search(r"format\W+treekernels [\w ]+\W+version\W+\d", head), path
 
 
 def test_a_file_of_vectors_in_place_of_the_corpus(finished):
@@ -112,13 +174,13 @@ def test_another_config_shares_stages_and_undoes_nothing(finished):
     overrides = {"name": "other", "svm": {"C": [2]}, "tasks": tasks}
     result = snakemake(folder, overrides=overrides)
     assert result.returncode == 0, result.stdout
-    learning = {"train_model", "store_model", "predict", "score_task", "score_space"}
+    learning = {"train_model", "store_model", "predict", "score_task", "plot_scores", "score_space"}
     assert set(rules_run(result.stdout)) == learning | set(REPORT)
-    assert load_model(folder / "results/other/questions/models/ptk_lct")[1]["chosen"] == {"C": 2}
+    assert load_model(folder / "results/other/questions/models/ptk_lct").best_params_ == {"C": 2}
     assert "Nothing to be done" in snakemake(folder).stdout
 
 
-def test_landmarks_in_place_of_a_full_matrix(finished):
+def test_landmarks_in_place_of_a_full_matrix(finished, tmp_path):
     folder, results = finished[0], finished[0] / "results/few"
     tasks = {
         "questions": {"landmarks": 20, "models": ["lin_bow", "ptk_lct"]},
@@ -128,15 +190,15 @@ def test_landmarks_in_place_of_a_full_matrix(finished):
     assert result.returncode == 0, result.stdout
     assert result.stdout.index("questions: 2 matrices of 34 x 20") < result.stdout.index("Job ")
     for name in tasks["questions"]["models"]:
-        model, info = load_model(results / "questions/models" / name)
-        full = load_model(folder / "results/sample/questions/models" / name)[1]["values"][0]
-        gram = read_values(folder / full)
-        assert len(model.support) == 20 and model.support.max() < 27
-        values = read_values(folder / info["values"][0])
-        np.testing.assert_allclose(values, gram[:, model.support], atol=1e-6)
-        predicted = table(results / f"questions/predictions/{name}.tsv").predicted
-        assert list(predicted) == list(model.predict(gram[27:]))
-    assert len(load_model(next(results.glob("captions/models/*")))[0].support_vectors) == 8
+        model = read_model(results / "questions/models" / name)
+        full = read_record(folder / "results/sample/questions/models" / name)["values"][0]
+        columns = model.weights.columns
+        assert len(columns) == 20 and columns.max() < 27
+        values = read_values(folder / model.record["values"][0])
+        np.testing.assert_allclose(values, read_values(folder / full)[:, columns], atol=1e-6)
+    for task in tasks:
+        assert_models_take_texts(results, task, folder / SAMPLE["tasks"][task]["test"], tmp_path)
+    assert len(read_model(next(results.glob("captions/models/*"))).weights.weights) == 8
     assert table(results / "captions/scores.tsv").value[0] > 0.7
     assert "on 20 landmarks" in (results / "report.html").read_text()
 
@@ -145,7 +207,7 @@ def test_a_deleted_model_is_made_again(finished):
     model = finished[0] / "results/sample/questions/models/lin_bow"
     shutil.rmtree(model)
     assert snakemake(finished[0]).returncode == 0
-    assert load_model(model)[1]["learner"] == "svm"
+    assert isinstance(load_model(model), TextClassifier)
 
 
 def test_test_labels_change_no_model(finished):
@@ -157,7 +219,7 @@ def test_test_labels_change_no_model(finished):
     result = snakemake(folder, overrides=overrides)
     assert result.returncode == 0, result.stdout
     right, wrong = (
-        load_model(folder / f"results/{name}/questions/models/ptk_lct")[0]
+        read_model(folder / f"results/{name}/questions/models/ptk_lct").weights
         for name in ("sample", "wrong")
     )
     assert np.array_equal(right.weights, wrong.weights)

@@ -43,7 +43,7 @@ class JobInputs:
 
     def file(self, reference: Any) -> str:
         """`reference` is a `stages.File`."""
-        link, key, inside = reference
+        link, key, inside, _ = reference
         return file_behind(link or next(f for f in self._input.operators if key in f), inside)
 
 

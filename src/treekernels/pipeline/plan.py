@@ -137,7 +137,8 @@ class Plan(dict[Key, Any]):
             return File(None, self.add(name, fetched), path.as_posix())
         if (name := display_name(path)) not in self.files:
             self.files[name] = (checksum := self.checksums.of(name)), link_to(path, checksum)
-        return File(self.files[name][1])
+        checksum, link = self.files[name]
+        return File(link, sha256=checksum)
 
 
 def _last_shards() -> dict[Key, int]:

@@ -19,6 +19,7 @@ class File(NamedTuple):
     link: str | None
     input: Key | None = None
     inside: str = ""
+    sha256: str = ""  # of a user's file
 
 
 class Input(NamedTuple):

@@ -61,9 +61,8 @@ def display_name(file: Path) -> str:
 
 
 def link_to(file: Path, checksum: str) -> str:
-    """The link keeps the name that the file had first. Without links, it is the file itself."""
-    folder = _LINKS / checksum[:_DIGITS]
-    link = next(folder.glob("[!.]*"), folder / file.absolute().name.lstrip("."))
+    """Where the file system has no links, it is the file itself."""
+    link = _LINKS / checksum[:_DIGITS]
     try:
         if not (link.is_symlink() and link.readlink() == file.absolute()):
             shutil.rmtree(link, ignore_errors=True)  # a copy of the run may have followed it
@@ -82,9 +81,9 @@ def file_behind(path: str, inside: str = "") -> str:
 
 
 def check_unchanged(path: str) -> None:
-    if _is_link(path) and not Checksums().of(file_behind(path)).startswith(Path(path).parent.name):
+    if _is_link(path) and not Checksums().of(file_behind(path)).startswith(Path(path).name):
         raise InputError(f"{file_behind(path)} changed during the run; run again")
 
 
 def _is_link(path: str) -> bool:
-    return Path(path).parent.parent == _LINKS
+    return Path(path).parent == _LINKS

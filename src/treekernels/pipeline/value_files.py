@@ -1,6 +1,6 @@
 """Kernel values, tuned options and folds on disk.
 
-Values have a row for each row of a task, and a column for each text, landmark, dimension or feature.
+Values have a row for each of a task's, and a column for each text, landmark, dimension or feature.
 They are written a band of rows at a time and read through a memory map, so they may exceed memory.
 """
 
