@@ -1,22 +1,18 @@
 """Downloads, from a server on loopback, and unpacking."""
 
-import bz2
 import io
 import os
-import re
 import tarfile
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 from pathlib import Path
-from random import Random
 
 import pytest
-import yaml
 from xopen import xopen
 
 from treekernels import InputError
-from treekernels.data import msrvid, nltk_data
+from treekernels.data import msrvid
 from treekernels.data.inputs import unpack_input, unpacked_input
 from treekernels.utils.downloads import fetch
 
@@ -159,9 +155,10 @@ def test_an_input_is_unpacked_once_and_linked(server, cache, tmp_path, monkeypat
     def refuse(*_):
         raise OSError("Invalid cross-device link")
 
-    monkeypatch.setattr(os, "link", refuse)
+    monkeypatch.setattr(Path, "hardlink_to", refuse)
     unpack_input("a", tmp_path / "copied", **declared)
     assert (tmp_path / "copied/b/.c").read_bytes() == DATA
+    assert not (tmp_path / "copied/b/.c").samefile(folder / "b/.c")
 
 
 def test_a_whole_archive_is_not_kept_twice(tmp_path, cache):
@@ -194,31 +191,6 @@ def test_the_open_corpus(tmp_path, cache):
         "the end",
         "Half 1/2 .",
     ]
-
-
-@pytest.mark.parametrize("threads", [1, 2, 5])
-def test_spans_of_a_bzip2_archive(tmp_path, threads):
-    stride = 1 << 16  # of a member, with its header
-    files = {str(i): Random(i).randbytes(stride - 512) for i in range(8)}
-    (tmp_path / "a").write_bytes(packed := bz2.compress(tarred(files, ""), 1))
-    bits = f"{int.from_bytes(packed):0{8 * len(packed)}b}"
-    blocks = [match.start() for match in re.finditer(f"{0x314159265359:048b}", bits)]
-    assert any(block % 8 for block in blocks[:3])
-
-    def span(block, member, count):
-        before = len(bz2.BZ2Decompressor().decompress(packed[: blocks[block] // 8 + 4]))
-        skip = member * stride - before
-        return nltk_data.Span(blocks[block], blocks[block + 3], skip, count * stride)
-
-    spans = [span(0, 0, 1), span(1, 2, 3), span(2, 6, 1)]
-    found = nltk_data.members_in(tmp_path / "a", spans, lambda name: name != "3", threads)
-    assert list(found) == [(name, files[name]) for name in "0246"]
-
-
-def test_the_spans_fit_the_default_archive_and_no_other():
-    config = yaml.safe_load((Path(__file__).parents[2] / "config/config.yaml").read_text())
-    assert nltk_data._spans_fit(config["inputs"]["nltk_data"]["sha256"])
-    assert not nltk_data._spans_fit(CHECKSUM)
 
 
 def test_msrvid_is_pooled_split_and_sorted(tmp_path, cache, monkeypatch):

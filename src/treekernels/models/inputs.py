@@ -20,7 +20,6 @@ from treekernels.utils.digests import digest, sha256
 from treekernels.utils.downloads import cache_folder
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import scratch_beside
-from treekernels.utils.threads import usable_threads
 
 log = logging.getLogger(__name__)
 
@@ -134,7 +133,7 @@ class ConfigInputs:
         if not (name := reference.input):
             return reference.path
         declared = self.config["inputs"][name]
-        return unpacked_input(name, threads=usable_threads(4), **declared) / reference.path
+        return unpacked_input(name, **declared) / reference.path
 
 
 def _settings(config: Config) -> dict[str, Any]:
