@@ -45,7 +45,8 @@ class Kernel(Measure, ABC):
     """A similarity between trees, and the base class of every kernel.
 
     A subclass needs only `__call__`. It can then be added to or multiplied with other kernels,
-    and given to the estimators. Overriding the other methods makes them faster.
+    and given to the estimators. Overriding the other methods makes them faster. Its values are
+    used as they are, so normalise them in `__call__` if long texts should not weigh more.
 
     Examples
     --------
@@ -79,26 +80,59 @@ class Kernel(Measure, ABC):
         """
 
     def against(self, Y: Iterable[Tree]) -> Comparison:
-        """A function of X that gives `kernel(X, Y)`, with the work on Y done once, here."""
-        return partial(self._compare_with, tree_list(Y, "Y"))
+        """Prepare to compare many trees with Y, doing the work on Y only once.
+
+        Parameters
+        ----------
+        Y : iterable of Tree
+
+        Returns
+        -------
+        callable
+            A function of X that gives `kernel(X, Y)`.
+
+        Examples
+        --------
+        >>> from treekernels import PTK
+        >>> compare = PTK().against([Tree("a"), Tree("b")])
+        >>> compare([Tree("b")]).round(2)
+        array([[0., 1.]])
+        """
+        return partial(_checked_values, self, y=tree_list(Y, "Y"))
 
     def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
-        """K(X[i], Y[i]) for each i, of shape (len(X),)."""
+        """Compare each tree of X with the tree at the same place in Y.
+
+        Parameters
+        ----------
+        X, Y : iterable of Tree
+            Equally many.
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+
+        Examples
+        --------
+        >>> from treekernels import PTK
+        >>> PTK().paired([Tree("a"), Tree("b")], [Tree("a"), Tree("c")]).round(2)
+        array([1., 0.])
+        """
         pairs = zip(*paired_lists(X, Y), strict=True)
-        return np.array([self._compare_with([y], [x]).item() for x, y in pairs], float)
+        return np.array([_checked_values(self, [x], [y]).item() for x, y in pairs], float)
 
     def diag(self, X: Iterable[Tree]) -> np.ndarray:
-        """K(X[i], X[i]) for each i, of shape (len(X),)."""
-        return self.paired(x := tree_list(X, "X"), x)
+        """Compare each tree with itself.
 
-    def _compare_with(self, y: list[Tree], X: Iterable[Tree]) -> np.ndarray:
-        values = np.asarray(self(x := tree_list(X, "X"), y), float)
-        if values.shape != (len(x), len(y)) or not np.isfinite(values).all():
-            raise InputError(
-                f"{type(self).__name__} must give {len(x)} x {len(y)} finite values; "
-                f"got an array of shape {values.shape}"
-            )
-        return values
+        Parameters
+        ----------
+        X : iterable of Tree
+
+        Returns
+        -------
+        ndarray of shape (len(X),)
+        """
+        return self.paired(x := tree_list(X, "X"), x)
 
     def _gram(self, trees: list[Tree], blocks: Any = None) -> np.ndarray:
         """The Gram matrix in 32 bits. `blocks` is as in `_keeping`."""
@@ -137,7 +171,7 @@ class _Combined(Kernel):
 
     def __call__(self, X: Iterable[Tree], Y: Iterable[Tree] | None = None) -> np.ndarray:
         x, y = tree_list(X, "X"), None if Y is None else tree_list(Y, "Y")
-        return self._combine(np.asarray(part(x, y), float) for part in self._parts())
+        return self._combine(_checked_values(part, x, y) for part in self._parts())
 
     def against(self, Y: Iterable[Tree]) -> Comparison:
         y = tree_list(Y, "Y")
@@ -213,6 +247,19 @@ class Scaled(_Combined):
     def _combine(self, values: Iterable[np.ndarray]) -> np.ndarray:
         [only] = values
         return only * float(self.factor)
+
+
+def _checked_values(kernel: Kernel, X: Iterable[Tree], y: list[Tree] | None) -> np.ndarray:
+    """Call a kernel that may be a user's. In a sum, numpy would broadcast a wrong shape."""
+    x = tree_list(X, "X")
+    shape = len(x), len(x if y is None else y)
+    values = np.asarray(kernel(x, y), float) if all(shape) else np.zeros(shape)
+    if values.shape != shape or not np.isfinite(values).all():
+        found = "NaN or infinity" if values.shape == shape else f"an array of shape {values.shape}"
+        raise InputError(
+            f"{type(kernel).__name__} must give {shape[0]} x {shape[1]} finite values; got {found}"
+        )
+    return values
 
 
 def tree_list(items: Iterable[Tree], name: str) -> list[Tree]:

@@ -1,0 +1,108 @@
+"""A user's subclass of `Kernel`, which has nothing but `__call__`."""
+
+import pickle
+
+import numpy as np
+import pytest
+from samples import random_trees
+from sklearn.metrics.pairwise import cosine_similarity
+
+from treekernels import PTK, InputError, Kernel, Nystroem, PairRegressor, TextClassifier, Tree
+
+
+class SharedLabels(Kernel):
+    """Counts the pairs of equal labels, and gives lists of whole numbers."""
+
+    def __call__(self, X, Y=None):
+        def shared(x, y):
+            return sum(a.label == b.label for a in x.nodes() for b in y.nodes())
+
+        return [[shared(x, y) for y in (X if Y is None else Y)] for x in X]
+
+
+class Constant(Kernel):
+    def __init__(self, values):
+        self.values = values
+
+    def __call__(self, X, Y=None):
+        return self.values
+
+
+TREES = random_trees(12, "lct", "abcd", "xy")
+LABELS = [[node.label for node in tree.nodes()] for tree in TREES]
+COUNTS = np.array([[own.count(label) for label in sorted({*sum(LABELS, [])})] for own in LABELS])
+OWN, GRAM = SharedLabels(), COUNTS @ COUNTS.T
+CASES = {
+    "alone": lambda own, ptk: own,
+    "sum": lambda own, ptk: own + ptk,
+    "product": lambda own, ptk: ptk * own,
+    "scaled": lambda own, ptk: np.float64(0.5) * own * 3,
+    "nested": lambda own, ptk: sum([own * own, 2 * (ptk + own)]),
+}
+
+
+@pytest.mark.parametrize("combine", CASES.values(), ids=CASES)
+def test_every_call_follows_from_the_one(combine):
+    kernel, expected = combine(OWN, PTK()), combine(GRAM, PTK()(TREES))
+    compare = pickle.loads(pickle.dumps(kernel.against(iter(TREES[:5]))))
+    for found, wanted in (
+        (kernel(TREES), expected),
+        (kernel(TREES[3:], TREES[:5]), expected[3:, :5]),
+        (compare(iter(TREES)), expected[:, :5]),
+        (kernel.paired(iter(TREES[:-1]), iter(TREES[1:])), expected.diagonal(1)),
+        (kernel.diag(iter(TREES)), expected.diagonal()),
+    ):
+        np.testing.assert_allclose(found, wanted)
+
+
+def test_its_diagonal_normalises_it():
+    norms = np.sqrt(OWN.diag(TREES))
+    found = OWN.against(TREES[:5])(TREES) / np.outer(norms, norms[:5])
+    np.testing.assert_allclose(found, cosine_similarity(COUNTS, COUNTS[:5]))
+
+
+def test_no_trees():
+    assert OWN.against(TREES)([]).shape == (OWN + PTK())([], TREES).shape == (0, 12)
+    assert OWN.against([])(TREES).shape == (12, 0)
+    assert OWN.diag([]).shape == (0,)
+
+
+@pytest.mark.parametrize(
+    ("values", "cause"),
+    [(1.0, r"shape \(\)"), ([1, 2], r"shape \(2,\)"), ([[1, np.nan], [0, 1]], "NaN or infinity")],
+)
+def test_wrong_values_are_refused_and_not_broadcast(values, cause):
+    wrong, two = Constant(values), TREES[:2]
+    for call in (wrong.against(two), wrong + PTK(), (PTK() * wrong).against(two)):
+        with pytest.raises(InputError, match=f"Constant must give 2 x 2 finite values.*{cause}"):
+            call(two)
+
+
+def test_what_is_refused():
+    with pytest.raises(TypeError, match="abstract"):
+        Kernel()
+    with pytest.raises(TypeError, match="unsupported operand"):
+        OWN + 1
+    with pytest.raises(InputError, match="not negative"):
+        -1 * OWN
+    with pytest.raises(TypeError, match=r"X\[0\] is a str"):
+        OWN.diag(["(a b)"])
+    with pytest.raises(InputError, match="as many"):
+        OWN.paired(TREES, TREES[1:])
+
+
+@pytest.mark.parametrize("kernel", [OWN, PTK() + 0.1 * OWN, OWN * PTK()], ids=["alone", "+", "*"])
+def test_the_estimators_take_it(kernel):
+    trees = [Tree.parse(f"(S (A {a}) (B {b}))") for a in "xy" for b in "rstuvw"]
+    model, new = TextClassifier(kernel).fit(trees, [0] * 6 + [1] * 6), Tree.parse("(S (A y) (B z))")
+    assert model.predict([new]).tolist() == [1]
+    why = model.explain(new)
+    assert why.decision == pytest.approx(model.decision_function([new]).item(), abs=1e-5)
+
+    vectors = Nystroem(kernel).fit_transform(TREES)
+    np.testing.assert_allclose(vectors @ vectors.T, kernel(TREES), rtol=1e-3, atol=1e-3)
+
+    pairs = list(zip(TREES, TREES[1:], strict=False))
+    scores = kernel.paired(TREES[:-1], TREES[1:])
+    predicted = PairRegressor([kernel], C=100, gamma=0).fit(pairs, scores).predict(pairs)
+    assert np.corrcoef(predicted, scores)[0, 1] > 0.99
