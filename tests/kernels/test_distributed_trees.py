@@ -13,13 +13,9 @@ from scipy.stats import spearmanr
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
-from treekernels.kernels.values import read_values
 
 from treekernels import CSPTK, PTK, SPTK, SSTK, STK, DistributedTrees, InputError, Tree, WordSpace
-from treekernels.kernels import gram_shards
-from treekernels.kernels.distributed.kernel import Distributed
 from treekernels.trees.klp import read_klp_trees
-from treekernels.trees.tree_file import write_trees
 
 WORDS = list("abcdef")
 SPACE = WordSpace(WORDS[:5], np.random.default_rng(0).normal(0.3, 1, (5, 7)))
@@ -69,19 +65,11 @@ def test_real_trees_at_the_default_size(public_data):
         assert spearmanr((vectors @ vectors.T)[upper], kernel(trees)[upper]).statistic > least
 
 
-def test_a_vector_depends_on_its_tree_and_the_seed_alone(tmp_path):
+def test_a_vector_depends_on_its_tree_and_the_seed_alone():
     trees, embed = random_trees(600, "clct", WORDS, "xy"), DistributedTrees(CSPTK(SPACE), 64, 5)
     vectors = embed.transform(trees)
     np.testing.assert_allclose(embed.transform(trees[:-9:-1]), vectors[:-9:-1], atol=1e-6)
     assert np.abs(DistributedTrees(CSPTK(SPACE), 64, 6).transform(trees) - vectors).mean() > 0.05
-    write_trees(tmp_path / "trees", trees)
-    shards = [tmp_path / f"shard{shard}" for shard in range(3)]
-    for shard, path in enumerate(shards):
-        gram_shards.write_shard(
-            path, Distributed(CSPTK(SPACE), 64, 5), tmp_path / "trees", shard, 3
-        )
-    gram_shards.merge(shards, tmp_path / "vectors")
-    assert np.array_equal(read_values(tmp_path / "vectors"), vectors)
 
     code = "import pickle, sys; embed, trees = pickle.load(sys.stdin.buffer); "
     code += "sys.stdout.buffer.write(embed.transform(trees).tobytes())"

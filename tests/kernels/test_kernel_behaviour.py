@@ -1,4 +1,4 @@
-"""Threads, shards, extreme trees and bad arguments."""
+"""Threads, extreme trees and bad arguments."""
 
 import os
 import pickle
@@ -12,10 +12,8 @@ import joblib
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
-from treekernels.kernels.values import read_landmarks, read_values
 
 from treekernels import CSPTK, PTK, SPTK, Dilation, InputError, Sum, Tree, WordSpace
-from treekernels.kernels import gram_shards
 from treekernels.kernels.engine import blocks, delta, threads, tiler
 from treekernels.trees.forms import build_tree
 from treekernels.trees.sentence import Word
@@ -98,9 +96,10 @@ def test_paired_work_is_linear_and_a_tile_is_bounded(forest, monkeypatch):
     assert work(PTK(), [Tree("x")], [Tree("x")] * 9000)[1] <= 2**20
 
 
-def test_another_process_gives_the_same_bits(forest, stored, tmp_path):
+def test_another_process_gives_the_same_bits(forest, tmp_path):
     """Blocks are ordered by hashes, which differ from process to process."""
     compare = CSPTK(SPACE).against(forest)
+    write_trees(stored := tmp_path / "trees", forest)
     (tmp_path / "compare").write_bytes(pickle.dumps(compare))
     code = """import numpy, pickle, sys
 from treekernels.trees.tree_file import read_trees
@@ -123,46 +122,6 @@ def test_compiled_code_in_a_folder_that_cannot_be_written(tmp_path, home, hits):
     options = {"cwd": tmp_path, "env": os.environ | folders | {"NUMBA_CACHE_DIR": ""}, "text": True}
     runs = [subprocess.check_output([sys.executable, "twice.py"], **options) for _ in range(2)]
     assert [run.split() for run in runs] == [["42", "0"], ["42", hits]]
-
-
-@pytest.fixture(scope="module")
-def stored(forest, tmp_path_factory):
-    write_trees(path := tmp_path_factory.mktemp("forest") / "trees", forest)
-    return path
-
-
-@pytest.mark.usefixtures("small_batches")
-@pytest.mark.parametrize("landmarks", [None, list(range(0, 700, 2))], ids=["all", "landmarks"])
-@pytest.mark.parametrize("shards", [1, 2, 5])
-def test_shards_change_no_value(forest, stored, shards, landmarks, tmp_path):
-    paths = [tmp_path / str(shard) for shard in range(shards)]
-    for shard, path in enumerate(paths):
-        kernel = CSPTK(SPACE, n_jobs=1 + shard % 2)
-        gram_shards.write_shard(path, kernel, stored, shard, shards, landmarks)
-    gram_shards.merge(paths, tmp_path / "gram")
-    expected = CSPTK(SPACE)(forest, landmarks and [forest[row] for row in landmarks])
-    assert np.array_equal(read_values(tmp_path / "gram"), expected.astype(np.float32))
-    assert np.array_equal(read_landmarks(tmp_path / "gram"), landmarks)
-
-
-def test_shards_hold_the_upper_triangle_alone(forest, stored, tmp_path):
-    gram_shards.write_shard(tmp_path / "0", PTK(), stored, 0, 1)
-    arrays = gram_shards.SHARD.load(tmp_path / "0")[1]
-    top, _, left, _ = arrays["bounds"].T
-    assert (top <= left).all() and (top < left).any()
-    assert arrays["values"].size < 0.75 * len(forest) ** 2
-
-
-def test_a_missing_shard_or_tile_is_noticed(stored, tmp_path):
-    shard = tmp_path / "0"
-    gram_shards.write_shard(shard, PTK(), stored, 0, 2)
-    with pytest.raises(InputError, match="not shard 1 of 1"):
-        gram_shards.merge([shard], tmp_path / "gram")
-    gram_shards.write_shard(shard, PTK(), stored, 0, 1)
-    np.save(shard / "bounds.npy", np.load(shard / "bounds.npy")[:-1])
-    with pytest.raises(InputError, match="leave gaps"):
-        gram_shards.merge([shard], tmp_path / "gram")
-    assert not (tmp_path / "gram").exists()
 
 
 def fan(labels):

@@ -1,10 +1,11 @@
 """Real Stanza and spaCy pipelines, the choice between them, and CoNLL-U."""
 
 import json
-import os
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from hashlib import md5
+from multiprocessing import get_context
 from pathlib import Path
 
 import pytest
@@ -72,16 +73,16 @@ def test_one_row_in_is_one_row_out(parser, tmp_path):
         parse_texts(parser, ["Who won?", "  "])
 
 
-def choose_with_hub(server, candidates, record):
-    """In a process of its own, because both libraries read their addresses on import."""
-    script = "import json, sys; from treekernels.parsing.parsers import choose_parser; "
-    script += "choose_parser(json.loads(sys.argv[1]), sys.argv[2])"
-    hosts = {"HF_ENDPOINT": server.url, "STANZA_RESOURCES_URL": server.url}
-    command = [sys.executable, "-c", script, json.dumps(candidates), record]
-    return subprocess.run(command, env=os.environ | hosts, capture_output=True, text=True)
+@pytest.fixture
+def choose(server, cache, monkeypatch):
+    """Chooses in a process of its own, because both libraries read their addresses on import."""
+    monkeypatch.setenv("HF_ENDPOINT", server.url)
+    monkeypatch.setenv("STANZA_RESOURCES_URL", server.url)
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        yield lambda *arguments: process.submit(choose_parser, *arguments).result()
 
 
-def test_a_refused_model_falls_back_unless_it_is_the_only_one(server, cache, tmp_path):
+def test_a_refused_model_falls_back_unless_it_is_the_only_one(choose, server, cache, tmp_path):
     import spacy
 
     spacy.blank("en").to_disk(tmp_path / "blank")
@@ -89,18 +90,17 @@ def test_a_refused_model_falls_back_unless_it_is_the_only_one(server, cache, tmp
     record = tmp_path / "parser.json"
     why = "stanza: the model hub answered 403 for stanfordnlp/stanza-en"
 
-    assert (
-        f"no parser's model is available. {why}" in choose_with_hub(server, [STANZA], record).stderr
-    )
+    with pytest.raises(InputError, match=f"no parser's model is available. {why}"):
+        choose([STANZA], record)
     assert not record.exists()
 
-    choose_with_hub(server, [STANZA, ["spacy", {"folder": str(tmp_path / "blank")}]], record)
+    choose([STANZA, ["spacy", {"folder": str(tmp_path / "blank")}]], record)
     choice = json.loads(record.read_text())
     assert (choice["name"], choice["passed_over"]) == ("spacy", [why])
     assert list(cache.iterdir()) == []
 
 
-def test_stanza_is_downloaded_checked_and_cached(server, cache, stanza_folder, tmp_path):
+def test_stanza_is_downloaded_checked_and_cached(choose, server, cache, stanza_folder, tmp_path):
     index = json.loads((stanza_folder / "resources.json").read_text())
     index["url"] = server.url + "/{filename}"
     for stage in tiny_stanza.STAGES:
@@ -113,14 +113,15 @@ def test_stanza_is_downloaded_checked_and_cached(server, cache, stanza_folder, t
     record = tmp_path / "parser.json"
 
     whole, server.pages["/pos/tiny.pt"] = server.pages["/pos/tiny.pt"], b"an error page"
-    assert "is available. stanza: md5 for" in choose_with_hub(server, [STANZA], record).stderr
+    with pytest.raises(InputError, match="is available. stanza: md5 for"):
+        choose([STANZA], record)
     assert list(cache.iterdir()) == []
 
     server.pages["/pos/tiny.pt"] = whole
-    result = choose_with_hub(server, [STANZA], record)
-    assert result.returncode == 0, result.stderr
+    choose([STANZA], record)
+    record.unlink()
     server.asked.clear()
-    assert choose_with_hub(server, [STANZA], record).returncode == 0
+    choose([STANZA], record)
     assert (json.loads(record.read_text())["name"], server.asked) == ("stanza", [])
 
 

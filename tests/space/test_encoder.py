@@ -141,10 +141,11 @@ def test_shards_give_the_encoders_vectors(tiny_encoder, tmp_path, monkeypatch):
     trees, shards = random_trees(30, "lct", WORDS, "x"), [tmp_path / str(n) for n in range(6)]
     sentences, model = [tree.context for tree in trees], Transformer(tiny_encoder)
     for shard, path in enumerate(shards):
-        encodings.write_shard(path, model, sentences, 20, [0, -1], shard, len(shards))
+        encodings.write_shard(path, model, sentences, [0, -1], shard, len(shards))
     encodings.merge(shards, tmp_path / "whole")
+    encodings.use_encodings(tmp_path / "whole", name := str(tmp_path / "no model is here"))
     for layer in (0, -1):
-        stored = encodings.Encodings(tmp_path / "whole").layer(layer)
+        stored = Encoder(name, layer).centred(trees[:20])
         direct = Encoder(tiny_encoder, layer).centred(trees[:20])
         np.testing.assert_allclose(SPTK(stored)(trees), SPTK(direct)(trees), atol=1e-3)
 
@@ -152,7 +153,7 @@ def test_shards_give_the_encoders_vectors(tiny_encoder, tmp_path, monkeypatch):
 def test_estimators_centre_it_and_saved_models_keep_that(tiny_encoder, small_parser, tmp_path):
     kernel = PTK() + 2 * SPTK(Encoder(tiny_encoder))
     model = TextClassifier(kernel, parser=small_parser).fit(TEXTS, LABELS)
-    assert len(model._fitted.kernels[0][0].k2.kernel.space.mean) == 16
+    assert len(model._model.parts[0].kernel.k2.kernel.space.mean) == 16
     model.save(tmp_path / "model")
     code = "import sys; from treekernels import load_model; "
     code += "print(load_model(sys.argv[1]).decision_function(sys.argv[2:]).tolist())"

@@ -107,7 +107,7 @@ def test_tree_file_keeps_positions_and_notices_a_cut(tmp_path):
     tree = Tree("a b", [Tree("c", position=0), Tree("d", [Tree("e", position=2)])], position=1)
     path = tmp_path / "trees.jsonl"
     write_trees(path, [tree, tree])
-    assert read_trees(path) == [tree, tree]
+    assert list(read_trees(path)) == [tree, tree]
     assert [node.position for node in read_trees(path)[1].nodes()] == [1, 0, None, 2]
     path.write_text("".join(path.read_text().splitlines(keepends=True)[:-1]))
     with pytest.raises(InputError, match="not whole"):

@@ -1,0 +1,72 @@
+"""A matrix that is computed in shards equals the one computed whole."""
+
+import numpy as np
+import pytest
+from samples import random_trees
+
+from treekernels import CSPTK, PTK, DistributedTrees, InputError, WordSpace
+from treekernels.kernels.distributed.kernel import Distributed
+from treekernels.kernels.engine import threads, tiler
+from treekernels.pipeline import gram_shards
+from treekernels.pipeline.value_files import read_landmarks, read_values
+from treekernels.trees.tree_file import read_trees, write_trees
+
+LEMMAS = [f"w{i}" for i in range(300)]
+SPACE = WordSpace(LEMMAS[:280], np.random.default_rng(0).normal(0.1, 1, (280, 50)))
+
+
+@pytest.fixture(scope="module")
+def forest():
+    trees = random_trees(700, "clct", LEMMAS, "abc", longest=12)
+    assert sum(tree.size for tree in trees) > 2 * tiler.BLOCK_NODES
+    return trees
+
+
+@pytest.fixture(scope="module")
+def stored(forest, tmp_path_factory):
+    write_trees(path := tmp_path_factory.mktemp("forest") / "trees", forest)
+    return read_trees(path)
+
+
+@pytest.mark.parametrize("landmarks", [None, list(range(0, 700, 2))], ids=["all", "landmarks"])
+@pytest.mark.parametrize("shards", [1, 2, 5])
+def test_shards_change_no_value(forest, stored, shards, landmarks, tmp_path, monkeypatch):
+    monkeypatch.setattr(threads, "BATCH_TILES", 1)  # so that even these few tiles go through joblib
+    monkeypatch.setattr(threads, "SERIAL_BATCHES", 0)
+    paths = [tmp_path / str(shard) for shard in range(shards)]
+    for shard, path in enumerate(paths):
+        kernel = CSPTK(SPACE, n_jobs=1 + shard % 2)
+        gram_shards.write_shard(path, kernel, stored, shard, shards, landmarks)
+    gram_shards.merge(paths, tmp_path / "gram")
+    expected = CSPTK(SPACE)(forest, landmarks and [forest[row] for row in landmarks])
+    assert np.array_equal(read_values(tmp_path / "gram"), expected.astype(np.float32))
+    assert np.array_equal(read_landmarks(tmp_path / "gram"), landmarks)
+
+
+def test_shards_hold_the_upper_triangle_alone(forest, stored, tmp_path):
+    gram_shards.write_shard(tmp_path / "0", PTK(), stored, 0, 1)
+    arrays = gram_shards.SHARD.load(tmp_path / "0")[1]
+    top, _, left, _ = arrays["bounds"].T
+    assert (top <= left).all() and (top < left).any()
+    assert arrays["values"].size < 0.75 * len(forest) ** 2
+
+
+def test_a_missing_shard_or_tile_is_noticed(stored, tmp_path):
+    shard = tmp_path / "0"
+    gram_shards.write_shard(shard, PTK(), stored, 0, 2)
+    with pytest.raises(InputError, match="not shard 1 of 1"):
+        gram_shards.merge([shard], tmp_path / "gram")
+    gram_shards.write_shard(shard, PTK(), stored, 0, 1)
+    np.save(shard / "bounds.npy", np.load(shard / "bounds.npy")[:-1])
+    with pytest.raises(InputError, match="leave gaps"):
+        gram_shards.merge([shard], tmp_path / "gram")
+    assert not (tmp_path / "gram").exists()
+
+
+def test_shards_change_no_vector(forest, stored, tmp_path):
+    paths = [tmp_path / str(shard) for shard in range(3)]
+    for shard, path in enumerate(paths):
+        gram_shards.write_shard(path, Distributed(CSPTK(SPACE), 128, 5), stored, shard, 3)
+    gram_shards.merge(paths, tmp_path / "vectors")
+    expected = DistributedTrees(CSPTK(SPACE), 128, 5).transform(forest)
+    assert np.array_equal(read_values(tmp_path / "vectors"), expected)
