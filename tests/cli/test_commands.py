@@ -15,7 +15,7 @@ from samples import FOLDER, LABELS, NEW_LABELS, NEW_SCORES, NEW_TEXTS, TEXTS
 from sklearn.datasets import load_svmlight_file
 
 from treekernels import CSPTK, PTK, Dilation, Tree, TreeMaker, WordSpace, cli, load_model
-from treekernels.kernels import export
+from treekernels.cli import export
 
 QUESTIONS, NEW = FOLDER / "questions_train.label", FOLDER / "questions_test.label"
 

@@ -45,10 +45,10 @@ from treekernels import (
     TreeMaker,
     WordSpace,
     default_space,
-    defaults,
     tree_from,
 )
-from treekernels.parsing import settings
+from treekernels.models import inputs, parser
+from treekernels.models.config import default_config
 from treekernels.parsing.spacy_parser import SpacyParser
 
 
@@ -147,24 +147,24 @@ def test_the_default_kernels_use_the_default_space(small_space, small_parser, mo
     model = TextClassifier(parser=small_parser).fit(TEXTS, LABELS)
     assert model.score(NEW_TEXTS, NEW_LABELS) > 0.8
     expected = CSPTK(default_space(), composition=Sum(), smooth_leaves=False)
-    assert model._fitted.kernels == [(expected, "clct")]
+    assert model._model.recipe.kernels == [(expected, "clct")]
 
 
 def test_the_default_space_is_built_once(server, cache, space, monkeypatch):
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         archive.write(FOLDER / "corpus.txt", "corpus.txt")
     server.pages["/a.zip"] = content.getvalue()
-    config = defaults.default_config()
+    config = default_config()
     config["space"] |= {"min_count": 2, "dim": 12}
     config["inputs"]["nltk_data"] = {
         "unpack": "all",
         "sha256": hashlib.sha256(content.getvalue()).hexdigest(),
         "sources": [{"url": f"{server.url}/a.zip"}],
     }
-    monkeypatch.setattr(defaults, "default_config", lambda: config)
+    monkeypatch.setattr(inputs, "default_config", lambda: config)
     monkeypatch.delenv("TREEKERNELS_SPACE", raising=False)
     assert default_space() == space
-    monkeypatch.delattr(defaults, "_build")
+    monkeypatch.delattr(inputs.ConfigInputs, "_build_space")
     assert default_space() == space
     assert server.asked == ["/a.zip"]
 
@@ -174,7 +174,7 @@ def test_trees_from_documents(small_parser):
 
     text = "Who built the bridge?"
     [expected] = TreeMaker("lct", parser=small_parser).transform([text])
-    doc = settings._loaded(settings.settled(small_parser))._nlp(text)
+    doc = parser._loaded(parser.resolved(small_parser))._nlp(text)
     words = [
         {"id": t.i + 1, "lemma": t.lemma_, "xpos": t.tag_, "deprel": t.dep_.lower()}
         | {"head": 0 if t.head == t else t.head.i + 1, "text": t.text}

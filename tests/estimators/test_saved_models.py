@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 from samples import LABELS, NEW_TEXTS, TEXTS
-from treekernels.estimators.saving import FORMAT
+from treekernels.models.storage import FORMAT
 from workflows import ROOT
 
 from treekernels import (

@@ -7,15 +7,19 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
-from treekernels.kernels.bag_of_words import bag_vectors, bands
-from treekernels.learning.models import load_model, save_model
+from learner_inputs import on_features, on_matrix, targets
 
 from treekernels import InputError
 from treekernels.data.duplicates import check_gold
 from treekernels.learning import linear, regression, smo
-from treekernels.learning.classification import train_classifier, train_feature_classifier
+from treekernels.learning.classification import train_pair_svm, train_svm
+from treekernels.kernels.ngrams import BagOfWords
+from treekernels.learning.regression import train_svr
+from treekernels.models.storage import FORMAT
+from treekernels.trees.forms import LEMMAS, tree_of
+from treekernels.utils.vectors import draw_rows
 from treekernels.learning.scores import score
-from treekernels.learning.search import Trial, choose
+from treekernels.learning.search import Targets, Trial, choose
 from treekernels.trees.sentence import Word
 from treekernels.utils.tsv import read_tsv, write_tsv
 
@@ -24,42 +28,43 @@ X = RANDOM.normal(size=(150, 3))
 GRAM = np.exp(-((X[:, None] - X) ** 2).sum(axis=2) / 4)
 LABELS = np.array(["a", "b", "c"])[(X + RANDOM.normal(0, 0.3, X.shape)).argmax(axis=1)]
 SCORES = X[:, 0] ** 2 + RANDOM.normal(0, 0.1, len(X))
-TEXTS = [str(row) for row in range(100)]
+NEW = np.arange(100, 150)
 
 
 def stored(model, tmp_path):
-    save_model(tmp_path / "model", model, {})
-    return load_model(tmp_path / "model")[0]
+    FORMAT.save(tmp_path / "model", {}, **vars(model))
+    return type(model).of(FORMAT.load(tmp_path / "model")[1])
 
 
 def test_the_stored_svm_equals_a_scikit_learn_search(tmp_path, monkeypatch):
     monkeypatch.setattr(smo, "TOLERANCE", 1e-9)  # at the smallest C, the usual one decides rows
     gram, labels, grid = GRAM[:100, :100], LABELS[:100], [0.001, 3, 1000]
-    model, record = train_classifier(gram, labels, TEXTS, C=grid, folds=4, seed=1)
+    model, record = train_svm(on_matrix(gram), targets(labels, 4, seed=1), C=grid)
     search = GridSearchCV(
         OneVsRestClassifier(SVC(kernel="precomputed", tol=1e-9)),
         {"estimator__C": grid},
         cv=StratifiedGroupKFold(4, shuffle=True, random_state=1),
     ).fit(gram, labels, groups=range(100))
     assert record["chosen"]["C"] == search.best_params_["estimator__C"]
-    alone = train_classifier(gram, labels, TEXTS, C=[record["chosen"]["C"]], folds=4, seed=1)[1]
+    alone = train_svm(on_matrix(gram), targets(labels, 4, seed=1), C=[record["chosen"]["C"]])[1]
     assert alone["validated"] == pytest.approx(100 * search.best_score_, abs=0.2)
-    new = GRAM[100:, :100]
-    assert stored(model, tmp_path).predict(new).tolist() == search.predict(new).tolist()
+    found = stored(model, tmp_path).predict(on_matrix(GRAM), NEW)
+    assert found.tolist() == search.predict(GRAM[100:, :100]).tolist()
 
 
 @pytest.mark.parametrize("gamma", [0, 0.3])
 def test_the_stored_svr_equals_scikit_learn(tmp_path, gamma):
-    model, _ = regression.fit_svr(X[:100] * 7, SCORES[:100], C=3, epsilon=0.2, gamma=gamma)
+    grid = {"C": [3], "epsilon": [0.2], "gamma": [gamma]}
+    model, _ = train_svr(on_features(X * 7), targets(SCORES[:100], 2), **grid)
     svr = SVR(C=3, epsilon=0.2, kernel="rbf" if gamma else "linear", gamma=gamma or "scale")
     expected = make_pipeline(StandardScaler(), svr).fit(X[:100] * 7, SCORES[:100])
-    found = stored(model, tmp_path).predict(X[100:] * 7)
+    found = stored(model, tmp_path).predict(on_features(X * 7), NEW)
     np.testing.assert_allclose(found, expected.predict(X[100:] * 7), atol=1e-9)
 
 
 def test_the_svr_search_finds_that_a_parabola_is_not_a_line():
     grid = {"C": [10], "epsilon": [5, 0.1], "gamma": [0, 0.1]}
-    _, record = regression.train_regressor(X[:100], SCORES[:100], TEXTS, folds=3, seed=0, **grid)
+    _, record = train_svr(on_features(X), targets(SCORES[:100], 3), **grid)
     assert record["chosen"] == {"C": 10, "epsilon": 0.1, "gamma": 0.1}
 
 
@@ -67,13 +72,12 @@ def test_the_iteration_caps_are_reported(monkeypatch, caplog):
     monkeypatch.setattr(smo, "MAX_SWEEPS", 1)
     monkeypatch.setattr(linear, "MAX_ITERATIONS", 1)
     monkeypatch.setattr(regression, "MAX_ITERATIONS", 1)
-    search = {"C": [1], "folds": 2, "seed": 0}
-    for values, landmarks in ((GRAM, None), (GRAM[:, :20], np.arange(20))):
-        _, record = train_classifier(values, LABELS[:100], TEXTS, landmarks=landmarks, **search)
+    for values in (on_matrix(GRAM), on_matrix(GRAM[:, :20], np.arange(20))):
+        _, record = train_svm(values, targets(LABELS[:100], 2), C=[1])
         assert record["capped_fits"] == 9
     assert "9 fit(s) stopped at the cap" in caplog.text
-    search |= {"epsilon": [0.1], "gamma": [1]}
-    assert regression.train_regressor(X[:100], SCORES[:100], TEXTS, **search)[1]["capped_fits"] == 3
+    _, record = train_svr(on_features(X), targets(SCORES[:100], 2), C=[1], epsilon=[0.1], gamma=[1])
+    assert record["capped_fits"] == 3
 
 
 @pytest.mark.parametrize(
@@ -115,56 +119,61 @@ def test_the_linear_solver_agrees_with_liblinear():
 
 
 def test_a_classifier_on_landmarks_reads_only_their_columns(tmp_path):
-    landmarks, search = np.arange(0, 100, 3), {"C": [0.001, 3], "folds": 4, "seed": 1}
-    exact, _ = train_classifier(GRAM, LABELS[:100], TEXTS, **search)
-    values = GRAM[:, landmarks].astype(np.float32)
-    model, record = train_classifier(values, LABELS[:100], TEXTS, landmarks=landmarks, **search)
-    new = np.full((50, 100), np.nan)
-    new[:, landmarks] = values[100:]
-    assert (stored(model, tmp_path).predict(new) == exact.predict(GRAM[100:])).mean() > 0.9
+    landmarks, training = np.arange(0, 100, 3), targets(LABELS[:100], 4, seed=1)
+    exact, _ = train_svm(on_matrix(GRAM), training, C=[0.001, 3])
+    values = on_matrix(GRAM[:, landmarks].astype(np.float32), landmarks)
+    model, record = train_svm(values, training, C=[0.001, 3])
+    new = np.full((150, 100), np.nan)
+    new[:, landmarks] = GRAM[:, landmarks]
+    found = stored(model, tmp_path).predict(on_matrix(new), NEW)
+    assert (found == exact.predict(on_matrix(GRAM), NEW)).mean() > 0.9
+    assert (found == model.predict(values, NEW)).all()
     assert record["chosen"] == {"C": 3}
 
 
 @pytest.mark.parametrize("landmarks", [None, np.arange(100)], ids=["exact", "landmarks"])
 def test_cross_validation_does_not_see_the_held_out_labels(landmarks):
     """Each row is like no other, so its label can be learnt by heart but not foreseen."""
-    labels, search = LABELS[:100], {"C": [100], "folds": 4, "seed": 0, "landmarks": landmarks}
-    model, record = train_classifier(np.eye(100), labels, TEXTS, **search)
-    assert (model.predict(np.eye(100)) == labels).all()
+    labels, values = LABELS[:100], on_matrix(np.eye(100), landmarks)
+    model, record = train_svm(values, targets(labels, 4), C=[100])
+    assert (model.predict(values, np.arange(100)) == labels).all()
     assert record["validated"] < 50
 
 
 def test_a_regressor_on_landmarks_is_near_the_exact_one(tmp_path):
-    search = {"C": [0.01, 30], "epsilon": [5, 0.1], "gamma": [0, 0.1], "folds": 3, "seed": 0}
-    exact, by_exact = regression.train_regressor(X[:100], SCORES[:100], TEXTS, **search)
-    model, record = regression.train_regressor(X[:100], SCORES[:100], TEXTS, landmarks=40, **search)
+    grid = {"C": [0.01, 30], "epsilon": [5, 0.1], "gamma": [0, 0.1]}
+    values, training = on_features(X), targets(SCORES[:100], 3)
+    exact, by_exact = train_svr(values, training, **grid)
+    model, record = train_svr(on_features(X, draw_rows(100, 40, 0)), training, **grid)
     assert record["chosen"] == by_exact["chosen"]
     assert record["validated"] == pytest.approx(by_exact["validated"], abs=0.03)
     assert len(model.support_vectors) == 40
-    errors = stored(model, tmp_path).predict(X[100:]) - exact.predict(X[100:])
+    errors = stored(model, tmp_path).predict(values, NEW) - exact.predict(values, NEW)
     assert np.median(abs(errors)) < 0.05
 
 
 @pytest.mark.parametrize(("labels", "cause"), [("aaaa", "only one class"), ("aaab", "'b' has 1")])
 def test_too_few_examples(labels, cause):
     with pytest.raises(InputError, match=cause):
-        check_gold(labels, TEXTS[:4])
+        check_gold(labels, [*"wxyz"])
 
 
 def test_the_score_of_a_search_does_not_flatter_its_choice():
     """Among many trials that guess, the luckiest looks good on the rows that chose it."""
     labels, guesses = np.zeros(200), np.random.default_rng(0).integers(2, size=(3000, 200))
-    trials = [Trial({"C": index}, guess, 0) for index, guess in enumerate(guesses)]
-    best, held_out = choose(trials, guesses != labels, np.arange(200) % 5)
-    assert (best.held_out == labels).mean() > 0.6 > (held_out == labels).mean()
+    trials = [Trial({"C": index}, guess, 0, weights=guess) for index, guess in enumerate(guesses)]
+    training = Targets(labels, range(200), False, 5, 0)
+    training.fold = np.arange(200) % 5
+    best, record = choose(trials, training)
+    assert 100 * (best == labels).mean() > 60 > record["validated"]
 
 
 def test_the_classifier_of_pairs_equals_scikit_learn(tmp_path):
-    search = {"C": [3], "gamma": [0.3], "folds": 3, "seed": 0}
-    model, _ = train_feature_classifier(X[:100] * 7, LABELS[:100], TEXTS, **search)
+    model, _ = train_pair_svm(on_features(X * 7), targets(LABELS[:100], 3), C=[3], gamma=[0.3])
     expected = make_pipeline(StandardScaler(), OneVsRestClassifier(SVC(C=3, gamma=0.3)))
     expected = expected.fit(X[:100] * 7, LABELS[:100]).decision_function(X[100:] * 7)
-    np.testing.assert_allclose(stored(model, tmp_path).decide(X[100:] * 7), expected, atol=0.01)
+    found = stored(model, tmp_path).decide(on_features(X[100:] * 7))
+    np.testing.assert_allclose(found, expected, atol=0.01)
 
 
 def test_intervals_agree_with_theory():
@@ -179,9 +188,9 @@ def test_intervals_agree_with_theory():
 
 
 def test_the_bag_of_words_is_binary_and_normalised():
-    texts = ["a a B", "b c d e"]
-    bags = bag_vectors([[Word(w, w, "X", -1, "dep") for w in text.split()] for text in texts])
-    np.testing.assert_allclose(np.vstack([*bands(bags, bags)]), [[1, 8**-0.5], [8**-0.5, 1]])
+    parses = [[Word(w, w, "X", -1, "dep") for w in text.split()] for text in ["a a B", "b c d e"]]
+    bags = [tree_of(parse, LEMMAS, collapsed=True) for parse in parses]
+    np.testing.assert_allclose(BagOfWords()(bags), [[1, 8**-0.5], [8**-0.5, 1]])
 
 
 def test_labels_stay_text_in_a_table(tmp_path):
@@ -201,7 +210,7 @@ def test_many_features_are_fitted_as_few_are(monkeypatch):
     signs = np.sign(features[:, :2] - 1 + draw.normal(size=(200, 2)))
     bounds = np.where(signs > 0, 1, -np.inf), np.where(signs < 0, -1, np.inf)
     [expected] = linear.linear_path(features, *bounds, [0.1])
-    monkeypatch.setattr(linear, "MOST_TURNED", 10)
+    monkeypatch.setattr(linear, "MOST_ROTATED", 10)
     monkeypatch.setattr(linear, "FIRST_AXES", 5)
     [found] = linear.linear_path(features, *bounds, [0.1])
     np.testing.assert_allclose(found.weights, expected.weights, atol=0.01)

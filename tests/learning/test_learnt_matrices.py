@@ -6,17 +6,14 @@ from collections import Counter
 import numpy as np
 import pytest
 from corpora import count_files, read_files
-from treekernels.learning.ridge import learn_matrices
 
 from treekernels import FADD, FullAdditive, InputError, WordSpace
-from treekernels.pipeline.stages import build_space
-from treekernels.pipeline.stages import learn_matrices as stage
+from treekernels.learning.full_additive import learn_matrices, write_matrices
 from treekernels.space import chunks, phrase_vectors
 from treekernels.space.corpus import Corpus
 from treekernels.space.phrase_vectors import Phrase, phrases_in
 from treekernels.space.reduce import factorise
 from treekernels.space.sample import sample_sentences
-from treekernels.trees.conllu_file import write_conllu
 from treekernels.trees.forms import build_tree
 from treekernels.trees.sentence import Word
 
@@ -147,7 +144,7 @@ def test_the_errors_are_those_of_unseen_phrases():
     assert errors(phrases)["(all)"]["FADD"] > 0.9
 
 
-def test_the_stage_keeps_heads_and_modifiers_apart(tmp_path):
+def test_learning_from_a_corpus_keeps_heads_and_modifiers_apart(tmp_path):
     """Each phrase has its modifier's contexts, and never occurs in the other order."""
     heads, modifiers = (range(start, start + 8) for start in (10, 20))
     pairs = [(f"w{head}", f"w{modifier}") for head in heads for modifier in modifiers]
@@ -158,10 +155,8 @@ def test_the_stage_keeps_heads_and_modifiers_apart(tmp_path):
     svd = {"dim": 40, "context_power": 1, "singular_power": 1, "seed": 0}
     build_space.run(tmp_path / "space", counts=tmp_path / "counts", **svd)
     parses = [[Word(m, m, "J", 1, "amod"), Word(h, h, "N", -1, "root")] for h, m in pairs]
-    write_conllu(tmp_path / "parses", ["text"] * len(parses), parses)
-    files = {name: tmp_path / name for name in ("parses", "corpus", "space")}
     settings = {"collapsed": True, "window": 2, "min_count": 3, "min_phrases": 9, "seed": 0}
-    stage.run(tmp_path / "matrices", **files, **settings)
+    write_matrices(tmp_path / "matrices", parses, tmp_path / "corpus", tmp_path / "space", **settings)
     matrices, space = FullAdditive.load(tmp_path / "matrices"), WordSpace.load(tmp_path / "space")
     model = FADD(space, matrices)
     trees = [build_tree(parse, "grct") for parse in (parses[0], parses[1], parses[8])]

@@ -6,18 +6,19 @@ from scipy import stats
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR, LinearSVC
-from treekernels.learning.blend import train_blend
-from treekernels.learning.parts import Parts
+from learner_inputs import on_matrix, targets
 
-from treekernels.learning.classification import train_classifier
+from treekernels.learning.classification import train_linear_svm, train_svm
+from treekernels.learning.weighted_sum import train_weighted_sum
+from treekernels.learning.weights import Values
 from treekernels.learning.scores import paired_tests
-from treekernels.learning.tuning import climb
+from treekernels.learning.tuning import coordinate_search
 
 DRAW = np.random.default_rng(0)
 X, NOISE = DRAW.normal(size=(2, 200, 4))
-ROWS, KEYS = np.arange(150), list(map(str, range(150)))
+NEW = np.arange(150, 200)
 TUNING = {"rows": 120, "weight": [0, 0.1, 1, 3], "gamma": [0.1, 1]}
-SEARCH = {"tuning": TUNING, "folds": 3, "seed": 0, "C": [1, 10]}
+SEARCH = {"tuning": TUNING, "C": [1, 10]}
 
 
 def test_the_search_finds_settings_that_depend_on_each_other():
@@ -29,20 +30,20 @@ def test_the_search_finds_settings_that_depend_on_each_other():
         return np.nan if x == 0 else (y - 1) ** 2 + (x - y) ** 2 / 10 - flag
 
     grid = {"x": range(8), "y": range(8), "flag": [True, False]}
-    assert climb({"x": 4.5, "y": 6, "flag": False}, grid, loss) == {"x": 1, "y": 1, "flag": True}
+    assert coordinate_search({"x": 4.5, "y": 6, "flag": False}, grid, loss) == {"x": 1, "y": 1, "flag": True}
     assert len(set(asked)) == len(asked) < 30
 
 
 def test_the_last_layer_is_next_to_the_highest():
     losses = {6: 3, 9: 1, -1: 2}
-    assert climb({"layer": -1}, {"layer": [6, 9]}, lambda s: losses[s["layer"]]) == {"layer": 9}
+    assert coordinate_search({"layer": -1}, {"layer": [6, 9]}, lambda s: losses[s["layer"]]) == {"layer": 9}
 
 
 @pytest.mark.parametrize("vectors", [False, True])
 def test_class_weights_are_scikit_learns(vectors):
     labels, values = (X[:, 0] + NOISE[:, 0] > 1.5).astype(int), X if vectors else rbf_kernel(X)
-    search = {"C": [1], "folds": 2, "seed": 0, "vectors": vectors, "class_weight": [1]}
-    model, record = train_classifier(values, labels, range(200), **search)
+    train = train_linear_svm if vectors else train_svm
+    model, record = train(on_matrix(values), targets(labels, 2), C=[1], class_weight=[1])
     peer = LinearSVC(intercept_scaling=100, tol=1e-8) if vectors else SVC(kernel="precomputed")
     expected = (
         peer.set_params(class_weight="balanced").fit(values, labels).decision_function(values)
@@ -54,27 +55,27 @@ def test_class_weights_are_scikit_learns(vectors):
 
 def test_a_useless_kernel_loses_its_weight():
     labels = np.array(["a", "b", "c"])[X[:, :3].argmax(axis=1)]
-    parts = Parts(np.empty((200, 0)), {"noise": rbf_kernel(NOISE), "signal": rbf_kernel(X)})
-    model, record = train_blend(parts, ROWS, labels[ROWS], KEYS, class_weight=[0], **SEARCH)
+    values = on_matrix(X)._replace(matrices={"noise": rbf_kernel(NOISE), "signal": rbf_kernel(X)})
+    model, record = train_weighted_sum(values, targets(labels[:150], 3), class_weight=[0], **SEARCH)
     assert record["chosen"]["noise"] <= 0.1 * record["chosen"]["signal"]
-    assert (model.predict(parts, np.arange(150, 200)) == labels[150:]).mean() > 0.85
+    assert (model.predict(values, NEW) == labels[150:]).mean() > 0.85
 
 
 def test_the_svr_is_libsvms_on_the_sum_and_sees_no_other_rows():
-    scores, rows = np.sin(X[:, 0]) + NOISE[:, 1], np.arange(50, 200)
+    scores = (np.sin(X[:, 0]) + NOISE[:, 1])[:150]
 
     def trained(features):
-        parts = Parts(features, {"other": rbf_kernel(NOISE)})
-        model, record = train_blend(parts, rows, scores[rows], KEYS, epsilon=[0.1, 0.3], **SEARCH)
-        return model.predict(parts, np.arange(50)), record
+        values = Values(features, features, {"other": rbf_kernel(NOISE)})
+        model, record = train_weighted_sum(values, targets(scores, 3), epsilon=[0.1, 0.3], **SEARCH)
+        return model.predict(values, NEW), record
 
     found, record = trained(X)
-    chosen, points = record["chosen"], StandardScaler().fit(X[rows]).transform(X)
+    chosen, points = record["chosen"], StandardScaler().fit(X[:150]).transform(X)
     gram = rbf_kernel(points, gamma=chosen["gamma"] / 4) + chosen["other"] * rbf_kernel(NOISE)
     svr = SVR(kernel="precomputed", C=chosen["C"], epsilon=chosen["epsilon"])
-    expected = svr.fit(gram[50:, 50:], scores[rows]).predict(gram[:50, 50:])
+    expected = svr.fit(gram[:150, :150], scores).predict(gram[150:, :150])
     np.testing.assert_allclose(found, expected, atol=5e-3)
-    assert trained(np.vstack([9 * X[:50], X[50:]]))[1] == record
+    assert trained(np.vstack([X[:150], 9 * X[150:]]))[1] == record
 
 
 def test_mcnemars_test():

@@ -1,0 +1,19 @@
+"""Calling the learners on plain arrays."""
+
+import numpy as np
+
+from treekernels.learning.search import Targets
+from treekernels.learning.weights import Values
+
+
+def on_matrix(matrix, landmarks=None):
+    return Values(none := np.empty((len(matrix), 0)), none, {"kernel": matrix}, landmarks)
+
+
+def on_features(features, landmarks=None):
+    return Values(features, features, {}, landmarks)
+
+
+def targets(gold, folds, seed=0):
+    """Floats are scores. No two rows are the same example."""
+    return Targets(gold, range(len(gold)), gold.dtype.kind == "f", folds, seed)
