@@ -1,0 +1,231 @@
+"""Each kind of model that a config can name, from Python and from the shell."""
+
+import re
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from click.testing import CliRunner
+from samples import FOLDER, LABELS, NEW_PAIRS, NEW_TEXTS, PAIRS, SCORES, TEXTS
+from sklearn.base import clone
+
+from treekernels import (
+    PTK,
+    SPTK,
+    InputError,
+    PairClassifier,
+    PairRegressor,
+    TextClassifier,
+    WordSpace,
+    cli,
+    load_model,
+)
+from treekernels.models.config import model_config
+from treekernels.models.kernels import KERNELS
+from treekernels.models.learners import LEARNERS, model_spec
+from treekernels.models.storage import read_record
+
+ROWS = {
+    TextClassifier: (TEXTS, LABELS, NEW_TEXTS),
+    PairRegressor: (PAIRS, SCORES, NEW_PAIRS),
+    PairClassifier: (PAIRS, ["alike" if s > 2.5 else "unlike" for s in SCORES], NEW_PAIRS),
+}
+NAMES = {
+    TextClassifier: """
+        sstk_grct stk_lct ptk_loct sptk_lct csptk_sum_clct csptk_fadd_clct csptk_mine_cgrct
+        add radd fadd rfadd lin_bow tfidf pooled weighted_add dt_ptk_lct ctx_sptk_lct
+        tuned_sptk_lct tuned_tfidf tuned_pooled tuned_dt_sptk_lct tuned_ctx_csptk_sum_clct mixed
+    """,
+    PairRegressor: """
+        ptk_grct tfidf pooled add dt_ptk_grct align_words ctx_align_phrases tuned_sptk_grct svr_bow
+        svr_tfidf+tuned_ptk_grct+align_phrases svr_pooled+ctx_weighted_add+fadd mixed_pairs
+    """,
+    PairClassifier: "svm_bow svm_align_words+csptk_dilation_cgrct mixed_pairs",
+}
+MODELS = [(estimator, name) for estimator, names in NAMES.items() for name in names.split()]
+UNTUNED = "syntax_weight", "lam", "terminal_factor", "same_pos", "smooth_leaves", "threshold"
+
+
+@pytest.fixture(scope="module")
+def settings(tmp_path_factory, small_parser, tiny_encoder):
+    """A config whose space and matrices go into a cache of their own."""
+    folder = tmp_path_factory.mktemp("config")
+    (folder / "mine.py").write_text("def larger(head, modifier):\n    return head.clip(modifier)\n")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TREEKERNELS_CACHE", str(folder))
+        patch.setattr("signal.signal", lambda *_: None)
+        yield {
+            "corpus": {"files": [str(FOLDER / "corpus.txt")]},
+            "space": {"min_count": 2, "dim": 12},
+            "parser": "spacy",
+            "spacy": {"folder": str(small_parser.folder)},
+            "encoder": {"model": str(tiny_encoder)},
+            "composition": {"mine": {"file": str(folder / "mine.py"), "function": "larger"}},
+            "full_additive": {"sentences": 30, "min_count": 1, "min_phrases": 15},
+            "distributed": {"dim": 64},
+            "svm": {"C": [1, 10], "gamma": [0.3], "folds": 2},
+            "svr": {"C": [1, 10], "epsilon": [0.1], "gamma": [0, 0.3], "folds": 2},
+            "tuning": {"kernel": {option: [] for option in UNTUNED} | {"layer": [1]}},
+            "combinations": {
+                "mixed": ["tuned_ptk_lct", "sptk_grct", "tfidf", "bow", "add", "pooled"],
+                "mixed_pairs": ["tuned_ptk_grct", "bow", "rel_ctx_sptk_grct", "diff_pooled"],
+            },
+        }
+
+
+def outputs(model, rows):
+    return getattr(model, "decision_function", model.predict)(rows)
+
+
+def run(*arguments, status=0):
+    result = CliRunner().invoke(cli.main, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.stderr if status else result.stdout
+
+
+def train(folder, settings, estimator, *options, status=0):
+    """`treekernels train` on the sample's rows, into the folder `trained`."""
+    X, y, _ = ROWS[estimator]
+    table = pd.DataFrame(X, columns=["text"] if X is TEXTS else ["text_a", "text_b"])
+    table.assign(**{"score" if y is SCORES else "label": y}).to_csv(folder / "train.csv")
+    if settings:
+        (folder / "config.yaml").write_text(yaml.safe_dump(settings))
+        options = "--configfile", folder / "config.yaml", *options
+    return run("train", folder / "train.csv", "--out", folder / "trained", *options, status=status)
+
+
+def assert_explained(model, text):
+    for label, decision in zip(model.classes_, model.decision_function([text])[0], strict=True):
+        why = model.explain(text, label)
+        for parts in (why.examples, why.phrases):
+            total = why.intercept + sum(part.contribution for part in parts)
+            assert total == pytest.approx(decision, abs=1e-5)
+    assert "<svg" in why.to_html() and "(intercept)" in why.to_text()
+
+
+def test_the_names_cover_both_tables(settings):
+    config = model_config(settings)
+    specs = [model_spec(name, estimator._TASK, config) for estimator, name in MODELS]
+    assert {spec.training.learner for spec in specs} == LEARNERS.keys()
+    assert {kernel.type for spec in specs for kernel in spec.kernels} == KERNELS.keys()
+
+
+@pytest.mark.parametrize(("estimator", "name"), MODELS)
+def test_python_and_the_shell_store_the_same_model(settings, tmp_path, estimator, name):
+    (X, y, new), operator = ROWS[estimator], settings["composition"]["mine"]["file"]
+    model = estimator(name, config=settings).fit(X, y)
+    expected = outputs(model, new)
+    assert np.ptp(expected) > 0.01
+    model.save(tmp_path / "saved")
+    assert name in train(tmp_path, settings, estimator, "--model", name)
+    for folder in (tmp_path / "saved", tmp_path / "trained"):
+        copy = shutil.copytree(folder, tmp_path / "elsewhere" / folder.name)
+        shutil.rmtree(folder)
+        loaded = load_model(copy, operator_file=operator)
+        np.testing.assert_allclose(outputs(loaded, new), expected, atol=1e-6)
+        assert (type(loaded), loaded.best_params_) == (estimator, model.best_params_)
+        assert loaded.cv_score_ == pytest.approx(model.cv_score_)
+        assert len(loaded.predict([])) == 0
+    if estimator is TextClassifier:
+        assert_explained(loaded, new[0])
+    # Its parameters describe it well enough to train it again, and to store it again.
+    np.testing.assert_allclose(outputs(clone(loaded).fit(X, y), new), expected, atol=1e-6)
+    loaded.save(copy)
+    again = load_model(copy, operator_file=operator)
+    np.testing.assert_allclose(outputs(again, new), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "name"),
+    [
+        (TextClassifier, "tuned_sptk_lct"),
+        (TextClassifier, "tfidf"),
+        (PairRegressor, "svr_bow+ptk_grct"),
+        (PairClassifier, "svm_bow+ptk_grct"),
+    ],
+)
+def test_landmarks(settings, tmp_path, estimator, name):
+    X, y, new = ROWS[estimator]
+    model = estimator(name, config=settings, landmarks=7).fit(X, y)
+    train(tmp_path, settings, estimator, "--model", name, "--landmarks", 7)
+    assert read_record(tmp_path / "trained")["landmarks"] == 7
+    loaded = load_model(tmp_path / "trained")
+    np.testing.assert_allclose(outputs(loaded, new), outputs(model, new), atol=1e-6)
+    if estimator is TextClassifier:
+        assert len(loaded.explain(new[0]).examples) == 7
+        assert_explained(loaded, new[0])
+
+
+def test_a_stored_operator_runs_only_when_its_file_is_named(settings, tmp_path):
+    train(tmp_path, settings, TextClassifier, "--model", "csptk_mine_clct")
+    model, file = tmp_path / "trained", settings["composition"]["mine"]["file"]
+    assert file not in (model / "header.json").read_text()
+    assert "--operator-file" in run("explain", model, NEW_TEXTS[0], status=1)
+    assert run("explain", model, NEW_TEXTS[0], "--operator-file", file).startswith("HUM: ")
+
+
+def test_a_config_decides_what_the_caller_leaves_open(settings, tmp_path, small_space):
+    settings = settings | {"kernel": {"lam": 0.2, "mu": 0.3}, "trees": {"collapsed": False}}
+    options = "--mu", 0.4, "--folds", 5, "--space", small_space
+    train(tmp_path, settings, TextClassifier, "--model", "sptk_grct", *options)
+    model = load_model(tmp_path / "trained")
+    assert (model.kernel.lam, model.kernel.mu, model.form) == (0.2, 0.4, "grct")
+    assert (model.C, model.folds, model.collapsed) == ((1, 10), 5, False)
+    model = TextClassifier("ptk_lct", C=7, config=tmp_path / "config.yaml").fit(TEXTS, LABELS)
+    assert (model.best_params_, model._model.record["folds"]) == ({"C": 7}, 2)
+
+
+def test_the_kernel_flag_adds_kernels_for_texts_and_lists_them_for_pairs(
+    settings, tmp_path, small_parser, small_space
+):
+    options = "--kernel", "ptk_lct+sptk_lct", "--space", small_space, "--lam", 0.3
+    options += "--parser-folder", small_parser.folder
+    ptk, sptk = PTK(lam=0.3), SPTK(WordSpace.load(small_space), lam=0.3)
+    assert "tree kernel" in train(tmp_path, None, TextClassifier, *options)
+    model = load_model(tmp_path / "trained")
+    assert (model.kernel, model.form, model.landmarks) == (ptk + sptk, "lct", "auto")
+    train(tmp_path, None, PairRegressor, *options)
+    assert load_model(tmp_path / "trained").kernels == ((ptk, "lct"), (sptk, "lct"))
+
+
+@pytest.mark.parametrize(
+    ("estimator", "options", "cause"),
+    [
+        (TextClassifier, "--model ptk", "unknown kernel 'ptk'; expected"),
+        (TextClassifier, "--model mixd", "did you mean 'mixed'"),
+        (TextClassifier, "--model ptk_lct+sptk_lct", "under 'combinations'"),
+        (TextClassifier, "--model svr_bow", "no model for texts with classes; leave out svr_"),
+        (PairClassifier, "--model ptk_grct", "no model for pairs with classes; write svm_"),
+        (PairRegressor, "--model rel_ptk_grct", "under 'combinations'"),
+        (TextClassifier, "--model align_words", "is for pairs"),
+        (TextClassifier, "--model tuned_bow", "nothing that can be tuned"),
+        (TextClassifier, "--model mixed --landmarks 5", "cannot take landmarks"),
+        (TextClassifier, "--model ptk_lct --kernel ptk_lct", "--model or --kernel, not both"),
+        (TextClassifier, "--kernel ptk_lct", "--configfile needs --model"),
+        (TextClassifier, "--model sptk_lct --layer 1", "uses no encoder"),
+        (TextClassifier, "--model ctx_sptk_lct --layer 9", "layer"),
+        (TextClassifier, "--model sptk_lct --space absent", "absent: No such file"),
+        (TextClassifier, "--model bow --configfile absent", "absent: No such file"),
+    ],
+)
+def test_a_bad_name_or_flag_is_one_sentence(settings, tmp_path, estimator, options, cause):
+    [line] = train(tmp_path, settings, estimator, *options.split(), status=1).splitlines()
+    assert re.match(f"Error: .*{cause}", line)
+    assert not (tmp_path / "trained").exists()
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"),
+    [
+        (TextClassifier("ptk_lct", form="grct"), "leave out form"),
+        (TextClassifier(PTK(), config={}), "a config needs a model's name"),
+        (TextClassifier("ptk_lct", config={"kernel": {"lamb": 1}}), "did you mean 'lam'"),
+        (TextClassifier("ptk_lct", config=5), "config must be"),
+        (PairRegressor("ptk_grct", C=2), "ptk_grct has no setting C"),
+    ],
+)
+def test_bad_parameters(model, cause):
+    with pytest.raises((InputError, TypeError), match=cause):
+        model.fit(*ROWS[type(model)][:2])
