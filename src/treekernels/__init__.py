@@ -16,26 +16,15 @@ from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 
 if TYPE_CHECKING:
-    from treekernels.estimators.distributed_trees import DistributedTrees
     from treekernels.estimators.loading import load_model
-    from treekernels.estimators.nystroem import Nystroem
     from treekernels.estimators.pairs import PairClassifier, PairRegressor
-    from treekernels.estimators.texts import TextClassifier, TreeMaker
+    from treekernels.estimators.texts import TextClassifier
+    from treekernels.estimators.transformers import DistributedTrees, Nystroem, TreeMaker
     from treekernels.models.inputs import default_space
     from treekernels.models.parser import Parser
 
-# scikit-learn alone takes over a second to import.
-_LAZY = {
-    "DistributedTrees": "estimators.distributed_trees",
-    "Nystroem": "estimators.nystroem",
-    "PairClassifier": "estimators.pairs",
-    "PairRegressor": "estimators.pairs",
-    "Parser": "models.parser",
-    "TextClassifier": "estimators.texts",
-    "TreeMaker": "estimators.texts",
-    "default_space": "models.inputs",
-    "load_model": "estimators.loading",
-}
+# Imported when first used, the lightest first: scikit-learn alone takes over a second.
+_LAZY = "models.parser", "models.inputs", "estimators.transformers", "estimators.loading"
 
 __all__ = [
     "ADD",
@@ -71,9 +60,10 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
-        raise AttributeError(f"module 'treekernels' has no attribute {name!r}")
-    return getattr(import_module(f"treekernels.{_LAZY[name]}"), name)
+    for lazy in _LAZY if name in __all__ else ():
+        if hasattr(module := import_module(f"treekernels.{lazy}"), name):
+            return getattr(module, name)
+    raise AttributeError(f"module 'treekernels' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

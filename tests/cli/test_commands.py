@@ -15,7 +15,7 @@ from samples import FOLDER, LABELS, NEW_LABELS, NEW_SCORES, NEW_TEXTS, TEXTS
 from sklearn.datasets import load_svmlight_file
 
 from treekernels import CSPTK, PTK, Dilation, Tree, TreeMaker, WordSpace, cli, load_model
-from treekernels.cli import export
+from treekernels.cli import gram
 
 QUESTIONS, NEW = FOLDER / "questions_train.label", FOLDER / "questions_test.label"
 
@@ -119,9 +119,9 @@ def test_a_klp_file_stands_for_its_texts(run, name):
     assert on_trees.equals(on_texts[list(on_trees)])
 
 
-@pytest.mark.parametrize("held", [export.HELD_CELLS, 500], ids=["whole", "in bands"])
+@pytest.mark.parametrize("held", [gram.HELD_CELLS, 500], ids=["whole", "in bands"])
 def test_gram(run, small_parser, monkeypatch, held):
-    monkeypatch.setattr(export, "HELD_CELLS", held)
+    monkeypatch.setattr(gram, "HELD_CELLS", held)
     trees, new = map(TreeMaker("lct", parser=small_parser).transform, (TEXTS, NEW_TEXTS[1:3]))
     options = "--kernel", "ptk_lct", "--lam", 0.2
     run("gram", QUESTIONS, *options, "--out", "gram.npy")

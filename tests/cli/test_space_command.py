@@ -5,32 +5,39 @@ import sys
 from pathlib import Path
 
 import pytest
-import yaml
+from click.testing import CliRunner
 from workflows import ROOT
 
-from treekernels import WordSpace
+from treekernels import WordSpace, cli
 from treekernels.cli.space import space as command
+from treekernels.models.config import default_config
 from treekernels.space import build, work
 
 CORPUS = ROOT / "tests/sample/corpus.txt"
 SMALL = "--min-count", "2", "--dim", "12"
 
 
-def treekernels(*arguments):
-    program = Path(sys.executable).with_name("treekernels")
-    return subprocess.run([program, *arguments], capture_output=True, text=True)
+@pytest.fixture
+def treekernels(monkeypatch):
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    return lambda *given: CliRunner().invoke(
+        cli.main, list(map(str, given)), catch_exceptions=False
+    )
 
 
 def test_the_space_is_the_workflows(first_run, tmp_path):
-    result = treekernels("space", CORPUS, "--out", tmp_path / "space", *SMALL)
+    program = Path(sys.executable).with_name("treekernels")
+    printed = subprocess.check_output(
+        [program, "space", CORPUS, "--out", tmp_path / "space", *SMALL]
+    )
     space = WordSpace.load(tmp_path / "space")
-    assert result.stdout == f"{tmp_path / 'space'}: {len(space)} words in 12 dimensions\n"
+    assert printed.decode() == f"{tmp_path / 'space'}: {len(space)} words in 12 dimensions\n"
     assert space == WordSpace.load(next(first_run[0].glob("results/stages/spaces/*")))
     assert [path.name for path in tmp_path.iterdir()] == ["space"]
 
 
 def test_the_defaults_are_the_workflows():
-    config = yaml.safe_load((ROOT / "config/config.yaml").read_text())
+    config = default_config()
     expected = config | config["space"]
     for option in command.params:
         if option.name not in ("files", "out", "jobs"):
@@ -54,18 +61,18 @@ def test_shards_in_several_processes(tmp_path, monkeypatch):
     ],
     ids=["rare words", "few words", "cut off"],
 )
-def test_a_fault_leaves_the_old_space(tmp_path, content, options, message):
+def test_a_fault_leaves_the_old_space(treekernels, tmp_path, caplog, content, options, message):
     (old := WordSpace(["old"], [[1]])).save(tmp_path / "space")
     (tmp_path / "corpus").write_bytes(content)
     result = treekernels("space", tmp_path / "corpus", "--out", tmp_path / "space", *options)
-    [line] = result.stderr.splitlines()
-    assert (result.returncode, line[:7]) == (1, "Error: ")
+    [line] = result.stderr.splitlines() + caplog.messages  # pytest takes the log's lines
+    assert (result.exit_code, line[:7]) == (1, "Error: ")
     assert message in line
     assert WordSpace.load(tmp_path / "space") == old
     assert len(list(tmp_path.iterdir())) == 2
 
 
-def test_a_pipe_is_refused(tmp_path):
+def test_a_pipe_is_refused(treekernels, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     assert (
         "not a regular file"
@@ -73,13 +80,13 @@ def test_a_pipe_is_refused(tmp_path):
     )
 
 
-def test_a_link_leads_to_the_folder(tmp_path):
+def test_a_link_leads_to_the_folder(treekernels, tmp_path):
     (tmp_path / "link").symlink_to("scratch")
     treekernels("space", CORPUS, "--out", tmp_path / "link", *SMALL)
     assert WordSpace.load(tmp_path / "scratch").dim == 12
 
 
-def test_another_folder_is_not_replaced(tmp_path):
+def test_another_folder_is_not_replaced(treekernels, tmp_path):
     (tmp_path / "notes").write_text("mine")
     assert "is not a stored word space" in treekernels("space", CORPUS, "--out", tmp_path).stderr
     assert (tmp_path / "notes").read_text() == "mine"

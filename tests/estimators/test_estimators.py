@@ -147,7 +147,7 @@ def test_the_default_kernels_use_the_default_space(small_space, small_parser, mo
     model = TextClassifier(parser=small_parser).fit(TEXTS, LABELS)
     assert model.score(NEW_TEXTS, NEW_LABELS) > 0.8
     expected = CSPTK(default_space(), composition=Sum(), smooth_leaves=False)
-    assert model._model.recipe.kernels == [(expected, "clct")]
+    assert model._model.recipe.kernels == ((expected, "clct"),)
 
 
 def test_the_default_space_is_built_once(server, cache, space, monkeypatch):
@@ -164,7 +164,7 @@ def test_the_default_space_is_built_once(server, cache, space, monkeypatch):
     monkeypatch.setattr(inputs, "default_config", lambda: config)
     monkeypatch.delenv("TREEKERNELS_SPACE", raising=False)
     assert default_space() == space
-    monkeypatch.delattr(inputs.ConfigInputs, "_build_space")
+    monkeypatch.setattr(inputs.ConfigInputs, "_build_space", None)
     assert default_space() == space
     assert server.asked == ["/a.zip"]
 
@@ -235,7 +235,7 @@ def test_a_nodes_part_is_that_of_the_definition(trees):
 
     expected = [value(node) - sum(map(value, node.children)) for node in trees[0].nodes()]
     found = PTK(**options, normalize=False)._by_node(trees[0], trees[1:2])
-    np.testing.assert_allclose(found[:, 0], expected, atol=1e-12)
+    np.testing.assert_allclose(found[:, 0], [*expected, 0], atol=1e-12)
 
 
 def test_the_telling_pair_comes_first(small_parser):
@@ -269,6 +269,13 @@ def test_strings_take_the_form_of_the_training_trees(small_parser, form):
     trees = TreeMaker(form, parser=small_parser).transform(TEXTS)
     model = TextClassifier(PTK(), parser=small_parser).fit(trees, LABELS)
     assert np.array_equal(model.decision_function(TEXTS), model.decision_function(trees))
+
+
+@pytest.mark.parametrize("dtype", [object, np.uint8, np.float32])
+def test_predictions_have_the_type_of_y(trees, dtype):
+    y = np.array(LABELS, object) if dtype is object else (np.array(LABELS) == "HUM").astype(dtype)
+    model = TextClassifier(PTK()).fit(trees, y)
+    assert model.classes_.dtype == model.predict(trees).dtype == dtype
 
 
 def test_a_missing_label_is_no_class():

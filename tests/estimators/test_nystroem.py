@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC, LinearSVR
 
 from treekernels import PTK, SPTK, InputError, Nystroem, Tree, WordSpace
-from treekernels.estimators import nystroem
+from treekernels.estimators import transformers
 
 WORDS = [f"w{i}" for i in range(150)]
 ANGLES = np.random.default_rng(0).uniform(0, 2 * np.pi, len(WORDS))
@@ -23,7 +23,7 @@ TREES = [Tree("S", [Tree(PICK.choice("abcde")) for _ in range(4)]) for _ in rang
 
 
 def test_it_is_exact_against_its_landmarks(monkeypatch):
-    monkeypatch.setattr(nystroem, "BATCH", 50)
+    monkeypatch.setattr(transformers, "BATCH", 50)
     model = Nystroem(PTK(), 30)
     features = model.fit_transform(iter(TREES))
     assert model.components_ == [TREES[row] for row in model.component_indices_]

@@ -4,11 +4,11 @@ import json
 import shutil
 import subprocess
 import sys
+from itertools import product
 
 import numpy as np
 import pytest
 from samples import LABELS, NEW_TEXTS, TEXTS
-from treekernels.models.storage import FORMAT
 from workflows import ROOT
 
 from treekernels import (
@@ -21,16 +21,19 @@ from treekernels import (
     WordSpace,
     load_model,
 )
+from treekernels.models.storage import FORMAT
 
 KEPT = ROOT / "tests/released/estimators"
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT.version + 1))
-@pytest.mark.parametrize("kind", ["texts", "scores", "pairs"])
+@pytest.mark.parametrize(
+    ("version", "kind"),
+    [*product(range(1, FORMAT.version + 1), ["texts", "scores", "pairs"]), (2, "combination")],
+)
 def test_a_kept_model_predicts_as_it_did(version, kind):
     expected = json.loads((KEPT / f"{version}/expected.json").read_text())
     model, trees = load_model(KEPT / f"{version}/{kind}"), list(map(Tree.parse, expected["trees"]))
-    rows = trees if kind == "texts" else [(trees[0], tree) for tree in trees]
+    rows = trees if kind in ("texts", "combination") else [(trees[0], tree) for tree in trees]
     values = model.predict(rows) if kind == "scores" else model.decision_function(rows)
     np.testing.assert_allclose(values, expected[kind], atol=1e-5)
 

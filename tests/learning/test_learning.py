@@ -1,27 +1,27 @@
 import numpy as np
 import pandas as pd
 import pytest
+from learner_inputs import on_features, on_matrix, targets
 from scipy import stats
 from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
-from learner_inputs import on_features, on_matrix, targets
 
 from treekernels import InputError
 from treekernels.data.duplicates import check_gold
+from treekernels.kernels.ngrams import BagOfWords
 from treekernels.learning import linear, regression, smo
 from treekernels.learning.classification import train_pair_svm, train_svm
-from treekernels.kernels.ngrams import BagOfWords
 from treekernels.learning.regression import train_svr
-from treekernels.models.storage import FORMAT
-from treekernels.trees.forms import LEMMAS, tree_of
-from treekernels.utils.vectors import draw_rows
 from treekernels.learning.scores import score
 from treekernels.learning.search import Targets, Trial, choose
+from treekernels.models.storage import FORMAT
+from treekernels.trees.forms import LEMMAS, tree_of
 from treekernels.trees.sentence import Word
 from treekernels.utils.tsv import read_tsv, write_tsv
+from treekernels.utils.vectors import draw_rows
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(150, 3))

@@ -151,12 +151,14 @@ def test_learning_from_a_corpus_keeps_heads_and_modifiers_apart(tmp_path):
     lines = [f"{m}a {m}b {m} {h} {m}c {m}d\n{h}a {h} {h}b\n" for h, m in pairs]
     (tmp_path / "text").write_text("".join(lines) * 3)
     counts = count_files([tmp_path / "text"], tmp_path, window=2, min_count=1, features=100)
-    counts.save(tmp_path / "counts")
     svd = {"dim": 40, "context_power": 1, "singular_power": 1, "seed": 0}
-    build_space.run(tmp_path / "space", counts=tmp_path / "counts", **svd)
+    space, folding = factorise(counts, **svd)
+    space._save(tmp_path / "space", **folding._asdict())
     parses = [[Word(m, m, "J", 1, "amod"), Word(h, h, "N", -1, "root")] for h, m in pairs]
     settings = {"collapsed": True, "window": 2, "min_count": 3, "min_phrases": 9, "seed": 0}
-    write_matrices(tmp_path / "matrices", parses, tmp_path / "corpus", tmp_path / "space", **settings)
+    write_matrices(
+        tmp_path / "matrices", parses, tmp_path / "corpus", tmp_path / "space", **settings
+    )
     matrices, space = FullAdditive.load(tmp_path / "matrices"), WordSpace.load(tmp_path / "space")
     model = FADD(space, matrices)
     trees = [build_tree(parse, "grct") for parse in (parses[0], parses[1], parses[8])]

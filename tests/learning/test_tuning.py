@@ -2,17 +2,17 @@
 
 import numpy as np
 import pytest
+from learner_inputs import on_matrix, targets
 from scipy import stats
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR, LinearSVC
-from learner_inputs import on_matrix, targets
 
 from treekernels.learning.classification import train_linear_svm, train_svm
-from treekernels.learning.weighted_sum import train_weighted_sum
-from treekernels.learning.weights import Values
 from treekernels.learning.scores import paired_tests
 from treekernels.learning.tuning import coordinate_search
+from treekernels.learning.weighted_sum import train_weighted_sum
+from treekernels.learning.weights import Values
 
 DRAW = np.random.default_rng(0)
 X, NOISE = DRAW.normal(size=(2, 200, 4))
@@ -30,13 +30,19 @@ def test_the_search_finds_settings_that_depend_on_each_other():
         return np.nan if x == 0 else (y - 1) ** 2 + (x - y) ** 2 / 10 - flag
 
     grid = {"x": range(8), "y": range(8), "flag": [True, False]}
-    assert coordinate_search({"x": 4.5, "y": 6, "flag": False}, grid, loss) == {"x": 1, "y": 1, "flag": True}
+    assert coordinate_search({"x": 4.5, "y": 6, "flag": False}, grid, loss) == {
+        "x": 1,
+        "y": 1,
+        "flag": True,
+    }
     assert len(set(asked)) == len(asked) < 30
 
 
 def test_the_last_layer_is_next_to_the_highest():
     losses = {6: 3, 9: 1, -1: 2}
-    assert coordinate_search({"layer": -1}, {"layer": [6, 9]}, lambda s: losses[s["layer"]]) == {"layer": 9}
+    assert coordinate_search({"layer": -1}, {"layer": [6, 9]}, lambda s: losses[s["layer"]]) == {
+        "layer": 9
+    }
 
 
 @pytest.mark.parametrize("vectors", [False, True])

@@ -167,8 +167,9 @@ def test_a_stored_operator_runs_only_when_its_file_is_named(settings, tmp_path):
 
 
 def test_a_config_decides_what_the_caller_leaves_open(settings, tmp_path, small_space):
-    settings = settings | {"kernel": {"lam": 0.2, "mu": 0.3}, "trees": {"collapsed": False}}
-    options = "--mu", 0.4, "--folds", 5, "--space", small_space
+    settings = settings | {"kernel": {"lam": 0.2}, "per_kernel": {"sptk": {"mu": 0.3}}}
+    settings |= {"trees": {"collapsed": False}}
+    options = "--mu", 0.4, "--folds", 5, "--space", small_space, "--parser", "spacy"
     train(tmp_path, settings, TextClassifier, "--model", "sptk_grct", *options)
     model = load_model(tmp_path / "trained")
     assert (model.kernel.lam, model.kernel.mu, model.form) == (0.2, 0.4, "grct")
@@ -177,12 +178,20 @@ def test_a_config_decides_what_the_caller_leaves_open(settings, tmp_path, small_
     assert (model.best_params_, model._model.record["folds"]) == ({"C": 7}, 2)
 
 
+def test_a_loaded_model_trains_again_with_other_parameters_and_no_config(settings, tmp_path):
+    settings = settings | {"trees": {"collapsed": False}}
+    TextClassifier("tuned_ptk_lct", config=settings).fit(TEXTS, LABELS).save(tmp_path)
+    assert "mine.py" not in (tmp_path / "header.json").read_text()
+    model = load_model(tmp_path).set_params(folds=5, collapsed=True).fit(TEXTS, LABELS)
+    assert (model._model.record["folds"], model._model.recipe.collapsed) == (5, True)
+
+
 def test_the_kernel_flag_adds_kernels_for_texts_and_lists_them_for_pairs(
     settings, tmp_path, small_parser, small_space
 ):
     options = "--kernel", "ptk_lct+sptk_lct", "--space", small_space, "--lam", 0.3
     options += "--parser-folder", small_parser.folder
-    ptk, sptk = PTK(lam=0.3), SPTK(WordSpace.load(small_space), lam=0.3)
+    ptk, sptk = PTK(lam=0.3, n_jobs=-1), SPTK(WordSpace.load(small_space), lam=0.3, n_jobs=-1)
     assert "tree kernel" in train(tmp_path, None, TextClassifier, *options)
     model = load_model(tmp_path / "trained")
     assert (model.kernel, model.form, model.landmarks) == (ptk + sptk, "lct", "auto")

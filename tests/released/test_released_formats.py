@@ -1,23 +1,28 @@
 """Today's readers find in run/ what plain JSON and numpy find there, or what its inputs say."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from treekernels.kernels.values import read_values
-from treekernels.learning.models import load_model, taken_apart
-from treekernels.pipeline.model_names import with_tuned
-from treekernels.pipeline.stages.record_provenance import FORMAT as RESULTS
 
-from treekernels import PTK, FullAdditive, WordSpace
+from treekernels import PTK, Encoder, FullAdditive, InputError, WordSpace, load_model
 from treekernels.data.datasets import Dataset
+from treekernels.models.config import default_config
+from treekernels.models.inputs import ConfigInputs
+from treekernels.models.kernels import kernel_spec
+from treekernels.models.tasks import PAIR_SCORES
 from treekernels.parsing.choice import read_choice
+from treekernels.pipeline.results import FORMAT as RESULTS
+from treekernels.pipeline.value_files import read_tuned, read_values
+from treekernels.space import encoder
 from treekernels.space.corpus import Corpus
 from treekernels.space.counts import Counts
-from treekernels.space.encodings import Encodings
+from treekernels.space.encoder import SentenceEncoder
+from treekernels.space.encodings import use_encodings
 from treekernels.trees.conllu_file import read_conllu
 from treekernels.trees.tree_file import read_trees
 
@@ -94,12 +99,15 @@ def test_trees():
             assert {node.position for node in tree.nodes()} == set(record["positions"])
 
 
-def test_encodings():
-    (info, arrays), encodings = plain(path := stage("encodings/*")), Encodings(path)
+def test_encodings(monkeypatch):
+    info, arrays = plain(path := stage("encodings/*"))
+    monkeypatch.setitem(encoder.precomputed, "kept", None)  # so that it is removed again
+    use_encodings(path, "kept")
     sentences = list(map(tuple, info["sentences"]))
-    assert_array_equal(encodings.pooled(sentences), arrays["pooled"])
+    assert_array_equal(np.vstack(SentenceEncoder("kept")._raw(sentences)), arrays["pooled"])
+    training = read_trees(stage("trees/captions-grct-53*"))[:24]
     mean = arrays["layer-1"][: info["training"]].astype(float).mean(axis=0)
-    assert_allclose(encodings.layer(-1).mean, mean, atol=1e-3)
+    assert_allclose(Encoder("kept").centred(training).mean, mean, atol=1e-3)
 
 
 def test_kernel_values():
@@ -109,8 +117,9 @@ def test_kernel_values():
 
 def test_tuned_options():
     stored = json.loads((path := stage("tuned/*")).read_text())["options"]
-    tuned = with_tuned({"options": {"lam": None, "formula": "kelp"}}, str(path))
-    assert tuned["options"] == {"formula": "kelp", **stored}
+    config = default_config()
+    part = kernel_spec("tuned_ptk_grct", PAIR_SCORES, config).build(ConfigInputs(config))
+    assert part.with_options(read_tuned(path)).kernel == PTK(formula="kelp", **stored)
 
 
 def test_full_additive_matrices():
@@ -119,6 +128,14 @@ def test_full_additive_matrices():
     assert matrices.relations == info["relations"]
     found = [matrices.matrices(relation) for relation in [*info["relations"], "any other"]]
     assert_array_equal(found, arrays["matrices"])
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory, tiny_encoder):
+    """A copy with its encoder."""
+    folder = shutil.copytree(RUN, tmp_path_factory.mktemp("released") / "run")
+    shutil.copytree(tiny_encoder, folder / "encoder")
+    return folder
 
 
 @pytest.mark.parametrize(
@@ -131,11 +148,27 @@ def test_full_additive_matrices():
         ("unsupervised", "captions/models/tuned_ptk_grct"),
     ],
 )
-def test_model(learner, folder):
-    info, arrays = plain(path := RUN / "results/kept" / folder)
-    model, record = load_model(path)
-    assert record == info
-    np.testing.assert_equal(taken_apart(model), (learner, arrays))
+def test_model(run, small_parser, learner, folder):
+    info, arrays = plain(path := run / "results/kept" / folder)
+    estimator = load_model(path, parser_folder=small_parser.folder)
+    model = estimator._model
+    assert model.recipe.training.learner == info.pop("learner") == learner
+    assert [part.name for part in model.parts] == list(info.pop("kernels"))
+    assert model.record.items() >= info.items()
+    np.testing.assert_equal(vars(model.weights), arrays)
+
+    stored = pd.read_csv(path.parents[1] / f"predictions/{path.name}.tsv", sep="\t").predicted
+    rows = Dataset.load(run / info["dataset"]).test
+    X = [row.items if len(row.items) == 2 else row.items[0] for row in rows]
+    assert estimator.predict(X).tolist() == pytest.approx(stored.tolist(), abs=1e-3)
+    estimator.save(run / "saved")
+    assert_array_equal(load_model(run / "saved").predict(X), estimator.predict(X))
+
+
+def test_a_model_without_its_run_says_what_it_lacks(tmp_path):
+    shutil.copytree(RUN / "results/kept/questions/models/ptk_grct", tmp_path / "model")
+    with pytest.raises(InputError, match="opens only among its run's results"):
+        load_model(tmp_path / "model")
 
 
 def test_results():

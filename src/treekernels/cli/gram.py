@@ -1,23 +1,36 @@
+"""`gram`: a kernel matrix for other programs, written a band of rows at a time."""
+
 import logging
+import re
 import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import IO
 
 import click
+import numpy as np
+from numpy.lib.format import write_array_header_1_0
 
-from treekernels.cli import export, options
+from treekernels.cli import options
 from treekernels.cli.output import result_file
 from treekernels.data.cells import spellings
 from treekernels.data.datasets import Row
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
+from treekernels.kernels.algebra import Kernel
 from treekernels.models.parser import Parser
 from treekernels.models.tasks import TEXT_CLASSES
 from treekernels.models.texts import Texts
 from treekernels.trees.forms import check_roots
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError, located
+from treekernels.utils.threads import batches
 
 log = logging.getLogger(__name__)
+
+HELD_CELLS = 64_000_000  # half a gigabyte
+CELL_BYTES = {"npy": 8, "libsvm": 17}
 
 
 @click.command()
@@ -52,7 +65,7 @@ def gram(
     columns = _rows(against, layout, labelled) if against else rows
     shape = len(rows), len(columns)
     with result_file(out, data, against) as file:
-        _state_size(shape, export.CELL_BYTES[to], out)
+        _state_size(shape, CELL_BYTES[to], out)
         kernel, form = kernels.summed(TEXT_CLASSES.default_kernels(columns[0].items[0]), parser)
 
         def trees(path: Path, rows: list[Row]) -> list[Tree]:
@@ -63,15 +76,14 @@ def gram(
         if others:
             with located(data):
                 check_roots(own, sorted({tree.kind for tree in others}), f"{against} has")
-        kernel = kernel._fitted(others or own)
-        bands = export.bands(kernel, own, others)
+        bands = _bands(kernel._fitted(others or own), own, others)
         if to == "npy":
-            export.write_npy(file, bands, shape)
+            _write_npy(file, bands, shape)
         else:
             labels, known = ([str(row.gold) for row in part] for part in (rows, columns))
             usual = spellings([*dict.fromkeys(known), *sorted(set(labels) - set(known))])
-            numbers = export.libsvm_labels([usual[label] for label in labels], known)
-            export.write_libsvm(file, bands, numbers)
+            numbers = _libsvm_labels([usual[label] for label in labels], known)
+            _write_libsvm(file, bands, numbers)
 
 
 def _rows(path: Path, layout: Layout, labelled: bool | None) -> list[Row]:
@@ -87,3 +99,42 @@ def _state_size(shape: tuple[int, int], cell_bytes: int, out: Path | None) -> No
     if out and size > (free := shutil.disk_usage(out.resolve().parent).free):
         raise InputError(f"{needs}, and {free / 1e6:,.0f} MB is free")
     log.info("%s", needs)
+
+
+def _bands(kernel: Kernel, rows: list[Tree], columns: list[Tree] | None) -> Iterator[np.ndarray]:
+    """A Gram matrix that may be held is one band: half the work, and exactly symmetric."""
+    if columns is None and len(rows) ** 2 <= HELD_CELLS:
+        return iter([kernel(rows)])
+    columns = columns or rows
+    height = max(HELD_CELLS // 4 // len(columns), 1)
+    return map(kernel.against(columns), batches(rows, "Comparing", height))
+
+
+def _write_npy(file: IO[bytes], bands: Iterable[np.ndarray], shape: tuple[int, int]) -> None:
+    write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": shape})
+    file.writelines(np.ascontiguousarray(band, "<f8").data for band in bands)
+
+
+def _write_libsvm(file: IO[bytes], bands: Iterable[np.ndarray], labels: Sequence[str]) -> None:
+    """The precomputed format: `label 0:serial 1:value 2:value ...`, zeros included."""
+    template = ""
+    for serial, (label, row) in enumerate(zip(labels, chain.from_iterable(bands), strict=True), 1):
+        template = template or "".join(f" {column + 1}:%.9g" for column in range(len(row)))
+        file.write(f"{label} 0:{serial}{template % tuple(row.tolist())}\n".encode())
+
+
+def _libsvm_labels(labels: Sequence[str], training: Sequence[str]) -> list[str]:
+    """Classes are numbered as in `training`, whose whole numbers stay. No label is 0."""
+    known = sorted(set(filter(None, training)), key=_alphabetical)
+    whole = all(re.fullmatch(r"[+-]?[0-9]+", label) for label in known)
+    numbers = {label: int(label) if whole else n for n, label in enumerate(known, 1)}
+    for label in sorted(set(filter(None, labels)) - set(known), key=_alphabetical):
+        stays = whole and re.fullmatch(r"[+-]?[0-9]+", label)
+        numbers[label] = int(label) if stays else max([0, *numbers.values()]) + 1
+    if renamed := [f"{n} = {label!r}" for label, n in numbers.items() if str(n) != label]:
+        log.info("Classes: %s", ", ".join(renamed))
+    return [str(numbers.get(label, 0)) for label in labels]
+
+
+def _alphabetical(label: str) -> tuple[str, str]:
+    return label.casefold(), label

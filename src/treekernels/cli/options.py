@@ -13,9 +13,8 @@ from treekernels.data.table import Layout
 from treekernels.kernels.composition.full_additive import FullAdditive
 from treekernels.models.config import Config, default_config
 from treekernels.models.inputs import ConfigInputs
-from treekernels.models.kernels import kernel_spec
+from treekernels.models.kernels import KernelSpec, kernel_spec
 from treekernels.models.parser import Parser
-from treekernels.models.storage import read_model
 from treekernels.models.tasks import PAIR_SCORES
 from treekernels.parsing.parsers import PARSERS
 from treekernels.space.encoder import Encoder
@@ -101,14 +100,16 @@ class KernelChoice(NamedTuple):
     mu: float
     jobs: int | None
 
-    def inputs(self, config: Config) -> ConfigInputs:
-        """The config's, apart from what these options change."""
-        config["kernel"] |= {key: getattr(self, key) for key in ("lam", "mu") if was_given(key)}
+    def inputs(self, config: Config, specs: Sequence[KernelSpec]) -> ConfigInputs:
+        """The config's space, encoder and matrices for `specs`, or those of these options."""
+        decays = {key: getattr(self, key) for key in ("lam", "mu") if was_given(key)}
+        for options in (config["kernel"], *config["per_kernel"].values()):
+            options |= {key: value for key, value in decays.items() if key in options}
         config["encoder"] |= {"model": self.encoder} if self.encoder else {}
         config["encoder"] |= {"layer": self.layer} if was_given("layer") else {}
         config["space"] |= {"vectors": str(self.space)} if self.space else {}
         inputs = ConfigInputs(config, threads=self.jobs or -1)
-        if self.space:
+        if self.space and any(spec.needs_space for spec in specs):
             inputs.space = WordSpace.load(self.space)
         if self.matrices:
             inputs.matrices = FullAdditive.load(self.matrices)
@@ -122,14 +123,13 @@ class KernelChoice(NamedTuple):
         if self.layer != -1 and not self.encoder:
             raise InputError("--layer needs --encoder")
         config = default_config() | {"language": parser.language}
-        if not self.matrices and any(
-            kernel_spec(n, PAIR_SCORES, config).needs_matrices for n in names
-        ):
+        specs = [kernel_spec(name, PAIR_SCORES, config) for name in names]
+        if not self.matrices and any(spec.needs_matrices for spec in specs):
             raise InputError(
                 "FADD needs --matrices: the folder full_additive in the results of a workflow run "
                 "that has such a model, on the same word space"
             )
-        inputs = self.inputs(config)
+        inputs = self.inputs(config, specs)
         if self.encoder:
             inputs.space = Encoder(self.encoder, self.layer)
         return inputs.kernels(names)
@@ -168,24 +168,6 @@ def kernel_options(usual: str) -> Decorator:
         mu={"default": 0.4, "type": DECAY, "help": "The decay for depth."},
         jobs={"type": COUNT, "help": "Threads for the kernel.  [default: all cores]"},
     )
-
-
-def model_argument(command: Callable[..., None]) -> Callable[..., None]:
-    """MODEL, loaded."""
-
-    @click.argument("model", type=Path)
-    @click.option("--parser-folder", metavar="DIR", help="If the parser's own folder has moved.")
-    @click.option(
-        "--operator-file",
-        metavar="FILE",
-        help="Python to run for the model's own operator, if any.",
-    )
-    @wraps(command)
-    def loading(model: Path, **given: Any) -> None:
-        files = {name: given.pop(name) for name in ("parser_folder", "operator_file")}
-        command(model=read_model(model, **files), **given)
-
-    return loading
 
 
 out_option = click.option(

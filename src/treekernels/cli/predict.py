@@ -1,7 +1,10 @@
+"""`predict` and `explain`: the commands that use a stored model."""
+
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +12,12 @@ import click
 
 from treekernels.cli import options
 from treekernels.cli.output import result_file
+from treekernels.data.cells import checked_tree
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout, Table
+from treekernels.models.explanation import explain_decision
 from treekernels.models.model import Model
+from treekernels.models.storage import read_model
 from treekernels.models.texts import Texts
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.text import printable
@@ -19,8 +25,26 @@ from treekernels.utils.text import printable
 PREDICTED = "predicted"
 
 
+def _model_argument(command: Callable[..., None]) -> Callable[..., None]:
+    """MODEL, loaded."""
+
+    @click.argument("model", type=Path)
+    @click.option("--parser-folder", metavar="DIR", help="If the parser's own folder has moved.")
+    @click.option(
+        "--operator-file",
+        metavar="FILE",
+        help="Python to run for the model's own operator, if any.",
+    )
+    @wraps(command)
+    def loading(model: Path, **given: Any) -> None:
+        files = {name: given.pop(name) for name in ("parser_folder", "operator_file")}
+        command(model=read_model(model, **files), **given)
+
+    return loading
+
+
 @click.command()
-@options.model_argument
+@_model_argument
 @click.argument("data", type=Path)
 @options.out_option
 @options.layout_options(labelled=False)
@@ -42,6 +66,28 @@ def predict(model: Model, data: Path, out: Path | None, layout: Layout) -> None:
         if file.isatty():
             text = re.sub(r"[^\t\n]+", lambda cell: printable(cell[0]), text)
         file.write(text.encode())
+
+
+@click.command()
+@_model_argument
+@click.argument("text")
+@click.option("--label", help="The class to explain.  [default: the predicted one]")
+@click.option("--top", default=8, type=options.COUNT, help="Rows of each table.")
+@click.option("--html", type=Path, metavar="FILE", help="Also write a page with the drawn tree.")
+def explain(model: Model, text: str, label: str | None, top: int, html: Path | None) -> None:
+    """Show why a classifier of texts decides as it does.
+
+    One table has the training examples that weigh most, and the other TEXT's head-modifier pairs.
+    Each adds up to the decision value. For a model trained on trees, TEXT may be brackets.
+    """
+    brackets = model.parsed_by is None and text.lstrip().startswith("(")
+    classes = {str(name): name for name in model.weights.labels.tolist()}
+    named = None if label is None else classes.get(label, label)
+    explanation = explain_decision(model, checked_tree(text) if brackets else text, named)
+    if html:
+        with result_file(html) as file:
+            file.write(explanation.to_html(top).encode())
+    click.echo(explanation.to_text(top), nl=False)
 
 
 def _read(data: Path, layout: Layout, trained_on: Mapping[str, str]) -> Data:

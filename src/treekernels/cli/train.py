@@ -64,8 +64,8 @@ def train(
     """Learn to classify texts, or to score or classify pairs.
 
     DATA has the columns text and label; or text_a, text_b and score or label; or their usual other
-    names. The model's settings are chosen by cross-validation, whose score is printed beside that of
-    a bag of words.
+    names. The model's settings are chosen by cross-validation, whose score is printed beside that
+    of a bag of words.
     """
     source = Data.read(data, layout)
     rows, task = source.rows(), task_for(source.shape.pairs, source.shape.scored)
@@ -102,11 +102,13 @@ def _named(
 ) -> Recipe:
     if kernels.kernel:
         raise InputError("give --model or --kernel, not both")
-    language = {"language": parser.language} if options.was_given("language") else {}
-    inputs = kernels.inputs(config := model_config(*files, language))
-    if parser.library or parser.folder:
+    given = {"parser": parser.library, "language": parser.language}
+    changes = {key: value for key, value in given.items() if options.was_given(key)}
+    specs = model_spec(name, task, config := model_config(*files, changes)).kernels
+    inputs = kernels.inputs(config, specs)
+    if parser.folder:
         inputs.parser = replace(parser, language=config["language"])
-    encoded = any(kernel.needs_encoder for kernel in model_spec(name, task, config).kernels)
+    encoded = any(spec.needs_encoder for spec in specs)
     if (kernels.encoder or options.was_given("layer")) and not encoded:
         raise InputError(f"{name} uses no encoder; a kernel that does has ctx_ in its name")
     return inputs.recipe(name, task)

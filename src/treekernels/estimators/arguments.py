@@ -39,7 +39,8 @@ def _cells(table: Any, width: int) -> list[Any]:
     return list(np.asarray(table, object).ravel())
 
 
-def _targets(y: Any, rows: int) -> np.ndarray:
+def gold_of(y: Any, rows: int, scored: bool) -> np.ndarray:
+    """The scores, or the classes."""
     targets = column_or_1d(y, warn=True)
     if len(targets) != rows or not rows:
         raise InputError(f"X has {rows} row(s), and y has {len(targets)}")
@@ -50,21 +51,15 @@ def _targets(y: Any, rows: int) -> np.ndarray:
             raise InputError(f"y[{index}] is {target!r}")
         if isinstance(target, str) != isinstance(given[0], str):
             raise InputError(f"y mixes numbers and strings: {given[0]!r} and {target!r}")
-    return targets
-
-
-def gold_of(y: Any, rows: int, scored: bool) -> list[Any]:
-    """The scores, or the classes."""
-    targets = _targets(y, rows)
     if scored:
         if isinstance(targets[0], str):
             raise InputError("y holds text, not scores")
-        return targets.astype(float).tolist()
+        return targets.astype(float)
     if targets.dtype.kind == "f" and type_of_target(targets) == "continuous":
         raise InputError("y holds scores, not classes")
     if len(set(labels := targets.tolist())) < 2:
         raise InputError(f"y has only one class, {labels[0]!r}")
-    return labels
+    return targets
 
 
 def settings_of(parameters: Mapping[str, Any], scored: bool) -> dict[str, Any]:

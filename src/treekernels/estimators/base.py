@@ -1,9 +1,14 @@
-"""What the estimators on texts and on pairs have in common."""
+"""What the estimators on texts and on pairs have in common.
 
-from collections.abc import Mapping
-from inspect import signature
+They are dataclasses, whose `__init__` only stores the parameters, as scikit-learn asks.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from treekernels.estimators import arguments
@@ -11,43 +16,65 @@ from treekernels.estimators.parameters import Estimator
 from treekernels.models.config import default_config, model_config
 from treekernels.models.inputs import ConfigInputs
 from treekernels.models.model import Model, Recipe
-from treekernels.models.parser import Parser
+from treekernels.models.parser import Parser, require_parser
 from treekernels.models.storage import write_model
 from treekernels.models.tasks import Task
 from treekernels.models.texts import Texts
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
 
-PARSER = Parser()
-
-ConfigSource = StrPath | Mapping[str, Any] | None
+Candidates = float | Sequence[float]
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class ModelEstimator(Estimator):
     """Its parameters describe a Recipe, which `fit` turns into a Model."""
 
-    parser: Parser
-    config: ConfigSource
+    folds: int = 5
+    landmarks: int | str | None = "auto"
+    parser: Parser = Parser()
+    collapsed: bool = True
+    random_state: int = 0
+    config: StrPath | Mapping[str, Any] | None = None
 
     _TASK: ClassVar[Task]
     _KERNELS: ClassVar[str]  # the parameter that has the kernels, or a model's name
-    _model: Model
+    _model: Model = field(init=False)
+    _label_type: Any = field(init=False, default=None)  # y's, which the Model does not keep
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Parse the texts of X, and choose the learner's settings by cross-validation against y."""
+        """Parse the texts, and choose the learner's settings by cross-validation.
+
+        Parameters
+        ----------
+        X : list, array, Series or DataFrame
+            Strings, trees or parsed documents; for the estimators on pairs, two in each row.
+        y : array-like of shape (len(X),)
+            The class or the score of each row.
+        """
         items = self._items(X)
         gold = arguments.gold_of(y, len(items) // self._TASK.width, self._TASK.scored)
         recipe = self._recipe(items[0])
-        self._model = recipe.fit(Texts(items, recipe.parser, recipe.collapsed), gold)
+        self._model = recipe.fit(Texts(items, recipe.parser, recipe.collapsed), gold.tolist())
+        self._label_type = gold.dtype
         return self
 
     def predict(self, X: Any) -> Any:
-        """The class or the score of each row of X."""
-        return self._trained.weights.best(self._decisions(X))
+        """The class or the score of each row of X, which is as in `fit`."""
+        return np.asarray(self._trained.weights.best(self._decisions(X)), self._label_type)
 
     def save(self, path: StrPath) -> None:
-        """Write the trained model as the folder `path`, for `load_model`."""
-        self._trained.parameters = self.get_params(deep=False)
+        """Write the trained model, with its word space, for `load_model`.
+
+        Parameters
+        ----------
+        path : str or Path
+            A new folder, or that of a model to replace.
+        """
+        parameters = self.get_params(deep=False)
+        parameters.pop("config", None)  # it names other files, and the recipe has what it said
+        named = isinstance(parameters.get(self._KERNELS), str | Recipe)
+        self._trained.parameters = None if named else parameters
         write_model(self._trained, path)
 
     @property
@@ -82,20 +109,26 @@ class ModelEstimator(Estimator):
         return ConfigInputs(default_config() | {"language": self.parser.language}).kernels(names)
 
     def _recipe(self, example: Any) -> Recipe:
-        if not isinstance(self.parser, Parser):
-            raise TypeError(
-                f"parser must be a Parser, such as Parser('spacy'), not {self.parser!r}"
-            )
-        given = self.get_params(deep=False)
-        if not isinstance(model := given.pop(self._KERNELS), str | Recipe):
-            if self.config is not None:
-                raise InputError(f"a config needs a model's name as {self._KERNELS}")
-            settings = arguments.settings_of(given, self._TASK.scored)  # before any long work
-            return Recipe.of_kernels(self._TASK, self._kernels(example)).with_settings(**settings)
-        if given.get("form"):
+        require_parser(self.parser)
+        if isinstance(model := getattr(self, self._KERNELS), str | Recipe):
+            return self._named_recipe(model)
+        if self.config is not None:
+            raise InputError(f"a config needs a model's name as {self._KERNELS}")
+        settings = arguments.settings_of(vars(self), self._TASK.scored)  # before any long work
+        return Recipe.of_kernels(self._TASK, self._kernels(example)).with_settings(**settings)
+
+    def _named_recipe(self, model: str | Recipe) -> Recipe:
+        """The config's or the loaded model's, apart from the parameters that the user has set."""
+        if getattr(self, "form", None):
             raise InputError("a model's name says its form, so leave out form")
-        defaults = signature(type(self)).parameters
-        changed = {k: v for k, v in given.items() if repr(v) != repr(defaults[k].default)}
+        if not isinstance(self.config, str | PathLike | Mapping | None):
+            raise TypeError(f"config must be a file's path or a dict, not {self.config!r}")
+        unset = {} if isinstance(model, str) else recipe_parameters(model)
+        changed = {
+            name: value
+            for name, value in self.get_params(deep=False).items()
+            if repr(value) != repr(unset.get(name, getattr(type(self), name, None)))
+        }
         settings = arguments.settings_of(changed, self._TASK.scored)
         if isinstance(model, str):
             language = {"language": self.parser.language} if "parser" in changed else {}
@@ -114,4 +147,13 @@ class ClassifyingEstimator(ModelEstimator):
 
     @property
     def classes_(self) -> Any:
-        return self._trained.weights.labels
+        """The classes, sorted."""
+        return np.asarray(self._trained.weights.labels, self._label_type)
+
+
+def recipe_parameters(recipe: Recipe) -> dict[str, Any]:
+    """The recipe's settings under the estimators' names. The kernels are not among them."""
+    _, _, grid, folds, seed, landmarks = recipe.training
+    parameters = {key: tuple(grid[key]) for key in ("C", "epsilon", "gamma") if key in grid}
+    split = {"folds": folds, "random_state": seed, "landmarks": landmarks}
+    return parameters | split | {"parser": recipe.parser, "collapsed": recipe.collapsed}

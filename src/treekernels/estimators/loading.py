@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from treekernels.estimators.base import recipe_parameters
 from treekernels.estimators.pairs import PairClassifier, PairRegressor
 from treekernels.estimators.texts import TextClassifier
-from treekernels.models.model import Recipe
 from treekernels.models.storage import read_model
 from treekernels.utils.files import StrPath
 
@@ -39,20 +39,10 @@ def load_model(
     array([0])
     """
     model = read_model(path, parser_folder=parser_folder, operator_file=operator_file)
-    cls = _ESTIMATORS[model.task]
-    estimator = cls(**model.parameters or _parameters(model.recipe))
+    cls, plain = _ESTIMATORS[model.task], model.recipe.kernels
+    parameters = recipe_parameters(model.recipe) | {cls._KERNELS: plain or model.recipe}
+    if plain and model.task.width == 1:
+        [(parameters["kernel"], parameters["form"])] = plain
+    estimator = cls(**model.parameters or parameters, config=None)
     estimator._model = model
     return estimator
-
-
-def _parameters(recipe: Recipe) -> dict[str, Any]:
-    """Those with which an estimator would train the same model again."""
-    task, _, grid, folds, seed, landmarks = recipe.training
-    parameters = {key: tuple(grid[key]) for key in ("C", "epsilon", "gamma") if key in grid}
-    kernels: dict[str, Any] = {_ESTIMATORS[task]._KERNELS: recipe}
-    if (plain := recipe.kernels) is not None:
-        kernels = (
-            {"kernels": plain} if task.width == 2 else {"kernel": plain[0][0], "form": plain[0][1]}
-        )
-    others = {"folds": folds, "random_state": seed, "landmarks": landmarks}
-    return kernels | parameters | others | {"parser": recipe.parser, "collapsed": recipe.collapsed}

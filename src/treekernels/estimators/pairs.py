@@ -1,22 +1,20 @@
 """The estimators on pairs of texts. A pair's features are its two texts' kernel values."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from treekernels.estimators import arguments
-from treekernels.estimators.base import PARSER, ClassifyingEstimator, ConfigSource, ModelEstimator
+from treekernels.estimators.base import Candidates, ClassifyingEstimator, ModelEstimator
 from treekernels.kernels.algebra import Kernel
-from treekernels.models.parser import Parser
 from treekernels.models.tasks import PAIR_CLASSES, PAIR_SCORES
 
-Kernels = Sequence[Kernel | tuple[Kernel, str]] | str | None
-Candidates = float | Sequence[float]
 
-
+@dataclass(eq=False, repr=False)
 class _PairEstimator(ModelEstimator):
-    kernels: Kernels
+    kernels: Sequence[Kernel | tuple[Kernel, str]] | str | None = None
 
     _KERNELS = "kernels"
 
@@ -29,6 +27,7 @@ class _PairEstimator(ModelEstimator):
         return [arguments.with_form(kernel, form, self._TASK.forms) for kernel, form in listed]
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class PairRegressor(RegressorMixin, _PairEstimator):
     """An SVR that scores pairs of strings, trees or parsed documents. `score` gives R².
 
@@ -46,6 +45,13 @@ class PairRegressor(RegressorMixin, _PairEstimator):
     folds, parser, collapsed, random_state, config
         As in TextClassifier.
 
+    Attributes
+    ----------
+    best_params_ : dict
+        The settings that cross-validation chose.
+    cv_score_ : float
+        The cross-validated Pearson's r.
+
     Examples
     --------
     >>> from treekernels import PTK, PairRegressor, Tree
@@ -58,32 +64,12 @@ class PairRegressor(RegressorMixin, _PairEstimator):
 
     _TASK = PAIR_SCORES
 
-    def __init__(
-        self,
-        kernels: Kernels = None,
-        *,
-        C: Candidates = (0.3, 1, 3, 10),
-        epsilon: Candidates = (0.1, 0.3, 0.6),
-        gamma: Candidates = (0, 0.1, 0.3, 1),
-        folds: int = 5,
-        landmarks: int | str | None = "auto",
-        parser: Parser = PARSER,
-        collapsed: bool = True,
-        random_state: int = 0,
-        config: ConfigSource = None,
-    ) -> None:
-        self.kernels = kernels
-        self.C = C
-        self.epsilon = epsilon
-        self.gamma = gamma
-        self.folds = folds
-        self.landmarks = landmarks
-        self.parser = parser
-        self.collapsed = collapsed
-        self.random_state = random_state
-        self.config = config
+    C: Candidates = (0.3, 1, 3, 10)
+    epsilon: Candidates = (0.1, 0.3, 0.6)
+    gamma: Candidates = (0, 0.1, 0.3, 1)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class PairClassifier(ClassifierMixin, _PairEstimator, ClassifyingEstimator):
     """An SVM with an RBF kernel on the features of PairRegressor, in which order does not count.
 
@@ -91,6 +77,11 @@ class PairClassifier(ClassifierMixin, _PairEstimator, ClassifyingEstimator):
     ----------
     kernels, C, gamma, folds, landmarks, parser, collapsed, random_state, config
         As in PairRegressor, but gamma is above 0, and a model's name is like "svm_bow".
+
+    Attributes
+    ----------
+    classes_, best_params_, cv_score_
+        As in TextClassifier.
 
     Examples
     --------
@@ -104,25 +95,5 @@ class PairClassifier(ClassifierMixin, _PairEstimator, ClassifyingEstimator):
 
     _TASK = PAIR_CLASSES
 
-    def __init__(
-        self,
-        kernels: Kernels = None,
-        *,
-        C: Candidates = (1, 3, 10, 30),
-        gamma: Candidates = (0.1, 0.3, 1),
-        folds: int = 5,
-        landmarks: int | str | None = "auto",
-        parser: Parser = PARSER,
-        collapsed: bool = True,
-        random_state: int = 0,
-        config: ConfigSource = None,
-    ) -> None:
-        self.kernels = kernels
-        self.C = C
-        self.gamma = gamma
-        self.folds = folds
-        self.landmarks = landmarks
-        self.parser = parser
-        self.collapsed = collapsed
-        self.random_state = random_state
-        self.config = config
+    C: Candidates = (1, 3, 10, 30)
+    gamma: Candidates = (0.1, 0.3, 1)

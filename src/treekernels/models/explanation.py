@@ -94,7 +94,7 @@ class Explanation:
         return {"Training examples": table(examples), "Head-modifier pairs": table(phrases)}
 
 
-def explain(model: Model, item: Any, label: Any = None) -> Explanation:
+def explain_decision(model: Model, item: Any, label: Any = None) -> Explanation:
     """Split the decision value of `label`, or else of the predicted class."""
     if model.task.width != 1 or model.task.scored:
         raise InputError("only a classifier of single texts can be explained; this one takes pairs")

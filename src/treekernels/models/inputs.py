@@ -12,7 +12,7 @@ from treekernels.models.config import Config, default_config
 from treekernels.models.kernels import KERNELS, check_kernel_settings, kernel_spec
 from treekernels.models.learners import model_spec
 from treekernels.models.model import Recipe
-from treekernels.models.parser import Parser, configured_parser, parse, resolved
+from treekernels.models.parser import Parser, configured_parser, parse_distinct, resolved
 from treekernels.models.references import Reference, corpus_files, locate
 from treekernels.models.tasks import PAIR_SCORES, Task
 from treekernels.space.word_space import WordSpace
@@ -32,11 +32,19 @@ def default_space() -> WordSpace:
 
     The first call downloads 500 MB and builds it in the user's cache, which takes minutes.
 
+    Returns
+    -------
+    WordSpace
+
     Examples
     --------
-    >>> from treekernels import SPTK, default_space
-    >>> def smoothed(lam):
-    ...     return SPTK(default_space(), lam=lam)
+    >>> import os, tempfile
+    >>> from unittest.mock import patch
+    >>> from treekernels import WordSpace, default_space
+    >>> with tempfile.TemporaryDirectory() as mine, patch.dict(os.environ, TREEKERNELS_SPACE=mine):
+    ...     WordSpace(["dog::n", "cat::n"], [[1, 0], [1, 1]]).save(mine)
+    ...     list(default_space())
+    ['dog::n', 'cat::n']
     """
     return ConfigInputs(default_config()).space
 
@@ -95,13 +103,13 @@ class ConfigInputs:
             from treekernels.learning.full_additive import write_matrices
             from treekernels.space.sample import sample_sentences
 
-            sample = sample_sentences(self._corpus, size, config["seed"])
-            parses = parse([" ".join(text.split()) for text in sample], parser)
+            drawn = sample_sentences(self._corpus, size, config["seed"])
+            parses = parse_distinct(sample := [" ".join(text.split()) for text in drawn], parser)
             with scratch_beside(folder) as scratch:
                 self._build_space(scratch / "space", keep_corpus=scratch / "corpus")
                 write_matrices(
                     folder,
-                    (parses[" ".join(text.split())] for text in sample),
+                    (parses[text] for text in sample),
                     *(scratch / "corpus", scratch / "space"),
                     window=config["space"]["window"],
                     **settings,

@@ -1,6 +1,7 @@
 """The table of learners, and what a model's name says: `lin_bow`, `svr_bow+ptk_grct`."""
 
 from collections.abc import Callable
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -114,7 +115,14 @@ def model_spec(name: str, task: Task, config: Config) -> ModelSpec:
         right = LEARNERS[task.learner].prefix
         hint = f"write {right}_..." if right else f"leave out {prefix}_"
         raise InputError(f"{name!r} is no model for {task.rows}; {hint}")
-    kernels = [kernel_spec(each, task, config) for each in (rest.split("+") if prefix else [rest])]
+    try:
+        kernels = [kernel_spec(each, task, config) for each in rest.split("+")]
+    except InputError:
+        if close := get_close_matches(name, config["combinations"], n=1, cutoff=0.8):
+            raise InputError(f"unknown model {name!r}; did you mean {close[0]!r}?") from None
+        raise
+    if len(kernels) > 1 and not prefix:
+        raise InputError(f"{name!r} is a sum of kernels; list them under 'combinations'")
     for key, learner in own.items():
         if learner.prefix == prefix and all(each.output == learner.takes for each in kernels):
             return ModelSpec(

@@ -56,7 +56,7 @@ class Recipe:
         return cls("", parts, Training.of(task.learner, task, default_config()), Parser(), True)
 
     @property
-    def kernels(self) -> list[tuple[Any, str]] | None:
+    def kernels(self) -> tuple[tuple[Any, str], ...] | None:
         """What `of_kernels` would need to make these parts, if it can."""
         task, parts = self.training.task, list(self.parts)
         if task.width == 2 and parts.pop(0).form != LEMMAS or self.training.learner != task.learner:
@@ -64,7 +64,7 @@ class Recipe:
         plain = all(
             isinstance(p.kernel, Kernel) and p.form in FORMS and not p.tuning for p in parts
         )
-        return [(part.kernel, part.form) for part in parts] if plain else None
+        return tuple((part.kernel, part.form) for part in parts) if plain else None
 
     def baseline(self) -> Recipe:
         """The task's default learner on bags of words, in the same folds."""
@@ -182,8 +182,8 @@ class Model:
     def needs_parses(self) -> bool:
         return any(part.form != WORDS for part in self.parts)
 
-    def texts(self, items: Sequence[Any], strings: Sequence[str] = ()) -> Texts:
-        return Texts(items, self.recipe.parser, self.recipe.collapsed, strings)
+    def texts(self, items: Sequence[Any]) -> Texts:
+        return Texts(items, self.recipe.parser, self.recipe.collapsed)
 
     def forests(self, texts: Texts) -> list[Sequence[Tree]]:
         """New texts' trees, for each part."""

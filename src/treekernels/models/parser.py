@@ -17,7 +17,7 @@ from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
 from treekernels.utils.threads import batches, usable_threads
 
-Candidates = list[tuple[str, dict[str, Any]]]  # parsers to try, with their settings
+ParserCandidates = list[tuple[str, dict[str, Any]]]  # parsers to try, with their settings
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,13 @@ class CachedParser(Parser):
     sha256: str = ""
 
 
-def parser_candidates(config: Config) -> Candidates:
+def require_parser(parser: object) -> Parser:
+    if not isinstance(parser, Parser):
+        raise TypeError(f"parser must be a Parser, such as Parser('spacy'), not {parser!r}")
+    return parser
+
+
+def parser_candidates(config: Config) -> ParserCandidates:
     names = [config["parser"]] if isinstance(config["parser"], str) else config["parser"]
     language = {"language": config["stanza"]["language"] or config["language"]}
     return [(name, config[name] | language) for name in names]
@@ -107,7 +113,7 @@ def description(parser: Parser) -> str:
     return _loaded(resolved(parser)).description
 
 
-def parse(texts: Sequence[str], parser: Parser) -> dict[str, Sentence]:
+def parse_distinct(texts: Sequence[str], parser: Parser) -> dict[str, Sentence]:
     """The parse of each distinct text. None is parsed twice by a process and its workers."""
 
     def parse_new(missing: list[str]) -> list[Sentence]:
@@ -121,7 +127,7 @@ def parse(texts: Sequence[str], parser: Parser) -> dict[str, Sentence]:
     return parsed
 
 
-def _choice(candidates: Candidates) -> dict[str, Any]:
+def _choice(candidates: ParserCandidates) -> dict[str, Any]:
     record = cache_folder() / f"parser-{digest(candidates)}.json"
     if not record.exists():  # asking the model hub takes seconds
         parsers.choose_parser(candidates, record)

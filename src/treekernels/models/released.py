@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from treekernels.data.datasets import Dataset
+from treekernels.kernels.composition.full_additive import FullAdditive
 from treekernels.models.config import checked_config
-from treekernels.models.kernels import STORED_TYPES
 from treekernels.models.learners import LEARNERS, model_spec
 from treekernels.models.model import Examples, Model, Recipe
 from treekernels.models.parser import Parser, parser_candidates, parser_of
@@ -78,7 +78,7 @@ def workflow_model(path: Path, parser_folder: StrPath | None, operator_file: Any
     inputs = SimpleNamespace(
         space=record["space"] and WordSpace.load(run / record["space"]["path"]),
         encoder=str(run / encoder) if (run / encoder).is_dir() else encoder,
-        matrices=matrices.exists() and STORED_TYPES["matrices"].load(matrices),
+        matrices=matrices.exists() and FullAdditive.load(matrices),
         threads=None,
         file=lambda _: operator_file,
     )

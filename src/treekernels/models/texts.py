@@ -7,7 +7,7 @@ from typing import Any
 from treekernels.data.cells import checked_text
 from treekernels.data.datasets import Row
 from treekernels.data.duplicates import example_key
-from treekernels.models.parser import Parser, parse, resolved
+from treekernels.models.parser import Parser, parse_distinct, require_parser, resolved
 from treekernels.parsing.documents import sentence_of
 from treekernels.trees.forms import WORDS, Source, any_tree, tree_of
 from treekernels.trees.phrases import words_of
@@ -26,10 +26,8 @@ class Texts:
     def __init__(
         self, items: Sequence[Any], parser: Parser, collapsed: bool, strings: Sequence[str] = ()
     ) -> None:
-        if not isinstance(parser, Parser):
-            raise TypeError(f"parser must be a Parser, such as Parser('spacy'), not {parser!r}")
         self.items = [_checked(item, number) for number, item in enumerate(items, 1)]
-        self.parser, self.collapsed = parser, collapsed
+        self.parser, self.collapsed = require_parser(parser), collapsed
         self.strings = list(strings) or list(map(_string, self.items))
         self.forests: dict[str, Sequence[Tree]] = {}  # by form; the workflow has them in files
         # The parser's description: "" until someone asks it, and None if no text is a string.
@@ -52,7 +50,7 @@ class Texts:
         if not (texts := [item for item in self.items if isinstance(item, str)]):
             return self.items
         self.parser = resolved(self.parser)
-        parsed = parse(texts, self.parser)
+        parsed = parse_distinct(texts, self.parser)
         return [parsed[item] if isinstance(item, str) else item for item in self.items]
 
     def trees(self, form: str) -> Sequence[Tree]:

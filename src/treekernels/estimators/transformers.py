@@ -1,0 +1,181 @@
+"""scikit-learn transformers: from texts to trees, and from trees to vectors."""
+
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from treekernels.estimators.arguments import texts_of
+from treekernels.estimators.parameters import Estimator
+from treekernels.kernels.algebra import Comparison, Kernel, require_kernel, tree_list
+from treekernels.kernels.distributed.kernel import Distributed
+from treekernels.kernels.partial_tree import PTK
+from treekernels.kernels.subset_tree import SSTK
+from treekernels.learning.landmarks import projection
+from treekernels.models.parser import Parser
+from treekernels.models.texts import Texts
+from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError
+from treekernels.utils.vectors import draw_rows
+
+BATCH = 4096  # trees whose kernel values are held at once
+
+
+@dataclass(eq=False, repr=False)
+class TreeMaker(TransformerMixin, Estimator):
+    """Turns strings or parsed documents into trees of one form. It has nothing to learn.
+
+    Parameters
+    ----------
+    form : {"clct", "cgrct", "lct", "grct", "loct"}
+    parser, collapsed
+        As in TextClassifier.
+
+    Examples
+    --------
+    >>> import conllu
+    >>> from treekernels import TreeMaker
+    >>> parsed = conllu.parse("1\\tRun\\trun\\t_\\tVB\\t_\\t0\\troot\\t_\\t_")
+    >>> TreeMaker("grct").transform(parsed)
+    [Tree.parse('(SYNT##root(POS##VB(LEX##run::v)))')]
+    """
+
+    form: str = "clct"
+    _: KW_ONLY
+    parser: Parser = Parser()
+    collapsed: bool = True
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Do nothing. `transform` works without this call."""
+        return self
+
+    def transform(self, X: Any) -> list[Tree]:
+        """A tree for each text of a list, an array, a Series or a DataFrame of one column."""
+        return list(Texts(texts_of(X), self.parser, self.collapsed).trees(self.form))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+
+@dataclass(eq=False, repr=False)
+class Nystroem(TransformerMixin, Estimator):
+    """Turns trees into vectors whose dot products estimate `kernel`, for a linear learner.
+
+    Parameters
+    ----------
+    kernel : Kernel
+        It may be indefinite.
+    n_components : int
+        How many of the trees given to `fit` become landmarks; all, if they are fewer. The vectors
+        have at most that many dimensions.
+    random_state : int or None
+        Seeds the draw.
+
+    Attributes
+    ----------
+    components_, component_indices_
+        The landmarks, and their indices.
+
+    Examples
+    --------
+    >>> from treekernels import PTK, Nystroem, Tree
+    >>> trees = [Tree.parse(f"(S (A {word}))") for word in "wxyz"]
+    >>> Nystroem(PTK(), 3).fit_transform(trees).shape
+    (4, 3)
+    """
+
+    kernel: Kernel
+    n_components: int = 1000
+    _: KW_ONLY
+    random_state: int | None = 0
+
+    def fit(self, X: Iterable[Tree], y: Any = None) -> Self:
+        """Draw the landmarks from the trees X, and ignore y."""
+        require_kernel(self.kernel)
+        if not isinstance(self.n_components, Integral) or self.n_components < 1:
+            raise InputError(f"n_components must be a positive integer, not {self.n_components!r}")
+        if not (self.random_state is None or isinstance(self.random_state, Integral)):
+            raise TypeError(f"random_state must be an integer or None, not {self.random_state!r}")
+        if not (trees := tree_list(X, "X")):
+            raise InputError("there are no trees to take landmarks from")
+        rows = draw_rows(len(trees), self.n_components, self.random_state)
+        self.component_indices_ = rows
+        self.components_ = [trees[row] for row in rows]
+        kernel = self.kernel._fitted(trees)
+        self._compare: Comparison = kernel.against(self.components_)
+        self._projection: np.ndarray = projection(kernel(self.components_))
+        return self
+
+    def transform(self, X: Iterable[Tree]) -> np.ndarray:
+        """A row of features for each tree, from its kernel values with the landmarks."""
+        check_is_fitted(self)
+        trees = tree_list(X, "X")
+        features = np.empty((len(trees), self._projection.shape[1]))
+        for start in range(0, len(trees), BATCH):
+            rows = slice(start, start + BATCH)
+            features[rows] = self._compare(trees[rows]) @ self._projection
+        return features
+
+    def fit_transform(self, X: Iterable[Tree], y: Any = None) -> np.ndarray:
+        """`fit`, and then `transform` of the same trees."""
+        trees = tree_list(X, "X")  # an iterator can be read only once
+        return self.fit(trees).transform(trees)
+
+
+@dataclass(eq=False, repr=False)
+class DistributedTrees(TransformerMixin, Estimator):
+    """A transformer from trees to random vectors whose dot products estimate a tree kernel.
+
+    Parameters
+    ----------
+    kernel : SSTK, STK, PTK, SPTK or CSPTK
+        The kernel to estimate.
+    dim : int, default=8192
+        An even number, and at least twice the length of a node's vector.
+    random_state : int, default=0
+        The seed. Vectors are comparable only under the same one.
+
+    Notes
+    -----
+    The estimate ignores `threshold`, and the matches of a root with other pairs that
+    `same_relation=False` allows. A leaf's match with a parent is right only for KeLP's formula with
+    a `terminal_factor` of 1.
+
+    Examples
+    --------
+    >>> DistributedTrees(SSTK(), dim=256).transform([Tree.parse("(S (A x) (B y))")]).shape
+    (1, 256)
+    """
+
+    kernel: PTK | SSTK
+    dim: int = 8192
+    random_state: int = 0
+
+    def fit(self, X: Any = None, y: Any = None) -> Self:
+        """Check the parameters and ignore X and y. `transform` works without this call."""
+        self._estimate()  # for its checks
+        return self
+
+    def transform(self, X: Iterable[Tree]) -> np.ndarray:
+        """Embed each tree, independently of the others.
+
+        Parameters
+        ----------
+        X : iterable of Tree
+
+        Returns
+        -------
+        ndarray of shape (len(X), dim)
+            32-bit rows, of unit length if the kernel is normalised.
+        """
+        return self._estimate().vectors(X)
+
+    def _estimate(self) -> Distributed:
+        return Distributed(self.kernel, self.dim, self.random_state)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
