@@ -45,10 +45,10 @@ from treekernels import (
     TreeMaker,
     WordSpace,
     default_space,
-    defaults,
     tree_from,
 )
-from treekernels.parsing import settings
+from treekernels.models import inputs, parser
+from treekernels.models.config import default_config
 from treekernels.parsing.spacy_parser import SpacyParser
 
 
@@ -147,24 +147,24 @@ def test_the_default_kernels_use_the_default_space(small_space, small_parser, mo
     model = TextClassifier(parser=small_parser).fit(TEXTS, LABELS)
     assert model.score(NEW_TEXTS, NEW_LABELS) > 0.8
     expected = CSPTK(default_space(), composition=Sum(), smooth_leaves=False)
-    assert model._fitted.kernels == [(expected, "clct")]
+    assert model._model.recipe.kernels == ((expected, "clct"),)
 
 
 def test_the_default_space_is_built_once(server, cache, space, monkeypatch):
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         archive.write(FOLDER / "corpus.txt", "corpus.txt")
     server.pages["/a.zip"] = content.getvalue()
-    config = defaults.default_config()
+    config = default_config()
     config["space"] |= {"min_count": 2, "dim": 12}
     config["inputs"]["nltk_data"] = {
         "unpack": "all",
         "sha256": hashlib.sha256(content.getvalue()).hexdigest(),
         "sources": [{"url": f"{server.url}/a.zip"}],
     }
-    monkeypatch.setattr(defaults, "default_config", lambda: config)
+    monkeypatch.setattr(inputs, "default_config", lambda: config)
     monkeypatch.delenv("TREEKERNELS_SPACE", raising=False)
     assert default_space() == space
-    monkeypatch.delattr(defaults, "_build")
+    monkeypatch.setattr(inputs.ConfigInputs, "_build_space", None)
     assert default_space() == space
     assert server.asked == ["/a.zip"]
 
@@ -174,7 +174,7 @@ def test_trees_from_documents(small_parser):
 
     text = "Who built the bridge?"
     [expected] = TreeMaker("lct", parser=small_parser).transform([text])
-    doc = settings._loaded(settings.settled(small_parser))._nlp(text)
+    doc = parser._loaded(parser.resolved(small_parser))._nlp(text)
     words = [
         {"id": t.i + 1, "lemma": t.lemma_, "xpos": t.tag_, "deprel": t.dep_.lower()}
         | {"head": 0 if t.head == t else t.head.i + 1, "text": t.text}
@@ -235,7 +235,7 @@ def test_a_nodes_part_is_that_of_the_definition(trees):
 
     expected = [value(node) - sum(map(value, node.children)) for node in trees[0].nodes()]
     found = PTK(**options, normalize=False)._by_node(trees[0], trees[1:2])
-    np.testing.assert_allclose(found[:, 0], expected, atol=1e-12)
+    np.testing.assert_allclose(found[:, 0], [*expected, 0], atol=1e-12)
 
 
 def test_the_telling_pair_comes_first(small_parser):
@@ -269,6 +269,13 @@ def test_strings_take_the_form_of_the_training_trees(small_parser, form):
     trees = TreeMaker(form, parser=small_parser).transform(TEXTS)
     model = TextClassifier(PTK(), parser=small_parser).fit(trees, LABELS)
     assert np.array_equal(model.decision_function(TEXTS), model.decision_function(trees))
+
+
+@pytest.mark.parametrize("dtype", [object, np.uint8, np.float32])
+def test_predictions_have_the_type_of_y(trees, dtype):
+    y = np.array(LABELS, object) if dtype is object else (np.array(LABELS) == "HUM").astype(dtype)
+    model = TextClassifier(PTK()).fit(trees, y)
+    assert model.classes_.dtype == model.predict(trees).dtype == dtype
 
 
 def test_a_missing_label_is_no_class():
