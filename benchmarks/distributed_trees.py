@@ -6,7 +6,7 @@ Run it in the project's root, after the default run, whose data, trees and space
 `plot` writes docs/distributed-trees.svg.
 """
 
-import sys
+import argparse
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -15,12 +15,14 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from scipy.stats import spearmanr
-from treekernels.packaged import default_config
-from treekernels.pipeline.model_names import kernel_spec, make_kernel
 
 from treekernels import DistributedTrees, WordSpace
 from treekernels.data.datasets import Dataset
-from treekernels.learning.classification import train_classifier
+from treekernels.learning.classification import train_svm
+from treekernels.learning.search import Targets
+from treekernels.learning.weights import Values
+from treekernels.models.config import default_config
+from treekernels.models.inputs import ConfigInputs
 from treekernels.trees.tree_file import read_trees
 
 KERNELS = ("sstk_grct", "ptk_lct", "sptk_lct", "csptk_sum_clct")
@@ -53,11 +55,10 @@ def trees_a_second(kernel, trees):
 
 
 def cases():
-    space = WordSpace.load(newest("spaces/dim250-*"))
-    for name in KERNELS:
-        spec = kernel_spec(name, default_config())
-        trees = read_trees(newest(f"trees/uiuc-{spec['form']}-*"))
-        yield name, make_kernel(spec, space, threads=1), trees
+    inputs = ConfigInputs(default_config(), threads=1)
+    inputs.space = WordSpace.load(newest("spaces/dim250-*"))
+    for name, (kernel, form) in zip(KERNELS, inputs.kernels(KERNELS), strict=True):
+        yield name, kernel, list(read_trees(newest(f"trees/uiuc-{form}-*")))
 
 
 def at_the_default_size():
@@ -69,16 +70,17 @@ def at_the_default_size():
 
 def accuracy():
     """The exact kernel's own SVM, on the vectors' dot products, which is quicker at this size."""
-    data, search = Dataset.load(newest("datasets/uiuc-*")), {"C": [1, 3, 10, 30], "folds": 5}
-    labels, gold = (np.array([row.gold for row in rows]) for rows in (data.train, data.test))
-    keys = [row.key for row in data.train]
+    data = Dataset.load(newest("datasets/uiuc-*"))
+    targets = Targets.of(data.train, scored=False, folds=5, seed=0)
+    gold, test_rows = [row.gold for row in data.test], len(data.train) + np.arange(len(data.test))
     print("kernel\tdimensions\tcross-validated\ttest")
     for name, kernel, trees in cases():
         for dim in (16384, 32768):
             vectors = DistributedTrees(kernel, dim).transform(trees)
-            gram = vectors @ vectors.T
-            model, record = train_classifier(gram, labels, keys, seed=0, **search)
-            test = 100 * (model.predict(gram[len(labels) :]) == gold).mean()
+            no_features = np.empty((len(trees), 0))
+            values = Values(no_features, no_features, {name: vectors @ vectors.T})
+            svm, record = train_svm(values, targets, C=[1, 3, 10, 30])
+            test = 100 * (svm.predict(values, test_rows) == gold).mean()
             print(name, dim, f"{record['validated']:.1f}", f"{test:.1f}", sep="\t", flush=True)
 
 
@@ -107,4 +109,7 @@ def plot():
 
 
 if __name__ == "__main__":
-    {"agreement": at_the_default_size, "accuracy": accuracy, "plot": plot}[sys.argv[1]]()
+    modes = {"agreement": at_the_default_size, "accuracy": accuracy, "plot": plot}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("mode", choices=modes)
+    modes[parser.parse_args().mode]()

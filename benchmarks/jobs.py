@@ -1,10 +1,13 @@
-"""The time and memory of the workflow's jobs, by rule, from their logs.
+"""The time and memory of the workflow's jobs, by rule, from Snakemake's benchmark files.
 
     python benchmarks/jobs.py
 
-Run it in the project's root. It covers every log there, so start from a fresh clone.
+Run it in the project's root. It covers every such file under logs/, so start from a fresh clone.
+`seconds` is exact. `cpu` and `gb` are lower bounds: Snakemake samples a job twice a second for its
+first 15 seconds, and then only every 30 seconds.
 """
 
+import argparse
 import re
 import subprocess
 import sys
@@ -14,25 +17,26 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
-from treekernels.pipeline.plan import FINAL, SHARED
+SUFFIX = ".benchmark.tsv"
+RULE_FILES = (Path(__file__).parents[1] / "workflow/rules").glob("*.smk")
+RULES = {name for file in RULE_FILES for name in re.findall(r"(?m)^rule (\w+):", file.read_text())}
 
-RULES = SHARED | FINAL
-COST = re.compile(r"Took ([\d.]+) s, ([\d.]+) s of CPU, and ([\d.]+) GB")
+
+def cost(file):
+    """A job's rule, which is a part of its file's path, its seconds, CPU seconds and GB."""
+    parts = file.with_name(file.name.removesuffix(SUFFIX)).parts
+    job = pd.read_csv(file, sep="\t", na_values="-").iloc[0]
+    rule = next((part for part in parts if part in RULES), parts[1])
+    return rule, job.s, job.cpu_time, job.max_rss * 2**20 / 1e9
 
 
 def by_rule(since=0.0):
-    rows = [
-        (
-            next(part for part in log.with_suffix("").parts if part in RULES),
-            *map(float, cost.groups()),
-        )
-        for log in sorted(Path("logs").rglob("*.log"), key=lambda log: log.stat().st_mtime)
-        if log.stat().st_mtime >= since and (cost := COST.search(log.read_text()))
-    ]
+    files = sorted(Path("logs").rglob(f"*{SUFFIX}"), key=lambda file: file.stat().st_mtime)
+    rows = [cost(file) for file in files if file.stat().st_mtime >= since]
     jobs = pd.DataFrame(rows, columns=["rule", "seconds", "cpu", "gb"]).groupby("rule", sort=False)
     return jobs.agg(
         jobs=("gb", "size"), seconds=("seconds", "sum"), cpu=("cpu", "sum"), gb=("gb", "max")
-    )
+    ).round(2)
 
 
 def run_workflow(config, *arguments):
@@ -45,4 +49,5 @@ def run_workflow(config, *arguments):
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__.splitlines()[0]).parse_args()
     print(by_rule().to_string())

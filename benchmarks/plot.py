@@ -3,6 +3,7 @@
 python benchmarks/plot.py
 """
 
+import argparse
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -52,6 +53,7 @@ def draw_landmarks(accuracy, time):
 
 
 def main():
+    argparse.ArgumentParser(description=__doc__.splitlines()[0]).parse_args()
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "", "font.size": 9})
     figure, axes = plt.subplots(1, 3, figsize=(11, 3.2), width_ratios=[3, 2, 2], layout="tight")
     draw_speeds(axes[0])
