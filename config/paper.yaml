@@ -6,8 +6,8 @@ corpus:
   files: [data/ukwac]  # tagged, so that the keys are lemma::pos
   hint: >-
     UkWaC is given out on request by the WaCky project, at
-    https://wacky.sslmit.unibo.it/doku.php?id=download. Put its tagged files, packed or not, in
-    data/ukwac/, or name them under corpus.files. Without UkWaC, try config/wikitext.yaml.
+    https://wacky.sslmit.unibo.it/doku.php?id=download. Put its tagged files, compressed or not,
+    in data/ukwac/, or name them under corpus.files. Without UkWaC, try config/wikitext.yaml.
 
 space:
   min_count: 101  # more than 100 occurrences
