@@ -1,13 +1,16 @@
 """Running the workflow on the sample."""
 
+import atexit
 import os
 import re
 import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -16,8 +19,10 @@ import yaml
 
 from treekernels import PairRegressor, load_model
 from treekernels.data.rows import Data
+from treekernels.data.table import Layout
 
 ROOT = Path(__file__).parent.parent
+HOOKS = ROOT / "tests/hooks"
 SAMPLE = yaml.safe_load((ROOT / "tests/sample/config.yaml").read_text())
 REPORT = {"record_provenance": 1, "write_tables": 1, "write_report": 1, "all": 1}
 RULES = [script.stem for script in sorted((ROOT / "workflow/scripts").glob("*.py"))]
@@ -30,17 +35,33 @@ SHORT = {
 }
 
 
-def start(folder, *arguments, overrides=None, env=None):
-    """Start Snakemake in a process group of its own, as a shell does."""
-    configs = ["tests/sample/config.yaml"]
+@cache
+def warm_python():
+    """The socket of hooks/warm_python.py."""
+    atexit.register(shutil.rmtree, folder := tempfile.mkdtemp())
+    command = [sys.executable, HOOKS / "warm_python.py", address := Path(folder, "socket")]
+    server = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+    atexit.register(server.kill)
+    wait_for(address, server)
+    return str(address)
+
+
+def start(folder, *arguments, overrides=None, env=None, configs=("tests/sample/config.yaml",)):
+    """Start Snakemake in a process group of its own, as a shell does.
+
+    With an `env`, even an empty one, it and its jobs are ordinary new processes.
+    """
+    if env is None:
+        paths = [*filter(None, [os.environ.get("PYTHONPATH")]), str(HOOKS)]
+        env = {"WARM_PYTHON": warm_python(), "PYTHONPATH": os.pathsep.join(paths)}
     if overrides:
         (folder / "overrides.yaml").write_text(yaml.safe_dump(overrides))
-        configs.append("overrides.yaml")
+        configs = [*configs, "overrides.yaml"]
     command = [sys.executable, "-m", "snakemake", "--snakefile", ROOT / "Snakefile"]
     return subprocess.Popen(
         [*command, "--cores", "16", *arguments, "--configfile", *configs],
         cwd=folder,
-        env=os.environ | (env or {}),
+        env=os.environ | env,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -105,9 +126,15 @@ def assert_same_results(folder, reference):
             assert (own / file).read_text() == (other / file).read_text()
 
 
+def texts_and_gold(path):
+    rows = Data.read(path, Layout()).rows()
+    texts = [row.texts[0] if len(row.texts) == 1 else row.texts for row in rows]
+    return texts, [row.gold for row in rows]
+
+
 def assert_models_take_texts(results, task, rows, tmp_path, **how):
     """A copy of each of the task's models gives the run's predictions for the raw test rows."""
-    texts = [row.texts[0] if len(row.texts) == 1 else row.texts for row in Data.read(rows).rows()]
+    texts = texts_and_gold(rows)[0]
     for name in table(results / task / "scores.tsv").model:
         model = load_model(copy_of(results / task / "models" / name, tmp_path / task / name), **how)
         expected = table(results / task / f"predictions/{name}.tsv").predicted
@@ -127,7 +154,7 @@ def striking(folder, strikes):
     folder.mkdir()
     for rule, how in strikes.items():
         (folder / rule).write_text(how)
-    return {"STRIKES": str(folder), "PYTHONPATH": str(ROOT / "tests/hooks")}
+    return {"STRIKES": str(folder), "PYTHONPATH": str(HOOKS)}
 
 
 def wait_for(path, process):

@@ -2,7 +2,7 @@
 
 Python imports this at start-up where this folder is on PYTHONPATH. STRIKES names a folder with a
 file for each rule that is still to be struck, which says how. It becomes `struck-RULE`, and
-holds the SLURM job's id.
+holds the SLURM job's id. Without strikes, WARM_PYTHON may name the socket of warm_python.py.
 """
 
 import os
@@ -48,3 +48,7 @@ def strike(how, partial):
 
 if "STRIKES" in os.environ:
     sys.addaudithook(hook)
+elif "WARM_PYTHON" in os.environ and "snakemake" in " ".join(sys.orig_argv[1:3]):
+    from warm_python import hand_over
+
+    hand_over()

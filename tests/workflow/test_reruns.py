@@ -106,10 +106,15 @@ def test_comments_in_the_library(folder, library):
 
 
 def test_a_new_c(folder):
-    shutil.rmtree(folder / ".snakemake")  # neither of which is needed any more
-    shutil.rmtree(folder / "results/stages/corpora")
+    shutil.rmtree(folder / "results/stages/corpora")  # which is not needed any more
     assert run(folder, overrides={"svm": {"C": [2]}}) == jobs(learning(3, 3, 1))
     assert planned(folder) == jobs(learning(0, 3, 1))  # the earlier models were kept
+
+
+def test_without_snakemakes_records_only_the_results_are_made_again(folder):
+    """Their names have no digest, so nothing else tells by which settings they were made."""
+    shutil.rmtree(folder / ".snakemake")
+    assert planned(folder) == jobs(learning(0, 6, 2), score_space=1)
 
 
 @pytest.mark.parametrize(
@@ -145,9 +150,12 @@ def test_an_edited_data_set(folder):
     [
         ("space/tagged_text.py", jobs(*CORPUS)),
         ("space/reduce.py", jobs(*SPACE)),
-        ("trees/collapse.py", jobs(*TREE_KERNELS, build_trees=4)),
+        (
+            "trees/collapse.py",
+            jobs(*TREE_KERNELS, learning(1, 1, 0), build_trees=6, compare_bags=2),
+        ),
         ("kernels/engine/tiler.py", jobs(*TREE_KERNELS)),
-        ("learning/classification.py", jobs(learning(4, 4, 2))),
+        ("learning/classification.py", jobs(learning(4, 6, 2, 2))),
         ("report/page.html", {"write_report": 1, "all": 1}),
         ("cli/train.py", {}),
     ],
@@ -175,7 +183,7 @@ def test_an_edit_to_the_kernel_reaches_the_predictions(folder, library):
 
 
 def test_an_edit_during_the_run_is_not_stored_as_the_old_code(folder, library):
-    process = start(folder, overrides={"svm": {"C": [2]}})
+    process = start(folder, overrides={"svm": {"C": [2]}}, env={})
     wait_for(folder / RUNS / f"{socket.gethostname()}-{process.pid}.json", process)
     edit(library / "learning/scores.py", "import numpy", "import os, numpy")
     assert errors(finish(process)) == ["Error: the library was edited during the run; run again"]

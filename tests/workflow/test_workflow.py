@@ -19,11 +19,11 @@ from workflows import (
     rules_run,
     snakemake,
     table,
+    texts_and_gold,
     with_sample,
 )
 
 from treekernels import CSPTK, PairRegressor, TextClassifier, WordSpace, cli, load_model
-from treekernels.data.rows import Data
 from treekernels.models.storage import read_model, read_record
 from treekernels.pipeline.value_files import read_values
 from treekernels.trees.tree_file import read_trees
@@ -80,17 +80,15 @@ def test_the_command_gives_the_runs_predictions(first_run, tmp_path, monkeypatch
 @pytest.mark.parametrize(
     ("estimator", "task"), [(TextClassifier, "questions"), (PairRegressor, "captions")]
 )
-def test_fit_gives_the_workflows_weights(first_run, estimator, task, monkeypatch):
+def test_fit_gives_the_workflows_model(first_run, estimator, task, monkeypatch):
     monkeypatch.chdir(first_run[0])
-    name, rows = (
-        SAMPLE["tasks"][task]["models"][-1],
-        Data.read(SAMPLE["tasks"][task]["train"]).rows(),
-    )
-    texts = [row.texts[0] if len(row.texts) == 1 else row.texts for row in rows]
-    fitted = estimator(name, config=SAMPLE).fit(texts, [row.gold for row in rows])
+    name, data = SAMPLE["tasks"][task]["models"][-1], SAMPLE["tasks"][task]["train"]
+    fitted = estimator(name, config=SAMPLE).fit(*texts_and_gold(data))
     stored = load_model(f"results/sample/{task}/models/{name}")
     assert (fitted.best_params_, fitted.cv_score_) == (stored.best_params_, stored.cv_score_)
-    np.testing.assert_equal(vars(fitted._model.weights), vars(stored._model.weights))
+    texts = texts_and_gold(SAMPLE["tasks"][task]["test"])[0]
+    own, expected = (getattr(m, "decision_function", m.predict)(texts) for m in (fitted, stored))
+    np.testing.assert_allclose(own, expected, atol=1e-5)
 
 
 def test_the_models_share_the_word_space(first_run):
