@@ -17,7 +17,7 @@ from treekernels.models.kernels import Part
 from treekernels.space.encoder import SentenceEncoder
 from treekernels.space.transformer import Transformer
 from treekernels.trees.forms import WORDS, build_tree, tree_of
-from treekernels.trees.marking import marked
+from treekernels.trees.phrases import marked
 from treekernels.trees.sentence import Word
 
 SPACE = WordSpace(["dog", "cat", "eat"], [[1, 0, 0], [0.6, 0.8, 0], [0, 0, 1]])

@@ -5,8 +5,7 @@ import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from treekernels.data.header import Header, find_header, under_header
-from treekernels.data.table import Layout, Record, Table
+from treekernels.data.table import Header, Layout, Record, Table, find_header, under_header
 from treekernels.utils.errors import InputError
 
 log = logging.getLogger(__name__)

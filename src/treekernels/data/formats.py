@@ -7,9 +7,8 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from treekernels.data import delimited, line_formats, rated_phrases, tree_formats
-from treekernels.data.header import SEARCHED
-from treekernels.data.table import Layout, Table
+from treekernels.data import delimited, line_formats, tree_formats
+from treekernels.data.table import SEARCHED, Layout, Table
 from treekernels.data.workbook import is_workbook, read_workbook
 from treekernels.utils.compression import reading
 from treekernels.utils.decoding import read_lines
@@ -25,7 +24,7 @@ _READERS: dict[str, Callable[[str, Sequence[str], Layout], Table]] = {
     "uiuc": line_formats.read_uiuc,
     "sts": line_formats.read_sts,
     "text": line_formats.read_text,
-    "phrases": rated_phrases.read_phrases,
+    "phrases": line_formats.read_phrases,
     "conllu": tree_formats.read_conllu_table,
     "penn": tree_formats.read_penn,
     "klp": tree_formats.read_klp,

@@ -1,15 +1,17 @@
-"""The formats that have a row on each line and no header."""
+"""The formats that have a row or a rating on each line, and whose columns are fixed or keyed."""
 
 import json
 import logging
 import re
 from collections.abc import Callable, Sequence
+from statistics import fmean
 from typing import Any
 
-from treekernels.data.header import under_header
-from treekernels.data.table import Layout, NotText, Record, Table
+from treekernels.data.table import Given, Layout, NotText, Record, Table, under_header
+from treekernels.trees.sentence import ROOT, Word
 from treekernels.utils.decoding import numbered
 from treekernels.utils.errors import InputError, located
+from treekernels.utils.text import parse_score
 
 log = logging.getLogger(__name__)
 
@@ -17,10 +19,18 @@ _QUESTION = re.compile(r"\s*(([^\s:]+):\S+)(\s.*)?", re.DOTALL)
 _QUOTED = re.compile(r'".*"".*"')
 _BENCHMARK_FIELDS = 4  # genre, file, year and id come before the score in the STS Benchmark
 
+# A line of rated phrases has the modifier and then the head: their tags, and the relation.
+_PHRASE_TYPES = {
+    "adjectivenouns": ("JJ", "NN", "amod"),
+    "compoundnouns": ("NN", "NN", "compound"),
+    "verbobjects": ("NN", "VB", "dobj"),
+}
+
 
 def _read_each(
     source: str, lines: Sequence[str], read: Callable[[str], Any]
 ) -> list[tuple[int, Any]]:
+    """Read each line that is not blank, and name its place in any error."""
     rows = []
     for number, line in numbered(lines):
         with located(source, number):
@@ -103,3 +113,43 @@ def _cell(value: Any) -> str:
 def _without_surrogates(text: str) -> str:
     """Replace lone surrogates, which JSON allows and no encoding can write."""
     return re.sub("[\ud800-\udfff]", "\ufffd", text)
+
+
+def read_phrases(source: str, lines: Sequence[str], layout: Layout) -> Table:
+    """Read Mitchell and Lapata's (2010) ratings of pairs of two-word phrases.
+
+    Each pair is a row, at its first line, with its mean rating. `sheet` names one type.
+    """
+    types = ", ".join(_PHRASE_TYPES)
+    if layout.sheet not in (None, *_PHRASE_TYPES):
+        raise InputError(f"{source}: its types are {types}, not {layout.sheet!r}")
+    ratings: dict[tuple[str, ...], tuple[int, list[float]]] = {}
+    for number, line in numbered(lines):
+        fields = line.lower().split()
+        with located(source, number):
+            if len(fields) == 8 and fields[1] in _PHRASE_TYPES:
+                pair = fields[1], *fields[3:7]
+                ratings.setdefault(pair, (number, []))[1].append(parse_score(fields[7]))
+            elif ratings or fields[:2] != ["participant", "type"]:
+                raise InputError(
+                    f"expected a participant, a type ({types}), a group, four words "
+                    f"and a rating, got {line[:60]!r}"
+                )
+    records = []
+    for (kind, *words), (number, scores) in ratings.items():
+        if layout.sheet in (None, kind):
+            parses = [_parsed_phrase(kind, *words[:2]), _parsed_phrase(kind, *words[2:])]
+            texts = [" ".join(word.form for word in parse) for parse in parses]
+            records.append(Record(number, [*texts, repr(fmean(scores))], list[Given](parses)))
+    log.info("%s: each of %d pairs is a row, with its mean rating", source, len(records))
+    return Table(source, ["text_a", "text_b", "score"], records)
+
+
+def _parsed_phrase(kind: str, modifier: str, head: str) -> list[Word]:
+    modifier_tag, head_tag, relation = _PHRASE_TYPES[kind]
+    head_first = kind == "verbobjects"
+    words = [
+        Word(modifier, modifier, modifier_tag, 0 if head_first else 1, relation),
+        Word(head, head, head_tag, ROOT, "root"),
+    ]
+    return words[::-1] if head_first else words

@@ -43,7 +43,7 @@ def read_penn(source: str, lines: Sequence[str], _: Layout) -> Table:
 
 
 def read_klp(source: str, lines: Sequence[str], layout: Layout) -> Table:
-    rows: list[tuple[int, str, list[klp.Example]]] = []
+    rows: list[tuple[int, str, list[klp.KlpExample]]] = []
     for number, line in numbered(lines):
         with located(source, number):
             rows.append((number, *klp.parse_line(line)))

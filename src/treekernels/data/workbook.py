@@ -7,8 +7,7 @@ import warnings
 import zipfile
 from typing import Any
 
-from treekernels.data.header import find_header, under_header
-from treekernels.data.table import Layout, NotText, Record, Table
+from treekernels.data.table import Layout, NotText, Record, Table, find_header, under_header
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
 

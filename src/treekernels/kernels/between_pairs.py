@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from treekernels.kernels.algebra import Comparison, Measure
-from treekernels.trees.marking import marked
+from treekernels.trees.phrases import marked
 from treekernels.trees.tree import Tree
 
 GAMMA = 0.25

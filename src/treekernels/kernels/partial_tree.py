@@ -13,8 +13,7 @@ from treekernels.kernels.composition.operators import (
     compose_rows,
     operator_for,
 )
-from treekernels.kernels.engine.in_context import InContext
-from treekernels.kernels.engine.similarity import Equality, Smoothing
+from treekernels.kernels.engine.similarity import Equality, InContext, Smoothing
 from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.space.encoder import Encoder
 from treekernels.space.word_space import WordSpace, require_space

@@ -49,16 +49,12 @@ class SSTK(TiledKernel):
             raise InputError(f"include_leaves must be True or False, not {self.include_leaves!r}")
 
     def _tiler(self) -> Tiler:
-        from treekernels.kernels.engine.subset_delta import (
-            SubsetDecay,
-            encode_productions,
-            subset_tile,
-        )
+        from treekernels.kernels.engine.subset_delta import SubsetDecay, encode, tile
         from treekernels.kernels.engine.tiler import Tiler
 
         lam = float(self.lam)
         decay = SubsetDecay(lam, float(self._STOPS_ANYWHERE), lam if self.include_leaves else 0.0)
-        return Tiler(encode_productions, partial(subset_tile, decay), self.normalize, self.n_jobs)
+        return Tiler(encode, partial(tile, decay), self.normalize, self.n_jobs)
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,17 @@ class VectorKernel(Kernel):
         """A row for each of `tree.nodes()`. They add up to the tree's raw vector."""
 
     def vectors(self, X: Iterable[Tree]) -> np.ndarray:
-        """A 32-bit row for each tree: of unit length if the kernel is normalised, or else zero."""
+        """Embed trees as the vectors whose dot products are the kernel's values.
+
+        Parameters
+        ----------
+        X : iterable of Tree
+
+        Returns
+        -------
+        ndarray of shape (len(X), dim)
+            32-bit rows. If the kernel is normalised, each has unit length or is zero.
+        """
         trees = tree_list(X, "X")
         vectors, top = np.empty((len(trees), self._dim), np.float32), 0
         for batch in batches(trees, "Embedding", 256):

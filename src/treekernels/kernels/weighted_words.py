@@ -15,7 +15,7 @@ from treekernels.kernels.vector_kernel import VectorKernel
 from treekernels.space.encoder import Encoder
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.labels import split_key
-from treekernels.trees.links import links_of
+from treekernels.trees.phrases import links_of
 from treekernels.trees.tree import Tree
 
 

@@ -15,7 +15,7 @@ from treekernels.utils.digests import digest
 from treekernels.utils.downloads import cache_folder
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
-from treekernels.utils.progress import progress
+from treekernels.utils.threads import batches
 
 log = logging.getLogger(__name__)
 
@@ -90,7 +90,6 @@ def parse_texts(parser: Backend, texts: Sequence[str]) -> list[Sentence]:
     if "" in texts:
         raise InputError(f"text {texts.index('') + 1} is empty")
     distinct = list(dict.fromkeys(texts))
-    batches = (parser.parse(distinct[i : i + BATCH]) for i in range(0, len(distinct), BATCH))
-    parses = progress(chain.from_iterable(batches), "Parsing", total=len(distinct), unit=" texts")
+    parses = chain.from_iterable(map(parser.parse, batches(distinct, "Parsing", BATCH)))
     parsed = dict(zip(distinct, map(single_rooted, parses), strict=True))
     return [parsed[text] for text in texts]

@@ -53,11 +53,7 @@ def build_space(
         corpus.merge(ranked := keep_corpus or scratch / "corpus", read)
         settings = {"window": window, "min_count": min_count, "features": features}
         counted = in_shards(
-            "counts",
-            counts.write_shard,
-            counting_shards(files),
-            corpus=ranked,
-            **settings,
+            "counts", counts.write_shard, counting_shards(files), corpus=ranked, **settings
         )
         space, folding = factorise(counts.merge(ranked, counted), **svd)
     space._save(out, **folding._asdict() if keep_corpus else {})

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from treekernels.space.corpus import Corpus
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
+from treekernels.utils.jit import compiled
 from treekernels.utils.progress import progress
 from treekernels.utils.store import Format
 
@@ -88,7 +88,7 @@ def _count(ranks: np.ndarray, window: int, shape: tuple[int, int], dtype: type) 
     return sparse.csr_array(_runs(cells, shape[0], np.empty(len(cells), dtype)), shape=shape)
 
 
-@njit(cache=True)
+@compiled
 def _cells(ranks: np.ndarray, window: int, targets: int, features: int) -> np.ndarray:
     """Each co-occurrence, with the row in the upper 32 bits and the column in the lower."""
     cells = np.empty(2 * window * len(ranks), np.int64)
@@ -105,7 +105,7 @@ def _cells(ranks: np.ndarray, window: int, targets: int, features: int) -> np.nd
     return cells[:n]
 
 
-@njit(cache=True)
+@compiled
 def _runs(cells: np.ndarray, rows: int, data: np.ndarray) -> tuple[np.ndarray, ...]:
     """Sorted cells as the data, indices and row starts of a CSR matrix."""
     indices = np.empty(len(cells), np.int32)

@@ -59,7 +59,17 @@ class Encoder:
             raise InputError(f"layer must be a whole number, not {self.layer!r}")
 
     def centred(self, trees: Iterable[Tree]) -> Encoder:
-        """A copy whose `mean` is that of the tokens of these trees' distinct sentences."""
+        """Make a copy whose `mean` is that of the tokens of some trees' distinct sentences.
+
+        Parameters
+        ----------
+        trees : iterable of Tree
+            Made from texts or parses, so that they know their sentences.
+
+        Returns
+        -------
+        Encoder
+        """
         total, count = np.zeros(1), 0
         for batch in batches(list(dict.fromkeys(contexts_of(trees))), "Encoding", 512):
             rows = np.vstack(self._raw(batch))

@@ -3,12 +3,11 @@
 import heapq
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 import numpy as np
 
 from treekernels.space.chunks import chunks
-from treekernels.space.tagged_text import CONLLU, Layout, find_layout
+from treekernels.space.tagged_text import CONLLU, TokenColumns, find_layout
 from treekernels.space.vocabulary import clean, decode
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath
@@ -22,11 +21,10 @@ _TAGGED_END = re.compile(rb"\n(?:</s>|[ \t]*\n)|\tSENT\t.*")
 
 def sample_sentences(files: Sequence[StrPath], count: int, seed: int) -> list[str]:
     """Draw `count` sentences. With one seed, a larger sample includes every smaller one."""
-    layout_of = lru_cache(1)(find_layout)
     kept: list[tuple[float, str]] = []  # a heap of (-number, sentence)
     for chunk in progress(chunks(files, 0, 1), "Sampling", unit=" chunks"):
         with located(chunk.source):
-            layout = layout_of(chunk.head)
+            layout = find_layout(chunk.head)
         pieces = _TAGGED_END.split(clean(chunk.text)) if layout else clean(chunk.text).split(b"\n")
         numbers = np.random.default_rng([seed, *chunk.place]).random(len(pieces))
         for index in np.argsort(numbers):
@@ -41,7 +39,7 @@ def sample_sentences(files: Sequence[StrPath], count: int, seed: int) -> list[st
     return [sentence for _, sentence in sorted(kept, reverse=True)]
 
 
-def _words(piece: bytes, layout: Layout | None) -> Iterator[str]:
+def _words(piece: bytes, layout: TokenColumns | None) -> Iterator[str]:
     if layout is None:
         yield from decode(b" ".join(piece.split(None, MOST_WORDS)[:MOST_WORDS])).split()
         return

@@ -3,12 +3,13 @@
 import codecs
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from treekernels.space.line_cache import LineCache
-from treekernels.space.vocabulary import BREAK, Tokens, Vocabulary, clean, decode
+from treekernels.space.vocabulary import BREAK, Vocabulary, clean, decode
 from treekernels.trees.labels import word_key
 from treekernels.utils.decoding import wide_encoding
 from treekernels.utils.errors import InputError
@@ -52,7 +53,7 @@ def _conllu(fields: list[str], columns: int) -> str | int:
     return IGNORED if re.match(r"#|\d+[-.]\d+$", fields[0]) else MALFORMED
 
 
-class Layout(NamedTuple):
+class TokenColumns(NamedTuple):
     read: Callable[[list[str], int], str | int]  # (first fields, columns) -> a key or a constant
     fields: int
     expected: str
@@ -60,12 +61,13 @@ class Layout(NamedTuple):
 
 
 _THREE_OR_SIX = "3 columns (word, tag, lemma) or 6 (word, lemma, tag, index, head, relation)"
-WACKY = Layout(_wacky, 3, _THREE_OR_SIX)
-TREE_TAGGER = Layout(_tree_tagger, 3, _THREE_OR_SIX, ends_at_full_stop=True)
-CONLLU = Layout(_conllu, 5, "CoNLL-U's 10 columns")
+WACKY = TokenColumns(_wacky, 3, _THREE_OR_SIX)
+TREE_TAGGER = TokenColumns(_tree_tagger, 3, _THREE_OR_SIX, ends_at_full_stop=True)
+CONLLU = TokenColumns(_conllu, 5, "CoNLL-U's 10 columns")
 
 
-def find_layout(head: bytes) -> Layout | None:
+@lru_cache(1)  # all chunks of a file have its head
+def find_layout(head: bytes) -> TokenColumns | None:
     """Recognise a corpus file's columns from its first bytes; None means plain text."""
     if wide_encoding(head) or len(re.findall(rb"[\0-\x08]", head)) > 10 + len(head) // 100:
         raise InputError("binary or UTF-16; a corpus is text in UTF-8 or Latin-1")
@@ -104,7 +106,7 @@ def _check_order(rows: list[list[bytes]]) -> None:
 
 
 class TaggedText:
-    def __init__(self, vocabulary: Vocabulary, layout: Layout) -> None:
+    def __init__(self, vocabulary: Vocabulary, layout: TokenColumns) -> None:
         read = layout.read
         self._full_stops: set[int] = set()
 
@@ -121,7 +123,8 @@ class TaggedText:
 
         self._numbers = LineCache(number, layout.fields)
 
-    def __call__(self, text: bytes) -> Tokens:
+    def __call__(self, text: bytes) -> tuple[np.ndarray, np.ndarray]:
+        """The words' numbers, and the lines (from 0) that were left out as malformed."""
         text = clean(text)
         text += b"" if text.endswith(b"\n") else b"\n"
         words = self._numbers(text)
@@ -129,4 +132,4 @@ class TaggedText:
         if self._full_stops:
             ends = np.flatnonzero(np.isin(words, list(self._full_stops)))
             words = np.insert(words, ends + 1, BREAK)
-        return Tokens(words, malformed)
+        return words, malformed

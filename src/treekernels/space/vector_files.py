@@ -29,7 +29,7 @@ _NOT_TEXT = re.compile("[\0-\x08\x0e-\x1f\ufffd]")
 Lines = Iterable[tuple[str, bytes]]  # each with its place
 
 
-class Row(NamedTuple):
+class _Entry(NamedTuple):
     place: str  # for messages: the file, and the line or the word's number
     word: bytes
     vector: np.ndarray
@@ -106,7 +106,7 @@ def _parse(values: list[bytes]) -> np.ndarray:
         raise InputError(f"bad vector: {text!r} is not one of {len(values)} numbers") from None
 
 
-def _kelp_rows(name: str, lines: Lines) -> Iterator[Row]:
+def _kelp_rows(name: str, lines: Lines) -> Iterator[_Entry]:
     """Read a header line, then `key TAB ignored TAB ignored TAB v1,v2,...`."""
     promised = found = dim = 0
     for index, (place, line) in enumerate(lines):
@@ -121,12 +121,12 @@ def _kelp_rows(name: str, lines: Lines) -> Iterator[Row]:
             if dim and len(vector) != dim:
                 raise InputError(f"{len(vector)} values, but earlier words have {dim}")
         found, dim = found + 1, len(vector)
-        yield Row(place, fields[0], vector)
+        yield _Entry(place, fields[0], vector)
     if promised > found:
         raise InputError(f"{name}: the header promises {promised} words, but {found} follow")
 
 
-def _text_rows(lines: Lines, dim: int) -> Iterator[Row]:
+def _text_rows(lines: Lines, dim: int) -> Iterator[_Entry]:
     """Read `word v1 v2 ...`. The last `dim` fields are the vector, so a word may hold spaces."""
     found, doubtful = 0, []
     for place, line in lines:
@@ -136,7 +136,7 @@ def _text_rows(lines: Lines, dim: int) -> Iterator[Row]:
         with located(place):
             if len(values) < dim:
                 raise InputError(f"expected {dim} values, got {len(values)}")
-            row = Row(place, word.strip() or word, _parse(values))
+            row = _Entry(place, word.strip() or word, _parse(values))
             # A row that is too long reads as a word that ends in a number, as `route 66` does.
             if extra := _count_values(word):
                 if not word.split()[-1].isdigit():
@@ -152,7 +152,7 @@ def _text_rows(lines: Lines, dim: int) -> Iterator[Row]:
     _warn(doubtful, "a number before the vector is read as part of the word")
 
 
-def _binary_rows(name: str, file: BufferedReader, dim: int) -> Iterator[Row]:
+def _binary_rows(name: str, file: BufferedReader, dim: int) -> Iterator[_Entry]:
     """After the header: a word, a space, `dim` float32 values and, from some tools, a newline."""
     file.readline()
     for number in count(1):
@@ -169,7 +169,7 @@ def _binary_rows(name: str, file: BufferedReader, dim: int) -> Iterator[Row]:
                 f"{place}: words and vectors are out of step; the header's dimension is wrong, "
                 "or a word holds a space, which only the text format allows"
             )
-        yield Row(place, bytes(word).removeprefix(b"\n"), np.frombuffer(data, "<f4"))
+        yield _Entry(place, bytes(word).removeprefix(b"\n"), np.frombuffer(data, "<f4"))
 
 
 def _follows_a_vector(word: bytearray) -> bool:
@@ -180,7 +180,7 @@ def _follows_a_vector(word: bytearray) -> bool:
     return word.startswith(b"\n") or word.startswith(word.decode(errors="ignore").encode())
 
 
-def _counted(rows: Iterable[Row], promised: int) -> Iterator[Row]:
+def _counted(rows: Iterable[_Entry], promised: int) -> Iterator[_Entry]:
     found = 0
     for found, row in enumerate(rows, 1):
         if found > promised:
@@ -192,7 +192,9 @@ def _counted(rows: Iterable[Row], promised: int) -> Iterator[Row]:
         )
 
 
-def _collect(name: str, rows: Iterable[Row], strict: bool = False) -> tuple[list[str], np.ndarray]:
+def _collect(
+    name: str, rows: Iterable[_Entry], strict: bool = False
+) -> tuple[list[str], np.ndarray]:
     """Gather the keys and the matrix. Only `strict` refuses repeated and undecodable words."""
     keys: dict[str, None] = {}
     matrix = bytearray()  # grows in place, whereas a list of rows would need a second copy

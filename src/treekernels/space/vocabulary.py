@@ -2,9 +2,6 @@
 
 import unicodedata
 from codecs import BOM_UTF8
-from typing import NamedTuple
-
-import numpy as np
 
 from treekernels.utils.decoding import decode_mixed
 
@@ -17,11 +14,6 @@ class Vocabulary(dict[str, int]):
     def __missing__(self, key: str) -> int:
         self[key] = number = len(self)
         return number
-
-
-class Tokens(NamedTuple):
-    words: np.ndarray  # numbers of a vocabulary, and BREAK
-    malformed: np.ndarray = np.empty(0, int)  # lines left out, counted from 0
 
 
 def decode(word: bytes) -> str:

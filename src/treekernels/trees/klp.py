@@ -20,15 +20,15 @@ _MARKER = re.compile(r"\|(?:B([A-Z]+)(?::([^|\s]*))?|[<,>])\|")
 _SPACE = re.compile(r"\s*")
 
 
-class Example(NamedTuple):
+class KlpExample(NamedTuple):
     text: str  # its first string, if it has any
     trees: dict[str, str]  # brackets by name
 
 
-def parse_line(line: str) -> tuple[str, list[Example]]:
+def parse_line(line: str) -> tuple[str, list[KlpExample]]:
     """The labels, and one example or a pair's two. Vectors are skipped."""
     labels = line[: first.start()] if (first := _MARKER.search(line)) else line
-    examples, order = [Example("", {})], list[str]()
+    examples, order = [KlpExample("", {})], list[str]()
     at = len(labels)
     while (at := _after_space(line, at)) < len(line):
         if marker := _MARKER.match(line, at):
@@ -49,7 +49,7 @@ def parse_line(line: str) -> tuple[str, list[Example]]:
             elif kind == "S" and not examples[-1].text:
                 examples[-1] = examples[-1]._replace(text=content)
         elif marker[0] != "|<|":
-            examples.append(Example("", {}))
+            examples.append(KlpExample("", {}))
     if marks := [mark for mark in order if mark != "example"]:
         if marks != ["|<|", "|,|", "|>|"] or order[0] != "|<|":
             raise InputError("a pair is written |<| example |,| example |>|")

@@ -1,19 +1,30 @@
-"""Reading words, and head-modifier pairs, back from a tree of any form."""
+"""Reading words and their dependencies back from a tree of any form, and marking shared words."""
 
 from typing import NamedTuple
 
 from treekernels.trees.labels import NO_WORD, split_compound, split_key
-from treekernels.trees.links import relation_of
 from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError
 
 FLAT = "TEXT"  # the kind of the root of a flat tree, whose leaves are a text's words
+PREFIX = "REL-"  # as in KeLP's REL tagging
+CONTENT_TAGS = ("N", "V", "J", "R", "CD", "ADJ", "ADV", "PROPN")  # Penn's and UD's prefixes
 
 
-class Phrase(NamedTuple):
+class TreePhrase(NamedTuple):
     relation: str  # "" where the form has none
     head: str  # "" at the root
     modifier: str
     nodes: list[int]  # as `Tree.nodes` counts them: the word's node, then its tag and the like
+
+
+class Link(NamedTuple):
+    """A word, and what ties it to its head."""
+
+    key: str
+    relation: str  # "" where the form has none
+    head: int | None  # among the links
+    node: int  # its LEX node, as `Tree.nodes` counts. In GRCT and CGRCT, that is sentence order.
 
 
 def words_of(tree: Tree) -> list[str]:
@@ -28,20 +39,20 @@ def words_by_node(tree: Tree) -> dict[int, str]:
     return words or {at: n.label for at, n in nodes if not n.children and n.kind != FLAT}
 
 
-def phrases_of(tree: Tree) -> list[Phrase]:
+def phrases_of(tree: Tree) -> list[TreePhrase]:
     """Share out the nodes among the words, whose own nodes are those of the root's kind.
 
     In plain brackets that is every node, and its parent stands for the head.
     """
     if tree.kind == FLAT:  # its root stands for no word
-        return [Phrase("", "", word, [at]) for at, word in words_by_node(tree).items()]
-    phrases: list[Phrase] = []
-    stack = [(tree, Phrase("", "", "", []))]
+        return [TreePhrase("", "", word, [at]) for at, word in words_by_node(tree).items()]
+    phrases: list[TreePhrase] = []
+    stack = [(tree, TreePhrase("", "", "", []))]
     for index in range(tree.size):
         node, phrase = stack.pop()
         if node.kind == tree.kind:
             relation, word = _relation_and_word(node)
-            phrases.append(phrase := Phrase(relation, phrase.modifier, word, []))
+            phrases.append(phrase := TreePhrase(relation, phrase.modifier, word, []))
         phrase.nodes.append(index)
         stack += [(child, phrase) for child in reversed(node.children)]
     return phrases
@@ -52,7 +63,57 @@ def _relation_and_word(node: Tree) -> tuple[str, str]:
         relation, head, modifier = split_compound(node.label)
         return relation, split_key(head if modifier == NO_WORD else modifier)[0]
     if node.kind == "LEX":
-        return relation_of(node), split_key(node.label)[0]
+        return _relation_of(node), split_key(node.label)[0]
     if node.kind == "SYNT" and (tags := [c for c in node.children if c.kind == "POS"]):
         return node.label, words_of(tags[0])[0]
     return "", node.label
+
+
+def links_of(tree: Tree) -> list[Link]:
+    """Return a link for each word, after that of its head."""
+    tops: list[tuple[Tree, int | None]] = []  # each word's node, and its head
+    words: dict[int, tuple[str, int]] = {}
+    stack: list[tuple[Tree, int | None]] = [(tree, None)]
+    for index in range(tree.size):
+        node, word = stack.pop()
+        if node.kind == tree.kind:
+            tops.append((node, word))
+            word = len(tops) - 1
+        if node.kind == "LEX" and word is not None:
+            words.setdefault(word, (node.label, index))
+        stack += [(child, word) for child in reversed(node.children)]
+    if len(words) < len(tops):
+        raise InputError(
+            "linear composition needs dependency trees, with a LEX node for each word; "
+            f"got {str(tree)[:60]}"
+        )
+    return [
+        Link(words[i][0], _relation_of(top), head, words[i][1])
+        for i, (top, head) in enumerate(tops)
+    ]
+
+
+def _relation_of(node: Tree) -> str:
+    """The dependency relation of a word's node, or an empty one where the form has none."""
+    if node.kind == "COMP":
+        return split_compound(node.label)[0]
+    if node.kind == "LEX":
+        return next((child.label for child in node.children if child.kind == "SYNT"), "")
+    return node.label
+
+
+def marked(first: Tree, second: Tree) -> tuple[Tree, Tree]:
+    """Prefix the tag and relation of each content word whose lemma is in both trees."""
+    phrases, others = phrases_of(first), phrases_of(second)
+    return _marked(first, phrases, others), _marked(second, others, phrases)
+
+
+def _marked(tree: Tree, phrases: list[TreePhrase], others: list[TreePhrase]) -> Tree:
+    nodes, lemmas = list(tree.nodes()), {phrase.modifier for phrase in others}
+    labels: dict[int, str] = {}
+    for phrase in phrases:
+        syntax = [index for index in phrase.nodes if nodes[index].kind in ("POS", "SYNT")]
+        tags = (nodes[index].label for index in syntax if nodes[index].kind == "POS")
+        if phrase.modifier in lemmas and next(tags, "").startswith(CONTENT_TAGS):
+            labels |= {index: PREFIX + nodes[index].label for index in syntax}
+    return tree._relabelled(labels)

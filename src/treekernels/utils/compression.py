@@ -36,7 +36,7 @@ def reading(name: StrPath, faults: type[Exception] = OSError) -> Iterator[None]:
         raise InputError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
 
 
-class _Source(RawIOBase):
+class _Guarded(RawIOBase):
     """A stream whose faults are InputErrors. It has no `name`, which xopen would go by."""
 
     def __init__(self, name: str, file: Any) -> None:
@@ -84,7 +84,7 @@ def _streams(name: str, file: Any) -> Iterator[Stream]:
 
 
 def _decompressed(name: str, file: Any) -> Any:
-    while re.match(_COMPRESSED, (stream := BufferedReader(_Source(name, file), HEAD)).peek()):
+    while re.match(_COMPRESSED, (stream := BufferedReader(_Guarded(name, file), HEAD)).peek()):
         from xopen import xopen
 
         file = xopen(stream, "rb", threads=0)

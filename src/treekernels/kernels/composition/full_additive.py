@@ -64,7 +64,17 @@ class FullAdditive(Composition):
         return self._matrices.shape[-1]
 
     def matrices(self, relation: str) -> tuple[np.ndarray, np.ndarray]:
-        """Return (A, B) for the name of a relation, or the fallback's if it has none."""
+        """Look up a relation's two matrices.
+
+        Parameters
+        ----------
+        relation : str
+            A relation without matrices of its own gets the fallback's.
+
+        Returns
+        -------
+        A, B : ndarray of shape (dim, dim)
+        """
         name = relation if relation in self._index else _SYNONYMS.get(relation, "")
         a, b = self._matrices[self._index.get(name, -1)]
         return a, b
@@ -89,7 +99,13 @@ class FullAdditive(Composition):
             raise InputError("the matrices were learnt in another word space than this one")
 
     def save(self, path: StrPath) -> None:
-        """Write the matrices as the folder `path`."""
+        """Write the matrices as a folder that `load` opens.
+
+        Parameters
+        ----------
+        path : str or Path
+            The folder. If it exists, it must be empty or hold matrices, which are replaced.
+        """
         self._save(path)
 
     def _save(self, path: StrPath, **info: Any) -> None:
@@ -101,7 +117,22 @@ class FullAdditive(Composition):
 
     @classmethod
     def load(cls, path: StrPath) -> FullAdditive:
-        """Open the folder `path`, which `save` or the workflow wrote."""
+        """Open stored matrices.
+
+        Parameters
+        ----------
+        path : str or Path
+            A folder that `save` or the workflow wrote.
+
+        Examples
+        --------
+        >>> from tempfile import TemporaryDirectory
+        >>> same = np.eye(2)
+        >>> with TemporaryDirectory() as folder:
+        ...     FullAdditive({"dobj": (same, same)}, fallback=(same, same)).save(folder)
+        ...     FullAdditive.load(folder)
+        <FullAdditive of 1 relations, 2 dimensions>
+        """
         info, arrays = FORMAT.load(path)
         try:
             loaded = cls._of_array(info["relations"], arrays["matrices"])

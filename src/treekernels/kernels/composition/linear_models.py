@@ -19,7 +19,7 @@ from treekernels.kernels.composition.full_additive import FullAdditive
 from treekernels.kernels.vector_kernel import VectorKernel
 from treekernels.space.word_space import WordSpace, require_space
 from treekernels.trees.forms import form_of
-from treekernels.trees.links import Link, links_of
+from treekernels.trees.phrases import Link, links_of
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from numbers import Integral
 from typing import TYPE_CHECKING
 
@@ -20,7 +19,7 @@ from treekernels.utils.errors import InputError
 from treekernels.utils.threads import cut
 
 if TYPE_CHECKING:  # numba is imported at the first call
-    from treekernels.kernels.distributed.fragments import Shuffles, SubtreeDag
+    from treekernels.kernels.distributed.fragments import SubtreeDag
 
 BATCH_CELLS = 2**22  # nodes times dimensions: more would share more subtrees, but leave the cache
 
@@ -70,7 +69,6 @@ class Distributed(VectorKernel):
     def _fragments(self, trees: Sequence[Tree]) -> tuple[SubtreeDag, np.ndarray]:
         """s(n) for each distinct subtree, with real and imaginary parts side by side."""
         from treekernels.kernels.distributed import fragments
-        from treekernels.kernels.distributed.label_vectors import label_vectors
 
         kernel, bins, seed = self.kernel, int(self.dim) // 2, int(self.seed)
         # A dot product multiplies two trees' weights, so each gets the square root.
@@ -82,14 +80,7 @@ class Distributed(VectorKernel):
             lam, mu, _, per_child, _, two_leaves = kernel._decay()
             squares = [mu * two_leaves, mu * lam**2, mu, per_child, lam**2]
         labels, dag = fragments.dag_of(trees, similarity)
-        vectors = label_vectors(labels, similarity, seed, bins)
-        s = recurrence(dag, vectors, _shuffles(seed, bins), np.sqrt(squares, dtype=np.float32))
+        vectors = fragments.label_vectors(labels, similarity, seed, bins)
+        shuffles = fragments.random_shuffles(seed, bins)
+        s = recurrence(dag, vectors, shuffles, np.sqrt(squares, dtype=np.float32))
         return dag, s.view(np.float32)
-
-
-@lru_cache(8)
-def _shuffles(seed: int, bins: int) -> Shuffles:
-    from treekernels.kernels.distributed.fragments import Shuffles
-    from treekernels.kernels.distributed.label_vectors import permutation
-
-    return Shuffles(*(permutation(name, seed, bins) for name in Shuffles._fields))

@@ -6,12 +6,13 @@ then take σ for whole sets of labels from one matrix product, and knows no kern
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from treekernels.space.encoder import Encoder
 from treekernels.trees.labels import NO_WORD, split_compound, split_key
 from treekernels.trees.tree import Tree
 from treekernels.utils.vectors import unit_rows
@@ -19,7 +20,7 @@ from treekernels.utils.vectors import unit_rows
 if TYPE_CHECKING:
     from treekernels.kernels.engine.subtrees import Nodes
 
-Key = tuple[Any, ...]
+LabelKey = tuple[Any, ...]
 Operands = tuple[np.ndarray | None, np.ndarray | None, str]  # head, modifier and relation
 ComposeRows = Callable[[np.ndarray, np.ndarray, Sequence[str]], np.ndarray]
 CACHED_WORDS = 2**16
@@ -28,16 +29,16 @@ CACHED_WORDS = 2**16
 class Match(NamedTuple):
     """A way to match: if one label `seeks` what another `offers`, σ is their cosine."""
 
-    offers: Key
-    seeks: Key
+    offers: LabelKey
+    seeks: LabelKey
     composed: bool  # else the vector is the head's own
 
 
 class Label(NamedTuple):
     """All that the engine knows of a label."""
 
-    identity: Key  # labels that share it are interchangeable, and their σ is `weight`
-    group: Key  # labels of different groups never match
+    identity: LabelKey  # labels that share it are interchangeable, and their σ is `weight`
+    group: LabelKey  # labels of different groups never match
     weight: float = 1.0  # 1 if there are matches
     matches: tuple[Match, ...] = ()
     head: np.ndarray | None = None  # unit vectors
@@ -52,7 +53,7 @@ class Label(NamedTuple):
 class Place(NamedTuple):
     """A word node's place in a sentence, and the vectors that it has there."""
 
-    identity: Key
+    identity: LabelKey
     word: np.ndarray | None
     governor: np.ndarray | None
 
@@ -103,7 +104,7 @@ class Smoothing(Equality):
                 return Label(key + here, group, 1.0, _word_matches(group), vector)
         return Label(key, key, 1.0 if kind in ("LEX", "COMP") else self._syntax_weight)
 
-    def _compound(self, key: Key, place: Place | None) -> Label:
+    def _compound(self, key: LabelKey, place: Place | None) -> Label:
         own, head, modifier = split_compound(key[1])
         relation = own if self._same_relation else ""
         (head_tag, h), (modifier_tag, m) = self._look_up(head), self._look_up(modifier)
@@ -134,7 +135,7 @@ class Smoothing(Equality):
 
 
 @lru_cache(CACHED_WORDS)
-def _word_matches(group: Key) -> tuple[Match, ...]:
+def _word_matches(group: LabelKey) -> tuple[Match, ...]:
     return (Match(group, group, composed=False),)
 
 
@@ -146,7 +147,39 @@ def _pair_matches(relation: str, head_tag: str, modifier_tag: str) -> tuple[Matc
     return Match(tagged, tagged, composed=True), Match(pair, lone, composed=True)
 
 
-def _lone_head_matches(group: Key, head_tag: str) -> tuple[Match, ...]:
+def _lone_head_matches(group: LabelKey, head_tag: str) -> tuple[Match, ...]:
     """Two lone heads match as words. Against a pair, the head stands in for its modifier."""
     pair, lone = ("pair", group[1], head_tag), ("lone", group[1], head_tag)
     return *_word_matches(group), Match(lone, pair, composed=True)
+
+
+class InContext(Smoothing):
+    """σ where a word's vector depends on its sentence, so each word node has its own label."""
+
+    def __init__(self, space: Encoder, **options: Any) -> None:
+        super().__init__({}, **options)
+        self._space = space
+        smoothed = {"LEX": self._smooth_leaves, "COMP": self._composition is not None}
+        self._kinds = {kind for kind, wanted in smoothed.items() if wanted}
+
+    def placed(self, nodes: Nodes, trees: Sequence[Tree]) -> Nodes:
+        labels, label, index = list(nodes.labels), nodes.label.copy(), 0
+        for tree, rows in zip(trees, self._space._vectors(trees), strict=True):
+            vectors = {at: row for at, row in enumerate(rows) if row.any()}
+            for node, governor in _breadth_first(tree):
+                if node.kind in self._kinds and node.position is not None:
+                    identity = tree.context, node.position, governor
+                    place = Place(identity, vectors.get(node.position), vectors.get(governor))
+                    label[index] = len(labels)
+                    labels.append((node.kind, node.label, place))
+                index += 1
+        used, label = np.unique(label, return_inverse=True)
+        return nodes._replace(labels=[labels[each] for each in used.tolist()], label=label)
+
+
+def _breadth_first(tree: Tree) -> Iterator[tuple[Tree, Any]]:
+    """Each node as `flatten` orders them, with its parent's position."""
+    queue: list[tuple[Tree, int | None]] = [(tree, None)]
+    for node, above in queue:
+        yield node, above
+        queue += [(child, node.position) for child in node.children]

@@ -6,17 +6,15 @@ A production takes the place of delta.py's label and group, so Δ has the same r
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from treekernels.kernels.engine.blocks import Subtrees, distinct_subtrees
-from treekernels.kernels.engine.delta import RaggedRows, empty_rows, find_sorted, scaled_kernel
+from treekernels.kernels.engine.delta import RaggedRows, empty_rows, find_sorted, scaled_kernel, u
 from treekernels.kernels.engine.subtrees import flatten, number_subtrees
 from treekernels.trees.tree import Tree
 from treekernels.utils.jit import compiled
-
-u: Any = np.uint64
 
 
 class ProductionBlock(NamedTuple):
@@ -32,7 +30,7 @@ class SubsetDecay(NamedTuple):
     leaves: float  # Δ of two equal leaves
 
 
-def encode_productions(trees: Sequence[Tree]) -> ProductionBlock:
+def encode(trees: Sequence[Tree]) -> ProductionBlock:
     nodes = flatten(trees)
     labels = np.array(list(map(hash, nodes.labels)), np.int64).view(np.uint64)[nodes.label]
     first_child = number_subtrees(nodes.label, nodes.arity, nodes.size).first_child
@@ -43,7 +41,7 @@ def encode_productions(trees: Sequence[Tree]) -> ProductionBlock:
     return ProductionBlock(productions, subtrees)
 
 
-def subset_tile(
+def tile(
     decay: SubsetDecay,
     a: ProductionBlock,
     b: ProductionBlock,

@@ -26,7 +26,7 @@ def _size(tree: Tree) -> int:
     return max(tree.size, 8)  # or tiny trees would make tiles of millions of pairs
 
 
-class Part(NamedTuple):
+class PlacedBlock(NamedTuple):
     """An encoded block of trees, with its place in the matrix and its normalisation."""
 
     span: slice  # of the rows or the columns
@@ -59,7 +59,7 @@ class Tiler:
         self._encode = cached
         return self
 
-    def parts(self, trees: Iterable[Tree]) -> list[Part]:
+    def parts(self, trees: Iterable[Tree]) -> list[PlacedBlock]:
         """Encode trees once, as the columns of later calls to `between`."""
         with one_blas_thread():
             return [self._part(*batch) for batch in cut(trees, _size, BLOCK_NODES)]
@@ -67,7 +67,7 @@ class Tiler:
     def between(
         self,
         x: Iterable[Tree],
-        columns: Sequence[Part],
+        columns: Sequence[PlacedBlock],
         store: Store,
         shard: int = 0,
         shards: int = 1,
@@ -88,7 +88,7 @@ class Tiler:
         """Store one shard of the Gram matrix's tiles on and above the diagonal."""
 
         def jobs() -> Iterator[TileJob]:
-            held: list[Part] = []
+            held: list[PlacedBlock] = []
             for index, batch in enumerate(cut(x, _size, BLOCK_NODES)):
                 part, square = self._with_norms(self._encoded(*batch))
                 yield from (TileJob(partial(self._tile, rows, part, store)) for rows in held)
@@ -102,7 +102,7 @@ class Tiler:
         """K(x[i], y[i]) for each i, from the diagonals of small tiles."""
         values = np.empty(len(x))
 
-        def compare(a: Part, b: Part) -> None:
+        def compare(a: PlacedBlock, b: PlacedBlock) -> None:
             values[a.span] = self._values(a, b).diagonal()
 
         def jobs() -> Iterator[TileJob]:
@@ -121,21 +121,21 @@ class Tiler:
             node_start=np.arange(tree.size + 1, dtype=subtrees.node_start.dtype),
             at_node=subtrees.at_node[preorder_positions(tree)],
         )
-        nodes = Part(
+        nodes = PlacedBlock(
             whole.span, whole.block._replace(subtrees=split), whole.scales.repeat(tree.size)
         )
         with one_blas_thread():
             columns = [self._values(nodes, part) for part in self.parts(others)]
         return np.hstack([np.empty((tree.size, 0)), *columns])
 
-    def _part(self, span: slice, trees: Sequence[Tree]) -> Part:
+    def _part(self, span: slice, trees: Sequence[Tree]) -> PlacedBlock:
         part = self._encoded(span, trees)
         return self._with_norms(part)[0] if self._normalize else part
 
-    def _encoded(self, span: slice, trees: Sequence[Tree]) -> Part:
-        return Part(span, self._encode(trees), np.ones(len(trees)))
+    def _encoded(self, span: slice, trees: Sequence[Tree]) -> PlacedBlock:
+        return PlacedBlock(span, self._encode(trees), np.ones(len(trees)))
 
-    def _with_norms(self, part: Part) -> tuple[Part, np.ndarray]:
+    def _with_norms(self, part: PlacedBlock) -> tuple[PlacedBlock, np.ndarray]:
         """Give a part its scales. Also return its unnormalised Gram matrix, their source."""
         square = self._values(part, part)
         if self._normalize:
@@ -143,10 +143,10 @@ class Tiler:
             part = part._replace(scales=1 / np.where(norms, norms, np.inf))
         return part, square
 
-    def _tile(self, rows: Part, columns: Part, store: Store) -> None:
+    def _tile(self, rows: PlacedBlock, columns: PlacedBlock, store: Store) -> None:
         store(Tile(rows.span, columns.span, self._values(rows, columns)))
 
-    def _diagonal_tile(self, part: Part, square: np.ndarray, store: Store) -> None:
+    def _diagonal_tile(self, part: PlacedBlock, square: np.ndarray, store: Store) -> None:
         """Store a part's Gram matrix, exactly symmetric and, if normalised, with exact ones."""
         values = square * part.scales[:, None] * part.scales
         values = np.where(np.tri(len(values), dtype=bool), values.T, values)
@@ -154,7 +154,7 @@ class Tiler:
             np.fill_diagonal(values, part.scales > 0)
         store(Tile(part.span, part.span, values))
 
-    def _values(self, a: Part, b: Part) -> np.ndarray:
+    def _values(self, a: PlacedBlock, b: PlacedBlock) -> np.ndarray:
         values, finite = self._compare(a.block, b.block, a.scales, b.scales)
         if not finite:
             i, j = np.argwhere(~np.isfinite(values))[0]
