@@ -46,14 +46,16 @@ def warm_python():
     return str(address)
 
 
+def warm_environment():
+    paths = [*filter(None, [os.environ.get("PYTHONPATH")]), str(HOOKS)]
+    return {"WARM_PYTHON": warm_python(), "PYTHONPATH": os.pathsep.join(paths)}
+
+
 def start(folder, *arguments, overrides=None, env=None, configs=("tests/sample/config.yaml",)):
     """Start Snakemake in a process group of its own, as a shell does.
 
     With an `env`, even an empty one, it and its jobs are ordinary new processes.
     """
-    if env is None:
-        paths = [*filter(None, [os.environ.get("PYTHONPATH")]), str(HOOKS)]
-        env = {"WARM_PYTHON": warm_python(), "PYTHONPATH": os.pathsep.join(paths)}
     if overrides:
         (folder / "overrides.yaml").write_text(yaml.safe_dump(overrides))
         configs = [*configs, "overrides.yaml"]
@@ -61,7 +63,7 @@ def start(folder, *arguments, overrides=None, env=None, configs=("tests/sample/c
     return subprocess.Popen(
         [*command, "--cores", "16", *arguments, "--configfile", *configs],
         cwd=folder,
-        env=os.environ | env,
+        env=os.environ | (warm_environment() if env is None else env),
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

@@ -3,3 +3,6 @@
 # All but `code`, which fires on a touched script. Each rule has its code's digest in `params`.
 rerun-triggers: [mtime, params, input, software-env]
 rerun-incomplete: true
+
+# The default starts a solver for each choice of jobs, which costs more than it gains here.
+scheduler: greedy

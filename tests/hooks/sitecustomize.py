@@ -48,7 +48,7 @@ def strike(how, partial):
 
 if "STRIKES" in os.environ:
     sys.addaudithook(hook)
-elif "WARM_PYTHON" in os.environ and "snakemake" in " ".join(sys.orig_argv[1:3]):
+elif "WARM_PYTHON" in os.environ and "snakemake" in " ".join(sys.orig_argv[1:4]):
     from warm_python import hand_over
 
     hand_over()

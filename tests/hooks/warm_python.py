@@ -26,7 +26,7 @@ def hand_over():
     with socket.socket(socket.AF_UNIX) as server:
         server.connect(os.environ[ADDRESS])
         socket.send_fds(server, [b"."], [0, 1, 2])
-        call = [sys.orig_argv[1:], os.getcwd(), dict(os.environ)]  # noqa: PTH109
+        call = [[a for a in sys.orig_argv[1:] if a != "-P"], os.getcwd(), dict(os.environ)]  # noqa: PTH109
         server.sendall(json.dumps(call).encode() + b"\n")
         os._exit((server.recv(1) or [1])[0])
 

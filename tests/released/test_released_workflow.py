@@ -1,5 +1,6 @@
 """The released configs, rules and result paths, and a folder of released results."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
+from workflows import warm_environment
 from treekernels.models.config import checked_config, read_config
 
 HERE = Path(__file__).parent
@@ -25,8 +27,9 @@ def read(name):
 
 def run(folder, *arguments):
     command = [sys.executable, "-c", "from treekernels.cli import main; main()", "run", *arguments]
+    env = os.environ | warm_environment()
     result = subprocess.run(
-        command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        command, cwd=folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     )
     assert result.returncode == 0, result.stdout
     return result.stdout
@@ -65,7 +68,7 @@ def test_each_key_and_model_is_accepted_and_each_result_planned(inputs):
             paths += [f"{name}/scores.tsv", f"{name}/comparisons.tsv"]
             for model in [*task["models"], "selected", "selected_ppmi"]:
                 paths += [f"{name}/models/{model}", f"{name}/predictions/{model}.tsv"]
-    outputs = " ".join(re.findall(r"(?m)^ +output: (.*)", planned))
+    outputs = " ".join(re.findall(r"Missing output files: ([^;\n]*)", planned))
     assert set(paths) <= set(re.findall(r"results/everything/([^\s,]+)", outputs))
 
 

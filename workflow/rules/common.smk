@@ -42,7 +42,7 @@ with without_traceback():
         plan.file(file, f"space.ratings.{name}")
         for name, file in config["space"]["ratings"].items()
     ]
-    ratings and plan.space
+    rated_space = plan.space if ratings else None
 
 RESULTS = f"results/{facts['name']}" if facts["name"] else "results"
 LOGS = f"logs/{RESULTS}"

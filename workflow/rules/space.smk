@@ -138,7 +138,7 @@ SPACE = rules.import_space if config["space"]["vectors"] else rules.build_space
 
 rule score_space:
     input:
-        space=lambda _: output_of(SPACE, plan.used("space")),
+        space=output_of(SPACE, rated_space),
         ratings=lambda _: files_of(ratings),
         record=SNAKEMAKE_RECORD,
     output:
