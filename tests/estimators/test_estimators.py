@@ -186,6 +186,7 @@ def test_trees_from_documents(small_parser):
     documents = [doc, doc[:], document, document.sentences[0], tokens]
     assert [tree_from(each, "lct") for each in documents] == [expected] * 5
     assert TreeMaker("lct").transform(documents) == [expected] * 5
+    assert TreeMaker("lct", parser=None).transform(documents) == [expected] * 5
 
 
 @pytest.mark.parametrize(
@@ -276,6 +277,15 @@ def test_predictions_have_the_type_of_y(trees, dtype):
     y = np.array(LABELS, object) if dtype is object else (np.array(LABELS) == "HUM").astype(dtype)
     model = TextClassifier(PTK()).fit(trees, y)
     assert model.classes_.dtype == model.predict(trees).dtype == dtype
+
+
+def test_values_beyond_32_bits_serve_as_features_but_not_as_a_matrix(trees):
+    kernel, pairs = PTK(lam=30, mu=30, normalize=False), [(trees[0], tree) for tree in trees]
+    assert kernel.diag(trees).min() > np.finfo(np.float32).max
+    model = PairRegressor([kernel], C=10, epsilon=0, gamma=0).fit(pairs, np.eye(len(pairs))[0])
+    assert model.predict(pairs).argmax() == 0
+    with pytest.raises(InputError, match="too large to learn from"):
+        TextClassifier(kernel).fit(trees, LABELS)
 
 
 def test_a_missing_label_is_no_class():

@@ -13,7 +13,7 @@ from treekernels import PTK, Encoder, FullAdditive, InputError, WordSpace, load_
 from treekernels.data.datasets import Dataset
 from treekernels.models.config import default_config
 from treekernels.models.inputs import ConfigInputs
-from treekernels.models.kernels import kernel_spec
+from treekernels.models.kernels import KERNELS, kernel_spec
 from treekernels.models.tasks import PAIR_SCORES
 from treekernels.parsing.choice import read_choice
 from treekernels.pipeline.results import FORMAT as RESULTS
@@ -153,7 +153,8 @@ def test_model(run, small_parser, learner, folder):
     estimator = load_model(path, parser_folder=small_parser.folder)
     model = estimator._model
     assert model.recipe.training.learner == info.pop("learner") == learner
-    assert [part.name for part in model.parts] == list(info.pop("kernels"))
+    kinds = [KERNELS[kernel["type"]].cls for kernel in info.pop("kernels")]
+    assert [type(part.kernel) for part in model.parts] == kinds
     assert model.record.items() >= info.items()
     np.testing.assert_equal(vars(model.weights), arrays)
 

@@ -9,7 +9,7 @@ import numpy as np
 from treekernels.learning.fits import Fits
 from treekernels.learning.landmarks import landmark_solver
 from treekernels.learning.linear import linear_path
-from treekernels.learning.search import Record, Targets, Trial, choose
+from treekernels.learning.search import SearchRecord, Targets, Trial, choose
 from treekernels.learning.weights import (
     Classifier,
     FeatureClassifier,
@@ -21,13 +21,15 @@ from treekernels.learning.weights import (
 Solver = Callable[[np.ndarray, Sequence[float], Any], Iterator[Fits]]  # signs, C, rows' importance
 
 
-def train_svm(values: Values, targets: Targets, **grid: Any) -> tuple[Classifier, Record]:
+def train_svm(values: Values, targets: Targets, **grid: Any) -> tuple[Classifier, SearchRecord]:
     """On one matrix, whose columns are all training rows or the landmarks."""
     [matrix] = values.matrices.values()
     return choose(_trials(*_kernel_solver(matrix, values, targets), targets, **grid), targets)
 
 
-def train_linear_svm(values: Values, targets: Targets, **grid: Any) -> tuple[Classifier, Record]:
+def train_linear_svm(
+    values: Values, targets: Targets, **grid: Any
+) -> tuple[Classifier, SearchRecord]:
     """On one kernel's vectors. The support is their dimensions."""
     [vectors] = values.matrices.values()
     solver = _with_margins(partial(linear_path, vectors[: len(targets.gold)]))
@@ -36,7 +38,7 @@ def train_linear_svm(values: Values, targets: Targets, **grid: Any) -> tuple[Cla
 
 def train_pair_svm(
     values: Values, targets: Targets, *, C: Sequence[float], gamma: Sequence[float]
-) -> tuple[FeatureClassifier, Record]:
+) -> tuple[FeatureClassifier, SearchRecord]:
     """On an RBF kernel of the pairs' standardised features."""
     points, mean, scale = standardised(values.features[: len(targets.gold)])
     columns = points if values.landmarks is None else points[values.landmarks]

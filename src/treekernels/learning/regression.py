@@ -10,7 +10,7 @@ import numpy as np
 
 from treekernels.learning.landmarks import landmark_solver
 from treekernels.learning.scores import measure
-from treekernels.learning.search import Record, Targets, Trial, choose
+from treekernels.learning.search import SearchRecord, Targets, Trial, choose
 from treekernels.learning.weights import (
     Regressor,
     Unsupervised,
@@ -24,7 +24,7 @@ MAX_ITERATIONS = 2_000_000  # LIBSVM may never end on badly scaled features
 Grid = dict[str, Sequence[float]]
 
 
-def train_svr(values: Values, targets: Targets, **grid: Any) -> tuple[Regressor, Record]:
+def train_svr(values: Values, targets: Targets, **grid: Any) -> tuple[Regressor, SearchRecord]:
     """On the pairs' standardised features, for each C, epsilon and gamma."""
     features = values.features[: len(targets.gold)]
     if values.landmarks is not None:
@@ -45,7 +45,7 @@ def train_svr(values: Values, targets: Targets, **grid: Any) -> tuple[Regressor,
     return choose(svr_trials(split, fit_all, targets, settings), targets)
 
 
-def train_nothing(values: Values, targets: Targets) -> tuple[Unsupervised, Record]:
+def train_nothing(values: Values, targets: Targets) -> tuple[Unsupervised, SearchRecord]:
     """Nothing is fitted, so the score on the training pairs stands for a cross-validated one."""
     predicted = values.features[: len(targets.gold), 0]
     return Unsupervised(), {"chosen": {}, "validated": measure("pearson", targets.gold, predicted)}

@@ -18,7 +18,7 @@ from treekernels.utils.vectors import draw_rows
 
 log = logging.getLogger(__name__)
 
-Record = dict[str, Any]  # what a search chose, and how well that did
+SearchRecord = dict[str, Any]  # what a search chose, and how well that did
 
 
 @dataclass
@@ -96,7 +96,7 @@ class Trial(NamedTuple):
     weights: Any  # from all rows; or a function that fits them, and also returns `capped`
 
 
-def choose(search: Iterable[Trial], targets: Targets) -> tuple[Any, Record]:
+def choose(search: Iterable[Trial], targets: Targets) -> tuple[Any, SearchRecord]:
     """The weights of the first trial with the fewest errors, or the least squared error.
 
     For the record's score, each fold is predicted by the trial that is best on the other folds,

@@ -9,7 +9,7 @@ import numpy as np
 from treekernels.learning.classification import train_svm
 from treekernels.learning.regression import fit_svr, svr_trials
 from treekernels.learning.scores import measure
-from treekernels.learning.search import Record, Targets, Trial, choose
+from treekernels.learning.search import SearchRecord, Targets, Trial, choose
 from treekernels.learning.tuning import Settings, coordinate_search, soft_errors
 from treekernels.learning.weights import Values, WeightedSum, in_batches, standardised
 from treekernels.utils.vectors import stacked
@@ -17,7 +17,7 @@ from treekernels.utils.vectors import stacked
 
 def train_weighted_sum(
     values: Values, targets: Targets, *, tuning: Mapping[str, Any], **grid: Sequence[float]
-) -> tuple[WeightedSum, Record]:
+) -> tuple[WeightedSum, SearchRecord]:
     """An SVR or an SVM. The kernels' shares are chosen on a sample, and then C on all rows."""
     mean = scale = unset = np.empty(0)
     several = len(values.matrices) + bool(values.features.size) > 1

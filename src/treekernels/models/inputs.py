@@ -64,7 +64,9 @@ class ConfigInputs:
         specs = [kernel_spec(name, PAIR_SCORES, self.config) for name in names]
         for spec in specs:
             if KERNELS[spec.type].baseline or spec.tuning or spec.output != "features":
-                raise InputError(f"{spec.name} is a model (--model), but no kernel on trees")
+                raise InputError(
+                    f"{spec.name} is a model for train --model, but no kernel on trees"
+                )
         return [(spec.build(self).kernel, spec.form) for spec in specs]
 
     def file(self, reference: str) -> str:

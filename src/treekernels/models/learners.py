@@ -8,7 +8,7 @@ import numpy as np
 
 from treekernels.learning.classification import train_linear_svm, train_pair_svm, train_svm
 from treekernels.learning.regression import train_nothing, train_svr
-from treekernels.learning.search import Record
+from treekernels.learning.search import SearchRecord
 from treekernels.learning.weighted_sum import train_weighted_sum
 from treekernels.learning.weights import (
     Classifier,
@@ -25,7 +25,9 @@ from treekernels.utils.errors import InputError
 
 
 class Learner(NamedTuple):
-    train: Callable[..., tuple[Any, Record]]  # of Values, Targets, and each setting's candidates
+    train: Callable[
+        ..., tuple[Any, SearchRecord]
+    ]  # of Values, Targets, and each setting's candidates
     weights: type[Weights]
     tasks: tuple[Task, ...]
     takes: Output | None  # from each kernel; None is anything
@@ -89,7 +91,7 @@ class Training(NamedTuple):
         needless = self.takes_vectors or not self.grid
         return self._replace(landmarks=None if needless else landmarks)
 
-    def fit(self, values: Any, targets: Any) -> tuple[Weights, Record]:
+    def fit(self, values: Any, targets: Any) -> tuple[Weights, SearchRecord]:
         if targets.scored and not np.ptp(targets.gold):
             raise InputError("the training pairs all have the same score")
         weights, record = LEARNERS[self.learner].train(values, targets, **self.grid)

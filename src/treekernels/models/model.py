@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treekernels.kernels.algebra import Kernel
-from treekernels.learning.search import Record, Targets
+from treekernels.learning.search import SearchRecord, Targets
 from treekernels.learning.weights import Values, Weights
 from treekernels.models.config import default_config
 from treekernels.models.kernels import KERNELS, Inputs, KernelSpec, Output, Part
@@ -122,7 +122,7 @@ class Recipe:
         self,
         parts: Sequence[Part],
         weights: Weights,
-        record: Record,
+        record: SearchRecord,
         texts: Texts,
         gold: np.ndarray,
         features: np.ndarray,
@@ -166,7 +166,7 @@ class Model:
     recipe: Recipe
     parts: list[Part]  # tuned and fitted
     weights: Weights
-    record: Record
+    record: SearchRecord
     examples: Examples
     parsed_by: str | None  # as in Texts
     root_kinds: list[list[str]]  # of each part's training trees, or none if any will do

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from treekernels.learning.search import Record
+from treekernels.learning.search import SearchRecord
 from treekernels.models import released
 from treekernels.models.learners import LEARNERS
 from treekernels.models.model import Examples, Model
@@ -80,7 +80,7 @@ def copy_model(source: StrPath, target: StrPath, **record: Any) -> None:
     FORMAT.copy(source, target, info)
 
 
-def read_record(path: StrPath) -> Record:
+def read_record(path: StrPath) -> SearchRecord:
     return FORMAT.load(path)[0]
 
 

@@ -27,7 +27,7 @@ class Texts:
         self, items: Sequence[Any], parser: Parser, collapsed: bool, strings: Sequence[str] = ()
     ) -> None:
         self.items = [_checked(item, number) for number, item in enumerate(items, 1)]
-        self.parser, self.collapsed = require_parser(parser), collapsed
+        self.parser, self.collapsed = parser, collapsed
         self.strings = list(strings) or list(map(_string, self.items))
         self.forests: dict[str, Sequence[Tree]] = {}  # by form; the workflow has them in files
         # The parser's description: "" until someone asks it, and None if no text is a string.
@@ -49,7 +49,7 @@ class Texts:
     def sources(self) -> list[Source]:
         if not (texts := [item for item in self.items if isinstance(item, str)]):
             return self.items
-        self.parser = resolved(self.parser)
+        self.parser = resolved(require_parser(self.parser))
         parsed = parse_distinct(texts, self.parser)
         return [parsed[item] if isinstance(item, str) else item for item in self.items]
 

@@ -48,5 +48,7 @@ def training_values(
         else:
             values = stacked(value_bands(part, trees, len(trees), landmarks), len(trees) // width)
     if not np.isfinite(values.max(initial=0)):
+        if part.output == "features":  # they are standardised, so any size will do
+            return pair_features(part, trees)
         raise InputError("the kernel's values are too large to learn from; normalise it")
     return values
