@@ -184,6 +184,7 @@ def test_a_loaded_model_trains_again_with_other_parameters_and_no_config(setting
     assert "mine.py" not in (tmp_path / "header.json").read_text()
     model = load_model(tmp_path).set_params(folds=5, collapsed=True).fit(TEXTS, LABELS)
     assert (model._model.record["folds"], model._model.recipe.collapsed) == (5, True)
+    assert repr(model.kernel) == "Recipe(name='tuned_ptk_lct')"
 
 
 def test_the_kernel_flag_adds_kernels_for_texts_and_lists_them_for_pairs(

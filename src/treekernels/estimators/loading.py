@@ -28,6 +28,7 @@ def load_model(
     Returns
     -------
     TextClassifier, PairClassifier or PairRegressor
+        Fitted, and with the parameters that would train it again, so it needs no config.
 
     Examples
     --------

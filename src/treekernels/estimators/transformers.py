@@ -32,6 +32,7 @@ class TreeMaker(TransformerMixin, Estimator):
     Parameters
     ----------
     form : {"clct", "cgrct", "lct", "grct", "loct"}
+        The tree form.
     parser, collapsed
         As in TextClassifier.
 

@@ -37,9 +37,16 @@ class PhrasePart(NamedTuple):
 
 @dataclass(frozen=True)
 class Explanation:
-    """`decision` is `intercept` plus the contributions of `examples`, or those of `phrases`.
+    """One decision value of a classifier, split into contributions in two ways.
 
-    Both lists are whole, with the largest contribution, for or against, first.
+    Attributes
+    ----------
+    text, label, tree
+        The text, the class whose decision value this is, and the text's tree.
+    decision, intercept : float
+        `decision` is `intercept` plus the contributions of `examples`, or those of `phrases`.
+    examples, phrases : list
+        Both are whole, with the largest contribution, for or against, first.
     """
 
     text: str
@@ -52,6 +59,7 @@ class Explanation:
     _shades: list[float] = field(repr=False)
 
     def to_text(self, top: int = SHOWN) -> str:
+        """Both tables, each with its `top` largest contributions and the sum of the others."""
         lines = [f"{self.label}: {self.decision:+.3f}  {self.text}"]
         for title, rows in self._tables(top).items():
             width = max(len(row[1]) for row in rows)
@@ -59,7 +67,7 @@ class Explanation:
         return "".join(printable(line) + "\n" for line in lines)
 
     def to_html(self, top: int = SHOWN) -> str:
-        """A page that needs no other file."""
+        """The same tables and the drawn tree, as a page that needs no other file."""
         return self._render(top, page=True)
 
     def __str__(self) -> str:

@@ -37,10 +37,10 @@ class Recipe:
     """All that is known of a model before it sees a text."""
 
     name: str  # in the config, or "" if it was given as kernels
-    parts: Sequence[Part]
-    training: Training
-    parser: Parser
-    collapsed: bool
+    parts: Sequence[Part] = field(repr=False)
+    training: Training = field(repr=False)
+    parser: Parser = field(repr=False)
+    collapsed: bool = field(repr=False)
 
     @classmethod
     def of(cls, spec: ModelSpec, inputs: Inputs, parser: Parser, collapsed: bool) -> Recipe:
@@ -111,7 +111,7 @@ class Recipe:
     def train(
         self, parts: Sequence[Part], outputs: Sequence[np.ndarray], texts: Texts, targets: Targets
     ) -> Model:
-        """From the tuned and fitted parts, and their outputs."""
+        """Learn the weights, given the tuned and fitted parts and their outputs."""
         landmarks = self.landmark_rows(len(targets.gold))
         values = gathered(parts, outputs, self.training.takes_vectors, landmarks)
         weights, record = self.training.fit(values, targets)
@@ -163,12 +163,14 @@ class Examples(NamedTuple):
 
 @dataclass
 class Model:
+    """A recipe fitted to texts: all that predicting needs, and all that is stored."""
+
     recipe: Recipe
     parts: list[Part]  # tuned and fitted
     weights: Weights
     record: SearchRecord
     examples: Examples
-    parsed_by: str | None  # as in Texts
+    parsed_by: str | None  # the parser's description, as `Texts.parsed_by` has it
     root_kinds: list[list[str]]  # of each part's training trees, or none if any will do
     given_form: str | None  # of the training trees, if they were given
     columns: dict[str, str] = field(default_factory=dict)  # of the training file
