@@ -154,7 +154,7 @@ def _by_node(model: Model, trees: list[Tree]) -> list[np.ndarray]:
         return [model.parts[0].kernel._vector_by_node(trees[0])[:, model.weights.columns]]
     shares = getattr(model.weights, "shares", np.ones(len(trees)))
     return [
-        share * part.kernel._by_node(tree, list(model.examples.trees[part.form]))
+        share * part.kernel._by_node(tree, model.example_trees[part.form])
         for share, part, tree in zip(shares, model.parts, trees, strict=True)
     ]
 

@@ -229,9 +229,14 @@ class Model:
         return Values(np.column_stack(features), self.examples.features, matrices)
 
     @cached_property
+    def example_trees(self) -> dict[str, list[Tree]]:
+        """Built once, since a loaded model holds them as text."""
+        return {form: list(trees) for form, trees in self.examples.trees.items()}
+
+    @cached_property
     def _comparisons(self) -> dict[str, Any]:
         compared = (part for part in self.parts if part.output != "features")
-        return {part.name: part.kernel.against(self.examples.trees[part.form]) for part in compared}
+        return {part.name: part.kernel.against(self.example_trees[part.form]) for part in compared}
 
     def _check_parser(self) -> None:
         if [""] in self.root_kinds:
