@@ -26,6 +26,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The long ones first, so that the workers end together."""
+    items.sort(key=lambda item: item.path.parent.name != "workflow")
+
+
 @pytest.fixture(scope="session")
 def public_data():
     folder = os.environ.get("TREEKERNELS_TEST_DATA")

@@ -5,6 +5,8 @@ file for each rule that is still to be struck, which says how. It becomes `struc
 holds the SLURM job's id. Without strikes, WARM_PYTHON may name the socket of warm_python.py.
 """
 
+import errno
+import fcntl
 import os
 import signal
 import sys
@@ -46,7 +48,12 @@ def strike(how, partial):
     time.sleep(300)  # for "hang"; an orphan that outlived this would put half a file in place
 
 
+def without_flock(*_):
+    raise OSError(errno.ENOSYS, "Function not implemented")
+
+
 if "STRIKES" in os.environ:
+    fcntl.flock = without_flock  # as on some clusters' file systems, where locks outlive a kill
     sys.addaudithook(hook)
 elif "WARM_PYTHON" in os.environ and "snakemake" in " ".join(sys.orig_argv[1:4]):
     from warm_python import hand_over

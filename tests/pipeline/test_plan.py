@@ -24,7 +24,7 @@ from treekernels.report.published import PUBLISHED
 
 ROOT = Path(__file__).parents[2]
 DEFAULT = checked_config(read_config(ROOT / "config/config.yaml"))
-KERNELS = {"Kernel", "Trained"}
+KERNELS = {"KernelValues", "Trained"}
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +57,7 @@ def first(plan, kind):
 
 
 def corpus_files(plan):
-    return [file.inside or file_behind(file.link) for file in first(plan, stages.Corpus).files]
+    return [file.inside or file_behind(file.link) for file in first(plan, stages.ReadCorpus).files]
 
 
 def test_the_default_config_has_every_row_of_the_paper():
@@ -182,7 +182,7 @@ def test_the_papers_config():
         Path("data/ukwac", name).write_text(name)
     plan = ready_config("paper")
     assert corpus_files(plan) == [f"./data/ukwac/{n}.xml" for n in "12"]
-    counts = first(plan, stages.Counts)
+    counts = first(plan, stages.WordCounts)
     assert (counts.min_count, counts.features, counts.window) == (101, 20000, 3)
     assert first(plan, stages.Space).svd["dim"] == 250
     assert [name for name, _ in first(plan, stages.ParserChoice).candidates] == ["stanza"]
@@ -195,7 +195,7 @@ def test_the_language_reaches_the_parsers_and_the_corpus():
         planned(config)
     config["corpus"]["files"] = ["fragen.csv"]
     plan = planned(config)
-    assert first(plan, stages.Corpus).language == "de"
+    assert first(plan, stages.ReadCorpus).language == "de"
     candidates = first(plan, stages.ParserChoice).candidates
     assert [settings["language"] for _, settings in candidates] == ["de", "de"]
 
@@ -246,7 +246,7 @@ def test_the_contextual_config_shares_the_questions_among_their_two_tasks():
     plan = ready_config("contextual")
     assert list(plan.tasks) == ["uiuc", "msrvid", "uiuc_fine"]
     assert "sick is skipped" in plan.notices[0]
-    assert len(of_kind(plan, stages.Parses)) == len(of_kind(plan, stages.Encodings)) == 2
+    assert len(of_kind(plan, stages.Parses)) == len(of_kind(plan, stages.EncodedTexts)) == 2
     coarse, fine = (plan[plan.tasks[t].trained["csptk_sum_clct"]] for t in ("uiuc", "uiuc_fine"))
     assert coarse.kernels == fine.kernels and coarse.dataset != fine.dataset
 
@@ -339,10 +339,10 @@ def test_shards_follow_the_work(monkeypatch):
     monkeypatch.setattr(user_files, "sha256", lambda path: Path(path).name)
     config = changed("corpus.files", [sparse_file("huge", 30e9)])
     config["tasks"]["uiuc"]["train"] = sparse_file("questions", 7e6)
-    for kind, count in [(stages.Corpus, 20), (stages.Counts, 20), (stages.Kernel, 3)]:
+    for kind, count in [(stages.ReadCorpus, 20), (stages.WordCounts, 20), (stages.KernelValues, 3)]:
         assert (shards(DEFAULT, kind), shards(config, kind)) == (1, count)
     config["tasks"]["uiuc"]["landmarks"] = 1000
-    assert shards(config, stages.Kernel) == 1
+    assert shards(config, stages.KernelValues) == 1
 
 
 def told(monkeypatch, landmarks=None, memory=1e12, free=1e12, exists=lambda key: False):

@@ -172,6 +172,15 @@ def test_a_model_without_its_run_says_what_it_lacks(tmp_path):
         load_model(tmp_path / "model")
 
 
+def test_a_model_beside_a_later_runs_provenance_is_not_misread(tmp_path):
+    run = shutil.copytree(RUN, tmp_path / "run")
+    record = json.loads((path := run / "results/kept/provenance.json").read_text())
+    record["config"]["kernel"]["lam"] = 0.9
+    path.write_text(json.dumps(record))
+    with pytest.raises(InputError, match="trained with other settings"):
+        load_model(run / "results/kept/questions/models/ptk_grct")
+
+
 def test_results():
     provenance = json.loads((path := RUN / "results/kept/provenance.json").read_text())
     RESULTS.check(provenance, path)

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 import yaml
 from workflows import warm_environment
+
 from treekernels.models.config import checked_config, read_config
 
 HERE = Path(__file__).parent

@@ -2,6 +2,9 @@
 
 import io
 import os
+import signal
+import subprocess
+import sys
 import tarfile
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +17,7 @@ from xopen import xopen
 from treekernels import InputError
 from treekernels.data import msrvid
 from treekernels.data.inputs import unpack_input, unpacked_input
-from treekernels.utils.downloads import fetch
+from treekernels.utils.downloads import fetch, made_once
 
 DATA = b"some data"
 CHECKSUM = sha256(DATA).hexdigest()
@@ -159,6 +162,23 @@ def test_an_input_is_unpacked_once_and_linked(server, cache, tmp_path, monkeypat
     unpack_input("a", tmp_path / "copied", **declared)
     assert (tmp_path / "copied/b/.c").read_bytes() == DATA
     assert not (tmp_path / "copied/b/.c").samefile(folder / "b/.c")
+
+
+def test_a_kill_leaves_nothing_to_unlock_on_a_file_system_without_flock(tmp_path):
+    def make(how):
+        program = f"""
+import errno, fcntl, os, pathlib
+def refuse(*_):
+    raise OSError(errno.ENOSYS, "no flock")
+fcntl.flock = refuse
+from treekernels.utils.downloads import made_once
+made_once(pathlib.Path("made"), lambda folder: {how})"""
+        return subprocess.run([sys.executable, "-c", program], cwd=tmp_path, timeout=60).returncode
+
+    assert make("os.kill(os.getpid(), 9)") == -signal.SIGKILL
+    assert (tmp_path / "made.lock").stat().st_size  # a plain file that names its dead owner
+    assert make("folder.mkdir()") == 0
+    assert made_once(tmp_path / "made", None).is_dir()
 
 
 def test_a_whole_archive_is_not_kept_twice(tmp_path, cache):

@@ -9,7 +9,7 @@ from pathlib import Path
 from treekernels.data import msrvid, nltk_data
 from treekernels.utils.compression import extract_all
 from treekernels.utils.digests import digest
-from treekernels.utils.downloads import cache_folder, fetch_unpacked
+from treekernels.utils.downloads import cache_folder, fetch_unpacked, made_once
 from treekernels.utils.files import StrPath, atomic, link_or_copy
 
 Sources = Sequence[Mapping[str, str]]
@@ -19,16 +19,14 @@ _VERSION = 1  # of the unpackers' results; a change to any of them needs a new o
 
 
 def unpacked_input(name: str, *, sha256: str, sources: Sources, unpack: str) -> Path:
-    """Return the input's folder in the user's cache. Of concurrent callers, only one makes it."""
-    if not (folder := _cached(sha256, unpack)).exists():
-        from filelock import FileLock
+    """Return the input's folder in the user's cache."""
 
-        with FileLock(f"{folder}.lock"):
-            if not folder.exists():
-                fetch_unpacked(name, folder, _UNPACKERS[unpack], sha256=sha256, sources=sources)
-                for file in filter(Path.is_file, folder.rglob("*")):
-                    file.chmod(file.stat().st_mode & 0o444)  # an edit would reach all its links
-    return folder
+    def make(folder: Path) -> None:
+        fetch_unpacked(name, folder, _UNPACKERS[unpack], sha256=sha256, sources=sources)
+        for file in filter(Path.is_file, folder.rglob("*")):
+            file.chmod(file.stat().st_mode & 0o444)  # an edit would reach all its links
+
+    return made_once(_cached(sha256, unpack), make)
 
 
 def unpack_input(name: str, target: StrPath, *, sha256: str, sources: Sources, unpack: str) -> None:

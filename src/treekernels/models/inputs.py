@@ -17,7 +17,7 @@ from treekernels.models.references import Reference, corpus_files, locate
 from treekernels.models.tasks import PAIR_SCORES, Task
 from treekernels.space.word_space import WordSpace
 from treekernels.utils.digests import digest, sha256
-from treekernels.utils.downloads import cache_folder
+from treekernels.utils.downloads import cache_folder, made_once
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import scratch_beside
 
@@ -158,10 +158,5 @@ def _settings(config: Config) -> dict[str, Any]:
 
 def _cached(name: str, build: Callable[[Path], None]) -> Path:
     if not (folder := cache_folder() / name).exists():
-        from filelock import FileLock
-
-        with FileLock(f"{folder}.lock"):  # the workers of a search all come here at once
-            if not folder.exists():
-                log.warning("Building %s. This takes minutes, once.", folder)
-                build(folder)
-    return folder
+        log.warning("Building %s. This takes minutes, once.", folder)
+    return made_once(folder, build)

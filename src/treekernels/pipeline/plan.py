@@ -79,7 +79,7 @@ class Plan(dict[Key, Any]):
     @cached_property
     def corpus(self) -> Key:
         language = self.config["corpus"]["language"] or self.config["language"]
-        key = self.add("corpus", stages.Corpus(self._corpus_files, language))
+        key = self.add("corpus", stages.ReadCorpus(self._corpus_files, language))
         return self.in_shards(key, "corpus", self._corpus_files, reading_shards)
 
     @cached_property
@@ -89,7 +89,7 @@ class Plan(dict[Key, Any]):
             file = self.file(settings["vectors"], "space.vectors", Path.exists)
             return self.add("imported", stages.Vectors(file))
         counting = (settings[key] for key in ("window", "min_count", "features"))
-        counts = self.add(f"window{settings['window']}", stages.Counts(self.corpus, *counting))
+        counts = self.add(f"window{settings['window']}", stages.WordCounts(self.corpus, *counting))
         self.in_shards(counts, "corpus", self._corpus_files, counting_shards)
         svd = {key: settings[key] for key in ("dim", "context_power", "singular_power")}
         space = stages.Space(counts, svd | {"seed": self.config["seed"]})

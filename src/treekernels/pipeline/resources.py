@@ -115,7 +115,7 @@ def little(*_: Any) -> Work:
     return Work(0, 0)
 
 
-def read_corpus(input: Any, corpus: stages.Corpus, shards: int) -> Work:
+def read_corpus(input: Any, corpus: stages.ReadCorpus, shards: int) -> Work:
     own = sum(sizes := _text_sizes(input.files, corpus.files)) / shards
     return Work(200 + 40 * own**0.5, own / 1.5 + max(sizes, default=0) / 10)
 
@@ -125,7 +125,7 @@ def merge_corpus(input: Any, *_: Any) -> Work:
     return Work(25 * words, 2 * words + _size(*input.shards) / 20)
 
 
-def count_shard(input: Any, counts: stages.Counts, shards: int) -> Work:
+def count_shard(input: Any, counts: stages.WordCounts, shards: int) -> Work:
     pairs = _size(f"{input.corpus}/tokens.npy") / 4 / shards * 2 * counts.window  # millions
     return Work(200 + 18 * pairs**0.75, pairs / 5)
 
@@ -163,7 +163,7 @@ def learn_matrices(input: Any, *_: Any) -> Work:
     return Work(700 + held + 100 * sample + 3 * tokens, 4 * tokens + 15 * sample)
 
 
-def compute_shard(input: Any, kernel: stages.Kernel, shards: int) -> Work:
+def compute_shard(input: Any, kernel: stages.KernelValues, shards: int) -> Work:
     spec, trees = kernel.spec, _size(input.trees)
     if spec.output == "vectors":  # each shard reads all trees, and embeds a thousand a second
         dim = (spec.wrapper_options or {"dim": 8192})["dim"]
@@ -177,7 +177,7 @@ def merge_shards(input: Any, *_: Any) -> Work:
     return Work(2 * _size(*input.shards) ** 0.5, _size(*input.shards) / 10)
 
 
-def encode_shard(input: Any, encodings: stages.Encodings, shards: int) -> Work:
+def encode_shard(input: Any, encodings: stages.EncodedTexts, shards: int) -> Work:
     weights = _size(input.encoder or input.folder)  # 440 MB for BERT
     parses = _size(input.parses or input.dataset)  # seven times their text
     seconds = CAUTION * ENCODING_SECONDS * parses / 7 * weights / 440 / shards
@@ -185,7 +185,7 @@ def encode_shard(input: Any, encodings: stages.Encodings, shards: int) -> Work:
     return Work(megabytes, seconds, max(math.ceil(seconds / THREAD_SECONDS / CAUTION), 1))
 
 
-def tune_kernel(input: Any, kernel: stages.Kernel, _: int) -> Work:
+def tune_kernel(input: Any, kernel: stages.KernelValues, _: int) -> Work:
     assert kernel.spec.tuning
     grid, rows = kernel.spec.tuning.grid, kernel.spec.tuning.rows
     settings, classes = 1 + sum(map(len, grid.values())), _rows_and_classes(input.dataset)[1]
@@ -193,7 +193,7 @@ def tune_kernel(input: Any, kernel: stages.Kernel, _: int) -> Work:
     return Work(200 + 120 * _size(input.trees) + 30 * _size(input.dataset) + rows**2 / 2e4, seconds)
 
 
-def compare_texts(input: Any, kernel: stages.Kernel, _: int) -> Work:
+def compare_texts(input: Any, kernel: stages.KernelValues, _: int) -> Work:
     size, rows = _size(input.trees), _rows_and_classes(input.dataset)[0]
     cells = (
         rows

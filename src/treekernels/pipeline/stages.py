@@ -28,12 +28,12 @@ class Input(NamedTuple):
     unpack: str
 
 
-class Corpus(NamedTuple):
+class ReadCorpus(NamedTuple):
     files: list[File]
     language: str
 
 
-class Counts(NamedTuple):
+class WordCounts(NamedTuple):
     corpus: Key
     window: int
     min_count: int
@@ -91,7 +91,7 @@ class Trees(NamedTuple):
     collapsed: bool
 
 
-class Encodings(NamedTuple):
+class EncodedTexts(NamedTuple):
     dataset: Key
     parses: Key | None
     encoder: Key | None
@@ -106,7 +106,7 @@ class Folds(NamedTuple):
     seed: int
 
 
-class Kernel(NamedTuple):
+class KernelValues(NamedTuple):
     """A kernel's values on a task's texts or, with `split`, the tuning of its options."""
 
     spec: KernelSpec

@@ -125,7 +125,7 @@ class TaskPlan:
             spec = spec._replace(operator=spec.operator | {"file": operators[0]})
         parses = None if spec.form == WORDS else self.parses
         trees = stages.Trees(source.dataset, parses, spec.form, **plan.config["trees"])
-        kernel = stages.Kernel(
+        kernel = stages.KernelValues(
             spec,
             source.dataset,
             plan.add(f"{source.name}-{spec.form}", trees),
@@ -150,7 +150,7 @@ class TaskPlan:
         if self.shape.given == "trees":
             raise InputError("an encoder needs texts or parses, but this task's file gives trees")
         layers = sorted({config["encoder"]["layer"], *config["tuning"]["kernel"]["layer"]})
-        encodings = stages.Encodings(source.dataset, self.parses, *plan.encoder, layers)
+        encodings = stages.EncodedTexts(source.dataset, self.parses, *plan.encoder, layers)
         key = plan.add(source.name, encodings)
         return plan.in_shards(key, "encoder", self.files, resources.encoding_shards)
 

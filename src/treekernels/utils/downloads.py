@@ -26,6 +26,17 @@ def cache_folder() -> Path:
     return Path(os.environ.get("TREEKERNELS_CACHE") or platformdirs.user_cache_dir("treekernels"))
 
 
+def made_once(folder: Path, make: Callable[[Path], None]) -> Path:
+    """Of concurrent callers, such as a search's workers, only one makes the missing folder."""
+    if not folder.exists():
+        from filelock import FileLock
+
+        with FileLock(f"{folder}.lock"):
+            if not folder.exists():
+                make(folder)
+    return folder
+
+
 def fetch(name: str, checksum: str, sources: Sequence[Mapping[str, str]]) -> Path:
     """Return a local file with that SHA-256: from the user's cache, or else from a source.
 
