@@ -1,4 +1,4 @@
-"""A user's rules beside ours: in a Snakefile that takes the workflow as a module, or includes it."""
+"""A user's rules, in a Snakefile that takes the workflow as a module or includes it."""
 
 import os
 import re
