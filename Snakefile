@@ -1,4 +1,5 @@
 include: "workflow/rules/common.smk"
+include: "workflow/rules/functions.smk"
 include: "workflow/rules/fetch.smk"
 include: "workflow/rules/space.smk"
 include: "workflow/rules/parse.smk"

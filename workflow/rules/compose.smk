@@ -27,11 +27,11 @@ rule store_matrices:
         matrices=lambda _: output_of(rules.learn_matrices, plan.used("matrices")),
         record=SNAKEMAKE_RECORD,
     output:
-        matrices=directory(RESULTS + "/full_additive"),
+        matrices=directory("<results>/full_additive"),
     log:
-        LOGS + "/store_matrices.log",
+        "<logs>/store_matrices.log",
     benchmark:
-        LOGS + "/store_matrices.benchmark.tsv"
+        "<logs>/store_matrices.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"

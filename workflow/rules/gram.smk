@@ -9,10 +9,6 @@ KERNEL_INPUTS = dict(
 )
 
 
-def kernel_code(wildcards):
-    return stage(wildcards).spec.modules
-
-
 rule tune_kernel:
     input:
         **KERNEL_INPUTS,
@@ -153,19 +149,3 @@ rule compare_texts:
         "Comparing texts {wildcards.key}"
     script:
         "../scripts/compare_texts.py"
-
-
-def values_of(key):
-    """A kernel's values, from the rule that suits it."""
-    spec = plan[key].spec
-    if spec.can_be_sharded:
-        return output_of(rules.merge_shards, key)
-    if spec.type == "bow":
-        return output_of(rules.compare_bags, key)
-    if spec.output == "features" and not KERNELS[spec.type].baseline:
-        return output_of(rules.compare_pairs, key)
-    return output_of(rules.compare_texts, key)
-
-
-def kernel_values(wildcards):
-    return list(map(values_of, stage(wildcards).kernels))

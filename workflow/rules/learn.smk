@@ -33,10 +33,6 @@ MODEL_INPUTS = dict(
 )
 
 
-def learner_code(wildcards):
-    return stage(wildcards).spec.training.modules
-
-
 rule train_model:
     input:
         **MODEL_INPUTS,
@@ -86,26 +82,17 @@ rule wrap_kernel:
         "../scripts/wrap_kernel.py"
 
 
-def candidates(wildcards):
-    """The key of a task's model or, for a selected one, of each that it is selected from."""
-    return [task(wildcards).trained[name] for name in task(wildcards).models[wildcards.model]]
-
-
-def model_of(key):
-    return output_of(rules.train_model if plan[key].folds else rules.wrap_kernel, key)
-
-
 # Put a model among this config's results. Configs share the training itself.
 rule store_model:
     input:
         trained=lambda wildcards: list(map(model_of, candidates(wildcards))),
         record=SNAKEMAKE_RECORD,
     output:
-        model=directory(RESULTS + "/{task}/models/{model}"),
+        model=directory("<results>/{task}/models/{model}"),
     log:
-        LOGS + "/store_model/{task}/{model}.log",
+        "<logs>/store_model/{task}/{model}.log",
     benchmark:
-        LOGS + "/store_model/{task}/{model}.benchmark.tsv"
+        "<logs>/store_model/{task}/{model}.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"
@@ -126,11 +113,11 @@ rule predict:
         dataset=lambda wildcards: output_of(rules.read_dataset, task(wildcards).dataset),
         kernels=lambda w: [values_of(k) for model in candidates(w) for k in plan[model].kernels],
     output:
-        predictions=RESULTS + "/{task}/predictions/{model}.tsv",
+        predictions="<results>/{task}/predictions/{model}.tsv",
     log:
-        LOGS + "/predict/{task}/{model}.log",
+        "<logs>/predict/{task}/{model}.log",
     benchmark:
-        LOGS + "/predict/{task}/{model}.benchmark.tsv"
+        "<logs>/predict/{task}/{model}.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"

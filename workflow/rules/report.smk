@@ -1,7 +1,3 @@
-def of_all_models(pattern):
-    return [expand(pattern, task=name, model=each.models) for name, each in tasks.items()]
-
-
 SCORES = expand(rules.score_task.output, task=tasks)
 SPACE_SCORES = list(rules.score_space.output) if ratings else []
 MATRICES = list(rules.store_matrices.output) if plan.used("matrices") else []
@@ -22,11 +18,11 @@ rule record_provenance:
         encoder=output_of(rules.fetch_encoder, ENCODER),
         encoder_folder=lambda _: files_of(ENCODER_FOLDER),
     output:
-        provenance=RESULTS + "/provenance.json",
+        provenance="<results>/provenance.json",
     log:
-        LOGS + "/record_provenance.log",
+        "<logs>/record_provenance.log",
     benchmark:
-        LOGS + "/record_provenance.benchmark.tsv"
+        "<logs>/record_provenance.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"
@@ -49,11 +45,11 @@ rule write_tables:
         matrices=MATRICES,
         provenance=rules.record_provenance.output.provenance,
     output:
-        tables=report(RESULTS + "/tables.txt", category="Summary"),
+        tables=report("<results>/tables.txt", category="Summary"),
     log:
-        LOGS + "/write_tables.log",
+        "<logs>/write_tables.log",
     benchmark:
-        LOGS + "/write_tables.benchmark.tsv"
+        "<logs>/write_tables.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"
@@ -82,11 +78,11 @@ rule write_report:
         score_plots=SCORE_PLOTS,
         curve_plots=CURVE_PLOTS,
     output:
-        page=report(RESULTS + "/report.html", category="Summary"),
+        page=report("<results>/report.html", category="Summary"),
     log:
-        LOGS + "/write_report.log",
+        "<logs>/write_report.log",
     benchmark:
-        LOGS + "/write_report.benchmark.tsv"
+        "<logs>/write_report.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"

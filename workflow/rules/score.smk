@@ -1,16 +1,12 @@
-def of_each_model(pattern):
-    return lambda wildcards: expand(pattern, task=wildcards.task, model=task(wildcards).models)
-
-
 rule compare_models:
     input:
         predictions=of_each_model(rules.predict.output.predictions),
     output:
-        comparisons=report(RESULTS + "/{task}/comparisons.tsv", category="{task}"),
+        comparisons=report("<results>/{task}/comparisons.tsv", category="{task}"),
     log:
-        LOGS + "/compare_models/{task}.log",
+        "<logs>/compare_models/{task}.log",
     benchmark:
-        LOGS + "/compare_models/{task}.benchmark.tsv"
+        "<logs>/compare_models/{task}.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"
@@ -33,11 +29,11 @@ rule score_task:
         models=of_each_model(rules.store_model.output.model),
         comparisons=rules.compare_models.output if config["tuning"]["select"] else [],
     output:
-        scores=report(RESULTS + "/{task}/scores.tsv", category="{task}"),
+        scores=report("<results>/{task}/scores.tsv", category="{task}"),
     log:
-        LOGS + "/score_task/{task}.log",
+        "<logs>/score_task/{task}.log",
     benchmark:
-        LOGS + "/score_task/{task}.benchmark.tsv"
+        "<logs>/score_task/{task}.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"
@@ -59,11 +55,11 @@ rule plot_scores:
     input:
         scores=rules.score_task.output.scores,
     output:
-        plot=report(RESULTS + "/{task}/scores.svg", category="{task}"),
+        plot=report("<results>/{task}/scores.svg", category="{task}"),
     log:
-        LOGS + "/plot_scores/{task}.log",
+        "<logs>/plot_scores/{task}.log",
     benchmark:
-        LOGS + "/plot_scores/{task}.benchmark.tsv"
+        "<logs>/plot_scores/{task}.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"
@@ -82,11 +78,11 @@ rule collect_curves:
         curves=lambda w: output_of(rules.trace_curve, list(task(w).curves.values())),
         record=SNAKEMAKE_RECORD,
     output:
-        curves=report(RESULTS + "/{task}/curves.tsv", category="{task}"),
+        curves=report("<results>/{task}/curves.tsv", category="{task}"),
     log:
-        LOGS + "/collect_curves/{task}.log",
+        "<logs>/collect_curves/{task}.log",
     benchmark:
-        LOGS + "/collect_curves/{task}.benchmark.tsv"
+        "<logs>/collect_curves/{task}.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"
@@ -107,11 +103,11 @@ rule plot_curves:
         scores=rules.score_task.output.scores,
         dataset=lambda wildcards: output_of(rules.read_dataset, task(wildcards).dataset),
     output:
-        plot=report(RESULTS + "/{task}/curves.svg", category="{task}"),
+        plot=report("<results>/{task}/curves.svg", category="{task}"),
     log:
-        LOGS + "/plot_curves/{task}.log",
+        "<logs>/plot_curves/{task}.log",
     benchmark:
-        LOGS + "/plot_curves/{task}.benchmark.tsv"
+        "<logs>/plot_curves/{task}.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"

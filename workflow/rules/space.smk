@@ -142,11 +142,11 @@ rule score_space:
         ratings=lambda _: files_of(ratings),
         record=SNAKEMAKE_RECORD,
     output:
-        scores=report(RESULTS + "/space_scores.tsv", category="Word space"),
+        scores=report("<results>/space_scores.tsv", category="Word space"),
     log:
-        LOGS + "/score_space.log",
+        "<logs>/score_space.log",
     benchmark:
-        LOGS + "/score_space.benchmark.tsv"
+        "<logs>/score_space.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"
