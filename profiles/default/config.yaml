@@ -6,3 +6,6 @@ rerun-incomplete: true
 
 # The default starts a solver for each choice of jobs, which costs more than it gains here.
 scheduler: greedy
+
+# The default's rate, over a minute. Each span starts timers, whose cost grows through a long run.
+max-jobs-per-timespan: 6000/1m

@@ -239,3 +239,11 @@ def test_a_bad_name_or_flag_is_one_sentence(settings, tmp_path, estimator, optio
 def test_bad_parameters(model, cause):
     with pytest.raises((InputError, TypeError), match=cause):
         model.fit(*ROWS[type(model)][:2])
+
+
+def test_a_model_whose_encoder_has_moved(settings, tiny_encoder, tmp_path):
+    config = settings | {"encoder": {"model": str(shutil.copytree(tiny_encoder, tmp_path / "a"))}}
+    X, y, new = ROWS[TextClassifier]
+    (model := TextClassifier("pooled", config=config).fit(X, y)).save(tmp_path / "model")
+    moved = load_model(tmp_path / "model", encoder_folder=(tmp_path / "a").rename(tmp_path / "b"))
+    assert outputs(moved, new) == pytest.approx(outputs(model, new), abs=1e-5)

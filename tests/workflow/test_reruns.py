@@ -114,7 +114,9 @@ def test_a_new_c(folder):
 def test_without_snakemakes_records_only_the_results_are_made_again(folder):
     """Their names have no digest, so nothing else tells by which settings they were made."""
     shutil.rmtree(folder / ".snakemake")
-    assert planned(folder) == jobs(learning(0, 6, 2), score_space=1)
+    output = snakemake(folder, "--dry-run").stdout
+    assert rules_planned(output) == jobs(learning(0, 6, 2), score_space=1)
+    assert "No record says how results/stages was made" in output
 
 
 @pytest.mark.parametrize(
@@ -174,12 +176,16 @@ def test_an_edit_to_the_kernel_reaches_the_predictions(folder, library):
         "self._values(a, b).diagonal()",
         "self._values(a, b).diagonal() ** 2",
     )
-    # With other shards too, which have no stamp yet.
-    assert run(folder, overrides={"gram": {"shards": 1}}) == jobs(*TREE_KERNELS) | {
-        "compute_shard": 2
-    }
+    assert run(folder) == jobs(*TREE_KERNELS)
     assert list(table(predictions).predicted) == pytest.approx(list(before**2), rel=1e-5)
-    assert planned(folder, overrides={"gram": {"shards": 1}}) == {}
+    assert planned(folder) == {}
+
+
+def test_an_edit_still_counts_after_its_first_job_has_failed(folder, library):
+    fails = "import os\nassert 'FAIL' not in os.environ\n"
+    (library / "space/reduce.py").write_text((library / "space/reduce.py").read_text() + fails)
+    assert snakemake(folder, env={"FAIL": "1"}).returncode
+    assert planned(folder) == jobs(*SPACE)
 
 
 def test_an_edit_during_the_run_is_not_stored_as_the_old_code(folder, library):
@@ -203,3 +209,10 @@ def test_no_rule_depends_on_the_planning_code():
     for rule in RULES:
         script = code_of(ROOT / f"workflow/scripts/{rule}.py")
         assert code_digest(script, library) == code_digest(script, edited), rule
+
+
+def test_a_script_that_imports_a_public_name_depends_on_its_module(tmp_path):
+    (tmp_path / "own.py").write_text("from treekernels import SSTK")
+    script, library = code_of(tmp_path / "own.py"), library_code()
+    edited = library | {"treekernels.kernels.subset_tree": ("edited", [])}
+    assert code_digest(script, library) != code_digest(script, edited)

@@ -38,7 +38,7 @@ rule store_matrices:
     resources:
         **requests(),
     params:
-        code=code("store_matrices"),
+        code=code("store_matrices", lambda _: [plan.used("matrices")]),
     message:
         "Storing the matrices of FADD"
     script:

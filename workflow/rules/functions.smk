@@ -1,10 +1,31 @@
 # The functions in which the rules are written.
 
+from functools import cache
 from pathlib import Path
 
 from treekernels.models.kernels import KERNELS
-from treekernels.pipeline import resources
+from treekernels.pipeline import resources, stages
 from treekernels.pipeline.code import code_digest, code_of
+from treekernels.utils.digests import digest
+
+# The rules that make each kind of stage. `rules_of` adds those of kernels and models.
+MAKERS = {
+    stages.Input: ["fetch_input"],
+    stages.ReadCorpus: ["read_corpus", "merge_corpus"],
+    stages.WordCounts: ["count_shard", "merge_counts"],
+    stages.Space: ["build_space"],
+    stages.Vectors: ["import_space"],
+    stages.Sample: ["sample_corpus"],
+    stages.Matrices: ["learn_matrices"],
+    stages.ParserChoice: ["choose_parser"],
+    stages.HubEncoder: ["fetch_encoder"],
+    stages.DataSet: ["read_dataset"],
+    stages.Parses: ["parse_dataset"],
+    stages.Trees: ["build_trees"],
+    stages.EncodedTexts: ["encode_shard", "merge_encodings"],
+    stages.Folds: ["assign_folds"],
+    stages.Curve: ["trace_curve"],
+}
 
 
 def stage(wildcards):
@@ -62,10 +83,47 @@ def inside(field):
     return paths
 
 
-def code(script, modules=lambda wildcards: []):
-    """A digest of the script, of the library's code that it imports, and of further modules."""
-    own = code_of(Path(workflow.source_path(f"../scripts/{script}.py")))
-    return lambda wildcards: code_digest(own, facts["code"], modules(wildcards))
+def rules_of(key):
+    """The rules that make a stage, in their order."""
+    if isinstance(made := plan[key], stages.Trained):
+        return ["train_model" if made.folds else "wrap_kernel"]
+    if not isinstance(made, stages.KernelValues):
+        return MAKERS[type(made)]
+    if made.split:
+        return ["tune_kernel"]
+    if made.spec.can_be_sharded:
+        return ["compute_shard", "merge_shards"]
+    if made.spec.type == "bow":
+        return ["compare_bags"]
+    on_pairs = made.spec.output == "features" and not KERNELS[made.spec.type].baseline
+    return ["compare_pairs" if on_pairs else "compare_texts"]
+
+
+def file_of(key):
+    """The output of a stage that several rules could make."""
+    return output_of(getattr(rules, rules_of(key)[-1]), key)
+
+
+def code(script, keys=lambda wildcards: [wildcards.get("key")], modules=()):
+    """A digest of the script, of all that it imports, and of the code behind the stages `keys`.
+
+    Snakemake records a failed job's params too. If only that job's had changed, the next run would
+    find the later files up to date.
+    """
+    own = script_code(script, *modules)
+    return lambda wildcards: digest([own, [stage_code(key) for key in keys(wildcards) if key]])
+
+
+@cache
+def script_code(script, *modules):
+    source = Path(workflow.source_path(f"../scripts/{script}.py"))
+    return code_digest(code_of(source), facts["code"], modules)
+
+
+@cache
+def stage_code(key):
+    own = [script_code(rule, *getattr(plan[key], "modules", ())) for rule in rules_of(key)]
+    return digest([own, list(map(stage_code, plan.before(key)))])
 
 
 def request(work, wildcards, input, attempt=1):
@@ -86,37 +144,13 @@ def requests(work=resources.little):
     )
 
 
-def kernel_code(wildcards):
-    return stage(wildcards).spec.modules
-
-
-def values_of(key):
-    """A kernel's values, from the rule that suits it."""
-    spec = plan[key].spec
-    if spec.can_be_sharded:
-        return output_of(rules.merge_shards, key)
-    if spec.type == "bow":
-        return output_of(rules.compare_bags, key)
-    if spec.output == "features" and not KERNELS[spec.type].baseline:
-        return output_of(rules.compare_pairs, key)
-    return output_of(rules.compare_texts, key)
-
-
 def kernel_values(wildcards):
-    return list(map(values_of, stage(wildcards).kernels))
-
-
-def learner_code(wildcards):
-    return stage(wildcards).spec.training.modules
+    return list(map(file_of, stage(wildcards).kernels))
 
 
 def candidates(wildcards):
     """The key of a task's model or, for a selected one, of each that it is selected from."""
     return [task(wildcards).trained[name] for name in task(wildcards).models[wildcards.model]]
-
-
-def model_of(key):
-    return output_of(rules.train_model if plan[key].folds else rules.wrap_kernel, key)
 
 
 def of_each_model(pattern):

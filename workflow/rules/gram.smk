@@ -25,7 +25,7 @@ rule tune_kernel:
     params:
         kernel=setting("spec"),
         split=setting("split"),
-        code=code("tune_kernel", kernel_code),
+        code=code("tune_kernel"),
     message:
         "Tuning {wildcards.key}"
     script:
@@ -50,7 +50,7 @@ rule compute_shard:
     params:
         kernel=setting("spec"),
         landmarks=setting("landmarks"),
-        code=code("compute_shard", kernel_code),
+        code=code("compute_shard"),
     message:
         "Computing {wildcards.key}-{wildcards.shard}of{wildcards.shards}"
     script:
@@ -95,7 +95,7 @@ rule compare_pairs:
         **requests(),
     params:
         kernel=setting("spec"),
-        code=code("compare_pairs", kernel_code),
+        code=code("compare_pairs"),
     message:
         "Comparing pairs {wildcards.key}"
     script:
@@ -119,7 +119,7 @@ rule compare_bags:
     params:
         kernel=setting("spec"),
         landmarks=setting("landmarks"),
-        code=code("compare_bags", kernel_code),
+        code=code("compare_bags"),
     message:
         "Comparing bags of words {wildcards.key}"
     script:
@@ -144,7 +144,7 @@ rule compare_texts:
     params:
         kernel=setting("spec"),
         landmarks=setting("landmarks"),
-        code=code("compare_texts", kernel_code),
+        code=code("compare_texts"),
     message:
         "Comparing texts {wildcards.key}"
     script:

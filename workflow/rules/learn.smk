@@ -50,7 +50,8 @@ rule train_model:
     params:
         model=setting("spec"),
         reading=setting("reading"),
-        code=code("train_model", learner_code),
+        folders=lambda _: plan.model_folders,
+        code=code("train_model"),
     message:
         "Training {wildcards.key}"
     script:
@@ -75,7 +76,8 @@ rule wrap_kernel:
     params:
         model=setting("spec"),
         reading=setting("reading"),
-        code=code("wrap_kernel", learner_code),
+        folders=lambda _: plan.model_folders,
+        code=code("wrap_kernel"),
     message:
         "Making a model of the kernel {wildcards.key}"
     script:
@@ -85,7 +87,7 @@ rule wrap_kernel:
 # Put a model among this config's results. Configs share the training itself.
 rule store_model:
     input:
-        trained=lambda wildcards: list(map(model_of, candidates(wildcards))),
+        trained=lambda wildcards: list(map(file_of, candidates(wildcards))),
         record=SNAKEMAKE_RECORD,
     output:
         model=directory("<results>/{task}/models/{model}"),
@@ -100,7 +102,7 @@ rule store_model:
         **requests(),
     params:
         names=lambda wildcards: task(wildcards).models[wildcards.model],
-        code=code("store_model"),
+        code=code("store_model", candidates),
     message:
         "Storing {wildcards.model} of {wildcards.task}"
     script:
@@ -111,7 +113,7 @@ rule predict:
     input:
         model=rules.store_model.output.model,
         dataset=lambda wildcards: output_of(rules.read_dataset, task(wildcards).dataset),
-        kernels=lambda w: [values_of(k) for model in candidates(w) for k in plan[model].kernels],
+        kernels=lambda w: [file_of(k) for model in candidates(w) for k in plan[model].kernels],
     output:
         predictions="<results>/{task}/predictions/{model}.tsv",
     log:

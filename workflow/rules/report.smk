@@ -89,7 +89,7 @@ rule write_report:
     resources:
         **requests(),
     params:
-        code=code("write_report", lambda _: ["treekernels.trees.draw"]),
+        code=code("write_report", modules=["treekernels.trees.draw"]),
     message:
         "Writing the report"
     script:

@@ -9,6 +9,7 @@ STARTED = time.time()
 MERGES = rules.merge_corpus, rules.merge_counts, rules.merge_encodings, rules.merge_shards
 
 runs.lead_jobs()
+runs.end_without_timers()
 if workflow.is_main_process:
     with without_traceback():
         plan.keep_shards(lambda key: any(Path(output_of(each, key)).exists() for each in MERGES))
@@ -17,9 +18,14 @@ if workflow.is_main_process:
             plan.record_shards()
         plan.checksums.save()
         if not SNAKEMAKE_RECORD.exists():
+            if Path("results/stages").exists():
+                notices.append(
+                    "No record says how results/stages was made, so it is taken as it is, and "
+                    "edits to the code will not reach it. `--forceall` makes it again."
+                )
             STATE.mkdir(parents=True, exist_ok=True)
             SNAKEMAKE_RECORD.touch()
-        needs = forecast(plan, tasks.values(), lambda key: Path(values_of(key)).exists())
+        needs = forecast(plan, tasks.values(), lambda key: Path(file_of(key)).exists())
         for line in [*notices, *needs]:
             print(line, file=sys.stderr)
     # On this machine, jobs beyond its cores would only add up their memory.

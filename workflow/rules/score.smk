@@ -90,7 +90,7 @@ rule collect_curves:
         **requests(),
     params:
         models=lambda wildcards: list(task(wildcards).curves),
-        code=code("collect_curves"),
+        code=code("collect_curves", lambda wildcards: task(wildcards).curves.values()),
     message:
         "Collecting the curves of {wildcards.task}"
     script:

@@ -155,7 +155,7 @@ rule score_space:
     params:
         names=list(config["space"]["ratings"]),
         inside=lambda _: [file.inside for file in ratings],
-        code=code("score_space"),
+        code=code("score_space", lambda _: [rated_space]),
     message:
         "Scoring the word space"
     script:

@@ -30,6 +30,7 @@ def _model_argument(command: Callable[..., None]) -> Callable[..., None]:
 
     @click.argument("model", type=Path)
     @click.option("--parser-folder", metavar="DIR", help="If the parser's own folder has moved.")
+    @click.option("--encoder-folder", metavar="DIR", help="If the encoder's own folder has moved.")
     @click.option(
         "--operator-file",
         metavar="FILE",
@@ -37,7 +38,9 @@ def _model_argument(command: Callable[..., None]) -> Callable[..., None]:
     )
     @wraps(command)
     def loading(model: Path, **given: Any) -> None:
-        files = {name: given.pop(name) for name in ("parser_folder", "operator_file")}
+        files = {
+            name: given.pop(name) for name in ("parser_folder", "encoder_folder", "operator_file")
+        }
         command(model=read_model(model, **files), **given)
 
     return loading

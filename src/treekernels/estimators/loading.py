@@ -12,7 +12,11 @@ _ESTIMATORS: dict[Any, Any] = {c._TASK: c for c in (TextClassifier, PairClassifi
 
 
 def load_model(
-    path: StrPath, *, parser_folder: StrPath | None = None, operator_file: StrPath | None = None
+    path: StrPath,
+    *,
+    parser_folder: StrPath | None = None,
+    encoder_folder: StrPath | None = None,
+    operator_file: StrPath | None = None,
 ) -> Any:
     """Open a model that `save`, `treekernels train` or the workflow wrote.
 
@@ -20,8 +24,8 @@ def load_model(
     ----------
     path : str or Path
         The model's folder.
-    parser_folder : str or Path, optional
-        Where the parser's own folder is now, if it has moved.
+    parser_folder, encoder_folder : str or Path, optional
+        Where the parser's or the encoder's own folder is now, if it has moved.
     operator_file : str or Path, optional
         The Python file of a config's own composition operator, if the model has one. It is run.
 
@@ -39,7 +43,12 @@ def load_model(
     ...     load_model(folder).predict(["a"])
     array([0])
     """
-    model = read_model(path, parser_folder=parser_folder, operator_file=operator_file)
+    model = read_model(
+        path,
+        parser_folder=parser_folder,
+        encoder_folder=encoder_folder,
+        operator_file=operator_file,
+    )
     cls, plain = _ESTIMATORS[model.task], model.recipe.kernels
     parameters = recipe_parameters(model.recipe) | {cls._KERNELS: plain or model.recipe}
     if plain and model.task.width == 1:

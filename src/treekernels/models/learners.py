@@ -109,6 +109,8 @@ def model_spec(name: str, task: Task, config: Config) -> ModelSpec:
     if combined := config["combinations"].get(name):
         kernels = [kernel_spec(each, task, config) for each in combined]
         return ModelSpec(name, kernels, Training.of("blend", task, config, tuned=True))
+    if name in ("selected", "selected_ppmi"):
+        raise InputError(f"{name} is a run's best model; scores.tsv says which it stands for")
     prefix, _, rest = name.partition("_")
     if not prefix or prefix not in {learner.prefix for learner in LEARNERS.values()}:
         prefix, rest = "", name

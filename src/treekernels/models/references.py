@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from treekernels.models.config import Config
 from treekernels.utils.errors import InputError
+from treekernels.utils.files import files_under
 
 _DECLARED = re.compile(r"([\w-]+)://(.+)")
 _ENGLISH = ("nltk", "msrvid")  # the recipes of the default inputs
@@ -56,12 +57,6 @@ def corpus_files(config: Config) -> list[Reference]:
             raise InputError(f"config key 'corpus.files': there is no file {reference}{hint}")
         references += found
     return [locate(each, "corpus.files", config) for each in dict.fromkeys(references)]
-
-
-def files_under(folder: Path) -> list[Path]:
-    """All but the hidden ones. Links are followed, and a broken one is listed."""
-    entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    return [file for path in entries for file in (files_under(path) if path.is_dir() else [path])]
 
 
 def _matching_files(pattern: str) -> list[str]:

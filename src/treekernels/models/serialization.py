@@ -25,9 +25,9 @@ _NAMES = {cls: name for name, cls in _TYPES.items()}
 class Codec:
     """Word spaces and FADD's matrices are stored once each, as arrays. JSON has their indices."""
 
-    def __init__(self, operator_file: str | None = None) -> None:
+    def __init__(self, operator_file: str | None = None, encoder: str | None = None) -> None:
         self._held: dict[str, list[Any]] = {"space": [], "matrices": []}
-        self._operator_file = operator_file
+        self._operator_file, self._encoder = operator_file, encoder
 
     def serialize(self, value: Any) -> Any:
         value = value.tolist() if hasattr(value, "tolist") else value
@@ -61,6 +61,8 @@ class Codec:
         options = {key: self.deserialize(each) for key, each in value["options"].items()}
         if value["type"] == "user operator":
             options["file"] = self._operator_file
+        if value["type"] in ("encoder", "sentence encoder") and self._encoder:
+            options["model"] = self._encoder
         return options if value["type"] == "mapping" else _TYPES[value["type"]](**options)
 
     def held(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

@@ -85,11 +85,18 @@ def read_record(path: StrPath) -> SearchRecord:
 
 
 def read_model(
-    path: StrPath, *, parser_folder: StrPath | None = None, operator_file: StrPath | None = None
+    path: StrPath,
+    *,
+    parser_folder: StrPath | None = None,
+    encoder_folder: StrPath | None = None,
+    operator_file: StrPath | None = None,
 ) -> Model:
     if not Path(path, HEADER).is_file():
         raise InputError(f"{path}: no model is there; one is a folder that holds {HEADER}")
-    codec = Codec(str(operator_file) if operator_file else None)
+    if encoder_folder and not Path(encoder_folder).is_dir():
+        raise InputError(f"{encoder_folder}: no encoder's folder is there")
+    encoder_name = str(Path(encoder_folder).absolute()) if encoder_folder else None
+    codec = Codec(str(operator_file) if operator_file else None, encoder_name)
     try:
         if read_json(Path(path, HEADER))["format"] == released.WEIGHTS.header()["format"]:
             return released.workflow_model(Path(path), parser_folder, operator_file)

@@ -33,6 +33,8 @@ def library_code() -> dict[str, Code]:
 def code_digest(script: Code, library: Mapping[str, Code], modules: Iterable[str] = ()) -> str:
     """Of the script and the modules, and of all that they import, inside functions too."""
     found, waiting = set(), {*script[1]} - _WITHOUT_EFFECT | {*modules}
+    if "treekernels" in waiting:  # whose public names may be any module's
+        waiting |= library.keys() - _WITHOUT_EFFECT
     while waiting := waiting & library.keys():
         found.add(name := waiting.pop())
         entries = _TABLES.get(name, "no module starts so")
@@ -53,4 +55,4 @@ def code_of(path: Path) -> Code:
             names += [f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)]
     template = path.with_suffix(".html")
     content = ast.unparse(tree), template.read_text("utf-8") if template.exists() else ""
-    return digest(content), sorted({name for name in names if name.startswith("treekernels.")})
+    return digest(content), sorted({name for name in names if name.split(".")[0] == "treekernels"})

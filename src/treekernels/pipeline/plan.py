@@ -48,6 +48,10 @@ class Plan(dict[Key, Any]):
         self[key := f"{label}-{digest([type(stage).__name__, stage])}"] = stage
         return key
 
+    def before(self, key: Key) -> list[Key]:
+        """The stages that this one reads."""
+        return [each for each in _strings(self[key]) if each in self]
+
     def used(self, name: str) -> Any:
         """One of the properties below, if a model has asked for it."""
         return vars(self).get(name)
@@ -75,6 +79,13 @@ class Plan(dict[Key, Any]):
         fetched = (stage for stage in self.values() if isinstance(stage, stages.Input))
         own = {name: checksum for name, (checksum, _) in self.files.items()}
         return {f"{each.name}://": each.sha256 for each in fetched} | own
+
+    @property
+    def model_folders(self) -> list[str]:
+        """The user's own parsers and encoder, which a stored model names by their place."""
+        folders = [settings["folder"] for _, settings in parser_candidates(self.config)]
+        paths = (Path(f).expanduser() for f in [*folders, self.config["encoder"]["model"]] if f)
+        return [str(path.absolute()) for path in paths if path.is_dir()]
 
     @cached_property
     def corpus(self) -> Key:
@@ -139,6 +150,12 @@ class Plan(dict[Key, Any]):
             self.files[name] = (checksum := self.checksums.of(name)), link_to(path, checksum)
         checksum, link = self.files[name]
         return File(link, sha256=checksum)
+
+
+def _strings(value: Any) -> list[str]:
+    if isinstance(value, tuple | list):
+        return [each for item in value for each in _strings(item)]
+    return [value] if isinstance(value, str) else []
 
 
 def _last_shards() -> dict[Key, int]:

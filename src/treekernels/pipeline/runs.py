@@ -10,11 +10,11 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
 import psutil
@@ -60,7 +60,7 @@ def take_over(facts: dict[str, Any]) -> None:
     for partial in list(_partial_outputs()):
         shutil.rmtree(partial, ignore_errors=True)
     os.environ[_RUN] = str(RUNS / own.name)
-    Thread(target=_pulse, args=[own], daemon=True).start()
+    threading.Thread(target=_pulse, args=[own], daemon=True).start()
 
 
 def current_run() -> dict[str, Any]:
@@ -86,7 +86,19 @@ def end_with_snakemake() -> None:
         os._exit(1)
 
     if _SNAKEMAKE in os.environ:  # a container may hide it
-        Thread(target=watch, args=[int(os.environ[_SNAKEMAKE])], daemon=True).start()
+        threading.Thread(target=watch, args=[int(os.environ[_SNAKEMAKE])], daemon=True).start()
+
+
+def end_without_timers() -> None:
+    """Snakemake's limit on the rate of jobs leaves timers, which Python would wait for at exit."""
+
+    def cancel() -> None:
+        threading.main_thread().join()
+        for thread in threading.enumerate():
+            if isinstance(thread, threading.Timer):
+                thread.cancel()
+
+    threading.Thread(target=cancel, daemon=True).start()
 
 
 def _birth(pid: int) -> float | None:

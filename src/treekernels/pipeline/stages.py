@@ -120,6 +120,10 @@ class KernelValues(NamedTuple):
     landmarks: tuple[int, int] | None = None  # their number, and the seed
     split: tuple[bool, int, int] | None = None  # as in Folds
 
+    @property
+    def modules(self) -> list[str]:
+        return self.spec.modules
+
 
 class Trained(NamedTuple):
     spec: ModelSpec
@@ -136,6 +140,10 @@ class Trained(NamedTuple):
     encoder_folder: File | None
     reading: dict[str, Any]  # how the model is to read new texts
 
+    @property
+    def modules(self) -> list[str]:
+        return self.spec.training.modules
+
 
 class Curve(NamedTuple):
     specs: list[KernelSpec]
@@ -144,3 +152,7 @@ class Curve(NamedTuple):
     kernels: list[Key]
     metric: str
     draws: dict[str, Any]
+
+    @property
+    def modules(self) -> list[str]:
+        return self.training.modules

@@ -52,3 +52,9 @@ def write_json(path: StrPath, value: Any) -> None:
 
 def read_json(path: StrPath) -> Any:
     return json.loads(Path(path).read_text(encoding="utf-8"))
+
+
+def files_under(folder: Path) -> list[Path]:
+    """All but the hidden ones. Links are followed, and a broken one is listed."""
+    entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    return [file for path in entries for file in (files_under(path) if path.is_dir() else [path])]
