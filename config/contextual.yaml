@@ -8,7 +8,14 @@ tuning:
   kernel: {layer: [6, 9, 12]}
   select: true
 
+kernels:  # the same kernels, whose tuning may also raise σ to a power
+  powered_sptk_lct: {kernel: sptk_lct, tuning: &power {power: [1, 2, 3, 4]}}
+  powered_csptk: {kernel: csptk_sum_clct, tuning: *power}
+  powered_ctx_sptk_lct: {kernel: ctx_sptk_lct, tuning: *power}
+
 combinations:
+  ppmi_powered: [tuned_tfidf, tuned_powered_sptk_lct, tuned_powered_csptk]
+  contextual_powered: [tuned_tfidf, tuned_pooled, tuned_powered_csptk, tuned_powered_ctx_sptk_lct]
   ppmi_sum: [tuned_tfidf, tuned_sptk_lct, tuned_csptk_sum_clct]
   treeless_sum: [tuned_tfidf, tuned_pooled]
   contextual_sum:
@@ -27,20 +34,24 @@ folders: {sick: null}
 
 tasks:
   uiuc:
+    metric: accuracy
     models:
       [lin_bow, ptk_lct, ptk_grct, sptk_lct, sptk_grct, csptk_sum_clct, csptk_sum_cgrct,
        csptk_product_clct, csptk_product_cgrct, csptk_dilation_clct, csptk_dilation_cgrct,
        tuned_tfidf, tuned_pooled, treeless_sum, tuned_sptk_lct, tuned_csptk_sum_clct, ppmi_sum,
-       ctx_sptk_lct, tuned_ctx_sptk_lct, tuned_ctx_csptk_sum_clct, contextual_sum]
+       ctx_sptk_lct, tuned_ctx_sptk_lct, tuned_ctx_csptk_sum_clct, contextual_sum,
+       ppmi_powered, ridge_ppmi_powered, contextual_powered, ridge_contextual_powered]
     curves: [tuned_tfidf, tuned_pooled, csptk_sum_clct, ctx_sptk_lct]
   uiuc_fine:
     format: uiuc
     train: nltk_data://uiuc_train.label
     test: nltk_data://uiuc_test.label
     columns: {label: fine}
+    metric: accuracy
     models:
       [csptk_sum_clct, tuned_tfidf, tuned_pooled, treeless_sum, ppmi_sum, tuned_ctx_sptk_lct,
-       contextual_sum]
+       contextual_sum,
+       ppmi_powered, ridge_ppmi_powered, contextual_powered, ridge_contextual_powered]
   msrvid:
     models:
       [ptk_lct, ptk_grct, sptk_lct, sptk_grct, csptk_sum_clct, csptk_sum_cgrct, csptk_product_clct,

@@ -74,11 +74,12 @@ def algorithm_1(
     return sigma
 
 
-def kernel(x, y, sigma, *, lam, mu, terminal_factor, formula, threshold=0.0):
+def kernel(x, y, sigma, *, lam, mu, terminal_factor, formula, threshold=0.0, power=1):
     def delta(a, b):
         similarity = sigma(a, b)
         if similarity < threshold or similarity == 0:
             return 0.0
+        similarity **= power if a.kind in ("LEX", "COMP") else 1
         leaves = (not a.children) + (not b.children)
         if leaves and formula == "kelp":
             return mu * lam**2 * similarity * terminal_factor

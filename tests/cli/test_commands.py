@@ -41,7 +41,7 @@ def run(small_parser):
 @pytest.fixture
 def model(run):
     pd.DataFrame({"Frage": TEXTS, "Class": LABELS}).to_csv("train.csv", sep=";", index=False)
-    run("train", "train.csv", "--text", "frage", "--out", "model")
+    run("train", "train.csv", "--text", "frage", "--out", "model", "--lam", 0.4)
     return Path("model")
 
 
@@ -50,8 +50,8 @@ def table(text):
 
 
 def test_train_and_predict(run):
-    printed = run("train", QUESTIONS, "--out", "model", "--folds", 3)
-    title, tree, bag = printed.splitlines()
+    printed = run("train", QUESTIONS, "--out", "model", "--folds", 3, "--lam", 0.4)
+    title, tree, bag, *_ = printed.splitlines()
     assert title == "Cross-validated accuracy in %, 3 folds"
     assert float(tree.split()[-1]) == round(100 * load_model("model").cv_score_, 1)
     assert bag.startswith("bag of words") and 50 < float(bag.split()[-1]) < 100
@@ -160,8 +160,7 @@ def test_a_text_of_1000_words(run):
     ("content", "options", "cause"),
     [
         ("text,label\na,x\nb,x\n", (), "bad.csv: the training rows have only one class, 'x'"),
-        ("text,label\na,x\nb,x\nc,y\n", (), "the class 'y' has 1 distinct example"),
-        ("text,label\na,x\nb,x\nc,y\nc,y\n", (), "the class 'y' has 1 distinct example"),
+        (None, ("--labels", "y", "--text", "a"), "--labels is for two plain files"),
         ("s1,s2,score\na,b,1\nc,d,1\n", (), "all have the same score"),
         ("text,kind\na,x\n", (), "no label column"),
         (None, ("--label", "kind"), "no column.* called 'kind'"),

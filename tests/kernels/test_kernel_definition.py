@@ -55,6 +55,7 @@ decays = st.fixed_dictionaries(
     }
 )
 thresholds = st.sampled_from([0, 0.01, 0.45])
+powers = st.sampled_from([1, 1, 2, 3])
 smoothings = st.fixed_dictionaries(
     {"same_pos": st.booleans(), "syntax_weight": st.sampled_from([0.2, 1, 2])}
 )
@@ -83,20 +84,27 @@ def test_ptk(forest, decay):
     check(PTK, forest, reference.equal_labels, **decay)
 
 
-@given(forests, decays, thresholds, smoothings)
-def test_sptk(forest, decay, threshold, smoothing):
+@given(forests, decays, thresholds, powers, smoothings)
+def test_sptk(forest, decay, threshold, power, smoothing):
     sigma = reference.algorithm_1(VECTORS, **smoothing)
-    check(lambda **o: SPTK(SPACE, **smoothing, **o), forest, sigma, threshold=threshold, **decay)
+    check(
+        lambda **o: SPTK(SPACE, **smoothing, **o),
+        forest,
+        sigma,
+        threshold=threshold,
+        power=power,
+        **decay,
+    )
 
 
 @settings(max_examples=200)
-@given(forests, decays, thresholds, smoothings, compoundings, st.sampled_from(COMPOSITIONS))
-def test_csptk(forest, decay, threshold, smoothing, compounding, composition):
+@given(forests, decays, thresholds, powers, smoothings, compoundings, st.sampled_from(COMPOSITIONS))
+def test_csptk(forest, decay, threshold, power, smoothing, compounding, composition):
     def make(**options):
         return CSPTK(SPACE, composition=composition[0], **smoothing, **compounding, **options)
 
     sigma = reference.algorithm_1(VECTORS, compose=composition[1], **smoothing, **compounding)
-    check(make, forest, sigma, threshold=threshold, **decay)
+    check(make, forest, sigma, threshold=threshold, power=power, **decay)
 
 
 @pytest.mark.parametrize("lam", [1e-5, 0.02, 300])

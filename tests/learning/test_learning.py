@@ -152,10 +152,9 @@ def test_a_regressor_on_landmarks_is_near_the_exact_one(tmp_path):
     assert np.median(abs(errors)) < 0.05
 
 
-@pytest.mark.parametrize(("labels", "cause"), [("aaaa", "only one class"), ("aaab", "'b' has 1")])
-def test_too_few_examples(labels, cause):
-    with pytest.raises(InputError, match=cause):
-        check_gold(labels, [*"wxyz"])
+def test_one_class_is_refused():
+    with pytest.raises(InputError, match="only one class"):
+        check_gold("aaaa", [*"wxyz"])
 
 
 def test_the_score_of_a_search_does_not_flatter_its_choice():

@@ -37,6 +37,7 @@ NAMES = {
         sstk_grct stk_lct ptk_loct sptk_lct csptk_sum_clct csptk_fadd_clct csptk_mine_cgrct
         add radd fadd rfadd lin_bow tfidf pooled weighted_add dt_ptk_lct ctx_sptk_lct
         tuned_sptk_lct tuned_tfidf tuned_pooled tuned_dt_sptk_lct tuned_ctx_csptk_sum_clct mixed
+        ptk_tokens ridge_ctx_sptk_tokens+ngrams+ngrams ridge_tuned_sptk_lct
     """,
     PairRegressor: """
         ptk_grct tfidf pooled add dt_ptk_grct align_words ctx_align_phrases tuned_sptk_grct svr_bow

@@ -68,7 +68,7 @@ def test_a_text_longer_than_the_window(tiny_encoder, by_hand):
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 def test_a_gpu_is_used(tiny_encoder):
-    assert next(Transformer(tiny_encoder)._model.parameters()).is_cuda
+    assert next(Transformer(tiny_encoder)._network._model.parameters()).is_cuda
 
 
 @pytest.mark.parametrize("form", ["lct", "grct", "clct", "cgrct"])

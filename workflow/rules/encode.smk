@@ -17,6 +17,7 @@ rule encode_shard:
         **requests(resources.encode_shard),
     params:
         layers=setting("layers"),
+        forms=setting("forms"),
         code=code("encode_shard"),
     message:
         "Encoding {wildcards.key}-{wildcards.shard}of{wildcards.shards}"

@@ -2,6 +2,8 @@ rule read_dataset:
     input:
         train=given("train"),
         test=given("test"),
+        train_labels=given("train_labels"),
+        test_labels=given("test_labels"),
     output:
         dataset="results/stages/datasets/{key}.json",
     log:
@@ -16,6 +18,9 @@ rule read_dataset:
     params:
         inside_train=inside("train"),
         inside_test=inside("test"),
+        inside_train_labels=inside("train_labels"),
+        inside_test_labels=inside("test_labels"),
+        subset=setting("subset"),
         layout=setting("layout"),
         shape=setting("shape"),
         code=code("read_dataset"),

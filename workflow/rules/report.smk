@@ -6,7 +6,7 @@ PREDICTIONS = of_all_models(rules.predict.output.predictions)
 SCORE_PLOTS = expand(rules.plot_scores.output, task=tasks)
 WITH_CURVES = [name for name in tasks if tasks[name].curves]
 CURVE_PLOTS = expand(rules.plot_curves.output, task=WITH_CURVES)
-ENCODER, ENCODER_FOLDER = plan.used("encoder") or (None, None)
+ENCODER, ENCODER_FOLDER = next(iter(plan.encoders.values()), (None, None))
 
 
 rule record_provenance:
@@ -30,6 +30,7 @@ rule record_provenance:
         **requests(),
     params:
         config=lambda _: config,
+        encoders=list(plan.encoders),
         sha256=lambda _: plan.sha256,
         code=code("record_provenance"),
     message:

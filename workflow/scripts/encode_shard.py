@@ -6,12 +6,17 @@ from treekernels.pipeline.user_files import file_behind
 from treekernels.space.encodings import write_shard
 from treekernels.space.transformer import Transformer
 from treekernels.trees.conllu_file import stream_conllu
+from treekernels.trees.forms import TOKENS, tokens_of
 from treekernels.utils.threads import usable_threads
 
 with job(snakemake) as (input, output, params):
     shard, shards = int(snakemake.wildcards.shard), int(snakemake.wildcards.shards)
-    parses = stream_conllu(input.parses) if input.parses else Dataset.load(input.dataset).items
-    sentences = [tuple(word.form for word in parse) for parse in parses]
+    data, sentences = Dataset.load(input.dataset), []
+    if "parses" in params.forms:
+        parses = stream_conllu(input.parses) if input.parses else data.items
+        sentences += [tuple(word.form for word in parse) for parse in parses]
+    if TOKENS in params.forms:
+        sentences += map(tokens_of, data.texts)
     model = Transformer(
         input.encoder or file_behind(input.folder), usable_threads(snakemake.threads)
     )

@@ -1,3 +1,4 @@
+from treekernels.data import subsets
 from treekernels.data.duplicates import check_gold
 from treekernels.data.rows import read_dataset
 from treekernels.data.table import Layout
@@ -6,9 +7,15 @@ from treekernels.pipeline.user_files import file_behind
 from treekernels.utils.errors import located
 
 with job(snakemake) as (input, output, params):
-    train = file_behind(input.train, params.inside_train)
-    test = file_behind(input.test, params.inside_test) if input.test else None
-    data = read_dataset(train, test, Layout(**params.layout), params.shape)
+    train, test, train_labels, test_labels = (
+        file_behind(input[name], params[f"inside_{name}"]) if input[name] else None
+        for name in ("train", "test", "train_labels", "test_labels")
+    )
+    layout = Layout(**params.layout, labels=train_labels)
+    data = read_dataset(train, test, layout, params.shape, test_labels)
+    hold_out, per_class, seed, names = params.subset
     with located(train):
+        data = subsets.held_out(data, hold_out, seed) if hold_out else data
+        data = subsets.with_few(data, per_class, seed) if per_class else data
         check_gold([row.gold for row in data.train], [row.key for row in data.train])
-    data.save(output.dataset)
+    (subsets.with_names(data) if names else data).save(output.dataset)

@@ -56,8 +56,18 @@ def layout_options(*, labelled: bool) -> Decorator:
     if labelled:
         roles |= {"label": "The column of classes.", "score": "The column of the pairs' scores."}
 
+    of_labels: dict[str, dict[str, Any]] = {
+        "labels": {
+            "metavar": "FILE",
+            "help": "A label on each line, for DATA's text on that line.",
+        },
+        "skip_incomplete": {"is_flag": True, "help": "Skip rows without a text, label or score."},
+    }
+
     def layout(**given: Any) -> Layout:
         columns = {role: name for role in roles if (name := given.pop(role)) is not None}
+        if given.get("labels") and (columns or given["format"] or given["sheet"]):
+            raise InputError("--labels is for two plain files, with no columns, format or sheet")
         return Layout(columns=columns, **given)
 
     return _group(
@@ -71,6 +81,7 @@ def layout_options(*, labelled: bool) -> Decorator:
         encoding={"metavar": "NAME", "help": "If it is not UTF-8, UTF-16 or Windows-1252."},
         sheet={"metavar": "NAME", "help": "The sheet to read from a workbook."},
         tree={"metavar": "NAME", "help": "The tree to take from a .klp file."},
+        **(of_labels if labelled else {}),
     )
 
 
@@ -102,10 +113,15 @@ class KernelChoice(NamedTuple):
 
     def inputs(self, config: Config, specs: Sequence[KernelSpec]) -> ConfigInputs:
         """The config's space, encoder and matrices for `specs`, or those of these options."""
-        decays = {key: getattr(self, key) for key in ("lam", "mu") if was_given(key)}
-        for options in (config["kernel"], *config["per_kernel"].values()):
-            options |= {key: value for key, value in decays.items() if key in options}
+        given = {key: getattr(self, key) for key in ("lam", "mu", "layer") if was_given(key)}
+        for options in (
+            config["kernel"],
+            *config["per_kernel"].values(),
+            *config["kernels"].values(),
+        ):
+            options |= {key: value for key, value in given.items() if key in options}
         config["encoder"] |= {"model": self.encoder} if self.encoder else {}
+        config["auto"] |= {"encoder": self.encoder} if self.encoder else {}
         config["encoder"] |= {"layer": self.layer} if was_given("layer") else {}
         config["space"] |= {"vectors": str(self.space)} if self.space else {}
         inputs = ConfigInputs(config, threads=self.jobs or -1)
@@ -114,6 +130,10 @@ class KernelChoice(NamedTuple):
         if self.matrices:
             inputs.matrices = FullAdditive.load(self.matrices)
         return inputs
+
+    @property
+    def is_untouched(self) -> bool:
+        return not any(was_given(name) for name in self._fields if name != "jobs")
 
     def each(self, usual: Sequence[str], parser: Parser) -> list[tuple[Any, str]]:
         """The kernels that the user names, or else the `usual` ones, with their forms."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 
 from treekernels.cli import options
 from treekernels.cli.output import result_file
@@ -50,8 +51,26 @@ def _model_argument(command: Callable[..., None]) -> Callable[..., None]:
 @_model_argument
 @click.argument("data", type=Path)
 @options.out_option
+@click.option("--confidence", is_flag=True, help="Add the predicted label's probability.")
+@click.option(
+    "--top", default=1, type=options.COUNT, metavar="K", help="Add the next labels, up to the Kth."
+)
+@click.option(
+    "--min-confidence",
+    type=click.FloatRange(0, 1),
+    metavar="P",
+    help="Leave the label empty where its probability is below P.",
+)
 @options.layout_options(labelled=False)
-def predict(model: Model, data: Path, out: Path | None, layout: Layout) -> None:
+def predict(
+    model: Model,
+    data: Path,
+    out: Path | None,
+    confidence: bool,
+    top: int,
+    min_confidence: float | None,
+    layout: Layout,
+) -> None:
     """Add a column of predictions to DATA, as TSV.
 
     There is one row for each of DATA's, in order. DATA needs no labels, and may be a plain file
@@ -62,10 +81,22 @@ def predict(model: Model, data: Path, out: Path | None, layout: Layout) -> None:
         needed = "pairs (--text-a, --text-b)" if pairs else "single texts (--text)"
         raise InputError(f"{data} holds {source.shape}, but the model needs {needed}")
     rows, recipe = source.rows(), model.recipe
+    if model.task.scored and (confidence or top > 1 or min_confidence):
+        raise InputError("--confidence, --top and --min-confidence are for classes, not for scores")
+    calibration = model.calibration() if confidence or min_confidence else None
     with result_file(out, data) as file:
         with located(data):
-            predicted = model.predict(Texts.of_rows(rows, recipe.parser, recipe.collapsed))
-        text = _with_predictions(source.table, predicted)
+            decisions = model.decide(Texts.of_rows(rows, recipe.parser, recipe.collapsed))
+        if model.task.scored:
+            added = {PREDICTED: decisions}
+        else:
+            chances = calibration(decisions) if calibration else np.ones_like(decisions)
+            added = _best_labels(
+                model.weights.labels, decisions, chances if confidence else None, top
+            )
+            doubtful = chances.max(axis=1) < (min_confidence or 0)
+            added[PREDICTED] = np.where(doubtful, "", added[PREDICTED].astype(object))
+        text = _with_columns(source.table, added)
         if file.isatty():
             text = re.sub(r"[^\t\n]+", lambda cell: printable(cell[0]), text)
         file.write(text.encode())
@@ -101,15 +132,28 @@ def _read(data: Path, layout: Layout, trained_on: Mapping[str, str]) -> Data:
     return Data.read(data, layout, labelled=False)
 
 
-def _with_predictions(table: Table, predicted: Any) -> str:
+def _best_labels(
+    labels: np.ndarray, decisions: np.ndarray, chances: np.ndarray | None, top: int
+) -> dict[str, np.ndarray]:
+    """The columns predicted, confidence, predicted_2, confidence_2 and so on."""
+    columns, rows = {}, np.arange(len(decisions))
+    for place, classes in enumerate(np.argsort(-decisions, kind="stable").T[:top], 1):
+        ending = f"_{place}" * (place > 1)
+        columns[PREDICTED + ending] = labels[classes]
+        if chances is not None:
+            columns["confidence" + ending] = chances[rows, classes]
+    return columns
+
+
+def _with_columns(table: Table, added: Mapping[str, Any]) -> str:
     import pandas as pd
 
     from treekernels.utils.tsv import as_tsv
 
-    earlier = f"earlier_{PREDICTED}"
-    while earlier in table.columns:
-        earlier = f"earlier_{earlier}"
-    columns = [earlier if name == PREDICTED else name for name in table.columns]
+    def earlier(name: str) -> str:
+        return earlier(f"earlier_{name}") if name in table.columns else name
+
+    columns = [earlier(name) if name in added else name for name in table.columns]
     # A row stays on one line, for `cut` and `wc`.
     cells = [[" ".join(cell.split()) for cell in record.cells] for record in table.records]
-    return as_tsv(pd.DataFrame(cells, columns=columns).assign(**{PREDICTED: predicted}))
+    return as_tsv(pd.DataFrame(cells, columns=columns).assign(**added))

@@ -1,8 +1,7 @@
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -11,12 +10,13 @@ from treekernels.data.datasets import Row
 from treekernels.data.duplicates import check_gold
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
+from treekernels.learning.scores import CLASS_METRICS
 from treekernels.models.config import model_config
-from treekernels.models.learners import model_spec
+from treekernels.models.learners import AUTO, model_spec
 from treekernels.models.model import Recipe
 from treekernels.models.parser import Parser
 from treekernels.models.storage import check_target, write_model
-from treekernels.models.tasks import Task, task_for
+from treekernels.models.tasks import TEXT_CLASSES, Task, task_for
 from treekernels.models.texts import Texts
 from treekernels.utils.errors import InputError, located
 
@@ -30,7 +30,8 @@ log = logging.getLogger(__name__)
     "--model",
     "name",
     metavar="NAME",
-    help="Any model of a config, such as tuned_sptk_lct or a combination, in place of --kernel.",
+    help="auto, or any model of a config, such as tuned_sptk_lct, in place of --kernel.  "
+    "[default: auto, for texts with classes and no option of a kernel]",
 )
 @click.option(
     "--configfile",
@@ -42,7 +43,13 @@ log = logging.getLogger(__name__)
 @options.layout_options(labelled=True)
 @options.kernel_options("csptk_sum_clct; for pairs, ptk_grct+csptk_dilation_cgrct")
 @options.parser_options
-@click.option("--folds", default=5, type=click.IntRange(min=2), help="For cross-validation.")
+@click.option(
+    "--metric",
+    type=click.Choice([*CLASS_METRICS, "macro-f1"], case_sensitive=False),
+    metavar="accuracy|macro-f1|mcc",
+    help="What a classifier's settings are chosen by.  [default: macro-f1 for auto, else accuracy]",
+)
+@click.option("--folds", default=5, type=click.IntRange(min=2), help="For an SVM or an SVR.")
 @click.option("--seed", default=0, type=options.SEED, help="For the folds and the landmarks.")
 @click.option(
     "--landmarks",
@@ -57,6 +64,7 @@ def train(
     layout: Layout,
     kernels: options.KernelChoice,
     parser: Parser,
+    metric: str | None,
     folds: int,
     seed: int,
     landmarks: int | None,
@@ -64,8 +72,8 @@ def train(
     """Learn to classify texts, or to score or classify pairs.
 
     DATA has the columns text and label; or text_a, text_b and score or label; or their usual other
-    names. The model's settings are chosen by cross-validation, whose score is printed beside that
-    of a bag of words.
+    names. The model's settings are chosen by cross-validation, whose score is printed beside
+    those of simpler models.
     """
     source = Data.read(data, layout)
     rows, task = source.rows(), task_for(source.shape.pairs, source.shape.scored)
@@ -74,6 +82,10 @@ def train(
     with located(source.table.source):
         check_gold(gold, [row.key for row in rows])
     log.info("%s", _summary(source, rows))
+    if metric and task.scored:
+        raise InputError("--metric is for classes, and these rows have scores")
+    if task == TEXT_CLASSES and source.shape.given == "texts" and kernels.is_untouched:
+        name = name or AUTO
     if name:
         recipe = _named(name, task, configfile, kernels, parser)
     elif configfile:
@@ -83,17 +95,32 @@ def train(
         given = [kernels.summed(usual, parser)] if task.width == 1 else kernels.each(usual, parser)
         recipe = Recipe.of_kernels(task, given).with_settings(parser=parser)
     changed = {k: v for k, v in {"folds": folds, "seed": seed}.items() if options.was_given(k)}
-    recipe = recipe.with_settings(landmarks=landmarks or "auto", **changed)
-    texts = Texts.of_rows(rows, recipe.parser, recipe.collapsed)
-    model, baseline = recipe.fit(texts, gold), recipe.baseline().fit(texts, gold)
+    if "folds" in changed and recipe.training.learner == "ridge":
+        log.warning("%s leaves out each row in turn, so --folds has no effect", recipe.name)
+    metric = metric and metric.replace("-", "_")
+    recipe = recipe.with_settings(landmarks=landmarks or "auto", metric=metric, **changed)
+    model = recipe.fit(texts := Texts.of_rows(rows, recipe.parser, recipe.collapsed), gold)
     model.columns = source.text_columns
     write_model(model, out)
-    click.echo(
-        _scores(task, {name or "tree kernel": model.record, "bag of words": baseline.record})
-    )
-    tuned = [item for own in model.record["tuned"].values() for item in own.items()]
-    chosen = [f"{key} = {value:g}" for key, value in model.record["chosen"].items()]
-    chosen += [f"{key} = {value}" for key, value in tuned] if len(model.parts) == 1 else []
+
+    from treekernels.cli import training_report  # it imports pandas
+
+    record, metric = model.record, metric or task.metric
+    if "alone" in record:
+        click.echo(training_report.shares(recipe.name, metric, record))
+    else:
+        both = {
+            name or "tree kernel": record,
+            "bag of words": recipe.baseline().fit(texts, gold).record,
+        }
+        click.echo(training_report.scores(metric, both))
+    if not task.scored:
+        click.echo(f"\n{training_report.per_class(gold, record['held_out'])}")
+    tuned = [item for own in record["tuned"].values() for item in own.items()]
+    chosen = [
+        f"{k} = {v:.4g}" for k, v in record["chosen"].items() if k not in record.get("alone", ())
+    ]
+    chosen += [f"{key} = {value}" for key, value in tuned] if len(recipe.parts) == 1 else []
     log.info("Saved %s%s", out, f", with {', '.join(chosen)}" if chosen else "")
 
 
@@ -118,11 +145,3 @@ def _summary(source: Data, rows: Sequence[Row]) -> str:
     columns = [source.table.columns[i] for i in (*source.roles.texts, source.roles.gold or 0)]
     classes = "" if source.roles.scored else f" in {len({row.gold for row in rows})} classes"
     return f"{len(rows):,} {source.shape}{classes}, from {', '.join(map(repr, columns))}"
-
-
-def _scores(task: Task, records: Mapping[str, Any]) -> str:
-    from treekernels.report.tables import TITLES, figure
-
-    folds, width = records["bag of words"]["folds"], max(map(len, records))
-    lines = [f"{k:{width}}  {figure(v['validated'], task.metric):>6}" for k, v in records.items()]
-    return "\n".join([f"Cross-validated {TITLES[task.metric]}, {folds} folds", *lines])

@@ -76,7 +76,12 @@ def find_roles(columns: Sequence[str], named: Mapping[str, str], labelled: bool 
         if found:
             raise InputError(f"the {role} may be in {_listed([columns[i] for i in found])}; {hint}")
         if role == "text":
-            hint += "; without a header, add one, or give --format (sts, uiuc or text)"
+            hint += "; without a header, add one, or give its --format, such as text or fasttext"
+        elif role == "label" and len(columns) == 1:
+            hint = (
+                "give --format label-first if each line starts with its label, or --labels FILE "
+                "if another file has them (in a config: format, or train_labels)"
+            )
         raise InputError(f"no {role} column among {_listed(columns)}; {hint}")
 
     a, b = candidates("text_a"), candidates("text_b")

@@ -1,11 +1,14 @@
 """Which rows are the same example, and so must share a fold and count once."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from treekernels.utils.errors import InputError
+
+log = logging.getLogger(__name__)
 
 
 def example_key(texts: Iterable[str]) -> str:
@@ -14,7 +17,7 @@ def example_key(texts: Iterable[str]) -> str:
 
 
 def check_gold(labels: Sequence[Any], groups: Sequence[str | int]) -> None:
-    """Refuse labels or scores that cannot be learnt and tested, like a class with one text."""
+    """Refuse labels or scores that cannot be learnt from, and name classes with one text."""
     if isinstance(labels[0], float):
         if len(set(labels)) < 2:
             raise InputError("the training pairs all have the same score")
@@ -24,6 +27,7 @@ def check_gold(labels: Sequence[Any], groups: Sequence[str | int]) -> None:
         raise InputError(f"the training rows have only one class, {labels[0]!r}")
     if rare := [label for label, size in sizes.items() if size < 2]:
         others = f", like {len(rare) - 1} more of the {len(sizes)} classes" * (len(rare) > 1)
-        raise InputError(
-            f"the class {rare[0]!r} has 1 distinct example{others}; each needs two or more"
+        log.warning(
+            "The class %r has 1 distinct example%s, so the held-out score counts it as wrong",
+            *(rare[0], others),
         )

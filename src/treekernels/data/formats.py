@@ -22,6 +22,8 @@ _READERS: dict[str, Callable[[str, Sequence[str], Layout], Table]] = {
     "tsv": delimited.read_delimited,
     "jsonl": line_formats.read_jsonl,
     "uiuc": line_formats.read_uiuc,
+    "fasttext": line_formats.read_fasttext,
+    "label-first": line_formats.read_label_first,
     "sts": line_formats.read_sts,
     "text": line_formats.read_text,
     "phrases": line_formats.read_phrases,
@@ -37,6 +39,7 @@ _ENDINGS = {name: name for name in ("csv", "tsv", "xlsx", "jsonl", "conllu", "pe
     "label": "uiuc",
 }
 _FIRST_LINES = {
+    r"\s*__label__": "fasttext",
     r'\s*\{\s*"': "jsonl",
     r".*\|BT(:[^|]*)?\|": "klp",
     r"1(-\d+)?(\t[^\t]*){9}$": "conllu",
@@ -45,8 +48,9 @@ _FIRST_LINES = {
 
 
 def read_table(path: StrPath, layout: Layout) -> Table:
-    source = str(path)
-    ending = _ENDINGS.get(re.sub(r"\.(gz|bz2|xz|zst|zip)$", "", source.lower()).rpartition(".")[2])
+    if layout.labels:
+        return line_formats.with_labels(*(_read_plain(f, layout) for f in (path, layout.labels)))
+    source, ending = str(path), _format_by_ending(path)
     if (layout.format or ending) == "xlsx" or (Path(path).is_file() and is_workbook(path)):
         with reading(path):
             table = read_workbook(source, Path(path).read_bytes(), layout)
@@ -59,6 +63,20 @@ def read_table(path: StrPath, layout: Layout) -> Table:
     if not table.records:
         raise InputError(f"{table.source}: no rows")
     return table
+
+
+def _format_by_ending(path: StrPath) -> str | None:
+    uncompressed = re.sub(r"\.(gz|bz2|xz|zst|zip)$", "", str(path).lower())
+    return _ENDINGS.get(uncompressed.rpartition(".")[2])
+
+
+def _read_plain(path: StrPath, layout: Layout) -> Table:
+    if _format_by_ending(path) in ("csv", "tsv", "xlsx", "jsonl"):
+        raise InputError(
+            f"{path} is a table, but texts and labels in two files must be plain lines without a "
+            "header; put both in one table"
+        )
+    return read_table(path, Layout("text", layout.encoding))
 
 
 def _recognise(source: str, lines: Sequence[str], ending: str | None, layout: Layout) -> str:

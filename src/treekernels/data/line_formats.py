@@ -16,6 +16,7 @@ from treekernels.utils.text import parse_score
 log = logging.getLogger(__name__)
 
 _QUESTION = re.compile(r"\s*(([^\s:]+):\S+)(\s.*)?", re.DOTALL)
+_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S*)")
 _QUOTED = re.compile(r'".*"".*"')
 _BENCHMARK_FIELDS = 4  # genre, file, year and id come before the score in the STS Benchmark
 
@@ -41,6 +42,46 @@ def _read_each(
 def read_text(source: str, lines: Sequence[str], _: Layout) -> Table:
     records = [Record(number, [line]) for number, line in enumerate(lines, 1)]
     return under_header(source, "line", Record(0, ["text"]), records)
+
+
+def with_labels(texts: Table, labels: Table) -> Table:
+    """From two files of lines, which must be equally long."""
+    if len(texts.records) != len(labels.records):
+        raise InputError(
+            f"{texts.source} has {len(texts.records):,} lines, but its labels in {labels.source} "
+            f"have {len(labels.records):,}"
+        )
+    both = zip(texts.records, labels.records, strict=True)
+    records = [Record(text.line, [*text.cells, *label.cells]) for text, label in both]
+    return Table(texts.source, ["text", "label"], records)
+
+
+def read_label_first(source: str, lines: Sequence[str], _: Layout) -> Table:
+    """A label may have spaces if a tab ends it on every line."""
+    tabbed = all("\t" in line for _, line in numbered(lines))
+
+    def example(line: str) -> list[str]:
+        label, text, *_ = *line.split("\t" if tabbed else None, maxsplit=1), ""
+        return [label if tabbed else _one_word(label), text]
+
+    records = [Record(*row) for row in _read_each(source, lines, example)]
+    return Table(source, ["label", "text"], records)
+
+
+def _one_word(label: str) -> str:
+    if re.search("[,;]", label):
+        raise InputError(f"{label!r} is no label; if this is CSV, add the header label,text")
+    return label
+
+
+def read_fasttext(source: str, lines: Sequence[str], _: Layout) -> Table:
+    def example(line: str) -> list[str]:
+        if len(labels := _FASTTEXT_LABEL.findall(line)) > 1:
+            raise InputError(f"{len(labels)} labels, where a row can have one")
+        return [_one_word("".join(labels)), _FASTTEXT_LABEL.sub("", line).strip()]
+
+    records = [Record(*row) for row in _read_each(source, lines, example)]
+    return Table(source, ["label", "text"], records)
 
 
 def read_uiuc(source: str, lines: Sequence[str], _: Layout) -> Table:

@@ -1,5 +1,6 @@
 """From a user's file to checked rows."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
@@ -14,6 +15,8 @@ from treekernels.trees.phrases import words_of
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath
 from treekernels.utils.text import is_number, parse_score
+
+log = logging.getLogger(__name__)
 
 
 class Shape(NamedTuple):
@@ -37,7 +40,15 @@ class Data(NamedTuple):
     def read(cls, path: StrPath, layout: Layout, *, labelled: bool | None = True) -> "Data":
         table = read_table(path, layout)
         with located(table.source):
-            roles = find_roles(table.columns, layout.columns, labelled)
+            roles = find_roles(table.columns, {} if layout.labels else layout.columns, labelled)
+        data = cls(table, roles)
+        if layout.skip_incomplete and (lines := [r.line for r in table.records if data._lacks(r)]):
+            if not (records := [record for record in table.records if not data._lacks(record)]):
+                raise InputError(f"{table.source}: no row is complete")
+            log.warning(
+                "%s: the first of %d incomplete row(s), skipped", table.place(lines[0]), len(lines)
+            )
+            table = table._replace(records=records)
         if roles.gold is not None and len(roles.texts) == 2 and "label" not in layout.columns:
             # Some sets of scored pairs call their score a label.
             golds = (record.cells[roles.gold] for record in table.records)
@@ -71,6 +82,10 @@ class Data(NamedTuple):
         rows, names = [], set(self.tree_names)
         for record in self.table.records:
             with located(self.table.place(record.line)):
+                if self.roles.gold is not None and (fault := self._lacks(record)):
+                    raise InputError(
+                        f"{fault}; --skip-incomplete (skip_incomplete) skips such rows"
+                    )
                 texts = [_usable(record.cells[index]) for index in self.roles.texts]
                 given = self._given(record)
                 texts = [_text(t, beside, names) for t, beside in zip_longest(texts, given or [])]
@@ -91,15 +106,28 @@ class Data(NamedTuple):
             return [{"": record.cells[index]} for index in self.roles.texts]
         return None
 
+    def _lacks(self, record: Record) -> str:
+        """What is missing, if anything."""
+        if not record.given and not all(record.cells[at].strip() for at in self.roles.texts):
+            return "the text is empty"
+        if self.roles.gold is not None and not record.cells[self.roles.gold].strip():
+            return f"the {'score' if self.roles.scored else 'label'} is missing"
+        return ""
+
     def _gold(self, record: Record) -> str | float:
         if self.roles.gold is None:
             return ""
-        if not (cell := cells.tidy(_usable(record.cells[self.roles.gold]))):
-            raise InputError(f"the {'score' if self.roles.scored else 'label'} is missing")
+        cell = cells.tidy(_usable(record.cells[self.roles.gold]))
         return parse_score(cell) if self.roles.scored else cell
 
 
-def read_dataset(train: StrPath, test: StrPath | None, layout: Layout, shape: Shape) -> Dataset:
+def read_dataset(
+    train: StrPath,
+    test: StrPath | None,
+    layout: Layout,
+    shape: Shape,
+    test_labels: str | None = None,
+) -> Dataset:
     """Read a task's training and test files, which must have the expected `shape`."""
     first = Data.read(train, layout)
     if first.shape != shape:
@@ -110,7 +138,7 @@ def read_dataset(train: StrPath, test: StrPath | None, layout: Layout, shape: Sh
     if test is None:
         return Dataset(rows, [])
     gold = {"score" if first.roles.scored else "label": first.table.columns[first.roles.gold or 0]}
-    second = Data.read(test, layout)
+    second = Data.read(test, layout := replace(layout, labels=test_labels))
     # A few scores may all be whole numbers.
     if first.shape.pairs and second.shape.pairs and second.roles.scored != first.roles.scored:
         second = Data.read(test, replace(layout, columns=layout.columns | gold))

@@ -48,6 +48,8 @@ class Layout:
     sheet: str | None = None
     tree: str | None = None  # the one to take from a .klp file
     columns: dict[str, str] = field(default_factory=dict)  # a role, and the column that has it
+    labels: str | None = None  # a file with a label for each line of texts
+    skip_incomplete: bool = False  # rows without a text, a label or a score
 
 
 log = logging.getLogger(__name__)

@@ -11,6 +11,7 @@ from sklearn.utils.validation import column_or_1d
 
 from treekernels.kernels.algebra import require_kernel
 from treekernels.kernels.partial_tree import CSPTK
+from treekernels.learning.scores import CLASS_METRICS
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 
@@ -62,6 +63,17 @@ def gold_of(y: Any, rows: int, scored: bool) -> np.ndarray:
     return targets
 
 
+def weights_of(sample_weight: Any, rows: int) -> np.ndarray | None:
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, float)
+    if weights.shape != (rows,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise InputError(f"sample_weight must be {rows} finite numbers, none of them negative")
+    if not weights.any():
+        raise InputError("sample_weight is 0 for every row")
+    return weights
+
+
 def settings_of(parameters: Mapping[str, Any], scored: bool) -> dict[str, Any]:
     """The arguments of `Recipe.with_settings` among an estimator's parameters, checked."""
     settings = {key: parameters[key] for key in ("parser", "collapsed") if key in parameters}
@@ -72,6 +84,16 @@ def settings_of(parameters: Mapping[str, Any], scored: bool) -> dict[str, Any]:
             settings[name] = _whole_number(name, value, 2)
         elif name == "random_state":
             settings["seed"] = _whole_number(name, value, 0)
+        elif name == "metric":
+            if value not in (None, *CLASS_METRICS):
+                raise InputError(f"metric is one of {', '.join(CLASS_METRICS)}, not {value!r}")
+            settings[name] = value
+        elif name == "class_weight":
+            if isinstance(value, Mapping):
+                _candidates("each class_weight", value.values(), zero=False)
+            elif value not in (None, "balanced"):
+                raise InputError(f"class_weight is 'balanced' or a dict, not {value!r}")
+            settings[name] = value
         elif name == "landmarks":
             settings[name] = value if value in (None, "auto") else _whole_number(name, value, 1)
     return settings

@@ -52,10 +52,19 @@ class ModelEstimator(Estimator):
         y : array-like of shape (len(X),)
             The class or the score of each row.
         """
-        items = self._items(X)
-        gold = arguments.gold_of(y, len(items) // self._TASK.width, self._TASK.scored)
+        return self._fit(X, y, None)
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
+        items, width, scored = self._items(X), self._TASK.width, self._TASK.scored
+        gold = arguments.gold_of(y, len(items) // width, scored)
+        weights = arguments.weights_of(sample_weight, len(gold))
         recipe = self._recipe(items[0])
-        self._model = recipe.fit(Texts(items, recipe.parser, recipe.collapsed), gold.tolist())
+        texts = Texts(items, recipe.parser, recipe.collapsed)
+        if weights is not None:  # a row without weight is as if it were absent
+            texts = texts.among(np.flatnonzero(weights.repeat(width)))
+            gold = arguments.gold_of(gold[weights > 0], len(texts) // width, scored)
+            weights = weights[weights > 0]
+        self._model = recipe.fit(texts, gold.tolist(), weights)
         self._label_type = gold.dtype
         return self
 
@@ -84,7 +93,7 @@ class ModelEstimator(Estimator):
 
     @property
     def cv_score_(self) -> float:
-        """The cross-validated accuracy, from 0 to 1, or Pearson's r."""
+        """The cross-validated accuracy or other `metric`, up to 1, or Pearson's r."""
         return float(self._trained.record["validated"] / (1 if self._TASK.scored else 100))
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -139,7 +148,29 @@ class ModelEstimator(Estimator):
         return model.with_settings(**settings)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class ClassifyingEstimator(ModelEstimator):
+    metric: str | None = None
+    class_weight: Mapping[Any, float] | str | None = None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the texts, and choose the settings on rows that are held out.
+
+        Parameters
+        ----------
+        X : list, array, Series or DataFrame
+            Strings, trees or parsed documents; for PairClassifier, two in each row.
+        y : array-like of shape (len(X),)
+            The class of each row.
+        sample_weight : array-like of shape (len(X),), optional
+            How much each row counts. One with 0 is left out.
+        """
+        return self._fit(X, y, sample_weight)
+
+    def predict_proba(self, X: Any) -> Any:
+        """Of shape (rows, classes), calibrated on held-out training rows."""
+        return self._trained.calibration()(self._decisions(X))
+
     def decision_function(self, X: Any) -> Any:
         """Of shape (rows, classes) or, for two classes, the second one's values."""
         decisions = self._decisions(X)
@@ -153,7 +184,8 @@ class ClassifyingEstimator(ModelEstimator):
 
 def recipe_parameters(recipe: Recipe) -> dict[str, Any]:
     """The recipe's settings under the estimators' names. The kernels are not among them."""
-    _, _, grid, folds, seed, landmarks = recipe.training
+    task, _, grid, folds, seed, landmarks, metric, class_weight, _ = recipe.training
     parameters = {key: tuple(grid[key]) for key in ("C", "epsilon", "gamma") if key in grid}
     split = {"folds": folds, "random_state": seed, "landmarks": landmarks}
+    split |= {} if task.scored else {"metric": metric, "class_weight": class_weight}
     return parameters | split | {"parser": recipe.parser, "collapsed": recipe.collapsed}

@@ -77,6 +77,8 @@ class PairClassifier(ClassifierMixin, _PairEstimator, ClassifyingEstimator):
     ----------
     kernels, C, gamma, folds, landmarks, parser, collapsed, random_state, config
         As in PairRegressor, but gamma is above 0, and a model's name is like "svm_bow".
+    metric, class_weight
+        As in TextClassifier.
 
     Attributes
     ----------

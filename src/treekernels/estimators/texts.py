@@ -19,12 +19,16 @@ class TextClassifier(ClassifierMixin, ClassifyingEstimator):
     Parameters
     ----------
     kernel : Kernel or str, optional
-        A kernel, or a model's name such as "tuned_sptk_lct". By default, CSPTK on the default
-        space, or what suits the trees if they are given.
+        A kernel, or a model's name such as "tuned_sptk_lct". Start with "auto", which is best with
+        few labels. By default, CSPTK on the default space, or what suits trees that are given.
     form : str, optional
         Of the trees that texts become. By default, "clct" with a CSPTK, and else "lct".
     C : float or sequence of float
         Cross-validation chooses among several.
+    metric : {"accuracy", "macro_f1", "mcc"}, optional
+        To choose the settings by. By default, an SVM goes by accuracy, and "auto" by macro-F1.
+    class_weight : dict or "balanced", optional
+        How much each class counts, as in scikit-learn.
     folds : int
         For the cross-validation.
     landmarks : int, "auto" or None
@@ -44,7 +48,7 @@ class TextClassifier(ClassifierMixin, ClassifyingEstimator):
     best_params_ : dict
         The settings that cross-validation chose.
     cv_score_ : float
-        The cross-validated accuracy, from 0 to 1.
+        The cross-validated accuracy, or else `metric`, up to 1.
 
     Examples
     --------

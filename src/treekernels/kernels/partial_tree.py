@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from math import inf
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from treekernels.kernels.composition.operators import (
@@ -72,7 +73,9 @@ class PTK(TiledKernel):
         from treekernels.kernels.engine.tiler import Tiler
 
         encode = partial(blocks.encode, similarity=self._similarity())
-        return Tiler(encode, partial(delta.tile, self._decay()), self.normalize, self.n_jobs)
+        compare = partial(delta.tile, self._decay())
+        contextual = isinstance(getattr(self, "space", None), Encoder)
+        return Tiler(encode, compare, self.normalize, self.n_jobs, contextual)
 
     def _decay(self) -> Decay:
         from treekernels.kernels.engine.delta import Decay
@@ -87,6 +90,7 @@ class PTK(TiledKernel):
             per_child=1.0 if kelp else lam**2,
             one_leaf=lam**2 * terminal if kelp else lam**2,
             two_leaves=lam**2 * terminal if kelp else lam * terminal,
+            power=int(getattr(self, "power", 1)),
         )
 
 
@@ -104,6 +108,8 @@ class SPTK(PTK):
         Compare only words with the same tag.
     syntax_weight : float, default=1.0
         The similarity of equal nodes that are neither LEX nor COMP (the paper's lw).
+    power : int, default=1
+        Raise each cosine that passes the threshold to this power, so that close words count more.
     lam, mu, terminal_factor, formula, normalize, n_jobs
         As in `PTK`.
 
@@ -120,12 +126,15 @@ class SPTK(PTK):
     threshold: float | None = 0.01
     same_pos: bool = True
     syntax_weight: float = 1.0
+    power: int = 1
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.threshold is not None:
             self._require_number("threshold")
         self._require_number("syntax_weight")
+        if not isinstance(self.power, Integral) or not 1 <= self.power <= 16:
+            raise InputError(f"power must be a whole number from 1 to 16, not {self.power!r}")
         if not isinstance(self.space, Encoder):
             require_space(self.space)
 
@@ -149,8 +158,10 @@ class CSPTK(SPTK):
         Compare only COMP nodes with the same relation. KeLP's default is False.
     smooth_leaves : bool, default=True
         Compare LEX nodes as SPTK does. KeLP behaves as False.
-    space, threshold, same_pos, syntax_weight, lam, mu, terminal_factor, formula, normalize, n_jobs
+    space, threshold, same_pos, syntax_weight, power
         As in `SPTK`.
+    lam, mu, terminal_factor, formula, normalize, n_jobs
+        As in `PTK`.
 
     Examples
     --------

@@ -1,4 +1,4 @@
-"""SVMs. Each takes the settings that are most accurate in cross-validation, the first on a tie."""
+"""SVMs. Each takes the settings that do best in cross-validation, the first on a tie."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from treekernels.learning.calibration import rare_class_offsets
 from treekernels.learning.fits import Fits
 from treekernels.learning.landmarks import landmark_solver
 from treekernels.learning.linear import linear_path
@@ -95,16 +96,20 @@ def _trials(
     classes, own, sizes = np.unique(targets.gold, return_inverse=True, return_counts=True)
     signs, costs, count = one_against_rest(targets), sorted(set(C)), len(classes)
     for power in sorted(class_weight) or [0]:
-        path = solver(signs, costs, (sizes.mean() / sizes)[own] ** power)
+        path = solver(signs, costs, (sizes.mean() / sizes)[own] ** power * targets.importance)
         for cost, fits in zip(costs, path, strict=True):
             held_out = fits.decisions.reshape(len(own), -1, count)[range(len(own)), targets.fold]
             weights, intercepts = fits.weights[:, -count:], fits.intercepts[-count:]
             if count == 2:  # one problem and its mirror image, which rounding has set apart
                 weights, intercepts = ((a - a[..., ::-1]) / 2 for a in (weights, intercepts))
+            if targets.metric in ("macro_f1", "mcc"):
+                offsets = rare_class_offsets(held_out, targets, targets.metric)
+                held_out, intercepts = held_out + offsets, intercepts + offsets
             support = weights.any(axis=1)
             yield Trial(
                 {"C": cost} | ({"class_weight": power} if class_weight else {}),
                 classes[held_out.argmax(axis=1)],
                 fits.capped,
                 Classifier(classes, columns[support], weights[support], intercepts),
+                held_out,
             )

@@ -1,4 +1,4 @@
-"""Accuracy and correlations, with bootstrap intervals and paired tests."""
+"""Accuracy, macro-F1, MCC and correlations, with bootstrap intervals and paired tests."""
 
 from collections.abc import Callable, Mapping
 from itertools import permutations
@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+CLASS_METRICS = ("accuracy", "macro_f1", "mcc")  # all times 100
 RESAMPLES = 10_000
 BATCH_CELLS = 15_000  # rows drawn at a time: few enough for the cache
 
@@ -25,6 +26,33 @@ class PairedTest(NamedTuple):
 
 def accuracy(right: np.ndarray) -> np.ndarray:
     return 100 * right.mean(axis=-1)
+
+
+def of_counts(metric: str, right: np.ndarray, gold: np.ndarray, said: np.ndarray) -> np.ndarray:
+    """From each class's rows that are right, that have it, and that were given it."""
+    rows, hits = gold.sum(axis=-1, dtype=float), right.sum(axis=-1)
+    if metric == "macro_f1":  # over the classes that occur
+        f1 = 2 * right / np.maximum(gold + said, 1)
+        return 100 * f1.sum(axis=-1) / np.count_nonzero(gold + said, axis=-1)
+    if metric == "mcc":
+        spread = (rows**2 - np.vecdot(gold, gold)) * (rows**2 - np.vecdot(said, said))
+        return 100 * (hits * rows - np.vecdot(gold, said)) / np.sqrt(np.maximum(spread, 1))
+    return 100 * hits / rows
+
+
+def class_counts(gold: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, Callable[..., Any]]:
+    """The classes, and a function that gives the arguments of `of_counts` for draws of rows."""
+    classes, numbers = np.unique(np.concatenate([gold, predicted]), return_inverse=True)
+    own, said = np.split(numbers, 2)
+
+    def counts(rows: np.ndarray) -> list[np.ndarray]:
+        draws, shape = np.atleast_2d(rows), (*rows.shape[:-1], len(classes))
+        first = len(classes) * np.arange(len(draws))[:, None]
+        cells = own[draws] + first, said[draws] + first
+        each = cells[0][cells[0] == cells[1]], *cells
+        return [np.bincount(c.ravel(), minlength=np.prod(shape)).reshape(shape) for c in each]
+
+    return classes, counts
 
 
 def pearson(gold: np.ndarray, predicted: np.ndarray) -> np.ndarray:
@@ -77,6 +105,9 @@ def paired_tests(
 
 
 def _on_rows(metric: str, gold: np.ndarray, predicted: np.ndarray) -> Callable[[Any], np.ndarray]:
+    if metric in ("macro_f1", "mcc"):
+        counts = class_counts(gold, predicted)[1]
+        return lambda rows: of_counts(metric, *counts(rows))
     right = gold == predicted  # once, since comparing text is slow
     return {
         "accuracy": lambda rows: accuracy(right[rows]),

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from treekernels.learning.calibration import fit_sharpness
 from treekernels.learning.scores import measure
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import progress
@@ -30,11 +31,53 @@ class Targets:
     scored: bool
     folds: int
     seed: int
+    metric: str | None = None  # to choose by, if the user has named one
+    weights: np.ndarray | None = None  # of the rows, all above 0
+    names: int = 0  # so many of the last rows are no examples, but the classes' own names
 
     @classmethod
     def of(cls, rows: Sequence[Any], scored: bool, folds: int, seed: int) -> Targets:
         """From a data set's rows."""
         return cls(np.array([r.gold for r in rows]), [r.key for r in rows], scored, folds, seed)
+
+    @cached_property
+    def classes(self) -> np.ndarray:
+        return np.unique(self.gold)
+
+    @cached_property
+    def own(self) -> np.ndarray:
+        """Each row's class, as its place in `classes`."""
+        return self.classes.searchsorted(self.gold)
+
+    @property
+    def one_hot(self) -> np.ndarray:
+        return (self.own[:, None] == np.arange(len(self.classes))).astype(float)
+
+    @property
+    def importance(self) -> np.ndarray:
+        return np.ones(len(self.gold)) if self.weights is None else self.weights
+
+    @property
+    def class_weights(self) -> np.ndarray:
+        """The mean weight of each class's rows."""
+        return np.bincount(self.own, self.importance) / np.bincount(self.own)
+
+    @property
+    def within_classes(self) -> np.ndarray:
+        return self.importance / self.class_weights[self.own]
+
+    @cached_property
+    def testable(self) -> np.ndarray:
+        """The rows whose class is still known when their group is left out."""
+        distinct = {*zip(self.own.tolist(), self.groups, strict=True)}
+        return np.bincount([own for own, _ in distinct])[self.own] > 1
+
+    def measure(self, predicted: np.ndarray, rows: Any = slice(None)) -> float:
+        metric = "pearson" if self.scored else self.metric or "accuracy"
+        return measure(metric, self.gold[rows], predicted[rows])
+
+    def require_groups(self) -> None:
+        _possible(self.groups, 2)
 
     @cached_property
     def fold(self) -> np.ndarray:
@@ -55,7 +98,14 @@ class Targets:
         return self.fold == np.unique(self.fold)[:, None]
 
     def among(self, rows: np.ndarray) -> Targets:
-        return replace(self, gold=self.gold[rows], groups=[self.groups[row] for row in rows])
+        """`rows` are sorted."""
+        return replace(
+            self,
+            gold=self.gold[rows],
+            groups=[self.groups[row] for row in rows],
+            weights=None if self.weights is None else self.weights[rows],
+            names=int((rows >= len(self.gold) - self.names).sum()),
+        )
 
     def sample(self, size: int) -> tuple[np.ndarray, Targets]:
         """Rows to tune on. Their folds are others, or the score would be biased further."""
@@ -94,10 +144,12 @@ class Trial(NamedTuple):
     held_out: np.ndarray  # each row's prediction by a model that did not see its fold
     capped: int  # fits that stopped at the solver's limit
     weights: Any  # from all rows; or a function that fits them, and also returns `capped`
+    decisions: Any = None  # the values behind `held_out`, if those are classes
 
 
 def choose(search: Iterable[Trial], targets: Targets) -> tuple[Any, SearchRecord]:
-    """The weights of the first trial with the fewest errors, or the least squared error.
+    """The weights of the first trial with the fewest errors, the least squared error, or the
+    best value of the user's metric.
 
     For the record's score, each fold is predicted by the trial that is best on the other folds,
     so that the choice does not bias it.
@@ -106,16 +158,24 @@ def choose(search: Iterable[Trial], targets: Targets) -> tuple[Any, SearchRecord
     losses = np.array(
         [np.square(t.held_out - gold) if targets.scored else t.held_out != gold for t in trials]
     )
-    held_out, best = trials[0].held_out.copy(), trials[losses.sum(axis=1).argmin()]
+
+    def best_on(rows: np.ndarray) -> Trial:
+        if targets.metric in ("macro_f1", "mcc"):
+            return max(trials, key=lambda trial: targets.measure(trial.held_out, rows))
+        return trials[(losses * targets.importance)[:, rows].sum(axis=1).argmin()]
+
+    held_out, best = trials[0].held_out.copy(), best_on(np.ones(len(gold), bool))
     for held in targets.held_out:
-        held_out[held] = trials[losses[:, ~held].sum(axis=1).argmin()].held_out[held]
+        held_out[held] = best_on(~held).held_out[held]
     weights, capped = best.weights() if callable(best.weights) else (best.weights, 0)
     if capped := capped + sum(trial.capped for trial in trials):
         log.warning("%d fit(s) stopped at the cap on iterations", capped)
-    return weights, {
-        "chosen": best.settings,
-        "validated": measure("pearson" if targets.scored else "accuracy", gold, held_out),
-        "held_out": held_out.tolist(),
-        "folds": len(targets.held_out),
-        "capped_fits": int(capped),
-    }
+    record = {"chosen": best.settings, "folds": len(targets.held_out), "capped_fits": int(capped)}
+    return weights, record | held_out_record(best.decisions, targets, held_out)
+
+
+def held_out_record(decisions: Any, targets: Targets, predicted: Any = None) -> SearchRecord:
+    """The score of the held-out predictions and, for classes, what calibrates their decisions."""
+    predicted = targets.classes[decisions.argmax(axis=1)] if predicted is None else predicted
+    record = {"validated": targets.measure(predicted), "held_out": predicted.tolist()}
+    return record | ({} if decisions is None else {"sharpness": fit_sharpness(decisions, targets)})

@@ -8,7 +8,6 @@ import numpy as np
 
 from treekernels.learning.classification import train_svm
 from treekernels.learning.regression import fit_svr, svr_trials
-from treekernels.learning.scores import measure
 from treekernels.learning.search import SearchRecord, Targets, Trial, choose
 from treekernels.learning.tuning import Settings, coordinate_search, soft_errors
 from treekernels.learning.weights import Values, WeightedSum, in_batches, standardised
@@ -54,30 +53,6 @@ def train_weighted_sum(
         svm, record = train_svm(values._replace(matrices={"sum": gram}), targets, **grid)
         arrays = vars(svm)
     return replace(blank, **arrays), record | {"chosen": settings | record["chosen"]}
-
-
-def learning_curve(
-    values: Values,
-    targets: Targets,
-    test: np.ndarray,
-    metric: str,
-    *,
-    sizes: Sequence[int],
-    seeds: int,
-    **grid: Any,
-) -> Iterator[tuple[int, int, float]]:
-    """(size, seed, score) on the test rows' gold or, without any, on the rows not drawn."""
-    keys, gold = np.array(targets.groups), np.array([*targets.gold, *test])
-    for seed in range(seeds):
-        order = np.random.default_rng([targets.seed, seed]).permutation(len(keys))
-        for rows in (np.sort(order[:size]) for size in sorted(sizes) if size < len(keys)):
-            rest = np.flatnonzero(~np.isin(keys, keys[rows]))
-            unseen = np.arange(len(keys), len(gold)) if len(test) else rest
-            if len(unseen) and len(set(gold[rows])) > 1:
-                drawn = values.between(rows, rows), targets.among(rows)
-                weights, _ = train_weighted_sum(*drawn, **grid)
-                predicted = replace(weights, support=rows[weights.support]).predict(values, unseen)
-                yield len(rows), seed, measure(metric, gold[unseen], predicted)
 
 
 def _middle(values: Sequence[float]) -> float:

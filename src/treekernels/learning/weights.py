@@ -5,9 +5,11 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+
+from treekernels.utils.vectors import stacked
 
 BATCH = 1024  # rows whose kernel values are held at once
 
@@ -28,6 +30,27 @@ class Values(NamedTuple):
             self.features[support] if self.features.size else self.features[:0],
             {name: matrix[rows].take(columns, axis=1) for name, matrix in self.matrices.items()},
         )
+
+    def among(self, rows: np.ndarray) -> Values:
+        return self.between(rows, rows)
+
+    def summed(self, shares: Mapping[str, float], count: int) -> np.ndarray:
+        """The weighted sum for the first `count` rows, against themselves or the landmarks."""
+        columns = count if self.landmarks is None else len(self.landmarks)
+        bands = (
+            sum(share * self.matrices[name][rows, :columns] for name, share in shares.items())
+            for rows in in_batches(np.arange(count))
+        )
+        return stacked(map(np.asarray, bands), count)
+
+
+class Summable(Protocol):
+    """What a learner needs that weighs kernels on a sample. It need not exist beforehand."""
+
+    @property
+    def landmarks(self) -> np.ndarray | None: ...
+    def among(self, rows: np.ndarray) -> Values: ...
+    def summed(self, shares: Mapping[str, float], count: int) -> np.ndarray: ...
 
 
 class Weights(ABC):
@@ -99,7 +122,7 @@ class FeatureClassifier(Regressor):
 
 @dataclass(frozen=True)
 class WeightedSum(Weights):
-    """An SVM, or without classes an SVR, on a weighted sum of kernels.
+    """An SVM, a ridge classifier, or without classes an SVR, on a weighted sum of kernels.
 
     The sum has each matrix times its share, and an RBF kernel on any standardised features.
     """
@@ -112,6 +135,10 @@ class WeightedSum(Weights):
     weights: np.ndarray
     intercepts: np.ndarray
     classes: np.ndarray
+
+    @classmethod
+    def of_matrices(cls, **arrays: np.ndarray) -> WeightedSum:
+        return cls(np.empty(0), np.empty(0), np.array(0.0), **arrays)
 
     def decide(self, values: Values) -> np.ndarray:
         return self.kernel(values) @ self.weights + self.intercepts

@@ -49,7 +49,7 @@ $defs:
   kernel:
     type: object
     additionalProperties: false
-    properties:
+    properties: &options
       lam: {$ref: "#/$defs/positive"}
       mu: {$ref: "#/$defs/positive"}
       terminal_factor: {$ref: "#/$defs/not_negative"}
@@ -61,6 +61,15 @@ $defs:
       smooth_leaves: {type: boolean}
       include_leaves: {type: boolean}
       alpha: {type: number, minimum: 0, maximum: 1}
+      power: {$ref: "#/$defs/power"}
+  power: {type: integer, minimum: 1, maximum: 16}
+  layer:
+    if: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+    else: {description: a whole number or a fraction between 0 and 1, type: integer}
+  shares:
+    type: object
+    propertyNames: {$ref: "#/$defs/word"}
+    additionalProperties: {$ref: "#/$defs/not_negative"}
 
 properties:
   name:
@@ -129,6 +138,23 @@ properties:
     propertyNames: {$ref: "#/$defs/word"}
     additionalProperties: {$ref: "#/$defs/kernel"}
 
+  kernels:
+    type: object
+    propertyNames: {$ref: "#/$defs/word"}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [kernel]
+      properties:
+        <<: *options
+        kernel: {$ref: "#/$defs/word"}
+        form: {enum: [lct, grct, loct, clct, cgrct, tokens]}
+        layer: {$ref: "#/$defs/layer"}
+        words: {$ref: "#/$defs/count"}
+        characters: {type: integer, minimum: 0}
+        gamma: {$ref: "#/$defs/not_negative"}
+        tuning: {$ref: "#/properties/tuning/properties/kernel"}
+
   composition:
     type: object
     propertyNames:
@@ -187,7 +213,7 @@ properties:
     additionalProperties: false
     properties:
       model: {$ref: "#/$defs/text"}
-      layer: {type: integer}
+      layer: {$ref: "#/$defs/layer"}
       shards: {$ref: "#/$defs/shards"}
 
   gram:
@@ -213,6 +239,24 @@ properties:
       gamma: {$ref: "#/$defs/not_negatives"}
       folds: {$ref: "#/$defs/folds"}
 
+  ridge:
+    type: object
+    additionalProperties: false
+    properties:
+      alpha: {$ref: "#/$defs/positive"}
+      spread: {type: number, minimum: 0, maximum: 3}
+      rows: {type: integer, minimum: 10}
+
+  auto:
+    type: object
+    additionalProperties: false
+    properties:
+      encoder: {$ref: "#/$defs/optional_text"}
+      shares: {$ref: "#/$defs/shares"}
+      candidates: {$ref: "#/$defs/shares"}
+      without_encoder: {$ref: "#/$defs/shares"}
+      label_names: {type: boolean}
+
   tuning:
     type: object
     additionalProperties: false
@@ -231,7 +275,8 @@ properties:
           same_pos: {type: array, items: {type: boolean}}
           smooth_leaves: {type: array, items: {type: boolean}}
           alpha: {type: array, items: {type: number, minimum: 0, maximum: 1}}
-          layer: {type: array, items: {type: integer}}
+          layer: {type: array, items: {$ref: "#/$defs/layer"}}
+          power: {type: array, items: {$ref: "#/$defs/power"}}
           words: {type: array, items: {$ref: "#/$defs/count"}}
           characters: {type: array, items: {type: integer, minimum: 0}}
           gamma: {type: array, items: {$ref: "#/$defs/positive"}}
@@ -251,6 +296,7 @@ properties:
     additionalProperties: false
     properties:
       sizes: {type: array, minItems: 1, uniqueItems: true, items: {type: integer, minimum: 10}}
+      per_class: {type: array, uniqueItems: true, items: {$ref: "#/$defs/count"}}
       seeds: {$ref: "#/$defs/count"}
 
   tasks:
@@ -263,7 +309,15 @@ properties:
       properties:
         train: {$ref: "#/$defs/text"}
         test: {$ref: "#/$defs/optional_text"}
-        format: {enum: [csv, tsv, xlsx, jsonl, uiuc, sts, phrases, conllu, penn, klp, null]}
+        train_labels: {$ref: "#/$defs/optional_text"}
+        test_labels: {$ref: "#/$defs/optional_text"}
+        format:
+          enum: [csv, tsv, xlsx, jsonl, uiuc, sts, phrases, conllu, penn, klp, fasttext,
+                 label-first, null]
+        skip_incomplete: {type: boolean}
+        hold_out: {type: [number, "null"], exclusiveMinimum: 0, exclusiveMaximum: 1}
+        per_class: {type: [integer, "null"], minimum: 1}
+        metric: {enum: [accuracy, macro_f1, mcc, null]}
         encoding: {$ref: "#/$defs/optional_text"}
         sheet: {$ref: "#/$defs/optional_text"}
         tree: {$ref: "#/$defs/optional_text"}

@@ -42,11 +42,19 @@ kernel:
   threshold: 0.01
   same_pos: true
   syntax_weight: 1.0
+  power: 1
   same_relation: true
   smooth_leaves: false  # as in KeLP; cross-validation on the training questions prefers it too
   include_leaves: true
   alpha: 0.5
 per_kernel: {}
+kernels:
+  words_low: {kernel: ctx_sptk_tokens, layer: 0.5, power: 4, syntax_weight: 0}
+  words_middle: {kernel: ctx_sptk_tokens, layer: 0.67, power: 2, syntax_weight: 0}
+  words_top: {kernel: ctx_sptk_tokens, layer: -1, power: 2, syntax_weight: 0}
+  sentence: {kernel: pooled, form: tokens}
+  ngrams: {kernel: tfidf, form: tokens, characters: 5}
+  trees: {kernel: ctx_sptk_grct, layer: 0.67, power: 2, syntax_weight: 0.1, same_pos: false}
 
 composition:
   sum: {alpha: 1.0, beta: 1.0}
@@ -81,6 +89,18 @@ svr:
   gamma: [0, 0.1, 0.3, 1]
   folds: 5
 
+ridge:
+  alpha: 0.06
+  spread: 1.0
+  rows: 2000
+
+auto:
+  encoder: null
+  shares: {words_low: 0.7, words_middle: 1, words_top: 0.7, sentence: 0.5, ngrams: 0.4}
+  candidates: {trees: 0.7}
+  without_encoder: {ngrams: 1, csptk_sum_clct: 1}
+  label_names: true
+
 tuning:
   rows: 2000
   kernel:
@@ -94,6 +114,7 @@ tuning:
     threshold: [0.01, 0.1, 0.25]
     alpha: [0.1, 0.3, 0.5, 0.7, 0.9]
     layer: []
+    power: []
     words: [1, 2, 3, 4]
     characters: [0, 3, 4, 5]
     gamma: [0.1, 0.3, 1, 3]
@@ -106,6 +127,7 @@ combinations: {}
 
 curves:
   sizes: [100, 300, 1000, 2000]
+  per_class: []
   seeds: 3
 
 tasks: {}

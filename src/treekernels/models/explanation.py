@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treekernels.models.model import Model
+from treekernels.models.values import encode_for
 from treekernels.trees.draw import AGAINST, FOR, draw
 from treekernels.trees.phrases import FLAT, phrases_of
 from treekernels.trees.tree import Tree
@@ -99,7 +100,8 @@ class Explanation:
 
         phrases = [(c, r, f"{head} -> {m}" if head else m) for c, r, head, m in self.phrases]
         examples = [(c, str(label), text) for c, _, label, text in self.examples]
-        return {"Training examples": table(examples), "Head-modifier pairs": table(phrases)}
+        title = "Words" if self.tree.kind == FLAT else "Head-modifier pairs"
+        return {"Training examples": table(examples), title: table(phrases)}
 
 
 def explain_decision(model: Model, item: Any, label: Any = None) -> Explanation:
@@ -111,6 +113,7 @@ def explain_decision(model: Model, item: Any, label: Any = None) -> Explanation:
     if label is not None and label not in classes:
         raise InputError(f"no class is called {label!r}; there are {classes}")
     trees = [forest[0] for forest in model.forests(texts)]
+    encode_for(model.parts, [[tree] for tree in trees])
     splits = _by_node(model, trees)
     similarities = np.vstack(splits).sum(axis=0)
     decisions = similarities @ svm.weights + svm.intercepts
@@ -130,8 +133,8 @@ def explain_decision(model: Model, item: Any, label: Any = None) -> Explanation:
         of_nodes = split @ weights
         for key, nodes in _numbered_phrases(tree).items():
             phrases[key] += float(of_nodes[nodes].sum())
-        if of_nodes[-1]:
-            phrases[WHOLE, 0] += float(of_nodes[-1])
+        if rest := of_nodes[-1] + (of_nodes[0] if tree.kind == FLAT else 0):  # its root is no word
+            phrases[WHOLE, 0] += float(rest)
     shown = min(trees, key=lambda tree: tree.kind == FLAT)
     shades = np.zeros(shown.size)
     for key, nodes in _numbered_phrases(shown).items():

@@ -10,12 +10,20 @@ from typing import Any
 from treekernels.kernels.composition.full_additive import FullAdditive
 from treekernels.models.config import Config, default_config
 from treekernels.models.kernels import KERNELS, check_kernel_settings, kernel_spec
-from treekernels.models.learners import model_spec
+from treekernels.models.learners import AUTO, ModelSpec, auto_spec, model_spec
 from treekernels.models.model import Recipe
-from treekernels.models.parser import Parser, configured_parser, parse_distinct, resolved
+from treekernels.models.parser import (
+    Parser,
+    configured_parser,
+    description,
+    parse_distinct,
+    resolved,
+)
 from treekernels.models.references import Reference, corpus_files, locate
 from treekernels.models.tasks import PAIR_SCORES, Task
+from treekernels.space.onnx_bert import PINNED, pinned_folder
 from treekernels.space.word_space import WordSpace
+from treekernels.trees.forms import UNPARSED
 from treekernels.utils.digests import digest, sha256
 from treekernels.utils.downloads import cache_folder, made_once
 from treekernels.utils.errors import InputError
@@ -57,7 +65,38 @@ class ConfigInputs:
 
     def recipe(self, name: str, task: Task) -> Recipe:
         spec = model_spec(name, task, self.config)
+        spec = self._available(spec) if spec.name == AUTO and spec.kernels[0].sample else spec
+        self.encoder = spec.encoder or self.config["encoder"]["model"]
         return Recipe.of(spec, self, self.parser, self.config["trees"]["collapsed"])
+
+    def _available(self, spec: ModelSpec) -> ModelSpec:
+        """`auto` without the kernels whose default encoder, parser or word space cannot be had."""
+        auto, task = self.config["auto"], spec.training.task
+        sections = [auto["shares"], auto["candidates"]]
+        if spec.encoder in PINNED and not auto["encoder"]:
+            try:
+                pinned_folder(spec.encoder)
+            except OSError:
+                log.warning(
+                    "The encoder %s cannot be fetched from the Hugging Face hub. The model is "
+                    "trained without one, and will be weaker.",
+                    spec.encoder,
+                )
+                spec = auto_spec(task, self.config, *(sections := [auto["without_encoder"], {}]))
+        own = self.parser.folder or self.config["space"]["vectors"]
+        for kernel in spec.kernels:
+            try:
+                if kernel.form not in UNPARSED:
+                    description(self.parser)
+                    self.parser = resolved(self.parser)
+                if kernel.needs_space:
+                    len(self.space)
+            except InputError as error:
+                if own:
+                    raise
+                log.warning("The kernel %s is left out: %s", kernel.name, error)
+                sections = [section | {kernel.name: 0} for section in sections]
+        return auto_spec(task, self.config, *sections)
 
     def kernels(self, names: Sequence[str]) -> list[tuple[Any, str]]:
         """Kernels on trees, as they are before any training, with their forms."""

@@ -1,6 +1,7 @@
 """The table of kernels, and what a kernel's name says.
 
 A name is `[tuned_][dt_|rel_|diff_][ctx_]TYPE[_OPERATOR][_FORM]`, as in `tuned_ctx_csptk_sum_clct`.
+After `tuned_` it may also be a name from the config's `kernels`.
 """
 
 from __future__ import annotations
@@ -26,7 +27,7 @@ from treekernels.kernels.weighted_words import PhraseAlignment, WeightedAdd, Wor
 from treekernels.models.config import Config
 from treekernels.models.tasks import Task
 from treekernels.space.encoder import Encoder, SentenceEncoder
-from treekernels.trees.forms import FORMS, LEMMAS, WORDS
+from treekernels.trees.forms import FORMS, LEMMAS, TOKENS, WORDS
 from treekernels.utils.errors import InputError, located
 
 # What a learner gets: values against training rows, a vector for each text, or a pair's features.
@@ -44,8 +45,8 @@ class KernelType(NamedTuple):
 KERNELS = {
     "sstk": KernelType(SSTK, FORMS),
     "stk": KernelType(STK, FORMS),
-    "ptk": KernelType(PTK, FORMS),
-    "sptk": KernelType(SPTK, FORMS, contextual=True),
+    "ptk": KernelType(PTK, (*FORMS, TOKENS)),
+    "sptk": KernelType(SPTK, (*FORMS, TOKENS), contextual=True),
     "csptk": KernelType(CSPTK, ("clct", "cgrct"), contextual=True),
     "add": KernelType(ADD, "grct", "vectors"),
     "radd": KernelType(RADD, "grct", "vectors"),
@@ -104,6 +105,7 @@ class Part:
     output: Output
     tuning: Tuning | None = None
     tuned: dict[str, Any] = field(default_factory=dict)  # the options that were chosen
+    sample: int | None = None  # of the training texts, to which it is fitted in place of all
 
     def with_options(self, options: Mapping[str, Any]) -> Part:
         kernel = self.kernel
@@ -124,6 +126,7 @@ class KernelSpec(NamedTuple):
     wrapper: str | None = None
     wrapper_options: dict[str, Any] | None = None
     tuning: Tuning | None = None
+    sample: int | None = None  # as in Part
 
     @property
     def needs_encoder(self) -> bool:
@@ -167,13 +170,15 @@ class KernelSpec(NamedTuple):
         kernel = cls(**options, **({"n_jobs": inputs.threads} if "n_jobs" in _fields(cls) else {}))
         if self.wrapper:
             kernel = _WRAPPERS[self.wrapper](kernel, **self.wrapper_options or {})
-        return Part(self.name, kernel, self.form, self.output, self.tuning)
+        return Part(self.name, kernel, self.form, self.output, self.tuning, sample=self.sample)
 
 
 def kernel_spec(name: str, task: Task, config: Config) -> KernelSpec:
-    match = re.fullmatch(r"(?s)(tuned_)?(?:(dt|rel|diff)_)?(ctx_)?(.*)", name)
+    tuned, plain = name.startswith("tuned_"), name.removeprefix("tuned_")
+    own = dict(config["kernels"].get(plain, {}))
+    match = re.fullmatch(r"(?s)(?:(dt|rel|diff)_)?(ctx_)?(.*)", own.pop("kernel", plain))
     assert match
-    tuned, wrapper, contextual, base = match.groups()
+    wrapper, contextual, base = match.groups()
     type_name, operator, form = _split(base, config, name)
     kind = KERNELS[type_name]
     fits_wrapper = {
@@ -198,9 +203,11 @@ def kernel_spec(name: str, task: Task, config: Config) -> KernelSpec:
         options |= config["per_kernel"].get(scope, {})
     if contextual:
         options["layer"] = config["encoder"]["layer"]
-    grid = {
-        key: line for key, line in config["tuning"]["kernel"].items() if key in options and line
-    }
+    form, lines = own.pop("form", form), config["tuning"]["kernel"] | own.pop("tuning", {})
+    if foreign := own.keys() - options.keys():
+        raise InputError(f"the kernel {plain} has no option {min(foreign)!r}")
+    options |= own
+    grid = {key: line for key, line in lines.items() if key in options and line}
     if kind.cls is Pooled and task.width == 2:  # a pair's value is the cosine
         options, grid = {"gamma": 0}, {}
     if tuned and (between_pairs or not grid):
@@ -250,7 +257,8 @@ def _unknown(name: str, config: Config) -> InputError:
     )
     return InputError(
         f"unknown kernel {name!r}; expected {', '.join(names)}, with a FORM among "
-        f"{', '.join(FORMS)} (the last two with an OPERATOR) and an OPERATOR among "
+        f"{', '.join(FORMS)} (the last two with an OPERATOR; for ptk and sptk also {TOKENS}) "
+        f"and an OPERATOR among "
         f"{', '.join(_operator_names(config))}; some also after tuned_, dt_, rel_, diff_ or ctx_"
     )
 

@@ -3,26 +3,37 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from treekernels.data.label_names import label_texts
 from treekernels.kernels.algebra import Kernel
+from treekernels.learning.calibration import probabilities
 from treekernels.learning.search import SearchRecord, Targets
-from treekernels.learning.weights import Values, Weights
+from treekernels.learning.weights import Summable, Values, Weights
 from treekernels.models.config import default_config
 from treekernels.models.kernels import KERNELS, Inputs, KernelSpec, Output, Part
-from treekernels.models.learners import ModelSpec, Training
+from treekernels.models.learners import LEARNERS, ModelSpec, Training
+from treekernels.models.on_demand import OnDemand
 from treekernels.models.parser import Parser, description
 from treekernels.models.tasks import TEXT_CLASSES, Task
 from treekernels.models.texts import Texts
 from treekernels.models.tuning import tune
-from treekernels.models.values import fitted, pair_features, training_values
+from treekernels.models.values import (
+    encode_for,
+    fitted,
+    fitting_rows,
+    forests_of,
+    pair_features,
+    training_values,
+)
 from treekernels.space.word_space import WordSpace
-from treekernels.trees.forms import FORMS, LEMMAS, WORDS, check_roots, form_of
+from treekernels.trees.forms import FORMS, LEMMAS, UNPARSED, check_roots, form_of
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.threads import batches
@@ -76,10 +87,11 @@ class Recipe:
         return replace(self, parts=[bags], training=training)
 
     def with_settings(self, **settings: Any) -> Recipe:
-        """With another parser, collapsed, landmarks, folds or seed, or other candidates."""
+        """With another parser or `collapsed`, other fields of Training, or other candidates."""
         own = {key: settings.pop(key) for key in ("parser", "collapsed") if key in settings}
         training = self.training.with_landmarks(settings.pop("landmarks", self.training.landmarks))
-        split = {key: settings.pop(key) for key in ("folds", "seed") if key in settings}
+        plain = "folds", "seed", "metric", "class_weight"
+        split = {key: settings.pop(key) for key in plain if key in settings}
         if foreign := settings.keys() - training.grid:
             raise InputError(f"the model {self.name} has no setting {min(foreign)}")
         return replace(
@@ -93,19 +105,37 @@ class Recipe:
             count = task.auto_landmarks if rows > most else None
         return None if count is None else draw_rows(rows, count, self.training.seed)
 
-    def targets(self, texts: Texts, gold: Sequence[Any]) -> Targets:
-        task, _, _, folds, seed, _ = self.training
-        return Targets(np.array(gold), texts.row_keys(task.width), task.scored, folds, seed)
+    def targets(
+        self, texts: Texts, gold: Sequence[Any], weights: Any = None, names: int = 0
+    ) -> Targets:
+        """`weights` are those of the rows before the classes' `names`."""
+        how, task = self.training, self.training.task
+        if how.class_weight is not None:
+            by_class = _weights_by_class(how.class_weight, gold[: len(gold) - names])
+            weights = by_class if weights is None else by_class * weights
+        weights = None if weights is None else np.append(weights, np.ones(names))
+        split = task.scored, how.folds, how.seed
+        return Targets(
+            np.array(gold), texts.row_keys(task.width), *split, how.metric, weights, names
+        )
 
-    def fit(self, texts: Texts, gold: Sequence[Any]) -> Model:
+    def fit(self, texts: Texts, gold: Sequence[Any], weights: Any = None) -> Model:
         """The workflow takes the same steps, and keeps each as a file."""
-        targets, landmarks = self.targets(texts, gold), self.landmark_rows(len(gold))
-        parts, outputs = [], []
-        for part in self.parts:
-            _warn_of_unknown_words(part, trees := texts.trees(part.form))
-            part = part.with_options(tune(part, trees, targets)) if part.tuning else part
-            parts.append(part := fitted(part, trees))
-            outputs.append(training_values(part, trees, self.training.task.width, landmarks))
+        names = label_texts(gold) if self.training.label_names and texts.are_strings else {}
+        if self.landmark_rows(len(gold) + len(names)) is not None:
+            names = {}
+        texts = texts.followed_by(names.values()) if names else texts
+        targets = self.targets(texts, [*gold, *names], weights, len(names))
+        sample, parts = texts.among(fitting_rows(self.parts[0], len(texts))), []
+        for part, trees in zip(self.parts, forests_of(self.parts, sample), strict=True):
+            _warn_of_unknown_words(part, trees)
+            if part.tuning:
+                part = part.with_options(tune(part, texts.trees(part.form), targets))
+            parts.append(fitted(part, trees))
+        landmarks, width = self.landmark_rows(len(targets.gold)), self.training.task.width
+        if LEARNERS[self.training.learner].on_demand:
+            return self._learn(parts, OnDemand(parts, texts, landmarks), texts, targets)
+        outputs = [training_values(p, texts.trees(p.form), width, landmarks) for p in parts]
         return self.train(parts, outputs, texts, targets)
 
     def train(
@@ -114,9 +144,15 @@ class Recipe:
         """Learn the weights, given the tuned and fitted parts and their outputs."""
         landmarks = self.landmark_rows(len(targets.gold))
         values = gathered(parts, outputs, self.training.takes_vectors, landmarks)
+        return self._learn(parts, values, texts, targets)
+
+    def _learn(
+        self, parts: Sequence[Part], values: Summable, texts: Texts, targets: Targets
+    ) -> Model:
         weights, record = self.training.fit(values, targets)
         record["tuned"] = {part.name: part.tuned for part in parts if part.tuned}
-        return self.assemble(parts, weights, record, texts, targets.gold, values.features)
+        features = getattr(values, "features", np.empty((0, 0)))
+        return self.assemble(*_with_weight(parts, weights), record, texts, targets.gold, features)
 
     def assemble(
         self,
@@ -134,10 +170,11 @@ class Recipe:
         rows, width = weights.columns, self.training.task.width
         kept = [width * row + side for row in rows.tolist() for side in range(width)]
         forms = {part.form: _form_of_given(texts, part.form) for part in parts}
+        support = texts.among(kept if compared else [])
         examples = Examples(
-            texts=[texts.strings[at] for at in kept] if compared else [],
+            texts=support.strings,
             labels=gold[rows].tolist() if compared else [],
-            trees={forms[p.form]: [texts.trees(p.form)[at] for at in kept] for p in compared},
+            trees={forms[p.form]: list(support.trees(p.form)) for p in compared},
             features=features[rows] if features.size else features[:0],
         )
         return Model(
@@ -182,7 +219,7 @@ class Model:
 
     @property
     def needs_parses(self) -> bool:
-        return any(part.form != WORDS for part in self.parts)
+        return any(part.form not in UNPARSED for part in self.parts)
 
     def texts(self, items: Sequence[Any]) -> Texts:
         return Texts(items, self.recipe.parser, self.recipe.collapsed)
@@ -217,15 +254,27 @@ class Model:
     def predict(self, texts: Texts) -> np.ndarray:
         return self.weights.best(self.decide(texts))
 
+    def calibration(self) -> Callable[[np.ndarray], np.ndarray]:
+        """What turns decision values into each class's probability."""
+        if self.task.scored:
+            raise InputError("a model that gives scores has no probabilities")
+        if "sharpness" not in self.record:
+            raise InputError("this model is from before probabilities were kept; train it again")
+        return partial(probabilities, sharpness=self.record["sharpness"])
+
     def _values(self, forests: Sequence[Sequence[Tree]]) -> Values:
         features, matrices = [np.empty((len(forests[0]) // self.task.width, 0))], {}
+        comparisons = (
+            self._comparisons
+        )  # first, or new texts could push its encodings out of the cache
+        encode_for(self.parts, forests)
         for part, trees in zip(self.parts, forests, strict=True):
             if part.output == "features":
                 features.append(pair_features(part, trees))
             elif self.recipe.training.takes_vectors:
                 matrices[part.name] = part.kernel.vectors(trees)[:, self.weights.columns]
             else:
-                matrices[part.name] = self._comparisons[part.name](trees)
+                matrices[part.name] = comparisons[part.name](trees)
         return Values(np.column_stack(features), self.examples.features, matrices)
 
     @cached_property
@@ -235,7 +284,7 @@ class Model:
 
     @cached_property
     def _comparisons(self) -> dict[str, Any]:
-        compared = (part for part in self.parts if part.output != "features")
+        compared = (p for p in self.parts if p.output != "features" and self.examples.trees)
         return {part.name: part.kernel.against(self.example_trees[part.form]) for part in compared}
 
     def _check_parser(self) -> None:
@@ -264,6 +313,25 @@ def gathered(
     return Values(joined := np.column_stack(features), joined, matrices, landmarks)
 
 
+def _weights_by_class(class_weight: Any, gold: Sequence[Any]) -> np.ndarray:
+    """As in scikit-learn, which however would take the label "1" for a number."""
+    sizes = Counter(gold)
+    if class_weight == "balanced":
+        class_weight = {label: len(gold) / len(sizes) / size for label, size in sizes.items()}
+    if (unknown := class_weight.keys() - sizes.keys()) and sizes.keys() - class_weight.keys():
+        raise InputError(f"class_weight has {unknown.pop()!r}, which is no class")
+    return np.array([class_weight.get(label, 1) for label in gold], float)
+
+
+def _with_weight(parts: Sequence[Part], weights: Any) -> tuple[Sequence[Part], Weights]:
+    """Without the matrices that have no share in a sum, so that they cost nothing later."""
+    if not (shares := getattr(weights, "shares", np.empty(0))).any():
+        return parts, weights
+    summed = (part.name for part in parts if part.output != "features")
+    unused = {name for name, share in zip(summed, shares, strict=True) if not share}
+    return [p for p in parts if p.name not in unused], replace(weights, shares=shares[shares > 0])
+
+
 def _bags(output: Output) -> Part:
     return Part("bow", KERNELS["bow"].cls(), LEMMAS, output)
 
@@ -271,13 +339,13 @@ def _bags(output: Output) -> Part:
 def _form_of_given(texts: Texts, stated: str) -> str:
     """Later strings must become trees like the given ones, whatever form was stated."""
     named = isinstance(texts.items[0], dict) and stated in texts.items[0]
-    if not texts.are_trees or named or stated in (LEMMAS, WORDS):
+    if not texts.are_trees or named or stated in (LEMMAS, *UNPARSED):
         return stated
     return form_of(texts.trees(stated)[0]) or stated
 
 
 def _root_kinds(texts: Texts, form: str) -> list[str]:
-    if form in (LEMMAS, WORDS):
+    if form in (LEMMAS, *UNPARSED):
         return []
     # The trees of parses all have one kind, and a stored tree takes time to read.
     mixed = any(isinstance(item, Tree | dict) for item in texts.items)

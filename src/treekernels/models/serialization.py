@@ -44,6 +44,8 @@ class Codec:
             options = {key: self.serialize(getattr(value, key)) for key in keys}
             return {"type": name, "options": options | ({"file": None} if "file" in keys else {})}
         if isinstance(value, Mapping):
+            if not all(isinstance(key, str) for key in value):  # JSON would make them strings
+                return {"type": "items", "items": self.serialize(list(value.items()))}
             return {"type": "mapping", "options": {k: self.serialize(v) for k, v in value.items()}}
         if isinstance(value, list | tuple | range):
             return list(map(self.serialize, value))
@@ -56,6 +58,8 @@ class Codec:
             return tuple(map(self.deserialize, value)) if isinstance(value, list) else value
         if "index" in value:
             return self._held[value["type"]][value["index"]]
+        if value["type"] == "items":
+            return dict(self.deserialize(value["items"]))
         if value["type"] == "task":
             return TASKS[value["name"]]
         options = {key: self.deserialize(each) for key, each in value["options"].items()}

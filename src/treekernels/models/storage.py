@@ -14,10 +14,12 @@ import numpy as np
 
 from treekernels.learning.search import SearchRecord
 from treekernels.models import released
+from treekernels.models.kernels import Part
 from treekernels.models.learners import LEARNERS
 from treekernels.models.model import Examples, Model
 from treekernels.models.parser import description
 from treekernels.models.serialization import Codec
+from treekernels.models.values import encode_for, encoders_of
 from treekernels.space.encoder import Encoder, contexts_of
 from treekernels.trees.tree import Tree
 from treekernels.trees.tree_file import LazyTrees, deserialize_tree, serialize_tree
@@ -61,6 +63,7 @@ def write_model(
         },
     }
     arrays |= vars(model.weights) | {"features": examples.features}
+    encode_for(*_compared(model))
     for index, (encoder, trees) in enumerate(encoders):  # or each process would encode them again
         arrays[f"tokens{index}"] = np.vstack(encoder._raw(contexts_of(trees)))
     info = {k: v for k, v in model.record.items() if held_out or k != "held_out"} | {"model": state}
@@ -137,12 +140,14 @@ def _model(info: dict[str, Any], arrays: Mapping[str, np.ndarray], codec: Codec)
 
 def _encoders(model: Model) -> list[tuple[Encoder, Sequence[Tree]]]:
     """Each encoder that the examples went through, with their trees."""
-    found: dict[Encoder, Sequence[Tree]] = {}
-    for part in model.parts:
-        if part.output != "features" and (trees := model.examples.trees.get(part.form)):
-            spaces = (getattr(leaf, "space", None) for leaf in part.kernel._leaves())
-            found |= {space: trees for space in spaces if isinstance(space, Encoder)}
-    return list(found.items())
+    each = zip(*_compared(model), strict=True)
+    return list({encoder: trees for part, trees in each for encoder in encoders_of(part)}.items())
+
+
+def _compared(model: Model) -> tuple[list[Part], list[Sequence[Tree]]]:
+    trees = model.examples.trees
+    parts = [part for part in model.parts if part.output != "features" and trees.get(part.form)]
+    return parts, [trees[part.form] for part in parts]
 
 
 def _checksum(info: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> str:

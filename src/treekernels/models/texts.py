@@ -1,6 +1,7 @@
 """Texts on their way to trees. Each step is taken when it is first needed, and only once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +10,7 @@ from treekernels.data.datasets import Row
 from treekernels.data.duplicates import example_key
 from treekernels.models.parser import Parser, parse_distinct, require_parser, resolved
 from treekernels.parsing.documents import sentence_of
-from treekernels.trees.forms import WORDS, Source, any_tree, tree_of
+from treekernels.trees.forms import UNPARSED, Source, any_tree, tree_of
 from treekernels.trees.phrases import words_of
 from treekernels.trees.sentence import Word
 from treekernels.trees.tree import Tree
@@ -41,6 +42,23 @@ class Texts:
     def __len__(self) -> int:
         return len(self.items)
 
+    def among(self, rows: Iterable[int]) -> "Texts":
+        """Some distinct ones, in their order. They are parsed without the others."""
+        if len(rows := list(rows)) == len(self):
+            return self
+        some = copy(self)
+        for name in {"items", "strings", "sources"} & vars(self).keys():
+            vars(some)[name] = [vars(self)[name][row] for row in rows]
+        some.forests = {form: [trees[row] for row in rows] for form, trees in self.forests.items()}
+        return some
+
+    def followed_by(self, more: Iterable[str]) -> "Texts":
+        return Texts([*self.items, *more], self.parser, self.collapsed)
+
+    @property
+    def are_strings(self) -> bool:
+        return all(isinstance(item, str) for item in self.items)
+
     @property
     def are_trees(self) -> bool:
         return bool(self.items) and isinstance(self.items[0], Tree | dict)
@@ -55,7 +73,7 @@ class Texts:
 
     def trees(self, form: str) -> Sequence[Tree]:
         if form not in self.forests:
-            sources: Sequence[Source | str] = self.strings if form == WORDS else self.sources
+            sources: Sequence[Source | str] = self.strings if form in UNPARSED else self.sources
             self.forests[form] = [tree_of(source, form, self.collapsed) for source in sources]
         return self.forests[form]
 

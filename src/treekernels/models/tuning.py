@@ -10,12 +10,8 @@ from treekernels.models.kernels import Part
 from treekernels.models.values import fitted, pair_features
 from treekernels.trees.tree import Tree
 
-_DECAYS = {
-    "lam",
-    "mu",
-    "terminal_factor",
-    "threshold",
-}  # they leave the engine's blocks as they are
+# These leave the engine's blocks as they are.
+_DECAYS = {"lam", "mu", "terminal_factor", "threshold", "power"}
 
 
 def tune(part: Part, trees: Sequence[Tree], targets: Targets) -> dict[str, Any]:

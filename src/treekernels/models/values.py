@@ -7,17 +7,46 @@ from typing import Any
 import numpy as np
 
 from treekernels.models.kernels import Part
+from treekernels.models.texts import Texts
+from treekernels.space.encoder import Encoder, encode_together
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.threads import batches
-from treekernels.utils.vectors import stacked
+from treekernels.utils.vectors import draw_rows, stacked
 
 BAND = 512  # texts, so an even number
 
 
+def fitting_rows(part: Part, count: int) -> np.ndarray:
+    return draw_rows(count, part.sample or count, 0)
+
+
 def fitted(part: Part, training: Sequence[Tree]) -> Part:
     """With what its kernel takes from the training trees, such as document frequencies."""
+    if part.sample:
+        training = [training[row] for row in fitting_rows(part, len(training))]
     return replace(part, kernel=part.kernel._fitted(training))
+
+
+def encoders_of(part: Part) -> list[Encoder]:
+    spaces = (getattr(leaf, "space", None) for leaf in part.kernel._leaves())
+    return [space for space in spaces if isinstance(space, Encoder)]
+
+
+def encode_for(parts: Sequence[Part], forests: Sequence[Sequence[Tree]]) -> None:
+    """One pass of the encoder for all the layers that the parts read from the same trees."""
+    for form, trees in {
+        part.form: trees for part, trees in zip(parts, forests, strict=True)
+    }.items():
+        encode_together(
+            [e for part in parts if part.form == form for e in encoders_of(part)], trees
+        )
+
+
+def forests_of(parts: Sequence[Part], texts: Texts) -> list[Sequence[Tree]]:
+    """Each part's trees, with their encodings at hand."""
+    encode_for(parts, forests := [texts.trees(part.form) for part in parts])
+    return forests
 
 
 def pair_features(part: Part, trees: Sequence[Tree], blocks: Any = None) -> np.ndarray:

@@ -10,6 +10,7 @@ from treekernels.pipeline import resources
 from treekernels.pipeline.plan import Plan
 from treekernels.pipeline.stages import Key
 from treekernels.pipeline.tasks import TaskPlan, read_quietly
+from treekernels.utils.vectors import first_of_each
 
 
 def forecast(plan: Plan, tasks: Iterable[TaskPlan], exists: Callable[[Key], bool]) -> Iterator[str]:
@@ -21,7 +22,7 @@ def forecast(plan: Plan, tasks: Iterable[TaskPlan], exists: Callable[[Key], bool
             if (spec := plan[key].spec).output != "features" and not exists(key):
                 dim = (spec.wrapper_options or plan.config["space"])["dim"]
                 by_dim.setdefault(dim if spec.output == "vectors" else None, set()).add(key)
-        if by_dim and not all(file.link for file in task.files):
+        if by_dim and not all(file.link for file in [*task.files, *task.labels] if file):
             yield f"{task.name}: the size of its matrices is not known until its texts are fetched."
             continue
         for dim, keys in by_dim.items():
@@ -38,9 +39,19 @@ def forecast(plan: Plan, tasks: Iterable[TaskPlan], exists: Callable[[Key], bool
 
 def _needs(plan: Plan, task: TaskPlan, keys: set[Key], dim: int | None) -> tuple[float, list[str]]:
     """The most disk in MB, and what to say."""
-    tables = [read_quietly(file, task.layout) for file in task.files]
+    tables = [
+        read_quietly(f, task.layout, own) for f, own in zip(task.files, task.labels, strict=False)
+    ]
     train, *test = ([r.cells[roles.gold or 0] for r in table.records] for table, roles in tables)
     rows = len(train) + sum(map(len, test))
+    if task.subset.per_class:
+        held = (task.subset.hold_out or 0) * len(train)
+        train = [
+            gold
+            for gold, kept in zip(train, first_of_each(train, task.subset.per_class), strict=True)
+            if kept
+        ]
+        rows = min(rows, len(train) + sum(map(len, test)) + round(held))
     columns = dim or (min(task.landmarks, len(train)) if task.landmarks else rows)
     matrix, sharded = 4 * rows * columns / 1e6, sum(plan[key].spec.can_be_sharded for key in keys)
     peak = matrix * (len(keys) + sharded / (1 + (columns == rows)))

@@ -43,6 +43,7 @@ class Plan(dict[Key, Any]):
         check_kernel_settings(config)
         self.config, self.files, self.checksums = config, files, Checksums()
         self.shards: dict[Key, int] = {}
+        self.encoders: dict[str, tuple[Key | None, File | None]] = {}
 
     def add(self, label: str, stage: Any) -> Key:
         self[key := f"{label}-{digest([type(stage).__name__, stage])}"] = stage
@@ -84,7 +85,7 @@ class Plan(dict[Key, Any]):
     def model_folders(self) -> list[str]:
         """The user's own parsers and encoder, which a stored model names by their place."""
         folders = [settings["folder"] for _, settings in parser_candidates(self.config)]
-        paths = (Path(f).expanduser() for f in [*folders, self.config["encoder"]["model"]] if f)
+        paths = (Path(f).expanduser() for f in [*folders, *self.encoders] if f)
         return [str(path.absolute()) for path in paths if path.is_dir()]
 
     @cached_property
@@ -106,13 +107,14 @@ class Plan(dict[Key, Any]):
         space = stages.Space(counts, svd | {"seed": self.config["seed"]})
         return self.add(f"dim{settings['dim']}", space)
 
-    @cached_property
-    def encoder(self) -> tuple[Key | None, File | None]:
+    def encoder(self, model: str) -> tuple[Key | None, File | None]:
         """One that is fetched, or else the user's folder."""
-        if (folder := Path(model := self.config["encoder"]["model"]).expanduser()).is_dir():
-            return None, self._file(Reference(folder))
-        label = re.sub(r"[^\w-]", "-", model.rpartition("/")[2])
-        return self.add(label, stages.HubEncoder(model)), None
+        if (folder := Path(model).expanduser()).is_dir():
+            self.encoders[model] = None, self._file(Reference(folder))
+        else:
+            label = re.sub(r"[^\w-]", "-", model.rpartition("/")[2])
+            self.encoders[model] = self.add(label, stages.HubEncoder(model)), None
+        return self.encoders[model]
 
     @cached_property
     def parser(self) -> Key:

@@ -221,9 +221,11 @@ def _training_work(input: Any, training: Any) -> Work:
     rows, classes = _rows_and_classes(input.dataset)
     if not (rows and (values := _size(*input.kernels))):
         return Work(0, 0)
-    task, learner, grid, folds, _, landmarks = training
+    task, learner, grid, folds, _, landmarks, *_ = training
     fits = folds * math.prod(len(line) for line in grid.values() if isinstance(line, list))
     columns, problems = min(landmarks or rows, rows), 1 if task.scored else classes
+    if learner == "ridge":  # the sum, and its inverse in 64 bits or its features; and the sample's
+        return Work(600 + values + rows * columns / 7e4, 60 + rows * columns**2 / 3e9)
     if learner == "blend":  # it holds the sum, for an SVR in 64 bits too, and maps the parts
         return Work(values + rows**2 / 4e4, (fits + 100) * problems * rows**2 / 1e7)
     if task.scored and landmarks:

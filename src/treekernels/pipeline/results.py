@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from treekernels.learning.scores import paired_tests, score
+from treekernels.learning.scores import CLASS_METRICS, paired_tests, score
 from treekernels.parsing.choice import read_choice
 from treekernels.space.word_space import WordSpace
 from treekernels.utils.store import Format
@@ -17,7 +17,7 @@ from treekernels.utils.tsv import read_tsv
 FORMAT = Format("results", 1)
 PACKAGES = (
     *("treekernels", "snakemake", "numpy", "scipy", "numba", "scikit-learn", "pandas"),
-    *("simplemma", "spacy", "stanza", "torch", "transformers"),
+    *("simplemma", "spacy", "stanza", "torch", "transformers", "onnxruntime"),
 )
 
 
@@ -46,17 +46,15 @@ def with_selection(scores: pd.DataFrame, records: list[Any], comparisons: str) -
 
 
 def provenance(
-    config: Mapping[str, Any], parser: str, space: str, encoder: str, **more: Any
+    config: Mapping[str, Any], parser: str, space: str, encoder: dict[str, str] | None, **more: Any
 ) -> dict[str, Any]:
-    """`parser`, `space` and `encoder` are their files, or empty."""
-    record: dict[str, Any] = {"parser": None, "space": None, "encoder": None}
+    """`parser` and `space` are their files, or empty."""
+    record: dict[str, Any] = {"parser": None, "space": None, "encoder": encoder}
     if choice := parser and read_choice(parser):
         record["parser"] = {key: choice[key] for key in ("name", "description", "passed_over")}
     if space:
         size = {"words": len(vectors := WordSpace.load(space)), "dim": vectors.dim}
         record["space"] = {"path": space, **size, "tokens": None, "warnings": []} | vectors._corpus
-    if encoder:
-        record["encoder"] = {"model": config["encoder"]["model"], "path": encoder}
     versions = {"python": platform.python_version()}
     for name in PACKAGES:
         with suppress(PackageNotFoundError):  # an extra that is not installed
@@ -65,6 +63,8 @@ def provenance(
 
 
 def _predictions(paths: Mapping[str, str], metric: str) -> tuple[Any, dict[str, Any]]:
-    tables = {model: read_tsv(path, as_text=metric == "accuracy") for model, path in paths.items()}
+    tables = {
+        model: read_tsv(path, as_text=metric in CLASS_METRICS) for model, path in paths.items()
+    }
     gold = next(iter(tables.values())).gold.to_numpy()
     return gold, {model: table.predicted.to_numpy() for model, table in tables.items()}

@@ -71,11 +71,21 @@ class HubEncoder(NamedTuple):
     model: str
 
 
+class Subset(NamedTuple):
+    hold_out: float | None
+    per_class: int | None
+    seed: int | None  # for those two
+    names: bool = False  # whether the classes' names follow the training rows
+
+
 class DataSet(NamedTuple):
     train: File
     test: File | None
     layout: dict[str, Any]
     shape: Shape
+    subset: Subset
+    train_labels: File | None
+    test_labels: File | None
 
 
 class Parses(NamedTuple):
@@ -96,7 +106,8 @@ class EncodedTexts(NamedTuple):
     parses: Key | None
     encoder: Key | None
     folder: File | None
-    layers: list[int]
+    layers: list[float]
+    forms: list[str]  # whose words it has: `tokens`, or those of the `parses`
 
 
 class Folds(NamedTuple):

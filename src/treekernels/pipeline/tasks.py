@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from dataclasses import fields
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
@@ -17,7 +17,7 @@ from treekernels.pipeline.plan import Plan
 from treekernels.pipeline.stages import File, Key
 from treekernels.pipeline.user_files import file_behind
 from treekernels.report.published import PUBLISHED
-from treekernels.trees.forms import WORDS
+from treekernels.trees.forms import TOKENS, UNPARSED
 from treekernels.utils.digests import digest
 from treekernels.utils.errors import InputError, located
 
@@ -42,32 +42,54 @@ def plan_tasks(plan: Plan, name: str | None) -> tuple[dict[str, "TaskPlan"], lis
         raise InputError(f"results/{name} has another use; choose another name")
     if taken := {*wanted} & (_RESULTS if name else {"stages", *_RESULTS}):
         raise InputError(f"the results' {min(taken)} has another use; rename that task")
-    by_texts: dict[str, TaskPlan] = {}
+    by_texts: dict[str, Source] = {}
     return {task: TaskPlan(plan, task, by_texts) for task in wanted}, notices
 
 
+class Source(NamedTuple):
+    """The stages that have a model's texts."""
+
+    name: str
+    texts: Key  # a data set, which may be that of a task with other labels
+    parses: Key | None
+    labelled: Key
+
+
 class TaskPlan:
-    def __init__(self, plan: Plan, name: str, by_texts: dict[str, "TaskPlan"]) -> None:
+    def __init__(self, plan: Plan, name: str, by_texts: dict[str, Source]) -> None:
         """Tasks that differ only in their labels share the texts of the first, in `by_texts`."""
         self._plan, self.name, settings = plan, name, plan.config["tasks"][name]
         parts = (part for part in ("train", "test") if settings.get(part))
         self.files = [plan.file(settings[part], f"tasks.{name}.{part}") for part in parts]
         self.layout = {f.name: settings[f.name] for f in fields(Layout) if settings.get(f.name)}
-        self.shape, example = _shape(self.files[0], self.layout)
+        self.labels = [
+            plan.file(settings[key], f"tasks.{name}.{key}") if settings.get(key) else None
+            for key in ("train_labels", "test_labels")
+        ]
+        self.shape, example = _shape(self.files[0], self.layout, self.labels[0])
         self.kind, self.landmarks = task_for(*self.shape[:2]), settings.get("landmarks")
+        self._own_metric = settings.get("metric")
+        drawn = settings.get("hold_out"), settings.get("per_class")
+        if self.kind.scored and (self._own_metric or drawn[1]):
+            raise InputError(f"config key 'tasks.{name}': metric and per_class are for classes")
         phrases = self.layout.get("format") == "phrases"  # ranks, as in the literature on them
-        self.metric = "spearman" if phrases else self.kind.metric
+        self.metric = self._own_metric or ("spearman" if phrases else self.kind.metric)
         train, test, *_ = *self.files, None
-        self.dataset = plan.add(name, stages.DataSet(train, test, self.layout, self.shape))
-        self.published = PUBLISHED.get(name, {}) if test else {}
+        self.subset = stages.Subset(*drawn, plan.config["seed"] if any(drawn) else None)
+        data = stages.DataSet(train, test, self.layout, self.shape, self.subset, *self.labels)
+        self.dataset = plan.add(name, data)
+        as_published = test and not any(drawn) and self._own_metric in (None, "accuracy")
+        self.published = PUBLISHED.get(name, {}) if as_published else {}
 
         columns = self.layout.get("columns", {}).items()
         self._columns = {role: column for role, column in columns if role.startswith("text")}
-        texts = digest([self.files, self.layout | {"columns": self._columns}, self.shape.pairs])
-        self.source = by_texts.setdefault(texts, self)
+        texts = [self.files, self.layout | {"columns": self._columns}, self.shape.pairs]
+        # Which rows are skipped or drawn depends on their labels.
+        texts.append(self.dataset if any(drawn) or "skip_incomplete" in self.layout else None)
         self.parser = plan.parser if self.shape.given == "texts" else None
-        parses = self.parser and stages.Parses(self.source.dataset, None, self.parser)
-        self.parses = parses and plan.add(self.source.name, parses)
+        first = by_texts.get(key := digest(texts)) or self._source(self.dataset)
+        self.source = by_texts.setdefault(key, first)._replace(labelled=self.dataset)
+        self.parses = self.source.parses
 
         # By default, the baseline and the model of `treekernels train`.
         kernels, baseline = self.kind.default_kernels(example), self.kind.baseline
@@ -86,31 +108,42 @@ class TaskPlan:
 
     @property
     def is_cross_validated(self) -> bool:
-        return len(self.files) == 1 and any(self._plan[key].folds for key in self.trained.values())
+        tested = len(self.files) > 1 or self.subset.hold_out
+        return not tested and any(self._plan[key].folds for key in self.trained.values())
+
+    def _source(self, dataset: Key) -> Source:
+        parses = self.parser and self._plan.add(
+            self.name, stages.Parses(dataset, None, self.parser)
+        )
+        return Source(self.name, dataset, parses, dataset)
 
     def _trained(self, spec: ModelSpec) -> Key:
-        plan, config, training = self._plan, self._plan.config, spec.training
-        keys = [self._kernel(kernel, training) for kernel in spec.kernels]
+        plan, config, source = self._plan, self._plan.config, self.source
+        training = spec.training.with_landmarks(self.landmarks)._replace(metric=self._own_metric)
+        if training.label_names and self.shape.given == "texts" and not self.landmarks:
+            named = plan[self.dataset]._replace(subset=self.subset._replace(names=True))
+            source = self._source(plan.add(f"{self.name}-named", named))
+        encoder = spec.encoder or config["encoder"]["model"]
+        encodings = self._encodings(source, encoder, [k for k in spec.kernels if k.needs_encoder])
+        keys = [self._kernel(kernel, training, source, encodings) for kernel in spec.kernels]
         kernels = [plan[key] for key in keys]
 
         def shared(name: str) -> Any:
             return next(filter(None, (getattr(kernel, name) for kernel in kernels)), None)
 
-        folds = stages.Folds(self.dataset, self.kind.scored, training.folds, training.seed)
+        folds = stages.Folds(source.labelled, self.kind.scored, training.folds, training.seed)
         reading = {"language": config["language"], "columns": self._columns, **config["trees"]}
-        folder = plan.encoder[1] if shared("encodings") else None
-        if shared("encodings") and not folder:
-            reading["encoder"] = config["encoder"]["model"]
+        folder = plan.encoder(encoder)[1] if encodings else None
+        if encodings and not folder:
+            reading["encoder"] = encoder
         trained = stages.Trained(
-            ModelSpec(
-                spec.name, [k.spec for k in kernels], training.with_landmarks(self.landmarks)
-            ),
-            self.dataset,
+            ModelSpec(spec.name, [k.spec for k in kernels], training),
+            source.labelled,
             plan.add(self.name, folds) if training.grid else None,
             keys,
             [kernel.trees for kernel in kernels],
             [kernel.tuned for kernel in kernels if kernel.tuned],
-            *(shared("space"), shared("encodings"), shared("matrices")),
+            *(shared("space"), encodings, shared("matrices")),
             [file for kernel in kernels for file in kernel.operators],
             self.parser,
             folder,
@@ -118,25 +151,27 @@ class TaskPlan:
         )
         return plan.add(f"{self.name}-{spec.name}", trained)
 
-    def _kernel(self, spec: KernelSpec, training: Training) -> Key:
-        plan, source, operators = self._plan, self.source, []
+    def _kernel(
+        self, spec: KernelSpec, training: Training, source: Source, encodings: Key | None
+    ) -> Key:
+        plan, operators = self._plan, []
         if spec.operator and "file" in spec.operator:
             operators = [plan.file(spec.operator["file"], "composition")]
             spec = spec._replace(operator=spec.operator | {"file": operators[0]})
-        parses = None if spec.form == WORDS else self.parses
-        trees = stages.Trees(source.dataset, parses, spec.form, **plan.config["trees"])
+        parses = None if spec.form in UNPARSED else source.parses
+        trees = stages.Trees(source.texts, parses, spec.form, **plan.config["trees"])
         kernel = stages.KernelValues(
             spec,
-            source.dataset,
+            source.texts,
             plan.add(f"{source.name}-{spec.form}", trees),
             plan.space if spec.needs_space else None,
-            self._encodings() if spec.needs_encoder else None,
+            encodings if spec.needs_encoder else None,
             plan.matrices if spec.needs_matrices else None,
             operators,
         )
         if spec.tuning:
             split = self.kind.scored, training.folds, training.seed
-            tuning = kernel._replace(dataset=self.dataset, split=split)
+            tuning = kernel._replace(dataset=source.labelled, split=split)
             kernel = kernel._replace(tuned=plan.add(f"{self.name}-{spec.name}", tuning))
         if self.landmarks and spec.output == "matrix" and not self.shape.pairs:
             kernel = kernel._replace(landmarks=(self.landmarks, training.seed))
@@ -145,43 +180,59 @@ class TaskPlan:
             plan.add(f"{source.name}-{spec.name}", kernel), "gram", self.files, worth
         )
 
-    def _encodings(self) -> Key:
-        plan, source, config = self._plan, self.source, self._plan.config
-        if self.shape.given == "trees":
+    def _encodings(self, source: Source, encoder: str, kernels: list[KernelSpec]) -> Key | None:
+        """One stage for all of a model's kernels. Most models of a task need the same."""
+        if not kernels:
+            return None
+        plan, config = self._plan, self._plan.config
+        forms = sorted({TOKENS if kernel.form == TOKENS else "parses" for kernel in kernels})
+        if self.shape.given == "trees" and "parses" in forms:
             raise InputError("an encoder needs texts or parses, but this task's file gives trees")
-        layers = sorted({config["encoder"]["layer"], *config["tuning"]["kernel"]["layer"]})
-        encodings = stages.EncodedTexts(source.dataset, self.parses, *plan.encoder, layers)
-        key = plan.add(source.name, encodings)
+        layers = {config["encoder"]["layer"], *config["tuning"]["kernel"]["layer"]}
+        layers |= {kernel.options["layer"] for kernel in kernels if "layer" in kernel.options}
+        layers |= {
+            n for kernel in kernels if kernel.tuning for n in kernel.tuning.grid.get("layer", [])
+        }
+        parses = source.parses if "parses" in forms else None
+        stage = stages.EncodedTexts(
+            source.texts, parses, *plan.encoder(encoder), sorted(layers), forms
+        )
+        key = plan.add(source.name, stage)
         return plan.in_shards(key, "encoder", self.files, resources.encoding_shards)
 
     def _curve(self, model: str) -> Key:
         if model not in self.trained:
             raise InputError(f"{model!r} is not among the task's models")
         plan, trained = self._plan, self._plan[self.trained[model]]
-        tuned = model in plan.config["combinations"] or model.startswith("tuned_")
-        training = Training.of("blend", self.kind, plan.config, tuned).with_landmarks(
-            self.landmarks
-        )
-        values = self.dataset, trained.kernels, self.metric, plan.config["curves"]
+        if self.landmarks:
+            raise InputError("a combination or a learning curve cannot take landmarks")
+        if (training := trained.spec.training).learner != "ridge":
+            tuned = model in plan.config["combinations"] or model.startswith("tuned_")
+            training = Training.of("blend", self.kind, plan.config, tuned)
+            training = training._replace(metric=self._own_metric)
+        values = trained.dataset, trained.kernels, self.metric, plan.config["curves"]
         return plan.add(
             f"{self.name}-{model}", stages.Curve(trained.spec.kernels, training, *values)
         )
 
 
-def read_quietly(file: File, layout: Mapping[str, Any]) -> Data:
+def read_quietly(file: File, layout: Mapping[str, Any], labels: File | None) -> Data:
     """The job that reads the file will give the notices."""
     logging.disable(logging.WARNING)
     try:
-        return Data.read(file_behind(file.link or ""), Layout(**layout))
+        beside = file_behind(labels.link or "") if labels else None
+        return Data.read(file_behind(file.link or ""), Layout(**layout, labels=beside))
     finally:
         logging.disable(logging.NOTSET)
 
 
-def _shape(train: File, layout: Mapping[str, Any]) -> tuple[Shape, Any]:
+def _shape(train: File, layout: Mapping[str, Any], labels: File | None) -> tuple[Shape, Any]:
     """And an example. A declared input may not be fetched yet, so its config must say."""
     format, columns = layout.get("format", ""), layout.get("columns", {})
+    if labels:
+        return Shape(), None
     if train.link and (columns or format not in ("uiuc", "sts")):
-        data = read_quietly(train, layout)
+        data = read_quietly(train, layout, None)
         return data.shape, data.example
     pairs = format in ("sts", "phrases") or bool(columns.keys() & {"text_a", "text_b", "score"})
     return Shape(pairs, pairs and "label" not in columns, _GIVEN.get(format, "texts")), None

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from treekernels.data.datasets import Dataset
+from treekernels.data.subsets import name_count
 from treekernels.models.learners import ModelSpec
 from treekernels.models.model import Recipe, gathered
 from treekernels.models.parser import Parser, parser_of
@@ -35,13 +36,14 @@ def write_trained_model(path: str, input: Any, spec: ModelSpec, reading: dict[st
         texts.forests[part.form] = read_trees(trees)[: len(texts)]
         part = part.with_options(read_tuned(next(tuned))) if part.tuning else part
         parts.append(fitted(part, texts.trees(part.form)))
-    targets = recipe.targets(texts, [row.gold for row in data.train])
+    targets = recipe.targets(texts, [row.gold for row in data.train], names=name_count(data))
     if input.get("folds"):
         targets.fold = FOLDS.load(input.folds)[1]["fold"]
 
     model = recipe.train(parts, list(map(read_values, input.kernels)), texts, targets)
     model.columns = reading["columns"]
-    model.record |= {"dataset": input.dataset, "values": list(input.kernels)}
+    files = dict(zip((part.name for part in parts), input.kernels, strict=True))
+    model.record |= {"dataset": input.dataset, "values": [files[p.name] for p in model.parts]}
     write_model(model, path, space=input.space, held_out=not data.test)
 
 

@@ -9,6 +9,7 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from treekernels.data.datasets import Dataset
+from treekernels.learning.scores import CLASS_METRICS
 from treekernels.report.tables import TITLES, figure, readable, readable_agreement, readable_errors
 from treekernels.trees.draw import draw
 from treekernels.trees.forms import Source, tree_of
@@ -70,7 +71,7 @@ def _section(task: TaskResults) -> dict[str, Any]:
         "plots": [b64encode(plot).decode() for plot in task.plots],
         "confusion": None,
     }
-    if metric == "accuracy":
+    if metric in CLASS_METRICS:
         best = max(task.models, key=lambda name: task.models[name]["validated"])
         section |= {"best": best, "confusion": _confusion(task.predictions[best])}
     return section
@@ -79,7 +80,7 @@ def _section(task: TaskResults) -> dict[str, Any]:
 def _choices(model: Mapping[str, Any]) -> str:
     if "selected" in model:
         return model["selected"]
-    choices = [f"{name} {value:g}" for name, value in model.get("chosen", {}).items()]
+    choices = [f"{name} {value:.4g}" for name, value in model.get("chosen", {}).items()]
     if len(model["values"]) == 1:
         choices += [f"{k} {v}" for options in model["tuned"].values() for k, v in options.items()]
     if "landmarks" in model:

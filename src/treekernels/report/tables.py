@@ -5,7 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-TITLES = {"accuracy": "accuracy in %", "pearson": "Pearson's r", "spearman": "Spearman's ρ"}
+from treekernels.learning.scores import CLASS_METRICS
+
+TITLES = {
+    **{"accuracy": "accuracy in %", "macro_f1": "macro-F1 in %", "mcc": "MCC times 100"},
+    **{"pearson": "Pearson's r", "spearman": "Spearman's ρ"},
+}
 ERRORS = "composed against observed phrase vectors: 1 - cosine, on held-out phrases"
 MOST_RELATIONS = 8  # in the terminal
 
@@ -13,7 +18,7 @@ MOST_RELATIONS = 8  # in the terminal
 def figure(value: float | None, metric: str, sign: str = "") -> str:
     if value is None or pd.isna(value):
         return "-"
-    return f"{value:{sign}z.{1 if metric == 'accuracy' else 3}f}"
+    return f"{value:{sign}z.{1 if metric in CLASS_METRICS else 3}f}"
 
 
 def readable(scores: pd.DataFrame) -> pd.DataFrame:
@@ -55,7 +60,10 @@ def readable_errors(errors: list[dict[str, Any]]) -> pd.DataFrame:
 
 
 def _aligned(table: pd.DataFrame) -> str:
-    rows = [list(table.columns), *table.astype(str).to_numpy().tolist()]
+    return aligned([list(table.columns), *table.astype(str).to_numpy().tolist()])
+
+
+def aligned(rows: list[list[str]]) -> str:
     first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
     return "\n".join(
         "   ".join([row[0].ljust(first), *map(str.rjust, row[1:], others)]) for row in rows

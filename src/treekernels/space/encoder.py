@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import lru_cache
-from numbers import Integral
+from numbers import Integral, Real
 from pathlib import Path
 from threading import Lock
+from typing import Any
 
 import numpy as np
+from cachetools import LRUCache
 
 from treekernels.space.transformer import Transformer
 from treekernels.trees.tree import Context, Tree
@@ -18,14 +20,16 @@ from treekernels.utils.files import StrPath
 from treekernels.utils.threads import batches
 from treekernels.utils.vectors import unit_rows
 
-CACHED = 60_000  # two entries for each sentence: 0.8 GB, at 15 tokens and 768 dimensions
+CACHED_BYTES = 10**9  # 90,000 sentences of 15 tokens, for one layer of 384 dimensions
 POOLED = "pooled"  # the output that is no layer's
 
 # By the encoder's name: what gives an output's rows for sentences that were encoded beforehand.
 precomputed: dict[str, Callable[[str, Sequence[Context]], list[np.ndarray]]] = {}
 
 _loaded = lru_cache(2)(Transformer)
-_cache: dict[tuple[str, str, Context], np.ndarray] = {}
+_cache: LRUCache[tuple[str, str, Context], np.ndarray] = LRUCache(
+    CACHED_BYTES, lambda rows: rows.nbytes + 500
+)
 _lock = Lock()
 
 
@@ -37,8 +41,8 @@ class Encoder:
     ----------
     model : str or Path
         A name on the Hugging Face hub, or a folder. It is loaded when first needed.
-    layer : int
-        0 is the embeddings, and -1 the last.
+    layer : int or float
+        0 is the embeddings, and -1 the last. A fraction such as 0.5 is a share of the depth.
     mean : tuple of float, optional
         Subtracted from every vector. `centred` sets it, and so does an estimator's `fit`.
 
@@ -50,13 +54,17 @@ class Encoder:
     """
 
     model: StrPath
-    layer: int = -1
+    layer: float = -1
     _: KW_ONLY
     mean: tuple[float, ...] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        if not isinstance(self.layer, Integral):
-            raise InputError(f"layer must be a whole number, not {self.layer!r}")
+        if not isinstance(self.layer, Integral) and not (
+            isinstance(self.layer, Real) and 0 < float(self.layer) < 1
+        ):
+            raise InputError(
+                f"layer must be a whole number, or between 0 and 1, not {self.layer!r}"
+            )
 
     def centred(self, trees: Iterable[Tree]) -> Encoder:
         """Make a copy whose `mean` is that of the tokens of some trees' distinct sentences.
@@ -100,15 +108,9 @@ class Encoder:
         name, output = self._name, self._output
         if name in precomputed:
             return precomputed[name](output, sentences)
-        found = {each: _cache.get((name, output, each)) for each in sentences}
-        known = {each: rows for each, rows in found.items() if rows is not None}
-        if missing := [each for each in found if each not in known]:
-            encoded = _loaded(name).encode(missing, [self.layer])
-            tokens = [each.tokens[0] for each in encoded]
-            pooled = [unit_rows(each.pooled[None]) for each in encoded]
-            _remember(name, f"layer{self.layer}", missing, tokens)
-            _remember(name, POOLED, missing, pooled)
-            known.update(zip(missing, pooled if output == POOLED else tokens, strict=True))
+        known = _cached(name, output, sentences)
+        if missing := [each for each in dict.fromkeys(sentences) if each not in known]:
+            known.update(zip(missing, _encode(name, missing, [self.layer])[output], strict=True))
         return [known[each] for each in sentences]
 
     def _restore(self, sentences: Sequence[Context], raw: np.ndarray) -> None:
@@ -126,6 +128,19 @@ class SentenceEncoder(Encoder):
         return replace(self, model=self._name)
 
 
+def encode_together(encoders: Sequence[Encoder], trees: Sequence[Tree]) -> None:
+    """Fill the cache for several layers in one pass, where each would take its own."""
+    for name in {each._name for each in encoders} - precomputed.keys():
+        own = [each for each in encoders if each._name == name]
+        if len(layers := sorted({each.layer for each in own})) > 1:
+            sentences = set(contexts_of(trees))
+            known = set.intersection(*({*_cached(name, each._output, sentences)} for each in own))
+            tokens = sum(map(len, sentences)) * len(layers)
+            if sentences - known and 2.5 * tokens * _loaded(name).dim < CACHED_BYTES:
+                for batch in batches(sorted(sentences - known), "Encoding", 512):
+                    _encode(name, batch, layers)
+
+
 def contexts_of(trees: Iterable[Tree]) -> list[Context]:
     contexts = []
     for tree in trees:
@@ -138,9 +153,22 @@ def contexts_of(trees: Iterable[Tree]) -> list[Context]:
     return contexts
 
 
+def _cached(name: str, output: str, sentences: Iterable[Context]) -> dict[Context, np.ndarray]:
+    with _lock:
+        return {s: _cache[name, output, s] for s in sentences if (name, output, s) in _cache}
+
+
+def _encode(name: str, sentences: Sequence[Context], layers: list[float]) -> dict[str, list[Any]]:
+    """Each output's rows for each sentence. They are also cached."""
+    encoded = _loaded(name).encode(sentences, layers)
+    outputs = {f"layer{n}": [each.tokens[at] for each in encoded] for at, n in enumerate(layers)}
+    outputs[POOLED] = [unit_rows(each.pooled[None]) for each in encoded]
+    for output, rows in outputs.items():
+        _remember(name, output, sentences, rows)
+    return outputs
+
+
 def _remember(name: str, output: str, sentences: Sequence[Context], raw: list[np.ndarray]) -> None:
     with _lock:
         for sentence, rows in zip(sentences, raw, strict=True):
             _cache[name, output, sentence] = rows
-        for key in list(_cache)[:-CACHED]:
-            del _cache[key]

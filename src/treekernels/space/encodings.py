@@ -22,7 +22,7 @@ def write_shard(
     path: StrPath,
     encoder: Transformer,
     sentences: Sequence[Context],
-    layers: Sequence[int],
+    layers: Sequence[float],
     shard: int,
     shards: int,
 ) -> None:

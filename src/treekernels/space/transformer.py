@@ -2,15 +2,24 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, NamedTuple
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from treekernels.space.onnx_bert import (
+    PINNED,
+    OnnxBert,
+    is_pinned_copy,
+    is_plain_bert,
+    pinned_folder,
+)
+from treekernels.space.torch_encoder import TorchEncoder
 from treekernels.trees.tree import Context
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath, atomic
-from treekernels.utils.threads import cut
+from treekernels.utils.threads import cut, usable_threads
 
 BATCH_PIECES = 1024
 LONGEST_WINDOW = 512  # attention's cost grows with its square
@@ -25,53 +34,37 @@ class Encoded(NamedTuple):
 
 class Transformer:
     def __init__(self, name: StrPath, threads: int | None = None) -> None:
-        with _loading(name) as transformers:
-            import torch
-
-            if threads:
-                torch.set_num_threads(threads)
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-            model = transformers.AutoModel.from_pretrained(name, dtype=torch.float32)
-        if model.config.is_encoder_decoder or not self._tokenizer.is_fast:
-            raise InputError(f"{name} is no plain encoder with a fast tokenizer, as BERT is")
-        self.dim = model.config.hidden_size
-        self.device = "cuda" if torch.cuda.is_available() else "cpu"
-        self._model = model.to(self.device).eval()
-        # RoBERTa and its kin spend two positions on padding, and not every tokenizer says so.
-        positions = getattr(model.config, "max_position_embeddings", LONGEST_WINDOW + 2)
-        stated = self._tokenizer.model_max_length
-        self.window = min(stated if stated <= positions else positions - 2, LONGEST_WINDOW)
+        self._network = network = _open_network(str(name), threads)
+        self.dim, self.device = network.dim, network.device
+        self.window = min(network.window, LONGEST_WINDOW)
+        own_pieces = self.window - network.tokenizer.num_special_tokens_to_add(False)
+        network.tokenizer.no_padding()
+        network.tokenizer.enable_truncation(self.window, stride=own_pieces // 2)
 
     def save(self, folder: StrPath) -> None:
         with atomic(folder) as partial:
-            self._tokenizer.save_pretrained(partial)
-            self._model.save_pretrained(partial)
+            self._network.save(partial)
 
-    def _check_layers(self, layers: Sequence[int]) -> None:
-        last = self._model.config.num_hidden_layers
+    def _numbers(self, layers: Sequence[float]) -> list[int]:
+        last = self._network.layers
         for layer in layers:
             if not -last - 1 <= layer <= last:
                 raise InputError(f"the encoder has the layers 0 to {last}, and no layer {layer}")
+        return [round(layer * last) if 0 < layer < 1 else int(layer) for layer in layers]
 
-    def encode(self, sentences: Sequence[Context], layers: Sequence[int]) -> list[Encoded]:
+    def encode(self, sentences: Sequence[Context], layers: Sequence[float]) -> list[Encoded]:
         """A long sentence goes through windows that overlap by half, and a piece gets the mean."""
-        self._check_layers(layers)
+        layers = self._numbers(layers)
         texts, spans = zip(*map(_joined, sentences), strict=True)
-        windows = self._tokenizer(
-            list(texts),
-            truncation=True,
-            max_length=self.window,
-            stride=(self.window - self._tokenizer.num_special_tokens_to_add()) // 2,
-            return_overflowing_tokens=True,
-            return_offsets_mapping=True,
-        )
+        firsts = enumerate(map(self._network.tokenizer.encode, texts))
+        windows = [(index, each) for index, one in firsts for each in (one, *one.overflowing)]
         dim = self.dim
         sums = [np.zeros((len(layers), len(tokens), dim), np.float32) for tokens in sentences]
         pieces = [np.zeros(len(tokens)) for tokens in sentences]
         pooled = np.zeros((len(sentences), dim), np.float32)
-        for window, states in self._states(windows["input_ids"], [*layers, -1]):
-            index = windows["overflow_to_sample_mapping"][window]
-            begins, ends = np.array(windows["offset_mapping"][window]).reshape(-1, 2).T
+        for window, states in self._states([each.ids for _, each in windows], [*layers, -1]):
+            index, encoding = windows[window]
+            begins, ends = np.array(encoding.offsets).reshape(-1, 2).T
             first, last = np.array(spans[index]).reshape(-1, 2, 1).swapaxes(0, 1)
             belongs = (begins < last) & (ends > first)  # "isn" counts for "is" and for "n't"
             sums[index] += belongs.astype(np.float32) @ states[:-1]
@@ -84,18 +77,11 @@ class Transformer:
 
     def _states(self, ids: list[list[int]], layers: list[int]) -> Iterator[tuple[int, np.ndarray]]:
         """Each window's number and (layers, pieces, dim). A batch has one length, so no padding."""
-        import torch
-
         lengths = np.array(list(map(len, ids)))
         for length in np.unique(lengths[lengths > 0]).tolist():
             alike = np.flatnonzero(lengths == length).tolist()
             for _, batch in cut(alike, lambda window: len(ids[window]), BATCH_PIECES):
-                with torch.inference_mode():
-                    given = torch.tensor([ids[window] for window in batch], device=self.device)
-                    hidden = self._model(
-                        given, attention_mask=torch.ones_like(given), output_hidden_states=True
-                    ).hidden_states
-                    states = torch.stack([hidden[layer] for layer in layers], dim=1).cpu().numpy()
+                states = self._network.states([ids[window] for window in batch], layers)
                 yield from zip(batch, states, strict=True)
 
 
@@ -109,15 +95,17 @@ def _joined(tokens: Context) -> tuple[str, list[tuple[int, int]]]:
     return text, spans
 
 
-@contextmanager
-def _loading(name: StrPath) -> Iterator[Any]:
+def _open_network(name: str, threads: int | None) -> OnnxBert | TorchEncoder:
+    """ONNX Runtime runs the pinned encoders and, where PyTorch is absent, any BERT in a folder."""
+    folder, has_torch = Path(name), find_spec("transformers") is not None
     try:
-        import transformers
-    except ImportError:
-        raise InputError('an encoder needs the extra: pip install ".[contextual]"') from None
-    transformers.logging.disable_progress_bar()
-    try:
-        yield transformers
+        if name in PINNED:
+            return OnnxBert(pinned_folder(name), usable_threads(threads or -1))
+        if is_pinned_copy(folder) or is_plain_bert(folder) and not has_torch:
+            return OnnxBert(folder, usable_threads(threads or -1))
+        if not has_torch:
+            raise InputError('it needs the extra: pip install ".[contextual]"')
+        return TorchEncoder(name, threads)
     except Exception as error:  # the hub, the tokenizer and the weights each have their own
         cause = " ".join(str(error).split())[:300]
         raise InputError(f"the encoder {name} cannot be loaded: {cause}") from None

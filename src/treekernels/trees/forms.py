@@ -1,5 +1,6 @@
 """The paper's tree forms, built from a dependency parse."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from treekernels.trees.collapse import collapse
@@ -10,8 +11,18 @@ from treekernels.trees.tree import Tree, leaf
 from treekernels.utils.errors import InputError
 
 FORMS = ("lct", "grct", "loct", "clct", "cgrct")
-# The flat forms of the baselines: a parse's lemmas without punctuation, and a text as written.
-LEMMAS, WORDS = "lemmas", "words"
+# The flat forms: a parse's lemmas without punctuation; a text as written; and its words and
+# punctuation marks as LEX nodes.
+LEMMAS, WORDS, TOKENS = "lemmas", "words", "tokens"
+UNPARSED = WORDS, TOKENS
+
+# Chinese and Japanese have no spaces, so each character is a token. `\w` leaves out the combining
+# marks of accents and of the Arabic, Hebrew, Indic and Thai scripts.
+_UNSPACED, _MARKS = (
+    "\u3040-\u30ff\u3400-\u9fff",
+    "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0eff",
+)
+_TOKEN = re.compile(rf"(?:[^\W{_UNSPACED}]|[{_MARKS}])+|\S")
 
 Source = Sentence | Tree | dict[str, str]  # the last holds a file's brackets, by their name
 
@@ -72,13 +83,23 @@ def _flat_tree(words: Iterable[str]) -> Tree:
     return Tree("text", tuple(leaf("WORD", word) for word in words), kind=FLAT)
 
 
+def tokens_of(text: str) -> tuple[str, ...]:
+    return tuple(_TOKEN.findall(text.replace("’", "'")))
+
+
+def _token_tree(text: str) -> Tree:
+    tokens = tokens_of(text)
+    words = tuple(leaf("LEX", token.lower(), at) for at, token in enumerate(tokens))
+    return Tree("text", words, kind=FLAT, context=tokens)
+
+
 def tree_of(source: Source | str, form: str, collapsed: bool) -> Tree:
     """A given tree is taken as it is: the one called `form`, or an only one of no known form.
 
-    The form WORDS alone is made from a string.
+    The UNPARSED forms alone are made from a string.
     """
     if isinstance(source, str):
-        return _flat_tree(source.split())
+        return _token_tree(source) if form == TOKENS else _flat_tree(source.split())
     if isinstance(source, list):
         if form == LEMMAS:
             return _flat_tree(word.lemma for word in source if word.relation != "punct")

@@ -1,6 +1,9 @@
 """Rows of arrays: scaling, stacking and drawing them."""
 
-from collections.abc import Iterable
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +25,16 @@ def stacked(bands: Iterable[np.ndarray], rows: int) -> np.ndarray:
     return matrix
 
 
+def shuffled(rows: int, seed: Any) -> np.ndarray:
+    return np.random.default_rng(seed).permutation(rows)
+
+
 def draw_rows(rows: int, count: int, seed: int | None) -> np.ndarray:
     """A sorted random sample. With one seed, a larger sample includes a smaller one."""
-    return np.sort(np.random.default_rng(seed).permutation(rows)[:count])
+    return np.sort(shuffled(rows, seed)[:count])
+
+
+def first_of_each(labels: Iterable[object], count: int) -> np.ndarray:
+    """A mask of the first `count` rows of each label."""
+    counters: dict[object, Iterator[int]] = defaultdict(itertools.count)
+    return np.array([next(counters[label]) < count for label in labels], bool)

@@ -35,6 +35,8 @@ class Distributed(VectorKernel):
     def __post_init__(self) -> None:
         if not isinstance(self.kernel, PTK | SSTK):
             raise TypeError(f"kernel must be an SSTK, STK, PTK, SPTK or CSPTK, not {self.kernel!r}")
+        if getattr(self.kernel, "power", 1) != 1:
+            raise InputError("distributed trees cannot estimate a kernel with a power")
         if not isinstance(self.dim, Integral) or self.dim < 2 or self.dim % 2:
             raise InputError(f"dim must be an even number from 2, not {self.dim!r}")
         if not isinstance(self.seed, Integral):
@@ -77,7 +79,7 @@ class Distributed(VectorKernel):
             squares = [kernel.lam * kernel.include_leaves, kernel.lam, kernel._STOPS_ANYWHERE]
         else:
             similarity, recurrence = kernel._similarity(), fragments.partial_trees
-            lam, mu, _, per_child, _, two_leaves = kernel._decay()
+            lam, mu, _, per_child, _, two_leaves, _ = kernel._decay()
             squares = [mu * two_leaves, mu * lam**2, mu, per_child, lam**2]
         labels, dag = fragments.dag_of(trees, similarity)
         vectors = fragments.label_vectors(labels, similarity, seed, bins)

@@ -18,7 +18,7 @@ FEW_ROWS = 4  # up to which a product of matrices costs more, in copying, than o
 
 
 class Decay(NamedTuple):
-    """The constants of Equation 1, and the threshold on σ."""
+    """The constants of Equation 1, and the threshold and the power on σ."""
 
     lam: float
     mu: float
@@ -27,6 +27,7 @@ class Decay(NamedTuple):
     per_child: float  # a factor of w for each pair of children
     one_leaf: float  # Δ / (μ σ) if one node is a leaf
     two_leaves: float
+    power: int
 
 
 class RaggedRows(NamedTuple):
@@ -78,7 +79,7 @@ def empty_rows(groups: np.ndarray, column_start: np.ndarray, dtype: type) -> Rag
 
 
 @compiled
-def _sigma(a: Block, b: Block, groups: np.ndarray, threshold: float) -> RaggedRows:
+def _sigma(a: Block, b: Block, groups: np.ndarray, threshold: float, power: int) -> RaggedRows:
     """σ between the labels of two blocks, with 1 for the weight of equal ones."""
     start, first, length, values = empty_rows(groups, b.labels.label_start, np.float32)
     values[:] = 0
@@ -99,6 +100,9 @@ def _sigma(a: Block, b: Block, groups: np.ndarray, threshold: float) -> RaggedRo
                 offset = start[label] - first[label] + u(y.first_label[theirs])
                 for j in range(len(right)):
                     values[offset + u(j)] = cosines[i, j] if cosines[i, j] >= threshold else 0
+                for _ in range(power - 1):
+                    for j in range(len(right)):
+                        values[offset + u(j)] *= cosines[i, j]
     for index, equal in enumerate(find_sorted(b.labels.identity, a.labels.identity)):
         if equal >= 0:
             label = a.labels.with_identity[index]
@@ -250,5 +254,5 @@ def tile(
     """The kernel times each tree's scale, of shape (trees of a, of b), and whether it is finite."""
     # b's group for each of a's labels
     groups = _take(find_sorted(b.labels.group_key, a.labels.group_key), a.labels.group)
-    delta = _delta(a, b, groups, _sigma(a, b, groups, decay.threshold), decay)
+    delta = _delta(a, b, groups, _sigma(a, b, groups, decay.threshold, decay.power), decay)
     return scaled_kernel(a.subtrees, b.subtrees, delta, a_scales, b_scales)

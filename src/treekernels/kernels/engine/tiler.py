@@ -19,6 +19,7 @@ from treekernels.utils.errors import InputError
 from treekernels.utils.threads import cut, usable_threads
 
 BLOCK_NODES = 8192  # bounds a tile's memory however long the sentences are
+CONTEXTUAL_NODES = 2048  # no two words share a label, so a tile has a cell for nearly every pair
 PAIRED_NODES = 4096  # of both sides: more would waste cells, and fewer would waste calls
 
 
@@ -43,9 +44,11 @@ class Tiler:
         compare: Callable[..., tuple[np.ndarray, bool]],
         normalize: bool,
         n_jobs: int | None,
+        contextual: bool = False,
     ) -> None:
         self._encode, self._compare, self._normalize = encode, compare, normalize
         self._threads = usable_threads(n_jobs)
+        self._block_nodes = CONTEXTUAL_NODES if contextual else BLOCK_NODES
 
     def remembering(self, blocks: dict[Any, Any]) -> "Tiler":
         """Cache `blocks` for kernels that differ only in decays. The trees must stay alive."""
@@ -62,7 +65,7 @@ class Tiler:
     def parts(self, trees: Iterable[Tree]) -> list[PlacedBlock]:
         """Encode trees once, as the columns of later calls to `between`."""
         with one_blas_thread():
-            return [self._part(*batch) for batch in cut(trees, _size, BLOCK_NODES)]
+            return [self._part(*batch) for batch in cut(trees, _size, self._block_nodes)]
 
     def between(
         self,
@@ -75,10 +78,10 @@ class Tiler:
         """Store one shard of K(x, columns). Blocks of rows go to the shards in turn."""
 
         def jobs() -> Iterator[TileJob]:
-            for index, batch in enumerate(cut(x, _size, BLOCK_NODES)):
+            for index, batch in enumerate(cut(x, _size, self._block_nodes)):
                 if index % shards == shard:
                     rows = self._part(*batch)
-                    size = len(rows.block.subtrees.at_node) / BLOCK_NODES
+                    size = len(rows.block.subtrees.at_node) / self._block_nodes
                     for part in columns:
                         yield TileJob(partial(self._tile, rows, part, store), size)
 
@@ -89,7 +92,7 @@ class Tiler:
 
         def jobs() -> Iterator[TileJob]:
             held: list[PlacedBlock] = []
-            for index, batch in enumerate(cut(x, _size, BLOCK_NODES)):
+            for index, batch in enumerate(cut(x, _size, self._block_nodes)):
                 part, square = self._with_norms(self._encoded(*batch))
                 yield from (TileJob(partial(self._tile, rows, part, store)) for rows in held)
                 if index % shards == shard:

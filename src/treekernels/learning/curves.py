@@ -1,0 +1,42 @@
+"""Learning curves: a learner's score on random draws of the training rows."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from treekernels.learning.scores import measure
+from treekernels.learning.search import Targets
+from treekernels.learning.weights import Values
+from treekernels.utils.vectors import first_of_each, shuffled
+
+
+def learning_curve(
+    train: Callable[[Values, Targets], tuple[Any, Any]],
+    values: Values,
+    targets: Targets,
+    test: np.ndarray,
+    metric: str,
+    *,
+    sizes: Sequence[int],
+    seeds: int,
+    per_class: Sequence[int] = (),
+) -> Iterator[tuple[int, int, float]]:
+    """(size, seed, score) on the test rows' gold or, without any, on the rows not drawn."""
+    gold, total = np.array([*targets.gold, *test]), len(targets.gold)
+    keys = np.array(targets.groups[: total - targets.names])
+    for seed in range(seeds):
+        order = shuffled(len(keys), [targets.seed, seed])
+        draws = [order[:size] for size in sorted(sizes)]
+        if per_class and not targets.scored:
+            draws = [order[first_of_each(gold[order], size)] for size in sorted(per_class)]
+        for rows in (np.sort(each) for each in draws if len(each) < len(keys)):
+            rest = np.flatnonzero(~np.isin(keys, keys[rows]))
+            unseen = np.arange(total, len(gold)) if len(test) else rest
+            if len(unseen) and len(drawn := set(gold[rows])) > 1:
+                names = [row for row in range(len(keys), total) if gold[row] in drawn]
+                used = np.array([*rows, *names])
+                weights, _ = train(values.among(used), targets.among(used))
+                predicted = replace(weights, support=used[weights.support]).predict(values, unseen)
+                yield len(rows), seed, measure(metric, gold[unseen], predicted)

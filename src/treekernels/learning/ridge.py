@@ -1,0 +1,119 @@
+"""A classifier by kernel ridge regression on one-hot labels, over a weighted sum of kernels."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from treekernels.learning.calibration import rare_class_offsets
+from treekernels.learning.leave_one_out import ExactRidge, LandmarkRidge, RidgeFit, duplicates
+from treekernels.learning.search import SearchRecord, Targets, held_out_record
+from treekernels.learning.shares import ShareSearch
+from treekernels.learning.weights import Summable, WeightedSum
+from treekernels.utils.progress import progress
+from treekernels.utils.vectors import draw_rows
+
+ALPHA_STEP = 3.0
+NAME_SPREAD = 3.0  # of the prior on the weight of the classes' names
+
+
+def train_ridge(
+    values: Summable,
+    targets: Targets,
+    *,
+    shares: Mapping[str, float],
+    candidates: Mapping[str, float],
+    alpha: float,
+    spread: float,
+    rows: int,
+) -> tuple[WeightedSum, SearchRecord]:
+    """The shares and α are chosen on a sample of `rows`. If there are more, α is chosen again."""
+    count, landmarks = len(targets.gold), values.landmarks
+    own = targets.among(np.arange(count - targets.names))
+    own.require_groups()
+    size, labelled = rows if landmarks is None else min(rows, len(landmarks)), len(own.gold)
+    drawn = draw_rows(count, size, targets.seed)  # so it lies among the landmarks
+    sampled, sample = values.among(drawn), own.among(real := drawn[drawn < labelled])
+    grams = {name: gram[: len(real), : len(real)] for name, gram in sampled.matrices.items()}
+    search = ShareSearch(grams, sample)
+    choice = search.best(shares, candidates, alpha, spread if len(set(sample.groups)) > 1 else 0)
+    alone = {name: _score(search.fit(search.safe({name: 1}, alpha)), sample) for name in grams}
+
+    whole = len(drawn) == count
+    matrix = (sampled if whole else values).summed(choice.shares, count)
+    how = own.within_classes, duplicates(own.groups)
+    ridge: Any = (
+        ExactRidge(matrix[:labelled, :labelled], *how)
+        if landmarks is None
+        else LandmarkRidge(matrix, landmarks, *how)
+    )
+    alpha, fit = _best_alpha(ridge, own, choice.alpha, move=bool(spread) and not whole)
+    chosen = {"alpha": alpha} | (
+        {k: choice.shares.get(k, 0.0) for k in grams} if len(grams) > 1 else {}
+    )
+    if targets.names:
+        chosen["label_names"], fit = _with_names(
+            ridge, alpha, fit, matrix[:labelled, labelled:], targets
+        )
+
+    decisions = own.one_hot - fit.errors
+    offsets = rare_class_offsets(decisions, own, own.metric or "macro_f1", own.class_weights)
+    weights = WeightedSum.of_matrices(
+        shares=np.array([choice.shares.get(name, 0.0) for name in grams]),
+        support=np.arange(count) if landmarks is None else landmarks,
+        weights=fit.weights,
+        intercepts=fit.intercepts + offsets - 1 / len(own.classes),  # so two classes meet at 0
+        classes=own.classes,
+    )
+    record = {"chosen": chosen, "folds": len(set(own.groups)), "capped_fits": 0}
+    record |= {"alone": alone, "sample": len(real)}
+    return weights, record | held_out_record(decisions + offsets, own)
+
+
+def _score(fit: RidgeFit, targets: Targets) -> float:
+    decisions = targets.one_hot - fit.errors
+    decisions += rare_class_offsets(decisions, targets, targets.metric or "macro_f1")
+    return targets.measure(targets.classes[decisions.argmax(axis=1)])
+
+
+def _best_alpha(ridge: Any, targets: Targets, alpha: float, move: bool) -> tuple[float, RidgeFit]:
+    """From the sample's, up or else down, for as long as the error falls."""
+    counts = targets.within_classes * targets.testable
+
+    @cache
+    def tried(step: int) -> tuple[float, Any]:
+        bar.update()
+        try:
+            fit = ridge.fit(targets.one_hot, alpha * ALPHA_STEP**step)
+        except np.linalg.LinAlgError:
+            return np.inf, None
+        return counts @ np.square(fit.errors).sum(axis=1), fit
+
+    with progress(None, "Solving", unit=" fits") as bar:
+        step = 0
+        while tried(step)[1] is None:
+            step += 1
+        for way in (1, -1) if move else ():
+            while abs(step) < 8 and tried(step + way)[0] < 0.999 * tried(step)[0]:
+                step += way
+        return alpha * ALPHA_STEP**step, tried(step)[1]
+
+
+def _with_names(
+    ridge: Any, alpha: float, fit: RidgeFit, similarities: np.ndarray, targets: Targets
+) -> tuple[float, RidgeFit]:
+    """Start each class's value from the text's similarity to its name, times one weight.
+
+    The ridge learns what that leaves. Being linear, it gives the best weight in closed form.
+    """
+    own = targets.among(np.arange(len(similarities)))
+    of_names = targets.one_hot[len(similarities) :]
+    of_names = of_names - of_names.mean(axis=1, keepdims=True)
+    named = ridge.fit(similarities @ of_names, alpha)
+    counts = (own.within_classes * own.testable)[:, None]
+    noise = np.square(fit.errors).sum(axis=1).mean()
+    agreement, size = ((counts * named.errors * each.errors).sum() for each in (fit, named))
+    weight = max(float(agreement / (size + noise / NAME_SPREAD**2)), 0.0)
+    weights, *rest = (a - weight * b for a, b in zip(fit, named, strict=True))
+    return weight, RidgeFit(np.vstack([weights, weight * of_names]), *rest)
