@@ -1,0 +1,159 @@
+"""`auto` beside its baselines on the tasks of config/few-labels.yaml. Each fit sees only its rows.
+
+    python benchmarks/few_labels.py FOLDER
+    python benchmarks/few_labels.py FOLDER --develop 600 --models auto:no-trees auto:ENCODER
+    python benchmarks/few_labels.py FOLDER --models auto setfit --sizes 8 --draws 2
+
+`setfit` needs `pip install setfit`. A fit's seconds are CPU time with nothing encoded or parsed
+beforehand only in a new process, so take them from a run with one task, size and draw.
+"""
+
+import argparse
+import time
+from dataclasses import fields
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from treekernels import TextClassifier
+from treekernels.data import subsets
+from treekernels.data.datasets import Dataset
+from treekernels.data.rows import Shape, read_dataset
+from treekernels.data.table import Layout
+from treekernels.kernels.pooled import Pooled
+from treekernels.learning.scores import measure
+from treekernels.models.config import default_config, read_config
+from treekernels.space.encoder import SentenceEncoder
+from treekernels.trees.forms import TOKENS, tree_of
+
+CONFIG = read_config(Path(__file__).parents[1] / "config/few-labels.yaml")
+TASKS = {name: task for name, task in CONFIG["tasks"].items() if task}
+ENCODER = CONFIG["encoder"]["model"]
+BINS = 10
+
+
+class SetFit:
+    """As in its paper: 20 iterations of pairs, one epoch, and logistic regression."""
+
+    def fit(self, texts: list[str], labels: list[str]) -> "SetFit":
+        from datasets import Dataset
+        from setfit import SetFitModel, Trainer, TrainingArguments
+
+        self.classes_, numbers = np.unique(labels, return_inverse=True)
+        self._model = SetFitModel.from_pretrained(ENCODER)
+        rows = Dataset.from_dict({"text": texts, "label": numbers.tolist()})
+        with TemporaryDirectory() as scratch:
+            how = TrainingArguments(
+                scratch, num_iterations=20, save_strategy="no", report_to="none"
+            )
+            Trainer(self._model, how, train_dataset=rows).train()
+        return self
+
+    def predict_proba(self, texts: list[str]) -> np.ndarray:
+        return np.asarray(self._model.predict_proba(texts))
+
+
+def sentence_vectors(texts: list[str]) -> np.ndarray:
+    return Pooled(SentenceEncoder(ENCODER)).vectors(tree_of(t, TOKENS, False) for t in texts)
+
+
+def model_of(name: str, metric: str | None):
+    if name == "setfit":
+        return SetFit()
+    if name == "logistic":
+        return make_pipeline(FunctionTransformer(sentence_vectors), LogisticRegression(C=10))
+    name, _, variant = name.partition(":")
+    changes = {
+        "": {},
+        "no-names": {"label_names": False},
+        "no-trees": {"candidates": {"trees": 0}},
+        "no-encoder": {
+            "shares": dict.fromkeys(default_config()["auto"]["shares"], 0)
+            | default_config()["auto"]["without_encoder"],
+            "candidates": {"trees": 0},
+        },
+    }
+    auto = changes.get(variant, changes["no-trees"] | {"encoder": variant})
+    return TextClassifier(name, metric=metric, config={"encoder": CONFIG["encoder"], "auto": auto})
+
+
+def data_of(task: dict, folder: Path, develop: int | None) -> Dataset:
+    """To develop on, some training rows stand in for the test rows."""
+    train, test, labels = (
+        task.get(key) and str(folder / task[key].removeprefix("data://"))
+        for key in ("train", "test", "train_labels")
+    )
+    layout = Layout(
+        labels=labels, **{f.name: task[f.name] for f in fields(Layout) if f.name in task}
+    )
+    data = read_dataset(train, test, layout, Shape())
+    data = subsets.held_out(data, task["hold_out"], 0) if "hold_out" in task else data
+    if develop:
+        share = min(develop / len(data.train), 0.3)
+        data = subsets.held_out(Dataset(data.train, []), share, 1)
+    return data
+
+
+def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
+    """Over bins of equal width."""
+    bins = np.minimum((confidence * BINS).astype(int), BINS - 1)
+    return abs(np.bincount(bins, confidence - right)).sum() / len(right)
+
+
+def trial(name: str, data: Dataset, metric: str | None) -> dict[str, float]:
+    (texts, labels), (new, gold) = (
+        ([row.texts[0] for row in rows], [row.gold for row in rows])
+        for rows in (data.train, data.test)
+    )
+    start = time.process_time()
+    model = model_of(name, metric).fit(texts, labels)
+    seconds, chances = time.process_time() - start, model.predict_proba(new)
+    predicted = model.classes_[chances.argmax(axis=1)]
+    return {
+        "score": measure(metric or "accuracy", np.array(gold), predicted),
+        "calibration": float(calibration_error(chances.max(axis=1), predicted == gold)),
+        "cross-validated": 100 * getattr(model, "cv_score_", np.nan),
+        "seconds": seconds,
+        "trees": getattr(model, "best_params_", {}).get("trees", 0) > 0,
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--tasks", nargs="+", default=list(TASKS), choices=TASKS)
+    usual = [
+        "csptk_sum_clct",
+        "ridge_ngrams",
+        "logistic",
+        "ridge_sentence",
+        "auto:no-names",
+        "auto",
+    ]
+    parser.add_argument("--models", nargs="+", default=usual)
+    parser.add_argument("--sizes", nargs="+", type=int, default=[8, 64], help="rows of a class")
+    parser.add_argument("--draws", type=int, default=5)
+    parser.add_argument("--develop", type=int, metavar="ROWS", help="score on training rows")
+    given, trials = parser.parse_args(), []
+    for task in given.tasks:
+        data = data_of(TASKS[task], given.folder, given.develop)
+        whole = "per_class" not in TASKS[task]  # a published split, which stands for the largest
+        for size in given.sizes[-1:] if whole else given.sizes:
+            for draw in range(1 if whole else given.draws):
+                drawn = data if whole else subsets.with_few(data, size, draw)
+                for name in given.models:
+                    found = trial(name, drawn, TASKS[task].get("metric"))
+                    trials.append({"task": task, "size": size, "model": name} | found)
+                    print(draw, trials[-1], flush=True)
+    for column in ("score", "cross-validated", "calibration", "seconds", "trees"):
+        table = pd.DataFrame(trials).pivot_table(column, ["size", "model"], "task", sort=False)
+        print(f"\n{column}\n{table.assign(mean=table.mean(axis=1)).round(3).to_string()}")
+
+
+if __name__ == "__main__":
+    main()
