@@ -38,7 +38,10 @@ def strike(how, partial):
                 file.write(bytes(1 << 20))
         return
     for file in partial.iterdir() if partial.is_dir() else [partial]:
-        os.truncate(file, file.stat().st_size // 2)
+        if file.stat().st_nlink > 1:  # a link is never half made, and its content is another's
+            file.unlink()
+        else:
+            os.truncate(file, file.stat().st_size // 2)
     if how == "Ctrl-C":
         os.killpg(0, signal.SIGINT)
     elif how == "kill all":
