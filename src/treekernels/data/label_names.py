@@ -9,9 +9,10 @@ _BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 
 def label_texts(labels: Iterable[Any]) -> dict[Any, str]:
     """Each class's name in words, or nothing unless each has a word and words of its own."""
-    texts = {
-        label: " ".join(_BREAK.split(str(label))).strip().lower() for label in sorted({*labels})
-    }
+    classes = set(labels)
+    if not all(isinstance(label, str) for label in classes):
+        return {}
+    texts = {label: " ".join(_BREAK.split(label)).strip().lower() for label in sorted(classes)}
     words = {tuple(re.findall(r"[^\W\d]{3,}|[^\W\d\x00-\u2fff]", text)) for text in texts.values()}
     usable = all(words) and len(words) == len(texts) and all(len(t) < 200 for t in texts.values())
-    return texts if usable and all(isinstance(label, str) for label in texts) else {}
+    return texts if usable else {}

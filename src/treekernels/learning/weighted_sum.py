@@ -36,7 +36,7 @@ def train_weighted_sum(
         return blank, stacked(bands, count)
 
     rows, sample = targets.sample(tuning["rows"])
-    sampled = values.between(rows, rows)
+    sampled = values.among(rows)
 
     def loss(settings: Settings) -> float:
         gram = summed(settings, sampled, len(rows))[1]
