@@ -4,12 +4,15 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Protocol
 
+from treekernels.trees.pruning import MARK, parents_of
 from treekernels.utils.text import printable
 
 CHARACTER, GAP, LEVEL = 7.3, 14, 54  # pixels, for a 12-pixel monospaced font
 COLOURS = {"COMP": "#c8571b", "LEX": "#1f5fa8"}
 FOR, AGAINST = "#2fb380", "#b48cf2"
 CAPTION = 34  # pixels above a tree
+NOTE = 14  # pixels from a label down to its note
+MARKED = "#c2185b"
 
 
 class Node(Protocol):
@@ -24,16 +27,21 @@ class Node(Protocol):
     def nodes(self) -> Iterable["Node"]: ...
 
 
-def draw(tree: Node, shades: Sequence[float] | None = None) -> str:
-    """Return the tree as SVG. `shades` has a value from -1 to 1 for each of `tree.nodes()`."""
-    return _svg(*_shapes(tree, shades))
+def draw(
+    tree: Node, shades: Sequence[float] | None = None, notes: Sequence[str] | None = None
+) -> str:
+    """Return the tree as SVG, in which a marked node has a frame, with its marks beside it.
+
+    For each of `tree.nodes()`, `shades` has a value from -1 to 1, and `notes` a short text or "".
+    """
+    return _svg(*_shapes(tree, shades, notes))
 
 
 def draw_all(captioned: Iterable[tuple[str, Node]]) -> str:
     """One picture of the trees, each under its caption."""
     groups, width, height = [], 0.0, 0.0
     for caption, tree in captioned:
-        shapes, wide, high = _shapes(tree, None)
+        shapes, wide, high = _shapes(tree, None, None)
         title = (
             f'<text x="7" y="-10" text-anchor="start" font-weight="bold">{_text(caption)}</text>'
         )
@@ -42,35 +50,61 @@ def draw_all(captioned: Iterable[tuple[str, Node]]) -> str:
     return _svg("".join(groups), width, height)
 
 
-def _shapes(tree: Node, shades: Sequence[float] | None) -> tuple[str, float, float]:
+def _shapes(
+    tree: Node, shades: Sequence[float] | None, notes: Sequence[str] | None
+) -> tuple[str, float, float]:
     """Return the shapes, their width and their height. A node is centred over its children."""
-    widths: dict[int, float] = {}
-    for node in reversed(nodes := list(tree.nodes())):
-        below = sum(widths[id(child)] for child in node.children)
-        widths[id(node)] = max(_width(node.label), below)
+    nodes = list(tree.nodes())
+    notes, parents = notes or [""] * len(nodes), parents_of([len(n.children) for n in nodes])
+    marks, widths, below = [""] * len(nodes), [0.0] * len(nodes), [0.0] * len(nodes)
+    for at, node in reversed(list(enumerate(nodes))):
+        if at and node.kind == MARK and not node.children:
+            marks[parents[at]] = f"{node.label} {marks[parents[at]]}".strip()
+            continue
+        beside = 2 * _width(marks[at]) if marks[at] else 0  # on both sides, to stay centred
+        widths[at] = max(_width(node.label) + beside, _width(notes[at]), below[at])
+        if at:
+            below[parents[at]] += widths[at]
 
-    shapes, height = [], 0
-    stack = [(tree, widths[id(tree)] / 2, 18)]
-    for shade in shades or [0] * len(nodes):
-        node, x, y = stack.pop()
-        height = max(height, y + 10)
-        if shade:
-            wide = _width(node.label) - GAP / 2
-            shapes.append(
-                f'<rect x="{x - wide / 2:.0f}" y="{y - 13}" width="{wide:.0f}" height="18" rx="4" '
-                f'fill="{FOR if shade > 0 else AGAINST}" opacity="{0.7 * abs(shade):.2f}"/>'
-            )
+    shapes, height, level = [], 0, LEVEL + NOTE * any(notes)
+    places = {0: (widths[0] / 2, 18)}
+    left: dict[int, float] = {}  # where each node's next child starts
+    for at, node in enumerate(nodes):
+        if not widths[at]:  # a mark
+            continue
+        if at:
+            above, top = places[parent := parents[at]]
+            places[at] = x, y = left[parent] + widths[at] / 2, top + level
+            left[parent] += widths[at]
+            start = top + 6 + NOTE * bool(notes[parent])
+            shapes.append(f'<path d="M{above:.0f} {start}L{x:.0f} {y - 14}" stroke="#aaa"/>')
+        x, y = places[at]
+        left[at], height = x - below[at] / 2, max(height, y + 10 + NOTE * bool(notes[at]))
+        wide = _width(node.label) - GAP / 2
+        if shade := shades[at] if shades else 0:
+            fill = f'fill="{FOR if shade > 0 else AGAINST}" opacity="{0.7 * abs(shade):.2f}"'
+            shapes.append(_box(x, y, wide, fill))
         colour = COLOURS.get(node.kind, "#444") if shades is None else "#222"
-        shapes.append(f'<text x="{x:.0f}" y="{y}" fill="{colour}">{_text(node.label)}</text>')
-        right = x + sum(widths[id(child)] for child in node.children) / 2
-        for child in reversed(node.children):
-            centre = right - widths[id(child)] / 2
-            right -= widths[id(child)]
-            shapes.append(
-                f'<path d="M{x:.0f} {y + 6}L{centre:.0f} {y + LEVEL - 14}" stroke="#aaa"/>'
-            )
-            stack.append((child, centre, y + LEVEL))
-    return "".join(shapes), widths[id(tree)], height
+        shapes.append(_label(x, y, node.label, colour))
+        if marks[at]:
+            tab = _width(marks[at]) - GAP / 2
+            shapes += [
+                _box(x, y, wide, f'fill="none" stroke="{MARKED}" stroke-width="1.5"'),
+                _box(centre := x + (wide + tab) / 2, y, tab, f'fill="{MARKED}"'),
+                _label(centre, y, marks[at], "#fff"),
+            ]
+        if notes[at]:
+            shapes.append(_label(x, y + NOTE + 2, notes[at], "#666"))
+    return "".join(shapes), widths[0], height
+
+
+def _box(x: float, y: float, width: float, paint: str) -> str:
+    place = f'x="{x - width / 2:.0f}" y="{y - 13}" width="{width:.0f}"'
+    return f'<rect {place} height="18" rx="4" {paint}/>'
+
+
+def _label(x: float, y: float, text: str, colour: str) -> str:
+    return f'<text x="{x:.0f}" y="{y}" fill="{colour}">{_text(text)}</text>'
 
 
 def _width(text: str) -> float:

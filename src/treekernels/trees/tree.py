@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
-from treekernels.trees import brackets
+from treekernels.trees import brackets, pruning
 from treekernels.trees.draw import draw
 from treekernels.utils.errors import InputError
 
@@ -29,7 +29,8 @@ class Tree:
     label : str
     children : sequence of Tree, default=()
     kind : str, default=""
-        KeLP's node type ("LEX", "POS", "SYNT", "COMP"), or "" in plain Penn brackets.
+        KeLP's node type ("LEX", "POS", "SYNT", "COMP"), "MARK" for a mark, or "" in plain Penn
+        brackets.
     position : int, optional
         For a word's node, the index from 0 of its token in the sentence.
     context : tuple of str, optional
@@ -102,6 +103,73 @@ class Tree:
             yield node
             stack.extend(node.children[::-1])
 
+    def mark(self, marks: Mapping[int, str]) -> Tree:
+        """Copy the tree with marks. Each is a leaf of the kind MARK, and its node's first child.
+
+        Parameters
+        ----------
+        marks : mapping of int to str
+            A name for some nodes, by their indices in `nodes()`. The marks are nodes too, so the
+            copy has other indices.
+
+        Examples
+        --------
+        >>> print(Tree.parse("(S (A x) (B y))").mark({1: "e1"}))
+        (S (A(MARK##e1) x) (B y))
+        """
+        return _unflatten(pruning.marked(self._listed(), marks), self.context)
+
+    def path(self, first: int | str, second: int | str, distance: int = 0) -> Tree:
+        """Keep the path between two nodes, whose lowest common ancestor becomes the root.
+
+        Parameters
+        ----------
+        first, second : int or str
+            An index in `nodes()`, or the name of a mark that one node has.
+        distance : int, default=0
+            Also keep the nodes under that root that are within so many edges of the path.
+
+        Examples
+        --------
+        >>> tree = Tree.parse("(S (NP (D a) (N dog)) (VP (V barks)))")
+        >>> print(tree.path(2, 4), tree.path(2, 4, distance=1))
+        (NP D N) (NP (D a) (N dog))
+        """
+        return _unflatten(pruning.path(self._listed(), first, second, distance), self.context)
+
+    def around_marks(self, distance: int) -> Tree:
+        """Keep the nodes near the marked ones, and the paths that connect these.
+
+        Parameters
+        ----------
+        distance : int
+            In edges, up or down.
+
+        Examples
+        --------
+        >>> print(Tree.parse("(S (A (B x)) (C y))").mark({2: "here"}).around_marks(1))
+        (A (B(MARK##here) x))
+        """
+        return _unflatten(pruning.around_marks(self._listed(), distance), self.context)
+
+    def to_depth(self, depth: int) -> Tree:
+        """Keep the top of the tree. As in all pruning, a node keeps its marks.
+
+        Parameters
+        ----------
+        depth : int
+            In edges, so 0 leaves the root.
+
+        Examples
+        --------
+        >>> print(Tree.parse("(S (A x) (B y))").to_depth(1))
+        (S A B)
+        """
+        return _unflatten(pruning.to_depth(self._listed(), depth), self.context)
+
+    def _listed(self) -> list[pruning.Node]:
+        return list(map(pruning.Node._make, self._flat({})))
+
     def _shape(self) -> tuple[tuple[str, str, int], ...]:
         return tuple((node.kind, node.label, len(node.children)) for node in self.nodes())
 
@@ -135,7 +203,7 @@ class Tree:
 
 
 def _unflatten(
-    nodes: list[tuple[str, str, int | None, int]], context: Context | None = None
+    nodes: Sequence[tuple[str, str, int | None, int]], context: Context | None = None
 ) -> Tree:
     built: list[Tree] = []
     for kind, label, position, arity in reversed(nodes):
