@@ -1,0 +1,130 @@
+"""The trees of a text with two entities: the words around them, and the path that links them.
+
+A word's tag is its role, as in `child::1`, so SPTK's `same_pos` compares words of one role. In
+both forms the positions are those of `tokens_of`, and every node of a word has the word's.
+"""
+
+from dataclasses import replace
+
+from treekernels.trees.entities import Entities
+from treekernels.trees.phrases import FLAT
+from treekernels.trees.pruning import MARK, parents_of, route
+from treekernels.trees.sentence import ROOT, Sentence, dependents, top_down
+from treekernels.trees.tokens import Span, overlapping, token_spans, tokens_of, word_spans
+from treekernels.trees.tree import Tree, leaf
+
+SPANS, PATH = "spans", "path"
+
+FIRST, SECOND, BOTH = "1", "2", "3"
+# "X owns Y" is another relation when Y is the first entity, so the words between have two roles.
+BETWEEN, BACKWARDS = "b", "c"
+LEFT, RIGHT, OFF_PATH = "l", "r", "o"
+
+MARKS = "e1", "e2"
+# Dependents that change what the path says, in spaCy's labels and UD's.
+_FUNCTION_WORDS = {"aux", "auxpass", "aux:pass", "cop", "neg", "prt", "compound:prt", "case"}
+_NEGATIONS = {"no", "not", "never", "neither", "nor"}  # UD has no label for them
+
+
+def spans_tree(entities: Entities) -> Tree:
+    """A flat tree of the tokens. An entity takes all of one that it cuts, and two may share one.
+
+    A shared token has a leaf for each. The tokens outside are of the kind WORD, which SPTK does not
+    smooth: there are so many that they would drown the others.
+    """
+    tokens, spans = tokens_of(entities.text), token_spans(entities.text)
+    first, second = overlapping(spans, entities.first), overlapping(spans, entities.second)
+    roles = {
+        LEFT: range(min(first.start, second.start)),
+        FIRST: first,
+        BETWEEN: range(first.stop, second.start),
+        SECOND: second,
+        BACKWARDS: range(second.stop, first.start),
+        RIGHT: range(max(first.stop, second.stop), len(tokens)),
+    }
+    words = sorted((at, role) for role, own in roles.items() for at in own)
+    leaves = tuple(
+        leaf("WORD" if role in (LEFT, RIGHT) else "LEX", f"{tokens[at].lower()}::{role}", at)
+        for at, role in words
+    )
+    return Tree("text", leaves, kind=FLAT, context=tokens)
+
+
+def path_tree(entities: Entities, sentence: Sentence) -> Tree:
+    """The dependency path between the entities' heads, which are marked, with its function words.
+
+    As in LCT, a word's children are its dependents and then its relation, which on the path is an
+    arrow as read from the first entity. The top word has no relation.
+    """
+    tokens = token_spans(entities.text)
+    spans = word_spans(entities.text, [word.form for word in sentence])
+    below = dependents(sentence)
+    order = top_down(below)
+    wholes = [_whole_tokens(tokens, entity) for entity in (entities.first, entities.second)]
+    first, second = heads = [_head(sentence, order, spans, whole) for whole in wholes]
+    for head, (start, end) in zip(heads, wholes, strict=True):
+        if _shared(spans[head], (start, end)) > 0:  # its token is to be one of the entity's
+            spans[head] = max(spans[head][0], start), min(spans[head][1], end)
+
+    up, top, down = route([word.head for word in sentence], first, second)
+    roles = dict.fromkeys([*up, top, *down], BETWEEN if first < second else BACKWARDS)
+    roles |= {first: BOTH} if first == second else {first: FIRST, second: SECOND}
+    relations = {index: f"<-{sentence[index].relation}-" for index in up}
+    relations |= {index: f"-{sentence[index].relation}->" for index in down}
+    for index in [each for governor in roles for each in below[governor] if each not in roles]:
+        word = sentence[index]
+        if word.relation in _FUNCTION_WORDS or word.lemma.lower() in _NEGATIONS:
+            roles[index], relations[index] = OFF_PATH, word.relation
+
+    built: dict[int, Tree] = {}
+    for index in filter(roles.__contains__, reversed(order)):
+        position = _token(tokens, spans[index])
+        marks = [name for name, head in zip(MARKS, heads, strict=True) if head == index]
+        children = [leaf(MARK, name, position) for name in marks]
+        children += [built.pop(each) for each in below[index] if each in roles]
+        children += [leaf("SYNT", relations[index], position)] if index != top else []
+        label = f"{sentence[index].lemma.lower()}::{roles[index]}"
+        built[index] = Tree(label, tuple(children), kind="LEX", position=position)
+    return replace(built[top], context=tokens_of(entities.text))
+
+
+def path_words(tree: Tree) -> list[tuple[int, str]]:
+    """From the first entity to the second: each word's position, and the arrow that follows it.
+
+    The arrows are like `<-nsubj-` and `-dobj->`, and the last is "".
+    """
+    nodes = list(tree.nodes())
+    parents = parents_of(len(node.children) for node in nodes)
+    marked = {node.label: parents[at] for at, node in enumerate(nodes) if node.kind == MARK}
+    up, top, down = route(parents, *(marked[name] for name in MARKS))
+    arrows = [nodes[at].children[-1].label for at in up + down]
+    positions = [nodes[at].position or 0 for at in (*up, top, *down)]
+    return list(zip(positions, [*arrows, ""], strict=True))
+
+
+def _whole_tokens(tokens: list[Span], entity: Span) -> Span:
+    own = overlapping(tokens, entity)
+    return tokens[own[0]][0], tokens[own[-1]][1]
+
+
+def _head(sentence: Sentence, order: list[int], spans: list[Span], entity: Span) -> int:
+    """An entity's highest word, and the last of several. If it has none, the nearest."""
+    depths = {ROOT: 0}
+    for index in order:
+        depths[index] = depths[sentence[index].head] + 1
+
+    def rank(index: int) -> tuple[int, bool, int, int]:
+        inside = min(_shared(spans[index], entity), 1)
+        return inside, sentence[index].relation != "punct", -depths[index], index
+
+    return max(order, key=rank)
+
+
+def _token(tokens: list[Span], word: Span) -> int:
+    """The token that has most of a word. Of several the last, so `'s` is not its apostrophe."""
+    return max(reversed(overlapping(tokens, word)), key=lambda at: _shared(tokens[at], word))
+
+
+def _shared(a: Span, b: Span) -> int:
+    """The characters that both have; if they are apart, minus those between them."""
+    return min(a[1], b[1]) - max(a[0], b[0])
