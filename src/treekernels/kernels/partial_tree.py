@@ -14,7 +14,7 @@ from treekernels.kernels.composition.operators import (
     compose_rows,
     operator_for,
 )
-from treekernels.kernels.engine.similarity import Equality, InContext, Smoothing
+from treekernels.kernels.engine.similarity import Equality, InContext, PennLeaves, Smoothing
 from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.space.encoder import Encoder
 from treekernels.space.word_space import WordSpace, require_space
@@ -110,6 +110,10 @@ class SPTK(PTK):
         The similarity of equal nodes that are neither LEX nor COMP (the paper's lw).
     power : int, default=1
         Raise each cosine that passes the threshold to this power, so that close words count more.
+    penn_leaves : bool, default=False
+        Compare the words of plain Penn brackets as LEX nodes, so `(NNS Dogs)` has `dog::n`. An
+        inflected word is lemmatised as English, and what is under `-NONE-` is no word. It needs
+        a WordSpace.
     lam, mu, terminal_factor, formula, normalize, n_jobs
         As in `PTK`.
 
@@ -127,6 +131,7 @@ class SPTK(PTK):
     same_pos: bool = True
     syntax_weight: float = 1.0
     power: int = 1
+    penn_leaves: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -137,12 +142,16 @@ class SPTK(PTK):
             raise InputError(f"power must be a whole number from 1 to 16, not {self.power!r}")
         if not isinstance(self.space, Encoder):
             require_space(self.space)
+        elif self.penn_leaves:
+            raise InputError(
+                "penn_leaves needs a word space; an encoder reads sentences, which brackets lack"
+            )
 
     def _similarity(self, **options: Any) -> Smoothing:
         options |= {"same_pos": self.same_pos, "syntax_weight": self.syntax_weight}
         if isinstance(self.space, Encoder):
             return InContext(self.space, **options)
-        return Smoothing(self.space, **options)
+        return (PennLeaves if self.penn_leaves else Smoothing)(self.space, **options)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -158,7 +167,7 @@ class CSPTK(SPTK):
         Compare only COMP nodes with the same relation. KeLP's default is False.
     smooth_leaves : bool, default=True
         Compare LEX nodes as SPTK does. KeLP behaves as False.
-    space, threshold, same_pos, syntax_weight, power
+    space, threshold, same_pos, syntax_weight, power, penn_leaves
         As in `SPTK`.
     lam, mu, terminal_factor, formula, normalize, n_jobs
         As in `PTK`.

@@ -7,13 +7,15 @@ then take σ for whole sets of labels from one matrix product, and knows no kern
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from treekernels.space.encoder import Encoder
+from treekernels.space.penn_words import EMPTY, penn_key
 from treekernels.trees.labels import NO_WORD, split_compound, split_key
+from treekernels.trees.pruning import MARK
 from treekernels.trees.tree import Tree
 from treekernels.utils.vectors import unit_rows
 
@@ -151,6 +153,32 @@ def _lone_head_matches(group: LabelKey, head_tag: str) -> tuple[Match, ...]:
     """Two lone heads match as words. Against a pair, the head stands in for its modifier."""
     pair, lone = ("pair", group[1], head_tag), ("lone", group[1], head_tag)
     return *_word_matches(group), Match(lone, pair, composed=True)
+
+
+class PennLeaves(Smoothing):
+    """σ where each word of plain Penn brackets counts as a LEX node."""
+
+    def __init__(self, space: Mapping[str, np.ndarray], **options: Any) -> None:
+        super().__init__(space, **options)
+        self._key = lru_cache(CACHED_WORDS)(partial(penn_key, space=space))
+
+    def placed(self, nodes: Nodes, trees: Sequence[Tree]) -> Nodes:
+        numbers: dict[tuple[str, str], int] = {}
+        labels = (label for tree in trees for label in self._labels(tree))
+        label = np.array([numbers.setdefault(each, len(numbers)) for each in labels])
+        return nodes._replace(labels=list(numbers), label=label)
+
+    def _labels(self, tree: Tree) -> Iterator[tuple[str, str]]:
+        """Each node's kind and label, as `flatten` orders them."""
+        queue = [(tree, "")]  # with the tag above, if the node is a tag's only child
+        for node, tag in queue:
+            words = sum(child.kind != MARK for child in node.children)
+            if tag and not node.kind and not words:
+                yield "LEX", self._key(node.label, tag)
+            else:
+                yield node.kind, node.label
+            is_tag = words == 1 and not node.kind and node.label != EMPTY
+            queue += [(child, node.label if is_tag else "") for child in node.children]
 
 
 class InContext(Smoothing):
