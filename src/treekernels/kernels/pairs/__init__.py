@@ -1,0 +1,1 @@
+"""Kernels between ordered pairs of texts. They compare how each pair's texts differ."""
