@@ -17,8 +17,9 @@ from treekernels.utils.errors import InputError
 
 if TYPE_CHECKING:
     from treekernels.estimators.loading import load_model
-    from treekernels.estimators.pairs import PairClassifier, PairRegressor
-    from treekernels.estimators.texts import TextClassifier
+    from treekernels.estimators.pairs import PairClassifier, PairRanker, PairRegressor
+    from treekernels.estimators.relations import RelationClassifier
+    from treekernels.estimators.texts import TextClassifier, TextRegressor
     from treekernels.estimators.transformers import DistributedTrees, Nystroem, TreeMaker
     from treekernels.models.inputs import default_space
     from treekernels.models.parser import Parser
@@ -44,12 +45,15 @@ __all__ = [
     "Kernel",
     "Nystroem",
     "PairClassifier",
+    "PairRanker",
     "PairRegressor",
     "Parser",
     "Product",
+    "RelationClassifier",
     "Sum",
     "SupportSubspace",
     "TextClassifier",
+    "TextRegressor",
     "Tree",
     "TreeMaker",
     "WordSpace",

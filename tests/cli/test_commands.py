@@ -18,6 +18,7 @@ from treekernels import CSPTK, PTK, Dilation, Tree, TreeMaker, WordSpace, cli, l
 from treekernels.cli import gram
 
 QUESTIONS, NEW = FOLDER / "questions_train.label", FOLDER / "questions_test.label"
+SVM = "--lam", 0.4  # an option of a kernel, so that the model is not auto
 
 
 @pytest.fixture(autouse=True)
@@ -74,14 +75,14 @@ def test_predict_keeps_each_row_and_column_as_text(run, model):
 
 
 def test_pairs(run):
-    assert "Pearson's r" in run("train", FOLDER / "captions_train.tsv", "--out", "scores")
+    assert "Pearson's r" in run("train", FOLDER / "captions_train.tsv", "--out", "scores", *SVM)
     found = table(run("predict", "scores", FOLDER / "captions_test.tsv"))
     assert np.corrcoef(found.predicted, NEW_SCORES)[0, 1] > 0.7
     found.assign(alike=np.where(found.score > 2.5, "yes", "no")).to_csv("pairs.csv")
-    assert "accuracy" in run("train", "pairs.csv", "--label", "alike", "--out", "classes")
+    assert "accuracy" in run("train", "pairs.csv", "--label", "alike", "--out", "classes", *SVM)
     assert set(table(run("predict", "classes", "pairs.csv")).predicted) == {"yes", "no"}
     assert "the model needs pairs" in run("predict", "scores", NEW, status=1)
-    assert "this one takes pairs" in run("explain", "scores", "a text", status=1)
+    assert "give 2 text(s)" in run("explain", "scores", "a text", status=1)
 
 
 def test_explain(run, model):

@@ -202,7 +202,7 @@ BAD = [
     ("a.csv", "text,label\na,b".encode("utf-16")[:-1], "line 2: not utf-16 text"),
     ("a.csv", b"\x89PNG\r\n\x1a\n\0\0", "not a text file"),
     ("a.jsonl", '{"text": "a", "label": "b"}\n{"text": "a",\n', "line 2: expected one JSON"),
-    ("a.jsonl", '{"text": "a", "label": ["b"]}\n', "line 1: .* is not a text, a label"),
+    ("a.jsonl", '{"text": "a", "label": [["b"]]}\n', "line 1: .* is not a text, a label"),
     ("a.xlsx", SAVED["book.xlsx"][:-99], "not a whole .xlsx workbook"),
     ("a.xlsx", as_xlsx(a=[["text", "label"], ["#N/A", "b"]]), "sheet 'a', row 2: #N/A is not"),
     ("a.xlsx", as_xlsx(a=[HEADER], b=[HEADER]), "choose one of the sheets 'a', 'b'"),

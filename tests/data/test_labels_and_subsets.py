@@ -42,7 +42,6 @@ def test_each_way_to_give_the_labels(read):
         ("0 a b\n1 c d\n", None, {}, "--format label-first .* or --labels FILE"),
         ("joy,i feel so\n", None, {"format": "label-first"}, "line 1: 'joy,i' is no label"),
         ("__label__joy,i feel so\n", None, {}, "line 1: 'joy,i' is no label"),
-        ("__label__x __label__y a b\n", None, {}, "line 1: 2 labels"),
         ("text,label\na,\n", None, {"skip_incomplete": True}, "no row is complete"),
     ],
 )

@@ -17,7 +17,7 @@ from treekernels import PTK, InputError, PairClassifier, TextClassifier, cli, lo
 from treekernels.data.label_names import label_texts
 from treekernels.learning.calibration import USUAL_SHARPNESS
 from treekernels.models.config import default_config
-from treekernels.models.learners import model_spec
+from treekernels.models.specs import model_spec
 from treekernels.models.tasks import TEXT_CLASSES
 from treekernels.space.onnx_bert import ENGLISH, MULTILINGUAL
 

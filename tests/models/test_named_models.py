@@ -24,7 +24,8 @@ from treekernels import (
 )
 from treekernels.models.config import model_config
 from treekernels.models.kernels import KERNELS
-from treekernels.models.learners import LEARNERS, model_spec
+from treekernels.models.learners import LEARNERS
+from treekernels.models.specs import model_spec
 from treekernels.models.storage import read_record
 
 ROWS = {

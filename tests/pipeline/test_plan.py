@@ -13,7 +13,7 @@ from treekernels import CSPTK, PTK, Dilation, InputError, Tree, WordSpace
 from treekernels.data.datasets import Dataset, Row
 from treekernels.models.config import checked_config, read_config
 from treekernels.models.kernels import kernel_spec
-from treekernels.models.learners import model_spec
+from treekernels.models.specs import model_spec
 from treekernels.models.tasks import PAIR_SCORES, TEXT_CLASSES
 from treekernels.pipeline import resources, stages, user_files
 from treekernels.pipeline.forecast import forecast

@@ -16,6 +16,7 @@ rule assign_folds:
         scored=setting("scored"),
         folds=setting("folds"),
         seed=setting("seed"),
+        ranked=setting("ranked"),
         code=code("assign_folds"),
     message:
         "Assigning the folds {wildcards.key}"
@@ -126,6 +127,7 @@ rule predict:
     resources:
         **requests(),
     params:
+        ranked=lambda wildcards: task(wildcards).kind.ranked,
         code=code("predict"),
     message:
         "Predicting {wildcards.task} with {wildcards.model}"

@@ -4,7 +4,6 @@ from treekernels.pipeline.job import job
 from treekernels.pipeline.value_files import FOLDS
 
 with job(snakemake) as (input, output, params):
-    targets = Targets.of(
-        Dataset.load(input.dataset).train, params.scored, params.folds, params.seed
-    )
+    split = params.scored, params.folds, params.seed, params.ranked
+    targets = Targets.of(Dataset.load(input.dataset).train, *split)
     FOLDS.save(output.folds, {}, fold=targets.fold)

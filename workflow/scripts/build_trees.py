@@ -5,9 +5,8 @@ from treekernels.trees.forms import UNPARSED, tree_of
 from treekernels.trees.tree_file import write_trees
 
 with job(snakemake) as (input, output, params):
-    if input.parses:
-        sources = stream_conllu(input.parses)
-    else:
-        data = Dataset.load(input.dataset)
-        sources = data.texts if params.form in UNPARSED else data.items
-    write_trees(output.trees, (tree_of(each, params.form, params.collapsed) for each in sources))
+    data = Dataset.load(input.dataset)
+    given = data.texts if params.form in UNPARSED else data.items
+    each = zip(stream_conllu(input.parses) if input.parses else given, data.texts, strict=True)
+    trees = (tree_of(source, params.form, params.collapsed, text) for source, text in each)
+    write_trees(output.trees, trees)

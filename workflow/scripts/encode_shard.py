@@ -6,7 +6,9 @@ from treekernels.pipeline.user_files import file_behind
 from treekernels.space.encodings import write_shard
 from treekernels.space.transformer import Transformer
 from treekernels.trees.conllu_file import stream_conllu
-from treekernels.trees.forms import TOKENS, tokens_of
+from treekernels.trees.entities import untagged
+from treekernels.trees.forms import TOKENS
+from treekernels.trees.tokens import tokens_of
 from treekernels.utils.threads import usable_threads
 
 with job(snakemake) as (input, output, params):
@@ -16,7 +18,7 @@ with job(snakemake) as (input, output, params):
         parses = stream_conllu(input.parses) if input.parses else data.items
         sentences += [tuple(word.form for word in parse) for parse in parses]
     if TOKENS in params.forms:
-        sentences += map(tokens_of, data.texts)
+        sentences += (tokens_of(untagged(text)) for text in data.texts)
     model = Transformer(
         input.encoder or file_behind(input.folder), usable_threads(snakemake.threads)
     )

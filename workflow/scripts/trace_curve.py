@@ -1,11 +1,10 @@
-import numpy as np
 import pandas as pd
 
 from treekernels.data.datasets import Dataset
 from treekernels.data.subsets import name_count
 from treekernels.learning.curves import learning_curve
 from treekernels.learning.search import Targets
-from treekernels.models.model import gathered
+from treekernels.models.values import gathered
 from treekernels.pipeline.job import job
 from treekernels.pipeline.value_files import read_values
 from treekernels.utils.tsv import write_tsv
@@ -15,6 +14,6 @@ with job(snakemake) as (input, output, params):
     values = gathered(params.kernels, list(map(read_values, input.kernels)), takes_vectors=False)
     targets = Targets.of(data.train, training.task.scored, training.folds, training.seed)
     targets.metric, targets.names = training.metric, name_count(data)
-    test = np.array([row.gold for row in data.test])
+    test = [row.gold for row in data.test]
     points = learning_curve(training.fit, values, targets, test, params.metric, **params.draws)
     write_tsv(output.curve, pd.DataFrame(points, columns=["size", "seed", "value"]))

@@ -47,14 +47,20 @@ def was_given(option: str) -> bool:
     return source is not ParameterSource.DEFAULT
 
 
-def layout_options(*, labelled: bool) -> Decorator:
+def layout_options(*, labelled: bool, training: bool = False) -> Decorator:
     roles = {
         "text": "The column of texts.",
         "text_a": "The column of each pair's first text.",
         "text_b": "The column of its second.",
+        "e1_start": "The column of the first entity's offset, in characters from 0.",
+        "e1_end": "Of the offset after its last character.",
+        "e2_start": "The same for the second entity.",
+        "e2_end": "And its end.",
     }
     if labelled:
-        roles |= {"label": "The column of classes.", "score": "The column of the pairs' scores."}
+        roles |= {"label": "The column of classes.", "score": "The column of numbers to learn."}
+    if training:
+        roles["group"] = "A column whose equal values keep rows in one fold."
 
     of_labels: dict[str, dict[str, Any]] = {
         "labels": {
@@ -63,6 +69,9 @@ def layout_options(*, labelled: bool) -> Decorator:
         },
         "skip_incomplete": {"is_flag": True, "help": "Skip rows without a text, label or score."},
     }
+    if training:
+        ranked = "Learn to rank each query's candidates: the first text is the query."
+        of_labels["rank"] = {"is_flag": True, "help": ranked}
 
     def layout(**given: Any) -> Layout:
         columns = {role: name for role in roles if (name := given.pop(role)) is not None}
@@ -81,6 +90,7 @@ def layout_options(*, labelled: bool) -> Decorator:
         encoding={"metavar": "NAME", "help": "If it is not UTF-8, UTF-16 or Windows-1252."},
         sheet={"metavar": "NAME", "help": "The sheet to read from a workbook."},
         tree={"metavar": "NAME", "help": "The tree to take from a .klp file."},
+        label_separator={"metavar": "TEXT", "help": "What stands between a cell's several labels."},
         **(of_labels if labelled else {}),
     )
 
@@ -109,11 +119,15 @@ class KernelChoice(NamedTuple):
     matrices: Path | None
     lam: float
     mu: float
+    penn_leaves: bool
     jobs: int | None
 
     def inputs(self, config: Config, specs: Sequence[KernelSpec]) -> ConfigInputs:
         """The config's space, encoder and matrices for `specs`, or those of these options."""
-        given = {key: getattr(self, key) for key in ("lam", "mu", "layer") if was_given(key)}
+        settable = "lam", "mu", "layer", "penn_leaves"
+        given = {key: getattr(self, key) for key in settable if was_given(key)}
+        if self.penn_leaves and not any("penn_leaves" in spec.options for spec in specs):
+            raise InputError("--penn-leaves is for an SPTK on a word space: --kernel sptk_lct")
         for options in (
             config["kernel"],
             *config["per_kernel"].values(),
@@ -186,6 +200,7 @@ def kernel_options(usual: str) -> Decorator:
         matrices={"type": Path, "metavar": "DIR", "help": "For fadd and rfadd, from the workflow."},
         lam={"default": 0.4, "type": DECAY, "help": "The decay for gaps between children."},
         mu={"default": 0.4, "type": DECAY, "help": "The decay for depth."},
+        penn_leaves={"is_flag": True, "help": "Let an SPTK smooth the words of Penn brackets."},
         jobs={"type": COUNT, "help": "Threads for the kernel.  [default: all cores]"},
     )
 

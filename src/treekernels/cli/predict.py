@@ -9,21 +9,21 @@ from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
 from treekernels.cli import options
 from treekernels.cli.output import result_file
 from treekernels.data.cells import checked_tree
+from treekernels.data.datasets import queries_of
+from treekernels.data.label_sets import SEPARATOR, check_separator
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout, Table
-from treekernels.models.explanation import explain_decision
+from treekernels.models import predictions
+from treekernels.models.explain import explain_decision
 from treekernels.models.model import Model
 from treekernels.models.storage import read_model
 from treekernels.models.texts import Texts
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.text import printable
-
-PREDICTED = "predicted"
 
 
 def _model_argument(command: Callable[..., None]) -> Callable[..., None]:
@@ -51,7 +51,11 @@ def _model_argument(command: Callable[..., None]) -> Callable[..., None]:
 @_model_argument
 @click.argument("data", type=Path)
 @options.out_option
-@click.option("--confidence", is_flag=True, help="Add the predicted label's probability.")
+@click.option(
+    "--confidence",
+    is_flag=True,
+    help="Add the probability of the label or of being relevant, or a score's 90% interval.",
+)
 @click.option(
     "--top", default=1, type=options.COUNT, metavar="K", help="Add the next labels, up to the Kth."
 )
@@ -59,7 +63,7 @@ def _model_argument(command: Callable[..., None]) -> Callable[..., None]:
     "--min-confidence",
     type=click.FloatRange(0, 1),
     metavar="P",
-    help="Leave the label empty where its probability is below P.",
+    help="Leave out a label whose probability is below P.",
 )
 @options.layout_options(labelled=False)
 def predict(
@@ -74,28 +78,27 @@ def predict(
     """Add a column of predictions to DATA, as TSV.
 
     There is one row for each of DATA's, in order. DATA needs no labels, and may be a plain file
-    with a text on each line.
+    with a text on each line. A ranker also adds each row's rank within its query.
     """
-    source, pairs = _read(data, layout, model.columns), model.task.width == 2
-    if source.shape.pairs != pairs:
+    source, task, recipe = _read(data, layout, model.columns), model.task, model.recipe
+    if source.shape.pairs != (pairs := task.width == 2):
         needed = "pairs (--text-a, --text-b)" if pairs else "single texts (--text)"
         raise InputError(f"{data} holds {source.shape}, but the model needs {needed}")
-    rows, recipe = source.rows(), model.recipe
-    if model.task.scored and (confidence or top > 1 or min_confidence):
-        raise InputError("--confidence, --top and --min-confidence are for classes, not for scores")
-    calibration = model.calibration() if confidence or min_confidence else None
+    rows, least = source.rows(task.entities), min_confidence or 0
+    if task.scored and least or top > 1 and not task.has_classes:
+        option = "--top" if top > 1 else "--min-confidence"
+        raise InputError(f"{option} is not for a model of {task.rows}")
+    separator = layout.label_separator or model.label_separator or SEPARATOR
+    check_separator(separator, model.weights.labels.tolist() * task.sets)
     with result_file(out, data) as file:
         with located(data):
             decisions = model.decide(Texts.of_rows(rows, recipe.parser, recipe.collapsed))
-        if model.task.scored:
-            added = {PREDICTED: decisions}
+        if task.scored:
+            added = predictions.of_scores(model, decisions, queries_of(rows), confidence)
+        elif task.sets:
+            added = predictions.of_label_sets(model, decisions, confidence, least, separator)
         else:
-            chances = calibration(decisions) if calibration else np.ones_like(decisions)
-            added = _best_labels(
-                model.weights.labels, decisions, chances if confidence else None, top
-            )
-            doubtful = chances.max(axis=1) < (min_confidence or 0)
-            added[PREDICTED] = np.where(doubtful, "", added[PREDICTED].astype(object))
+            added = predictions.of_classes(model, decisions, confidence, least, top)
         text = _with_columns(source.table, added)
         if file.isatty():
             text = re.sub(r"[^\t\n]+", lambda cell: printable(cell[0]), text)
@@ -105,19 +108,26 @@ def predict(
 @click.command()
 @_model_argument
 @click.argument("text")
+@click.argument("second", metavar="[TEXT]", required=False)
 @click.option("--label", help="The class to explain.  [default: the predicted one]")
 @click.option("--top", default=8, type=options.COUNT, help="Rows of each table.")
 @click.option("--html", type=Path, metavar="FILE", help="Also write a page with the drawn tree.")
-def explain(model: Model, text: str, label: str | None, top: int, html: Path | None) -> None:
-    """Show why a classifier of texts decides as it does.
+def explain(
+    model: Model, text: str, second: str | None, label: str | None, top: int, html: Path | None
+) -> None:
+    """Show why a model decides as it does, for a text or a pair.
 
-    One table has the training examples that weigh most, and the other TEXT's head-modifier pairs.
-    Each adds up to the decision value. For a model trained on trees, TEXT may be brackets.
+    One table has the training examples that weigh most, and another TEXT's words or, for a pair,
+    the model's kernels. Each adds up to the decision value. For a model trained on trees, TEXT may
+    be brackets.
     """
+    texts = [text] if second is None else [text, second]
+    if len(texts) != model.task.width:
+        raise InputError(f"this model is for {model.task.rows}, so give {model.task.width} text(s)")
     brackets = model.parsed_by is None and text.lstrip().startswith("(")
     classes = {str(name): name for name in model.weights.labels.tolist()}
     named = None if label is None else classes.get(label, label)
-    explanation = explain_decision(model, checked_tree(text) if brackets else text, named)
+    explanation = explain_decision(model, [*map(checked_tree, texts)] if brackets else texts, named)
     if html:
         with result_file(html) as file:
             file.write(explanation.to_html(top).encode())
@@ -130,19 +140,6 @@ def _read(data: Path, layout: Layout, trained_on: Mapping[str, str]) -> Data:
         with suppress(InputError):
             return Data.read(data, replace(layout, columns=dict(trained_on)), labelled=False)
     return Data.read(data, layout, labelled=False)
-
-
-def _best_labels(
-    labels: np.ndarray, decisions: np.ndarray, chances: np.ndarray | None, top: int
-) -> dict[str, np.ndarray]:
-    """The columns predicted, confidence, predicted_2, confidence_2 and so on."""
-    columns, rows = {}, np.arange(len(decisions))
-    for place, classes in enumerate(np.argsort(-decisions, kind="stable").T[:top], 1):
-        ending = f"_{place}" * (place > 1)
-        columns[PREDICTED + ending] = labels[classes]
-        if chances is not None:
-            columns["confidence" + ending] = chances[rows, classes]
-    return columns
 
 
 def _with_columns(table: Table, added: Mapping[str, Any]) -> str:

@@ -6,17 +6,19 @@ from pathlib import Path
 import click
 
 from treekernels.cli import options
-from treekernels.data.datasets import Row
+from treekernels.data.datasets import Row, groups_of
 from treekernels.data.duplicates import check_gold
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
+from treekernels.learning.ranking import RANK_METRICS
 from treekernels.learning.scores import CLASS_METRICS
 from treekernels.models.config import model_config
-from treekernels.models.learners import AUTO, model_spec
-from treekernels.models.model import Recipe
+from treekernels.models.fitting import fit
 from treekernels.models.parser import Parser
+from treekernels.models.recipe import Recipe
+from treekernels.models.specs import AUTO, model_spec
 from treekernels.models.storage import check_target, write_model
-from treekernels.models.tasks import TEXT_CLASSES, Task, task_for
+from treekernels.models.tasks import Task, task_for
 from treekernels.models.texts import Texts
 from treekernels.utils.errors import InputError, located
 
@@ -31,7 +33,7 @@ log = logging.getLogger(__name__)
     "name",
     metavar="NAME",
     help="auto, or any model of a config, such as tuned_sptk_lct, in place of --kernel.  "
-    "[default: auto, for texts with classes and no option of a kernel]",
+    "[default: auto, for texts and no option of a kernel]",
 )
 @click.option(
     "--configfile",
@@ -40,14 +42,17 @@ log = logging.getLogger(__name__)
     metavar="FILE",
     help="A config for --model. Options that you give overrule it.",
 )
-@options.layout_options(labelled=True)
+@options.layout_options(labelled=True, training=True)
 @options.kernel_options("csptk_sum_clct; for pairs, ptk_grct+csptk_dilation_cgrct")
 @options.parser_options
 @click.option(
     "--metric",
-    type=click.Choice([*CLASS_METRICS, "macro-f1"], case_sensitive=False),
-    metavar="accuracy|macro-f1|mcc",
-    help="What a classifier's settings are chosen by.  [default: macro-f1 for auto, else accuracy]",
+    type=click.Choice(
+        [*CLASS_METRICS, *RANK_METRICS, "macro-f1", "relation-f1"], case_sensitive=False
+    ),
+    metavar="NAME",
+    help="What the settings are chosen by: accuracy, macro-f1, mcc or relation-f1; for a ranking, "
+    "map or mrr.  [default: macro-f1 for auto, else accuracy; relation-f1; map]",
 )
 @click.option("--folds", default=5, type=click.IntRange(min=2), help="For an SVM or an SVR.")
 @click.option("--seed", default=0, type=options.SEED, help="For the folds and the landmarks.")
@@ -69,22 +74,22 @@ def train(
     seed: int,
     landmarks: int | None,
 ) -> None:
-    """Learn to classify texts, or to score or classify pairs.
+    """Learn the labels or the scores of texts, relations or pairs, or learn to rank.
 
-    DATA has the columns text and label; or text_a, text_b and score or label; or their usual other
-    names. The model's settings are chosen by cross-validation, whose score is printed beside
-    those of simpler models.
+    DATA has the column text, or text_a and text_b; and label or score; or their usual other names.
+    Texts with <e1>...</e1> and <e2>...</e2> are relations. The model's settings are chosen by
+    cross-validation, whose score is printed beside those of simpler models.
     """
     source = Data.read(data, layout)
-    rows, task = source.rows(), task_for(source.shape.pairs, source.shape.scored)
+    rows = source.rows()
+    gold, groups = [row.gold for row in rows], [row.group for row in rows]
     check_target(out)
-    gold = [row.gold for row in rows]
     with located(source.table.source):
-        check_gold(gold, [row.key for row in rows])
+        task = task_for(source.shape)
+        check_gold(gold, groups_of(rows, task.ranked))
     log.info("%s", _summary(source, rows))
-    if metric and task.scored:
-        raise InputError("--metric is for classes, and these rows have scores")
-    if task == TEXT_CLASSES and source.shape.given == "texts" and kernels.is_untouched:
+    # A relation's entities are in its text, whatever else is given.
+    if (source.shape.given == "texts" or task.entities) and kernels.is_untouched:
         name = name or AUTO
     if name:
         recipe = _named(name, task, configfile, kernels, parser)
@@ -95,26 +100,29 @@ def train(
         given = [kernels.summed(usual, parser)] if task.width == 1 else kernels.each(usual, parser)
         recipe = Recipe.of_kernels(task, given).with_settings(parser=parser)
     changed = {k: v for k, v in {"folds": folds, "seed": seed}.items() if options.was_given(k)}
-    if "folds" in changed and recipe.training.learner == "ridge":
+    if "folds" in changed and recipe.training.leaves_one_out:
         log.warning("%s leaves out each row in turn, so --folds has no effect", recipe.name)
     metric = metric and metric.replace("-", "_")
     recipe = recipe.with_settings(landmarks=landmarks or "auto", metric=metric, **changed)
-    model = recipe.fit(texts := Texts.of_rows(rows, recipe.parser, recipe.collapsed), gold)
-    model.columns = source.text_columns
+    texts = Texts.of_rows(rows, recipe.parser, recipe.collapsed)
+    model = fit(recipe, texts, gold, groups=groups)
+    model.columns, model.label_separator = source.text_columns, layout.label_separator
     write_model(model, out)
 
     from treekernels.cli import training_report  # it imports pandas
 
     record, metric = model.record, metric or task.metric
     if "alone" in record:
-        click.echo(training_report.shares(recipe.name, metric, record))
+        click.echo(training_report.shares(recipe.name or "tree kernel", metric, record))
     else:
         both = {
             name or "tree kernel": record,
-            "bag of words": recipe.baseline().fit(texts, gold).record,
+            "bag of words": fit(recipe.baseline(), texts, gold, groups=groups).record,
         }
         click.echo(training_report.scores(metric, both))
-    if not task.scored:
+    if task.ranked and "held_out" in record:
+        click.echo(f"\n{training_report.ranking(rows, record['held_out'])}")
+    elif not task.scored:
         click.echo(f"\n{training_report.per_class(gold, record['held_out'])}")
     tuned = [item for own in record["tuned"].values() for item in own.items()]
     chosen = [
@@ -143,5 +151,7 @@ def _named(
 
 def _summary(source: Data, rows: Sequence[Row]) -> str:
     columns = [source.table.columns[i] for i in (*source.roles.texts, source.roles.gold or 0)]
-    classes = "" if source.roles.scored else f" in {len({row.gold for row in rows})} classes"
-    return f"{len(rows):,} {source.shape}{classes}, from {', '.join(map(repr, columns))}"
+    labels = {x for r in rows for x in (r.gold if isinstance(r.gold, tuple) else [r.gold])}
+    count = f", {len(labels)} in all" if source.roles.sets else f" in {len(labels)} classes"
+    count = "" if source.roles.scored else count
+    return f"{len(rows):,} {source.shape}{count}, from {', '.join(map(repr, columns))}"

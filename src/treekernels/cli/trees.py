@@ -5,7 +5,7 @@ import click
 
 from treekernels.cli import options
 from treekernels.cli.output import result_file
-from treekernels.data.datasets import Row
+from treekernels.data.datasets import Gold, Row
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
 from treekernels.models.parser import Parser
@@ -67,7 +67,7 @@ def _as_svg(rows: Sequence[RowTrees]) -> Iterator[str]:
 
 
 def _as_klp(rows: Sequence[Row], texts: Sequence[RowTrees]) -> Iterator[str]:
-    written: dict[str, str | float] = {}
+    written: dict[str, Gold] = {}
     for row, examples in zip(rows, texts, strict=True):
         label = klp.as_label(row.gold)
         if written.setdefault(label, row.gold) != row.gold:

@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from treekernels.trees.entities import untagged
 from treekernels.trees.labels import split_compound
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
@@ -25,7 +26,7 @@ def tidy(text: str) -> str:
 def checked_text(text: str) -> str:
     if len(text := tidy(text)) > MAX_CHARACTERS:
         raise InputError(f"the text has more than {MAX_CHARACTERS:,} characters")
-    if not text:
+    if not untagged(text):
         raise InputError("the text is empty")
     if len(text) > MAX_WORDS and len(re.findall(r"\w+|[^\w\s]+", text)) > MAX_WORDS:
         raise InputError(f"the text has more than {MAX_WORDS:,} words and marks")

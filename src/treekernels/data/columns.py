@@ -7,6 +7,7 @@ from typing import NamedTuple
 from treekernels.utils.errors import InputError
 
 ROLES = ("text", "text_a", "text_b", "label", "score")
+OFFSETS = ("e1_start", "e1_end", "e2_start", "e2_end")  # of two entities, in characters
 TREES = ("tree", "treea", "treeb", "tree1", "tree2")  # columns that hold brackets
 
 _TEXTS = (
@@ -18,6 +19,7 @@ _LABELS = (
     "label labels class category target intent tag sentiment polarity topic type y gold "
     "goldlabel isduplicate quality entailment entailmentjudgment"
 )
+_RARER_LABELS = "relation", "intents"  # of single texts, where there is no other
 _SCORES = "score similarity similarityscore sim relatedness relatednessscore goldscore rating"
 
 
@@ -32,6 +34,7 @@ _NAMES = {
     "text_b": _side("b2", "hypothesis", "2string"),
     "label": _LABELS.split(),
     "score": _SCORES.split(),
+    **{role: [role.replace("_", "")] for role in OFFSETS},
 }
 
 
@@ -39,6 +42,9 @@ class Roles(NamedTuple):
     texts: list[int]  # one column, or a pair's two
     gold: int | None
     scored: bool  # else the gold column holds classes
+    offsets: Sequence[int] = ()  # as in OFFSETS
+    group: int | None = None
+    sets: bool = False  # whether a gold cell holds any number of labels
 
 
 def normal_name(name: str) -> str:
@@ -60,6 +66,7 @@ def find_roles(columns: Sequence[str], named: Mapping[str, str], labelled: bool 
     if "text" in named and named.keys() & {"text_a", "text_b"}:
         raise InputError("name one text column or the two of a pair, not both")
     taken = {role: _named(columns, name) for role, name in named.items()}
+    group = taken.pop("group", None)  # it may have another role too
 
     def candidates(role: str) -> list[int]:
         if role in taken:
@@ -76,7 +83,10 @@ def find_roles(columns: Sequence[str], named: Mapping[str, str], labelled: bool 
         if found:
             raise InputError(f"the {role} may be in {_listed([columns[i] for i in found])}; {hint}")
         if role == "text":
-            hint += "; without a header, add one, or give its --format, such as text or fasttext"
+            hint += (
+                "; for pairs, give --text-a and --text-b; without a header, add one, or give its "
+                "--format, such as text or fasttext"
+            )
         elif role == "label" and len(columns) == 1:
             hint = (
                 "give --format label-first if each line starts with its label, or --labels FILE "
@@ -89,21 +99,26 @@ def find_roles(columns: Sequence[str], named: Mapping[str, str], labelled: bool 
     pairs = pairs or bool(a or b) and not candidates("text")
     texts = [only("text_a"), only("text_b")] if pairs else [only("text")]
 
-    possible = ("label", "score") if pairs else ("label",)
+    with_offsets = named.keys() & OFFSETS or not pairs and all(map(candidates, OFFSETS))
+    if with_offsets and pairs:
+        raise InputError("entities are marked in single texts, not in pairs")
+    offsets = list(map(only, OFFSETS)) if with_offsets else []
+
     golds = [role for role in ("label", "score") if role in named]
-    golds = golds or [role for role in possible if candidates(role)]
+    rarer = [i for i, column in enumerate(columns) if normal_name(column) in _RARER_LABELS]
+    if len(rarer) == 1 and not (pairs or golds or candidates("label")):
+        taken["label"] = rarer[0]
+    # Beside a single text's label, a score is often only another model's confidence.
+    golds = golds or [role for role in ("label", "score") if candidates(role)][: 1 + pairs]
     if labelled is False or (labelled is None and sum(len(candidates(g)) for g in golds) != 1):
-        return Roles(texts, None, False)
+        return Roles(texts, None, False, offsets)
     if len(golds) > 1:
         both = _listed([columns[candidates(role)[0]] for role in golds])
         raise InputError(f"{both} could each be learnt; choose with --label or --score")
-    if not pairs and (golds == ["score"] or not golds and candidates("score")):
-        column = columns[candidates("score")[0]]
-        raise InputError(f"only pairs get scores; to learn classes, give --label {column!r}")
-    role = golds[0] if golds else possible[-1]
+    role = golds[0] if golds else "score" if pairs else "label"
     if len({*texts, gold := only(role)}) <= len(texts):
         raise InputError("one column cannot have two roles")
-    return Roles(texts, gold, role == "score")
+    return Roles(texts, gold, role == "score", offsets, group)
 
 
 def _named(columns: Sequence[str], name: str) -> int:

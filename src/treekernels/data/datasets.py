@@ -1,9 +1,12 @@
 """Labelled texts and text pairs."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from treekernels.data.duplicates import example_key
+import numpy as np
+
+from treekernels.data.duplicates import example_key, fold_groups
 from treekernels.data.table import Given
 from treekernels.trees.sentence import Word
 from treekernels.utils.files import StrPath, read_json, write_json
@@ -11,13 +14,16 @@ from treekernels.utils.store import Format
 
 FORMAT = Format("data set", 1)
 
+Gold = str | float | tuple[str, ...]  # a class, a score, or a sorted set of labels
+
 
 @dataclass(frozen=True)
 class Row:
     id: int  # the line in its file
-    gold: str | float  # "" if it has none
+    gold: Gold  # "" if it has none
     texts: list[str]
     given: list[Given] | None = None  # for each text, if the file holds parses or trees
+    group: str | None = None  # from the column that the user named
 
     @property
     def items(self) -> list[Any]:
@@ -28,6 +34,22 @@ class Row:
     def key(self) -> str:
         """A string that is equal for duplicate rows, which must share a fold."""
         return example_key(self.texts)
+
+
+def gold_array(gold: Iterable[Any], sets: bool = False) -> np.ndarray:
+    """With one dimension. Only sets of labels, which are tuples, make an array of objects."""
+    listed = list(gold)
+    sets = sets or any(isinstance(each, tuple) for each in listed[:1])
+    return np.fromiter(listed, object, len(listed)) if sets else np.array(listed)
+
+
+def queries_of(rows: Sequence[Row]) -> np.ndarray:
+    return np.array([row.texts[0] for row in rows], object)
+
+
+def groups_of(rows: Sequence[Row], ranked: bool) -> list[int]:
+    queries = queries_of(rows) if ranked else None
+    return fold_groups([row.key for row in rows], [row.group for row in rows], queries)
 
 
 @dataclass(frozen=True)
@@ -64,7 +86,7 @@ def _serialize(row: Row) -> dict[str, Any]:
     return {key: value for key, value in vars(row).items() if value is not None}
 
 
-def _deserialize(given: list[Any] | None = None, **row: Any) -> Row:
+def _deserialize(gold: Any, given: list[Any] | None = None, **row: Any) -> Row:
     if given and not isinstance(given[0], dict):
         given = [[Word(*word) for word in sentence] for sentence in given]
-    return Row(**row, given=given)
+    return Row(**row, gold=tuple(gold) if isinstance(gold, list) else gold, given=given)

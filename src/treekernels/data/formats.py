@@ -24,6 +24,7 @@ _READERS: dict[str, Callable[[str, Sequence[str], Layout], Table]] = {
     "uiuc": line_formats.read_uiuc,
     "fasttext": line_formats.read_fasttext,
     "label-first": line_formats.read_label_first,
+    "semeval": line_formats.read_semeval,
     "sts": line_formats.read_sts,
     "text": line_formats.read_text,
     "phrases": line_formats.read_phrases,
@@ -40,7 +41,8 @@ _ENDINGS = {name: name for name in ("csv", "tsv", "xlsx", "jsonl", "conllu", "pe
 }
 _FIRST_LINES = {
     r"\s*__label__": "fasttext",
-    r'\s*\{\s*"': "jsonl",
+    r'\s*(\[\s*)?\{\s*"|\s*\[\s*(\{\s*)?$': "jsonl",
+    r'\s*\d+\t"[^\t]*</?e[12]>[^\t]*"\s*$': "semeval",
     r".*\|BT(:[^|]*)?\|": "klp",
     r"1(-\d+)?(\t[^\t]*){9}$": "conllu",
     r"\s*\([^\s()]*\s*(\(|$)": "penn",

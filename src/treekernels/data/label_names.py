@@ -10,6 +10,8 @@ _BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 def label_texts(labels: Iterable[Any]) -> dict[Any, str]:
     """Each class's name in words, or nothing unless each has a word and words of its own."""
     classes = set(labels)
+    if any(isinstance(own, tuple) for own in classes):  # sets of labels: each name has a set of one
+        return {(k,): v for k, v in label_texts(x for own in classes for x in own).items()}
     if not all(isinstance(label, str) for label in classes):
         return {}
     texts = {label: " ".join(_BREAK.split(label)).strip().lower() for label in sorted(classes)}

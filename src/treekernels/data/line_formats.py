@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import Any
 
-from treekernels.data.table import Given, Layout, NotText, Record, Table, under_header
+from treekernels.data.table import Given, Layout, Listed, NotText, Record, Table, under_header
 from treekernels.trees.sentence import ROOT, Word
 from treekernels.utils.decoding import numbered
 from treekernels.utils.errors import InputError, located
@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 _QUESTION = re.compile(r"\s*(([^\s:]+):\S+)(\s.*)?", re.DOTALL)
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S*)")
 _QUOTED = re.compile(r'".*"".*"')
+_SEMEVAL_TEXT = re.compile(r'\s*(\d+)\t"(.*)"\s*')
 _BENCHMARK_FIELDS = 4  # genre, file, year and id come before the score in the STS Benchmark
 
 # A line of rated phrases has the modifier and then the head: their tags, and the relation.
@@ -76,9 +77,9 @@ def _one_word(label: str) -> str:
 
 def read_fasttext(source: str, lines: Sequence[str], _: Layout) -> Table:
     def example(line: str) -> list[str]:
-        if len(labels := _FASTTEXT_LABEL.findall(line)) > 1:
-            raise InputError(f"{len(labels)} labels, where a row can have one")
-        return [_one_word("".join(labels)), _FASTTEXT_LABEL.sub("", line).strip()]
+        labels = list(map(_one_word, _FASTTEXT_LABEL.findall(line)))
+        label = _cell(labels) if len(labels) > 1 else "".join(labels)
+        return [label, _FASTTEXT_LABEL.sub("", line).strip()]
 
     records = [Record(*row) for row in _read_each(source, lines, example)]
     return Table(source, ["label", "text"], records)
@@ -92,6 +93,25 @@ def read_uiuc(source: str, lines: Sequence[str], _: Layout) -> Table:
 
     records = [Record(*row) for row in _read_each(source, lines, question)]
     return Table(source, ["label", "fine", "text"], records)
+
+
+def read_semeval(source: str, lines: Sequence[str], _: Layout) -> Table:
+    """SemEval-2010 task 8: a numbered text in quotes, then any relation, and then any comment."""
+    rows: list[tuple[int, dict[str, str]]] = []
+    for number, line in numbered(lines):
+        row = rows[-1][1] if rows else {}
+        if text := _SEMEVAL_TEXT.fullmatch(line):
+            rows.append((number, {"id": text[1], "text": text[2]}))
+        elif row and line.startswith("Comment") and "comment" not in row:
+            row["comment"] = line.partition(":")[2].strip()
+        elif len(row) == 2 and "\t" not in line.strip():
+            row["label"] = line.strip()
+        else:
+            raise InputError(
+                f"{source}, line {number}: expected a number, a tab and a text in quotes, got "
+                f"{line[:60]!r}"
+            )
+    return _keyed(source, rows, "line")
 
 
 def sts_fields(line: str, most: int = 3) -> list[str]:
@@ -119,23 +139,38 @@ def read_sts(source: str, lines: Sequence[str], _: Layout) -> Table:
 
 
 def read_jsonl(source: str, lines: Sequence[str], _: Layout) -> Table:
-    rows = _read_each(source, lines, _object)
+    """An object on each line, or one array of objects."""
+    if not next(numbered(lines))[1].lstrip().startswith("["):
+        return _keyed(source, _read_each(source, lines, _object), "line")
+    with located(source):
+        items = list(enumerate(_loaded("\n".join(lines), "one JSON array"), 1))
+    for number, item in items:
+        if not isinstance(item, dict):
+            raise InputError(f"{source}, item {number}: expected an object, not {item!r:.60}")
+    return _keyed(source, items, "item")
+
+
+def _keyed(source: str, rows: Sequence[tuple[int, dict[str, Any]]], unit: str) -> Table:
     columns = list(dict.fromkeys(key for _, row in rows for key in row))
     records = [Record(n, [_cell(row.get(key)) for key in columns]) for n, row in rows]
-    return Table(source, list(map(_without_surrogates, columns)), records)
+    return Table(source, list(map(_without_surrogates, columns)), records, unit)
 
 
 def _object(line: str) -> dict[str, Any]:
+    if not isinstance(row := _loaded(line, wanted := "one JSON object on each line"), dict):
+        raise InputError(f"expected {wanted}, not a {type(row).__name__}")
+    return row
+
+
+def _loaded(text: str, wanted: str) -> Any:
     try:
-        row = json.loads(line, object_pairs_hook=_unique_keys)
+        return json.loads(text, object_pairs_hook=_unique_keys)
     except InputError:
         raise
     except (ValueError, RecursionError) as error:
         cause = getattr(error, "msg", "it is too large")
-        raise InputError(f"expected one JSON object on each line ({cause})") from None
-    if not isinstance(row, dict):
-        raise InputError(f"expected one JSON object on each line, not a {type(row).__name__}")
-    return row
+        line = f", on line {error.lineno}" if "\n" in text and hasattr(error, "lineno") else ""
+        raise InputError(f"expected {wanted} ({cause}{line})") from None
 
 
 def _unique_keys(items: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -148,6 +183,8 @@ def _cell(value: Any) -> str:
     if value is None or isinstance(value, str):
         return _without_surrogates(value or "")
     text = _without_surrogates(json.dumps(value, ensure_ascii=False))
+    if isinstance(value, list) and all(isinstance(each, str | int) for each in value):
+        return Listed(text)
     return NotText(text) if isinstance(value, list | dict) or text == "NaN" else text
 
 

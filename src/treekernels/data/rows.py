@@ -1,16 +1,19 @@
 """From a user's file to checked rows."""
 
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
 from treekernels.data import cells
-from treekernels.data.columns import TREES, Roles, find_roles, normal_name
-from treekernels.data.datasets import Dataset, Row
+from treekernels.data.columns import OFFSETS, TREES, Roles, find_roles, normal_name
+from treekernels.data.datasets import Dataset, Gold, Row
 from treekernels.data.formats import read_table
-from treekernels.data.table import Given, Layout, NotText, Record, Table
+from treekernels.data.label_sets import labels_in, likely_separator
+from treekernels.data.table import Given, Layout, Listed, NotText, Record, Table
+from treekernels.trees.entities import entities_of, has_tags, tagged
 from treekernels.trees.phrases import words_of
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath
@@ -18,16 +21,24 @@ from treekernels.utils.text import is_number, parse_score
 
 log = logging.getLogger(__name__)
 
+_RELEVANCE = {"true": "1", "false": "0"}
+_CUT = re.compile(r"[A-Za-z]</?e[12]>[A-Za-z]")  # other scripts may have no spaces
+
 
 class Shape(NamedTuple):
-    """The kind of rows in a file: single or paired, classed or scored, text or parsed."""
+    """The kind of rows in a file."""
 
     pairs: bool = False
-    scored: bool = False  # else they have classes, or nothing
+    scored: bool = False  # else they have labels, or nothing
     given: str = "texts"  # or "parses", or "trees"
+    entities: bool = False  # two in each text
+    sets: bool = False  # of labels
+    ranked: bool = False
 
     def __str__(self) -> str:
-        return f"{'scored ' * self.scored}{'pairs of ' * self.pairs}{self.given}"
+        kind = "ranked " if self.ranked else "scored " * self.scored
+        more = " with entities" * self.entities + " with sets of labels" * self.sets
+        return f"{kind}{'pairs of ' * self.pairs}{self.given}{more}"
 
 
 class Data(NamedTuple):
@@ -35,13 +46,28 @@ class Data(NamedTuple):
 
     table: Table
     roles: Roles
+    layout: Layout
 
     @classmethod
-    def read(cls, path: StrPath, layout: Layout, *, labelled: bool | None = True) -> "Data":
+    def read(
+        cls,
+        path: StrPath,
+        layout: Layout,
+        *,
+        labelled: bool | None = True,
+        like: Shape | None = None,
+    ) -> "Data":
+        """`like` is the training file's shape, whose kind of gold a few rows may not show."""
         table = read_table(path, layout)
         with located(table.source):
             roles = find_roles(table.columns, {} if layout.labels else layout.columns, labelled)
-        data = cls(table, roles)
+            if layout.rank and len(roles.texts) != 2:
+                raise InputError(
+                    "a ranking needs a query and a candidate; name them with --text-a and --text-b"
+                )
+        if roles.gold is not None:
+            roles = _with_kind_of_gold(roles, table, layout, like)
+        data = cls(table, roles, layout)
         if layout.skip_incomplete and (lines := [r.line for r in table.records if data._lacks(r)]):
             if not (records := [record for record in table.records if not data._lacks(record)]):
                 raise InputError(f"{table.source}: no row is complete")
@@ -49,18 +75,15 @@ class Data(NamedTuple):
                 "%s: the first of %d incomplete row(s), skipped", table.place(lines[0]), len(lines)
             )
             table = table._replace(records=records)
-        if roles.gold is not None and len(roles.texts) == 2 and "label" not in layout.columns:
-            # Some sets of scored pairs call their score a label.
-            golds = (record.cells[roles.gold] for record in table.records)
-            numbers = [parse_score(gold) for gold in golds if is_number(gold)]
-            if 2 * len(numbers) > len(table.records) and any(number % 1 for number in numbers):
-                roles = roles._replace(scored=True)
-        return cls(table, roles)
+        return cls(table, roles, layout)
 
     @property
     def shape(self) -> Shape:
         kind = "trees" if self.tree_names else "parses" if self.example else "texts"
-        return Shape(len(self.roles.texts) == 2, self.roles.scored, kind)
+        (first, *second), roles, records = self.roles.texts, self.roles, self.table.records
+        with_tags = sum(has_tags(record.cells[first]) for record in records)
+        entities = bool(roles.offsets) or not second and 2 * with_tags >= len(records)
+        return Shape(bool(second), roles.scored, kind, entities, roles.sets, self.layout.rank)
 
     @property
     def example(self) -> Given | None:
@@ -74,12 +97,14 @@ class Data(NamedTuple):
 
     @property
     def text_columns(self) -> dict[str, str]:
-        roles = ["text_a", "text_b"] if self.shape.pairs else ["text"]
-        return {r: self.table.columns[i] for r, i in zip(roles, self.roles.texts, strict=True)}
+        names = ["text", *OFFSETS] if len(self.roles.texts) == 1 else ["text_a", "text_b"]
+        columns = (self.table.columns[at] for at in (*self.roles.texts, *self.roles.offsets))
+        return dict(zip(names, columns, strict=False))
 
-    def rows(self) -> list[Row]:
-        """Check each record of the table, and return it as a row."""
+    def rows(self, entities: bool | None = None) -> list[Row]:
+        """Check each record, and return it as a row. `entities` says whether it must have them."""
         rows, names = [], set(self.tree_names)
+        entities = self.shape.entities if entities is None else entities
         for record in self.table.records:
             with located(self.table.place(record.line)):
                 if self.roles.gold is not None and (fault := self._lacks(record)):
@@ -87,9 +112,13 @@ class Data(NamedTuple):
                         f"{fault}; --skip-incomplete (skip_incomplete) skips such rows"
                     )
                 texts = [_usable(record.cells[index]) for index in self.roles.texts]
+                texts = [self._tagged(record)] if entities and self.roles.offsets else texts
                 given = self._given(record)
                 texts = [_text(t, beside, names) for t, beside in zip_longest(texts, given or [])]
-                rows.append(Row(record.line, self._gold(record), texts, given))
+                if entities:
+                    entities_of(texts[0])
+                rows.append(Row(record.line, self._gold(record), texts, given, self._group(record)))
+        self._give_notices(rows)
         if self.roles.gold is not None and self.roles.scored:
             scores = [record.cells[self.roles.gold] for record in self.table.records]
             if (index := cells.may_be_thousands(scores)) is not None:
@@ -110,15 +139,71 @@ class Data(NamedTuple):
         """What is missing, if anything."""
         if not record.given and not all(record.cells[at].strip() for at in self.roles.texts):
             return "the text is empty"
-        if self.roles.gold is not None and not record.cells[self.roles.gold].strip():
+        if self.roles.gold is None or self.roles.sets:
+            return ""
+        if not labels_in(record.cells[self.roles.gold], None):
             return f"the {'score' if self.roles.scored else 'label'} is missing"
         return ""
 
-    def _gold(self, record: Record) -> str | float:
+    def _gold(self, record: Record) -> Gold:
         if self.roles.gold is None:
             return ""
-        cell = cells.tidy(_usable(record.cells[self.roles.gold]))
-        return parse_score(cell) if self.roles.scored else cell
+        cell = record.cells[self.roles.gold]
+        if self.roles.scored:
+            cell = cells.tidy(_usable(cell))
+            return parse_score(_RELEVANCE.get(cell.lower(), cell) if self.layout.rank else cell)
+        cell = cell if isinstance(cell, Listed) else _usable(cell)
+        labels = labels_in(cell, self.layout.label_separator)
+        return labels if self.roles.sets else labels[0]
+
+    def _group(self, record: Record) -> str | None:
+        if self.roles.group is None:
+            return None
+        if not (group := cells.tidy(record.cells[self.roles.group])):
+            raise InputError("the group is missing")
+        return group
+
+    def _tagged(self, record: Record) -> str:
+        edges = []
+        for role, cell in zip(
+            OFFSETS, (record.cells[at] for at in self.roles.offsets), strict=True
+        ):
+            if not is_number(cell) or (edge := parse_score(cell)) % 1:
+                raise InputError(f"{role} is {cell[:60]!r}, not a whole number")
+            edges.append(int(edge))
+        return tagged(record.cells[self.roles.texts[0]], edges[:2], edges[2:])
+
+    def _give_notices(self, rows: Sequence[Row]) -> None:
+        place, gold = self.table.place, [row.gold for row in rows]
+        if cut := [row.id for row in rows if self.roles.offsets and _CUT.search(row.texts[0])]:
+            log.warning(
+                "%s: an entity starts or ends inside a word, and takes all of it, in %d row(s). "
+                "Offsets count characters from 0, and the end is not included",
+                *(place(cut[0]), len(cut)),
+            )
+        if empty := [row.id for row in rows if row.gold == ()]:
+            log.warning(
+                "%s: the first of %d row(s) that have no label", place(empty[0]), len(empty)
+            )
+        labels = {label for label in gold if isinstance(label, str)}
+        if found := likely_separator(labels):
+            log.warning("%r is one class; for several, give --label-separator %r", *found[::-1])
+        if labels and all(map(is_number, labels)) and any(parse_score(x) % 1 for x in labels):
+            log.warning("The labels are taken as classes; for numbers, name the column as --score")
+
+
+def _with_kind_of_gold(roles: Roles, table: Table, layout: Layout, like: Shape | None) -> Roles:
+    golds = [record.cells[roles.gold or 0] for record in table.records]
+    # Some sets of scored pairs call their score a label.
+    unnamed = len(roles.texts) == 2 and not ("label" in layout.columns or layout.label_separator)
+    numbers = [parse_score(gold) for gold in golds if unnamed and is_number(gold)]
+    graded = 2 * len(numbers) > len(golds) and any(number % 1 for number in numbers)
+    if roles.scored or layout.rank or (like.scored if like else graded):
+        if layout.label_separator:
+            raise InputError(f"{table.source}: --label-separator is for labels, not for scores")
+        return roles._replace(scored=True)
+    several = any(len(labels_in(gold, None)) > 1 for gold in golds if isinstance(gold, Listed))
+    return roles._replace(sets=several or bool(layout.label_separator or like and like.sets))
 
 
 def read_dataset(
@@ -137,14 +222,10 @@ def read_dataset(
     rows = first.rows()
     if test is None:
         return Dataset(rows, [])
-    gold = {"score" if first.roles.scored else "label": first.table.columns[first.roles.gold or 0]}
-    second = Data.read(test, layout := replace(layout, labels=test_labels))
-    # A few scores may all be whole numbers.
-    if first.shape.pairs and second.shape.pairs and second.roles.scored != first.roles.scored:
-        second = Data.read(test, replace(layout, columns=layout.columns | gold))
-    if second.shape != first.shape:
+    second = Data.read(test, replace(layout, labels=test_labels), like=shape)
+    if second.shape._replace(entities=shape.entities) != shape:
         raise InputError(f"{train} holds {first.shape}, but {test} holds {second.shape}")
-    both = _with_merged_spellings(rows + second.rows())
+    both = _with_merged_spellings(rows + second.rows(shape.entities))
     return Dataset(both[: len(rows)], both[len(rows) :])
 
 
@@ -169,5 +250,12 @@ def _text(cell: str, given: Given | None, names: set[str]) -> str:
 
 
 def _with_merged_spellings(rows: Sequence[Row]) -> list[Row]:
-    usual = cells.spellings(row.gold for row in rows if isinstance(row.gold, str))
-    return [replace(r, gold=usual[r.gold]) if isinstance(r.gold, str) else r for r in rows]
+    sets = (row.gold if isinstance(row.gold, tuple) else [row.gold] for row in rows)
+    usual = cells.spellings(label for own in sets for label in own if isinstance(label, str))
+
+    def merged(gold: Gold) -> Gold:
+        if isinstance(gold, tuple):
+            return tuple(sorted({usual[label] for label in gold}))
+        return usual[gold] if isinstance(gold, str) else gold
+
+    return [replace(row, gold=merged(row.gold)) for row in rows]

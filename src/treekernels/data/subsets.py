@@ -1,6 +1,6 @@
 """A task's rows as a config wants them: held out, few of each class, or with the classes' names."""
 
-from treekernels.data.datasets import Dataset, Row
+from treekernels.data.datasets import Dataset, Row, groups_of
 from treekernels.data.label_names import label_texts
 from treekernels.utils.errors import InputError
 from treekernels.utils.vectors import draw_rows, first_of_each, shuffled
@@ -8,15 +8,18 @@ from treekernels.utils.vectors import draw_rows, first_of_each, shuffled
 NAME = 0  # the id of a row that is a class's name; a file's lines count from 1
 
 
-def held_out(data: Dataset, share: float, seed: int) -> Dataset:
-    """A random share of the rows, with their duplicates, become the test rows."""
+def held_out(data: Dataset, share: float, seed: int, ranked: bool = False) -> Dataset:
+    """A random share of the rows, or of their groups or queries, become the test rows."""
     if data.test:
         raise InputError("a task has a test file or hold_out, not both")
-    drawn = draw_rows(len(data.train), round(share * len(data.train)), seed)
-    keys = {data.train[row].key for row in drawn}
-    if not 0 < len(keys) < len({row.key for row in data.train}):
+    units = groups = groups_of(data.train, ranked)
+    if ranked or data.train[0].group is not None:
+        units = list(dict.fromkeys(groups))
+    drawn = {units[at] for at in draw_rows(len(units), round(share * len(units)), seed)}
+    if not 0 < len(drawn) < len(set(groups)):
         raise InputError(f"a hold_out of {share} leaves no training rows, or no test rows")
-    return Dataset(*([r for r in data.train if (r.key in keys) == test] for test in (False, True)))
+    rows = list(zip(data.train, groups, strict=True))
+    return Dataset(*([r for r, own in rows if (own in drawn) == test] for test in (False, True)))
 
 
 def with_few(data: Dataset, per_class: int, seed: int) -> Dataset:

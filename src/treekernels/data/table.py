@@ -16,7 +16,11 @@ Given = Sentence | dict[str, str]
 
 
 class NotText(str):
-    """A cell that can be shown but is no text or label: a spreadsheet's #N/A, a JSON list."""
+    """A cell that can be shown but is no text or label: a spreadsheet's #N/A, a JSON object."""
+
+
+class Listed(NotText):
+    """A list of labels, as JSON."""
 
 
 class Record(NamedTuple):
@@ -50,6 +54,8 @@ class Layout:
     columns: dict[str, str] = field(default_factory=dict)  # a role, and the column that has it
     labels: str | None = None  # a file with a label for each line of texts
     skip_incomplete: bool = False  # rows without a text, a label or a score
+    label_separator: str | None = None  # between the labels in one cell
+    rank: bool = False  # whether a pair is a query and a candidate
 
 
 log = logging.getLogger(__name__)

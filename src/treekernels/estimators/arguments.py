@@ -9,11 +9,14 @@ import numpy as np
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import column_or_1d
 
+from treekernels.data.datasets import gold_array
 from treekernels.kernels.algebra import require_kernel
 from treekernels.kernels.partial_tree import CSPTK
 from treekernels.learning.scores import CLASS_METRICS
+from treekernels.models.recipe import Relative
+from treekernels.trees.entities import tagged
 from treekernels.trees.tree import Tree
-from treekernels.utils.errors import InputError
+from treekernels.utils.errors import InputError, located
 
 
 def texts_of(X: Any) -> list[Any]:
@@ -34,14 +37,57 @@ def pairs_of(X: Any) -> list[Any]:
     return [item for pair in pairs for item in pair]
 
 
+def relations_of(X: Any) -> list[str]:
+    """Tagged texts, from those or from rows of a text and two spans."""
+    spans = getattr(X, "ndim", 1) == 2 and X.shape[1] > 1
+    rows = np.asarray(X, object).tolist() if spans else texts_of(X)
+    for index, row in enumerate(rows):
+        with located(f"X[{index}]"):
+            if isinstance(row, tuple | list) and len(row) == 3 and isinstance(row[0], str):
+                rows[index] = tagged(*row)
+            elif not isinstance(row, str):
+                raise InputError("expected a text with tags, or a text and two spans")
+    return rows
+
+
 def _cells(table: Any, width: int) -> list[Any]:
     if table.shape[1] != width:
         raise InputError(f"X must have {width} column(s), not {table.shape[1]}")
     return list(np.asarray(table, object).ravel())
 
 
+def indicator_width(y: Any) -> int:
+    """The number of labels, if y has a column of 0 and 1 for each; else 0."""
+    return y.shape[1] if getattr(y, "ndim", 1) == 2 and y.shape[1] > 1 else 0
+
+
+def label_sets_of(y: Any) -> np.ndarray | None:
+    """From such a matrix, or from a collection of labels for each row. Else y has classes."""
+    if indicator_width(y):
+        matrix = y.toarray() if hasattr(y, "toarray") else np.asarray(y)
+        if not np.isin(matrix, (0, 1)).all():
+            raise InputError("y has several columns, so it must hold only 0 and 1")
+        return gold_array((tuple(np.flatnonzero(row).tolist()) for row in matrix), sets=True)
+    rows = list(y) if isinstance(y, Iterable) and getattr(y, "ndim", 1) == 1 else []
+    if not rows or not all(
+        isinstance(r, list | tuple | set | frozenset | np.ndarray) for r in rows
+    ):
+        return None
+    if all(len(row) == 1 and not isinstance(row, set | frozenset) for row in rows):
+        return None  # a column of classes
+    if len({isinstance(label, str) for row in rows for label in row}) > 1:
+        raise InputError("y mixes numbers and strings")
+    return gold_array((tuple(np.unique(list(row)).tolist()) for row in rows), sets=True)
+
+
 def gold_of(y: Any, rows: int, scored: bool) -> np.ndarray:
-    """The scores, or the classes."""
+    """The scores, the classes, or the sets of labels."""
+    if not scored and (sets := label_sets_of(y)) is not None:
+        if len(sets) != rows:
+            raise InputError(f"X has {rows} row(s), and y has {len(sets)}")
+        if len(set(sets)) < 2:
+            raise InputError("the rows of y all have the same labels")
+        return sets
     targets = column_or_1d(y, warn=True)
     if len(targets) != rows or not rows:
         raise InputError(f"X has {rows} row(s), and y has {len(targets)}")
@@ -74,12 +120,19 @@ def weights_of(sample_weight: Any, rows: int) -> np.ndarray | None:
     return weights
 
 
+def groups_of(groups: Any, rows: int) -> np.ndarray | None:
+    if groups is not None and np.shape(groups := np.asarray(groups, object)) != (rows,):
+        raise InputError(f"groups must have one value for each of the {rows} rows")
+    return groups
+
+
 def settings_of(parameters: Mapping[str, Any], scored: bool) -> dict[str, Any]:
     """The arguments of `Recipe.with_settings` among an estimator's parameters, checked."""
     settings = {key: parameters[key] for key in ("parser", "collapsed") if key in parameters}
     for name, value in parameters.items():
         if name in ("C", "epsilon", "gamma"):  # a gamma of 0 is an SVR's linear kernel
             settings[name] = _candidates(name, value, zero=scored and name != "C")
+            settings[name] = value if isinstance(value, Relative) else settings[name]
         elif name == "folds":
             settings[name] = _whole_number(name, value, 2)
         elif name == "random_state":

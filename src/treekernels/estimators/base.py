@@ -9,19 +9,27 @@ from os import PathLike
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from treekernels.data.datasets import gold_array
 from treekernels.estimators import arguments
 from treekernels.estimators.parameters import Estimator
+from treekernels.learning.scores import PERCENTAGES, measure
 from treekernels.models.config import default_config, model_config
+from treekernels.models.explain import explain_decision
+from treekernels.models.fitting import fit
 from treekernels.models.inputs import ConfigInputs
-from treekernels.models.model import Model, Recipe
+from treekernels.models.model import Model
 from treekernels.models.parser import Parser, require_parser
+from treekernels.models.recipe import Recipe, Relative
+from treekernels.models.specs import AUTO
 from treekernels.models.storage import write_model
-from treekernels.models.tasks import Task
+from treekernels.models.tasks import LABEL_SETS, Task
 from treekernels.models.texts import Texts
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
+from treekernels.utils.vectors import texts_of_rows
 
 Candidates = float | Sequence[float]
 
@@ -42,7 +50,7 @@ class ModelEstimator(Estimator):
     _model: Model = field(init=False)
     _label_type: Any = field(init=False, default=None)  # y's, which the Model does not keep
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
         """Parse the texts, and choose the learner's settings by cross-validation.
 
         Parameters
@@ -50,27 +58,57 @@ class ModelEstimator(Estimator):
         X : list, array, Series or DataFrame
             Strings, trees or parsed documents; for the estimators on pairs, two in each row.
         y : array-like of shape (len(X),)
-            The class or the score of each row.
+            The score of each row.
+        groups : array-like of shape (len(X),), optional
+            Rows with equal values, such as a document's, are held out together.
         """
-        return self._fit(X, y, None)
+        return self._fit(X, y, None, groups)
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
-        items, width, scored = self._items(X), self._TASK.width, self._TASK.scored
-        gold = arguments.gold_of(y, len(items) // width, scored)
+    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Self:
+        items, task = self._items(X), self._TASK
+        gold = arguments.gold_of(y, len(items) // task.width, task.scored)
+        sets = isinstance(gold[0], tuple)
         weights = arguments.weights_of(sample_weight, len(gold))
-        recipe = self._recipe(items[0])
+        groups = arguments.groups_of(groups, len(gold))
+        recipe = self._recipe(LABEL_SETS[task] if sets else task, items[0])
         texts = Texts(items, recipe.parser, recipe.collapsed)
         if weights is not None:  # a row without weight is as if it were absent
-            texts = texts.among(np.flatnonzero(weights.repeat(width)))
-            gold = arguments.gold_of(gold[weights > 0], len(texts) // width, scored)
-            weights = weights[weights > 0]
-        self._model = recipe.fit(texts, gold.tolist(), weights)
-        self._label_type = gold.dtype
+            texts = texts.among(texts_of_rows(kept := np.flatnonzero(weights), task.width))
+            gold = gold[kept] if sets else arguments.gold_of(gold[kept], len(kept), task.scored)
+            weights, groups = weights[kept], None if groups is None else groups[kept]
+        self._model = fit(recipe, texts, gold.tolist(), weights, groups)
+        if width := arguments.indicator_width(y):
+            self._model.record["indicators"] = width
+        self._label_type = None if sets else gold.dtype
         return self
 
     def predict(self, X: Any) -> Any:
-        """The class or the score of each row of X, which is as in `fit`."""
+        """The class, the labels or the score of each row of X, which is as in `fit`."""
         return np.asarray(self._trained.weights.best(self._decisions(X)), self._label_type)
+
+    def explain(self, text: Any, label: Any = None) -> Any:
+        """Split a decision value exactly: among the training examples, and the words or kernels.
+
+        Parameters
+        ----------
+        text : one row of X
+        label : optional
+            The class whose decision value to split. By default, the likeliest.
+
+        Returns
+        -------
+        Explanation or, for a pair, PairExplanation
+            It prints as tables, and a notebook shows it with any tree drawn.
+
+        Examples
+        --------
+        >>> from treekernels import TextClassifier
+        >>> model = TextClassifier("tfidf").fit(["a b", "a c", "d b", "d c"], [0, 0, 1, 1])
+        >>> why = model.explain("b d")
+        >>> why.label, why.phrases[0].modifier
+        (1, 'd')
+        """
+        return explain_decision(self._trained, self._items([text]), label)
 
     def save(self, path: StrPath) -> None:
         """Write the trained model, with its word space, for `load_model`.
@@ -93,8 +131,9 @@ class ModelEstimator(Estimator):
 
     @property
     def cv_score_(self) -> float:
-        """The cross-validated accuracy or other `metric`, up to 1, or Pearson's r."""
-        return float(self._trained.record["validated"] / (1 if self._TASK.scored else 100))
+        """The cross-validated accuracy or other metric, up to 1."""
+        model = self._trained
+        return float(model.record["validated"] / (100 if model.task.metric in PERCENTAGES else 1))
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_model" in vars(self)
@@ -112,80 +151,131 @@ class ModelEstimator(Estimator):
 
     def _kernels(self, example: Any) -> list[tuple[Any, str]]:
         """The kernels that were given, or else the default ones, with their forms."""
-        raise NotImplementedError
+        raise TypeError(f"{self._KERNELS} must be a model's name, such as 'auto'")
 
     def _default_kernels(self, names: list[str]) -> list[tuple[Any, str]]:
         return ConfigInputs(default_config() | {"language": self.parser.language}).kernels(names)
 
-    def _recipe(self, example: Any) -> Recipe:
+    def _recipe(self, task: Task, example: Any) -> Recipe:
         require_parser(self.parser)
-        if isinstance(model := getattr(self, self._KERNELS), str | Recipe):
-            return self._named_recipe(model)
+        model = getattr(self, self._KERNELS)
+        if model is None and task.sets and isinstance(example, str):
+            model = AUTO
+        if isinstance(model, str | Recipe):
+            return self._named_recipe(model, task)
         if self.config is not None:
             raise InputError(f"a config needs a model's name as {self._KERNELS}")
-        settings = arguments.settings_of(vars(self), self._TASK.scored)  # before any long work
-        return Recipe.of_kernels(self._TASK, self._kernels(example)).with_settings(**settings)
+        settings = {"landmarks": "auto"} | self._changed({}) if task.sets else vars(self)
+        settings = arguments.settings_of(settings, task.scored)  # before any long work
+        return Recipe.of_kernels(task, self._kernels(example)).with_settings(**settings)
 
-    def _named_recipe(self, model: str | Recipe) -> Recipe:
+    def _changed(self, unset: Mapping[str, Any]) -> dict[str, Any]:
+        """The parameters that differ from `unset`, or else from their defaults."""
+        return {
+            name: value
+            for name, value in self.get_params(deep=False).items()
+            if repr(value) != repr(unset.get(name, getattr(type(self), name, None)))
+        }
+
+    def _named_recipe(self, model: str | Recipe, task: Task) -> Recipe:
         """The config's or the loaded model's, apart from the parameters that the user has set."""
         if getattr(self, "form", None):
             raise InputError("a model's name says its form, so leave out form")
         if not isinstance(self.config, str | PathLike | Mapping | None):
             raise TypeError(f"config must be a file's path or a dict, not {self.config!r}")
-        unset = {} if isinstance(model, str) else recipe_parameters(model)
-        changed = {
-            name: value
-            for name, value in self.get_params(deep=False).items()
-            if repr(value) != repr(unset.get(name, getattr(type(self), name, None)))
-        }
+        if isinstance(model, Recipe) and model.training.task != task:
+            raise InputError(f"this model is for {model.training.task.rows}, not for {task.rows}")
+        changed = self._changed({} if isinstance(model, str) else recipe_parameters(model))
         settings = arguments.settings_of(changed, self._TASK.scored)
         if isinstance(model, str):
             language = {"language": self.parser.language} if "parser" in changed else {}
             inputs = ConfigInputs(model_config(self.config or {}, language))
             if "parser" in changed:
                 inputs.parser = self.parser
-            model = inputs.recipe(model, self._TASK).with_settings(landmarks="auto")
+            model = inputs.recipe(model, task).with_settings(landmarks="auto")
         return model.with_settings(**settings)
 
 
+class RegressingEstimator(RegressorMixin, ModelEstimator):
+    def predict_interval(self, X: Any) -> Any:
+        """Of shape (rows, 2): a low and a high score, as wide as 90% of the held-out errors."""
+        return self._trained.confidence(self._decisions(X))
+
+
 @dataclass(eq=False, repr=False, kw_only=True)
-class ClassifyingEstimator(ModelEstimator):
+class ClassifyingEstimator(ClassifierMixin, ModelEstimator):
     metric: str | None = None
     class_weight: Mapping[Any, float] | str | None = None
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
         """Learn from the texts, and choose the settings on rows that are held out.
 
         Parameters
         ----------
         X : list, array, Series or DataFrame
             Strings, trees or parsed documents; for PairClassifier, two in each row.
-        y : array-like of shape (len(X),)
-            The class of each row.
+        y : array-like
+            The class of each row. For several labels, a list or set of them for each row, or an
+            array with a column of 0 and 1 for each label. `predict` then gives tuples, or that.
         sample_weight : array-like of shape (len(X),), optional
             How much each row counts. One with 0 is left out.
+        groups : array-like of shape (len(X),), optional
+            Rows with equal values, such as a document's, are held out together.
         """
-        return self._fit(X, y, sample_weight)
+        return self._fit(X, y, sample_weight, groups)
+
+    def predict(self, X: Any) -> Any:
+        """The class or the labels of each row of X, which is as in `fit`."""
+        predicted = super().predict(X)
+        if width := self._trained.record.get("indicators"):
+            return np.array([np.isin(range(width), own) for own in predicted], int).reshape(
+                -1, width
+            )
+        return predicted
 
     def predict_proba(self, X: Any) -> Any:
         """Of shape (rows, classes), calibrated on held-out training rows."""
-        return self._trained.calibration()(self._decisions(X))
+        return self._by_class(self._trained.confidence(self._decisions(X)), 0.0)
 
     def decision_function(self, X: Any) -> Any:
-        """Of shape (rows, classes) or, for two classes, the second one's values."""
-        decisions = self._decisions(X)
-        return decisions[:, 1] if len(self.classes_) == 2 else decisions
+        """Of shape (rows, classes) or, for one of two classes, the second one's values."""
+        decisions = self._by_class(self._decisions(X), -1.0)
+        two = self._trained.task.has_classes and len(self.classes_) == 2
+        return decisions[:, 1] if two else decisions
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy or, for several labels, the micro-F1, up to 1."""
+        if not self._trained.task.sets:
+            return super().score(X, y, sample_weight)
+        if sample_weight is not None:
+            raise InputError("the micro-F1 takes no sample_weight")
+        gold = arguments.label_sets_of(y)
+        gold = gold_array(map(tuple, y)) if gold is None else gold
+        return measure("micro_f1", gold, super().predict(X)) / 100
 
     @property
     def classes_(self) -> Any:
         """The classes, sorted."""
-        return np.asarray(self._trained.weights.labels, self._label_type)
+        width, labels = self._trained.record.get("indicators"), self._trained.weights.labels
+        return np.arange(width) if width else np.asarray(labels, self._label_type)
+
+    def _by_class(self, values: np.ndarray, absent: float) -> np.ndarray:
+        """With a column also for the labels that no training row had."""
+        if not self._trained.record.get("indicators"):
+            return values
+        wide = np.full((len(values), len(self.classes_)), absent)
+        wide[:, self._trained.weights.labels] = values
+        return wide
 
 
 def recipe_parameters(recipe: Recipe) -> dict[str, Any]:
     """The recipe's settings under the estimators' names. The kernels are not among them."""
     task, _, grid, folds, seed, landmarks, metric, class_weight, _ = recipe.training
-    parameters = {key: tuple(grid[key]) for key in ("C", "epsilon", "gamma") if key in grid}
+    parameters: dict[str, Any] = {
+        key: (Relative if key in grid.get("relative", ()) else tuple)(grid[key])
+        for key in ("C", "epsilon", "gamma")
+        if key in grid
+    }
     split = {"folds": folds, "random_state": seed, "landmarks": landmarks}
     split |= {} if task.scored else {"metric": metric, "class_weight": class_weight}
     return parameters | split | {"parser": recipe.parser, "collapsed": recipe.collapsed}

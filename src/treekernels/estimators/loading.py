@@ -3,12 +3,18 @@
 from typing import Any
 
 from treekernels.estimators.base import recipe_parameters
-from treekernels.estimators.pairs import PairClassifier, PairRegressor
-from treekernels.estimators.texts import TextClassifier
+from treekernels.estimators.pairs import PairClassifier, PairRanker, PairRegressor
+from treekernels.estimators.relations import RelationClassifier
+from treekernels.estimators.texts import TextClassifier, TextRegressor
 from treekernels.models.storage import read_model
+from treekernels.models.tasks import LABEL_SETS
 from treekernels.utils.files import StrPath
 
-_ESTIMATORS: dict[Any, Any] = {c._TASK: c for c in (TextClassifier, PairClassifier, PairRegressor)}
+_CLASSIFIERS = TextClassifier, PairClassifier, RelationClassifier
+_ESTIMATORS: dict[Any, Any] = {
+    **{cls._TASK: cls for cls in (*_CLASSIFIERS, TextRegressor, PairRegressor, PairRanker)},
+    **{LABEL_SETS[cls._TASK]: cls for cls in _CLASSIFIERS},
+}
 
 
 def load_model(
@@ -31,7 +37,7 @@ def load_model(
 
     Returns
     -------
-    TextClassifier, PairClassifier or PairRegressor
+    The estimator for its kind of rows, such as a TextClassifier
         Fitted, and with the parameters that would train it again, so it needs no config.
 
     Examples
@@ -50,6 +56,7 @@ def load_model(
         operator_file=operator_file,
     )
     cls, plain = _ESTIMATORS[model.task], model.recipe.kernels
+    plain = None if model.task.entities else plain
     parameters = recipe_parameters(model.recipe) | {cls._KERNELS: plain or model.recipe}
     if plain and model.task.width == 1:
         [(parameters["kernel"], parameters["form"])] = plain

@@ -1,26 +1,44 @@
-"""The classifier of single texts."""
+"""The estimators on single texts."""
 
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from sklearn.base import ClassifierMixin
-
 from treekernels.estimators import arguments
-from treekernels.estimators.base import Candidates, ClassifyingEstimator
+from treekernels.estimators.base import (
+    Candidates,
+    ClassifyingEstimator,
+    ModelEstimator,
+    RegressingEstimator,
+)
 from treekernels.kernels.algebra import Kernel
-from treekernels.models.explanation import Explanation, explain_decision
-from treekernels.models.tasks import KERNEL_FOR_FORM, TEXT_CLASSES
+from treekernels.models.tasks import KERNEL_FOR_FORM, TEXT_CLASSES, TEXT_SCORES
 
 
 @dataclass(eq=False, repr=False)
-class TextClassifier(ClassifierMixin, ClassifyingEstimator):
+class _TextEstimator(ModelEstimator):
+    kernel: Kernel | str | None = None
+    _: KW_ONLY
+    form: str | None = None
+
+    _KERNELS = "kernel"
+
+    def _kernels(self, example: Any) -> list[tuple[Any, str]]:
+        if self.kernel is not None:
+            return [arguments.with_form(self.kernel, self.form, self._TASK.forms)]
+        name = KERNEL_FOR_FORM.get(self.form or "") or self._TASK.default_kernels(example)[0]
+        return [(kernel, self.form or form) for kernel, form in self._default_kernels([name])]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class TextClassifier(_TextEstimator, ClassifyingEstimator):
     """An SVM on a tree kernel, or any model of a config, for strings, trees or parsed documents.
 
     Parameters
     ----------
     kernel : Kernel or str, optional
         A kernel, or a model's name such as "tuned_sptk_lct". Start with "auto", which is best with
-        few labels. By default, CSPTK on the default space, or what suits trees that are given.
+        few labels. By default, CSPTK on the default space, or what suits trees that are given;
+        and "auto" for texts with several labels.
     form : str, optional
         Of the trees that texts become. By default, "clct" with a CSPTK, and else "lct".
     C : float or sequence of float
@@ -60,38 +78,35 @@ class TextClassifier(ClassifierMixin, ClassifyingEstimator):
     array([1])
     """
 
-    _TASK, _KERNELS = TEXT_CLASSES, "kernel"
+    _TASK = TEXT_CLASSES
 
-    kernel: Kernel | str | None = None
-    _: KW_ONLY
-    form: str | None = None
     C: Candidates = (1, 3, 10, 30)
 
-    def explain(self, text: Any, label: Any = None) -> Explanation:
-        """Split a decision value among the training examples, and among the text's phrases.
 
-        Parameters
-        ----------
-        text : str, Tree or parsed document
-        label : optional
-            The class whose decision value to split. By default, the predicted one.
+@dataclass(eq=False, repr=False)
+class TextRegressor(_TextEstimator, RegressingEstimator):
+    """Gives a text a number, by kernel ridge regression. `score` gives R².
 
-        Returns
-        -------
-        Explanation
-            It prints as two tables, and a notebook shows it with the drawn tree.
+    Parameters
+    ----------
+    kernel : Kernel or str
+        A kernel, or a model's name.
+    form, folds, landmarks, parser, collapsed, random_state, config
+        As in TextClassifier.
 
-        Examples
-        --------
-        >>> model = TextClassifier("tfidf").fit(["a b", "a c", "d b", "d c"], [0, 0, 1, 1])
-        >>> why = model.explain("b d")
-        >>> why.label, why.phrases[0].modifier
-        (1, 'd')
-        """
-        return explain_decision(self._trained, text, label)
+    Attributes
+    ----------
+    best_params_, cv_score_
+        As in PairRegressor.
 
-    def _kernels(self, example: Any) -> list[tuple[Any, str]]:
-        if self.kernel is not None:
-            return [arguments.with_form(self.kernel, self.form, self._TASK.forms)]
-        name = KERNEL_FOR_FORM.get(self.form or "") or self._TASK.default_kernels(example)[0]
-        return [(kernel, self.form or form) for kernel, form in self._default_kernels([name])]
+    Examples
+    --------
+    >>> from treekernels import TextRegressor
+    >>> texts = [f"{word} {thing}" for word in ("cheap", "dear") for thing in "abcdef"]
+    >>> TextRegressor("tfidf").fit(texts, [100] * 6 + [900] * 6).predict(["dear a"]).round(-2)
+    array([900.])
+    """
+
+    _TASK = TEXT_SCORES
+
+    kernel: Kernel | str | None = "auto"

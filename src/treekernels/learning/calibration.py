@@ -1,15 +1,18 @@
-"""From held-out decision values to probabilities, and to a fair chance for rare classes."""
+"""From held-out decision values to probabilities, intervals and thresholds."""
 
 from typing import Any
 
 import numpy as np
 
+from treekernels.learning.ranking import is_relevant
 from treekernels.learning.scores import of_counts
 
 USUAL_SHARPNESS = 5.0  # the centre of a wide prior, which decides where rows are few
 STRENGTHS = np.linspace(0, 1.25, 101)
 SMOOTHING = 3  # among those, so that one row's luck does not decide
 MOST_ROWS = 20_000  # more would change nothing
+COVERED = 0.9  # by a score's interval
+THRESHOLDS = np.linspace(0.1, 0.6, 101)
 
 
 def probabilities(decisions: np.ndarray, sharpness: float) -> np.ndarray:
@@ -31,6 +34,48 @@ def fit_sharpness(decisions: np.ndarray, targets: Any) -> float:
 
     step = minimize_scalar(loss, bounds=(-8, 8)).x if len(set(own)) > 1 else 0
     return float(USUAL_SHARPNESS * np.exp(step))
+
+
+def chances(decisions: np.ndarray, sigmoid: tuple[float, float]) -> np.ndarray:
+    """For each decision on its own, the probability of a yes."""
+    slope, offset = sigmoid
+    return (1 + np.tanh((slope * decisions + offset) / 2)) / 2
+
+
+def fit_sigmoid(decisions: np.ndarray, yes: np.ndarray) -> list[float]:
+    """Platt's slope and offset. The slope is not negative, so that the order stays."""
+    from scipy.optimize import minimize
+
+    mean, spread = decisions.mean(), decisions.std() or 1
+    x, positives = (decisions.ravel() - mean) / spread, yes.sum()
+    # As if each side had one more row of either kind, so that few rows give no certainty.
+    wanted = np.where(yes.ravel(), 1 - 1 / (positives + 2), 1 / (yes.size - positives + 2))
+
+    def loss(sigmoid: Any) -> tuple[float, list[float]]:
+        odds, misses = sigmoid[0] * x + sigmoid[1], chances(x, sigmoid) - wanted
+        return (np.logaddexp(0, odds) - wanted * odds).sum(), [misses @ x, misses.sum()]
+
+    slope, offset = minimize(loss, [1, 0], jac=True, bounds=[(0, None), (None, None)]).x
+    return [float(slope / spread), float(offset - slope * mean / spread)]
+
+
+def score_confidence(held_out: np.ndarray, targets: Any) -> dict[str, Any]:
+    """For a ranking, the sigmoid of being relevant; else the error that most rows stay within."""
+    if targets.queries is not None:
+        return {"sigmoid": fit_sigmoid(held_out, is_relevant(targets.gold))}
+    return {"margin": float(np.quantile(abs(held_out - targets.gold), COVERED, method="higher"))}
+
+
+def label_threshold(decisions: np.ndarray, yes: np.ndarray) -> float:
+    """The value above which labels are given, for the best micro-F1."""
+    from scipy.ndimage import gaussian_filter1d
+
+    def given(values: np.ndarray) -> np.ndarray:
+        return values.size - np.sort(values, axis=None).searchsorted(THRESHOLDS)
+
+    scores = given(decisions[yes]) / (given(decisions) + yes.sum())
+    smooth = gaussian_filter1d(scores, SMOOTHING).round(6)
+    return float(THRESHOLDS[len(smooth) - 1 - smooth[::-1].argmax()])
 
 
 def rare_class_offsets(
@@ -55,7 +100,7 @@ def rare_class_offsets(
         counts = (
             np.bincount(x, minlength=len(sizes)) for x in (own[own == predicted], own, predicted)
         )
-        return float(of_counts(metric, *counts))
+        return float(of_counts(metric, targets.classes, *counts))
 
     scores = gaussian_filter1d(list(map(score, STRENGTHS)), SMOOTHING) if len(own) else np.zeros(1)
     offsets = scale * np.maximum(STRENGTHS[scores.round(6).argmax()] * rarity, weighed)

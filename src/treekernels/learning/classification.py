@@ -102,7 +102,7 @@ def _trials(
             weights, intercepts = fits.weights[:, -count:], fits.intercepts[-count:]
             if count == 2:  # one problem and its mirror image, which rounding has set apart
                 weights, intercepts = ((a - a[..., ::-1]) / 2 for a in (weights, intercepts))
-            if targets.metric in ("macro_f1", "mcc"):
+            if targets.metric and targets.metric != "accuracy":
                 offsets = rare_class_offsets(held_out, targets, targets.metric)
                 held_out, intercepts = held_out + offsets, intercepts + offsets
             support = weights.any(axis=1)

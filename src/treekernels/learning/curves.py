@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from treekernels.data.datasets import gold_array
 from treekernels.learning.scores import measure
 from treekernels.learning.search import Targets
 from treekernels.learning.weights import Values
@@ -16,7 +17,7 @@ def learning_curve(
     train: Callable[[Values, Targets], tuple[Any, Any]],
     values: Values,
     targets: Targets,
-    test: np.ndarray,
+    test: Sequence[Any],
     metric: str,
     *,
     sizes: Sequence[int],
@@ -24,17 +25,18 @@ def learning_curve(
     per_class: Sequence[int] = (),
 ) -> Iterator[tuple[int, int, float]]:
     """(size, seed, score) on the test rows' gold or, without any, on the rows not drawn."""
-    gold, total = np.array([*targets.gold, *test]), len(targets.gold)
+    gold, total = gold_array([*targets.gold, *test]), len(targets.gold)
     keys = np.array(targets.groups[: total - targets.names])
     for seed in range(seeds):
         order = shuffled(len(keys), [targets.seed, seed])
         draws = [order[:size] for size in sorted(sizes)]
-        if per_class and not targets.scored:
+        if per_class and targets.are_classes:
             draws = [order[first_of_each(gold[order], size)] for size in sorted(per_class)]
         for rows in (np.sort(each) for each in draws if len(each) < len(keys)):
             rest = np.flatnonzero(~np.isin(keys, keys[rows]))
             unseen = np.arange(total, len(gold)) if len(test) else rest
             if len(unseen) and len(drawn := set(gold[rows])) > 1:
+                drawn |= {(x,) for own in drawn for x in own} if targets.are_sets else set()
                 names = [row for row in range(len(keys), total) if gold[row] in drawn]
                 used = np.array([*rows, *names])
                 weights, _ = train(values.among(used), targets.among(used))

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from treekernels.learning.landmarks import landmark_solver
-from treekernels.learning.scores import measure
 from treekernels.learning.search import SearchRecord, Targets, Trial, choose
 from treekernels.learning.weights import (
     Regressor,
@@ -48,7 +47,7 @@ def train_svr(values: Values, targets: Targets, **grid: Any) -> tuple[Regressor,
 def train_nothing(values: Values, targets: Targets) -> tuple[Unsupervised, SearchRecord]:
     """Nothing is fitted, so the score on the training pairs stands for a cross-validated one."""
     predicted = values.features[: len(targets.gold), 0]
-    return Unsupervised(), {"chosen": {}, "validated": measure("pearson", targets.gold, predicted)}
+    return Unsupervised(), {"chosen": {}, "validated": targets.measure(predicted)}
 
 
 def fit_svr(x: np.ndarray, scores: np.ndarray, gamma: float | None = None, **options: float) -> Any:

@@ -1,21 +1,24 @@
-"""A classifier by kernel ridge regression on one-hot labels, over a weighted sum of kernels."""
+"""Kernel ridge regression over a weighted sum of kernels: on scores, or on one-hot labels."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from treekernels.learning.calibration import rare_class_offsets
+from treekernels.learning.calibration import fit_sigmoid, label_threshold, rare_class_offsets
 from treekernels.learning.leave_one_out import ExactRidge, LandmarkRidge, RidgeFit, duplicates
+from treekernels.learning.ranking import rows_by_query
 from treekernels.learning.search import SearchRecord, Targets, held_out_record
 from treekernels.learning.shares import ShareSearch
-from treekernels.learning.weights import Summable, WeightedSum
+from treekernels.learning.weights import LabelSets, Summable, WeightedSum
 from treekernels.utils.progress import progress
 from treekernels.utils.vectors import draw_rows
 
 ALPHA_STEP = 3.0
 NAME_SPREAD = 3.0  # of the prior on the weight of the classes' names
+QUERY_VARIANCE = 100.0  # so far above a kernel's values that a query's own intercept is free
 
 
 def train_ridge(
@@ -38,7 +41,10 @@ def train_ridge(
     grams = {name: gram[: len(real), : len(real)] for name, gram in sampled.matrices.items()}
     search = ShareSearch(grams, sample)
     choice = search.best(shares, candidates, alpha, spread if len(set(sample.groups)) > 1 else 0)
-    alone = {name: _score(search.fit(search.safe({name: 1}, alpha)), sample) for name in grams}
+    alone = {
+        name: _decider(search.fit(search.safe({name: 1}, alpha)), sample)[1]["validated"]
+        for name in grams
+    }
 
     whole = len(drawn) == count
     matrix = (sampled if whole else values).summed(choice.shares, count)
@@ -56,25 +62,51 @@ def train_ridge(
         chosen["label_names"], fit = _with_names(
             ridge, alpha, fit, matrix[:labelled, labelled:], targets
         )
+    if own.queries is not None and landmarks is None:
+        both = fit, _on_preferences(matrix, own, alpha)
+        pointwise, preferences = (_decider(each, own)[1]["validated"] for each in both)
+        chosen["preferences"] = int(preferences > pointwise)
+        fit = both[preferences > pointwise]
 
-    decisions = own.one_hot - fit.errors
-    offsets = rare_class_offsets(decisions, own, own.metric or "macro_f1", own.class_weights)
-    weights = WeightedSum.of_matrices(
+    weights, record = _decider(fit, own)
+    record |= {"chosen": chosen, "folds": len(set(own.groups)), "capped_fits": 0}
+    return replace(
+        weights,
         shares=np.array([choice.shares.get(name, 0.0) for name in grams]),
         support=np.arange(count) if landmarks is None else landmarks,
-        weights=fit.weights,
-        intercepts=fit.intercepts + offsets - 1 / len(own.classes),  # so two classes meet at 0
-        classes=own.classes,
-    )
-    record = {"chosen": chosen, "folds": len(set(own.groups)), "capped_fits": 0}
-    record |= {"alone": alone, "sample": len(real)}
-    return weights, record | held_out_record(decisions + offsets, own)
+    ), record | {"alone": alone, "sample": len(real)}
 
 
-def _score(fit: RidgeFit, targets: Targets) -> float:
-    decisions = targets.one_hot - fit.errors
-    decisions += rare_class_offsets(decisions, targets, targets.metric or "macro_f1")
-    return targets.measure(targets.classes[decisions.argmax(axis=1)])
+def _decider(fit: RidgeFit, targets: Targets) -> tuple[WeightedSum, SearchRecord]:
+    """The weights for this kind of target, without shares or support yet, and how they did."""
+    decisions, classes, unset = targets.outputs - fit.errors, targets.classes, np.empty(0)
+    weights = WeightedSum(unset, unset, np.array(0.0), unset, unset, *fit[:2], classes)
+    if targets.scored:
+        weights = replace(weights, weights=fit.weights[:, 0])
+        return weights, held_out_record(None, targets, decisions[:, 0])
+    if targets.are_sets:
+        threshold = label_threshold(decisions, yes := targets.one_hot > 0)
+        sets = LabelSets(**vars(weights), never_empty=np.array(yes.any(axis=1).all()))
+        record = held_out_record(None, targets, sets.best(decisions - threshold))
+        record["sigmoid"] = fit_sigmoid(decisions - threshold, yes)
+        return replace(sets, intercepts=fit.intercepts - threshold), record
+    metric = targets.metric or "macro_f1"
+    offsets = rare_class_offsets(decisions, targets, metric, targets.class_weights)
+    intercepts = fit.intercepts + offsets - 1 / len(classes)  # so two classes meet at 0
+    return replace(weights, intercepts=intercepts), held_out_record(decisions + offsets, targets)
+
+
+def _on_preferences(gram: np.ndarray, targets: Targets, alpha: float) -> RidgeFit:
+    """Learn only the differences between a query's candidates, as the preference kernel does.
+
+    That is a free intercept for each query, so it needs no row for each two candidates.
+    """
+    assert targets.queries is not None
+    gram = gram.astype(float)
+    for rows in rows_by_query(targets.queries):
+        gram[np.ix_(rows, rows)] += QUERY_VARIANCE
+    ridge = ExactRidge(gram, targets.within_classes, duplicates(targets.groups))
+    return ridge.fit(targets.outputs, alpha)
 
 
 def _best_alpha(ridge: Any, targets: Targets, alpha: float, move: bool) -> tuple[float, RidgeFit]:
@@ -85,7 +117,7 @@ def _best_alpha(ridge: Any, targets: Targets, alpha: float, move: bool) -> tuple
     def tried(step: int) -> tuple[float, Any]:
         bar.update()
         try:
-            fit = ridge.fit(targets.one_hot, alpha * ALPHA_STEP**step)
+            fit = ridge.fit(targets.outputs, alpha * ALPHA_STEP**step)
         except np.linalg.LinAlgError:
             return np.inf, None
         return counts @ np.square(fit.errors).sum(axis=1), fit

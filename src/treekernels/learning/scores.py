@@ -1,14 +1,22 @@
-"""Accuracy, macro-F1, MCC and correlations, with bootstrap intervals and paired tests."""
+"""The metrics, with bootstrap intervals and paired tests."""
 
+import re
 from collections.abc import Callable, Mapping
 from itertools import permutations
 from typing import Any, NamedTuple
 
 import numpy as np
 
-CLASS_METRICS = ("accuracy", "macro_f1", "mcc")  # all times 100
+from treekernels.learning.ranking import RANK_METRICS, query_scores
+
+CLASS_METRICS = ("accuracy", "macro_f1", "mcc", "relation_f1")
+PERCENTAGES = (*CLASS_METRICS, "micro_f1")  # the last is for sets of labels
+NO_RELATION = {"other", "none", "no_relation", "no relation", "norelation", "na", "false", "0"}
 RESAMPLES = 10_000
 BATCH_CELLS = 15_000  # rows drawn at a time: few enough for the cache
+
+
+_DIRECTION = re.compile(r"\s*\(e[12],\s*e[12]\)$", re.IGNORECASE)
 
 
 class Score(NamedTuple):
@@ -28,20 +36,32 @@ def accuracy(right: np.ndarray) -> np.ndarray:
     return 100 * right.mean(axis=-1)
 
 
-def of_counts(metric: str, right: np.ndarray, gold: np.ndarray, said: np.ndarray) -> np.ndarray:
+def of_counts(
+    metric: str, classes: np.ndarray, right: np.ndarray, gold: np.ndarray, said: np.ndarray
+) -> np.ndarray:
     """From each class's rows that are right, that have it, and that were given it."""
+    if metric == "relation_f1":
+        merged = _relations(classes)
+        return of_counts("macro_f1", classes, right @ merged, gold @ merged, said @ merged)
     rows, hits = gold.sum(axis=-1, dtype=float), right.sum(axis=-1)
     if metric == "macro_f1":  # over the classes that occur
         f1 = 2 * right / np.maximum(gold + said, 1)
-        return 100 * f1.sum(axis=-1) / np.count_nonzero(gold + said, axis=-1)
+        return 100 * f1.sum(axis=-1) / np.maximum(np.count_nonzero(gold + said, axis=-1), 1)
     if metric == "mcc":
         spread = (rows**2 - np.vecdot(gold, gold)) * (rows**2 - np.vecdot(said, said))
         return 100 * (hits * rows - np.vecdot(gold, said)) / np.sqrt(np.maximum(spread, 1))
     return 100 * hits / rows
 
 
+def _relations(classes: np.ndarray) -> np.ndarray:
+    """For each class, a 1 under its relation. Two directions are one, and "Other" has none."""
+    names = [_DIRECTION.sub("", str(label)) for label in classes.tolist()]
+    relations = sorted({name for name in names if name.casefold() not in NO_RELATION})
+    return np.equal.outer(names, np.array(relations, str)).astype(float)
+
+
 def class_counts(gold: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, Callable[..., Any]]:
-    """The classes, and a function that gives the arguments of `of_counts` for draws of rows."""
+    """The classes, and a function that gives the counts of `of_counts` for draws of rows."""
     classes, numbers = np.unique(np.concatenate([gold, predicted]), return_inverse=True)
     own, said = np.split(numbers, 2)
 
@@ -68,29 +88,36 @@ def spearman(gold: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     return pearson(rankdata(gold, axis=-1), rankdata(predicted, axis=-1))
 
 
-def measure(metric: str, gold: np.ndarray, predicted: np.ndarray) -> float:
-    return float(_on_rows(metric, gold, predicted)(np.arange(len(gold))))
+def measure(metric: str, gold: np.ndarray, predicted: np.ndarray, queries: Any = None) -> float:
+    """`queries` has each row's, for a ranking."""
+    on_draw, size = _on_draws(metric, gold, predicted, queries)
+    return float(on_draw(np.arange(size))) if size else np.nan
 
 
-def score(metric: str, gold: np.ndarray, predicted: np.ndarray, seed: int) -> Score:
-    """The metric, and the middle 95% of its values over test rows drawn with replacement."""
-    values = _resampled(metric, gold, predicted, seed)
+def score(
+    metric: str, gold: np.ndarray, predicted: np.ndarray, seed: int, queries: Any = None
+) -> Score:
+    """The metric, and the middle 95% of its values over rows or queries drawn with replacement."""
+    values = _resampled(*_on_draws(metric, gold, predicted, queries), seed)
     values = values[~np.isnan(values)]
     low, high = np.percentile(values, [2.5, 97.5]) if len(values) else (np.nan, np.nan)
-    return Score(measure(metric, gold, predicted), float(low), float(high))
+    return Score(measure(metric, gold, predicted, queries), float(low), float(high))
 
 
 def paired_tests(
-    metric: str, gold: np.ndarray, predicted: Mapping[str, np.ndarray], seed: int
+    metric: str,
+    gold: np.ndarray,
+    predicted: Mapping[str, np.ndarray],
+    seed: int,
+    queries: Any = None,
 ) -> list[PairedTest]:
     """For each two models, both ways round: McNemar's exact test, or else a paired bootstrap."""
     from scipy.stats import binom
 
-    values = {model: measure(metric, gold, own) for model, own in predicted.items()}
-    samples = {
-        model: gold == own if metric == "accuracy" else _resampled(metric, gold, own, seed)
-        for model, own in predicted.items()
-    }
+    def sample(own: np.ndarray) -> np.ndarray:
+        if metric == "accuracy":
+            return gold == own
+        return _resampled(*_on_draws(metric, gold, own, queries), seed)
 
     def one_sided(a: np.ndarray, b: np.ndarray) -> float:
         wins, losses, ties = (a > b).sum(), (a < b).sum(), (a == b).sum()
@@ -98,27 +125,39 @@ def paired_tests(
             return binom.cdf(min(wins, losses), wins + losses, 0.5)
         return (min(wins, losses) + ties + 1) / (wins + losses + ties + 1)
 
+    values = {model: measure(metric, gold, own, queries) for model, own in predicted.items()}
+    samples = {model: sample(own) for model, own in predicted.items()}
     return [
         PairedTest(a, b, values[a] - values[b], min(2 * one_sided(samples[a], samples[b]), 1.0))
         for a, b in permutations(predicted, 2)
     ]
 
 
-def _on_rows(metric: str, gold: np.ndarray, predicted: np.ndarray) -> Callable[[Any], np.ndarray]:
-    if metric in ("macro_f1", "mcc"):
-        counts = class_counts(gold, predicted)[1]
-        return lambda rows: of_counts(metric, *counts(rows))
-    right = gold == predicted  # once, since comparing text is slow
-    return {
-        "accuracy": lambda rows: accuracy(right[rows]),
-        "pearson": lambda rows: pearson(gold[rows], predicted[rows]),
-        "spearman": lambda rows: spearman(gold[rows], predicted[rows]),
-    }[metric]
+def _on_draws(
+    metric: str, gold: np.ndarray, predicted: np.ndarray, queries: Any
+) -> tuple[Callable[[Any], np.ndarray], int]:
+    """The metric as a function of drawn rows or queries, and how many there are to draw from."""
+    if metric in RANK_METRICS:
+        each = query_scores(metric, gold, predicted, queries)
+        return lambda drawn: each[drawn].mean(axis=-1), len(each)
+    if metric == "micro_f1":
+        both = zip(map(set, gold), map(set, predicted), strict=True)
+        hits, sizes = np.array([(len(a & b), len(a) + len(b)) for a, b in both]).T
+        return lambda rows: 200 * hits[rows].sum(-1) / np.maximum(sizes[rows].sum(-1), 1), len(gold)
+    if metric == "accuracy":
+        right = gold == predicted  # once, since comparing text is slow
+        return lambda rows: accuracy(right[rows]), len(gold)
+    if metric in CLASS_METRICS:
+        classes, counts = class_counts(gold, predicted)
+        return lambda rows: of_counts(metric, classes, *counts(rows)), len(gold)
+    correlation = {"pearson": pearson, "spearman": spearman}[metric]
+    return lambda rows: correlation(gold[rows], predicted[rows]), len(gold)
 
 
-def _resampled(metric: str, gold: np.ndarray, predicted: np.ndarray, seed: int) -> np.ndarray:
-    """With one seed, every model gets the same draws of rows."""
-    on_rows, size = _on_rows(metric, gold, predicted), len(gold)
+def _resampled(on_draws: Callable[[Any], np.ndarray], size: int, seed: int) -> np.ndarray:
+    """With one seed, every model gets the same draws."""
+    if not size:
+        return np.empty(0)
     random, batch = np.random.default_rng(seed), max(1, BATCH_CELLS // size)
     shapes = ((min(batch, RESAMPLES - done), size) for done in range(0, RESAMPLES, batch))
-    return np.concatenate([on_rows(random.integers(size, size=shape)) for shape in shapes])
+    return np.concatenate([on_draws(random.integers(size, size=shape)) for shape in shapes])

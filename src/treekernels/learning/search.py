@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from treekernels.data.datasets import Row, gold_array, groups_of, queries_of
 from treekernels.learning.calibration import fit_sharpness
 from treekernels.learning.scores import measure
 from treekernels.utils.errors import InputError
@@ -24,9 +25,9 @@ SearchRecord = dict[str, Any]  # what a search chose, and how well that did
 
 @dataclass
 class Targets:
-    """The training rows' classes or scores, and how the rows are split into folds."""
+    """The training rows' classes, sets of labels or scores, and their folds."""
 
-    gold: np.ndarray
+    gold: np.ndarray  # as `gold_array` makes it
     groups: Sequence[str | int]  # rows of one group share a fold
     scored: bool
     folds: int
@@ -34,24 +35,45 @@ class Targets:
     metric: str | None = None  # to choose by, if the user has named one
     weights: np.ndarray | None = None  # of the rows, all above 0
     names: int = 0  # so many of the last rows are no examples, but the classes' own names
+    queries: np.ndarray | None = None  # each row's, in a ranking
 
     @classmethod
-    def of(cls, rows: Sequence[Any], scored: bool, folds: int, seed: int) -> Targets:
+    def of(
+        cls, rows: Sequence[Row], scored: bool, folds: int, seed: int, ranked: bool = False
+    ) -> Targets:
         """From a data set's rows."""
-        return cls(np.array([r.gold for r in rows]), [r.key for r in rows], scored, folds, seed)
+        gold, queries = gold_array(row.gold for row in rows), queries_of(rows) if ranked else None
+        return cls(gold, groups_of(rows, ranked), scored, folds, seed, queries=queries)
+
+    @property
+    def are_sets(self) -> bool:
+        return self.gold.dtype == object
+
+    @property
+    def are_classes(self) -> bool:
+        return not (self.scored or self.are_sets)
 
     @cached_property
     def classes(self) -> np.ndarray:
-        return np.unique(self.gold)
+        if self.scored:
+            return np.empty(0)
+        return np.unique([x for own in self.gold for x in own] if self.are_sets else self.gold)
 
     @cached_property
     def own(self) -> np.ndarray:
         """Each row's class, as its place in `classes`."""
         return self.classes.searchsorted(self.gold)
 
-    @property
+    @cached_property
     def one_hot(self) -> np.ndarray:
-        return (self.own[:, None] == np.arange(len(self.classes))).astype(float)
+        if not self.are_sets:
+            return (self.own[:, None] == np.arange(len(self.classes))).astype(float)
+        return np.array([[x in own for x in self.classes.tolist()] for own in self.gold], float)
+
+    @property
+    def outputs(self) -> np.ndarray:
+        """What a regression is to give: a column for each class, or one of scores."""
+        return self.gold[:, None] if self.scored else self.one_hot
 
     @property
     def importance(self) -> np.ndarray:
@@ -64,17 +86,24 @@ class Targets:
 
     @property
     def within_classes(self) -> np.ndarray:
-        return self.importance / self.class_weights[self.own]
+        means = self.class_weights[self.own] if self.are_classes else self.importance.mean()
+        return self.importance / means
 
     @cached_property
     def testable(self) -> np.ndarray:
         """The rows whose class is still known when their group is left out."""
+        if not self.are_classes:
+            return np.ones(len(self.gold), bool)
         distinct = {*zip(self.own.tolist(), self.groups, strict=True)}
         return np.bincount([own for own, _ in distinct])[self.own] > 1
 
     def measure(self, predicted: np.ndarray, rows: Any = slice(None)) -> float:
-        metric = "pearson" if self.scored else self.metric or "accuracy"
-        return measure(metric, self.gold[rows], predicted[rows])
+        if self.queries is not None:
+            return measure(
+                self.metric or "map", self.gold[rows], predicted[rows], self.queries[rows]
+            )
+        usual = "pearson" if self.scored else "micro_f1" if self.are_sets else "accuracy"
+        return measure(self.metric or usual, self.gold[rows], predicted[rows])
 
     def require_groups(self) -> None:
         _possible(self.groups, 2)
@@ -85,7 +114,7 @@ class Targets:
         from sklearn.model_selection import StratifiedGroupKFold
 
         gold = self.gold
-        if self.scored or (largest := np.unique(gold, return_counts=True)[1].max()) < 2:
+        if not self.are_classes or (largest := np.unique(gold, return_counts=True)[1].max()) < 2:
             return plain_folds(self.groups, self.folds, self.seed)
         count = min(_possible(self.groups, self.folds), largest)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of small classes
@@ -104,6 +133,7 @@ class Targets:
             gold=self.gold[rows],
             groups=[self.groups[row] for row in rows],
             weights=None if self.weights is None else self.weights[rows],
+            queries=None if self.queries is None else self.queries[rows],
             names=int((rows >= len(self.gold) - self.names).sum()),
         )
 
@@ -128,7 +158,7 @@ def _in_order(groups: Sequence[str | int]) -> list[int]:
 
 def _possible(groups: Sequence[str | int], folds: int) -> int:
     if (distinct := len(set(groups))) < 2:
-        raise InputError("the training rows are all alike")
+        raise InputError("the training rows are all alike, or all of one group or query")
     return min(distinct, folds)
 
 
@@ -160,7 +190,7 @@ def choose(search: Iterable[Trial], targets: Targets) -> tuple[Any, SearchRecord
     )
 
     def best_on(rows: np.ndarray) -> Trial:
-        if targets.metric in ("macro_f1", "mcc"):
+        if not targets.scored and targets.metric not in (None, "accuracy"):
             return max(trials, key=lambda trial: targets.measure(trial.held_out, rows))
         return trials[(losses * targets.importance)[:, rows].sum(axis=1).argmin()]
 

@@ -26,7 +26,7 @@ class Choice(NamedTuple):
 
 class ShareSearch:
     def __init__(self, grams: Mapping[str, np.ndarray], targets: Targets) -> None:
-        self._grams, self._Y, self._importance = grams, targets.one_hot, targets.within_classes
+        self._grams, self._Y, self._importance = grams, targets.outputs, targets.within_classes
         self._groups = duplicates(targets.groups)
         self._counts = self._importance * targets.testable
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from treekernels.data.datasets import gold_array
 from treekernels.utils.vectors import stacked
 
 BATCH = 1024  # rows whose kernel values are held at once
@@ -122,7 +123,7 @@ class FeatureClassifier(Regressor):
 
 @dataclass(frozen=True)
 class WeightedSum(Weights):
-    """An SVM, a ridge classifier, or without classes an SVR, on a weighted sum of kernels.
+    """A classifier or, without classes, a regressor on a weighted sum of kernels.
 
     The sum has each matrix times its share, and an RBF kernel on any standardised features.
     """
@@ -136,10 +137,6 @@ class WeightedSum(Weights):
     intercepts: np.ndarray
     classes: np.ndarray
 
-    @classmethod
-    def of_matrices(cls, **arrays: np.ndarray) -> WeightedSum:
-        return cls(np.empty(0), np.empty(0), np.array(0.0), **arrays)
-
     def decide(self, values: Values) -> np.ndarray:
         return self.kernel(values) @ self.weights + self.intercepts
 
@@ -152,6 +149,18 @@ class WeightedSum(Weights):
         for share, matrix in zip(self.shares.tolist(), values.matrices.values(), strict=True):
             total += share and share * matrix
         return total
+
+
+@dataclass(frozen=True)
+class LabelSets(WeightedSum):
+    """A row gets each label whose decision value is above 0."""
+
+    never_empty: np.ndarray  # whether it else gets its best one
+
+    def best(self, decisions: np.ndarray) -> np.ndarray:
+        given = decisions > 0
+        given[np.arange(len(given)), decisions.argmax(axis=1)] |= self.never_empty
+        return gold_array((tuple(self.classes[own].tolist()) for own in given), sets=True)
 
 
 @dataclass(frozen=True)

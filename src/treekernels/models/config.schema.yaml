@@ -62,6 +62,7 @@ $defs:
       include_leaves: {type: boolean}
       alpha: {type: number, minimum: 0, maximum: 1}
       power: {$ref: "#/$defs/power"}
+      penn_leaves: {type: boolean}
   power: {type: integer, minimum: 1, maximum: 16}
   layer:
     if: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
@@ -70,6 +71,13 @@ $defs:
     type: object
     propertyNames: {$ref: "#/$defs/word"}
     additionalProperties: {$ref: "#/$defs/not_negative"}
+  auto:
+    type: object
+    additionalProperties: false
+    properties: &auto
+      shares: {$ref: "#/$defs/shares"}
+      candidates: {$ref: "#/$defs/shares"}
+      without_encoder: {$ref: "#/$defs/shares"}
 
 properties:
   name:
@@ -148,11 +156,12 @@ properties:
       properties:
         <<: *options
         kernel: {$ref: "#/$defs/word"}
-        form: {enum: [lct, grct, loct, clct, cgrct, tokens]}
+        form: {enum: [lct, grct, loct, clct, cgrct, tokens, spans, path]}
         layer: {$ref: "#/$defs/layer"}
         words: {$ref: "#/$defs/count"}
         characters: {type: integer, minimum: 0}
         gamma: {$ref: "#/$defs/not_negative"}
+        outside: {$ref: "#/$defs/not_negative"}
         tuning: {$ref: "#/properties/tuning/properties/kernel"}
 
   composition:
@@ -237,6 +246,7 @@ properties:
       C: {$ref: "#/$defs/positives"}
       epsilon: {$ref: "#/$defs/not_negatives"}
       gamma: {$ref: "#/$defs/not_negatives"}
+      relative: {type: array, items: {enum: [C, epsilon]}}
       folds: {$ref: "#/$defs/folds"}
 
   ridge:
@@ -251,10 +261,10 @@ properties:
     type: object
     additionalProperties: false
     properties:
+      <<: *auto
       encoder: {$ref: "#/$defs/optional_text"}
-      shares: {$ref: "#/$defs/shares"}
-      candidates: {$ref: "#/$defs/shares"}
-      without_encoder: {$ref: "#/$defs/shares"}
+      relations: {$ref: "#/$defs/auto"}
+      pairs: {$ref: "#/$defs/auto"}
       label_names: {type: boolean}
 
   tuning:
@@ -280,6 +290,7 @@ properties:
           words: {type: array, items: {$ref: "#/$defs/count"}}
           characters: {type: array, items: {type: integer, minimum: 0}}
           gamma: {type: array, items: {$ref: "#/$defs/positive"}}
+          outside: {type: array, items: {$ref: "#/$defs/not_negative"}}
       class_weight: {$ref: "#/$defs/not_negatives"}
       weight: {$ref: "#/$defs/not_negatives"}
       gamma: {$ref: "#/$defs/positives"}
@@ -313,11 +324,13 @@ properties:
         test_labels: {$ref: "#/$defs/optional_text"}
         format:
           enum: [csv, tsv, xlsx, jsonl, uiuc, sts, phrases, conllu, penn, klp, fasttext,
-                 label-first, null]
+                 label-first, semeval, null]
         skip_incomplete: {type: boolean}
         hold_out: {type: [number, "null"], exclusiveMinimum: 0, exclusiveMaximum: 1}
         per_class: {type: [integer, "null"], minimum: 1}
-        metric: {enum: [accuracy, macro_f1, mcc, null]}
+        metric: {enum: [accuracy, macro_f1, mcc, relation_f1, map, mrr, null]}
+        rank: {type: boolean}
+        label_separator: {$ref: "#/$defs/optional_text"}
         encoding: {$ref: "#/$defs/optional_text"}
         sheet: {$ref: "#/$defs/optional_text"}
         tree: {$ref: "#/$defs/optional_text"}
@@ -330,6 +343,11 @@ properties:
             text_b: {$ref: "#/$defs/text"}
             label: {$ref: "#/$defs/text"}
             score: {$ref: "#/$defs/text"}
+            group: {$ref: "#/$defs/text"}
+            e1_start: {$ref: "#/$defs/text"}
+            e1_end: {$ref: "#/$defs/text"}
+            e2_start: {$ref: "#/$defs/text"}
+            e2_end: {$ref: "#/$defs/text"}
         landmarks: {type: [integer, "null"], minimum: 1}
         models: {$ref: "#/$defs/names"}
         curves: {type: array, uniqueItems: true, items: {$ref: "#/$defs/text"}}

@@ -43,6 +43,7 @@ kernel:
   same_pos: true
   syntax_weight: 1.0
   power: 1
+  penn_leaves: false
   same_relation: true
   smooth_leaves: false  # as in KeLP; cross-validation on the training questions prefers it too
   include_leaves: true
@@ -55,6 +56,16 @@ kernels:
   sentence: {kernel: pooled, form: tokens}
   ngrams: {kernel: tfidf, form: tokens, characters: 5}
   trees: {kernel: ctx_sptk_grct, layer: 0.67, power: 2, syntax_weight: 0.1, same_pos: false}
+  spans: {kernel: span_means_spans, layer: 0.5}
+  span_words: {kernel: ctx_sptk_spans, layer: 0.5, power: 2, syntax_weight: 0}
+  context: {kernel: span_means_spans, layer: 0.67, outside: 0.7}
+  path:
+    {kernel: ctx_sptk_path, layer: 0.5, power: 2, lam: 0.8, mu: 0.4, syntax_weight: 0.3,
+     terminal_factor: 0.5}
+  path_means: {kernel: span_means_path, layer: 0.67}
+  cover: {kernel: word_cover, layer: -1}
+  changes: {kernel: changed_words, layer: 0.67}
+  gaps: {kernel: filled_gaps, layer: 0.67}
 
 composition:
   sum: {alpha: 1.0, beta: 1.0}
@@ -87,6 +98,7 @@ svr:
   C: [0.3, 1, 3, 10]
   epsilon: [0.1, 0.3, 0.6]
   gamma: [0, 0.1, 0.3, 1]
+  relative: [C, epsilon]
   folds: 5
 
 ridge:
@@ -100,6 +112,14 @@ auto:
   candidates: {trees: 0.7}
   without_encoder: {ngrams: 1, csptk_sum_clct: 1}
   label_names: true
+  relations:
+    shares: {spans: 0.7, span_words: 0.7, context: 0.5, path: 2, path_means: 1}
+    candidates: {}
+    without_encoder: {ptk_spans: 1, ptk_path: 2}
+  pairs:
+    shares: {word_edits: 1, cover: 2, changes: 1, gaps: 1, sentence_change: 0.5, role_changes: 1}
+    candidates: {}
+    without_encoder: {word_edits: 1, role_changes: 1}
 
 tuning:
   rows: 2000
@@ -118,6 +138,7 @@ tuning:
     words: [1, 2, 3, 4]
     characters: [0, 3, 4, 5]
     gamma: [0.1, 0.3, 1, 3]
+    outside: []
   class_weight: [0, 0.5]
   weight: [0, 0.1, 0.3, 1, 3]
   gamma: [0.01, 0.03, 0.1, 0.3, 1]

@@ -10,8 +10,6 @@ from typing import Any
 from treekernels.kernels.composition.full_additive import FullAdditive
 from treekernels.models.config import Config, default_config
 from treekernels.models.kernels import KERNELS, check_kernel_settings, kernel_spec
-from treekernels.models.learners import AUTO, ModelSpec, auto_spec, model_spec
-from treekernels.models.model import Recipe
 from treekernels.models.parser import (
     Parser,
     configured_parser,
@@ -19,7 +17,9 @@ from treekernels.models.parser import (
     parse_distinct,
     resolved,
 )
+from treekernels.models.recipe import Recipe
 from treekernels.models.references import Reference, corpus_files, locate
+from treekernels.models.specs import ModelSpec, auto_section, auto_spec, model_spec
 from treekernels.models.tasks import PAIR_SCORES, Task
 from treekernels.space.onnx_bert import PINNED, pinned_folder
 from treekernels.space.word_space import WordSpace
@@ -65,15 +65,15 @@ class ConfigInputs:
 
     def recipe(self, name: str, task: Task) -> Recipe:
         spec = model_spec(name, task, self.config)
-        spec = self._available(spec) if spec.name == AUTO and spec.kernels[0].sample else spec
+        spec = self._available(spec) if spec.kernels[0].sample else spec
         self.encoder = spec.encoder or self.config["encoder"]["model"]
         return Recipe.of(spec, self, self.parser, self.config["trees"]["collapsed"])
 
     def _available(self, spec: ModelSpec) -> ModelSpec:
         """`auto` without the kernels whose default encoder, parser or word space cannot be had."""
-        auto, task = self.config["auto"], spec.training.task
+        auto = auto_section(task := spec.training.task, self.config)
         sections = [auto["shares"], auto["candidates"]]
-        if spec.encoder in PINNED and not auto["encoder"]:
+        if spec.encoder in PINNED and not self.config["auto"]["encoder"]:
             try:
                 pinned_folder(spec.encoder)
             except OSError:
@@ -82,7 +82,8 @@ class ConfigInputs:
                     "trained without one, and will be weaker.",
                     spec.encoder,
                 )
-                spec = auto_spec(task, self.config, *(sections := [auto["without_encoder"], {}]))
+                sections = [auto["without_encoder"], {}]
+                spec = auto_spec(spec.name, task, self.config, *sections)
         own = self.parser.folder or self.config["space"]["vectors"]
         for kernel in spec.kernels:
             try:
@@ -96,7 +97,7 @@ class ConfigInputs:
                     raise
                 log.warning("The kernel %s is left out: %s", kernel.name, error)
                 sections = [section | {kernel.name: 0} for section in sections]
-        return auto_spec(task, self.config, *sections)
+        return auto_spec(spec.name, task, self.config, *sections)
 
     def kernels(self, names: Sequence[str]) -> list[tuple[Any, str]]:
         """Kernels on trees, as they are before any training, with their forms."""

@@ -20,14 +20,19 @@ from treekernels.kernels.composition.user_operator import UserOperator
 from treekernels.kernels.distributed.kernel import Distributed
 from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.kernels.ngrams import BagOfWords, Tfidf
+from treekernels.kernels.pairs.base import OrderedPairs
+from treekernels.kernels.pairs.edits import WordEdits
+from treekernels.kernels.pairs.roles import RoleChanges
+from treekernels.kernels.pairs.vectors import ChangedWords, FilledGaps, SentenceChange, WordCover
 from treekernels.kernels.partial_tree import CSPTK, PTK, SPTK
 from treekernels.kernels.pooled import Pooled
+from treekernels.kernels.span_means import SpanMeans
 from treekernels.kernels.subset_tree import SSTK, STK
 from treekernels.kernels.weighted_words import PhraseAlignment, WeightedAdd, WordAlignment
 from treekernels.models.config import Config
 from treekernels.models.tasks import Task
 from treekernels.space.encoder import Encoder, SentenceEncoder
-from treekernels.trees.forms import FORMS, LEMMAS, TOKENS, WORDS
+from treekernels.trees.forms import FORMS, LEMMAS, OF_RELATIONS, ON_TOKENS, TOKENS, WORDS
 from treekernels.utils.errors import InputError, located
 
 # What a learner gets: values against training rows, a vector for each text, or a pair's features.
@@ -40,13 +45,14 @@ class KernelType(NamedTuple):
     output: Output = "matrix"  # on single texts, for which "features" is no use
     contextual: bool = False  # whether `ctx_` may give it an encoder as its space
     baseline: bool = False  # else `--kernel` takes it
+    encoder: type[Encoder] | None = None  # its space, even without `ctx_`
 
 
 KERNELS = {
     "sstk": KernelType(SSTK, FORMS),
     "stk": KernelType(STK, FORMS),
-    "ptk": KernelType(PTK, (*FORMS, TOKENS)),
-    "sptk": KernelType(SPTK, (*FORMS, TOKENS), contextual=True),
+    "ptk": KernelType(PTK, (*FORMS, *ON_TOKENS)),
+    "sptk": KernelType(SPTK, (*FORMS, *ON_TOKENS), contextual=True),
     "csptk": KernelType(CSPTK, ("clct", "cgrct"), contextual=True),
     "add": KernelType(ADD, "grct", "vectors"),
     "radd": KernelType(RADD, "grct", "vectors"),
@@ -54,12 +60,19 @@ KERNELS = {
     "rfadd": KernelType(RFADD, "grct", "vectors"),
     "bow": KernelType(BagOfWords, LEMMAS, baseline=True),
     "tfidf": KernelType(Tfidf, WORDS, baseline=True),
-    "pooled": KernelType(Pooled, "grct", baseline=True),
+    "pooled": KernelType(Pooled, "grct", baseline=True, encoder=SentenceEncoder),
+    "span_means": KernelType(SpanMeans, OF_RELATIONS, baseline=True, encoder=Encoder),
     "weighted_add": KernelType(WeightedAdd, "grct", contextual=True, baseline=True),
     "align_words": KernelType(WordAlignment, "grct", "features", contextual=True, baseline=True),
     "align_phrases": KernelType(
         PhraseAlignment, "grct", "features", contextual=True, baseline=True
     ),
+    "word_edits": KernelType(WordEdits, TOKENS, baseline=True),
+    "word_cover": KernelType(WordCover, TOKENS, baseline=True, encoder=Encoder),
+    "changed_words": KernelType(ChangedWords, TOKENS, baseline=True, encoder=Encoder),
+    "filled_gaps": KernelType(FilledGaps, TOKENS, baseline=True, encoder=Encoder),
+    "sentence_change": KernelType(SentenceChange, TOKENS, baseline=True, encoder=SentenceEncoder),
+    "role_changes": KernelType(RoleChanges, "grct", baseline=True),
 }
 _WRAPPERS: dict[str, Any] = {"dt": Distributed, "rel": MarkedPairs, "diff": VectorDifferences}
 _LEARNT = {"name": "fadd"}  # the operator that takes the learnt matrices
@@ -105,7 +118,8 @@ class Part:
     output: Output
     tuning: Tuning | None = None
     tuned: dict[str, Any] = field(default_factory=dict)  # the options that were chosen
-    sample: int | None = None  # of the training texts, to which it is fitted in place of all
+    sample: int | None = None  # of the training rows, to which it is fitted in place of all
+    width: int = 1  # texts in a row
 
     def with_options(self, options: Mapping[str, Any]) -> Part:
         kernel = self.kernel
@@ -127,10 +141,11 @@ class KernelSpec(NamedTuple):
     wrapper_options: dict[str, Any] | None = None
     tuning: Tuning | None = None
     sample: int | None = None  # as in Part
+    width: int = 1
 
     @property
     def needs_encoder(self) -> bool:
-        return "layer" in self.options or KERNELS[self.type].cls is Pooled
+        return "layer" in self.options or KERNELS[self.type].encoder is not None
 
     @property
     def needs_space(self) -> bool:
@@ -154,7 +169,7 @@ class KernelSpec(NamedTuple):
 
     def build(self, inputs: Inputs) -> Part:
         cls, options = KERNELS[self.type].cls, dict(self.options)
-        if cls is Pooled:
+        if KERNELS[self.type].encoder is SentenceEncoder:
             options["space"] = SentenceEncoder(inputs.encoder)
         elif self.needs_encoder:
             options["space"] = Encoder(inputs.encoder, options.pop("layer"))
@@ -170,7 +185,9 @@ class KernelSpec(NamedTuple):
         kernel = cls(**options, **({"n_jobs": inputs.threads} if "n_jobs" in _fields(cls) else {}))
         if self.wrapper:
             kernel = _WRAPPERS[self.wrapper](kernel, **self.wrapper_options or {})
-        return Part(self.name, kernel, self.form, self.output, self.tuning, sample=self.sample)
+        return Part(
+            self.name, kernel, self.form, self.output, self.tuning, {}, self.sample, self.width
+        )
 
 
 def kernel_spec(name: str, task: Task, config: Config) -> KernelSpec:
@@ -189,21 +206,24 @@ def kernel_spec(name: str, task: Task, config: Config) -> KernelSpec:
     if not fits_wrapper or contextual and not (kind.contextual and operator != _LEARNT):
         raise _unknown(name, config)
 
-    between_pairs = wrapper in ("rel", "diff")
+    between_pairs = wrapper in ("rel", "diff") or issubclass(kind.cls, OrderedPairs)
     output = "vectors" if wrapper == "dt" else kind.output
     if task.width == 2:
         output = "matrix" if between_pairs else "features"
     elif between_pairs or output == "features":
         raise InputError(f"{name!r} is for pairs, but this task has {task.rows}")
+    if (form := own.pop("form", form)) in OF_RELATIONS and not task.entities:
+        raise InputError(f"{name!r} is for relations, but this task has {task.rows}")
 
     settable = config["kernel"].keys() | config["tuning"]["kernel"].keys()
     options = {k: v for k, v in _fields(kind.cls).items() if k in settable and v is not MISSING}
     options |= {key: value for key, value in config["kernel"].items() if key in options}
     for scope in (type_name, base, f"{contextual}{base}"):
         options |= config["per_kernel"].get(scope, {})
-    if contextual:
+    if contextual or kind.encoder is Encoder:
         options["layer"] = config["encoder"]["layer"]
-    form, lines = own.pop("form", form), config["tuning"]["kernel"] | own.pop("tuning", {})
+        options.pop("penn_leaves", None)
+    lines = config["tuning"]["kernel"] | own.pop("tuning", {})
     if foreign := own.keys() - options.keys():
         raise InputError(f"the kernel {plain} has no option {min(foreign)!r}")
     options |= own
@@ -217,6 +237,7 @@ def kernel_spec(name: str, task: Task, config: Config) -> KernelSpec:
         *(name, type_name, form, output, dict(sorted(options.items())), operator, wrapper),
         {**config["distributed"], "seed": config["seed"]} if wrapper == "dt" else None,
         Tuning(start, grid, config["tuning"]["rows"]) if tuned else None,
+        width=task.width,
     )
 
 
@@ -257,7 +278,8 @@ def _unknown(name: str, config: Config) -> InputError:
     )
     return InputError(
         f"unknown kernel {name!r}; expected {', '.join(names)}, with a FORM among "
-        f"{', '.join(FORMS)} (the last two with an OPERATOR; for ptk and sptk also {TOKENS}) "
+        f"{', '.join(FORMS)} (the last two with an OPERATOR; for ptk and sptk also {TOKENS}; for "
+        f"relations also {' and '.join(OF_RELATIONS)}) "
         f"and an OPERATOR among "
         f"{', '.join(_operator_names(config))}; some also after tuned_, dt_, rel_, diff_ or ctx_"
     )

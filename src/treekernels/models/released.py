@@ -9,13 +9,17 @@ from typing import Any
 import numpy as np
 
 from treekernels.data.datasets import Dataset
+from treekernels.data.rows import Shape
 from treekernels.kernels.composition.full_additive import FullAdditive
 from treekernels.models.config import checked_config
+from treekernels.models.fitting import assemble
 from treekernels.models.kernels import Part
-from treekernels.models.learners import LEARNERS, model_spec
-from treekernels.models.model import Examples, Model, Recipe
+from treekernels.models.learners import LEARNERS
+from treekernels.models.model import Examples, Model
 from treekernels.models.parser import Parser, parser_candidates, parser_of
+from treekernels.models.recipe import Recipe
 from treekernels.models.serialization import Codec
+from treekernels.models.specs import model_spec
 from treekernels.models.tasks import TASKS, task_for
 from treekernels.models.texts import Texts
 from treekernels.models.values import fitted, pair_features, value_bands
@@ -84,7 +88,7 @@ def workflow_model(path: Path, parser_folder: StrPath | None, operator_file: Any
         threads=None,
         file=lambda _: operator_file,
     )
-    task = task_for(len(rows[0].texts) == 2, isinstance(rows[0].gold, float))
+    task = task_for(Shape(len(rows[0].texts) == 2, isinstance(rows[0].gold, float)))
     spec = model_spec(info.get("selected", path.absolute().name), task, config)
     recipe = Recipe.of(spec, inputs, parser, config["trees"]["collapsed"])
     texts = Texts.of_rows(rows, parser, recipe.collapsed)
@@ -101,7 +105,7 @@ def workflow_model(path: Path, parser_folder: StrPath | None, operator_file: Any
     gold = np.array([row.gold for row in rows])
     weights = LEARNERS[spec.training.learner].weights.of(arrays)
     record = {"chosen": {}} | {k: v for k, v in info.items() if k not in ("kernels", "learner")}
-    return recipe.assemble(parts, weights, record, texts, gold, np.column_stack(features))
+    return assemble(recipe, parts, weights, record, texts, gold, np.column_stack(features))
 
 
 def _gives(texts: Texts, part: Part, stored: Mapping[str, np.ndarray]) -> bool:

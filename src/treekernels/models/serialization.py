@@ -9,8 +9,8 @@ import numpy as np
 
 from treekernels.models.kernels import STORED_TYPES, Part, Tuning
 from treekernels.models.learners import Training
-from treekernels.models.model import Recipe
 from treekernels.models.parser import CachedParser, Parser
+from treekernels.models.recipe import Recipe, Relative
 from treekernels.models.tasks import TASKS, Task
 from treekernels.space.word_space import WordSpace
 from treekernels.utils.errors import InputError
@@ -47,6 +47,8 @@ class Codec:
             if not all(isinstance(key, str) for key in value):  # JSON would make them strings
                 return {"type": "items", "items": self.serialize(list(value.items()))}
             return {"type": "mapping", "options": {k: self.serialize(v) for k, v in value.items()}}
+        if isinstance(value, Relative):
+            return {"type": "relative", "items": list(value)}
         if isinstance(value, list | tuple | range):
             return list(map(self.serialize, value))
         raise InputError(
@@ -60,6 +62,8 @@ class Codec:
             return self._held[value["type"]][value["index"]]
         if value["type"] == "items":
             return dict(self.deserialize(value["items"]))
+        if value["type"] == "relative":
+            return Relative(value["items"])
         if value["type"] == "task":
             return TASKS[value["name"]]
         options = {key: self.deserialize(each) for key, each in value["options"].items()}

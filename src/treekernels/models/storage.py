@@ -30,7 +30,7 @@ from treekernels.utils.store import HEADER, Format
 FORMAT = Format("estimator", 2, older=(1,))
 
 _OBJECTS = "recipe", "parts", "parameters"
-_PLAIN = "root_kinds", "given_form", "columns"
+_PLAIN = "root_kinds", "given_form", "columns", "label_separator"
 
 
 def check_target(path: StrPath) -> Path:
@@ -134,7 +134,7 @@ def _model(info: dict[str, Any], arrays: Mapping[str, np.ndarray], codec: Codec)
         record=info,
         examples=Examples(**state["examples"], trees=dict(trees), features=arrays["features"]),
         **objects,
-        **{key: state[key] for key in (*_PLAIN, "parsed_by")},
+        **{key: state[key] for key in (*_PLAIN, "parsed_by") if key in state},
     )
 
 

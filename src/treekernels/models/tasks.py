@@ -1,9 +1,11 @@
 """The kinds of task: what a row is, what is predicted, and what a model does by default."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from treekernels.data.rows import Shape
 from treekernels.trees.forms import any_tree
 from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError
 
 KERNEL_FOR_FORM = {
     "clct": "csptk_sum_clct",
@@ -19,14 +21,21 @@ class Task(NamedTuple):
     name: str  # as stored models have it
     rows: str  # as messages call them
     width: int  # texts in a row
-    scored: bool  # else a row has a class
+    scored: bool  # else a row has labels
     metric: str
     learner: str  # the default
-    baseline: str  # the model of that learner on bags of words
+    baseline: str  # a model of that learner on words alone
     kernels: tuple[str, ...]  # the default
     forms: tuple[str, str]  # for a kernel that comes without one: plain, and compositional
     most_exact_rows: int  # beyond which "auto" takes landmarks
     auto_landmarks: int
+    entities: bool = False  # whether each text has two
+    sets: bool = False  # whether a row has any number of labels
+    ranked: bool = False  # whether a pair is a query and a candidate
+
+    @property
+    def has_classes(self) -> bool:
+        return not (self.scored or self.sets)
 
     def default_kernels(self, example: object) -> list[str]:
         """Where trees are given, their names or their nodes say what suits them."""
@@ -76,8 +85,45 @@ PAIR_CLASSES = PAIR_SCORES._replace(
     learner="pair_svm",
     baseline="svm_bow",
 )
-TASKS = {task.name: task for task in (TEXT_CLASSES, PAIR_SCORES, PAIR_CLASSES)}
+
+_RIDGE: dict[str, Any] = {"learner": "ridge", "baseline": "ridge_ngrams"}
+_PAIR_RIDGE: dict[str, Any] = _RIDGE | {"baseline": "ridge_word_edits"}
+
+TEXT_SCORES = TEXT_CLASSES._replace(
+    name="text regressor", rows="texts with scores", scored=True, metric="pearson", **_RIDGE
+)
+RELATIONS = TEXT_CLASSES._replace(
+    name="relation classifier", rows="relations", entities=True, metric="relation_f1", **_RIDGE
+)
+RANKING = PAIR_SCORES._replace(
+    name="ranker", rows="queries with candidates", ranked=True, metric="map", **_PAIR_RIDGE
+)
 
 
-def task_for(pairs: bool, scored: bool) -> Task:
-    return next(t for t in TASKS.values() if (t.width, t.scored) == (1 + pairs, scored))
+def _with_sets(task: Task, rows: str) -> Task:
+    return task._replace(
+        name=f"{task.name} of label sets",
+        rows=f"{rows} with sets of labels",
+        sets=True,
+        metric="micro_f1",
+        learner="set_ridge",
+        baseline=(TEXT_SCORES if task.width == 1 else RANKING).baseline,
+    )
+
+
+LABEL_SETS = {
+    task: _with_sets(task, rows)
+    for task, rows in {TEXT_CLASSES: "texts", RELATIONS: "relations", PAIR_CLASSES: "pairs"}.items()
+}
+ONE_TARGET = TEXT_CLASSES, PAIR_SCORES, PAIR_CLASSES, TEXT_SCORES, RELATIONS, RANKING
+TASKS = {task.name: task for task in (*ONE_TARGET, *LABEL_SETS.values())}
+
+
+def task_for(shape: Shape) -> Task:
+    for task in TASKS.values():
+        own = Shape(
+            task.width == 2, task.scored, shape.given, task.entities, task.sets, task.ranked
+        )
+        if own == shape:
+            return task
+    raise InputError(f"no model learns from {shape}")

@@ -1,8 +1,9 @@
 """Texts on their way to trees. Each step is taken when it is first needed, and only once."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from copy import copy
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from treekernels.data.cells import checked_text
@@ -10,12 +11,15 @@ from treekernels.data.datasets import Row
 from treekernels.data.duplicates import example_key
 from treekernels.models.parser import Parser, parse_distinct, require_parser, resolved
 from treekernels.parsing.documents import sentence_of
+from treekernels.trees.entities import entities_of, has_tags, untagged
 from treekernels.trees.forms import UNPARSED, Source, any_tree, tree_of
 from treekernels.trees.phrases import words_of
 from treekernels.trees.sentence import Word
 from treekernels.trees.tree import Tree
 from treekernels.utils.digests import digest
 from treekernels.utils.errors import InputError, located
+
+_warn_once = cache(logging.getLogger(__name__).warning)
 
 
 class Texts:
@@ -65,17 +69,25 @@ class Texts:
 
     @cached_property
     def sources(self) -> list[Source]:
-        if not (texts := [item for item in self.items if isinstance(item, str)]):
+        if not (texts := [untagged(item) for item in self.items if isinstance(item, str)]):
             return self.items
         self.parser = resolved(require_parser(self.parser))
         parsed = parse_distinct(texts, self.parser)
-        return [parsed[item] if isinstance(item, str) else item for item in self.items]
+        return [parsed[untagged(item)] if isinstance(item, str) else item for item in self.items]
 
     def trees(self, form: str) -> Sequence[Tree]:
         if form not in self.forests:
             sources: Sequence[Source | str] = self.strings if form in UNPARSED else self.sources
-            self.forests[form] = [tree_of(source, form, self.collapsed) for source in sources]
+            each = zip(sources, self.strings, strict=True)
+            self.forests[form] = [tree_of(s, form, self.collapsed, text) for s, text in each]
         return self.forests[form]
+
+    def check_entities(self, needed: bool) -> None:
+        if not needed and any(map(has_tags, self.strings)):
+            _warn_once("This model is not for relations, so tags such as <e1> are left out")
+        for number, text in enumerate(self.strings if needed else [], 1):
+            with located(f"text {number}"):
+                entities_of(text)
 
     def row_keys(self, width: int) -> list[str]:
         """Equal for rows that are the same example. Trees with the same words may well differ."""

@@ -9,6 +9,8 @@ from treekernels.learning.tuning import coordinate_search, correlation_loss, sof
 from treekernels.models.kernels import Part
 from treekernels.models.values import fitted, pair_features
 from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError
+from treekernels.utils.vectors import texts_of_rows
 
 # These leave the engine's blocks as they are.
 _DECAYS = {"lam", "mu", "terminal_factor", "threshold", "power"}
@@ -17,9 +19,11 @@ _DECAYS = {"lam", "mu", "terminal_factor", "threshold", "power"}
 def tune(part: Part, trees: Sequence[Tree], targets: Targets) -> dict[str, Any]:
     """`trees` are those of the training rows."""
     assert part.tuning
-    rows, sample = targets.sample(part.tuning.rows)
     trees, width = list(trees), len(trees) // len(targets.gold)
-    drawn = [trees[width * row + side] for row in rows for side in range(width)]
+    if width == 1 and not targets.are_classes:
+        raise InputError("the options of a kernel on single texts are tuned for classes only")
+    rows, sample = targets.sample(part.tuning.rows)
+    drawn = [trees[at] for at in texts_of_rows(rows, width)]
 
     @lru_cache(2)
     def prepared(others: tuple[tuple[str, Any], ...]) -> tuple[Part, dict[Any, Any]]:

@@ -6,25 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from treekernels.models.kernels import Part
+from treekernels.learning.weights import Values
+from treekernels.models.kernels import KernelSpec, Part
 from treekernels.models.texts import Texts
 from treekernels.space.encoder import Encoder, encode_together
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.threads import batches
-from treekernels.utils.vectors import draw_rows, stacked
+from treekernels.utils.vectors import draw_rows, stacked, texts_of_rows
 
 BAND = 512  # texts, so an even number
 
 
-def fitting_rows(part: Part, count: int) -> np.ndarray:
-    return draw_rows(count, part.sample or count, 0)
+def fitting_texts(part: Part, count: int) -> np.ndarray:
+    rows = count // part.width
+    return texts_of_rows(draw_rows(rows, part.sample or rows, 0), part.width)
 
 
 def fitted(part: Part, training: Sequence[Tree]) -> Part:
     """With what its kernel takes from the training trees, such as document frequencies."""
     if part.sample:
-        training = [training[row] for row in fitting_rows(part, len(training))]
+        training = [training[row] for row in fitting_texts(part, len(training))]
     return replace(part, kernel=part.kernel._fitted(training))
 
 
@@ -63,7 +65,9 @@ def value_bands(
         return iter([pair_features(part, trees)])
     if part.output == "vectors":
         return iter([part.kernel.vectors(trees)])
-    columns = trees[:training] if landmarks is None else [trees[row] for row in landmarks]
+    columns = trees[:training]
+    if landmarks is not None:
+        columns = [trees[at] for at in texts_of_rows(landmarks, part.width)]
     return map(part.kernel.against(columns), batches(trees, "Comparing", BAND))
 
 
@@ -81,3 +85,20 @@ def training_values(
             return pair_features(part, trees)
         raise InputError("the kernel's values are too large to learn from; normalise it")
     return values
+
+
+def gathered(
+    parts: Sequence[Part | KernelSpec],
+    outputs: Sequence[np.ndarray],
+    takes_vectors: bool,
+    landmarks: np.ndarray | None = None,
+) -> Values:
+    """The parts' outputs as one. Vectors become a matrix, unless the learner takes them."""
+    features, matrices = [np.empty((len(outputs[0]), 0))], {}
+    for part, values in zip(parts, outputs, strict=True):
+        if part.output == "features":
+            features.append(values)
+        else:
+            as_it_is = part.output == "matrix" or takes_vectors
+            matrices[part.name] = values if as_it_is else values @ values.T
+    return Values(joined := np.column_stack(features), joined, matrices, landmarks)

@@ -42,7 +42,7 @@ def _needs(plan: Plan, task: TaskPlan, keys: set[Key], dim: int | None) -> tuple
     tables = [
         read_quietly(f, task.layout, own) for f, own in zip(task.files, task.labels, strict=False)
     ]
-    train, *test = ([r.cells[roles.gold or 0] for r in table.records] for table, roles in tables)
+    train, *test = ([r.cells[roles.gold or 0] for r in table.records] for table, roles, _ in tables)
     rows = len(train) + sum(map(len, test))
     if task.subset.per_class:
         held = (task.subset.hold_out or 0) * len(train)

@@ -58,5 +58,5 @@ def open_kernel(
         fitted(part, trees[:training]),
         trees,
         training,
-        landmarks and draw_rows(training, *landmarks),
+        landmarks and draw_rows(training // spec.width, *landmarks),
     )

@@ -200,7 +200,7 @@ def compare_texts(input: Any, kernel: stages.KernelValues, _: int) -> Work:
         * (kernel.landmarks[0] if kernel.landmarks else rows)
         * (kernel.spec.output == "matrix")
     )
-    seconds = _kernel_work(size, None, 1).seconds if kernel.spec.wrapper == "rel" else cells / 2e6
+    seconds = _kernel_work(size, None, 1).seconds if kernel.spec.width == 2 else cells / 2e6
     return Work(300 + 120 * size + 100 * _size(input.dataset), seconds + 10 * size)
 
 
@@ -222,9 +222,10 @@ def _training_work(input: Any, training: Any) -> Work:
     if not (rows and (values := _size(*input.kernels))):
         return Work(0, 0)
     task, learner, grid, folds, _, landmarks, *_ = training
-    fits = folds * math.prod(len(line) for line in grid.values() if isinstance(line, list))
+    settings = "C", "epsilon", "gamma", "class_weight"
+    fits = folds * math.prod(len(line) for key, line in grid.items() if key in settings)
     columns, problems = min(landmarks or rows, rows), 1 if task.scored else classes
-    if learner == "ridge":  # the sum, and its inverse in 64 bits or its features; and the sample's
+    if training.leaves_one_out:  # the sum, its inverse in 64 bits or features, and the sample's
         return Work(600 + values + rows * columns / 7e4, 60 + rows * columns**2 / 3e9)
     if learner == "blend":  # it holds the sum, for an SVR in 64 bits too, and maps the parts
         return Work(values + rows**2 / 4e4, (fits + 100) * problems * rows**2 / 1e7)

@@ -1,14 +1,18 @@
 """A config's tables, and the record of what made them."""
 
+import json
 import platform
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 import pandas as pd
 
-from treekernels.learning.scores import CLASS_METRICS, paired_tests, score
+from treekernels.data.datasets import Row, gold_array, queries_of
+from treekernels.learning.ranking import RANK_METRICS, ranks
+from treekernels.learning.scores import PERCENTAGES, measure, paired_tests, score
 from treekernels.parsing.choice import read_choice
 from treekernels.space.word_space import WordSpace
 from treekernels.utils.store import Format
@@ -24,16 +28,19 @@ PACKAGES = (
 def scores_table(
     predictions: Mapping[str, str], metric: str, seed: int, published: Mapping[str, float]
 ) -> pd.DataFrame:
-    gold, predicted = _predictions(predictions, metric)
+    gold, predicted, queries = _predictions(predictions, metric)
+    beside = [other for other in RANK_METRICS if metric in RANK_METRICS and other != metric]
     return pd.DataFrame(
-        {"model": model, "metric": metric, **score(metric, gold, own, seed)._asdict()}
+        {"model": model, "metric": metric, **score(metric, gold, own, seed, queries)._asdict()}
         | {"paper": published.get(model)}
+        | {other: measure(other, gold, own, queries) for other in beside}
         for model, own in predicted.items()
     )
 
 
 def comparisons_table(predictions: Mapping[str, str], metric: str, seed: int) -> pd.DataFrame:
-    return pd.DataFrame(paired_tests(metric, *_predictions(predictions, metric), seed))
+    gold, predicted, queries = _predictions(predictions, metric)
+    return pd.DataFrame(paired_tests(metric, gold, predicted, seed, queries))
 
 
 def with_selection(scores: pd.DataFrame, records: list[Any], comparisons: str) -> pd.DataFrame:
@@ -62,9 +69,29 @@ def provenance(
     return FORMAT.header() | record | more | {"versions": versions, "config": config}
 
 
-def _predictions(paths: Mapping[str, str], metric: str) -> tuple[Any, dict[str, Any]]:
-    tables = {
-        model: read_tsv(path, as_text=metric in CLASS_METRICS) for model, path in paths.items()
-    }
-    gold = next(iter(tables.values())).gold.to_numpy()
-    return gold, {model: table.predicted.to_numpy() for model, table in tables.items()}
+def predictions_table(rows: Sequence[Row], predicted: Any, ranked: bool) -> pd.DataFrame:
+    """A set of labels is a JSON list, and a query is named by its first row's id."""
+
+    def cells(values: Iterable[Any]) -> list[Any]:
+        dump = partial(json.dumps, ensure_ascii=False)
+        return [dump(each) if isinstance(each, tuple | list) else each for each in values]
+
+    table = pd.DataFrame({"id": [row.id for row in rows], "gold": cells(r.gold for r in rows)})
+    table["predicted"] = cells(predicted)
+    if ranked:
+        table["query"] = table.id.groupby(queries_of(rows)).transform("first")
+        table["rank"] = ranks(table.predicted.to_numpy(), table["query"])
+    return table
+
+
+def _predictions(paths: Mapping[str, str], metric: str) -> tuple[Any, dict[str, Any], Any]:
+    """The gold, each model's predictions, and any queries."""
+
+    def values(cells: pd.Series) -> Any:
+        sets = (tuple(json.loads(cell)) for cell in cells)
+        return gold_array(sets) if metric == "micro_f1" else cells.to_numpy()
+
+    tables = {name: read_tsv(path, as_text=metric in PERCENTAGES) for name, path in paths.items()}
+    first = next(iter(tables.values()))
+    predicted = {name: values(table.predicted) for name, table in tables.items()}
+    return values(first.gold), predicted, first.get("query")

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from treekernels.data.rows import Shape
 from treekernels.models.kernels import KernelSpec
-from treekernels.models.learners import ModelSpec, Training
+from treekernels.models.learners import Training
+from treekernels.models.specs import ModelSpec
 
 Key = str
 
@@ -115,6 +116,7 @@ class Folds(NamedTuple):
     scored: bool
     folds: int
     seed: int
+    ranked: bool
 
 
 class KernelValues(NamedTuple):
@@ -129,7 +131,7 @@ class KernelValues(NamedTuple):
     operators: list[File]
     tuned: Key | None = None
     landmarks: tuple[int, int] | None = None  # their number, and the seed
-    split: tuple[bool, int, int] | None = None  # as in Folds
+    split: tuple[bool, int, int, bool] | None = None  # as in Folds
 
     @property
     def modules(self) -> list[str]:

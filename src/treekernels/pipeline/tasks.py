@@ -6,18 +6,20 @@ from dataclasses import fields
 from functools import partial
 from typing import Any, NamedTuple
 
+from treekernels.data.columns import OFFSETS
 from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
 from treekernels.models.kernels import KernelSpec
-from treekernels.models.learners import ModelSpec, Training, model_spec
+from treekernels.models.learners import Training
 from treekernels.models.references import unset_folder
-from treekernels.models.tasks import task_for
+from treekernels.models.specs import AUTO, ModelSpec, model_spec
+from treekernels.models.tasks import PAIR_CLASSES, PAIR_SCORES, TEXT_CLASSES, task_for
 from treekernels.pipeline import resources, stages
 from treekernels.pipeline.plan import Plan
 from treekernels.pipeline.stages import File, Key
 from treekernels.pipeline.user_files import file_behind
 from treekernels.report.published import PUBLISHED
-from treekernels.trees.forms import TOKENS, UNPARSED
+from treekernels.trees.forms import ON_TOKENS, TOKENS, UNPARSED
 from treekernels.utils.digests import digest
 from treekernels.utils.errors import InputError, located
 
@@ -67,11 +69,12 @@ class TaskPlan:
             for key in ("train_labels", "test_labels")
         ]
         self.shape, example = _shape(self.files[0], self.layout, self.labels[0])
-        self.kind, self.landmarks = task_for(*self.shape[:2]), settings.get("landmarks")
-        self._own_metric = settings.get("metric")
+        self.landmarks, self._own_metric = settings.get("landmarks"), settings.get("metric")
         drawn = settings.get("hold_out"), settings.get("per_class")
-        if self.kind.scored and (self._own_metric or drawn[1]):
-            raise InputError(f"config key 'tasks.{name}': metric and per_class are for classes")
+        with located(f"config key 'tasks.{name}'"):
+            self.kind = task_for(self.shape)
+            if drawn[1] and not self.kind.has_classes:
+                raise InputError(f"per_class is not for {self.kind.rows}")
         phrases = self.layout.get("format") == "phrases"  # ranks, as in the literature on them
         self.metric = self._own_metric or ("spearman" if phrases else self.kind.metric)
         train, test, *_ = *self.files, None
@@ -82,7 +85,7 @@ class TaskPlan:
         self.published = PUBLISHED.get(name, {}) if as_published else {}
 
         columns = self.layout.get("columns", {}).items()
-        self._columns = {role: column for role, column in columns if role.startswith("text")}
+        self._columns = {k: v for k, v in columns if k not in ("label", "score", "group")}
         texts = [self.files, self.layout | {"columns": self._columns}, self.shape.pairs]
         # Which rows are skipped or drawn depends on their labels.
         texts.append(self.dataset if any(drawn) or "skip_incomplete" in self.layout else None)
@@ -91,9 +94,11 @@ class TaskPlan:
         self.source = by_texts.setdefault(key, first)._replace(labelled=self.dataset)
         self.parses = self.source.parses
 
-        # By default, the baseline and the model of `treekernels train`.
+        # By default, the baseline and the model of the estimator for these rows.
         kernels, baseline = self.kind.default_kernels(example), self.kind.baseline
         usual = [baseline, "+".join([baseline] * self.shape.pairs + kernels)]
+        if self.kind not in (TEXT_CLASSES, PAIR_SCORES, PAIR_CLASSES):
+            usual = [baseline, AUTO]
         with located(f"config key 'tasks.{name}.models'"):
             specs = [model_spec(n, self.kind, plan.config) for n in settings.get("models") or usual]
             self.trained = {spec.name: self._trained(spec) for spec in specs}
@@ -111,6 +116,9 @@ class TaskPlan:
         tested = len(self.files) > 1 or self.subset.hold_out
         return not tested and any(self._plan[key].folds for key in self.trained.values())
 
+    def _split(self, training: Training) -> tuple[bool, int, int, bool]:
+        return self.kind.scored, training.folds, training.seed, self.kind.ranked
+
     def _source(self, dataset: Key) -> Source:
         parses = self.parser and self._plan.add(
             self.name, stages.Parses(dataset, None, self.parser)
@@ -119,7 +127,7 @@ class TaskPlan:
 
     def _trained(self, spec: ModelSpec) -> Key:
         plan, config, source = self._plan, self._plan.config, self.source
-        training = spec.training.with_landmarks(self.landmarks)._replace(metric=self._own_metric)
+        training = spec.training.with_landmarks(self.landmarks).with_metric(self._own_metric)
         if training.label_names and self.shape.given == "texts" and not self.landmarks:
             named = plan[self.dataset]._replace(subset=self.subset._replace(names=True))
             source = self._source(plan.add(f"{self.name}-named", named))
@@ -131,8 +139,9 @@ class TaskPlan:
         def shared(name: str) -> Any:
             return next(filter(None, (getattr(kernel, name) for kernel in kernels)), None)
 
-        folds = stages.Folds(source.labelled, self.kind.scored, training.folds, training.seed)
+        folds = stages.Folds(source.labelled, *self._split(training))
         reading = {"language": config["language"], "columns": self._columns, **config["trees"]}
+        reading["label_separator"] = self.layout.get("label_separator")
         folder = plan.encoder(encoder)[1] if encodings else None
         if encodings and not folder:
             reading["encoder"] = encoder
@@ -170,10 +179,9 @@ class TaskPlan:
             operators,
         )
         if spec.tuning:
-            split = self.kind.scored, training.folds, training.seed
-            tuning = kernel._replace(dataset=source.labelled, split=split)
+            tuning = kernel._replace(dataset=source.labelled, split=self._split(training))
             kernel = kernel._replace(tuned=plan.add(f"{self.name}-{spec.name}", tuning))
-        if self.landmarks and spec.output == "matrix" and not self.shape.pairs:
+        if self.landmarks and spec.output == "matrix":
             kernel = kernel._replace(landmarks=(self.landmarks, training.seed))
         worth = partial(resources.gram_shards, given=self.shape.given, landmarks=self.landmarks)
         return plan.in_shards(
@@ -185,7 +193,7 @@ class TaskPlan:
         if not kernels:
             return None
         plan, config = self._plan, self._plan.config
-        forms = sorted({TOKENS if kernel.form == TOKENS else "parses" for kernel in kernels})
+        forms = sorted({TOKENS if kernel.form in ON_TOKENS else "parses" for kernel in kernels})
         if self.shape.given == "trees" and "parses" in forms:
             raise InputError("an encoder needs texts or parses, but this task's file gives trees")
         layers = {config["encoder"]["layer"], *config["tuning"]["kernel"]["layer"]}
@@ -206,10 +214,12 @@ class TaskPlan:
         plan, trained = self._plan, self._plan[self.trained[model]]
         if self.landmarks:
             raise InputError("a combination or a learning curve cannot take landmarks")
-        if (training := trained.spec.training).learner != "ridge":
+        if self.kind.ranked:
+            raise InputError("a ranking has no learning curves")
+        if not (training := trained.spec.training).leaves_one_out:
             tuned = model in plan.config["combinations"] or model.startswith("tuned_")
             training = Training.of("blend", self.kind, plan.config, tuned)
-            training = training._replace(metric=self._own_metric)
+            training = training.with_metric(self._own_metric)
         values = trained.dataset, trained.kernels, self.metric, plan.config["curves"]
         return plan.add(
             f"{self.name}-{model}", stages.Curve(trained.spec.kernels, training, *values)
@@ -229,10 +239,12 @@ def read_quietly(file: File, layout: Mapping[str, Any], labels: File | None) -> 
 def _shape(train: File, layout: Mapping[str, Any], labels: File | None) -> tuple[Shape, Any]:
     """And an example. A declared input may not be fetched yet, so its config must say."""
     format, columns = layout.get("format", ""), layout.get("columns", {})
-    if labels:
-        return Shape(), None
-    if train.link and (columns or format not in ("uiuc", "sts")):
-        data = read_quietly(train, layout, None)
+    if train.link and (not labels or labels.link) and (columns or format not in ("uiuc", "sts")):
+        data = read_quietly(train, layout, labels)
         return data.shape, data.example
-    pairs = format in ("sts", "phrases") or bool(columns.keys() & {"text_a", "text_b", "score"})
-    return Shape(pairs, pairs and "label" not in columns, _GIVEN.get(format, "texts")), None
+    ranked, sets = layout.get("rank", False), "label_separator" in layout
+    pairs = ranked or format in ("sts", "phrases") or bool(columns.keys() & {"text_a", "text_b"})
+    entities = format == "semeval" or bool(columns.keys() & OFFSETS)
+    pairs = pairs or "score" in columns and "text" not in columns
+    scored = ranked or "score" in columns or pairs and not sets and "label" not in columns
+    return Shape(pairs, scored, _GIVEN.get(format, "texts"), entities, sets, ranked), None

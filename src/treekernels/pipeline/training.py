@@ -7,12 +7,13 @@ import numpy as np
 
 from treekernels.data.datasets import Dataset
 from treekernels.data.subsets import name_count
-from treekernels.models.learners import ModelSpec
-from treekernels.models.model import Recipe, gathered
+from treekernels.models.fitting import targets_of, train
 from treekernels.models.parser import Parser, parser_of
+from treekernels.models.recipe import Recipe
+from treekernels.models.specs import ModelSpec
 from treekernels.models.storage import read_model, write_model
 from treekernels.models.texts import Texts
-from treekernels.models.values import fitted
+from treekernels.models.values import fitted, gathered
 from treekernels.parsing.choice import read_choice
 from treekernels.pipeline.job_files import JobInputs
 from treekernels.pipeline.user_files import file_behind
@@ -21,7 +22,7 @@ from treekernels.trees.tree_file import read_trees
 
 
 def write_trained_model(path: str, input: Any, spec: ModelSpec, reading: dict[str, Any]) -> None:
-    """As `Recipe.fit`, but the trees, the tuned options, the values and the folds are given."""
+    """As `fit`, but the trees, the tuned options, the values and the folds are given."""
     data, parser = Dataset.load(input.dataset), Parser(language=reading["language"])
     if choice := input.parser and read_choice(input.parser):
         choice["settings"]["folder"] = (own := choice["settings"]["folder"]) and file_behind(own)
@@ -31,17 +32,19 @@ def write_trained_model(path: str, input: Any, spec: ModelSpec, reading: dict[st
     recipe = Recipe.of(spec, inputs, parser, reading["collapsed"])
 
     texts, tuned, parts = Texts.of_rows(data.train, parser, recipe.collapsed), iter(input.tuned), []
+    texts.check_entities(spec.training.task.entities)
     texts.parsed_by = choice["description"] if choice else None
     for part, trees in zip(recipe.parts, input.trees, strict=True):
         texts.forests[part.form] = read_trees(trees)[: len(texts)]
         part = part.with_options(read_tuned(next(tuned))) if part.tuning else part
         parts.append(fitted(part, texts.trees(part.form)))
-    targets = recipe.targets(texts, [row.gold for row in data.train], names=name_count(data))
+    gold, groups = [row.gold for row in data.train], [row.group for row in data.train]
+    targets = targets_of(recipe, texts, gold, None, groups, name_count(data))
     if input.get("folds"):
         targets.fold = FOLDS.load(input.folds)[1]["fold"]
 
-    model = recipe.train(parts, list(map(read_values, input.kernels)), texts, targets)
-    model.columns = reading["columns"]
+    model = train(recipe, parts, list(map(read_values, input.kernels)), texts, targets)
+    model.columns, model.label_separator = reading["columns"], reading["label_separator"]
     files = dict(zip((part.name for part in parts), input.kernels, strict=True))
     model.record |= {"dataset": input.dataset, "values": [files[p.name] for p in model.parts]}
     write_model(model, path, space=input.space, held_out=not data.test)

@@ -12,6 +12,7 @@ from treekernels.data.datasets import Dataset
 from treekernels.learning.scores import CLASS_METRICS
 from treekernels.report.tables import TITLES, figure, readable, readable_agreement, readable_errors
 from treekernels.trees.draw import draw
+from treekernels.trees.entities import untagged
 from treekernels.trees.forms import Source, tree_of
 
 EXAMPLE_WORDS = 6  # enough to show nesting, and still narrow enough for a page
@@ -54,7 +55,7 @@ def _example(task: TaskResults, parses: Iterable[Source], collapsed: bool) -> di
     )
     form = next(iter(source)) if isinstance(source, dict) else "clct"
     tree = draw(tree_of(source, form, collapsed))
-    return {"text": text, "tree": tree, "given": isinstance(source, dict)}
+    return {"text": untagged(text), "tree": tree, "given": isinstance(source, dict)}
 
 
 def _section(task: TaskResults) -> dict[str, Any]:

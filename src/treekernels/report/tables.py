@@ -5,11 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from treekernels.learning.scores import CLASS_METRICS
+from treekernels.learning.scores import PERCENTAGES
 
 TITLES = {
     **{"accuracy": "accuracy in %", "macro_f1": "macro-F1 in %", "mcc": "MCC times 100"},
-    **{"pearson": "Pearson's r", "spearman": "Spearman's ρ"},
+    **{"relation_f1": "macro-F1 of the relations in %", "micro_f1": "micro-F1 in %"},
+    **{"pearson": "Pearson's r", "spearman": "Spearman's ρ", "map": "MAP", "mrr": "MRR"},
 }
 ERRORS = "composed against observed phrase vectors: 1 - cosine, on held-out phrases"
 MOST_RELATIONS = 8  # in the terminal
@@ -18,7 +19,7 @@ MOST_RELATIONS = 8  # in the terminal
 def figure(value: float | None, metric: str, sign: str = "") -> str:
     if value is None or pd.isna(value):
         return "-"
-    return f"{value:{sign}z.{1 if metric in CLASS_METRICS else 3}f}"
+    return f"{value:{sign}z.{1 if metric in PERCENTAGES else 3}f}"
 
 
 def readable(scores: pd.DataFrame) -> pd.DataFrame:
@@ -32,6 +33,7 @@ def readable(scores: pd.DataFrame) -> pd.DataFrame:
     if "validated" in scores:
         table.insert(1, "cross-validated", figures(scores.validated))
     table["95% interval"] = figures(scores.ci_low) + " to " + figures(scores.ci_high)
+    table = table.assign(**{TITLES[k]: figures(scores[k]) for k in TITLES if k in scores})
     if "p_selected" in scores:
         table["p against selected"] = scores.p_selected.map(_p_value)
     if scores.paper.notna().any():

@@ -4,9 +4,8 @@ import re
 from numbers import Integral
 from typing import Any, NamedTuple
 
+from treekernels.trees.tokens import Span
 from treekernels.utils.errors import InputError
-
-Span = tuple[int, int]  # from its first character to the one after its last
 
 _TAG = re.compile(r"</?e[12]>", re.IGNORECASE)
 _TAGS = "<e1>", "</e1>", "<e2>", "</e2>"

@@ -1,12 +1,14 @@
 """The paper's tree forms, built from a dependency parse."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from treekernels.trees.collapse import collapse
+from treekernels.trees.entities import entities_of, untagged
 from treekernels.trees.labels import NO_WORD, compound_label, word_key
 from treekernels.trees.phrases import FLAT
+from treekernels.trees.relations import PATH, SPANS, path_tree, spans_tree
 from treekernels.trees.sentence import ROOT, Sentence, dependents, top_down
+from treekernels.trees.tokens import tokens_of
 from treekernels.trees.tree import Tree, leaf
 from treekernels.utils.errors import InputError
 
@@ -14,15 +16,9 @@ FORMS = ("lct", "grct", "loct", "clct", "cgrct")
 # The flat forms: a parse's lemmas without punctuation; a text as written; and its words and
 # punctuation marks as LEX nodes.
 LEMMAS, WORDS, TOKENS = "lemmas", "words", "tokens"
-UNPARSED = WORDS, TOKENS
-
-# Chinese and Japanese have no spaces, so each character is a token. `\w` leaves out the combining
-# marks of accents and of the Arabic, Hebrew, Indic and Thai scripts.
-_UNSPACED, _MARKS = (
-    "\u3040-\u30ff\u3400-\u9fff",
-    "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0eff",
-)
-_TOKEN = re.compile(rf"(?:[^\W{_UNSPACED}]|[{_MARKS}])+|\S")
+UNPARSED = WORDS, TOKENS, SPANS
+OF_RELATIONS = SPANS, PATH
+ON_TOKENS = TOKENS, *OF_RELATIONS  # an encoder reads the text's own tokens, and not a parser's
 
 Source = Sentence | Tree | dict[str, str]  # the last holds a file's brackets, by their name
 
@@ -83,22 +79,23 @@ def _flat_tree(words: Iterable[str]) -> Tree:
     return Tree("text", tuple(leaf("WORD", word) for word in words), kind=FLAT)
 
 
-def tokens_of(text: str) -> tuple[str, ...]:
-    return tuple(_TOKEN.findall(text.replace("’", "'")))
-
-
 def _token_tree(text: str) -> Tree:
     tokens = tokens_of(text)
     words = tuple(leaf("LEX", token.lower(), at) for at, token in enumerate(tokens))
     return Tree("text", words, kind=FLAT, context=tokens)
 
 
-def tree_of(source: Source | str, form: str, collapsed: bool) -> Tree:
+def tree_of(source: Source | str, form: str, collapsed: bool, text: str = "") -> Tree:
     """A given tree is taken as it is: the one called `form`, or an only one of no known form.
 
-    The UNPARSED forms alone are made from a string.
+    The UNPARSED forms alone are made from a string. A path takes its entities from the `text`.
     """
+    if form == PATH and isinstance(source, list):
+        return path_tree(entities_of(text), source)
     if isinstance(source, str):
+        if form == SPANS:
+            return spans_tree(entities_of(source))
+        source = untagged(source)
         return _token_tree(source) if form == TOKENS else _flat_tree(source.split())
     if isinstance(source, list):
         if form == LEMMAS:

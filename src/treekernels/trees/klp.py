@@ -84,8 +84,10 @@ def write_line(label: str, examples: Sequence[tuple[str, Mapping[str, Tree]]]) -
     return f"{label} {parts[0] if len(parts) == 1 else '|<| {} |,| {} |>|'.format(*parts)}".lstrip()
 
 
-def as_label(gold: str | float) -> str:
-    """Spell a class or a score for KeLP, where a space would make two labels."""
+def as_label(gold: str | float | tuple[str, ...]) -> str:
+    """Spell a class or a score for KeLP, where a space separates a row's labels."""
+    if isinstance(gold, tuple):
+        return " ".join(map(as_label, gold))
     return _without_markers(gold).replace(" ", "_") if isinstance(gold, str) else f"score:{gold}"
 
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from treekernels.trees.labels import NO_WORD, split_compound, split_key
+from treekernels.trees.pruning import MARK
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 
@@ -36,7 +37,9 @@ def words_by_node(tree: Tree) -> dict[int, str]:
     """`words_of`, by their nodes' places in `Tree.nodes`."""
     nodes = list(enumerate(tree.nodes()))
     words = {at: split_key(node.label)[0] for at, node in nodes if node.kind == "LEX"}
-    return words or {at: n.label for at, n in nodes if not n.children and n.kind != FLAT}
+    return words or {
+        at: n.label for at, n in nodes if not n.children and n.kind not in (FLAT, MARK)
+    }
 
 
 def phrases_of(tree: Tree) -> list[TreePhrase]:

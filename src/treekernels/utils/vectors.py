@@ -34,6 +34,11 @@ def draw_rows(rows: int, count: int, seed: int | None) -> np.ndarray:
     return np.sort(shuffled(rows, seed)[:count])
 
 
+def texts_of_rows(rows: np.ndarray, width: int) -> np.ndarray:
+    """The places of some rows' texts, where each row has `width` adjacent ones."""
+    return (width * rows[:, None] + np.arange(width)).ravel()
+
+
 def first_of_each(labels: Iterable[object], count: int) -> np.ndarray:
     """A mask of the first `count` rows of each label."""
     counters: dict[object, Iterator[int]] = defaultdict(itertools.count)
