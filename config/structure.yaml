@@ -1,0 +1,33 @@
+# Relations, ordered pairs and ranking: the default model beside the same without trees.
+#   ./run --configfile config/structure.yaml --config 'folders={data: FOLDER}'
+# docs/structure.md says which files the folder holds.
+name: structure
+
+encoder: {model: sentence-transformers/all-MiniLM-L6-v2}
+tuning: {select: true}
+curves: {sizes: [500, 2000], seeds: 5}
+folders: {data: null}
+
+tasks:
+  uiuc: null
+  msrvid: null
+  semeval:
+    train: data://semeval2010/TRAIN_FILE.TXT
+    test: data://semeval2010/TEST_FILE_FULL.TXT
+    models: &models [ridge_sentence, auto_treeless, auto]
+    curves: *models
+  trecqa:
+    train: data://trecqa/train.csv
+    test: data://trecqa/test.csv
+    columns: {text_a: qtext, text_b: atext}
+    rank: true
+    models: [sentence, auto_treeless, auto]
+  sick:
+    train: data://sick/SICK_train.txt
+    test: data://sick/SICK_test_annotated.txt
+    columns: {label: entailment_judgment}
+    models: &pairs [ridge_sentence_change, auto_treeless, auto]
+  paws:
+    train: data://paws/dev.tsv
+    test: data://paws/test.tsv
+    models: *pairs
