@@ -4,7 +4,9 @@
 name: structure
 
 encoder: {model: sentence-transformers/all-MiniLM-L6-v2}
-tuning: {select: true}
+tuning:
+  select: true  # for the paired tests
+  kernel: {layer: [0.5, 0.67]}  # auto's, so that the baselines share its encodings
 curves: {sizes: [500, 2000], seeds: 5}
 folders: {data: null}
 
