@@ -18,7 +18,7 @@ from treekernels.models.parser import Parser
 from treekernels.models.recipe import Recipe
 from treekernels.models.specs import AUTO, model_spec
 from treekernels.models.storage import check_target, write_model
-from treekernels.models.tasks import Task, task_for
+from treekernels.models.tasks import WITH_SVMS, Task, task_for
 from treekernels.models.texts import Texts
 from treekernels.utils.errors import InputError, located
 
@@ -88,8 +88,9 @@ def train(
         task = task_for(source.shape)
         check_gold(gold, groups_of(rows, task.ranked))
     log.info("%s", _summary(source, rows))
-    # A relation's entities are in its text, whatever else is given.
-    if (source.shape.given == "texts" or task.entities) and kernels.is_untouched:
+    if task.entities and kernels.kernel and not name:  # its forms exist only for a model
+        name, kernels = f"ridge_{kernels.kernel}", kernels._replace(kernel=None)
+    if _wants_auto(task, source.shape.given, kernels):
         name = name or AUTO
     if name:
         recipe = _named(name, task, configfile, kernels, parser)
@@ -130,6 +131,12 @@ def train(
     ]
     chosen += [f"{key} = {value}" for key, value in tuned] if len(recipe.parts) == 1 else []
     log.info("Saved %s%s", out, f", with {', '.join(chosen)}" if chosen else "")
+
+
+def _wants_auto(task: Task, given: str, kernels: options.KernelChoice) -> bool:
+    if task in WITH_SVMS:
+        return given == "texts" and kernels.is_untouched
+    return given != "trees" and not kernels.kernel
 
 
 def _named(

@@ -21,7 +21,7 @@ from treekernels.models.texts import Texts
 from treekernels.models.tuning import tune
 from treekernels.models.values import fitted, fitting_texts, forests_of, gathered, training_values
 from treekernels.space.word_space import WordSpace
-from treekernels.trees.forms import FORMS, form_of
+from treekernels.trees.forms import FORMS, OF_RELATIONS, form_of
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.vectors import texts_of_rows
@@ -35,6 +35,8 @@ def fit(
     """The workflow takes the same steps, and keeps each as a file."""
     training = recipe.training
     texts.check_entities(training.task.entities)
+    if training.task.entities and not any(part.form in OF_RELATIONS for part in recipe.parts):
+        log.warning("%s does not see the entities; the forms spans and path do", recipe.name)
     names = label_texts(gold) if training.label_names and texts.are_strings else {}
     if recipe.landmark_rows(len(gold) + len(names)) is not None:
         names = {}

@@ -115,7 +115,8 @@ LABEL_SETS = {
     task: _with_sets(task, rows)
     for task, rows in {TEXT_CLASSES: "texts", RELATIONS: "relations", PAIR_CLASSES: "pairs"}.items()
 }
-ONE_TARGET = TEXT_CLASSES, PAIR_SCORES, PAIR_CLASSES, TEXT_SCORES, RELATIONS, RANKING
+WITH_SVMS = TEXT_CLASSES, PAIR_SCORES, PAIR_CLASSES  # whose estimators default to the paper's
+ONE_TARGET = *WITH_SVMS, TEXT_SCORES, RELATIONS, RANKING
 TASKS = {task.name: task for task in (*ONE_TARGET, *LABEL_SETS.values())}
 
 

@@ -13,7 +13,7 @@ from treekernels.models.kernels import KernelSpec
 from treekernels.models.learners import Training
 from treekernels.models.references import unset_folder
 from treekernels.models.specs import AUTO, ModelSpec, model_spec
-from treekernels.models.tasks import PAIR_CLASSES, PAIR_SCORES, TEXT_CLASSES, task_for
+from treekernels.models.tasks import WITH_SVMS, task_for
 from treekernels.pipeline import resources, stages
 from treekernels.pipeline.plan import Plan
 from treekernels.pipeline.stages import File, Key
@@ -97,7 +97,7 @@ class TaskPlan:
         # By default, the baseline and the model of the estimator for these rows.
         kernels, baseline = self.kind.default_kernels(example), self.kind.baseline
         usual = [baseline, "+".join([baseline] * self.shape.pairs + kernels)]
-        if self.kind not in (TEXT_CLASSES, PAIR_SCORES, PAIR_CLASSES):
+        if self.kind not in WITH_SVMS:
             usual = [baseline, AUTO]
         with located(f"config key 'tasks.{name}.models'"):
             specs = [model_spec(n, self.kind, plan.config) for n in settings.get("models") or usual]
