@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from treekernels.cli import gram, predict, run, similarity, space, train, trees
+from treekernels.cli import explain, gram, predict, run, similarity, space, train, trees
 from treekernels.utils.errors import InputError
 
 
@@ -41,7 +41,7 @@ class _Once(logging.Filter):
 @click.group(
     cls=_Commands,
     commands=[
-        *(train.train, predict.predict, predict.explain, similarity.similarity),
+        *(train.train, predict.predict, explain.explain, similarity.similarity),
         *(trees.trees, gram.gram, space.space, run.run),
     ],
     context_settings={

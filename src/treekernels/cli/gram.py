@@ -13,6 +13,7 @@ import numpy as np
 from numpy.lib.format import write_array_header_1_0
 
 from treekernels.cli import options
+from treekernels.cli.layout_options import layout_options
 from treekernels.cli.output import result_file
 from treekernels.data.cells import spellings
 from treekernels.data.datasets import Row
@@ -42,7 +43,7 @@ CELL_BYTES = {"npy": 8, "libsvm": 17}
     help="The format.  [default: npy if --out ends in .npy, or else libsvm]",
 )
 @options.out_option
-@options.layout_options(labelled=True)
+@layout_options(labelled=True)
 @options.kernel_options("csptk_sum_clct")
 @options.parser_options
 def gram(

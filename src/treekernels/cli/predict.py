@@ -1,54 +1,29 @@
-"""`predict` and `explain`: the commands that use a stored model."""
-
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
 from treekernels.cli import options
+from treekernels.cli.layout_options import layout_options
+from treekernels.cli.model_argument import model_argument
 from treekernels.cli.output import result_file
-from treekernels.data.cells import checked_tree
 from treekernels.data.datasets import queries_of
 from treekernels.data.label_sets import SEPARATOR, check_separator
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout, Table
 from treekernels.models import predictions
-from treekernels.models.explain import explain_decision
 from treekernels.models.model import Model
-from treekernels.models.storage import read_model
 from treekernels.models.texts import Texts
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.text import printable
 
 
-def _model_argument(command: Callable[..., None]) -> Callable[..., None]:
-    """MODEL, loaded."""
-
-    @click.argument("model", type=Path)
-    @click.option("--parser-folder", metavar="DIR", help="If the parser's own folder has moved.")
-    @click.option("--encoder-folder", metavar="DIR", help="If the encoder's own folder has moved.")
-    @click.option(
-        "--operator-file",
-        metavar="FILE",
-        help="Python to run for the model's own operator, if any.",
-    )
-    @wraps(command)
-    def loading(model: Path, **given: Any) -> None:
-        files = {
-            name: given.pop(name) for name in ("parser_folder", "encoder_folder", "operator_file")
-        }
-        command(model=read_model(model, **files), **given)
-
-    return loading
-
-
 @click.command()
-@_model_argument
+@model_argument
 @click.argument("data", type=Path)
 @options.out_option
 @click.option(
@@ -65,7 +40,7 @@ def _model_argument(command: Callable[..., None]) -> Callable[..., None]:
     metavar="P",
     help="Leave out a label whose probability is below P.",
 )
-@options.layout_options(labelled=False)
+@layout_options(labelled=False)
 def predict(
     model: Model,
     data: Path,
@@ -103,35 +78,6 @@ def predict(
         if file.isatty():
             text = re.sub(r"[^\t\n]+", lambda cell: printable(cell[0]), text)
         file.write(text.encode())
-
-
-@click.command()
-@_model_argument
-@click.argument("text")
-@click.argument("second", metavar="[TEXT]", required=False)
-@click.option("--label", help="The class to explain.  [default: the predicted one]")
-@click.option("--top", default=8, type=options.COUNT, help="Rows of each table.")
-@click.option("--html", type=Path, metavar="FILE", help="Also write a page with the drawn tree.")
-def explain(
-    model: Model, text: str, second: str | None, label: str | None, top: int, html: Path | None
-) -> None:
-    """Show why a model decides as it does, for a text or a pair.
-
-    One table has the training examples that weigh most, and another TEXT's words or, for a pair,
-    the model's kernels. Each adds up to the decision value. For a model trained on trees, TEXT may
-    be brackets.
-    """
-    texts = [text] if second is None else [text, second]
-    if len(texts) != model.task.width:
-        raise InputError(f"this model is for {model.task.rows}, so give {model.task.width} text(s)")
-    brackets = model.parsed_by is None and text.lstrip().startswith("(")
-    classes = {str(name): name for name in model.weights.labels.tolist()}
-    named = None if label is None else classes.get(label, label)
-    explanation = explain_decision(model, [*map(checked_tree, texts)] if brackets else texts, named)
-    if html:
-        with result_file(html) as file:
-            file.write(explanation.to_html(top).encode())
-    click.echo(explanation.to_text(top), nl=False)
 
 
 def _read(data: Path, layout: Layout, trained_on: Mapping[str, str]) -> Data:

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from treekernels.cli import options
+from treekernels.cli.layout_options import layout_options
 from treekernels.data.datasets import Row, groups_of
 from treekernels.data.duplicates import check_gold
 from treekernels.data.rows import Data
@@ -42,7 +43,7 @@ log = logging.getLogger(__name__)
     metavar="FILE",
     help="A config for --model. Options that you give overrule it.",
 )
-@options.layout_options(labelled=True, training=True)
+@layout_options(labelled=True, training=True)
 @options.kernel_options("csptk_sum_clct; for pairs, ptk_grct+csptk_dilation_cgrct")
 @options.parser_options
 @click.option(

@@ -1,0 +1,58 @@
+"""The options that say how a data file is read."""
+
+from typing import Any
+
+import click
+
+from treekernels.cli.options import Decorator, option_group
+from treekernels.data.formats import FORMATS
+from treekernels.data.table import Layout
+from treekernels.utils.errors import InputError
+
+
+def layout_options(*, labelled: bool, training: bool = False) -> Decorator:
+    roles = {
+        "text": "The column of texts.",
+        "text_a": "The column of each pair's first text.",
+        "text_b": "The column of its second.",
+        "e1_start": "The column of the first entity's offset, in characters from 0.",
+        "e1_end": "Of the offset after its last character.",
+        "e2_start": "The same for the second entity.",
+        "e2_end": "And its end.",
+    }
+    if labelled:
+        roles |= {"label": "The column of classes.", "score": "The column of numbers to learn."}
+    if training:
+        roles["group"] = "A column whose equal values keep rows in one fold."
+
+    of_labels: dict[str, dict[str, Any]] = {
+        "labels": {
+            "metavar": "FILE",
+            "help": "A label on each line, for DATA's text on that line.",
+        },
+        "skip_incomplete": {"is_flag": True, "help": "Skip rows without a text, label or score."},
+    }
+    if training:
+        ranked = "Learn to rank each query's candidates: the first text is the query."
+        of_labels["rank"] = {"is_flag": True, "help": ranked}
+
+    def layout(**given: Any) -> Layout:
+        columns = {role: name for role in roles if (name := given.pop(role)) is not None}
+        if given.get("labels") and (columns or given["format"] or given["sheet"]):
+            raise InputError("--labels is for two plain files, with no columns, format or sheet")
+        return Layout(columns=columns, **given)
+
+    return option_group(
+        "layout",
+        layout,
+        **{role: {"metavar": "COLUMN", "help": what} for role, what in roles.items()},
+        format={
+            "type": click.Choice(FORMATS),
+            "help": "DATA's format.  [default: told from its name and content]",
+        },
+        encoding={"metavar": "NAME", "help": "If it is not UTF-8, UTF-16 or Windows-1252."},
+        sheet={"metavar": "NAME", "help": "The sheet to read from a workbook."},
+        tree={"metavar": "NAME", "help": "The tree to take from a .klp file."},
+        label_separator={"metavar": "TEXT", "help": "What stands between a cell's several labels."},
+        **(of_labels if labelled else {}),
+    )
