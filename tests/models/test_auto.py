@@ -256,3 +256,29 @@ def test_predict_with_confidence(tiny):
     doubtful = table(run("predict", "model", "new.csv", "--min-confidence", least, "--top", 9))
     assert list(doubtful.predicted) == list(found.predicted.where(chances[:, 0] > least, ""))
     assert list(doubtful)[2:] == ["predicted", "predicted_2", "predicted_3"]
+
+
+@pytest.mark.parametrize("marks", [(":)", ":("), ("👍", "👎")])
+def test_emoticons_and_emoji_are_told_apart(marks, small_parser, caplog):
+    texts = [f"{text} {mark}" for text in TEXTS[:8] for mark in marks]
+    model = TextClassifier("auto", parser=small_parser).fit(texts, [1, 0] * 8)
+    assert model.cv_score_ == 1 and "cannot tell apart" not in caplog.text
+    assert list(model.predict([f"It is here {mark}" for mark in marks])) == [1, 0]
+
+
+@pytest.mark.parametrize("name", ["tfidf", "ridge_ngrams"])
+def test_rows_that_look_the_same_and_differ_in_their_labels_get_a_warning(name, caplog):
+    TextClassifier(name).fit(["a b", "US", "a c", "d c", "d c", "us"], [0, 0, 0, 1, 1, 1])
+    assert "cannot tell apart 2 rows whose labels differ, such as 'US' and 'us'" in caplog.text
+
+
+def test_a_repeated_key_in_a_config_is_refused(tmp_path):
+    (config := tmp_path / "a.yaml").write_text("svm:\n  C: [1]\n  folds: 3\n  'C': [2]\n")
+    with pytest.raises(InputError, match="a.yaml, lines 2 and 4: the key 'C' occurs twice"):
+        TextClassifier("tfidf", config=config).fit(TEXTS, LABELS)
+
+
+def test_the_english_space_for_another_language_gets_a_warning(small_space, monkeypatch, caplog):
+    monkeypatch.setenv("TREEKERNELS_SPACE", str(small_space))
+    TextClassifier("sptk_tokens", config={"language": "de"}).fit(TEXTS, LABELS)
+    assert "stands for the English space, but the language is 'de'" in caplog.text

@@ -29,6 +29,8 @@ with without_traceback():
     # A cluster's job reads this file again. It takes what the run found, which may have changed.
     facts = {} if workflow.is_main_process else runs.current_run().get("facts", {})
     if not facts:
+        for file in workflow.overwrite_configfiles:
+            read_config(file)  # Snakemake has read it, but lets a repeated key pass
         default = read_config(workflow.source_path("../../config/config.yaml"))
         config = checked_config(default, config)
         name = results_name(config, checked_config(default), workflow.overwrite_configfiles)

@@ -12,6 +12,7 @@ from treekernels.learning.leave_one_out import ExactRidge, LandmarkRidge, RidgeF
 from treekernels.learning.ranking import rows_by_query
 from treekernels.learning.search import SearchRecord, Targets, held_out_record
 from treekernels.learning.shares import ShareSearch
+from treekernels.learning.twins import conflicting_twins
 from treekernels.learning.weights import LabelSets, Summable, WeightedSum
 from treekernels.utils.progress import progress
 from treekernels.utils.vectors import draw_rows
@@ -70,11 +71,10 @@ def train_ridge(
 
     weights, record = _decider(fit, own)
     record |= {"chosen": chosen, "folds": len(set(own.groups)), "capped_fits": 0}
-    return replace(
-        weights,
-        shares=np.array([choice.shares.get(name, 0.0) for name in grams]),
-        support=np.arange(count) if landmarks is None else landmarks,
-    ), record | {"alone": alone, "sample": len(real)}
+    record |= {"alone": alone, "sample": len(real), "twins": conflicting_twins([matrix], targets)}
+    final = np.array([choice.shares.get(name, 0.0) for name in grams])
+    support = np.arange(count) if landmarks is None else landmarks
+    return replace(weights, shares=final, support=support), record
 
 
 def _decider(fit: RidgeFit, targets: Targets) -> tuple[WeightedSum, SearchRecord]:

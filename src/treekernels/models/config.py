@@ -21,13 +21,31 @@ def read_config(path: StrPath) -> Config:
     import yaml
 
     try:
-        config = yaml.safe_load(Path(path).read_bytes()) or {}
+        loader = yaml.SafeLoader(Path(path).read_bytes())
+        _check_keys(root := loader.get_single_node(), path)
+        config = root and loader.construct_document(root) or {}
     except (OSError, yaml.YAMLError) as error:
         cause = getattr(error, "strerror", None) or " ".join(str(error).split())
         raise InputError(f"{path}: {cause}") from None
     if not isinstance(config, dict):
         raise InputError(f"{path}: a config is a mapping of keys to values")
     return config
+
+
+def _check_keys(root: Any, path: StrPath) -> None:
+    """Of a key that is repeated, YAML would keep only the last."""
+    waiting, seen = [root], set()
+    while waiting:
+        if (node := waiting.pop()) is None or node.id == "scalar" or node in seen:
+            continue
+        seen.add(node)
+        lines: dict[str, int] = {}
+        for key, _ in node.value if node.id == "mapping" else ():
+            if (name := str(key.value)) in lines:
+                places = f"lines {lines[name]} and {key.start_mark.line + 1}"
+                raise InputError(f"{path}, {places}: the key {name!r} occurs twice; join the two")
+            lines[name] = key.start_mark.line + 1
+        waiting += [value for _, value in node.value] if node.id == "mapping" else node.value
 
 
 @cache

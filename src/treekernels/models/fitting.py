@@ -12,7 +12,8 @@ from treekernels.data.datasets import gold_array
 from treekernels.data.duplicates import fold_groups
 from treekernels.data.label_names import label_texts
 from treekernels.learning.search import SearchRecord, Targets
-from treekernels.learning.weights import Summable, Weights
+from treekernels.learning.twins import conflicting_twins
+from treekernels.learning.weights import Summable, Values, Weights
 from treekernels.models.kernels import Part
 from treekernels.models.model import Examples, Model
 from treekernels.models.on_demand import OnDemand
@@ -87,6 +88,9 @@ def _learn(
     recipe: Recipe, parts: Sequence[Part], values: Summable, texts: Texts, targets: Targets
 ) -> Model:
     weights, record = recipe.training.fit(values, targets)
+    if isinstance(values, Values):  # else only the learner has seen them
+        record["twins"] = conflicting_twins([values.features, *values.matrices.values()], targets)
+    _warn_of_twins(record.pop("twins"), recipe, texts, targets.gold)
     record["tuned"] = {part.name: part.tuned for part in parts if part.tuned}
     features = getattr(values, "features", np.empty((0, 0)))
     return assemble(recipe, *_with_weight(parts, weights), record, texts, targets.gold, features)
@@ -157,6 +161,18 @@ def _root_kinds(texts: Texts, form: str) -> list[str]:
     # The trees of parses all have one kind, and a stored tree takes time to read.
     mixed = any(isinstance(item, Tree | dict) for item in texts.items)
     return sorted({tree.kind for tree in texts.trees(form)[: None if mixed else 1]})
+
+
+def _warn_of_twins(twins: list[list[int]], recipe: Recipe, texts: Texts, gold: np.ndarray) -> None:
+    if not twins:
+        return
+    width, by_label = recipe.training.task.width, {gold[row]: row for row in twins[0]}
+    shown = (" | ".join(texts.strings[width * row :][:width]) for row in by_label.values())
+    subject = "The bag of words" if [p.name for p in recipe.parts] == ["bow"] else "The model"
+    log.warning(
+        "%s cannot tell apart %d rows whose labels differ, such as %.80r and %.80r",
+        *(subject, sum(map(len, twins)), next(shown), next(shown)),
+    )
 
 
 def _warn_of_unknown_words(part: Part, trees: Sequence[Tree]) -> None:

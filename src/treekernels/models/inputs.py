@@ -124,6 +124,12 @@ class ConfigInputs:
         if config["corpus"]["files"] == default["corpus"]["files"]:
             named = os.environ.get("TREEKERNELS_SPACE")
             if named and _settings(config | {"language": "en"}) == _settings(default):
+                if config["language"] != "en":
+                    log.warning(
+                        "$TREEKERNELS_SPACE stands for the English space, but the language is %r. "
+                        "Unless it is for that language, give one that is (--space)",
+                        config["language"],
+                    )
                 return _opened(Path(named).expanduser().absolute())
             if config["language"] != "en":
                 raise InputError(
