@@ -99,7 +99,7 @@ def test_preferences_are_the_preference_kernel_and_win_where_queries_differ():
 
 
 def test_a_ranking_needs_candidates_to_order():
-    with pytest.raises(InputError, match="no query has both"):
+    with pytest.raises(InputError, match="no query has candidates with different"):
         learnt(ridge(RANKING), QUERIES % 2.0, queries=QUERIES)
 
 
@@ -114,6 +114,11 @@ def test_map_and_mrr():
     value, low, high = score("map", gold, predicted, 0, QUERIES)
     assert high - low == pytest.approx(3.92 * np.std(precisions) / len(own) ** 0.5, rel=0.1)
     assert paired_tests("map", gold, {"a": predicted, "b": -predicted}, 0, QUERIES)[0].p < 0.001
+
+
+def test_graded_scores_count_within_their_query():
+    gold, predicted = np.array([3.0, 4, 0, 1]), np.array([0.0, 1, 1, 0])
+    assert measure("map", gold, predicted, [*"aabb"]) == (1 + 1 / 2) / 2
 
 
 def test_a_tie_earns_nothing_from_the_files_order():

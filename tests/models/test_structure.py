@@ -1,6 +1,7 @@
 """Relations, ordered pairs, ranking, numbers and sets of labels, from Python and the commands."""
 
 import io
+import pickle
 import re
 from pathlib import Path
 from xml.etree import ElementTree
@@ -83,6 +84,8 @@ def test_the_default_learns_is_saved_and_explains_exactly(kind, landmarks, small
     np.testing.assert_allclose(getattr(loaded, decide)(X), decisions, rtol=1e-3, atol=1e-3)
     assert clone(loaded).fit(*both(kind)).best_params_ == pytest.approx(model.best_params_, 1e-2)
 
+    np.testing.assert_allclose(getattr(pickle.loads(pickle.dumps(model)), decide)(X), decisions)
+
     why = loaded.explain(X[1])
     assert why.decision == pytest.approx(decisions[1].max(), rel=1e-3, abs=1e-3)
     for parts in why.examples, getattr(why, "kernels", None) or why.phrases:
@@ -99,7 +102,7 @@ def test_a_sentence_is_parsed_once_and_its_rows_leave_together(small_parser, mon
     assert len(parsed) == len(X) / 2 == model._model.record["folds"]
     assert parsed[0] == "The elk chases the yak."
     spans = [("The elk chases the yak.", (4, 7), (19, 22))]
-    for given in spans, pd.DataFrame(spans):
+    for given in spans, pd.DataFrame(spans), pd.DataFrame([(spans[0][0], 4, 7, 19, 22)]):
         np.testing.assert_array_equal(model.predict_proba(given), model.predict_proba(X[:1]))
     with pytest.raises(InputError, match="text 2: the tag <e1> is missing"):
         model.predict([X[0], "no tags"])
@@ -195,7 +198,10 @@ def test_sets_of_labels_as_scikit_learn_has_them():
     matrix = MultiLabelBinarizer(classes=["money", "unseen", "post"]).fit_transform(y)
     model = TextClassifier("ridge_ngrams")
     assert cross_val_score(model, X, matrix, cv=2, scoring="f1_micro").min() > 0.9
-    model.fit(X, matrix).save("model")
+    assert model.fit(X, matrix.tolist()).score(X, matrix) == 1
+    with pytest.raises(InputError, match="y must have a column for each label"):
+        model.score(X, y)
+    model.save("model")
     np.testing.assert_array_equal(load_model("model").predict(X), matrix)
     np.testing.assert_array_equal(model.predict_proba(X) > 0.5, matrix)
 
@@ -209,3 +215,18 @@ def test_pair_regressors_defaults_adapt_to_the_unit_also_after_loading(small_par
         np.testing.assert_allclose(500 * found, expected, atol=0.02)
     given = model.set_params(epsilon=(0.1, 0.3, 0.6)).fit(PAIRS, small)
     assert given.best_params_["epsilon"] in (0.1, 0.3, 0.6) and not np.ptp(given.predict(NEW_PAIRS))
+
+
+def test_candidates_may_be_queries_too():
+    texts = [f"{a} {b}" for a, b in TRAINING]
+    pairs = [(a, b) for a in texts for b in texts if a != b]
+    share_a_word = [a[:3] in b or a[4:] in b for a, b in pairs]
+    model = PairRanker("ridge_word_edits").fit(pairs, share_a_word)
+    assert model.cv_score_ > 0.9 and model._model.record["folds"] == len(texts)
+
+
+def test_a_kernel_that_does_not_see_entities_trains_on_plain_texts(run, caplog):
+    printed = run("train", write("a.csv", relations), "--out", "model", "--kernel", "ptk_lct")
+    assert "accuracy" in printed and type(load_model("model")) is TextClassifier
+    printed = run("train", "a.csv", "--out", "model", "--model", "ptk_path", "--folds", 3)
+    assert "relations in %, 3 folds" in printed and "does not see" not in caplog.text

@@ -21,6 +21,8 @@ from treekernels.models.specs import AUTO, model_spec
 from treekernels.models.storage import check_target, write_model
 from treekernels.models.tasks import WITH_SVMS, Task, task_for
 from treekernels.models.texts import Texts
+from treekernels.trees.forms import OF_RELATIONS
+from treekernels.trees.relations import PATH
 from treekernels.utils.errors import InputError, located
 
 log = logging.getLogger(__name__)
@@ -82,11 +84,13 @@ def train(
     cross-validation, whose score is printed beside those of simpler models.
     """
     source = Data.read(data, layout)
-    rows = source.rows()
+    # With a kernel that does not see them, the entities' tags are only left out.
+    entities = source.shape.entities and (kernels.kernel or PATH).endswith(OF_RELATIONS)
+    rows, shape = source.rows(entities), source.shape._replace(entities=entities)
     gold, groups = [row.gold for row in rows], [row.group for row in rows]
     check_target(out)
     with located(source.table.source):
-        task = task_for(source.shape)
+        task = task_for(shape)
         check_gold(gold, groups_of(rows, task.ranked))
     log.info("%s", _summary(source, rows))
     if task.entities and kernels.kernel and not name:  # its forms exist only for a model
@@ -103,7 +107,7 @@ def train(
         recipe = Recipe.of_kernels(task, given).with_settings(parser=parser)
     changed = {k: v for k, v in {"folds": folds, "seed": seed}.items() if options.was_given(k)}
     if "folds" in changed and recipe.training.leaves_one_out:
-        log.warning("%s leaves out each row in turn, so --folds has no effect", recipe.name)
+        log.warning("%s leaves out each row in turn, so --folds has no effect", recipe.title)
     metric = metric and metric.replace("-", "_")
     recipe = recipe.with_settings(landmarks=landmarks or "auto", metric=metric, **changed)
     texts = Texts.of_rows(rows, recipe.parser, recipe.collapsed)
@@ -115,7 +119,8 @@ def train(
 
     record, metric = model.record, metric or task.metric
     if "alone" in record:
-        click.echo(training_report.shares(recipe.name or "tree kernel", metric, record))
+        unit = "group" if source.roles.group is not None else "query" if task.ranked else "row"
+        click.echo(training_report.shares(recipe.name or "tree kernel", metric, record, unit))
     else:
         both = {
             name or "tree kernel": record,

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -16,14 +17,16 @@ log = logging.getLogger(__name__)
 
 
 def scores(metric: str, records: Mapping[str, Any]) -> str:
-    folds, width = records["bag of words"]["folds"], max(map(len, records))
+    folds, width = (
+        min(record.get("folds", inf) for record in records.values()),
+        max(map(len, records)),
+    )
     lines = [f"{k:{width}}  {figure(v['validated'], metric):>6}" for k, v in records.items()]
     return "\n".join([f"Cross-validated {TITLES[metric]}, {folds} folds", *lines])
 
 
-def shares(name: str, metric: str, record: Mapping[str, Any]) -> str:
+def shares(name: str, metric: str, record: Mapping[str, Any], unit: str) -> str:
     """A ridge model's score, and each of its kernels' share and score alone."""
-    unit = "query" if metric in RANK_METRICS else "row"
     title = f"Cross-validated {TITLES[metric]}, leaving out each {unit}"
     lines = [title, f"{name}  {figure(record['validated'], metric):>6}"]
     if len(alone := record["alone"]) > 1:

@@ -48,8 +48,9 @@ def queries_of(rows: Sequence[Row]) -> np.ndarray:
 
 
 def groups_of(rows: Sequence[Row], ranked: bool) -> list[int]:
-    queries = queries_of(rows) if ranked else None
-    return fold_groups([row.key for row in rows], [row.group for row in rows], queries)
+    """A ranking goes by queries, which pairs in both orders would chain into one group."""
+    keys = queries_of(rows) if ranked else [row.key for row in rows]
+    return fold_groups(keys, [row.group for row in rows])
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Checking what an estimator is given."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from math import inf, isfinite
 from numbers import Integral, Real
 from typing import Any
@@ -32,22 +32,31 @@ def pairs_of(X: Any) -> list[Any]:
         return _cells(X, 2)
     pairs = list(X)
     for index, pair in enumerate(pairs):
-        if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
+        if not _is_row(pair) or len(pair) != 2:
             raise InputError(f"X[{index}] is not a pair of texts or trees")
     return [item for pair in pairs for item in pair]
 
 
 def relations_of(X: Any) -> list[str]:
-    """Tagged texts, from those or from rows of a text and two spans."""
+    """Tagged texts, from those or from rows of a text and two spans, or their four offsets."""
     spans = getattr(X, "ndim", 1) == 2 and X.shape[1] > 1
     rows = np.asarray(X, object).tolist() if spans else texts_of(X)
     for index, row in enumerate(rows):
-        with located(f"X[{index}]"):
-            if isinstance(row, tuple | list) and len(row) == 3 and isinstance(row[0], str):
-                rows[index] = tagged(*row)
-            elif not isinstance(row, str):
-                raise InputError("expected a text with tags, or a text and two spans")
+        if not isinstance(row, str):
+            with located(f"X[{index}]"):
+                cells: list[Any] = list(row) if _is_row(row) and len(row) else [None]
+                text, edges = cells[0], cells[1:]
+                if not isinstance(text, str) or len(edges) not in (2, 4):
+                    raise InputError("expected a text with tags, or a text and two spans")
+                first, second = edges if len(edges) == 2 else (edges[:2], edges[2:])
+                rows[index] = tagged(
+                    text, *(tuple(e) if _is_row(e) else e for e in (first, second))
+                )
     return rows
+
+
+def _is_row(value: Any) -> bool:
+    return isinstance(value, tuple | list) or getattr(value, "ndim", 0) == 1
 
 
 def _cells(table: Any, width: int) -> list[Any]:
@@ -56,35 +65,43 @@ def _cells(table: Any, width: int) -> list[Any]:
     return list(np.asarray(table, object).ravel())
 
 
-def indicator_width(y: Any) -> int:
-    """The number of labels, if y has a column of 0 and 1 for each; else 0."""
-    return y.shape[1] if getattr(y, "ndim", 1) == 2 and y.shape[1] > 1 else 0
-
-
-def label_sets_of(y: Any) -> np.ndarray | None:
-    """From such a matrix, or from a collection of labels for each row. Else y has classes."""
-    if indicator_width(y):
-        matrix = y.toarray() if hasattr(y, "toarray") else np.asarray(y)
-        if not np.isin(matrix, (0, 1)).all():
+def indicators_of(y: Any) -> np.ndarray | None:
+    """y as a matrix, if it has a column of 0 and 1 for each of several labels."""
+    if getattr(y, "ndim", 1) == 2 and y.shape[1] > 1:
+        if not np.isin(matrix := y.toarray() if hasattr(y, "toarray") else y, (0, 1)).all():
             raise InputError("y has several columns, so it must hold only 0 and 1")
-        return gold_array((tuple(np.flatnonzero(row).tolist()) for row in matrix), sets=True)
+        return np.asarray(matrix)
+    rows = _collections(y)
+    if len(widths := set(map(len, rows))) == 1 and min(widths) > 1 and all(map(_is_row, rows)):
+        return np.array(rows) if all(x in (0, 1) for row in rows for x in row) else None
+    return None
+
+
+def _collections(y: Any) -> list[Any]:
+    """The rows of y, if they are lists or the like."""
     rows = list(y) if isinstance(y, Iterable) and getattr(y, "ndim", 1) == 1 else []
-    if not rows or not all(
-        isinstance(r, list | tuple | set | frozenset | np.ndarray) for r in rows
-    ):
+    others = [at for at, row in enumerate(rows) if not (_is_row(row) or isinstance(row, Set))]
+    if 0 < len(others) < len(rows):
+        raise InputError(f"y[{others[0]}] is {rows[others[0]]!r}, but other rows have lists")
+    return [] if others else rows
+
+
+def label_sets_of(y: Any, rows: int) -> np.ndarray | None:
+    """From such a matrix, or from a collection of labels for each row. Else y has classes."""
+    matrix = indicators_of(y)
+    if not (sets := _collections(y) if matrix is None else list(map(np.flatnonzero, matrix))):
         return None
-    if all(len(row) == 1 and not isinstance(row, set | frozenset) for row in rows):
-        return None  # a column of classes
-    if len({isinstance(label, str) for row in rows for label in row}) > 1:
+    if len(sets) != rows:
+        raise InputError(f"X has {rows} row(s), and y has {len(sets)}")
+    if len({isinstance(label, str) for own in sets for label in own}) > 1:
         raise InputError("y mixes numbers and strings")
-    return gold_array((tuple(np.unique(list(row)).tolist()) for row in rows), sets=True)
+    return gold_array((tuple(np.unique(list(own)).tolist()) for own in sets), sets=True)
 
 
 def gold_of(y: Any, rows: int, scored: bool) -> np.ndarray:
     """The scores, the classes, or the sets of labels."""
-    if not scored and (sets := label_sets_of(y)) is not None:
-        if len(sets) != rows:
-            raise InputError(f"X has {rows} row(s), and y has {len(sets)}")
+    column = (own := _collections(y)) and all(_is_row(row) and len(row) == 1 for row in own)
+    if not (scored or column) and (sets := label_sets_of(y, rows)) is not None:
         if len(set(sets)) < 2:
             raise InputError("the rows of y all have the same labels")
         return sets
@@ -121,8 +138,14 @@ def weights_of(sample_weight: Any, rows: int) -> np.ndarray | None:
 
 
 def groups_of(groups: Any, rows: int) -> np.ndarray | None:
-    if groups is not None and np.shape(groups := np.asarray(groups, object)) != (rows,):
+    if groups is None:
+        return None
+    import pandas as pd
+
+    if (groups := np.asarray(groups, object)).shape != (rows,):
         raise InputError(f"groups must have one value for each of the {rows} rows")
+    if (missing := pd.isna(groups)).any():
+        raise InputError(f"groups[{missing.argmax()}] is missing")
     return groups
 
 

@@ -12,7 +12,6 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from treekernels.data.datasets import gold_array
 from treekernels.estimators import arguments
 from treekernels.estimators.parameters import Estimator
 from treekernels.learning.scores import PERCENTAGES, measure
@@ -77,8 +76,8 @@ class ModelEstimator(Estimator):
             gold = gold[kept] if sets else arguments.gold_of(gold[kept], len(kept), task.scored)
             weights, groups = weights[kept], None if groups is None else groups[kept]
         self._model = fit(recipe, texts, gold.tolist(), weights, groups)
-        if width := arguments.indicator_width(y):
-            self._model.record["indicators"] = width
+        if sets and (matrix := arguments.indicators_of(y)) is not None:
+            self._model.record["indicators"] = matrix.shape[1]
         self._label_type = None if sets else gold.dtype
         return self
 
@@ -92,6 +91,7 @@ class ModelEstimator(Estimator):
         Parameters
         ----------
         text : one row of X
+            For a pair, a tuple of its texts.
         label : optional
             The class whose decision value to split. By default, the likeliest.
 
@@ -249,9 +249,12 @@ class ClassifyingEstimator(ClassifierMixin, ModelEstimator):
             return super().score(X, y, sample_weight)
         if sample_weight is not None:
             raise InputError("the micro-F1 takes no sample_weight")
-        gold = arguments.label_sets_of(y)
-        gold = gold_array(map(tuple, y)) if gold is None else gold
-        return measure("micro_f1", gold, super().predict(X)) / 100
+        predicted, as_matrix = super().predict(X), "indicators" in self._trained.record
+        gold = arguments.label_sets_of(y, len(predicted))
+        if gold is None or as_matrix != (arguments.indicators_of(y) is not None):
+            wanted = "a column for each label" if as_matrix else "a list of labels for each row"
+            raise InputError(f"y must have {wanted}, as in fit")
+        return measure("micro_f1", gold, predicted) / 100
 
     @property
     def classes_(self) -> Any:

@@ -62,7 +62,7 @@ def fit_sigmoid(decisions: np.ndarray, yes: np.ndarray) -> list[float]:
 def score_confidence(held_out: np.ndarray, targets: Any) -> dict[str, Any]:
     """For a ranking, the sigmoid of being relevant; else the error that most rows stay within."""
     if targets.queries is not None:
-        return {"sigmoid": fit_sigmoid(held_out, is_relevant(targets.gold))}
+        return {"sigmoid": fit_sigmoid(held_out, is_relevant(targets.gold, targets.queries))}
     return {"margin": float(np.quantile(abs(held_out - targets.gold), COVERED, method="higher"))}
 
 

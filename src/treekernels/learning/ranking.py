@@ -23,9 +23,13 @@ def ranks(scores: np.ndarray, queries: Iterable[Hashable]) -> np.ndarray:
     return places
 
 
-def is_relevant(gold: np.ndarray) -> np.ndarray:
-    """Above the mean of all rows. Among 0 and 1, that is 1."""
-    return gold > gold.mean()
+def is_relevant(gold: np.ndarray, queries: Iterable[Hashable]) -> np.ndarray:
+    """Above the query's mean or, if its scores are equal, that of all. Among 0 and 1, it is 1."""
+    means = np.full(len(gold), gold.mean())
+    for rows in rows_by_query(queries):
+        if np.ptp(gold[rows]):
+            means[rows] = gold[rows].mean()
+    return gold > means
 
 
 def query_scores(
@@ -35,7 +39,7 @@ def query_scores(
 
     A tie counts against the model, since files often list their relevant candidates first.
     """
-    relevant, scores = is_relevant(gold), []
+    relevant, scores = is_relevant(gold, queries), []
     for rows in rows_by_query(queries):
         in_order = relevant[rows][np.lexsort((relevant[rows], -predicted[rows]))]
         if 0 < len(places := np.flatnonzero(in_order) + 1) < len(rows):

@@ -57,7 +57,12 @@ class _Shown:
         lines = [f"{self._title}  {self.text}"]
         for title, rows in self._tables(top).items():
             width = max(len(row[1]) for row in rows)
-            lines += ["", title, *(f"  {a:>7}  {b:{width}}  {c}".rstrip() for a, b, c in rows)]
+            first = max(7, *(len(row[0]) for row in rows))
+            lines += [
+                "",
+                title,
+                *(f"  {a:>{first}}  {b:{width}}  {c}".rstrip() for a, b, c in rows),
+            ]
         return "".join(printable(line) + "\n" for line in lines)
 
     def to_html(self, top: int = SHOWN) -> str:

@@ -36,7 +36,8 @@ def fit(
     """The workflow takes the same steps, and keeps each as a file."""
     training = recipe.training
     texts.check_entities(training.task.entities)
-    if training.task.entities and not any(part.form in OF_RELATIONS for part in recipe.parts):
+    sees = recipe.is_baseline or any(part.form in OF_RELATIONS for part in recipe.parts)
+    if training.task.entities and not sees:
         log.warning("%s does not see the entities; the forms spans and path do", recipe.name)
     names = label_texts(gold) if training.label_names and texts.are_strings else {}
     if recipe.landmark_rows(len(gold) + len(names)) is not None:
@@ -66,7 +67,7 @@ def targets_of(
         weights = by_class if weights is None else by_class * weights
     weights = None if weights is None else np.append(weights, np.ones(names))
     queries = np.array(texts.strings[::2], object) if task.ranked else None
-    together = fold_groups(texts.row_keys(task.width), groups, queries)
+    together = fold_groups(texts.row_keys(task.width) if queries is None else queries, groups)
     split = task.scored, how.folds, how.seed
     return Targets(gold_array(gold), together, *split, how.metric, weights, names, queries)
 
@@ -168,7 +169,7 @@ def _warn_of_twins(twins: list[list[int]], recipe: Recipe, texts: Texts, gold: n
         return
     width, by_label = recipe.training.task.width, {gold[row]: row for row in twins[0]}
     shown = (" | ".join(texts.strings[width * row :][:width]) for row in by_label.values())
-    subject = "The bag of words" if [p.name for p in recipe.parts] == ["bow"] else "The model"
+    subject = "The bag of words" if recipe.is_baseline else "The model"
     log.warning(
         "%s cannot tell apart %d rows whose labels differ, such as %.80r and %.80r",
         *(subject, sum(map(len, twins)), next(shown), next(shown)),

@@ -142,7 +142,7 @@ class Training(NamedTuple):
             raise InputError("the training rows all have the same score")
         if queries is not None and not len(query_scores("map", gold, gold, queries)):
             raise InputError(
-                "no query has both a relevant candidate and another; the query is the first text"
+                "no query has candidates with different scores; the query is the first text"
             )
         if targets.scored and self.grid:
             weights, record = train_in_units(train, values, targets, **self.grid)

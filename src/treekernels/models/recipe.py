@@ -67,10 +67,18 @@ class Recipe:
         )
         return tuple((part.kernel, part.form) for part in parts) if plain else None
 
+    @property
+    def title(self) -> str:
+        return self.name or "the model"
+
+    @property
+    def is_baseline(self) -> bool:
+        return [part.form for part in self.parts] == [LEMMAS]
+
     def baseline(self) -> Recipe:
-        """The task's default learner on bags of words, in the same folds."""
+        """The task's default learner on bags of words, in the same folds if it takes any."""
         training, task = self.training, self.training.task
-        task = PAIR_SCORES if task.ranked else task
+        task = PAIR_SCORES if task.ranked else TEXT_CLASSES if task.entities else task
         bags = Recipe.of_kernels(task, [(KERNELS["bow"].cls(), LEMMAS)] * (task.width == 1))
         if training.learner != task.learner:
             learner, grid = bags.training.learner, bags.training.grid
@@ -87,7 +95,7 @@ class Recipe:
         if split.get("class_weight") is not None and not training.task.has_classes:
             raise InputError(f"class_weight is not for {training.task.rows}")
         if foreign := settings.keys() - training.grid:
-            raise InputError(f"the model {self.name} has no setting {min(foreign)}")
+            raise InputError(f"{self.title} has no setting {min(foreign)}")
         grid = training.grid | settings
         if "relative" in grid:
             kept = (k for k in grid["relative"] if isinstance(settings.get(k), Relative | None))

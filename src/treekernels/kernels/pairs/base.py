@@ -47,7 +47,7 @@ class OrderedPairs(Measure, ABC):
     def _described(self, a: Any, b: Any) -> Description: ...
 
     def _against_details(self, theirs: Sequence[Any]) -> DetailKernel:
-        return lambda _: 1.0
+        return _no_details
 
     def _fitted(self, trees: Sequence[Tree]) -> Self:
         fitted = super()._fitted(trees)
@@ -111,6 +111,10 @@ class Aligning(OrderedPairs):
         return np.log(total / seen) / np.log(total)
 
 
+def _no_details(_: Sequence[Any]) -> float:
+    return 1.0
+
+
 def rbf(y: np.ndarray, gamma: float, x: ArrayLike) -> np.ndarray:
     x = np.asarray(x)
     distances = np.vecdot(x, x)[:, None] + np.vecdot(y, y) - 2 * x @ y.T
@@ -119,16 +123,19 @@ def rbf(y: np.ndarray, gamma: float, x: ArrayLike) -> np.ndarray:
 
 def against_terms(theirs: Sequence[set[str]]) -> DetailKernel:
     """Halfway between 1 and the cosine of two sets, so that pairs with no term in common count."""
+    columns = {term: at for at, term in enumerate(sorted(set().union(*theirs)))}
+    return partial(_compare_terms, columns, _term_matrix(theirs, columns).T.tocsr())
+
+
+def _compare_terms(columns: dict[str, int], by_term: Any, own: Sequence[set[str]]) -> np.ndarray:
+    return (1 + (_term_matrix(own, columns) @ by_term).toarray()) / 2
+
+
+def _term_matrix(sets: Sequence[set[str]], columns: dict[str, int]) -> Any:
     from scipy.sparse import csr_array
 
-    columns = {term: at for at, term in enumerate(sorted(set().union(*theirs)))}
-
-    def matrix(sets: Sequence[set[str]]) -> Any:
-        known = [sorted(columns[term] for term in own if term in columns) for own in sets]
-        counts = list(map(len, known))
-        values = np.repeat([(len(own) or 1) ** -0.5 for own in sets], counts)
-        places = np.fromiter(chain(*known), int), np.cumsum([0, *counts])
-        return csr_array((values, *places), (len(sets), len(columns)))
-
-    by_term = matrix(theirs).T.tocsr()
-    return lambda own: (1 + (matrix(own) @ by_term).toarray()) / 2
+    known = [sorted(columns[term] for term in own if term in columns) for own in sets]
+    counts = list(map(len, known))
+    values = np.repeat([(len(own) or 1) ** -0.5 for own in sets], counts)
+    places = np.fromiter(chain(*known), int), np.cumsum([0, *counts])
+    return csr_array((values, *places), (len(sets), len(columns)))

@@ -70,13 +70,7 @@ class FilledGaps(WordCover):
         return _damped([first.left_over @ x, pull * new * second.weights @ y])
 
     def _against_details(self, theirs: Sequence[np.ndarray]) -> DetailKernel:
-        gaps, fillers = np.stack(theirs, axis=-1)
-
-        def compare(details: Sequence[np.ndarray]) -> np.ndarray:
-            own = np.stack(details, axis=1)
-            return (own[0] @ gaps) * (own[1] @ fillers)
-
-        return compare
+        return partial(_product_of_dots, *np.stack(theirs, axis=-1))
 
 
 @dataclass(frozen=True)
@@ -94,6 +88,11 @@ class SentenceChange(OrderedPairs):
 
     def _against_details(self, theirs: Sequence[np.ndarray]) -> DetailKernel:
         return partial(rbf, np.array(theirs), SENTENCE_GAMMA)
+
+
+def _product_of_dots(gaps: np.ndarray, fillers: np.ndarray, own: Sequence[np.ndarray]) -> Any:
+    first, second = np.stack(own, axis=1)
+    return (first @ gaps) * (second @ fillers)
 
 
 def _in_context(first: Side, second: Side, x: np.ndarray, y: np.ndarray) -> list[float]:
