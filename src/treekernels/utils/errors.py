@@ -18,11 +18,17 @@ class InputError(ValueError):
     """
 
 
+class SetupError(InputError):
+    """A fault of the cache, the network or a model. It is not blamed on the file being read."""
+
+
 @contextmanager
 def located(source: object, line: int | None = None) -> Iterator[None]:
     """Put the file and line in front of an InputError raised inside."""
     try:
         yield
+    except SetupError:
+        raise
     except InputError as error:
         place = source if line is None else f"{source}, line {line}"
         raise InputError(f"{place}: {error}") from None
