@@ -9,11 +9,11 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-import platformdirs
-
+from treekernels.utils.cache import cache_folder
 from treekernels.utils.digests import sha256
-from treekernels.utils.errors import InputError, located
-from treekernels.utils.files import StrPath, atomic
+from treekernels.utils.errors import InputError, SetupError, located
+from treekernels.utils.files import StrPath, atomic, writing
+from treekernels.utils.offline import require_online
 from treekernels.utils.progress import progress
 
 log = logging.getLogger(__name__)
@@ -22,16 +22,14 @@ TIMEOUT = (20, 300)  # seconds to connect, and to wait for more bytes
 RETRIES = 2
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("TREEKERNELS_CACHE") or platformdirs.user_cache_dir("treekernels"))
-
-
 def made_once(folder: Path, make: Callable[[Path], None]) -> Path:
     """Of concurrent callers, such as a search's workers, only one makes the missing folder."""
-    if not folder.exists():
+    if not os.access(folder, os.F_OK):  # `exists` would raise in a folder that is not ours
         from filelock import FileLock
 
-        with FileLock(f"{folder}.lock"):
+        with writing(folder):
+            held = FileLock(f"{folder}.lock").acquire()
+        with held:
             if not folder.exists():
                 make(folder)
     return folder
@@ -46,22 +44,30 @@ def fetch(name: str, checksum: str, sources: Sequence[Mapping[str, str]]) -> Pat
     checksums = [source.get("sha256", checksum) for source in sources]
     for expected in checksums:
         cached = cache_folder() / expected
-        if cached.is_file() and sha256(cached) == expected:
+        if os.access(cached, os.R_OK) and cached.is_file() and sha256(cached) == expected:
             return cached
-    failures = []
+    failures, fault, tried_network = [], None, False
     for source, expected in zip(sources, checksums, strict=True):
         [(kind, where)] = (item for item in source.items() if item[0] != "sha256")
         try:
             if kind == "path":
                 return _verified(Path(where).expanduser(), expected)
-            log.info("Downloading %s (%s: %s)", name, kind, where)
+            require_online(name)
             with atomic(cache_folder() / expected) as partial:
+                log.info("Downloading %s (%s: %s)", name, kind, where)
+                tried_network = True
                 _DOWNLOADERS[kind](where, partial)
                 _verified(partial, expected)
             return cache_folder() / expected
+        except SetupError as error:  # a later source may be a path, which needs no download
+            fault = error
         except (InputError, OSError) as error:
             failures.append(f"{kind} {where}: {getattr(error, 'strerror', None) or error}")
-    raise InputError(f"could not get {name}. " + "; ".join(failures))
+    advice = "check the network and its proxy, and try again, or " * tried_network
+    raise fault or SetupError(
+        f"could not get {name}. {'; '.join(failures)}. Next, {advice}put a copy of the file at "
+        f"{cache_folder() / (checksums or [checksum])[0]}"
+    )
 
 
 def fetch_unpacked(

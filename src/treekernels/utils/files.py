@@ -1,26 +1,59 @@
 """Atomic writing, so that nobody ever sees half a file, and JSON files."""
 
+import errno
+import glob
 import json
+import os
+import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from treekernels.utils import termination
+from treekernels.utils.cache import cache_fault, cache_folder
+
 StrPath = str | Path
 PARTIAL = ".partial-"
+NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+
+_NEW, _OLD = "new", "old"  # in a scratch folder; what was replaced is old/ and its own name
 
 
 @contextmanager
 def scratch_beside(target: StrPath, prefix: str = PARTIAL) -> Iterator[Path]:
     """A temporary folder on the disk of `target`. Only a killed process leaves it behind."""
-    Path(target).parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=prefix, dir=Path(target).parent))
+    target = Path(target)
+    scratch = target.parent.absolute() / f"{prefix}{secrets.token_hex(6)}"
+    termination.at_sigterm(clear := partial(_clear, scratch))
     try:
-        yield scratch
+        with writing(target):
+            scratch.parent.mkdir(parents=True, exist_ok=True)
+            scratch.mkdir(0o700)
+        with writing(target, NO_ROOM):  # any other fault may be an input's
+            yield scratch
     finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+        try:
+            clear()
+        finally:  # an interruption may have struck the first attempt
+            clear()
+            termination.forget(clear)
+
+
+@contextmanager
+def writing(target: Path, faults: tuple[int, ...] | None = None) -> Iterator[None]:
+    """Blame these faults, or any, on the cache if it holds `target`, and else on `target`."""
+    try:
+        yield
+    except OSError as error:
+        if faults and error.errno not in faults:
+            raise
+        if target.is_relative_to(cache_folder()):
+            raise cache_fault(error) from None
+        code = errno.ENOTDIR if error.errno == errno.EEXIST else error.errno or errno.EIO
+        raise OSError(code, os.strerror(code), str(target)) from None
 
 
 @contextmanager
@@ -28,10 +61,33 @@ def atomic(target: StrPath) -> Iterator[Path]:
     """Yield a free path beside `target`; the file or folder made there becomes `target`."""
     target = Path(target)
     with scratch_beside(target) as scratch:
-        yield scratch / "new"
-        if target.is_dir() and (scratch / "new").is_dir():
-            target.rename(scratch / "old")  # a rename cannot replace a full folder
-        (scratch / "new").replace(target)
+        yield (new := scratch / _NEW)
+        if target.is_dir() and new.is_dir():  # a rename cannot replace a full folder
+            (scratch / _OLD).mkdir()
+            target.rename(scratch / _OLD / target.name)
+            with suppress(FileNotFoundError):  # a reader has called `recover`
+                new.replace(target)
+        else:
+            new.replace(target)
+
+
+def recover(target: StrPath) -> None:
+    """Put a folder in its place, if `atomic` was killed between its two renames."""
+    if not Path(target).exists():
+        target = Path(os.path.realpath(target))
+        for old in target.parent.glob(f"{PARTIAL}*/{_OLD}/{glob.escape(target.name)}"):
+            with suppress(OSError):  # without the new one, the target was deleted later
+                (old.parents[1] / _NEW).rename(target)
+                shutil.rmtree(old.parents[1])
+
+
+def _clear(scratch: Path) -> None:
+    """Remove the folder, but first put back what was moved aside and has not been replaced."""
+    if os.access(scratch / _NEW, os.F_OK):
+        for old in list(scratch.glob(f"{_OLD}/*")):
+            if not (target := scratch.with_name(old.name)).exists():
+                old.rename(target)
+    shutil.rmtree(scratch, ignore_errors=True)
 
 
 def link_or_copy(source: StrPath, target: StrPath) -> None:

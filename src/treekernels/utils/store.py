@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,13 +10,19 @@ from tokenize import TokenError
 from typing import IO, Any, NamedTuple
 
 import numpy as np
-from numpy.lib.format import write_array_header_1_0
+from numpy.lib.format import open_memmap, write_array_header_1_0
 from numpy.typing import DTypeLike
 
 from treekernels.utils.errors import InputError
-from treekernels.utils.files import StrPath, atomic, link_or_copy, read_json
+from treekernels.utils.files import StrPath, atomic, link_or_copy, read_json, recover
 
 HEADER = "header.json"
+
+_ARRAY_NAME = re.compile(r"[\w.+-]+")  # and so no path
+_UNREADABLE = (
+    *(OSError, ValueError, KeyError, TypeError, EOFError, SyntaxError, TokenError),
+    *(OverflowError, RecursionError),
+)
 
 
 class Writer:
@@ -82,10 +89,12 @@ class Format(NamedTuple):
     def check(self, header: Any, path: StrPath) -> None:
         if not isinstance(header, dict) or header.get("format") != self.header()["format"]:
             raise InputError(f"{path}: not in the format 'treekernels {self.name}'")
-        if header.get("version") not in (self.version, *self.older):
+        if (version := header.get("version")) not in (self.version, *self.older):
+            newer = isinstance(version, int) and version > self.version
             raise InputError(
-                f"{path}: {self.name} format version {header.get('version')}, but this release "
-                f"reads version {self.version}; upgrade treekernels"
+                f"{path}: {'a newer' if newer else 'an unknown'} format, version {version!r:.20}, "
+                f"but this release reads {self.name} format version {self.version}; "
+                + ("upgrade treekernels" if newer else "make it again")
             )
 
     def save(self, path: StrPath, info: Mapping[str, Any], **arrays: np.ndarray) -> None:
@@ -112,6 +121,7 @@ class Format(NamedTuple):
                 stored.link(name, Path(source, f"{name}.npy"))
 
     def check_replaceable(self, path: StrPath) -> None:
+        recover(path)
         if Path(path).exists() and not self._replaceable(Path(path)):
             raise InputError(f"{path} exists and is not a stored {self.name}; choose another name")
 
@@ -124,16 +134,15 @@ class Format(NamedTuple):
 
     def load(self, path: StrPath) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """Return what `save` was given, with the arrays memory-mapped."""
+        recover(path)
         try:
             header = read_json(Path(path, HEADER))
             self.check(header, path)
-            return header["info"], {
-                name: np.asarray(np.load(Path(path, f"{name}.npy"), mmap_mode="r"))
-                for name in header["arrays"]
-            }
+            names = dict.fromkeys(header["arrays"])
+            return header["info"], {name: _mapped(path, name) for name in names}
         except InputError:
             raise
-        except (OSError, ValueError, KeyError, EOFError, SyntaxError, TokenError) as error:
+        except _UNREADABLE as error:
             raise InputError(f"{path}: not a whole stored {self.name} ({error})") from None
 
     def load_shards(
@@ -147,6 +156,14 @@ class Format(NamedTuple):
         return loaded
 
 
+def _mapped(path: StrPath, name: str) -> np.ndarray:
+    """The file must hold all that its header declares. `np.load` would also unpack an archive."""
+    if not _ARRAY_NAME.fullmatch(name):
+        raise ValueError(f"{name!r:.60} is no array's name")
+    with np.errstate(over="ignore"):
+        return np.asarray(open_memmap(Path(path, f"{name}.npy"), "r"))
+
+
 def read_slice(path: StrPath, name: str, start: int, stop: int) -> np.ndarray:
     """A copy of part of a stored array. A map that stayed open would keep all it had read."""
-    return np.array(np.load(Path(path, f"{name}.npy"), mmap_mode="r")[start:stop])
+    return np.array(_mapped(path, name)[start:stop])
