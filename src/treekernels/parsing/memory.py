@@ -13,6 +13,7 @@ from pathlib import Path
 from threading import Lock
 
 from treekernels.trees.sentence import Sentence, Word
+from treekernels.utils.termination import at_sigterm
 
 KEPT = 500_000  # the latest texts
 TIMEOUT_SECONDS = 3600  # for another process, which may be downloading a parser
@@ -27,6 +28,7 @@ def folder() -> str:
         if not (_folders and Path(_folders[-1]).is_dir()):
             _own.append(tempfile.TemporaryDirectory(prefix="treekernels-parses-"))
             _folders.append(_own[-1].name)
+            at_sigterm(_own[-1].cleanup)
         return _folders[-1]
 
 
