@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import lru_cache
 from numbers import Integral, Real
@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from cachetools import LRUCache
 
+from treekernels.space.hub import StoredName
 from treekernels.space.transformer import Transformer
 from treekernels.trees.tree import Context, Tree
 from treekernels.utils.errors import InputError
@@ -26,8 +27,10 @@ POOLED = "pooled"  # the output that is no layer's
 # By the encoder's name: what gives an output's rows for sentences that were encoded beforehand.
 precomputed: dict[str, Callable[[str, Sequence[Context]], list[np.ndarray]]] = {}
 
-_loaded = lru_cache(2)(Transformer)
-_cache: LRUCache[tuple[str, str, Context], np.ndarray] = LRUCache(
+Reader = tuple[str, str]  # an encoder's name, and its prefix
+
+_loaded = lru_cache(2, typed=True)(Transformer)
+_cache: LRUCache[tuple[Reader, str, Context], np.ndarray] = LRUCache(
     CACHED_BYTES, lambda rows: rows.nbytes + 500
 )
 _lock = Lock()
@@ -45,6 +48,8 @@ class Encoder:
         0 is the embeddings, and -1 the last. A fraction such as 0.5 is a share of the depth.
     mean : tuple of float, optional
         Subtracted from every vector. `centred` sets it, and so does an estimator's `fit`.
+    prefix : str, optional
+        Put before each text, such as "query:" for e5. Its pieces belong to no word.
 
     Examples
     --------
@@ -57,8 +62,11 @@ class Encoder:
     layer: float = -1
     _: KW_ONLY
     mean: tuple[float, ...] | None = field(default=None, repr=False)
+    prefix: str = ""
 
     def __post_init__(self) -> None:
+        if not isinstance(self.prefix, str):
+            raise InputError(f"prefix must be a text, such as 'query:', not {self.prefix!r}")
         if not isinstance(self.layer, Integral) and not (
             isinstance(self.layer, Real) and 0 < float(self.layer) < 1
         ):
@@ -90,6 +98,8 @@ class Encoder:
     @property
     def _name(self) -> str:
         """The model's name, or its folder's absolute path."""
+        if isinstance(self.model, StoredName):
+            return self.model
         folder = Path(self.model).expanduser()
         return str(folder.absolute() if folder.is_dir() else self.model)
 
@@ -108,15 +118,26 @@ class Encoder:
         name, output = self._name, self._output
         if name in precomputed:
             return precomputed[name](output, sentences)
-        known = _cached(name, output, sentences)
+        known = self._known(sentences)
         if missing := [each for each in dict.fromkeys(sentences) if each not in known]:
-            known.update(zip(missing, _encode(name, missing, [self.layer])[output], strict=True))
+            encoded = _encode((name, self.prefix), missing, [self.layer])
+            known.update(zip(missing, encoded[output], strict=True))
         return [known[each] for each in sentences]
 
+    def _known(self, sentences: Collection[Context]) -> dict[Context, np.ndarray]:
+        restored = vars(self).get("_restored", {})
+        own = {each: restored[each] for each in sentences if each in restored}
+        return _cached((self._name, self.prefix), self._output, sentences) | own
+
     def _restore(self, sentences: Sequence[Context], raw: np.ndarray) -> None:
-        """Take what `_raw` once gave, stacked, in place of encoding these sentences again."""
+        """Take what `_raw` once gave, stacked, in place of encoding these sentences again.
+
+        Only this object has them. In the cache, one model's file would change another's vectors.
+        """
         ends = np.cumsum([1 if self._output == POOLED else len(each) for each in sentences])
-        _remember(self._name, self._output, sentences, np.split(np.array(raw), ends[:-1]))
+        if raw.ndim != 2 or len(raw) != ends[-1]:
+            raise ValueError("the stored vectors do not fit their sentences")
+        vars(self)["_restored"] = dict(zip(sentences, np.split(raw, ends[:-1]), strict=True))
 
 
 class SentenceEncoder(Encoder):
@@ -130,15 +151,15 @@ class SentenceEncoder(Encoder):
 
 def encode_together(encoders: Sequence[Encoder], trees: Sequence[Tree]) -> None:
     """Fill the cache for several layers in one pass, where each would take its own."""
-    for name in {each._name for each in encoders} - precomputed.keys():
-        own = [each for each in encoders if each._name == name]
-        if len(layers := sorted({each.layer for each in own})) > 1:
+    for name, prefix in {(each._name, each.prefix) for each in encoders}:
+        own = [each for each in encoders if (each._name, each.prefix) == (name, prefix)]
+        if name not in precomputed and len(layers := sorted({each.layer for each in own})) > 1:
             sentences = set(contexts_of(trees))
-            known = set.intersection(*({*_cached(name, each._output, sentences)} for each in own))
+            known = set.intersection(*({*each._known(sentences)} for each in own))
             tokens = sum(map(len, sentences)) * len(layers)
             if sentences - known and 2.5 * tokens * _loaded(name).dim < CACHED_BYTES:
                 for batch in batches(sorted(sentences - known), "Encoding", 512):
-                    _encode(name, batch, layers)
+                    _encode((name, prefix), batch, layers)
 
 
 def contexts_of(trees: Iterable[Tree]) -> list[Context]:
@@ -153,22 +174,21 @@ def contexts_of(trees: Iterable[Tree]) -> list[Context]:
     return contexts
 
 
-def _cached(name: str, output: str, sentences: Iterable[Context]) -> dict[Context, np.ndarray]:
+def _cached(reader: Reader, output: str, sentences: Iterable[Context]) -> dict[Context, np.ndarray]:
     with _lock:
-        return {s: _cache[name, output, s] for s in sentences if (name, output, s) in _cache}
+        return {s: _cache[reader, output, s] for s in sentences if (reader, output, s) in _cache}
 
 
-def _encode(name: str, sentences: Sequence[Context], layers: list[float]) -> dict[str, list[Any]]:
+def _encode(
+    reader: Reader, sentences: Sequence[Context], layers: list[float]
+) -> dict[str, list[Any]]:
     """Each output's rows for each sentence. They are also cached."""
-    encoded = _loaded(name).encode(sentences, layers)
+    name, prefix = reader
+    encoded = _loaded(name).encode(sentences, layers, prefix)
     outputs = {f"layer{n}": [each.tokens[at] for each in encoded] for at, n in enumerate(layers)}
     outputs[POOLED] = [unit_rows(each.pooled[None]) for each in encoded]
-    for output, rows in outputs.items():
-        _remember(name, output, sentences, rows)
-    return outputs
-
-
-def _remember(name: str, output: str, sentences: Sequence[Context], raw: list[np.ndarray]) -> None:
     with _lock:
-        for sentence, rows in zip(sentences, raw, strict=True):
-            _cache[name, output, sentence] = rows
+        for output, raw in outputs.items():
+            for sentence, rows in zip(sentences, raw, strict=True):
+                _cache[reader, output, sentence] = rows
+    return outputs

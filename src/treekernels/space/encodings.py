@@ -25,6 +25,7 @@ def write_shard(
     layers: Sequence[float],
     shard: int,
     shards: int,
+    prefix: str = "",
 ) -> None:
     """Each distinct sentence once."""
     distinct = list(dict.fromkeys(sentences))
@@ -35,7 +36,7 @@ def write_shard(
         tokens = [files.enter_context(stored.appending(name, np.float16, row)) for name in names]
         pooled = files.enter_context(stored.appending(POOLED, np.float32, row))
         for start in progress(range(0, len(own), RUN), "Encoding", unit=" batches"):
-            for encoded in encoder.encode(own[start : start + RUN], layers):
+            for encoded in encoder.encode(own[start : start + RUN], layers, prefix):
                 pooled(unit_rows(encoded.pooled))
                 for append, rows in zip(tokens, encoded.tokens, strict=True):
                     append(rows)

@@ -12,9 +12,11 @@ from typing import Any
 
 import numpy as np
 
+from treekernels.space.hub import cached_file, downloading
 from treekernels.utils.digests import sha256
-from treekernels.utils.errors import InputError
+from treekernels.utils.errors import SetupError
 from treekernels.utils.files import read_json
+from treekernels.utils.offline import require_online
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -75,8 +77,16 @@ def pinned_folder(name: str) -> Path:
 
     revision, *checksums = PINNED[name]
     for file, expected in zip(FILES, checksums, strict=True):
-        if sha256(path := Path(hf_hub_download(name, file, revision=revision))) != expected:
-            raise InputError(f"{path} has the wrong checksum; delete it, and try again")
+        with downloading(name):
+            if (path := cached_file(name, file, revision)) is None:
+                require_online(f"the encoder {name}")
+                path = Path(hf_hub_download(name, file, revision=revision))
+        if sha256(path) != expected:
+            # Deleting the link alone would have the hub link the same bytes again.
+            raise SetupError(
+                f"{path} has the wrong checksum; delete {path.resolve()}, and try again"
+            )
+    assert path
     return path.parent
 
 

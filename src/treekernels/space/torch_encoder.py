@@ -16,8 +16,16 @@ class TorchEncoder:
         transformers.logging.disable_progress_bar()
         if threads:
             torch.set_num_threads(threads)
-        self._tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-        model = transformers.AutoModel.from_pretrained(name, dtype=torch.float32)
+        # Left unset, trust_remote_code asks at a prompt.
+        only_data = {"trust_remote_code": False, "local_files_only": Path(name).is_dir()}
+        model = transformers.AutoModel.from_pretrained(
+            name,
+            dtype=torch.float32,
+            weights_only=True,  # of a pickle, nothing but tensors
+            attn_implementation=None,  # config.json could name code on the hub
+            **only_data,
+        )
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, **only_data)
         if model.config.is_encoder_decoder or not self._tokenizer.is_fast:
             raise InputError("it is no plain encoder with a fast tokenizer, as BERT is")
         backend = self._tokenizer.backend_tokenizer
@@ -29,6 +37,11 @@ class TorchEncoder:
         stated = self._tokenizer.model_max_length
         positions = getattr(model.config, "max_position_embeddings", stated)
         self.window = stated if stated <= positions else positions - 2
+
+    def is_decoder(self) -> bool:
+        """Whether a piece's vector is blind to what follows it. Not every config says so."""
+        one, other = (self.states([[*range(4, 11), last]], [-1])[0, 0, :-1] for last in (11, 12))
+        return np.array_equal(one, other)
 
     def states(self, ids: Sequence[Sequence[int]], layers: Sequence[int]) -> np.ndarray:
         """Of shape (texts, layers, pieces, dim), for texts of one length."""

@@ -1,14 +1,18 @@
 """Running a Hugging Face encoder: a vector for each token of a sentence, and one for the whole."""
 
+import logging
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from treekernels.space.hub import StoredName, cached_file, downloading, is_hub_name, not_allowed
 from treekernels.space.onnx_bert import (
+    CONFIG,
     PINNED,
     OnnxBert,
     is_pinned_copy,
@@ -17,9 +21,12 @@ from treekernels.space.onnx_bert import (
 )
 from treekernels.space.torch_encoder import TorchEncoder
 from treekernels.trees.tree import Context
-from treekernels.utils.errors import InputError
+from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import StrPath, atomic
+from treekernels.utils.offline import is_offline, require_online
 from treekernels.utils.threads import cut, usable_threads
+
+log = logging.getLogger(__name__)
 
 BATCH_PIECES = 1024
 LONGEST_WINDOW = 512  # attention's cost grows with its square
@@ -34,12 +41,18 @@ class Encoded(NamedTuple):
 
 class Transformer:
     def __init__(self, name: StrPath, threads: int | None = None) -> None:
-        self._network = network = _open_network(str(name), threads)
+        self._network = network = _open_network(name, threads)
         self.dim, self.device = network.dim, network.device
         self.window = min(network.window, LONGEST_WINDOW)
         own_pieces = self.window - network.tokenizer.num_special_tokens_to_add(False)
         network.tokenizer.no_padding()
         network.tokenizer.enable_truncation(self.window, stride=own_pieces // 2)
+        if isinstance(network, TorchEncoder) and network.is_decoder():
+            log.warning(
+                "%s is a decoder, so a word's vector sees nothing to its right. An encoder such as "
+                "BERT or MiniLM suits the kernels better.",
+                name,
+            )
 
     def save(self, folder: StrPath) -> None:
         with atomic(folder) as partial:
@@ -49,13 +62,15 @@ class Transformer:
         last = self._network.layers
         for layer in layers:
             if not -last - 1 <= layer <= last:
-                raise InputError(f"the encoder has the layers 0 to {last}, and no layer {layer}")
+                raise SetupError(f"the encoder has the layers 0 to {last}, and no layer {layer}")
         return [round(layer * last) if 0 < layer < 1 else int(layer) for layer in layers]
 
-    def encode(self, sentences: Sequence[Context], layers: Sequence[float]) -> list[Encoded]:
+    def encode(
+        self, sentences: Sequence[Context], layers: Sequence[float], prefix: str = ""
+    ) -> list[Encoded]:
         """A long sentence goes through windows that overlap by half, and a piece gets the mean."""
         layers = self._numbers(layers)
-        texts, spans = zip(*map(_joined, sentences), strict=True)
+        texts, spans = zip(*(_joined(each, prefix) for each in sentences), strict=True)
         firsts = enumerate(map(self._network.tokenizer.encode, texts))
         windows = [(index, each) for index, one in firsts for each in (one, *one.overflowing)]
         dim = self.dim
@@ -85,9 +100,9 @@ class Transformer:
                 yield from zip(batch, states, strict=True)
 
 
-def _joined(tokens: Context) -> tuple[str, list[tuple[int, int]]]:
+def _joined(tokens: Context, prefix: str) -> tuple[str, list[tuple[int, int]]]:
     """The text much as it was written, and where each token starts and ends."""
-    text, spans = "", []
+    text, spans = prefix.strip(), []
     for token in tokens:
         text += " " if text and not _JOINS_THE_LAST.fullmatch(token) else ""
         spans.append((len(text), len(text) + len(token)))
@@ -95,17 +110,42 @@ def _joined(tokens: Context) -> tuple[str, list[tuple[int, int]]]:
     return text, spans
 
 
-def _open_network(name: str, threads: int | None) -> OnnxBert | TorchEncoder:
+def _open_network(name: StrPath, threads: int | None) -> OnnxBert | TorchEncoder:
     """ONNX Runtime runs the pinned encoders and, where PyTorch is absent, any BERT in a folder."""
-    folder, has_torch = Path(name), find_spec("transformers") is not None
+    has_torch = find_spec("transformers") is not None
     try:
         if name in PINNED:
             return OnnxBert(pinned_folder(name), usable_threads(threads or -1))
-        if is_pinned_copy(folder) or is_plain_bert(folder) and not has_torch:
+        folder = _folder_of(name)
+        own = folder == Path(name)  # a name on the hub runs alike, cached or not
+        if folder and (own and is_pinned_copy(folder) or is_plain_bert(folder) and not has_torch):
             return OnnxBert(folder, usable_threads(threads or -1))
         if not has_torch:
             raise InputError('it needs the extra: pip install ".[contextual]"')
-        return TorchEncoder(name, threads)
+        with nullcontext() if folder else downloading(str(name)):
+            return TorchEncoder(str(folder or name), threads)
+    except SetupError:
+        raise
     except Exception as error:  # the hub, the tokenizer and the weights each have their own
         cause = " ".join(str(error).split())[:300]
-        raise InputError(f"the encoder {name} cannot be loaded: {cause}") from None
+        if "trust_remote_code" in str(error):
+            cause = "it comes with code of its own, which is never run; choose another encoder"
+        elif isinstance(name, StoredName) and name not in PINNED and has_torch:
+            cause += ". If its download broke off, add --allow-download (allow_download=True)"
+        raise SetupError(f"the encoder {name} cannot be loaded: {cause}") from None
+
+
+def _folder_of(name: StrPath) -> Path | None:
+    """None if the hub is to be asked."""
+    if not (stored := isinstance(name, StoredName)):
+        if Path(name).is_dir():
+            return Path(name)
+        if not is_hub_name(str(name)):
+            raise InputError("there is no such folder")
+        if not is_offline():
+            return None
+    if config := cached_file(str(name), CONFIG):
+        return config.parent
+    if not stored:
+        require_online(f"the encoder {name}")
+    raise not_allowed(str(name))

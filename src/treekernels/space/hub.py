@@ -1,0 +1,87 @@
+"""Encoders in the Hugging Face hub's cache, and why one could not be fetched."""
+
+import errno
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from treekernels.utils.cache import cache_fault
+from treekernels.utils.errors import SetupError
+from treekernels.utils.files import NO_ROOM
+from treekernels.utils.text import printable
+
+_OF_THE_CACHE = *NO_ROOM, errno.EACCES, errno.EROFS, errno.EEXIST, errno.ENOTDIR
+
+
+class StoredName(str):
+    """An encoder as a stored model names it: never a folder, and downloaded only if we pin it."""
+
+
+def is_hub_name(name: str) -> bool:
+    from huggingface_hub.errors import HFValidationError
+    from huggingface_hub.utils import validate_repo_id
+
+    try:
+        validate_repo_id(name)
+    except HFValidationError:
+        return False
+    return True
+
+
+def cached_file(name: str, file: str, revision: str | None = None) -> Path | None:
+    """It asks no server."""
+    from huggingface_hub import try_to_load_from_cache
+
+    found = is_hub_name(name) and try_to_load_from_cache(name, file, revision=revision)
+    return Path(found) if isinstance(found, str) else None
+
+
+def not_allowed(name: str) -> SetupError:
+    """The error for a stored name that is neither pinned nor cached."""
+    shown = printable(name[:300])
+    if is_hub_name(name):
+        return SetupError(
+            f"the model needs the encoder {shown}, which is not on this machine, and not one that "
+            "treekernels pins; if you trust it, add --allow-download (allow_download=True in "
+            "load_model), or name a folder with --encoder-folder (encoder_folder)"
+        )
+    return SetupError(
+        f"the model names a folder for its encoder, which only you can allow; if you trust it, add "
+        f"--encoder-folder {shlex.quote(shown)} (encoder_folder={shown!r} in load_model), or name "
+        "where it is now"
+    )
+
+
+@contextmanager
+def downloading(name: str) -> Iterator[None]:
+    """Raise a fault of the hub's cache as that, and one of the network as a ConnectionError."""
+    from huggingface_hub import constants, errors
+
+    try:
+        yield
+    except Exception as error:  # the hub's transport errors share no narrower base
+        causes: list[BaseException] = [error]
+        while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
+            causes.append(cause)
+        for cause in causes:
+            if isinstance(cause, OSError) and cause.errno in _OF_THE_CACHE:
+                raise cache_fault(cause, Path(constants.HF_HUB_CACHE), "HF_HUB_CACHE") from None
+        if any(isinstance(cause, errors.RepositoryNotFoundError) for cause in causes):
+            raise ConnectionError(
+                f"there is no folder {name}, and the Hugging Face hub has no open model of that "
+                "name; check the spelling, or set $HF_TOKEN"
+            ) from None
+        if any(map(_is_of_the_network, causes)):
+            raise ConnectionError(
+                "it could not be fetched from the Hugging Face hub; check the network, its proxy "
+                "and $HF_HUB_OFFLINE, and try again, or name a folder that holds it"
+            ) from None
+        raise
+
+
+def _is_of_the_network(error: BaseException) -> bool:
+    from huggingface_hub.errors import LocalEntryNotFoundError
+
+    transport = type(error).__module__.startswith("httpx")  # the hub's releases differ in which
+    return transport or isinstance(error, LocalEntryNotFoundError)
