@@ -13,6 +13,7 @@ import numpy as np
 
 from treekernels.kernels.pairs.base import Aligning
 from treekernels.learning.weights import WeightedSum
+from treekernels.models.damage import as_damage
 from treekernels.models.explanation import (
     AlignedWords,
     ExamplePart,
@@ -23,6 +24,7 @@ from treekernels.models.explanation import (
     PhrasePart,
 )
 from treekernels.models.model import Model
+from treekernels.models.texts import Texts
 from treekernels.models.values import encode_for
 from treekernels.trees.forms import ON_TOKENS, TOKENS
 from treekernels.trees.phrases import FLAT, phrases_of
@@ -43,7 +45,17 @@ def explain_decision(
         raise InputError("this model learns from features, and cannot be explained; auto can")
     if label is not None and label not in classes:
         raise InputError(f"no class is called {label!r}; there are {classes or 'only scores'}")
-    encode_for(model.parts, forests := model.forests(texts))
+    forests = model.forests(texts)
+    with as_damage(model.source):
+        return _explanation(model, texts, forests, label)
+
+
+def _explanation(
+    model: Model, texts: Texts, forests: list[Sequence[Tree]], label: Any
+) -> Explanation | PairExplanation:
+    fitted: Any = model.weights
+    classes, pair = fitted.labels.tolist(), model.task.width == 2
+    encode_for(model.parts, forests)
     splits = _splits(model, forests)
     similarities = np.vstack(splits).sum(axis=0)
     columns = fitted.weights.reshape(len(similarities), -1)

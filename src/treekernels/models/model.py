@@ -11,6 +11,7 @@ import numpy as np
 from treekernels.learning.calibration import chances, probabilities
 from treekernels.learning.search import SearchRecord
 from treekernels.learning.weights import Values, Weights
+from treekernels.models.damage import as_damage
 from treekernels.models.kernels import Part
 from treekernels.models.parser import description
 from treekernels.models.recipe import Recipe
@@ -49,6 +50,7 @@ class Model:
     columns: dict[str, str] = field(default_factory=dict)  # of the training file
     parameters: dict[str, Any] | None = None  # of the estimator that made it
     label_separator: str | None = None  # of the training file
+    source: str | None = None  # the folder that it was read from
 
     @property
     def task(self) -> Task:
@@ -85,8 +87,9 @@ class Model:
         forests, classes = self.forests(texts), len(self.weights.labels)
         bands = [np.empty((0, classes) if classes else 0)]
         for rows in batches(range(len(texts)), "Predicting"):
-            values = self._values([trees[rows.start : rows.stop] for trees in forests])
-            bands.append(self.weights.decide(values))
+            with as_damage(self.source):
+                values = self._values([trees[rows.start : rows.stop] for trees in forests])
+                bands.append(self.weights.decide(values))
         return np.concatenate(bands)
 
     def predict(self, texts: Texts) -> np.ndarray:
