@@ -150,7 +150,7 @@ def run(tmp_path_factory, tiny_encoder):
 )
 def test_model(run, small_parser, learner, folder):
     info, arrays = plain(path := run / "results/kept" / folder)
-    estimator = load_model(path, parser_folder=small_parser.folder)
+    estimator = load_model(path, parser_folder=small_parser.folder, encoder_folder=run / "encoder")
     model = estimator._model
     assert model.recipe.training.learner == info.pop("learner") == learner
     kinds = [KERNELS[kernel["type"]].cls for kernel in info.pop("kernels")]
@@ -163,7 +163,8 @@ def test_model(run, small_parser, learner, folder):
     X = [row.items if len(row.items) == 2 else row.items[0] for row in rows]
     assert estimator.predict(X).tolist() == pytest.approx(stored.tolist(), abs=1e-3)
     estimator.save(run / "saved")
-    assert_array_equal(load_model(run / "saved").predict(X), estimator.predict(X))
+    saved = load_model(run / "saved", encoder_folder=run / "encoder")
+    assert_array_equal(saved.predict(X), estimator.predict(X))
 
 
 def test_a_model_without_its_run_says_what_it_lacks(tmp_path):

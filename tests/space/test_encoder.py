@@ -156,7 +156,8 @@ def test_estimators_centre_it_and_saved_models_keep_that(tiny_encoder, small_par
     assert len(model._model.parts[0].kernel.k2.kernel.space.mean) == 16
     model.save(tmp_path / "model")
     code = "import sys; from treekernels import load_model; "
-    code += "print(load_model(sys.argv[1]).decision_function(sys.argv[2:]).tolist())"
+    code += f"model = load_model(sys.argv[1], encoder_folder={str(tiny_encoder)!r}); "
+    code += "print(model.decision_function(sys.argv[2:]).tolist())"
     printed = subprocess.check_output([sys.executable, "-c", code, tmp_path / "model", *NEW_TEXTS])
     np.testing.assert_allclose(json.loads(printed), model.decision_function(NEW_TEXTS), atol=1e-4)
     why = model.explain(NEW_TEXTS[0])
@@ -164,7 +165,8 @@ def test_estimators_centre_it_and_saved_models_keep_that(tiny_encoder, small_par
 
     pairs = PairRegressor([SPTK(Encoder(tiny_encoder))], C=1, gamma=0, parser=small_parser)
     pairs.fit(PAIRS, SCORES).save(tmp_path / "pairs")
-    assert np.array_equal(load_model(tmp_path / "pairs").predict(PAIRS), pairs.predict(PAIRS))
+    loaded = load_model(tmp_path / "pairs", encoder_folder=tiny_encoder)
+    assert np.array_equal(loaded.predict(PAIRS), pairs.predict(PAIRS))
 
 
 def test_what_is_refused(tiny_encoder, tmp_path):

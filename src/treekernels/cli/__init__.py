@@ -3,12 +3,14 @@
 import logging
 import signal
 import sys
+from functools import partial
 from typing import Any
 
 import click
 
 from treekernels.cli import explain, gram, predict, run, similarity, space, train, trees
 from treekernels.utils.errors import InputError
+from treekernels.utils.offline import is_offline, set_offline
 
 
 class _Commands(click.Group):
@@ -38,12 +40,28 @@ class _Once(logging.Filter):
         return new
 
 
+def _go_offline(ctx: click.Context, _: click.Parameter, given: bool) -> None:
+    ctx.find_root().call_on_close(partial(set_offline, is_offline()))  # for a caller in Python
+    if given:
+        set_offline()
+
+
+_offline = click.option(
+    "--offline",
+    is_flag=True,
+    expose_value=False,
+    callback=_go_offline,
+    help="Download nothing, and say what is missing.",
+)
+_COMMANDS = (
+    *(train.train, predict.predict, explain.explain, similarity.similarity),
+    *(trees.trees, gram.gram, space.space, run.run),
+)
+
+
 @click.group(
     cls=_Commands,
-    commands=[
-        *(train.train, predict.predict, explain.explain, similarity.similarity),
-        *(trees.trees, gram.gram, space.space, run.run),
-    ],
+    commands=list(map(_offline, _COMMANDS)),
     context_settings={
         "show_default": True,
         "max_content_width": 100,

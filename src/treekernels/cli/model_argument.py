@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from treekernels.models.permissions import Permissions
 from treekernels.models.storage import read_model
 
 
@@ -14,18 +15,25 @@ def model_argument(command: Callable[..., None]) -> Callable[..., None]:
     """MODEL, loaded."""
 
     @click.argument("model", type=Path)
-    @click.option("--parser-folder", metavar="DIR", help="If the parser's own folder has moved.")
-    @click.option("--encoder-folder", metavar="DIR", help="If the encoder's own folder has moved.")
+    @click.option(
+        "--parser-folder", metavar="DIR", help="The parser's, if the model has one of its own."
+    )
+    @click.option(
+        "--encoder-folder", metavar="DIR", help="The encoder's, if the model has one of its own."
+    )
     @click.option(
         "--operator-file",
         metavar="FILE",
         help="Python to run for the model's own operator, if any.",
     )
+    @click.option(
+        "--allow-download",
+        is_flag=True,
+        help="Download the model's encoder, even if it is not a pinned one.",
+    )
     @wraps(command)
     def loading(model: Path, **given: Any) -> None:
-        files = {
-            name: given.pop(name) for name in ("parser_folder", "encoder_folder", "operator_file")
-        }
-        command(model=read_model(model, **files), **given)
+        permissions = Permissions(*(given.pop(name) for name in Permissions._fields))
+        command(model=read_model(model, permissions), **given)
 
     return loading

@@ -6,6 +6,9 @@ from treekernels.estimators.base import recipe_parameters
 from treekernels.estimators.pairs import PairClassifier, PairRanker, PairRegressor
 from treekernels.estimators.relations import RelationClassifier
 from treekernels.estimators.texts import TextClassifier, TextRegressor
+from treekernels.models.damage import as_damage
+from treekernels.models.model import Model
+from treekernels.models.permissions import Permissions
 from treekernels.models.storage import read_model
 from treekernels.models.tasks import LABEL_SETS
 from treekernels.utils.files import StrPath
@@ -23,17 +26,22 @@ def load_model(
     parser_folder: StrPath | None = None,
     encoder_folder: StrPath | None = None,
     operator_file: StrPath | None = None,
+    allow_download: bool = False,
 ) -> Any:
     """Open a model that `save`, `treekernels train` or the workflow wrote.
+
+    A model is only data: it runs no code, and reaches no folder that you do not name here.
 
     Parameters
     ----------
     path : str or Path
         The model's folder.
     parser_folder, encoder_folder : str or Path, optional
-        Where the parser's or the encoder's own folder is now, if it has moved.
+        The parser's or the encoder's folder, if the model was trained with one of its own.
     operator_file : str or Path, optional
         The Python file of a config's own composition operator, if the model has one. It is run.
+    allow_download : bool, default=False
+        Let it download its encoder from the Hugging Face hub, even if that is not a pinned one.
 
     Returns
     -------
@@ -50,11 +58,13 @@ def load_model(
     array([0])
     """
     model = read_model(
-        path,
-        parser_folder=parser_folder,
-        encoder_folder=encoder_folder,
-        operator_file=operator_file,
+        path, Permissions(parser_folder, encoder_folder, operator_file, allow_download)
     )
+    with as_damage(path):
+        return _estimator(model)
+
+
+def _estimator(model: Model) -> Any:
     cls, plain = _ESTIMATORS[model.task], model.recipe.kernels
     plain = None if model.task.entities else plain
     parameters = recipe_parameters(model.recipe) | {cls._KERNELS: plain or model.recipe}

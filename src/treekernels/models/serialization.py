@@ -7,11 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from treekernels.kernels.composition.user_operator import UserOperator
+from treekernels.models.checks import check_limits, check_types
 from treekernels.models.kernels import STORED_TYPES, Part, Tuning
 from treekernels.models.learners import Training
 from treekernels.models.parser import CachedParser, Parser
+from treekernels.models.permissions import Permissions
 from treekernels.models.recipe import Recipe, Relative
 from treekernels.models.tasks import TASKS, Task
+from treekernels.space.encoder import Encoder
 from treekernels.space.word_space import WordSpace
 from treekernels.utils.errors import InputError
 
@@ -25,9 +29,9 @@ _NAMES = {cls: name for name, cls in _TYPES.items()}
 class Codec:
     """Word spaces and FADD's matrices are stored once each, as arrays. JSON has their indices."""
 
-    def __init__(self, operator_file: str | None = None, encoder: str | None = None) -> None:
+    def __init__(self, permissions: Permissions | None = None) -> None:
         self._held: dict[str, list[Any]] = {"space": [], "matrices": []}
-        self._operator_file, self._encoder = operator_file, encoder
+        self._permissions = permissions or Permissions()
 
     def serialize(self, value: Any) -> Any:
         value = value.tolist() if hasattr(value, "tolist") else value
@@ -42,6 +46,7 @@ class Codec:
         if name:
             keys = [each.name for each in fields(value)] if is_dataclass(value) else value._fields
             options = {key: self.serialize(getattr(value, key)) for key in keys}
+            check_limits(type(value), options)
             return {"type": name, "options": options | ({"file": None} if "file" in keys else {})}
         if isinstance(value, Mapping):
             if not all(isinstance(key, str) for key in value):  # JSON would make them strings
@@ -67,11 +72,20 @@ class Codec:
         if value["type"] == "task":
             return TASKS[value["name"]]
         options = {key: self.deserialize(each) for key, each in value["options"].items()}
-        if value["type"] == "user operator":
-            options["file"] = self._operator_file
-        if value["type"] in ("encoder", "sentence encoder") and self._encoder:
-            options["model"] = self._encoder
-        return options if value["type"] == "mapping" else _TYPES[value["type"]](**options)
+        if value["type"] == "mapping":
+            return options
+        if (cls := _TYPES.get(value["type"])) is None:
+            raise InputError(
+                f"it holds a {value['type']!r:.60}, which only a newer release may know; upgrade "
+                "treekernels"
+            )
+        check_types(cls, options)
+        check_limits(cls, options)
+        if cls is UserOperator:
+            options["file"] = (file := self._permissions.operator_file) and str(file)
+        if issubclass(cls, Encoder):
+            options["model"] = self._permissions.encoder(options["model"])
+        return cls(**options)
 
     def held(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """The keys and the arrays of the spaces and the matrices that `serialize` has met."""
@@ -83,7 +97,10 @@ class Codec:
     def hold(self, keys: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
         """Take what `held` gave, before `deserialize`."""
         for index, words in enumerate(keys["spaces"]):
-            self._held["space"].append(WordSpace._of_unit_vectors(words, arrays[f"space{index}"]))
+            vectors = arrays[f"space{index}"]
+            if vectors.ndim != 2 or len(vectors) != len(words) or set(map(type, words)) - {str}:
+                raise ValueError("the words of its space do not fit their vectors")
+            self._held["space"].append(WordSpace._of_unit_vectors(words, vectors))
         for index, relations in enumerate(keys.get("matrices", [])):
             matrices = _TYPES["matrices"]._of_array(relations, arrays[f"matrices{index}"])
             self._held["matrices"].append(matrices)

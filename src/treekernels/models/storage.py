@@ -6,7 +6,6 @@ The header's `info` is the search's record, with all else under `model`.
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +13,20 @@ import numpy as np
 
 from treekernels.learning.search import SearchRecord
 from treekernels.models import released
+from treekernels.models.checks import check_arrays, check_files, check_model
+from treekernels.models.damage import as_damage, damaged
 from treekernels.models.kernels import Part
 from treekernels.models.learners import LEARNERS
 from treekernels.models.model import Examples, Model
 from treekernels.models.parser import description
+from treekernels.models.permissions import Permissions
 from treekernels.models.serialization import Codec
 from treekernels.models.values import encode_for, encoders_of
 from treekernels.space.encoder import Encoder, contexts_of
 from treekernels.trees.tree import Tree
 from treekernels.trees.tree_file import LazyTrees, deserialize_tree, serialize_tree
-from treekernels.utils.errors import InputError
-from treekernels.utils.files import StrPath, read_json
+from treekernels.utils.errors import InputError, located
+from treekernels.utils.files import StrPath, read_json, recover
 from treekernels.utils.store import HEADER, Format
 
 FORMAT = Format("estimator", 2, older=(1,))
@@ -87,39 +89,50 @@ def read_record(path: StrPath) -> SearchRecord:
     return FORMAT.load(path)[0]
 
 
-def read_model(
-    path: StrPath,
-    *,
-    parser_folder: StrPath | None = None,
-    encoder_folder: StrPath | None = None,
-    operator_file: StrPath | None = None,
-) -> Model:
+def read_model(path: StrPath, permissions: Permissions | None = None) -> Model:
+    """Open anyone's model."""
+    permissions = permissions or Permissions()
+    if (folder := permissions.encoder_folder) and not Path(folder).expanduser().is_dir():
+        raise InputError(f"{folder}: no encoder's folder is there")
+    model = read_own_model(path, permissions)
+    with as_damage(path), located(path):
+        permissions.apply(model)
+    return model
+
+
+def read_own_model(path: StrPath, permissions: Permissions | None = None) -> Model:
+    """With its parser as it is stored: for a workflow's jobs, which have just written it."""
+    permissions = permissions or Permissions()
+    recover(path)
     if not Path(path, HEADER).is_file():
         raise InputError(f"{path}: no model is there; one is a folder that holds {HEADER}")
-    if encoder_folder and not Path(encoder_folder).is_dir():
-        raise InputError(f"{encoder_folder}: no encoder's folder is there")
-    encoder_name = str(Path(encoder_folder).absolute()) if encoder_folder else None
-    codec = Codec(str(operator_file) if operator_file else None, encoder_name)
-    try:
+    check_files(Path(path), Path(path))
+    with as_damage(path):
         if read_json(Path(path, HEADER))["format"] == released.WEIGHTS.header()["format"]:
-            return released.workflow_model(Path(path), parser_folder, operator_file)
-        info, arrays = FORMAT.load(path)
-        if info.pop("sha256") != _checksum(info, arrays):
-            raise ValueError
+            model = released.workflow_model(Path(path), permissions)
+        else:
+            model = _estimator_model(path, Codec(permissions))
+        with located(path):
+            check_model(model)
+    # What goes wrong in the user's own operator is no damage.
+    model.source = None if permissions.operator_file else str(path)
+    return model
+
+
+def _estimator_model(path: StrPath, codec: Codec) -> Model:
+    info, arrays = FORMAT.load(path)
+    check_arrays(arrays)
+    if info.pop("sha256") != _checksum(info, arrays):
+        raise damaged(path, "its checksum is wrong")
+    json.dumps(info, ensure_ascii=False).encode()  # half a surrogate pair could not be printed
+    with located(path):
         codec.hold(info.get("model", info), arrays)
         model = (_model if "model" in info else released.estimator_model)(info, arrays, codec)
-    except InputError:
-        raise
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise InputError(
-            f"{path}: the model is damaged; train it again, or restore a copy"
-        ) from None
-    for index, (encoder, trees) in enumerate(_encoders(model)):
-        encoder._restore(contexts_of(trees), arrays[f"tokens{index}"])
-    if parser_folder:
-        parser = replace(model.recipe.parser, folder=parser_folder)
-        model.recipe = replace(model.recipe, parser=parser)
-        model.parameters = model.parameters and model.parameters | {"parser": parser}
+        encoders = [each for part in model.parts for each in encoders_of(part)]
+        for index, (encoder, trees) in enumerate(_encoders(model)):
+            sentences = contexts_of(trees)
+            for equal in (each for each in encoders if each == encoder):
+                equal._restore(sentences, arrays[f"tokens{index}"])
     return model
 
 

@@ -1,0 +1,154 @@
+"""What a stored model must satisfy. Its checksum shows accidents, but an author can renew it."""
+
+import math
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from types import UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+
+import numpy as np
+
+from treekernels.kernels.distributed.kernel import Distributed
+from treekernels.kernels.ngrams import Tfidf
+from treekernels.learning.weights import Values
+from treekernels.models.model import Examples, Model
+from treekernels.utils.errors import InputError
+from treekernels.utils.text import printable
+
+MOST_JSON_BYTES = 2**29
+MOST_COLUMNS = 2**20  # of what no bytes in a file stand for
+# The options that cost memory or time however small the model's files are.
+LIMITS: dict[type, dict[str, int]] = {
+    Distributed: {"dim": MOST_COLUMNS},
+    Tfidf: {"words": 64, "characters": 64},
+}
+
+_hints = cache(get_type_hints)
+_RECORD = {"chosen": dict[str, Any], "indicators": int, "margin": float, "sharpness": float}
+
+
+def check_files(place: Path, within: Path) -> None:
+    """A stored file, or a stored folder's files, must be plain ones that lie `within`."""
+    for file in (place, *place.glob("*.json"), *place.glob("*.npy")):
+        shown = printable(str(file))
+        if not Path(os.path.realpath(file)).is_relative_to(os.path.realpath(within)):
+            raise InputError(
+                f"{shown} is a link that leads out of {within}; if you trust it, open a copy "
+                "without links (cp -RL)"
+            )
+        if not (file.is_file() or file == place and file.is_dir()):
+            raise InputError(f"{shown} is no plain file; restore a copy of the model")
+        if file.suffix == ".json" and file.stat().st_size > MOST_JSON_BYTES:
+            raise InputError(f"{shown} is larger than the {MOST_JSON_BYTES:,} bytes that it may be")
+
+
+def check_arrays(arrays: Mapping[str, np.ndarray]) -> None:
+    """Mapping a file shows that it is as long as it declares, but not if it declares no bytes."""
+    for name, array in arrays.items():
+        if array.dtype.kind not in ("biufU" if name == "classes" else "biuf"):
+            raise ValueError(f"the array {name} is of the type {array.dtype}")
+        if not array.nbytes and max(array.shape, default=0) > MOST_COLUMNS:
+            raise ValueError(f"the array {name} is empty, but has the shape {array.shape}")
+        if (
+            array.dtype.kind == "f"
+            and array.size
+            and not np.isfinite([array.min(), array.max()]).all()
+        ):
+            raise ValueError(f"the array {name} is not finite")
+
+
+def check_limits(cls: type, options: Mapping[str, Any]) -> None:
+    for name, most in LIMITS.get(cls, {}).items():
+        if options.get(name, 0) > most:
+            raise InputError(f"a saved model's {name} is at most {most:,}, not {options[name]:,}")
+
+
+def check_types(cls: type, options: Mapping[str, Any]) -> None:
+    """Against the annotations of the class's fields."""
+    hints = _hints(cls)
+    for name, value in options.items():
+        if name not in hints:
+            raise InputError(
+                f"it has an option {name!r:.60}, which only a newer release may know; upgrade "
+                "treekernels"
+            )
+        if not _fits(value, hints[name]):
+            raise ValueError(f"{name} cannot be {value!r:.60}")
+
+
+def check_model(model: Model) -> None:
+    """That its pieces fit each other. A row of zeros tries the weights, and needs no parser."""
+    plain = "parts", "parsed_by", "root_kinds", "given_form", "columns", "label_separator"
+    check_types(Model, {key: getattr(model, key) for key in (*plain, "recipe", "parameters")})
+    examples, weights, task = model.examples, model.weights, model.task
+    check_types(Examples, {"texts": examples.texts, "labels": examples.labels})
+    for key in model.record.keys() & _RECORD.keys():
+        if not _fits(model.record[key], _RECORD[key]):
+            raise ValueError(f"{key} cannot be {model.record[key]!r:.60}")
+    if not isinstance(model.record.get("validated", 0), int | float | None):
+        raise ValueError("its score is no number")
+    labels = weights.labels
+    width = model.record.get("indicators")
+    if width and not (width <= MOST_COLUMNS and np.isin(labels, np.arange(width)).all()):
+        raise ValueError(f"its labels are not among {width} columns")
+    if not model.parts or len(model.root_kinds) != len(model.parts):
+        raise ValueError("its kernels and their trees differ in number")
+    if labels.ndim != 1 or bool(len(labels)) == task.scored or weights.columns.ndim != 1:
+        raise ValueError("its classes do not fit its task")
+
+    matrices = [part for part in model.parts if part.output != "features"]
+    columns = len(weights.columns)
+    for part in [] if model.recipe.training.takes_vectors else matrices:
+        if len(examples.trees.get(part.form, ())) != columns * task.width:
+            raise ValueError("its weights and its examples differ in number")
+    _check_memory([part.kernel for part in matrices], len(examples.texts))
+    features = np.zeros((1, len(getattr(weights, "mean", [0]))))
+    zeros = {part.name: np.zeros((1, columns)) for part in matrices}
+    with np.errstate(all="ignore"):
+        decisions = weights.decide(Values(features, examples.features, zeros))
+        if decisions.shape != (1, *labels.shape[: len(labels)]) or not np.isfinite(decisions).all():
+            raise ValueError("its weights give no decision")
+        weights.best(decisions)
+        if model.record.keys() & {"sigmoid", "margin", "sharpness"}:
+            model.confidence(decisions)
+
+
+def _check_memory(kernels: Sequence[Any], examples: int) -> None:
+    """Distributed trees make a vector for each example, in 32 and then in 64 bits."""
+    dims, waiting = 0, list(kernels)
+    while waiting:
+        kernel = waiting.pop()
+        dims += kernel.dim if isinstance(kernel, Distributed) else 0
+        waiting += [getattr(kernel, key) for key in ("kernel", "k1", "k2") if hasattr(kernel, key)]
+    if needed := 12 * dims * examples:
+        import psutil
+
+        if needed > psutil.virtual_memory().total:
+            raise InputError(f"its vectors need {needed / 1e9:,.0f} GB, more than this machine has")
+
+
+def _fits(value: Any, hint: Any) -> bool:
+    origin, inner = get_origin(hint), get_args(hint)
+    if hint in (Any, bool):  # anything is true or false
+        return True
+    if origin in (Union, UnionType):
+        return any(_fits(value, each) for each in inner)
+    if origin is Literal:
+        return value in inner
+    if origin in (dict, Mapping):
+        return isinstance(value, dict) and _all_fit(value.values(), inner[1])
+    if origin in (list, tuple, Sequence):
+        return isinstance(value, list | tuple) and _all_fit(value, inner[0])
+    if origin is Callable:
+        return callable(value)
+    if hint is float:
+        return isinstance(value, int | float) and math.isfinite(value)
+    return isinstance(value, hint)
+
+
+def _all_fit(values: Any, hint: Any) -> bool:
+    if hint in (int, str):  # there may be millions
+        return all(issubclass(each, hint) for each in set(map(type, values)))
+    return hint is Any or all(_fits(each, hint) for each in values)
