@@ -11,7 +11,7 @@ from treekernels.models.fitting import targets_of, train
 from treekernels.models.parser import Parser, parser_of
 from treekernels.models.recipe import Recipe
 from treekernels.models.specs import ModelSpec
-from treekernels.models.storage import read_model, write_model
+from treekernels.models.storage import read_own_model, write_model
 from treekernels.models.texts import Texts
 from treekernels.models.values import fitted, gathered
 from treekernels.parsing.choice import read_choice
@@ -55,7 +55,7 @@ def predictions(path: str, rows: int) -> Any:
 
     Without test rows, a training row's is that of the model that did not see its fold.
     """
-    if "held_out" in (model := read_model(path)).record:
+    if "held_out" in (model := read_own_model(path)).record:
         return model.record["held_out"]
     paths, takes_vectors = model.record["values"], model.recipe.training.takes_vectors
     outputs, landmarks = list(map(read_values, paths)), read_landmarks(paths[0])
