@@ -14,6 +14,7 @@ from treekernels.space.encoder import Encoder
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
+from treekernels.utils.offline import set_offline
 
 if TYPE_CHECKING:
     from treekernels.estimators.loading import load_model
@@ -59,6 +60,7 @@ __all__ = [
     "WordSpace",
     "default_space",
     "load_model",
+    "set_offline",
     "tree_from",
 ]
 

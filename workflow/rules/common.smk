@@ -14,6 +14,7 @@ from treekernels.pipeline.plan import Plan, results_name
 from treekernels.pipeline.tasks import plan_tasks
 from treekernels.pipeline.user_files import STATE
 from treekernels.utils.errors import InputError
+from treekernels.utils.offline import set_offline
 from treekernels.utils.threads import usable_threads
 
 
@@ -34,6 +35,8 @@ with without_traceback():
         name = results_name(config, checked_config(default), workflow.overwrite_configfiles)
         facts = {"config": config, "name": name, "files": {}, "code": library_code()}
     config = facts["config"]
+    if config["offline"]:
+        set_offline()  # the jobs inherit it
     plan = Plan(config, facts["files"])
     tasks, notices = plan_tasks(plan, facts["name"])
     ratings = [

@@ -18,6 +18,7 @@ rule encode_shard:
     params:
         layers=setting("layers"),
         forms=setting("forms"),
+        prefix=setting("prefix"),
         code=code("encode_shard"),
     message:
         "Encoding {wildcards.key}-{wildcards.shard}of{wildcards.shards}"

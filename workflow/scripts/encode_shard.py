@@ -23,4 +23,4 @@ with job(snakemake) as (input, output, params):
         input.encoder or file_behind(input.folder), usable_threads(snakemake.threads)
     )
     logging.getLogger("treekernels").info("Encoding on the device %s", model.device)
-    write_shard(output.shard, model, sentences, params.layers, shard, shards)
+    write_shard(output.shard, model, sentences, params.layers, shard, shards, params.prefix)

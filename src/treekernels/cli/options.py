@@ -66,6 +66,7 @@ class KernelChoice(NamedTuple):
     space: Path | None
     encoder: str | None
     layer: int
+    encoder_prefix: str | None
     matrices: Path | None
     lam: float
     mu: float
@@ -76,6 +77,8 @@ class KernelChoice(NamedTuple):
         """The config's space, encoder and matrices for `specs`, or those of these options."""
         settable = "lam", "mu", "layer", "penn_leaves"
         given = {key: getattr(self, key) for key in settable if was_given(key)}
+        if self.encoder_prefix and not (self.encoder or any(s.needs_encoder for s in specs)):
+            raise InputError("--encoder-prefix needs --encoder")
         if self.penn_leaves and not any("penn_leaves" in spec.options for spec in specs):
             raise InputError("--penn-leaves is for an SPTK on a word space: --kernel sptk_lct")
         for options in (
@@ -87,6 +90,7 @@ class KernelChoice(NamedTuple):
         config["encoder"] |= {"model": self.encoder} if self.encoder else {}
         config["auto"] |= {"encoder": self.encoder} if self.encoder else {}
         config["encoder"] |= {"layer": self.layer} if was_given("layer") else {}
+        config["encoder"] |= {"prefix": self.encoder_prefix} if self.encoder_prefix else {}
         config["space"] |= {"vectors": str(self.space)} if self.space else {}
         inputs = ConfigInputs(config, threads=self.jobs or -1)
         if self.space and any(spec.needs_space for spec in specs):
@@ -115,7 +119,7 @@ class KernelChoice(NamedTuple):
             )
         inputs = self.inputs(config, specs)
         if self.encoder:
-            inputs.space = Encoder(self.encoder, self.layer)
+            inputs.space = Encoder(self.encoder, self.layer, prefix=self.encoder_prefix or "")
         return inputs.kernels(names)
 
     def summed(self, usual: Sequence[str], parser: Parser) -> tuple[Any, str]:
@@ -147,6 +151,7 @@ def kernel_options(usual: str) -> Decorator:
             "help": "A Hugging Face encoder or its folder, in place of a word space.",
         },
         layer={"default": -1, "help": "The encoder's: 0 is the embeddings, and -1 the last."},
+        encoder_prefix={"metavar": "TEXT", "help": "Put before each text, such as query: for e5."},
         matrices={"type": Path, "metavar": "DIR", "help": "For fadd and rfadd, from the workflow."},
         lam={"default": 0.4, "type": DECAY, "help": "The decay for gaps between children."},
         mu={"default": 0.4, "type": DECAY, "help": "The decay for depth."},

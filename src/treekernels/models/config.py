@@ -13,6 +13,7 @@ from typing import Any
 
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
+from treekernels.utils.offline import set_offline
 
 Config = dict[str, Any]
 
@@ -83,7 +84,10 @@ def checked_config(*changes: Mapping[str, Any]) -> Config:
 def model_config(*sources: StrPath | Mapping[str, Any]) -> Config:
     """From files or mappings, for a model outside the workflow. Their tasks are ignored."""
     changes = (each if isinstance(each, Mapping) else read_config(each) for each in sources)
-    return checked_config(*({**each, "tasks": {}} for each in changes))
+    config = checked_config(*({**each, "tasks": {}} for each in changes))
+    if config["offline"]:
+        set_offline()
+    return config
 
 
 def _explain(error: Any) -> str:

@@ -86,6 +86,7 @@ properties:
     pattern: ^\w[\w.-]*$
   seed: {type: integer, minimum: 0, maximum: 4294967295}
   language: {$ref: "#/$defs/word"}
+  offline: {type: boolean}
 
   corpus:
     type: object
@@ -223,6 +224,7 @@ properties:
     properties:
       model: {$ref: "#/$defs/text"}
       layer: {$ref: "#/$defs/layer"}
+      prefix: {description: 'a text in quotes, such as "query:"', type: string}
       shards: {$ref: "#/$defs/shards"}
 
   gram:

@@ -3,6 +3,7 @@
 name: null
 seed: 0
 language: en
+offline: false
 
 corpus:
   files: ["nltk_data://corpus.txt"]
@@ -83,6 +84,7 @@ distributed:
 encoder:
   model: sentence-transformers/all-mpnet-base-v2
   layer: -1
+  prefix: ""
   shards: auto
 
 gram:

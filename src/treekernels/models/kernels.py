@@ -169,10 +169,11 @@ class KernelSpec(NamedTuple):
 
     def build(self, inputs: Inputs) -> Part:
         cls, options = KERNELS[self.type].cls, dict(self.options)
+        prefix = options.pop("prefix", "")
         if KERNELS[self.type].encoder is SentenceEncoder:
-            options["space"] = SentenceEncoder(inputs.encoder)
+            options["space"] = SentenceEncoder(inputs.encoder, prefix=prefix)
         elif self.needs_encoder:
-            options["space"] = Encoder(inputs.encoder, options.pop("layer"))
+            options["space"] = Encoder(inputs.encoder, options.pop("layer"), prefix=prefix)
         if self.needs_matrices:
             options["composition" if self.operator else "matrices"] = inputs.matrices
         elif self.operator and "file" in self.operator:
@@ -230,6 +231,8 @@ def kernel_spec(name: str, task: Task, config: Config) -> KernelSpec:
     grid = {key: line for key, line in lines.items() if key in options and line}
     if kind.cls is Pooled and task.width == 2:  # a pair's value is the cosine
         options, grid = {"gamma": 0}, {}
+    if (contextual or kind.encoder) and config["encoder"]["prefix"]:
+        options["prefix"] = config["encoder"]["prefix"]
     if tuned and (between_pairs or not grid):
         raise InputError(f"{name!r} has nothing that can be tuned here")
     start = {key: options[key] for key in grid}

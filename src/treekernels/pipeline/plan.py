@@ -26,6 +26,7 @@ def results_name(config: Config, default: Config, files: Sequence[StrPath]) -> s
 
     Without a `name`, it takes that of its file and a digest of its settings.
     """
+    config = config | {"offline": False}  # it changes no result
     if config["name"] or config == default:
         return config["name"]
     stem = re.sub(r"[^\w-]", "-", Path(files[-1]).stem) if files else "custom"

@@ -109,6 +109,7 @@ class EncodedTexts(NamedTuple):
     folder: File | None
     layers: list[float]
     forms: list[str]  # whose words it has: `tokens`, or those of the `parses`
+    prefix: str
 
 
 class Folds(NamedTuple):

@@ -202,8 +202,9 @@ class TaskPlan:
             n for kernel in kernels if kernel.tuning for n in kernel.tuning.grid.get("layer", [])
         }
         parses = source.parses if "parses" in forms else None
+        prefix = config["encoder"]["prefix"]
         stage = stages.EncodedTexts(
-            source.texts, parses, *plan.encoder(encoder), sorted(layers), forms
+            source.texts, parses, *plan.encoder(encoder), sorted(layers), forms, prefix
         )
         key = plan.add(source.name, stage)
         return plan.in_shards(key, "encoder", self.files, resources.encoding_shards)
