@@ -90,6 +90,8 @@ class Model:
             with as_damage(self.source):
                 values = self._values([trees[rows.start : rows.stop] for trees in forests])
                 bands.append(self.weights.decide(values))
+                if self.source and not np.isfinite(bands[-1]).all():
+                    raise OverflowError("its decisions are not finite")
         return np.concatenate(bands)
 
     def predict(self, texts: Texts) -> np.ndarray:
