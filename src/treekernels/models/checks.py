@@ -2,6 +2,7 @@
 
 import math
 import os
+import string
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -11,14 +12,16 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 import numpy as np
 
 from treekernels.kernels.distributed.kernel import Distributed
+from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.kernels.ngrams import Tfidf
 from treekernels.learning.weights import Values
+from treekernels.models.kernels import Part
 from treekernels.models.model import Examples, Model
 from treekernels.utils.errors import InputError
 from treekernels.utils.text import printable
 
 MOST_JSON_BYTES = 2**29
-MOST_COLUMNS = 2**20  # of what no bytes in a file stand for
+MOST_COLUMNS = 2**17  # of what no bytes in a file stand for
 # The options that cost memory or time however small the model's files are.
 LIMITS: dict[type, dict[str, int]] = {
     Distributed: {"dim": MOST_COLUMNS},
@@ -26,7 +29,10 @@ LIMITS: dict[type, dict[str, int]] = {
 }
 
 _hints = cache(get_type_hints)
-_RECORD = {"chosen": dict[str, Any], "indicators": int, "margin": float, "sharpness": float}
+_RECORD = {"indicators": int, "margin": float, "sharpness": float, "sigmoid": list[float]}
+# Any other array has one axis. With a further one, broadcasting could square its size.
+_AXES = {"gamma": 0, "never_empty": 0, "weights": 2, "support_vectors": 2, "features": 2}
+_AXES |= {"space": 2, "tokens": 2, "matrices": 4}
 
 
 def check_files(place: Path, within: Path) -> None:
@@ -49,8 +55,9 @@ def check_arrays(arrays: Mapping[str, np.ndarray]) -> None:
     for name, array in arrays.items():
         if array.dtype.kind not in ("biufU" if name == "classes" else "biuf"):
             raise ValueError(f"the array {name} is of the type {array.dtype}")
-        if not array.nbytes and max(array.shape, default=0) > MOST_COLUMNS:
-            raise ValueError(f"the array {name} is empty, but has the shape {array.shape}")
+        axes = _AXES.get(name.rstrip(string.digits), 1)
+        if array.ndim > axes or not array.nbytes and max(array.shape, default=1) > MOST_COLUMNS:
+            raise ValueError(f"the array {name} cannot have the shape {array.shape}")
         if (
             array.dtype.kind == "f"
             and array.size
@@ -87,8 +94,8 @@ def check_model(model: Model) -> None:
     for key in model.record.keys() & _RECORD.keys():
         if not _fits(model.record[key], _RECORD[key]):
             raise ValueError(f"{key} cannot be {model.record[key]!r:.60}")
-    if not isinstance(model.record.get("validated", 0), int | float | None):
-        raise ValueError("its score is no number")
+    if not isinstance(model.record["chosen"], dict) or math.isinf(model.record["validated"]):
+        raise ValueError("its record of the search is not whole")
     labels = weights.labels
     width = model.record.get("indicators")
     if width and not (width <= MOST_COLUMNS and np.isin(labels, np.arange(width)).all()):
@@ -103,8 +110,10 @@ def check_model(model: Model) -> None:
     for part in [] if model.recipe.training.takes_vectors else matrices:
         if len(examples.trees.get(part.form, ())) != columns * task.width:
             raise ValueError("its weights and its examples differ in number")
-    _check_memory([part.kernel for part in matrices], len(examples.texts))
+    _check_memory(model, matrices)
     features = np.zeros((1, len(getattr(weights, "mean", [0]))))
+    if len(examples.features) and examples.features.shape[1:] != features.shape[1:]:
+        raise ValueError("its weights and its examples differ in their features")
     zeros = {part.name: np.zeros((1, columns)) for part in matrices}
     with np.errstate(all="ignore"):
         decisions = weights.decide(Values(features, examples.features, zeros))
@@ -115,18 +124,24 @@ def check_model(model: Model) -> None:
             model.confidence(decisions)
 
 
-def _check_memory(kernels: Sequence[Any], examples: int) -> None:
-    """Distributed trees make a vector for each example, in 32 and then in 64 bits."""
-    dims, waiting = 0, list(kernels)
-    while waiting:
-        kernel = waiting.pop()
-        dims += kernel.dim if isinstance(kernel, Distributed) else 0
-        waiting += [getattr(kernel, key) for key in ("kernel", "k1", "k2") if hasattr(kernel, key)]
-    if needed := 12 * dims * examples:
-        import psutil
+def _check_memory(model: Model, parts: Sequence[Part]) -> None:
+    """What comparing with the examples may take beyond their own size."""
+    import psutil
 
-        if needed > psutil.virtual_memory().total:
-            raise InputError(f"its vectors need {needed / 1e9:,.0f} GB, more than this machine has")
+    vectors = cells = 0
+    for part in parts:
+        trees, waiting = model.example_trees.get(part.form, []), [part.kernel]
+        while waiting:
+            if isinstance(kernel := waiting.pop(), Distributed):
+                vectors += 12 * kernel.dim * len(trees)  # in 32 bits, and then in 64
+            elif isinstance(kernel, TiledKernel):  # a cell for each two nodes
+                cells = max(cells, 8 * max((tree.size for tree in trees), default=0) ** 2)
+            else:
+                waiting += [vars(kernel)[key] for key in {"kernel", "k1", "k2"} & {*vars(kernel)}]
+    if (needed := vectors + cells) > psutil.virtual_memory().total:
+        raise InputError(
+            f"its examples may take {needed / 1e9:,.0f} GB; open it on a machine that has as much"
+        )
 
 
 def _fits(value: Any, hint: Any) -> bool:

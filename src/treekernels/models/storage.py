@@ -96,12 +96,13 @@ def read_model(path: StrPath, permissions: Permissions | None = None) -> Model:
         raise InputError(f"{folder}: no encoder's folder is there")
     model = read_own_model(path, permissions)
     with as_damage(path), located(path):
+        check_model(model)
         permissions.apply(model)
     return model
 
 
 def read_own_model(path: StrPath, permissions: Permissions | None = None) -> Model:
-    """With its parser as it is stored: for a workflow's jobs, which have just written it."""
+    """Unchecked, and with its parser as stored: for the jobs of the workflow that wrote it."""
     permissions = permissions or Permissions()
     recover(path)
     if not Path(path, HEADER).is_file():
@@ -112,8 +113,6 @@ def read_own_model(path: StrPath, permissions: Permissions | None = None) -> Mod
             model = released.workflow_model(Path(path), permissions)
         else:
             model = _estimator_model(path, Codec(permissions))
-        with located(path):
-            check_model(model)
     # What goes wrong in the user's own operator is no damage.
     model.source = None if permissions.operator_file else str(path)
     return model

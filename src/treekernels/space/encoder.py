@@ -135,7 +135,7 @@ class Encoder:
         Only this object has them. In the cache, one model's file would change another's vectors.
         """
         ends = np.cumsum([1 if self._output == POOLED else len(each) for each in sentences])
-        if raw.ndim != 2 or len(raw) != ends[-1]:
+        if raw.shape != (ends[-1], len(self.mean or raw[0])):
             raise ValueError("the stored vectors do not fit their sentences")
         vars(self)["_restored"] = dict(zip(sentences, np.split(raw, ends[:-1]), strict=True))
 
