@@ -42,6 +42,11 @@ def tiny(tiny_encoder, small_parser):
     return model
 
 
+@pytest.fixture
+def reopen(tiny_encoder):
+    return lambda: load_model("model", encoder_folder=tiny_encoder)
+
+
 def run(*arguments, status=0):
     result = CliRunner().invoke(cli.main, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == status, result.output
@@ -109,15 +114,15 @@ def test_an_option_of_a_kernel_keeps_the_svm(option, small_parser, small_space, 
 
 
 @pytest.mark.parametrize("how", [{}, {"rows": 12}, {"landmarks": 15}], ids=str)
-def test_the_explanation_adds_up_also_with_trees_and_after_saving(tiny, how):
+def test_the_explanation_adds_up_also_with_trees_and_after_saving(tiny, reopen, how):
     model = tiny({"shares": {"trees": 1}, **NO_TREES}, **how).fit(TEXTS, LABELS)
     assert model.best_params_["trees"] > 0
     model.save("model")
     decisions = model.decision_function(NEW_TEXTS)
-    for same in (load_model("model"), clone(load_model("model")).fit(TEXTS, LABELS)):
+    for same in (reopen(), clone(reopen()).fit(TEXTS, LABELS)):
         np.testing.assert_allclose(same.decision_function(NEW_TEXTS), decisions, atol=1e-4)
     for label, decision in zip(model.classes_, decisions[0], strict=True):
-        why = load_model("model").explain(NEW_TEXTS[0], label)
+        why = reopen().explain(NEW_TEXTS[0], label)
         for parts in (why.examples, why.phrases):
             total = why.intercept + sum(part.contribution for part in parts)
             assert total == pytest.approx(decision, abs=1e-4)
@@ -154,7 +159,7 @@ def test_emoticons_are_told_apart(tiny):
 
 
 @pytest.mark.parametrize("options", [("--model", "auto"), ()], ids=["auto", "SVM"])
-def test_a_class_with_one_example(options, tiny_encoder, small_parser, caplog):
+def test_a_class_with_one_example(options, tiny_encoder, small_parser, reopen, caplog):
     rows = pd.DataFrame({"text": [*TEXTS, "Thanks a lot"], "label": [*LABELS, "thanks"]})
     rows.to_csv("train.csv", index=False)
     options += "--encoder", tiny_encoder, "--parser-folder", small_parser.folder
@@ -163,7 +168,7 @@ def test_a_class_with_one_example(options, tiny_encoder, small_parser, caplog):
     assert "'thanks' has 1 distinct example" in caplog.text
     assert "Never predicted for a held-out row: 'thanks'" in caplog.text
     assert printed.splitlines()[-1].split() == ["thanks", "1", "-", "0.0"]
-    assert load_model("model").predict_proba(["Thanks a lot"]).argmax() == 3
+    assert reopen().predict_proba(["Thanks a lot"]).argmax() == 3
 
 
 def test_one_example_neither_takes_over_nor_makes_the_model_sure():
@@ -188,14 +193,14 @@ def classifier(request, tiny, small_parser):
     return model, TEXTS, np.array(LABELS), NEW_TEXTS
 
 
-def test_probabilities(classifier):
+def test_probabilities(classifier, reopen):
     model, X, y, new = classifier
     model.set_params(metric="mcc", class_weight={y[0].item(): 2}).fit(X, y).save("model")
     chances = model.predict_proba(new)
     np.testing.assert_allclose(chances.sum(axis=1), 1)
     assert list(model.classes_[chances.argmax(axis=1)]) == list(model.predict(new))
-    np.testing.assert_allclose(load_model("model").predict_proba(new), chances, atol=1e-5)
-    assert load_model("model").class_weight == model.class_weight
+    np.testing.assert_allclose(reopen().predict_proba(new), chances, atol=1e-5)
+    assert reopen().class_weight == model.class_weight
 
 
 def test_two_classes_are_told_apart_by_the_sign(tiny):
@@ -243,16 +248,17 @@ def test_what_is_refused(tiny, parameters, weights, message):
         tiny(**parameters).fit(TEXTS, LABELS, weights)
 
 
-def test_predict_with_confidence(tiny):
+def test_predict_with_confidence(tiny, tiny_encoder):
     (model := tiny().fit(TEXTS, LABELS)).save("model")
     chances = np.sort(model.predict_proba(NEW_TEXTS))[:, ::-1]
     pd.DataFrame({"text": NEW_TEXTS, "confidence": "mine"}).to_csv("new.csv", index=False)
-    found = table(run("predict", "model", "new.csv", "--confidence", "--top", 2))
+    predict = "predict", "model", "new.csv", "--encoder-folder", tiny_encoder
+    found = table(run(*predict, "--confidence", "--top", 2))
     added = ["predicted", "confidence", "predicted_2", "confidence_2"]
     assert list(found) == ["text", "earlier_confidence", *added]
     np.testing.assert_allclose(found[added[1::2]], chances[:, :2], atol=1e-4)
     assert (found.predicted != found.predicted_2).all()
     least = np.sort(chances[:, 0])[1:3].mean()
-    doubtful = table(run("predict", "model", "new.csv", "--min-confidence", least, "--top", 9))
+    doubtful = table(run(*predict, "--min-confidence", least, "--top", 9))
     assert list(doubtful.predicted) == list(found.predicted.where(chances[:, 0] > least, ""))
     assert list(doubtful)[2:] == ["predicted", "predicted_2", "predicted_3"]

@@ -122,10 +122,12 @@ def test_python_and_the_shell_store_the_same_model(settings, tmp_path, estimator
     assert np.ptp(expected) > 0.01
     model.save(tmp_path / "saved")
     assert name in train(tmp_path, settings, estimator, "--model", name)
+    own = {"operator_file": operator, "encoder_folder": settings["encoder"]["model"]}
+    own["parser_folder"] = settings["spacy"]["folder"]
     for folder in (tmp_path / "saved", tmp_path / "trained"):
         copy = shutil.copytree(folder, tmp_path / "elsewhere" / folder.name)
         shutil.rmtree(folder)
-        loaded = load_model(copy, operator_file=operator)
+        loaded = load_model(copy, **own)
         np.testing.assert_allclose(outputs(loaded, new), expected, atol=1e-6)
         assert (type(loaded), loaded.best_params_) == (estimator, model.best_params_)
         assert loaded.cv_score_ == pytest.approx(model.cv_score_)
@@ -135,7 +137,7 @@ def test_python_and_the_shell_store_the_same_model(settings, tmp_path, estimator
     # Its parameters describe it well enough to train it again, and to store it again.
     np.testing.assert_allclose(outputs(clone(loaded).fit(X, y), new), expected, atol=1e-6)
     loaded.save(copy)
-    again = load_model(copy, operator_file=operator)
+    again = load_model(copy, **own)
     np.testing.assert_allclose(outputs(again, new), expected, atol=1e-6)
 
 
@@ -153,7 +155,7 @@ def test_landmarks(settings, tmp_path, estimator, name):
     model = estimator(name, config=settings, landmarks=7).fit(X, y)
     train(tmp_path, settings, estimator, "--model", name, "--landmarks", 7)
     assert read_record(tmp_path / "trained")["landmarks"] == 7
-    loaded = load_model(tmp_path / "trained")
+    loaded = load_model(tmp_path / "trained", parser_folder=settings["spacy"]["folder"])
     np.testing.assert_allclose(outputs(loaded, new), outputs(model, new), atol=1e-6)
     if estimator is TextClassifier:
         assert len(loaded.explain(new[0]).examples) == 7
@@ -164,8 +166,9 @@ def test_a_stored_operator_runs_only_when_its_file_is_named(settings, tmp_path):
     train(tmp_path, settings, TextClassifier, "--model", "csptk_mine_clct")
     model, file = tmp_path / "trained", settings["composition"]["mine"]["file"]
     assert file not in (model / "header.json").read_text()
-    assert "--operator-file" in run("explain", model, NEW_TEXTS[0], status=1)
-    assert run("explain", model, NEW_TEXTS[0], "--operator-file", file).startswith("HUM: ")
+    command = "explain", model, NEW_TEXTS[0], "--parser-folder", settings["spacy"]["folder"]
+    assert "--operator-file" in run(*command, status=1)
+    assert run(*command, "--operator-file", file).startswith("HUM: ")
 
 
 def test_a_config_decides_what_the_caller_leaves_open(settings, tmp_path, small_space):
@@ -173,7 +176,7 @@ def test_a_config_decides_what_the_caller_leaves_open(settings, tmp_path, small_
     settings |= {"trees": {"collapsed": False}}
     options = "--mu", 0.4, "--folds", 5, "--space", small_space, "--parser", "spacy"
     train(tmp_path, settings, TextClassifier, "--model", "sptk_grct", *options)
-    model = load_model(tmp_path / "trained")
+    model = load_model(tmp_path / "trained", parser_folder=settings["spacy"]["folder"])
     assert (model.kernel.lam, model.kernel.mu, model.form) == (0.2, 0.4, "grct")
     assert (model.C, model.folds, model.collapsed) == ((1, 10), 5, False)
     model = TextClassifier("ptk_lct", C=7, config=tmp_path / "config.yaml").fit(TEXTS, LABELS)
@@ -184,7 +187,8 @@ def test_a_loaded_model_trains_again_with_other_parameters_and_no_config(setting
     settings = settings | {"trees": {"collapsed": False}}
     TextClassifier("tuned_ptk_lct", config=settings).fit(TEXTS, LABELS).save(tmp_path)
     assert "mine.py" not in (tmp_path / "header.json").read_text()
-    model = load_model(tmp_path).set_params(folds=5, collapsed=True).fit(TEXTS, LABELS)
+    model = load_model(tmp_path, parser_folder=settings["spacy"]["folder"])
+    model.set_params(folds=5, collapsed=True).fit(TEXTS, LABELS)
     assert (model._model.record["folds"], model._model.recipe.collapsed) == (5, True)
     assert repr(model.kernel) == "Recipe(name='tuned_ptk_lct')"
 
@@ -196,10 +200,11 @@ def test_the_kernel_flag_adds_kernels_for_texts_and_lists_them_for_pairs(
     options += "--parser-folder", small_parser.folder
     ptk, sptk = PTK(lam=0.3, n_jobs=-1), SPTK(WordSpace.load(small_space), lam=0.3, n_jobs=-1)
     assert "tree kernel" in train(tmp_path, None, TextClassifier, *options)
-    model = load_model(tmp_path / "trained")
+    model = load_model(tmp_path / "trained", parser_folder=small_parser.folder)
     assert (model.kernel, model.form, model.landmarks) == (ptk + sptk, "lct", "auto")
     train(tmp_path, None, PairRegressor, *options)
-    assert load_model(tmp_path / "trained").kernels == ((ptk, "lct"), (sptk, "lct"))
+    model = load_model(tmp_path / "trained", parser_folder=small_parser.folder)
+    assert model.kernels == ((ptk, "lct"), (sptk, "lct"))
 
 
 @pytest.mark.parametrize(
@@ -247,5 +252,8 @@ def test_a_model_whose_encoder_has_moved(settings, tiny_encoder, tmp_path):
     config = settings | {"encoder": {"model": str(shutil.copytree(tiny_encoder, tmp_path / "a"))}}
     X, y, new = ROWS[TextClassifier]
     (model := TextClassifier("pooled", config=config).fit(X, y)).save(tmp_path / "model")
-    moved = load_model(tmp_path / "model", encoder_folder=(tmp_path / "a").rename(tmp_path / "b"))
+    folder = (tmp_path / "a").rename(tmp_path / "b")
+    moved = load_model(
+        tmp_path / "model", parser_folder=settings["spacy"]["folder"], encoder_folder=folder
+    )
     assert outputs(moved, new) == pytest.approx(outputs(model, new), abs=1e-5)

@@ -19,14 +19,16 @@ def test_the_run_gives_the_model_of_fit(first_run, tiny_encoder, small_parser, t
     # Fewer kernels, so fewer jobs.
     shares = {"words_low": 0, "words_top": 0, "sentence": 0}
     config = {"auto": {"encoder": str(tiny_encoder), "shares": shares}, "ridge": {"rows": 20}}
+    config["encoder"] = {"prefix": "query:"}
     task = TASK | {"metric": "macro_f1", "models": ["auto"], "curves": ["auto"]}
     overrides = config | {"tasks": {"questions": task, "captions": None}, "gram": {"shards": 1}}
-    overrides |= {"curves": {"per_class": [2, 4], "seeds": 2}}
+    overrides |= {"curves": {"per_class": [2, 4], "seeds": 2}, "offline": True}
     result = snakemake(folder, overrides=overrides)
     assert result.returncode == 0, result.stdout
 
     results = folder / "results/sample/questions"
-    found, stored = table(results / "predictions/auto.tsv"), load_model(results / "models/auto")
+    found = table(results / "predictions/auto.tsv")
+    stored = load_model(results / "models/auto", encoder_folder=tiny_encoder)
     held, texts = np.isin(np.arange(1, len(TEXTS) + 1), found.id), np.array(TEXTS)
     fitted = TextClassifier("auto", config=config, parser=small_parser, metric="macro_f1")
     fitted.fit(texts[~held], labels[~held])

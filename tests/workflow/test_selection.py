@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -54,7 +55,8 @@ def test_the_selected_model_is_the_best_on_training_rows(folder):
 @pytest.mark.parametrize("task", ["questions", "captions"])
 def test_sums_and_tuned_models_take_raw_texts(folder, task, tmp_path):
     rows = folder / SAMPLE["tasks"][task]["test"]
-    assert_models_take_texts(folder / "results/sample", task, rows, tmp_path)
+    results = folder / "results/sample"
+    assert_models_take_texts(results, task, rows, tmp_path, encoder_folder=folder / "encoder")
 
 
 def test_the_curves(folder):
@@ -118,6 +120,6 @@ def test_train_takes_an_encoder(folder, small_parser, monkeypatch):
     command += ["--parser-folder", str(small_parser.folder)]
     assert CliRunner().invoke(cli.main, command, catch_exceptions=False).exit_code == 0
     monkeypatch.chdir("tests")
-    model = load_model("../model")
-    assert model.kernel.space == Encoder("encoder", 1)
+    model = load_model("../model", encoder_folder="../encoder")
+    assert model.kernel.space == Encoder(str(Path("../encoder").absolute()), 1)
     assert model.predict(["Who wrote the book?"]) == ["HUM"]

@@ -27,7 +27,8 @@ def test_the_run_gives_the_models_of_fit(first_run, tiny_encoder, small_parser, 
 
     for kind, model in MODELS.items():
         results, [name] = folder / "results/sample" / kind.__name__, tasks[kind.__name__]["models"]
-        stored, (X, y) = load_model(results / "models" / name), both(kind, NEW)
+        stored = load_model(results / "models" / name, encoder_folder=tiny_encoder)
+        X, y = both(kind, NEW)
         landmarks = tasks[kind.__name__].get("landmarks")
         model.set_params(config=config, parser=small_parser, landmarks=landmarks).fit(*both(kind))
         assert model.best_params_ == pytest.approx(stored.best_params_, abs=1e-2)
