@@ -10,7 +10,7 @@ import pytest
 import reference
 import torch
 from samples import LABELS, NEW_TEXTS, PAIRS, SCORES, TEXTS, random_trees
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoTokenizer, GPT2Config, GPT2Model
 
 from treekernels import (
     CSPTK,
@@ -167,6 +167,30 @@ def test_estimators_centre_it_and_saved_models_keep_that(tiny_encoder, small_par
     pairs.fit(PAIRS, SCORES).save(tmp_path / "pairs")
     loaded = load_model(tmp_path / "pairs", encoder_folder=tiny_encoder)
     assert np.array_equal(loaded.predict(PAIRS), pairs.predict(PAIRS))
+
+
+def test_a_prefix_is_read_but_is_no_word(tiny_encoder, by_hand, tmp_path):
+    plain, prefixed = Encoder(tiny_encoder, 1), Encoder(tiny_encoder, 1, prefix="q: ")
+    [without], [rows] = (each._raw([("a", "b")]) for each in (plain, prefixed))
+    np.testing.assert_allclose(rows, by_hand(["q:", "a", "b"], 1)[3:5], atol=3e-3)
+    assert not np.allclose(rows, without, atol=0.01)
+
+    config = {"encoder": {"model": str(tiny_encoder), "prefix": "q:"}}
+    model = TextClassifier("ridge_words_top+sentence", config=config).fit(TEXTS, LABELS)
+    model.save(tmp_path / "model")
+    loaded = load_model(tmp_path / "model", encoder_folder=tiny_encoder)
+    assert {part.kernel.space.prefix for part in loaded._model.recipe.parts} == {"q:"}
+    np.testing.assert_allclose(*(m.decision_function(NEW_TEXTS) for m in (model, loaded)))
+
+
+def test_a_decoder_gives_a_warning(tiny_encoder, tmp_path, caplog):
+    Transformer(tiny_encoder)
+    assert "decoder" not in caplog.text
+    AutoTokenizer.from_pretrained(tiny_encoder).save_pretrained(tmp_path)
+    sizes = {"vocab_size": 56, "n_positions": 22, "n_embd": 16, "n_layer": 2, "n_head": 2}
+    GPT2Model(GPT2Config(**sizes)).save_pretrained(tmp_path)
+    Transformer(tmp_path)
+    assert "is a decoder, so a word's vector sees nothing to its right" in caplog.text
 
 
 def test_what_is_refused(tiny_encoder, tmp_path):

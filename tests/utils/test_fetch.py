@@ -1,5 +1,6 @@
 """Downloads, from a server on loopback, and unpacking."""
 
+import errno
 import io
 import os
 import signal
@@ -18,6 +19,7 @@ from treekernels import InputError
 from treekernels.data import msrvid
 from treekernels.data.inputs import unpack_input, unpacked_input
 from treekernels.utils.downloads import fetch, made_once
+from treekernels.utils.errors import located
 
 DATA = b"some data"
 CHECKSUM = sha256(DATA).hexdigest()
@@ -92,6 +94,41 @@ def test_a_failed_download_leaves_nothing(server, cache, page, cause, monkeypatc
     with pytest.raises(InputError, match=f"could not get the corpus. url .*/a: {cause}"):
         fetch("the corpus", CHECKSUM, [{"url": server.url + "/a"}])
     assert list(cache.iterdir()) == []
+
+
+def test_offline_takes_only_what_is_here(server, cache, tmp_path, monkeypatch):
+    server.pages["/a"], sources = DATA, [{"url": server.url + "/a"}]
+    monkeypatch.setenv("TREEKERNELS_OFFLINE", "1")
+    with pytest.raises(InputError, match="^the corpus is not on this machine, and downloads are"):
+        fetch("the corpus", CHECKSUM, sources)
+    (tmp_path / "a").write_bytes(DATA)
+    assert fetch("x", CHECKSUM, [*sources, {"path": str(tmp_path / "a")}]) == tmp_path / "a"
+    assert not server.asked
+
+
+def test_a_file_that_cannot_be_fetched_can_be_put_in_the_cache(server, cache):
+    sources = [{"url": server.url + "/gone"}]
+    with pytest.raises(InputError, match="^could not .*the network") as error, located("data.csv"):
+        fetch("x", CHECKSUM, sources)
+    Path(str(error.value).rpartition(" at ")[2]).write_bytes(DATA)
+    assert fetch("x", CHECKSUM, sources).read_bytes() == DATA
+
+
+@pytest.mark.parametrize("cause", ["it is a file", "No space left on device", "Permission denied"])
+def test_a_fault_of_the_cache_is_named(server, cache, tmp_path, monkeypatch, cause):
+    def refuse(*_, **__):
+        raise OSError(errno.ENOSPC if "space" in cause else errno.EACCES, cause)
+
+    server.pages["/a"], sources = DATA, [{"url": server.url + "/a"}]
+    cache.rmdir()
+    with monkeypatch.context() as patch:
+        cache.touch() if "file" in cause else patch.setattr(os, "mkdir", refuse)
+        for call in (lambda: fetch("x", CHECKSUM, sources), lambda: made_once(cache / "a", None)):
+            message = f"^the cache folder .*cache cannot be written .{cause}.*TREEKERNELS_CACHE"
+            with pytest.raises(InputError, match=message), located("data.csv"):
+                call()
+    monkeypatch.setenv("TREEKERNELS_CACHE", str(tmp_path / "another"))
+    assert fetch("x", CHECKSUM, sources).read_bytes() == DATA
 
 
 def test_a_conda_package(server, cache, tmp_path):

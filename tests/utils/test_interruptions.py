@@ -1,0 +1,126 @@
+"""Replacing a stored folder, struck at every step."""
+
+import errno
+import io
+import os
+import signal
+import sys
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+import pytest
+from forged_models import KEPT
+
+from treekernels import InputError, load_model
+from treekernels.parsing import memory
+from treekernels.utils import files
+
+
+@pytest.fixture(scope="module")
+def models():
+    return [load_model(KEPT / name) for name in ("2/texts", "2/scores")]
+
+
+def in_a_child(work):
+    """Its exit code, or minus the signal that ended it."""
+    if not (child := os.fork()):
+        try:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            os._exit(work() or 0)
+        finally:
+            os._exit(1)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+
+def striking(step, strike, calls):
+    """A profiler that strikes before or after one of these calls."""
+    steps = count()
+
+    def profile(_, event, function):
+        if event in ("c_call", "c_return") and function in calls and next(steps) == step:
+            strike()
+
+    return profile
+
+
+def interrupt():
+    raise KeyboardInterrupt
+
+
+def fill_the_disk():
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def terminate():
+    sys.setprofile(None)
+    signal.raise_signal(signal.SIGTERM)
+
+
+def kill():
+    signal.raise_signal(signal.SIGKILL)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("strike", [interrupt, fill_the_disk, terminate, kill])
+def test_the_old_model_or_the_new_one_opens(models, tmp_path, strike):
+    (old, new), found, deadly = models, [], strike in (terminate, kill)
+    calls = {os.rename, os.replace, os.rmdir}
+    calls |= set() if deadly else {os.mkdir, os.unlink, io.open}  # a fork for each takes long
+
+    def save():
+        struck = []
+        sys.setprofile(striking(step, lambda: struck.append(1) or strike(), calls))
+        with suppress(KeyboardInterrupt, OSError, InputError):
+            new.save(path)
+        sys.setprofile(None)
+        return len(struck)
+
+    for step in count():
+        old.save(path := tmp_path / str(step) / "model [1]")
+        if not (in_a_child(save) if deadly else save()):
+            break
+        if strike is not kill:
+            assert list(path.parent.iterdir()) == [path], step
+        found.append(type(load_model(path)))
+    assert list(dict.fromkeys(found)) == [type(old), type(new)]
+
+
+def test_a_deleted_model_does_not_come_back(models, tmp_path):
+    models[0].save(tmp_path / ".partial-killed/old/model")
+    with pytest.raises(InputError, match="no model is there"):
+        load_model(tmp_path / "model")
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_the_parses_go_at_sigterm_but_not_at_a_childs(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr(memory, "_folders", [])
+
+    def parse():
+        folder, handler = Path(memory.folder()), signal.getsignal(signal.SIGTERM)
+        assert in_a_child(lambda: [signal.signal(signal.SIGTERM, handler), terminate()]) < 0
+        assert folder.parent == tmp_path and folder.is_dir()
+        terminate()
+
+    assert in_a_child(parse) == -signal.SIGTERM and not list(tmp_path.iterdir())
+
+
+def test_a_programs_own_handler_stays(tmp_path):
+    before = signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    try:
+        with files.scratch_beside(tmp_path / "a"):
+            assert signal.getsignal(signal.SIGTERM) is signal.SIG_IGN
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def test_a_fault_names_the_target_and_no_scratch_folder(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(NotADirectoryError, match="file/result'$"):
+        files.write_text(tmp_path / "file/result", "")
+    with (
+        pytest.raises(OSError, match="No space left .*result'$"),
+        files.atomic(tmp_path / "result"),
+    ):
+        fill_the_disk()
