@@ -85,7 +85,7 @@ def _verified(path: Path, expected: str) -> Path:
     return path
 
 
-def _from_url(url: str, target: Path) -> None:
+def from_url(url: str, target: Path) -> None:
     import pooch
     import requests
 
@@ -123,7 +123,7 @@ def _from_conda(package: str, target: Path) -> None:
     from rattler import Channel  # its Gateway could find the file name, but aborts Python at exit
 
     channel, platform, file = package.rsplit("/", 2)
-    _from_url(f"{Channel(channel).base_url}{platform}/{file}", target)
+    from_url(f"{Channel(channel).base_url}{platform}/{file}", target)
 
 
 def _from_pypi(requirement: str, target: Path) -> None:
@@ -138,4 +138,4 @@ def _from_pypi(requirement: str, target: Path) -> None:
         next(Path(folder).iterdir()).rename(target)
 
 
-_DOWNLOADERS = {"url": _from_url, "conda": _from_conda, "pypi": _from_pypi}
+_DOWNLOADERS = {"url": from_url, "conda": _from_conda, "pypi": _from_pypi}
