@@ -1,35 +1,19 @@
-"""Real Stanza and spaCy pipelines, the choice between them, and CoNLL-U."""
+"""Real Stanza and spaCy pipelines."""
 
-import json
-import subprocess
-import sys
-from concurrent.futures import ProcessPoolExecutor
-from hashlib import md5
-from multiprocessing import get_context
 from pathlib import Path
 
 import pytest
-import stanza
 import tiny_stanza
 import yaml
 
 from treekernels import InputError, Tree
 from treekernels.parsing.parsers import choose_parser, open_chosen, parse_texts
 from treekernels.trees.conllu_file import read_conllu, write_conllu
-from treekernels.trees.forms import build_tree
-from treekernels.trees.sentence import ROOT, Word
+from treekernels.trees.forms import PATH, SPANS, TOKENS, WORDS, build_tree, tree_of
+from treekernels.trees.sentence import ROOT
 
 SAMPLE = yaml.safe_load((Path(__file__).parents[1] / "sample/config.yaml").read_text())
 SPACY = ["spacy", {"folder": None, **SAMPLE["spacy"]}]
-STANZA = ["stanza", {"folder": None, "language": "en"}]
-HUB_FILE = f"/stanfordnlp/stanza-en/resolve/v{stanza.__resources_version__}/models/default.zip"
-
-
-@pytest.fixture(scope="module")
-def stanza_folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("stanza")
-    subprocess.run([sys.executable, tiny_stanza.__file__, folder], cwd=folder, check=True)
-    return folder
 
 
 @pytest.fixture(scope="module", params=["stanza", "spacy"])
@@ -73,73 +57,25 @@ def test_one_row_in_is_one_row_out(parser, tmp_path):
         parse_texts(parser, ["Who won?", "  "])
 
 
-@pytest.fixture
-def choose(server, cache, monkeypatch):
-    """Chooses in a process of its own, because both libraries read their addresses on import."""
-    monkeypatch.setenv("HF_ENDPOINT", server.url)
-    monkeypatch.setenv("STANZA_RESOURCES_URL", server.url)
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        yield lambda *arguments: process.submit(choose_parser, *arguments).result()
+QUOTED = [
+    ("I don't like it", "I don’t like it"),
+    ("That's the dogs' 'fine' goat", "Thatʼs the dogs’ ‘fine’ goat"),
+    ('The cat sings "near dogs" and "goats" .', "The cat sings “near dogs” and „goats“ ."),
+    ('"It isn\'t", she said', "«It isn´t», she said"),
+]
 
 
-def test_a_refused_model_falls_back_unless_it_is_the_only_one(choose, server, cache, tmp_path):
-    import spacy
+@pytest.mark.parametrize(("plain", "typed"), QUOTED)
+def test_typographic_quotes_give_the_trees_and_the_encoders_input_of_plain_ones(
+    parser, plain, typed
+):
+    def trees(text):
+        first, *middle, last = text.split()
+        tagged = " ".join([f"<e1>{first}</e1>", *middle, f"<e2>{last}</e2>"])
+        [parse] = parse_texts(parser, [text])
+        made = [tree_of(parse, form, True, tagged) for form in ("clct", PATH)]
+        made += [tree_of(tagged, form, True) for form in (TOKENS, WORDS, SPANS)]
+        return [(tree, tree.context, [node.position for node in tree.nodes()]) for tree in made]
 
-    spacy.blank("en").to_disk(tmp_path / "blank")
-    server.pages[HUB_FILE] = (403, {}, b"")
-    record = tmp_path / "parser.json"
-    why = "stanza: the model hub answered 403 for stanfordnlp/stanza-en"
-
-    with pytest.raises(InputError, match=f"no parser's model is available. {why}"):
-        choose([STANZA], record)
-    assert not record.exists()
-
-    choose([STANZA, ["spacy", {"folder": str(tmp_path / "blank")}]], record)
-    choice = json.loads(record.read_text())
-    assert (choice["name"], choice["passed_over"]) == ("spacy", [why])
-    assert list(cache.iterdir()) == []
-
-
-def test_stanza_is_downloaded_checked_and_cached(choose, server, cache, stanza_folder, tmp_path):
-    index = json.loads((stanza_folder / "resources.json").read_text())
-    index["url"] = server.url + "/{filename}"
-    for stage in tiny_stanza.STAGES:
-        server.pages[f"/{stage}/tiny.pt"] = model = (
-            stanza_folder / "en" / stage / "tiny.pt"
-        ).read_bytes()
-        index["en"][stage]["tiny"]["md5"] = md5(model).hexdigest()
-    server.pages[f"/resources_{stanza.__resources_version__}.json"] = json.dumps(index).encode()
-    server.pages[HUB_FILE] = (200, {"X-Repo-Commit": "0" * 40, "ETag": '"0"'}, b"zip")
-    record = tmp_path / "parser.json"
-
-    whole, server.pages["/pos/tiny.pt"] = server.pages["/pos/tiny.pt"], b"an error page"
-    with pytest.raises(InputError, match="is available. stanza: md5 for"):
-        choose([STANZA], record)
-    assert list(cache.iterdir()) == []
-
-    server.pages["/pos/tiny.pt"] = whole
-    choose([STANZA], record)
-    record.unlink()
-    server.asked.clear()
-    choose([STANZA], record)
-    assert (json.loads(record.read_text())["name"], server.asked) == ("stanza", [])
-
-
-def conllu_lines(*rows):
-    return "".join(f"{id_}\tw\t_\tX\t_\t_\t{head}\tdep\t_\t_\n" for id_, head in rows)
-
-
-def test_ranges_and_empty_nodes_are_not_words(tmp_path):
-    rows = ("1", 0), ("2-3", "_"), ("2", 1), ("3", 1), ("4", 3), ("4.1", "_")
-    (tmp_path / "a").write_text(conllu_lines(*rows))
-    assert read_conllu(tmp_path / "a") == [[Word("w", "w", "X", h, "dep") for h in (ROOT, 0, 0, 2)]]
-
-
-@pytest.mark.parametrize(
-    ("heads", "cause"),
-    [((0, 3, 2), "cycle"), ((0, 9), "not a word"), ((0, "_"), "no head"), ((0, 0), "one root")],
-)
-def test_a_broken_sentence_names_its_line(tmp_path, heads, cause):
-    (tmp_path / "a").write_text(conllu_lines((1, 0)) + "\n" + conllu_lines(*enumerate(heads, 1)))
-    with pytest.raises(InputError, match=f"a, line 3: .*{cause}"):
-        read_conllu(tmp_path / "a")
+    assert trees(typed) == trees(plain)
+    assert parse_texts(parser, [typed], as_released=True) != parse_texts(parser, [plain])

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from treekernels.data.table import Given, Layout, Record, Table
 from treekernels.trees import brackets, klp
 from treekernels.trees.conllu_file import commented_sentences
+from treekernels.trees.standard import as_given
 from treekernels.utils.decoding import numbered
 from treekernels.utils.errors import InputError, located
 
@@ -19,7 +20,7 @@ _SPACE_AND_COMMENTS = re.compile(r"(?:\s+|(?<![^\n])(?:#|\*x\*).*)*+")
 def read_conllu_table(source: str, lines: Sequence[str], _: Layout) -> Table:
     """Read parses. Each key of their comments, as in `# label = yes`, is a column."""
     rows = [
-        (number, {"text": " ".join(word.form for word in words)} | comments, words)
+        (number, {"text": " ".join(word.form for word in as_given(words))} | comments, words)
         for number, comments, words in commented_sentences(source, numbered(lines))
     ]
     columns = list(dict.fromkeys(key for _, row, _ in rows for key in row))

@@ -1,7 +1,8 @@
 """Which parser a model uses, and parsing with it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from contextlib import suppress
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,7 +10,8 @@ from typing import Any
 
 from treekernels.models.config import Config, default_config
 from treekernels.parsing import memory, parsers
-from treekernels.parsing.choice import read_choice
+from treekernels.parsing.choice import read_choice, write_choice
+from treekernels.parsing.fallback import still_holds
 from treekernels.trees.sentence import Sentence
 from treekernels.utils.digests import digest
 from treekernels.utils.downloads import cache_folder
@@ -18,6 +20,8 @@ from treekernels.utils.files import StrPath
 from treekernels.utils.threads import batches, usable_threads
 
 ParserCandidates = list[tuple[str, dict[str, Any]]]  # parsers to try, with their settings
+
+_choices: dict[Path, dict[str, Any]] = {}  # by their record; a process keeps to one parser
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ class Parser:
     library : {"stanza", "spacy"}, optional
         By default, the first of them whose model is available.
     language : str
-        Stanza's code for it. A spaCy model of another language is refused.
+        Stanza's code or name for it. A spaCy model of another language is refused.
     folder : str or Path, optional
         A model that you have, or the name of an installed spaCy model.
 
@@ -44,6 +48,8 @@ class Parser:
     _: KW_ONLY
     language: str = "en"
     folder: StrPath | None = None
+    # A model of the first release learnt from texts' own quotes and from treebanks' own tags.
+    _as_released: bool = field(default=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.library not in (None, *parsers.PARSERS):
@@ -73,7 +79,12 @@ def require_parser(parser: object) -> Parser:
 def parser_candidates(config: Config) -> ParserCandidates:
     names = [config["parser"]] if isinstance(config["parser"], str) else config["parser"]
     language = {"language": config["stanza"]["language"] or config["language"]}
-    return [(name, config[name] | language) for name in names]
+    return [(name, _of_model(config[name]) | language) for name in names]
+
+
+def _of_model(section: Mapping[str, Any]) -> dict[str, Any]:
+    """Where a parser runs is no part of what its parses are known by."""
+    return {key: value for key, value in section.items() if key != "gpu"}
 
 
 def configured_parser(config: Config) -> Parser:
@@ -117,28 +128,41 @@ def parse_distinct(texts: Sequence[str], parser: Parser) -> dict[str, Sentence]:
     """The parse of each distinct text. None is parsed twice by a process and its workers."""
 
     def parse_new(missing: list[str]) -> list[Sentence]:
-        return parsers.parse_texts(_loaded(parser), missing)
+        return parsers.parse_texts(_loaded(parser), missing, parser._as_released)
 
     parsed: dict[str, Sentence] = {}
+    name = repr((parser, parser._as_released))
     for batch in batches(list(dict.fromkeys(texts)), "Parsing", parsers.BATCH):
-        parsed.update(
-            zip(batch, memory.recall_or_parse(repr(parser), batch, parse_new), strict=True)
-        )
+        parsed.update(zip(batch, memory.recall_or_parse(name, batch, parse_new), strict=True))
     return parsed
 
 
 def _choice(candidates: ParserCandidates) -> dict[str, Any]:
     record = cache_folder() / f"parser-{digest(candidates)}.json"
-    if not record.exists():  # asking the model hub takes seconds
-        parsers.choose_parser(candidates, record)
-    return read_choice(record)
+    if record not in _choices:
+        _choices[record] = _recorded(record) or _chosen_anew(candidates, record)
+    return _choices[record]
+
+
+def _recorded(record: Path) -> dict[str, Any] | None:
+    with suppress(OSError, ValueError, KeyError):
+        if still_holds(choice := read_choice(record)):
+            return choice
+    return None
+
+
+def _chosen_anew(candidates: ParserCandidates, record: Path) -> dict[str, Any]:
+    if not (choice := parsers.first_available(candidates)).get("provisional"):
+        with suppress(OSError):  # the record only saves time, and a cache may be read-only
+            write_choice(record, **choice)
+    return choice
 
 
 def _settings(parser: Parser) -> dict[str, Any]:
     own: dict[str, Any] = {"language": parser.language, "folder": parser.folder}
     if isinstance(parser, CachedParser):
         own["download"] = {"sha256": parser.sha256, "sources": []}
-    return default_config()[parser.library or ""] | own
+    return _of_model(default_config()[parser.library or ""]) | own
 
 
 @cache

@@ -3,7 +3,8 @@
 from typing import Any
 
 from treekernels.trees.forms import build_tree
-from treekernels.trees.sentence import Sentence, single_rooted
+from treekernels.trees.sentence import Sentence
+from treekernels.trees.standard import standardised
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 
@@ -46,16 +47,17 @@ def sentence_of(document: Any) -> Sentence | None:
         from treekernels.trees.conllu_file import conllu_sentence
 
         return conllu_sentence(document)
+    # One document cannot show whose its tags are, so each with a name of Penn's is taken as such.
     if kinds & {("spacy", "Doc"), ("spacy", "Span")}:
         from treekernels.parsing.spacy_parser import spacy_words
 
-        words = spacy_words(document)
+        parse, penn = spacy_words(document), document.vocab.lang in ("en", "")
     elif kinds & {("stanza", "Document"), ("stanza", "Sentence")}:
         from treekernels.parsing.stanza_parser import stanza_words
 
-        words = stanza_words(getattr(document, "sentences", [document]))
+        parse, penn = stanza_words(getattr(document, "sentences", [document])), True
     else:
         return None
-    if not all(word.relation and word.tag for word in words):
+    if not all(word.relation and word.tag for word in parse.words):
         raise InputError("the document has no tags or no dependencies; its pipeline needs both")
-    return single_rooted(words)
+    return standardised(parse, penn)

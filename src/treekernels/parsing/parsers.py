@@ -7,11 +7,14 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
+from treekernels.parsing import fallback
 from treekernels.parsing.choice import read_choice, write_choice
+from treekernels.parsing.faults import Unavailable
 from treekernels.parsing.spacy_parser import SpacyParser
 from treekernels.parsing.stanza_parser import StanzaParser
-from treekernels.trees.sentence import Sentence, Word, single_rooted
-from treekernels.utils.digests import digest
+from treekernels.trees.sentence import Sentence
+from treekernels.trees.standard import as_given
+from treekernels.trees.tokens import plain_quotes
 from treekernels.utils.downloads import cache_folder
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
@@ -24,33 +27,36 @@ BATCH = 256
 
 class Backend(Protocol):
     description: str
+    device: str
 
     @staticmethod
-    def obtain(settings: Mapping[str, Any], folder: Path) -> None:
-        """Download the model as `folder`, whole or not at all."""
+    def obtain(settings: Mapping[str, Any]) -> Path:
+        """The model's folder on this machine, downloaded if need be."""
 
     def __init__(self, settings: Mapping[str, Any], folder: Path, threads: int) -> None: ...
 
-    def parse(self, texts: Sequence[str]) -> list[list[Word]]:
-        """The words of each text."""
+    def parse(self, texts: Sequence[str]) -> list[Sentence]:
+        """One for each text."""
 
 
 PARSERS: dict[str, type[Backend]] = {"stanza": StanzaParser, "spacy": SpacyParser}
+Candidates = Sequence[tuple[str, Mapping[str, Any]]]  # (name, settings)
 
 
 def open_parser(name: str, settings: Mapping[str, Any], threads: int) -> Backend:
-    """Load the user's own model folder, or else the cached one, downloading it if need be."""
+    """Load the model in the folder that the user names, or else the library's usual one."""
+    backend, own = PARSERS[name], settings["folder"]
     try:
-        if settings["folder"]:
-            folder = _own_folder(settings["folder"])
-        else:
-            model = settings["download"]["sha256"] if "download" in settings else settings
-            folder = cache_folder() / f"{name}-{digest(model)}"
-            if not folder.exists():
-                PARSERS[name].obtain(settings, folder)
-        return PARSERS[name](settings, folder, threads)
-    except (ImportError, OSError, ValueError) as error:
-        raise InputError(f"{name}: {' '.join(str(error).split())}") from None
+        return backend(settings, _own_folder(own) if own else backend.obtain(settings), threads)
+    except ImportError as error:
+        fault: InputError = Unavailable(f"{error}; pip install {name}")
+    except InputError as error:
+        fault = error
+    except OSError as error:
+        advice = f"make room in the cache {cache_folder()}, or name another in $TREEKERNELS_CACHE"
+        fault = InputError(str(error) if own else f"cannot write ({error.strerror}); {advice}")
+    fault.args = (f"{name}: {' '.join(str(fault).split())}",)
+    raise (InputError(str(fault)) if own else fault) from None  # nothing stands in for a named one
 
 
 def _own_folder(name: str) -> Path:
@@ -59,24 +65,33 @@ def _own_folder(name: str) -> Path:
         return folder
     if name.isidentifier() and (package := find_spec(name)) and package.submodule_search_locations:
         return Path(next(iter(package.submodule_search_locations)))
-    raise InputError(f"there is no folder {name}")
+    raise InputError(f"there is no folder {name}; name a model's folder, or none")
 
 
-def choose_parser(candidates: Sequence[tuple[str, Mapping[str, Any]]], record: StrPath) -> None:
-    """Record the first of the (name, settings) whose model is available, and why not the others."""
-    passed_over: list[str] = []
+def first_available(candidates: Candidates) -> dict[str, Any]:
+    """The first whose model can be had, and why not the others."""
+    faults: list[Unavailable] = []
     for name, settings in candidates:
         try:
             description = open_parser(name, settings, threads=1).description
-        except InputError as error:
-            passed_over.append(str(error))
+        except Unavailable as error:
+            faults.append(error)
             continue
-        log.info("Parser: %s%s", description, "".join(f"; not {why}" for why in passed_over))
-        write_choice(
-            record, name=name, settings=settings, description=description, passed_over=passed_over
-        )
-        return
-    raise InputError("no parser's model is available. " + "; ".join(passed_over))
+        choice: dict[str, Any] = {"name": name, "settings": settings, "description": description}
+        choice |= {"passed_over": list(map(str, faults))} | fallback.conditions(faults)
+        if choice.get("provisional"):
+            log.warning("%s", fallback.standing_in(choice))
+        else:
+            log.info("Parser: %s%s", description, "".join(f"; not {why}" for why in faults))
+        return choice
+    raise InputError(
+        f"no parser's model is available. {'; '.join(map(str, faults))}. A model from another "
+        "machine can be named by its folder (--parser-folder, or stanza.folder or spacy.folder)"
+    )
+
+
+def choose_parser(candidates: Candidates, record: StrPath) -> None:
+    write_choice(record, **first_available(candidates))
 
 
 def open_chosen(record: StrPath, threads: int) -> Backend:
@@ -84,12 +99,15 @@ def open_chosen(record: StrPath, threads: int) -> Backend:
     return open_parser(choice["name"], choice["settings"], threads)
 
 
-def parse_texts(parser: Backend, texts: Sequence[str]) -> list[Sentence]:
-    """One parse for each text. A text of several sentences is parsed as one."""
-    texts = [" ".join(text.split()) for text in texts]
+def parse_texts(parser: Backend, texts: Sequence[str], as_released: bool = False) -> list[Sentence]:
+    """One parse for each text. A text of several sentences is parsed as one.
+
+    `as_released` keeps the text's quotes and the parser's own tags, as the first release did.
+    """
+    texts = [" ".join((text if as_released else plain_quotes(text)).split()) for text in texts]
     if "" in texts:
         raise InputError(f"text {texts.index('') + 1} is empty")
     distinct = list(dict.fromkeys(texts))
     parses = chain.from_iterable(map(parser.parse, batches(distinct, "Parsing", BATCH)))
-    parsed = dict(zip(distinct, map(single_rooted, parses), strict=True))
-    return [parsed[text] for text in texts]
+    parsed = dict(zip(distinct, parses, strict=True))
+    return [as_given(parsed[text]) if as_released else parsed[text] for text in texts]

@@ -5,44 +5,82 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from treekernels.trees.sentence import ROOT, Word
+from treekernels.parsing.faults import Unavailable
+from treekernels.trees.sentence import ROOT, Sentence, Word
+from treekernels.trees.standard import Tagged, are_penn, standardised
 from treekernels.utils.compression import extract_all
-from treekernels.utils.downloads import fetch_unpacked
+from treekernels.utils.digests import digest
+from treekernels.utils.downloads import cache_folder, fetch_unpacked
 from treekernels.utils.errors import InputError
+from treekernels.utils.files import scratch_beside
+from treekernels.utils.offline import require_online
 
 
 class SpacyParser:
+    device = "cpu"
+
     @staticmethod
-    def obtain(settings: Mapping[str, Any], folder: Path) -> None:
-        fetch_unpacked("spaCy's model", folder, extract_all, **settings["download"])
+    def obtain(settings: Mapping[str, Any]) -> Path:
+        if not (
+            folder := cache_folder() / f"spacy-{digest(settings['download']['sha256'])}"
+        ).exists():
+            _unpack(settings["download"], folder)
+        return folder
 
     def __init__(self, settings: Mapping[str, Any], folder: Path, threads: int) -> None:
-        import spacy
-
-        # A package keeps its pipeline a few folders down.
-        config = min(folder.rglob("config.cfg"), key=lambda path: len(path.parts), default=None)
-        if config is None:
-            raise InputError(f"{folder} holds no spaCy pipeline")
-        self._nlp = spacy.load(config.parent, exclude=["ner", "senter"])
+        try:
+            self._nlp = _load(folder)
+        except InputError:
+            if settings["folder"]:
+                raise
+            _unpack(settings["download"], folder)  # our copy is damaged
+            self._nlp = _load(folder)
         meta = self._nlp.meta
-        if (wanted := settings.get("language")) and wanted.partition("-")[0] != meta["lang"]:
-            raise InputError(
+        if (wanted := settings.get("language")) and wanted.lower().split("-")[0] != meta["lang"]:
+            raise Unavailable(
                 f"the model {meta['lang']}_{meta['name']} is not for the language {wanted!r}; set "
                 "the language, or name a model's folder"
             )
         self.description = (
             f"spaCy {version('spacy')}, {meta['lang']}_{meta['name']} {meta['version']}"
         )
+        self._penn = are_penn(self._nlp.pipe_labels.get("tagger", ()))
 
-    def parse(self, texts: Sequence[str]) -> list[list[Word]]:
+    def parse(self, texts: Sequence[str]) -> list[Sentence]:
         docs = [self._nlp.make_doc(text) for text in texts]
         for doc in docs:
             for token in doc[1:]:
                 token.is_sent_start = False
-        return list(map(spacy_words, self._nlp.pipe(docs)))
+        return [standardised(spacy_words(doc), self._penn) for doc in self._nlp.pipe(docs)]
 
 
-def spacy_words(span: Any) -> list[Word]:
+def _unpack(download: Mapping[str, Any], folder: Path) -> None:
+    local = (cache_folder() / download["sha256"]).exists()
+    with scratch_beside(folder):  # first, or a fault of the cache would pass for the source's
+        try:
+            if not (local or any("path" in source for source in download["sources"])):
+                require_online("spaCy's model")
+            fetch_unpacked("spaCy's model", folder, extract_all, **download)
+        except InputError as error:
+            raise Unavailable(str(error), passing=True) from None
+
+
+def _load(folder: Path) -> Any:
+    import spacy
+
+    # A package keeps its pipeline a few folders down.
+    config = min(folder.rglob("config.cfg"), key=lambda path: len(path.parts), default=None)
+    if config is None:
+        raise InputError(f"{folder} holds no spaCy pipeline; name one that does, or none")
+    try:
+        return spacy.load(config.parent, exclude=["ner", "senter"])
+    except Exception as error:  # each of its file formats has its own
+        raise InputError(
+            f"the model in {folder} cannot be loaded ({str(error)[:200]}); install it again"
+        ) from None
+
+
+def spacy_words(span: Any) -> Tagged:
     """Convert a Doc or a Span, without white space. A word whose head is outside is a root."""
     tokens = [token for token in span if not token.is_space]
     index = {token.i: at for at, token in enumerate(tokens)}
@@ -52,4 +90,4 @@ def spacy_words(span: Any) -> list[Word]:
         lemma, tag = token.lemma_ or token.text, token.tag_ or token.pos_
         return Word(token.text, lemma, tag, head, token.dep_)
 
-    return list(map(word, tokens))
+    return Tagged(list(map(word, tokens)), [token.pos_ for token in tokens])

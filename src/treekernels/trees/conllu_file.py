@@ -1,21 +1,24 @@
-"""Parses as CoNLL-U."""
+"""Parses as CoNLL-U, and as CoNLL-U Plus, whose first comment names its columns."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby, islice
 
 import conllu
 
-from treekernels.trees.sentence import Sentence, Word, dependents
+from treekernels.trees.sentence import ROOT, Sentence, Word, dependents, single_rooted
+from treekernels.trees.standard import Tagged, are_penn, respelt
 from treekernels.utils.decoding import numbered_lines
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath, write_text
 from treekernels.utils.store import Format
 
 FORMAT = Format("parses", 1)  # in comments of the first sentence
+TAG_SAMPLE = 1000  # the first sentences, which say whether a file's tags are Penn's
 _COLUMNS = conllu.parser.DEFAULT_FIELDS
+_NEEDED = "id", "form", "head", "deprel"
 _NOT_A_WORD = re.compile(r"[0-9]+[-.][0-9]+")  # a multiword range or an empty node
-_HEAD = re.compile(r"[0-9]{1,9}")
+_NUMBER = re.compile(r"[0-9]{1,9}")
 _UNSET = ("_", "")
 
 
@@ -23,7 +26,8 @@ def write_conllu(path: StrPath, texts: Sequence[str], sentences: Sequence[Senten
     blocks = []
     for number, (text, sentence) in enumerate(zip(texts, sentences, strict=True), 1):
         header = FORMAT.header() if number == 1 else {}
-        tokens = conllu.TokenList(metadata=conllu.Metadata(header, sent_id=str(number), text=text))
+        comments = conllu.Metadata(header, sent_id=str(number), text=" ".join(text.split()))
+        tokens = conllu.TokenList(metadata=comments)
         for index, (form, lemma, tag, head, relation) in enumerate(sentence, 1):
             values = index, form, lemma, None, tag, None, head + 1, relation, None, None
             tokens.append(conllu.Token(zip(_COLUMNS, values, strict=True)))
@@ -43,51 +47,94 @@ def commented_sentences(
     source: StrPath, lines: Iterable[tuple[int, str]]
 ) -> Iterator[tuple[int, dict[str, str], Sentence]]:
     """Yield each sentence's first line, comments and words. `lines` leaves out the blank ones."""
+    parses = _parses(source, lines)
+    first = list(islice(parses, TAG_SAMPLE))
+    tags = (pair for *_, parse in first for pair in zip(*parse, strict=True))
+    penn = are_penn([word.tag for word, universal in tags if word.tag != universal])
+    for number, comments, parse in chain(first, parses):
+        yield number, comments, respelt(parse, penn)
+
+
+def _parses(
+    source: StrPath, lines: Iterable[tuple[int, str]]
+) -> Iterator[tuple[int, dict[str, str], Tagged]]:
+    columns: list[str] = []
     for number, block in _blocks(lines):
         with located(source, number):
             comments: dict[str, str] = {}
             for line in block:
                 if line[0] == "#":
                     comments |= {k: v or "" for k, v in conllu.parser.parse_comment_line(line)}
-            # The library takes several times as long, to parse columns that we do not use.
-            rows = [_fields(line) for line in block if line[0] != "#"]
             if comments.get("format") == FORMAT.header()["format"]:
                 name, version = comments.pop("format"), comments.pop("version", "")
-                header = {"format": name, "version": int(version) if version.isdecimal() else None}
-                FORMAT.check(header, "its header")
+                known = int(version) if _NUMBER.fullmatch(version) else None
+                FORMAT.check({"format": name, "version": known}, "its header")
+            if "global.columns" in comments:
+                columns = _declared(comments.pop("global.columns"))
+            # The library takes several times as long, to parse columns that we do not use.
+            rows = [_fields(line, columns) for line in block if line[0] != "#"]
             if not rows and "text" not in comments:  # a comment on the whole file
                 continue
-            sentence = _sentence(rows)
-        yield number, comments, sentence
+            parse = _parse(rows)
+        yield number, comments, parse
 
 
-def _fields(line: str) -> list[str]:
-    return re.split(r"\t| {2,}", line) if "  " in line else line.split("\t")
+def _declared(names: str) -> list[str]:
+    columns = names.lower().split()
+    if any(columns.count(name) != 1 for name in _NEEDED):
+        raise InputError(
+            f"a parse needs the columns ID, FORM, HEAD and DEPREL once each, but global.columns is "
+            f"{names[:100]!r}; add them, or give the texts as a table to have them parsed"
+        )
+    return columns
+
+
+def _fields(line: str, columns: Sequence[str]) -> list[str]:
+    """In CoNLL-U's own order. Runs of spaces stand for tabs, unless the line has all its tabs."""
+    fields = line.split("\t")
+    if "  " in line and len(fields) != len(columns or _COLUMNS):
+        fields = re.split(r"\t| {2,}", line)
+    if not columns or len(fields) == 1:
+        return fields
+    if len(fields) != len(columns):
+        raise InputError(
+            f"global.columns names {len(columns)} columns, but {line[:60]!r} has {len(fields)}"
+        )
+    named = dict(zip(columns, fields, strict=True))
+    return [named.get(column, "_") for column in _COLUMNS]
 
 
 def conllu_sentence(tokens: conllu.TokenList) -> Sentence:
-    words = (token for token in tokens if not isinstance(token["id"], tuple))
-    return _sentence([["" if w.get(c) is None else str(w[c]) for c in _COLUMNS] for w in words])
+    """No file says what its tags are, so each that has one of Penn's names is taken as Penn's."""
+    words = (token for token in tokens if not isinstance(token.get("id"), tuple))
+    rows = [["" if word.get(c) is None else str(word[c]) for c in _COLUMNS] for word in words]
+    return respelt(_parse(rows), penn=True)
 
 
-def _sentence(rows: list[list[str]]) -> Sentence:
-    sentence: Sentence = []
+def _parse(rows: list[list[str]]) -> Tagged:
+    words: Sentence = []
+    universal = []
     for row in rows:
         if len(row) == 1:
             raise InputError(f"expected columns that are separated by tabs, got {row[0][:60]!r}")
-        if row[0] != str(len(sentence) + 1):
+        if row[0] != str(len(words) + 1):
             if _NOT_A_WORD.fullmatch(row[0]):
                 continue
             raise InputError("the word ids do not count from 1")
-        if len(row) < 8 or not _HEAD.fullmatch(row[6]) or not row[7]:
+        if len(row) < 8 or not _NUMBER.fullmatch(row[6]) or not row[7]:
             raise InputError(f"word {row[0]} has no head or no relation")
         _, form, lemma, upos, xpos, _, head, relation = row[:8]
+        if not form.strip():
+            raise InputError(f"word {row[0]} has no form")
         tag = (upos or "_") if xpos in _UNSET else xpos
-        sentence.append(
-            Word(form, form if lemma in _UNSET else lemma, tag, int(head) - 1, relation)
-        )
-    dependents(sentence)  # for its checks
-    return sentence
+        words.append(Word(form, form if lemma in _UNSET else lemma, tag, int(head) - 1, relation))
+        universal.append(upos)
+    if not words:
+        raise InputError("the sentence has comments but no words")
+    if sum(word.head == ROOT for word in words) > 1:
+        words = single_rooted(words)
+    dependents(words)  # for its checks
+    return Tagged(words, universal)
 
 
 def _blocks(numbered: Iterable[tuple[int, str]]) -> Iterator[tuple[int, list[str]]]:

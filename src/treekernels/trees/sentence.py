@@ -41,13 +41,13 @@ def top_down(below: dict[int, list[int]]) -> list[int]:
 
 
 def single_rooted(words: list[Word]) -> Sentence:
-    """Name the root `root`, and hang any further root on the first."""
-    first = next((index for index, word in enumerate(words) if word.head == ROOT), None)
-    if first is None:
+    """The first root that is not punctuation stays, as `root`. The others hang on it."""
+    roots = [index for index, word in enumerate(words) if word.head == ROOT]
+    if not roots:
         raise InputError("the parser found no words")
-    sentence = [
-        word._replace(head=first, relation="parataxis") if word.head == ROOT else word
-        for word in words
-    ]
-    sentence[first] = words[first]._replace(relation="root")
+    top, sentence = min(roots, key=lambda index: words[index].relation == "punct"), list(words)
+    for index in roots:
+        relation = "punct" if words[index].relation == "punct" else "parataxis"
+        sentence[index] = words[index]._replace(head=top, relation=relation)
+    sentence[top] = words[top]._replace(relation="root")
     return sentence

@@ -13,15 +13,21 @@ _UNSPACED, _MARKS = (
     "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0eff",
 )
 _TOKEN = re.compile(rf"(?:[^\W{_UNSPACED}]|[{_MARKS}])+|\S")
+_QUOTES = str.maketrans(dict.fromkeys("‘’‚‛‹›ʼ´′＇", "'") | dict.fromkeys("“”„‟«»″＂", '"'))
+
+
+def plain_quotes(text: str) -> str:
+    """With typographic quotes and apostrophes as in ASCII. Every character keeps its place."""
+    return text if text.isascii() else text.translate(_QUOTES)
 
 
 def tokens_of(text: str) -> tuple[str, ...]:
-    return tuple(_TOKEN.findall(text.replace("’", "'")))
+    return tuple(_TOKEN.findall(plain_quotes(text)))
 
 
 def token_spans(text: str) -> list[Span]:
     """Where each of `tokens_of` is. Together they hold all but the white space."""
-    return [token.span() for token in _TOKEN.finditer(text)]
+    return [token.span() for token in _TOKEN.finditer(plain_quotes(text))]
 
 
 def overlapping(spans: Sequence[Span], span: Span) -> range:
@@ -36,7 +42,7 @@ def word_spans(text: str, words: Sequence[str]) -> list[Span]:
     """Where a parser's words are. Those that it rewrote, as `du` to `de le`, share the original."""
     places = [at for at, character in enumerate(text) if not character.isspace()]
     letters, words = "".join(text.split()), ["".join(word.split()) for word in words]
-    origins = _origins("".join(words), letters)
+    origins = _origins(plain_quotes("".join(words)), plain_quotes(letters))
     spans, start = [], 0
     for word in words:
         own = origins[start : start + len(word)] or origins[start - 1 : start] or [0]

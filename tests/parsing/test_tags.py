@@ -1,0 +1,134 @@
+"""Tags that are not Penn's, from each source of parses."""
+
+import json
+
+import conllu
+import numpy as np
+import pytest
+import spacy
+import stanza
+from spacy.tokens import Doc
+
+from treekernels import PTK, TextClassifier, load_model, tree_from
+from treekernels.models.storage import FORMAT, copy_model
+from treekernels.parsing.documents import sentence_of
+from treekernels.parsing.parsers import open_parser, parse_texts
+from treekernels.space.tagged_text import TaggedText, find_layout
+from treekernels.space.vocabulary import Vocabulary
+from treekernels.trees.conllu_file import read_conllu
+from treekernels.trees.forms import build_tree
+from treekernels.trees.phrases import marked
+from treekernels.trees.standard import as_given
+
+# Form, universal tag, own tag, head and relation. By first letters, `pisze` would join `przy`.
+POLISH = [
+    ("młody", "ADJ", "adj:sg:nom", 2, "amod"),
+    ("poeta", "NOUN", "subst:sg:nom", 3, "nsubj"),
+    ("pisze", "VERB", "praet:sg", 0, "root"),
+    ("przy", "ADP", "prep:loc", 5, "case"),
+    ("oknie", "NOUN", "subst:sg:loc", 3, "obl"),
+]
+AS_PENN = ["JJ", "NN", "VB", "IN", "NN"]
+LOOKS_LIKE_PENN = [("hej", "INTJ", "IN", 0, "root")]  # Swedish, whose IN is an interjection
+ENGLISH = [("New", "ADJ", "NNP", 2, "amod"), ("York", "PROPN", "NNP", 0, "root")]
+
+
+def as_conllu(*sentences):
+    return "".join(
+        "".join(
+            f"{at}\t{form}\t{form}\t{upos}\t{xpos}\t_\t{head}\t{relation}\t_\t_\n"
+            for at, (form, upos, xpos, head, relation) in enumerate(words, 1)
+        )
+        + "\n"
+        for words in sentences
+    )
+
+
+def read(folder, *sentences):
+    (folder / "a.conllu").write_text(as_conllu(*sentences), "utf-8")
+    return read_conllu(folder / "a.conllu")
+
+
+def tags(*sentences):
+    return [word.tag for sentence in sentences for word in sentence]
+
+
+def test_the_whole_file_says_whose_its_tags_are(tmp_path):
+    assert tags(*read(tmp_path, LOOKS_LIKE_PENN, POLISH)) == ["UH", *AS_PENN]
+    stray = [("go", "VERB", "V?", 0, "root")]
+    assert tags(*read(tmp_path, stray, *[ENGLISH] * 3)) == ["VB", *["NNP"] * 6]
+
+
+def test_without_own_tags_the_universal_ones_are_mapped_and_without_those_none(tmp_path):
+    assert tags(*read(tmp_path, [(w, u, "_", *r) for w, u, _, *r in POLISH])) == AS_PENN
+    own = [word[2] for word in POLISH]
+    assert tags(*read(tmp_path, [(w, "_", *r) for w, _, *r in POLISH])) == own
+
+
+def test_every_shared_content_word_is_marked(tmp_path):
+    tree = build_tree(*read(tmp_path, POLISH), "lct", collapsed=False)
+    labels = [node.label for node in marked(tree, tree)[0].nodes() if node.kind == "POS"]
+    assert sorted(labels) == ["IN", "REL-JJ", "REL-NN", "REL-NN", "REL-VB"]
+
+
+def test_a_corpus_has_the_keys_of_its_trees(tmp_path):
+    text, words = as_conllu(LOOKS_LIKE_PENN, POLISH).encode(), Vocabulary()
+    TaggedText(words, find_layout(text))(text)
+    trees = [
+        build_tree(s, "loct", collapsed=False) for s in read(tmp_path, LOOKS_LIKE_PENN, POLISH)
+    ]
+    assert set(words) == {node.label for tree in trees for node in tree.nodes()}
+
+
+def test_documents_give_the_tree_of_the_file(tmp_path):
+    forms, upos, xpos, heads, relations = map(list, zip(*POLISH, strict=True))
+    governors = [head - 1 if head else at for at, head in enumerate(heads)]
+    fields = "id", "text", "upos", "xpos", "head", "deprel"
+    documents = [
+        Doc(spacy.blank("pl").vocab, forms, pos=upos, tags=xpos, heads=governors, deps=relations),
+        stanza.Document(
+            [[dict(zip(fields, (at, *word), strict=True)) for at, word in enumerate(POLISH, 1)]]
+        ),
+        *conllu.parse(as_conllu(POLISH)),
+    ]
+    assert list(map(tree_from, documents)) == [build_tree(*read(tmp_path, POLISH), "clct")] * 3
+
+
+def test_a_spacy_model_says_whose_its_tags_are(tmp_path):
+    nlp = spacy.blank("sv")
+    tagger = nlp.add_pipe("tagger")
+    for tag in ("IN", "AB", "PP"):
+        tagger.add_label(tag)
+    nlp.initialize()
+    nlp.add_pipe("attribute_ruler").add([[{"ORTH": "hej"}]], {"TAG": "IN", "POS": "INTJ"})
+    nlp.to_disk(tmp_path)
+    parser = open_parser("spacy", {"folder": str(tmp_path)}, threads=1)
+    assert tags(*parse_texts(parser, ["hej"])) == ["UH"]
+    assert tags(*parse_texts(parser, ["hej"], as_released=True)) == ["IN"]
+
+
+def test_a_stanza_model_says_whose_its_tags_are(stanza_folder, monkeypatch):
+    def parsed(**options):
+        parser = open_parser("stanza", {"folder": str(stanza_folder), "language": "en"}, threads=1)
+        return tags(*parse_texts(parser, ["The cat sleeps near dogs and goats ."], **options))[2:5]
+
+    assert parsed() == ["VBZ", "IN", "NNS"]
+    tagger = stanza.pipeline.pos_processor.POSProcessor
+    monkeypatch.setattr(tagger, "get_known_xpos", lambda _: ["IN", "AB", "PP"])
+    assert (parsed(), parsed(as_released=True)) == (["VB", "IN", "NN"], ["VBZ", "IN", "NNS"])
+
+
+@pytest.mark.parametrize("earlier", [False, True])
+def test_a_stored_model_gets_the_tags_that_it_learnt_from(tmp_path, earlier):
+    variants = [[(f"{word[0]}{n % 4}", *word[1:]) for word in POLISH] for n in range(8)]
+    documents = conllu.parse(as_conllu(*variants))
+    parses = [as_given(sentence_of(each)) if earlier else each for each in documents]
+    model = TextClassifier(PTK(), form="lct", C=1, folds=2).fit(parses, list("abababab"))
+    model.save(path := tmp_path / "model")
+    if earlier:  # whose parser has no such field
+        state = json.dumps(FORMAT.load(path)[0]["model"]).replace(', "_as_released": false', "")
+        copy_model(path, path := tmp_path / "earlier", model=json.loads(state))
+    load_model(path).save(tmp_path / "again")
+    for stored in (path, tmp_path / "again"):
+        found = load_model(stored).decision_function(documents)
+        np.testing.assert_allclose(found, model.decision_function(parses), atol=1e-6)
