@@ -1,6 +1,7 @@
 """Opening the two kinds of model that earlier releases stored."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -80,6 +81,7 @@ def workflow_model(path: Path, parser_folder: StrPath | None, operator_file: Any
         if (folder := settings["folder"]) and (run / folder).exists():
             settings["folder"] = run / folder
         parser = parser_of({"name": name, "settings": settings})
+    parser = replace(parser, _as_released=True)
     encoder, matrices = config["encoder"]["model"], folders[2] / "full_additive"
     inputs = SimpleNamespace(
         space=record["space"] and WordSpace.load(run / record["space"]["path"]),

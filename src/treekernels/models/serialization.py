@@ -67,6 +67,8 @@ class Codec:
         if value["type"] == "task":
             return TASKS[value["name"]]
         options = {key: self.deserialize(each) for key, each in value["options"].items()}
+        if value["type"] in ("parser", "cached parser"):
+            options.setdefault("_as_released", True)
         if value["type"] == "user operator":
             options["file"] = self._operator_file
         if value["type"] in ("encoder", "sentence encoder") and self._encoder:

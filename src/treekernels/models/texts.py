@@ -15,6 +15,7 @@ from treekernels.trees.entities import entities_of, has_tags, untagged
 from treekernels.trees.forms import UNPARSED, Source, any_tree, tree_of
 from treekernels.trees.phrases import words_of
 from treekernels.trees.sentence import Word
+from treekernels.trees.standard import as_given
 from treekernels.trees.tree import Tree
 from treekernels.utils.digests import digest
 from treekernels.utils.errors import InputError, located
@@ -69,11 +70,14 @@ class Texts:
 
     @cached_property
     def sources(self) -> list[Source]:
-        if not (texts := [untagged(item) for item in self.items if isinstance(item, str)]):
-            return self.items
+        items = self.items
+        if getattr(self.parser, "_as_released", False):
+            items = list(map(as_given, items))
+        if not (texts := [untagged(item) for item in items if isinstance(item, str)]):
+            return items
         self.parser = resolved(require_parser(self.parser))
         parsed = parse_distinct(texts, self.parser)
-        return [parsed[untagged(item)] if isinstance(item, str) else item for item in self.items]
+        return [parsed[untagged(item)] if isinstance(item, str) else item for item in items]
 
     def trees(self, form: str) -> Sequence[Tree]:
         if form not in self.forests:
@@ -99,7 +103,7 @@ class Texts:
 def _checked(item: Any, number: int) -> Any:
     if isinstance(item, Tree) or isinstance(item, dict) and item:
         return item
-    if type(item) is list and item and isinstance(item[0], Word):
+    if isinstance(item, list) and item and isinstance(item[0], Word):
         return item
     with located(f"text {number}"):
         if (found := checked_text(item) if isinstance(item, str) else sentence_of(item)) is None:
@@ -110,4 +114,6 @@ def _checked(item: Any, number: int) -> Any:
 def _string(item: Any) -> str:
     if isinstance(item, str):
         return item
-    return " ".join([w.form for w in item] if isinstance(item, list) else words_of(any_tree(item)))
+    if isinstance(item, list):
+        return " ".join(word.form for word in as_given(item))
+    return " ".join(words_of(any_tree(item)))
