@@ -8,7 +8,7 @@ from treekernels.trees.labels import NO_WORD, compound_label, word_key
 from treekernels.trees.phrases import FLAT
 from treekernels.trees.relations import PATH, SPANS, path_tree, spans_tree
 from treekernels.trees.sentence import ROOT, Sentence, dependents, top_down
-from treekernels.trees.tokens import tokens_of
+from treekernels.trees.tokens import plain_quotes, tokens_of
 from treekernels.trees.tree import Tree, leaf
 from treekernels.utils.errors import InputError
 
@@ -95,7 +95,7 @@ def tree_of(source: Source | str, form: str, collapsed: bool, text: str = "") ->
     if isinstance(source, str):
         if form == SPANS:
             return spans_tree(entities_of(source))
-        source = untagged(source)
+        source = plain_quotes(untagged(source))
         return _token_tree(source) if form == TOKENS else _flat_tree(source.split())
     if isinstance(source, list):
         if form == LEMMAS:
