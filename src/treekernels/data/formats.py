@@ -38,6 +38,7 @@ _ENDINGS = {name: name for name in ("csv", "tsv", "xlsx", "jsonl", "conllu", "pe
     **dict.fromkeys(["json", "ndjson"], "jsonl"),
     **dict.fromkeys(["mrg", "ptb", "tree", "trees"], "penn"),
     "label": "uiuc",
+    "conllup": "conllu",
 }
 _FIRST_LINES = {
     r"\s*__label__": "fasttext",
@@ -86,6 +87,8 @@ def _recognise(source: str, lines: Sequence[str], ending: str | None, layout: La
     if ending not in (None, "csv", "tsv"):
         return ending
     head = list(islice(filter(str.strip, lines), SEARCHED))
+    if not ending and head[0].replace(" ", "").startswith("#global.columns="):
+        return "conllu"
     first = next((line for line in head if not line.startswith(("#", "*x*"))), "")
     for pattern, name in _FIRST_LINES.items():
         if not ending and re.match(pattern, first):
