@@ -44,5 +44,5 @@ def _words(piece: bytes, layout: TokenColumns | None) -> Iterator[str]:
         yield from decode(b" ".join(piece.split(None, MOST_WORDS)[:MOST_WORDS])).split()
         return
     for fields in (line.split(b"\t") for line in piece.split(b"\n")):
-        if len(fields) > 2 and (layout is not CONLLU or fields[0].isdigit()):
-            yield from decode(fields[layout is CONLLU]).split()
+        if len(fields) > 2 and (layout not in CONLLU or fields[0].isdigit()):
+            yield from decode(fields[layout in CONLLU]).split()

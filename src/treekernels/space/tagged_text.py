@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +11,15 @@ import numpy as np
 from treekernels.space.line_cache import LineCache
 from treekernels.space.vocabulary import BREAK, Vocabulary, clean, decode
 from treekernels.trees.labels import word_key
+from treekernels.trees.standard import are_penn, penn_tag
 from treekernels.utils.decoding import wide_encoding
 from treekernels.utils.errors import InputError
 
 IGNORED, MALFORMED = -2, -3
 
 _BOUNDARY = re.compile(r"</?(s|text)(\s|/?>|$)")
+_GLOBAL_COLUMNS = re.compile(rb"#\s*global\.columns\s*=(.*)")
+_TEN_COLUMNS = b"ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC"
 _NO_LEMMA = {"<unknown>", "@card@", "@ord@", ""}
 # TreeTagger's other tags begin as their Penn equivalents do: NP and NNP, VVZ and VBZ, PP and PRP.
 _PENN = {"SENT": ".", "(": "-LRB-", ")": "-RRB-"}
@@ -43,12 +46,13 @@ def _tree_tagger(fields: list[str], columns: int) -> str | int:
     return BREAK if fields == [""] else _wacky(fields, columns)
 
 
-def _conllu(fields: list[str], columns: int) -> str | int:
+def _conllu(fields: list[str], columns: int, penn: bool) -> str | int:
     if fields == [""]:
         return BREAK
     if columns == 10 and fields[0].isdigit():
         _, form, lemma, upos, xpos = fields
-        return word_key(form if lemma == "_" else lemma, upos if xpos == "_" else xpos)
+        tag = penn_tag(upos if xpos == "_" else xpos, upos, penn)
+        return word_key(form if lemma == "_" else lemma, tag)
     # Comments, multiword ranges and empty nodes are not words.
     return IGNORED if re.match(r"#|\d+[-.]\d+$", fields[0]) else MALFORMED
 
@@ -63,7 +67,9 @@ class TokenColumns(NamedTuple):
 _THREE_OR_SIX = "3 columns (word, tag, lemma) or 6 (word, lemma, tag, index, head, relation)"
 WACKY = TokenColumns(_wacky, 3, _THREE_OR_SIX)
 TREE_TAGGER = TokenColumns(_tree_tagger, 3, _THREE_OR_SIX, ends_at_full_stop=True)
-CONLLU = TokenColumns(_conllu, 5, "CoNLL-U's 10 columns")
+CONLLU = tuple(  # by whether its own tags are Penn's
+    TokenColumns(partial(_conllu, penn=penn), 5, "CoNLL-U's 10 columns") for penn in (False, True)
+)
 
 
 @lru_cache(1)  # all chunks of a file have its head
@@ -72,6 +78,9 @@ def find_layout(head: bytes) -> TokenColumns | None:
     if wide_encoding(head) or len(re.findall(rb"[\0-\x08]", head)) > 10 + len(head) // 100:
         raise InputError("binary or UTF-16; a corpus is text in UTF-8 or Latin-1")
     lines = clean(head).removeprefix(codecs.BOM_UTF8).splitlines()
+    declared = _GLOBAL_COLUMNS.match(lines[0] if lines else b"")
+    if declared and declared[1].split() != _TEN_COLUMNS.split():
+        raise InputError(f"it is CoNLL-U Plus; a corpus needs just {_TEN_COLUMNS.decode()}")
     content = [line.strip() for line in lines if not re.match(rb"\s*($|#|<[^\t]*$)", line)]
     marked = any(re.fullmatch(rb"\s*<s( [^<>]*)?>\s*", line) for line in lines)
     # A sentence after a tab, as in a table of texts, makes no token line.
@@ -80,7 +89,8 @@ def find_layout(head: bytes) -> TokenColumns | None:
         _check_plain(content, marked)
         return None
     if 2 * sum(len(row) == 10 for row in rows) > len(rows):
-        return CONLLU
+        own = [decode(row[4]) for row in rows if len(row) == 10 and row[4] != b"_"]
+        return CONLLU[are_penn(own)]
     _check_order(rows)
     return WACKY if marked else TREE_TAGGER
 
