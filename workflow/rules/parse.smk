@@ -1,3 +1,6 @@
+from treekernels.parsing.choice import read_choice
+
+
 rule read_dataset:
     input:
         train=given("train"),
@@ -30,6 +33,12 @@ rule read_dataset:
         "../scripts/read_dataset.py"
 
 
+def gpus_to_parse(wildcards, input):
+    """None asks for nothing. Snakemake asks again once the parser is chosen."""
+    stanza = not Path(input.parser).exists() or read_choice(input.parser)["name"] == "stanza"
+    return 1 if config["stanza"]["gpu"] and stanza else None
+
+
 # A task's data set, or the corpus's sample.
 rule parse_dataset:
     input:
@@ -46,6 +55,7 @@ rule parse_dataset:
         "../envs/treekernels.yaml"
     resources:
         **requests(resources.parse_dataset),
+        gpu=gpus_to_parse,
     params:
         code=code("parse_dataset"),
     message:

@@ -122,6 +122,7 @@ properties:
     properties:
       folder: {type: [string, "null"]}
       language: {$ref: "#/$defs/own_language"}
+      gpu: {type: boolean}
   spacy:
     type: object
     additionalProperties: false

@@ -24,6 +24,7 @@ parser: [stanza, spacy]
 stanza:
   folder: null
   language: null
+  gpu: false
 spacy:
   folder: null
   download:
