@@ -79,6 +79,7 @@ def test_the_tutorial(installed, small_space, small_parser, cache, server, tmp_p
         script += {"sh": code, "python": f"python <<'PYTHON'\n{code}PYTHON\n"}[language]
     (folder := tmp_path / "empty").mkdir()
     variables = {"TREEKERNELS_SPACE": str(small_space), "HF_ENDPOINT": server.url}
+    variables["STANZA_RESOURCES_URL"] = server.url
     printed = shell(script, folder, installed, **variables)
 
     assert printed.startswith("Cross-validated accuracy")
