@@ -194,7 +194,9 @@ def test_windows_quotes(read):
 def test_conllu_words(read):
     rows = ["1 I I PRON PRP", "2-3 don't _ _ _", "2 do _ AUX _", "3 n't not X RB", "3.1 go go X VB"]
     text = "".join("\t".join([*row.split(), *"_____"]) + "\n" for row in rows)
-    assert read(text.encode()) == [["i::p", "do::a", "not::r"]]
+    assert read(text.encode()) == [["i::p", "do::v", "not::r"]]
+    with pytest.raises(InputError, match="CoNLL-U Plus; a corpus needs just ID FORM"):
+        read(b"# global.columns = ID FORM\n1\tI\n")
 
 
 def test_plain_text_gives_lemmas_line_by_line(read):

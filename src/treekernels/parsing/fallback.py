@@ -16,6 +16,8 @@ from treekernels.utils.downloads import cache_folder
 from treekernels.utils.files import StrPath
 from treekernels.utils.offline import is_offline
 
+_MIRRORS = "HF_ENDPOINT", "STANZA_RESOURCES_URL", "STANZA_MODEL_URL"
+
 
 def conditions(faults: Sequence[Unavailable]) -> dict[str, Any]:
     """For the record of a choice: what `still_holds` looks at."""
@@ -57,11 +59,12 @@ def _is_back(url: str) -> bool:
 
 
 def _at_hand() -> str:
-    """A digest of Stanza's version and of its models on this machine, without importing it."""
+    """A digest of Stanza's version, mirrors and models on this machine, without importing it."""
     folders = [
         *map(Path, filter(None, [os.environ.get("STANZA_RESOURCES_DIR")])),
         *platformdirs.user_cache_path("stanza", "StanfordNLP").glob("*/resources"),
         *cache_folder().glob("stanza-*"),
     ]
     files = sorted(str(file) for folder in folders for file in folder.glob("*/*/*.pt"))
-    return digest([[each.version for each in distributions(name="stanza")], files])
+    installed = next((each.version for each in distributions(name="stanza")), None)
+    return digest([installed, list(map(os.environ.get, _MIRRORS)), files])
