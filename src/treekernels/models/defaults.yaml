@@ -25,6 +25,7 @@ parser: [stanza, spacy]
 stanza:
   folder: null
   language: null
+  gpu: false
 spacy:
   folder: null
   download:

@@ -95,6 +95,7 @@ def workflow_model(path: Path, permissions: Permissions) -> Model:
         config = checked_config(record["config"])
         parser = Parser() if permissions.parser_folder else _parser(record, config, results.parent)
         encoder = permissions.encoder(_encoder(record, config, results.parent))
+    parser = replace(parser, _as_released=True)
     matrices = above[0] / "full_additive"
     inputs = SimpleNamespace(
         space=record["space"] and WordSpace.load(stage(record["space"]["path"])),

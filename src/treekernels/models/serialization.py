@@ -81,6 +81,8 @@ class Codec:
             )
         check_types(cls, options)
         check_limits(cls, options)
+        if issubclass(cls, Parser):
+            options.setdefault("_as_released", True)
         if cls is UserOperator:
             options["file"] = (file := self._permissions.operator_file) and str(file)
         if issubclass(cls, Encoder):
