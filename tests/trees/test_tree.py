@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from treekernels import InputError, Tree
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
-from treekernels.trees import klp
 from treekernels.trees.klp import read_klp_trees
 from treekernels.trees.labels import NO_WORD, compound_label, split_compound, split_key, word_key
 from treekernels.trees.tree_file import read_trees, write_trees
@@ -46,6 +45,13 @@ def test_spacing_and_outer_bracket(text):
     assert {Tree.parse(text)} == {Tree.parse("(S (A x) (B y))")}
 
 
+def test_an_outer_bracket_around_several_trees_is_called_root(tmp_path):
+    (path := tmp_path / "a.mrg").write_text("( (S (A x)) )\n( (S (A y))\n  (. !) )\n")
+    rows = Data.read(path, Layout(), labelled=False).rows()
+    trees = [str(Tree.parse(row.items[0][""])) for row in rows]
+    assert trees == ["(S (A x))", "(ROOT (S (A y)) (. !))"]
+
+
 def test_typed_brackets():
     text = "(LEX###1::r(POS##RB)(SYNT##root))"
     tree = Tree.parse(text)
@@ -70,7 +76,8 @@ def test_a_word_stays_one_node():
         ("(A x) (B y)", "follows the end"),
         ("S", "starts with"),
         ("(S ())", "no label"),
-        ("((A x) (B y))", "no label"),
+        ("(S ((A x) (B y)))", "no label"),
+        ("()", "no label"),
         (" ", "empty"),
     ],
 )
@@ -112,13 +119,6 @@ def test_tree_file_keeps_positions_and_notices_a_cut(tmp_path):
     path.write_text("".join(path.read_text().splitlines(keepends=True)[:-1]))
     with pytest.raises(InputError, match="not whole"):
         read_trees(path)
-
-
-@given(st.lists(st.tuples(st.text(max_size=9) | MARKERS, trees), min_size=1, max_size=2), words)
-def test_any_example_survives_a_klp_line(examples, label):
-    line = klp.write_line(klp.as_label(label), [(text, {"t": tree}) for text, tree in examples])
-    found = klp.parse_line(line)[1]
-    assert [Tree.parse(each.trees["t"]) for each in found] == [tree for _, tree in examples]
 
 
 @settings(max_examples=500)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from treekernels.data.table import Given, Layout, Record, Table
-from treekernels.trees import brackets, klp
+from treekernels.trees import brackets, klp, klp_spelling
 from treekernels.trees.conllu_file import commented_sentences
 from treekernels.utils.decoding import numbered
 from treekernels.utils.errors import InputError, located
@@ -53,13 +53,14 @@ def read_klp(source: str, lines: Sequence[str], layout: Layout) -> Table:
     columns = ["text_a", "text_b"] if pairs else ["text"]
     labels = [label for _, label, _ in rows]
     scores = [match[1] for match in map(_SCORE.fullmatch, labels) if match]
-    scored = pairs and len(scores) == len(rows)
+    # A single text's class may look like a score, as `stars:5` does.
+    scored = len(scores) == len(rows) and (pairs or all(x.startswith("score:") for x in labels))
     columns += ["score" if scored else "label"] * any(labels)
     records = []
     for (number, _, examples), gold in zip(rows, scores if scored else labels, strict=True):
         with located(source, number):
             given = [_chosen(example.trees, layout.tree) for example in examples]
-        cells = [*(example.text for example in examples), gold]
+        cells = [*(example.text for example in examples), klp_spelling.read(gold)]
         records.append(Record(number, cells[: len(columns)], given))
     return Table(source, columns, records)
 

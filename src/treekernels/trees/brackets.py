@@ -2,6 +2,8 @@ r"""Penn brackets and KeLP's typed ones.
 
 A backslash protects a bracket, white space, `#` or a backslash in a label. Before anything else
 it is itself, as in a treebank's `1\/2`. Only ASCII white space separates labels.
+
+A treebank's outer bracket has no label. It is dropped if it holds one tree, and else called ROOT.
 """
 
 import re
@@ -61,8 +63,8 @@ def parse(text: str, make: Callable[[str, str, tuple[T, ...]], T]) -> T:
         elif token == ")":
             if label:
                 node = make(kind, label, tuple(children))
-            elif len(above) == len(children) == 1:
-                node = children[0]  # a treebank's outer bracket
+            elif len(above) == 1 and children:
+                node = children[0] if len(children) == 1 else make("", "ROOT", tuple(children))
             else:
                 raise InputError(f"the bracket that closes at character {at(index)} has no label")
             kind, label, children = above.pop()
@@ -90,22 +92,27 @@ def _token(kind: str, label: str) -> str:
     return f"{kind}##{text}" if kind else text.replace("##", r"\#\#")
 
 
-def write(nodes: Iterable[tuple[str, str, int]]) -> str:
-    """Write the tree whose (kind, label, number of children) come in pre-order."""
+def write(nodes: Iterable[tuple[str, str, int]], *, bare_leaves: bool = True) -> str:
+    """Write the tree whose (kind, label, number of children) come in pre-order.
+
+    Without `bare_leaves`, a plain leaf has brackets unless it is an only child.
+    """
     parts: list[str] = []
     kinds: list[str] = []  # of the open nodes
     awaited: list[int] = []  # and how many children each still lacks
+    only_child = False
     for kind, label, arity in nodes:
         text = _token(kind, label)
         penn = bool(kinds) and not kinds[-1] and not kind
         if awaited:
             awaited[-1] -= 1
-        if penn and not arity:
+        if penn and not arity and (bare_leaves or only_child):
             parts.append(f" {text}")
         else:
             parts.append(f" ({text}" if penn else f"({text}")
             kinds.append(kind)
             awaited.append(arity)
+        only_child = arity == 1  # of the next node
         while awaited and not awaited[-1]:
             parts.append(")")
             kinds.pop()

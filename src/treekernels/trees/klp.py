@@ -3,13 +3,15 @@
     labels |BT:name| tree |ET| |BS:name| text |ES| |BV:name| features |EV|
     labels |<| example |,| example |>|
 
-A tree ends where its brackets close, so its words may look like markers.
+A tree ends where its brackets close, so its words may look like markers. What KeLP cannot read
+is respelt, as `klp_spelling` says.
 """
 
 import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from treekernels.trees import klp_spelling
 from treekernels.trees.brackets import end_of_tree
 from treekernels.trees.tree import Tree
 from treekernels.utils.decoding import numbered_lines
@@ -26,7 +28,7 @@ class KlpExample(NamedTuple):
 
 
 def parse_line(line: str) -> tuple[str, list[KlpExample]]:
-    """The labels, and one example or a pair's two. Vectors are skipped."""
+    """The labels as they are spelt, and one example or a pair's two. Vectors are skipped."""
     labels = line[: first.start()] if (first := _MARKER.search(line)) else line
     examples, order = [KlpExample("", {})], list[str]()
     at = len(labels)
@@ -45,9 +47,9 @@ def parse_line(line: str) -> tuple[str, list[KlpExample]]:
             if kind == "T" and name in examples[-1].trees:
                 raise InputError(f"two trees are called {name!r}")
             if kind == "T":
-                examples[-1].trees[name] = content
+                examples[-1].trees[name] = klp_spelling.read_tree(content)
             elif kind == "S" and not examples[-1].text:
-                examples[-1] = examples[-1]._replace(text=content)
+                examples[-1] = examples[-1]._replace(text=klp_spelling.read(content))
         elif marker[0] != "|<|":
             examples.append(KlpExample("", {}))
     if marks := [mark for mark in order if mark != "example"]:
@@ -77,8 +79,8 @@ def write_line(label: str, examples: Sequence[tuple[str, Mapping[str, Tree]]]) -
     """Make a line from a label, and from each example's text and trees by name."""
 
     def example(text: str, trees: Mapping[str, Tree]) -> str:
-        parts = [f"|BT:{name}| {tree} |ET|" for name, tree in trees.items()]
-        return " ".join([*parts, f"|BS:text| {_without_markers(text)} |ES|"])
+        parts = [f"|BT:{name}| {klp_spelling.of_tree(tree)} |ET|" for name, tree in trees.items()]
+        return " ".join([*parts, f"|BS:text| {klp_spelling.of_text(text)} |ES|"])
 
     parts = [example(*each) for each in examples]
     return f"{label} {parts[0] if len(parts) == 1 else '|<| {} |,| {} |>|'.format(*parts)}".lstrip()
@@ -88,12 +90,7 @@ def as_label(gold: str | float | tuple[str, ...]) -> str:
     """Spell a class or a score for KeLP, where a space separates a row's labels."""
     if isinstance(gold, tuple):
         return " ".join(map(as_label, gold))
-    return _without_markers(gold).replace(" ", "_") if isinstance(gold, str) else f"score:{gold}"
-
-
-def _without_markers(text: str) -> str:
-    """Disguise what looks like a marker, since the format has no escapes."""
-    return re.sub(r"\|(?=[BE][A-Z]|[<,>]\|)", "\N{BROKEN BAR}", text)
+    return klp_spelling.of_class(gold) if isinstance(gold, str) else f"score:{gold}"
 
 
 def read_klp_trees(path: StrPath, name: str) -> list[Tree]:
