@@ -6,6 +6,7 @@ map too, and starts from the last C's solution.
 """
 
 from collections.abc import Iterator, Sequence
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from treekernels.utils.jit import compiled
 
 TOLERANCE = 1e-3
 MAX_SWEEPS = 100_000  # a badly scaled matrix may never converge
+SWEEPS_PER_ROW = 500  # the cap for few rows; at C = 1000, 24 rows of rank 3 need about 120
+AFTER_A_CAP = 0.05  # the cap's share for later fits, since the matrix will stall them too
 
 
 def svm_path(
@@ -28,20 +31,27 @@ def svm_path(
     """
     gram, signs = np.ascontiguousarray(gram), np.ascontiguousarray(signs.T, float)
     weights, outputs = np.zeros_like(signs), np.zeros_like(signs)
+    sweeps = cap = min(MAX_SWEEPS, SWEEPS_PER_ROW * signs.shape[1])
     for value in (cost * importance for cost in C):
-        problems = zip(signs, weights, outputs, strict=True)
-        intercepts, converged = np.array([_solve(gram, *problem, value) for problem in problems]).T
-        yield Fits(
-            weights.T.copy(), intercepts, outputs.T + intercepts, int((converged == 0).sum())
-        )
+        intercepts, capped = np.empty(len(signs)), 0
+        for at, own in enumerate(signs):
+            intercepts[at], converged = _solve(gram, own, weights[at], outputs[at], value, sweeps)
+            if not converged:
+                sweeps, capped = ceil(cap * AFTER_A_CAP), capped + 1
+        yield Fits(weights.T.copy(), intercepts, outputs.T + intercepts, capped)
 
 
 def _solve(
-    gram: np.ndarray, signs: np.ndarray, weights: np.ndarray, outputs: np.ndarray, C: Any
+    gram: np.ndarray,
+    signs: np.ndarray,
+    weights: np.ndarray,
+    outputs: np.ndarray,
+    C: Any,
+    sweeps: int,
 ) -> tuple[float, bool]:
     """Optimise `weights` and `outputs` = gram @ weights. Return intercept and convergence."""
     low, high = np.minimum(C * signs, 0), np.maximum(C * signs, 0)
-    for _ in range(MAX_SWEEPS):
+    for _ in range(sweeps):
         # The gradient, and the rows whose weights can go up or down: LIBSVM's I_up and I_low.
         gradient = signs - outputs
         up, down = np.flatnonzero(weights < high), np.flatnonzero(weights > low)
