@@ -199,7 +199,9 @@ def choose(search: Iterable[Trial], targets: Targets) -> tuple[Any, SearchRecord
         held_out[held] = best_on(~held).held_out[held]
     weights, capped = best.weights() if callable(best.weights) else (best.weights, 0)
     if capped := capped + sum(trial.capped for trial in trials):
-        log.warning("%d fit(s) stopped at the cap on iterations", capped)
+        log.warning(
+            "%d fit(s) stopped at the cap on iterations; normalise the kernel, or lower C", capped
+        )
     record = {"chosen": best.settings, "folds": len(targets.held_out), "capped_fits": int(capped)}
     return weights, record | held_out_record(best.decisions, targets, held_out)
 
