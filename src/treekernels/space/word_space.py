@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from treekernels.space.vector_files import read_vectors
 from treekernels.trees.labels import split_key
-from treekernels.utils.errors import InputError
+from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath
 from treekernels.utils.store import Format
 
@@ -79,18 +79,21 @@ class WordSpace(Mapping[str, np.ndarray]):
         info: dict[str, Any] = {}
         if Path(path).is_dir():
             info, arrays = FORMAT.load(path)
-            keys, vectors = info["keys"], arrays["vectors"]
-            if len(keys) != len(vectors):
-                raise InputError(f"{path}: the keys and the vectors differ in number")
+            keys = info.get("keys") if isinstance(info, dict) else None
+            vectors = arrays.get("vectors")
         else:
             keys, vectors = read_vectors(path)
             keys, vectors = _normalise(keys, vectors, out=vectors)
-        space = cls._of_unit_vectors(keys, vectors)
+        with located(path):
+            space = cls._of_unit_vectors(keys, vectors)
         space._corpus = info.get("corpus", {})
         return space
 
     @classmethod
-    def _of_unit_vectors(cls, keys: Sequence[str], vectors: np.ndarray) -> WordSpace:
+    def _of_unit_vectors(cls, keys: Any, vectors: Any) -> WordSpace:
+        """From what was stored, which may since have been damaged."""
+        if fault := _fault_in(keys, vectors):
+            raise InputError(f"the word space is damaged: {fault}; build or copy it again")
         space = cls.__new__(cls)
         space._set(keys, vectors)
         return space
@@ -161,6 +164,21 @@ def require_space(space: object) -> None:
         raise TypeError(f"space must be a WordSpace, not {type(space).__name__}")
 
 
+def _fault_in(keys: Any, vectors: Any) -> str | None:
+    if not isinstance(keys, list) or not all(isinstance(key, str) for key in keys):
+        return "its keys are not a list of words"
+    if vectors is None or vectors.ndim != 2 or vectors.dtype != np.float32:
+        return "its vectors are not a matrix of 32-bit floats"
+    if not len(set(keys)) == len(keys) == len(vectors):
+        return "the keys and the vectors differ in number"
+    with np.errstate(all="ignore"):
+        unit = np.abs(np.vecdot(vectors, vectors) - 1) < 0.01
+    if not unit.all():
+        cause = "of unit length" if np.isfinite(vectors[unit.argmin()]).all() else "finite"
+        return f"the vector of {keys[unit.argmin()]!r} is not {cause}"
+    return None
+
+
 def _normalise(
     keys: Sequence[str], matrix: np.ndarray, out: np.ndarray
 ) -> tuple[list[str], np.ndarray]:
@@ -169,9 +187,12 @@ def _normalise(
     start = 0
     for batch in np.array_split(matrix, len(matrix) // BATCH_ROWS + 1):
         batch = batch.astype(np.float64)
-        norms = np.linalg.norm(batch, axis=1)
-        if bad := np.flatnonzero(~np.isfinite(norms)).tolist():
+        largest = np.abs(batch).max(axis=1, initial=0)
+        if bad := np.flatnonzero(~np.isfinite(largest)).tolist():
             raise InputError(f"the vector of {keys[start + bad[0]]!r} is not finite")
+        # A power of two changes no digit, and keeps the squares from under- or overflowing.
+        batch = np.ldexp(batch, -np.frexp(largest)[1][:, None])
+        norms = np.linalg.norm(batch, axis=1)
         rows = np.flatnonzero(norms)
         out[len(kept) : len(kept) + len(rows)] = batch[rows] / norms[rows, None]
         kept += [keys[start + row] for row in rows.tolist()]
