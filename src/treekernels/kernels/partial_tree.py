@@ -64,6 +64,15 @@ class PTK(TiledKernel):
         self._require_number("terminal_factor")
         if self.formula not in ("kelp", "paper"):
             raise InputError(f"formula must be 'kelp' or 'paper', not {self.formula!r}")
+        self._require_range()
+
+    def _weights(self) -> dict[str, float]:
+        lam, mu = float(self.lam), float(self.mu)
+        weights = {"lam * lam": lam * lam, "mu * lam * lam": mu * (lam * lam)}
+        for name in ("terminal_factor", "syntax_weight"):
+            if factor := float(getattr(self, name, 0)):  # a 0 is meant to give zeros
+                weights[f"{name} * mu * lam * lam"] = factor * mu * (lam * lam)
+        return weights
 
     def _similarity(self) -> Equality:
         return Equality()
@@ -134,10 +143,12 @@ class SPTK(PTK):
     penn_leaves: bool = False
 
     def __post_init__(self) -> None:
+        self._require_number("syntax_weight")
         super().__post_init__()
         if self.threshold is not None:
             self._require_number("threshold")
-        self._require_number("syntax_weight")
+            if self.threshold > (most := max(1, self.syntax_weight)):
+                raise InputError(f"no similarity reaches the threshold; lower it to {most} or less")
         if not isinstance(self.power, Integral) or not 1 <= self.power <= 16:
             raise InputError(f"power must be a whole number from 1 to 16, not {self.power!r}")
         if not isinstance(self.space, Encoder):

@@ -47,6 +47,10 @@ class SSTK(TiledKernel):
         self._require_number("lam", positive=True)
         if self.include_leaves not in (True, False):
             raise InputError(f"include_leaves must be True or False, not {self.include_leaves!r}")
+        self._require_range()
+
+    def _weights(self) -> dict[str, float]:
+        return {"lam": float(self.lam)}
 
     def _tiler(self) -> Tiler:
         from treekernels.kernels.engine.subset_delta import SubsetDecay, encode, tile

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterable
-from math import isfinite
+from math import inf, isfinite
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
@@ -67,6 +67,21 @@ class TiledKernel(Kernel):
                 raise InputError(f"{name} must be a finite number, not negative; got {value!r}")
             if positive and not value:
                 raise InputError(f"{name} must be above 0")
+
+    @abstractmethod
+    def _weights(self) -> dict[str, float]:
+        """The products of settings that every match of some kind is multiplied by, by formula."""
+
+    def _require_range(self, bits: int | None = None) -> None:
+        """Refuse settings that would give zeros or infinities, whatever the trees."""
+        # Values are learnt from and stored in 32 bits. Normalising rescales them before that.
+        bits = bits or (64 if self.normalize else 32)
+        for formula, value in self._weights().items():
+            if value < np.finfo(f"float{bits}").tiny or value == inf:
+                raise InputError(
+                    f"{formula} is too {'large' if value > 1 else 'small'} for a {bits}-bit float; "
+                    "bring these settings closer to 1"
+                )
 
 
 class _Against:
