@@ -240,6 +240,8 @@ class Scaled(_Combined):
     def __post_init__(self) -> None:
         if not isfinite(self.factor) or self.factor < 0:
             raise InputError(f"a kernel's factor must be finite, not negative; got {self.factor}")
+        if 0 < self.factor < np.finfo(np.float32).tiny:  # in which values are learnt from
+            raise InputError(f"the factor {self.factor} is too small for a 32-bit float; raise it")
 
     def _parts(self) -> list[Kernel]:
         return [self.kernel]

@@ -13,6 +13,7 @@ from treekernels.utils.errors import InputError
 from treekernels.utils.vectors import unit_rows
 
 Operator = Callable[[np.ndarray, np.ndarray], np.ndarray]
+MAX_WEIGHT = 1e18  # its square, and that of its inverse, still fit a 32-bit float
 
 
 class Composition(ABC):
@@ -52,6 +53,8 @@ class Sum(Composition):
     def __post_init__(self) -> None:
         if not (isfinite(self.alpha + self.beta) and (self.alpha or self.beta)):
             raise InputError("alpha and beta must be finite, and not both 0")
+        if not 1 / MAX_WEIGHT <= max(abs(self.alpha), abs(self.beta)) <= MAX_WEIGHT:
+            raise InputError("alpha and beta do not fit 32-bit vectors; scale both closer to 1")
 
     def __call__(self, head: np.ndarray, modifier: np.ndarray) -> np.ndarray:
         return self.alpha * head + self.beta * modifier
@@ -96,8 +99,8 @@ class Dilation(Composition):
     def __post_init__(self) -> None:
         if self.direction not in ("modifier", "head"):
             raise InputError(f"direction must be 'modifier' or 'head', not {self.direction!r}")
-        if not isfinite(self.factor):
-            raise InputError(f"factor must be finite, not {self.factor}")
+        if not abs(self.factor) <= MAX_WEIGHT:
+            raise InputError(f"factor must be finite and within ±{MAX_WEIGHT}, not {self.factor}")
 
     def __call__(self, head: np.ndarray, modifier: np.ndarray) -> np.ndarray:
         u, v = (modifier, head) if self.direction == "modifier" else (head, modifier)

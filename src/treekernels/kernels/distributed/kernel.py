@@ -35,6 +35,7 @@ class Distributed(VectorKernel):
     def __post_init__(self) -> None:
         if not isinstance(self.kernel, PTK | SSTK):
             raise TypeError(f"kernel must be an SSTK, STK, PTK, SPTK or CSPTK, not {self.kernel!r}")
+        self.kernel._require_range(32)
         if getattr(self.kernel, "power", 1) != 1:
             raise InputError("distributed trees cannot estimate a kernel with a power")
         if not isinstance(self.dim, Integral) or self.dim < 2 or self.dim % 2:
