@@ -232,7 +232,7 @@ def test_weights(classifier):
         ({"class_weight": "even"}, None, "class_weight is 'balanced' or a dict"),
         ({"class_weight": {"HUM": -1}}, None, "each class_weight must be"),
         ({"class_weight": {"hum": 2}}, None, "class_weight has 'hum', which is no class"),
-        ({}, np.zeros(len(TEXTS)), "0 for every row"),
+        ({}, np.zeros(len(TEXTS)), "zero for every row"),
         ({"C": 5}, None, "auto has no setting C"),
         ({}, [1, 2], "sample_weight must be"),
         ({}, np.array(LABELS) == "HUM", "only one class"),

@@ -103,7 +103,7 @@ def gold_of(y: Any, rows: int, scored: bool) -> np.ndarray:
             raise InputError("y holds text, not scores")
         return targets.astype(float)
     if targets.dtype.kind == "f" and type_of_target(targets) == "continuous":
-        raise InputError("y holds scores, not classes")
+        raise InputError("y holds scores, not classes: its values are continuous")
     if len(set(labels := targets.tolist())) < 2:
         raise InputError(f"y has only one class, {labels[0]!r}")
     return targets
@@ -116,7 +116,7 @@ def weights_of(sample_weight: Any, rows: int) -> np.ndarray | None:
     if weights.shape != (rows,) or not (np.isfinite(weights) & (weights >= 0)).all():
         raise InputError(f"sample_weight must be {rows} finite numbers, none of them negative")
     if not weights.any():
-        raise InputError("sample_weight is 0 for every row")
+        raise InputError("sample_weight is zero for every row")
     return weights
 
 
