@@ -5,6 +5,7 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
 
 from treekernels.utils.errors import InputError
 
@@ -25,6 +26,11 @@ class Estimator(BaseEstimator):
             name, *path = key.split("__")
             setattr(self, name, _replaced(getattr(self, name), path, params[key]))
         return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.string = False, True  # as CountVectorizer
+        return tags
 
 
 def _flat(name: str, value: Any) -> Iterator[tuple[str, Any]]:

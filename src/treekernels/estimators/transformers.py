@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import TransformerMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from treekernels.estimators.arguments import texts_of
@@ -25,8 +26,18 @@ from treekernels.utils.vectors import draw_rows
 BATCH = 4096  # trees whose kernel values are held at once
 
 
+class _Stateless(TransformerMixin, Estimator):
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit, tags.transformer_tags.preserves_dtype = False, []
+        return tags
+
+
 @dataclass(eq=False, repr=False)
-class TreeMaker(TransformerMixin, Estimator):
+class TreeMaker(_Stateless):
     """Turns strings or parsed documents into trees of one form. It has nothing to learn.
 
     Parameters
@@ -57,9 +68,6 @@ class TreeMaker(TransformerMixin, Estimator):
     def transform(self, X: Any) -> list[Tree]:
         """A tree for each text of a list, an array, a Series or a DataFrame of one column."""
         return list(Texts(texts_of(X), self.parser, self.collapsed).trees(self.form))
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return True
 
 
 @dataclass(eq=False, repr=False)
@@ -128,7 +136,7 @@ class Nystroem(TransformerMixin, Estimator):
 
 
 @dataclass(eq=False, repr=False)
-class DistributedTrees(TransformerMixin, Estimator):
+class DistributedTrees(_Stateless):
     """A transformer from trees to random vectors whose dot products estimate a tree kernel.
 
     Parameters
@@ -177,6 +185,3 @@ class DistributedTrees(TransformerMixin, Estimator):
 
     def _estimate(self) -> Distributed:
         return Distributed(self.kernel, self.dim, self.random_state)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return True

@@ -6,7 +6,7 @@ import math
 import re
 import statistics
 from collections.abc import Iterable, Iterator
-from io import BufferedReader
+from io import BufferedReader, TextIOWrapper
 from itertools import count, islice
 from typing import Any, NamedTuple
 
@@ -19,10 +19,11 @@ from treekernels.utils.files import StrPath
 log = logging.getLogger(__name__)
 
 _HEAD_BYTES = 1 << 18  # enough to tell the format and, without a header, the dimension
+_MAX_LINE, _MAX_WORD = 1 << 24, 1 << 16  # in bytes
 _FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
 _HEADER = re.compile(rb"\s*(\d{1,12})[ \t]+([1-9]\d{0,5})\s*")
-_KELP_ROW = re.compile(rb"[^\t]*(\t[\w.+ -]*){3}(,[\w.+ -]*)+\s*")
-_NUMBER = re.compile(rb"(?i)[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf)")
+_KELP_ROW = re.compile(rb"[^\t]*(\t[\w.+ -]*){3}(,[\w.+ -]*+)++\s*")
+_NUMBER = re.compile(rb"(?i)[-+]?((\d++\.?\d*+|\.\d++)(e[-+]?\d+)?|nan|inf)")
 _WORD_END = re.compile(rb"[!-~]{3} ")  # as a float32 it is 1e-19, which no vector starts with
 _NOT_TEXT = re.compile("[\0-\x08\x0e-\x1f\ufffd]")
 
@@ -89,8 +90,10 @@ def _is_binary(rows: list[bytes], dim: int) -> bool:
 
 def _lines(name: str, file: BufferedReader) -> Iterator[tuple[str, bytes]]:
     """The lines that are not blank. As bytes, they split at ASCII white space only."""
-    line = b""
-    for number, line in enumerate((line for part in file for line in part.splitlines(True)), 1):
+    line, text = b"", TextIOWrapper(file, "latin-1", newline="")  # it knows every line ending
+    for number, read in enumerate(iter(lambda: text.readline(_MAX_LINE), ""), 1):
+        if len(line := read.encode("latin-1")) == _MAX_LINE:
+            raise InputError(f"{name}, line {number}: over 16 MB, so it is no word with a vector")
         if not line.isspace():
             yield f"{name}, line {number}", line
     if not line[-1:].isspace():
@@ -112,7 +115,7 @@ def _kelp_rows(name: str, lines: Lines) -> Iterator[_Entry]:
     for index, (place, line) in enumerate(lines):
         fields = line.rstrip().split(b"\t")
         if index == 0 and len(fields) < 4:  # without a header, it is a word like the others
-            promised = int(first) if (first := line.split()[0]).isdigit() else 0
+            promised = int(first[:20]) if (first := line.split()[0]).isdigit() else 0
             continue
         with located(place):
             if len(fields) != 4:
@@ -159,6 +162,8 @@ def _binary_rows(name: str, file: BufferedReader, dim: int) -> Iterator[_Entry]:
         place, word = f"{name}, word {number}", bytearray()
         while (byte := file.read(1)) not in b" ":  # or the end of the file
             word += byte
+            if len(word) > _MAX_WORD:
+                raise InputError(f"{place}: no space ends it; the file is not word2vec's")
         data = file.read(4 * dim)
         if not (byte or word.strip()):
             return
@@ -205,14 +210,14 @@ def _collect(
         if not math.isfinite(square := vector.dot(vector)):
             huge = "is huge, as when a word in a binary file holds a space"
             cause = huge if np.isfinite(vector).all() else "is not finite"
-            raise InputError(f"{place}: the vector of {key!r} {cause}")
+            raise InputError(f"{place}: the vector of {key[:60]!r} {cause}")
         if key.encode() != word:
             if strict:
                 raise InputError(f"{place}: not UTF-8 text")
             broken.append((place, word))
         if key in keys:
             if strict:
-                raise InputError(f"{place}: the key {key!r} occurs twice")
+                raise InputError(f"{place}: the key {key[:60]!r} occurs twice")
             repeated.append((place, word))
             continue
         if not (square or vector.any()):

@@ -8,8 +8,8 @@ NO_WORD = "*::*"
 
 _PART = r"(?:\\.|[^\\])"
 # The head ends at its tag if it has one, so an unescaped `1,000::c` is read whole.
-_COMPOUND = re.compile(rf"({_PART}*?)<({_PART}+?::[^\\]|{_PART}+?),({_PART}+)>", re.DOTALL)
-_UNESCAPED_COMPOUND = re.compile(r"(.*?)<(.+?::.|.+?),(.+)>", re.DOTALL)  # the same, but faster
+_COMPOUND = re.compile(rf"(?>({_PART}*?)<)({_PART}+?::[^\\]|{_PART}+?),({_PART}+)>", re.DOTALL)
+_UNESCAPED_COMPOUND = re.compile(r"([^<]*+)<(.+?::.|.+?),(.+)>", re.DOTALL)  # the same, but faster
 
 
 def word_key(lemma: str, tag: str) -> str:
@@ -32,7 +32,8 @@ def split_compound(label: str) -> tuple[str, str, str]:
     """Return (relation, head key, modifier key)."""
     escaped = "\\" in label
     pattern = _COMPOUND if escaped else _UNESCAPED_COMPOUND
-    match = label.endswith(">") and pattern.fullmatch(label)  # which is slow to fail
+    closed = label.endswith(">") and (len(label) - len(label[:-1].rstrip("\\"))) % 2  # unescaped
+    match = closed and pattern.fullmatch(label)  # which is slow to fail otherwise
     if not match:
         raise InputError(
             f"the COMP label {label[:80]!r} is not of the form relation<head,modifier>"
