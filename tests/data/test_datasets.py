@@ -68,7 +68,6 @@ SAVED = {
     "untidy.CSV": as_csv(UNTIDY),
     **{f"{e}.csv": CLEAN.encode(e) for e in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")},
     **{f"{e}.csv": CLEAN.encode(e) for e in ("utf-16-le", "utf-32", "utf-32-be")},
-    "mixed encodings.csv": CLEAN.encode().replace("It’s 5 €".encode(), b"It\x92s 5 \x80"),
     "not compressed.csv.gz": CLEAN,
     "quoted.tsv": as_csv([HEADER, *PAIRS], delimiter="\t"),
     "raw.tsv": "".join("\t".join(map(str, row)) + "\n" for row in [HEADER, *PAIRS]),
@@ -86,7 +85,7 @@ def test_however_it_is_saved(read, name):
 
 
 def test_questions(read):
-    content = b"\xef\xbb\xbfNUM:other Is it 3:15 ?\r\n\r\nLOC:other a sister\xf0city here\n"
+    content = b"NUM:other Is it 3:15 ?\r\n\r\nLOC:other a sister\xf0city here\n"
     assert read("a", content) == [
         Row(1, "NUM", ["Is it 3:15 ?"]),
         Row(3, "LOC", ["a sisterðcity here"]),
@@ -115,7 +114,7 @@ def test_quotes_in_a_tsv_do_not_swallow_rows(read):
         ("a.csv", "Sentences\nid,text\n1,Who?\n", "Who?"),
         ("a.txt", "Who?\nCall, text, email\nThanks, Bob\n", "Who?|Call, text, email|Thanks, Bob"),
         ("a.txt", "3.5\ta\tb\n2.0\tText\tc\n4.0\td\te\n", "a|Text|d"),
-        ("a.tsv", 'text\tlabel\tnote\n"Stop\ta\nOf 6"\tb\nnull\ta\tx\n', '"Stop|Of 6"|null'),
+        ("a.tsv", 'text\tlabel\tnote\n"Stop\ta\t\nOf 6"\tb\t\nnull\ta\tx\n', '"Stop|Of 6"|null'),
     ],
 )
 def test_a_row_is_neither_taken_for_the_header_nor_joined(read, name, content, texts):
@@ -126,7 +125,8 @@ def test_a_row_is_neither_taken_for_the_header_nor_joined(read, name, content, t
     ("content", "notice"),
     [
         ('id\ttext\tlabel\n1\t"one\ntwo"\ta\n', "lines 2 to 3: read as one row"),
-        ('id\ttext\tlabel\n1\t"one\ntwo"\ta\n2\t6" long\tb\n', "line 2: each line is a row"),
+        ('id\ttext\tlabel\n1\t"one\ta\n2\ttwo"\tb\n', "line 2: each line is a row"),
+        ('text\tlabel\n"Yes"\ta\n6" long\tb\n', "line 2: quotes are kept"),
         ("3.5\tA man\twalks.\tA man runs.\n", "line 1: what follows the second text"),
         ('3.5\t"Say ""no"""\tNo\n', "line 1: quotes are kept"),
     ],
@@ -183,21 +183,20 @@ BAD = [
     ("a", "\n", "no rows"),
     ("a.csv", "text,label\n", "no rows"),
     ("a.csv", "text,label\nWho won?,a\n  ,b\n", "line 3: the text is empty"),
-    ("a.csv", "text,label\na,b\nc\n", "line 3: the label is missing"),
+    ("a.csv", "text,label\na,b\nc,\n", "line 3: the label is missing"),
     ("a.csv", "text,label\na,b\nWell, no,c\n", "line 3: 3 fields under a header of 2"),
     ("a.csv", 'text,label\n"Stop now,a\nb,c\n', "line 2: a quoted field does not end"),
     ("a.csv", "text,label\na,b\ntext,label\nc,d\n", "line 3: the header again"),
     ("a.csv", "text,label\na,b\nText,Label\nc,d\n", "line 3: the header again"),
     ("a.csv", "label,text,\na,Hello, world\nb,c,\n", "line 2: 3 fields under a header of 2"),
     ("a.csv", "Frage,Art\na,b\nc | d | e,f\ng,h\n", "no text column among 'Frage', 'Art'"),
-    ("a.csv", 'text\nWho?\n""\n', "line 3: the text is empty"),
     ("a.csv", "s1,s2,label\na,b,3.5\na,c,1\na,d,NA\n", "line 4: the score 'NA'"),
     ("a.xlsx", as_xlsx(True, a=[["text", "label"], ["=A9", "=B9"]]), "row 2: a formula that was"),
     ("a.csv", "text,kind\na,b\n", "no label column among 'text', 'kind'; name it with --label"),
     ("a.csv", "title,body,label\na,b,c\n", "the text may be in 'title', 'body'"),
     ("a.csv", "s1,s2,score,label\na,b,1,c\n", "choose with --label or --score"),
     ("a.csv", "s1;s2;score\na;b;1,234\n", "line 2: the score '1,234' may hold thousands"),
-    ("a.csv", b"text,label\n\x81,b\n", "line 2: neither UTF-8 nor Windows-1252"),
+    ("a.csv", b"text,label\n\x81,b\n", "line 2: not UTF-8 text; .*--encoding"),
     ("a.csv", b"text,label\na,bc\n\0d,ef\n", "not a text file"),
     ("a.csv", "text,label\na,b".encode("utf-16")[:-1], "line 2: not utf-16 text"),
     ("a.csv", b"\x89PNG\r\n\x1a\n\0\0", "not a text file"),

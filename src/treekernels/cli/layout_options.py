@@ -31,6 +31,11 @@ def layout_options(*, labelled: bool, training: bool = False) -> Decorator:
             "help": "A label on each line, for DATA's text on that line.",
         },
         "skip_incomplete": {"is_flag": True, "help": "Skip rows without a text, label or score."},
+        "skip_label": {
+            "metavar": "LABEL",
+            "multiple": True,
+            "help": "Skip the rows with this label, which stands for none.",
+        },
     }
     if training:
         ranked = "Learn to rank each query's candidates: the first text is the query."
@@ -38,8 +43,11 @@ def layout_options(*, labelled: bool, training: bool = False) -> Decorator:
 
     def layout(**given: Any) -> Layout:
         columns = {role: name for role in roles if (name := given.pop(role)) is not None}
-        if given.get("labels") and (columns or given["format"] or given["sheet"]):
-            raise InputError("--labels is for two plain files, with no columns, format or sheet")
+        if given.get("labels") and (columns or any(map(given.get, ["format", "sheet", "header"]))):
+            raise InputError("--labels is for two plain files, with no header, columns or format")
+        if (headless := given.pop("no_header")) and given["header"]:
+            raise InputError("give --header or --no-header, not both")
+        given["header"] = False if headless else given["header"] or None
         return Layout(columns=columns, **given)
 
     return option_group(
@@ -50,6 +58,9 @@ def layout_options(*, labelled: bool, training: bool = False) -> Decorator:
             "type": click.Choice(FORMATS),
             "help": "DATA's format.  [default: told from its name and content]",
         },
+        header={"is_flag": True, "help": "The first row is the header, whatever it looks like."},
+        no_header={"is_flag": True, "help": "There is none. A COLUMN is then a number, from 1."},
+        pad_short_rows={"is_flag": True, "help": "A row with too few fields lacks its last ones."},
         encoding={"metavar": "NAME", "help": "If it is not UTF-8, UTF-16 or Windows-1252."},
         sheet={"metavar": "NAME", "help": "The sheet to read from a workbook."},
         tree={"metavar": "NAME", "help": "The tree to take from a .klp file."},

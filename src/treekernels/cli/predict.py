@@ -1,25 +1,35 @@
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 
 from treekernels.cli import options
 from treekernels.cli.layout_options import layout_options
 from treekernels.cli.model_argument import model_argument
 from treekernels.cli.output import result_file
-from treekernels.data.datasets import queries_of
+from treekernels.cli.query_ranks import with_ranks
+from treekernels.data.datasets import Row, queries_of
+from treekernels.data.formats import opened
 from treekernels.data.label_sets import SEPARATOR, check_separator
 from treekernels.data.rows import Data
-from treekernels.data.table import Layout, Table
+from treekernels.data.table import Layout, Record, Table
 from treekernels.models import predictions
 from treekernels.models.model import Model
 from treekernels.models.texts import Texts
 from treekernels.utils.errors import InputError, located
+from treekernels.utils.progress import progress
 from treekernels.utils.text import printable
+from treekernels.utils.threads import cut
+
+BATCH = 2048  # texts that are in memory at once
+
+Result = tuple[Sequence[Record], Sequence[Row], np.ndarray, Sequence[int]]  # decisions, any ranks
 
 
 @click.command()
@@ -53,42 +63,87 @@ def predict(
     """Add a column of predictions to DATA, as TSV.
 
     There is one row for each of DATA's, in order. DATA needs no labels, and may be a plain file
-    with a text on each line. A ranker also adds each row's rank within its query.
+    with a text on each line, or - for standard input. A ranker also adds each row's rank within
+    its query.
     """
-    source, task, recipe = _read(data, layout, model.columns), model.task, model.recipe
-    if source.shape.pairs != (pairs := task.width == 2):
-        needed = "pairs (--text-a, --text-b)" if pairs else "single texts (--text)"
-        raise InputError(f"{data} holds {source.shape}, but the model needs {needed}")
-    rows, least = source.rows(task.entities), min_confidence or 0
+    task, least = model.task, min_confidence or 0
     if task.scored and least or top > 1 and not task.has_classes:
         option = "--top" if top > 1 else "--min-confidence"
         raise InputError(f"{option} is not for a model of {task.rows}")
     separator = layout.label_separator or model.label_separator or SEPARATOR
     check_separator(separator, model.weights.labels.tolist() * task.sets)
-    with result_file(out, data) as file:
-        with located(data):
-            decisions = model.decide(Texts.of_rows(rows, recipe.parser, recipe.collapsed))
+
+    def columns(rows: Sequence[Row], decisions: np.ndarray) -> predictions.Columns:
         if task.scored:
-            added = predictions.of_scores(model, decisions, queries_of(rows), confidence)
-        elif task.sets:
-            added = predictions.of_label_sets(model, decisions, confidence, least, separator)
-        else:
-            added = predictions.of_classes(model, decisions, confidence, least, top)
-        text = _with_columns(source.table, added)
-        if file.isatty():
-            text = re.sub(r"[^\t\n]+", lambda cell: printable(cell[0]), text)
-        file.write(text.encode())
+            return predictions.of_scores(model, decisions, queries_of(rows), confidence)
+        if task.sets:
+            return predictions.of_label_sets(model, decisions, confidence, least, separator)
+        return predictions.of_classes(model, decisions, confidence, least, top)
+
+    with result_file(out, data) as file, opened(data, layout) as tables:
+        source = _with_roles(tables, layout, model.columns)
+        if len(source.roles.texts) != task.width:
+            needed = "pairs (--text-a, --text-b)" if task.width == 2 else "single texts (--text)"
+            raise InputError(
+                f"{source.table.source} holds {source.shape}, but the model needs {needed}"
+            )
+        results = _ranked(model, source) if task.ranked else _decided(model, source)
+        for number, (records, rows, decisions, ranks) in enumerate(results):
+            added = columns(rows, decisions) | ({predictions.RANK: ranks} if ranks else {})
+            text = _with_columns(source.table._replace(records=records), added, header=not number)
+            if file.isatty():
+                text = re.sub(r"[^\t\n]+", lambda cell: printable(cell[0]), text)
+            file.write(text.encode())
+            file.flush()
 
 
-def _read(data: Path, layout: Layout, trained_on: Mapping[str, str]) -> Data:
+def _with_roles(
+    tables: Callable[[Layout], Table], layout: Layout, trained_on: Mapping[str, str]
+) -> Data:
     """The columns that the user names, or else those of the training file, or else the usual."""
     if trained_on and not layout.columns:
+        as_trained = replace(layout, columns=dict(trained_on))
         with suppress(InputError):
-            return Data.read(data, replace(layout, columns=dict(trained_on)), labelled=False)
-    return Data.read(data, layout, labelled=False)
+            return Data.of(tables(as_trained), as_trained, labelled=False)
+    return Data.of(tables(layout), layout, labelled=False)
 
 
-def _with_columns(table: Table, added: Mapping[str, Any]) -> str:
+def _batches(model: Model, source: Data) -> Iterator[tuple[Sequence[Record], Sequence[Row]]]:
+    def size(both: tuple[Record, Row]) -> float:  # in texts; other cells may be far longer
+        return max(
+            len(both[1].texts), sum(map(len, both[0].cells)) / 5_000, len(both[0].cells) / 200
+        )
+
+    for _, batch in cut(source.checked(model.task.entities), size, BATCH):
+        yield [record for record, _ in batch], [row for _, row in batch]
+
+
+def _decided(model: Model, source: Data) -> Iterator[Result]:
+    # All rows are checked first, so that a bad one is named before any work or output.
+    total, recipe = sum(1 for _ in source.checked(model.task.entities)), model.recipe
+    with progress(None, "Rows", total=total, unit=" rows") as bar:
+        for records, rows in _batches(model, source):
+            table = source.table
+            place = table.source if len(rows) == total else f"{table.place(rows[0].id)} and on"
+            with located(place):
+                decisions = model.decide(Texts.of_rows(rows, recipe.parser, recipe.collapsed))
+            yield records, rows, decisions, ()
+            bar.update(len(rows))
+
+
+def _ranked(model: Model, source: Data) -> Iterator[Result]:
+    """A query's rows may stand anywhere, so all are scored before the file is read once more."""
+    ranked = with_ranks(
+        candidate
+        for _, rows, scores, _ in _decided(model, source)
+        for candidate in zip(queries_of(rows), scores.tolist(), strict=True)
+    )
+    for records, rows in _batches(model, source):
+        scores, ranks = zip(*islice(ranked, len(rows)), strict=True)
+        yield records, rows, np.array(scores, float), ranks
+
+
+def _with_columns(table: Table, added: Mapping[str, Any], header: bool) -> str:
     import pandas as pd
 
     from treekernels.utils.tsv import as_tsv
@@ -99,4 +154,4 @@ def _with_columns(table: Table, added: Mapping[str, Any]) -> str:
     columns = [earlier(name) if name in added else name for name in table.columns]
     # A row stays on one line, for `cut` and `wc`.
     cells = [[" ".join(cell.split()) for cell in record.cells] for record in table.records]
-    return as_tsv(pd.DataFrame(cells, columns=columns).assign(**added))
+    return as_tsv(pd.DataFrame(cells, columns=columns).assign(**added), header=header)

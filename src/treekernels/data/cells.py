@@ -53,13 +53,16 @@ def may_be_thousands(cells: Sequence[str]) -> int | None:
     return next((i for i, match in enumerate(matches) if match and match[1] not in decimal), None)
 
 
+def label_key(label: str) -> str:
+    return re.sub(r"^([+-]?\d+)[.,]0+$", r"\1", label.casefold())
+
+
 def spellings(labels: Iterable[str]) -> dict[str, str]:
     """Map labels that differ only in case, or as 1 and 1.0 do, to their commonest spelling."""
     usual: dict[str, str] = {}
     mapped = {}
     for label, _ in Counter(labels).most_common():
-        key = re.sub(r"^([+-]?\d+)[.,]0+$", r"\1", label.casefold())
-        mapped[label] = usual.setdefault(key, label)
+        mapped[label] = usual.setdefault(label_key(label), label)
         if mapped[label] != label:
             log.warning("The label %r is taken as %r", label, mapped[label])
     return mapped

@@ -10,6 +10,12 @@ ROLES = ("text", "text_a", "text_b", "label", "score")
 OFFSETS = ("e1_start", "e1_end", "e2_start", "e2_end")  # of two entities, in characters
 TREES = ("tree", "treea", "treeb", "tree1", "tree2")  # columns that hold brackets
 
+POSITION = "column_{}"  # a column's name where there is no header
+NO_HEADER = (
+    "if the first row is no header, give --no-header and each column's number, as in --text 1 "
+    "(header: false, columns: {text: column_1})"
+)
+
 _TEXTS = (
     "text texts sentence sentences question utterance query message review comment tweet content "
     "body title headline document doc phrase input description sms tree"
@@ -66,14 +72,15 @@ def find_roles(columns: Sequence[str], named: Mapping[str, str], labelled: bool 
     if "text" in named and named.keys() & {"text_a", "text_b"}:
         raise InputError("name one text column or the two of a pair, not both")
     taken = {role: _named(columns, name) for role, name in named.items()}
+    normal = list(map(normal_name, columns))
     group = taken.pop("group", None)  # it may have another role too
 
     def candidates(role: str) -> list[int]:
         if role in taken:
             return [taken[role]]
         free = [i for i in range(len(columns)) if i not in taken.values()]
-        own = [i for i in free if normal_name(columns[i]) == _NAMES[role][0]]
-        return own or [i for i in free if normal_name(columns[i]) in _NAMES[role]]
+        own = [i for i in free if normal[i] == _NAMES[role][0]]
+        return own or [i for i in free if normal[i] in _NAMES[role]]
 
     def only(role: str) -> int:
         found = candidates(role)
@@ -84,14 +91,17 @@ def find_roles(columns: Sequence[str], named: Mapping[str, str], labelled: bool 
             raise InputError(f"the {role} may be in {_listed([columns[i] for i in found])}; {hint}")
         if role == "text":
             hint += (
-                "; for pairs, give --text-a and --text-b; without a header, add one, or give its "
-                "--format, such as text or fasttext"
+                f"; for pairs, give --text-a and --text-b; {NO_HEADER}, or a --format such as "
+                "text or sts"
             )
         elif role == "label" and len(columns) == 1:
             hint = (
                 "give --format label-first if each line starts with its label, or --labels FILE "
-                "if another file has them (in a config: format, or train_labels)"
+                "if another file has them (in a config: format, or train_labels); for "
+                "'CLASS:subclass text', --format uiuc; for a table, --format csv"
             )
+        elif role == "score" and "score" not in named:
+            hint += "; for classes, give --label"
         raise InputError(f"no {role} column among {_listed(columns)}; {hint}")
 
     a, b = candidates("text_a"), candidates("text_b")
@@ -126,10 +136,16 @@ def _named(columns: Sequence[str], name: str) -> int:
     found = found or [
         i for i, column in enumerate(columns) if normal_name(column) == normal_name(name)
     ]
+    by_position = POSITION.format(1) in columns or list(columns) == ["text"]
+    if by_position and not found:
+        found = [i for i in range(len(columns)) if name in (str(i + 1), POSITION.format(i + 1))]
     if len(found) != 1:
-        raise InputError(f"{len(found) or 'no'} column(s) called {name!r} among {_listed(columns)}")
+        fault = f"{len(found) or 'no'} column(s) called {name!r} among {_listed(columns)}"
+        numbered = name.removeprefix(POSITION.format("")).isdecimal()
+        raise InputError(fault + f"; {NO_HEADER}" * (numbered and not by_position))
     return found[0]
 
 
 def _listed(columns: Sequence[str]) -> str:
+    columns = [column for column in columns if column]  # pandas gives its index no name
     return ", ".join(repr(column[:40]) for column in columns[:12]) + ", ..." * (len(columns) > 12)

@@ -1,121 +1,204 @@
 """CSV and TSV, with any usual delimiter."""
 
 import csv
-import logging
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
-from treekernels.data.table import Header, Layout, Record, Table, find_header, under_header
+from treekernels.data import limits
+from treekernels.data.headers import Header, find_header, under_header
+from treekernels.data.lines import Lines
+from treekernels.data.table import Layout, Lost, Notices, Record, Table
+from treekernels.utils.decoding import MAX_LINE
 from treekernels.utils.errors import InputError
 
-log = logging.getLogger(__name__)
-
 DELIMITERS = "\t;,|"  # on a tie the first wins, so a single column may hold commas
-_EMPTY = '""'
-_QUOTED_FIELD = re.compile(r'(?:^|(?<=\t))"(?:[^"]++|"")*+"(?=\t|$)', re.MULTILINE)
+
+_QUOTED = r'"(?:[^"]++|"")*+"'
+_FIELD = re.compile(rf"(?:^|\t)(?:({_QUOTED})(?=\t|\Z)|([^\t]*))")  # quoted, or as it stands
+_JOINED = "read as one row, since a quoted field runs over them"
+
+Numbered = Iterator[tuple[int, str]]
 
 
-def sniff(lines: Sequence[str], named: Mapping[str, str]) -> tuple[str, Header]:
+def sniff(lines: Lines, layout: Layout) -> tuple[str, Header]:
     """The delimiter that gives the likeliest header, and that header."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
 
-    def each_line(delimiter: str) -> Iterator[Record]:
-        for number, line in enumerate(lines, 1):
-            cut = line[: csv.field_size_limit()]
-            yield Record(number, next(csv.reader([cut], **_dialect(delimiter))))
+    def header(delimiter: str) -> Header:
+        rows = (next(csv.reader([line], **_dialect(delimiter))) for line in lines.head.values())
+        return find_header(list(map(Record, lines.head, rows)), layout)
 
-    headers = {delimiter: find_header(each_line(delimiter), named) for delimiter in DELIMITERS}
-    return max(headers.items(), key=lambda item: item[1][:3])
+    def merit(found: Header) -> tuple[float, ...]:
+        if layout.header is False:
+            return found.width > 1 and found.fits, found.fit
+        if found.roles:
+            return found.roles, found.fits, len(found.names)
+        return 0, found.width > 1, not found.above, found.fits, len(found.names)
 
-
-def read_delimited(source: str, lines: Sequence[str], layout: Layout) -> Table:
-    delimiter, (*_, header) = sniff(lines, layout.columns)
-    width = max((n for n, cell in enumerate(header.cells, 1) if cell.strip()), default=0)
-    header, body = header._replace(cells=header.cells[:width]), lines[header.line :]
-    raw = [Record(n, line.split(delimiter)) for n, line in enumerate(lines, 1)]
-    above, rows = raw[: header.line], raw[header.line :]
-    if width == 1 and _EMPTY in body:  # also at the end, where blank lines are no rows
-        raise InputError(f"{source}, line {lines.index(_EMPTY) + 1}: the text is empty")
-    if delimiter != "\t" or lines[header.line - 1].startswith('"'):
-        rows = list(_quoted(source, body, header.line + 1, delimiter))
-        # A stray quote swallows rows up to the next one, and leaves a valid file.
-        _warn_of_joins(
-            source, [r for r in rows if _all_full(raw[r.line - 1 : _last_line(r)], width)]
-        )
-    else:
-        rows = _tab_rows(source, body, rows, width, joins=layout.format == "csv")
-    _check_long_rows(source, rows, width, delimiter)
-    return under_header(source, "line", header, above + rows)
+    return max(((d, header(d)) for d in DELIMITERS), key=lambda item: merit(item[1]))
 
 
-def _tab_rows(
-    source: str, lines: Sequence[str], raw: list[Record], width: int, joins: bool
-) -> list[Record]:
-    """Choose between quoted and literal TSV rows; between tabs, a quote is often literal."""
-    doubt = "%s, line %d: each line is a row; if quotes join lines, give --format csv"
-    if _is_well_quoted("\n".join(lines)):
-        quoted = list(_quoted(source, lines, raw[0].line, "\t"))
-        if len(quoted) == len(raw):
-            return quoted if _all_full(quoted, width) or not _all_full(raw, width) else raw
-        if joins or (_all_full(quoted, width) and not _all_full(raw, width)):
-            _warn_of_joins(source, quoted)
-            return quoted
-        if _all_full(quoted, width):
-            log.warning(doubt, source, next(r.line for r in quoted if _last_line(r) > r.line))
-            return raw
-    for row in raw:
-        if len(row.cells) < width and any(c[:1] == '"' and c.count('"') % 2 for c in row.cells):
-            log.warning(doubt, source, row.line)
-    return raw
+def read_delimited(source: str, lines: Lines, layout: Layout) -> Table:
+    delimiter, header = sniff(lines, layout)
+    if not header.width:
+        raise InputError(f"{source}: no rows")
+    is_csv = layout.format == "csv" or lines.head.get(header.record.line, "").startswith('"')
+
+    def body() -> Numbered:
+        return islice(enumerate(lines, 1), header.record.line, None)
+
+    def records() -> Iterator[Record]:
+        notices = Notices(source)
+        if delimiter != "\t":
+            rows = _strictly_quoted(source, body(), delimiter, header.width, notices)
+        elif is_csv or _uses_quoting(source, body(), notices):
+            rows = _loosely_quoted(source, body(), header.width, is_csv, notices)
+        else:
+            rows = (Record(number, line.split("\t")) for number, line in body())
+        yield from _of_width(source, rows, header.width, delimiter, layout, notices)
+        notices.give()
+
+    return under_header(source, "line", header, records, layout)
 
 
 def _dialect(delimiter: str) -> dict:
     return {"delimiter": delimiter, "skipinitialspace": delimiter != "\t"}
 
 
-def _is_well_quoted(text: str) -> bool:
-    return '"' in text and '"' not in _QUOTED_FIELD.sub("", text)
-
-
-def _all_full(records: Sequence[Record], width: int) -> bool:
-    return all(len(record.cells) >= width or record.is_empty for record in records)
-
-
-def _quoted(source: str, lines: Sequence[str], first: int, delimiter: str) -> Iterator[Record]:
-    reader = csv.reader((line + "\n" for line in lines), strict=True, **_dialect(delimiter))
-    line = first
+def _strictly_quoted(
+    source: str, lines: Numbered, delimiter: str, width: int, notices: Notices
+) -> Iterator[Record]:
+    taken: list[tuple[int, str]] = []
     try:
-        for cells in reader:
-            yield Record(line, cells)
-            line = first + reader.line_num
-    except csv.Error as error:
-        cause = "a field is too long, or " if "limit" in str(error) else ""
+        for cells in csv.reader(_fed(lines, taken), strict=True, **_dialect(delimiter)):
+            # A stray quote swallows rows up to the next one, and leaves a valid file.
+            if len(taken) > 1 and _are_rows(taken, delimiter, width):
+                notices.add(taken[0][0], _JOINED, taken[-1][0])
+            if width == 1 or any(cells):
+                yield Record(taken[0][0], cells)
+            taken.clear()
+    except csv.Error:
         raise InputError(
-            f"{source}, line {line}: {cause}a quoted field does not end at its quote; inside a "
+            f"{source}, line {taken[0][0]}: a quoted field does not end at its quote; inside a "
             'field, a quote is written ""'
         ) from None
 
 
-def _last_line(record: Record) -> int:
-    return record.line + sum(cell.count("\n") for cell in record.cells)
+def _fed(lines: Numbered, taken: list[tuple[int, str]]) -> Iterator[str]:
+    """Lines for a CSV reader, which are noted in `taken`. The caller empties that for each row."""
+    size = 0
+    for item in lines:
+        size = size * bool(taken) + len(item[1]) + 100  # even an empty line takes memory
+        taken.append(item)
+        if size > MAX_LINE + 100:
+            raise csv.Error
+        yield item[1] + "\n"
 
 
-def _warn_of_joins(source: str, records: Sequence[Record]) -> None:
-    message = "%s, lines %d to %d: read as one row, since a quoted field runs over them"
-    for record in records:
-        if _last_line(record) > record.line:
-            log.warning(message, source, record.line, _last_line(record))
+def _are_rows(lines: Iterable[tuple[int, str]], delimiter: str, width: int) -> bool:
+    return all(line.count(delimiter) + 1 >= width for _, line in lines if line.strip())
 
 
-def _check_long_rows(source: str, records: Sequence[Record], width: int, delimiter: str) -> None:
-    rows = [record for record in records if not record.is_empty]
+def _fields(source: str, number: int, line: str) -> list[tuple[str, ...]]:
+    if len(line) < limits.MAX_COLUMNS:
+        return _FIELD.findall(line)
+    fields = [m.groups("") for m in islice(_FIELD.finditer(line), limits.MAX_COLUMNS + 1)]
+    limits.check(f"{source}, line {number}", len(fields), limits.MAX_COLUMNS, "fields", "mend it")
+    return fields
+
+
+def _uses_quoting(source: str, lines: Numbered, notices: Notices) -> bool:
+    """Between tabs a quote is often a character, so that "Yes" might be either."""
+    quoted, bare, first = 0, 0, 0
+    for number, line in lines:
+        for whole, other in _fields(source, number, line) if '"' in line else ():
+            if '""' in whole[1:-1]:
+                return True
+            quoted, bare = quoted + bool(whole), bare + ('"' in other)
+            first = first or number * bool(whole)
+    if 0 < quoted <= bare:
+        notices.add(first, "quotes are kept, since others are no quoting; --format csv drops them")
+    return not 0 < quoted <= bare
+
+
+def _loosely_quoted(
+    source: str, lines: Numbered, width: int, is_csv: bool, notices: Notices
+) -> Iterator[Record]:
+    """Rows of tabs or of one column, in which a quote that is no quoting is a character."""
+    again: deque[tuple[int, str]] = deque()  # lines that proved not to continue a field
+    while item := again.popleft() if again else next(lines, None):
+        number, line = item
+        if '"' not in line:
+            yield Record(number, line.split("\t"))
+            continue
+        if width == 1 and line == '""':  # also at the end, where blank lines are no rows
+            raise InputError(f"{source}, line {number}: the text is empty")
+        fields = _fields(source, number, line)
+        cells = [whole[1:-1].replace('""', '"') or other for whole, other in fields]
+        if not again and any(other[:1] == '"' and other.count('"') % 2 for _, other in fields):
+            taken: list[tuple[int, str]] = []
+            joined = _first_row(_fed(chain([item], lines), taken))
+            if len(joined) == width and (is_csv or not _are_rows(taken, "\t", width)):
+                notices.add(number, _JOINED, taken[-1][0])
+                yield Record(number, joined)
+                continue
+            if len(joined) == width:
+                notices.add(number, "each line is a row; if quotes join lines, give --format csv")
+            again.extend(taken[1:])
+        yield Record(number, line.split("\t") if len(cells) < width and not is_csv else cells)
+
+
+def _first_row(lines: Iterable[str]) -> list[str]:
+    try:
+        return next(csv.reader(lines, strict=True, delimiter="\t"))
+    except csv.Error:
+        return []
+
+
+def _of_width(
+    source: str,
+    rows: Iterable[Record],
+    width: int,
+    delimiter: str,
+    layout: Layout,
+    notices: Notices,
+) -> Iterator[Record]:
+    """A row with fewer or more fields may have them in the wrong columns."""
     # A delimiter may end a line, unless what it leaves could be the last column's empty cell.
-    gaps = any(len(row.cells) == width and not row.cells[-1].strip() for row in rows)
-    long = [row for row in rows if row.cells[width:] and (gaps or any(row.cells[width:]))]
-    if not long:
-        return
-    fault = f"{source}, line {long[0].line}: {len(long[0].cells)} fields under a header of {width}"
-    if all(len(row.cells) == width + 1 for row in rows) and len(rows) > 1:
+    gaps, trailing, count, one_more = False, None, 0, list[Record]()
+    for row in rows:
+        if row.is_empty:
+            yield row
+            continue
+        count, extra = count + 1, row.cells[width:]
+        gaps = gaps or len(row.cells) == width and not row.cells[-1].strip()
+        trailing = trailing or (row if extra else None)
+        if delimiter != "\t" and (long := row if any(extra) else gaps and trailing):
+            raise InputError(
+                f"{_misfit(source, long, width)}; put quotes around a text that holds "
+                f"{delimiter!r}, and give each column a name"
+            )
+        if any(extra):
+            notices.add(row.line, "the fields beyond the header's are taken as notes")
+            one_more = [*one_more[:1], row] if len(extra) == 1 and (one_more or count == 1) else []
+        else:
+            one_more = []
+        if (lacking := width - len(row.cells)) > 0 and not layout.pad_short_rows:
+            if not layout.skip_incomplete:
+                raise InputError(
+                    f"{_misfit(source, row, width)}; mend the row, or if its last cells are just "
+                    "empty, give --pad-short-rows (pad_short_rows)"
+                )
+            row = Record(row.line, [Lost("a short row")] * len(row.cells))
+        yield (
+            row if len(row.cells) == width else Record(row.line, row.cells[:width] + [""] * lacking)
+        )
+    if len(one_more) > 1:
+        fault = _misfit(source, one_more[0], width)
         raise InputError(f"{fault}, as in every row; give each column a name")
-    if delimiter != "\t":
-        raise InputError(f"{fault}; put quotes around a text that holds {delimiter!r}")
-    log.warning("%s; the further fields of %d row(s) are taken as notes", fault, len(long))
+
+
+def _misfit(source: str, row: Record, width: int) -> str:
+    return f"{source}, line {row.line}: {len(row.cells)} fields under a header of {width}"

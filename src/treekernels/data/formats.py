@@ -1,26 +1,37 @@
-"""Recognising a data file's format, and reading it as a table."""
+"""Reading a data file of any format as a table."""
 
-import logging
-import re
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from itertools import islice
+from functools import partial
 from pathlib import Path
+from typing import IO
 
-from treekernels.data import delimited, line_formats, tree_formats
-from treekernels.data.table import SEARCHED, Layout, Table
+from treekernels.data import delimited, keyed, limits, line_formats, tree_formats
+from treekernels.data.lines import Lines, scratch_file
+from treekernels.data.parquet import read_parquet
+from treekernels.data.recognition import format_by_ending, recognise
+from treekernels.data.table import Layout, Table
 from treekernels.data.workbook import is_workbook, read_workbook
 from treekernels.utils.compression import reading
-from treekernels.utils.decoding import read_lines
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
 
-log = logging.getLogger(__name__)
+STANDARD_INPUT = "-"
 
-_READERS: dict[str, Callable[[str, Sequence[str], Layout], Table]] = {
+Reader = Callable[[str, Lines, Layout], Table]
+
+
+def _in_memory(read: Callable[[str, Sequence[str], Layout], Table]) -> Reader:
+    return lambda source, lines, layout: read(source, list(lines), layout)
+
+
+_BINARY = {"xlsx": read_workbook, "parquet": read_parquet}
+_READERS: dict[str, Reader] = {
     "csv": delimited.read_delimited,
     "tsv": delimited.read_delimited,
-    "jsonl": line_formats.read_jsonl,
+    "jsonl": keyed.read_jsonl,
     "uiuc": line_formats.read_uiuc,
     "fasttext": line_formats.read_fasttext,
     "label-first": line_formats.read_label_first,
@@ -28,79 +39,72 @@ _READERS: dict[str, Callable[[str, Sequence[str], Layout], Table]] = {
     "sts": line_formats.read_sts,
     "text": line_formats.read_text,
     "phrases": line_formats.read_phrases,
-    "conllu": tree_formats.read_conllu_table,
-    "penn": tree_formats.read_penn,
-    "klp": tree_formats.read_klp,
+    "conllu": _in_memory(tree_formats.read_conllu_table),
+    "penn": _in_memory(tree_formats.read_penn),
+    "klp": _in_memory(tree_formats.read_klp),
 }
-FORMATS = ("xlsx", *_READERS)
-
-_ENDINGS = {name: name for name in ("csv", "tsv", "xlsx", "jsonl", "conllu", "penn", "klp")} | {
-    **dict.fromkeys(["json", "ndjson"], "jsonl"),
-    **dict.fromkeys(["mrg", "ptb", "tree", "trees"], "penn"),
-    "label": "uiuc",
-}
-_FIRST_LINES = {
-    r"\s*__label__": "fasttext",
-    r'\s*(\[\s*)?\{\s*"|\s*\[\s*(\{\s*)?$': "jsonl",
-    r'\s*\d+\t"[^\t]*</?e[12]>[^\t]*"\s*$': "semeval",
-    r".*\|BT(:[^|]*)?\|": "klp",
-    r"1(-\d+)?(\t[^\t]*){9}$": "conllu",
-    r"\s*\([^\s()]*\s*(\(|$)": "penn",
-}
+FORMATS = (*_BINARY, *_READERS)
 
 
-def read_table(path: StrPath, layout: Layout) -> Table:
+@contextmanager
+def opened(path: StrPath, layout: Layout) -> Iterator[Callable[[Layout], Table]]:
+    """Yield what makes the file's table, for `layout` or for the same with other columns.
+
+    The file is taken in once, so it may be a pipe. Its records can be read until the block ends.
+    """
     if layout.labels:
-        return line_formats.with_labels(*(_read_plain(f, layout) for f in (path, layout.labels)))
-    source, ending = str(path), _format_by_ending(path)
-    if (layout.format or ending) == "xlsx" or (Path(path).is_file() and is_workbook(path)):
-        with reading(path):
-            table = read_workbook(source, Path(path).read_bytes(), layout)
-    else:
-        lines = read_lines(path, layout.encoding)
-        if not any(map(str.strip, lines)):
-            raise InputError(f"{path}: no rows")
-        name = layout.format or _recognise(source, lines, ending, layout)
-        table = _READERS[name](source, lines, replace(layout, format=name))
-    if not table.records:
-        raise InputError(f"{table.source}: no rows")
-    return table
+        yield lambda _: line_formats.with_labels(
+            _read_plain(path, layout), _read_plain(layout.labels or "", layout)
+        )
+        return
+    source = "standard input" if str(path) == STANDARD_INPUT else str(path)
+    with ExitStack() as stack:
+        file = _seekable(source, path, stack)
+        if (name := _binary_format(file) or layout.format or format_by_ending(path)) in _BINARY:
+            yield partial(_BINARY[name], source, file)
+        else:
+            lines = Lines(source, file, layout.encoding, stack.enter_context(scratch_file()))
+            yield partial(_text_table, source, lines)
 
 
-def _format_by_ending(path: StrPath) -> str | None:
-    uncompressed = re.sub(r"\.(gz|bz2|xz|zst|zip)$", "", str(path).lower())
-    return _ENDINGS.get(uncompressed.rpartition(".")[2])
+def _seekable(source: str, path: StrPath, stack: ExitStack) -> IO[bytes]:
+    file: IO[bytes] = sys.stdin.buffer if str(path) == STANDARD_INPUT else _open(path, stack)
+    if str(path) != STANDARD_INPUT and Path(path).is_file():
+        return file
+    copy = stack.enter_context(scratch_file())
+    while block := file.read(1 << 16):
+        copy.write(block)
+        limits.check(source, copy.tell(), limits.MAX_SIZE, "bytes")
+    return copy
+
+
+def _open(path: StrPath, stack: ExitStack) -> IO[bytes]:
+    with reading(path):
+        return stack.enter_context(Path(path).open("rb"))
+
+
+def _binary_format(file: IO[bytes]) -> str | None:
+    file.seek(0)
+    start = file.read(5)
+    name = "parquet" if start == b"PAR1\x15" else "xlsx" if is_workbook(file) else None
+    file.seek(0)
+    return name
+
+
+def _text_table(source: str, lines: Lines, layout: Layout) -> Table:
+    if not lines.head:
+        raise InputError(f"{source}: no rows")
+    name = layout.format or recognise(source, lines, layout)
+    if layout.header and name not in ("csv", "tsv"):
+        raise InputError(f"{source}: --header is for tables, and {name} has none; leave it out")
+    return _READERS[name](source, lines, replace(layout, format=name))
 
 
 def _read_plain(path: StrPath, layout: Layout) -> Table:
-    if _format_by_ending(path) in ("csv", "tsv", "xlsx", "jsonl"):
+    if format_by_ending(path) in ("csv", "tsv", "jsonl", *_BINARY):
         raise InputError(
             f"{path} is a table, but texts and labels in two files must be plain lines without a "
             "header; put both in one table"
         )
-    return read_table(path, Layout("text", layout.encoding))
-
-
-def _recognise(source: str, lines: Sequence[str], ending: str | None, layout: Layout) -> str:
-    """Name the format from the extension or the first lines. An STS file may be called .csv."""
-    if ending not in (None, "csv", "tsv"):
-        return ending
-    head = list(islice(filter(str.strip, lines), SEARCHED))
-    first = next((line for line in head if not line.startswith(("#", "*x*"))), "")
-    for pattern, name in _FIRST_LINES.items():
-        if not ending and re.match(pattern, first):
-            return name
-    header = delimited.sniff(lines, layout.columns)[1]
-    tabular = header.fits and (header.width > 1 or header.record.cells[0] in head[0])
-    if header.roles > 1 or (header.roles and (ending or tabular)):
-        return ending or "tsv"
-    if not ending and sum(bool(re.match(r"[A-Z]+:[a-z]+ ", line)) for line in head) > len(head) / 2:
-        return "uiuc"
-    # Whole numbers would not do: they may be the ids of a table that lacks its header.
-    scores = [fields[0] for fields in map(line_formats.sts_fields, head) if len(fields) == 3]
-    if any(re.fullmatch(r"\s*\d+[.,]\d+\s*", score) for score in scores):
-        return "sts"
-    if ending or all("\t" in line for line in head):
-        return ending or "tsv"
-    log.info("%s has no header, so each line is a text", source)
-    return "text"
+    with opened(path, plain := Layout("text", layout.encoding)) as tables:
+        return tables(plain).held()

@@ -2,17 +2,20 @@
 
 import logging
 import re
-from collections.abc import Sequence
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
-from treekernels.data import cells
+from treekernels.data import cells, unlabelled
 from treekernels.data.columns import OFFSETS, TREES, Roles, find_roles, normal_name
 from treekernels.data.datasets import Dataset, Gold, Row
-from treekernels.data.formats import read_table
+from treekernels.data.formats import opened
+from treekernels.data.headers import check_is_header
 from treekernels.data.label_sets import labels_in, likely_separator
-from treekernels.data.table import Given, Layout, Listed, NotText, Record, Table
+from treekernels.data.table import Given, Layout, Listed, Lost, Notices, NotText, Record, Table
 from treekernels.trees.entities import entities_of, has_tags, tagged
 from treekernels.trees.phrases import words_of
 from treekernels.utils.errors import InputError, located
@@ -23,6 +26,10 @@ log = logging.getLogger(__name__)
 
 _RELEVANCE = {"true": "1", "false": "0"}
 _CUT = re.compile(r"[A-Za-z]</?e[12]>[A-Za-z]")  # other scripts may have no spaces
+_INSIDE_A_WORD = (
+    "an entity starts or ends inside a word, and takes all of it. Offsets count characters from 0, "
+    "and the end is not included"
+)
 
 
 class Shape(NamedTuple):
@@ -58,37 +65,43 @@ class Data(NamedTuple):
         like: Shape | None = None,
     ) -> "Data":
         """`like` is the training file's shape, whose kind of gold a few rows may not show."""
-        table = read_table(path, layout)
+        with opened(path, layout) as tables:
+            table, roles, _ = cls.of(tables(layout), layout, labelled)
+            table = table.held()
+        if roles.gold is not None:
+            table = unlabelled.without_marked(table, roles.gold, layout.skip_label)
+            roles = _with_kind_of_gold(roles, table, layout, like)
+        data = cls(table, roles, layout)
+        if layout.skip_incomplete:
+            table = unlabelled.without(table, data._lacks, "incomplete", "no row is complete")
+        return cls(table, roles, layout)
+
+    @classmethod
+    def of(cls, table: Table, layout: Layout, labelled: bool | None) -> "Data":
+        """Give the columns their roles. The records are left where they are."""
+        if next(iter(table.records), None) is None:
+            raise InputError(f"{table.source}: no rows")
         with located(table.source):
             roles = find_roles(table.columns, {} if layout.labels else layout.columns, labelled)
             if layout.rank and len(roles.texts) != 2:
                 raise InputError(
                     "a ranking needs a query and a candidate; name them with --text-a and --text-b"
                 )
-        if roles.gold is not None:
-            roles = _with_kind_of_gold(roles, table, layout, like)
-        data = cls(table, roles, layout)
-        if layout.skip_incomplete and (lines := [r.line for r in table.records if data._lacks(r)]):
-            if not (records := [record for record in table.records if not data._lacks(record)]):
-                raise InputError(f"{table.source}: no row is complete")
-            log.warning(
-                "%s: the first of %d incomplete row(s), skipped", table.place(lines[0]), len(lines)
-            )
-            table = table._replace(records=records)
+        check_is_header(table, roles)
         return cls(table, roles, layout)
 
     @property
     def shape(self) -> Shape:
         kind = "trees" if self.tree_names else "parses" if self.example else "texts"
-        (first, *second), roles, records = self.roles.texts, self.roles, self.table.records
-        with_tags = sum(has_tags(record.cells[first]) for record in records)
-        entities = bool(roles.offsets) or not second and 2 * with_tags >= len(records)
+        (first, *second), roles = self.roles.texts, self.roles
+        tags = Counter(has_tags(record.cells[first]) for record in self.table.records)
+        entities = bool(roles.offsets) or not second and tags[True] >= tags[False]
         return Shape(bool(second), roles.scored, kind, entities, roles.sets, self.layout.rank)
 
     @property
     def example(self) -> Given | None:
         """The parse or the trees that come with the file's first text, if any."""
-        given = self._given(self.table.records[0])
+        given = self._given(next(iter(self.table.records)))
         return given[0] if given else None
 
     @property
@@ -101,10 +114,9 @@ class Data(NamedTuple):
         columns = (self.table.columns[at] for at in (*self.roles.texts, *self.roles.offsets))
         return dict(zip(names, columns, strict=False))
 
-    def rows(self, entities: bool | None = None) -> list[Row]:
-        """Check each record, and return it as a row. `entities` says whether it must have them."""
-        rows, names = [], set(self.tree_names)
-        entities = self.shape.entities if entities is None else entities
+    def checked(self, entities: bool) -> Iterator[tuple[Record, Row]]:
+        """Check each record, and yield it with its row. `entities` says if it must have them."""
+        names, notices = set(self.tree_names), Notices(self.table.source, self.table.unit)
         for record in self.table.records:
             with located(self.table.place(record.line)):
                 if self.roles.gold is not None and (fault := self._lacks(record)):
@@ -113,11 +125,21 @@ class Data(NamedTuple):
                     )
                 texts = [_usable(record.cells[index]) for index in self.roles.texts]
                 texts = [self._tagged(record)] if entities and self.roles.offsets else texts
-                given = self._given(record)
+                given = self._given(record) if names or record.given else None
                 texts = [_text(t, beside, names) for t, beside in zip_longest(texts, given or [])]
                 if entities:
                     entities_of(texts[0])
-                rows.append(Row(record.line, self._gold(record), texts, given, self._group(record)))
+                row = Row(record.line, self._gold(record), texts, given, self._group(record))
+            if self.roles.offsets and _CUT.search(texts[0]):
+                notices.add(row.id, _INSIDE_A_WORD)
+            yield record, row
+        notices.give()
+
+    def rows(self, entities: bool | None = None) -> list[Row]:
+        """All of them, with their labels and scores checked against each other."""
+        rows = [
+            row for _, row in self.checked(self.shape.entities if entities is None else entities)
+        ]
         self._give_notices(rows)
         if self.roles.gold is not None and self.roles.scored:
             scores = [record.cells[self.roles.gold] for record in self.table.records]
@@ -137,6 +159,8 @@ class Data(NamedTuple):
 
     def _lacks(self, record: Record) -> str:
         """What is missing, if anything."""
+        if isinstance(record.cells[0], Lost):
+            return "the row is too short"
         if not record.given and not all(record.cells[at].strip() for at in self.roles.texts):
             return "the text is empty"
         if self.roles.gold is None or self.roles.sets:
@@ -175,12 +199,6 @@ class Data(NamedTuple):
 
     def _give_notices(self, rows: Sequence[Row]) -> None:
         place, gold = self.table.place, [row.gold for row in rows]
-        if cut := [row.id for row in rows if self.roles.offsets and _CUT.search(row.texts[0])]:
-            log.warning(
-                "%s: an entity starts or ends inside a word, and takes all of it, in %d row(s). "
-                "Offsets count characters from 0, and the end is not included",
-                *(place(cut[0]), len(cut)),
-            )
         if empty := [row.id for row in rows if row.gold == ()]:
             log.warning(
                 "%s: the first of %d row(s) that have no label", place(empty[0]), len(empty)
@@ -188,6 +206,12 @@ class Data(NamedTuple):
         labels = {label for label in gold if isinstance(label, str)}
         if found := likely_separator(labels):
             log.warning("%r is one class; for several, give --label-separator %r", *found[::-1])
+        for label in unlabelled.likely_markers(labels):
+            log.warning(
+                "%s: %r is a class, of %d row(s). If it stands for no label, leave them out with "
+                "--skip-label=%s (skip_label)",
+                *(place(rows[gold.index(label)].id), label, gold.count(label), shlex.quote(label)),
+            )
         if labels and all(map(is_number, labels)) and any(parse_score(x) % 1 for x in labels):
             log.warning("The labels are taken as classes; for numbers, name the column as --score")
 

@@ -1,15 +1,15 @@
 """What every data file is read into: a header of named columns, and rows of text under it."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
-from statistics import median_low
 from typing import NamedTuple
 
-from treekernels.data.columns import roles_named
+from treekernels.data import limits
 from treekernels.trees.sentence import Sentence
-from treekernels.utils.errors import InputError
+
+log = logging.getLogger(__name__)
 
 # What a file may supply in place of a parser's output: a parse, or bracketed trees by name.
 Given = Sentence | dict[str, str]
@@ -23,6 +23,10 @@ class Listed(NotText):
     """A list of labels, as JSON."""
 
 
+class Lost(NotText):
+    """A cell of a row that is too short to tell which cell is which."""
+
+
 class Record(NamedTuple):
     line: int
     cells: list[str]
@@ -30,17 +34,37 @@ class Record(NamedTuple):
 
     @property
     def is_empty(self) -> bool:
-        return not any(map(str.strip, self.cells))
+        return not "".join(self.cells).strip()
+
+
+@dataclass(frozen=True)
+class Streamed(Iterable[Record]):
+    """Records that are read anew for each pass over them."""
+
+    read: Callable[[], Iterator[Record]]
+
+    def __iter__(self) -> Iterator[Record]:
+        return self.read()
 
 
 class Table(NamedTuple):
     source: str  # the file, and the sheet
     columns: list[str]
-    records: list[Record]  # each with a cell for every column
+    records: Iterable[Record]  # each with a cell for every column; a list, or `Streamed`
     unit: str = "line"
+    presumed: bool = False  # whether the columns' names might be a first row instead
 
     def place(self, line: int) -> str:
         return f"{self.source}, {self.unit} {line}"
+
+    def held(self) -> "Table":
+        """With its records in memory."""
+        most = min(limits.MAX_HELD_ROWS, limits.MAX_HELD_CELLS // max(len(self.columns), 1))
+        what, records = f"rows of {len(self.columns):,} column(s)", []
+        for record in self.records:
+            records.append(record)
+            limits.check(self.source, len(records), most, what, "take a part of it")
+        return self._replace(records=records)
 
 
 @dataclass(frozen=True)
@@ -56,65 +80,24 @@ class Layout:
     skip_incomplete: bool = False  # rows without a text, a label or a score
     label_separator: str | None = None  # between the labels in one cell
     rank: bool = False  # whether a pair is a query and a candidate
+    header: bool | None = None  # whether the first row is one
+    pad_short_rows: bool = False  # with empty cells at their end
+    skip_label: str | float | Sequence[str | float] = ()  # one or more that stand for none
 
 
-log = logging.getLogger(__name__)
+class Notices:
+    """Each is given once, with its first place and its number of rows."""
 
-SEARCHED = 30  # rows that are not empty
+    def __init__(self, source: str, unit: str = "line") -> None:
+        self._source, self._unit = source, unit
+        self._places: dict[str, str] = {}
+        self._counts = Counter[str]()
 
+    def add(self, line: int, notice: str, last: int = 0) -> None:
+        self._places.setdefault(notice, f"s {line} to {last}" if last else f" {line}")
+        self._counts[notice] += 1
 
-class Header(NamedTuple):
-    roles: int  # that it names a column for
-    fits: bool  # most rows under it have as many cells
-    width: int  # cells that are filled
-    record: Record
-
-
-def find_header(records: Iterable[Record], named: Mapping[str, str]) -> Header:
-    """The first row that names a column, unless that is a title; or else the first full row.
-
-    A cell such as `question` may as well be a label, so one name counts only in a row that is
-    wider than all above it.
-    """
-    rows = list(islice((record for record in records if not record.is_empty), SEARCHED))
-    found, widths = None, [sum(bool(cell.strip()) for cell in row.cells) for row in rows]
-    if not rows:
-        return Header(0, False, 0, Record(0, []))
-
-    def header(index: int) -> Header:
-        row, below = rows[index], rows[index + 1 :]
-        fits = 2 * sum(len(other.cells) == len(row.cells) for other in below) >= len(below)
-        return Header(roles_named(row.cells, named), fits, widths[index], row)
-
-    usual = median_low(widths)
-    for index, row in enumerate(map(header, range(len(rows)))):
-        wider = row.width > max(widths[:index], default=0)
-        if found is None:
-            found = row if row.roles > 1 or (row.roles and wider) else None
-        elif found.roles == 1 and wider and row.roles > (found.width >= usual):
-            found = row  # a title may hold a name too
-    return found or header(next(i for i, w in enumerate(widths) if w >= usual))
-
-
-def under_header(source: str, unit: str, header: Record, records: Sequence[Record]) -> Table:
-    """Make the table. Empty rows are dropped, but within a single column they are empty texts."""
-    columns = [" ".join(cell.split()) for cell in header.cells]
-    table = Table(source, columns, [], unit)
-    if any(record.line < header.line and not record.is_empty for record in records):
-        log.info("%s is the header; what is above it is not read", table.place(header.line))
-    filled = [
-        record.line for record in records if record.line > header.line and not record.is_empty
-    ]
-    single = sum(map(bool, columns)) == 1
-    for record in records:
-        inside = filled and header.line < record.line <= filled[-1]
-        if inside and (single or not record.is_empty):
-            if _names(record) == _names(header) and not single:
-                raise InputError(f"{table.place(record.line)}: the header again; remove that row")
-            cells = record.cells[: len(columns)] + [""] * (len(columns) - len(record.cells))
-            table.records.append(record._replace(cells=cells))
-    return table
-
-
-def _names(record: Record) -> list[str]:
-    return [cell.strip().casefold() for cell in record.cells if cell.strip()]
+    def give(self) -> None:
+        for notice, place in self._places.items():
+            more = f" (the first of {count:,})" if (count := self._counts[notice]) > 1 else ""
+            log.warning("%s, %s%s: %s%s", self._source, self._unit, place, notice, more)

@@ -1,31 +1,43 @@
 """Excel workbooks."""
 
 import datetime
-import io
 import logging
 import warnings
 import zipfile
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import IO, Any
 
-from treekernels.data.table import Layout, NotText, Record, Table, find_header, under_header
+from treekernels.data import limits
+from treekernels.data.headers import filled_width, find_header, under_header
+from treekernels.data.keyed import as_cell
+from treekernels.data.lines import SEARCHED
+from treekernels.data.table import Layout, NotText, Record, Table
+from treekernels.utils.compression import reading
 from treekernels.utils.errors import InputError
-from treekernels.utils.files import StrPath
 
 log = logging.getLogger(__name__)
 
+_TOP = 1_000  # rows, in which the header is sought
 
-def is_workbook(path: StrPath) -> bool:
+
+def is_workbook(file: IO[bytes]) -> bool:
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(file) as archive:
             return "xl/workbook.xml" in archive.namelist()
-    except (OSError, zipfile.BadZipFile):
+    except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
         return False
 
 
-def read_workbook(source: str, content: bytes, layout: Layout) -> Table:
+def read_workbook(source: str, file: IO[bytes], layout: Layout) -> Table:
     """Read the named sheet, or else the only one whose header names a known column."""
-    sheets = _sheets(source, content)
-    headers = {name: find_header(records, layout.columns) for name, records in sheets.items()}
+    with _guarded(source):
+        with zipfile.ZipFile(file) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+        limits.check(source, size, limits.MAX_WORKBOOK, "bytes when unpacked", "save it as CSV")
+        sheets = _sheets(file, values=True)
+        headers = {name: find_header(_head(sheet), layout) for name, sheet in sheets.items()}
     filled = [name for name, header in headers.items() if header.width]
     if layout.sheet:
         names = [name for name in sheets if name.casefold() == layout.sheet.casefold()]
@@ -36,47 +48,87 @@ def read_workbook(source: str, content: bytes, layout: Layout) -> Table:
         raise InputError(f"{source}: choose one of the sheets {choice} with --sheet")
     if len(filled) > 1 and not layout.sheet:
         log.info("%s: only the sheet %r is read", source, names[0])
-    place = f"{source}, sheet {names[0]!r}"
-    return under_header(place, "row", headers[names[0]].record, sheets[names[0]])
+    place, header = f"{source}, sheet {names[0]!r}", headers[names[0]]
+    if not header.width:
+        raise InputError(f"{place}: no rows among the first {_TOP:,}")
+    with _guarded(source):
+        written = _sheets(file, values=False)[names[0]]
+
+    def records() -> Iterator[Record]:
+        rows = _records(place, written, sheets[names[0]], header.record.line + 1, header.width)
+        while True:
+            with _guarded(source):
+                some = list(islice(rows, 256))
+            if not some:
+                return
+            yield from some
+
+    return under_header(place, "row", header, records, layout)
 
 
-def _sheets(source: str, content: bytes) -> dict[str, list[Record]]:
+@contextmanager
+def _guarded(source: str) -> Iterator[None]:
+    """openpyxl lets its parsers' own errors through, and warns of each style that it lacks."""
+    fault = f"{source}: not a whole .xlsx workbook"
+    with reading(fault, Exception), warnings.catch_warnings(action="ignore"):
+        yield
+
+
+def _sheets(file: IO[bytes], *, values: bool) -> dict[str, Any]:
     import openpyxl
 
-    def cells(*, values: bool) -> dict[str, list[Any]]:
-        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=values)
-        for sheet in book.worksheets:
-            sheet.reset_dimensions()  # some programs state too few rows, and the rest would be lost
-        return {sheet.title: list(sheet.iter_rows()) for sheet in book.worksheets}
+    book = openpyxl.load_workbook(file, read_only=True, data_only=values)
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # some programs state too few rows, and the rest would be lost
+    return {sheet.title: sheet for sheet in book.worksheets}
 
-    try:
-        with warnings.catch_warnings(action="ignore"):  # of styles and extensions that it lacks
-            written = shown = cells(values=False)
-            if any(c.data_type == "f" for rows in written.values() for row in rows for c in row):
-                shown = cells(values=True)
-    except Exception as error:  # openpyxl lets each of its parsers' own errors through
-        raise InputError(f"{source}: not a whole .xlsx workbook ({error})") from None
-    return {
-        name: [
-            Record(number, list(map(_text, *row)))
-            for number, row in enumerate(zip(rows, written[name], strict=True), 1)
-        ]
-        for name, rows in shown.items()
-    }
+
+def _head(sheet: Any) -> list[Record]:
+    """The first filled rows, all as wide as the widest. Empty cells may stand far out."""
+    rows = enumerate(sheet.iter_rows(max_row=_TOP, values_only=True), 1)
+    filled = ((n, row) for n, row in rows if row.count(None) < len(row))
+    head = [(n, list(map(_shown, row))) for n, row in islice(filled, SEARCHED)]
+    width = max((filled_width(cells) for _, cells in head), default=0)
+    return [Record(n, (cells + [""] * width)[:width]) for n, cells in head]
+
+
+def _records(place: str, written: Any, shown: Any, first: int, width: int) -> Iterator[Record]:
+    """A row for each that the file has, and one for each gap between them."""
+    from openpyxl.cell.read_only import EMPTY_CELL
+
+    values = enumerate(shown.iter_rows(first, max_col=width), first)  # read only for formulas
+    previous, surplus = None, 0
+    for number, row in enumerate(written.iter_rows(first, max_col=width), first):
+        if row is previous and number <= limits.MAX_SHEET_ROWS:  # a gap's rows are one object
+            continue
+        limits.check(place, number, limits.MAX_SHEET_ROWS, "rows", "remove the last ones")
+        previous = computed = row
+        present = [at for at, cell in enumerate(row) if cell is not EMPTY_CELL]
+        if any(row[at].data_type == "f" for at in present):
+            computed = next(cells for at, cells in values if at == number)
+        cells = [""] * width
+        for at in present:
+            cells[at] = _text(computed[at], row[at])
+        surplus += width - limits.SPARSE * len(present)
+        limits.check(place, surplus, limits.MAX_EMPTY_CELLS, "empty cells", "remove far columns")
+        yield Record(number, cells)
 
 
 def _text(cell: Any, written: Any) -> str:
-    from openpyxl.utils.escape import unescape
-
-    value = cell.value
-    if written.data_type == "f" and cell.data_type == "n" and value is None:
+    if written.data_type == "f" and cell.data_type == "n" and cell.value is None:
         return NotText("a formula that was never computed")
-    if cell.data_type == "e":
-        return NotText(value)
+    return NotText(cell.value) if cell.data_type == "e" else _shown(cell.value)
+
+
+def _shown(value: Any) -> str:
+    if value is None:
+        return ""
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
-    return "" if value is None else unescape(str(value))
+    from openpyxl.utils.escape import unescape
+
+    return as_cell(unescape(str(value)))

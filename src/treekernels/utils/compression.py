@@ -66,8 +66,14 @@ def streams(path: StrPath) -> Iterator[Stream]:
 
     Read a stream before taking the next.
     """
-    with reading(path, Exception), Path(path).open("rb") as file:
-        yield from _streams(str(path), file)
+    with reading(path), Path(path).open("rb") as file:
+        yield from streams_in(str(path), file)
+
+
+def streams_in(name: str, file: Any) -> Iterator[Stream]:
+    """The same for an open file."""
+    with reading(name, Exception):
+        yield from _streams(name, file)
 
 
 def _streams(name: str, file: Any) -> Iterator[Stream]:

@@ -4,7 +4,8 @@ import codecs
 import logging
 import re
 from collections.abc import Iterable, Iterator
-from io import TextIOWrapper
+from io import IncrementalNewlineDecoder
+from typing import IO, Any
 
 from treekernels.utils.compression import streams
 from treekernels.utils.errors import InputError
@@ -12,26 +13,45 @@ from treekernels.utils.files import StrPath
 
 log = logging.getLogger(__name__)
 
+MAX_LINE = 20_000_000  # characters
+
+_BLOCK = 1 << 16
 _WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+_BEYOND_ASCII = re.compile(rb"[ -~]{0,15}[\x80-\xff]{1,60}[\x80-\xbf]{0,3}[ -~]{0,15}")
+_SURELY_UTF8 = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
+_ADVICE = "save it as UTF-8, or name its encoding with --encoding (encoding)"
+
+
+def _readings(sample: bytes, encodings: list[str]) -> Any:
+    """Among all code pages, one odd byte passes for anything. Tables are unlike prose, too."""
+    from charset_normalizer import from_bytes
+
+    return from_bytes(sample, cp_isolation=encodings, threshold=float("inf"))
 
 
 def wide_encoding(data: bytes) -> str | None:
     """Name the kind of UTF-16 or UTF-32 that the bytes are in, if any."""
     marked = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if not marked and b"\0" not in data:
-        return None
-    from charset_normalizer import from_bytes
-
-    # Tables and brackets are unlike prose, so no threshold. Any bytes then pass for Chinese, so
-    # without a byte order mark the text must begin in Latin letters.
-    for match in from_bytes(data, cp_isolation=_WIDE, threshold=float("inf")):
+    # Any bytes pass for Chinese, so without a byte order mark the text must begin in Latin letters.
+    for match in _readings(data, _WIDE) if marked or b"\0" in data else []:
         if match.bom or re.match("[\1-\xff]{3}", str(match)):
             return match.encoding.replace("_", "-")
     return "utf-16" if marked else None  # damaged, and decoding it will say where
 
 
+def _narrow_encoding(name: str, data: bytes) -> str:
+    """UTF-8 or Windows-1252, as the first characters beyond ASCII show."""
+    sample = b"" if b"\0" in data else next(_BEYOND_ASCII.finditer(data))[0]
+    found = {match.encoding: str(match) for match in _readings(sample, ["utf_8", "cp1252"])}
+    if list(found) != ["cp1252"]:
+        return "UTF-8"  # or neither, and decoding it will say where
+    notice = "%s: read as Windows-1252, as in %r. If that is wrong, %s"
+    log.warning(notice, name, found["cp1252"], _ADVICE)
+    return "Windows-1252"
+
+
 def decode_mixed(piece: bytes, errors: str) -> tuple[str, int | None]:
-    """Decode a line or a word as UTF-8, or else as Windows-1252; real files mix the two.
+    """Decode a corpus's word as UTF-8, or else as Windows-1252; text from the web mixes the two.
 
     Also return the index of the first byte that is not UTF-8.
     """
@@ -41,44 +61,61 @@ def decode_mixed(piece: bytes, errors: str) -> tuple[str, int | None]:
         return piece.decode("cp1252", errors), error.start
 
 
-def read_lines(path: StrPath, encoding: str | None = None) -> list[str]:
-    """Read a user's text file, which may be compressed or alone in an archive."""
-    content = b""
-    for index, (_, stream) in enumerate(streams(path)):
-        if index:
-            raise InputError(f"{path}: it holds several files; give one table, as CSV or .xlsx")
-        content = stream.read()
-    if encoding := encoding or wide_encoding(content):
-        lines = re.split(r"\r\n|\r|\n", _decode(content, path, encoding).removesuffix("\n"))
-    elif b"\0" in content:
-        raise InputError(f"{path}: not a text file; save it as CSV or .xlsx")
-    else:
-        lines = list(_mixed_lines(content.removeprefix(codecs.BOM_UTF8), path))
-    return [line.lstrip("\ufeff") for line in lines]  # files that were joined have several marks
-
-
-def _decode(content: bytes, path: StrPath, encoding: str) -> str:
+def text_blocks(name: str, stream: IO[bytes], encoding: str | None = None) -> Iterator[str]:
+    """Yield whole lines, many at a time. Each ends in a line feed, whatever it had."""
+    line, rest = 1, [""]  # the pieces of the line that has not ended
     try:
-        return content.decode(encoding)
-    except LookupError:
-        raise InputError(f"there is no encoding called {encoding!r}") from None
-    except UnicodeDecodeError as error:
-        line = content[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise InputError(f"{path}, line {line}: not {encoding} text") from None
+        for text in _decoded(name, stream, encoding):
+            if sum(map(len, rest)) + len(text.partition("\n")[0]) > MAX_LINE:
+                raise UnicodeError(f"more than {MAX_LINE:,} characters; put each row on a line")
+            lines, end, last = text.rpartition("\n")
+            if end:
+                whole, rest = "".join([*rest, lines, end]), []
+                line += whole.count("\n")
+                yield _without_marks(whole)
+            rest.append(last)
+    except UnicodeError as error:
+        raise InputError(f"{name}, line {line}: {error}") from None
+    if any(rest):
+        yield _without_marks("".join(rest) + "\n")
 
 
-def _mixed_lines(content: bytes, path: StrPath) -> Iterator[str]:
-    warned = False
-    for number, line in enumerate(content.splitlines(), 1):
-        text, at = decode_mixed(line, "replace")
-        if at is not None:
-            place, hint = f"{path}, line {number}", "name the encoding (--encoding)"
-            if "\ufffd" in text:
-                raise InputError(f"{place}: neither UTF-8 nor Windows-1252; {hint}")
-            if not warned:
-                read, warned = text[max(at - 15, 0) : at + 15], True
-                log.warning("%s: read as Windows-1252, %r. If that is wrong, %s", place, read, hint)
-        yield text
+def _decoded(name: str, stream: IO[bytes], given: str | None) -> Iterator[str]:
+    """Yield the text in pieces. Before a UnicodeError comes all that was good."""
+    try:
+        "".encode(given or "ascii")
+    except (LookupError, ValueError):
+        raise InputError(f"no encoding is called {given!r}; some are utf-8 and cp1251") from None
+    encoding, decoder = given, codecs.getincrementaldecoder(given or "ascii")()
+    newlines, more = IncrementalNewlineDecoder(None, translate=True), True
+    while more:
+        more, fault = bool(block := stream.read(_BLOCK)), ""
+        if not encoding and (b"\0" in block or not block.isascii()):
+            block += stream.read(128)  # so that the sample ends with a whole character
+            encoding = wide_encoding(block[:4096]) or _narrow_encoding(name, block)
+            decoder = codecs.getincrementaldecoder(encoding)()
+        try:
+            if not given and encoding == "Windows-1252" and (mixed := _SURELY_UTF8.search(block)):
+                raise UnicodeDecodeError(encoding, block, *mixed.span(), "")
+            text = decoder.decode(block, final=not more)
+        except UnicodeDecodeError as error:
+            text = error.object[: error.start].decode(error.encoding, "replace")
+            fault = f"not {encoding} text" + f"; {_ADVICE}" * (not given)
+        text, nul, _ = text.partition("\0")
+        if nul or fault and b"\0" in block and encoding == "UTF-8":
+            fault = f"not {given} text" if given else "not a text file; save it as CSV or .xlsx"
+        yield newlines.decode(text, final=bool(fault) or not more)
+        if fault:
+            raise UnicodeError(fault)
+
+
+def _without_marks(lines: str) -> str:
+    """Files that were joined have several byte order marks."""
+    return re.sub("(?m)^\ufeff+", "", lines) if "\ufeff" in lines else lines
+
+
+def lines_in(blocks: Iterable[str]) -> Iterator[str]:
+    return (line for block in blocks for line in block[:-1].split("\n"))
 
 
 def numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
@@ -86,11 +123,12 @@ def numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
 
 
+def read_lines(path: StrPath) -> list[str]:
+    """Read a user's small text file, which may be compressed."""
+    return [line for file in streams(path) for line in lines_in(text_blocks(*file))]
+
+
 def numbered_lines(path: StrPath) -> Iterator[tuple[int, str]]:
     """Stream the numbered lines of a file whose format prescribes UTF-8. It may be compressed."""
     for name, stream in streams(path):
-        # Bad bytes are let through here so that the error can name their line.
-        for number, line in numbered(TextIOWrapper(stream, "utf-8-sig", "surrogateescape")):
-            if "\0" in line or not line.isascii() and re.search("[\udc80-\udcff]", line):
-                raise InputError(f"{name}, line {number}: not UTF-8 text")
-            yield number, line.rstrip("\n")
+        yield from numbered(lines_in(text_blocks(name, stream, "UTF-8")))

@@ -9,10 +9,12 @@ from treekernels.utils.files import StrPath, write_text
 _FORMULA = re.compile(r"^(?=\s*[=+@-])(?![+-][\d.,]+([eE][+-]?\d+)?$)")
 
 
-def as_tsv(table: pd.DataFrame) -> str:
+def as_tsv(table: pd.DataFrame, *, header: bool = True) -> str:
     """Format a table. Text that a spreadsheet would run as a formula gets an apostrophe."""
     safe = table.map(_as_text).rename(columns=_as_text)
-    return safe.to_csv(sep="\t", index=False, float_format="%.8g", lineterminator="\n")
+    return safe.to_csv(
+        sep="\t", index=False, header=header, float_format="%.8g", lineterminator="\n"
+    )
 
 
 def _as_text(cell: object) -> object:

@@ -1,0 +1,136 @@
+"""Rows whose cells have keys: JSON Lines, or one JSON array."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
+
+from treekernels.data import limits
+from treekernels.data.lines import Cursor, Lines
+from treekernels.data.table import Layout, Listed, NotText, Record, Streamed, Table
+from treekernels.utils.decoding import numbered
+from treekernels.utils.errors import InputError
+
+Keyed = Iterator[tuple[int, dict[str, Any], *tuple[Any, ...]]]  # a number, cells and any parses
+
+_SPACE = re.compile(r"\s*")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def keyed_table(source: str, rows: Callable[[], Keyed], unit: str) -> Table:
+    """Any row's key is a column."""
+    places: dict[str, int] = {}
+    filled, empty, advice = 0, 0, "give the rows the same keys"
+    for number, (_, row, *_) in enumerate(rows(), 1):
+        for key in row:
+            places.setdefault(key, len(places))
+        filled += len(row)
+        limits.check(source, len(places), limits.MAX_COLUMNS, "keys", advice)
+        empty += not row
+        surplus = number * len(places) + limits.SPARSE * (5 * empty - filled)
+        limits.check(source, surplus, limits.MAX_EMPTY_CELLS, "empty cells", advice)
+
+    def records() -> Iterator[Record]:
+        for number, row, *given in rows():
+            cells = [""] * len(places)
+            for key, value in row.items():
+                cells[places[key]] = as_cell(value)
+            yield Record(number, cells, given or None)
+
+    return Table(source, list(map(as_cell, places)), Streamed(records), unit)
+
+
+def as_cell(value: Any) -> str:
+    """Lone surrogates are replaced: JSON allows them, and no encoding can write them."""
+    if isinstance(value, str):
+        return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
+    if value is None or isinstance(value, float) and math.isnan(value):
+        return ""
+    if isinstance(value, int | float):
+        return json.dumps(value)
+    if not isinstance(value, list | dict):  # Parquet also has dates, decimals and bytes
+        return NotText(f"{len(value):,} bytes") if isinstance(value, bytes) else str(value)
+    if len(value) > 1_000_000:
+        return NotText(f"{len(value):,} items")
+    try:
+        text = as_cell(json.dumps(value, ensure_ascii=False, default=as_cell))
+    except RecursionError:
+        return NotText("a deeply nested value")
+    is_short = isinstance(value, list) and len(value) <= limits.MAX_COLUMNS
+    is_labels = is_short and all(isinstance(each, str | int) for each in value)
+    return Listed(text) if is_labels else NotText(text)
+
+
+def read_jsonl(source: str, lines: Lines, _: Layout) -> Table:
+    """An object on each line, or one array of objects."""
+    if next(numbered(lines))[1].lstrip().startswith("["):
+        return keyed_table(source, partial(_array_items, source, lines), "item")
+    return keyed_table(source, partial(_line_items, source, lines), "line")
+
+
+def _unique_keys(items: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(row := dict(items)) < len(items):
+        raise ValueError("a key occurs twice")
+    return row
+
+
+_JSON = json.JSONDecoder(object_pairs_hook=_unique_keys)
+
+
+def _cause(error: Exception) -> str:
+    return (
+        "it is too deep" if isinstance(error, RecursionError) else getattr(error, "msg", str(error))
+    )
+
+
+def _line_items(source: str, lines: Iterable[str]) -> Keyed:
+    fault = "{}, line {}: expected one JSON object on each line ({})"
+    for number, line in numbered(lines):
+        try:
+            row = _JSON.decode(line)
+        except (ValueError, RecursionError) as error:
+            raise InputError(fault.format(source, number, _cause(error))) from None
+        if not isinstance(row, dict):
+            raise InputError(fault.format(source, number, f"this is a {type(row).__name__}"))
+        yield number, row
+
+
+def _array_items(source: str, lines: Lines) -> Keyed:
+    cursor = Cursor(lines)
+
+    def fault(cause: str) -> InputError:
+        return InputError(f"{source}: expected one JSON array ({cause}, on line {cursor.line})")
+
+    def take(*marks: str) -> str:
+        if (mark := cursor.skip(_SPACE)) not in marks:
+            raise fault(f"{mark!r} is out of place" if mark else "it ends early")
+        cursor.move(cursor.at + len(mark))
+        return mark
+
+    def item() -> Any:
+        cursor.skip(_SPACE)
+        while True:
+            try:
+                value, end = _JSON.raw_decode(cursor.text, cursor.at)
+            except (ValueError, RecursionError) as error:
+                # A block of whole lines never ends inside a token.
+                at = getattr(error, "pos", cursor.at)
+                if at < len(cursor.text):
+                    cursor.move(at)
+                    raise fault(_cause(error)) from None
+                if not cursor.read_on():
+                    raise fault("an item does not end") from None
+            else:
+                cursor.move(end)
+                return value
+
+    take("[")
+    number, mark = 0, take("]") if cursor.skip(_SPACE) == "]" else ","
+    while mark == ",":
+        number, row, mark = number + 1, item(), take(",", "]")
+        if not isinstance(row, dict):
+            raise InputError(f"{source}, item {number}: expected an object, not {as_cell(row):.60}")
+        yield number, row
+    take("")
