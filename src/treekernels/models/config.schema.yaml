@@ -324,8 +324,11 @@ properties:
         test_labels: {$ref: "#/$defs/optional_text"}
         format:
           enum: [csv, tsv, xlsx, jsonl, uiuc, sts, phrases, conllu, penn, klp, fasttext,
-                 label-first, semeval, null]
+                 label-first, semeval, parquet, text, null]
+        header: {type: [boolean, "null"]}
+        pad_short_rows: {type: boolean}
         skip_incomplete: {type: boolean}
+        skip_label: {type: [string, number, array, "null"], items: {type: [string, number]}}
         hold_out: {type: [number, "null"], exclusiveMinimum: 0, exclusiveMaximum: 1}
         per_class: {type: [integer, "null"], minimum: 1}
         metric: {enum: [accuracy, macro_f1, mcc, relation_f1, map, mrr, null]}

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from treekernels.data.columns import OFFSETS
 from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
+from treekernels.data.unlabelled import ANSWER
 from treekernels.models.kernels import KernelSpec
 from treekernels.models.learners import Training
 from treekernels.models.references import unset_folder
@@ -63,7 +64,11 @@ class TaskPlan:
         self._plan, self.name, settings = plan, name, plan.config["tasks"][name]
         parts = (part for part in ("train", "test") if settings.get(part))
         self.files = [plan.file(settings[part], f"tasks.{name}.{part}") for part in parts]
-        self.layout = {f.name: settings[f.name] for f in fields(Layout) if settings.get(f.name)}
+        self.layout = {
+            f.name: settings[f.name]
+            for f in fields(Layout)
+            if settings.get(f.name) not in (f.default, None, "", {}, [])
+        }
         self.labels = [
             plan.file(settings[key], f"tasks.{name}.{key}") if settings.get(key) else None
             for key in ("train_labels", "test_labels")
@@ -88,7 +93,11 @@ class TaskPlan:
         self._columns = {k: v for k, v in columns if k not in ("label", "score", "group")}
         texts = [self.files, self.layout | {"columns": self._columns}, self.shape.pairs]
         # Which rows are skipped or drawn depends on their labels.
-        texts.append(self.dataset if any(drawn) or "skip_incomplete" in self.layout else None)
+        skips = (
+            self.layout.keys() & {"skip_incomplete", "skip_label"}
+            or ANSWER in dict(columns).values()
+        )
+        texts.append(self.dataset if any(drawn) or skips else None)
         self.parser = plan.parser if self.shape.given == "texts" else None
         first = by_texts.get(key := digest(texts)) or self._source(self.dataset)
         self.source = by_texts.setdefault(key, first)._replace(labelled=self.dataset)
