@@ -1,7 +1,7 @@
 """Reading a data file of any format as a table."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -20,15 +20,8 @@ from treekernels.utils.files import StrPath
 
 STANDARD_INPUT = "-"
 
-Reader = Callable[[str, Lines, Layout], Table]
-
-
-def _in_memory(read: Callable[[str, Sequence[str], Layout], Table]) -> Reader:
-    return lambda source, lines, layout: read(source, list(lines), layout)
-
-
 _BINARY = {"xlsx": read_workbook, "parquet": read_parquet}
-_READERS: dict[str, Reader] = {
+_READERS: dict[str, Callable[[str, Lines, Layout], Table]] = {
     "csv": delimited.read_delimited,
     "tsv": delimited.read_delimited,
     "jsonl": keyed.read_jsonl,
@@ -39,9 +32,9 @@ _READERS: dict[str, Reader] = {
     "sts": line_formats.read_sts,
     "text": line_formats.read_text,
     "phrases": line_formats.read_phrases,
-    "conllu": _in_memory(tree_formats.read_conllu_table),
-    "penn": _in_memory(tree_formats.read_penn),
-    "klp": _in_memory(tree_formats.read_klp),
+    "conllu": tree_formats.read_conllu_table,
+    "penn": tree_formats.read_penn,
+    "klp": tree_formats.read_klp,
 }
 FORMATS = (*_BINARY, *_READERS)
 

@@ -2,9 +2,12 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
+from itertools import zip_longest
 
-from treekernels.data.table import Given, Layout, Record, Table
+from treekernels.data.keyed import Keyed, keyed_table
+from treekernels.data.lines import Cursor, Lines
+from treekernels.data.table import Given, Layout, Record, Streamed, Table
 from treekernels.trees import brackets, klp
 from treekernels.trees.conllu_file import commented_sentences
 from treekernels.utils.decoding import numbered
@@ -16,52 +19,67 @@ _SCORE = re.compile(r"[^\s:]+:([+-]?[\d.]+(?:[eE][+-]?\d+)?)")  # KeLP's name:va
 _SPACE_AND_COMMENTS = re.compile(r"(?:\s+|(?<![^\n])(?:#|\*x\*).*)*+")
 
 
-def read_conllu_table(source: str, lines: Sequence[str], _: Layout) -> Table:
+def read_conllu_table(source: str, lines: Lines, _: Layout) -> Table:
     """Read parses. Each key of their comments, as in `# label = yes`, is a column."""
-    rows = [
-        (number, {"text": " ".join(word.form for word in words)} | comments, words)
-        for number, comments, words in commented_sentences(source, numbered(lines))
-    ]
-    columns = list(dict.fromkeys(key for _, row, _ in rows for key in row))
-    records = [Record(n, [row.get(key, "") for key in columns], [words]) for n, row, words in rows]
-    return Table(source, columns, records)
+
+    def rows() -> Keyed:
+        for number, comments, words in commented_sentences(source, numbered(lines)):
+            yield number, {"text": " ".join(word.form for word in words)} | comments, words
+
+    return keyed_table(source, rows, "line")
 
 
-def read_penn(source: str, lines: Sequence[str], _: Layout) -> Table:
+def read_penn(source: str, lines: Lines, _: Layout) -> Table:
     """Read bracketed trees. One may take several lines, and a line may hold several trees."""
-    text, records = "\n".join(lines), []
-    start, end, line = 0, 0, 1
-    while (following := _SPACE_AND_COMMENTS.match(text, end)) and following.end() < len(text):
-        line += text.count("\n", start, following.end())
-        start = following.end()
-        with located(source, line):
-            end = brackets.end_of_tree(text, start)
-        records.append(Record(line, [text[start:end]]))
-    if [record.line for record in records] == [n for n, _ in numbered(lines) for _ in "ab"]:
+
+    def trees() -> Iterator[Record]:
+        cursor = Cursor(lines)
+        while cursor.skip(_SPACE_AND_COMMENTS):
+            with located(source, cursor.line):
+                end = _end_of_tree(cursor)
+            yield Record(cursor.line, [cursor.text[cursor.at : end]])
+            cursor.move(end)
+
+    twice = (n for n, _ in numbered(lines) for _ in "ab")
+    if all(a == b for a, b in zip_longest((tree.line for tree in trees()), twice)):
         log.warning("%s: each tree is a row; for pairs, add the header tree_a TAB tree_b", source)
-    return Table(source, ["tree"], records)
+    return Table(source, ["tree"], Streamed(trees))
 
 
-def read_klp(source: str, lines: Sequence[str], layout: Layout) -> Table:
-    rows: list[tuple[int, str, list[klp.KlpExample]]] = []
-    for number, line in numbered(lines):
-        with located(source, number):
-            rows.append((number, *klp.parse_line(line)))
-            if len(rows[-1][2]) != len(rows[0][2]):
-                raise InputError("single examples and pairs are mixed")
-    pairs = bool(rows) and len(rows[0][2]) == 2
+def _end_of_tree(cursor: Cursor) -> int:
+    while True:
+        try:
+            return brackets.end_of_tree(cursor.text, cursor.at)
+        except InputError:
+            if cursor.text[cursor.at] != "(" or not cursor.read_on():
+                raise
+
+
+def read_klp(source: str, lines: Lines, layout: Layout) -> Table:
+    def rows() -> Iterator[tuple[int, str, list[klp.KlpExample]]]:
+        for number, line in numbered(lines):
+            with located(source, number):
+                label, examples = klp.parse_line(line)
+            yield number, label, examples
+
+    pairs, labelled, scored = len(next(rows())[2]) == 2, False, True
+    for number, label, examples in rows():
+        if len(examples) != 1 + pairs:
+            raise InputError(f"{source}, line {number}: single examples and pairs are mixed")
+        labelled = labelled or bool(label)
+        scored = scored and bool(_SCORE.fullmatch(label)) and pairs
     columns = ["text_a", "text_b"] if pairs else ["text"]
-    labels = [label for _, label, _ in rows]
-    scores = [match[1] for match in map(_SCORE.fullmatch, labels) if match]
-    scored = pairs and len(scores) == len(rows)
-    columns += ["score" if scored else "label"] * any(labels)
-    records = []
-    for (number, _, examples), gold in zip(rows, scores if scored else labels, strict=True):
-        with located(source, number):
-            given = [_chosen(example.trees, layout.tree) for example in examples]
-        cells = [*(example.text for example in examples), gold]
-        records.append(Record(number, cells[: len(columns)], given))
-    return Table(source, columns, records)
+    columns += ["score" if scored else "label"] * labelled
+
+    def records() -> Iterator[Record]:
+        for number, label, examples in rows():
+            with located(source, number):
+                given = [_chosen(example.trees, layout.tree) for example in examples]
+            gold = label.partition(":")[2] if scored else label
+            cells = [*(example.text for example in examples), gold]
+            yield Record(number, cells[: len(columns)], given)
+
+    return Table(source, columns, Streamed(records))
 
 
 def _chosen(trees: dict[str, str], name: str | None) -> Given:
