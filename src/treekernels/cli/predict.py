@@ -1,6 +1,5 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -14,6 +13,7 @@ from treekernels.cli.layout_options import layout_options
 from treekernels.cli.model_argument import model_argument
 from treekernels.cli.output import result_file
 from treekernels.cli.query_ranks import with_ranks
+from treekernels.data.columns import find_roles
 from treekernels.data.datasets import Row, queries_of
 from treekernels.data.formats import opened
 from treekernels.data.label_sets import SEPARATOR, check_separator
@@ -103,8 +103,13 @@ def _with_roles(
     """The columns that the user names, or else those of the training file, or else the usual."""
     if trained_on and not layout.columns:
         as_trained = replace(layout, columns=dict(trained_on))
-        with suppress(InputError):
-            return Data.of(tables(as_trained), as_trained, labelled=False)
+        try:
+            find_roles((table := tables(as_trained)).columns, trained_on, labelled=False)
+        except InputError:
+            pass
+        else:
+            if table.columns != ["text"]:  # or it is any file, taken as plain lines
+                return Data.of(table, as_trained, labelled=False)
     return Data.of(tables(layout), layout, labelled=False)
 
 

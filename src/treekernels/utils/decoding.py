@@ -103,7 +103,9 @@ def _decoded(name: str, stream: IO[bytes], given: str | None) -> Iterator[str]:
             fault = f"not {encoding} text" + f"; {_ADVICE}" * (not given)
         text, nul, _ = text.partition("\0")
         if nul or fault and b"\0" in block and encoding == "UTF-8":
-            fault = f"not {given} text" if given else "not a text file; save it as CSV or .xlsx"
+            fault = (
+                f"not {given} text" if given else "a NUL byte, so not a text file; save it as CSV"
+            )
         yield newlines.decode(text, final=bool(fault) or not more)
         if fault:
             raise UnicodeError(fault)

@@ -1,0 +1,99 @@
+"""`predict` on more rows than it holds."""
+
+import io
+import subprocess
+import sys
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from treekernels import cli
+from treekernels.cli import predict
+from treekernels.cli.query_ranks import with_ranks
+from treekernels.learning.ranking import ranks
+
+TEXTS = [f"{word} number {n}" for n in range(6) for word in ("my bill", "the parcel")]
+PAIRS = [(f"who is {n % 3}", f"he is {n // 3}", int(n % 3 == n // 3)) for n in range(12)]
+
+
+@pytest.fixture(autouse=True)
+def surroundings(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+
+
+def run(*arguments, input=None, status=0):
+    result = CliRunner().invoke(cli.main, arguments, input=input, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+@pytest.fixture
+def model():
+    Path("train.csv").write_text("".join(f"{text[:2]},{text}\n" for text in TEXTS))
+    columns = "--no-header", "--text", "2", "--label", "1", "--skip-label", "-1"
+    run("train", "train.csv", *columns, "--model", "ridge_ngrams", "--out", "model")
+    return "model"
+
+
+def test_batches_and_standard_input_give_the_same_table(model, monkeypatch):
+    whole = run("predict", model, "train.csv", "--no-header", "--top", "2").stdout
+    assert whole.splitlines()[:2] == [
+        "column_1\tcolumn_2\tpredicted\tpredicted_2",
+        "my\tmy bill number 0\tmy\tth",
+    ]
+    monkeypatch.setattr(predict, "BATCH", 5)
+    options = "--no-header", "--format", "csv", "--top", "2"
+    assert run("predict", model, "-", *options, input=Path("train.csv").read_text()).stdout == whole
+
+
+def test_a_bad_row_is_named_before_any_output(model, monkeypatch):
+    monkeypatch.setattr(predict, "BATCH", 2)
+    result = run("predict", model, "-", input="id,text\n" + "1,a b\n" * 9 + "2,\n", status=1)
+    assert (result.stdout, result.stderr.splitlines()[-1]) == (
+        "",
+        "Error: standard input, line 11: the text is empty",
+    )
+
+
+def test_the_rows_are_not_held(model, monkeypatch):
+    monkeypatch.setattr(predict, "BATCH", 200)
+    Path("new.csv").write_text("text,note\n" + f"my bill,{'x' * 100_000}\n" * 300)
+    run("predict", model, "-", input="my bill")  # for its imports
+    tracemalloc.start()
+    try:
+        run("predict", model, "new.csv", "--out", "out.tsv")
+        assert tracemalloc.get_traced_memory()[1] < Path("new.csv").stat().st_size / 2
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_closed_pipe_ends_it_quietly(model):
+    Path("new.csv").write_text("text,note\n" + f"my bill,{'x' * 40_000}\n" * 100)
+    command = sys.executable, "-c", "from treekernels.cli import main; main()", "predict"
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*command, model, "new.csv"], **pipes) as process:
+        assert process.stdout.readline() == b"text\tnote\tpredicted\n"
+        process.stdout.close()
+        assert process.stderr.read() == b""
+
+
+def test_a_querys_rows_may_be_in_any_batch(monkeypatch, small_parser):
+    parser = f"--parser-folder={small_parser.folder}"
+    pd.DataFrame(PAIRS, columns=["text_a", "text_b", "label"]).to_csv("pairs.csv", index=False)
+    run("train", "pairs.csv", "--rank", "--model", "ridge_bow", parser, "--out", "model")
+    monkeypatch.setattr(predict, "BATCH", 4)
+    found = pd.read_csv(io.StringIO(run("predict", "model", "pairs.csv").stdout), sep="\t")
+    assert list(found.text_b) == [row[1] for row in PAIRS]
+    for _, rows in found.sort_values("rank").groupby("text_a"):
+        assert list(rows["rank"]) == [1, 2, 3, 4] and rows.predicted.is_monotonic_decreasing
+
+
+def test_ties_are_ranked_as_in_memory():
+    scores, queries = np.random.default_rng(0).integers(4, size=(2, 50))
+    found = with_ranks(zip(map(str, queries), map(float, scores), strict=True))
+    assert list(found) == list(zip(scores, ranks(scores, queries), strict=True))
