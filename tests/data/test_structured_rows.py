@@ -35,6 +35,8 @@ def test_each_way_to_give_entities(read):
         read(semeval),
         read(f"sentence\trelation\n{CAT}\tPart(e2,e1)\n"),
         read(OFFSETS + 'The  cat has soft fur.,5,8,13.0,21,"Part(e2,e1)"\n'),
+        read(OFFSETS + '  The cat has soft fur.,6,9,14,22,"Part(e2,e1)"\n'),
+        read(OFFSETS.replace(",", ", ") + 'The cat has soft fur., 4, 7, 12, 20, "Part(e2,e1)"'),
         read('text,a,b,c,d,y\nThe cat has soft fur.,4,7,12,20,"Part(e2,e1)"', columns=offsets),
     ):
         assert data.shape == Shape(entities=True)
@@ -84,6 +86,7 @@ def test_spans_come_back_from_their_tags(text, data):
         ("text_a,text_b,label\na,b,good\n", {"rank": True}, "line 2: the score 'good'"),
         ("qtext,label,atext\na,1,b\n", {"rank": True}, "--text-a and --text-b"),
         ("text,score\na,1\n", {"label_separator": ";"}, "for labels, not for scores"),
+        ('{"text": "a", "labels": [0, 1, 1]}', {}, "line 1: .* list the labels' names"),
         ('[{"text": "a", "label": "b"}, 3]', {}, "item 2: expected an object"),
         ('[\n{"text": "a",\n"label"}]', {}, "one JSON array .* on line 3"),
         ('{"text": "a", "label": ["x"]}\n{"text": "b", "label": []}', {}, "line 2: the label is m"),
@@ -98,6 +101,9 @@ def test_what_is_refused(read, content, layout, message):
     ("content", "notice"),
     [
         (OFFSETS + "cats run,0,3,5,8,x\n", "line 2: an entity starts or ends inside a word"),
+        (OFFSETS + "кошки бегут,0,3,6,11,x\n", "line 2: an entity starts or ends inside a word"),
+        (OFFSETS + "猫が走る,0,1,2,4,x\n", ""),
+        (OFFSETS + '"a\r\nb c",0,1,2,3,x\n', "line 2: an entity follows a line break"),
         (
             "text,label\na,x\nb,y\nc,x#y\n",
             "'x#y' is one class; for several, give --label-separator",
@@ -118,6 +124,8 @@ def test_each_way_to_give_several_labels(read, tmp_path):
         read(json.dumps(objects), "data.json"),
         read("\n".join(map(json.dumps, objects))),
         read("text,label\na,y ; x;x\nb,\nc,X;\n", label_separator=";"),
+        read('text,label\na,"[""y"", ""x""]"\nb,\nc,"[""x""]"\n'),
+        read("text\tlabel\na\t['y', 'x']\nb\t[]\nc\t['x']\n"),
         read("__label__y __label__x a\nb\n__label__x c\n"),
     ):
         assert data.shape == Shape(sets=True)

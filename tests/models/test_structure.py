@@ -96,7 +96,7 @@ def test_the_default_learns_is_saved_and_explains_exactly(kind, landmarks, small
 
 def test_a_sentence_is_parsed_once_and_its_rows_leave_together(small_parser, monkeypatch):
     parsed, parse = [], parsers.parse_texts
-    monkeypatch.setattr(parsers, "parse_texts", lambda p, t: parsed.extend(t) or parse(p, t))
+    monkeypatch.setattr(parsers, "parse_texts", lambda *a: parsed.extend(a[1]) or parse(*a))
     X, y = both(relations, [("elk", "yak"), ("yak", "ant"), ("ant", "elk")])
     model = RelationClassifier(parser=small_parser).fit(X, y)
     assert len(parsed) == len(X) / 2 == model._model.record["folds"]
@@ -129,9 +129,10 @@ def test_groups_take_away_what_a_document_gives_away(run):
 
 def test_relations_from_the_shell(run):
     assert "macro-F1 of the relations" in run("train", write("a.csv", relations), "--out", "model")
-    Path("new.csv").write_text("text,a,b,c,d\nThe owl chases the pig.,19,22,4,7\n")
+    Path("new.csv").write_text("text,a,b,c,d\nThe  owl chases the pig.,20,23,5,8\n")
     offsets = "--e1-start", "a", "--e1-end", "b", "--e2-start", "c", "--e2-end", "d"
     found = table(run("predict", "model", "new.csv", *offsets, "--confidence"))
+    assert found.text.item()[20:23] == "pig"
     assert found.predicted.item() == "Chase(e2,e1)" and found.confidence.item() > 0.5
     assert "new.csv, line 2: the tag <e1> is missing" in run(
         "predict", "model", "new.csv", status=1

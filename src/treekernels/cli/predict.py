@@ -90,7 +90,7 @@ def predict(
         results = _ranked(model, source) if task.ranked else _decided(model, source)
         for number, (records, rows, decisions, ranks) in enumerate(results):
             added = columns(rows, decisions) | ({predictions.RANK: ranks} if ranks else {})
-            text = _with_columns(source.table._replace(records=records), added, header=not number)
+            text = _with_columns(source, records, added, header=not number)
             if file.isatty():
                 text = re.sub(r"[^\t\n]+", lambda cell: printable(cell[0]), text)
             file.write(text.encode())
@@ -148,15 +148,19 @@ def _ranked(model: Model, source: Data) -> Iterator[Result]:
         yield records, rows, np.array(scores, float), ranks
 
 
-def _with_columns(table: Table, added: Mapping[str, Any], header: bool) -> str:
+def _with_columns(
+    source: Data, records: Sequence[Record], added: Mapping[str, Any], header: bool
+) -> str:
     import pandas as pd
 
     from treekernels.utils.tsv import as_tsv
 
     def earlier(name: str) -> str:
-        return earlier(f"earlier_{name}") if name in table.columns else name
+        return earlier(f"earlier_{name}") if name in source.table.columns else name
 
-    columns = [earlier(name) if name in added else name for name in table.columns]
-    # A row stays on one line, for `cut` and `wc`.
-    cells = [[" ".join(cell.split()) for cell in record.cells] for record in table.records]
+    def on_one_line(cell: str) -> str:  # for `cut` and `wc`; offsets must still hold
+        return re.sub(r"\s", " ", cell) if source.roles.offsets else " ".join(cell.split())
+
+    columns = [earlier(name) if name in added else name for name in source.table.columns]
+    cells = [list(map(on_one_line, record.cells)) for record in records]
     return as_tsv(pd.DataFrame(cells, columns=columns).assign(**added), header=header)

@@ -65,6 +65,10 @@ def roles_named(cells: Sequence[str], named: Mapping[str, str]) -> int:
     return sum(not found.isdisjoint(usual) for usual in names)
 
 
+def has_offsets(names: Sequence[str], named: Mapping[str, str]) -> bool:
+    return bool(named.keys() & OFFSETS) or _NAMES["e1_start"][0] in map(normal_name, names)
+
+
 def find_roles(columns: Sequence[str], named: Mapping[str, str], labelled: bool | None) -> Roles:
     """Choose the text and gold columns. With `labelled` None, the gold column is optional."""
     if {"label", "score"} <= named.keys():

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from treekernels.data import limits
+from treekernels.data.columns import has_offsets
 from treekernels.data.headers import Header, find_header, under_header
 from treekernels.data.lines import Lines
 from treekernels.data.table import Layout, Lost, Notices, Record, Table
@@ -45,6 +46,9 @@ def read_delimited(source: str, lines: Lines, layout: Layout) -> Table:
     if not header.width:
         raise InputError(f"{source}: no rows")
     is_csv = layout.format == "csv" or lines.head.get(header.record.line, "").startswith('"')
+    dialect = _dialect(delimiter)
+    if has_offsets(header.names, layout.columns):  # which count a text's first spaces too
+        dialect["skipinitialspace"] = f"{delimiter} " in lines.head.get(header.record.line, "")
 
     def body() -> Numbered:
         return islice(enumerate(lines, 1), header.record.line, None)
@@ -52,7 +56,7 @@ def read_delimited(source: str, lines: Lines, layout: Layout) -> Table:
     def records() -> Iterator[Record]:
         notices = Notices(source)
         if delimiter != "\t":
-            rows = _strictly_quoted(source, body(), delimiter, header.width, notices)
+            rows = _strictly_quoted(source, body(), dialect, header.width, notices)
         elif is_csv or _uses_quoting(source, body(), notices):
             rows = _loosely_quoted(source, body(), header.width, is_csv, notices)
         else:
@@ -68,13 +72,13 @@ def _dialect(delimiter: str) -> dict:
 
 
 def _strictly_quoted(
-    source: str, lines: Numbered, delimiter: str, width: int, notices: Notices
+    source: str, lines: Numbered, dialect: dict, width: int, notices: Notices
 ) -> Iterator[Record]:
     taken: list[tuple[int, str]] = []
     try:
-        for cells in csv.reader(_fed(lines, taken), strict=True, **_dialect(delimiter)):
+        for cells in csv.reader(_fed(lines, taken), strict=True, **dialect):
             # A stray quote swallows rows up to the next one, and leaves a valid file.
-            if len(taken) > 1 and _are_rows(taken, delimiter, width):
+            if len(taken) > 1 and _are_rows(taken, dialect["delimiter"], width):
                 notices.add(taken[0][0], _JOINED, taken[-1][0])
             if width == 1 or any(cells):
                 yield Record(taken[0][0], cells)

@@ -110,9 +110,8 @@ def check_is_header(table: Table, roles: Roles) -> None:
     if " " in texts[0] and not roles_named(table.columns, {}):
         log.info("%s: %r is taken as a column's name; %s", table.source, texts[0][:60], NO_HEADER)
     gold = [] if roles.gold is None or roles_named(texts, {}) else [roles.gold]
-    first = list(islice(table.records, 1000 if len(table.columns) > 1 else 0))
     for at in roles.texts + gold:
-        name = table.columns[at]
+        name, first = table.columns[at], islice(table.records, 1000 * (len(table.columns) > 1))
         if is_number(name) or name and any(row.cells[at].strip() == name for row in first):
             raise InputError(
                 f"{table.source}: {name[:60]!r} may be a column's name or a value in it; if the "

@@ -14,7 +14,7 @@ from treekernels.data.columns import OFFSETS, TREES, Roles, find_roles, normal_n
 from treekernels.data.datasets import Dataset, Gold, Row
 from treekernels.data.formats import opened
 from treekernels.data.headers import check_is_header
-from treekernels.data.label_sets import labels_in, likely_separator
+from treekernels.data.label_sets import check_names, labels_in, likely_separator, with_lists
 from treekernels.data.table import Given, Layout, Listed, Lost, Notices, NotText, Record, Table
 from treekernels.trees.entities import entities_of, has_tags, tagged
 from treekernels.trees.phrases import words_of
@@ -24,8 +24,10 @@ from treekernels.utils.text import is_number, parse_score
 
 log = logging.getLogger(__name__)
 
-_RELEVANCE = {"true": "1", "false": "0"}
-_CUT = re.compile(r"[A-Za-z]</?e[12]>[A-Za-z]")  # other scripts may have no spaces
+_RELEVANCE = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+_LETTER = r"[^\W\d_\u0e00-\U0010ffff]"  # from Thai on, a script may have no spaces
+_CUT = re.compile(rf"{_LETTER}</?e[12]>{_LETTER}")
+_AFTER_A_BREAK = "an entity follows a line break, which counts as one character even as CR LF"
 _INSIDE_A_WORD = (
     "an entity starts or ends inside a word, and takes all of it. Offsets count characters from 0, "
     "and the end is not included"
@@ -69,6 +71,7 @@ class Data(NamedTuple):
             table, roles, _ = cls.of(tables(layout), layout, labelled)
             table = table.held()
         if roles.gold is not None:
+            table = with_lists(table, roles.gold)
             table = unlabelled.without_marked(table, roles.gold, layout.skip_label)
             roles = _with_kind_of_gold(roles, table, layout, like)
         data = cls(table, roles, layout)
@@ -132,6 +135,8 @@ class Data(NamedTuple):
                 row = Row(record.line, self._gold(record), texts, given, self._group(record))
             if self.roles.offsets and _CUT.search(texts[0]):
                 notices.add(row.id, _INSIDE_A_WORD)
+            if entities and self.roles.offsets and re.search(r"\n.*<e", self._tagged(record)):
+                notices.add(row.id, _AFTER_A_BREAK)
             yield record, row
         notices.give()
 
@@ -177,6 +182,7 @@ class Data(NamedTuple):
             cell = cells.tidy(_usable(cell))
             return parse_score(_RELEVANCE.get(cell.lower(), cell) if self.layout.rank else cell)
         cell = cell if isinstance(cell, Listed) else _usable(cell)
+        check_names(cell)
         labels = labels_in(cell, self.layout.label_separator)
         return labels if self.roles.sets else labels[0]
 
