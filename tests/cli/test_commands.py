@@ -108,7 +108,7 @@ def test_trees(run, small_parser):
     expected = TreeMaker("grct", parser=small_parser).transform(NEW_TEXTS)
     assert list(map(Tree.parse, run("trees", NEW, "--form", "grct").splitlines())) == expected
     Path("a.txt").write_text("<script>&amp; \x07 ]]>\n")
-    picture = ElementTree.fromstring(run("trees", "a.txt", "--to", "svg"))
+    picture = ElementTree.fromstring(run("trees", "a.txt", "--format=text", "--to", "svg"))
     assert picture.find(".//{*}text").text == "<script>&amp; \ufffd ]]>"
 
 

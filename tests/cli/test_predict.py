@@ -62,14 +62,18 @@ def test_a_bad_row_is_named_before_any_output(model, monkeypatch):
 
 def test_the_rows_are_not_held(model, monkeypatch):
     monkeypatch.setattr(predict, "BATCH", 200)
-    Path("new.csv").write_text("text,note\n" + f"my bill,{'x' * 100_000}\n" * 300)
     run("predict", model, "-", input="my bill")  # for its imports
-    tracemalloc.start()
-    try:
-        run("predict", model, "new.csv", "--out", "out.tsv")
-        assert tracemalloc.get_traced_memory()[1] < Path("new.csv").stat().st_size / 2
-    finally:
-        tracemalloc.stop()
+
+    def peak(rows):
+        Path("new.csv").write_text("text,note\n" + f"my bill,{'x' * 100_000}\n" * rows)
+        tracemalloc.start()
+        try:
+            run("predict", model, "new.csv", "--out", "out.tsv")
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(400) < peak(100) + 5e6  # of 30 MB more
 
 
 def test_a_closed_pipe_ends_it_quietly(model):
@@ -85,7 +89,7 @@ def test_a_closed_pipe_ends_it_quietly(model):
 def test_a_querys_rows_may_be_in_any_batch(monkeypatch, small_parser):
     parser = f"--parser-folder={small_parser.folder}"
     pd.DataFrame(PAIRS, columns=["text_a", "text_b", "label"]).to_csv("pairs.csv", index=False)
-    run("train", "pairs.csv", "--rank", "--model", "ridge_bow", parser, "--out", "model")
+    run("train", "pairs.csv", "--rank", "--model", "ridge_word_edits", parser, "--out", "model")
     monkeypatch.setattr(predict, "BATCH", 4)
     found = pd.read_csv(io.StringIO(run("predict", "model", "pairs.csv").stdout), sep="\t")
     assert list(found.text_b) == [row[1] for row in PAIRS]

@@ -40,12 +40,12 @@ def test_the_defaults_are_the_workflows():
     config = default_config()
     expected = config | config["space"]
     for option in command.params:
-        if option.name not in ("files", "out", "jobs"):
+        if option.name not in ("files", "out", "jobs", "offline"):
             assert option.default == expected[option.name]
 
 
 def test_shards_in_several_processes(tmp_path, monkeypatch):
-    options = {option.name: option.default for option in command.params[2:]} | {"dim": 5}
+    options = {p.name: p.default for p in command.params[2:] if p.expose_value} | {"dim": 5}
     whole = build.build_space([CORPUS] * 2, tmp_path / "space", **options)
     monkeypatch.setattr(work, "SHARD_BYTES", 1000)
     assert work.reading_shards([CORPUS] * 2) > 2

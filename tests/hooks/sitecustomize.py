@@ -16,7 +16,7 @@ from pathlib import Path
 
 
 def hook(event, arguments):
-    if event not in ("tempfile.mkdtemp", "os.rename") or ".partial-" not in str(arguments[0]):
+    if event not in ("os.mkdir", "os.rename") or ".partial-" not in str(arguments[0]):
         return
     job = getattr(sys.modules["__main__"], "snakemake", None)
     if not hasattr(job, "rule") or Path(job.output[0]).parent.name not in str(arguments[0]):
@@ -24,7 +24,7 @@ def hook(event, arguments):
     strikes = Path(os.environ["STRIKES"])
     with suppress(FileNotFoundError):
         how = (strikes / job.rule).read_text()
-        if (how == "full disk") == (event == "tempfile.mkdtemp"):
+        if (how == "full disk") == (event == "os.mkdir"):
             claimed = (strikes / job.rule).rename(strikes / str(os.getpid()))
             claimed.write_text(os.environ.get("SLURM_JOB_ID", ""))
             claimed.rename(strikes / f"struck-{job.rule}")

@@ -27,6 +27,7 @@ from treekernels.models.kernels import KERNELS
 from treekernels.models.learners import LEARNERS
 from treekernels.models.specs import model_spec
 from treekernels.models.storage import read_record
+from treekernels.models.tasks import TASKS
 
 ROWS = {
     TextClassifier: (TEXTS, LABELS, NEW_TEXTS),
@@ -110,6 +111,9 @@ def assert_explained(model, text):
 def test_the_names_cover_both_tables(settings):
     config = model_config(settings)
     specs = [model_spec(name, estimator._TASK, config) for estimator, name in MODELS]
+    specs += [
+        model_spec("auto", task, config) for task in TASKS.values()
+    ]  # as in test_structure.py
     assert {spec.training.learner for spec in specs} == LEARNERS.keys()
     assert {kernel.type for spec in specs for kernel in spec.kernels} == KERNELS.keys()
 

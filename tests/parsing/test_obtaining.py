@@ -196,7 +196,7 @@ def test_a_damaged_copy_of_spacys_model_is_unpacked_again(candidates, cache, tmp
 def test_a_fault_of_the_cache_is_named_and_nothing_stands_in(hub, command, tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("TREEKERNELS_CACHE", str(tmp_path / "file"))
-    with pytest.raises(InputError, match=r"cannot write.*\$TREEKERNELS_CACHE"):
+    with pytest.raises(InputError, match=r"cannot be written.*\$TREEKERNELS_CACHE"):
         command()
     monkeypatch.setenv("TREEKERNELS_CACHE", str(tmp_path / "another"))
     assert command() == "stanza"

@@ -97,6 +97,7 @@ def test_every_import_is_a_declared_dependency():
     """The borrowed environment would hide a missing one."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = {"stanza_parser.py": "stanza", "torch_encoder.py": "contextual"}
+    extras["parquet.py"] = "parquet"
     distributions = packages_distributions()
     for path in (ROOT / "src/treekernels").rglob("*.py"):
         extra = project["optional-dependencies"].get(extras.get(path.name), [])

@@ -134,7 +134,7 @@ def test_the_results_say_what_made_them(finished):
         for file in files
     }
     assert record["versions"]["numpy"] == np.__version__
-    assert record["config"]["svr"] == SAMPLE["svr"]
+    assert record["config"]["svr"] == SAMPLE["svr"] | {"relative": []}
 
 
 def test_every_stored_file_has_a_format_version(finished):

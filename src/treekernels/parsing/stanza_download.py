@@ -10,7 +10,7 @@ from pathlib import Path
 
 from treekernels.parsing.faults import Unavailable
 from treekernels.utils.downloads import RETRIES, from_url
-from treekernels.utils.errors import InputError
+from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import atomic
 from treekernels.utils.offline import is_offline, require_online
 
@@ -59,6 +59,8 @@ def download(url: str, target: Path, is_whole: Callable[[Path], bool]) -> None:
                 if is_whole(partial):
                     return
             raise InputError("it arrived damaged")
+    except SetupError:  # of the cache
+        raise
     except (InputError, requests.HTTPError) as error:
         advice = "check the connection, and run again"
         raise Unavailable(f"{url}: {error}; {advice}", url, passing=True) from None
