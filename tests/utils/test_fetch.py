@@ -88,12 +88,13 @@ def test_a_source_with_its_own_checksum(server, cache):
         ((200, {"Content-Length": 100}, b"some"), "the download broke off"),
     ],
 )
-def test_a_failed_download_leaves_nothing(server, cache, page, cause, monkeypatch):
+def test_a_failed_download_leaves_nothing(server, cache, page, cause, monkeypatch, capsys):
     monkeypatch.setattr("time.sleep", lambda _: None)
     server.pages["/a"] = page
     with pytest.raises(InputError, match=f"could not get the corpus. url .*/a: {cause}"):
         fetch("the corpus", CHECKSUM, [{"url": server.url + "/a"}])
     assert list(cache.iterdir()) == []
+    assert "%|" not in capsys.readouterr().err  # or the error would follow a bar on its line
 
 
 def test_offline_takes_only_what_is_here(server, cache, tmp_path, monkeypatch):

@@ -26,7 +26,7 @@ from treekernels.space.word_space import WordSpace
 from treekernels.trees.forms import UNPARSED
 from treekernels.utils.digests import digest, sha256
 from treekernels.utils.downloads import cache_folder, made_once
-from treekernels.utils.errors import InputError
+from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import scratch_beside
 
 log = logging.getLogger(__name__)
@@ -130,7 +130,12 @@ class ConfigInputs:
                         "Unless it is for that language, give one that is (--space)",
                         config["language"],
                     )
-                return _opened(Path(named).expanduser().absolute())
+                if not (path := Path(named).expanduser().absolute()).exists():
+                    raise SetupError(
+                        f"$TREEKERNELS_SPACE names {path}, which is not there; name a word space, "
+                        "or unset it for the default one"
+                    )
+                return _opened(path)
             if config["language"] != "en":
                 raise InputError(
                     f"the default word space is English; give one for {config['language']!r} "

@@ -15,7 +15,7 @@ from treekernels.parsing.fallback import still_holds
 from treekernels.trees.sentence import Sentence
 from treekernels.utils.digests import digest
 from treekernels.utils.downloads import cache_folder
-from treekernels.utils.errors import InputError
+from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import StrPath
 from treekernels.utils.threads import batches, usable_threads
 
@@ -172,7 +172,7 @@ def _loaded(parser: Parser) -> parsers.Backend:
     except InputError as error:
         if parser.folder or not isinstance(parser, CachedParser):
             raise
-        raise InputError(
+        raise SetupError(
             f"the model's parser, which its config downloaded, is not in {cache_folder()}; run "
             "that config here, or name the parser's folder (--parser-folder)"
         ) from error

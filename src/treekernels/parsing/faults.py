@@ -1,9 +1,9 @@
 """Why a parser's model cannot be had."""
 
-from treekernels.utils.errors import InputError
+from treekernels.utils.errors import SetupError
 
 
-class Unavailable(InputError):
+class Unavailable(SetupError):
     """The next parser may stand in. Any other fault is the user's to mend.
 
     `url` has to answer before another try is worth it. `passing` is a fault of the network, or

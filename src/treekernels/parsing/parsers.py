@@ -16,7 +16,7 @@ from treekernels.trees.sentence import Sentence
 from treekernels.trees.standard import as_given
 from treekernels.trees.tokens import plain_quotes
 from treekernels.utils.downloads import cache_folder
-from treekernels.utils.errors import InputError
+from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import StrPath
 from treekernels.utils.threads import batches
 
@@ -56,7 +56,8 @@ def open_parser(name: str, settings: Mapping[str, Any], threads: int) -> Backend
         advice = f"make room in the cache {cache_folder()}, or name another in $TREEKERNELS_CACHE"
         fault = InputError(str(error) if own else f"cannot write ({error.strerror}); {advice}")
     fault.args = (f"{name}: {' '.join(str(fault).split())}",)
-    raise (InputError(str(fault)) if own else fault) from None  # nothing stands in for a named one
+    replaceable = isinstance(fault, Unavailable) and not own  # nothing stands in for a named one
+    raise (fault if replaceable else SetupError(str(fault))) from None
 
 
 def _own_folder(name: str) -> Path:
@@ -84,7 +85,7 @@ def first_available(candidates: Candidates) -> dict[str, Any]:
         else:
             log.info("Parser: %s%s", description, "".join(f"; not {why}" for why in faults))
         return choice
-    raise InputError(
+    raise SetupError(
         f"no parser's model is available. {'; '.join(map(str, faults))}. A model from another "
         "machine can be named by its folder (--parser-folder, or stanza.folder or spacy.folder)"
     )

@@ -11,7 +11,7 @@ from treekernels.trees.sentence import ROOT, Sentence, Word
 from treekernels.trees.standard import Tagged, are_penn, standardised
 from treekernels.utils.digests import digest
 from treekernels.utils.downloads import cache_folder
-from treekernels.utils.errors import InputError
+from treekernels.utils.errors import InputError, SetupError
 
 log = logging.getLogger(__name__)
 
@@ -81,8 +81,8 @@ class StanzaParser:
         return [standardised(each if has_heads else _flat(each), self._penn) for each in parses]
 
 
-def _gpu_is_full() -> InputError:
-    return InputError(
+def _gpu_is_full() -> SetupError:
+    return SetupError(
         "the GPU has too little free memory for Stanza; to parse without it, set "
         "CUDA_VISIBLE_DEVICES=-1"
     )

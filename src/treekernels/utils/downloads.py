@@ -104,6 +104,8 @@ def from_url(url: str, target: Path) -> None:
     pooch.get_logger().setLevel(logging.WARNING)
     store = pooch.Pooch(target.parent, "", {"file": None}, {"file": url}, RETRIES)
     with progress(None, "Downloading", total=1, unit="B", unit_scale=True) as bar:
+        # pooch resets the bar at the end. That would draw one that is not yet due, and leave it.
+        bar.reset = lambda: setattr(bar, "n", 0)
         downloader = pooch.HTTPDownloader(
             bar,
             chunk_size=1 << 20,
