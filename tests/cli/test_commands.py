@@ -209,3 +209,25 @@ def test_a_model_of_given_trees_keeps_their_texts(run):
     run("trees", QUESTIONS, "--out", "a.klp")
     run("train", "a.klp", "--out", "model")
     assert {row.text for row in load_model("model").explain("Who won?").examples} <= set(TEXTS)
+
+
+@pytest.mark.parametrize("command", [["trees"], ["gram"], ["predict", "model"]])
+def test_a_fault_of_the_parser_is_not_blamed_on_the_data(model, command):
+    result = CliRunner().invoke(cli.main, [*command, str(NEW), "--parser-folder", "gone"])
+    assert result.stderr.splitlines()[-1].startswith("Error: spacy: there is no folder gone")
+
+
+def test_a_missing_space_names_its_variable(run, monkeypatch):
+    monkeypatch.setenv("TREEKERNELS_SPACE", "gone")
+    assert "$TREEKERNELS_SPACE names" in run("similarity", "a cat", "a dog", status=1)
+
+
+@pytest.mark.parametrize("command", ["trees", "gram", "similarity"])
+def test_entity_tags_are_left_out_with_a_notice(run, command, monkeypatch):
+    def output(*texts):
+        Path("texts.txt").write_text("\n".join(texts))
+        return run(command, *(texts if command == "similarity" else ["texts.txt"]))
+
+    monkeypatch.setattr("treekernels.models.texts._warn_once", (notices := []).append)
+    assert output("A <e1>fox</e1> hid", "It ran") == output("A fox hid", "It ran")
+    assert len(notices) == 1

@@ -203,3 +203,12 @@ def test_parquet_names_its_extra(cells, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
     with pytest.raises(InputError, match="pip install pyarrow"):
         cells("a.parquet", b"PAR1")
+
+
+@pytest.mark.parametrize(
+    ("text", "noticed"),
+    [("So <i>very</i> dull", True), ("Dull.<br />Avoid", True), ("a < b </3 <e1>c</e1>", False)],
+)
+def test_markup_in_a_text_gets_a_notice(cells, caplog, text, noticed):
+    cells("a.csv", joined([["text", "label"], *ROWS, [text, "pay"]]))
+    assert ("line 5: tags such as" in caplog.text) == noticed

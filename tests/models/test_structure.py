@@ -113,7 +113,7 @@ def test_a_sentence_is_parsed_once_and_its_rows_leave_together(small_parser, mon
 def test_other_models_leave_the_tags_out(caplog):
     model = TextClassifier("tfidf").fit(["a b", "a c", "d b", "d c"], [0, 0, 1, 1])
     tagged, plain = model.decision_function(["<e1>a</e1> <e2>b</e2>", "a b"])
-    assert tagged == plain and "not for relations" in caplog.text
+    assert tagged == plain and "are left out" in caplog.text
 
 
 def test_groups_take_away_what_a_document_gives_away(run):

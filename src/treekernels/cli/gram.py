@@ -71,7 +71,8 @@ def gram(
 
         def trees(path: Path, rows: list[Row]) -> list[Tree]:
             with located(path):
-                return list(Texts.of_rows(rows, parser, collapsed=True).trees(form))
+                (texts := Texts.of_rows(rows, parser, collapsed=True)).check_entities(needed=False)
+                return list(texts.trees(form))
 
         own, others = trees(data, rows), trees(against, columns) if against else None
         if others:
@@ -91,7 +92,7 @@ def _rows(path: Path, layout: Layout, labelled: bool | None) -> list[Row]:
     source = Data.read(path, layout, labelled=labelled)
     if source.shape.pairs:
         raise InputError(f"{path} holds pairs; name one column of texts with --text")
-    return source.rows()
+    return source.rows(entities=False)
 
 
 def _state_size(shape: tuple[int, int], cell_bytes: int, out: Path | None) -> None:

@@ -17,6 +17,7 @@ def similarity(texts: tuple[str, str], kernels: options.KernelChoice, parser: Pa
     Under one kernel, equal texts have 1 and texts with nothing in common 0.
     """
     both, total = Texts(texts, parser, collapsed=True), 0.0
+    both.check_entities(needed=False)
     for kernel, form in kernels.each([KERNEL], parser):
         total += kernel.paired(both.trees(form)[:1], both.trees(form)[1:])[0]
     click.echo(f"{total:.6f}")

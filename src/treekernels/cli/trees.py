@@ -44,11 +44,12 @@ def trees(
     source = Data.read(data, layout, labelled=None if to == "klp" else False)
     if form and source.tree_names == [""]:
         raise InputError(f"{data} holds trees, which cannot be put into another --form")
-    rows = source.rows()
+    rows = source.rows(entities=False)
     every = [name or "tree" for name in source.tree_names] or FORMS
     names = [form] if form else every if to == "klp" or len(every) == 1 else ["clct"]
     with result_file(out, data) as file, located(data):
-        parses = iter(Texts.of_rows(rows, parser, collapsed=True).sources)
+        (given := Texts.of_rows(rows, parser, collapsed=True)).check_entities(needed=False)
+        parses = iter(given.sources)
 
         def with_trees(text: str) -> tuple[str, dict[str, Tree]]:
             parse = next(parses)

@@ -88,7 +88,7 @@ class Texts:
 
     def check_entities(self, needed: bool) -> None:
         if not needed and any(map(has_tags, self.strings)):
-            _warn_once("This model is not for relations, so tags such as <e1> are left out")
+            _warn_once("Tags such as <e1> are left out, since only a model of relations reads them")
         for number, text in enumerate(self.strings if needed else [], 1):
             with located(f"text {number}"):
                 entities_of(text)
