@@ -231,3 +231,9 @@ def test_entity_tags_are_left_out_with_a_notice(run, command, monkeypatch):
     monkeypatch.setattr("treekernels.models.texts._warn_once", (notices := []).append)
     assert output("A <e1>fox</e1> hid", "It ran") == output("A fox hid", "It ran")
     assert len(notices) == 1
+
+
+@pytest.mark.parametrize("command", ["train", "gram"])
+def test_a_kernel_of_relations_on_plain_texts(run, command):
+    error = run(command, QUESTIONS, "--kernel", "ptk_path", "--out", "out", status=1)
+    assert "Error: ptk_path is only for train, on texts with <e1>" in error

@@ -17,6 +17,7 @@ from treekernels.models.tasks import PAIR_SCORES
 from treekernels.parsing.parsers import PARSERS
 from treekernels.space.encoder import Encoder
 from treekernels.space.word_space import WordSpace
+from treekernels.trees.forms import OF_RELATIONS
 from treekernels.utils.errors import InputError
 
 Decorator = Callable[[Any], Any]
@@ -110,6 +111,11 @@ class KernelChoice(NamedTuple):
             raise InputError("give --space or --encoder, not both")
         if self.layer != -1 and not self.encoder:
             raise InputError("--layer needs --encoder")
+        if relational := [name for name in names if name.endswith(OF_RELATIONS)]:
+            raise InputError(
+                f"{relational[0]} is only for train, on texts with <e1>...</e1> and <e2>...</e2>; "
+                "take another form, such as lct"
+            )
         config = default_config() | {"language": parser.language}
         specs = [kernel_spec(name, PAIR_SCORES, config) for name in names]
         if not self.matrices and any(spec.needs_matrices for spec in specs):
