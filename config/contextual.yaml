@@ -7,6 +7,7 @@ encoder: {layer: 9}
 tuning:
   kernel: {layer: [6, 9, 12]}
   select: true
+svr: {relative: []}  # both sets of scores go up to 5, which the default C and epsilon suit
 
 kernels:  # the same kernels, whose tuning may also raise σ to a power
   powered_sptk_lct: {kernel: sptk_lct, tuning: &power {power: [1, 2, 3, 4]}}
