@@ -13,8 +13,9 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
-from treekernels import CSPTK, PTK, SPTK, Dilation, InputError, Sum, Tree, WordSpace
+from treekernels import CSPTK, PTK, SPTK, SSTK, STK, Dilation, InputError, Sum, Tree, WordSpace
 from treekernels.kernels.engine import blocks, delta, threads, tiler
+from treekernels.kernels.engine.nodes import flatten
 from treekernels.trees.forms import build_tree
 from treekernels.trees.sentence import Word
 from treekernels.trees.tree_file import write_trees
@@ -33,7 +34,7 @@ def forest():
 
     lengths = [pick.randint(1, 12) for _ in range(700)]
     trees = [build_tree([word(i) for i in range(length)], "clct") for length in lengths]
-    assert sum(tree.size for tree in trees) > 2 * tiler.BLOCK_NODES
+    assert sum(tree.size for tree in trees) > 2 * tiler.SIZES.block_nodes
     return trees
 
 
@@ -69,31 +70,82 @@ def test_all_calls_agree_across_blocks(forest):
 def test_stored_trees_are_encoded_once(forest, monkeypatch):
     kernel = CSPTK(SPACE)
     compare, expected = kernel.against(iter(forest)), kernel(forest[:1], forest)
-    encoded, flatten = [], blocks.flatten
-    monkeypatch.setattr(blocks, "flatten", lambda trees: encoded.extend(trees) or flatten(trees))
+    encoded = []
+    monkeypatch.setattr(
+        "treekernels.kernels.engine.forest.flatten", lambda run: encoded.extend(run) or flatten(run)
+    )
     for _ in range(2):
         assert np.array_equal(compare(forest[:1]), expected)
     assert encoded == forest[:1] * 2
 
 
-def test_paired_work_is_linear_and_a_tile_is_bounded(forest, monkeypatch):
-    nodes, tile = [], delta.tile
+@pytest.fixture
+def held(monkeypatch):
+    """A call's numbers of σ, of Δ and of kernel values, for each band of a tile."""
 
-    def counted(decay, a, b, *rest):
-        nodes.append(len(a.subtrees.at_node) * len(b.subtrees.at_node))
-        return tile(decay, a, b, *rest)
+    def counted(call, *arguments):
+        sizes, run = [], delta._run
 
-    def work(call, *arguments):
-        nodes.clear()
-        call(*arguments)
-        return sum(nodes), max(nodes)
+        def counting(*given):
+            sizes.append((len(given[4].values), len(given[6]), given[-1].size))
+            return run(*given)
 
-    monkeypatch.setattr(delta, "tile", counted)
-    once, fourfold = (work(PTK().paired, forest * k, forest[::-1] * k)[0] for k in (1, 4))
+        with monkeypatch.context() as patch:
+            patch.setattr(delta, "_run", counting)
+            call(*arguments)
+        return np.array(sizes)
+
+    return counted
+
+
+def test_paired_work_is_linear(forest, held):
+    once, fourfold = (held(PTK().paired, forest * k, forest[::-1] * k).sum() for k in (1, 4))
     assert fourfold < 4.5 * once
+
+
+def test_a_tile_is_bounded(forest, held):
     long = [Tree("S", forest[start : start + 20]) for start in range(100)]
-    assert work(PTK(), long)[1] <= tiler.BLOCK_NODES**2
-    assert work(PTK(), [Tree("x")], [Tree("x")] * 9000)[1] <= 2**20
+    assert held(PTK(), long).max() <= 2**22
+    assert held(PTK(), [Tree("x")] * 2000, [Tree("x")] * 9000).max() <= 2**20
+
+
+def test_panels_are_lower_where_most_labels_differ(forest, held, monkeypatch):
+    monkeypatch.setattr(tiler, "SIZES", tiler.Sizes(1024, 20))
+    kernel = CSPTK(SPACE, same_pos=False, same_relation=False, threshold=0)
+    expected, tall = kernel(forest), held(kernel, forest)[:, 0].max()
+    monkeypatch.setattr(tiler, "SIGMA_CELLS", tall // 8)
+    assert held(kernel, forest)[:, 0].max() < tall / 3
+    np.testing.assert_allclose(kernel(forest), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize(("sizes", "reach"), [((64, 3), 1), ((200, 1), 30), ((50, 20), 500)])
+def test_no_value_depends_on_the_tiles(forest, monkeypatch, sizes, reach):
+    trees = forest[:60]
+    kernels = PTK(), SSTK(), STK(), SPTK(SPACE, threshold=0), CSPTK(SPACE, threshold=0)
+    expected = [kernel(trees) for kernel in kernels]
+    monkeypatch.setattr(tiler, "SIZES", tiler.Sizes(*sizes))
+    monkeypatch.setattr(blocks, "REACH", reach)
+    for kernel, gram in zip(kernels, expected, strict=True):
+        np.testing.assert_allclose(kernel(trees), gram, atol=1e-6)
+        np.testing.assert_allclose(kernel(trees[9:], trees[:40]), gram[9:, :40], atol=1e-6)
+        paired = kernel.paired(trees, trees[::-1])
+        np.testing.assert_allclose(paired, gram[:, ::-1].diagonal(), atol=1e-6)
+
+
+@pytest.mark.parametrize("children", [(), (Tree("x"),) * 3, [Tree("x")], None])
+def test_a_tree_that_was_changed_by_force_is_refused(children):
+    tree = Tree.parse("(S x)")
+    object.__setattr__(tree, "children", children)
+    with pytest.raises(TypeError, match="changed after it was made"):
+        PTK()([tree, Tree("y")])
+
+
+def test_flattening_keeps_no_reference():
+    tree = Tree("".join("own"), [Tree("x")])
+    parts = tree, tree.label, tree.children, tree.children[0]
+    before = list(map(sys.getrefcount, parts))
+    assert flatten([tree]).labels == [("", "own"), ("", "x")]
+    assert list(map(sys.getrefcount, parts)) == before
 
 
 def test_another_process_gives_the_same_bits(forest, tmp_path):

@@ -18,7 +18,7 @@ SPACE = WordSpace(LEMMAS[:280], np.random.default_rng(0).normal(0.1, 1, (280, 50
 @pytest.fixture(scope="module")
 def forest():
     trees = random_trees(700, "clct", LEMMAS, "abc", longest=12)
-    assert sum(tree.size for tree in trees) > 2 * tiler.BLOCK_NODES
+    assert sum(tree.size for tree in trees) > 2 * tiler.SIZES.block_nodes
     return trees
 
 
@@ -43,11 +43,11 @@ def test_shards_change_no_value(forest, stored, shards, landmarks, tmp_path, mon
     assert np.array_equal(read_landmarks(tmp_path / "gram"), landmarks)
 
 
-def test_shards_hold_the_upper_triangle_alone(forest, stored, tmp_path):
+def test_shards_hold_the_lower_triangle_alone(forest, stored, tmp_path):
     gram_shards.write_shard(tmp_path / "0", PTK(), stored, 0, 1)
     arrays = gram_shards.SHARD.load(tmp_path / "0")[1]
     top, _, left, _ = arrays["bounds"].T
-    assert (top <= left).all() and (top < left).any()
+    assert (top >= left).all() and (top > left).any()
     assert arrays["values"].size < 0.75 * len(forest) ** 2
 
 

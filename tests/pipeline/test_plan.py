@@ -217,17 +217,18 @@ def test_a_task_needs_only_its_file(content, models, parsed):
     assert bool(of_kind(plan, stages.ParserChoice)) == parsed
 
 
-def test_a_plan_for_70000_trees_has_each_upper_cell_once(monkeypatch):
+def test_a_plan_for_70000_trees_has_each_lower_cell_once(monkeypatch):
     """With the real blocks and shards, and no kernel."""
     tiler, tiles = PTK()._tiler(), []
-    monkeypatch.setattr(tiler, "_encoded", lambda run, _: run)
-    monkeypatch.setattr(tiler, "_with_norms", lambda run: (run, run))
-    for method in ("_tile", "_diagonal_tile"):
-        monkeypatch.setattr(tiler, method, lambda rows, columns, _: tiles.append((rows, columns)))
+
+    def record(panel, below, block, store):
+        tiles.extend((each.span, block.span) for each in below)
+
+    monkeypatch.setattr(tiler, "_tile", record)
     for shard in range(7):
-        tiler.upper([Tree("S", [Tree("x")] * 30)] * 70_000, None, shard, 7)
+        tiler.triangle([Tree("S", [Tree("x")] * 30)] * 70_000, None, shard, 7)
     assert len({(rows.start, columns.start) for rows, columns in tiles}) == len(tiles)
-    assert all(rows.start <= columns.start for rows, columns in tiles)
+    assert all(rows.start >= columns.start for rows, columns in tiles)
     sides = [(a.stop - a.start, b.stop - b.start, a == b) for a, b in tiles]
     assert sum(a * (a + 1) // 2 if diagonal else a * b for a, b, diagonal in sides) == 2_450_035_000
 

@@ -171,11 +171,7 @@ def test_an_edit_to_a_module(folder, library, module, expected):
 def test_an_edit_to_the_kernel_reaches_the_predictions(folder, library):
     predictions = folder / "results/sample/captions/predictions/sptk_grct.tsv"
     before = table(predictions).predicted
-    edit(
-        library / "kernels/engine/tiler.py",
-        "self._values(a, b).diagonal()",
-        "self._values(a, b).diagonal() ** 2",
-    )
+    edit(library / "kernels/engine/tiled.py", "paired_lists(X, Y))", "paired_lists(X, Y)) ** 2")
     assert run(folder) == jobs(*TREE_KERNELS)
     assert list(table(predictions).predicted) == pytest.approx(list(before**2), rel=1e-5)
     assert planned(folder) == {}

@@ -78,13 +78,12 @@ class PTK(TiledKernel):
         return Equality()
 
     def _tiler(self) -> Tiler:
-        from treekernels.kernels.engine import blocks, delta
+        from treekernels.kernels.engine import forest
         from treekernels.kernels.engine.tiler import Tiler
 
-        encode = partial(blocks.encode, similarity=self._similarity())
-        compare = partial(delta.tile, self._decay())
+        encode = partial(forest.encode, similarity=self._similarity())
         contextual = isinstance(getattr(self, "space", None), Encoder)
-        return Tiler(encode, compare, self.normalize, self.n_jobs, contextual)
+        return Tiler(encode, self._decay(), self.normalize, self.n_jobs, contextual)
 
     def _decay(self) -> Decay:
         from treekernels.kernels.engine.delta import Decay

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass
-from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from treekernels.kernels.engine.tiled import TiledKernel
@@ -53,12 +52,20 @@ class SSTK(TiledKernel):
         return {"lam": float(self.lam)}
 
     def _tiler(self) -> Tiler:
-        from treekernels.kernels.engine.subset_delta import SubsetDecay, encode, tile
+        from treekernels.kernels.engine.delta import Decay
+        from treekernels.kernels.engine.forest import encode_productions
         from treekernels.kernels.engine.tiler import Tiler
 
-        lam = float(self.lam)
-        decay = SubsetDecay(lam, float(self._STOPS_ANYWHERE), lam if self.include_leaves else 0.0)
-        return Tiler(encode, partial(tile, decay), self.normalize, self.n_jobs)
+        decay = Decay(
+            lam=1.0,
+            mu=float(self.lam),  # for each production, as Equation 1 has μ for each node
+            threshold=0.0,
+            per_child=1.0,
+            one_leaf=1.0,
+            two_leaves=float(self.include_leaves),
+            stop=float(self._STOPS_ANYWHERE),
+        )
+        return Tiler(encode_productions, decay, self.normalize, self.n_jobs)
 
 
 @dataclass(frozen=True)

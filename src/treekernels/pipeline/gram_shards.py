@@ -30,7 +30,7 @@ def write_shard(
     shards: int,
     landmarks: list[int] | None = None,
 ) -> None:
-    """Tiles of the trees' upper triangle or, with sorted `landmarks`, of their columns.
+    """Tiles of the trees' lower triangle or, with sorted `landmarks`, of their columns.
 
     Of a kernel that gives vectors, it is bands of those.
     """
@@ -56,10 +56,10 @@ def write_shard(
                 if index % shards == shard:
                     store(Tile(rows, slice(0, width), kernel.vectors(run)))
         elif landmarks is None:
-            kernel._tiler().upper(trees, store, shard, shards)
+            kernel._tiler().triangle(trees, store, shard, shards)
         else:
             tiler = kernel._tiler()
-            columns = tiler.parts(trees[row] for row in landmarks)
+            columns = tiler.blocks(trees[row] for row in landmarks)
             tiler.between(trees, columns, store, shard, shards)
         stored.add(bounds=np.array(bounds, np.int64))
         stored.info.update(trees=size, width=width, landmarks=landmarks, shard=shard, shards=shards)

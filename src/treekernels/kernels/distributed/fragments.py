@@ -17,8 +17,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.fft import fft
 
+from treekernels.kernels.engine.nodes import flatten
+from treekernels.kernels.engine.numbering import steps_of
 from treekernels.kernels.engine.similarity import Equality, LabelKey
-from treekernels.kernels.engine.subtrees import flatten, number_subtrees
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.jit import compiled
@@ -47,8 +48,9 @@ class Shuffles(NamedTuple):
 def dag_of(trees: Sequence[Tree], similarity: Equality) -> tuple[list[Any], SubtreeDag]:
     """The distinct labels of some trees, and their distinct subtrees."""
     nodes = similarity.placed(flatten(trees), trees)
-    ids = number_subtrees(nodes.label, nodes.arity, nodes.size)
-    _, first_node, at_node = np.unique(ids.subtree, return_index=True, return_inverse=True)
+    groups = np.arange(len(nodes.labels))
+    ids = steps_of(nodes.label, groups, nodes.arity, nodes.size, len(nodes.label))
+    _, first_node, at_node = np.unique(ids.at_node, return_index=True, return_inverse=True)
     by_subtree = nodes.label[first_node], nodes.arity[first_node], ids.first_child[first_node]
     return nodes.labels, SubtreeDag(*by_subtree, at_node, nodes.size)
 
@@ -167,7 +169,10 @@ def label_vectors(
     for composed in (False, True):
         rows = [row for row, match in enumerate(matches) if match and match.composed == composed]
         if rows:
-            vectors = similarity.vectors([described[row].operands for row in rows], composed)
+            heads, modifiers, relations = zip(
+                *(described[row].operands for row in rows), strict=True
+            )
+            vectors = similarity.vectors(heads, modifiers, relations, composed)
             for row, spectrum in zip(rows, _spectra(vectors, bins), strict=True):
                 spectra[row] *= spectrum
     return spectra

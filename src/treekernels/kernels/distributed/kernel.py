@@ -64,7 +64,7 @@ class Distributed(VectorKernel):
         return np.vstack(sums) * (2 / self.dim) ** 0.5
 
     def _node_vectors(self, tree: Tree) -> np.ndarray:
-        from treekernels.kernels.engine.subtrees import preorder_positions
+        from treekernels.kernels.engine.nodes import preorder_positions
 
         dag, s = self._fragments([tree])
         return s[dag.at_node[preorder_positions(tree)]] * (2 / self.dim) ** 0.5
@@ -80,7 +80,7 @@ class Distributed(VectorKernel):
             squares = [kernel.lam * kernel.include_leaves, kernel.lam, kernel._STOPS_ANYWHERE]
         else:
             similarity, recurrence = kernel._similarity(), fragments.partial_trees
-            lam, mu, _, per_child, _, two_leaves, _ = kernel._decay()
+            lam, mu, _, per_child, _, two_leaves, *_ = kernel._decay()
             squares = [mu * two_leaves, mu * lam**2, mu, per_child, lam**2]
         labels, dag = fragments.dag_of(trees, similarity)
         vectors = fragments.label_vectors(labels, similarity, seed, bins)

@@ -1,203 +1,200 @@
-"""Trees as blocks of flat arrays, the engine's input.
+"""A forest as the rows of a tile, and as its columns.
 
-A block holds each distinct subtree of its trees once. It is made from those trees alone, and knows
-labels, groups and matches by 64-bit hashes, so any two blocks of one process can be compared.
-Python's hashes differ between processes: they may order only what cannot affect rounding.
-
-Each `x_start` array cuts the items named x into runs, like the row pointer of a CSR matrix.
-Indices are unsigned, which spares numba a test for negative ones.
+The rows are walked node by node. Each step works on all of the columns' subtrees of one group at
+once, so those lie side by side. The indices of the inner loops are unsigned, which spares numba a
+test for negative ones.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import compress, count, starmap
 from typing import NamedTuple
 
 import numpy as np
 
-from treekernels.kernels.engine.similarity import Equality, Label, Match, Operands
-from treekernels.kernels.engine.subtrees import flatten, number_subtrees
-from treekernels.trees.tree import Tree
+from treekernels.kernels.engine.forest import Forest
+from treekernels.kernels.engine.numbering import (
+    Index,
+    numbered,
+    one_of_each,
+    runs_of,
+    starts,
+    steps_of,
+)
+from treekernels.utils.jit import compiled
 
-
-class Labels(NamedTuple):
-    """The distinct labels, sorted by group and then by their matches."""
-
-    group_key: np.ndarray  # sorted
-    label_start: np.ndarray  # by group
-    group: np.ndarray
-    weight: np.ndarray
-    identity: np.ndarray  # sorted
-    with_identity: np.ndarray  # the label that has each
+REACH = 16_384  # nodes for which a step's result waits to be used again; it bounds the memory
 
 
 class Matches(NamedTuple):
-    """Every `Match` in a block, each with its run of labels and their run of vectors."""
+    """The labels that seek, or that offer, each key."""
 
-    offers: np.ndarray
-    seeks: np.ndarray
-    composed: np.ndarray  # an index into `vectors`
-    first_label: np.ndarray
-    first_vector: np.ndarray
-    length: np.ndarray
+    start: np.ndarray  # by key
+    label: np.ndarray
+    vector: np.ndarray  # as in `Labels`
     vectors: tuple[np.ndarray, np.ndarray]
+
+
+class Program(NamedTuple):
+    """`Steps` whose results have places. A place is used again when its result is not needed."""
+
+    target: np.ndarray
+    before: np.ndarray  # -1 for the empty list
+    child: np.ndarray  # -1 to close the list
+    operand: np.ndarray  # the label that closes the list, or else the child's edge type
+    goes_on: np.ndarray  # whether any step adds to the list that this one makes
+    at_node: np.ndarray  # the step that makes each node's subtree
+    node_start: np.ndarray  # by tree
+
+
+class Rows(NamedTuple):
+    identity: np.ndarray  # by label
+    weight: np.ndarray
+    group: np.ndarray
+    last_node: np.ndarray
+    group_keys: np.ndarray
+    edge_keys: np.ndarray  # an edge type is a parent's group and its child's; only equal ones match
+    sought: np.ndarray
+    matches: Matches
+    places: np.ndarray  # twice each one's group, and 1 more if it is for lists
+    program: Program
 
 
 class Subtrees(NamedTuple):
     """The distinct subtrees, by group. A group starts with one for each of its labels, in order."""
 
-    subtree_start: np.ndarray  # by group
-    label: np.ndarray
-    # Twins have the same group and children, so share the Σ of Δ. Their runs go from the leaves up.
-    twin_start: np.ndarray
-    twin: np.ndarray
-    slot_start: np.ndarray  # by subtree; a slot is the place of one child
+    label: np.ndarray  # counted from the group's first
+    slot_start: np.ndarray  # a slot is the place of one child, from the last to the first
     child: np.ndarray  # by slot
+    parent: np.ndarray  # by slot, and then a number that no subtree has
+    # Three runs for each edge type. The first two have each parent's first slot of the type: those
+    # that are its last slot, and the others. The third has the further slots.
+    edge_start: np.ndarray
+    edge_slot: np.ndarray
     node_start: np.ndarray  # by tree
     at_node: np.ndarray  # the subtree at each node
 
 
-class Edges(NamedTuple):
-    """An index of slots by edge type: the parent's group and the child's. Only equal types match.
-
-    A tail is a parent's slots from the first that has the edge type to its last.
-    """
-
-    key: np.ndarray  # sorted
-    of_slot: np.ndarray
-    parent: np.ndarray  # by slot, and then a number that no subtree has
-    tail_start: np.ndarray  # two runs for each type: the tails of one slot, and the others
-    tail: np.ndarray  # its first slot; short tails come before long ones
-
-
-class Block(NamedTuple):
-    """The input of PTK, SPTK and CSPTK for one side of a tile."""
-
-    labels: Labels
+class Columns(NamedTuple):
+    identities: Index
+    column: np.ndarray  # by label, its place in its group
+    groups: Index
+    label_start: np.ndarray  # by group
+    subtree_start: np.ndarray
+    edges: Index
+    offered: Index
     matches: Matches
     subtrees: Subtrees
-    edges: Edges
 
 
-def encode(trees: Sequence[Tree], similarity: Equality) -> Block:
-    nodes = similarity.placed(flatten(trees), trees)
-    labels, matches, number = _labels(starmap(similarity.describe, nodes.labels), similarity)
-    subtrees = distinct_subtrees(number[nodes.label], nodes.arity, nodes.size, labels.group)
-    return Block(labels, matches, subtrees, _edges(subtrees, labels))
-
-
-def _labels(described: Iterable[Label], similarity: Equality) -> tuple[Labels, Matches, np.ndarray]:
-    """Sort the distinct labels and compute their vectors. Also return each label's new index."""
-    families: dict[tuple[Match, ...], int] = defaultdict(count().__next__)
-    # Unpacked at once: keeping the Label objects would set off a full garbage collection.
-    numbers: list[int] = []
-    weights, operands = [], []
-    for identity, group, weight, matches, head, modifier, relation in described:
-        numbers += hash(identity), hash(group), families[matches]
-        weights.append(weight)
-        operands.append((head, modifier, relation))
-    identities, groups, family = np.array(numbers, np.int64).reshape(-1, 3).T
-    identity_key, kept, distinct = np.unique(identities, return_index=True, return_inverse=True)
-    group_key, group_of = np.unique(groups[kept], return_inverse=True)
-    order = np.lexsort((kept, family[kept], group_of))
-    rank, kept = _ranks(order), kept[order]
-    labels = Labels(
-        group_key=group_key,
-        label_start=_starts(np.bincount(group_of)),
-        group=group_of[order].astype(np.uint32),
-        weight=np.array(weights, np.float64)[kept],
-        identity=identity_key,
-        with_identity=rank,
+def as_rows(forest: Forest) -> Rows:
+    labels = forest.labels
+    groups, group = numbered(labels.group)
+    steps = steps_of(forest.label, group, forest.arity, forest.size, 0 if forest.apart else REACH)
+    operand, lists = forest.label[steps.node], np.flatnonzero(steps.child >= 0)
+    kind, key = 2 * group[operand], labels.group[operand]
+    kind[lists] += 1
+    edges, operand[lists] = numbered(_edge_keys(key[lists], key[steps.child[lists]]))
+    places, place, goes_on = _placed(steps.before, steps.child, steps.at_node, kind)
+    sought, matches = _matches(forest, labels.seeks)
+    program = Program(
+        *(place[:-1], place[steps.before], place[steps.child], operand, goes_on),
+        *(steps.at_node, starts(forest.size)),
     )
-    operands = [operands[label] for label in kept.tolist()]
-    return labels, _matches(list(families), family[kept], operands, similarity), rank[distinct]
+    last_node = one_of_each(forest.label, len(group))
+    keys = groups.keys, edges.keys, sought.keys
+    return Rows(labels.identity, labels.weight, group, last_node, *keys, matches, places, program)
 
 
-def _matches(
-    families: list[tuple[Match, ...]],
-    family: np.ndarray,
-    operands: list[Operands],
-    similarity: Equality,
-) -> Matches:
-    """Tabulate the matches of each family: the adjacent labels that have the same ones."""
-    listed = [
-        (hash(match.offers), hash(match.seeks), match.composed, index)
-        for index, matches in enumerate(families)
-        for match in matches
-    ]
-    offers, seeks, composed, owner = np.array(listed, np.int64).reshape(-1, 4).T.copy()
-    _, first_label, length = np.unique(family, return_index=True, return_counts=True)
-    needed = np.zeros((2, len(families)), bool)
-    needed[composed, owner] = True
-    needed = needed[:, family]
-    heads = pairs = similarity.vectors(list(compress(operands, needed[0].tolist())), composed=False)
-    if needed[1].any():
-        pairs = similarity.vectors(list(compress(operands, needed[1].tolist())), composed=True)
-    return Matches(
-        offers=offers,
-        seeks=seeks,
-        composed=composed,
-        first_label=first_label[owner],
-        first_vector=needed.cumsum(axis=1)[composed, first_label[owner]] - 1,
-        length=length[owner],
-        vectors=(heads, pairs),
+@compiled
+def _placed(
+    before: np.ndarray, child: np.ndarray, at_node: np.ndarray, kind: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each place's kind; each step's place, and then -1; and whether each list goes on."""
+    uses, goes_on = np.zeros(len(kind) + 1, np.int64), np.zeros(len(kind) + 1, np.bool_)
+    for step in range(len(kind)):
+        uses[before[step]] += 1
+        uses[child[step]] += 1
+        goes_on[before[step]] |= child[step] >= 0
+    for step in at_node:
+        uses[step] += 1
+    place, kinds, count = np.full(len(kind) + 1, -1), np.empty_like(kind), 0
+    # The free places of each kind form a linked list.
+    free, next_free = np.full(kind.max() + 1, -1), np.empty_like(kind)
+    step = 0
+    for subtree in at_node[::-1]:
+        for _ in range(max(subtree + 1 - step, 0) + 1):
+            used = (before[step], child[step]) if step <= subtree else (subtree, -1)
+            for done in used:
+                uses[done] -= 1
+                if done >= 0 and not uses[done]:
+                    next_free[place[done]], free[kind[done]] = free[kind[done]], place[done]
+            if step <= subtree:
+                if free[kind[step]] < 0:
+                    free[kind[step]], kinds[count], next_free[count] = count, kind[step], -1
+                    count += 1
+                place[step] = free[kind[step]]
+                free[kind[step]] = next_free[place[step]]
+                step += 1
+    return kinds[:count], place, goes_on
+
+
+def as_columns(forest: Forest) -> Columns:
+    labels, nodes = forest.labels, len(forest.label)
+    groups, group = numbered(labels.group)
+    label_start, by_group = runs_of(group, len(groups.keys))
+    column = _ranks(by_group) - label_start[group]
+    steps = steps_of(forest.label, group, forest.arity, forest.size, 0 if forest.apart else nodes)
+
+    step = np.flatnonzero(steps.child < 0)
+    label = forest.label[steps.node[step]]
+    leading = one_of_each(label, len(group))[by_group]
+    repeats = np.ones(len(step), bool)
+    repeats[leading] = False
+    order = np.concatenate([leading, np.flatnonzero(repeats)])
+    subtree_start, sorting = runs_of(group[label[order]], len(groups.keys))
+    step, label = step[order := order[sorting]], label[order]
+    at_node = one_of_each(step, len(steps.child))[steps.at_node]
+
+    arity = forest.arity[node := steps.node[step]]
+    slot_start, parent = starts(arity), np.repeat(np.arange(len(step)), arity)
+    later = slot_start[parent + 1] - 1 - np.arange(len(parent))  # slots of the same parent
+    child = at_node[steps.first_child[node][parent] + later]
+    key = labels.group[label]
+    edges, edge = numbered(_edge_keys(key[parent], key[child]))
+    # Equally long walks in a row make the engine's inner loop predictable.
+    by_length = runs_of(later, arity.max()).item
+    by_edge = runs_of(_edge_runs(edge, parent, later)[by_length], 3 * len(edges.keys))
+    subtrees = (
+        *(column[label], slot_start, child, np.append(parent, len(step))),
+        *(by_edge.start, by_length[by_edge.item], starts(forest.size), at_node),
     )
-
-
-def distinct_subtrees(
-    label: np.ndarray, arity: np.ndarray, size: np.ndarray, label_group: np.ndarray
-) -> Subtrees:
-    """Merge the equal subtrees of flattened trees, and sort them by their root's group."""
-    ids = number_subtrees(label.astype(np.int64), arity, size)
-    _, first_node, at_node = np.unique(ids.subtree, return_index=True, return_inverse=True)
-    repeats = np.ones(len(first_node), bool)
-    repeats[np.unique(label[first_node], return_index=True)[1]] = False
-    order = np.lexsort((label[first_node], repeats, label_group[label[first_node]]))
-    first_node, at_node = first_node[order], _ranks(order)[at_node]
-
-    label, arity = label[first_node], arity[first_node]
-    group, slot_start = label_group[label], _starts(arity)
-    child_nodes = np.repeat(ids.first_child[first_node] - slot_start[:-1], arity)
-    # A leaf is no twin, so that its Δ is computed just before its parent's, and is in the cache.
-    child_list = np.where(arity, ids.child_list[first_node], ids.subtree[first_node])
-    _, twins = np.unique(child_list * len(group) + group, return_inverse=True)
-    return Subtrees(
-        subtree_start=_starts(np.bincount(group)),
-        label=label,
-        twin_start=_starts(np.bincount(twins)),
-        twin=np.argsort(twins).astype(np.uint32),
-        slot_start=slot_start,
-        child=at_node[child_nodes + np.arange(len(child_nodes))],
-        node_start=_starts(size),
-        at_node=at_node,
+    return Columns(
+        *(numbered(labels.identity)[0], column, groups, label_start, subtree_start, edges),
+        *_matches(forest, labels.offers),
+        Subtrees(*(each.astype(np.uint32) for each in subtrees)),
     )
 
 
-def _edges(subtrees: Subtrees, labels: Labels) -> Edges:
-    group_key = labels.group_key[labels.group[subtrees.label]]
-    parent = np.repeat(np.arange(len(group_key)), np.diff(subtrees.slot_start))
-    keys = group_key[parent] * 1_000_003 + group_key[subtrees.child]  # wraps around
-    key, edge = np.unique(keys, return_inverse=True)
-    first = np.unique(parent * len(key) + edge, return_index=True)[1]
-    length = subtrees.slot_start[parent[first] + 1] - first
-    # Equally long tails in a row make the engine's inner loop predictable.
-    order = np.argsort(edge[first] * len(edge) + length, kind="stable")
-    return Edges(
-        key=key,
-        of_slot=edge.astype(np.uint32),
-        parent=np.append(parent, len(group_key)).astype(np.uint32),
-        tail_start=_starts(np.bincount(2 * edge[first] + (length > 1), minlength=2 * len(key))),
-        tail=first[order].astype(np.uint32),
-    )
+@compiled
+def _edge_runs(edge: np.ndarray, parent: np.ndarray, later: np.ndarray) -> np.ndarray:
+    run, seen_in = np.empty_like(edge), np.full(len(edge), -1)
+    for slot, own in enumerate(edge):
+        run[slot] = 3 * own + (2 if seen_in[own] == parent[slot] else later[slot] > 0)
+        seen_in[own] = parent[slot]
+    return run
 
 
-def _starts(lengths: np.ndarray) -> np.ndarray:
-    starts = np.zeros(len(lengths) + 1, np.uint32)
-    np.cumsum(lengths, out=starts[1:])
-    return starts
+def _edge_keys(parent: np.ndarray, child: np.ndarray) -> np.ndarray:
+    return parent * 1_000_002 + child  # wraps around
+
+
+def _matches(forest: Forest, keys: np.ndarray) -> tuple[Index, Matches]:
+    vector = forest.labels.vector
+    listed = np.flatnonzero(vector >= 0)
+    index, number = numbered(keys.ravel()[listed])
+    start, order = runs_of(number, len(index.keys))
+    listed = listed[order]
+    label = listed // max(vector.shape[1], 1)
+    return index, Matches(start, label, vector.ravel()[listed], forest.vectors)
 
 
 def _ranks(order: np.ndarray) -> np.ndarray:
-    ranks = np.empty(len(order), np.uint32)
-    ranks[order] = np.arange(len(order))
-    return ranks
+    return one_of_each(order, len(order))

@@ -1,20 +1,23 @@
-"""Equation 1 for all pairs of trees of two blocks.
+"""Equation 1 for all pairs of trees of a tile.
 
     Δ(a, b) = μ σ(a, b) (λ² + Σ w(I, J) Π Δ(a.child[I_k], b.child[J_k]))
 
-σ and Δ are zero between groups, so both are kept as ragged rows: a row of block A covers only
-the same group in block B. `bracket` is the part of the formula in the outer brackets.
+σ and Δ are zero between groups, so a subtree a has a row of Δ over the columns' subtrees of its
+group alone. `bracket` is the part of the formula in the outer brackets. It grows child by child,
+and parents whose last children are equal share the work on those.
+
+SSTK and STK match whole productions, and their bracket is Π (stop + Δ(a.child[k], b.child[k])).
 """
 
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from treekernels.kernels.engine.blocks import Block, Subtrees
-from treekernels.utils.jit import compiled
-
-u: Any = np.uint64  # an index that numba need not test for its sign
-FEW_ROWS = 4  # up to which a product of matrices costs more, in copying, than one for each row
+from treekernels.kernels.engine.blocks import Columns, Program, Rows, Subtrees
+from treekernels.kernels.engine.numbering import find, u
+from treekernels.kernels.engine.sigma import Sigma, sigma_between
+from treekernels.utils.jit import compiled, inlined
 
 
 class Decay(NamedTuple):
@@ -27,232 +30,256 @@ class Decay(NamedTuple):
     per_child: float  # a factor of w for each pair of children
     one_leaf: float  # Δ / (μ σ) if one node is a leaf
     two_leaves: float
-    power: int
+    power: int = 1
+    stop: float = -1.0  # with productions: 1 if a fragment may stop at any node, and else 0
 
 
-class RaggedRows(NamedTuple):
-    """A sparse matrix in which each row covers one run of columns.
+class Places(NamedTuple):
+    """Where the steps' results lie in one array of values.
 
-    Row r has `length[r]` values from `start[r]` on, for the columns from `first[r]` on, and then
-    a spare value, which in Δ is 0.
+    Place r has `length[r]` values from `start[r]` on, for the subtrees from `first[r]` on. In a
+    row of Δ a 0 follows. A list's bracket is followed by one number, and by P for each slot.
     """
 
     start: np.ndarray
     first: np.ndarray
     length: np.ndarray
-    values: np.ndarray
+    labels: np.ndarray  # how many the group has
+
+
+class Walk:
+    """The way through a's trees, from the last down to `first_tree`, against all of b's."""
+
+    def __init__(self, decay: Decay, a: Rows, b: Columns, first_tree: int = 0) -> None:
+        groups, first_node = find(b.groups, a.group_keys), a.program.node_start[first_tree]
+        sigma = sigma_between(a, b, groups, first_node, decay.threshold, decay.power)
+        subtrees, edges = b.subtrees, find(b.edges, a.edge_keys)
+        places, size = _places(
+            a.places, groups, b.subtree_start, b.label_start, subtrees.slot_start
+        )
+        values = np.empty(size)  # numpy asks for huge pages, which are quicker to get
+        _start(values, places, subtrees, decay)
+        self._run = partial(
+            _run, a.program, a.weight, subtrees, edges, sigma, places, values, decay
+        )
+        self._tree, self._step = len(a.program.node_start) - 1, 0
+
+    def band(self, a_scales: np.ndarray, b_scales: np.ndarray) -> np.ndarray:
+        """The kernel of as many further trees as `a_scales` has, times both trees' scales."""
+        self._tree -= len(a_scales)
+        kernel = np.empty((len(a_scales), len(b_scales)))
+        self._step = self._run(self._tree, self._step, a_scales, b_scales, kernel)
+        return kernel
+
+    def partners(self) -> np.ndarray:
+        """For forests that are apart, the kernel of each tree with the one of the same index."""
+        kernel = np.zeros((self._tree, 1))
+        self._run(0, 0, np.ones(0), np.ones(0), kernel)
+        return kernel[:, 0]
 
 
 @compiled
-def find_sorted(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """The index of each wanted key, or -1. Both arrays are sorted."""
-    found, at = np.empty(len(wanted), np.int64), 0
-    for index, key in enumerate(wanted):
-        while at < len(keys) and keys[at] < key:
-            at += 1
-        found[index] = at if at < len(keys) and keys[at] == key else -1
-    return found
-
-
-@compiled
-def _take(values: np.ndarray, indices: np.ndarray) -> np.ndarray:
-    """`values[indices]`, which takes numba long to compile."""
-    taken = np.empty(len(indices), np.int64)
-    for k, index in enumerate(indices):
-        taken[k] = values[index]
-    return taken
-
-
-@compiled
-def empty_rows(groups: np.ndarray, column_start: np.ndarray, dtype: type) -> RaggedRows:
-    """An uninitialised row for each entry of `groups`, over that group's columns (none for -1)."""
-    start = np.empty(len(groups), np.uint64)
-    first, length = np.zeros(len(groups), np.uint64), np.zeros(len(groups), np.uint64)
-    size = u(0)
-    for row, group in enumerate(groups):
-        start[row] = size
+def _places(
+    kinds: np.ndarray,
+    groups: np.ndarray,
+    subtree_start: np.ndarray,
+    label_start: np.ndarray,
+    slot_start: np.ndarray,
+) -> tuple[Places, int]:
+    """Also the size of their array, which begins with the empty list's values."""
+    start, first, length, labels = np.zeros((4, len(kinds)), np.uint64)
+    size = 2 * subtree_start[-1] + slot_start[-1]
+    for place, kind in enumerate(kinds):
+        start[place], group = size, groups[kind // 2]
         if group >= 0:
-            first[row] = column_start[group]
-            length[row] = column_start[group + 1] - column_start[group]
-        size += length[row] + u(1)
-    return RaggedRows(start, first, length, np.empty(size, dtype))
+            left, right = subtree_start[group], subtree_start[group + 1]
+            first[place], length[place] = left, right - left
+            labels[place] = label_start[group + 1] - label_start[group]
+            size += right - left + kind % 2 * np.int64(slot_start[right] - slot_start[left])
+        size += 1
+    return Places(start, first, length, labels), size
 
 
 @compiled
-def _sigma(a: Block, b: Block, groups: np.ndarray, threshold: float, power: int) -> RaggedRows:
-    """σ between the labels of two blocks, with 1 for the weight of equal ones."""
-    start, first, length, values = empty_rows(groups, b.labels.label_start, np.float32)
-    values[:] = 0
-    x, y = a.matches, b.matches
-    for mine in range(len(x.seeks)):
-        for theirs in range(len(y.offers)):
-            if x.seeks[mine] != y.offers[theirs]:
-                continue
-            left = x.vectors[x.composed[mine]][x.first_vector[mine] :][: x.length[mine]]
-            right = y.vectors[y.composed[theirs]][y.first_vector[theirs] :][: y.length[theirs]]
-            cosines, few = np.empty((len(left), len(right)), np.float32), len(left) <= FEW_ROWS
-            if not few:
-                np.dot(left, right.T, cosines)
-            for i in range(len(left)):
-                if few:
-                    np.dot(right, left[i], cosines[i])
-                label = x.first_label[mine] + i
-                offset = start[label] - first[label] + u(y.first_label[theirs])
-                for j in range(len(right)):
-                    values[offset + u(j)] = cosines[i, j] if cosines[i, j] >= threshold else 0
-                for _ in range(power - 1):
-                    for j in range(len(right)):
-                        values[offset + u(j)] *= cosines[i, j]
-    for index, equal in enumerate(find_sorted(b.labels.identity, a.labels.identity)):
-        if equal >= 0:
-            label = a.labels.with_identity[index]
-            column = b.labels.with_identity[equal]
-            values[start[label] - first[label] + column] = a.labels.weight[label] >= threshold
-    return RaggedRows(start, first, length, values)
+def _start(values: np.ndarray, places: Places, b: Subtrees, decay: Decay) -> None:
+    """The empty list's bracket in a parent and in a leaf, its P, and the 0 after each row."""
+    subtrees = len(b.label)
+    for k in range(subtrees):
+        is_leaf = b.slot_start[k] == b.slot_start[k + 1]
+        values[k] = decay.one_leaf if is_leaf else decay.lam**2
+        values[subtrees + k] = decay.two_leaves if is_leaf else decay.one_leaf
+    for j in range(len(b.child)):
+        values[2 * subtrees + j] = 0.0
+    for place in range(len(places.start)):
+        values[places.start[place] + places.length[place]] = 0.0
 
 
 @compiled
-def _add_subsequences(
-    bracket: np.ndarray,
-    slots: tuple[int, int],
-    child: np.ndarray,
+def _run(
+    a: Program,
+    weight: np.ndarray,
+    b: Subtrees,
     edges: np.ndarray,
-    their_slots: tuple[int, int],
-    b: Block,
-    delta: RaggedRows,
+    sigma: Sigma,
+    places: Places,
+    values: np.ndarray,
     decay: Decay,
-    p: np.ndarray,
-) -> None:
-    """Add Σ w(I, J) Π Δ, between the children in `slots` and those of each subtree of b's group.
+    first_tree: int,
+    first_step: int,
+    a_scales: np.ndarray,
+    b_scales: np.ndarray,
+    kernel: np.ndarray,
+) -> int:
+    """Take a's steps, and sum Δ over the nodes for each row of `kernel`. Returns the next step."""
+    (start, first, length, labels), (sigma_start, cosines), label = places, sigma, b.label
+    apart, step, subtrees = not len(a_scales), u(first_step), u(len(b.label))
+    sums = np.zeros((4, 0 if apart else len(b.label)))  # for four trees, over their nodes
+    for row in range(len(kernel) - 1, -1, -1):
+        tree, lane = first_tree + row, u(row % 4)
+        for node in range(a.node_start[tree + 1] - 1, a.node_start[tree] - 1, -1):
+            made_by = u(a.at_node[u(node)])
+            while step <= made_by:
+                target, before, child = u(a.target[step]), a.before[step], a.child[step]
+                if length[target]:
+                    at, left, width = start[target], first[target], length[target]
+                    empty = left + subtrees * u(child < 0)
+                    source = start[u(before)] if before >= 0 else empty
+                    operand = u(a.operand[step])
+                    if child < 0:
+                        factor = decay.mu * weight[operand]
+                        span = at, source, left, width, labels[target]
+                        _close(values, span, factor, cosines, u(sigma_start[operand]), label)
+                    else:
+                        for k in range(width if source != at else u(0)):
+                            values[at + k] = values[source + k]
+                        below = start[u(child)], first[u(child)], length[u(child)]
+                        span = at, source, left, width, u(before < 0)
+                        if decay.stop >= 0:
+                            _multiply_child(values, span, below, b, decay.stop)
+                        else:
+                            edge, goes_on = edges[operand], a.goes_on[step]
+                            _add_child(values, span, below, edge, goes_on, b, decay)
+                step += u(1)
+            own = u(a.target[made_by])
+            at, left = start[own], first[own]
+            if apart:
+                for k in range(length[own]):
+                    kernel[u(row), 0] += values[at + k]
+            else:
+                for k in range(length[own]):
+                    sums[lane, left + k] += values[at + k]
+        if not apart and not lane:
+            _sum_over_nodes(sums, b, a_scales[row : row + 4], b_scales, kernel[row : row + 4])
+    return np.int64(step)
 
-    All lengths of I and J take one pass. With x the Δ of children i and j:
+
+@inlined
+def _close(
+    values: np.ndarray,
+    span: tuple[int, ...],
+    factor: float,
+    sigma: np.ndarray,
+    at: int,
+    label: np.ndarray,
+) -> None:
+    """Δ = μ σ bracket. Only the last loop looks labels up, and so cannot be vectorised.
+
+    With an `if` round the loops, numba would count references to the arrays at each call.
+    """
+    row, bracket, first, length, labels = span
+    weight = factor * sigma[at]
+    for k in range(length if labels == 1 else u(0)):
+        values[row + k] = values[bracket + k] * weight
+    for k in range(u(0) if labels == 1 else labels):
+        values[row + k] = values[bracket + k] * (factor * sigma[at + k])
+    for k in range(length if labels == 1 else labels, length):
+        values[row + k] = values[bracket + k] * (factor * sigma[at + label[first + k]])
+
+
+@inlined
+def _add_child(
+    values: np.ndarray,
+    span: tuple[int, ...],
+    below: tuple[int, ...],
+    edge: int,
+    goes_on: bool,
+    b: Subtrees,
+    decay: Decay,
+) -> None:
+    """Add to the bracket those w(I, J) Π Δ in which I ends at a list's new child i.
+
+    All lengths of I and J take one pass. With x the Δ of the children i and j:
 
         S[i,j] = x (1 + P[i-1,j])       pairs of subsequences that end at i and j
         Q[i,j+1] = S[i,j] + λ Q[i,j]    that end at i and before j + 1, decayed for the gap
         P[i,j] = Q[i,j] + λ P[i-1,j]    that end up to i and before j
 
-    Nine in ten x are zero, so child i visits only the tails of its edge type. Elsewhere P just
-    decays, which is done for all of it at once: P is `scale` times `p`.
+    Nine in ten x are zero, so i visits only the parents that have its edge type. Elsewhere P just
+    decays, which is done for all of it at once: P is `scale` times what is stored.
     """
-    theirs, parent, tail = b.subtrees.child, b.edges.parent, b.edges.tail
-    for j in range(*their_slots):
-        p[j] = 0.0
-    scale = 1.0
-    for i in range(*slots):
-        if not 1e-9 < scale < 1e9:
-            for j in range(*their_slots):
-                p[j] *= scale
-            scale = 1.0
-        if edges[i] >= 0:
-            row, first, zero = delta.start[child[i]], delta.first[child[i]], delta.length[child[i]]
-            read, write = decay.per_child * scale, 1 / (scale * decay.lam)
-            run, starts = 2 * edges[i], b.edges.tail_start
-            for k in range(u(starts[run]), u(starts[run + 1])):  # these leave P as it is
-                j = u(tail[k])
-                x = delta.values[row - first + theirs[j]]
-                bracket[parent[j]] += x * (decay.per_child + read * p[j])
-            for k in range(u(starts[run + 1]), u(starts[run + 2])):
-                j = u(tail[k])
-                subtree, x = parent[j], delta.values[row - first + theirs[j]]
-                total = q = x * (decay.per_child + read * p[j])
-                while parent[j + u(1)] == subtree:
-                    j += u(1)
-                    # A child of another group, on either side, reads the row's spare 0.
-                    x = delta.values[row + min(theirs[j] - first, zero)]
-                    s = x * (decay.per_child + read * p[j])
-                    p[j] += write * q
-                    q = s + decay.lam * q
-                    total += s
-                bracket[subtree] += total
-        scale *= decay.lam
+    (at, source, first, length, is_first), (row, their_first, zero) = span, below
+    slot, bracket = u(b.slot_start[first]), at - first
+    p = u(2 * len(b.label)) if is_first else source + length + u(1) - slot
+    scale = 1.0 if is_first else values[source + length]
+    if goes_on:
+        if source != at or not 1e-9 < scale < 1e9:
+            own = at + length + u(1) - slot
+            for j in range(slot, u(b.slot_start[first + length])):
+                values[own + j] = values[p + j] * scale
+            p, scale = own, 1.0
+        values[at + length] = scale * decay.lam
+    if edge >= 0:
+        run, read, write = u(3 * edge), decay.per_child * scale, 1 / (scale * decay.lam)
+        walked = u(b.edge_start[run + u(1 if goes_on else 3)])
+        for k in range(u(b.edge_start[run]), walked):  # these leave P as it is
+            j = u(b.edge_slot[k])
+            x = values[row - their_first + b.child[j]]
+            values[bracket + b.parent[j]] += x * (decay.per_child + read * values[p + j])
+        for k in range(walked, u(b.edge_start[run + u(2)])):
+            j = u(b.edge_slot[k])
+            subtree, x = b.parent[j], values[row - their_first + b.child[j]]
+            total = q = x * (decay.per_child + read * values[p + j])
+            while b.parent[j + u(1)] == subtree:
+                j += u(1)
+                # A child of another group, on either side, reads the 0 after the row.
+                x = values[row + min(b.child[j] - their_first, zero)]
+                s = x * (decay.per_child + read * values[p + j])
+                values[p + j] += write * q
+                q = s + decay.lam * q
+                total += s
+            values[bracket + subtree] += total
+
+
+@inlined
+def _multiply_child(
+    values: np.ndarray, span: tuple[int, ...], below: tuple[int, ...], b: Subtrees, stop: float
+) -> None:
+    """Multiply the bracket by stop + Δ of the new child. The number after it counts children."""
+    (at, source, first, length, is_first), (row, their_first, zero) = span, below
+    count = u(0) if is_first else u(values[source + length])
+    values[at + length] = count + u(1)
+    is_leaf = b.slot_start[their_first] == b.slot_start[their_first + u(1)]
+    for k in range(length):
+        # A child of another production, on either side, reads the 0 after the row.
+        column = min(b.child[b.slot_start[first + k] + count] - their_first, zero)
+        if column == zero or not is_leaf:
+            values[at + k] *= stop + values[row + column]
 
 
 @compiled
-def _delta(a: Block, b: Block, groups: np.ndarray, sigma: RaggedRows, decay: Decay) -> RaggedRows:
-    """Δ between the distinct subtrees of two blocks."""
-    mine, theirs = a.subtrees, b.subtrees
-    delta = empty_rows(_take(groups, mine.label), theirs.subtree_start, np.float64)
-    edges = _take(find_sorted(b.edges.key, a.edges.key), a.edges.of_slot)
-    bracket, p = np.empty(len(theirs.label)), np.empty(len(theirs.child))
-    childless = np.empty((2, len(theirs.label)))  # the bracket without Σ, for a parent and a leaf
-    for k in range(len(theirs.label)):
-        is_leaf = theirs.slot_start[k] == theirs.slot_start[k + 1]
-        childless[0, k] = decay.one_leaf if is_leaf else decay.lam**2
-        childless[1, k] = decay.two_leaves if is_leaf else decay.one_leaf
-
-    for run in range(len(mine.twin_start) - 1):
-        subtree = mine.twin[mine.twin_start[run]]
-        first, length = delta.first[subtree], delta.length[subtree]
-        if length:
-            slots = mine.slot_start[subtree], mine.slot_start[subtree + 1]
-            for k in range(first, first + length):
-                bracket[k] = childless[u(slots[0] == slots[1]), k]
-            their_slots = u(theirs.slot_start[first]), u(theirs.slot_start[first + length])
-            _add_subsequences(bracket, slots, mine.child, edges, their_slots, b, delta, decay, p)
-
-        for twin in range(mine.twin_start[run], mine.twin_start[run + 1]):
-            row, label = delta.start[mine.twin[twin]], mine.label[mine.twin[twin]]
-            at, labels = sigma.start[label], sigma.length[label]
-            factor = decay.mu * a.labels.weight[label]
-            # Only the last of these loops looks labels up, and so cannot be vectorised.
-            if labels == 1:
-                factor *= sigma.values[at]
-                for k in range(length):
-                    delta.values[row + k] = bracket[first + k] * factor
-            else:
-                for k in range(labels):
-                    delta.values[row + k] = bracket[first + k] * (factor * sigma.values[at + k])
-                at -= sigma.first[label]
-                for k in range(labels, length):
-                    similarity = sigma.values[at + theirs.label[first + k]]
-                    delta.values[row + k] = bracket[first + k] * (factor * similarity)
-            delta.values[row + length] = 0.0
-    return delta
-
-
-@compiled
-def _sum_over_nodes(a: Subtrees, b: Subtrees, delta: RaggedRows) -> np.ndarray:
-    """Sum Δ for each pair of trees. Four trees of a at a time share the walk through b's nodes."""
-    trees = len(a.node_start) - 1
-    kernel = np.empty((trees + 3, len(b.node_start) - 1))
-    for top in range(0, trees, 4):
-        by_subtree = np.zeros((4, len(b.label)))
-        for i in range(top, min(top + 4, trees)):
-            for node in range(a.node_start[i], a.node_start[i + 1]):
-                subtree = a.at_node[node]
-                start, first = delta.start[subtree], delta.first[subtree]
-                for k in range(delta.length[subtree]):
-                    by_subtree[i - top, first + k] += delta.values[start + k]
-        for j in range(kernel.shape[1]):
-            w = x = y = z = 0.0
-            for k in range(u(b.node_start[j]), u(b.node_start[j + 1])):
-                w += by_subtree[0, b.at_node[k]]
-                x += by_subtree[1, b.at_node[k]]
-                y += by_subtree[2, b.at_node[k]]
-                z += by_subtree[3, b.at_node[k]]
-            kernel[top, j], kernel[top + 1, j], kernel[top + 2, j], kernel[top + 3, j] = w, x, y, z
-    return kernel[:trees]
-
-
-@compiled
-def scaled_kernel(
-    a: Subtrees, b: Subtrees, delta: RaggedRows, a_scales: np.ndarray, b_scales: np.ndarray
-) -> tuple[np.ndarray, bool]:
-    """The sums of Δ times both trees' scales, and whether all are finite."""
-    kernel, finite = _sum_over_nodes(a, b, delta), True
-    for i in range(len(a_scales)):
-        for j in range(len(b_scales)):
-            kernel[i, j] = kernel[i, j] * a_scales[i] * b_scales[j]
-            finite &= np.isfinite(kernel[i, j])
-    return kernel, finite
-
-
-@compiled
-def tile(
-    decay: Decay, a: Block, b: Block, a_scales: np.ndarray, b_scales: np.ndarray
-) -> tuple[np.ndarray, bool]:
-    """The kernel times each tree's scale, of shape (trees of a, of b), and whether it is finite."""
-    # b's group for each of a's labels
-    groups = _take(find_sorted(b.labels.group_key, a.labels.group_key), a.labels.group)
-    delta = _delta(a, b, groups, _sigma(a, b, groups, decay.threshold, decay.power), decay)
-    return scaled_kernel(a.subtrees, b.subtrees, delta, a_scales, b_scales)
+def _sum_over_nodes(
+    sums: np.ndarray, b: Subtrees, a_scales: np.ndarray, b_scales: np.ndarray, kernel: np.ndarray
+) -> None:
+    """Four trees of a share the walk through b's nodes. It leaves `sums` at 0."""
+    for j in range(len(b_scales)):
+        w = x = y = z = 0.0
+        for k in range(u(b.node_start[j]), u(b.node_start[j + 1])):
+            w += sums[0, b.at_node[k]]
+            x += sums[1, b.at_node[k]]
+            y += sums[2, b.at_node[k]]
+            z += sums[3, b.at_node[k]]
+        for i in range(len(kernel)):
+            kernel[i, j] = (w, x, y, z)[i] * a_scales[i] * b_scales[j]
+    for i in range(4):
+        for k in range(sums.shape[1]):
+            sums[i, k] = 0.0

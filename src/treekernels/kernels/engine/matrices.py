@@ -16,7 +16,7 @@ Store = Callable[[Tile], None]  # called from several threads, in no fixed order
 
 
 def into(matrix: np.ndarray, *, mirrored: bool = False) -> Store:
-    """With `mirrored`, the tiles are those of a symmetric matrix's upper triangle."""
+    """With `mirrored`, the tiles are those of a symmetric matrix's lower triangle."""
 
     def store(tile: Tile) -> None:
         matrix[tile.rows, tile.columns] = tile.values

@@ -20,7 +20,7 @@ from treekernels.trees.tree import Tree
 from treekernels.utils.vectors import unit_rows
 
 if TYPE_CHECKING:
-    from treekernels.kernels.engine.subtrees import Nodes
+    from treekernels.kernels.engine.nodes import Nodes
 
 LabelKey = tuple[Any, ...]
 Operands = tuple[np.ndarray | None, np.ndarray | None, str]  # head, modifier and relation
@@ -71,9 +71,15 @@ class Equality:
         key = (kind, label)
         return Label(key, key)
 
-    def vectors(self, operands: Sequence[Operands], composed: bool) -> np.ndarray:
+    def vectors(
+        self,
+        heads: Sequence[Any],
+        modifiers: Sequence[Any],
+        relations: Sequence[str],
+        composed: bool,
+    ) -> np.ndarray:
         """A float32 unit vector for each label: its head's, or head and modifier composed."""
-        return np.array([head for head, _, _ in operands], np.float32, ndmin=2)
+        return np.array(heads, np.float32, ndmin=2)
 
 
 class Smoothing(Equality):
@@ -126,14 +132,18 @@ class Smoothing(Equality):
         matches = _pair_matches(relation, head_tag, modifier_tag)
         return Label(key, group, 1.0, matches, m if h is None else h, h if m is None else m, own)
 
-    def vectors(self, operands: Sequence[Operands], composed: bool) -> np.ndarray:
-        heads = super().vectors(operands, composed)
+    def vectors(
+        self,
+        heads: Sequence[Any],
+        modifiers: Sequence[Any],
+        relations: Sequence[str],
+        composed: bool,
+    ) -> np.ndarray:
+        own = super().vectors(heads, modifiers, relations, composed)
         if not composed:
-            return heads
+            return own
         assert self._composition is not None
-        modifiers = np.array([modifier for _, modifier, _ in operands], np.float32)
-        relations = [relation for _, _, relation in operands]
-        return unit_rows(self._composition(heads, modifiers, relations))
+        return unit_rows(self._composition(own, np.array(modifiers, np.float32), relations))
 
 
 @lru_cache(CACHED_WORDS)

@@ -1,8 +1,9 @@
 """Computing tiles in joblib's threads, while the next trees are encoded."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import chain, islice
+from threading import Lock
 from typing import Any, NamedTuple
 
 import scipy.linalg  # noqa: F401  (loads the BLAS that numba calls, so that it can be limited)
@@ -21,6 +22,20 @@ class TileJob(NamedTuple):
 
     compute: Callable[[], object]
     size: float = 1.0  # as a share of a full tile
+
+
+class Once:
+    """A call that the first thread makes, while any others wait for its result."""
+
+    def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
+        self._call: Any = partial(function, *arguments)
+        self._lock = Lock()
+
+    def __call__(self) -> Any:
+        with self._lock:
+            if self._call:
+                self._result, self._call = self._call(), None
+        return self._result
 
 
 def one_blas_thread() -> Any:

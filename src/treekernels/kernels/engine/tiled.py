@@ -35,7 +35,7 @@ class TiledKernel(Kernel):
         if Y is not None:
             return self.against(Y)(x)
         matrix = np.empty((len(x), len(x)))
-        self._tiler().upper(x, into(matrix, mirrored=True))
+        self._tiler().triangle(x, into(matrix, mirrored=True))
         return matrix
 
     def against(self, Y: Iterable[Tree]) -> Comparison:
@@ -46,15 +46,14 @@ class TiledKernel(Kernel):
 
     def diag(self, X: Iterable[Tree]) -> np.ndarray:
         x = tree_list(X, "X")
-        values = self._tiler().paired(x, x)
-        return (values > 0).astype(float) if self.normalize else values
+        return self._tiler().paired(x, x)
 
     def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
         return np.vstack([self._tiler().by_node(tree, others), np.zeros(len(others))])
 
     def _gram(self, trees: list[Tree], blocks: Any = None) -> np.ndarray:
         matrix = np.empty((len(trees), len(trees)), np.float32)
-        self._keeping(blocks).upper(trees, into(matrix, mirrored=True))
+        self._keeping(blocks).triangle(trees, into(matrix, mirrored=True))
         return matrix
 
     def _keeping(self, blocks: dict[Any, Any] | None) -> Tiler:
@@ -87,7 +86,7 @@ class TiledKernel(Kernel):
 class _Against:
     def __init__(self, kernel: TiledKernel, trees: list[Tree]) -> None:
         self._kernel, self._trees, self._tiler = kernel, trees, kernel._tiler()
-        self._columns = self._tiler.parts(trees)
+        self._columns = self._tiler.blocks(trees)
 
     def __call__(self, X: Iterable[Tree]) -> np.ndarray:
         x = tree_list(X, "X")

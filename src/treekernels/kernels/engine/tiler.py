@@ -1,168 +1,243 @@
-"""Computing a kernel matrix in tiles, each of which compares two blocks of consecutive trees.
+"""Computing a kernel matrix in tiles, each of a panel of rows and a block of columns.
 
-Blocks depend on the trees alone and a shard is a set of whole tiles, so neither the number of
-threads nor the number of shards changes a value. Trees are streamed, and a block is held only
-while it is needed.
+Both are runs of adjacent trees, and a panel is several blocks. They depend on the trees alone and
+a shard is a set of whole tiles, so neither the number of threads nor the number of shards changes
+a value. Trees are streamed, and a panel is held only while it is needed.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import cycle, islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from treekernels.kernels.engine.blocks import Columns, Rows, as_columns, as_rows
+from treekernels.kernels.engine.delta import Decay, Walk
+from treekernels.kernels.engine.forest import Forest
 from treekernels.kernels.engine.matrices import Store, Tile
-from treekernels.kernels.engine.subtrees import preorder_positions
-from treekernels.kernels.engine.threads import TileJob, one_blas_thread, run_jobs
+from treekernels.kernels.engine.nodes import preorder_positions
+from treekernels.kernels.engine.threads import Once, TileJob, one_blas_thread, run_jobs
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.threads import cut, usable_threads
 
-BLOCK_NODES = 8192  # bounds a tile's memory however long the sentences are
-CONTEXTUAL_NODES = 2048  # no two words share a label, so a tile has a cell for nearly every pair
-PAIRED_NODES = 4096  # of both sides: more would waste cells, and fewer would waste calls
+Cuts = list[tuple[slice, list[Tree]]]
+
+
+class Sizes(NamedTuple):
+    """They bound a tile's memory, however long the sentences are."""
+
+    block_nodes: int
+    panel_blocks: int
+
+
+SIZES = Sizes(8192, 20)  # a tall panel takes each of its words' cosines once for many trees
+CONTEXTUAL_SIZES = Sizes(2048, 4)  # no two words share a label, so there is nothing to gain
+SIGMA_CELLS = 2**22  # in a tile, roughly; where most labels differ, this makes panels lower
 
 
 def _size(tree: Tree) -> int:
-    return max(tree.size, 8)  # or tiny trees would make tiles of millions of pairs
+    return max(tree.size, 16)  # or tiny trees would make tiles of many millions of pairs
 
 
-class PlacedBlock(NamedTuple):
-    """An encoded block of trees, with its place in the matrix and its normalisation."""
+class Block(NamedTuple):
+    """Some columns of a matrix. Whichever thread first needs a part of it makes that."""
 
-    span: slice  # of the rows or the columns
-    block: Any  # from the engine's `encode`; it has `subtrees`
-    scales: np.ndarray  # 1 / sqrt(K(x, x)), 0 where that norm is 0, or 1 if nothing is normalised
+    span: slice
+    columns: Callable[[], Columns]
+    scales: Callable[[], np.ndarray]  # 1 / sqrt(K(x, x)), 0 where that is 0, or 1 if not normalised
+
+
+class Panel(NamedTuple):
+    span: slice
+    rows: Callable[[], Rows]
+    blocks: list[Block]
+    nodes: int
 
 
 class Tiler:
-    """Computes a kernel with an engine, which can `encode` trees and `compare` two blocks."""
-
     def __init__(
         self,
-        encode: Callable[[Sequence[Tree]], Any],
-        compare: Callable[..., tuple[np.ndarray, bool]],
+        encode: Callable[[Sequence[Tree]], Forest],
+        decay: Decay,
         normalize: bool,
         n_jobs: int | None,
         contextual: bool = False,
     ) -> None:
-        self._encode, self._compare, self._normalize = encode, compare, normalize
+        self._encode, self._decay, self._normalize = encode, decay, normalize
         self._threads = usable_threads(n_jobs)
-        self._block_nodes = CONTEXTUAL_NODES if contextual else BLOCK_NODES
+        self._sizes = CONTEXTUAL_SIZES if contextual else SIZES
 
-    def remembering(self, blocks: dict[Any, Any]) -> "Tiler":
-        """Cache `blocks` for kernels that differ only in decays. The trees must stay alive."""
+    def remembering(self, forests: dict[Any, Any]) -> "Tiler":
+        """Cache `forests` for kernels that differ only in decays. The trees must stay alive."""
         encode = self._encode
 
-        def cached(trees: Sequence[Tree]) -> Any:
-            if (key := tuple(map(id, trees))) not in blocks:
-                blocks[key] = encode(trees)
-            return blocks[key]
+        def cached(trees: Sequence[Tree]) -> Forest:
+            if (key := tuple(map(id, trees))) not in forests:
+                forests[key] = encode(trees)
+            return forests[key]
 
         self._encode = cached
         return self
 
-    def parts(self, trees: Iterable[Tree]) -> list[PlacedBlock]:
+    def blocks(self, trees: Iterable[Tree]) -> list[Block]:
         """Encode trees once, as the columns of later calls to `between`."""
         with one_blas_thread():
-            return [self._part(*batch) for batch in cut(trees, _size, self._block_nodes)]
+            blocks = [block for panel in self._panels(self._cut(trees)) for block in panel.blocks]
+            for block in blocks:
+                block.columns(), block.scales()
+        return blocks
 
     def between(
         self,
         x: Iterable[Tree],
-        columns: Sequence[PlacedBlock],
+        columns: Sequence[Block],
         store: Store,
         shard: int = 0,
         shards: int = 1,
     ) -> None:
-        """Store one shard of K(x, columns). Blocks of rows go to the shards in turn."""
+        """Store one shard of K(x, columns). Panels go to the shards in turn."""
 
         def jobs() -> Iterator[TileJob]:
-            for index, batch in enumerate(cut(x, _size, self._block_nodes)):
-                if index % shards == shard:
-                    rows = self._part(*batch)
-                    size = len(rows.block.subtrees.at_node) / self._block_nodes
-                    for part in columns:
-                        yield TileJob(partial(self._tile, rows, part, store), size)
+            for panel in self._panels(islice(self._cut(x), shard, None, shards)):
+                yield from self._jobs(panel, columns, store, False)
 
         run_jobs(jobs(), self._threads)
 
-    def upper(self, x: Iterable[Tree], store: Store, shard: int = 0, shards: int = 1) -> None:
-        """Store one shard of the Gram matrix's tiles on and above the diagonal."""
+    def triangle(self, x: Iterable[Tree], store: Store, shard: int = 0, shards: int = 1) -> None:
+        """Store one shard of the Gram matrix on and below the diagonal.
+
+        Blocks go to the shards back and forth, since each has fewer rows than the one before.
+        """
 
         def jobs() -> Iterator[TileJob]:
-            held: list[PlacedBlock] = []
-            for index, batch in enumerate(cut(x, _size, self._block_nodes)):
-                part, square = self._with_norms(self._encoded(*batch))
-                yield from (TileJob(partial(self._tile, rows, part, store)) for rows in held)
-                if index % shards == shard:
-                    held.append(part)
-                    yield TileJob(partial(self._diagonal_tile, part, square, store))
+            held: list[Block] = []
+            turns = cycle([*range(shards), *reversed(range(shards))])
+            for panel in self._panels(self._cut(x)):
+                held += [block for block in panel.blocks if next(turns) == shard]
+                yield from self._jobs(panel, held, store, True)
 
         run_jobs(jobs(), self._threads)
 
     def paired(self, x: Sequence[Tree], y: Sequence[Tree]) -> np.ndarray:
-        """K(x[i], y[i]) for each i, from the diagonals of small tiles."""
-        values = np.empty(len(x))
+        """K(x[i], y[i]) for each i."""
+        values, (block_nodes, panel_blocks) = np.empty(len(x)), self._sizes
 
-        def compare(a: PlacedBlock, b: PlacedBlock) -> None:
-            values[a.span] = self._values(a, b).diagonal()
+        def compare(forest: Forest, span: slice, own: slice, partners: slice) -> None:
+            a, b = forest.part(own, apart=True), forest.part(partners, apart=True)
+            rows, columns = as_rows(a), as_columns(b)
+            values[span] = self._along(rows, columns, span)
+            if self._normalize and y is x:
+                values[span] = values[span] > 0
+            elif self._normalize:
+                values[span] *= _scales(self._along(rows, as_columns(a), span))
+                values[span] *= _scales(self._along(as_rows(b), columns, span))
 
         def jobs() -> Iterator[TileJob]:
-            for span, _ in cut(zip(x, y, strict=True), lambda p: sum(map(_size, p)), PAIRED_NODES):
-                a = self._part(span, x[span])
-                yield TileJob(partial(compare, a, a if y is x else self._part(span, y[span])))
+            pairs = cut(zip(x, y, strict=True), lambda pair: max(map(_size, pair)), block_nodes)
+            for _, cuts in cut((span for span, _ in pairs), lambda _: 2, panel_blocks):
+                top, bottom = cuts[0].start, cuts[-1].stop
+                forest = self._encode([*x[top:bottom], *(() if y is x else y[top:bottom])])
+                for span in cuts:
+                    partners = _shifted(span, -top if y is x else bottom - 2 * top)
+                    yield TileJob(partial(compare, forest, span, _shifted(span, -top), partners))
 
         run_jobs(jobs(), self._threads)
         return values
 
     def by_node(self, tree: Tree, others: Iterable[Tree]) -> np.ndarray:
         """K(tree, other) split among `tree.nodes()`, by letting each node count as a tree."""
-        [whole] = self.parts([tree])
-        subtrees = whole.block.subtrees
-        split = subtrees._replace(
-            node_start=np.arange(tree.size + 1, dtype=subtrees.node_start.dtype),
-            at_node=subtrees.at_node[preorder_positions(tree)],
-        )
-        nodes = PlacedBlock(
-            whole.span, whole.block._replace(subtrees=split), whole.scales.repeat(tree.size)
-        )
         with one_blas_thread():
-            columns = [self._values(nodes, part) for part in self.parts(others)]
-        return np.hstack([np.empty((tree.size, 0)), *columns])
+            [panel] = self._panels(self._cut([tree]))
+            rows, scales = panel.rows(), panel.blocks[0].scales().repeat(tree.size)
+            rows = rows._replace(program=rows.program._replace(node_start=np.arange(tree.size + 1)))
+            columns = []
+            for block in self.blocks(others):
+                band = Walk(self._decay, rows, block.columns()).band(scales, block.scales())
+                _finite(band.sum(axis=0, keepdims=True), panel.span, block.span)
+                columns.append(band)
+        return np.hstack([np.empty((tree.size, 0)), *columns])[preorder_positions(tree)]
 
-    def _part(self, span: slice, trees: Sequence[Tree]) -> PlacedBlock:
-        part = self._encoded(span, trees)
-        return self._with_norms(part)[0] if self._normalize else part
+    def _cut(self, trees: Iterable[Tree]) -> Iterator[Cuts]:
+        """The blocks that are encoded together."""
+        blocks = cut(trees, _size, self._sizes.block_nodes)
+        return (cuts for _, cuts in cut(blocks, lambda _: 1, self._sizes.panel_blocks))
 
-    def _encoded(self, span: slice, trees: Sequence[Tree]) -> PlacedBlock:
-        return PlacedBlock(span, self._encode(trees), np.ones(len(trees)))
+    def _panels(self, runs: Iterable[Cuts]) -> Iterator[Panel]:
+        for cuts in runs:
+            forest = self._encode([tree for _, trees in cuts for tree in trees])
+            spans = [span for span, _ in cuts]
+            panels = -(-forest.comparable_pairs() // (len(spans) * SIGMA_CELLS))
+            height = -(-len(spans) // panels)
+            for first in range(0, len(spans), height):
+                yield self._panel(forest, spans[0].start, spans[first : first + height])
 
-    def _with_norms(self, part: PlacedBlock) -> tuple[PlacedBlock, np.ndarray]:
-        """Give a part its scales. Also return its unnormalised Gram matrix, their source."""
-        square = self._values(part, part)
-        if self._normalize:
-            norms = np.sqrt(square.diagonal())
-            part = part._replace(scales=1 / np.where(norms, norms, np.inf))
-        return part, square
+    def _panel(self, forest: Forest, top: int, spans: list[slice]) -> Panel:
+        """`top` is the row of the forest's first tree."""
 
-    def _tile(self, rows: PlacedBlock, columns: PlacedBlock, store: Store) -> None:
-        store(Tile(rows.span, columns.span, self._values(rows, columns)))
+        def rows(span: slice) -> Rows:
+            return as_rows(forest.part(_shifted(span, -top)))
 
-    def _diagonal_tile(self, part: PlacedBlock, square: np.ndarray, store: Store) -> None:
-        """Store a part's Gram matrix, exactly symmetric and, if normalised, with exact ones."""
-        values = square * part.scales[:, None] * part.scales
-        values = np.where(np.tri(len(values), dtype=bool), values.T, values)
-        if self._normalize:
-            np.fill_diagonal(values, part.scales > 0)
-        store(Tile(part.span, part.span, values))
+        def columns(span: slice) -> Columns:
+            return as_columns(forest.part(_shifted(span, -top)))
 
-    def _values(self, a: PlacedBlock, b: PlacedBlock) -> np.ndarray:
-        values, finite = self._compare(a.block, b.block, a.scales, b.scales)
-        if not finite:
-            i, j = np.argwhere(~np.isfinite(values))[0]
-            raise InputError(
-                f"the kernel of trees {a.span.start + i} and {b.span.start + j} (from 0) is too "
-                "large for a 64-bit float; lower lam or mu"
-            )
+        def scales(span: slice) -> np.ndarray:
+            if not self._normalize:
+                return np.ones(span.stop - span.start)
+            apart = forest.part(_shifted(span, -top), apart=True)
+            return _scales(self._along(as_rows(apart), as_columns(apart), span))
+
+        blocks = [Block(span, Once(columns, span), Once(scales, span)) for span in spans]
+        span = slice(spans[0].start, spans[-1].stop)
+        return Panel(span, Once(rows, span), blocks, forest.size[_shifted(span, -top)].sum())
+
+    def _jobs(
+        self, panel: Panel, columns: Sequence[Block], store: Store, triangle: bool
+    ) -> Iterator[TileJob]:
+        size = panel.nodes / self._sizes.block_nodes
+        if columns:  # what all tiles need, so that the threads share it
+            yield TileJob(panel.rows, size / 8)
+            yield from (TileJob(block.scales, size / len(panel.blocks)) for block in panel.blocks)
+        for block in columns:
+            below = [b for b in panel.blocks if not triangle or b.span.start >= block.span.start]
+            tile = partial(self._tile, panel, below, block, store)
+            yield TileJob(tile, size * len(below) / len(panel.blocks))
+
+    def _tile(self, panel: Panel, below: list[Block], block: Block, store: Store) -> None:
+        first_tree = below[0].span.start - panel.span.start
+        walk = Walk(self._decay, panel.rows(), block.columns(), first_tree)
+        for each in reversed(below):
+            band = _finite(walk.band(each.scales(), block.scales()), each.span, block.span)
+            if each is block:  # exactly symmetric and, if normalised, with exact ones
+                band = np.where(np.tri(len(band), dtype=bool), band, band.T)
+                if self._normalize:
+                    np.fill_diagonal(band, block.scales() > 0)
+            store(Tile(each.span, block.span, band))
+
+    def _along(self, rows: Rows, columns: Columns, span: slice) -> np.ndarray:
+        values = Walk(self._decay, rows, columns).partners()
+        if not np.isfinite(values).all():
+            raise _too_large(*[span.start + int(np.isfinite(values).argmin())] * 2)
         return values
+
+
+def _finite(band: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
+    if not np.isfinite(band).all():
+        i, j = np.argwhere(~np.isfinite(band))[0]
+        raise _too_large(rows.start + i, columns.start + j)
+    return band
+
+
+def _shifted(span: slice, by: int) -> slice:
+    return slice(span.start + by, span.stop + by)
+
+
+def _scales(squares: np.ndarray) -> np.ndarray:
+    return 1 / np.where(squares, np.sqrt(squares), np.inf)
+
+
+def _too_large(i: int, j: int) -> InputError:
+    return InputError(
+        f"the kernel of trees {i} and {j} (from 0) is too large for a 64-bit float; lower lam or mu"
+    )

@@ -1,0 +1,95 @@
+"""The nodes of some trees as flat arrays."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+
+from treekernels.kernels.engine.numbering import SCATTER, numbered, one_of_each
+from treekernels.trees.tree import Tree
+from treekernels.utils.jit import holding_the_gil
+
+# From Python's stable C interface, with an object as its id. A loop in Python takes five times as
+# long, which is more than the kernel itself needs for a few hundred trees.
+_id = types.intp
+_attribute = types.ExternalFunction("PyObject_GetAttr", _id(_id, _id))
+_hash = types.ExternalFunction("PyObject_Hash", types.intp(_id))
+_length = types.ExternalFunction("PyTuple_Size", types.intp(_id))
+_item = types.ExternalFunction("PyTuple_GetItem", _id(_id, types.intp))
+_append = types.ExternalFunction("PyList_Append", types.intc(_id, _id))
+_release = types.ExternalFunction("Py_DecRef", types.void(_id))
+
+
+class Nodes(NamedTuple):
+    """Each tree is breadth first, so siblings are adjacent."""
+
+    labels: list[Any]  # the distinct (kind, label), to which a similarity may add
+    label: np.ndarray
+    arity: np.ndarray
+    size: np.ndarray  # by tree
+
+
+def flatten(trees: Sequence[Tree]) -> Nodes:
+    keys, arity, size, nodes = hashed(trees := tuple(trees))
+    index, label = numbered(keys)
+    examples: list[Tree] = []
+    _collect(nodes[one_of_each(label, len(index.keys))], id(examples))
+    return Nodes([(node.kind, node.label) for node in examples], label, arity, size)
+
+
+def hashed(trees: tuple[Tree, ...]) -> tuple[np.ndarray, ...]:
+    """Each node's hash of kind and label, and its arity; each tree's size; and each node's id."""
+    size, names = integers([tree.size for tree in trees]), ("kind", "label", "children")
+    keys, arity, nodes = _walk(id(trees), size.sum(), *map(id, names))
+    return keys, arity, size, nodes
+
+
+@holding_the_gil
+def _walk(trees: int, count: int, kind: int, label: int, children: int) -> tuple[np.ndarray, ...]:
+    keys, arity, queue = np.empty((3, count), np.int64)
+    node = end = 0
+    for tree in range(_length(trees)):
+        queue[end], end = _item(trees, tree), end + 1
+        while node < end:
+            own = _field(queue[node], kind), _field(queue[node], label)
+            keys[node] = _hash(own[0]) * SCATTER + _hash(own[1])
+            below = _field(queue[node], children)
+            arity[node] = _length(below)
+            if not 0 <= arity[node] <= count - end - (_length(trees) - 1 - tree):
+                raise TypeError("a tree was changed after it was made")
+            for child in range(arity[node]):
+                queue[end], end = _item(below, child), end + 1
+            node += 1
+    if end < count:
+        raise TypeError("a tree was changed after it was made")
+    return keys, arity, queue
+
+
+@holding_the_gil
+def _field(node: int, name: int) -> int:
+    value = _attribute(node, name)
+    if not value:
+        raise TypeError("a tree was changed after it was made")
+    _release(value)  # the node is frozen, so it keeps the value alive
+    return value
+
+
+@holding_the_gil
+def _collect(objects: np.ndarray, into: int) -> None:
+    for each in objects:
+        _append(into, each)
+
+
+def integers(numbers: list[int]) -> np.ndarray:
+    return np.fromiter(numbers, np.int64, len(numbers))
+
+
+def preorder_positions(tree: Tree) -> np.ndarray:
+    """The index that `flatten` gives to each of `tree.nodes()`."""
+    depths, stack = [], [(tree, 0)]
+    while stack:
+        node, depth = stack.pop()
+        depths.append(depth)
+        stack += [(child, depth + 1) for child in reversed(node.children)]
+    return np.argsort(depths, kind="stable").argsort()

@@ -1,0 +1,123 @@
+"""σ between the labels of a tile's rows and those of its columns."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treekernels.kernels.engine.blocks import Columns, Matches, Rows
+from treekernels.kernels.engine.numbering import find, starts, u
+from treekernels.utils.jit import compiled, reordered
+
+FEW = 4  # vectors on one side, up to which a product of matrices costs more than it saves
+AT_ONCE = 512  # rows of such a product
+
+
+class Sigma(NamedTuple):
+    """A row for each label, over the columns' labels of its group. Equal labels have 1."""
+
+    start: np.ndarray
+    values: np.ndarray
+
+
+def sigma_between(
+    a: Rows, b: Columns, groups: np.ndarray, first_node: int, threshold: float, power: int
+) -> Sigma:
+    """For the labels from `first_node` on. `groups` has b's group, or -1, for each of a's."""
+    group = groups[a.group]
+    width = b.label_start[group + 1] - b.label_start[group]
+    start = starts(np.where((group >= 0) & (a.last_node >= first_node), width, 0))
+    sigma = Sigma(start, np.zeros(start[-1], np.float32))
+    _cosines(sigma, a.matches, b.matches, find(b.offered, a.sought), b.column, threshold, power)
+    _equal_labels(sigma, find(b.identities, a.identity), b.column, a.weight, threshold)
+    return sigma
+
+
+@compiled
+def _cosines(
+    sigma: Sigma,
+    a: Matches,
+    b: Matches,
+    offered: np.ndarray,
+    column: np.ndarray,
+    threshold: float,
+    power: int,
+) -> None:
+    start, values = sigma
+    left, right = np.empty(len(a.label), np.int64), np.empty(len(b.label), np.int64)
+    row_at, column_at = np.empty(len(a.label), np.uint64), np.empty(len(b.label), np.uint64)
+    products = np.empty(min(len(a.label), AT_ONCE) * len(b.label), np.float32)
+    for sought, theirs in enumerate(offered):
+        if theirs < 0:
+            continue
+        height, width = 0, b.start[theirs + 1] - b.start[theirs]
+        for k in range(a.start[sought], a.start[sought + 1]):
+            if start[a.label[k]] < start[a.label[k] + 1]:
+                left[height], row_at[height] = a.vector[k] // 2, start[a.label[k]]
+                height += 1
+        for j in range(width):
+            k = b.start[theirs] + j
+            right[j], column_at[j] = b.vector[k] // 2, column[b.label[k]]
+        composed = a.vector[a.start[sought]] % 2
+        x, y = a.vectors[composed], b.vectors[composed]
+        few = min(height, width) <= FEW
+        others = y if few else _gathered(y, right[:width])
+        for top in range(0, height, AT_ONCE):
+            rows = left[top : min(top + AT_ONCE, height)]
+            if few:
+                _dot_products(x, rows, y, right[:width], products)
+            else:
+                out = products[: len(rows) * width].reshape(len(rows), width)
+                np.dot(_gathered(x, rows), others.T, out)
+            _threshold(products[: len(rows) * width], threshold, power)
+            for i in range(len(rows)):
+                row, source, left_edge = row_at[top + i], u(i * width), column_at[0]
+                if column_at[width - 1] - left_edge == width - 1:  # adjacent, so vectorised
+                    for j in range(u(width)):
+                        values[row + left_edge + j] = products[source + j]
+                else:
+                    for j in range(u(width)):
+                        values[row + column_at[j]] = products[source + j]
+
+
+@compiled
+def _gathered(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    gathered = np.empty((len(rows), vectors.shape[1]), np.float32)
+    for i, row in enumerate(rows):
+        for k in range(vectors.shape[1]):
+            gathered[i, k] = vectors[row, k]
+    return gathered
+
+
+@reordered
+def _dot_products(
+    x: np.ndarray, left: np.ndarray, y: np.ndarray, right: np.ndarray, out: np.ndarray
+) -> None:
+    for i, mine in enumerate(left):
+        for j, theirs in enumerate(right):
+            total = np.float32(0)
+            for k in range(x.shape[1]):
+                total += x[mine, k] * y[theirs, k]
+            out[i * len(right) + j] = total
+
+
+@compiled
+def _threshold(cosines: np.ndarray, threshold: float, power: int) -> None:
+    least, zero = np.float32(threshold), np.float32(0)
+    if least < threshold:
+        least = np.nextafter(least, np.float32(np.inf))
+    for k in range(len(cosines)):
+        cosines[k] = cosines[k] if cosines[k] >= least else zero
+    if power > 1:
+        for k in range(len(cosines)):
+            cosine = cosines[k]
+            for _ in range(power - 1):
+                cosines[k] *= cosine
+
+
+@compiled
+def _equal_labels(
+    sigma: Sigma, equal: np.ndarray, column: np.ndarray, weight: np.ndarray, threshold: float
+) -> None:
+    for label, theirs in enumerate(equal):
+        if theirs >= 0 and sigma.start[label] < sigma.start[label + 1]:
+            sigma.values[sigma.start[label] + column[theirs]] = weight[label] >= threshold
