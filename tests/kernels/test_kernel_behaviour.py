@@ -109,6 +109,13 @@ def test_a_tile_is_bounded(forest, held):
     assert held(PTK(), [Tree("x")] * 2000, [Tree("x")] * 9000).max() <= 2**20
 
 
+def test_a_block_keeps_only_its_own_vectors(forest, monkeypatch):
+    """Or each shard would hold those of all trees."""
+    monkeypatch.setattr(tiler, "SIZES", tiler.Sizes(1024, 20))
+    for block in CSPTK(SPACE)._tiler().blocks(forest):
+        assert 0 < sum(map(len, block.columns().matches.vectors)) < 1024
+
+
 def test_panels_are_lower_where_most_labels_differ(forest, held, monkeypatch):
     monkeypatch.setattr(tiler, "SIZES", tiler.Sizes(1024, 20))
     kernel = CSPTK(SPACE, same_pos=False, same_relation=False, threshold=0)

@@ -29,7 +29,7 @@ class Matches(NamedTuple):
     start: np.ndarray  # by key
     label: np.ndarray
     vector: np.ndarray  # as in `Labels`
-    vectors: tuple[np.ndarray, np.ndarray]
+    vectors: tuple[np.ndarray, ...]
 
 
 class Program(NamedTuple):

@@ -170,7 +170,7 @@ def _run(
                     sums[lane, left + k] += values[at + k]
         if not apart and not lane:
             _sum_over_nodes(sums, b, a_scales[row : row + 4], b_scales, kernel[row : row + 4])
-    return np.int64(step)
+    return step
 
 
 @inlined

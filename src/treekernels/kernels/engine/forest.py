@@ -33,7 +33,7 @@ class Labels(NamedTuple):
 
 class Forest(NamedTuple):
     labels: Labels
-    vectors: tuple[np.ndarray, np.ndarray]  # of words, and composed
+    vectors: tuple[np.ndarray, ...]  # of words, and composed
     label: np.ndarray  # by node, in the order of `flatten`
     arity: np.ndarray
     size: np.ndarray  # by tree
@@ -45,6 +45,16 @@ class Forest(NamedTuple):
         nodes = slice(start, start + (size := self.size[trees]).sum())
         labels, label = _labels_in(self.labels, self.label[nodes], size, apart)
         return Forest(labels, self.vectors, label, self.arity[nodes], size, apart)
+
+    def with_own_vectors(self) -> "Forest":
+        """Of a part, so that keeping it does not keep all the vectors of the whole."""
+        vector, vectors = self.labels.vector.copy(), []
+        for kind, whole in enumerate(self.vectors):
+            own = (vector >= 0) & (vector % 2 == kind)
+            (rows, _), row = numbered(vector[own] // 2)
+            vector[own] = 2 * row + kind
+            vectors.append(whole[rows])
+        return self._replace(labels=self.labels._replace(vector=vector), vectors=tuple(vectors))
 
     def comparable_pairs(self) -> int:
         """How many pairs of its labels have a σ."""
@@ -95,7 +105,7 @@ def _described(nodes: Nodes, similarity: Smoothing) -> Forest:
         vectors.append(_vectors(similarity, *own, composed=bool(kind)))
     columns = _hashes(groups), np.array(weights, np.float64), offers, seeks, vector
     labels = Labels(identity.keys, *(column[kept] for column in columns))
-    return Forest(labels, (vectors[0], vectors[1]), distinct[nodes.label], nodes.arity, nodes.size)
+    return Forest(labels, tuple(vectors), distinct[nodes.label], nodes.arity, nodes.size)
 
 
 def _tabulated(families: list[tuple[Match, ...]]) -> np.ndarray:

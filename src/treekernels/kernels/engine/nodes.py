@@ -13,12 +13,13 @@ from treekernels.utils.jit import holding_the_gil
 # From Python's stable C interface, with an object as its id. A loop in Python takes five times as
 # long, which is more than the kernel itself needs for a few hundred trees.
 _id = types.intp
-_attribute = types.ExternalFunction("PyObject_GetAttr", _id(_id, _id))
-_hash = types.ExternalFunction("PyObject_Hash", types.intp(_id))
-_length = types.ExternalFunction("PyTuple_Size", types.intp(_id))
-_item = types.ExternalFunction("PyTuple_GetItem", _id(_id, types.intp))
-_append = types.ExternalFunction("PyList_Append", types.intc(_id, _id))
-_release = types.ExternalFunction("Py_DecRef", types.void(_id))
+_external: Any = types.ExternalFunction
+_attribute = _external("PyObject_GetAttr", _id(_id, _id))
+_hash = _external("PyObject_Hash", types.intp(_id))
+_length = _external("PyTuple_Size", types.intp(_id))
+_item = _external("PyTuple_GetItem", _id(_id, types.intp))
+_append = _external("PyList_Append", types.intc(_id, _id))
+_release = _external("Py_DecRef", types.void(_id))
 
 
 class Nodes(NamedTuple):

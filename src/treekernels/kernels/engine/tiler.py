@@ -180,7 +180,7 @@ class Tiler:
             return as_rows(forest.part(_shifted(span, -top)))
 
         def columns(span: slice) -> Columns:
-            return as_columns(forest.part(_shifted(span, -top)))
+            return as_columns(forest.part(_shifted(span, -top)).with_own_vectors())
 
         def scales(span: slice) -> np.ndarray:
             if not self._normalize:
