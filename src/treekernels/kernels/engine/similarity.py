@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
+from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -203,7 +204,7 @@ class InContext(Smoothing):
     def placed(self, nodes: Nodes, trees: Sequence[Tree]) -> Nodes:
         labels, label, index = list(nodes.labels), nodes.label.copy(), 0
         for tree, rows in zip(trees, self._space._vectors(trees), strict=True):
-            vectors = {at: row for at, row in enumerate(rows) if row.any()}
+            vectors = dict(compress(enumerate(rows), rows.any(axis=1).tolist()))
             for node, governor in _breadth_first(tree):
                 if node.kind in self._kinds and node.position is not None:
                     identity = tree.context, node.position, governor
@@ -220,4 +221,5 @@ def _breadth_first(tree: Tree) -> Iterator[tuple[Tree, Any]]:
     queue: list[tuple[Tree, int | None]] = [(tree, None)]
     for node, above in queue:
         yield node, above
-        queue += [(child, node.position) for child in node.children]
+        if node.children:
+            queue += [(child, node.position) for child in node.children]
