@@ -3,30 +3,49 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from treekernels.kernels.algebra import Kernel
-from treekernels.kernels.composition.full_additive import FullAdditive
-from treekernels.kernels.composition.linear_models import ADD, FADD, RADD, RFADD
-from treekernels.kernels.composition.operators import Dilation, Product, Sum, SupportSubspace
-from treekernels.kernels.partial_tree import CSPTK, PTK, SPTK
-from treekernels.kernels.subset_tree import SSTK, STK
-from treekernels.parsing.documents import tree_from
-from treekernels.space.encoder import Encoder
-from treekernels.space.word_space import WordSpace
-from treekernels.trees.tree import Tree
-from treekernels.utils.errors import InputError
-from treekernels.utils.offline import set_offline
-
 if TYPE_CHECKING:
     from treekernels.estimators.loading import load_model
     from treekernels.estimators.pairs import PairClassifier, PairRanker, PairRegressor
     from treekernels.estimators.relations import RelationClassifier
     from treekernels.estimators.texts import TextClassifier, TextRegressor
     from treekernels.estimators.transformers import DistributedTrees, Nystroem, TreeMaker
+    from treekernels.kernels.algebra import Kernel
+    from treekernels.kernels.composition.full_additive import FullAdditive
+    from treekernels.kernels.composition.linear_models import ADD, FADD, RADD, RFADD
+    from treekernels.kernels.composition.operators import Dilation, Product, Sum, SupportSubspace
+    from treekernels.kernels.partial_tree import CSPTK, PTK, SPTK
+    from treekernels.kernels.subset_tree import SSTK, STK
     from treekernels.models.inputs import default_space
     from treekernels.models.parser import Parser
+    from treekernels.parsing.documents import tree_from
+    from treekernels.space.encoder import Encoder
+    from treekernels.space.word_space import WordSpace
+    from treekernels.trees.tree import Tree
+    from treekernels.utils.errors import InputError
+    from treekernels.utils.offline import set_offline
 
-# Imported when first used, the lightest first: scikit-learn alone takes over a second.
-_LAZY = "models.parser", "models.inputs", "estimators.transformers", "estimators.loading"
+# Each is imported when first used, so that a command or a job pays only for what it needs.
+_MODULES = {
+    "estimators.loading": ["load_model"],
+    "estimators.pairs": ["PairClassifier", "PairRanker", "PairRegressor"],
+    "estimators.relations": ["RelationClassifier"],
+    "estimators.texts": ["TextClassifier", "TextRegressor"],
+    "estimators.transformers": ["DistributedTrees", "Nystroem", "TreeMaker"],
+    "kernels.algebra": ["Kernel"],
+    "kernels.composition.full_additive": ["FullAdditive"],
+    "kernels.composition.linear_models": ["ADD", "FADD", "RADD", "RFADD"],
+    "kernels.composition.operators": ["Dilation", "Product", "Sum", "SupportSubspace"],
+    "kernels.partial_tree": ["CSPTK", "PTK", "SPTK"],
+    "kernels.subset_tree": ["SSTK", "STK"],
+    "models.inputs": ["default_space"],
+    "models.parser": ["Parser"],
+    "parsing.documents": ["tree_from"],
+    "space.encoder": ["Encoder"],
+    "space.word_space": ["WordSpace"],
+    "trees.tree": ["Tree"],
+    "utils.errors": ["InputError"],
+    "utils.offline": ["set_offline"],
+}
 
 __all__ = [
     "ADD",
@@ -66,9 +85,10 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    for lazy in _LAZY if name in __all__ else ():
-        if hasattr(module := import_module(f"treekernels.{lazy}"), name):
-            return getattr(module, name)
+    for module, names in _MODULES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f"treekernels.{module}"), name)
+            return globals()[name]
     raise AttributeError(f"module 'treekernels' has no attribute {name!r}")
 
 

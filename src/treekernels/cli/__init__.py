@@ -3,18 +3,43 @@
 import logging
 import signal
 import sys
+from collections import UserDict
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 import click
 
-from treekernels.cli import explain, gram, predict, run, similarity, space, train, trees
 from treekernels.utils.errors import InputError
 from treekernels.utils.offline import is_offline, set_offline
+from treekernels.utils.process import claim_process
+from treekernels.utils.progress import hidden
+
+# Each has a module of its name. The summaries are here so that --help imports none.
+_SUMMARIES = {
+    "train": "Learn labels or scores of texts, relations or pairs, or to rank.",
+    "predict": "Add a column of predictions to DATA, as TSV.",
+    "explain": "Show why a model decides as it does, for a text or a pair.",
+    "similarity": "Print the kernel value of two texts.",
+    "trees": "Write the trees of DATA as brackets, for KeLP, or as a picture.",
+    "gram": "Write the kernel matrix of DATA's texts, for numpy or LIBSVM.",
+    "space": "Build a word space from a corpus, by positive PMI and SVD.",
+    "run": "Run the workflow in the current folder, on all cores.",
+}
+
+
+class _Imported(UserDict[str, Any]):
+    """The commands by name. Each is imported when it is first asked for."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        if self.data[name] is None:
+            self.data[name] = _offline(getattr(import_module(f"{__name__}.{name}"), name))
+        return self.data[name]
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        claim_process()
         try:
             return super().invoke(ctx)
         except BrokenPipeError:  # as after `| head`; click ends quietly
@@ -27,17 +52,23 @@ class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_SUMMARIES.items()))
 
-class _Once(logging.Filter):
-    """A command may read a file twice, or fit several models."""
+
+class _Notices(logging.StreamHandler):
+    """Says each once: a command may read a file twice, or fit several models."""
 
     def __init__(self) -> None:
+        super().__init__()
         self._said: set[str] = set()
 
-    def filter(self, record: logging.LogRecord) -> bool:
-        new = record.getMessage() not in self._said
-        self._said.add(record.getMessage())
-        return new
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.getMessage() not in self._said:
+            self._said.add(record.getMessage())
+            with hidden():
+                super().emit(record)
 
 
 def _go_offline(ctx: click.Context, _: click.Parameter, given: bool) -> None:
@@ -53,15 +84,11 @@ _offline = click.option(
     callback=_go_offline,
     help="Download nothing, and say what is missing.",
 )
-_COMMANDS = (
-    *(train.train, predict.predict, explain.explain, similarity.similarity),
-    *(trees.trees, gram.gram, space.space, run.run),
-)
 
 
 @click.group(
     cls=_Commands,
-    commands=list(map(_offline, _COMMANDS)),
+    commands=_Imported(dict.fromkeys(_SUMMARIES)),
     context_settings={
         "show_default": True,
         "max_content_width": 100,
@@ -78,6 +105,5 @@ def main() -> None:
     treekernels explain model "Who built the bridge?"
     """
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that scratch files are removed
-    (handler := logging.StreamHandler()).addFilter(_Once())
-    logging.basicConfig(format="%(message)s", handlers=[handler])
+    logging.basicConfig(format="%(message)s", handlers=[_Notices()])
     logging.getLogger("treekernels").setLevel(logging.INFO)

@@ -26,6 +26,7 @@ from treekernels.models.texts import Texts
 from treekernels.trees.forms import check_roots
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError, located
+from treekernels.utils.progress import progress, step
 from treekernels.utils.threads import batches
 
 log = logging.getLogger(__name__)
@@ -87,6 +88,7 @@ def gram(
             _write_libsvm(file, bands, numbers)
 
 
+@step("Reading")
 def _rows(path: Path, layout: Layout, labelled: bool | None) -> list[Row]:
     source = Data.read(path, layout, labelled=labelled)
     if source.shape.pairs:
@@ -102,13 +104,14 @@ def _state_size(shape: tuple[int, int], cell_bytes: int, out: Path | None) -> No
     log.info("%s", needs)
 
 
+@step("Comparing")
 def _bands(kernel: Kernel, rows: list[Tree], columns: list[Tree] | None) -> Iterator[np.ndarray]:
     """A Gram matrix that may be held is one band: half the work, and exactly symmetric."""
     if columns is None and len(rows) ** 2 <= HELD_CELLS:
         return iter([kernel(rows)])
     columns = columns or rows
     height = max(HELD_CELLS // 4 // len(columns), 1)
-    return map(kernel.against(columns), batches(rows, "Comparing", height))
+    return map(step("Comparing")(kernel.against(columns)), batches(rows, "Comparing", height))
 
 
 def _write_npy(file: IO[bytes], bands: Iterable[np.ndarray], shape: tuple[int, int]) -> None:
@@ -119,7 +122,8 @@ def _write_npy(file: IO[bytes], bands: Iterable[np.ndarray], shape: tuple[int, i
 def _write_libsvm(file: IO[bytes], bands: Iterable[np.ndarray], labels: Sequence[str]) -> None:
     """The precomputed format: `label 0:serial 1:value 2:value ...`, zeros included."""
     template = ""
-    for serial, (label, row) in enumerate(zip(labels, chain.from_iterable(bands), strict=True), 1):
+    rows = progress(chain.from_iterable(bands), "Writing", len(labels), unit=" rows")
+    for serial, (label, row) in enumerate(zip(labels, rows, strict=True), 1):
         template = template or "".join(f" {column + 1}:%.9g" for column in range(len(row)))
         file.write(f"{label} 0:{serial}{template % tuple(row.tolist())}\n".encode())
 

@@ -18,6 +18,7 @@ from treekernels.parsing.parsers import PARSERS
 from treekernels.space.encoder import Encoder
 from treekernels.space.word_space import WordSpace
 from treekernels.utils.errors import InputError
+from treekernels.utils.progress import step
 
 Decorator = Callable[[Any], Any]
 
@@ -94,7 +95,8 @@ class KernelChoice(NamedTuple):
         config["space"] |= {"vectors": str(self.space)} if self.space else {}
         inputs = ConfigInputs(config, threads=self.jobs or -1)
         if self.space and any(spec.needs_space for spec in specs):
-            inputs.space = WordSpace.load(self.space)
+            with step("Reading the word space"):
+                inputs.space = WordSpace.load(self.space)
         if self.matrices:
             inputs.matrices = FullAdditive.load(self.matrices)
         return inputs

@@ -23,9 +23,10 @@ from treekernels.models import predictions
 from treekernels.models.model import Model
 from treekernels.models.texts import Texts
 from treekernels.utils.errors import InputError, located
-from treekernels.utils.progress import progress
+from treekernels.utils.progress import hidden, progress, step
 from treekernels.utils.text import printable
 from treekernels.utils.threads import cut
+from treekernels.utils.tsv import rows_as_tsv
 
 BATCH = 2048  # texts that are in memory at once
 
@@ -93,8 +94,9 @@ def predict(
             text = _with_columns(source, records, added, header=not number)
             if file.isatty():
                 text = re.sub(r"[^\t\n]+", lambda cell: printable(cell[0]), text)
-            file.write(text.encode())
-            file.flush()
+            with hidden():
+                file.write(text.encode())
+                file.flush()
 
 
 def _with_roles(
@@ -125,7 +127,9 @@ def _batches(model: Model, source: Data) -> Iterator[tuple[Sequence[Record], Seq
 
 def _decided(model: Model, source: Data) -> Iterator[Result]:
     # All rows are checked first, so that a bad one is named before any work or output.
-    total, recipe = sum(1 for _ in source.checked(model.task.entities)), model.recipe
+    with step("Checking"):
+        checked = progress(source.checked(model.task.entities), "Checking", unit=" rows")
+        total, recipe = sum(1 for _ in checked), model.recipe
     with progress(None, "Rows", total=total, unit=" rows") as bar:
         for records, rows in _batches(model, source):
             table = source.table
@@ -151,10 +155,6 @@ def _ranked(model: Model, source: Data) -> Iterator[Result]:
 def _with_columns(
     source: Data, records: Sequence[Record], added: Mapping[str, Any], header: bool
 ) -> str:
-    import pandas as pd
-
-    from treekernels.utils.tsv import as_tsv
-
     def earlier(name: str) -> str:
         return earlier(f"earlier_{name}") if name in source.table.columns else name
 
@@ -162,5 +162,6 @@ def _with_columns(
         return re.sub(r"\s", " ", cell) if source.roles.offsets else " ".join(cell.split())
 
     columns = [earlier(name) if name in added else name for name in source.table.columns]
-    cells = [list(map(on_one_line, record.cells)) for record in records]
-    return as_tsv(pd.DataFrame(cells, columns=columns).assign(**added), header=header)
+    each = zip(records, *added.values(), strict=True)
+    rows = [[*map(on_one_line, record.cells), *values] for record, *values in each]
+    return rows_as_tsv([[*columns, *added]] * header + rows)

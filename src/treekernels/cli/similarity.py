@@ -3,6 +3,7 @@ import click
 from treekernels.cli import options
 from treekernels.models.parser import Parser
 from treekernels.models.texts import Texts
+from treekernels.utils.progress import step
 
 KERNEL = "csptk_dilation_cgrct"  # the paper's best on pairs
 
@@ -18,5 +19,6 @@ def similarity(texts: tuple[str, str], kernels: options.KernelChoice, parser: Pa
     """
     both, total = Texts(texts, parser, collapsed=True), 0.0
     for kernel, form in kernels.each([KERNEL], parser):
-        total += kernel.paired(both.trees(form)[:1], both.trees(form)[1:])[0]
+        with step("Comparing"):
+            total += kernel.paired(both.trees(form)[:1], both.trees(form)[1:])[0]
     click.echo(f"{total:.6f}")

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from treekernels.cli.options import COUNT, SEED
+from treekernels.utils.progress import step
 
 
 @click.command()
@@ -41,5 +42,6 @@ def space(files: tuple[str, ...], out: Path, **settings: Any) -> None:
 
     if math.isnan(settings["context_power"] + settings["singular_power"]):
         raise click.UsageError("a power must be a number")
-    built = build_space(files, out, **settings)
+    with step("Building the word space"):
+        built = build_space(files, out, **settings)
     click.echo(f"{out}: {len(built):,} words in {built.dim} dimensions")

@@ -24,6 +24,7 @@ from treekernels.models.texts import Texts
 from treekernels.trees.forms import OF_RELATIONS
 from treekernels.trees.relations import PATH
 from treekernels.utils.errors import InputError, located
+from treekernels.utils.progress import step
 
 log = logging.getLogger(__name__)
 
@@ -83,10 +84,11 @@ def train(
     Texts with <e1>...</e1> and <e2>...</e2> are relations. The model's settings are chosen by
     cross-validation, whose score is printed beside those of simpler models.
     """
-    source = Data.read(data, layout)
-    # With a kernel that does not see them, the entities' tags are only left out.
-    entities = source.shape.entities and (kernels.kernel or PATH).endswith(OF_RELATIONS)
-    rows, shape = source.rows(entities), source.shape._replace(entities=entities)
+    with step("Reading"):
+        source = Data.read(data, layout)
+        # With a kernel that does not see them, the entities' tags are only left out.
+        entities = source.shape.entities and (kernels.kernel or PATH).endswith(OF_RELATIONS)
+        rows, shape = source.rows(entities), source.shape._replace(entities=entities)
     gold, groups = [row.gold for row in rows], [row.group for row in rows]
     check_target(out)
     with located(source.table.source):

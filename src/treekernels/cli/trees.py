@@ -16,6 +16,7 @@ from treekernels.trees.draw import draw_all
 from treekernels.trees.forms import FORMS, tree_of
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError, located
+from treekernels.utils.progress import progress, step
 
 RowTrees = list[tuple[str, dict[str, Tree]]]  # a row's one or two, each with its trees by name
 
@@ -41,10 +42,11 @@ def trees(
     to = to or (out.suffix.lower().removeprefix(".") if out else "")
     if to in ("png", "jpg", "jpeg", "pdf"):
         raise InputError(f"{out}: pictures are drawn as .svg")
-    source = Data.read(data, layout, labelled=None if to == "klp" else False)
-    if form and source.tree_names == [""]:
-        raise InputError(f"{data} holds trees, which cannot be put into another --form")
-    rows = source.rows()
+    with step("Reading"):
+        source = Data.read(data, layout, labelled=None if to == "klp" else False)
+        if form and source.tree_names == [""]:
+            raise InputError(f"{data} holds trees, which cannot be put into another --form")
+        rows = source.rows()
     every = [name or "tree" for name in source.tree_names] or FORMS
     names = [form] if form else every if to == "klp" or len(every) == 1 else ["clct"]
     with result_file(out, data) as file, located(data):
@@ -54,9 +56,11 @@ def trees(
             parse = next(parses)
             return text, {name: tree_of(parse, name, collapsed=True) for name in names}
 
-        texts = [list(map(with_trees, row.texts)) for row in rows]
+        each = progress(rows, "Building trees", unit=" rows")
+        texts = [list(map(with_trees, row.texts)) for row in each]
         lines = _as_klp(rows, texts) if to == "klp" else _as_brackets(texts)
-        file.writelines(f"{line}\n".encode() for line in (_as_svg(texts) if to == "svg" else lines))
+        lines = _as_svg(texts) if to == "svg" else lines
+        file.writelines(f"{line}\n".encode() for line in progress(lines, "Writing", unit=" lines"))
 
 
 def _as_brackets(rows: Sequence[RowTrees]) -> Iterator[str]:
@@ -64,7 +68,8 @@ def _as_brackets(rows: Sequence[RowTrees]) -> Iterator[str]:
 
 
 def _as_svg(rows: Sequence[RowTrees]) -> Iterator[str]:
-    yield draw_all((text, tree) for row in rows for text, named in row for tree in named.values())
+    trees = ((text, tree) for row in rows for text, named in row for tree in named.values())
+    yield step("Drawing")(draw_all)(trees)
 
 
 def _as_klp(rows: Sequence[Row], texts: Sequence[RowTrees]) -> Iterator[str]:

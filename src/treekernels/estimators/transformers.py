@@ -21,6 +21,8 @@ from treekernels.models.parser import Parser
 from treekernels.models.texts import Texts
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
+from treekernels.utils.progress import step
+from treekernels.utils.threads import batches
 from treekernels.utils.vectors import draw_rows
 
 BATCH = 4096  # trees whose kernel values are held at once
@@ -114,9 +116,10 @@ class Nystroem(TransformerMixin, Estimator):
         rows = draw_rows(len(trees), self.n_components, self.random_state)
         self.component_indices_ = rows
         self.components_ = [trees[row] for row in rows]
-        kernel = self.kernel._fitted(trees)
-        self._compare: Comparison = kernel.against(self.components_)
-        self._projection: np.ndarray = projection(kernel(self.components_))
+        with step("Comparing the landmarks"):
+            kernel = self.kernel._fitted(trees)
+            self._compare: Comparison = kernel.against(self.components_)
+            self._projection: np.ndarray = projection(kernel(self.components_))
         return self
 
     def transform(self, X: Iterable[Tree]) -> np.ndarray:
@@ -124,9 +127,9 @@ class Nystroem(TransformerMixin, Estimator):
         check_is_fitted(self)
         trees = tree_list(X, "X")
         features = np.empty((len(trees), self._projection.shape[1]))
-        for start in range(0, len(trees), BATCH):
-            rows = slice(start, start + BATCH)
-            features[rows] = self._compare(trees[rows]) @ self._projection
+        with step("Comparing"):
+            for rows in batches(range(len(trees)), "Comparing", BATCH):
+                features[rows] = self._compare(trees[rows.start : rows.stop]) @ self._projection
         return features
 
     def fit_transform(self, X: Iterable[Tree], y: Any = None) -> np.ndarray:
@@ -181,7 +184,8 @@ class DistributedTrees(_Stateless):
         ndarray of shape (len(X), dim)
             32-bit rows, of unit length if the kernel is normalised.
         """
-        return self._estimate().vectors(X)
+        with step("Embedding"):
+            return self._estimate().vectors(X)
 
     def _estimate(self) -> Distributed:
         return Distributed(self.kernel, self.dim, self.random_state)

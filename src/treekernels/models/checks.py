@@ -58,11 +58,8 @@ def check_arrays(arrays: Mapping[str, np.ndarray]) -> None:
         axes = _AXES.get(name.rstrip(string.digits), 1)
         if array.ndim > axes or not array.nbytes and max(array.shape, default=1) > MOST_COLUMNS:
             raise ValueError(f"the array {name} cannot have the shape {array.shape}")
-        if (
-            array.dtype.kind == "f"
-            and array.size
-            and not np.isfinite([array.min(), array.max()]).all()
-        ):
+        pieces = np.nditer(array, ["external_loop", "buffered", "zerosize_ok"], buffersize=2**16)
+        if array.dtype.kind == "f" and not all(np.isfinite(piece).all() for piece in pieces):
             raise ValueError(f"the array {name} is not finite")
 
 

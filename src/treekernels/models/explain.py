@@ -31,10 +31,12 @@ from treekernels.trees.phrases import FLAT, phrases_of
 from treekernels.trees.relations import PATH, path_words
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
+from treekernels.utils.progress import step
 
 WHOLE = "", "", "(the text as a whole)"  # for what a kernel cannot split among words
 
 
+@step("Explaining")
 def explain_decision(
     model: Model, items: Sequence[Any], label: Any = None
 ) -> Explanation | PairExplanation:

@@ -25,11 +25,13 @@ from treekernels.space.word_space import WordSpace
 from treekernels.trees.forms import FORMS, OF_RELATIONS, form_of
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
+from treekernels.utils.progress import progress, step
 from treekernels.utils.vectors import texts_of_rows
 
 log = logging.getLogger(__name__)
 
 
+@step("Training")
 def fit(
     recipe: Recipe, texts: Texts, gold: Sequence[Any], weights: Any = None, groups: Any = None
 ) -> Model:
@@ -53,7 +55,8 @@ def fit(
     landmarks, width = recipe.landmark_rows(len(targets.gold)), training.task.width
     if training.leaves_one_out:
         return _learn(recipe, parts, OnDemand(parts, texts, landmarks), texts, targets)
-    outputs = [training_values(p, texts.trees(p.form), width, landmarks) for p in parts]
+    each = progress(parts, "Comparing", unit=" kernels")
+    outputs = [training_values(p, texts.trees(p.form), width, landmarks) for p in each]
     return train(recipe, parts, outputs, texts, targets)
 
 

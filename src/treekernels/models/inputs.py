@@ -28,6 +28,7 @@ from treekernels.utils.digests import digest, sha256
 from treekernels.utils.downloads import cache_folder, made_once
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import scratch_beside
+from treekernels.utils.progress import step
 
 log = logging.getLogger(__name__)
 
@@ -117,6 +118,7 @@ class ConfigInputs:
         return configured_parser(self.config)
 
     @cached_property
+    @step("Getting the word space")
     def space(self) -> Any:
         config, default = self.config, default_config()
         if vectors := config["space"]["vectors"]:
@@ -139,6 +141,7 @@ class ConfigInputs:
         return _opened(_cached(f"space-{digest(self._space_identity)}", self._build_space))
 
     @cached_property
+    @step("Getting the matrices")
     def matrices(self) -> FullAdditive:
         config, parser = self.config, resolved(self.parser)
         if config["space"]["vectors"]:

@@ -21,6 +21,7 @@ from treekernels.models.values import encode_for, pair_features
 from treekernels.trees.forms import LEMMAS, UNPARSED, check_roots, form_of
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
+from treekernels.utils.progress import step
 from treekernels.utils.threads import batches
 
 _warn_once = cache(logging.getLogger(__name__).warning)
@@ -82,6 +83,7 @@ class Model:
                     )
         return forests
 
+    @step("Predicting")
     def decide(self, texts: Texts) -> np.ndarray:
         """A score for each row, or a decision value for each class."""
         forests, classes = self.forests(texts), len(self.weights.labels)

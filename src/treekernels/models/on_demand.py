@@ -21,7 +21,8 @@ class OnDemand(NamedTuple):
 
     def among(self, rows: np.ndarray) -> Values:
         forests, none = forests_of(self.parts, self._texts_of(rows)), np.empty((len(rows), 0))
-        each = progress(zip(self.parts, forests, strict=True), "Comparing", total=len(forests))
+        both = zip(self.parts, forests, strict=True)
+        each = progress(both, "Comparing", len(forests), unit=" kernels")
         grams = {p.name: training_values(p, trees, p.width, None) for p, trees in each}
         return Values(none, none, grams)
 
@@ -31,7 +32,7 @@ class OnDemand(NamedTuple):
         if self.landmarks is None:
             total, forests = np.zeros((count, count), np.float32), forests_of(parts, self.texts)
             each = zip(parts, forests, strict=True)
-            for part, trees in progress(each, "Comparing all rows", total=len(parts)):
+            for part, trees in progress(each, "Comparing all rows", len(parts), unit=" kernels"):
                 gram = training_values(part, trees, part.width, None)
                 total += np.multiply(gram, shares[part.name], out=gram)
                 del gram

@@ -27,6 +27,7 @@ from treekernels.trees.tree import Tree
 from treekernels.trees.tree_file import LazyTrees, deserialize_tree, serialize_tree
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath, read_json, recover
+from treekernels.utils.progress import step
 from treekernels.utils.store import HEADER, Format
 
 FORMAT = Format("estimator", 2, older=(1,))
@@ -43,6 +44,7 @@ def check_target(path: StrPath) -> Path:
     return target
 
 
+@step("Saving the model")
 def write_model(
     model: Model, path: StrPath, *, space: StrPath | None = None, held_out: bool = False
 ) -> None:
@@ -89,6 +91,7 @@ def read_record(path: StrPath) -> SearchRecord:
     return FORMAT.load(path)[0]
 
 
+@step("Opening the model")
 def read_model(path: StrPath, permissions: Permissions | None = None) -> Model:
     """Open anyone's model."""
     permissions = permissions or Permissions()
@@ -157,9 +160,11 @@ def _encoders(model: Model) -> list[tuple[Encoder, Sequence[Tree]]]:
 
 
 def _compared(model: Model) -> tuple[list[Part], list[Sequence[Tree]]]:
+    """The parts that compare with the examples through an encoder, and their trees."""
     trees = model.examples.trees
-    parts = [part for part in model.parts if part.output != "features" and trees.get(part.form)]
-    return parts, [trees[part.form] for part in parts]
+    parts = [p for p in model.parts if p.output != "features" and trees.get(p.form)]
+    parts = list(filter(encoders_of, parts))
+    return parts, [model.example_trees[part.form] for part in parts]
 
 
 def _checksum(info: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> str:

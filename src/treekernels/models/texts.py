@@ -19,6 +19,7 @@ from treekernels.trees.standard import as_given
 from treekernels.trees.tree import Tree
 from treekernels.utils.digests import digest
 from treekernels.utils.errors import InputError, located
+from treekernels.utils.progress import progress
 
 _warn_once = cache(logging.getLogger(__name__).warning)
 
@@ -82,7 +83,8 @@ class Texts:
     def trees(self, form: str) -> Sequence[Tree]:
         if form not in self.forests:
             sources: Sequence[Source | str] = self.strings if form in UNPARSED else self.sources
-            each = zip(sources, self.strings, strict=True)
+            both = zip(sources, self.strings, strict=True)
+            each = progress(both, "Building trees", total=len(self), unit=" texts")
             self.forests[form] = [tree_of(s, form, self.collapsed, text) for s, text in each]
         return self.forests[form]
 

@@ -10,6 +10,7 @@ from treekernels.models.kernels import Part
 from treekernels.models.values import fitted, pair_features
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
+from treekernels.utils.progress import progress
 from treekernels.utils.vectors import texts_of_rows
 
 # These leave the engine's blocks as they are.
@@ -30,6 +31,7 @@ def tune(part: Part, trees: Sequence[Tree], targets: Targets) -> dict[str, Any]:
         return fitted(part.with_options(dict(others)), trees), {}
 
     def loss(options: dict[str, Any]) -> float:
+        bar.update()
         others = tuple(item for item in options.items() if item[0] not in _DECAYS)
         base, blocks = prepared(others)
         trial = base.with_options({key: options[key] for key in options.keys() & _DECAYS})
@@ -37,4 +39,5 @@ def tune(part: Part, trees: Sequence[Tree], targets: Targets) -> dict[str, Any]:
             return correlation_loss(pair_features(trial, drawn, blocks)[:, 0], sample)
         return soft_errors(trial.kernel._gram(drawn, blocks), sample)
 
-    return coordinate_search(part.tuning.start, part.tuning.grid, loss)
+    with progress(None, f"Tuning {part.name}", unit=" settings") as bar:
+        return coordinate_search(part.tuning.start, part.tuning.grid, loss)

@@ -18,6 +18,7 @@ from treekernels.trees.tokens import plain_quotes
 from treekernels.utils.downloads import cache_folder
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
+from treekernels.utils.progress import step
 from treekernels.utils.threads import batches
 
 log = logging.getLogger(__name__)
@@ -43,6 +44,7 @@ PARSERS: dict[str, type[Backend]] = {"stanza": StanzaParser, "spacy": SpacyParse
 Candidates = Sequence[tuple[str, Mapping[str, Any]]]  # (name, settings)
 
 
+@step("Loading the parser")
 def open_parser(name: str, settings: Mapping[str, Any], threads: int) -> Backend:
     """Load the model in the folder that the user names, or else the library's usual one."""
     backend, own = PARSERS[name], settings["folder"]
@@ -99,6 +101,7 @@ def open_chosen(record: StrPath, threads: int) -> Backend:
     return open_parser(choice["name"], choice["settings"], threads)
 
 
+@step("Parsing")
 def parse_texts(parser: Backend, texts: Sequence[str], as_released: bool = False) -> list[Sentence]:
     """One parse for each text. A text of several sentences is parsed as one.
 

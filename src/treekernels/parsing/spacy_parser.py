@@ -1,7 +1,8 @@
 """The spaCy back end."""
 
+import sys
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
+from importlib.metadata import entry_points, version
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,11 @@ from treekernels.utils.downloads import cache_folder, fetch_unpacked
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import scratch_beside
 from treekernels.utils.offline import require_online
+from treekernels.utils.process import is_claimed
+
+# These bring the strings that they need. The vocabulary's list of all words, which takes longer
+# to read than the rest of a model, is then of no use.
+_NEED_NO_STRINGS = {"tok2vec", "tagger", "parser", "attribute_ruler", "lemmatizer", "ner", "senter"}
 
 
 class SpacyParser:
@@ -65,15 +71,38 @@ def _unpack(download: Mapping[str, Any], folder: Path) -> None:
             raise Unavailable(str(error), passing=True) from None
 
 
-def _load(folder: Path) -> Any:
-    import spacy
+def _import_spacy() -> Any:
+    """It imports PyTorch wherever that is installed, for seconds, though only plug-ins use it.
 
+    Without it, spaCy can never use PyTorch in this process. So a caller's process is left alone.
+    """
+    hide = is_claimed() and not {"spacy", "torch"} & sys.modules.keys() and not _has_plug_ins()
+    if hide:
+        sys.modules["torch"] = None  # type: ignore[assignment]
+    try:
+        import spacy
+    finally:
+        if hide:
+            del sys.modules["torch"]
+    return spacy
+
+
+def _has_plug_ins() -> bool:
+    points, groups = entry_points(), ("spacy_factories", "spacy_architectures", "thinc_layers")
+    modules = (each.module for group in groups for each in points.select(group=group))
+    return any(not module.startswith("spacy_legacy") for module in modules)
+
+
+def _load(folder: Path) -> Any:
+    spacy = _import_spacy()
     # A package keeps its pipeline a few folders down.
     config = min(folder.rglob("config.cfg"), key=lambda path: len(path.parts), default=None)
     if config is None:
         raise InputError(f"{folder} holds no spaCy pipeline; name one that does, or none")
     try:
-        return spacy.load(config.parent, exclude=["ner", "senter"])
+        components = spacy.util.load_config(config)["components"].values()
+        plain = {each.get("factory") for each in components} <= _NEED_NO_STRINGS
+        return spacy.load(config.parent, exclude=["ner", "senter"] + ["strings"] * plain)
     except Exception as error:  # each of its file formats has its own
         raise InputError(
             f"the model in {folder} cannot be loaded ({str(error)[:200]}); install it again"

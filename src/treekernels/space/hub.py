@@ -29,12 +29,20 @@ def is_hub_name(name: str) -> bool:
     return True
 
 
-def cached_file(name: str, file: str, revision: str | None = None) -> Path | None:
+def cached_file(name: str, file: str) -> Path | None:
     """It asks no server."""
     from huggingface_hub import try_to_load_from_cache
 
-    found = is_hub_name(name) and try_to_load_from_cache(name, file, revision=revision)
+    found = is_hub_name(name) and try_to_load_from_cache(name, file)
     return Path(found) if isinstance(found, str) else None
+
+
+def snapshot_file(name: str, file: str, revision: str) -> Path:
+    """Where the hub's documented layout has it. The hub's own look-up imports its HTTP client."""
+    from huggingface_hub import constants
+
+    repository = f"models--{name.replace('/', '--')}"
+    return Path(constants.HF_HUB_CACHE, repository, "snapshots", revision, file)
 
 
 def not_allowed(name: str) -> SetupError:

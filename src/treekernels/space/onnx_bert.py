@@ -4,19 +4,23 @@ The graph is built from the makers' own weights, so it needs no exported copy an
 layer's vectors.
 """
 
+import os
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from treekernels.space.hub import cached_file, downloading
-from treekernels.utils.digests import sha256
+from treekernels.space.hub import downloading, snapshot_file
+from treekernels.utils.cache import cache_folder
+from treekernels.utils.digests import digest, sha256
 from treekernels.utils.errors import SetupError
-from treekernels.utils.files import read_json
+from treekernels.utils.files import atomic, read_json
 from treekernels.utils.offline import require_online
+from treekernels.utils.progress import hidden, is_terminal, step
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -73,12 +77,14 @@ dense (x, weight, bias) => (y) {{
 @cache
 def pinned_folder(name: str) -> Path:
     """Download a pinned encoder into the hub's cache, unless it is there, and check it."""
-    from huggingface_hub import hf_hub_download
-
     revision, *checksums = PINNED[name]
     for file, expected in zip(FILES, checksums, strict=True):
-        with downloading(name):
-            if (path := cached_file(name, file, revision)) is None:
+        if not os.access(path := snapshot_file(name, file, revision), os.F_OK):
+            from huggingface_hub import hf_hub_download
+
+            # On a terminal the hub draws a bar of its own.
+            shown = hidden() if is_terminal() else step("Downloading the encoder")
+            with downloading(name), shown:
                 require_online(f"the encoder {name}")
                 path = Path(hf_hub_download(name, file, revision=revision))
         if sha256(path) != expected:
@@ -86,7 +92,6 @@ def pinned_folder(name: str) -> Path:
             raise SetupError(
                 f"{path} has the wrong checksum; delete {path.resolve()}, and try again"
             )
-    assert path
     return path.parent
 
 
@@ -107,7 +112,6 @@ class OnnxBert:
     device = "cpu"
 
     def __init__(self, folder: Path, threads: int | None) -> None:
-        import onnxruntime
         from safetensors.numpy import load_file
         from tokenizers import Tokenizer
 
@@ -124,9 +128,12 @@ class OnnxBert:
             for kind in ("word", "position", "token_type")
         )
         self._words, self._places = words, places + types[0]
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads or 1
-        self._session = onnxruntime.InferenceSession(_graph(config, weights), options)
+        inner = {
+            name.replace(".", "_"): np.ascontiguousarray(array.T)  # PyTorch keeps them transposed
+            for name, array in weights.items()
+            if name.startswith(("encoder.", "embeddings.LayerNorm"))
+        }
+        self._session = _session(_graph_text(config), inner, threads or 1)
 
     def states(self, ids: Sequence[Sequence[int]], layers: Sequence[int]) -> np.ndarray:
         """Of shape (texts, layers, pieces, dim), for texts of one length."""
@@ -144,9 +151,36 @@ class OnnxBert:
             shutil.copyfile(self._folder / file, folder / file)
 
 
-def _graph(config: dict[str, Any], weights: dict[str, np.ndarray]) -> bytes:
-    from onnx import numpy_helper, parser
+def _session(text: str, weights: dict[str, np.ndarray], threads: int) -> Any:
+    """The graph is kept in the cache, without weights, since importing onnx can take a second."""
+    from onnxruntime import InferenceSession, OrtValue, SessionOptions
 
+    options = SessionOptions()
+    options.intra_op_num_threads = threads
+    values = list(map(OrtValue.ortvalue_from_numpy, weights.values()))
+    options.add_external_initializers(list(weights), values)
+    shapes = {name: array.shape for name, array in weights.items()}
+    kept = cache_folder() / f"encoder-graph-{digest([text, shapes])}.onnx"
+    with suppress(Exception):  # it is missing or damaged; the runtime's errors share no base
+        return InferenceSession(kept.read_bytes(), options)
+    graph = _graph(text, shapes)
+    with suppress(OSError, SetupError), atomic(kept) as partial:  # a cache may be read-only
+        partial.write_bytes(graph)
+    return InferenceSession(graph, options)
+
+
+def _graph(text: str, shapes: dict[str, tuple[int, ...]]) -> bytes:
+    from onnx import TensorProto, parser
+
+    model = parser.parse_model(text)
+    for name, shape in shapes.items():
+        tensor = model.graph.initializer.add(name=name, dims=shape, data_type=TensorProto.FLOAT)
+        tensor.data_location = TensorProto.EXTERNAL
+        tensor.external_data.add(key="location", value="in memory")
+    return model.SerializeToString()
+
+
+def _graph_text(config: dict[str, Any]) -> str:
     dim, count = config["hidden_size"], config["num_hidden_layers"]
     shared = {"heads": config["num_attention_heads"], "epsilon": f"{config['layer_norm_eps']:e}"}
     layers = (
@@ -154,11 +188,4 @@ def _graph(config: dict[str, Any], weights: dict[str, np.ndarray]) -> bytes:
         for n in range(count)
     )
     states = ", ".join(f"float[texts, pieces, {dim}] state{n}" for n in range(count + 1))
-    text = _GRAPH.format(dim=dim, states=states, layers="".join(layers), **shared)
-    model = parser.parse_model(text)
-    model.graph.initializer.extend(
-        numpy_helper.from_array(array.T, name.replace(".", "_"))  # PyTorch keeps them transposed
-        for name, array in weights.items()
-        if name.startswith(("encoder.", "embeddings.LayerNorm"))
-    )
-    return model.SerializeToString()
+    return _GRAPH.format(dim=dim, states=states, layers="".join(layers), **shared)

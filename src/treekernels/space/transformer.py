@@ -24,6 +24,7 @@ from treekernels.trees.tree import Context
 from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import StrPath, atomic
 from treekernels.utils.offline import is_offline, require_online
+from treekernels.utils.progress import progress, step
 from treekernels.utils.threads import cut, usable_threads
 
 log = logging.getLogger(__name__)
@@ -77,7 +78,8 @@ class Transformer:
         sums = [np.zeros((len(layers), len(tokens), dim), np.float32) for tokens in sentences]
         pieces = [np.zeros(len(tokens)) for tokens in sentences]
         pooled = np.zeros((len(sentences), dim), np.float32)
-        for window, states in self._states([each.ids for _, each in windows], [*layers, -1]):
+        found = self._states([each.ids for _, each in windows], [*layers, -1])
+        for window, states in progress(found, "Encoding", total=len(windows), unit=" texts"):
             index, encoding = windows[window]
             begins, ends = np.array(encoding.offsets).reshape(-1, 2).T
             first, last = np.array(spans[index]).reshape(-1, 2, 1).swapaxes(0, 1)
@@ -110,6 +112,7 @@ def _joined(tokens: Context, prefix: str) -> tuple[str, list[tuple[int, int]]]:
     return text, spans
 
 
+@step("Loading the encoder")
 def _open_network(name: StrPath, threads: int | None) -> OnnxBert | TorchEncoder:
     """ONNX Runtime runs the pinned encoders and, where PyTorch is absent, any BERT in a folder."""
     has_torch = find_spec("transformers") is not None

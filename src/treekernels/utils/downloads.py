@@ -14,7 +14,7 @@ from treekernels.utils.digests import sha256
 from treekernels.utils.errors import InputError, SetupError, located
 from treekernels.utils.files import StrPath, atomic, writing
 from treekernels.utils.offline import require_online
-from treekernels.utils.progress import progress
+from treekernels.utils.progress import progress, step
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ def made_once(folder: Path, make: Callable[[Path], None]) -> Path:
     if not os.access(folder, os.F_OK):  # `exists` would raise in a folder that is not ours
         from filelock import FileLock
 
-        with writing(folder):
+        with writing(folder), step(f"Waiting for another process to make {folder.name}"):
             held = FileLock(f"{folder}.lock").acquire()
         with held:
             if not folder.exists():
@@ -35,6 +35,7 @@ def made_once(folder: Path, make: Callable[[Path], None]) -> Path:
     return folder
 
 
+@step("Fetching")
 def fetch(name: str, checksum: str, sources: Sequence[Mapping[str, str]]) -> Path:
     """Return a local file with that SHA-256: from the user's cache, or else from a source.
 
@@ -80,7 +81,7 @@ def fetch_unpacked(
 ) -> None:
     """Fetch an archive, and make the folder `target` atomically with `unpack(archive, folder)`."""
     archive = fetch(name, sha256, sources)
-    with atomic(target) as folder, located(f"the input {name} ({archive})"):
+    with atomic(target) as folder, located(f"the input {name} ({archive})"), step("Unpacking"):
         folder.mkdir()
         unpack(archive, folder)
 
@@ -91,6 +92,7 @@ def _verified(path: Path, expected: str) -> Path:
     return path
 
 
+@step("Downloading")
 def from_url(url: str, target: Path) -> None:
     import pooch
     import requests
@@ -103,7 +105,7 @@ def from_url(url: str, target: Path) -> None:
 
     pooch.get_logger().setLevel(logging.WARNING)
     store = pooch.Pooch(target.parent, "", {"file": None}, {"file": url}, RETRIES)
-    with progress(None, "Downloading", total=1, unit="B", unit_scale=True) as bar:
+    with progress(None, "Downloading", unit="B", unit_scale=True) as bar:
         downloader = pooch.HTTPDownloader(
             bar,
             chunk_size=1 << 20,
@@ -132,6 +134,7 @@ def _from_conda(package: str, target: Path) -> None:
     from_url(f"{Channel(channel).base_url}{platform}/{file}", target)
 
 
+@step("Downloading")
 def _from_pypi(requirement: str, target: Path) -> None:
     """Download a wheel, so that nothing is built or run. pip knows the user's index and proxy."""
     with tempfile.TemporaryDirectory(dir=target.parent) as folder:

@@ -1,10 +1,19 @@
 """The result tables on disk."""
 
-import re
+from __future__ import annotations
 
-import pandas as pd
+import csv
+import io
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from treekernels.utils.files import StrPath, write_text
+
+if TYPE_CHECKING:  # it takes half a second
+    import pandas as pd
 
 _FORMULA = re.compile(r"^(?=\s*[=+@-])(?![+-][\d.,]+([eE][+-]?\d+)?$)")
 
@@ -17,6 +26,19 @@ def as_tsv(table: pd.DataFrame, *, header: bool = True) -> str:
     )
 
 
+def rows_as_tsv(rows: Iterable[Iterable[object]]) -> str:
+    """The same without pandas."""
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(map(_cell, r) for r in rows)
+    return text.getvalue()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float | np.floating):
+        return "" if np.isnan(value) else f"{float(value):.8g}"
+    return _as_text(value)
+
+
 def _as_text(cell: object) -> object:
     return _FORMULA.sub("'", cell) if isinstance(cell, str) else cell
 
@@ -27,5 +49,7 @@ def write_tsv(path: StrPath, table: pd.DataFrame) -> None:
 
 def read_tsv(path: StrPath, *, as_text: bool = False) -> pd.DataFrame:
     """Read a table in which only an empty cell is missing: `NA` and `null` are words."""
+    import pandas as pd
+
     dtype = str if as_text else None
     return pd.read_csv(path, sep="\t", dtype=dtype, keep_default_na=False, na_values=[""])
