@@ -24,6 +24,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+os.environ["TQDM_DISABLE"] = "1"  # or a slow machine would add to what a command prints
 
 
 def pytest_collection_modifyitems(items):

@@ -5,9 +5,11 @@ from pathlib import Path
 import pytest
 import tiny_stanza
 import yaml
+from samples import TEXTS
 
 from treekernels import InputError, Tree
-from treekernels.parsing.parsers import choose_parser, open_chosen, parse_texts
+from treekernels.parsing.parsers import choose_parser, open_chosen, open_parser, parse_texts
+from treekernels.parsing.spacy_parser import spacy_words
 from treekernels.trees.conllu_file import read_conllu, write_conllu
 from treekernels.trees.forms import PATH, SPANS, TOKENS, WORDS, build_tree, tree_of
 from treekernels.trees.sentence import ROOT
@@ -79,3 +81,13 @@ def test_typographic_quotes_give_the_trees_and_the_encoders_input_of_plain_ones(
 
     assert trees(typed) == trees(plain)
     assert parse_texts(parser, [typed], as_released=True) != parse_texts(parser, [plain])
+
+
+def test_spacy_parses_alike_without_its_list_of_words(small_parser):
+    import spacy
+
+    texts = [*TEXTS, "Geese weren't flying over Dr. O'Neil's 3 zorbles, they've swum :)"]
+    whole = spacy.load(min(small_parser.folder.rglob("config.cfg")).parent)
+    own = open_parser(*SPACY, threads=1)._nlp
+    assert len(own.vocab.strings) < len(whole.vocab.strings) / 2
+    assert [*map(spacy_words, own.pipe(texts))] == [*map(spacy_words, whole.pipe(texts))]

@@ -31,6 +31,30 @@ def test_a_vector_does_not_depend_on_the_batch_or_the_threads():
         np.testing.assert_allclose(found.pooled, expected.pooled, atol=1e-4)
 
 
+def test_the_kept_graph_may_be_damaged_or_have_no_place(tiny_encoder, cache, monkeypatch):
+    def states():
+        return OnnxBert(tiny_encoder, 1).states([[1, 2, 3]], [-1])
+
+    expected = states()
+    [kept] = cache.iterdir()
+    whole = kept.read_bytes()
+    for content in whole, b"", whole[: len(whole) // 2]:
+        kept.write_bytes(content)
+        assert np.array_equal(states(), expected) and kept.read_bytes() == whole
+    monkeypatch.setenv("TREEKERNELS_CACHE", str(kept))  # a file
+    assert np.array_equal(states(), expected)
+
+
+def test_equal_pieces_go_through_the_network_once(monkeypatch):
+    encoder, seen = Transformer(ENGLISH, 1), []
+    sentences = [("I", "do", "n't"), ("I", "don", "'", "t")]
+    alone = [encoder.encode([sentence], [-1])[0].tokens for sentence in sentences]
+    states = encoder._network.states
+    monkeypatch.setattr(encoder._network, "states", lambda *a: seen.extend(a[0]) or states(*a))
+    together = [each.tokens for each in encoder.encode(sentences, [-1])]
+    assert len(seen) == 1 and all(map(np.array_equal, together, alone))
+
+
 def test_a_copy_in_a_folder_needs_no_pytorch(tmp_path):
     Transformer(ENGLISH).save(tmp_path / "copy")
     assert isinstance(Transformer(tmp_path / "copy")._network, OnnxBert)

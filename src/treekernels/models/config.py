@@ -51,7 +51,10 @@ def _check_keys(root: Any, path: StrPath) -> None:
 
 @cache
 def _packaged(name: str) -> Config:
-    return read_config(Path(__file__).with_name(name))
+    import yaml
+
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # ten times as fast, where it is built
+    return yaml.load(Path(__file__).with_name(name).read_bytes(), loader)
 
 
 def default_config() -> Config:

@@ -36,13 +36,9 @@ def encoders_of(part: Part) -> list[Encoder]:
 
 
 def encode_for(parts: Sequence[Part], forests: Sequence[Sequence[Tree]]) -> None:
-    """One pass of the encoder for all the layers that the parts read from the same trees."""
-    for form, trees in {
-        part.form: trees for part, trees in zip(parts, forests, strict=True)
-    }.items():
-        encode_together(
-            [e for part in parts if part.form == form for e in encoders_of(part)], trees
-        )
+    """One pass of the encoder for all that the parts read from the same texts."""
+    both = zip(parts, forests, strict=True)
+    encode_together([(encoder, trees) for part, trees in both for encoder in encoders_of(part)])
 
 
 def forests_of(parts: Sequence[Part], texts: Texts) -> list[Sequence[Tree]]:

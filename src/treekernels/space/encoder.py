@@ -149,17 +149,23 @@ class SentenceEncoder(Encoder):
         return replace(self, model=self._name)
 
 
-def encode_together(encoders: Sequence[Encoder], trees: Sequence[Tree]) -> None:
-    """Fill the cache for several layers in one pass, where each would take its own."""
-    for name, prefix in {(each._name, each.prefix) for each in encoders}:
-        own = [each for each in encoders if (each._name, each.prefix) == (name, prefix)]
-        if name not in precomputed and len(layers := sorted({each.layer for each in own})) > 1:
-            sentences = set(contexts_of(trees))
-            known = set.intersection(*({*each._known(sentences)} for each in own))
-            tokens = sum(map(len, sentences)) * len(layers)
-            if sentences - known and 2.5 * tokens * _loaded(name).dim < CACHED_BYTES:
-                for batch in batches(sorted(sentences - known), "Encoding", 512):
-                    _encode((name, prefix), batch, layers)
+def encode_together(wanted: Sequence[tuple[Encoder, Sequence[Tree]]]) -> None:
+    """Fill the cache for several layers and forms in one pass, where each would take its own."""
+    for reader in {(each._name, each.prefix) for each, _ in wanted}:
+        own = [(each, trees) for each, trees in wanted if (each._name, each.prefix) == reader]
+        if reader[0] in precomputed or len(own) < 2:
+            continue
+        forests = {id(trees): trees for _, trees in own}  # lazy ones take time to read
+        contexts = {key: set(contexts_of(trees)) for key, trees in forests.items()}
+        missing = set[Context]()
+        for each, trees in own:
+            missing |= contexts[id(trees)] - each._known(contexts[id(trees)]).keys()
+        layers = sorted({each.layer for each, _ in own})
+        tokens = sum(map(len, set().union(*contexts.values()))) * len(layers)
+        if missing and 2.5 * tokens * _loaded(reader[0]).dim < CACHED_BYTES:
+            # In this order, a text's two tokenisations mostly meet, and share their word pieces.
+            for batch in batches(sorted(missing, key=lambda s: ("".join(s), s)), "Encoding", 512):
+                _encode(reader, batch, layers)
 
 
 def contexts_of(trees: Iterable[Tree]) -> list[Context]:

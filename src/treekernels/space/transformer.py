@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from importlib.util import find_spec
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -94,12 +95,13 @@ class Transformer:
 
     def _states(self, ids: list[list[int]], layers: list[int]) -> Iterator[tuple[int, np.ndarray]]:
         """Each window's number and (layers, pieces, dim). A batch has one length, so no padding."""
-        lengths = np.array(list(map(len, ids)))
-        for length in np.unique(lengths[lengths > 0]).tolist():
-            alike = np.flatnonzero(lengths == length).tolist()
-            for _, batch in cut(alike, lambda window: len(ids[window]), BATCH_PIECES):
-                states = self._network.states([ids[window] for window in batch], layers)
-                yield from zip(batch, states, strict=True)
+        windows: dict[tuple[int, ...], list[int]] = {}  # "do n't" and "don ' t" have equal pieces
+        for window, pieces in enumerate(ids):
+            windows.setdefault(tuple(pieces), []).append(window)
+        for _, alike in groupby(sorted(filter(None, windows), key=len), len):
+            for _, batch in cut(alike, len, BATCH_PIECES):
+                for own, states in zip(batch, self._network.states(batch, layers), strict=True):
+                    yield from ((window, states) for window in windows[own])
 
 
 def _joined(tokens: Context, prefix: str) -> tuple[str, list[tuple[int, int]]]:

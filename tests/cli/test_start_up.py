@@ -1,0 +1,74 @@
+"""A command imports nothing heavy that it does not use."""
+
+import subprocess
+import sys
+from importlib.util import find_spec
+
+import pytest
+from workflows import ROOT
+
+import treekernels
+from treekernels.cli import main
+
+QUESTIONS = ROOT / "tests/sample/questions_train.label"
+FOR_TRAINING = {"sklearn", "pandas", "matplotlib", "snakemake", "jsonschema", "onnx", "pooch"}
+FOR_OTHER_MODELS = {"torch", "transformers", "stanza", "spacy"}
+
+
+def imported(code, *arguments):
+    """The packages that a new process has at its end."""
+    listing = "print('\\n', *(name.partition('.')[0] for name in sys.modules))"
+    command = [sys.executable, "-c", f"import sys\n{code}\n{listing}", *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return set(result.stdout.splitlines()[-1].split())
+
+
+def by_command(*arguments):
+    return imported("from treekernels.cli import main; main(standalone_mode=False)", *arguments)
+
+
+def test_the_help_needs_only_click():
+    more = by_command("--help") - imported("import click") - sys.stdlib_module_names
+    assert more == {"treekernels"}
+
+
+def test_the_help_lists_every_command():
+    modules = (ROOT / "src/treekernels/cli").glob("[!_]*.py")
+    assert {*main.commands} == {m.stem for m in modules if "@click.command" in m.read_text()}
+    assert all(command.name == name for name, command in main.commands.items())
+
+
+def test_every_public_name_is_found():
+    assert all(getattr(treekernels, name).__name__ == name for name in treekernels.__all__)
+
+
+def test_what_jobs_import_is_light():
+    modules = "models.storage", "models.fitting", "models.inputs", "parsing.parsers", "utils.tsv"
+    found = imported("\n".join(f"import treekernels.{name}" for name in modules))
+    assert not found & {*FOR_TRAINING, *FOR_OTHER_MODELS, "numba", "scipy", "onnxruntime", "tqdm"}
+
+
+def test_the_default_model_predicts_with_the_encoder_alone(tmp_path, cache):
+    config = tmp_path / "config.yaml"  # so few rows would give the n-grams every share
+    config.write_text("auto: {shares: {ngrams: 0}, candidates: {trees: 0}}")
+    by_command("train", QUESTIONS, "--configfile", config, "--out", tmp_path / "model")
+    found = by_command("predict", tmp_path / "model", QUESTIONS)
+    assert "onnxruntime" in found
+    assert not found & {*FOR_TRAINING, *FOR_OTHER_MODELS, "requests", "httpx", "httpx2"}
+
+
+def test_a_command_parses_without_pytorch(small_parser):
+    found = by_command("trees", QUESTIONS, "--parser-folder", small_parser.folder)
+    assert found & {*FOR_TRAINING, *FOR_OTHER_MODELS, "numba", "onnxruntime"} == {"spacy"}
+
+
+@pytest.mark.skipif(not find_spec("torch"), reason="PyTorch is not installed")
+def test_the_library_leaves_spacy_able_to_use_pytorch(small_parser):
+    imported(
+        "from treekernels import Parser, TreeMaker\n"
+        "TreeMaker(parser=Parser(folder=sys.argv[1])).transform(['Go'])\n"
+        "import thinc.api, torch\n"
+        "thinc.api.xp2torch(thinc.api.NumpyOps().alloc1f(1))",
+        small_parser.folder,
+    )
