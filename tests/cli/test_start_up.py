@@ -50,10 +50,10 @@ def test_what_jobs_import_is_light():
 
 
 def test_the_default_model_predicts_with_the_encoder_alone(tmp_path, cache):
-    config = tmp_path / "config.yaml"  # so few rows would give the n-grams every share
-    config.write_text("auto: {shares: {ngrams: 0}, candidates: {trees: 0}}")
+    (config := tmp_path / "config.yaml").write_text("auto: {candidates: {trees: 0}}")
     by_command("train", QUESTIONS, "--configfile", config, "--out", tmp_path / "model")
-    found = by_command("predict", tmp_path / "model", QUESTIONS)
+    (new := tmp_path / "new.txt").write_text("Who mended the old bridge?")
+    found = by_command("predict", tmp_path / "model", new)
     assert "onnxruntime" in found
     assert not found & {*FOR_TRAINING, *FOR_OTHER_MODELS, "requests", "httpx", "httpx2"}
 
