@@ -64,6 +64,17 @@ def test_a_step_shows_while_nothing_is_counted(watched):
     assert screen.getvalue() == "Training > Comparing 2/6 > Compiling [00:07]\n"
 
 
+def test_steps_of_one_name_are_one(watched):
+    screen = watched()
+    with progress(None, "Parsing", total=1000) as every:
+        screen.now = 4
+        with progress(None, "Parsing", total=10) as batch:
+            every.update(500)
+            screen.now = 6
+            batch.update()
+    assert screen.getvalue().startswith("Parsing:  50% 500/1000")
+
+
 def test_a_terminal_is_left_clean_for_other_output(watched):
     screen = watched(terminal=True)
     with progress(None, "Parsing", total=10) as bar:

@@ -22,7 +22,7 @@ LOGGED = 20.0  # between lines in a file, which keeps them all, unless the step 
 class Bar:
     """A count of work done. It is open inside `with`, or while it is iterated over."""
 
-    def __init__(self, items: Any, what: str, total: float | None, meter: dict[str, Any]) -> None:
+    def __init__(self, items: Any, what: str, total: Any, meter: dict[str, Any]) -> None:
         self._items, self.what, self.total, self._meter = items, what, total, meter
         self.n, self.start = 0, monotonic()
 
@@ -127,8 +127,8 @@ class _Line:
                 return
             shown: dict[str, Bar] = {}
             for bar in (bar for bar in list(self.bars) if now - bar.start >= BRIEF):
-                # Of two with one name, the outer counts more of the work, if it counts.
-                if bar.what not in shown or not shown[bar.what].total:
+                # Of two with one name, the outer stands for both, unless only the inner counts.
+                if bar.what not in shown or bar.n and not shown[bar.what].n:
                     shown[bar.what] = bar
             *outer, inner = shown.values()
             before = "".join(f"{bar.in_short()} > " for bar in outer)
