@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from importlib.util import find_spec
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from treekernels.trees.tree import Context
 from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import StrPath, atomic
 from treekernels.utils.offline import is_offline, require_online
+from treekernels.utils.progress import progress, step
 from treekernels.utils.threads import cut, usable_threads
 
 log = logging.getLogger(__name__)
@@ -77,7 +79,8 @@ class Transformer:
         sums = [np.zeros((len(layers), len(tokens), dim), np.float32) for tokens in sentences]
         pieces = [np.zeros(len(tokens)) for tokens in sentences]
         pooled = np.zeros((len(sentences), dim), np.float32)
-        for window, states in self._states([each.ids for _, each in windows], [*layers, -1]):
+        found = self._states([each.ids for _, each in windows], [*layers, -1])
+        for window, states in progress(found, "Encoding", total=len(windows), unit=" texts"):
             index, encoding = windows[window]
             begins, ends = np.array(encoding.offsets).reshape(-1, 2).T
             first, last = np.array(spans[index]).reshape(-1, 2, 1).swapaxes(0, 1)
@@ -92,12 +95,13 @@ class Transformer:
 
     def _states(self, ids: list[list[int]], layers: list[int]) -> Iterator[tuple[int, np.ndarray]]:
         """Each window's number and (layers, pieces, dim). A batch has one length, so no padding."""
-        lengths = np.array(list(map(len, ids)))
-        for length in np.unique(lengths[lengths > 0]).tolist():
-            alike = np.flatnonzero(lengths == length).tolist()
-            for _, batch in cut(alike, lambda window: len(ids[window]), BATCH_PIECES):
-                states = self._network.states([ids[window] for window in batch], layers)
-                yield from zip(batch, states, strict=True)
+        windows: dict[tuple[int, ...], list[int]] = {}  # "do n't" and "don ' t" have equal pieces
+        for window, pieces in enumerate(ids):
+            windows.setdefault(tuple(pieces), []).append(window)
+        for _, alike in groupby(sorted(filter(None, windows), key=len), len):
+            for _, batch in cut(alike, len, BATCH_PIECES):
+                for own, states in zip(batch, self._network.states(batch, layers), strict=True):
+                    yield from ((window, states) for window in windows[own])
 
 
 def _joined(tokens: Context, prefix: str) -> tuple[str, list[tuple[int, int]]]:
@@ -110,6 +114,7 @@ def _joined(tokens: Context, prefix: str) -> tuple[str, list[tuple[int, int]]]:
     return text, spans
 
 
+@step("Loading the encoder")
 def _open_network(name: StrPath, threads: int | None) -> OnnxBert | TorchEncoder:
     """ONNX Runtime runs the pinned encoders and, where PyTorch is absent, any BERT in a folder."""
     has_torch = find_spec("transformers") is not None
