@@ -1,8 +1,10 @@
 """`predict` on more rows than it holds."""
 
 import io
+import signal
 import subprocess
 import sys
+import time
 import tracemalloc
 from pathlib import Path
 
@@ -84,6 +86,25 @@ def test_a_closed_pipe_ends_it_quietly(model):
         assert process.stdout.readline() == b"text\tnote\tpredicted\n"
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_leaves_the_old_output_and_nothing_else(model, number):
+    Path("out.tsv").write_text("old")
+    start = "import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL)"  # even under nohup
+    code = f"{start}; from treekernels.cli import main; main()"
+    command = [sys.executable, "-c", code, "predict", model, "-", "--out", "out.tsv"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        while process.poll() is None and not list(Path().glob(".partial-*")):
+            time.sleep(0.05)
+        process.send_signal(number)
+        assert process.wait() == 128 + number
+    assert Path("out.tsv").read_text() == "old" and not list(Path().glob(".partial-*"))
+
+
+def test_a_confidence_must_be_a_number(model):
+    result = run("predict", model, "train.csv", "--min-confidence", "nan", status=1)
+    assert "--min-confidence must be a number" in result.stderr
 
 
 def test_a_querys_rows_may_be_in_any_batch(monkeypatch, small_parser):

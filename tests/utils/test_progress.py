@@ -6,7 +6,9 @@ import threading
 
 import pytest
 
+from treekernels import PTK, Tree
 from treekernels.utils import progress as module
+from treekernels.utils.jit import compiled
 from treekernels.utils.progress import hidden, progress, step
 
 
@@ -114,3 +116,23 @@ def test_the_work_goes_on_without_the_line(how, watched, monkeypatch):
     for _ in progress(range(3), "Counting"):
         screen.now += 10
     assert screen.now == 30 and not screen.written.is_set()
+
+
+def test_compilation_is_named(watched, monkeypatch):
+    watched()
+    opened = []
+    monkeypatch.setattr(module.Bar, "close", lambda bar: opened.append(bar.what))
+    function = eval("lambda x: x + 1", {"__name__": "treekernels.new"})  # no file, so no cache
+    assert compiled(function)(1) == 2
+    assert opened == ["Compiling, once"]
+
+
+def test_a_kernel_counts_all_of_its_values(monkeypatch):
+    trees, counts = [Tree("S", [Tree("x")] * 99)] * 200, []
+    monkeypatch.setattr(module, "_line", module._Line())
+    monkeypatch.setattr(
+        module.Bar, "close", lambda bar: counts.append((bar.what, bar.n, bar.total))
+    )
+    PTK()(trees), PTK()(trees[:7], trees), PTK().paired(trees, trees[::-1])
+    expected = [("Comparing", count, count) for count in (40_000, 1400, 200)]
+    assert [count for count in counts if count[0] == "Comparing"] == expected

@@ -71,6 +71,10 @@ class _Notices(logging.StreamHandler):
                 super().emit(record)
 
 
+def _end(number: int, _: object) -> None:
+    sys.exit(128 + number)  # an exception, so that scratch files are removed
+
+
 def _go_offline(ctx: click.Context, _: click.Parameter, given: bool) -> None:
     ctx.find_root().call_on_close(partial(set_offline, is_offline()))  # for a caller in Python
     if given:
@@ -104,6 +108,8 @@ def main() -> None:
     treekernels predict model new.csv
     treekernels explain model "Who built the bridge?"
     """
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that scratch files are removed
+    signal.signal(signal.SIGTERM, _end)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # no nohup
+        signal.signal(signal.SIGHUP, _end)
     logging.basicConfig(format="%(message)s", handlers=[_Notices()])
     logging.getLogger("treekernels").setLevel(logging.INFO)

@@ -68,6 +68,8 @@ def predict(
     its query.
     """
     task, least = model.task, min_confidence or 0
+    if np.isnan(least):  # click's range lets it through
+        raise InputError("--min-confidence must be a number from 0 to 1")
     if task.scored and least or top > 1 and not task.has_classes:
         option = "--top" if top > 1 else "--min-confidence"
         raise InputError(f"{option} is not for a model of {task.rows}")

@@ -1,9 +1,13 @@
 """Compiling with numba."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.core import event
+
+from treekernels.utils.progress import step
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -40,3 +44,21 @@ def _cached(function: F, options: dict[str, Any]) -> F:
         return cast(F, njit(function, cache=True, **options))
     except RuntimeError:  # neither folder is writable
         return cast(F, njit(function, **options))
+
+
+class _Compiling(event.Listener):
+    """Names the wait. numba compiles under one lock, so starts and ends are nested."""
+
+    def __init__(self) -> None:
+        self._open: list[ExitStack] = []
+
+    def on_start(self, started: Any) -> None:
+        self._open.append(stack := ExitStack())
+        if started.data["dispatcher"].py_func.__module__.startswith("treekernels."):
+            stack.enter_context(step("Compiling, once"))
+
+    def on_end(self, ended: Any) -> None:
+        self._open.pop().close()
+
+
+event.register("numba:compile", _Compiling())

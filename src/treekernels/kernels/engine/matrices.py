@@ -1,9 +1,12 @@
 """Tiles, and their places in a matrix."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
+
+from treekernels.utils.progress import progress
 
 
 class Tile(NamedTuple):
@@ -15,12 +18,15 @@ class Tile(NamedTuple):
 Store = Callable[[Tile], None]  # called from several threads, in no fixed order
 
 
-def into(matrix: np.ndarray, *, mirrored: bool = False) -> Store:
+@contextmanager
+def filling(matrix: np.ndarray, *, mirrored: bool = False) -> Iterator[Store]:
     """With `mirrored`, the tiles are those of a symmetric matrix's lower triangle."""
+    with progress(None, "Comparing", matrix.size, unit=" values", unit_scale=True) as bar:
 
-    def store(tile: Tile) -> None:
-        matrix[tile.rows, tile.columns] = tile.values
-        if mirrored:
-            matrix[tile.columns, tile.rows] = tile.values.T
+        def store(tile: Tile) -> None:
+            matrix[tile.rows, tile.columns] = tile.values
+            if twice := mirrored and tile.rows != tile.columns:
+                matrix[tile.columns, tile.rows] = tile.values.T
+            bar.update(tile.values.size * (1 + twice))
 
-    return store
+        yield store

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from treekernels.kernels.algebra import Comparison, Kernel, paired_lists, tree_list
-from treekernels.kernels.engine.matrices import into
+from treekernels.kernels.engine.matrices import filling
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 
@@ -35,7 +35,8 @@ class TiledKernel(Kernel):
         if Y is not None:
             return self.against(Y)(x)
         matrix = np.empty((len(x), len(x)))
-        self._tiler().triangle(x, into(matrix, mirrored=True))
+        with filling(matrix, mirrored=True) as store:
+            self._tiler().triangle(x, store)
         return matrix
 
     def against(self, Y: Iterable[Tree]) -> Comparison:
@@ -53,7 +54,8 @@ class TiledKernel(Kernel):
 
     def _gram(self, trees: list[Tree], blocks: Any = None) -> np.ndarray:
         matrix = np.empty((len(trees), len(trees)), np.float32)
-        self._keeping(blocks).triangle(trees, into(matrix, mirrored=True))
+        with filling(matrix, mirrored=True) as store:
+            self._keeping(blocks).triangle(trees, store)
         return matrix
 
     def _keeping(self, blocks: dict[Any, Any] | None) -> Tiler:
@@ -91,7 +93,8 @@ class _Against:
     def __call__(self, X: Iterable[Tree]) -> np.ndarray:
         x = tree_list(X, "X")
         matrix = np.empty((len(x), len(self._trees)))
-        self._tiler.between(x, self._columns, into(matrix))
+        with filling(matrix) as store:
+            self._tiler.between(x, self._columns, store)
         return matrix
 
     def __reduce__(self) -> tuple[Any, ...]:

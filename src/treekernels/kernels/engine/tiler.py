@@ -20,6 +20,7 @@ from treekernels.kernels.engine.nodes import preorder_positions
 from treekernels.kernels.engine.threads import Once, TileJob, one_blas_thread, run_jobs
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
+from treekernels.utils.progress import progress
 from treekernels.utils.threads import cut, usable_threads
 
 Cuts = list[tuple[slice, list[Tree]]]
@@ -85,7 +86,7 @@ class Tiler:
         """Encode trees once, as the columns of later calls to `between`."""
         with one_blas_thread():
             blocks = [block for panel in self._panels(self._cut(trees)) for block in panel.blocks]
-            for block in blocks:
+            for block in progress(blocks, "Preparing", unit=" blocks"):
                 block.columns(), block.scales()
         return blocks
 
@@ -133,6 +134,7 @@ class Tiler:
             elif self._normalize:
                 values[span] *= _scales(self._along(rows, as_columns(a), span))
                 values[span] *= _scales(self._along(as_rows(b), columns, span))
+            bar.update(span.stop - span.start)
 
         def jobs() -> Iterator[TileJob]:
             pairs = cut(zip(x, y, strict=True), lambda pair: max(map(_size, pair)), block_nodes)
@@ -143,7 +145,8 @@ class Tiler:
                     partners = _shifted(span, -top if y is x else bottom - 2 * top)
                     yield TileJob(partial(compare, forest, span, _shifted(span, -top), partners))
 
-        run_jobs(jobs(), self._threads)
+        with progress(None, "Comparing", len(x), unit=" pairs") as bar:
+            run_jobs(jobs(), self._threads)
         return values
 
     def by_node(self, tree: Tree, others: Iterable[Tree]) -> np.ndarray:
