@@ -3,6 +3,7 @@
 from functools import cache
 from pathlib import Path
 
+from treekernels.parsing.choice import read_choice
 from treekernels.models.kernels import KERNELS
 from treekernels.pipeline import resources, stages
 from treekernels.pipeline.code import code_digest, code_of
@@ -159,3 +160,9 @@ def of_each_model(pattern):
 
 def of_all_models(pattern):
     return [expand(pattern, task=name, model=each.models) for name, each in tasks.items()]
+
+
+def gpus_to_parse(wildcards, input):
+    """None asks for nothing. Snakemake asks again once the parser is chosen."""
+    stanza = not Path(input.parser).exists() or read_choice(input.parser)["name"] == "stanza"
+    return 1 if config["stanza"]["gpu"] and stanza else None
