@@ -8,6 +8,7 @@ rule fetch_input:
     localrule: True
     conda:
         "../envs/treekernels.yaml"
+    threads: lambda wildcards: 8 if stage(wildcards).unpack == "nltk" else 1
     resources:
         **requests(),
     params:

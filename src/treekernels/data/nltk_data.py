@@ -1,13 +1,21 @@
-"""UIUC and the open corpus, taken from the NLTK data collection in one pass."""
+"""UIUC and the open corpus, taken from the NLTK data collection."""
 
 import html
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from treekernels.data.bzip2_pieces import Piece, find_pieces, members_in
 from treekernels.utils.compression import members
 from treekernels.utils.errors import InputError
+from treekernels.utils.files import read_json
+from treekernels.utils.pool import in_order
 from treekernels.utils.progress import progress
+from treekernels.utils.threads import usable_threads
+
+INDEX = Path(__file__).with_suffix(".json")  # of the default archive; `write_index` makes it
+PIECE_BYTES = 16_000_000
 
 _QUESTIONS = re.compile(r"(?:^|/)corpora/qc/(train|test)\.txt$")
 _SENTENCE_END = re.compile(r"(?<=[a-z0-9][.!?])[\"']?\s+(?=[\"']?[A-Z])")
@@ -66,16 +74,47 @@ def _wanted(name: str) -> bool:
     return bool(_QUESTIONS.search(name) or _reader(name))
 
 
+def _fingerprint(archive: Path) -> list[int | str]:
+    """Its size and its last bytes, in which bzip2 keeps a checksum of all the content."""
+    with archive.open("rb") as file:
+        size = file.seek(0, 2)
+        file.seek(max(size - 16, 0))
+        return [size, file.read().hex()]
+
+
+def write_index(archive: Path) -> None:
+    """Call this after a change to the default archive, or to the files that are wanted."""
+    pieces = find_pieces(archive, _wanted, PIECE_BYTES)
+    index = {"archive": _fingerprint(archive), "wanted": _patterns(), "pieces": pieces}
+    INDEX.write_text(json.dumps(index).replace("], ", "],\n") + "\n")
+
+
+def _patterns() -> list[str]:
+    return [_QUESTIONS.pattern, *_PARTS]
+
+
+def _files(archive: Path) -> Iterator[tuple[str, bytes]]:
+    """The wanted files. The index skips most of the archive, and lets threads share the rest."""
+    index = read_json(INDEX)
+    if (index["archive"], index["wanted"]) != (_fingerprint(archive), _patterns()):
+        with archive.open("rb") as file:
+            yield from progress(members(file, _wanted), "Unpacking", unit=" files")
+        return
+    pieces = [Piece(*piece) for piece in index["pieces"]]
+    found = in_order(lambda p: list(members_in(archive, p, _wanted)), pieces, usable_threads(None))
+    for files in progress(found, "Unpacking", total=len(pieces), unit=" pieces"):
+        yield from files
+
+
 def unpack(archive: Path, folder: Path) -> None:
     """Write uiuc_train.label, uiuc_test.label and corpus.txt, with each sentence once."""
     sentences: dict[str, None] = {}
-    with archive.open("rb") as file:
-        for name, content in progress(members(file, _wanted), "Unpacking", unit=" files"):
-            if questions := _QUESTIONS.search(name):
-                (folder / f"uiuc_{questions[1]}.label").write_bytes(content)
-            elif read := _reader(name):
-                text = content.decode("utf-8", errors="replace")
-                sentences.update(dict.fromkeys(" ".join(line.split()) for line in read(text)))
+    for name, content in _files(archive):
+        if questions := _QUESTIONS.search(name):
+            (folder / f"uiuc_{questions[1]}.label").write_bytes(content)
+        elif read := _reader(name):
+            text = content.decode("utf-8", errors="replace")
+            sentences.update(dict.fromkeys(" ".join(line.split()) for line in read(text)))
     sentences.pop("", None)
     if not sentences or len(list(folder.glob("uiuc_*.label"))) != 2:
         raise InputError("it lacks NLTK's corpora/qc or the corpora of running text")

@@ -1,0 +1,17 @@
+from itertools import count, islice
+
+import pytest
+
+from treekernels.utils.pool import for_each, in_order
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_results_come_in_order_and_few_are_ahead(threads):
+    assert list(islice(in_order(str, items := count(), threads), 50)) == list(map(str, range(50)))
+    assert next(items) < 50 + 2 * threads
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_an_error_reaches_the_caller(threads):
+    with pytest.raises(ValueError, match="'x'"):
+        for_each(int, "12x4", threads)
