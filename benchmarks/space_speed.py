@@ -1,30 +1,43 @@
-"""Time and memory of each step from a corpus to a word space, on generated WaCky text.
+"""Time and memory of each step from a corpus to a word space.
 
-usage: space_speed.py FOLDER [--millions 20 200] [--columns 3] [--shards N] [--no-text] [--no-svd]
+usage: space_speed.py FOLDER [--millions 2 20] [--cores 1 2] [--columns 3] [--shards N]
+                             [--no-text] [--no-svd] [--sklearn]
+       space_speed.py FOLDER --default [--cores 1 2] [--sklearn]
 
-Each step runs alone, in a new process on one core, with the paper's settings.
+The corpus is generated WaCky text, with the paper's settings, or else the default run's. Each job
+is a new process. Seconds leave out its imports; those of shards are the longest core's. The
+benchmark stops unless all numbers of cores give the same bits.
 """
 
 import argparse
 import gzip
+import operator
 import resource
 import shutil
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+from joblib import parallel_config
+from threadpoolctl import threadpool_limits
 
-from treekernels.space import corpus, corpus_shards, counts, reduce
+from treekernels.data import nltk_data
+from treekernels.models.config import default_config
+from treekernels.space import corpus, corpus_shards, counts, reduce, svd
 from treekernels.space.vocabulary import BREAK
-from treekernels.space.work import counting_shards, reading_shards
+from treekernels.space.work import counting_shards, counting_threads, reading_shards
+from treekernels.utils.digests import sha256
+from treekernels.utils.downloads import fetch
 
 TYPES = 10_000_000
 TAGS = ("NN", "NNS", "NP", "VV", "VVZ", "JJ", "RB", "IN", "DT", "CD")
 RELATIONS = ("NMOD", "P", "PMOD", "SBJ", "OBJ", "ADV", "COORD", "VMOD")
 SENTENCE, BATCH = 25, 1_000_000
 PAPER = {"window": 3, "min_count": 101, "features": 20000}
+PAPER |= {"dim": 250, "context_power": 1, "singular_power": 1}
 
 
 def spelling(rank):
@@ -53,7 +66,7 @@ def write_text(path, millions, columns):
         lines[rank] = f"{word}\t{tag}\t{lemma}" if columns == 3 else f"{word}\t{lemma}\t{tag}"
         return lines[rank]
 
-    with gzip.open(partial := path.with_suffix(".partial"), "wb", compresslevel=4) as file:
+    with gzip.open(unfinished := path.with_suffix(".partial"), "wb", compresslevel=4) as file:
         for batch, (drawn, random) in enumerate(draw(millions)):
             tokens = [lines.get(rank) or line(rank) for rank in drawn.tolist()]
             if columns == 6:
@@ -65,7 +78,7 @@ def write_text(path, millions, columns):
             sentences = ("\n".join(tokens[i : i + SENTENCE]) for i in range(0, BATCH, SENTENCE))
             body = "".join(f"<s>\n{sentence}\n</s>\n" for sentence in sentences)
             file.write(f'<text id="{batch}">\n{body}</text>\n'.encode())
-    partial.rename(path)
+    unfinished.rename(path)
 
 
 def write_as_read(path, millions):
@@ -86,79 +99,112 @@ def write_as_read(path, millions):
         stored.info.update(shard=0, shards=1, chunks=chunks)
 
 
-def merge_counts(path, text, shards):
-    counts.merge(text, shards).save(path)
+def unpack(archive, folder, cores):
+    folder.mkdir(exist_ok=True)
+    with parallel_config(n_jobs=cores):
+        nltk_data.unpack(archive, folder)
 
 
-def ppmi(path):
-    return reduce.ppmi(counts.Counts.load(path).matrix, 1).nnz
+def build(path, table, cores, **settings):
+    reduce.reduce(counts.Counts.load(table), seed=0, threads=cores, **settings).save(path)
 
 
-def ppmi_and_svd(path):
-    reduce.reduce(counts.Counts.load(path), dim=250, context_power=1, singular_power=1, seed=0)
+def svd_alone(table, cores, dim, context_power):
+    """Ours on so many cores or, with None, scikit-learn's on one."""
+    from sklearn.utils.extmath import randomized_svd
+
+    weights = reduce.ppmi(counts.Counts.load(table).matrix, context_power, cores or 1)
+    if cores:
+        return timed(svd.truncated_svd, weights, dim, 0, cores)
+    options = {"n_oversamples": svd.OVERSAMPLES, "n_iter": svd.ITERATIONS, "random_state": 0}
+    with threadpool_limits(1):
+        return timed(randomized_svd, weights, dim, **options)
 
 
 def timed(step, *arguments, **options):
-    start = time.perf_counter()
-    result = step(*arguments, **options)
-    seconds = time.perf_counter() - start
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6, result
+    """Seconds, CPU seconds, and the process's peak GB."""
+    start, cpu = time.perf_counter(), time.process_time()
+    step(*arguments, **options)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    return time.perf_counter() - start, time.process_time() - cpu, peak
+
+
+def in_processes(calls, cores=1):
+    with ProcessPoolExecutor(cores, get_context("spawn"), max_tasks_per_child=1) as pool:
+        return list(pool.map(operator.call, calls))
 
 
 def alone(step, *arguments, **options):
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(step, *arguments, **options).result()
+    return in_processes([partial(step, *arguments, **options)])[0]
 
 
-def measure(folder, millions, columns, shards, from_text, svd):
+def measure(given, millions, cores):
+    """Print each step's figures, and return a checksum of the last one's result."""
+
     def report(name, *runs):
-        seconds, peak = sum(run[0] for run in runs), max(run[1] for run in runs)
-        print(
-            f"{millions}\t{name}\t{seconds:.1f}\t{millions / seconds:.1f}\t{peak:.2f}", flush=True
-        )
+        seconds, cpu, peaks = zip(*runs, strict=True)
+        busy = [0.0] * cores
+        for each in seconds:
+            busy[busy.index(min(busy))] += each
+        figures = f"{max(busy):.1f}\t{sum(cpu):.1f}\t{max(peaks):.2f}"
+        print(f"{millions or 'default'}\t{cores}\t{name}\t{figures}", flush=True)
 
     def in_shards(name, shards, step, *arguments, **options):
         shutil.rmtree(folder / "shards", ignore_errors=True)
         paths = [folder / "shards" / str(shard) for shard in range(shards)]
-        jobs = [(path, *arguments, shard, shards) for shard, path in enumerate(paths)]
-        report(f"{name}, {shards} job(s)", *(alone(timed, step, *job, **options) for job in jobs))
+        jobs = ((path, *arguments, shard, shards) for shard, path in enumerate(paths))
+        runs = in_processes([partial(timed, step, *job, **options) for job in jobs], cores)
+        report(f"{name}, {shards} job(s)", *runs)
         return paths
 
-    file = folder / f"zipf-{millions}M-{columns}.gz"
-    text, table = folder / "corpus", folder / "counts"
-    if from_text and not file.exists():
-        alone(write_text, file, millions, columns)
-    if from_text:
-        count = shards or reading_shards([file])
-        read = in_shards("read", count, corpus_shards.write_shard, [file], "en")
+    folder, settings = given.folder, PAPER if millions else default_config()["space"]
+    text, table, space = folder / "corpus", folder / "counts", folder / "space"
+    file = folder / (f"zipf-{millions}M-{given.columns}.gz" if millions else "nltk/corpus.txt")
+    if not millions:
+        declared = default_config()["inputs"]["nltk_data"]
+        archive = fetch("nltk_data", declared["sha256"], declared["sources"])
+        report("unpack", alone(timed, unpack, archive, file.parent, cores))
+    elif given.text and not file.exists():
+        alone(write_text, file, millions, given.columns)
+    if given.text:
+        shards = given.shards or reading_shards([file])
+        read = in_shards("read", shards, corpus_shards.write_shard, [file], "en")
     else:
         alone(write_as_read, (read := [folder / "shards/0"])[0], millions)
-    report("merge corpus", alone(timed, corpus.merge, text, read))
-    counted = in_shards(
-        "count", shards or counting_shards([file]), counts.write_shard, text, **PAPER
-    )
-    report("merge counts", alone(timed, merge_counts, table, text, counted))
-    print(
-        f"# count shards: {sum(f.stat().st_size for f in folder.glob('shards/*/*')) / 1e9:.1f} GB"
-    )
+    report("merge corpus", alone(timed, corpus.merge, text, read, cores))
+    shards = given.shards or counting_shards([file])
+    counting = {key: settings[key] for key in ("window", "min_count", "features")}
+    counting["threads"] = counting_threads(cores, shards)
+    counted = in_shards("count", shards, counts.write_shard, text, **counting)
+    report("merge counts", alone(timed, counts.merge, table, text, counted, cores))
     shutil.rmtree(folder / "shards")
-    report("PPMI", weighted := alone(timed, ppmi, table))
-    if svd:
-        report("PPMI and SVD", alone(timed, ppmi_and_svd, table))
     matrix = counts.Counts.load(table).matrix
-    print(
-        f"# {len(corpus.Corpus(text).frequencies):,} words, a matrix of {matrix.shape}, "
-        f"{matrix.nnz:,} cells filled, {weighted[2]:,} with positive PMI"
+    words = len(corpus.Corpus(text).frequencies)
+    print(f"# {words:,} words, a matrix of {matrix.shape}, {matrix.nnz:,} cells filled")
+    if not given.svd:
+        return sha256(table / "data.npy")
+    reducing = {key: settings[key] for key in ("dim", "context_power")}
+    power = settings["singular_power"]
+    report(
+        "PPMI and SVD", alone(timed, build, space, table, cores, singular_power=power, **reducing)
     )
+    if given.sklearn:
+        report("SVD", alone(svd_alone, table, cores, **reducing))
+    if given.sklearn and cores == 1:
+        report("scikit-learn's SVD", alone(svd_alone, table, None, **reducing))
+    return sha256(space / "vectors.npy")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="for the generated text and what is made of it")
-    parser.add_argument("--millions", type=int, nargs="+", default=[20, 200])
+    parser.add_argument("folder", type=Path, help="for the text and what is made of it")
+    parser.add_argument("--millions", type=int, nargs="+", default=[2, 20])
+    parser.add_argument("--default", action="store_true", help="the default run's corpus instead")
+    parser.add_argument("--cores", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--columns", type=int, choices=[3, 6], default=3)
     parser.add_argument("--shards", type=int, help="as the workflow chooses, unless given")
     parser.add_argument("--svd", action=argparse.BooleanOptionalAction, default=True)
+    parser.add_argument("--sklearn", action="store_true", help="time its SVD beside ours")
     parser.add_argument(
         "--text",
         action=argparse.BooleanOptionalAction,
@@ -167,6 +213,7 @@ if __name__ == "__main__":
     )
     given = parser.parse_args()
     given.folder.mkdir(parents=True, exist_ok=True)
-    print("million tokens\tstep\tseconds\tmillion tokens a second\tpeak GB")
-    for millions in given.millions:
-        measure(given.folder, millions, given.columns, given.shards, given.text, given.svd)
+    print("million tokens\tcores\tstep\tseconds\tCPU seconds\tpeak GB")
+    for millions in [None] if given.default else given.millions:
+        if len({measure(given, millions, cores) for cores in given.cores}) > 1:
+            raise SystemExit("the result depends on the number of cores")

@@ -5,20 +5,21 @@ from collections import Counter
 from treekernels.space import corpus, corpus_shards, counts
 
 
-def read_files(files, folder, shards=1, language="en"):
+def read_files(files, folder, shards=1, language="en", threads=1):
     paths = [folder / f"text-{shard}" for shard in range(shards)]
     for shard, path in enumerate(paths):
         corpus_shards.write_shard(path, files, language, shard, shards)
-    corpus.merge(folder / "corpus", paths)
+    corpus.merge(folder / "corpus", paths, threads)
     return corpus.Corpus(folder / "corpus")
 
 
-def count_files(files, folder, shards=1, **settings):
-    read_files(files, folder, shards)
+def count_files(files, folder, shards=1, threads=1, **settings):
+    read_files(files, folder, shards, threads=threads)
     paths = [folder / f"counts-{shard}" for shard in range(shards)]
     for shard, path in enumerate(paths):
-        counts.write_shard(path, folder / "corpus", shard, shards, **settings)
-    return counts.merge(folder / "corpus", paths)
+        counts.write_shard(path, folder / "corpus", shard, shards, threads=threads, **settings)
+    counts.merge(folder / "counts", folder / "corpus", paths, threads)
+    return counts.Counts.load(folder / "counts")
 
 
 def sentences_of(text):

@@ -75,7 +75,9 @@ COMPRESSORS += [lambda content: gzip.compress(zipped(content))]
 def small_pieces(monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 1000)
     monkeypatch.setattr(counts, "BATCH_PAIRS", 600)
+    monkeypatch.setattr(counts, "BAND_CELLS", 300)
     monkeypatch.setattr(line_cache, "_SLOT_BITS", 4)
+    monkeypatch.setattr(line_cache, "BATCH_BYTES", 400)
 
 
 @pytest.fixture
@@ -108,6 +110,18 @@ def test_counts_equal_a_naive_count(name, shards, write, tmp_path):
     assert counted.tokens == sum(map(len, SENTENCES))
 
 
+@pytest.mark.parametrize(("shards", "threads"), [(1, 3), (3, 2), (2, 100)])
+def test_threads_count_the_same(shards, threads, write, tmp_path):
+    counted = count_files(write(PLAIN.encode()), tmp_path, shards, threads, **SETTINGS)
+    assert cells_of(counted) == naive_cells(SENTENCES, **SETTINGS)
+
+
+def test_pieces_of_no_word_and_of_several(read):
+    long = b"-".join([b"w1"] * 20)
+    text = b"\tw1-w2 ... w3\vw4\fw1-w2\t\tw2-w1\n\n--\n%b w5 \x01 w6" % long
+    assert list(map(" ".join, read(text))) == ["w1 w2 w3 w4 w1 w2 w2 w1", "w1 " * 20 + "w5 w6"]
+
+
 def test_one_file_is_spread_over_the_shards(write):
     files = write(gzip.compress(FORMATS["six columns"].encode()))
     shares = [len(list(chunks.chunks(files, shard, 4))) for shard in range(4)]
@@ -132,6 +146,7 @@ def test_one_endless_line(shards, window, write, tmp_path):
 def test_an_endless_line_takes_bounded_memory(write, tmp_path, monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 50_000)
     monkeypatch.setattr(counts, "BATCH_PAIRS", 50_000)
+    monkeypatch.setattr(line_cache, "BATCH_BYTES", 10_000)
     settings = {"window": 1, "min_count": 1, "features": 3}
     count_files(write(b"x y z"), tmp_path, **settings)  # loads the dictionary and the compiler
     files = write(b"x y z " * 1_000_000)

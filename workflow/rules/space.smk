@@ -1,3 +1,20 @@
+from treekernels.space import work as space_work
+
+
+def space_threads(wildcards, input):
+    """On a cluster, a job that asks for more than a node has never starts."""
+    most = CORES if workflow.resource_settings.nodes is None else config["gram"]["threads"]
+    return min(space_work.threads_for_stored(input), most)
+
+
+def counting_threads(wildcards, input):
+    return space_work.counting_threads(space_threads(wildcards, input), int(wildcards.shards))
+
+
+def merging_threads(wildcards, input):
+    return min(space_threads(wildcards, input), len(input.shards))
+
+
 rule read_corpus:
     input:
         files=given("files"),
@@ -32,6 +49,7 @@ rule merge_corpus:
         "logs/merge_corpus/{key}.benchmark.tsv"
     conda:
         "../envs/treekernels.yaml"
+    threads: merging_threads
     resources:
         **requests(resources.merge_corpus),
     params:
@@ -53,6 +71,7 @@ rule count_shard:
         "logs/count_shard/{key}-{shard}of{shards}.benchmark.tsv"
     conda:
         "../envs/treekernels.yaml"
+    threads: counting_threads
     resources:
         **requests(resources.count_shard),
     params:
@@ -78,6 +97,7 @@ rule merge_counts:
         "logs/merge_counts/{key}.benchmark.tsv"
     conda:
         "../envs/treekernels.yaml"
+    threads: merging_threads
     resources:
         **requests(resources.merge_counts),
     params:
@@ -99,6 +119,7 @@ rule build_space:
         "logs/build_space/{key}.benchmark.tsv"
     conda:
         "../envs/treekernels.yaml"
+    threads: space_threads
     resources:
         **requests(resources.build_space),
     params:

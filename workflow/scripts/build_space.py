@@ -3,5 +3,5 @@ from treekernels.space.counts import Counts
 from treekernels.space.reduce import factorise
 
 with job(snakemake) as (input, output, params):
-    space, folding = factorise(Counts.load(input.counts), **params.svd)
+    space, folding = factorise(Counts.load(input.counts), threads=snakemake.threads, **params.svd)
     space._save(output.space, **folding._asdict())

@@ -8,7 +8,7 @@ from joblib import Parallel, delayed
 
 from treekernels.space import corpus, corpus_shards, counts, word_space
 from treekernels.space.reduce import factorise
-from treekernels.space.work import counting_shards, reading_shards
+from treekernels.space.work import counting_shards, counting_threads, reading_shards
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath, scratch_beside
 from treekernels.utils.threads import usable_threads
@@ -35,13 +35,14 @@ def build_space(
         raise InputError("the space replaces its folder, so that cannot be the current one")
     word_space.FORMAT.check_replaceable(out)  # now, and not after hours
 
+    cores = usable_threads(jobs)
     with scratch_beside(out, f"{out.name}.partial-") as scratch:
 
         def in_shards(
             name: str, write: Callable[..., None], shards: int, **settings: Any
         ) -> list[Path]:
             paths = [scratch / f"{name}-{shard}" for shard in range(shards)]
-            Parallel(min(usable_threads(jobs), shards))(
+            Parallel(min(cores, shards))(
                 delayed(write)(path, shard=shard, shards=shards, **settings)
                 for shard, path in enumerate(paths)
             )
@@ -50,11 +51,12 @@ def build_space(
         read = in_shards(
             "text", corpus_shards.write_shard, reading_shards(files), files=files, language=language
         )
-        corpus.merge(ranked := keep_corpus or scratch / "corpus", read)
+        corpus.merge(ranked := keep_corpus or scratch / "corpus", read, cores)
+        shards = counting_shards(files)
         settings = {"window": window, "min_count": min_count, "features": features}
-        counted = in_shards(
-            "counts", counts.write_shard, counting_shards(files), corpus=ranked, **settings
-        )
-        space, folding = factorise(counts.merge(ranked, counted), **svd)
+        settings["threads"] = counting_threads(cores, shards)
+        counted = in_shards("counts", counts.write_shard, shards, corpus=ranked, **settings)
+        counts.merge(table := scratch / "counts", ranked, counted, cores)
+        space, folding = factorise(counts.Counts.load(table), threads=cores, **svd)
     space._save(out, **folding._asdict() if keep_corpus else {})
     return space

@@ -4,7 +4,7 @@ The text is read only once: another window or vocabulary is counted from this ar
 """
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -13,6 +13,8 @@ import numpy as np
 from treekernels.space.vocabulary import BREAK, Vocabulary
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
+from treekernels.utils.pool import in_order
+from treekernels.utils.progress import progress
 from treekernels.utils.store import Format, read_slice
 
 log = logging.getLogger(__name__)
@@ -56,7 +58,7 @@ def _decode_words(encoded: np.ndarray, count: int | None = None) -> list[str]:
     return encoded.tobytes().decode().split("\n", -1 if count is None else count)[:-1]
 
 
-def merge(path: StrPath, shards: Sequence[StrPath]) -> None:
+def merge(path: StrPath, shards: Sequence[StrPath], threads: int = 1) -> None:
     loaded = SHARD.load_shards(shards)
     # (its place in the corpus, its shard, its end in that shard, its record) for each chunk
     chunks = sorted(
@@ -69,12 +71,15 @@ def merge(path: StrPath, shards: Sequence[StrPath]) -> None:
     warnings = _check_chunks([record for *_, record in chunks])
     words, frequencies, ranks = _rank([arrays for _, arrays in loaded])
 
-    def tokens() -> Iterator[np.ndarray]:
-        for _, shard, stop, record in chunks:
-            yield ranks[shard][read_slice(shards[shard], "tokens", stop - record["length"], stop)]
+    def tokens(chunk: tuple[Any, ...]) -> np.ndarray:
+        _, shard, stop, record = chunk
+        return ranks[shard].take(read_slice(shards[shard], "tokens", stop - record["length"], stop))
 
+    ranked = progress(
+        in_order(tokens, chunks, threads), "Storing", total=len(chunks), unit=" chunks"
+    )
     with FORMAT.writing(path) as stored:
-        stored.stream("tokens", tokens(), np.int32)
+        stored.stream("tokens", ranked, np.int32)
         stored.add(words=encode_words(words), frequencies=frequencies)
         stored.info.update(warnings=warnings)
 
@@ -84,7 +89,7 @@ def _rank(shards: list[dict[str, np.ndarray]]) -> tuple[list[str], np.ndarray, l
     vocabulary = Vocabulary()
     numbers = [
         np.fromiter(map(vocabulary.__getitem__, _decode_words(shard["words"])), np.int32)
-        for shard in shards
+        for shard in progress(shards, "Ranking", unit=" shards")
     ]
     words = list(vocabulary)
     frequencies = np.zeros(len(words), np.int64)
@@ -92,7 +97,8 @@ def _rank(shards: list[dict[str, np.ndarray]]) -> tuple[list[str], np.ndarray, l
         frequencies[own] += shard["frequencies"]
     order = np.array(sorted(range(len(words)), key=words.__getitem__), int)
     order = order[np.argsort(-frequencies[order], kind="stable")]
-    rank = np.argsort(order)
+    rank = np.empty_like(order)
+    rank[order] = np.arange(len(order))
     ranks = [np.append(rank[own], BREAK).astype(np.int32) for own in numbers]  # BREAK is index -1
     return [words[number] for number in order.tolist()], frequencies[order], ranks
 

@@ -7,15 +7,18 @@ import numpy as np
 from scipy import sparse
 
 from treekernels.space.corpus import Corpus
+from treekernels.space.sparse_rows import band, bands
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
 from treekernels.utils.jit import compiled
+from treekernels.utils.pool import in_order
 from treekernels.utils.progress import progress
-from treekernels.utils.store import Format
+from treekernels.utils.store import Format, Writer
 
 FORMAT = Format("counts", 1)
 SHARD = Format("counts shard", 1)
-BATCH_PAIRS = 24_000_000  # of a token and a neighbour
+BATCH_PAIRS = 12_000_000  # of a token and a neighbour
+BAND_CELLS = 2_000_000
 
 
 class Counts(NamedTuple):
@@ -51,6 +54,7 @@ def write_shard(
     window: int,
     min_count: int,
     features: int,
+    threads: int = 1,
 ) -> None:
     """Count the neighbours of the tokens in one stretch of the corpus, even those outside it."""
     text = Corpus(corpus)
@@ -63,35 +67,69 @@ def write_shard(
     dtype = np.uint32 if window * text.frequencies[0] < 2**32 else np.uint64
 
     def batch(start: int, stop: int) -> sparse.csr_array:
-        return _count(text.padded(start, stop, window), window, shape, dtype)
+        counted = _count(text.padded(start, stop, window), window, shape, dtype)
+        bar.update()
+        return counted
+
+    def stretch(starts: range) -> sparse.csr_array:
+        return total(batch(start, min(start + step, end)) for start in starts)
 
     begin, end = (len(text) * edge // shards for edge in (shard, shard + 1))
     step = max(BATCH_PAIRS // (2 * window), 1)
-    starts = progress(range(begin, end, step) or [begin], "Counting", unit=" batches")
-    matrix = total(batch(start, min(start + step, end)) for start in starts)
-    SHARD.save(path, {"shard": shard, "shards": shards, "shape": shape}, **_parts(matrix))
+    starts = range(begin, max(end, begin + 1), step)
+    shares = [starts[thread::threads] for thread in range(min(threads, len(starts)))]
+    with progress(None, "Counting", total=len(starts), unit=" batches") as bar:
+        matrices = list(in_order(stretch, shares, threads))
+    with SHARD.writing(path) as stored:
+        stored.info.update(shard=shard, shards=shards, shape=shape)
+        _store_sum(stored, matrices, threads)
 
 
-def merge(corpus: StrPath, shards: Sequence[StrPath]) -> Counts:
-    text = Corpus(corpus)
-    targets, columns = shape = tuple(SHARD.load_shards(shards)[0][0]["shape"])
-    # Each is mapped afresh, so that its pages go once it is added.
-    matrix = total(_matrix(SHARD.load(path)[1], shape) for path in shards)
+def merge(path: StrPath, corpus: StrPath, shards: Sequence[StrPath], threads: int = 1) -> None:
+    """Store the shards' sum, for `Counts.load`."""
+    text, loaded = Corpus(corpus), SHARD.load_shards(shards)
+    targets, columns = shape = tuple(loaded[0][0]["shape"])
     words = text.words(max(targets, columns // 2))
-    return Counts(words[:targets], words[: columns // 2], text.tokens, matrix, text.warnings)
+    with FORMAT.writing(path) as stored:
+        stored.info.update(targets=words[:targets], features=words[: columns // 2])
+        stored.info.update(tokens=text.tokens, warnings=text.warnings)
+        _store_sum(stored, [_matrix(arrays, shape) for _, arrays in loaded], threads)
+
+
+def _store_sum(stored: Writer, matrices: Sequence[sparse.csr_array], threads: int) -> None:
+    """Add up and write a band of rows at a time."""
+    ranges = bands(sum(matrix.indptr.astype(np.int64) for matrix in matrices), BAND_CELLS)
+    sums = in_order(lambda rows: total(band(each, *rows) for each in matrices), ranges, threads)
+    lengths = [np.zeros(1, int)]
+    with (
+        stored.appending("data", matrices[0].dtype) as add_data,
+        stored.appending("indices", np.int32) as add_indices,
+    ):
+        for rows in progress(sums, "Adding up", total=len(ranges), unit=" bands"):
+            add_data(rows.data)
+            add_indices(rows.indices)
+            lengths.append(np.diff(rows.indptr))
+    starts = np.concatenate(lengths).cumsum()
+    stored.add(indptr=starts.astype(np.int32 if starts[-1] < 2**31 else np.int64))
 
 
 def _count(ranks: np.ndarray, window: int, shape: tuple[int, int], dtype: type) -> sparse.csr_array:
     """Count co-occurrences. The `window` ranks at each end count only as neighbours."""
-    cells = _cells(ranks, window, shape[0], shape[1] // 2)
+    # The arrays are made here, because numba is slow to compile their making.
+    cells = np.empty(2 * window * len(ranks), np.int64)
+    cells = cells[: _list_cells(ranks, window, shape[0], shape[1] // 2, cells)]
     cells.sort()
-    return sparse.csr_array(_runs(cells, shape[0], np.empty(len(cells), dtype)), shape=shape)
+    data, indices = np.zeros(len(cells), dtype), np.empty(len(cells), np.int32)
+    lengths = np.zeros(shape[0] + 1, np.int32)
+    n = _count_runs(cells, data, indices, lengths)
+    return sparse.csr_array((data[:n], indices[:n], lengths.cumsum(dtype=np.int32)), shape=shape)
 
 
 @compiled
-def _cells(ranks: np.ndarray, window: int, targets: int, features: int) -> np.ndarray:
+def _list_cells(
+    ranks: np.ndarray, window: int, targets: int, features: int, cells: np.ndarray
+) -> int:
     """Each co-occurrence, with the row in the upper 32 bits and the column in the lower."""
-    cells = np.empty(2 * window * len(ranks), np.int64)
     n = 0
     for i in range(window, len(ranks) - window):
         if 0 <= ranks[i] < targets:
@@ -102,22 +140,22 @@ def _cells(ranks: np.ndarray, window: int, targets: int, features: int) -> np.nd
                         break
                     cells[n] = (np.int64(ranks[i]) << 32) + first_column + neighbour
                     n += neighbour < features
-    return cells[:n]
+    return n
 
 
 @compiled
-def _runs(cells: np.ndarray, rows: int, data: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Sorted cells as the data, indices and row starts of a CSR matrix."""
-    indices = np.empty(len(cells), np.int32)
-    lengths = np.zeros(rows + 1, np.int32)
+def _count_runs(
+    cells: np.ndarray, data: np.ndarray, indices: np.ndarray, lengths: np.ndarray
+) -> int:
+    """Fill a CSR matrix from sorted cells, and return how many of them are distinct."""
     n, last = 0, -1
     for cell in cells:
-        if cell != last:
-            data[n], indices[n] = 0, cell & 0xFFFFFFFF
-            lengths[(cell >> 32) + 1] += 1
-            n, last = n + 1, cell
+        new = cell != last  # a branch here would be mispredicted
+        n, last = n + new, cell
+        lengths[(cell >> 32) + 1] += new
+        indices[n - 1] = cell & 0xFFFFFFFF
         data[n - 1] += 1
-    return data[:n], indices[:n], np.cumsum(lengths).astype(np.int32)
+    return n
 
 
 def total(matrices: Iterable[sparse.csr_array]) -> sparse.csr_array:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+BATCH_BYTES = 1 << 18  # so that the arrays about its lines stay in the cache
 _TAB, _NEWLINE = b"\t\n"
 _WIDTH = 32  # bytes of a key: a line's first columns, zeros, and its number of columns
 _SLOT_BITS = 21
@@ -24,6 +25,14 @@ class LineCache:
 
     def __call__(self, text: bytes) -> np.ndarray:
         """A value for each line. `text` ends in a newline and holds no NUL."""
+        values, start = [], 0
+        while start < len(text):
+            stop = text.find(b"\n", start + BATCH_BYTES) + 1 or len(text)
+            values.append(self._batch(text[start:stop]))
+            start = stop
+        return np.concatenate(values)
+
+    def _batch(self, text: bytes) -> np.ndarray:
         array = np.frombuffer(text + bytes(_WIDTH), np.uint8)
         starts, stops, columns = self._split(array)
         windows = np.ndarray(len(text), f"V{_WIDTH}", array, strides=1)

@@ -1,22 +1,23 @@
 """Counts -> positive PMI -> truncated SVD."""
 
 import logging
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.extmath import randomized_svd
-from threadpoolctl import threadpool_limits
 
 from treekernels.space.counts import Counts
+from treekernels.space.sparse_rows import band, bands
+from treekernels.space.svd import truncated_svd
 from treekernels.space.word_space import FORMAT, WordSpace
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
+from treekernels.utils.pool import for_each, in_order
+from treekernels.utils.progress import progress
 
 log = logging.getLogger(__name__)
 
-BATCH_CELLS = 4_000_000
+BATCH_CELLS = 250_000  # 64-bit copies of all cells would dwarf the result
 NEGLIGIBLE = 1e-5  # of the largest singular value
 
 
@@ -38,30 +39,30 @@ class Folding(NamedTuple):
         return cls(arrays["contexts"], arrays["projection"])
 
 
-def ppmi(counts: sparse.csr_array, context_power: float) -> sparse.csr_array:
+def ppmi(counts: sparse.csr_array, context_power: float, threads: int = 1) -> sparse.csr_array:
     """max(0, log P(c | w) / P(c)), where P(c) follows c's count raised to `context_power`."""
-    return _weighted(counts, _contexts(counts, context_power))
+    return _weighted(counts, _contexts(counts, context_power, threads), threads)
 
 
-def _batches(counts: sparse.csr_array) -> list[tuple[int, int]]:
-    """Split the rows into ranges, since 64-bit copies of all cells would dwarf the result."""
-    cuts = np.searchsorted(counts.indptr, np.arange(BATCH_CELLS, counts.nnz, BATCH_CELLS))
-    return list(pairwise(np.unique([0, *cuts, counts.shape[0]])))
+def _contexts(counts: sparse.csr_array, power: float, threads: int) -> np.ndarray:
+    def sums(rows: tuple[int, int]) -> np.ndarray:
+        return band(counts, *rows).sum(axis=0, dtype=float)
+
+    return sum(in_order(sums, bands(counts.indptr, BATCH_CELLS), threads)) ** power
 
 
-def _contexts(counts: sparse.csr_array, power: float) -> np.ndarray:
-    return sum(counts[a:b].sum(axis=0, dtype=float) for a, b in _batches(counts)) ** power
+def _weighted(counts: sparse.csr_array, contexts: np.ndarray, threads: int = 1) -> sparse.csr_array:
+    weights, total = sparse.csr_array(counts.shape, dtype=np.float32), contexts.sum()
+    weights.data, weights.indptr = np.empty(counts.nnz, np.float32), counts.indptr.copy()
+    weights.indices = np.empty_like(counts.indices)
 
-
-def _weighted(counts: sparse.csr_array, contexts: np.ndarray) -> sparse.csr_array:
-    weights = sparse.csr_array(counts.shape, dtype=np.float32)
-    weights.data = np.empty(counts.nnz, np.float32)
-    weights.indices, weights.indptr = counts.indices.copy(), counts.indptr.copy()
-    for a, b in _batches(counts):
-        rows = counts[a:b]
+    def weigh(edges: tuple[int, int]) -> None:
+        rows, cells = band(counts, *edges), slice(*counts.indptr[list(edges)])
         words = np.repeat(rows.sum(axis=1, dtype=float), np.diff(rows.indptr))
-        pmi = np.log(rows.data / words * contexts.sum() / contexts[rows.indices])
-        weights.data[counts.indptr[a] : counts.indptr[b]] = np.maximum(pmi, 0)
+        pmi = np.log(rows.data / words * total / contexts[rows.indices])
+        weights.data[cells], weights.indices[cells] = np.maximum(pmi, 0), rows.indices
+
+    for_each(weigh, progress(bands(counts.indptr, BATCH_CELLS), "PMI", unit=" bands"), threads)
     weights.eliminate_zeros()
     return weights
 
@@ -71,25 +72,27 @@ def reduce(counts: Counts, **settings: Any) -> WordSpace:
 
 
 def factorise(
-    counts: Counts, *, dim: int, context_power: float, singular_power: float, seed: int
+    counts: Counts,
+    *,
+    dim: int,
+    context_power: float,
+    singular_power: float,
+    seed: int,
+    threads: int = 1,
 ) -> tuple[WordSpace, Folding]:
     """Return the space, whose vectors are the rows of U Σ^singular_power, and its folding."""
-    contexts = _contexts(counts.matrix, context_power)
-    weights = _weighted(counts.matrix, contexts)
+    contexts = _contexts(counts.matrix, context_power, threads)
+    weights = _weighted(counts.matrix, contexts, threads)
     if dim > min(weights.shape):
         raise InputError(
             f"the corpus gives {weights.shape[0]} words and {weights.shape[1]} contexts, too few "
             f"for {dim} dimensions; lower space.dim (--dim)"
         )
     log.info("SVD of %d words by %d contexts, %d cells filled", *weights.shape, weights.nnz)
-    with threadpool_limits(1):  # BLAS rounds differently with other numbers of threads
-        # PPMI's spectrum is flat, so the last vectors need more than the usual oversampling.
-        u, singular, v = randomized_svd(
-            weights, dim, n_oversamples=100, n_iter=7, random_state=seed
-        )
+    u, singular, v = truncated_svd(weights, dim, seed, threads)
     u[np.diff(weights.indptr) == 0] = 0  # not the rounding noise, scaled to unit length
     space = WordSpace(counts.targets, u * singular**singular_power)
     space._corpus = {"tokens": counts.tokens, "warnings": list(counts.warnings)}
     scales = np.where(singular > NEGLIGIBLE * singular[0], singular, np.inf)
-    projection = v.T * singular**singular_power / scales
+    projection = v * singular**singular_power / scales
     return space, Folding(np.where(contexts, contexts, 1), projection)

@@ -1,0 +1,88 @@
+"""Randomised SVD (Halko, Martinsson and Tropp, 2011) of a sparse matrix, on several threads.
+
+It follows scikit-learn's `randomized_svd`, with the same random start, and gives the same factors
+within rounding. The work is cut by the matrices' shapes alone, so the threads change no bit.
+"""
+
+import numpy as np
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from treekernels.space.sparse_rows import dense, product, transposed
+from treekernels.utils.pool import for_each, in_order
+from treekernels.utils.progress import progress
+
+# PPMI's spectrum is flat, so the last vectors need more than the usual oversampling.
+OVERSAMPLES = 100
+ITERATIONS = 7
+BLOCK_ROWS = 1024  # of a tall matrix, for one call of BLAS
+
+
+def truncated_svd(
+    matrix: sparse.csr_array, rank: int, seed: int, threads: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """U, Σ and V, such that the matrix is near U Σ Vᵀ. A column of U peaks at a positive value."""
+    with threadpool_limits(1):  # BLAS rounds differently with other numbers of threads
+        if matrix.shape[0] < matrix.shape[1]:
+            v, singular, u = _of_tall(transposed(matrix, threads), matrix, rank, seed, threads)
+        else:
+            u, singular, v = _of_tall(matrix, transposed(matrix, threads), rank, seed, threads)
+    signs = np.where(u.max(axis=0) < -u.min(axis=0), np.float32(-1), np.float32(1))
+    u *= signs
+    v *= signs
+    return u, singular, v
+
+
+def _of_tall(
+    tall: sparse.csr_array, wide: sparse.csr_array, rank: int, seed: int, threads: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    columns, width = tall.shape[1], rank + OVERSAMPLES
+    left, right = (dense(length, width) for length in tall.shape)
+    right[:, :width] = np.random.RandomState(seed).normal(size=(columns, width))
+    right[:, columns:] = 0  # further columns could add nothing
+    for done in progress(range(ITERATIONS + 1), "SVD", unit=" passes"):
+        product(tall, right, left, threads)
+        _orthogonalise(left, threads)
+        product(wide, left, right, threads)
+        if (
+            not done
+        ):  # later on, the columns are so near their singular vectors that they stay apart
+            _orthogonalise(right, threads)
+    # `left @ basis` is orthonormal, and `right @ basis` is the matrix in that basis.
+    squares, axes = np.linalg.eigh(_gram(left, threads))
+    basis = axes / np.sqrt(np.where(squares > 1e-6, squares, np.inf))
+    squares, axes = np.linalg.eigh(basis.T @ _gram(right, threads) @ basis)
+    singular, turn = np.sqrt(squares[::-1][:rank].clip(0)), basis @ axes[:, ::-1][:, :rank]
+    v = _times(right, turn / np.where(singular > 1e-7 * singular[0], singular, np.inf), threads)
+    return _times(left, turn, threads), singular.astype(np.float32), v
+
+
+def _orthogonalise(tall: np.ndarray, threads: int) -> None:
+    """Replace it by Q of its QR decomposition, roughly. The shift admits dependent columns."""
+    gram = _gram(tall, threads)
+    lower = np.linalg.cholesky(gram + np.diag(1e-11 * gram.diagonal() + 1e-30))
+    _times(tall, np.linalg.inv(lower).T, threads, out=tall)
+
+
+def _blocks(tall: np.ndarray) -> list[slice]:
+    return [slice(start, start + BLOCK_ROWS) for start in range(0, len(tall), BLOCK_ROWS)]
+
+
+def _gram(tall: np.ndarray, threads: int) -> np.ndarray:
+    def part(rows: slice) -> np.ndarray:
+        block = tall[rows].astype(np.float64)  # a Gram matrix squares the condition number
+        return block.T @ block
+
+    total = np.zeros((tall.shape[1],) * 2)
+    for each in in_order(part, _blocks(tall), threads):
+        total += each
+    return total
+
+
+def _times(
+    tall: np.ndarray, small: np.ndarray, threads: int, out: np.ndarray | None = None
+) -> np.ndarray:
+    small = np.ascontiguousarray(small, np.float32)
+    result = np.empty((len(tall), small.shape[1]), np.float32) if out is None else out
+    for_each(lambda rows: np.matmul(tall[rows], small, out=result[rows]), _blocks(tall), threads)
+    return result
