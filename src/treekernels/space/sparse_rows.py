@@ -8,8 +8,8 @@ from scipy import sparse
 from treekernels.utils.jit import compiled
 from treekernels.utils.pool import for_each, in_order
 
-BANDS, MOST_ROWS = 64, 4096  # of a product
-STRIP_CELLS, NARROWEST, WIDEST = 32, 256, 2048  # a row's cells in a strip; a strip's columns
+BANDS, MOST_ROWS = 32, 4096  # of a product
+STRIP_CELLS, NARROWEST, WIDEST = 16, 256, 2048  # a row's cells in a strip; a strip's columns
 
 
 def bands(starts: np.ndarray, cells: int) -> list[tuple[int, int]]:
