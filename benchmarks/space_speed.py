@@ -32,6 +32,7 @@ from treekernels.space.work import counting_shards, counting_threads, reading_sh
 from treekernels.utils.digests import sha256
 from treekernels.utils.downloads import fetch
 
+CLOCKS = time.perf_counter, time.process_time, time.thread_time
 TYPES = 10_000_000
 TAGS = ("NN", "NNS", "NP", "VV", "VVZ", "JJ", "RB", "IN", "DT", "CD")
 RELATIONS = ("NMOD", "P", "PMOD", "SBJ", "OBJ", "ADV", "COORD", "VMOD")
@@ -122,11 +123,11 @@ def svd_alone(table, cores, dim, context_power):
 
 
 def timed(step, *arguments, **options):
-    """Seconds, CPU seconds, and the process's peak GB."""
-    start, cpu = time.perf_counter(), time.process_time()
+    """Seconds, CPU seconds, those of the main thread, and the process's peak GB."""
+    before = [clock() for clock in CLOCKS]
     step(*arguments, **options)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    return time.perf_counter() - start, time.process_time() - cpu, peak
+    return *(clock() - start for clock, start in zip(CLOCKS, before, strict=True)), peak
 
 
 def in_processes(calls, cores=1):
@@ -142,11 +143,11 @@ def measure(given, millions, cores):
     """Print each step's figures, and return a checksum of the last one's result."""
 
     def report(name, *runs):
-        seconds, cpu, peaks = zip(*runs, strict=True)
+        seconds, cpu, main, peaks = zip(*runs, strict=True)
         busy = [0.0] * cores
         for each in seconds:
             busy[busy.index(min(busy))] += each
-        figures = f"{max(busy):.1f}\t{sum(cpu):.1f}\t{max(peaks):.2f}"
+        figures = f"{max(busy):.1f}\t{sum(cpu):.1f}\t{max(main):.1f}\t{max(peaks):.2f}"
         print(f"{millions or 'default'}\t{cores}\t{name}\t{figures}", flush=True)
 
     def in_shards(name, shards, step, *arguments, **options):
@@ -213,7 +214,7 @@ if __name__ == "__main__":
     )
     given = parser.parse_args()
     given.folder.mkdir(parents=True, exist_ok=True)
-    print("million tokens\tcores\tstep\tseconds\tCPU seconds\tpeak GB")
+    print("million tokens\tcores\tstep\tseconds\tCPU seconds\tin a main thread\tpeak GB")
     for millions in [None] if given.default else given.millions:
         if len({measure(given, millions, cores) for cores in given.cores}) > 1:
             raise SystemExit("the result depends on the number of cores")
