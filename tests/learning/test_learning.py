@@ -3,7 +3,12 @@ import pandas as pd
 import pytest
 from learner_inputs import on_features, on_matrix, targets
 from scipy import stats
-from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold
+from sklearn.model_selection import (
+    GridSearchCV,
+    PredefinedSplit,
+    StratifiedGroupKFold,
+    cross_val_predict,
+)
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -12,7 +17,7 @@ from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 from treekernels import InputError
 from treekernels.data.duplicates import check_gold
 from treekernels.kernels.ngrams import BagOfWords
-from treekernels.learning import linear, regression, smo
+from treekernels.learning import linear, regression, smo, working_sets
 from treekernels.learning.classification import train_pair_svm, train_svm
 from treekernels.learning.regression import train_svr
 from treekernels.learning.scores import score
@@ -91,6 +96,55 @@ def test_the_svm_solver_agrees_with_libsvm(gram):
         np.testing.assert_allclose(fits.decisions[:, 0], expected, atol=0.03)
         np.testing.assert_allclose(gram @ fits.weights + fits.intercepts, fits.decisions, atol=1e-8)
         assert not fits.capped and not fits.weights[~used].any()
+
+
+@pytest.mark.parametrize("epsilon", [0, 0.3, 50])
+@pytest.mark.parametrize(
+    "gram", [GRAM, X @ X.T, np.tile(GRAM[:75, :75], (2, 2))], ids=["rbf", "rank 3", "twins"]
+)
+def test_the_svr_solver_agrees_with_libsvm(gram, epsilon):
+    used, grid, gram = np.arange(150) % 4 > 0, [0.01, 0.3, 1, 30], gram.astype(np.float32)
+    path = working_sets.svr_path(gram, SCORES, used, grid, epsilon, 10**6)
+    for C, fits in zip(grid, path, strict=True):
+        svr = SVR(C=C, epsilon=epsilon, kernel="precomputed", tol=1e-6)
+        expected = svr.fit(gram[used][:, used], SCORES[used]).predict(gram[:, used])
+        np.testing.assert_allclose(fits.decisions, expected, atol=0.01)
+        np.testing.assert_allclose(gram @ fits.weights + fits.intercepts, fits.decisions, atol=1e-8)
+        assert not fits.capped and not fits.weights[~used].any() and abs(fits.weights).max() <= C
+
+
+def test_the_svr_solver_ends_on_an_indefinite_matrix():
+    gram = np.where(GRAM > 0.5, GRAM, 0).astype(np.float32)
+    [fits] = working_sets.svr_path(gram, SCORES, np.ones(150, bool), [10], 0.1, 10**6)
+    misses = abs(SCORES - fits.decisions)
+    assert not fits.capped and abs(fits.weights.sum()) < 1e-9
+    assert misses[abs(fits.weights) < 10].max() < 0.102 and misses[fits.weights != 0].min() > 0.098
+
+
+@pytest.mark.parametrize("most_rows", [99, 100], ids=["on points", "on matrices"])
+def test_the_svr_search_equals_scikit_learns(monkeypatch, most_rows):
+    monkeypatch.setattr(regression, "MOST_ROWS", most_rows)
+    grid = {"C": [10, 0.3, 10, 1], "epsilon": [0.6, 0.1], "gamma": [1, 0.1]}
+    training = targets(SCORES[:100], 3)
+    _, record = train_svr(on_features(X), training, **grid)
+    search = GridSearchCV(
+        make_pipeline(StandardScaler(), SVR()),
+        {f"svr__{name}": line for name, line in grid.items()},
+        scoring="neg_mean_squared_error",
+        cv=PredefinedSplit(training.fold),
+    ).fit(X[:100], SCORES[:100])
+    assert {
+        f"svr__{name}": value for name, value in record["chosen"].items()
+    } == search.best_params_
+    expected = cross_val_predict(search.best_estimator_, X[:100], SCORES[:100], cv=search.cv)
+    np.testing.assert_allclose(record["held_out"], expected, atol=0.01)
+
+
+def test_a_mapped_matrix_gives_the_same_svm(tmp_path):
+    np.save(tmp_path / "gram.npy", gram := GRAM.astype(np.float32))
+    signs, mapped = np.where(LABELS == "a", 1, -1)[:100, None], np.load(tmp_path / "gram.npy", "r")
+    [own], [other] = (smo.svm_path(each, signs, [10]) for each in (gram, mapped))
+    assert (own.decisions == other.decisions).all()
 
 
 def test_the_svm_solver_ends_on_an_indefinite_matrix():

@@ -10,7 +10,7 @@ from treekernels.learning.calibration import rare_class_offsets
 from treekernels.learning.fits import Fits
 from treekernels.learning.landmarks import landmark_solver
 from treekernels.learning.linear import linear_path
-from treekernels.learning.search import SearchRecord, Targets, Trial, choose
+from treekernels.learning.search import SearchRecord, Targets, Trial, choose, trial_count
 from treekernels.learning.weights import (
     Classifier,
     FeatureClassifier,
@@ -25,7 +25,8 @@ Solver = Callable[[np.ndarray, Sequence[float], Any], Iterator[Fits]]  # signs, 
 def train_svm(values: Values, targets: Targets, **grid: Any) -> tuple[Classifier, SearchRecord]:
     """On one matrix, whose columns are all training rows or the landmarks."""
     [matrix] = values.matrices.values()
-    return choose(_trials(*_kernel_solver(matrix, values, targets), targets, **grid), targets)
+    trials = _trials(*_kernel_solver(matrix, values, targets), targets, **grid)
+    return choose(trials, targets, trial_count(grid))
 
 
 def train_linear_svm(
@@ -34,7 +35,8 @@ def train_linear_svm(
     """On one kernel's vectors. The support is their dimensions."""
     [vectors] = values.matrices.values()
     solver = _with_margins(partial(linear_path, vectors[: len(targets.gold)]))
-    return choose(_trials(solver, np.arange(vectors.shape[1]), targets, **grid), targets)
+    trials = _trials(solver, np.arange(vectors.shape[1]), targets, **grid)
+    return choose(trials, targets, trial_count(grid))
 
 
 def train_pair_svm(
@@ -53,7 +55,7 @@ def train_pair_svm(
                 weights = FeatureClassifier(mean, scale, np.array(width), *arrays)
                 yield trial._replace(settings=settings, weights=weights)
 
-    return choose(trials(), targets)
+    return choose(trials(), targets, trial_count({"C": C, "gamma": gamma}))
 
 
 def one_against_rest(targets: Targets) -> np.ndarray:

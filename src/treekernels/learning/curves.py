@@ -10,6 +10,7 @@ from treekernels.data.datasets import gold_array
 from treekernels.learning.scores import measure
 from treekernels.learning.search import Targets
 from treekernels.learning.weights import Values
+from treekernels.utils.progress import progress
 from treekernels.utils.vectors import first_of_each, shuffled
 
 
@@ -27,7 +28,7 @@ def learning_curve(
     """(size, seed, score) on the test rows' gold or, without any, on the rows not drawn."""
     gold, total = gold_array([*targets.gold, *test]), len(targets.gold)
     keys = np.array(targets.groups[: total - targets.names])
-    for seed in range(seeds):
+    for seed in progress(range(seeds), "Learning curve", unit=" seeds"):
         order = shuffled(len(keys), [targets.seed, seed])
         draws = [order[:size] for size in sorted(sizes)]
         if per_class and targets.are_classes:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from treekernels.learning.fits import Fits
+from treekernels.utils.progress import progress
 
 MAX_ITERATIONS = 2000
 TOLERANCE = 1e-6  # of the objective's last relative fall; 32-bit products allow little less
@@ -45,6 +46,7 @@ def linear_path(
         return features @ narrow[:-1] + narrow[-1]
 
     def objective(scaled: np.ndarray, scale: np.ndarray, cost: float) -> tuple[float, np.ndarray]:
+        bar.update()
         solution = scaled.reshape(len(scale), -1) * scale
         misses = values(solution)
         misses -= np.clip(misses, low, high)
@@ -59,7 +61,8 @@ def linear_path(
         scale = 1 / np.sqrt(1 + cost * squares / 2)[:, None]  # evens out the curvature
         options = {"ftol": TOLERANCE, "maxiter": MAX_ITERATIONS, "maxcor": 5}
         start = (solution / scale).ravel()
-        found = minimize(objective, start, (scale, cost), "L-BFGS-B", jac=True, options=options)
+        with progress(None, "Fitting", unit=" steps") as bar:
+            found = minimize(objective, start, (scale, cost), "L-BFGS-B", jac=True, options=options)
         solution = found.x.reshape(solution.shape) * scale
         capped = low.shape[1] if found.nit >= MAX_ITERATIONS else 0
         weights = back(solution[:-1])

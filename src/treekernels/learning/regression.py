@@ -1,4 +1,7 @@
-"""SVRs. Each takes the settings with the least squared error in cross-validation."""
+"""SVRs. Each takes the settings with the least squared error in cross-validation.
+
+The folds' fits are those of `working_sets`, and the one that is kept is LIBSVM's.
+"""
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -9,39 +12,48 @@ from typing import Any
 import numpy as np
 
 from treekernels.learning.landmarks import landmark_solver
-from treekernels.learning.search import SearchRecord, Targets, Trial, choose
+from treekernels.learning.search import SearchRecord, Targets, Trial, choose, trial_count
 from treekernels.learning.weights import (
     Regressor,
     Unsupervised,
     Values,
     feature_kernel,
+    in_batches,
     standardised,
 )
+from treekernels.utils.progress import progress
+from treekernels.utils.vectors import stacked
 
-MAX_ITERATIONS = 2_000_000  # LIBSVM may never end on badly scaled features
+MAX_ITERATIONS = 2_000_000  # a solver may never end on badly scaled features
+MOST_ROWS = 10_000  # whose Gram matrix a search holds; LIBSVM needs none
 
 Grid = dict[str, Sequence[float]]
+Settings = dict[str, float]
+# A setting's predictions for a fold's rows, and whether its fit stopped at the cap.
+FoldFit = tuple[Settings, np.ndarray, int]
 
 
 def train_svr(values: Values, targets: Targets, **grid: Any) -> tuple[Regressor, SearchRecord]:
     """On the pairs' standardised features, for each C, epsilon and gamma."""
     features = values.features[: len(targets.gold)]
+    grid = {name: list(dict.fromkeys(line)) for name, line in grid.items()}
     if values.landmarks is not None:
-        return choose(_on_landmarks(features, values.landmarks, targets, grid), targets)
+        trials = _on_landmarks(features, values.landmarks, targets, grid)
+        return choose(trials, targets, trial_count(grid))
 
-    def split(held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        points, mean, scale = standardised(features[~held])
-        return points, (features[held] - mean) / scale
+    def on_fold(held: np.ndarray) -> Iterator[FoldFit]:
+        _, mean, scale = standardised(features[~held])
+        points = (features - mean) / scale
+        fits = _fits_on_points if len(points) > MOST_ROWS else _fits_on_matrices
+        return fits(points, targets.gold, held, grid)
 
-    def fit_all(settings: dict[str, float]) -> tuple[Regressor, int]:
+    def fit_all(settings: Settings) -> tuple[Regressor, int]:
         points, mean, scale = standardised(features)
         svr = fit_svr(points, targets.gold, **settings)
         arrays = svr.support_vectors_, svr.dual_coef_[0], np.array(svr.intercept_[0])
         return Regressor(mean, scale, np.array(settings["gamma"]), *arrays), svr.fit_status_
 
-    names = "C", "epsilon", "gamma"
-    settings = [dict(zip(names, each, strict=True)) for each in product(*(grid[n] for n in names))]
-    return choose(svr_trials(split, fit_all, targets, settings), targets)
+    return choose(svr_trials(on_fold, fit_all, targets, _settings(grid)), targets)
 
 
 def train_nothing(values: Values, targets: Targets) -> tuple[Unsupervised, SearchRecord]:
@@ -62,25 +74,56 @@ def fit_svr(x: np.ndarray, scores: np.ndarray, gamma: float | None = None, **opt
 
 
 def svr_trials(
-    split: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]],
-    fit_all: Callable[[dict[str, float]], Any],
+    on_fold: Callable[[np.ndarray], Iterator[FoldFit]],
+    fit_all: Callable[[Settings], Any],
     targets: Targets,
-    settings: Sequence[dict[str, float]],
+    settings: Sequence[Settings],
 ) -> Iterator[Trial]:
-    """`split` gives the SVR's input for the rows outside a fold, and for those inside."""
-    scores = targets.gold
-    held_out, capped = np.empty((len(settings), len(scores))), [0] * len(settings)
-    for held in targets.held_out:
-        known, new = split(held)
-        for index, each in enumerate(settings):
-            svr = fit_svr(known, scores[~held], **each)
-            if "gamma" in each:
-                kernel = feature_kernel(new, svr.support_vectors_, each["gamma"])
-            else:
-                kernel = new[:, svr.support_]
-            held_out[index, held] = kernel @ svr.dual_coef_[0] + svr.intercept_
-            capped[index] += svr.fit_status_
+    """`on_fold` takes a mask of a fold's rows, and fits the settings without them in any order."""
+    held_out, capped = np.empty((len(settings), len(targets.gold))), [0] * len(settings)
+    fits = ((held, *fit) for held in targets.held_out for fit in on_fold(held))
+    total = len(targets.held_out) * len(settings)
+    for held, each, predicted, stopped in progress(fits, "Cross-validating", total, unit=" fits"):
+        held_out[index := settings.index(each), held] = predicted
+        capped[index] += stopped
     return map(Trial, settings, held_out, capped, (partial(fit_all, each) for each in settings))
+
+
+def fits_on_matrix(
+    gram: np.ndarray, scores: np.ndarray, held: np.ndarray, C: Sequence[float], **more: float
+) -> Iterator[FoldFit]:
+    """For each C, with the epsilon in `more`."""
+    from treekernels.learning.working_sets import svr_path  # it imports numba
+
+    costs = sorted(set(C))
+    path = svr_path(gram, scores, ~held, costs, more["epsilon"], MAX_ITERATIONS)
+    for cost, fits in zip(costs, path, strict=True):
+        yield {"C": cost} | more, fits.decisions[held], fits.capped
+
+
+def _settings(grid: Grid) -> list[Settings]:
+    names = "C", "epsilon", "gamma"
+    return [dict(zip(names, each, strict=True)) for each in product(*(grid[n] for n in names))]
+
+
+def _fits_on_matrices(
+    points: np.ndarray, scores: np.ndarray, held: np.ndarray, grid: Grid
+) -> Iterator[FoldFit]:
+    for gamma in grid["gamma"]:
+        bands = (feature_kernel(band, points, gamma) for band in in_batches(points))
+        gram = stacked(bands, len(points))
+        for epsilon in grid["epsilon"]:
+            yield from fits_on_matrix(gram, scores, held, grid["C"], epsilon=epsilon, gamma=gamma)
+        del gram  # before the next is made
+
+
+def _fits_on_points(
+    points: np.ndarray, scores: np.ndarray, held: np.ndarray, grid: Grid
+) -> Iterator[FoldFit]:
+    for each in _settings(grid):
+        svr = fit_svr(points[~held], scores[~held], **each)
+        kernel = feature_kernel(points[held], svr.support_vectors_, each["gamma"])
+        yield each, kernel @ svr.dual_coef_[0] + svr.intercept_, svr.fit_status_
 
 
 def _on_landmarks(

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import logging
+import math
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -177,14 +178,16 @@ class Trial(NamedTuple):
     decisions: Any = None  # the values behind `held_out`, if those are classes
 
 
-def choose(search: Iterable[Trial], targets: Targets) -> tuple[Any, SearchRecord]:
+def choose(
+    search: Iterable[Trial], targets: Targets, count: int | None = None
+) -> tuple[Any, SearchRecord]:
     """The weights of the first trial with the fewest errors, the least squared error, or the
     best value of the user's metric.
 
     For the record's score, each fold is predicted by the trial that is best on the other folds,
-    so that the choice does not bias it.
+    so that the choice does not bias it. `count` is that of the trials, to show the progress.
     """
-    trials, gold = list(progress(search, "Cross-validating", unit=" settings")), targets.gold
+    trials, gold = list(progress(search, "Cross-validating", count, unit=" settings")), targets.gold
     losses = np.array(
         [np.square(t.held_out - gold) if targets.scored else t.held_out != gold for t in trials]
     )
@@ -204,6 +207,10 @@ def choose(search: Iterable[Trial], targets: Targets) -> tuple[Any, SearchRecord
         )
     record = {"chosen": best.settings, "folds": len(targets.held_out), "capped_fits": int(capped)}
     return weights, record | held_out_record(best.decisions, targets, held_out)
+
+
+def trial_count(grid: Mapping[str, Sequence[float]]) -> int:
+    return math.prod(len(set(line)) or 1 for line in grid.values())
 
 
 def held_out_record(decisions: Any, targets: Targets, predicted: Any = None) -> SearchRecord:

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from treekernels.learning.classification import train_svm
-from treekernels.learning.regression import fit_svr, svr_trials
+from treekernels.learning.regression import fit_svr, fits_on_matrix, svr_trials
 from treekernels.learning.search import SearchRecord, Targets, Trial, choose
 from treekernels.learning.tuning import Settings, coordinate_search, soft_errors
 from treekernels.learning.weights import Values, WeightedSum, in_batches, standardised
+from treekernels.utils.progress import progress
 from treekernels.utils.vectors import stacked
 
 
@@ -39,13 +41,15 @@ def train_weighted_sum(
     sampled = values.among(rows)
 
     def loss(settings: Settings) -> float:
+        bar.update()
         gram = summed(settings, sampled, len(rows))[1]
         if not targets.scored:
             return soft_errors(gram, sample)
         [trial] = _svr_trials(gram, sample, [settings["C"]], settings["epsilon"])
         return float(np.square(trial.held_out - sample.gold).mean())
 
-    settings = coordinate_search(start, lines, loss)
+    with progress(None, "Weighing the kernels", unit=" settings") as bar:
+        settings = coordinate_search(start, lines, loss)
     blank, gram = summed(settings, values, len(targets.gold))
     if targets.scored:
         arrays, record = choose(_svr_trials(gram, targets, grid["C"], settings["epsilon"]), targets)
@@ -62,12 +66,11 @@ def _middle(values: Sequence[float]) -> float:
 def _svr_trials(
     gram: np.ndarray, targets: Targets, C: Sequence[float], epsilon: float
 ) -> Iterator[Trial]:
-    def split(held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return gram[~held][:, ~held].astype(float, order="C"), gram[held][:, ~held]
-
     def fit_all(settings: dict[str, float]) -> tuple[dict[str, np.ndarray], int]:
         svr = fit_svr(gram, targets.gold, **settings)
         arrays = {"weights": svr.dual_coef_[0], "intercepts": svr.intercept_}
         return arrays | {"support": svr.support_}, svr.fit_status_
 
-    return svr_trials(split, fit_all, targets, [{"C": cost, "epsilon": epsilon} for cost in C])
+    on_fold = partial(fits_on_matrix, gram, targets.gold, C=C, epsilon=epsilon)
+    settings = [{"C": cost, "epsilon": epsilon} for cost in dict.fromkeys(C)]
+    return svr_trials(on_fold, fit_all, targets, settings)
