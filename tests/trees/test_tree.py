@@ -3,7 +3,7 @@ import re
 from xml.etree import ElementTree
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from treekernels import InputError, Tree
@@ -11,7 +11,7 @@ from treekernels.data.rows import Data
 from treekernels.data.table import Layout
 from treekernels.trees.klp import read_klp_trees
 from treekernels.trees.labels import NO_WORD, compound_label, split_compound, split_key, word_key
-from treekernels.trees.tree_file import read_trees, write_trees
+from treekernels.trees.tree_file import deserialize_tree, read_trees, write_trees
 
 AWKWARD = [":-(", "f(x)", "10 000", "##", "LEX##x", "std::map", "<", "1,000", "*", "\\", "a::n,b"]
 
@@ -116,6 +116,9 @@ def test_tree_file_keeps_positions_and_notices_a_cut(tmp_path):
     write_trees(path, [tree, tree])
     assert list(read_trees(path)) == [tree, tree]
     assert [node.position for node in read_trees(path)[1].nodes()] == [1, 0, None, 2]
+    typed = Tree.parse("(A##a(B##b(C##c))(D##d))")
+    stored = deserialize_tree({"tree": str(typed), "positions": [3, 2, None, 1]})
+    assert stored == typed and [node.position for node in stored.nodes()] == [1, 2, 3, None]
     path.write_text("".join(path.read_text().splitlines(keepends=True)[:-1]))
     with pytest.raises(InputError, match="not whole"):
         read_trees(path)
@@ -148,3 +151,18 @@ def test_a_bad_klp_tree_names_file_and_line(tmp_path):
     (tmp_path / "a.klp").write_text("A |BT:t| (S x) |ET|\nB |BT:t| (S (A x) |ET|\n")
     with pytest.raises(InputError, match=r"a\.klp, line 2: .*never closed"):
         read_klp_trees(tmp_path / "a.klp", "t")
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from(["(A##a", "(LEX##b##c", ")", ")", " x", "(y", "\\", "(##", "é"])))
+@example(["(A##a", "(B##b", "(C##c", ")", ")", "(D##d", ")", ")"])
+@example(["(A##a", ")", "(B##b", ")"])
+def test_a_stored_tree_is_read_as_any_other(pieces):
+    def outcome(read, given):
+        try:
+            return [(n.kind, n.label, n.size, n.context) for n in read(given).nodes()]
+        except InputError as error:
+            return str(error)
+
+    record = {"tree": "".join(pieces), "positions": list(range(len(pieces)))}
+    assert outcome(deserialize_tree, record) == outcome(Tree.parse, record["tree"])

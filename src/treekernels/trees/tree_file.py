@@ -1,18 +1,22 @@
 """Stored trees: JSON Lines, a header and then each tree's brackets and token positions."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from treekernels.trees import brackets
-from treekernels.trees.tree import Tree, leaf
+from treekernels.trees.tree import Tree, leaf, unchecked
 from treekernels.utils.decoding import numbered_lines
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath, atomic
 from treekernels.utils.store import Format
 
 FORMAT = Format("trees", 1)
+
+_TYPED_NODE = re.compile(rf"({brackets.KIND.pattern})##([^()\s\\]+)(\)*)", re.ASCII)
 
 
 class LazyTrees(Sequence[Tree]):
@@ -65,7 +69,8 @@ def deserialize_tree(record: dict[str, Any] | str) -> Tree:
     """Also from brackets alone."""
     if isinstance(record, str):
         return Tree.parse(record)
-    tree = _tree(record["tree"], list(record["positions"]))
+    text, positions = record["tree"], record["positions"]
+    tree = _typed_tree(text, list(positions)) or _tree(text, list(positions))
     return replace(tree, context=tuple(record["context"])) if "context" in record else tree
 
 
@@ -92,3 +97,32 @@ def _tree(text: str, positions: list[int | None]) -> Tree:
         return leaf(kind, label, positions.pop())
 
     return brackets.parse(text, make)
+
+
+def _typed_tree(text: str, positions: list[int | None]) -> Tree | None:
+    """A short cut for the usual tree, whose nodes have kinds and no escapes. None for any other."""
+    if not isinstance(text, str) or not text.startswith("("):
+        return None
+    positions.reverse()
+    siblings: list[Tree] = []
+    above: list[tuple[str, str, list[Tree], int]] = []
+    for index, node in enumerate(map(_typed_node, text[1:].split("("))):
+        if not node or node[2] > len(above) + 1 or (index and not above):
+            return None
+        kind, label, closed = node
+        if not closed:
+            above.append((kind, label, siblings, index))
+            siblings = []
+            continue
+        siblings.append(leaf(kind, label, positions.pop()))
+        while closed := closed - 1:
+            children, (kind, label, siblings, start) = tuple(siblings), above.pop()
+            siblings.append(unchecked(kind, label, children, positions.pop(), index - start + 1))
+    return None if above else siblings[0]
+
+
+@lru_cache(maxsize=1 << 15)
+def _typed_node(text: str) -> tuple[str, str, int] | None:
+    """The kind, the label and the brackets that close, from the text between two that open."""
+    match = _TYPED_NODE.fullmatch(text)
+    return (match[1], match[2], len(match[3])) if match else None
