@@ -11,7 +11,7 @@ from treekernels.learning.classification import train_svm
 from treekernels.learning.regression import fit_svr, fits_on_matrix, svr_trials
 from treekernels.learning.search import SearchRecord, Targets, Trial, choose
 from treekernels.learning.tuning import Settings, coordinate_search, soft_errors
-from treekernels.learning.weights import Values, WeightedSum, in_batches, standardised
+from treekernels.learning.weights import Values, WeightedSum, standardised
 from treekernels.utils.progress import progress
 from treekernels.utils.vectors import stacked
 
@@ -34,8 +34,7 @@ def train_weighted_sum(
         shares = np.array([settings.get(name, 1) for name in values.matrices], float)
         gamma, rows = np.array(settings.get("gamma", 0) / max(len(mean), 1)), np.arange(count)
         blank = WeightedSum(mean, scale, gamma, shares, rows, unset, unset, unset)
-        bands = (blank.kernel(among.between(batch, rows)) for batch in in_batches(rows))
-        return blank, stacked(bands, count)
+        return blank, stacked(map(blank.kernel, among.bands(count)), count)
 
     rows, sample = targets.sample(tuning["rows"])
     sampled = values.among(rows)

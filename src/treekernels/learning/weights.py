@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple, Protocol
 
@@ -34,6 +34,12 @@ class Values(NamedTuple):
 
     def among(self, rows: np.ndarray) -> Values:
         return self.between(rows, rows)
+
+    def bands(self, count: int) -> Iterator[Values]:
+        """The first `count` rows against themselves, in batches of rows and without a copy."""
+        for rows in (slice(batch[0], batch[-1] + 1) for batch in in_batches(np.arange(count))):
+            matrices = {name: matrix[rows, :count] for name, matrix in self.matrices.items()}
+            yield Values(self.features[rows], self.features[:count], matrices)
 
     def summed(self, shares: Mapping[str, float], count: int) -> np.ndarray:
         """The weighted sum for the first `count` rows, against themselves or the landmarks."""
