@@ -1,11 +1,10 @@
 from treekernels.data.datasets import Dataset
 from treekernels.pipeline.job import job
-from treekernels.pipeline.results import predictions_table
-from treekernels.pipeline.training import predictions
-from treekernels.utils.tsv import write_tsv
+from treekernels.pipeline.predictions import predictions, predictions_tsv
+from treekernels.utils.files import write_text
 
 with job(snakemake) as (input, output, params):
     data = Dataset.load(input.dataset)
     rows = data.test or data.train
-    table = predictions_table(rows, predictions(input.model, len(rows)), params.ranked)
-    write_tsv(output.predictions, table)
+    predicted = predictions(input.model, len(rows))
+    write_text(output.predictions, predictions_tsv(rows, predicted, params.ranked))

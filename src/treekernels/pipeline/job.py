@@ -11,6 +11,8 @@ from treekernels.pipeline.code import code_of
 from treekernels.pipeline.runs import current_run, end_with_snakemake
 from treekernels.pipeline.user_files import check_unchanged
 from treekernels.utils.errors import InputError
+from treekernels.utils.process import claim_process
+from treekernels.utils.progress import step
 
 ERROR = "Error: "
 
@@ -22,6 +24,7 @@ def job(snakemake: Any) -> Iterator[tuple[Any, Any, Any]]:
     A fault that the user can mend goes to the log alone, without a traceback. The workflow prints
     it last, below Snakemake's own account of the failure.
     """
+    claim_process()
     end_with_snakemake()
     log_file, log = Path(snakemake.log[0]), logging.getLogger("treekernels")
     log.setLevel(logging.INFO)
@@ -29,7 +32,8 @@ def job(snakemake: Any) -> Iterator[tuple[Any, Any, Any]]:
     log.addHandler(logging.StreamHandler())
     log.addHandler(to_file := logging.FileHandler(log_file, "w", encoding="utf-8"))
     try:
-        yield snakemake.input, snakemake.output, snakemake.params
+        with step(" ".join([snakemake.rule, *snakemake.wildcards])):  # among other jobs' lines
+            yield snakemake.input, snakemake.output, snakemake.params
         for path in snakemake.input:
             check_unchanged(path)
         _check_code()

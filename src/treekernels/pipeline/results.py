@@ -2,16 +2,15 @@
 
 import json
 import platform
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
-from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 import pandas as pd
 
-from treekernels.data.datasets import Row, gold_array, queries_of
-from treekernels.learning.ranking import RANK_METRICS, ranks
+from treekernels.data.datasets import gold_array
+from treekernels.learning.ranking import RANK_METRICS
 from treekernels.learning.scores import PERCENTAGES, measure, paired_tests, score
 from treekernels.parsing.choice import read_choice
 from treekernels.space.word_space import WordSpace
@@ -67,21 +66,6 @@ def provenance(
         with suppress(PackageNotFoundError):  # an extra that is not installed
             versions[name] = version(name)
     return FORMAT.header() | record | more | {"versions": versions, "config": config}
-
-
-def predictions_table(rows: Sequence[Row], predicted: Any, ranked: bool) -> pd.DataFrame:
-    """A set of labels is a JSON list, and a query is named by its first row's id."""
-
-    def cells(values: Iterable[Any]) -> list[Any]:
-        dump = partial(json.dumps, ensure_ascii=False)
-        return [dump(each) if isinstance(each, tuple | list) else each for each in values]
-
-    table = pd.DataFrame({"id": [row.id for row in rows], "gold": cells(r.gold for r in rows)})
-    table["predicted"] = cells(predicted)
-    if ranked:
-        table["query"] = table.id.groupby(queries_of(rows)).transform("first")
-        table["rank"] = ranks(table.predicted.to_numpy(), table["query"])
-    return table
 
 
 def _predictions(paths: Mapping[str, str], metric: str) -> tuple[Any, dict[str, Any], Any]:

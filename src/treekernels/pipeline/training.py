@@ -1,9 +1,7 @@
-"""Training a model, and predicting with it, from the files of the stages before."""
+"""Training a model from the files of the stages before."""
 
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from treekernels.data.datasets import Dataset
 from treekernels.data.subsets import name_count
@@ -11,13 +9,13 @@ from treekernels.models.fitting import targets_of, train
 from treekernels.models.parser import Parser, parser_of
 from treekernels.models.recipe import Recipe
 from treekernels.models.specs import ModelSpec
-from treekernels.models.storage import read_own_model, write_model
+from treekernels.models.storage import write_model
 from treekernels.models.texts import Texts
-from treekernels.models.values import fitted, gathered
+from treekernels.models.values import fitted
 from treekernels.parsing.choice import read_choice
 from treekernels.pipeline.job_files import JobInputs
 from treekernels.pipeline.user_files import file_behind
-from treekernels.pipeline.value_files import FOLDS, read_landmarks, read_tuned, read_values
+from treekernels.pipeline.value_files import FOLDS, read_tuned, read_values
 from treekernels.trees.tree_file import read_trees
 
 
@@ -48,16 +46,3 @@ def write_trained_model(path: str, input: Any, spec: ModelSpec, reading: dict[st
     files = dict(zip((part.name for part in parts), input.kernels, strict=True))
     model.record |= {"dataset": input.dataset, "values": [files[p.name] for p in model.parts]}
     write_model(model, path, space=input.space, held_out=not data.test)
-
-
-def predictions(path: str, rows: int) -> Any:
-    """For a task's last rows, from the kernel values that the model names.
-
-    Without test rows, a training row's is that of the model that did not see its fold.
-    """
-    if "held_out" in (model := read_own_model(path)).record:
-        return model.record["held_out"]
-    paths, takes_vectors = model.record["values"], model.recipe.training.takes_vectors
-    outputs, landmarks = list(map(read_values, paths)), read_landmarks(paths[0])
-    values = gathered(model.parts, outputs, takes_vectors, landmarks)
-    return model.weights.predict(values, np.arange(len(values.features))[-rows:])
