@@ -1,23 +1,32 @@
-"""The time and memory of the workflow's jobs, by rule, from Snakemake's benchmark files.
+"""The time and memory of the workflow's jobs, and their longest chain, from the benchmark files.
 
-    python benchmarks/jobs.py
+    python benchmarks/jobs.py [--cores 16] [--threads RULE THREADS GAIN]... [-- SNAKEMAKE ARGUMENTS]
 
 Run it in the project's root. It covers every such file under logs/, so start from a fresh clone.
 `seconds` is exact. `cpu` and `gb` are lower bounds: Snakemake samples a job twice a second for its
 first 15 seconds, and then only every 30 seconds.
+
+The time on many cores is computed, without the downloads and Snakemake's own time. Each job keeps
+its seconds, takes one core, and starts in the order in which its inputs were made. So measure with
+`--cores 1`, and say under `--threads` how many a rule would take, and how many times as fast it
+would then be.
 """
 
 import argparse
+import heapq
+import io
 import re
 import subprocess
 import sys
 import time
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
 import yaml
 
 SUFFIX = ".benchmark.tsv"
+DOWNLOADS = "fetch_input", "fetch_encoder"
 RULE_FILES = (Path(__file__).parents[1] / "workflow/rules").glob("*.smk")
 RULES = {name for file in RULE_FILES for name in re.findall(r"(?m)^rule (\w+):", file.read_text())}
 
@@ -48,6 +57,70 @@ def run_workflow(config, *arguments):
     return by_rule(start)
 
 
-if __name__ == "__main__":
-    argparse.ArgumentParser(description=__doc__.splitlines()[0]).parse_args()
+def job_graph(*arguments):
+    """For each job's benchmark file, those of the jobs that make its inputs."""
+    command = [sys.executable, "-m", "snakemake", "--cores", "1", "--detailed-summary", *arguments]
+    text = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    files = pd.read_csv(io.StringIO(text[text.index("output_file") :]), sep="\t", index_col=0)
+    files = files[files["log-file(s)"].str.endswith(".log", na=False)]
+    job = files["log-file(s)"].str.removesuffix(".log") + SUFFIX
+    return {
+        job[output]: {job[file] for file in str(inputs).split(",") if file in job}
+        for output, inputs in files["input-file(s)"].items()
+    }
+
+
+def longest_chain(before, seconds):
+    @cache
+    def ending_in(job):
+        chain = max(map(ending_in, before[job]), default=[], key=length)
+        return [*chain, job]
+
+    def length(chain):
+        return sum(map(seconds.get, chain))
+
+    return max(map(ending_in, before), key=length)
+
+
+def time_on(cores, before, seconds, threads):
+    waiting, ready, running, done, now = dict(before), [], [], set(), 0.0
+    while waiting or ready or running:
+        ready += (new := [job for job in waiting if waiting[job] <= done])
+        for job in new:
+            del waiting[job]
+        for job in list(ready):
+            if threads[job] + sum(threads[other] for _, other in running) <= cores:
+                heapq.heappush(running, (now + seconds[job], job))
+                ready.remove(job)
+        now, job = heapq.heappop(running)
+        done.add(job)
+    return now
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--cores", type=int, default=16)
+    parser.add_argument(
+        "--threads", action="append", default=[], nargs=3, metavar=("RULE", "THREADS", "GAIN")
+    )
+    parser.add_argument("snakemake", nargs="*", help="such as the run's --configfile")
+    options = parser.parse_args()
     print(by_rule().to_string())
+
+    before = job_graph(*options.snakemake)
+    costs = {job: cost(Path(job)) for job in before}
+    alone = {job: 0 if rule in DOWNLOADS else own for job, (rule, own, *_) in costs.items()}
+    threads, seconds = dict.fromkeys(before, 1), dict(alone)
+    for rule, count, gain in options.threads:
+        for job in (job for job in before if costs[job][0] == rule):
+            threads[job], seconds[job] = min(int(count), options.cores), alone[job] / float(gain)
+    print("\nThe longest chain:")
+    for job in (chain := longest_chain(before, seconds)):
+        print(f"{seconds[job]:8.1f}  {job.removesuffix(SUFFIX)}")
+    total, wide = sum(alone.values()), time_on(options.cores, before, seconds, threads)
+    print(f"{sum(map(seconds.get, chain)):8.1f}  in all, of {total:.1f} s in {len(before)} jobs")
+    print(f"Computed for {options.cores} cores: {wide:.1f} s, or {total / wide:.1f} times as fast")
+
+
+if __name__ == "__main__":
+    main()
