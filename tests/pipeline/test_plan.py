@@ -17,6 +17,7 @@ from treekernels.models.specs import model_spec
 from treekernels.models.tasks import PAIR_SCORES, TEXT_CLASSES
 from treekernels.pipeline import resources, stages, user_files
 from treekernels.pipeline.forecast import forecast
+from treekernels.pipeline.groups import small_stages
 from treekernels.pipeline.plan import Plan, results_name
 from treekernels.pipeline.tasks import plan_tasks
 from treekernels.pipeline.user_files import file_behind
@@ -398,3 +399,25 @@ def test_requests_follow_the_input_and_the_attempt():
     assert (small.threads, large.threads, asked(4e7, most_threads=2).threads) == (1, 4, 2)
     assert small.mem_mb < large.mem_mb < asked(4e7, attempt=2).mem_mb
     assert small.runtime < large.runtime < asked(4e7, attempt=2).runtime
+
+
+@pytest.mark.parametrize(
+    ("rows", "text", "shards", "expected"),
+    [
+        (10, "a", "auto", {"Trained", "KernelValues"}),
+        (10, "a", 2, {"Trained"}),
+        (8000, "a", "auto", set()),
+        (1000, "a " * 500, "auto", set()),
+    ],
+    ids=["small", "shards", "many rows", "long texts"],
+)
+def test_only_small_jobs_are_grouped(rows, text, shards, expected):
+    Path("own.csv").write_text("text,label\n" + f"{text},x\n{text},y\n" * (rows // 2))
+    task = {"train": "own.csv", "models": ["ptk_lct"]}
+    plan = planned({"tasks": {"own": task}, "gram": {"shards": shards}})
+    assert {type(plan[key]).__name__ for key in small_stages(plan, plan.tasks.values())} == expected
+
+
+def test_the_default_runs_models_are_grouped():
+    small = {*small_stages(plan := planned(DEFAULT), plan.tasks.values())}
+    assert small > {key for key, model in of_kind(plan, stages.Trained).items() if model.folds}

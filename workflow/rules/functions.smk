@@ -144,6 +144,10 @@ def requests(work=resources.little):
     )
 
 
+def group_if_small(wildcards):
+    return "small" if wildcards.key in facts.get("small", ()) else None
+
+
 def kernel_values(wildcards):
     return list(map(file_of, stage(wildcards).kernels))
 

@@ -42,6 +42,8 @@ rule compute_shard:
         "logs/compute_shard/{key}-{shard}of{shards}.log",
     benchmark:
         "logs/compute_shard/{key}-{shard}of{shards}.benchmark.tsv"
+    group:
+        group_if_small
     conda:
         "../envs/treekernels.yaml"
     threads: threads_for(resources.compute_shard)
@@ -66,6 +68,8 @@ rule merge_shards:
         "logs/merge_shards/{key}.log",
     benchmark:
         "logs/merge_shards/{key}.benchmark.tsv"
+    group:
+        group_if_small
     conda:
         "../envs/treekernels.yaml"
     resources:
@@ -112,6 +116,8 @@ rule compare_bags:
         "logs/compare_bags/{key}.log",
     benchmark:
         "logs/compare_bags/{key}.benchmark.tsv"
+    group:
+        group_if_small
     conda:
         "../envs/treekernels.yaml"
     resources:
@@ -137,6 +143,8 @@ rule compare_texts:
         "logs/compare_texts/{key}.log",
     benchmark:
         "logs/compare_texts/{key}.benchmark.tsv"
+    group:
+        group_if_small
     conda:
         "../envs/treekernels.yaml"
     resources:

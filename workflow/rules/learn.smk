@@ -44,6 +44,8 @@ rule train_model:
         "logs/train_model/{key}.log",
     benchmark:
         "logs/train_model/{key}.benchmark.tsv"
+    group:
+        group_if_small
     conda:
         "../envs/treekernels.yaml"
     resources:

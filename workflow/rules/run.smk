@@ -4,9 +4,11 @@ import time
 
 from treekernels.parsing.fallback import reconsider
 from treekernels.pipeline.forecast import forecast
+from treekernels.pipeline.groups import small_stages
 from treekernels.pipeline.job import errors_since
 
 STARTED = time.time()
+ON_A_CLUSTER = workflow.resource_settings.nodes is not None
 MERGES = rules.merge_corpus, rules.merge_counts, rules.merge_encodings, rules.merge_shards
 
 runs.lead_jobs()
@@ -14,6 +16,8 @@ runs.end_without_timers()
 if workflow.is_main_process:
     with without_traceback():
         plan.keep_shards(lambda key: any(Path(output_of(each, key)).exists() for each in MERGES))
+        if ON_A_CLUSTER:
+            facts["small"] = sorted(small_stages(plan, tasks.values()))
         if not (workflow.output_settings.dryrun or runs.only_reads(sys.argv)):
             runs.take_over(facts | {"shards": plan.shards})
             plan.record_shards()
@@ -32,7 +36,7 @@ if workflow.is_main_process:
         for line in [*notices, *needs]:
             print(line, file=sys.stderr)
     # On this machine, jobs beyond its cores would only add up their memory.
-    if workflow.resource_settings.nodes is None:
+    if not ON_A_CLUSTER:
         workflow.register_resource("machine_cores", CORES)
 else:
     plan.shards = facts.get("shards", plan.shards)

@@ -52,7 +52,7 @@ def request(work: Work, most_threads: int, attempt: int = 1) -> Request:
 
 def gram_shards(files: Sequence[str], given: str, landmarks: int | None) -> int:
     """From the size of a data set's text, so that a job is neither too long nor too large."""
-    trees = _trees_of(files, given)
+    trees = trees_mb(files, given)
     seconds = _kernel_work(trees, landmarks, 1).seconds / CAUTION
     held = 0 if landmarks else BLOCKS_PER_TREES * trees
     return whole_shards(max(seconds / SHARD_SECONDS, held / HELD_MB), MOST_SHARDS)
@@ -67,7 +67,7 @@ def gram_mb(
     files: Sequence[str], given: str, landmarks: int | None, shards: int, most_threads: int
 ) -> int:
     """What a Gram job will ask for, told from the data set's text."""
-    return request(_kernel_work(_trees_of(files, given), landmarks, shards), most_threads).mem_mb
+    return request(_kernel_work(trees_mb(files, given), landmarks, shards), most_threads).mem_mb
 
 
 def svm_mb(rows: int, columns: int, problems: int) -> float:
@@ -76,7 +76,8 @@ def svm_mb(rows: int, columns: int, problems: int) -> float:
     return (cells + (2000 + 70 * problems) * rows) / 1e6
 
 
-def _trees_of(files: Sequence[str], given: str) -> float:
+def trees_mb(files: Sequence[str], given: str) -> float:
+    """Of the stored trees of a data set's files."""
     return TREES_PER_FILE[given] * sum(map(text_bytes, files)) / 1e6
 
 
@@ -231,8 +232,8 @@ def _training_work(input: Any, training: Any) -> Work:
         return Work(values + rows**2 / 4e4, (fits + 100) * problems * rows**2 / 1e7)
     if task.scored and landmarks:
         return Work((40 * rows + 60 * columns) * columns / 1e6, fits * rows * columns / 3e6)
-    if task.scored:
-        return Work(500, fits * rows**2 / 5e6)
+    if task.scored:  # the search holds a matrix of up to 10,000 rows
+        return Work(500 + min(rows, 10_000) ** 2 / 2.5e5, fits * rows**2 / 5e6)
     columns = math.ceil(values * 1e6 / 4 / rows) if training.takes_vectors else columns
     megabytes, cells = svm_mb(rows, columns, problems * (folds + 1)), rows * columns
     if task.width == 2:  # it holds its own kernel's matrix, in 64 bits and more than once
