@@ -46,9 +46,12 @@ def warm_python():
     return str(address)
 
 
+def with_hooks():
+    return os.pathsep.join([*filter(None, [os.environ.get("PYTHONPATH")]), str(HOOKS)])
+
+
 def warm_environment():
-    paths = [*filter(None, [os.environ.get("PYTHONPATH")]), str(HOOKS)]
-    return {"WARM_PYTHON": warm_python(), "PYTHONPATH": os.pathsep.join(paths)}
+    return {"WARM_PYTHON": warm_python(), "PYTHONPATH": with_hooks()}
 
 
 def start(folder, *arguments, overrides=None, env=None, configs=("tests/sample/config.yaml",)):
@@ -156,7 +159,7 @@ def striking(folder, strikes):
     folder.mkdir()
     for rule, how in strikes.items():
         (folder / rule).write_text(how)
-    return {"STRIKES": str(folder), "PYTHONPATH": str(HOOKS)}
+    return {"STRIKES": str(folder), "PYTHONPATH": with_hooks()}
 
 
 def wait_for(path, process):
