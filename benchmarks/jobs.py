@@ -7,9 +7,9 @@ Run it in the project's root. It covers every such file under logs/, so start fr
 first 15 seconds, and then only every 30 seconds.
 
 The time on many cores is computed, without the downloads and Snakemake's own time. Each job keeps
-its seconds, takes one core, and starts in the order in which its inputs were made. So measure with
-`--cores 1`, and say under `--threads` how many a rule would take, and how many times as fast it
-would then be.
+its seconds, takes one core, and starts by its priority and then by when its inputs were made. So
+measure with `--cores 1`, and say under `--threads` how many a rule would take, and how many
+times as fast it would then be.
 """
 
 import argparse
@@ -28,15 +28,19 @@ import yaml
 SUFFIX = ".benchmark.tsv"
 DOWNLOADS = "fetch_input", "fetch_encoder"
 RULE_FILES = (Path(__file__).parents[1] / "workflow/rules").glob("*.smk")
-RULES = {name for file in RULE_FILES for name in re.findall(r"(?m)^rule (\w+):", file.read_text())}
+RULE = re.compile(r"(?m)^rule (\w+):\n((?: .*\n)*)")
+RULES = dict(rule for file in RULE_FILES for rule in RULE.findall(file.read_text()))  # their texts
+
+
+def rule_of(file):
+    parts = file.with_name(file.name.removesuffix(SUFFIX)).parts
+    return next((part for part in parts if part in RULES), parts[1])
 
 
 def cost(file):
-    """A job's rule, which is a part of its file's path, its seconds, CPU seconds and GB."""
-    parts = file.with_name(file.name.removesuffix(SUFFIX)).parts
+    """A job's rule, its seconds, CPU seconds and GB."""
     job = pd.read_csv(file, sep="\t", na_values="-").iloc[0]
-    rule = next((part for part in parts if part in RULES), parts[1])
-    return rule, job.s, job.cpu_time, job.max_rss * 2**20 / 1e9
+    return rule_of(file), job.s, job.cpu_time, job.max_rss * 2**20 / 1e9
 
 
 def by_rule(since=0.0):
@@ -88,7 +92,7 @@ def time_on(cores, before, seconds, threads):
         ready += (new := [job for job in waiting if waiting[job] <= done])
         for job in new:
             del waiting[job]
-        for job in list(ready):
+        for job in sorted(ready, key=lambda job: "priority:" not in RULES[rule_of(Path(job))]):
             if threads[job] + sum(threads[other] for _, other in running) <= cores:
                 heapq.heappush(running, (now + seconds[job], job))
                 ready.remove(job)

@@ -1,3 +1,22 @@
+# Compile while the texts are parsed. Else the first kernels' jobs would each do it, and later.
+rule warm_up:
+    output:
+        done="resources/warmed_up",
+    log:
+        "logs/warm_up.log",
+    benchmark:
+        "logs/warm_up.benchmark.tsv"
+    localrule: True
+    conda:
+        "../envs/treekernels.yaml"
+    resources:
+        **requests(),
+    message:
+        "Compiling the kernels and the solvers"
+    script:
+        "../scripts/warm_up.py"
+
+
 # What any kernel may read. A job gets those that its kernel needs.
 KERNEL_INPUTS = dict(
     dataset=made_by(rules.read_dataset, "dataset"),
@@ -6,6 +25,7 @@ KERNEL_INPUTS = dict(
     encodings=made_by(rules.merge_encodings, "encodings"),
     matrices=made_by(rules.learn_matrices, "matrices"),
     operators=given("operators"),
+    warmed_up=ancient(rules.warm_up.output.done),  # it changes no value
 )
 
 
@@ -42,6 +62,7 @@ rule compute_shard:
         "logs/compute_shard/{key}-{shard}of{shards}.log",
     benchmark:
         "logs/compute_shard/{key}-{shard}of{shards}.benchmark.tsv"
+    priority: ON_LONGEST_CHAIN
     group:
         group_if_small
     conda:
@@ -68,6 +89,7 @@ rule merge_shards:
         "logs/merge_shards/{key}.log",
     benchmark:
         "logs/merge_shards/{key}.benchmark.tsv"
+    priority: ON_LONGEST_CHAIN
     group:
         group_if_small
     conda:

@@ -44,6 +44,7 @@ rule train_model:
         "logs/train_model/{key}.log",
     benchmark:
         "logs/train_model/{key}.benchmark.tsv"
+    priority: ON_LONGEST_CHAIN
     group:
         group_if_small
     conda:

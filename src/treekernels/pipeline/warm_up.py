@@ -1,0 +1,19 @@
+"""Compiling the engine and the solvers into numba's cache, by using them on next to nothing."""
+
+import numpy as np
+
+from treekernels.kernels.partial_tree import CSPTK
+from treekernels.learning.smo import svm_path
+from treekernels.learning.working_sets import svr_path
+from treekernels.space.word_space import WordSpace
+from treekernels.trees.tree import Tree
+
+
+def warm_up() -> None:
+    space = WordSpace(["feed", "cat", "dog"], np.eye(3) + 1)
+    form = "(COMP##dobj<feed::v,{0}::n>(LEX##{0}::n(POS##NN))(SYNT##dobj))"
+    trees = [Tree.parse(form.format(noun)) for noun in ("cat", "dog")]
+    CSPTK(space)(trees)
+    gram, signs = np.eye(2, dtype=np.float32), np.array([1.0, -1.0])
+    next(svm_path(gram, signs[:, None], [1]))
+    next(svr_path(gram, signs, np.ones(2, bool), [1], 0.1, 100))
