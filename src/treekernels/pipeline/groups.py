@@ -32,4 +32,5 @@ def _is_small(plan: Plan, task: TaskPlan) -> bool:
     if resources.trees_mb([file.link or "" for file in task.files], task.shape.given) > MOST_TREES:
         return False
     each = zip(task.files, task.labels, strict=False)
-    return sum(len(read_quietly(f, task.layout, own)[0].records) for f, own in each) <= MOST_ROWS
+    tables = (read_quietly(file, task.layout, labels)[0] for file, labels in each)
+    return sum(1 for table in tables for _ in table.records) <= MOST_ROWS
