@@ -7,6 +7,7 @@ from treekernels.parsing.choice import read_choice
 from treekernels.models.kernels import KERNELS
 from treekernels.pipeline import resources, stages
 from treekernels.pipeline.code import code_digest, code_of
+from treekernels.space import work as space_work
 from treekernels.utils.digests import digest
 
 # The rules that make each kind of stage. `rules_of` adds those of kernels and models.
@@ -170,3 +171,17 @@ def gpus_to_parse(wildcards, input):
     """None asks for nothing. Snakemake asks again once the parser is chosen."""
     stanza = not Path(input.parser).exists() or read_choice(input.parser)["name"] == "stanza"
     return 1 if config["stanza"]["gpu"] and stanza else None
+
+
+def space_threads(wildcards, input):
+    """On a cluster, a job that asks for more than a node has never starts."""
+    most = CORES if workflow.resource_settings.nodes is None else config["gram"]["threads"]
+    return min(space_work.threads_for_stored(input), most)
+
+
+def counting_threads(wildcards, input):
+    return space_work.counting_threads(space_threads(wildcards, input), int(wildcards.shards))
+
+
+def merging_threads(wildcards, input):
+    return min(space_threads(wildcards, input), len(input.shards))

@@ -1,20 +1,3 @@
-from treekernels.space import work as space_work
-
-
-def space_threads(wildcards, input):
-    """On a cluster, a job that asks for more than a node has never starts."""
-    most = CORES if workflow.resource_settings.nodes is None else config["gram"]["threads"]
-    return min(space_work.threads_for_stored(input), most)
-
-
-def counting_threads(wildcards, input):
-    return space_work.counting_threads(space_threads(wildcards, input), int(wildcards.shards))
-
-
-def merging_threads(wildcards, input):
-    return min(space_threads(wildcards, input), len(input.shards))
-
-
 rule read_corpus:
     input:
         files=given("files"),

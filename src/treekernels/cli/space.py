@@ -31,7 +31,9 @@ from treekernels.utils.progress import step
 )
 @click.option("--language", default="en", help="The lemma dictionary for plain text.")
 @click.option("--seed", default=0, type=SEED, help="For the SVD.")
-@click.option("--jobs", default=2, type=COUNT, help="Shards at a time; each takes up to 4 GB.")
+@click.option(
+    "--jobs", default=2, type=COUNT, help="Threads, and shards at a time; a shard takes up to 4 GB."
+)
 def space(files: tuple[str, ...], out: Path, **settings: Any) -> None:
     """Build a word space from a corpus, by positive PMI and SVD.
 

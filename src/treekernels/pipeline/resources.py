@@ -139,7 +139,7 @@ def merge_counts(input: Any, *_: Any) -> Work:
 def build_space(input: Any, space: stages.Space, _: int) -> Work:
     size, rows = _size(input.counts), _size(f"{input.counts}/indptr.npy") / 4  # millions
     columns = space.svd["dim"] + 100
-    return Work(300 + 2.5 * size + 40 * rows * columns, size * columns / 200)
+    return Work(300 + 3.5 * size + 40 * rows * columns, size * columns / 800)
 
 
 def import_space(input: Any, vectors: stages.Vectors, _: int) -> Work:

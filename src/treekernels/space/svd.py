@@ -44,9 +44,8 @@ def _of_tall(
         product(tall, right, left, threads)
         _orthogonalise(left, threads)
         product(wide, left, right, threads)
-        if (
-            not done
-        ):  # later on, the columns are so near their singular vectors that they stay apart
+        # Later on, the columns are so near their singular vectors that they stay apart.
+        if not done:
             _orthogonalise(right, threads)
     # `left @ basis` is orthonormal, and `right @ basis` is the matrix in that basis.
     squares, axes = np.linalg.eigh(_gram(left, threads))
