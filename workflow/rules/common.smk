@@ -52,6 +52,7 @@ RESULTS = f"results/{facts['name']}" if facts["name"] else "results"
 # their settings, because this file is then new.
 SNAKEMAKE_RECORD = STATE / "record"
 CORES = usable_threads(-1)
+ON_A_CLUSTER = workflow.resource_settings.nodes is not None
 ON_LONGEST_CHAIN = 1  # the priority of jobs that should not wait behind quick ones
 
 

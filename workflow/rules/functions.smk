@@ -175,7 +175,7 @@ def gpus_to_parse(wildcards, input):
 
 def space_threads(wildcards, input):
     """On a cluster, a job that asks for more than a node has never starts."""
-    most = CORES if workflow.resource_settings.nodes is None else config["gram"]["threads"]
+    most = config["gram"]["threads"] if ON_A_CLUSTER else CORES
     return min(space_work.threads_for_stored(input), most)
 
 

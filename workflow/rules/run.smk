@@ -8,7 +8,6 @@ from treekernels.pipeline.groups import small_stages
 from treekernels.pipeline.job import errors_since
 
 STARTED = time.time()
-ON_A_CLUSTER = workflow.resource_settings.nodes is not None
 MERGES = rules.merge_corpus, rules.merge_counts, rules.merge_encodings, rules.merge_shards
 
 runs.lead_jobs()
