@@ -1,7 +1,7 @@
 # Compile while the texts are parsed. Else the first kernels' jobs would each do it, and later.
 rule warm_up:
     output:
-        done="resources/warmed_up",
+        done="resources/warm_up/done",
     log:
         "logs/warm_up.log",
     benchmark:
