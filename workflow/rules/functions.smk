@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from treekernels.models.kernels import KERNELS
+from treekernels.parsing.choice import read_choice
 from treekernels.pipeline import resources, stages
 from treekernels.pipeline.code import code_digest, code_of
 from treekernels.utils.digests import digest
@@ -142,6 +143,12 @@ def requests(work=resources.little):
         runtime=lambda wildcards, input, attempt: request(work, wildcards, input, attempt).runtime,
         machine_cores=lambda wildcards, threads: min(threads, CORES),
     )
+
+
+def gpus_to_parse(wildcards, input):
+    """None asks for nothing. Snakemake asks again once the parser is chosen."""
+    stanza = not Path(input.parser).exists() or read_choice(input.parser)["name"] == "stanza"
+    return 1 if config["stanza"]["gpu"] and stanza else None
 
 
 def group_if_small(wildcards):

@@ -1,6 +1,3 @@
-from treekernels.parsing.choice import read_choice
-
-
 rule read_dataset:
     input:
         train=given("train"),
@@ -31,12 +28,6 @@ rule read_dataset:
         "Reading {wildcards.key}"
     script:
         "../scripts/read_dataset.py"
-
-
-def gpus_to_parse(wildcards, input):
-    """None asks for nothing. Snakemake asks again once the parser is chosen."""
-    stanza = not Path(input.parser).exists() or read_choice(input.parser)["name"] == "stanza"
-    return 1 if config["stanza"]["gpu"] and stanza else None
 
 
 # A task's data set, or the corpus's sample.
