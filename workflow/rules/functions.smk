@@ -3,7 +3,6 @@
 from functools import cache
 from pathlib import Path
 
-from treekernels.parsing.choice import read_choice
 from treekernels.models.kernels import KERNELS
 from treekernels.parsing.choice import read_choice
 from treekernels.pipeline import resources, stages
@@ -147,12 +146,6 @@ def requests(work=resources.little):
     )
 
 
-def gpus_to_parse(wildcards, input):
-    """None asks for nothing. Snakemake asks again once the parser is chosen."""
-    stanza = not Path(input.parser).exists() or read_choice(input.parser)["name"] == "stanza"
-    return 1 if config["stanza"]["gpu"] and stanza else None
-
-
 def group_if_small(wildcards):
     return "small" if wildcards.key in facts.get("small", ()) else None
 
@@ -181,8 +174,9 @@ def gpus_to_parse(wildcards, input):
 
 
 def space_threads(wildcards, input):
-    """On a cluster, a job that asks for more than a node has never starts."""
-    most = config["gram"]["threads"] if ON_A_CLUSTER else CORES
+    """A job that asks for more than a node has never starts, and one that asks for all of this
+    machine waits until it is idle."""
+    most = config["gram"]["threads"] if ON_A_CLUSTER else max(CORES // 2, 2)
     return min(space_work.threads_for_stored(input), most)
 
 

@@ -98,7 +98,7 @@ def merge(path: StrPath, corpus: StrPath, shards: Sequence[StrPath], threads: in
 
 def _store_sum(stored: Writer, matrices: Sequence[sparse.csr_array], threads: int) -> None:
     """Add up and write a band of rows at a time."""
-    ranges = bands(sum(matrix.indptr.astype(np.int64) for matrix in matrices), BAND_CELLS)
+    ranges = bands(np.array([matrix.indptr for matrix in matrices], np.int64).sum(0), BAND_CELLS)
     sums = in_order(lambda rows: total(band(each, *rows) for each in matrices), ranges, threads)
     lengths = [np.zeros(1, int)]
     with (
@@ -119,7 +119,8 @@ def _count(ranks: np.ndarray, window: int, shape: tuple[int, int], dtype: type) 
     cells = np.empty(2 * window * len(ranks), np.int64)
     cells = cells[: _list_cells(ranks, window, shape[0], shape[1] // 2, cells)]
     cells.sort()
-    data, indices = np.zeros(len(cells), dtype), np.empty(len(cells), np.int32)
+    data: np.ndarray = np.zeros(len(cells), dtype)
+    indices = np.empty(len(cells), np.int32)
     lengths = np.zeros(shape[0] + 1, np.int32)
     n = _count_runs(cells, data, indices, lengths)
     return sparse.csr_array((data[:n], indices[:n], lengths.cumsum(dtype=np.int32)), shape=shape)

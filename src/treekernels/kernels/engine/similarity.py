@@ -204,7 +204,7 @@ class InContext(Smoothing):
     def placed(self, nodes: Nodes, trees: Sequence[Tree]) -> Nodes:
         labels, label, index = list(nodes.labels), nodes.label.copy(), 0
         for tree, rows in zip(trees, self._space._vectors(trees), strict=True):
-            vectors = dict(compress(enumerate(rows), rows.any(axis=1).tolist()))
+            vectors = dict(compress(enumerate(rows), np.count_nonzero(rows, axis=1).tolist()))
             for node, governor in _breadth_first(tree):
                 if node.kind in self._kinds and node.position is not None:
                     identity = tree.context, node.position, governor
