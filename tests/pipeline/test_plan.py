@@ -339,7 +339,7 @@ def test_shards_follow_the_work(monkeypatch):
         return (plan := planned(config)).shards[next(iter(of_kind(plan, kind)))]
 
     monkeypatch.setattr(user_files, "sha256", lambda path: Path(path).name)
-    config = changed("corpus.files", [sparse_file("huge", 30e9)])
+    config = changed("corpus.files", [sparse_file("huge", 10e9)])
     config["tasks"]["uiuc"]["train"] = sparse_file("questions", 7e6)
     for kind, count in [(stages.ReadCorpus, 20), (stages.WordCounts, 20), (stages.KernelValues, 3)]:
         assert (shards(DEFAULT, kind), shards(config, kind)) == (1, count)

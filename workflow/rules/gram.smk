@@ -1,7 +1,7 @@
 # Compile while the texts are parsed. Else the first kernels' jobs would each do it, and later.
 rule warm_up:
     output:
-        done="resources/warm_up/done",
+        done=touch("logs/warm_up.done"),
     log:
         "logs/warm_up.log",
     benchmark:
