@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 from treekernels.utils.threads import cut
 
 BATCH_TILES = 4  # full tiles in one of joblib's tasks: more would leave threads idle at the end
-SERIAL_BATCHES = 2  # so few take about as long as the 10 ms that joblib sleeps between polls
+SERIAL_BATCHES = 3  # so few take about as long as the 10 ms that joblib sleeps between polls
 
 _thread_pools = cache(ThreadpoolController)
 
