@@ -232,6 +232,7 @@ def test_few_jobs_are_prepared_ahead():
     assert sorted(done) == list(range(2000))
 
 
+@pytest.mark.usefixtures("small_batches")
 @pytest.mark.parametrize("config", [{}, {"backend": "loky"}, {"prefer": "processes"}], ids=str)
 def test_jobs_run_in_threads_with_one_blas_thread_and_the_usual_switch_interval(config):
     seen, expected = set(), (False, 1, sys.getswitchinterval())
