@@ -19,7 +19,7 @@ from scipy.fft import fft
 
 from treekernels.kernels.engine.nodes import flatten
 from treekernels.kernels.engine.numbering import steps_of
-from treekernels.kernels.engine.similarity import Equality, LabelKey
+from treekernels.kernels.engine.similarity import Equality, LabelKey, Smoothing
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.jit import compiled
@@ -169,6 +169,7 @@ def label_vectors(
     for composed in (False, True):
         rows = [row for row, match in enumerate(matches) if match and match.composed == composed]
         if rows:
+            assert isinstance(similarity, Smoothing)  # no other has matches
             heads, modifiers, relations = zip(
                 *(described[row].operands for row in rows), strict=True
             )

@@ -72,16 +72,6 @@ class Equality:
         key = (kind, label)
         return Label(key, key)
 
-    def vectors(
-        self,
-        heads: Sequence[Any],
-        modifiers: Sequence[Any],
-        relations: Sequence[str],
-        composed: bool,
-    ) -> np.ndarray:
-        """A float32 unit vector for each label: its head's, or head and modifier composed."""
-        return np.array(heads, np.float32, ndmin=2)
-
 
 class Smoothing(Equality):
     """σ of CSPTK or, without a `composition`, of SPTK."""
@@ -140,7 +130,8 @@ class Smoothing(Equality):
         relations: Sequence[str],
         composed: bool,
     ) -> np.ndarray:
-        own = super().vectors(heads, modifiers, relations, composed)
+        """A float32 unit vector for each label: its head's, or head and modifier composed."""
+        own = np.array(heads, np.float32, ndmin=2)
         if not composed:
             return own
         assert self._composition is not None
