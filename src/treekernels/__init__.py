@@ -4,9 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from treekernels.estimators.auditing import audit
+    from treekernels.estimators.bundling import bundle
+    from treekernels.estimators.evaluating import evaluate
     from treekernels.estimators.loading import load_model
     from treekernels.estimators.pairs import PairClassifier, PairRanker, PairRegressor
     from treekernels.estimators.relations import RelationClassifier
+    from treekernels.estimators.searching import SearchIndex
+    from treekernels.estimators.suggesting import suggest
     from treekernels.estimators.texts import TextClassifier, TextRegressor
     from treekernels.estimators.transformers import DistributedTrees, Nystroem, TreeMaker
     from treekernels.kernels.algebra import Kernel
@@ -26,9 +31,14 @@ if TYPE_CHECKING:
 
 # Each is imported when first used, so that a command or a job pays only for what it needs.
 _MODULES = {
+    "estimators.auditing": ["audit"],
+    "estimators.bundling": ["bundle"],
+    "estimators.evaluating": ["evaluate"],
     "estimators.loading": ["load_model"],
     "estimators.pairs": ["PairClassifier", "PairRanker", "PairRegressor"],
     "estimators.relations": ["RelationClassifier"],
+    "estimators.searching": ["SearchIndex"],
+    "estimators.suggesting": ["suggest"],
     "estimators.texts": ["TextClassifier", "TextRegressor"],
     "estimators.transformers": ["DistributedTrees", "Nystroem", "TreeMaker"],
     "kernels.algebra": ["Kernel"],
@@ -70,6 +80,7 @@ __all__ = [
     "Parser",
     "Product",
     "RelationClassifier",
+    "SearchIndex",
     "Sum",
     "SupportSubspace",
     "TextClassifier",
@@ -77,9 +88,13 @@ __all__ = [
     "Tree",
     "TreeMaker",
     "WordSpace",
+    "audit",
+    "bundle",
     "default_space",
+    "evaluate",
     "load_model",
     "set_offline",
+    "suggest",
     "tree_from",
 ]
 

@@ -19,7 +19,12 @@ from treekernels.utils.progress import hidden
 _SUMMARIES = {
     "train": "Learn labels or scores of texts, relations or pairs, or to rank.",
     "predict": "Add a column of predictions to DATA, as TSV.",
+    "evaluate": "Score a model on labelled rows, or compare two models.",
     "explain": "Show why a model decides as it does, for a text or a pair.",
+    "audit": "List the rows of DATA whose labels are most likely wrong.",
+    "suggest": "Pick the texts of POOL that are most worth labelling.",
+    "search": "Find the texts of DATA that are most like a text or a tree.",
+    "bundle": "Write a model with its encoder and parser, for another machine.",
     "similarity": "Print the kernel value of two texts.",
     "trees": "Write the trees of DATA as brackets, for KeLP, or as a picture.",
     "gram": "Write the kernel matrix of DATA's texts, for numpy or LIBSVM.",
