@@ -1,5 +1,5 @@
 # Every family of models, each beside the kernel that it is to be compared with:
-#   ./run --configfile config/all-models.yaml --config 'folders={phrases: FOLDER}'
+#   ./run --configfile config/all-models.yaml --config 'folders={phrases: FOLDER/phrases}'
 # The folder holds Mitchell and Lapata's phrase ratings. Without it, those tasks are skipped.
 name: all-models
 

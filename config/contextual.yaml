@@ -1,5 +1,5 @@
 # Beyond the paper: an encoder's vectors in the trees, tuning, strong baselines and more tasks.
-#   ./run --configfile config/contextual.yaml --config 'folders={sick: FOLDER}'
+#   ./run --configfile config/contextual.yaml --config 'folders={sick: FOLDER/sick}'
 # The folder holds SICK's files from SemEval 2014. Without it, that task is skipped.
 name: contextual
 

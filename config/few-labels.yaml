@@ -1,6 +1,6 @@
 # The default model against its baselines, with few labels, on five public tasks.
 #   ./run --configfile config/few-labels.yaml --config 'folders={data: FOLDER}'
-# docs/few-labels.md says which files the folder holds.
+# docs/reproduce.md says which files the folder holds.
 name: few-labels
 
 encoder: {model: sentence-transformers/all-MiniLM-L6-v2}

@@ -1,5 +1,5 @@
 # The paper's set-up: ./run --configfile config/paper.yaml
-# ../docs/word-space.md says what UkWaC needs in time, memory and disk.
+# docs/reproduce.md says what UkWaC needs in time, memory and disk.
 name: paper
 
 corpus:

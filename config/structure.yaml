@@ -1,6 +1,6 @@
 # Relations, ordered pairs and ranking: the default model beside the same without trees.
 #   ./run --configfile config/structure.yaml --config 'folders={data: FOLDER}'
-# docs/structure.md says which files the folder holds.
+# docs/reproduce.md says which files the folder holds.
 name: structure
 
 encoder: {model: sentence-transformers/all-MiniLM-L6-v2}

@@ -1,4 +1,4 @@
-"""The built wheel, installed apart from the checkout: the sample, and the tutorial."""
+"""The package, installed apart from the checkout: from a wheel, and from a git URL."""
 
 import ast
 import os
@@ -11,44 +11,55 @@ import tomllib
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
-import numpy as np
 import pytest
 import yaml
+from manual import EXAMPLES, blocks, commands
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from workflows import ROOT, SHORT, assert_same_results, table, with_sample
+from workflows import ROOT, SHORT, assert_same_results, with_sample
 
-from treekernels.models.config import default_config
-from treekernels.utils.digests import digest
+LEFT_OUT = re.compile(r"treekernels|stanza|torch|transformers")  # ours, and the extras
 
 
-@pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    """An environment's bin folder. It borrows our dependencies, but not our treekernels."""
-    folder = tmp_path_factory.mktemp("wheel")
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def installed(request, tmp_path_factory):
+    """The bin folder of an environment as `pip install` leaves it. It borrows our dependencies."""
+    folder = tmp_path_factory.mktemp(request.param)
     source, pip = folder / "source", [sys.executable, "-m", "pip", "--quiet"]
     made = shutil.ignore_patterns(".*", "results", "resources", "logs", "build", "*.egg-info")
 
     def ignored(where, names):
-        return made(where, names) | ({"data"} if Path(where) == ROOT else {"__pycache__"})
+        own = {"data", "site", "try"} if Path(where) == ROOT else {"__pycache__"}
+        return (made(where, names) | own) - {".gitignore"}
+
+    def run(*command):
+        subprocess.run(command, cwd=folder, check=True)
 
     shutil.copytree(ROOT, source, ignore=ignored)
     assert not any(path.is_symlink() for path in (ROOT / "src").rglob("*"))
-    offline = ["--no-deps", "--no-index"]
-    subprocess.run(
-        [*pip, "wheel", *offline, "--no-build-isolation", source], cwd=folder, check=True
-    )
-    shutil.rmtree(source)
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "env"], check=True)
-    install = ["--python", folder / "env/bin/python", "install", *offline, *folder.glob("*.whl")]
-    subprocess.run([*pip, *install], check=True)
+    run(sys.executable, "-m", "venv", "--without-pip", "env")
     packages = next(folder.glob("env/lib/*/site-packages"))
-    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    for package in Path(sysconfig.get_path("purelib")).iterdir():
+        if not LEFT_OUT.search(package.name):
+            (packages / package.name).symlink_to(package)
+
+    offline = ["--no-deps", "--no-index", "--no-build-isolation"]
+    if request.param == "wheel":
+        run(*pip, "wheel", *offline, source)
+        [requirement] = folder.glob("*.whl")
+    else:
+        git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.org"]
+        run(*git, "init", "--quiet")
+        run(*git, "add", ".")
+        run(*git, "commit", "--quiet", "--no-gpg-sign", "--message", "All")
+        requirement = f"git+{source.as_uri()}"
+    run(*pip, "--python", "env/bin/python", "install", *offline, requirement)
+    shutil.rmtree(source)
     return folder / "env/bin"
 
 
-def shell(script, folder, installed, **variables):
-    env = os.environ | {"PATH": f"{installed}:{os.defpath}", "PYTHONPATH": ""} | variables
+def shell(script, folder, installed):
+    env = os.environ | {"PATH": f"{installed}:{os.defpath}", "PYTHONPATH": ""}
     result = subprocess.run(
         ["bash", "-euc", script], cwd=folder, env=env, capture_output=True, text=True, timeout=600
     )
@@ -56,7 +67,7 @@ def shell(script, folder, installed, **variables):
     return result.stdout
 
 
-def test_the_wheel_runs_the_sample(installed, first_run, tmp_path):
+def test_it_runs_the_sample(installed, first_run, tmp_path):
     where = shell("python -c 'import treekernels; print(treekernels.__file__)'", "/", installed)
     assert where.startswith(str(installed.parent))
     (with_sample(tmp_path) / "short.yaml").write_text(yaml.safe_dump(SHORT))
@@ -66,31 +77,20 @@ def test_the_wheel_runs_the_sample(installed, first_run, tmp_path):
     assert "results/wikitext/report.html" in shell(packaged, tmp_path, installed)
 
 
-def test_the_tutorial(installed, small_space, small_parser, cache, server, tmp_path):
-    """The small space and parser stand in for the defaults, and the model hub has no Stanza."""
-    default_model = digest(default_config()["spacy"]["download"]["sha256"])
-    (cache / f"spacy-{default_model}").symlink_to(small_parser.folder)
-    script = """treekernels() {
-        if [[ $1 == run ]]; then set -- "$@" --config "space={vectors: $TREEKERNELS_SPACE}"; fi
-        command treekernels "$@"
-    }\n"""
-    blocks = re.findall(r"(?s)```(\w+)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text())
-    for language, code in blocks:
-        script += {"sh": code, "python": f"python <<'PYTHON'\n{code}PYTHON\n"}[language]
-    (folder := tmp_path / "empty").mkdir()
-    variables = {"TREEKERNELS_SPACE": str(small_space), "HF_ENDPOINT": server.url}
-    variables["STANZA_RESOURCES_URL"] = server.url
-    printed = shell(script, folder, installed, **variables)
+def test_it_runs_the_readmes_example(installed, tmp_path):
+    shutil.copytree(EXAMPLES, tmp_path / "docs/examples")
+    script = []
+    for block in blocks("README.md"):
+        if block.language == "sh":
+            script += [x for x in commands(block.code) if not x.startswith(("./run", "pip "))]
+        elif block.language == "python":
+            script += [f"python <<'PYTHON'\n{block.code}PYTHON"]
+    printed = shell("\n".join(script), tmp_path, installed)
 
-    assert printed.startswith("Cross-validated accuracy")
-    assert re.search(
-        r"text\tpredicted\nThe shipment has not come\t(billing|delivery|fault)", printed
-    )
-    assert "<svg" in (folder / "why.html").read_text()
-    assert len(table(folder / "scored.tsv").predicted) == 10
-    assert np.load(folder / "gram.npy").shape == (24, 24)
-    assert (folder / "tuned-model/header.json").exists()
-    assert len(table(folder / "results/mine/tickets/scores.tsv")) == 3
+    assert "words_middle" in printed  # the default model, with its encoder
+    assert "Who opened the new museum?\tHUM\t" in printed
+    assert "bridge" in (tmp_path / "try/why.html").read_text()
+    assert printed.endswith("['LOC']\n")
 
 
 def test_every_import_is_a_declared_dependency():

@@ -1,12 +1,12 @@
 """A user's rules, in a Snakefile that takes the workflow as a module or includes it."""
 
 import os
-import re
 import shutil
 import signal
 
 import pytest
-from workflows import ROOT, SAMPLE, copy_of, finish, rules_run, snakemake, start, wait_for
+from manual import examples_for
+from workflows import ROOT, SAMPLE, copy_of, finish, rules_run, snakemake, start, table, wait_for
 
 OWN_RULE = """
 rule own:
@@ -30,8 +30,8 @@ def folder(first_run, tmp_path):
     return folder
 
 
-def test_the_manuals_module(folder):
-    [example] = re.findall(r"(?s)```snakemake\n(.*?)```", (ROOT / "docs/workflow.md").read_text())
+def test_the_manuals_module(request, folder):
+    [example] = examples_for(request)
     (folder / "Snakefile").write_text(example.replace("../treekernels", str(ROOT)))
     tasks = SAMPLE["tasks"] | {"questions": SAMPLE["tasks"]["questions"] | {"models": ["sptk_lct"]}}
     overrides = {"treekernels": SAMPLE | {"name": "mine", "tasks": tasks}, "a key of mine": 1}
@@ -40,6 +40,20 @@ def test_the_manuals_module(folder):
     assert (folder / "best.txt").read_text() == "sptk_lct"
     ran = rules_run(result.stdout)
     assert ran["tk_compute_shard"] == 2 and "tk_parse_dataset" not in ran
+
+
+def test_the_manuals_rule(request, folder):
+    rule, script = examples_for(request)
+    shutil.copytree(ROOT / "workflow", folder / "workflow")
+    (folder / "workflow/rules/errors.smk").write_text(rule)
+    (folder / "workflow/scripts/list_errors.py").write_text(script)
+    snakefile = (ROOT / "Snakefile").read_text()
+    (folder / "Snakefile").write_text(f'{snakefile}\ninclude: "workflow/rules/errors.smk"\n')
+    errors = "results/sample/captions/errors/sptk_grct.tsv"
+    result = snakemake(folder, errors, "-s", "Snakefile")
+    assert rules_run(result.stdout) == {"list_errors": 1}, result.stdout
+    predictions = table(folder / errors.replace("errors", "predictions"))
+    assert len(table(folder / errors)) == (predictions.gold != predictions.predicted).sum() > 0
 
 
 def test_an_added_rule_has_snakemakes_safeguards(folder, monkeypatch):
