@@ -31,6 +31,8 @@ class Parsed(BaseException):
 class Reader:
     """Follows a page in the current folder."""
 
+    planned = set()  # several pages show the same run
+
     def __init__(self, request, patch):
         self.request, self.patch = request, patch
         patch.setattr("signal.signal", lambda *_: None)
@@ -58,9 +60,9 @@ class Reader:
                 self.type(command, dry=block.note.startswith("dry run: "))
 
     def type(self, command, dry):
-        lexer = shlex.shlex(command.partition("\n")[0], posix=True, punctuation_chars=True)
-        lexer.whitespace_split = True
-        match words := list(lexer):
+        line = command.partition("\n")[0]
+        plain = not set(re.sub(r"""'.*?'|".*?"|#.*""", "", line)) & set("|<>;$*")
+        match shlex.split(line, comments=True):
             case ["treekernels", name, *arguments] if dry:
                 cli.main.commands[name].make_context(name, arguments)
             case _ if dry:
@@ -71,12 +73,10 @@ class Reader:
                 project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
                 assert requirement in [".", *(f".[{x}]" for x in project["optional-dependencies"])]
             case ["./run", *arguments]:
-                if "FOLDER" in command and not Path("FOLDER").exists():
-                    Path("FOLDER").symlink_to(self.request.getfixturevalue("public_data"))
-                self.treekernels("run", *dict.fromkeys(["-n", *arguments]))
+                self.plan(tuple(word for word in arguments if word != "-n"))
             case ["python", script, *arguments] if script.startswith("benchmarks/"):
                 self.benchmark(ROOT / script, arguments)
-            case ["treekernels", *arguments] if not set(words) & {"|", "<", ">", ">>", "<<", ";"}:
+            case ["treekernels", *arguments] if plain:
                 self.treekernels(*arguments)
             case _:
                 self.bash(command)
@@ -84,6 +84,13 @@ class Reader:
     def treekernels(self, *arguments):
         result = CliRunner().invoke(cli.main, arguments, catch_exceptions=False)
         assert result.exit_code == 0, f"{shlex.join(arguments)}\n{result.output}"
+
+    def plan(self, arguments):
+        if arguments not in self.planned:
+            if "FOLDER" in " ".join(arguments) and not Path("FOLDER").exists():
+                Path("FOLDER").symlink_to(self.request.getfixturevalue("public_data"))
+            self.treekernels("run", "-n", *arguments)
+            self.planned.add(arguments)
 
     def snakemake(self, _, command):
         if "-n" not in command:
@@ -118,11 +125,11 @@ class Reader:
 def examples(request, tmp_path_factory):
     """The folder in which a reader starts: the example files, their model, and some stand-ins."""
     folder = shutil.copytree(EXAMPLES, tmp_path_factory.mktemp("manual") / "try")
-    shutil.copytree(EXAMPLES, folder / "docs/examples")
     (folder / "data/ukwac").mkdir(parents=True)
     (folder / "data/ukwac/1.xml").write_text("<s>\nDogs\tNNS\tdog\nbark\tVVP\tbark\n</s>\n")
     shutil.copy(folder / "questions.csv", folder / "fragen.csv")
     shutil.copy(ROOT / "tests/sample/corpus.txt", folder / "korpus.txt")
+    shutil.copytree(folder, folder / "docs/examples")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         Reader(request, patch).treekernels("train", "questions.csv", "--out", "model")
