@@ -5,12 +5,13 @@ exclude_docs: |
   hooks.py
   __pycache__/
 hooks: [docs/hooks.py]
+extra_css: [site.css]
 watch: [README.md, config/README.md]
 
 nav:
   - Home: index.md
   - Reproduce the papers:
-      - reproduce.md
+      - The runs, with UkWaC and SLURM: reproduce.md
       - results.md
       - speed.md
   - Guides:
@@ -67,6 +68,7 @@ plugins:
             merge_init_into_class: true
             separate_signature: true
             show_bases: false
+            show_labels: false
             show_root_full_path: false
             show_root_heading: true
             show_source: false

@@ -38,7 +38,7 @@ def on_page_markdown(markdown, page, **_):
 
 
 def command_help():
-    root = cli.main.make_context("treekernels", [], resilient_parsing=True, terminal_width=88)
+    root = cli.main.make_context("treekernels", [], resilient_parsing=True, terminal_width=80)
     sections = ["## Every option"]
     for name in cli.main.list_commands(root):
         command = cli.main.get_command(root, name)

@@ -205,3 +205,13 @@ def test_every_option_that_the_manual_names_exists():
     for page in PAGES:
         text = re.sub(r"(?s)```.*?```", "", (ROOT / page).read_text("utf-8"))
         assert set(re.findall(r"`(--[\w-]+)", text)) <= known, page
+
+
+def test_the_site_has_the_reference_and_loads_nothing_from_outside(tmp_path):
+    build = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True)
+    names, options = (tmp_path / f"reference/{page}.html" for page in ("python", "commands"))
+    assert all(f'id="treekernels.{x}"' in names.read_text("utf-8") for x in treekernels.__all__)
+    assert all(f"Usage: treekernels {x} " in options.read_text("utf-8") for x in cli.main.commands)
+    for page in tmp_path.rglob("*.html"):
+        assert not re.search(r'<(?!a )[^>]*(src|href)="(https?:)?//', page.read_text("utf-8")), page

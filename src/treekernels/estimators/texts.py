@@ -31,7 +31,7 @@ class _TextEstimator(ModelEstimator):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class TextClassifier(_TextEstimator, ClassifyingEstimator):
-    """An SVM on a tree kernel, or any model of a config, for strings, trees or parsed documents.
+    """Classifies strings, trees or parsed documents, with a named model or an SVM on a kernel.
 
     Parameters
     ----------
@@ -40,19 +40,21 @@ class TextClassifier(_TextEstimator, ClassifyingEstimator):
         few labels. By default, CSPTK on the default space, or what suits trees that are given;
         and "auto" for texts with several labels.
     form : str, optional
-        Of the trees that texts become. By default, "clct" with a CSPTK, and else "lct".
+        The tree form that texts are given. By default, "clct" with a CSPTK, and otherwise "lct".
     C : float or sequence of float
-        Cross-validation chooses among several.
-    metric : {"accuracy", "macro_f1", "mcc"}, optional
-        To choose the settings by. By default, an SVM goes by accuracy, and "auto" by macro-F1.
+        The SVM's penalty for errors. Cross-validation chooses among several.
+    metric : str, optional
+        The score that chooses the settings: "accuracy", "macro_f1" or "mcc". By default, an SVM
+        goes by accuracy, and "auto" by macro-F1.
     class_weight : dict or "balanced", optional
         How much each class counts, as in scikit-learn.
     folds : int
-        For the cross-validation.
+        The number of folds in the cross-validation.
     landmarks : int, "auto" or None
-        Training rows to compare texts with. None is all, as is "auto" up to 15,000.
+        How many training rows each text is compared with. None means all of them, and so does
+        "auto" up to 15,000 rows.
     parser : Parser
-        For the texts that are strings.
+        The parser for texts that are strings.
     collapsed : bool
         Drop punctuation, and fold prepositions and conjunctions into relations.
     random_state : int
@@ -63,6 +65,7 @@ class TextClassifier(_TextEstimator, ClassifyingEstimator):
     Attributes
     ----------
     classes_ : ndarray
+        The labels, in the order of `predict_proba`'s columns.
     best_params_ : dict
         The settings that cross-validation chose.
     cv_score_ : float
