@@ -44,7 +44,8 @@ def test_the_manuals_module(request, folder):
 
 def test_the_manuals_rule(request, folder):
     rule, script = examples_for(request)
-    shutil.copytree(ROOT / "workflow", folder / "workflow")
+    for part in ("workflow", "config"):
+        shutil.copytree(ROOT / part, folder / part)
     (folder / "workflow/rules/errors.smk").write_text(rule)
     (folder / "workflow/scripts/list_errors.py").write_text(script)
     snakefile = (ROOT / "Snakefile").read_text()
