@@ -5,6 +5,7 @@ from threading import Thread
 from types import SimpleNamespace
 
 import pytest
+from browser import browse  # noqa: F401
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from tiny_encoder import make_encoder
