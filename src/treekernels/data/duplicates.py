@@ -1,10 +1,13 @@
 """Which rows are the same example, and so must share a fold and count once."""
 
+import hashlib
 import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
+
+import numpy as np
 
 from treekernels.trees.entities import untagged
 from treekernels.utils.errors import InputError
@@ -16,6 +19,13 @@ def example_key(texts: Iterable[str]) -> str:
     """Identify an example, ignoring case, punctuation, entities and a pair's order."""
     plain = map(untagged, texts)
     return "\t".join(sorted(" ".join(re.findall(r"\w+", t.casefold())) or t for t in plain))
+
+
+def row_digests(texts: Sequence[str], width: int) -> np.ndarray:
+    """64 bits of each row's `example_key`. Models store them, so the key must not change."""
+    keys = (example_key(texts[at : at + width]) for at in range(0, len(texts), width))
+    digests = (hashlib.sha256(key.encode(errors="replace")).digest()[:8] for key in keys)
+    return np.frombuffer(b"".join(digests), "<u8")
 
 
 def fold_groups(*columns: Any) -> list[int]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from treekernels.data.datasets import gold_array
-from treekernels.data.duplicates import fold_groups
+from treekernels.data.duplicates import fold_groups, row_digests
 from treekernels.data.label_names import label_texts
 from treekernels.learning.search import SearchRecord, Targets
 from treekernels.learning.twins import conflicting_twins
@@ -129,6 +129,7 @@ def assemble(
         parsed_by=texts.parsed_by,
         root_kinds=[_root_kinds(texts, part.form) for part in parts],
         given_form=form_of(texts.trees(parts[0].form)[0]) if texts.are_trees else None,
+        row_digests=np.unique(row_digests(texts.strings, training.task.width)),
     )
 
 

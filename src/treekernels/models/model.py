@@ -51,6 +51,7 @@ class Model:
     columns: dict[str, str] = field(default_factory=dict)  # of the training file
     parameters: dict[str, Any] | None = None  # of the estimator that made it
     label_separator: str | None = None  # of the training file
+    row_digests: np.ndarray | None = None  # of all training rows; older models have none
     source: str | None = None  # the folder that it was read from
 
     @property

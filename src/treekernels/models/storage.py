@@ -67,6 +67,7 @@ def write_model(
         },
     }
     arrays |= vars(model.weights) | {"features": examples.features}
+    arrays |= {} if model.row_digests is None else {"row_digests": model.row_digests}
     encode_for(*_compared(model))
     for index, (encoder, trees) in enumerate(encoders):  # or each process would encode them again
         arrays[f"tokens{index}"] = np.vstack(encoder._raw(contexts_of(trees)))
@@ -148,6 +149,7 @@ def _model(info: dict[str, Any], arrays: Mapping[str, np.ndarray], codec: Codec)
         weights=LEARNERS[objects["recipe"].training.learner].weights.of(arrays),
         record=info,
         examples=Examples(**state["examples"], trees=dict(trees), features=arrays["features"]),
+        row_digests=arrays.get("row_digests"),
         **objects,
         **{key: state[key] for key in (*_PLAIN, "parsed_by") if key in state},
     )
