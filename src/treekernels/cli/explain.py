@@ -6,7 +6,7 @@ from treekernels.cli import options
 from treekernels.cli.model_argument import model_argument
 from treekernels.cli.output import result_file
 from treekernels.data.cells import checked_tree
-from treekernels.models.explain import explain_decision
+from treekernels.inspection.explain import explain_decision
 from treekernels.models.model import Model
 from treekernels.utils.errors import InputError
 
@@ -36,5 +36,5 @@ def explain(
     explanation = explain_decision(model, [*map(checked_tree, texts)] if brackets else texts, named)
     if html:
         with result_file(html) as file:
-            file.write(explanation.to_html(top).encode())
-    click.echo(explanation.to_text(top), nl=False)
+            file.write(explanation.to_html(top, tables=True).encode())
+    click.echo(explanation.to_text(top, tables=True), nl=False)

@@ -14,9 +14,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from treekernels.estimators import arguments
 from treekernels.estimators.parameters import Estimator
+from treekernels.inspection.explain import explain_decision
 from treekernels.learning.scores import PERCENTAGES, measure
 from treekernels.models.config import default_config, model_config
-from treekernels.models.explain import explain_decision
 from treekernels.models.fitting import fit
 from treekernels.models.inputs import ConfigInputs
 from treekernels.models.model import Model
@@ -85,7 +85,7 @@ class ModelEstimator(Estimator):
         """The class, the labels or the score of each row of X, which is as in `fit`."""
         return np.asarray(self._trained.weights.best(self._decisions(X)), self._label_type)
 
-    def explain(self, text: Any, label: Any = None) -> Any:
+    def explain(self, text: Any, label: Any = None, *, against: Any = None) -> Any:
         """Split a decision value exactly: among the training examples, and the words or kernels.
 
         Parameters
@@ -108,7 +108,7 @@ class ModelEstimator(Estimator):
         >>> why.label, why.phrases[0].modifier
         (1, 'd')
         """
-        return explain_decision(self._trained, self._items([text]), label)
+        return explain_decision(self._trained, self._items([text]), label, against)
 
     def save(self, path: StrPath) -> None:
         """Write the trained model, with its word space, for `load_model`.

@@ -25,6 +25,11 @@ def untagged(text: str) -> str:
     return " ".join(_TAG.sub("", text).split()) if has_tags(text) else text
 
 
+def blanked(text: str) -> str:
+    """With spaces for its tags, so that every other character keeps its place."""
+    return _TAG.sub(lambda tag: " " * len(tag[0]), text)
+
+
 def entities_of(text: str) -> Entities:
     """The entities may overlap. White space at their edges is not part of them."""
     found = [tag.lower() for tag in _TAG.findall(text)]

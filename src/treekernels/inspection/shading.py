@@ -1,0 +1,72 @@
+"""A text with some of its words shaded or highlighted: in a terminal, with or without colour."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from math import ceil
+from typing import IO, Any, TypeVar
+
+import click
+
+from treekernels.trees.tokens import Span
+from treekernels.utils.text import printable
+
+T = TypeVar("T")
+
+FAINTEST = 0.1  # a weaker shade is not drawn
+# Backgrounds among a terminal's 256, from pale to strong: greens for, and purples against.
+_BACKGROUNDS = {1: 194, 2: 157, 3: 78, -1: 225, -2: 183, -3: 141}
+_BLACK = 16
+
+
+def has_colour(stream: IO[Any]) -> bool:
+    """Whether it is a terminal that takes colour, and the user has not set NO_COLOR."""
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def shaded(text: str, shades: Mapping[Span, float], colour: bool) -> str:
+    """Each span has a shade from -1 to 1. Without colour, signs follow its word.
+
+    >>> shaded("not a bad film", {(0, 3): 1, (4, 5): 0.01, (6, 9): -0.5}, colour=False)
+    'not[+++] a bad[--] film'
+    """
+
+    def shown(piece: str, shade: float | None) -> str:
+        if not (level := level_of(shade or 0)):
+            return piece
+        if colour:
+            return click.style(piece, fg=_BLACK, bg=_BACKGROUNDS[level])
+        return f"{piece}[{'+' * level or '-' * -level}]"
+
+    return "".join(shown(*each) for each in pieces(text, shades))
+
+
+def highlighted(text: str, spans: Iterable[Span], colour: bool) -> str:
+    """The spans are bold and underlined or, without colour, in brackets.
+
+    >>> highlighted("not a bad film", [(6, 9)], colour=False)
+    'not a [bad] film'
+    """
+
+    def shown(piece: str) -> str:
+        return click.style(piece, bold=True, underline=True) if colour else f"[{piece}]"
+
+    each = pieces(text, dict.fromkeys(spans, True))
+    return "".join(shown(piece) if marked else piece for piece, marked in each)
+
+
+def level_of(shade: float) -> int:
+    """From -3 to 3."""
+    if abs(shade) < FAINTEST:
+        return 0
+    return min(ceil(3 * abs(shade)), 3) * (1 if shade > 0 else -1)
+
+
+def pieces(text: str, values: Mapping[Span, T]) -> Iterator[tuple[str, T | None]]:
+    """All of the text, safe to print: each span with its value, and what is between with None."""
+    text, done = printable(re.sub(r"\s", " ", text)), 0
+    for start, end in sorted(values):
+        yield text[done:start], None
+        yield text[start:end], values[start, end]
+        done = end
+    yield text[done:], None
