@@ -4,9 +4,13 @@ from typing import Any
 
 import click
 
+from treekernels.cli import training_report
+from treekernels.cli.labelled_file import GOLD_COLUMN, read_like
 from treekernels.cli.training_set import read_training_set, training_options
+from treekernels.inspection.evaluate import evaluate_model
 from treekernels.models.fitting import fit
 from treekernels.models.storage import check_target, write_model
+from treekernels.utils.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -14,8 +18,14 @@ log = logging.getLogger(__name__)
 @click.command()
 @click.argument("data", type=Path)
 @click.option("--out", required=True, type=Path, metavar="MODEL", help="The folder to write.")
+@click.option(
+    "--test",
+    type=Path,
+    metavar="DATA",
+    help="Then evaluate the model on these rows, which are read as the training rows are.",
+)
 @training_options
-def train(data: Path, out: Path, **choices: Any) -> None:
+def train(data: Path, out: Path, test: Path | None, **choices: Any) -> None:
     """Learn the labels or the scores of texts, relations or pairs, or learn to rank.
 
     DATA has the column text, or text_a and text_b; and label or score; or their usual other names.
@@ -23,13 +33,15 @@ def train(data: Path, out: Path, **choices: Any) -> None:
     cross-validation, whose score is printed beside those of simpler models.
     """
     check_target(out)
+    if test and choices["layout"].labels:
+        raise InputError("--labels cannot serve two files; leave out --test, and run evaluate")
     source, rows, recipe, texts = read_training_set(data, **choices)
     gold, groups = [row.gold for row in rows], [row.group for row in rows]
+    test_rows = test and read_like(test, source, recipe.training.task)  # before the long work
     model = fit(recipe, texts, gold, groups=groups)
     model.columns, model.label_separator = source.text_columns, source.layout.label_separator
+    model.record[GOLD_COLUMN] = source.table.columns[source.roles.gold or 0]
     write_model(model, out)
-
-    from treekernels.cli import training_report  # it imports pandas
 
     record, task, name = model.record, model.task, recipe.name or "tree kernel"
     metric = recipe.training.metric or task.metric
@@ -52,3 +64,5 @@ def train(data: Path, out: Path, **choices: Any) -> None:
     ]
     chosen += [f"{key} = {value}" for key, value in tuned] if len(recipe.parts) == 1 else []
     log.info("Saved %s%s", out, f", with {', '.join(chosen)}" if chosen else "")
+    if test_rows:
+        click.echo(f"\n{evaluate_model(model, test_rows, name=str(out))}", nl=False)

@@ -1,7 +1,6 @@
 """What `train` prints about the model that it has learnt."""
 
 import logging
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from math import inf
 from typing import Any
@@ -9,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from treekernels.data.datasets import Row, queries_of
+from treekernels.inspection.breakdown import class_scores
+from treekernels.inspection.figures import TITLES, figure, percentage
 from treekernels.learning.ranking import RANK_METRICS, query_scores
-from treekernels.report.tables import TITLES, aligned, figure
-from treekernels.utils.text import printable
+from treekernels.utils.text import aligned, printable, some
 
 log = logging.getLogger(__name__)
 
@@ -46,18 +46,15 @@ def ranking(rows: Sequence[Row], held_out: Sequence[float]) -> str:
 
 def per_class(gold: Sequence[Any], held_out: Sequence[Any]) -> str:
     """Also warns of the classes that no held-out row was given."""
-    right, own, said = Counter[Any](), Counter[Any](), Counter[Any]()
-    for pair in zip(gold, held_out, strict=True):
-        true, given = ({*each} if isinstance(each, tuple) else {each} for each in pair)
-        right.update(true & given)
-        own.update(true)
-        said.update(given)
+    classes = class_scores(gold, held_out)
     rows = [["class", "rows", "precision", "recall"]]
-    for label, size in sorted(own.items()):
-        precision = f"{100 * right[label] / said[label]:.1f}" if said[label] else "-"
-        recall = f"{100 * right[label] / size:.1f}"
-        rows.append([printable(str(label)), f"{size:,}", precision, recall])
-    if never := sorted(own.keys() - said.keys()):
-        listed = ", ".join(map(repr, never[:5])) + f" and {len(never) - 5} more" * (len(never) > 5)
-        log.warning("Never predicted for a held-out row: %s. More examples would help.", listed)
+    rows += [
+        [printable(str(label)), f"{own.rows:,}", percentage(own.precision), percentage(own.recall)]
+        for label, own in classes.items()
+        if own.rows
+    ]
+    if never := [label for label, own in classes.items() if not own.predicted]:
+        log.warning(
+            "Never predicted for a held-out row: %s. More examples would help.", some(never)
+        )
     return aligned(rows)

@@ -4,7 +4,7 @@ import logging
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
@@ -66,10 +66,11 @@ class Data(NamedTuple):
         *,
         labelled: bool | None = True,
         like: Shape | None = None,
+        preferred: Sequence[Mapping[str, str]] = (),
     ) -> "Data":
         """`like` is the training file's shape, whose kind of gold a few rows may not show."""
         with opened(path, layout) as tables:
-            table, roles, _ = cls.of(tables(layout), layout, labelled)
+            table, roles, layout = cls.preferring(preferred, tables, layout, labelled)
             table = table.held()
         if roles.gold is not None:
             table = with_lists(table, roles.gold)
@@ -79,6 +80,25 @@ class Data(NamedTuple):
         if layout.skip_incomplete:
             table = unlabelled.without(table, data._lacks, "incomplete", "no row is complete")
         return cls(table, roles, layout)
+
+    @classmethod
+    def preferring(
+        cls,
+        choices: Sequence[Mapping[str, str]],
+        tables: Callable[[Layout], Table],
+        layout: Layout,
+        labelled: bool | None,
+    ) -> "Data":
+        """With the first choice of columns that the file has, or else as `layout` says."""
+        for columns in choices:
+            named = replace(layout, columns=dict(columns))
+            try:
+                find_roles((table := tables(named)).columns, columns, labelled)
+            except InputError:
+                continue
+            if table.columns != ["text"]:  # or it is any file, taken as plain lines
+                return cls.of(table, named, labelled)
+        return cls.of(tables(layout), layout, labelled)
 
     @classmethod
     def of(cls, table: Table, layout: Layout, labelled: bool | None) -> "Data":

@@ -105,6 +105,14 @@ def gold_of(y: Any, rows: int, scored: bool) -> np.ndarray:
         if len(set(sets)) < 2:
             raise InputError("the rows of y all have the same labels")
         return sets
+    targets = column_of(y, rows, scored)
+    if not scored and len(set(labels := targets.tolist())) < 2:
+        raise InputError(f"y has only one class, {labels[0]!r}")
+    return targets
+
+
+def column_of(y: Any, rows: int, scored: bool) -> np.ndarray:
+    """A score or a class for each row."""
     targets = column_or_1d(y, warn=True)
     if len(targets) != rows or not rows:
         raise InputError(f"X has {rows} row(s), and y has {len(targets)}")
@@ -121,8 +129,6 @@ def gold_of(y: Any, rows: int, scored: bool) -> np.ndarray:
         return targets.astype(float)
     if targets.dtype.kind == "f" and type_of_target(targets) == "continuous":
         raise InputError("y holds scores, not classes: its values are continuous")
-    if len(set(labels := targets.tolist())) < 2:
-        raise InputError(f"y has only one class, {labels[0]!r}")
     return targets
 
 

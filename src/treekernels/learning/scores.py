@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treekernels.learning.ranking import RANK_METRICS, query_scores
+from treekernels.utils.progress import progress
 
 CLASS_METRICS = ("accuracy", "macro_f1", "mcc", "relation_f1")
 PERCENTAGES = (*CLASS_METRICS, "micro_f1")  # the last is for sets of labels
@@ -82,10 +83,18 @@ def pearson(gold: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     return np.vecdot(x, y) / np.where(varied, np.sqrt(np.vecdot(x, x) * np.vecdot(y, y)), np.nan)
 
 
-def spearman(gold: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    from scipy.stats import rankdata
+def _ranker(values: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """A function that gives the mid-ranks in draws of rows. It counts, since sorting is slow."""
+    distinct, own = np.unique(values, return_inverse=True)
 
-    return pearson(rankdata(gold, axis=-1), rankdata(predicted, axis=-1))
+    def ranks(rows: np.ndarray) -> np.ndarray:
+        draws = np.atleast_2d(rows)
+        cells = own[draws] + len(distinct) * np.arange(len(draws))[:, None]
+        counts = np.bincount(cells.ravel())
+        # Each draw's ranks go on from the last one's, which a correlation does not see.
+        return (counts.cumsum() - counts / 2)[cells].reshape(rows.shape)
+
+    return ranks
 
 
 def measure(metric: str, gold: np.ndarray, predicted: np.ndarray, queries: Any = None) -> float:
@@ -150,8 +159,12 @@ def _on_draws(
     if metric in CLASS_METRICS:
         classes, counts = class_counts(gold, predicted)
         return lambda rows: of_counts(metric, classes, *counts(rows)), len(gold)
-    correlation = {"pearson": pearson, "spearman": spearman}[metric]
-    return lambda rows: correlation(gold[rows], predicted[rows]), len(gold)
+    if metric == "mae":
+        errors = abs(gold - predicted)
+        return lambda rows: errors[rows].mean(axis=-1), len(gold)
+    drawn = {"pearson": lambda side: side.take, "spearman": _ranker}[metric]
+    x, y = drawn(gold), drawn(predicted)
+    return lambda rows: pearson(x(rows), y(rows)), len(gold)
 
 
 def _resampled(on_draws: Callable[[Any], np.ndarray], size: int, seed: int) -> np.ndarray:
@@ -159,5 +172,6 @@ def _resampled(on_draws: Callable[[Any], np.ndarray], size: int, seed: int) -> n
     if not size:
         return np.empty(0)
     random, batch = np.random.default_rng(seed), max(1, BATCH_CELLS // size)
-    shapes = ((min(batch, RESAMPLES - done), size) for done in range(0, RESAMPLES, batch))
+    starts = progress(range(0, RESAMPLES, batch), "Resampling", unit=" batches")
+    shapes = ((min(batch, RESAMPLES - done), size) for done in starts)
     return np.concatenate([on_draws(random.integers(size, size=shape)) for shape in shapes])

@@ -9,8 +9,9 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from treekernels.data.datasets import Dataset
+from treekernels.inspection.figures import TITLES, figure
 from treekernels.learning.scores import CLASS_METRICS
-from treekernels.report.tables import TITLES, figure, readable, readable_agreement, readable_errors
+from treekernels.report.tables import readable, readable_agreement, readable_errors
 from treekernels.trees.draw import draw
 from treekernels.trees.entities import untagged
 from treekernels.trees.forms import Source, tree_of

@@ -1,12 +1,10 @@
 """A task's scores beside the paper's, and its learning curves."""
 
-import io
-
-import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
-from treekernels.report.tables import TITLES
+from treekernels.inspection.charts import svg
+from treekernels.inspection.figures import TITLES
 
 
 def plot_scores(scores: pd.DataFrame) -> str:
@@ -19,7 +17,7 @@ def plot_scores(scores: pd.DataFrame) -> str:
         axes.plot(scores.paper, rows, "D", color="#c8571b", fillstyle="none", label="paper")
     axes.set_yticks(rows, scores.model)
     axes.set(xlabel=TITLES[scores.metric[0]], ylim=(len(scores) - 0.5, -0.5))
-    return _svg(figure)
+    return svg(figure)
 
 
 def plot_curves(curves: pd.DataFrame, scores: pd.DataFrame, training: int) -> str:
@@ -37,16 +35,4 @@ def plot_curves(curves: pd.DataFrame, scores: pd.DataFrame, training: int) -> st
     axes.set(xlabel="training rows", ylabel=TITLES[scores.metric[0]], xscale="log")
     axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
     axes.minorticks_off()
-    return _svg(figure)
-
-
-def _svg(figure: Figure) -> str:
-    [axes] = figure.axes
-    axes.grid(color="#e8e8e8")
-    axes.set_axisbelow(True)
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside upper right", ncols=3, frameon=False)
-    svg = io.StringIO()
-    with matplotlib.rc_context({"svg.hashsalt": "treekernels"}):  # the same bytes on every run
-        figure.savefig(svg, format="svg", metadata={"Date": None})
-    return svg.getvalue()
+    return svg(figure)

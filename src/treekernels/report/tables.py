@@ -5,21 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from treekernels.learning.scores import PERCENTAGES
+from treekernels.inspection.figures import TITLES, figure, p_value
+from treekernels.utils.text import aligned
 
-TITLES = {
-    **{"accuracy": "accuracy in %", "macro_f1": "macro-F1 in %", "mcc": "MCC times 100"},
-    **{"relation_f1": "macro-F1 of the relations in %", "micro_f1": "micro-F1 in %"},
-    **{"pearson": "Pearson's r", "spearman": "Spearman's ρ", "map": "MAP", "mrr": "MRR"},
-}
 ERRORS = "composed against observed phrase vectors: 1 - cosine, on held-out phrases"
 MOST_RELATIONS = 8  # in the terminal
-
-
-def figure(value: float | None, metric: str, sign: str = "") -> str:
-    if value is None or pd.isna(value):
-        return "-"
-    return f"{value:{sign}z.{1 if metric in PERCENTAGES else 3}f}"
 
 
 def readable(scores: pd.DataFrame) -> pd.DataFrame:
@@ -35,15 +25,11 @@ def readable(scores: pd.DataFrame) -> pd.DataFrame:
     table["95% interval"] = figures(scores.ci_low) + " to " + figures(scores.ci_high)
     table = table.assign(**{TITLES[k]: figures(scores[k]) for k in TITLES if k in scores})
     if "p_selected" in scores:
-        table["p against selected"] = scores.p_selected.map(_p_value)
+        table["p against selected"] = scores.p_selected.map(p_value)
     if scores.paper.notna().any():
         table["paper"] = figures(scores.paper)
         table["difference"] = figures(scores.value - scores.paper, "+")
     return table
-
-
-def _p_value(p: float) -> str:
-    return "<0.001" if p < 0.001 else figure(p, "p")
 
 
 def selections(scores: pd.DataFrame) -> list[str]:
@@ -63,13 +49,6 @@ def readable_errors(errors: list[dict[str, Any]]) -> pd.DataFrame:
 
 def _aligned(table: pd.DataFrame) -> str:
     return aligned([list(table.columns), *table.astype(str).to_numpy().tolist()])
-
-
-def aligned(rows: list[list[str]]) -> str:
-    first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "\n".join(
-        "   ".join([row[0].ljust(first), *map(str.rjust, row[1:], others)]) for row in rows
-    )
 
 
 def as_text(

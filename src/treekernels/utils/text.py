@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 from treekernels.utils.errors import InputError
 
@@ -12,6 +13,19 @@ _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 def printable(text: str) -> str:
     """Replace the characters that XML forbids, or that a terminal would obey."""
     return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def aligned(rows: list[list[str]]) -> str:
+    first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return "\n".join(
+        "   ".join([row[0].ljust(first), *map(str.rjust, row[1:], others)]) for row in rows
+    )
+
+
+def some(names: Sequence[object], most: int = 5) -> str:
+    """The first few, for a message."""
+    rest = len(names) - most
+    return ", ".join(f"{name!r:.80}" for name in names[:most]) + f" and {rest:,} more" * (rest > 0)
 
 
 def is_number(cell: str) -> bool:

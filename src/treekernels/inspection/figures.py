@@ -1,0 +1,40 @@
+"""Metrics, their values and labels as people read them."""
+
+from math import isnan
+from typing import Any
+
+from treekernels.learning.scores import PERCENTAGES
+
+TITLES = {
+    **{"accuracy": "accuracy in %", "macro_f1": "macro-F1 in %", "mcc": "MCC times 100"},
+    **{"relation_f1": "macro-F1 of the relations in %", "micro_f1": "micro-F1 in %"},
+    **{"pearson": "Pearson's r", "spearman": "Spearman's ρ", "map": "MAP", "mrr": "MRR"},
+    "mae": "mean absolute error",
+}
+
+
+def figure(value: float | None, metric: str, sign: str = "") -> str:
+    if value is None or isnan(value):
+        return "-"
+    if metric == "mae":  # in the scores' unit, which may be any
+        return f"{value:{sign}z,.0f}" if abs(value) >= 1000 else f"{value:{sign}z.4g}"
+    return f"{value:{sign}z.{1 if metric in PERCENTAGES else 3}f}"
+
+
+def without_unit(metric: str) -> str:
+    return TITLES[metric].removesuffix(" in %").removesuffix(" times 100")
+
+
+def percentage(value: float) -> str:
+    return figure(value, "accuracy")
+
+
+def label_name(label: Any) -> str:
+    """Also of a set of labels, and of None in place of one."""
+    if label is None or label == ():
+        return "(no label)"
+    return ", ".join(map(str, label)) if isinstance(label, tuple) else str(label)
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else figure(p, "p")
