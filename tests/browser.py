@@ -37,7 +37,8 @@ def visit(browser, path, width=WIDE):
             requests.append(route.request.url)
             route.abort()
 
-    page = browser.new_page(viewport={"width": width, "height": 900}, offline=True)
+    # A page's own policy would hide what it asks for.
+    page = browser.new_page(viewport={"width": width, "height": 900}, offline=True, bypass_csp=True)
     page.route("**/*", only_the_page)
     page.goto(address)
     return Visit(page, requests)

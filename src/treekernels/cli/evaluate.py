@@ -50,7 +50,7 @@ def evaluate(
     labels = Path(layout.labels) if layout.labels else None
     with result_file(html, data, labels) if html else nullcontext() as page:
         rows = read_for(model, data, layout)
-        result = evaluate_model(model, rows, other, str(given["model"]), str(against))
+        result = evaluate_model(model, str(given["model"]), rows, other, str(against))
         if page:
             page.write(result.to_html().encode())
     click.echo(json.dumps(result.to_dict(), indent=2) if as_json else str(result).rstrip("\n"))

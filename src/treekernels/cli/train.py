@@ -65,4 +65,4 @@ def train(data: Path, out: Path, test: Path | None, **choices: Any) -> None:
     chosen += [f"{key} = {value}" for key, value in tuned] if len(recipe.parts) == 1 else []
     log.info("Saved %s%s", out, f", with {', '.join(chosen)}" if chosen else "")
     if test_rows:
-        click.echo(f"\n{evaluate_model(model, test_rows, name=str(out))}", nl=False)
+        click.echo(f"\n{evaluate_model(model, str(out), test_rows)}", nl=False)

@@ -47,7 +47,8 @@ def evaluate(
     check_comparable(first, second)
     items = model._items(X)
     gold = _gold(first, y, len(items) // first.task.width)
-    return evaluate_model(first, LabelledRows(items, gold, ids=range(len(gold))), second)
+    rows = LabelledRows(items, gold, ids=range(len(gold)))
+    return evaluate_model(first, "Model 1" if second else "The model", rows, second, "Model 2")
 
 
 def _trained(estimator: Any) -> Model:

@@ -33,20 +33,15 @@ def check_comparable(model: Model, other: Model | None) -> None:
 
 @step("Evaluating")
 def evaluate_model(
-    model: Model,
-    rows: LabelledRows,
-    other: Model | None = None,
-    name: str = "model",
-    other_name: str = "other",
+    model: Model, name: str, rows: LabelledRows, other: Model | None = None, other_name: str = ""
 ) -> Evaluation:
     """The resampling has the model's own seed, so the intervals are the workflow's."""
     own, rival = Outcomes(model, rows), Outcomes(other, rows) if other else None
     gold, predicted = own.array(own.gold), own.array(own.predicted)
     seed, metrics, labelled = model.recipe.training.seed, _metrics(model), not model.task.scored
 
-    notices = list(_on_size(own))
-    for outcomes, subject in [(own, name), (rival, other_name)] if rival else [(own, "The model")]:
-        notices += _on_model(outcomes, printable(subject), metrics[0])
+    notices = [*_on_size(own), *_on_model(own, printable(name), metrics[0])]
+    notices += _on_model(rival, printable(other_name), metrics[0]) if rival else []
     for notice in notices:
         log.warning("%s", notice)
 
@@ -123,8 +118,8 @@ def _on_model(own: Outcomes, subject: str, metric: str) -> Iterator[str]:
     checked, seen = own.in_training
     if seen:
         yield (
-            f"{subject} was trained on the text of {len(seen):,} of these {len(own.gold):,} rows, "
-            f"first {own.rows.place(seen[0])}, so its scores may be too good"
+            f"{subject} was trained on the text of {len(seen):,} of these {len(own.gold):,} rows "
+            f"(the first is {own.rows.place(seen[0])}), so its scores may be too good"
             + _without(own, seen, metric)
         )
     if checked == SUPPORT_VECTORS:

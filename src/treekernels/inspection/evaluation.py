@@ -121,7 +121,7 @@ class Evaluation:
         """The metrics, each class's scores and the commonest confusions, as tables."""
         parts = [printable(self._title), _text(self._metric_table)]
         parts += [printable(self._verdict)] if self.comparison else []
-        parts += [_text(self._class_table)] if self.classes else []
+        parts += [_text(self._class_table())] if self.classes else []
         if self.confusions:
             pairs = [[f"{gold} -> {said}", rows] for gold, said, rows in self._confusion_table[1:]]
             parts.append(_text([["gold -> predicted", "rows"], *pairs]))
@@ -187,11 +187,11 @@ class Evaluation:
             return f"{self.model if theirs.difference > 0 else self.against} has the better {found}"
         return f"These rows show no significant difference in {found}"
 
-    @property
-    def _class_table(self) -> Table:
+    def _class_table(self, weakest_first: bool = False) -> Table:
+        classes = sorted(self.classes.items(), key=lambda item: item[1].f1 * weakest_first)
         return [["class", "rows", "precision", "recall", "F1"]] + [
             [str(label), f"{own.rows:,}", *map(percentage, (own.precision, own.recall, own.f1))]
-            for label, own in self.classes.items()
+            for label, own in classes
         ]
 
     @property
