@@ -72,7 +72,7 @@ def test_stored_trees_are_encoded_once(forest, monkeypatch):
     compare, expected = kernel.against(iter(forest)), kernel(forest[:1], forest)
     encoded = []
     monkeypatch.setattr(
-        "treekernels.kernels.engine.forest.flatten", lambda run: encoded.extend(run) or flatten(run)
+        "treekernels.kernels.engine.labels.flatten", lambda run: encoded.extend(run) or flatten(run)
     )
     for _ in range(2):
         assert np.array_equal(compare(forest[:1]), expected)
@@ -151,7 +151,7 @@ def test_flattening_keeps_no_reference():
     tree = Tree("".join("own"), [Tree("x")])
     parts = tree, tree.label, tree.children, tree.children[0]
     before = list(map(sys.getrefcount, parts))
-    assert flatten([tree]).labels == [("", "own"), ("", "x")]
+    assert flatten([tree]).field("label", np.arange(2)).tolist() == ["own", "x"]
     assert list(map(sys.getrefcount, parts)) == before
 
 

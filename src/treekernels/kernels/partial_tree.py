@@ -14,7 +14,7 @@ from treekernels.kernels.composition.operators import (
     compose_rows,
     operator_for,
 )
-from treekernels.kernels.engine.similarity import Equality, InContext, PennLeaves, Smoothing
+from treekernels.kernels.engine.similarity import Smoothing
 from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.space.encoder import Encoder
 from treekernels.space.word_space import WordSpace, require_space
@@ -74,8 +74,8 @@ class PTK(TiledKernel):
                 weights[f"{name} * mu * lam * lam"] = factor * mu * (lam * lam)
         return weights
 
-    def _similarity(self) -> Equality:
-        return Equality()
+    def _similarity(self) -> Smoothing | None:
+        return None
 
     def _tiler(self) -> Tiler:
         from treekernels.kernels.engine import forest
@@ -158,10 +158,8 @@ class SPTK(PTK):
             )
 
     def _similarity(self, **options: Any) -> Smoothing:
-        options |= {"same_pos": self.same_pos, "syntax_weight": self.syntax_weight}
-        if isinstance(self.space, Encoder):
-            return InContext(self.space, **options)
-        return (PennLeaves if self.penn_leaves else Smoothing)(self.space, **options)
+        own = {name: getattr(self, name) for name in ("same_pos", "syntax_weight", "penn_leaves")}
+        return Smoothing(self.space, **own, **options)
 
 
 @dataclass(frozen=True, kw_only=True)

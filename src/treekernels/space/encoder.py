@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from numbers import Integral, Real
 from pathlib import Path
 from threading import Lock
@@ -109,9 +109,23 @@ class Encoder:
 
     def _vectors(self, trees: Sequence[Tree]) -> list[np.ndarray]:
         """The rows of each tree's sentence, centred and scaled to unit length."""
-        mean = np.asarray(0 if self.mean is None else self.mean, np.float32)
-        raw = self._raw(contexts_of(trees))
-        return [unit_rows((rows - mean) * rows.any(axis=1, keepdims=True)) for rows in raw]
+        return [self._scaled(rows)[0] for rows in self._raw(contexts_of(trees))]
+
+    def _stacked_vectors(self, trees: Sequence[Tree]) -> tuple[np.ndarray, np.ndarray]:
+        """The same in one matrix, and which tokens have a vector."""
+        return self._scaled(np.concatenate(self._raw(contexts_of(trees))))
+
+    def _scaled(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        rows = raw.astype(np.float32)  # numpy is slow on 16 bits
+        present = np.vecdot(rows, rows) > 0
+        if self.mean is not None:
+            rows -= self._mean_row
+            rows[~present] = 0
+        return unit_rows(rows), present
+
+    @cached_property
+    def _mean_row(self) -> np.ndarray:
+        return np.array(self.mean, np.float32)
 
     def _raw(self, sentences: Sequence[Context]) -> list[np.ndarray]:
         """For each, a 16-bit row for every token. A token without word pieces has zeros."""

@@ -1,9 +1,12 @@
 """The key of a word in Penn brackets, which have its form and its tag, but not its lemma."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
+from functools import cache, partial
 
 from treekernels.trees.labels import word_key
+from treekernels.trees.pruning import MARK
+from treekernels.trees.tree import Tree
 
 EMPTY = "-NONE-"  # the tag of traces and other things that are not in the text
 
@@ -23,3 +26,18 @@ def penn_key(form: str, tag: str, space: Container[str]) -> str:
     if _INFLECTED.match(tag):
         keys.reverse()
     return next((key for key in keys if key in space), keys[0])
+
+
+def penn_labels(trees: Iterable[Tree], space: Container[str]) -> tuple[list[str], list[str]]:
+    """Each node's kind and label, breadth first, where a word counts as a LEX node with its key."""
+    key, kinds, labels = cache(partial(penn_key, space=space)), [], []
+    for tree in trees:
+        queue = [(tree, "")]  # with the tag above, if the node is a tag's only child
+        for node, tag in queue:
+            words = sum(child.kind != MARK for child in node.children)
+            is_word = tag and not node.kind and not words
+            kinds.append("LEX" if is_word else node.kind)
+            labels.append(key(node.label, tag) if is_word else node.label)
+            is_tag = words == 1 and not node.kind and node.label != EMPTY
+            queue += [(child, node.label if is_tag else "") for child in node.children]
+    return kinds, labels

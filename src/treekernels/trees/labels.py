@@ -9,7 +9,7 @@ NO_WORD = "*::*"
 _PART = r"(?:\\.|[^\\])"
 # The head ends at its tag if it has one, so an unescaped `1,000::c` is read whole.
 _COMPOUND = re.compile(rf"(?>({_PART}*?)<)({_PART}+?::[^\\]|{_PART}+?),({_PART}+)>", re.DOTALL)
-_UNESCAPED_COMPOUND = re.compile(r"([^<]*+)<(.+?::.|.+?),(.+)>", re.DOTALL)  # the same, but faster
+_USUAL_COMPOUND = re.compile(r"([^<\\]*)<([^,\\]+),([^,\\]+)>")  # the same, but faster
 
 
 def word_key(lemma: str, tag: str) -> str:
@@ -30,15 +30,13 @@ def compound_label(relation: str, head: str, modifier: str) -> str:
 
 def split_compound(label: str) -> tuple[str, str, str]:
     """Return (relation, head key, modifier key)."""
-    escaped = "\\" in label
-    pattern = _COMPOUND if escaped else _UNESCAPED_COMPOUND
+    if usual := _USUAL_COMPOUND.fullmatch(label):
+        return usual[1], usual[2], usual[3]
     closed = label.endswith(">") and (len(label) - len(label[:-1].rstrip("\\"))) % 2  # unescaped
-    match = closed and pattern.fullmatch(label)  # which is slow to fail otherwise
+    match = closed and _COMPOUND.fullmatch(label)  # which is slow to fail otherwise
     if not match:
         raise InputError(
             f"the COMP label {label[:80]!r} is not of the form relation<head,modifier>"
         )
-    relation, head, modifier = match.groups()
-    if escaped:
-        relation, head, modifier = (re.sub(r"\\([\\,<])", r"\1", part) for part in match.groups())
+    relation, head, modifier = (re.sub(r"\\([\\,<])", r"\1", part) for part in match.groups())
     return relation, head, modifier

@@ -12,14 +12,16 @@ import json
 from collections.abc import Sequence
 from functools import lru_cache
 from hashlib import shake_128
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.fft import fft
 
-from treekernels.kernels.engine.nodes import flatten
-from treekernels.kernels.engine.numbering import steps_of
-from treekernels.kernels.engine.similarity import Equality, LabelKey, Smoothing
+from treekernels.kernels.engine.labels import LONE_HEAD, Described, describe
+from treekernels.kernels.engine.nodes import Nodes, flatten, parents
+from treekernels.kernels.engine.numbering import distinct, steps_of
+from treekernels.kernels.engine.similarity import Key, Smoothing
+from treekernels.trees.labels import split_compound
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.jit import compiled
@@ -45,14 +47,12 @@ class Shuffles(NamedTuple):
     across: np.ndarray
 
 
-def dag_of(trees: Sequence[Tree], similarity: Equality) -> tuple[list[Any], SubtreeDag]:
-    """The distinct labels of some trees, and their distinct subtrees."""
-    nodes = similarity.placed(flatten(trees), trees)
-    groups = np.arange(len(nodes.labels))
+def dag_of(nodes: Nodes) -> SubtreeDag:
+    groups = np.arange(nodes.label.max() + 1)
     ids = steps_of(nodes.label, groups, nodes.arity, nodes.size, len(nodes.label))
     _, first_node, at_node = np.unique(ids.at_node, return_index=True, return_inverse=True)
     by_subtree = nodes.label[first_node], nodes.arity[first_node], ids.first_child[first_node]
-    return nodes.labels, SubtreeDag(*by_subtree, at_node, nodes.size)
+    return SubtreeDag(*by_subtree, at_node, nodes.size)
 
 
 @compiled
@@ -135,7 +135,7 @@ def sum_by_tree(dag: SubtreeDag, s: np.ndarray) -> np.ndarray:
     return sums
 
 
-def _random_bytes(key: LabelKey, seed: int, count: int) -> bytes:
+def _random_bytes(key: Key, seed: int, count: int) -> bytes:
     return shake_128(json.dumps([seed, *key]).encode()).digest(count)
 
 
@@ -146,37 +146,58 @@ def random_shuffles(seed: int, bins: int) -> Shuffles:
 
 
 def label_vectors(
-    labels: Sequence[tuple[str, str]], similarity: Equality, seed: int, bins: int
-) -> np.ndarray:
-    """A spectrum for each (kind, label). The mean over the bins of x conj(y) estimates σ.
+    trees: Sequence[Tree], similarity: Smoothing | None, seed: int, bins: int
+) -> tuple[np.ndarray, Nodes]:
+    """A spectrum for each distinct label, and the nodes. The mean of x conj(y) estimates σ.
 
     A label without a word vector gets random phases. Else it gets the phases of its class times
     the spectrum of its vector, which gives the exact cosine within a class and noise between two.
     """
-    described = [similarity.describe(*label) for label in labels]
+    if similarity is None:
+        nodes = flatten(trees)
+        examples, label = distinct(nodes.label)
+        names = zip(nodes.field("kind", examples), nodes.field("label", examples), strict=True)
+        spectra = _phases([("label", *name) for name in names], seed, bins)
+        return spectra, nodes._replace(label=label)
+
+    described, nodes = describe(trees, similarity)
+    families = [described.families[at] for at in described.family.tolist()]
     # A match across classes, as of a lone head with a pair, is no dot product and is left out.
-    matches = [next((m for m in d.matches if m.offers == m.seeks), None) for d in described]
+    matches = [next((m for m in each.matches if m.offers == m.seeks), None) for each in families]
     keys = [
-        ("class", *match.offers) if match else ("label", *label.identity)
-        for label, match in zip(described, matches, strict=True)
+        ("class", *match.offers) if match else ("label", *_identity(described, nodes, label))
+        for label, match in enumerate(matches)
     ]
-    noise = b"".join(_random_bytes(key, seed, -(-bins // 4)) for key in keys)
-    phases = _FOUR_PHASES.take(np.frombuffer(noise, np.uint8), axis=0).reshape(len(keys), -1)
-    spectra = np.ascontiguousarray(phases[:, :bins])
-    for spectrum, label in zip(spectra, described, strict=True):
-        if label.weight != 1:
-            spectrum *= label.weight**0.5
+    spectra = _phases(keys, seed, bins)
+    for spectrum, family in zip(spectra, families, strict=True):
+        if family.weight != 1:
+            spectrum *= family.weight**0.5
     for composed in (False, True):
-        rows = [row for row, match in enumerate(matches) if match and match.composed == composed]
-        if rows:
-            assert isinstance(similarity, Smoothing)  # no other has matches
-            heads, modifiers, relations = zip(
-                *(described[row].operands for row in rows), strict=True
-            )
-            vectors = similarity.vectors(heads, modifiers, relations, composed)
+        rows = np.flatnonzero([match and match.composed == composed for match in matches])
+        if len(rows):
+            words = described.vectors[described.head[rows]]
+            vectors = described.composed(rows, similarity) if composed else words
             for row, spectrum in zip(rows, _spectra(vectors, bins), strict=True):
                 spectra[row] *= spectrum
-    return spectra
+    return spectra, nodes
+
+
+def _identity(described: Described, nodes: Nodes, label: int) -> Key:
+    """What `described.identity` is a hash of, which unlike that is the same in every process."""
+    shape, kind, name, relation, *_ = (each[label] for each in described.parts)
+    key = ("lone head", relation, split_compound(name)[1]) if shape == LONE_HEAD else (kind, name)
+    if not described.placed[label]:
+        return key
+    node = int(np.argmax(nodes.label == label))
+    tree = nodes.trees[np.searchsorted(nodes.size.cumsum(), node, "right")]
+    own, governor = nodes.field("position", np.array([node, parent := parents(nodes)[node]]))
+    return *key, tree.context, own, governor if parent >= 0 else None
+
+
+def _phases(keys: Sequence[Key], seed: int, bins: int) -> np.ndarray:
+    noise = b"".join(_random_bytes(key, seed, -(-bins // 4)) for key in keys)
+    phases = _FOUR_PHASES.take(np.frombuffer(noise, np.uint8), axis=0).reshape(len(keys), -1)
+    return np.ascontiguousarray(phases[:, :bins])
 
 
 def _spectra(vectors: np.ndarray, bins: int) -> np.ndarray:

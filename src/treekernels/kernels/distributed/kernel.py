@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from treekernels.kernels.algebra import Kernel
-from treekernels.kernels.engine.similarity import Equality
 from treekernels.kernels.partial_tree import PTK
 from treekernels.kernels.subset_tree import SSTK
 from treekernels.kernels.vector_kernel import VectorKernel
@@ -76,14 +75,13 @@ class Distributed(VectorKernel):
         kernel, bins, seed = self.kernel, int(self.dim) // 2, int(self.seed)
         # A dot product multiplies two trees' weights, so each gets the square root.
         if isinstance(kernel, SSTK):
-            similarity, recurrence = Equality(), fragments.subset_trees
+            similarity, recurrence = None, fragments.subset_trees
             squares = [kernel.lam * kernel.include_leaves, kernel.lam, kernel._STOPS_ANYWHERE]
         else:
             similarity, recurrence = kernel._similarity(), fragments.partial_trees
             lam, mu, _, per_child, _, two_leaves, *_ = kernel._decay()
             squares = [mu * two_leaves, mu * lam**2, mu, per_child, lam**2]
-        labels, dag = fragments.dag_of(trees, similarity)
-        vectors = fragments.label_vectors(labels, similarity, seed, bins)
-        shuffles = fragments.random_shuffles(seed, bins)
+        vectors, nodes = fragments.label_vectors(trees, similarity, seed, bins)
+        dag, shuffles = fragments.dag_of(nodes), fragments.random_shuffles(seed, bins)
         s = recurrence(dag, vectors, shuffles, np.sqrt(squares, dtype=np.float32))
         return dag, s.view(np.float32)

@@ -3,24 +3,21 @@
 Labels, groups and matches are known by hashes, so any two forests of one process can be compared.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import compress, starmap
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from treekernels.kernels.engine.nodes import Nodes, flatten, hashed, integers
-from treekernels.kernels.engine.numbering import SCATTER, numbered, one_of_each, starts, u
-from treekernels.kernels.engine.similarity import Equality, Match, Smoothing
+from treekernels.kernels.engine.labels import describe
+from treekernels.kernels.engine.nodes import Nodes, flatten
+from treekernels.kernels.engine.numbering import SCATTER, numbered, starts, u
+from treekernels.kernels.engine.similarity import Family, Smoothing
 from treekernels.trees.tree import Tree
 from treekernels.utils.jit import compiled
-from treekernels.utils.vectors import stacked
-
-COMPOSED_AT_ONCE = 256  # vectors, which then stay in the processor's cache
 
 
 class Labels(NamedTuple):
-    """The distinct labels, with the fields of `similarity.Label`."""
+    """The distinct labels, with the fields of their `Family`."""
 
     identity: np.ndarray
     group: np.ndarray
@@ -61,68 +58,48 @@ class Forest(NamedTuple):
         return int(np.square(np.bincount(numbered(self.labels.group)[1])).sum())
 
 
-def encode(trees: Sequence[Tree], similarity: Equality) -> Forest:
-    if isinstance(similarity, Smoothing):
-        return _described(similarity.placed(flatten(trees), trees), similarity)
-    return _of_keys(*hashed(tuple(trees))[:3])
+def encode(trees: Sequence[Tree], similarity: Smoothing | None) -> Forest:
+    """Without a similarity only equal labels match, as in PTK."""
+    if similarity is None:
+        return _of_keys(flatten(trees))
+    described, nodes = describe(trees, similarity)
+    families, family = described.families, described.family
+    in_group = np.array([each.group is not None for each in families])[family]
+    group = np.array([hash(each.group) for each in families])[family]
+    weight = np.array([each.weight for each in families], np.float64)[family]
+    offers, seeks, composed = _tabulated(families).take(family, axis=1)
+    is_composed = (composed == 1).any(axis=1)
+    rows = np.where(composed == 1, is_composed.cumsum()[:, None] - 1, described.head[:, None])
+    vector = np.where(composed < 0, -1, 2 * rows + composed)
+    group = np.where(in_group, group, described.identity)
+    labels = Labels(described.identity, group, weight, offers, seeks, vector)
+    vectors = described.vectors, described.composed(np.flatnonzero(is_composed), similarity)
+    return Forest(labels, vectors, nodes.label, nodes.arity, nodes.size)
 
 
 def encode_productions(trees: Sequence[Tree]) -> Forest:
     """For SSTK and STK, where two nodes match if their labels and their children's are equal."""
-    keys, arity, size, _ = hashed(tuple(trees))
-    return _of_keys(_productions(keys, arity, starts(size)), arity, size)
+    nodes = flatten(trees)
+    productions = _productions(nodes.label, nodes.arity, starts(nodes.size))
+    return _of_keys(nodes._replace(label=productions))
 
 
-def _hashes(items: list[Any]) -> np.ndarray:
-    return np.fromiter(map(hash, items), np.int64, len(items))
-
-
-def _of_keys(by_node: np.ndarray, arity: np.ndarray, size: np.ndarray) -> Forest:
-    (keys, _), label = numbered(by_node)
+def _of_keys(nodes: Nodes) -> Forest:
+    (keys, _), label = numbered(nodes.label)
     none, no_vectors = np.empty((len(keys), 0), np.int64), np.empty((0, 0), np.float32)
     labels = Labels(keys, keys, np.ones(len(keys)), none, none, none)
-    return Forest(labels, (no_vectors, no_vectors), label, arity, size)
+    return Forest(labels, (no_vectors, no_vectors), label, nodes.arity, nodes.size)
 
 
-def _described(nodes: Nodes, similarity: Smoothing) -> Forest:
-    # Unpacked at once: keeping the Label objects would set off a full garbage collection.
-    fields: list[Any] = []
-    for label in starmap(similarity.describe, nodes.labels):
-        fields += label
-    identities, groups, weights, matches, *operands = (fields[at::7] for at in range(7))
-    identity, distinct = numbered(_hashes(identities))
-    kept = one_of_each(distinct, len(identity.keys))
-
-    # Many labels share one tuple of matches.
-    shared, family = numbered(integers(list(map(id, matches))))
-    families = [matches[at] for at in one_of_each(family, len(shared.keys)).tolist()]
-    offers, seeks, composed = _tabulated(families)[:, family]
-    vector, vectors = np.full(composed.shape, -1), []
-    for kind in (0, 1):
-        needed = (composed == kind).any(axis=1)
-        vector = np.where(composed == kind, 2 * needed.cumsum()[:, None] - 2 + kind, vector)
-        own = [list(compress(each, needed.tolist())) for each in operands]
-        vectors.append(_vectors(similarity, *own, composed=bool(kind)))
-    columns = _hashes(groups), np.array(weights, np.float64), offers, seeks, vector
-    labels = Labels(identity.keys, *(column[kept] for column in columns))
-    return Forest(labels, tuple(vectors), distinct[nodes.label], nodes.arity, nodes.size)
-
-
-def _tabulated(families: list[tuple[Match, ...]]) -> np.ndarray:
-    table = np.full((3, len(families), max(map(len, families))), -1)
-    for row, matches in enumerate(families):
-        for column, match in enumerate(matches):
-            table[:, row, column] = hash(match.offers), hash(match.seeks), match.composed
-    return table
-
-
-def _vectors(similarity: Smoothing, *operands: list[Any], composed: bool) -> np.ndarray:
-    def bands() -> Iterator[np.ndarray]:
-        for top in range(0, len(operands[0]), COMPOSED_AT_ONCE):
-            heads, modifiers, relations = (each[top : top + COMPOSED_AT_ONCE] for each in operands)
-            yield similarity.vectors(heads, modifiers, relations, composed)
-
-    return stacked(bands(), len(operands[0]))
+def _tabulated(families: list[Family]) -> np.ndarray:
+    """By family and match: what it offers, what it seeks, and whether it is composed; or -1."""
+    most = max(len(each.matches) for each in families)
+    cells: list[int] = []
+    for family in families:
+        for match in family.matches:
+            cells += hash(match.offers), hash(match.seeks), match.composed
+        cells += [-1] * 3 * (most - len(family.matches))
+    return np.array(cells, np.int64).reshape(len(families), most, 3).transpose(2, 0, 1)
 
 
 @compiled

@@ -1,12 +1,13 @@
 """The nodes of some trees as flat arrays."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
 
-from treekernels.kernels.engine.numbering import SCATTER, numbered, one_of_each
+from treekernels.kernels.engine.numbering import SCATTER, starts
 from treekernels.trees.tree import Tree
 from treekernels.utils.jit import holding_the_gil
 
@@ -25,25 +26,32 @@ _release = _external("Py_DecRef", types.void(_id))
 class Nodes(NamedTuple):
     """Each tree is breadth first, so siblings are adjacent."""
 
-    labels: list[Any]  # the distinct (kind, label), to which a similarity may add
-    label: np.ndarray
+    label: np.ndarray  # equal for nodes of one kind and label; at first a hash of those
     arity: np.ndarray
     size: np.ndarray  # by tree
+    address: np.ndarray  # each node's `id`
+    trees: tuple[Tree, ...]  # which keep the nodes alive
+
+    def field(self, name: str, nodes: np.ndarray) -> np.ndarray:
+        """An attribute of some nodes."""
+        found: list[Tree] = []
+        _collect(self.address[nodes], id(found))
+        return objects(list(map(attrgetter(name), found)))
 
 
 def flatten(trees: Sequence[Tree]) -> Nodes:
-    keys, arity, size, nodes = hashed(trees := tuple(trees))
-    index, label = numbered(keys)
-    examples: list[Tree] = []
-    _collect(nodes[one_of_each(label, len(index.keys))], id(examples))
-    return Nodes([(node.kind, node.label) for node in examples], label, arity, size)
+    trees, names = tuple(trees), ("kind", "label", "children")
+    size = integers([tree.size for tree in trees])
+    label, arity, address = _walk(id(trees), size.sum(), *map(id, names))
+    return Nodes(label, arity, size, address, trees)
 
 
-def hashed(trees: tuple[Tree, ...]) -> tuple[np.ndarray, ...]:
-    """Each node's hash of kind and label, and its arity; each tree's size; and each node's id."""
-    size, names = integers([tree.size for tree in trees]), ("kind", "label", "children")
-    keys, arity, nodes = _walk(id(trees), size.sum(), *map(id, names))
-    return keys, arity, size, nodes
+def parents(nodes: Nodes) -> np.ndarray:
+    """Each node's parent, or -1 for a root."""
+    parent = np.zeros(len(nodes.arity), np.int64)
+    parent[starts(nodes.size)[:-1]] = -1
+    parent[parent == 0] = np.repeat(np.arange(len(parent)), nodes.arity)
+    return parent
 
 
 @holding_the_gil
@@ -77,13 +85,21 @@ def _field(node: int, name: int) -> int:
 
 
 @holding_the_gil
-def _collect(objects: np.ndarray, into: int) -> None:
-    for each in objects:
+def _collect(addresses: np.ndarray, into: int) -> None:
+    for each in addresses:
         _append(into, each)
 
 
 def integers(numbers: list[int]) -> np.ndarray:
     return np.fromiter(numbers, np.int64, len(numbers))
+
+
+def hashes(items: list[Any]) -> np.ndarray:
+    return np.fromiter(map(hash, items), np.int64, len(items))
+
+
+def objects(items: list[Any]) -> np.ndarray:
+    return np.fromiter(items, object, len(items))
 
 
 def preorder_positions(tree: Tree) -> np.ndarray:

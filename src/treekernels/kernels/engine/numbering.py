@@ -142,3 +142,17 @@ def one_of_each(numbers: np.ndarray, count: int) -> np.ndarray:
     last = np.empty(count, np.int64)
     last[numbers] = np.arange(len(numbers))
     return last
+
+
+def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An index of each distinct key, and each key's number among them."""
+    index, numbers = numbered(keys)
+    return one_of_each(numbers, len(index.keys)), numbers
+
+
+def mixed(first: np.ndarray, *others: Any) -> np.ndarray:
+    """One hash of several, element by element."""
+    for other in others:
+        spread = first * SCATTER  # wraps around
+        first = (spread ^ spread >> 29) * SCATTER + other
+    return first

@@ -1,0 +1,171 @@
+"""The distinct labels of some trees, with their families and their words' vectors.
+
+Labels are many, so they are handled as arrays. Python sees each word and each family once.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, compress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treekernels.kernels.engine.nodes import Nodes, flatten, hashes, integers, objects, parents
+from treekernels.kernels.engine.numbering import distinct, mixed, starts
+from treekernels.kernels.engine.similarity import Family, Smoothing
+from treekernels.space.encoder import Encoder, contexts_of
+from treekernels.space.penn_words import penn_labels
+from treekernels.space.word_space import WordSpace
+from treekernels.trees.labels import NO_WORD, split_compound, split_key
+from treekernels.trees.tree import Tree
+from treekernels.utils.vectors import stacked, unit_rows
+
+COMPOSED_AT_ONCE = 256  # vectors, which then stay in the processor's cache
+OTHER, WORD, LONE_HEAD, PAIR = range(4)
+
+
+class Parts(NamedTuple):
+    """By label. A word's label is its head, and what a label lacks is ""."""
+
+    shape: np.ndarray  # OTHER, WORD, LONE_HEAD or PAIR
+    kind: np.ndarray
+    label: np.ndarray
+    relation: np.ndarray
+    head: np.ndarray  # a number in `keys`
+    modifier: np.ndarray
+
+
+class Described(NamedTuple):
+    """Labels of equal `identity` are interchangeable, so each is here once."""
+
+    identity: np.ndarray
+    parts: Parts
+    family: np.ndarray  # a number in `families`
+    head: np.ndarray  # a row of `vectors`, or -1
+    modifier: np.ndarray
+    placed: np.ndarray  # whether the identity includes a place in a sentence
+    families: list[Family]
+    vectors: np.ndarray
+
+    def composed(self, labels: np.ndarray, similarity: Smoothing) -> np.ndarray:
+        """A float32 unit vector for each of some compounds."""
+
+        def bands() -> Iterator[np.ndarray]:
+            for top in range(0, len(labels), COMPOSED_AT_ONCE):
+                own = labels[top : top + COMPOSED_AT_ONCE]
+                assert similarity.composition is not None
+                heads, modifiers = self.vectors[self.head[own]], self.vectors[self.modifier[own]]
+                relations = self.parts.relation[own].tolist()
+                yield unit_rows(similarity.composition(heads, modifiers, relations))
+
+        return stacked(bands(), len(labels))
+
+
+def describe(trees: Sequence[Tree], similarity: Smoothing) -> tuple[Described, Nodes]:
+    """The nodes' `label` is a number among the described ones."""
+    nodes = flatten(trees := tuple(trees))
+    space = similarity.space
+    if isinstance(space, WordSpace) and similarity.penn_leaves:
+        kinds, labels = penn_labels(trees, space)
+        examples, label = distinct(mixed(hashes(kinds), hashes(labels)))
+        kind, name = objects(kinds)[examples], objects(labels)[examples]
+    else:
+        examples, label = distinct(nodes.label)
+        kind, name = nodes.field("kind", examples), nodes.field("label", examples)
+    parts, keys, identity = _split(kind, name, similarity)
+
+    if isinstance(space, Encoder):
+        vectors, head, modifier, place = _in_context(space, trees, nodes, label, parts, keys)
+        kept, number = distinct(identity := mixed(identity[label], place))
+        own, label, placed = label[kept], number, place[kept] != 0
+    else:
+        vectors, row = _looked_up(space, keys)
+        head = np.where(parts.shape == OTHER, -1, row[parts.head])
+        modifier = np.where(parts.shape == PAIR, row[parts.modifier], -1)
+        head[(parts.shape >= LONE_HEAD) & (keys[parts.head] == NO_WORD)] = -1
+        kept, number = distinct(identity)
+        own, label, placed = kept, number[label], np.zeros(len(kept), bool)
+    parts, head, modifier = Parts(*(each[own] for each in parts)), head[kept], modifier[kept]
+    # A word without a vector takes its partner's.
+    head, modifier = np.where(head < 0, modifier, head), np.where(modifier < 0, head, modifier)
+    families, family = _families(parts, keys, head >= 0, similarity)
+    described = Described(identity[kept], parts, family, head, modifier, placed, families, vectors)
+    return described, nodes._replace(label=label)
+
+
+def _split(
+    kind: np.ndarray, label: np.ndarray, similarity: Smoothing
+) -> tuple[Parts, np.ndarray, np.ndarray]:
+    """The labels' parts; the keys of their distinct words; and their identities."""
+    is_word = (kind == "LEX") & similarity.smooth_leaves
+    is_compound = (kind == "COMP") & (similarity.composition is not None)
+    texts = np.full((len(label), 3), "", object)
+    texts[is_word, 1] = label[is_word]
+    # No tuple is kept, since so many would set off a full garbage collection.
+    pieces = chain.from_iterable(map(split_compound, label[is_compound].tolist()))
+    texts[is_compound] = objects(list(pieces)).reshape(-1, 3)
+    is_lone = texts[:, 2] == NO_WORD
+    if not similarity.same_relation:
+        texts[is_lone, 0] = ""
+
+    hashed = hashes(texts.ravel().tolist()).reshape(-1, 3)
+    examples, word = distinct(hashed[:, 1:].ravel())
+    identity = mixed(hashes(kind.tolist()), hashes(label.tolist()))
+    identity[is_lone] = mixed(hashed[is_lone, 0], hashed[is_lone, 1], LONE_HEAD)
+    shape = is_word * WORD + is_compound * np.where(is_lone, LONE_HEAD, PAIR)
+    parts = Parts(shape, kind, label, texts[:, 0], word[::2], word[1::2])
+    return parts, texts[:, 1:].ravel()[examples], identity
+
+
+def _looked_up(space: WordSpace, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The vectors of the keys that have one, and each key's row among them, or -1."""
+    found = list(map(space.get, keys.tolist()))
+    known = np.array([each is not None for each in found])
+    vectors = np.array(list(compress(found, known.tolist())), np.float32, ndmin=2)
+    return vectors, np.where(known, known.cumsum() - 1, -1)
+
+
+def _in_context(
+    space: Encoder,
+    trees: Sequence[Tree],
+    nodes: Nodes,
+    label: np.ndarray,
+    parts: Parts,
+    keys: np.ndarray,
+) -> tuple[np.ndarray, ...]:
+    """The tokens' vectors and, by node, its head's row, its modifier's and a hash of its place."""
+    contexts, (vectors, has_vector) = contexts_of(trees), space._stacked_vectors(trees)
+    lengths = integers(list(map(len, contexts)))
+    tree, parent = np.repeat(np.arange(len(trees)), nodes.size), parents(nodes)
+    # A position hashes to itself, and None to a number that no token has.
+    position = hashes(nodes.field("position", np.arange(len(label))).tolist())
+    inside = (position >= 0) & (position < lengths[tree])
+    row = np.where(inside, starts(lengths)[tree] + position, -1)
+    row[~np.append(has_vector, False)[row]] = -1
+
+    shape = np.where(position == hash(None), OTHER, parts.shape[label])
+    word, governor = np.where(shape == OTHER, -1, row), np.append(row, -1)[parent]
+    head, modifier = np.where(shape == PAIR, governor, word), np.where(shape == PAIR, word, -1)
+    head[(shape >= LONE_HEAD) & (keys[parts.head] == NO_WORD)[label]] = -1
+    has_place = (word >= 0) | (shape >= LONE_HEAD) & (governor >= 0)
+    place = mixed(hashes(contexts)[tree], position, np.append(position, hash(None))[parent])
+    return vectors, head, modifier, place * has_place
+
+
+def _families(
+    parts: Parts, keys: np.ndarray, has_vector: np.ndarray, similarity: Smoothing
+) -> tuple[list[Family], np.ndarray]:
+    tags = [split_key(key)[1] for key in keys.tolist()]
+    tag, names = hashes(tags), (hashes(each.tolist()) for each in (parts.kind, parts.relation))
+    traits = parts.shape, has_vector, *names, tag[parts.head], tag[parts.modifier]
+    examples, family = distinct(mixed(*traits))
+
+    def family_of(has_vector: bool, *own: Any) -> Family:
+        shape, kind, _, relation, head, modifier = own
+        if shape == OTHER:
+            return similarity.of_other(kind)
+        if shape == WORD:
+            return similarity.of_word(tags[head], has_vector)
+        modifier_tag = tags[modifier] if shape == PAIR else None
+        return similarity.of_compound(relation, tags[head], modifier_tag, has_vector)
+
+    return list(map(family_of, *(each[examples].tolist() for each in (has_vector, *parts)))), family
