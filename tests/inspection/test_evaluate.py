@@ -192,8 +192,8 @@ def test_spearmans_interval_is_that_of_ranking_each_draw():
 
 
 def test_sets_of_labels_as_lists_and_as_columns():
-    (known, labels), (X, y) = both(label_sets), both(label_sets, NEW)
-    y[:4] = [("post",), ("money", "post"), (), ("money",)]
+    known, labels = both(label_sets)
+    X, y = known[:8], [("post",), ("money", "post"), (), ("money",), *labels[4:8]]
     columns = MultiLabelBinarizer().fit(labels).transform
     listed = TextClassifier("ridge_ngrams").fit(known, labels)
     marked = TextClassifier("ridge_ngrams").fit(known, columns(labels))

@@ -12,6 +12,7 @@ from sklearn.metrics import confusion_matrix
 from treekernels import TextClassifier, cli, evaluate
 from treekernels.data.datasets import Dataset, Row
 from treekernels.learning import scores
+from treekernels.pipeline.results import comparisons_table
 from treekernels.report.page import TaskResults, render
 from treekernels.trees.sentence import Word
 from treekernels.utils.tsv import read_tsv
@@ -103,9 +104,10 @@ def test_the_figures_are_the_workflows(first_run, task, data, models):
     arguments = "evaluate", first, FOLDER / data, "--against", second, "--json"
     found = json.loads(CliRunner().invoke(cli.main, map(str, arguments)).stdout)
     table = read_tsv(folder / "scores.tsv").set_index("model")
-    tests = read_tsv(folder / "comparisons.tsv").set_index(["model", "other"])
     metric, figures = table.metric.iloc[0], ["value", "ci_low", "ci_high"]
-    theirs = {**table.loc[models[1], figures], **tests.loc[*models]}
+    predictions = {name: folder / f"predictions/{name}.tsv" for name in models}
+    test = comparisons_table(predictions, metric, seed=0).loc[0, ["difference", "p"]]
+    theirs = {**table.loc[models[1], figures], **test}
     assert found["metrics"][metric] == pytest.approx({**table.loc[models[0], figures]}, abs=1e-4)
     assert found["comparison"][metric] == pytest.approx(theirs, abs=1e-4)
     assert found["in_training"]["checked"] == "all rows"
