@@ -1,40 +1,115 @@
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
 
 from treekernels.cli import options
+from treekernels.cli.layout_options import layout_options
 from treekernels.cli.model_argument import model_argument
 from treekernels.cli.output import result_file
+from treekernels.cli.predict import _with_roles
 from treekernels.data.cells import checked_tree
-from treekernels.inspection.explain import explain_decision
+from treekernels.data.formats import opened
+from treekernels.data.table import Layout
+from treekernels.inspection.explain import Explainer
+from treekernels.inspection.explanation import page_of
+from treekernels.inspection.shading import has_colour
 from treekernels.models.model import Model
-from treekernels.utils.errors import InputError
+from treekernels.models.texts import Texts
+from treekernels.utils.errors import InputError, located
+from treekernels.utils.progress import hidden, progress
+from treekernels.utils.text import printable
+
+log = logging.getLogger(__name__)
 
 
 @click.command()
 @model_argument
-@click.argument("text")
+@click.argument("first", metavar="[TEXT]", required=False)
 @click.argument("second", metavar="[TEXT]", required=False)
+@click.option(
+    "--file",
+    "data",
+    type=Path,
+    metavar="DATA",
+    help="Explain each row of a file, which is read as by predict.",
+)
 @click.option("--label", help="The class to explain.  [default: the predicted one]")
+@click.option("--against", help="The class to compare it with.  [default: the best of the others]")
 @click.option("--top", default=8, type=options.COUNT, help="Rows of each table.")
-@click.option("--html", type=Path, metavar="FILE", help="Also write a page with the drawn tree.")
+@click.option(
+    "--tables",
+    is_flag=True,
+    help="Split the label's own decision value instead, by example and by phrase.",
+)
+@click.option("--html", type=Path, metavar="FILE", help="Also write a page.")
+@layout_options(labelled=False)
 def explain(
-    model: Model, text: str, second: str | None, label: str | None, top: int, html: Path | None
+    model: Model,
+    first: str | None,
+    second: str | None,
+    data: Path | None,
+    label: str | None,
+    against: str | None,
+    top: int,
+    tables: bool,
+    html: Path | None,
+    layout: Layout,
 ) -> None:
     """Show why a model decides as it does, for a text or a pair.
 
-    One table has the training examples that weigh most, and another TEXT's words or, for a pair,
-    the model's kernels. Each adds up to the decision value. For a model trained on trees, TEXT may
-    be brackets.
+    It shades the words by how much they speak for the label and against the runner-up, and lists
+    the training examples that count most. The words, or for a pair the model's kernels, add up to
+    the difference of the two decision values. For a model trained on trees, TEXT may be brackets.
     """
-    texts = [text] if second is None else [text, second]
+    texts = [text for text in (first, second) if text is not None]
+    if bool(texts) == bool(data):
+        raise InputError("give either a TEXT or --file DATA")
+    if not data and layout != Layout():
+        raise InputError("the options for columns and formats are for --file DATA")
+    if tables and against is not None:
+        raise InputError("--tables splits one label's value, so leave out --against")
+    classes = {str(name): name for name in model.weights.labels.tolist()}
+    named = [None if name is None else classes.get(name, name) for name in (label, against)]
+    (explainer := Explainer(model)).check_labels(*named)
+
+    fragments, colour = [], has_colour(sys.stdout)
+    with result_file(html, data) if html else nullcontext() as page:
+        rows = _rows_of_file(model, data, layout) if data else [("", _given_row(model, texts))]
+        for number, (place, row) in enumerate(rows):
+            with located(place) if place else nullcontext():
+                why = explainer.explain(row, *named)
+            heading = "\n" * bool(number) + f"== {printable(place)}\n" if place else ""
+            with hidden():
+                click.echo(heading + why.to_text(top, tables=tables, colour=colour), nl=False)
+            if page:
+                fragments.append(why._fragment(top, tables=tables, drawn=not data, place=place))
+        if page:
+            page.write(page_of(fragments, f"Why: {data or ' | '.join(texts)}").encode())
+
+
+def _given_row(model: Model, texts: list[str]) -> Texts:
     if len(texts) != model.task.width:
         raise InputError(f"this model is for {model.task.rows}, so give {model.task.width} text(s)")
-    brackets = model.parsed_by is None and text.lstrip().startswith("(")
-    classes = {str(name): name for name in model.weights.labels.tolist()}
-    named = None if label is None else classes.get(label, label)
-    explanation = explain_decision(model, [*map(checked_tree, texts)] if brackets else texts, named)
-    if html:
-        with result_file(html) as file:
-            file.write(explanation.to_html(top, tables=True).encode())
-    click.echo(explanation.to_text(top, tables=True), nl=False)
+    if len(texts) == 1 and os.path.isfile(texts[0]):  # noqa: PTH113, as Path fails on long texts
+        log.warning("%r is explained as a text; for the file's rows, give --file", texts[0])
+    brackets = model.parsed_by is None and texts[0].lstrip().startswith("(")
+    return model.texts([*map(checked_tree, texts)] if brackets else texts)
+
+
+def _rows_of_file(model: Model, data: Path, layout: Layout) -> Iterator[tuple[str, Texts]]:
+    """Each with its place. All are checked first, so that a bad one is named before any output."""
+    task, recipe = model.task, model.recipe
+    with opened(data, layout) as tables:
+        source = _with_roles(tables, layout, model.columns)
+        if len(source.roles.texts) != task.width:
+            raise InputError(
+                f"{source.table.source} holds {source.shape}, but the model is for {task.rows}"
+            )
+        rows = [row for _, row in source.checked(task.entities)]
+    for row in progress(rows, "Rows", unit=" rows"):
+        yield source.table.place(row.id), Texts.of_rows([row], recipe.parser, recipe.collapsed)

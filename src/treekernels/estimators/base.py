@@ -5,6 +5,7 @@ They are dataclasses, whose `__init__` only stores the parameters, as scikit-lea
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from os import PathLike
 from typing import Any, ClassVar, Self
 
@@ -14,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from treekernels.estimators import arguments
 from treekernels.estimators.parameters import Estimator
-from treekernels.inspection.explain import explain_decision
+from treekernels.inspection.explain import Explainer
 from treekernels.learning.scores import PERCENTAGES, measure
 from treekernels.models.config import default_config, model_config
 from treekernels.models.fitting import fit
@@ -76,6 +77,7 @@ class ModelEstimator(Estimator):
             gold = gold[kept] if sets else arguments.gold_of(gold[kept], len(kept), task.scored)
             weights, groups = weights[kept], None if groups is None else groups[kept]
         self._model = fit(recipe, texts, gold.tolist(), weights, groups)
+        vars(self).pop("_explainer", None)
         if sets and (matrix := arguments.indicators_of(y)) is not None:
             self._model.record["indicators"] = matrix.shape[1]
         self._label_type = None if sets else gold.dtype
@@ -86,29 +88,34 @@ class ModelEstimator(Estimator):
         return np.asarray(self._trained.weights.best(self._decisions(X)), self._label_type)
 
     def explain(self, text: Any, label: Any = None, *, against: Any = None) -> Any:
-        """Split a decision value exactly: among the training examples, and the words or kernels.
+        """Show why one label beat another, or why a score is as it is. The parts add up exactly.
 
         Parameters
         ----------
         text : one row of X
             For a pair, a tuple of its texts.
         label : optional
-            The class whose decision value to split. By default, the likeliest.
+            The class to explain. By default, the likeliest.
+        against : optional
+            The class to compare it with. By default, or if it is the likeliest class and no
+            `label` is given, the best of the others. One of several labels is by default compared
+            with its own absence.
 
         Returns
         -------
         Explanation or, for a pair, PairExplanation
-            It prints as tables, and a notebook shows it with any tree drawn.
+            It prints, and shows in a notebook, as the text with its words shaded and the training
+            examples that count most. Its `contrast` has the figures.
 
         Examples
         --------
         >>> from treekernels import TextClassifier
         >>> model = TextClassifier("tfidf").fit(["a b", "a c", "d b", "d c"], [0, 0, 1, 1])
         >>> why = model.explain("b d")
-        >>> why.label, why.phrases[0].modifier
-        (1, 'd')
+        >>> why.label, why.contrast.against, max(why.contrast.words).word
+        (1, 0, 'd')
         """
-        return explain_decision(self._trained, self._items([text]), label, against)
+        return self._explainer.explain(self._trained.texts(self._items([text])), label, against)
 
     def save(self, path: StrPath) -> None:
         """Write the trained model, with its word space, for `load_model`.
@@ -142,6 +149,10 @@ class ModelEstimator(Estimator):
     def _trained(self) -> Model:
         check_is_fitted(self)
         return self._model
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(self._trained)
 
     def _items(self, X: Any) -> list[Any]:
         return arguments.texts_of(X) if self._TASK.width == 1 else arguments.pairs_of(X)

@@ -31,20 +31,17 @@ class MatchedExample(NamedTuple):
     similarity: float
     label: Any
     text: str
-    matches: Sequence[WordMatch] = ()
+    matches: list[WordMatch]
 
 
 class Contrast(NamedTuple):
-    """`margin` is `baseline` plus the contributions of `examples`, or those of `kernels`.
+    """`Explanation` describes its fields."""
 
-    It is also `baseline` plus `unsplit` plus the contributions of `words`.
-    """
-
-    against: Any  # None for a score, or for a label that is given or not on its own
+    against: Any
     margin: float
-    baseline: float  # the margin of an average training text
-    words: list[WordPart]  # in the text's order
-    unsplit: float  # from kernels that see only the whole text
+    baseline: float
+    words: list[WordPart]
+    unsplit: float
     examples: list[MatchedExample]
     kernels: list[KernelPart]
 
@@ -89,7 +86,7 @@ class View:
 
     @property
     def examples(self) -> list[ShownExample]:
-        shown = self.contrast.examples[: min(self.top, EXAMPLES)]
+        shown = sorted(self.contrast.examples[: min(self.top, EXAMPLES)], key=lambda e: -e[0])
         return [self._example(example) for example in shown if example.similarity]
 
     @property
@@ -100,9 +97,10 @@ class View:
             kernels = [(value, "", name) for value, name in contrast.kernels]
             return {"Kernels": adding_up(kernels, len(kernels), fixed, self.figure)}
         words = [(value, "", word) for value, word, _ in largest_first(contrast.words)]
-        if contrast.unsplit:
+        if abs(contrast.unsplit) > 1e-9 * abs(contrast.margin):  # more than rounding
             fixed.insert(0, (contrast.unsplit, "", "(the text as a whole)"))
-        return {"Words": adding_up(words, self.top, fixed, self.figure)}
+        title = "Words: + for {}, - for {}".format(*self.sides)
+        return {title: adding_up(words, self.top, fixed, self.figure)}
 
     def _example(self, example: MatchedExample) -> ShownExample:
         matches, pairs = example.matches[:MATCHES], []
@@ -127,7 +125,9 @@ def adding_up(
     """The `top` first parts, the sum of the others, and the `fixed` rows."""
     rows = parts[:top]
     if rest := parts[top:]:
-        rows.append((sum(part[0] for part in rest), "", f"({len(rest):,} others)"))
+        rows.append(
+            (sum(part[0] for part in rest), "", f"({len(rest):,} other{'s' * (len(rest) > 1)})")
+        )
     return [(figure(value), kind, what) for value, kind, what in rows + fixed]
 
 

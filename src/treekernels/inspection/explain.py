@@ -3,15 +3,20 @@
 The decision value is b + Σ w_i K(x, x_i) over training examples, and each K sums over the nodes
 of x, or for a pair over the model's kernels. Summing first over those gives each example's part,
 and over examples each node's or kernel's.
+
+A contrast does the same for the difference of two classes' weights. Much of that sum is the same
+for every text, so the average text's value is its baseline, and each part says what x adds to it.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from treekernels.inspection.contrast import (
+    EXAMPLES,
     Contrast,
     KernelPart,
     MatchedExample,
@@ -26,10 +31,12 @@ from treekernels.inspection.explanation import (
     PathStep,
     PhrasePart,
 )
+from treekernels.inspection.matching import WordMatch, matched_words
 from treekernels.inspection.words import node_shares, word_places
 from treekernels.kernels.pairs.base import Aligning
 from treekernels.learning.weights import WeightedSum
 from treekernels.models.damage import as_damage
+from treekernels.models.kernels import Part
 from treekernels.models.model import Model
 from treekernels.models.texts import Texts
 from treekernels.models.values import encode_for
@@ -39,15 +46,11 @@ from treekernels.trees.relations import PATH, path_words
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import step
+from treekernels.utils.vectors import texts_of_rows
 
+TYPICAL = 128  # examples, whose mean stands for the average text
+WEAKEST = 0.2  # of what the most telling matched word adds to a similarity
 WHOLE = "", "", "(the text as a whole)"  # for what a kernel cannot split among words
-
-
-def explain_decision(
-    model: Model, items: Sequence[Any], label: Any = None, against: Any = None
-) -> Explanation | PairExplanation:
-    """Explain one row. For several, an `Explainer` prepares the model only once."""
-    return Explainer(model).explain(model.texts(items), label, against)
 
 
 class Explainer:
@@ -125,12 +128,35 @@ class Explainer:
         model = self.model
         if not self._has_examples:
             return [model.parts[0].kernel._vector_by_node(forests[0][0])[:, model.weights.columns]]
-        return [
-            share * model.comparisons[part.name](trees)
-            if self._pair
-            else share * part.kernel._by_node(trees[0], model.example_trees[part.form])
-            for share, part, trees in zip(self._shares, model.parts, forests, strict=True)
+        both = zip(model.parts, forests, strict=True)
+        splits = (self._split(part, trees) for part, trees in both)
+        return [share * split for share, split in zip(self._shares, splits, strict=True)]
+
+    def _split(self, part: Part, trees: Sequence[Tree]) -> np.ndarray:
+        compare = self.model.comparisons[part.name]
+        if self._pair:
+            return compare(trees)
+        if hasattr(compare, "by_node"):  # it has the examples prepared
+            return compare.by_node(trees[0])
+        return part.kernel._by_node(trees[0], self.model.example_trees[part.form])
+
+    @cached_property
+    def _typical(self) -> np.ndarray:
+        """Of shape (parts, examples): the average text's similarities. Zeros without examples."""
+        model, labels = self.model, self.model.examples.labels
+        if not self._has_examples:
+            return np.zeros((1, len(self._weights)))
+        # Evenly spread over the labels, since a class that is drawn too often would tilt the mean.
+        by_label = np.array(sorted(range(len(labels)), key=labels.__getitem__))
+        drawn = np.linspace(0, len(labels) - 1, min(TYPICAL, len(labels))).round().astype(int)
+        sample = texts_of_rows(by_label[drawn], model.task.width)
+        means = [
+            model.comparisons[part.name](
+                [model.example_trees[part.form][at] for at in sample]
+            ).mean(axis=0)
+            for part in model.parts
         ]
+        return np.array(self._shares)[:, None] * means
 
     def _contrast(
         self,
@@ -145,27 +171,87 @@ class Explainer:
         if rival is not None:
             signs[rival] = -1
         weights, intercept = self._weights @ signs, float(self._intercepts @ signs)
-        parts = [split @ weights for split in splits]
+        similarities, typical = np.vstack(splits).sum(axis=0), self._typical.sum(axis=0)
+        parts = [_centred(*each, weights) for each in zip(splits, self._typical, strict=True)]
+
         places = [] if self._pair else word_places(text)
-        of_words, unsplit = np.zeros(len(places)), 0.0
-        for trees, part in zip(forests, parts, strict=True):
-            shares = np.zeros((0, 0)) if self._pair else node_shares(trees[0], text)
+        of_words, by_word = np.zeros(len(places)), np.zeros((len(places), len(weights)))
+        unsplit = sum(part[-1] for part in parts)
+        for [tree, *_], split, part in zip(forests, splits, parts, strict=True) if places else ():
+            shares = node_shares(tree, text)
             of_words += shares @ part[:-1]
-            unsplit += part[-1] + part[:-1] @ ~shares.any(axis=0)
-        similarities = np.vstack(splits).sum(axis=0)
-        examples = [MatchedExample(*each) for each in _examples(self.model, weights, similarities)]
+            by_word += shares @ split[:-1]
+            unsplit += part[:-1] @ ~shares.any(axis=0)
         return Contrast(
             against=None if rival is None else self._classes[rival],
             margin=float(similarities @ weights + intercept),
-            baseline=intercept,
+            baseline=float(typical @ weights + intercept),
             words=[
                 WordPart(value, text[slice(*span)], span)
                 for value, span in zip(of_words.tolist(), places, strict=True)
             ],
             unsplit=float(unsplit),
-            examples=examples,
+            examples=self._matched_examples(text, forests, weights, similarities, by_word),
             kernels=_by_kernel(self.model, parts),
         )
+
+    def _matched_examples(
+        self,
+        text: str,
+        forests: list[Sequence[Tree]],
+        weights: np.ndarray,
+        similarities: np.ndarray,
+        by_word: np.ndarray,
+    ) -> list[MatchedExample]:
+        """Each counts for how much more like it the text is than the average text."""
+        if not self._has_examples:
+            return [MatchedExample(*_examples(self.model, weights, similarities)[0], [])]
+        texts, labels = _example_texts(self.model), self.model.examples.labels
+        values = weights * (above := similarities - self._typical.sum(axis=0))
+        order = [at for at in np.lexsort((-abs(values), above <= 0)).tolist() if weights[at]]
+        # The first are half for and half against, so that a close call shows both its sides.
+        sides = (
+            [at for at in order if above[at] > 0 and sign * values[at] > 0] for sign in (1, -1)
+        )
+        order = list(dict.fromkeys([at for side in sides for at in side[: EXAMPLES // 2]] + order))
+        return [
+            MatchedExample(
+                *(float(values[at]), float(similarities[at]), labels[at], texts[at]),
+                self._matches(text, forests, at, by_word) if rank < EXAMPLES else [],
+            )
+            for rank, at in enumerate(order)
+        ]
+
+    def _matches(
+        self, text: str, forests: list[Sequence[Tree]], example: int, by_word: np.ndarray
+    ) -> list[WordMatch]:
+        """The most telling first, and without those that most examples have, such as a `?`."""
+        if self._pair:
+            return []
+        model = self.model
+        compared = [
+            (share * part.kernel, trees[0], model.example_trees[part.form][example])
+            for share, part, trees in zip(self._shares, model.parts, forests, strict=True)
+        ]
+        matches = matched_words(text, model.examples.texts[example], compared)
+        gains = dict(
+            zip(word_places(text), by_word[:, example] - by_word.mean(axis=1), strict=True)
+        )
+        least = WEAKEST * max([0, *(gains[match.first] for match in matches)])
+        telling = [match for match in matches if gains[match.first] > least]
+        return sorted(telling, key=lambda match: -gains[match.first])
+
+
+def _centred(split: np.ndarray, typical: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each row's contribution, less its part of the average text's value.
+
+    A word answers for that as far as it resembles all examples, which `the` does and `bridge` does
+    not. The whole text has the rest: how much more or less ordinary it is than the average.
+    """
+    usual = typical @ weights
+    rows = split @ (weights - usual / (typical.sum() or np.inf))
+    rows[-1] += split.sum(axis=0) @ weights - usual - rows.sum()
+    return rows
 
 
 def _by_kernel(model: Model, parts: list[np.ndarray]) -> list[KernelPart]:
@@ -177,10 +263,13 @@ def _examples(model: Model, weights: np.ndarray, similarities: np.ndarray) -> li
     if model.recipe.training.takes_vectors:
         total = float(similarities @ weights)
         return [ExamplePart(total, 0.0, "", "(all, as a linear SVM's one vector of weights)")]
-    texts, width = model.examples.texts, model.task.width
-    joined = (" | ".join(texts[at : at + width]) for at in range(0, len(texts), width))
-    rows = zip(weights, similarities, model.examples.labels, joined, strict=True)
+    rows = zip(weights, similarities, model.examples.labels, _example_texts(model), strict=True)
     return largest_first([ExamplePart(float(w * k), float(k), *own) for w, k, *own in rows if w])
+
+
+def _example_texts(model: Model) -> list[str]:
+    texts, width = model.examples.texts, model.task.width
+    return [" | ".join(texts[at : at + width]) for at in range(0, len(texts), width)]
 
 
 def _by_phrase(trees: list[Tree], parts: list[np.ndarray]) -> dict[str, Any]:

@@ -100,12 +100,17 @@ class _Shown:
     def _repr_html_(self) -> str:
         return str(render("notebook.html", fragment=self._fragment(drawn=True)))
 
-    def _fragment(self, top: int = SHOWN, *, tables: bool = False, drawn: bool = False) -> str:
+    def _fragment(
+        self, top: int = SHOWN, *, tables: bool = False, drawn: bool = False, place: str = ""
+    ) -> str:
         """HTML for a page that extends page.html. Any tree is left out, unless it is `drawn`."""
         from markupsafe import Markup
 
         shared = {"colours": (FOR, AGAINST), "tree": Markup(self._drawing() if drawn else "")}
-        shared |= {"subject": "a high score" if self.label is None else self._subject}
+        shared |= {
+            "place": place,
+            "subject": "a high score" if self.label is None else self._subject,
+        }
         if tables:
             own = {"title": self._title, "text": self.text, "tables": self._tables(top)}
             return render("explanation.html", view=None, **own, **shared)
@@ -160,18 +165,43 @@ class _Shown:
 
 @dataclass(frozen=True)
 class Explanation(_Shown):
-    """One decision value or score of a text, split into contributions in two ways.
+    """Why a text got its label or its score.
+
+    It prints as its `contrast`. The other attributes split the label's own decision value.
 
     Attributes
     ----------
     text, label, tree
         The text, the class whose decision value this is (None for a score), and the text's tree.
+    contrast : named tuple
+        The label against another, with these fields:
+
+        - `against`: the other class. None for a score, or for one of several labels on its own.
+        - `margin`: `decision`, less that of `against`.
+        - `baseline`: the margin of an average training example.
+        - `words`: a (contribution, word, span) for each word, in the text's order.
+        - `unsplit`: what belongs to the text as a whole. With `baseline` and the contributions
+          of `words`, it adds up to `margin`.
+        - `examples`: a (contribution, similarity, label, text, matches) for each training example.
+          First are the two that count most for the label and the two that count most against it,
+          among those that resemble this text more than they do the average one. The first four
+          have `matches`, each a (strength, span here, span there).
+        - `kernels`: a (contribution, name) for each part of the model. With `baseline`, they add
+          up to `margin`, and so do `examples`.
     decision, intercept : float
         `decision` is `intercept` plus the contributions of `examples`, or those of `phrases`.
     examples, phrases : list
         Both are whole, with the largest contribution, for or against, first.
     path : list
         For a relation, the words from the first entity to the second, with their contributions.
+
+    Examples
+    --------
+    >>> from treekernels import TextClassifier
+    >>> texts = ["good film", "good plot", "bad film", "bad plot"]
+    >>> why = TextClassifier("tfidf").fit(texts, ["yes", "yes", "no", "no"]).explain("a bad film")
+    >>> why.to_text().splitlines()[2].strip()
+    'a bad[+++] film'
     """
 
     phrases: list[PhrasePart] = field(repr=False)
@@ -202,8 +232,9 @@ class PairExplanation(_Shown):
 
     Attributes
     ----------
-    text, label, decision, intercept, examples
-        As in Explanation. A text shows both of a pair's, with " | " between them.
+    text, label, contrast, decision, intercept, examples
+        As in Explanation. A text shows both of a pair's, with " | " between them. The contrast
+        has no words, since a pair's kernels are no sums over words.
     kernels : list
         What each part of the model gave. With `intercept`, they add up to `decision` too.
     alignment : list

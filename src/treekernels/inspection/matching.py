@@ -11,6 +11,7 @@ from treekernels.inspection.words import node_shares, word_places
 from treekernels.kernels.algebra import Kernel, KernelProduct, KernelSum, Scaled
 from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.kernels.ngrams import SparseKernel
+from treekernels.kernels.pooled import Pooled
 from treekernels.kernels.span_means import SpanMeans
 from treekernels.kernels.vector_kernel import VectorKernel
 from treekernels.trees.pruning import parents_of
@@ -76,16 +77,8 @@ def _(kernel: TiledKernel, a: Tree, b: Tree) -> np.ndarray:
 
 @_by_node_pair.register
 def _(kernel: SparseKernel, a: Tree, b: Tree) -> np.ndarray:
-    terms = {term: at for at, term in enumerate(kernel._vector(a).keys() & kernel._vector(b))}
-
-    def by_node(tree: Tree) -> np.ndarray:
-        counts, vector = np.zeros((tree.size, len(terms))), kernel._vector(tree)
-        for term, node in kernel._terms(tree):
-            if term in terms:
-                counts[node, terms[term]] += 1
-        return counts / counts.sum(axis=0) * [vector[term] for term in terms]
-
-    return by_node(a) @ by_node(b).T
+    own, theirs = kernel._node_vectors(a), kernel._node_vectors(b)
+    return np.array([[sum(x[t] * y[t] for t in x.keys() & y) for y in theirs] for x in own], float)
 
 
 @_by_node_pair.register
@@ -94,9 +87,16 @@ def _(kernel: VectorKernel, a: Tree, b: Tree) -> np.ndarray:
 
 
 @_by_node_pair.register
+def _(kernel: Pooled, a: Tree, b: Tree) -> np.ndarray:
+    cosines = kernel._node_vectors(a) @ kernel._node_vectors(b).T
+    return _of_cosines(kernel, cosines)
+
+
+@_by_node_pair.register
 def _(kernel: SpanMeans, a: Tree, b: Tree) -> np.ndarray:
     (roles, words), (others, theirs) = map(kernel._terms, (a, b), kernel.space._vectors([a, b]))
-    return _scaled_to(roles.T @ others * (words @ theirs.T), kernel._by_node(a, [b])[:-1].sum())
+    cosines = roles.T @ others * (words @ theirs.T)
+    return _of_cosines(kernel, cosines)
 
 
 @_by_node_pair.register
@@ -114,3 +114,7 @@ def _(kernel: KernelProduct, a: Tree, b: Tree) -> np.ndarray:
 
 def _scaled_to(values: np.ndarray, total: float) -> np.ndarray:
     return values * (total / (values.sum() or np.inf))
+
+
+def _of_cosines(kernel: Pooled, cosines: np.ndarray) -> np.ndarray:
+    return kernel._above_floor(cosines.reshape(-1, 1)).reshape(cosines.shape)

@@ -7,7 +7,6 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from math import hypot, log
 from typing import Any, Self
 
@@ -36,25 +35,39 @@ class SparseKernel(Kernel):
         return self.against(x if Y is None else Y)(x)
 
     def against(self, Y: Iterable[Tree]) -> Comparison:
-        vectors = list(map(self._vector, tree_list(Y, "Y")))
-        terms = {term: at for at, term in enumerate(sorted(set().union(*vectors)))}
-        return partial(self._compare, terms, _matrix(vectors, terms).T.tocsr())
-
-    def _compare(self, terms: dict[str, int], by_term: Any, X: Iterable[Tree]) -> np.ndarray:
-        return (_matrix(list(map(self._vector, tree_list(X, "X"))), terms) @ by_term).toarray()
+        return _Against(self, tree_list(Y, "Y"))
 
     def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
         sides = (map(self._vector, trees) for trees in paired_lists(X, Y))
         return np.array([_dot(*pair) for pair in zip(*sides, strict=True)], float)
 
     def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
-        """The occurrences of a term share its weight evenly."""
+        return _Against(self, others).by_node(tree)
+
+    def _node_vectors(self, tree: Tree) -> list[dict[str, float]]:
+        """For each of `tree.nodes()`. The occurrences of a term share its weight evenly."""
         occurrences, vector = self._terms(tree), self._vector(tree)
-        counts, theirs = Counter(term for term, _ in occurrences), list(map(self._vector, others))
-        rows = np.zeros((tree.size + 1, len(others)))
-        for term, node in occurrences:
-            rows[node] += vector[term] / counts[term] * np.array([v.get(term, 0) for v in theirs])
-        return rows
+        counts = Counter(term for term, _ in occurrences)
+        vectors: list[dict[str, float]] = [{} for _ in range(tree.size)]
+        for (term, node), count in Counter(occurrences).items():
+            vectors[node][term] = vector[term] * count / counts[term]
+        return vectors
+
+
+class _Against:
+    def __init__(self, kernel: SparseKernel, trees: list[Tree]) -> None:
+        self._kernel, vectors = kernel, list(map(kernel._vector, trees))
+        self._terms = {term: at for at, term in enumerate(sorted(set().union(*vectors)))}
+        self._by_term = _matrix(vectors, self._terms).T.tocsr()
+
+    def __call__(self, X: Iterable[Tree]) -> np.ndarray:
+        return self._dots(list(map(self._kernel._vector, tree_list(X, "X"))))
+
+    def by_node(self, tree: Tree) -> np.ndarray:
+        return self._dots([*self._kernel._node_vectors(tree), {}])
+
+    def _dots(self, vectors: list[dict[str, float]]) -> np.ndarray:
+        return (_matrix(vectors, self._terms) @ self._by_term).toarray()
 
 
 @dataclass(frozen=True)

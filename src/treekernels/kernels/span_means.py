@@ -55,12 +55,8 @@ class SpanMeans(Pooled):
         return belongs * scales[:, None], words
 
     def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
-        """What the value has above that of a cosine of 0 is shared out as the cosine is."""
-        from scipy.special import exprel
-
         factors, words = self._terms(tree, *self.space._vectors([tree]))
         theirs = self.vectors(others).reshape(len(others), len(factors), words.shape[1])
         cosines = sum(own[:, None] * words @ theirs[:, at].T for at, own in enumerate(factors))
-        floor, rate = self._of_cosines(np.zeros(len(others))), 2 * self.gamma
-        slope = floor * rate * exprel(rate * np.sum(cosines, axis=0)) if rate else 1
-        return np.vstack([cosines * slope, floor])
+        floor = self._of_cosines(np.zeros(len(others)))
+        return np.vstack([self._above_floor(np.asarray(cosines)), floor])
