@@ -191,6 +191,18 @@ def test_spearmans_interval_is_that_of_ranking_each_draw():
     assert found[1:] == pytest.approx(np.percentile(each, [2.5, 97.5]))
 
 
+def test_rounding_wins_no_draw_of_a_paired_test():
+    gold, predicted = np.random.default_rng(0).normal(size=(2, 30))
+    both = {"plain": predicted, "in other units": 3 * predicted + 0.1}
+    assert scores.paired_tests("pearson", gold, both, 0)[0].p == 1
+
+
+def test_an_interval_without_width_has_a_notice(colours):
+    model, X, _ = colours
+    [notice] = evaluate(model, X, model.predict(X)).notices
+    assert notice.startswith("The intervals are too narrow")
+
+
 def test_sets_of_labels_as_lists_and_as_columns():
     known, labels = both(label_sets)
     X, y = known[:8], [("post",), ("money", "post"), (), ("money",), *labels[4:8]]

@@ -11,7 +11,7 @@ from treekernels.inspection.figures import figure, without_unit
 from treekernels.inspection.outcomes import NOTHING, SUPPORT_VECTORS, LabelledRows, Outcomes
 from treekernels.inspection.spelling import respelt
 from treekernels.learning.ranking import RANK_METRICS, query_scores
-from treekernels.learning.scores import measure, paired_tests, score
+from treekernels.learning.scores import Score, measure, paired_tests, score
 from treekernels.models.model import Model
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import step
@@ -39,8 +39,9 @@ def evaluate_model(
     own, rival = Outcomes(model, rows), Outcomes(other, rows) if other else None
     gold, predicted = own.array(own.gold), own.array(own.predicted)
     seed, metrics, labelled = model.recipe.training.seed, _metrics(model), not model.task.scored
+    scores = {metric: score(metric, gold, predicted, seed, own.queries) for metric in metrics}
 
-    notices = [*_on_size(own), *_on_model(own, printable(name), metrics[0])]
+    notices = [*_on_size(own, scores[metrics[0]]), *_on_model(own, printable(name), metrics[0])]
     notices += _on_model(rival, printable(other_name), metrics[0]) if rival else []
     for notice in notices:
         log.warning("%s", notice)
@@ -50,7 +51,7 @@ def evaluate_model(
         model=name,
         against=other_name if rival else None,
         rows=len(gold),
-        metrics={metric: score(metric, gold, predicted, seed, own.queries) for metric in metrics},
+        metrics=scores,
         comparison=_comparison(own, rival, metrics, seed) if rival else {},
         classes=class_scores(own.gold, own.predicted) if labelled else {},
         confusions=confusions(own.gold, own.predicted) if labelled else [],
@@ -94,7 +95,7 @@ def _comparison(
     return {metric: compared(metric) for metric in metrics}
 
 
-def _on_size(own: Outcomes) -> Iterator[str]:
+def _on_size(own: Outcomes, main: Score) -> Iterator[str]:
     count, units = len(own.gold), "row(s)"
     if own.queries is not None:
         gold, queries = own.array(own.gold), len(set(own.queries))
@@ -104,8 +105,8 @@ def _on_size(own: Outcomes) -> Iterator[str]:
                 f"MAP and MRR leave out {queries - count:,} of the {queries:,} queries, whose "
                 "candidates are all relevant or all irrelevant"
             )
-    if 0 < count < FEW:
-        yield f"With only {count} {units}, the true uncertainty is larger than the intervals show"
+    if 0 < count < FEW or main.ci_low == main.ci_high:
+        yield f"The intervals are too narrow: these {count:,} {units} cannot show all uncertainty"
 
 
 def _on_model(own: Outcomes, subject: str, metric: str) -> Iterator[str]:

@@ -129,7 +129,8 @@ def paired_tests(
         return _resampled(*_on_draws(metric, gold, own, queries), seed)
 
     def one_sided(a: np.ndarray, b: np.ndarray) -> float:
-        wins, losses, ties = (a > b).sum(), (a < b).sum(), (a == b).sum()
+        tied = np.isclose(a, b, rtol=1e-9, atol=0)  # or rounding would pick a winner
+        wins, losses, ties = (a > b)[~tied].sum(), (a < b)[~tied].sum(), tied.sum()
         if metric == "accuracy":
             return binom.cdf(min(wins, losses), wins + losses, 0.5)
         return (min(wins, losses) + ties + 1) / (wins + losses + ties + 1)
