@@ -6,6 +6,7 @@ import random
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 from functools import partial
 
 import joblib
@@ -14,7 +15,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 from treekernels import CSPTK, PTK, SPTK, SSTK, STK, Dilation, InputError, Sum, Tree, WordSpace
-from treekernels.kernels.engine import blocks, delta, threads, tiler
+from treekernels.kernels.engine import blocks, delta, memo, threads, tiler
 from treekernels.kernels.engine.nodes import flatten
 from treekernels.trees.forms import build_tree
 from treekernels.trees.sentence import Word
@@ -65,6 +66,24 @@ def test_all_calls_agree_across_blocks(forest):
     np.testing.assert_allclose(kernel(forest[400:], forest[:333]), gram[400:, :333], atol=1e-6)
     paired = kernel.paired(forest, forest[::-1])
     np.testing.assert_allclose(paired, gram[:, ::-1].diagonal(), atol=1e-6)
+
+
+@pytest.mark.parametrize("room", [0, 30_000, 10**9])
+def test_tuning_takes_the_cosines_once(forest, monkeypatch, room):
+    monkeypatch.setattr(tiler, "SIZES", tiler.Sizes(256, 3))
+    monkeypatch.setattr(memo, "COSINE_BYTES", room)
+    taken, take = [], memo.cosines_between
+    monkeypatch.setattr(memo, "cosines_between", lambda *tile: taken.append(1) or take(*tile))
+    trees, kept, counts = forest[:90], {}, []
+    for options in [{"threshold": 0.3, "power": 3}, {"syntax_weight": 0.1}, {"lam": 1, "mu": 0.1}]:
+        kernel = replace(CSPTK(SPACE), **options)
+        expected = kernel._gram(trees), kernel.paired(trees, trees[::-1])
+        taken.clear()
+        assert np.array_equal(kernel._gram(trees, kept), expected[0])
+        assert np.array_equal(kernel._keeping(kept).paired(trees, trees[::-1]), expected[1])
+        counts.append(len(taken))
+    assert counts[1] == counts[2]
+    assert (counts[1] == counts[0], counts[1] == 0) == (room == 0, room == 10**9)
 
 
 def test_stored_trees_are_encoded_once(forest, monkeypatch):

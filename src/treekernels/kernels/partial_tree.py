@@ -99,6 +99,7 @@ class PTK(TiledKernel):
             one_leaf=lam**2 * terminal if kelp else lam**2,
             two_leaves=lam**2 * terminal if kelp else lam * terminal,
             power=int(getattr(self, "power", 1)),
+            syntax_weight=float(getattr(self, "syntax_weight", 1)),
         )
 
 
@@ -158,8 +159,8 @@ class SPTK(PTK):
             )
 
     def _similarity(self, **options: Any) -> Smoothing:
-        own = {name: getattr(self, name) for name in ("same_pos", "syntax_weight", "penn_leaves")}
-        return Smoothing(self.space, **own, **options)
+        options |= {"same_pos": self.same_pos, "penn_leaves": self.penn_leaves}
+        return Smoothing(self.space, **options)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,8 +13,8 @@ from treekernels.utils.errors import InputError
 from treekernels.utils.progress import progress
 from treekernels.utils.vectors import texts_of_rows
 
-# These leave the engine's blocks as they are.
-_DECAYS = {"lam", "mu", "terminal_factor", "threshold", "power"}
+# These leave the engine's blocks and cosines as they are.
+_DECAYS = {"lam", "mu", "terminal_factor", "threshold", "power", "syntax_weight"}
 
 
 def tune(part: Part, trees: Sequence[Tree], targets: Targets) -> dict[str, Any]:

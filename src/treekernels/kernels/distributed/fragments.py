@@ -146,7 +146,7 @@ def random_shuffles(seed: int, bins: int) -> Shuffles:
 
 
 def label_vectors(
-    trees: Sequence[Tree], similarity: Smoothing | None, seed: int, bins: int
+    trees: Sequence[Tree], similarity: Smoothing | None, syntax_weight: float, seed: int, bins: int
 ) -> tuple[np.ndarray, Nodes]:
     """A spectrum for each distinct label, and the nodes. The mean of x conj(y) estimates σ.
 
@@ -170,8 +170,8 @@ def label_vectors(
     ]
     spectra = _phases(keys, seed, bins)
     for spectrum, family in zip(spectra, families, strict=True):
-        if family.weight != 1:
-            spectrum *= family.weight**0.5
+        if family.syntactic:
+            spectrum *= syntax_weight**0.5
     for composed in (False, True):
         rows = np.flatnonzero([match and match.composed == composed for match in matches])
         if len(rows):

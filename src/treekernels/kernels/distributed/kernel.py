@@ -81,7 +81,8 @@ class Distributed(VectorKernel):
             similarity, recurrence = kernel._similarity(), fragments.partial_trees
             lam, mu, _, per_child, _, two_leaves, *_ = kernel._decay()
             squares = [mu * two_leaves, mu * lam**2, mu, per_child, lam**2]
-        vectors, nodes = fragments.label_vectors(trees, similarity, seed, bins)
+        syntax_weight = getattr(kernel, "syntax_weight", 1)
+        vectors, nodes = fragments.label_vectors(trees, similarity, syntax_weight, seed, bins)
         dag, shuffles = fragments.dag_of(nodes), fragments.random_shuffles(seed, bins)
         s = recurrence(dag, vectors, shuffles, np.sqrt(squares, dtype=np.float32))
         return dag, s.view(np.float32)

@@ -46,7 +46,7 @@ class Program(NamedTuple):
 
 class Rows(NamedTuple):
     identity: np.ndarray  # by label
-    weight: np.ndarray
+    syntactic: np.ndarray
     group: np.ndarray
     last_node: np.ndarray
     group_keys: np.ndarray
@@ -100,7 +100,8 @@ def as_rows(forest: Forest) -> Rows:
     )
     last_node = one_of_each(forest.label, len(group))
     keys = groups.keys, edges.keys, sought.keys
-    return Rows(labels.identity, labels.weight, group, last_node, *keys, matches, places, program)
+    by_label = labels.identity, labels.syntactic, group, last_node
+    return Rows(*by_label, *keys, matches, places, program)
 
 
 @compiled

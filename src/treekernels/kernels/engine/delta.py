@@ -16,12 +16,12 @@ import numpy as np
 
 from treekernels.kernels.engine.blocks import Columns, Program, Rows, Subtrees
 from treekernels.kernels.engine.numbering import find, u
-from treekernels.kernels.engine.sigma import Sigma, sigma_between
+from treekernels.kernels.engine.sigma import Sigma, to_sigma
 from treekernels.utils.jit import compiled, inlined
 
 
 class Decay(NamedTuple):
-    """The constants of Equation 1, and the threshold and the power on σ."""
+    """The constants of Equation 1, and the settings of σ that leave the cosines as they are."""
 
     lam: float
     mu: float
@@ -31,6 +31,7 @@ class Decay(NamedTuple):
     one_leaf: float  # Δ / (μ σ) if one node is a leaf
     two_leaves: float
     power: int = 1
+    syntax_weight: float = 1.0
     stop: float = -1.0  # with productions: 1 if a fragment may stop at any node, and else 0
 
 
@@ -48,20 +49,18 @@ class Places(NamedTuple):
 
 
 class Walk:
-    """The way through a's trees, from the last down to `first_tree`, against all of b's."""
+    """The way through a's trees, from the last to the first, against all of b's."""
 
-    def __init__(self, decay: Decay, a: Rows, b: Columns, first_tree: int = 0) -> None:
-        groups, first_node = find(b.groups, a.group_keys), a.program.node_start[first_tree]
-        sigma = sigma_between(a, b, groups, first_node, decay.threshold, decay.power)
+    def __init__(self, decay: Decay, a: Rows, b: Columns, cosines: Sigma) -> None:
+        groups, weight = find(b.groups, a.group_keys), np.where(a.syntactic, decay.syntax_weight, 1)
+        to_sigma(sigma := cosines, a, b, weight, decay.threshold, decay.power)
         subtrees, edges = b.subtrees, find(b.edges, a.edge_keys)
         places, size = _places(
             a.places, groups, b.subtree_start, b.label_start, subtrees.slot_start
         )
         values = np.empty(size)  # numpy asks for huge pages, which are quicker to get
         _start(values, places, subtrees, decay)
-        self._run = partial(
-            _run, a.program, a.weight, subtrees, edges, sigma, places, values, decay
-        )
+        self._run = partial(_run, a.program, weight, subtrees, edges, sigma, places, values, decay)
         self._tree, self._step = len(a.program.node_start) - 1, 0
 
     def band(self, a_scales: np.ndarray, b_scales: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ class Labels(NamedTuple):
 
     identity: np.ndarray
     group: np.ndarray
-    weight: np.ndarray
+    syntactic: np.ndarray
     # A column for each of a label's matches.
     offers: np.ndarray
     seeks: np.ndarray
@@ -66,13 +66,13 @@ def encode(trees: Sequence[Tree], similarity: Smoothing | None) -> Forest:
     families, family = described.families, described.family
     in_group = np.array([each.group is not None for each in families])[family]
     group = np.array([hash(each.group) for each in families])[family]
-    weight = np.array([each.weight for each in families], np.float64)[family]
+    syntactic = np.array([each.syntactic for each in families])[family]
     offers, seeks, composed = _tabulated(families).take(family, axis=1)
     is_composed = (composed == 1).any(axis=1)
     rows = np.where(composed == 1, is_composed.cumsum()[:, None] - 1, described.head[:, None])
     vector = np.where(composed < 0, -1, 2 * rows + composed)
     group = np.where(in_group, group, described.identity)
-    labels = Labels(described.identity, group, weight, offers, seeks, vector)
+    labels = Labels(described.identity, group, syntactic, offers, seeks, vector)
     vectors = described.vectors, described.composed(np.flatnonzero(is_composed), similarity)
     return Forest(labels, vectors, nodes.label, nodes.arity, nodes.size)
 
@@ -87,7 +87,7 @@ def encode_productions(trees: Sequence[Tree]) -> Forest:
 def _of_keys(nodes: Nodes) -> Forest:
     (keys, _), label = numbered(nodes.label)
     none, no_vectors = np.empty((len(keys), 0), np.int64), np.empty((0, 0), np.float32)
-    labels = Labels(keys, keys, np.ones(len(keys)), none, none, none)
+    labels = Labels(keys, keys, np.zeros(len(keys), bool), none, none, none)
     return Forest(labels, (no_vectors, no_vectors), label, nodes.arity, nodes.size)
 
 
@@ -134,15 +134,15 @@ def _labels_in(
             renamed[node] = number[label[node]]
 
     identity, group = np.empty(count, np.int64), np.empty(count, np.int64)
-    weight, shape = np.empty(count), (count, labels.vector.shape[1])
+    syntactic, shape = np.empty(count, np.bool_), (count, labels.vector.shape[1])
     offers, seeks = np.empty(shape, np.int64), np.empty(shape, np.int64)
     vector = np.empty(shape, np.int64)
     for new in range(count):
         old = source[new]
         identity[new], group[new] = labels.identity[old] + salt[new], labels.group[old] + salt[new]
-        weight[new] = labels.weight[old]
+        syntactic[new] = labels.syntactic[old]
         for match in range(shape[1]):
             offers[new, match] = labels.offers[old, match] + salt[new]
             seeks[new, match] = labels.seeks[old, match] + salt[new]
             vector[new, match] = labels.vector[old, match]
-    return Labels(identity, group, weight, offers, seeks, vector), renamed
+    return Labels(identity, group, syntactic, offers, seeks, vector), renamed

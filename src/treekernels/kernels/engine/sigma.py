@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treekernels.kernels.engine.blocks import Columns, Matches, Rows
-from treekernels.kernels.engine.numbering import find, starts, u
+from treekernels.kernels.engine.numbering import find, u
 from treekernels.utils.jit import compiled, reordered
 
 FEW = 4  # vectors on one side, up to which a product of matrices costs more than it saves
@@ -19,29 +19,39 @@ class Sigma(NamedTuple):
     values: np.ndarray
 
 
-def sigma_between(
-    a: Rows, b: Columns, groups: np.ndarray, first_node: int, threshold: float, power: int
-) -> Sigma:
-    """For the labels from `first_node` on. `groups` has b's group, or -1, for each of a's."""
-    group = groups[a.group]
-    width = b.label_start[group + 1] - b.label_start[group]
-    start = starts(np.where((group >= 0) & (a.last_node >= first_node), width, 0))
+def cosines_between(a: Rows, b: Columns, first_tree: int) -> Sigma:
+    """The bare cosines, for the labels of a's trees from `first_tree` on."""
+    needed = a.last_node >= a.program.node_start[first_tree]
+    start = _row_starts(find(b.groups, a.group_keys), a.group, needed, b.label_start)
     sigma = Sigma(start, np.zeros(start[-1], np.float32))
-    _cosines(sigma, a.matches, b.matches, find(b.offered, a.sought), b.column, threshold, power)
-    _equal_labels(sigma, find(b.identities, a.identity), b.column, a.weight, threshold)
+    if len(a.sought):
+        _cosines(sigma, a.matches, b.matches, find(b.offered, a.sought), b.column)
     return sigma
 
 
-@compiled
-def _cosines(
-    sigma: Sigma,
-    a: Matches,
-    b: Matches,
-    offered: np.ndarray,
-    column: np.ndarray,
-    threshold: float,
-    power: int,
+def to_sigma(
+    sigma: Sigma, a: Rows, b: Columns, weight: np.ndarray, threshold: float, power: int
 ) -> None:
+    """Turn bare cosines into σ, in place."""
+    if len(a.sought):
+        _threshold(sigma.values, threshold, power)
+    _equal_labels(sigma, find(b.identities, a.identity), b.column, weight, threshold)
+
+
+@compiled
+def _row_starts(
+    groups: np.ndarray, group: np.ndarray, needed: np.ndarray, label_start: np.ndarray
+) -> np.ndarray:
+    start = np.zeros(len(group) + 1, np.int64)
+    for label, own in enumerate(group):
+        theirs, start[label + 1] = groups[own], start[label]
+        if theirs >= 0 and needed[label]:
+            start[label + 1] += label_start[theirs + 1] - label_start[theirs]
+    return start
+
+
+@compiled
+def _cosines(sigma: Sigma, a: Matches, b: Matches, offered: np.ndarray, column: np.ndarray) -> None:
     start, values = sigma
     left, right = np.empty(len(a.label), np.int64), np.empty(len(b.label), np.int64)
     row_at, column_at = np.empty(len(a.label), np.uint64), np.empty(len(b.label), np.uint64)
@@ -68,7 +78,6 @@ def _cosines(
             else:
                 out = products[: len(rows) * width].reshape(len(rows), width)
                 np.dot(_gathered(x, rows), others.T, out)
-            _threshold(products[: len(rows) * width], threshold, power)
             for i in range(len(rows)):
                 row, source, left_edge = row_at[top + i], u(i * width), column_at[0]
                 if column_at[width - 1] - left_edge == width - 1:  # adjacent, so vectorised
@@ -102,12 +111,15 @@ def _dot_products(
 
 @compiled
 def _threshold(cosines: np.ndarray, threshold: float, power: int) -> None:
-    least, zero = np.float32(threshold), np.float32(0)
+    least = np.float32(threshold)
     if least < threshold:
         least = np.nextafter(least, np.float32(np.inf))
     for k in range(len(cosines)):
-        cosines[k] = cosines[k] if cosines[k] >= least else zero
-    if power > 1:
+        cosines[k] *= np.float32(cosines[k] >= least)  # as a branch it would be a masked store
+    if power == 2:  # vectorised, unlike the loop below
+        for k in range(len(cosines)):
+            cosines[k] *= cosines[k]
+    elif power > 2:
         for k in range(len(cosines)):
             cosine = cosines[k]
             for _ in range(power - 1):

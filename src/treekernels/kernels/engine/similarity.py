@@ -27,11 +27,11 @@ class Match(NamedTuple):
 
 
 class Family(NamedTuple):
-    """How some labels match. A label's σ with an equal one is `weight`."""
+    """How some labels match. A label's σ with an equal one is 1, unless it is syntactic."""
 
     group: Key | None = None  # labels of different groups never match; with None each has its own
     matches: tuple[Match, ...] = ()
-    weight: float = 1.0  # 1 if there are matches
+    syntactic: bool = False  # then that σ is the kernel's `syntax_weight`
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,6 @@ class Smoothing:
     space: WordSpace | Encoder
     _: KW_ONLY
     same_pos: bool
-    syntax_weight: float
     penn_leaves: bool
     composition: ComposeRows | None = None
     same_relation: bool = True
@@ -68,4 +67,4 @@ class Smoothing:
         return Family(group, (Match(tagged, tagged, True), Match(pair, lone, True)))
 
     def of_other(self, kind: str) -> Family:
-        return Family(weight=1.0 if kind in ("LEX", "COMP") else self.syntax_weight)
+        return Family(syntactic=kind not in ("LEX", "COMP"))

@@ -47,7 +47,8 @@ class TiledKernel(Kernel):
 
     def diag(self, X: Iterable[Tree]) -> np.ndarray:
         x = tree_list(X, "X")
-        return self._tiler().paired(x, x)
+        squares = self._tiler().squares(x)
+        return (squares > 0).astype(float) if self.normalize else squares
 
     def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
         return np.vstack([self._tiler().by_node(tree, others), np.zeros(len(others))])

@@ -16,6 +16,7 @@ from treekernels.kernels.engine.blocks import Columns, Rows, as_columns, as_rows
 from treekernels.kernels.engine.delta import Decay, Walk
 from treekernels.kernels.engine.forest import Forest
 from treekernels.kernels.engine.matrices import Store, Tile
+from treekernels.kernels.engine.memo import Memo
 from treekernels.kernels.engine.nodes import preorder_positions
 from treekernels.kernels.engine.threads import Once, TileJob, one_blas_thread, run_jobs
 from treekernels.trees.tree import Tree
@@ -69,17 +70,11 @@ class Tiler:
         self._encode, self._decay, self._normalize = encode, decay, normalize
         self._threads = usable_threads(n_jobs)
         self._sizes = CONTEXTUAL_SIZES if contextual else SIZES
+        self._memo = Memo()
 
-    def remembering(self, forests: dict[Any, Any]) -> "Tiler":
-        """Cache `forests` for kernels that differ only in decays. The trees must stay alive."""
-        encode = self._encode
-
-        def cached(trees: Sequence[Tree]) -> Forest:
-            if (key := tuple(map(id, trees))) not in forests:
-                forests[key] = encode(trees)
-            return forests[key]
-
-        self._encode = cached
+    def remembering(self, kept: dict[Any, Any]) -> "Tiler":
+        """Share `kept` with kernels that differ only in their `Decay`."""
+        self._memo = Memo(kept)
         return self
 
     def blocks(self, trees: Iterable[Tree]) -> list[Block]:
@@ -123,29 +118,46 @@ class Tiler:
 
     def paired(self, x: Sequence[Tree], y: Sequence[Tree]) -> np.ndarray:
         """K(x[i], y[i]) for each i."""
-        values, (block_nodes, panel_blocks) = np.empty(len(x)), self._sizes
 
-        def compare(forest: Forest, span: slice, own: slice, partners: slice) -> None:
-            a, b = forest.part(own, apart=True), forest.part(partners, apart=True)
-            rows, columns = as_rows(a), as_columns(b)
-            values[span] = self._along(rows, columns, span)
-            if self._normalize and y is x:
-                values[span] = values[span] > 0
-            elif self._normalize:
-                values[span] *= _scales(self._along(rows, as_columns(a), span))
-                values[span] *= _scales(self._along(as_rows(b), columns, span))
+        def compare(span: slice, a: Forest, b: Forest) -> np.ndarray:
+            rows, columns = self._memo(as_rows, a), self._memo(as_columns, b)
+            values = self._along(rows, columns, span)
+            if self._normalize:
+                values *= _scales(self._along(rows, self._memo(as_columns, a), span))
+                values *= _scales(self._along(self._memo(as_rows, b), columns, span))
+            return values
+
+        return self._side_by_side(compare, x, y)
+
+    def squares(self, x: Sequence[Tree]) -> np.ndarray:
+        """K(x[i], x[i]) for each i, not normalised."""
+        return self._side_by_side(self._squares, x)
+
+    def _side_by_side(
+        self, compare: Callable[..., np.ndarray], *sides: Sequence[Tree]
+    ) -> np.ndarray:
+        """A value for each index. `compare` gets a span, and each side's forest there, apart."""
+        values, (block_nodes, panel_blocks) = np.empty(len(sides[0])), self._sizes
+
+        def compute(forest: Forest, span: slice, places: list[slice]) -> None:
+            values[span] = compare(
+                span, *(self._memo(Forest.part, forest, p, True) for p in places)
+            )
             bar.update(span.stop - span.start)
 
         def jobs() -> Iterator[TileJob]:
-            pairs = cut(zip(x, y, strict=True), lambda pair: max(map(_size, pair)), block_nodes)
-            for _, cuts in cut((span for span, _ in pairs), lambda _: 2, panel_blocks):
-                top, bottom = cuts[0].start, cuts[-1].stop
-                forest = self._encode([*x[top:bottom], *(() if y is x else y[top:bottom])])
-                for span in cuts:
-                    partners = _shifted(span, -top if y is x else bottom - 2 * top)
-                    yield TileJob(partial(compare, forest, span, _shifted(span, -top), partners))
+            rows = cut(zip(*sides, strict=True), lambda row: max(map(_size, row)), block_nodes)
+            for _, spans in cut((span for span, _ in rows), lambda _: 2, panel_blocks):
+                top, bottom = spans[0].start, spans[-1].stop
+                trees = [tree for side in sides for tree in side[top:bottom]]
+                forest = self._memo.encoded(self._encode, trees)
+                for span in spans:
+                    shifts = (at * (bottom - top) - top for at in range(len(sides)))
+                    yield TileJob(
+                        partial(compute, forest, span, [_shifted(span, s) for s in shifts])
+                    )
 
-        with progress(None, "Comparing", len(x), unit=" pairs") as bar:
+        with progress(None, "Comparing", len(values), unit=" pairs") as bar:
             run_jobs(jobs(), self._threads)
         return values
 
@@ -157,7 +169,7 @@ class Tiler:
             rows = rows._replace(program=rows.program._replace(node_start=np.arange(tree.size + 1)))
             columns = []
             for block in self.blocks(others):
-                band = Walk(self._decay, rows, block.columns()).band(scales, block.scales())
+                band = self._walk(rows, block.columns()).band(scales, block.scales())
                 _finite(band.sum(axis=0, keepdims=True), panel.span, block.span)
                 columns.append(band)
         return np.hstack([np.empty((tree.size, 0)), *columns])[preorder_positions(tree)]
@@ -169,7 +181,7 @@ class Tiler:
 
     def _panels(self, runs: Iterable[Cuts]) -> Iterator[Panel]:
         for cuts in runs:
-            forest = self._encode([tree for _, trees in cuts for tree in trees])
+            forest = self._memo.encoded(self._encode, [tree for _, run in cuts for tree in run])
             spans = [span for span, _ in cuts]
             panels = -(-forest.comparable_pairs() // (len(spans) * SIGMA_CELLS))
             height = -(-len(spans) // panels)
@@ -179,17 +191,21 @@ class Tiler:
     def _panel(self, forest: Forest, top: int, spans: list[slice]) -> Panel:
         """`top` is the row of the forest's first tree."""
 
+        memo = self._memo
+
+        def part(span: slice, apart: bool = False) -> Forest:
+            return memo(Forest.part, forest, _shifted(span, -top), apart)
+
         def rows(span: slice) -> Rows:
-            return as_rows(forest.part(_shifted(span, -top)))
+            return memo(as_rows, part(span))
 
         def columns(span: slice) -> Columns:
-            return as_columns(forest.part(_shifted(span, -top)).with_own_vectors())
+            return memo(as_columns, memo(Forest.with_own_vectors, part(span)))
 
         def scales(span: slice) -> np.ndarray:
             if not self._normalize:
                 return np.ones(span.stop - span.start)
-            apart = forest.part(_shifted(span, -top), apart=True)
-            return _scales(self._along(as_rows(apart), as_columns(apart), span))
+            return _scales(self._squares(span, part(span, apart=True)))
 
         blocks = [Block(span, Once(columns, span), Once(scales, span)) for span in spans]
         span = slice(spans[0].start, spans[-1].stop)
@@ -209,7 +225,7 @@ class Tiler:
 
     def _tile(self, panel: Panel, below: list[Block], block: Block, store: Store) -> None:
         first_tree = below[0].span.start - panel.span.start
-        walk = Walk(self._decay, panel.rows(), block.columns(), first_tree)
+        walk = self._walk(panel.rows(), block.columns(), first_tree)
         for each in reversed(below):
             band = _finite(walk.band(each.scales(), block.scales()), each.span, block.span)
             if each is block:  # exactly symmetric and, if normalised, with exact ones
@@ -218,8 +234,14 @@ class Tiler:
                     np.fill_diagonal(band, block.scales() > 0)
             store(Tile(each.span, block.span, band))
 
+    def _walk(self, rows: Rows, columns: Columns, first_tree: int = 0) -> Walk:
+        return Walk(self._decay, rows, columns, self._memo.cosines(rows, columns, first_tree))
+
+    def _squares(self, span: slice, apart: Forest) -> np.ndarray:
+        return self._along(self._memo(as_rows, apart), self._memo(as_columns, apart), span)
+
     def _along(self, rows: Rows, columns: Columns, span: slice) -> np.ndarray:
-        values = Walk(self._decay, rows, columns).partners()
+        values = self._walk(rows, columns).partners()
         if not np.isfinite(values).all():
             raise _too_large(*[span.start + int(np.isfinite(values).argmin())] * 2)
         return values
