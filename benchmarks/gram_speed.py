@@ -1,6 +1,7 @@
 """Tree pairs a second for whole Gram matrices, beside the peers' and with two threads.
 
     python benchmarks/gram_speed.py SOURCE [--kelp FOLDER] [--svm-light-tk FOLDER]
+    python benchmarks/gram_speed.py CONLLU --encoder MODEL
 
 SOURCE is a folder with KeLP's UIUC files, train_5500.coarse.klp.gz and TREC_10.coarse.klp.gz, or
 a CoNLL-U file, of which the long sentences are taken. Our time runs from `Tree` objects to the
@@ -62,6 +63,7 @@ def main():
     parser.add_argument("source", type=Path)
     parser.add_argument("--kelp", type=Path, help="a folder of KeLP's jars and those it needs")
     parser.add_argument("--svm-light-tk", type=Path, help="a folder with its svm_classify")
+    parser.add_argument("--encoder", help="time its vectors on all sentences, encoding apart")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", default="", help="the start of the kernels' names")
     options = parser.parse_args()
@@ -70,7 +72,10 @@ def main():
     kelp = options.kelp and partial(peers.kelp, options.kelp)
     svm_light_tk = options.svm_light_tk and partial(peers.svm_light_tk, options.svm_light_tk)
     print("kernel\ttrees\tpairs a second\tpeer's\tratio\trange\tdifference\ttwo threads\tMB")
-    for name, kernel, trees in inputs.cases(partial(read, options.source)):
+    cases = inputs.cases(partial(read, options.source))
+    if options.encoder:
+        cases = inputs.contextual_cases(options.source, options.encoder)
+    for name, kernel, trees in cases:
         if not name.startswith(options.only):
             continue
         peer = kelp if isinstance(kernel, SPTK) else svm_light_tk

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from treekernels import CSPTK, PTK, SPTK, SSTK, WordSpace
+from treekernels import CSPTK, PTK, SPTK, SSTK, Encoder, WordSpace
 from treekernels.trees.conllu_file import read_conllu
 from treekernels.trees.forms import build_tree
 from treekernels.trees.klp import read_klp_trees
@@ -36,3 +36,12 @@ def cases(read):
     ):
         for form in forms:
             yield f"{type(kernel).__name__}, {form.upper()}", kernel, read(form)
+
+
+def contextual_cases(conllu, model):
+    """The same for all sentences of a CoNLL-U file, with an encoder's last layer."""
+    for kind, form in (SPTK, "lct"), (CSPTK, "clct"):
+        trees = [build_tree(words, form) for words in read_conllu(conllu)]
+        space = Encoder(model).centred(trees)
+        for same in (True, False):
+            yield f"{kind.__name__}, same_pos={same}", kind(space, same_pos=same), trees

@@ -3,13 +3,16 @@
 import os
 import pickle
 import random
+import signal
 import subprocess
 import sys
 import threading
+import time
 from dataclasses import replace
 from functools import partial
 
 import joblib
+import numba
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
@@ -166,6 +169,33 @@ def test_a_tree_that_was_changed_by_force_is_refused(children):
         PTK()([tree, Tree("y")])
 
 
+def test_a_subclass_may_compute_its_fields():
+    def computed(name, function):
+        slot = vars(Tree)[name]
+        return property(lambda tree: function(slot.__get__(tree)), slot.__set__)
+
+    class Mirrored(Tree):
+        label = computed("label", str.lower)
+        children = computed("children", lambda below: below[::-1])
+
+    given = [Mirrored.parse(text) for text in ("(S (Aa Xx Yy) (Bb z))", "(S (aa xx yy) Bb)")]
+    plain = [Tree.parse(text) for text in ("(s (bb z) (aa yy xx))", "(s bb (aa yy xx))")]
+    assert np.array_equal(SPTK(SPACE)(given), SPTK(SPACE)(plain))
+
+
+@pytest.mark.parametrize("kind", ["", "LEX", "COMP"])
+def test_labels_with_the_same_bytes_differ(kind):
+    labels = ["r<AS,*::*>", "r<十,*::*>"] if kind == "COMP" else ["AS", "十"]
+    for kernel in PTK(), SSTK(), CSPTK(SPACE), SPTK(SPACE, penn_leaves=True):
+        assert kernel([Tree(label, kind=kind) for label in labels])[0, 1] == 0
+
+
+def test_another_librarys_function_compiles_without_a_module():
+    PTK()([Tree("x")])
+    exec("def twice(x): return 2 * x", names := {})
+    assert numba.njit(names["twice"])(21) == 42
+
+
 def test_flattening_keeps_no_reference():
     tree = Tree("".join("own"), [Tree("x")])
     parts = tree, tree.label, tree.children, tree.children[0]
@@ -228,6 +258,26 @@ def test_a_failed_job_ends_the_run_before_all_are_prepared():
     assert len(list(jobs)) > 900
 
 
+def test_no_job_runs_on_after_ctrl_c():
+    started, ended, count = [], [], iter(range(200))
+
+    def job():
+        started.append(1)
+        if next(count) == 20:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            time.sleep(0.3)
+        time.sleep(0.01)
+        ended.append(1)
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            threads.run_jobs([threads.TileJob(job)] * 200, 2)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert len(ended) == len(started) < 200
+
+
 @pytest.mark.parametrize("error", [InputError, KeyboardInterrupt])
 @pytest.mark.parametrize("after", [0, 20, 500])
 def test_an_error_while_preparing_jobs_comes_through(error, after):
@@ -267,8 +317,9 @@ def test_jobs_run_in_threads_with_one_blas_thread_and_the_usual_switch_interval(
 
 
 def test_a_small_call_starts_no_threads(forest, monkeypatch):
+    compare = PTK(n_jobs=-1).against(forest * 7)
     monkeypatch.delattr(joblib, "Parallel")
-    assert PTK(n_jobs=-1)(forest[:1], forest * 7).shape == (1, 4900)
+    assert compare(forest[:1]).shape == (1, 4900)
 
 
 def test_one_thread_does_not_import_joblib():

@@ -1,4 +1,5 @@
 from itertools import count, islice
+from threading import Event
 
 import pytest
 
@@ -15,3 +16,17 @@ def test_results_come_in_order_and_few_are_ahead(threads):
 def test_an_error_reaches_the_caller(threads):
     with pytest.raises(ValueError, match="'x'"):
         for_each(int, "12x4", threads)
+
+
+def test_a_long_call_learns_that_its_result_is_not_wanted():
+    ended, started, told = Event(), Event(), []
+
+    def call(item):
+        if item == "fail":
+            raise ValueError(started.wait(60))
+        started.set()
+        told.append(ended.wait(60))
+
+    with pytest.raises(ValueError, match="True"):
+        list(in_order(call, ["fail", "long"], 2, ended))
+    assert told == [True]

@@ -136,3 +136,13 @@ def test_a_kernel_counts_all_of_its_values(monkeypatch):
     PTK()(trees), PTK()(trees[:7], trees), PTK().paired(trees, trees[::-1])
     expected = [("Comparing", count, count) for count in (40_000, 1400, 200)]
     assert [count for count in counts if count[0] == "Comparing"] == expected
+
+
+def test_an_error_closes_the_bars_of_generators_that_it_holds(watched):
+    screen = watched()
+    with pytest.raises(KeyboardInterrupt), progress(None, "Outer"):
+        next(held := iter(progress("ab", "Inner")))
+        raise KeyboardInterrupt
+    screen.now += 600
+    list(progress("ab", "Later"))
+    assert (screen.getvalue(), next(held)) == ("", "b")

@@ -26,7 +26,7 @@ def tune(part: Part, trees: Sequence[Tree], targets: Targets) -> dict[str, Any]:
     rows, sample = targets.sample(part.tuning.rows)
     drawn = [trees[at] for at in texts_of_rows(rows, width)]
 
-    @lru_cache(2)
+    @lru_cache(1)  # the cosines that it keeps are large
     def prepared(others: tuple[tuple[str, Any], ...]) -> tuple[Part, dict[Any, Any]]:
         return fitted(part.with_options(dict(others)), trees), {}
 

@@ -1,6 +1,8 @@
 """The second pass: how often each target word has each feature on its left, and on its right."""
 
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
+from threading import Event
 from typing import NamedTuple
 
 import numpy as np
@@ -72,14 +74,15 @@ def write_shard(
         return counted
 
     def stretch(starts: range) -> sparse.csr_array:
-        return total(batch(start, min(start + step, end)) for start in starts)
+        wanted = takewhile(lambda _: not ended.is_set(), starts)
+        return total(batch(start, min(start + step, end)) for start in wanted)
 
     begin, end = (len(text) * edge // shards for edge in (shard, shard + 1))
     step = max(BATCH_PAIRS // (2 * window), 1)
     starts = range(begin, max(end, begin + 1), step)
     shares = [starts[thread::threads] for thread in range(min(threads, len(starts)))]
     with progress(None, "Counting", total=len(starts), unit=" batches") as bar:
-        matrices = list(in_order(stretch, shares, threads))
+        matrices = list(in_order(stretch, shares, threads, ended := Event()))
     with SHARD.writing(path) as stored:
         stored.info.update(shard=shard, shards=shards, shape=shape)
         _store_sum(stored, matrices, threads)

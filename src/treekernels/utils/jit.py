@@ -54,7 +54,7 @@ class _Compiling(event.Listener):
 
     def on_start(self, started: Any) -> None:
         self._open.append(stack := ExitStack())
-        if started.data["dispatcher"].py_func.__module__.startswith("treekernels."):
+        if str(started.data["dispatcher"].py_func.__module__).startswith("treekernels."):
             stack.enter_context(step("Compiling, once"))
 
     def on_end(self, ended: Any) -> None:

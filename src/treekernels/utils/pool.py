@@ -3,14 +3,20 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Event
 from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
-def in_order(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
-    """Like `map`. The threads keep only a few items ahead of the reader, unlike joblib's."""
+def in_order(
+    function: Callable[[T], R], items: Iterable[T], threads: int, ended: Event | None = None
+) -> Iterator[R]:
+    """Like `map`. The threads keep only a few items ahead of the reader, unlike joblib's.
+
+    `ended` is set when no more results are wanted, as after Ctrl-C, so that long calls can stop.
+    """
     if threads == 1:
         yield from map(function, items)
         return
@@ -24,6 +30,8 @@ def in_order(function: Callable[[T], R], items: Iterable[T], threads: int) -> It
         while pending:
             yield pending.popleft().result()
     finally:
+        if ended:
+            ended.set()
         pool.shutdown(cancel_futures=True)
 
 

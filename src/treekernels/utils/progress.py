@@ -9,7 +9,8 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager, suppress
-from threading import Event, RLock, Thread
+from itertools import dropwhile
+from threading import Event, RLock, Thread, get_ident
 from time import monotonic
 from typing import Any, Self
 
@@ -27,11 +28,16 @@ class Bar:
         self.n, self.start = 0, monotonic()
 
     def __enter__(self) -> Self:
-        self.start = monotonic()
+        self.start, self.thread = monotonic(), get_ident()
         _line.bars.append(self)
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error: Any, *_: object) -> None:
+        if error not in (None, GeneratorExit):
+            # A traceback that is kept would hold open the bars of the generators inside.
+            for inner in dropwhile(lambda bar: bar is not self, list(_line.bars)):
+                if inner.thread == self.thread:
+                    inner.close()
         self.close()
 
     def __iter__(self) -> Iterator[Any]:

@@ -173,7 +173,7 @@ def label_vectors(
         if family.syntactic:
             spectrum *= syntax_weight**0.5
     for composed in (False, True):
-        rows = np.flatnonzero([match and match.composed == composed for match in matches])
+        rows = np.flatnonzero([bool(each and each.composed == composed) for each in matches])
         if len(rows):
             words = described.vectors[described.head[rows]]
             vectors = described.composed(rows, similarity) if composed else words

@@ -79,8 +79,9 @@ class Distributed(VectorKernel):
             squares = [kernel.lam * kernel.include_leaves, kernel.lam, kernel._STOPS_ANYWHERE]
         else:
             similarity, recurrence = kernel._similarity(), fragments.partial_trees
-            lam, mu, _, per_child, _, two_leaves, *_ = kernel._decay()
-            squares = [mu * two_leaves, mu * lam**2, mu, per_child, lam**2]
+            decay = kernel._decay()
+            lam, mu = decay.lam, decay.mu
+            squares = [mu * decay.two_leaves, mu * lam**2, mu, decay.per_child, lam**2]
         syntax_weight = getattr(kernel, "syntax_weight", 1)
         vectors, nodes = fragments.label_vectors(trees, similarity, syntax_weight, seed, bins)
         dag, shuffles = fragments.dag_of(nodes), fragments.random_shuffles(seed, bins)

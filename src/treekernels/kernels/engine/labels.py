@@ -9,7 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.kernels.engine.nodes import Nodes, flatten, hashes, integers, objects, parents
+from treekernels.kernels.engine.nodes import (
+    Nodes,
+    flatten,
+    hashes,
+    integers,
+    objects,
+    parents,
+    text_hashes,
+)
 from treekernels.kernels.engine.numbering import distinct, mixed, starts
 from treekernels.kernels.engine.similarity import Family, Smoothing
 from treekernels.space.encoder import Encoder, contexts_of
@@ -20,7 +28,7 @@ from treekernels.trees.tree import Tree
 from treekernels.utils.vectors import stacked, unit_rows
 
 COMPOSED_AT_ONCE = 256  # vectors, which then stay in the processor's cache
-OTHER, WORD, LONE_HEAD, PAIR = range(4)
+OTHER, WORD, LONE_HEAD, PAIR = range(4)  # a label's shape; the last two are compounds
 
 
 class Parts(NamedTuple):
@@ -30,19 +38,19 @@ class Parts(NamedTuple):
     kind: np.ndarray
     label: np.ndarray
     relation: np.ndarray
-    head: np.ndarray  # a number in `keys`
-    modifier: np.ndarray
+    head_key: np.ndarray  # a number among the distinct words
+    modifier_key: np.ndarray
 
 
 class Described(NamedTuple):
-    """Labels of equal `identity` are interchangeable, so each is here once."""
+    """By label. Those of equal `identity` are interchangeable, so each is here once."""
 
     identity: np.ndarray
-    parts: Parts
-    family: np.ndarray  # a number in `families`
     head: np.ndarray  # a row of `vectors`, or -1
     modifier: np.ndarray
     placed: np.ndarray  # whether the identity includes a place in a sentence
+    parts: Parts
+    family: np.ndarray  # a number in `families`
     families: list[Family]
     vectors: np.ndarray
 
@@ -62,34 +70,37 @@ class Described(NamedTuple):
 
 def describe(trees: Sequence[Tree], similarity: Smoothing) -> tuple[Described, Nodes]:
     """The nodes' `label` is a number among the described ones."""
-    nodes = flatten(trees := tuple(trees))
-    space = similarity.space
-    if isinstance(space, WordSpace) and similarity.penn_leaves:
-        kinds, labels = penn_labels(trees, space)
-        examples, label = distinct(mixed(hashes(kinds), hashes(labels)))
-        kind, name = objects(kinds)[examples], objects(labels)[examples]
-    else:
-        examples, label = distinct(nodes.label)
-        kind, name = nodes.field("kind", examples), nodes.field("label", examples)
+    nodes, space = flatten(trees), similarity.space
+    kind, name, named = _names(nodes, similarity)
     parts, keys, identity = _split(kind, name, similarity)
-
+    # A use is a label in a word space, and a node in an encoder: what has vectors of its own.
     if isinstance(space, Encoder):
-        vectors, head, modifier, place = _in_context(space, trees, nodes, label, parts, keys)
-        kept, number = distinct(identity := mixed(identity[label], place))
-        own, label, placed = label[kept], number, place[kept] != 0
+        label_of_use, use_of_node = named, np.arange(len(named))
+        vectors, head, modifier, place = _in_context(space, nodes, parts.shape[named])
     else:
-        vectors, row = _looked_up(space, keys)
-        head = np.where(parts.shape == OTHER, -1, row[parts.head])
-        modifier = np.where(parts.shape == PAIR, row[parts.modifier], -1)
-        head[(parts.shape >= LONE_HEAD) & (keys[parts.head] == NO_WORD)] = -1
-        kept, number = distinct(identity)
-        own, label, placed = kept, number[label], np.zeros(len(kept), bool)
-    parts, head, modifier = Parts(*(each[own] for each in parts)), head[kept], modifier[kept]
+        label_of_use, use_of_node = np.arange(len(name)), named
+        vectors, head, modifier, place = _looked_up(space, keys, parts)
+    head[((parts.shape >= LONE_HEAD) & (keys == NO_WORD)[parts.head_key])[label_of_use]] = -1
     # A word without a vector takes its partner's.
     head, modifier = np.where(head < 0, modifier, head), np.where(modifier < 0, head, modifier)
-    families, family = _families(parts, keys, head >= 0, similarity)
-    described = Described(identity[kept], parts, family, head, modifier, placed, families, vectors)
-    return described, nodes._replace(label=label)
+
+    kept, number = distinct(identity := mixed(identity[label_of_use], place))
+    parts = Parts(*(each[label_of_use[kept]] for each in parts))
+    families, family = _families(parts, keys, head[kept] >= 0, similarity)
+    by_use = identity[kept], head[kept], modifier[kept], place[kept] != 0
+    described = Described(*by_use, parts, family, families, vectors)
+    return described, nodes._replace(label=number[use_of_node])
+
+
+def _names(nodes: Nodes, similarity: Smoothing) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct pairs of kind and label, and each node's number among them."""
+    if not similarity.penn_leaves:
+        examples, named = distinct(nodes.label)
+        return nodes.field("kind", examples), nodes.field("label", examples), named
+    assert isinstance(similarity.space, WordSpace)
+    kinds, labels = penn_labels(nodes.trees, similarity.space)
+    examples, named = distinct(mixed(hashes(kinds), text_hashes(labels)))
+    return objects(kinds)[examples], objects(labels)[examples], named
 
 
 def _split(
@@ -107,45 +118,40 @@ def _split(
     if not similarity.same_relation:
         texts[is_lone, 0] = ""
 
-    hashed = hashes(texts.ravel().tolist()).reshape(-1, 3)
+    hashed = text_hashes(texts.ravel().tolist()).reshape(-1, 3)
     examples, word = distinct(hashed[:, 1:].ravel())
-    identity = mixed(hashes(kind.tolist()), hashes(label.tolist()))
+    identity = mixed(hashes(kind.tolist()), text_hashes(label.tolist()))
     identity[is_lone] = mixed(hashed[is_lone, 0], hashed[is_lone, 1], LONE_HEAD)
     shape = is_word * WORD + is_compound * np.where(is_lone, LONE_HEAD, PAIR)
     parts = Parts(shape, kind, label, texts[:, 0], word[::2], word[1::2])
     return parts, texts[:, 1:].ravel()[examples], identity
 
 
-def _looked_up(space: WordSpace, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The vectors of the keys that have one, and each key's row among them, or -1."""
+def _looked_up(space: WordSpace, keys: np.ndarray, parts: Parts) -> tuple[np.ndarray, ...]:
+    """The words' vectors and, by label, its head's row, its modifier's, and 0 for no place."""
     found = list(map(space.get, keys.tolist()))
     known = np.array([each is not None for each in found])
     vectors = np.array(list(compress(found, known.tolist())), np.float32, ndmin=2)
-    return vectors, np.where(known, known.cumsum() - 1, -1)
+    row = np.where(known, known.cumsum() - 1, -1)
+    head = np.where(parts.shape == OTHER, -1, row[parts.head_key])
+    modifier = np.where(parts.shape == PAIR, row[parts.modifier_key], -1)
+    return vectors, head, modifier, np.zeros_like(head)
 
 
-def _in_context(
-    space: Encoder,
-    trees: Sequence[Tree],
-    nodes: Nodes,
-    label: np.ndarray,
-    parts: Parts,
-    keys: np.ndarray,
-) -> tuple[np.ndarray, ...]:
+def _in_context(space: Encoder, nodes: Nodes, shape: np.ndarray) -> tuple[np.ndarray, ...]:
     """The tokens' vectors and, by node, its head's row, its modifier's and a hash of its place."""
-    contexts, (vectors, has_vector) = contexts_of(trees), space._stacked_vectors(trees)
+    contexts, (vectors, has_vector) = contexts_of(nodes.trees), space._stacked_vectors(nodes.trees)
     lengths = integers(list(map(len, contexts)))
-    tree, parent = np.repeat(np.arange(len(trees)), nodes.size), parents(nodes)
+    tree, parent = np.repeat(np.arange(len(contexts)), nodes.size), parents(nodes)
     # A position hashes to itself, and None to a number that no token has.
-    position = hashes(nodes.field("position", np.arange(len(label))).tolist())
+    position = hashes(nodes.field("position", np.arange(len(tree))).tolist())
     inside = (position >= 0) & (position < lengths[tree])
     row = np.where(inside, starts(lengths)[tree] + position, -1)
     row[~np.append(has_vector, False)[row]] = -1
 
-    shape = np.where(position == hash(None), OTHER, parts.shape[label])
+    shape = np.where(position == hash(None), OTHER, shape)
     word, governor = np.where(shape == OTHER, -1, row), np.append(row, -1)[parent]
     head, modifier = np.where(shape == PAIR, governor, word), np.where(shape == PAIR, word, -1)
-    head[(shape >= LONE_HEAD) & (keys[parts.head] == NO_WORD)[label]] = -1
     has_place = (word >= 0) | (shape >= LONE_HEAD) & (governor >= 0)
     place = mixed(hashes(contexts)[tree], position, np.append(position, hash(None))[parent])
     return vectors, head, modifier, place * has_place
@@ -156,7 +162,7 @@ def _families(
 ) -> tuple[list[Family], np.ndarray]:
     tags = [split_key(key)[1] for key in keys.tolist()]
     tag, names = hashes(tags), (hashes(each.tolist()) for each in (parts.kind, parts.relation))
-    traits = parts.shape, has_vector, *names, tag[parts.head], tag[parts.modifier]
+    traits = parts.shape, has_vector, *names, tag[parts.head_key], tag[parts.modifier_key]
     examples, family = distinct(mixed(*traits))
 
     def family_of(has_vector: bool, *own: Any) -> Family:

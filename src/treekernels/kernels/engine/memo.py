@@ -8,38 +8,47 @@ from treekernels.kernels.engine.sigma import Sigma, cosines_between
 from treekernels.trees.tree import Tree
 
 T = TypeVar("T")
-COSINE_BYTES = 750_000_000  # of an encoder's words in 2,000 questions; further ones are taken anew
+COSINE_BYTES = 750_000_000  # enough for all pairs of words of 2,000 questions, in context
 
 
-class Memo:
-    """Calls a step and, given a dict, keeps its result there. The trees must stay alive."""
+class Anew:
+    """Takes the steps from trees to cosines anew each time."""
 
-    def __init__(self, kept: dict[Any, Any] | None = None) -> None:
-        self._kept = kept
+    def take(self, step: Callable[..., T], *arguments: Any) -> T:
+        return step(*arguments)
 
-    def __call__(self, step: Callable[..., T], *arguments: Any) -> T:
-        return self._once((step, *map(_key, arguments)), lambda: step(*arguments))
-
-    def encoded(self, encode: Callable[[Sequence[Tree]], T], trees: Sequence[Tree]) -> T:
-        if self._kept is None:
-            return encode(trees)
-        return self._once(tuple(map(id, trees)), lambda: encode(trees))
+    def encode(self, encode: Callable[[Sequence[Tree]], T], trees: Sequence[Tree]) -> T:
+        return encode(trees)
 
     def cosines(self, a: Rows, b: Columns, first_tree: int) -> Sigma:
         """The caller may change them."""
-        kept = self._kept
-        if kept is not None and (key := (Sigma, id(a), id(b), first_tree)) in kept:
-            return kept[key]._replace(values=kept[key].values.copy())
-        found = cosines_between(a, b, first_tree)
-        if kept is not None and (held := kept.get(Sigma, 0) + found.values.nbytes) <= COSINE_BYTES:
-            kept[Sigma], kept[key] = held, found._replace(values=found.values.copy())
-        return found
+        return cosines_between(a, b, first_tree)
+
+
+class Memo(Anew):
+    """Keeps each result, under the ids of the step's arguments. The trees must stay alive."""
+
+    def __init__(self) -> None:
+        self._results: dict[Any, Any] = {}
+        self._cosines: dict[Any, Sigma] = {}
+        self._room = COSINE_BYTES  # cosines that do not fit are taken anew
+
+    def take(self, step: Callable[..., T], *arguments: Any) -> T:
+        return self._once((step, *map(_key, arguments)), lambda: step(*arguments))
+
+    def encode(self, encode: Callable[[Sequence[Tree]], T], trees: Sequence[Tree]) -> T:
+        return self._once(tuple(map(id, trees)), lambda: encode(trees))
+
+    def cosines(self, a: Rows, b: Columns, first_tree: int) -> Sigma:
+        if (key := (id(a), id(b), first_tree)) not in self._cosines:
+            if (found := cosines_between(a, b, first_tree)).values.nbytes > self._room:
+                return found
+            self._cosines[key], self._room = found, self._room - found.values.nbytes
+        return self._cosines[key]._replace(values=self._cosines[key].values.copy())
 
     def _once(self, key: Any, make: Callable[[], T]) -> T:
-        if self._kept is None:
-            return make()
         # Of two threads' results one is kept, so that its id stays the key of later steps.
-        return self._kept[key] if key in self._kept else self._kept.setdefault(key, make())
+        return self._results[key] if key in self._results else self._results.setdefault(key, make())
 
 
 def _key(argument: Any) -> Any:

@@ -17,6 +17,7 @@ _id = types.intp
 _external: Any = types.ExternalFunction
 _attribute = _external("PyObject_GetAttr", _id(_id, _id))
 _hash = _external("PyObject_Hash", types.intp(_id))
+_letters = _external("PyUnicode_GetLength", types.intp(_id))
 _length = _external("PyTuple_Size", types.intp(_id))
 _item = _external("PyTuple_GetItem", _id(_id, types.intp))
 _append = _external("PyList_Append", types.intc(_id, _id))
@@ -30,7 +31,8 @@ class Nodes(NamedTuple):
     arity: np.ndarray
     size: np.ndarray  # by tree
     address: np.ndarray  # each node's `id`
-    trees: tuple[Tree, ...]  # which keep the nodes alive
+    trees: tuple[Tree, ...]
+    children: list[Any]  # these two keep the nodes alive, even where a subclass computes them
 
     def field(self, name: str, nodes: np.ndarray) -> np.ndarray:
         """An attribute of some nodes."""
@@ -42,8 +44,9 @@ class Nodes(NamedTuple):
 def flatten(trees: Sequence[Tree]) -> Nodes:
     trees, names = tuple(trees), ("kind", "label", "children")
     size = integers([tree.size for tree in trees])
-    label, arity, address = _walk(id(trees), size.sum(), *map(id, names))
-    return Nodes(label, arity, size, address, trees)
+    children: list[Any] = []
+    label, arity, address = _walk(id(trees), size.sum(), id(children), *map(id, names))
+    return Nodes(label, arity, size, address, trees, children)
 
 
 def parents(nodes: Nodes) -> np.ndarray:
@@ -55,16 +58,22 @@ def parents(nodes: Nodes) -> np.ndarray:
 
 
 @holding_the_gil
-def _walk(trees: int, count: int, kind: int, label: int, children: int) -> tuple[np.ndarray, ...]:
+def _walk(
+    trees: int, count: int, kept: int, kind: int, label: int, children: int
+) -> tuple[np.ndarray, ...]:
     keys, arity, queue = np.empty((3, count), np.int64)
     node = end = 0
     for tree in range(_length(trees)):
         queue[end], end = _item(trees, tree), end + 1
         while node < end:
-            own = _field(queue[node], kind), _field(queue[node], label)
-            keys[node] = _hash(own[0]) * SCATTER + _hash(own[1])
+            own, name = _field(queue[node], kind), _field(queue[node], label)
+            keys[node] = _hash(own) * SCATTER + _hash(name) + _letters(name)  # as in `text_hashes`
             below = _field(queue[node], children)
             arity[node] = _length(below)
+            if arity[node] > 0:
+                _append(kept, below)
+            for each in (own, name, below):
+                _release(each)
             if not 0 <= arity[node] <= count - end - (_length(trees) - 1 - tree):
                 raise TypeError("a tree was changed after it was made")
             for child in range(arity[node]):
@@ -80,7 +89,6 @@ def _field(node: int, name: int) -> int:
     value = _attribute(node, name)
     if not value:
         raise TypeError("a tree was changed after it was made")
-    _release(value)  # the node is frozen, so it keeps the value alive
     return value
 
 
@@ -96,6 +104,11 @@ def integers(numbers: list[int]) -> np.ndarray:
 
 def hashes(items: list[Any]) -> np.ndarray:
     return np.fromiter(map(hash, items), np.int64, len(items))
+
+
+def text_hashes(texts: list[str]) -> np.ndarray:
+    """Python hashes a string's bytes, which "AS" shares with "十". Their lengths differ."""
+    return hashes(texts) + np.fromiter(map(len, texts), np.int64, len(texts))
 
 
 def objects(items: list[Any]) -> np.ndarray:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from itertools import chain, islice
-from threading import Lock
+from threading import Lock, Semaphore
 from typing import Any, NamedTuple
 
 import scipy.linalg  # noqa: F401  (loads the BLAS that numba calls, so that it can be limited)
@@ -62,6 +62,7 @@ def _run_in_threads(batches: Iterator[list[TileJob]], threads: int) -> None:
 
     # Errors are kept from joblib, which would raise them while other threads still store tiles.
     errors: list[BaseException] = []
+    idle = Semaphore(threads)
 
     def attempt(call: Callable[[], Any]) -> Any:
         try:
@@ -70,11 +71,15 @@ def _run_in_threads(batches: Iterator[list[TileJob]], threads: int) -> None:
             errors.append(error)
 
     def compute(batch: list[TileJob]) -> None:
-        for job in batch:
-            attempt(job.compute)
+        with idle:
+            for job in batch:
+                attempt(job.compute)
 
     until_error = iter(lambda: attempt(lambda: next(batches, None)), None)
     parallel = Parallel(threads, backend="threading", pre_dispatch="4*n_jobs", verbose=0)
-    parallel(map(delayed(compute), until_error))
+    attempt(lambda: parallel(map(delayed(compute), until_error)))
+    for _ in range(threads):  # after Ctrl-C, joblib does not wait for them
+        idle.acquire()
+    idle.release(threads)
     if errors:
         raise errors[0]

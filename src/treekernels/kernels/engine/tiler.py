@@ -8,6 +8,7 @@ a value. Trees are streamed, and a panel is held only while it is needed.
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import cycle, islice
+from operator import length_hint
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from treekernels.kernels.engine.blocks import Columns, Rows, as_columns, as_rows
 from treekernels.kernels.engine.delta import Decay, Walk
 from treekernels.kernels.engine.forest import Forest
 from treekernels.kernels.engine.matrices import Store, Tile
-from treekernels.kernels.engine.memo import Memo
+from treekernels.kernels.engine.memo import Anew, Memo
 from treekernels.kernels.engine.nodes import preorder_positions
 from treekernels.kernels.engine.threads import Once, TileJob, one_blas_thread, run_jobs
 from treekernels.trees.tree import Tree
@@ -70,19 +71,26 @@ class Tiler:
         self._encode, self._decay, self._normalize = encode, decay, normalize
         self._threads = usable_threads(n_jobs)
         self._sizes = CONTEXTUAL_SIZES if contextual else SIZES
-        self._memo = Memo()
+        self._steps = Anew()
 
     def remembering(self, kept: dict[Any, Any]) -> "Tiler":
         """Share `kept` with kernels that differ only in their `Decay`."""
-        self._memo = Memo(kept)
+        self._steps = kept.setdefault(Memo, Memo())
         return self
 
     def blocks(self, trees: Iterable[Tree]) -> list[Block]:
         """Encode trees once, as the columns of later calls to `between`."""
-        with one_blas_thread():
-            blocks = [block for panel in self._panels(self._cut(trees)) for block in panel.blocks]
-            for block in progress(blocks, "Preparing", unit=" blocks"):
-                block.columns(), block.scales()
+        blocks: list[Block] = []
+
+        def jobs() -> Iterator[TileJob]:
+            for panel in self._panels(self._cut(trees)):
+                blocks.extend(panel.blocks)
+                for block in panel.blocks:
+                    yield from (TileJob(block.columns, 1 / 8), TileJob(block.scales))
+                    bar.update(block.span.stop - block.span.start)
+
+        with progress(None, "Preparing", length_hint(trees) or None, unit=" trees") as bar:
+            run_jobs(jobs(), self._threads)
         return blocks
 
     def between(
@@ -120,11 +128,11 @@ class Tiler:
         """K(x[i], y[i]) for each i."""
 
         def compare(span: slice, a: Forest, b: Forest) -> np.ndarray:
-            rows, columns = self._memo(as_rows, a), self._memo(as_columns, b)
+            rows, columns = self._steps.take(as_rows, a), self._steps.take(as_columns, b)
             values = self._along(rows, columns, span)
             if self._normalize:
-                values *= _scales(self._along(rows, self._memo(as_columns, a), span))
-                values *= _scales(self._along(self._memo(as_rows, b), columns, span))
+                values *= _scales(self._along(rows, self._steps.take(as_columns, a), span))
+                values *= _scales(self._along(self._steps.take(as_rows, b), columns, span))
             return values
 
         return self._side_by_side(compare, x, y)
@@ -141,7 +149,7 @@ class Tiler:
 
         def compute(forest: Forest, span: slice, places: list[slice]) -> None:
             values[span] = compare(
-                span, *(self._memo(Forest.part, forest, p, True) for p in places)
+                span, *(self._steps.take(Forest.part, forest, p, True) for p in places)
             )
             bar.update(span.stop - span.start)
 
@@ -150,7 +158,7 @@ class Tiler:
             for _, spans in cut((span for span, _ in rows), lambda _: 2, panel_blocks):
                 top, bottom = spans[0].start, spans[-1].stop
                 trees = [tree for side in sides for tree in side[top:bottom]]
-                forest = self._memo.encoded(self._encode, trees)
+                forest = self._steps.encode(self._encode, trees)
                 for span in spans:
                     shifts = (at * (bottom - top) - top for at in range(len(sides)))
                     yield TileJob(
@@ -181,7 +189,7 @@ class Tiler:
 
     def _panels(self, runs: Iterable[Cuts]) -> Iterator[Panel]:
         for cuts in runs:
-            forest = self._memo.encoded(self._encode, [tree for _, run in cuts for tree in run])
+            forest = self._steps.encode(self._encode, [tree for _, run in cuts for tree in run])
             spans = [span for span, _ in cuts]
             panels = -(-forest.comparable_pairs() // (len(spans) * SIGMA_CELLS))
             height = -(-len(spans) // panels)
@@ -191,16 +199,16 @@ class Tiler:
     def _panel(self, forest: Forest, top: int, spans: list[slice]) -> Panel:
         """`top` is the row of the forest's first tree."""
 
-        memo = self._memo
+        take = self._steps.take
 
         def part(span: slice, apart: bool = False) -> Forest:
-            return memo(Forest.part, forest, _shifted(span, -top), apart)
+            return take(Forest.part, forest, _shifted(span, -top), apart)
 
         def rows(span: slice) -> Rows:
-            return memo(as_rows, part(span))
+            return take(as_rows, part(span))
 
         def columns(span: slice) -> Columns:
-            return memo(as_columns, memo(Forest.with_own_vectors, part(span)))
+            return take(as_columns, take(Forest.with_own_vectors, part(span)))
 
         def scales(span: slice) -> np.ndarray:
             if not self._normalize:
@@ -235,10 +243,12 @@ class Tiler:
             store(Tile(each.span, block.span, band))
 
     def _walk(self, rows: Rows, columns: Columns, first_tree: int = 0) -> Walk:
-        return Walk(self._decay, rows, columns, self._memo.cosines(rows, columns, first_tree))
+        return Walk(self._decay, rows, columns, self._steps.cosines(rows, columns, first_tree))
 
     def _squares(self, span: slice, apart: Forest) -> np.ndarray:
-        return self._along(self._memo(as_rows, apart), self._memo(as_columns, apart), span)
+        return self._along(
+            self._steps.take(as_rows, apart), self._steps.take(as_columns, apart), span
+        )
 
     def _along(self, rows: Rows, columns: Columns, span: slice) -> np.ndarray:
         values = self._walk(rows, columns).partners()
