@@ -112,7 +112,7 @@ class View:
             label_text(example.label),
             example.text,
             [match.second for match in matches],
-            f"matched: {', '.join(pairs)}" if pairs else "",
+            f"matched: {', '.join(dict.fromkeys(pairs))}" if pairs else "",
         )
 
 

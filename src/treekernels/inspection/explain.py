@@ -49,7 +49,7 @@ from treekernels.utils.progress import step
 from treekernels.utils.vectors import texts_of_rows
 
 TYPICAL = 128  # examples, whose mean stands for the average text
-WEAKEST = 0.2  # of what the most telling matched word adds to a similarity
+WEAKEST = 0.2  # a match that is less telling than this share of the best is left out
 WHOLE = "", "", "(the text as a whole)"  # for what a kernel cannot split among words
 
 
@@ -182,8 +182,11 @@ class Explainer:
             of_words += shares @ part[:-1]
             by_word += shares @ split[:-1]
             unsplit += part[:-1] @ ~shares.any(axis=0)
+        sides = [
+            None if at is None or not self._classes else self._classes[at] for at in (column, rival)
+        ]
         return Contrast(
-            against=None if rival is None else self._classes[rival],
+            against=sides[1],
             margin=float(similarities @ weights + intercept),
             baseline=float(typical @ weights + intercept),
             words=[
@@ -191,7 +194,7 @@ class Explainer:
                 for value, span in zip(of_words.tolist(), places, strict=True)
             ],
             unsplit=float(unsplit),
-            examples=self._matched_examples(text, forests, weights, similarities, by_word),
+            examples=self._matched_examples(text, forests, weights, similarities, by_word, sides),
             kernels=_by_kernel(self.model, parts),
         )
 
@@ -202,6 +205,7 @@ class Explainer:
         weights: np.ndarray,
         similarities: np.ndarray,
         by_word: np.ndarray,
+        sides: list[Any],
     ) -> list[MatchedExample]:
         """Each counts for how much more like it the text is than the average text."""
         if not self._has_examples:
@@ -209,11 +213,12 @@ class Explainer:
         texts, labels = _example_texts(self.model), self.model.examples.labels
         values = weights * (above := similarities - self._typical.sum(axis=0))
         order = [at for at in np.lexsort((-abs(values), above <= 0)).tolist() if weights[at]]
-        # The first are half for and half against, so that a close call shows both its sides.
-        sides = (
-            [at for at in order if above[at] > 0 and sign * values[at] > 0] for sign in (1, -1)
-        )
-        order = list(dict.fromkeys([at for side in sides for at in side[: EXAMPLES // 2]] + order))
+        # Each side's own come first: a close call shows both, and a third class would only puzzle.
+        first = []
+        for sign, side in zip((1, -1), sides, strict=True):
+            speaking = [at for at in order if above[at] > 0 and sign * values[at] > 0]
+            first += ([at for at in speaking if labels[at] == side] or speaking)[: EXAMPLES // 2]
+        order = list(dict.fromkeys(first + order))
         return [
             MatchedExample(
                 *(float(values[at]), float(similarities[at]), labels[at], texts[at]),
@@ -234,9 +239,9 @@ class Explainer:
             for share, part, trees in zip(self._shares, model.parts, forests, strict=True)
         ]
         matches = matched_words(text, model.examples.texts[example], compared)
-        gains = dict(
-            zip(word_places(text), by_word[:, example] - by_word.mean(axis=1), strict=True)
-        )
+        # As in TF-IDF: what a word gives here, times the log of how unusual it is to give so much.
+        here, usual = np.maximum([by_word[:, example], abs(by_word).mean(axis=1)], 1e-12)
+        gains = dict(zip(word_places(text), here * np.log(here / usual), strict=True))
         least = WEAKEST * max([0, *(gains[match.first] for match in matches)])
         telling = [match for match in matches if gains[match.first] > least]
         return sorted(telling, key=lambda match: -gains[match.first])

@@ -183,9 +183,9 @@ class Explanation(_Shown):
         - `unsplit`: what belongs to the text as a whole. With `baseline` and the contributions
           of `words`, it adds up to `margin`.
         - `examples`: a (contribution, similarity, label, text, matches) for each training example.
-          First are the two that count most for the label and the two that count most against it,
-          among those that resemble this text more than they do the average one. The first four
-          have `matches`, each a (strength, span here, span there).
+          First are the two of each side that count most, among those that resemble this text more
+          than they do the average one. The first four have `matches`, each a (strength, span here,
+          span there).
         - `kernels`: a (contribution, name) for each part of the model. With `baseline`, they add
           up to `margin`, and so do `examples`.
     decision, intercept : float
