@@ -86,7 +86,7 @@ def test_pairs(run):
 
 
 def test_explain(run, model):
-    printed = run("explain", model, NEW_TEXTS[0], "--top", 2, "--html", "why.html")
+    printed = run("explain", model, NEW_TEXTS[0], "--tables", "--top", 2, "--html", "why.html")
     decision = load_model(model).decision_function(NEW_TEXTS[:1]).max()
     title, *tables = printed.split("\n\n")
     assert title == f"HUM: {decision:+.3f}  {NEW_TEXTS[0]}" and len(tables) == 2
@@ -94,7 +94,7 @@ def test_explain(run, model):
         values = list(map(float, re.findall(r"(?m)^ +([+-]\S+)", rows)))
         assert len(values) == 4 and sum(values) == pytest.approx(decision, abs=0.002)
     assert "nsubj&lt;write::v,who::w&gt;" in Path("why.html").read_text()
-    assert run("explain", model, NEW_TEXTS[0], "--label", "NUM").startswith("NUM: -")
+    assert run("explain", model, NEW_TEXTS[0], "--label", "NUM").startswith("NUM against HUM: -")
 
 
 def test_similarity(run, small_parser, small_space):
@@ -149,7 +149,7 @@ def test_trees_1000_deep_and_wide(run):
     pd.DataFrame({"tree": deep + wide, "label": [*"abab"]}).to_csv("trees.csv")
     run("train", "trees.csv", "--out", "model")
     assert list(table(run("predict", "model", "trees.csv")).predicted) == [*"abab"]
-    assert run("explain", "model", deep[0], "--html", "why.html").startswith("a: +")
+    assert run("explain", "model", deep[0], "--html", "why.html").startswith("a against b: +")
     assert run("trees", "trees.csv", "--to", "svg").count("<text") == 4 + 4002
 
 

@@ -168,7 +168,7 @@ def test_a_parsers_folder_needs_the_option(small_parser, tmp_path):
     TextClassifier(PTK(), parser=Parser(folder=folder)).fit(TEXTS, LABELS).save("model")
     message = run("explain", "model", NEW_TEXTS[0], status=1)
     assert advice(message) == ["--parser-folder", str(folder)]
-    assert run("explain", "model", NEW_TEXTS[0], *advice(message)).startswith("HUM: ")
+    assert run("explain", "model", NEW_TEXTS[0], *advice(message)).startswith("HUM against")
 
 
 @pytest.mark.parametrize("version", [1, 2])

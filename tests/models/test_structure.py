@@ -91,7 +91,7 @@ def test_the_default_learns_is_saved_and_explains_exactly(kind, landmarks, small
     for parts in why.examples, getattr(why, "kernels", None) or why.phrases:
         total = why.intercept + sum(part.contribution for part in parts)
         assert total == pytest.approx(why.decision, rel=1e-5, abs=1e-5)
-    assert why.text in str(why) and "<e1>" not in why.to_html()
+    assert why.text in why.to_text(tables=True) and "<e1>" not in why.to_html()
 
 
 def test_a_sentence_is_parsed_once_and_its_rows_leave_together(small_parser, monkeypatch):
@@ -139,7 +139,8 @@ def test_relations_from_the_shell(run):
     )
 
     text = "The <e1>owl</e1> chases the <e2>pig</e2>."
-    path = run("explain", "model", text, "--html", "why.html").split("\n\n")[1].splitlines()[1:]
+    printed = run("explain", "model", text, "--tables", "--html", "why.html")
+    path = printed.split("\n\n")[1].splitlines()[1:]
     steps = [line.split() for line in path]
     assert [step[1:] for step in steps] == [["owl", "<-nsubj-"], ["chases", "-dobj->"], ["pig"]]
     drawn = re.search("<svg.*</svg>", Path("why.html").read_text())[0]

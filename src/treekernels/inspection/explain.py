@@ -8,13 +8,13 @@ A contrast does the same for the difference of two classes' weights. Much of tha
 for every text, so the average text's value is its baseline, and each part says what x adds to it.
 """
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from treekernels.inspection import phrase_parts
 from treekernels.inspection.contrast import (
     EXAMPLES,
     Contrast,
@@ -28,8 +28,6 @@ from treekernels.inspection.explanation import (
     ExamplePart,
     Explanation,
     PairExplanation,
-    PathStep,
-    PhrasePart,
 )
 from treekernels.inspection.matching import WordMatch, matched_words
 from treekernels.inspection.words import node_shares, word_places
@@ -41,8 +39,7 @@ from treekernels.models.model import Model
 from treekernels.models.texts import Texts
 from treekernels.models.values import encode_for
 from treekernels.trees.forms import ON_TOKENS, TOKENS
-from treekernels.trees.phrases import FLAT, phrases_of
-from treekernels.trees.relations import PATH, path_words
+from treekernels.trees.relations import PATH
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import step
@@ -50,7 +47,6 @@ from treekernels.utils.vectors import texts_of_rows
 
 TYPICAL = 128  # examples, whose mean stands for the average text
 WEAKEST = 0.2  # a match that is less telling than this share of the best is left out
-WHOLE = "", "", "(the text as a whole)"  # for what a kernel cannot split among words
 
 
 class Explainer:
@@ -112,8 +108,8 @@ class Explainer:
         if model.task.entities and all(part.form in ON_TOKENS for part in model.parts):
             has_path = any(part.form == PATH for part in model.recipe.parts)  # also without a share
             path = texts.trees(PATH)[0] if has_path else None
-            return Explanation(**shared, **_by_word(trees, parts, path))
-        return Explanation(**shared, **_by_phrase(trees, parts))
+            return Explanation(**shared, **phrase_parts.by_word(trees, parts, path))
+        return Explanation(**shared, **phrase_parts.by_phrase(trees, parts))
 
     def _rival(self, decisions: np.ndarray, column: int, against: Any) -> int | None:
         """The class that was named, unless it is the predicted one; or else the best other."""
@@ -182,9 +178,8 @@ class Explainer:
             of_words += shares @ part[:-1]
             by_word += shares @ split[:-1]
             unsplit += part[:-1] @ ~shares.any(axis=0)
-        sides = [
-            None if at is None or not self._classes else self._classes[at] for at in (column, rival)
-        ]
+        names: dict[Any, Any] = dict(enumerate(self._classes))
+        sides = [names.get(column), names.get(rival)]
         return Contrast(
             against=sides[1],
             margin=float(similarities @ weights + intercept),
@@ -211,7 +206,11 @@ class Explainer:
         if not self._has_examples:
             return [MatchedExample(*_examples(self.model, weights, similarities)[0], [])]
         texts, labels = _example_texts(self.model), self.model.examples.labels
-        values = weights * (above := similarities - self._typical.sum(axis=0))
+        typical = self._typical.sum(axis=0)
+        # A text with new words is less like all examples, which says nothing about any one.
+        level = similarities.sum() / (typical.sum() or np.inf)
+        values = weights * (above := similarities - level * typical)
+        values += (level - 1) * (typical @ weights) / (np.count_nonzero(weights) or 1)
         order = [at for at in np.lexsort((-abs(values), above <= 0)).tolist() if weights[at]]
         # Each side's own come first: a close call shows both, and a third class would only puzzle.
         first = []
@@ -275,56 +274,6 @@ def _examples(model: Model, weights: np.ndarray, similarities: np.ndarray) -> li
 def _example_texts(model: Model) -> list[str]:
     texts, width = model.examples.texts, model.task.width
     return [" | ".join(texts[at : at + width]) for at in range(0, len(texts), width)]
-
-
-def _by_phrase(trees: list[Tree], parts: list[np.ndarray]) -> dict[str, Any]:
-    """Kernels on different trees of the text meet in its words: the first "the", the second."""
-    phrases: dict[tuple[Any, int], float] = defaultdict(float)
-    for tree, of_nodes in zip(trees, parts, strict=True):
-        numbered = _numbered_phrases(tree)
-        for key, nodes in numbered.items():
-            phrases[key] += float(of_nodes[nodes].sum())
-        if rest := np.delete(of_nodes, [n for nodes in numbered.values() for n in nodes]).sum():
-            phrases[WHOLE, 0] += float(rest)
-    shown = min(trees, key=lambda tree: tree.kind == FLAT)
-    return {
-        "phrases": largest_first([PhrasePart(value, *key[0]) for key, value in phrases.items()]),
-        "tree": shown,
-        "_weights": {nodes[0]: phrases[key] for key, nodes in _numbered_phrases(shown).items()},
-    }
-
-
-def _numbered_phrases(tree: Tree) -> dict[tuple[Any, int], list[int]]:
-    seen: Counter[Any] = Counter()
-    numbered = {}
-    for phrase in phrases_of(tree):
-        seen[phrase[:3]] += 1
-        numbered[phrase[:3], seen[phrase[:3]]] = phrase.nodes
-    return numbered
-
-
-def _by_word(trees: list[Tree], parts: list[np.ndarray], path: Tree | None) -> dict[str, Any]:
-    """A relation's trees all number the same tokens."""
-    words: dict[int | None, float] = defaultdict(float)
-    for tree, of_nodes in zip(trees, parts, strict=True):
-        positions = [*(node.position for node in tree.nodes()), None]
-        for position, value in zip(positions, of_nodes.tolist(), strict=True):
-            words[position] += value
-    shown, tokens = path or trees[0], trees[0].context or ()
-    named = (
-        PhrasePart(value, *(WHOLE if at is None else ("", "", tokens[at])))
-        for at, value in words.items()
-    )
-    nodes = enumerate(shown.nodes())
-    steps = path_words(path) if path else []
-    return {
-        "phrases": largest_first(list(named)),
-        "tree": shown,
-        "_weights": {
-            at: words[node.position] for at, node in nodes if node.kind in ("LEX", "WORD")
-        },
-        "path": [PathStep(words[at], tokens[at], link) for at, link in steps],
-    }
 
 
 def _alignment(model: Model, forests: list[Sequence[Tree]]) -> list[AlignedWords]:

@@ -1,0 +1,227 @@
+"""Contrasts: their sums against the models' own decisions, and how they are shown."""
+
+import json
+import pickle
+import re
+from pathlib import Path
+
+import click
+import numpy as np
+import pandas as pd
+import pytest
+from browser import HOSTILE, NARROW, WIDE
+from click.testing import CliRunner
+from samples import LABELS, NEW_TEXTS, TEXTS
+from structured_rows import NEW, both, candidates, entailments, label_sets, prices, relations
+from workflows import ROOT
+
+from treekernels import (
+    CSPTK,
+    PTK,
+    SSTK,
+    InputError,
+    PairClassifier,
+    PairRanker,
+    PairRegressor,
+    RelationClassifier,
+    TextClassifier,
+    TextRegressor,
+    Tree,
+    WordSpace,
+    cli,
+    load_model,
+)
+
+FILMS = [f"the {noun} is {word}" for word in ("good", "bad", "long") for noun in ("film", "plot")]
+VERDICTS = ["yes", "yes", "no", "no", "maybe", "maybe"]
+
+
+@pytest.fixture(autouse=True)
+def surroundings(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+
+
+@pytest.fixture
+def films():
+    (model := TextClassifier("ridge_ngrams").fit(FILMS, VERDICTS)).save("model")
+    return model
+
+
+def run(*arguments, status=0):
+    result = CliRunner().invoke(cli.main, ["explain", *arguments], catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.stderr if status else result.stdout
+
+
+def total(parts):
+    return sum(part.contribution for part in parts)
+
+
+def assert_adds_up(why, margin):
+    contrast = why.contrast
+    words = total(contrast.words) + contrast.unsplit
+    sums = [contrast.baseline + each for each in (words, *map(total, contrast[-2:]))]
+    assert [contrast.margin, *sums] == pytest.approx([margin] * 4, rel=1e-4, abs=1e-4)
+    assert all(why.text[slice(*word.span)] == word.word for word in contrast.words)
+    assert str(why) and why.to_html()
+
+
+def assert_explains(model, row):
+    if not hasattr(model, "classes_"):
+        assert (why := model.explain(row)).contrast.against is None
+        return assert_adds_up(why, model.predict([row])[0])
+    [values] = model.decision_function([row])
+    values = dict(
+        zip(model.classes_, values if np.ndim(values) else [-values, values], strict=True)
+    )
+    best, second, *_ = order = sorted(values, key=values.get, reverse=True)
+    rival = None if model._model.task.sets else second
+    assert ((why := model.explain(row)).label, why.contrast.against) == (best, rival)
+    assert_adds_up(why, values[best] - values.get(rival, 0))
+    assert_adds_up(model.explain(row, order[-1], against=best), values[order[-1]] - values[best])
+    return None
+
+
+@pytest.mark.parametrize("landmarks", [None, 12])
+@pytest.mark.parametrize(
+    "name", ["csptk_sum_clct", "ridge_bow+sstk_grct", "ridge_pooled+weighted_add"]
+)
+def test_kernel_models_add_up(name, landmarks, small_space, small_parser, tiny_encoder):
+    config = {"space": {"vectors": str(small_space)}, "encoder": {"model": str(tiny_encoder)}}
+    model = TextClassifier(name, landmarks=landmarks, config=config, parser=small_parser)
+    assert_explains(model.fit(TEXTS, LABELS), NEW_TEXTS[0])
+
+
+@pytest.mark.parametrize("name", ["radd", "dt_ptk_lct", None])
+def test_vectors_and_products_add_up(name, small_space, small_parser):
+    product = CSPTK(WordSpace.load(small_space)) * PTK(normalize=False) + 2 * SSTK()
+    config = name and {"space": {"vectors": str(small_space)}}
+    model = TextClassifier(name or product, config=config, parser=small_parser)
+    assert_explains(model.fit(TEXTS, LABELS), NEW_TEXTS[0])
+
+
+@pytest.mark.parametrize(
+    ("estimator", "kind"),
+    [
+        (TextClassifier, label_sets),
+        (TextRegressor, prices),
+        (RelationClassifier, relations),
+        (PairClassifier, entailments),
+        (PairRegressor, candidates),
+        (PairRanker, candidates),
+    ],
+)
+def test_every_kind_of_task_adds_up_after_saving(estimator, kind, small_parser, tiny_encoder):
+    config = {"auto": {"encoder": str(tiny_encoder)}}
+    estimator("auto", config=config, parser=small_parser).fit(*both(kind)).save("model")
+    model = load_model("model", encoder_folder=tiny_encoder, parser_folder=small_parser.folder)
+    assert_explains(model, both(kind, NEW)[0][1])
+
+
+@pytest.mark.parametrize("name", ["landmarks", "combined"])
+def test_released_models_add_up(name):
+    kept = ROOT / "tests/released/estimators/1"
+    row = json.loads((kept / "further.json").read_text())[name]["rows"][0]
+    assert_explains(load_model(kept / name), Tree.parse(row))
+
+
+def test_the_baseline_is_the_mean_margin_of_the_training_texts():
+    model = TextClassifier("ridge_ngrams").fit(TEXTS, LABELS)
+    values = pd.DataFrame(model.decision_function(TEXTS), columns=model.classes_)
+    contrast = model.explain(NEW_TEXTS[0], "NUM", against="LOC").contrast
+    assert contrast.baseline == pytest.approx((values.NUM - values.LOC).mean(), abs=1e-6)
+
+
+def test_what_all_texts_share_goes_to_the_baseline():
+    """Most rows are `yes`, and the SVM says so through `the`, which every text has."""
+    texts = [f"the w{row}" for row in range(12)] + ["the bad bad", "the bad x", "the bad y"]
+    trees = [Tree("S", map(Tree, text.split())) for text in texts]
+    model = TextClassifier(PTK()).fit(trees, ["yes"] * 12 + ["no"] * 3)
+    why = model.explain(Tree.parse("(S the bad)"), "no")
+    the, bad = why.contrast.words
+    assert why.contrast.baseline < 0 < why.contrast.margin and abs(the[0]) < bad[0] / 2
+
+
+def test_the_telling_word_and_examples_come_first(films):
+    why = films.explain("The show is bad", against="yes")
+    assert (why.label, max(why.contrast.words).word) == ("no", "bad")
+    first = why.contrast.examples[0]
+    assert first.label == "no" and first.contribution > 0
+    assert [first.text[slice(*match.second)] for match in first.matches] == ["bad"]
+    printed = str(why)
+    assert "The show is bad[+++]" in printed and "is [bad]" in printed and "\x1b" not in printed
+    coloured = why.to_text(colour=True)
+    assert "\x1b[" in coloured and "The show is bad\n" in click.unstyle(coloured)
+    assert str(pickle.loads(pickle.dumps(why))) == printed
+    assert str(pickle.loads(pickle.dumps(films)).explain(why.text, against="yes")) == printed
+
+
+def test_against_changes_only_the_contrast(films):
+    plain, named = (films.explain("a bad long plot", "no", against=x) for x in ("yes", "maybe"))
+    assert plain.to_text(tables=True) == named.to_text(tables=True)
+    assert plain.contrast.words[2].contribution > 2 * named.contrast.words[2].contribution
+    assert films.explain("bad", against="no").contrast.against in ("yes", "maybe")
+    with pytest.raises(InputError, match="against itself"):
+        films.explain("bad", "no", against="no")
+    with pytest.raises(InputError, match="no class is called 'never'"):
+        films.explain("bad", against="never")
+
+
+def test_a_new_fit_is_explained_anew(films):
+    assert films.explain("bad").label == "no"
+    assert films.fit(FILMS, [*"aabbcc"]).explain("bad").label == "b"
+
+
+def test_the_command_prints_rows_that_add_up(films):
+    text = "the long film is bad"
+    printed = run("model", text, "--against", "yes", "--top", "2")
+    assert printed == films.explain(text, against="yes").to_text(2)
+    title, _, words, _ = printed.split("\n\n")
+    values = list(map(float, re.findall(r"(?m)^ +([+-]\S+)", words)))
+    assert sum(values) == pytest.approx(float(title.split()[-1]), abs=0.003)
+    assert run("model", text, "--tables") == films.explain(text).to_text(tables=True)
+
+
+def test_the_command_takes_a_file(films):
+    Path("new.csv").write_text("id,body\n1,a bad show\n2,good\n")
+    printed = run("model", "--file", "new.csv", "--text", "body", "--html", "why.html")
+    each = [str(films.explain(text)) for text in ("a bad show", "good")]
+    assert printed == "== new.csv, line 2\n{}\n== new.csv, line 3\n{}".format(*each)
+    assert Path("why.html").read_text().count("<section") == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "either a TEXT or --file"),
+        (["bad", "--file", "new.csv"], "either a TEXT or --file"),
+        (["bad", "--sheet", "a"], "are for --file"),
+        (["bad", "--tables", "--against", "yes"], "leave out --against"),
+        (["--file", "new.csv", "--against", "x"], "no class is called 'x'"),
+        (["--file", "new.csv", "--html", "why.html"], "new.csv, line 3: the text is empty"),
+        (["--file", "new.csv", "--html", "new.csv"], "is an input"),
+        (["--file", "new.csv", "--text-a", "id", "--text-b", "text"], "pairs"),
+    ],
+)
+def test_the_command_refuses(films, arguments, cause):
+    Path("new.csv").write_text("id,text\n1,bad\n2,\n")
+    assert cause in run("model", *arguments, status=1) and not Path("why.html").exists()
+
+
+@pytest.mark.parametrize("tables", [False, True])
+def test_hostile_text_stays_text_and_nothing_is_loaded(browse, tables):
+    texts = [f"{HOSTILE} {'x' * 90}", f"{HOSTILE}\x1b[2J", "the end", "an end"]
+    why = TextClassifier("tfidf").fit(texts, [HOSTILE, HOSTILE, "\x1b", "\x1b"]).explain(texts[1])
+    assert "\x1b" not in why.to_text(tables=tables) + why.to_html(tables=tables)
+    (page := Path("why.html")).write_text(why.to_html(tables=tables))
+    (notebook := Path("cell.html")).write_text(f"<!doctype html>{why._repr_html_()}")
+    for visit in browse(page, WIDE), browse(page, NARROW), browse(notebook):
+        assert visit.text.count(HOSTILE) >= 4 and not visit.page.locator("img, script").count()
+        assert not visit.requests and not visit.scrolls_sideways
+
+
+def test_the_frame_forbids_loads(browse, films):
+    stray = "<img src=stray.png><script>document.title='ran'</script></main>"
+    (page := Path("why.html")).write_text(films.explain("bad").to_html().replace("</main>", stray))
+    assert not (visit := browse(page)).requests and visit.page.title() == "Why no"
