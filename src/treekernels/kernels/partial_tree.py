@@ -14,7 +14,7 @@ from treekernels.kernels.composition.operators import (
     compose_rows,
     operator_for,
 )
-from treekernels.kernels.engine.similarity import Equality, InContext, PennLeaves, Smoothing
+from treekernels.kernels.engine.similarity import Smoothing
 from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.space.encoder import Encoder
 from treekernels.space.word_space import WordSpace, require_space
@@ -74,8 +74,8 @@ class PTK(TiledKernel):
                 weights[f"{name} * mu * lam * lam"] = factor * mu * (lam * lam)
         return weights
 
-    def _similarity(self) -> Equality:
-        return Equality()
+    def _similarity(self) -> Smoothing | None:
+        return None
 
     def _tiler(self) -> Tiler:
         from treekernels.kernels.engine import forest
@@ -99,6 +99,7 @@ class PTK(TiledKernel):
             one_leaf=lam**2 * terminal if kelp else lam**2,
             two_leaves=lam**2 * terminal if kelp else lam * terminal,
             power=int(getattr(self, "power", 1)),
+            syntax_weight=float(getattr(self, "syntax_weight", 1)),
         )
 
 
@@ -158,10 +159,8 @@ class SPTK(PTK):
             )
 
     def _similarity(self, **options: Any) -> Smoothing:
-        options |= {"same_pos": self.same_pos, "syntax_weight": self.syntax_weight}
-        if isinstance(self.space, Encoder):
-            return InContext(self.space, **options)
-        return (PennLeaves if self.penn_leaves else Smoothing)(self.space, **options)
+        options |= {"same_pos": self.same_pos, "penn_leaves": self.penn_leaves}
+        return Smoothing(self.space, **options)
 
 
 @dataclass(frozen=True, kw_only=True)
