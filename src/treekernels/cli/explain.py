@@ -11,9 +11,8 @@ from treekernels.cli import options
 from treekernels.cli.layout_options import layout_options
 from treekernels.cli.model_argument import model_argument
 from treekernels.cli.output import result_file
-from treekernels.cli.predict import _with_roles
 from treekernels.data.cells import checked_tree
-from treekernels.data.formats import opened
+from treekernels.data.rows import Data
 from treekernels.data.table import Layout
 from treekernels.inspection.explain import Explainer
 from treekernels.inspection.explanation import page_of
@@ -104,12 +103,12 @@ def _given_row(model: Model, texts: list[str]) -> Texts:
 def _rows_of_file(model: Model, data: Path, layout: Layout) -> Iterator[tuple[str, Texts]]:
     """Each with its place. All are checked first, so that a bad one is named before any output."""
     task, recipe = model.task, model.recipe
-    with opened(data, layout) as tables:
-        source = _with_roles(tables, layout, model.columns)
-        if len(source.roles.texts) != task.width:
-            raise InputError(
-                f"{source.table.source} holds {source.shape}, but the model is for {task.rows}"
-            )
-        rows = [row for _, row in source.checked(task.entities)]
+    as_trained = [model.columns] if model.columns and not layout.columns else []
+    source = Data.read(data, layout, labelled=False, preferred=as_trained)
+    if len(source.roles.texts) != task.width:
+        raise InputError(
+            f"{source.table.source} holds {source.shape}, but the model is for {task.rows}"
+        )
+    rows = source.rows(task.entities)
     for row in progress(rows, "Rows", unit=" rows"):
         yield source.table.place(row.id), Texts.of_rows([row], recipe.parser, recipe.collapsed)

@@ -58,7 +58,8 @@ class Explainer:
         if self._pair and not (isinstance(fitted, WeightedSum) and not len(fitted.mean)):
             raise InputError("this model learns from features, and cannot be explained; auto can")
         self._classes, self._intercepts = fitted.labels.tolist(), fitted.intercepts
-        self._weights = fitted.weights.reshape(len(fitted.weights), -1).astype(float)
+        with as_damage(model.source):
+            self._weights = fitted.weights.reshape(len(fitted.weights), -1).astype(float)
         self._shares = getattr(fitted, "shares", np.ones(len(model.parts))).tolist()
         self._has_examples = not model.recipe.training.takes_vectors
 
