@@ -1,14 +1,18 @@
 """Where a command's result goes."""
 
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import atomic
+from treekernels.utils.progress import hidden
 from treekernels.utils.store import HEADER
+from treekernels.utils.text import printable
+from treekernels.utils.tsv import rows_as_tsv
 
 
 @contextmanager
@@ -26,6 +30,16 @@ def result_file(out: Path | None, *inputs: Path | None) -> Iterator[IO[bytes]]:
         raise InputError(f"{out.parent} is a stored model or space; write the result elsewhere")
     with atomic(out.resolve()) as partial, partial.open("wb") as file:
         yield file
+
+
+def write_rows(file: IO[bytes], rows: Iterable[Iterable[object]], delimiter: str = "\t") -> None:
+    """As TSV in which a spreadsheet finds no formula, and a terminal no command."""
+    text = rows_as_tsv(rows, delimiter)
+    if file.isatty():
+        text = re.sub(r"[^\t\n]+", lambda cell: printable(cell[0]), text)
+    with hidden():
+        file.write(text.encode())
+        file.flush()
 
 
 def _is_stored(folder: Path) -> bool:

@@ -26,10 +26,11 @@ def as_tsv(table: pd.DataFrame, *, header: bool = True) -> str:
     )
 
 
-def rows_as_tsv(rows: Iterable[Iterable[object]]) -> str:
+def rows_as_tsv(rows: Iterable[Iterable[object]], delimiter: str = "\t") -> str:
     """The same without pandas."""
     text = io.StringIO()
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(map(_cell, r) for r in rows)
+    writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
+    writer.writerows(map(_cell, row) for row in rows)
     return text.getvalue()
 
 
