@@ -107,8 +107,12 @@ def rare_class_offsets(
     return offsets - offsets.mean()
 
 
-def _testable(decisions: np.ndarray, targets: Any) -> tuple[np.ndarray, np.ndarray]:
+def finite(decisions: np.ndarray) -> np.ndarray:
     """An SVM gives an infinite value to a class that its fold lacks."""
+    return np.nan_to_num(decisions, posinf=3, neginf=-3)
+
+
+def _testable(decisions: np.ndarray, targets: Any) -> tuple[np.ndarray, np.ndarray]:
     rows = np.flatnonzero(targets.testable)
     rows = rows[:: len(rows) // MOST_ROWS + 1]
-    return np.nan_to_num(decisions[rows], posinf=3, neginf=-3), targets.own[rows]
+    return finite(decisions[rows]), targets.own[rows]

@@ -88,7 +88,8 @@ def _decider(fit: RidgeFit, targets: Targets) -> tuple[WeightedSum, SearchRecord
         threshold = label_threshold(decisions, yes := targets.one_hot > 0)
         sets = LabelSets(**vars(weights), never_empty=np.array(yes.any(axis=1).all()))
         record = held_out_record(None, targets, sets.best(decisions - threshold))
-        record["sigmoid"] = fit_sigmoid(decisions - threshold, yes)
+        record["decisions"] = decisions - threshold
+        record["sigmoid"] = fit_sigmoid(record["decisions"], yes)
         return replace(sets, intercepts=fit.intercepts - threshold), record
     metric = targets.metric or "macro_f1"
     offsets = rare_class_offsets(decisions, targets, metric, targets.class_weights)

@@ -214,7 +214,9 @@ def trial_count(grid: Mapping[str, Sequence[float]]) -> int:
 
 
 def held_out_record(decisions: Any, targets: Targets, predicted: Any = None) -> SearchRecord:
-    """The score of the held-out predictions and, for classes, what calibrates their decisions."""
+    """The score of the held-out predictions and, for classes, their decisions, calibrated."""
     predicted = targets.classes[decisions.argmax(axis=1)] if predicted is None else predicted
     record = {"validated": targets.measure(predicted), "held_out": predicted.tolist()}
-    return record | ({} if decisions is None else {"sharpness": fit_sharpness(decisions, targets)})
+    if decisions is not None:
+        record |= {"decisions": decisions, "sharpness": fit_sharpness(decisions, targets)}
+    return record

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,10 +31,21 @@ from treekernels.utils.vectors import texts_of_rows
 log = logging.getLogger(__name__)
 
 
-@step("Training")
+class Validated(NamedTuple):
+    model: Model
+    decisions: np.ndarray  # each training row's, as from `decide`, by a model without its fold
+
+
 def fit(
     recipe: Recipe, texts: Texts, gold: Sequence[Any], weights: Any = None, groups: Any = None
 ) -> Model:
+    return cross_validate(recipe, texts, gold, weights, groups).model
+
+
+@step("Training")
+def cross_validate(
+    recipe: Recipe, texts: Texts, gold: Sequence[Any], weights: Any = None, groups: Any = None
+) -> Validated:
     """The workflow takes the same steps, and keeps each as a file."""
     training = recipe.training
     texts.check_entities(training.task.entities)
@@ -57,7 +68,8 @@ def fit(
         return _learn(recipe, parts, OnDemand(parts, texts, landmarks), texts, targets)
     each = progress(parts, "Comparing", unit=" kernels")
     outputs = [training_values(p, texts.trees(p.form), width, landmarks) for p in each]
-    return train(recipe, parts, outputs, texts, targets)
+    values = gathered(parts, outputs, training.takes_vectors, landmarks)
+    return _learn(recipe, parts, values, texts, targets)
 
 
 def targets_of(
@@ -85,19 +97,21 @@ def train(
     """Learn the weights, given the tuned and fitted parts and their outputs."""
     landmarks = recipe.landmark_rows(len(targets.gold))
     values = gathered(parts, outputs, recipe.training.takes_vectors, landmarks)
-    return _learn(recipe, parts, values, texts, targets)
+    return _learn(recipe, parts, values, texts, targets).model
 
 
 def _learn(
     recipe: Recipe, parts: Sequence[Part], values: Summable, texts: Texts, targets: Targets
-) -> Model:
+) -> Validated:
     weights, record = recipe.training.fit(values, targets)
     if isinstance(values, Values):  # else only the learner has seen them
         record["twins"] = conflicting_twins([values.features, *values.matrices.values()], targets)
     _warn_of_twins(record.pop("twins"), recipe, texts, targets.gold)
     record["tuned"] = {part.name: part.tuned for part in parts if part.tuned}
     features = getattr(values, "features", np.empty((0, 0)))
-    return assemble(recipe, *_with_weight(parts, weights), record, texts, targets.gold, features)
+    decisions = np.asarray(record.pop("decisions", record.get("held_out", ())))  # or the scores
+    model = assemble(recipe, *_with_weight(parts, weights), record, texts, targets.gold, features)
+    return Validated(model, decisions)
 
 
 def assemble(

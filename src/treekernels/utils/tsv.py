@@ -40,8 +40,12 @@ def _cell(value: object) -> object:
     return _as_text(value)
 
 
+def is_formula(text: str) -> bool:
+    return bool(_FORMULA.match(text))
+
+
 def _as_text(cell: object) -> object:
-    return _FORMULA.sub("'", cell) if isinstance(cell, str) else cell
+    return f"'{cell}" if isinstance(cell, str) and is_formula(cell) else cell
 
 
 def write_tsv(path: StrPath, table: pd.DataFrame) -> None:

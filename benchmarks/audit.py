@@ -1,0 +1,79 @@
+"""How many flipped labels `audit` finds, beside cross-validated logistic regression.
+
+    python benchmarks/audit.py FOLDER CACHE
+
+5% of a sample's rows get another class, drawn evenly. Each method ranks the rows by the held-out
+probability of their label. The rivals have 5 folds, and the C that finds most flips.
+"""
+
+import numpy as np
+import pandas as pd
+from label_tasks import Sample, arguments, sample_of
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score
+from sklearn.model_selection import KFold
+from sklearn.pipeline import make_union
+
+from treekernels.inspection.suspects import doubts
+
+FLIPPED, COSTS = 0.05, (1, 10, 100)
+
+
+def flipped(gold: np.ndarray, seed: int) -> np.ndarray:
+    random, (classes, own) = np.random.default_rng(seed), np.unique(gold, return_inverse=True)
+    rows = random.choice(len(own), round(FLIPPED * len(own)), replace=False)
+    own[rows] += random.integers(1, len(classes), len(rows))
+    return classes[own % len(classes)]
+
+
+def tfidf(sample: Sample) -> np.ndarray:
+    """Of words, their pairs and characters, rotated into as many dimensions as there are rows."""
+    union = make_union(
+        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
+        TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True),
+    )
+    vectors = union.fit_transform(sample.texts.strings)
+    values, axes = np.linalg.eigh((vectors @ vectors.T).toarray() / 2)
+    return (axes * np.sqrt(values.clip(0))).astype(np.float32)
+
+
+def logistic_doubts(vectors: np.ndarray, given: np.ndarray, C: float) -> np.ndarray:
+    doubt = np.empty(len(given))
+    for train, held in KFold(5, shuffle=True, random_state=0).split(given):
+        model = LogisticRegression(C=C, max_iter=500).fit(vectors[train], given[train])
+        own = given[held, None] == model.classes_
+        doubt[held] = 1 - (model.predict_proba(vectors[held]) * own).sum(axis=1)
+    return doubt
+
+
+def main() -> None:
+    tasks = ["uiuc", "banking77", "counterfactual", "reviews", "emotion"]
+    given, trials = arguments(__doc__.splitlines()[0], tasks, seeds=3), []
+    for task in given.tasks:
+        sample = sample_of(task, given)
+        rivals = {"sentence vector": sample.sentence_vectors, "TF-IDF": tfidf(sample)}
+        for seed in range(given.seeds):
+            wrong = (labels := flipped(sample.gold, seed)) != sample.gold
+            model = sample.fit(np.arange(len(labels)), labels)
+            doubt, listed = doubts(model, model.record["decisions"], labels)
+            methods = {("audit", 0): doubt} | {
+                (name, C): logistic_doubts(vectors, labels, C)
+                for name, vectors in rivals.items()
+                for C in COSTS
+            }
+            for (method, C), doubt in methods.items():
+                first = wrong[np.argsort(-doubt, kind="stable")][: wrong.sum()]
+                found = {"first": first.mean(), "AP": average_precision_score(wrong, doubt)}
+                if method == "audit":
+                    found |= {"listed": listed.mean(), "flips listed": listed[wrong].mean()}
+                trials.append({"task": task, "method": method, "C": C} | found)
+    runs = pd.DataFrame(trials).groupby(["task", "method", "C"], sort=False)
+    table = 100 * runs.mean().assign(error=runs["first"].sem())
+    best = table.groupby(["task", "method"], sort=False)["first"].idxmax()
+    print("first: % of flips among as many first rows, with its standard error")
+    print(table.loc[best].round(1).to_string())
+
+
+if __name__ == "__main__":
+    main()

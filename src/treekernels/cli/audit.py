@@ -1,0 +1,42 @@
+import logging
+from pathlib import Path
+from typing import Any
+
+import click
+
+from treekernels.cli import options
+from treekernels.cli.output import result_file, write_rows
+from treekernels.cli.training_set import read_training_set, training_options
+from treekernels.data.label_sets import SEPARATOR
+from treekernels.inspection.suspects import DUPLICATE, ROW, suspects
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@click.argument("data", type=Path)
+@options.out_option
+@training_options
+def audit(data: Path, out: Path | None, **choices: Any) -> None:
+    """List the rows of DATA whose labels are most likely wrong, as TSV.
+
+    A row is listed if a model that has not seen it predicts something else, or if a near-duplicate
+    has another label. The most doubtful is first. DATA and the options are as for train, and no
+    model is saved.
+    """
+    labels = choices["layout"].labels
+    with result_file(out, data, labels and Path(labels)) as file:
+        source, rows, recipe, texts = read_training_set(data, **choices)
+        found = suspects(recipe, texts, [row.gold for row in rows], [row.group for row in rows])
+        for name in (ROW, DUPLICATE):
+            found[name] = [None if at is None else rows[at].id for at in found[name]]
+        separator = source.layout.label_separator or SEPARATOR
+        table = [
+            [separator.join(cell) if isinstance(cell, tuple) else cell for cell in row]
+            for row in zip(*found.values(), strict=True)
+        ]
+        write_rows(file, [[source.table.unit if k == ROW else k for k in found], *table])
+    log.info(
+        "%s of %s rows are in doubt; %s of them have a near-duplicate that disagrees",
+        *(f"{n:,}" for n in (len(table), len(rows), len(table) - found[DUPLICATE].count(None))),
+    )
