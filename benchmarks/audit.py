@@ -6,6 +6,10 @@
 probability of their label. The rivals have 5 folds, and the C that finds most flips.
 """
 
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from label_tasks import Sample, arguments, sample_of
@@ -47,32 +51,33 @@ def logistic_doubts(vectors: np.ndarray, given: np.ndarray, C: float) -> np.ndar
     return doubt
 
 
+def trials(sample: Sample, seeds: int) -> Iterator[dict[str, Any]]:
+    rivals = {"sentence vector": sample.sentence_vectors, "TF-IDF": tfidf(sample)}
+    for seed in range(seeds):
+        wrong = (labels := flipped(sample.gold, seed)) != sample.gold
+        model = sample.fit(np.arange(len(labels)), labels)
+        doubt, listed = doubts(model, model.record["decisions"], labels)
+        shares = {"rows listed": listed.mean(), "flips listed": listed[wrong].mean()}
+        yield {"method": "audit", "C": 0} | scores(doubt, wrong) | shares
+        for (name, vectors), C in product(rivals.items(), COSTS):
+            yield {"method": name, "C": C} | scores(logistic_doubts(vectors, labels, C), wrong)
+
+
+def scores(doubt: np.ndarray, wrong: np.ndarray) -> dict[str, float]:
+    """The share of flips among as many first rows as there are flips, and the average precision."""
+    first = wrong[np.argsort(-doubt, kind="stable")][: wrong.sum()]
+    return {"first": first.mean(), "AP": average_precision_score(wrong, doubt)}
+
+
 def main() -> None:
     tasks = ["uiuc", "banking77", "counterfactual", "reviews", "emotion"]
-    given, trials = arguments(__doc__.splitlines()[0], tasks, seeds=3), []
+    given = arguments(__doc__.splitlines()[0], tasks, seeds=3)
     for task in given.tasks:
-        sample = sample_of(task, given)
-        rivals = {"sentence vector": sample.sentence_vectors, "TF-IDF": tfidf(sample)}
-        for seed in range(given.seeds):
-            wrong = (labels := flipped(sample.gold, seed)) != sample.gold
-            model = sample.fit(np.arange(len(labels)), labels)
-            doubt, listed = doubts(model, model.record["decisions"], labels)
-            methods = {("audit", 0): doubt} | {
-                (name, C): logistic_doubts(vectors, labels, C)
-                for name, vectors in rivals.items()
-                for C in COSTS
-            }
-            for (method, C), doubt in methods.items():
-                first = wrong[np.argsort(-doubt, kind="stable")][: wrong.sum()]
-                found = {"first": first.mean(), "AP": average_precision_score(wrong, doubt)}
-                if method == "audit":
-                    found |= {"listed": listed.mean(), "flips listed": listed[wrong].mean()}
-                trials.append({"task": task, "method": method, "C": C} | found)
-    runs = pd.DataFrame(trials).groupby(["task", "method", "C"], sort=False)
-    table = 100 * runs.mean().assign(error=runs["first"].sem())
-    best = table.groupby(["task", "method"], sort=False)["first"].idxmax()
-    print("first: % of flips among as many first rows, with its standard error")
-    print(table.loc[best].round(1).to_string())
+        found = pd.DataFrame(trials(sample_of(task, given), given.seeds))
+        runs = found.groupby(["method", "C"], sort=False)
+        table = 100 * runs.mean().assign(**{"± (first)": runs["first"].sem()})
+        best = table.groupby("method", sort=False)["first"].idxmax()
+        print(f"\n{task}\n{table.loc[best].round(1).to_string()}", flush=True)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ from treekernels import (
     RelationClassifier,
     TextClassifier,
     TextRegressor,
+    Tree,
     audit,
     cli,
 )
@@ -47,7 +48,7 @@ def run(*arguments, status=0):
 
 
 def test_the_doubts_are_those_of_refits_without_each_row():
-    labels = [LABELS[-1], *LABELS[1:-1], LABELS[0]]  # the classes stay equally large
+    labels = [*LABELS[-1:] * 4, *LABELS[4:]]  # one class is rare, which gets it no favour
     estimator = TextClassifier("ridge_ngrams")
     found, model = audit(estimator, TEXTS, labels), clone(estimator).fit(TEXTS, labels)._model
     [part], count = model.parts, len(TEXTS)
@@ -61,7 +62,7 @@ def test_the_doubts_are_those_of_refits_without_each_row():
         values = system[row, rest] @ np.linalg.solve(system[np.ix_(rest, rest)], wanted[rest])
         if not wanted[row, values.argmax()]:
             doubts[row] = 1 - softmax(model.record["sharpness"] * values) @ wanted[row]
-    assert {0, count - 1} < doubts.keys()
+    assert {0, 1} < doubts.keys()
     assert found.doubt.to_dict() == pytest.approx(doubts, abs=1e-4)
     assert found.doubt.is_monotonic_decreasing and not hasattr(estimator, "classes_")
 
@@ -98,6 +99,12 @@ def test_other_learners_find_a_wrong_label_and_a_misspelt_one(estimator):
     found = audit(estimator, [*X, "parcel 11", "refund 11"], [*Y, "money", "moeny"])
     assert found.predicted.to_dict() == {20: "post", 21: "money"}
     assert found.doubt.between(0.5, 1).all()
+
+
+@pytest.mark.parametrize("estimator", [PairRegressor("svr_bow"), PairClassifier("svm_bow")])
+def test_learners_on_a_pairs_features_find_a_wrong_row(estimator):
+    pairs = [(Tree(a), Tree(b)) for n in range(12) for a, b in [(f"a{n}",) * 2, (f"a{n}", "b")]]
+    assert audit(estimator, pairs, [1, 1] + [1, 0] * 11).index[0] == 1
 
 
 def test_a_group_leaves_together():

@@ -94,7 +94,9 @@ def _decider(fit: RidgeFit, targets: Targets) -> tuple[WeightedSum, SearchRecord
     metric = targets.metric or "macro_f1"
     offsets = rare_class_offsets(decisions, targets, metric, targets.class_weights)
     intercepts = fit.intercepts + offsets - 1 / len(classes)  # so two classes meet at 0
-    return replace(weights, intercepts=intercepts), held_out_record(decisions + offsets, targets)
+    record = held_out_record(decisions + offsets, targets)
+    record["decisions"] = decisions  # the offsets would put the common classes' labels in doubt
+    return replace(weights, intercepts=intercepts), record
 
 
 def _on_preferences(gram: np.ndarray, targets: Targets, alpha: float) -> RidgeFit:

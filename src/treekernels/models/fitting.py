@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 class Validated(NamedTuple):
     model: Model
-    decisions: np.ndarray  # each training row's, as from `decide`, by a model without its fold
+    decisions: np.ndarray  # each training row's decision values or score, without its fold
 
 
 def fit(
