@@ -1,6 +1,7 @@
 import logging
 import re
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -52,7 +53,7 @@ def suggest(model: Model, pool: Path, count: int, out: Path | None, layout: Layo
         gold = "score" if task.scored else "label"
         header = [f"earlier_{x}" if normal_name(x) == gold else x for x in table.columns]
         header += [table.unit] if picks[0].given else []
-        written = [[*header, gold], *([*_cells(source, record), ""] for record in picks)]
+        written: list[Any] = [[*header, gold], *([*_cells(source, record), ""] for record in picks)]
         write_rows(file, written, "," if out and out.suffix.lower() == ".csv" else "\t")
     log.info("Picked %s of %s rows; fill in %r", f"{len(picks):,}", f"{len(rows):,}", gold)
 
