@@ -26,10 +26,11 @@ def as_tsv(table: pd.DataFrame, *, header: bool = True) -> str:
     )
 
 
-def rows_as_tsv(rows: Iterable[Iterable[object]]) -> str:
+def rows_as_tsv(rows: Iterable[Iterable[object]], delimiter: str = "\t") -> str:
     """The same without pandas."""
     text = io.StringIO()
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(map(_cell, r) for r in rows)
+    writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
+    writer.writerows(map(_cell, row) for row in rows)
     return text.getvalue()
 
 
@@ -39,8 +40,12 @@ def _cell(value: object) -> object:
     return _as_text(value)
 
 
+def is_formula(text: str) -> bool:
+    return bool(_FORMULA.match(text))
+
+
 def _as_text(cell: object) -> object:
-    return _FORMULA.sub("'", cell) if isinstance(cell, str) else cell
+    return f"'{cell}" if isinstance(cell, str) and is_formula(cell) else cell
 
 
 def write_tsv(path: StrPath, table: pd.DataFrame) -> None:
