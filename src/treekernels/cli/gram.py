@@ -18,7 +18,7 @@ from treekernels.cli.output import result_file
 from treekernels.data.cells import spellings
 from treekernels.data.datasets import Row
 from treekernels.data.rows import Data
-from treekernels.data.table import Layout
+from treekernels.data.table import Layout, Table
 from treekernels.kernels.algebra import Kernel
 from treekernels.models.parser import Parser
 from treekernels.models.tasks import TEXT_CLASSES
@@ -63,8 +63,8 @@ def gram(
     """
     to = to or ("npy" if out and out.suffix.lower() == ".npy" else "libsvm")
     labelled = None if to == "libsvm" else False
-    rows = _rows(data, layout, labelled)
-    columns = _rows(against, layout, labelled) if against else rows
+    _, rows = read_texts(data, layout, labelled)
+    columns = read_texts(against, layout, labelled)[1] if against else rows
     shape = len(rows), len(columns)
     with result_file(out, data, against) as file:
         _state_size(shape, CELL_BYTES[to], out)
@@ -90,11 +90,12 @@ def gram(
 
 
 @step("Reading")
-def _rows(path: Path, layout: Layout, labelled: bool | None) -> list[Row]:
+def read_texts(path: Path, layout: Layout, labelled: bool | None) -> tuple[Table, list[Row]]:
+    """A file with one text in each row."""
     source = Data.read(path, layout, labelled=labelled)
     if source.shape.pairs:
         raise InputError(f"{path} holds pairs; name one column of texts with --text")
-    return source.rows(entities=False)
+    return source.table, source.rows(entities=False)
 
 
 def _state_size(shape: tuple[int, int], cell_bytes: int, out: Path | None) -> None:

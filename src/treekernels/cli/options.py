@@ -108,6 +108,11 @@ class KernelChoice(NamedTuple):
 
     def each(self, usual: Sequence[str], parser: Parser) -> list[tuple[Any, str]]:
         """The kernels that the user names, or else the `usual` ones, with their forms."""
+        names, inputs = self.named(usual, parser)
+        return inputs.kernels(names)
+
+    def named(self, usual: Sequence[str], parser: Parser) -> tuple[Sequence[str], ConfigInputs]:
+        """The same kernels' names, and what they are made from."""
         names = self.kernel.split("+") if self.kernel else usual
         if self.encoder and self.space:
             raise InputError("give --space or --encoder, not both")
@@ -128,7 +133,7 @@ class KernelChoice(NamedTuple):
         inputs = self.inputs(config, specs)
         if self.encoder:
             inputs.space = Encoder(self.encoder, self.layer, prefix=self.encoder_prefix or "")
-        return inputs.kernels(names)
+        return names, inputs
 
     def summed(self, usual: Sequence[str], parser: Parser) -> tuple[Any, str]:
         (total, form), *others = self.each(usual, parser)
@@ -139,7 +144,7 @@ class KernelChoice(NamedTuple):
         return total, form
 
 
-def kernel_options(usual: str) -> Decorator:
+def kernel_options(usual: str, others: str = "") -> Decorator:
     return option_group(
         "kernels",
         KernelChoice,
@@ -147,7 +152,7 @@ def kernel_options(usual: str) -> Decorator:
             "metavar": "NAME[+NAME]",
             "help": "sstk_FORM, stk_FORM, ptk_FORM, sptk_FORM or csptk_OPERATOR_FORM; one of those "
             "after dt_; or add, radd, fadd or rfadd. A FORM is lct, grct, loct, clct or cgrct, and "
-            f"an OPERATOR sum, product, dilation, support or fadd.  [default: {usual}]",
+            f"an OPERATOR sum, product, dilation, support or fadd.{others}  [default: {usual}]",
         },
         space={
             "type": Path,

@@ -1,0 +1,168 @@
+"""`search`: the texts of a file or of a stored index that are most like a query."""
+
+import logging
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from treekernels.cli import options
+from treekernels.cli.gram import read_texts
+from treekernels.cli.layout_options import layout_options
+from treekernels.data.cells import checked_text, checked_tree
+from treekernels.data.formats import STANDARD_INPUT
+from treekernels.data.table import Layout
+from treekernels.inspection.index_storage import (
+    StoredIndex,
+    check_index_target,
+    fingerprint,
+    read_index,
+    write_index,
+)
+from treekernels.inspection.search import KERNEL, Hit, Index, check_query, named_parts
+from treekernels.inspection.shading import has_colour, highlighted
+from treekernels.models.kernels import Part
+from treekernels.models.parser import Parser
+from treekernels.models.permissions import Permissions
+from treekernels.models.texts import Texts
+from treekernels.trees.brackets import end_of_tree
+from treekernels.trees.tree import Tree
+from treekernels.utils.digests import sha256
+from treekernels.utils.errors import InputError, located
+from treekernels.utils.store import HEADER
+from treekernels.utils.text import printable
+from treekernels.utils.tsv import rows_as_tsv
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@click.argument("data", type=Path)
+@click.argument("query", metavar="TEXT")
+@click.option("--top", default=10, type=options.COUNT, metavar="K", help="How many to show.")
+@click.option("--structure", is_flag=True, help="Compare the trees without their words.")
+@click.option("--fragment", is_flag=True, help="Find the texts that hold most of these brackets.")
+@click.option(
+    "--index",
+    "folder",
+    type=Path,
+    metavar="DIR",
+    help="Keep DATA's parses and vectors here, and renew them if DATA or an option changes.",
+)
+@click.option("--tsv", is_flag=True, help="Print a table for programs and spreadsheets.")
+@layout_options(labelled=False)
+@options.kernel_options(
+    KERNEL, " Or on words: tfidf, bow, or pooled for an encoder's sentence vectors."
+)
+@options.parser_options
+@click.option("--encoder-folder", metavar="DIR", help="If DATA is an index: its own encoder's.")
+@click.option(
+    "--allow-download", is_flag=True, help="If DATA is an index: download its encoder, if need be."
+)
+def search(
+    data: Path,
+    query: str,
+    top: int,
+    structure: bool,
+    fragment: bool,
+    folder: Path | None,
+    tsv: bool,
+    layout: Layout,
+    kernels: options.KernelChoice,
+    parser: Parser,
+    encoder_folder: str | None,
+    allow_download: bool,
+) -> None:
+    """Find the texts of DATA that are most like a text or a tree.
+
+    DATA is a file, or the folder of an index. TEXT may be a tree in brackets, or a fragment of
+    one: "(root nsubjpass prep_by)" finds passives with an agent.
+    """
+    with located("the query"):
+        asked = _text_or_tree(query)
+    if data.is_dir():
+        own = layout != Layout() or parser != Parser(folder=parser.folder)
+        if own or folder or not kernels.is_untouched:
+            raise InputError(
+                "an index has its own texts, kernel and parser; to change them, search the file "
+                f"with --index {data}"
+            )
+        index = read_index(data, Permissions(parser.folder, encoder_folder, None, allow_download))
+    else:
+        if encoder_folder or allow_download:
+            raise InputError(
+                "--encoder-folder and --allow-download are for an index; give --encoder"
+            )
+        parts = named_parts(*kernels.named([KERNEL], parser))
+        check_query(asked, parts, structure, fragment)  # before the long work
+        if folder:
+            index = _kept_index(folder, data, layout, parts, parser, kernels.encoder)
+        else:
+            index = _new_index(data, layout, parts, parser)
+    hits, unit = index.search(asked, top, structure, fragment), index.origin.get("unit", "row")
+    if not hits:
+        log.warning("No text has anything in common with the query")
+    click.echo(_table(hits, unit) if tsv else "".join(_listing(hits, unit)), nl=False)
+
+
+def _text_or_tree(query: str) -> str | Tree:
+    """A text may start with a bracket too, but goes on after it closes."""
+    query = query.strip()
+    if query.startswith("(") and query[end_of_tree(query, 0) :].strip()[:1] in ("", "(", ")"):
+        return checked_tree(query)
+    return checked_text(query)
+
+
+def _kept_index(
+    folder: Path, data: Path, layout: Layout, parts: list[Part], parser: Parser, encoder: str | None
+) -> Index:
+    """The stored one, if it was made from the same bytes with the same options."""
+    check_index_target(folder)
+    stored = StoredIndex(folder) if (folder / HEADER).exists() else None
+    # A pipe can be read only once, so its rows always count as new.
+    content = sha256(data) if data.is_file() and str(data) != STANDARD_INPUT else ""
+    made_from = {"sha256": content, "options": fingerprint(parts, layout, parser)}
+    if stored:
+        if content and made_from.items() <= stored.origin.items():
+            is_folder = encoder and Path(encoder).expanduser().is_dir()
+            return stored.opened(Permissions(parser.folder, encoder if is_folder else None))
+        same = content and content == stored.origin.get("sha256")
+        log.warning(
+            "Renewing %s, which was made from other %s", folder, "options" if same else "data"
+        )
+    index = _new_index(data, layout, parts, parser, stored)
+    index.origin |= made_from
+    write_index(index, folder)
+    return index
+
+
+def _new_index(
+    data: Path, layout: Layout, parts: list[Part], parser: Parser, old: StoredIndex | None = None
+) -> Index:
+    table, rows = read_texts(data, layout, labelled=False)
+    texts = Texts.of_rows(rows, parser, collapsed=True)
+    if old:
+        old.give_parses(texts)
+    with located(table.source):
+        index = Index.of(texts, parts, [row.id for row in rows])
+    index.origin = {"file": printable(table.source), "unit": table.unit}
+    return index
+
+
+def _listing(hits: Sequence[Hit], unit: str) -> Iterator[str]:
+    colour, width = has_colour(sys.stdout), max((len(str(hit.row)) for hit in hits), default=0)
+    for hit in hits:
+        start = printable(f"{hit.score:.3f}  {unit} {hit.row:<{width}}  ")
+        yield f"{start}{highlighted(hit.text, hit.spans, colour)}\n"
+        for note in filter(None, [hit.structure, _pairs(hit)]):
+            yield f"{' ' * len(start)}{printable(note)}\n"
+
+
+def _pairs(hit: Hit) -> str:
+    return ", ".join(a if a.casefold() == b.casefold() else f"{a} ~ {b}" for a, b in hit.words)
+
+
+def _table(hits: Sequence[Hit], unit: str) -> str:
+    rows = ([h.row, h.score, *map(printable, (h.text, _pairs(h), h.structure))] for h in hits)
+    return rows_as_tsv([[printable(unit), "score", "text", "words", "structure"], *rows])
