@@ -10,6 +10,7 @@ import click
 from treekernels.cli import options
 from treekernels.cli.gram import read_texts
 from treekernels.cli.layout_options import layout_options
+from treekernels.cli.output import write_rows
 from treekernels.data.cells import checked_text, checked_tree
 from treekernels.data.formats import STANDARD_INPUT
 from treekernels.data.table import Layout
@@ -32,9 +33,10 @@ from treekernels.utils.digests import sha256
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.store import HEADER
 from treekernels.utils.text import printable
-from treekernels.utils.tsv import rows_as_tsv
 
 log = logging.getLogger(__name__)
+
+MANY = 2_000  # texts, which take some seconds to parse
 
 
 @click.command()
@@ -100,10 +102,16 @@ def search(
             index = _kept_index(folder, data, layout, parts, parser, kernels.encoder)
         else:
             index = _new_index(data, layout, parts, parser)
+            if len(index.texts) > MANY:
+                log.info("With --index DIR, later searches would not repeat this work")
     hits, unit = index.search(asked, top, structure, fragment), index.origin.get("unit", "row")
     if not hits:
         log.warning("No text has anything in common with the query")
-    click.echo(_table(hits, unit) if tsv else "".join(_listing(hits, unit)), nl=False)
+    if tsv:
+        rows = ([hit.row, hit.score, hit.text, _pairs(hit), hit.structure] for hit in hits)
+        write_rows(sys.stdout.buffer, [[unit, "score", "text", "words", "structure"], *rows])
+    else:
+        click.echo("".join(_listing(hits, unit)), nl=False)
 
 
 def _text_or_tree(query: str) -> str | Tree:
@@ -161,8 +169,3 @@ def _listing(hits: Sequence[Hit], unit: str) -> Iterator[str]:
 
 def _pairs(hit: Hit) -> str:
     return ", ".join(a if a.casefold() == b.casefold() else f"{a} ~ {b}" for a, b in hit.words)
-
-
-def _table(hits: Sequence[Hit], unit: str) -> str:
-    rows = ([h.row, h.score, *map(printable, (h.text, _pairs(h), h.structure))] for h in hits)
-    return rows_as_tsv([[printable(unit), "score", "text", "words", "structure"], *rows])
