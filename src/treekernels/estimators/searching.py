@@ -55,8 +55,11 @@ class SearchIndex:
         if isinstance(kernel, str):
             if form:
                 raise InputError("a kernel's name ends in its form, as sptk_lct does; give no form")
-            config = default_config() | {"language": parser.language}
-            config["auto"] |= {"encoder": str(encoder)} if encoder else {}
+            config = default_config()
+            config["language"], config["auto"]["encoder"] = (
+                parser.language,
+                encoder and str(encoder),
+            )
             parts = named_parts(kernel.split("+"), ConfigInputs(config))
         elif encoder:
             raise InputError(

@@ -59,8 +59,8 @@ class FragmentFinder:
 
     def _sizes(self, fragment: PackedTrees) -> tuple[np.ndarray, np.ndarray]:
         accepts = np.zeros((len(self._trees.labels), len(fragment.labels)), bool)
-        for column, label in enumerate(fragment.labels):
-            accepts[self.accepted(label), column] = True
+        for column, wanted in enumerate(fragment.labels):
+            accepts[self.accepted(wanted), column] = True
         # Copies, since numba would compile again for the read-only arrays of a stored index.
         label, start, child = map(np.array, self._trees[1:4])
         accepts = np.ascontiguousarray(accepts[:, fragment.label])
@@ -85,31 +85,34 @@ def largest_match(fragment: Tree, tree: Tree) -> dict[int, int]:
     """The nodes of `tree` that it takes, as `Tree.nodes` counts them, each with its arity there."""
     ours, theirs = PackedTrees.of([fragment]), PackedTrees.of([tree])
     sizes = FragmentFinder(theirs)._sizes(ours)[0]
-    nodes, subtree_at = list(tree.nodes()), [theirs.root[0]] * tree.size
-    children = [
-        (at + np.cumsum([1, *(c.size for c in n.children)]))[:-1] for at, n in enumerate(nodes)
-    ]
-    for at, below in enumerate(children):
-        for place, subtree in zip(below, _children(theirs, subtree_at[at]), strict=True):
-            subtree_at[place] = subtree
-    sizes = sizes[subtree_at]
-    matched: dict[int, int] = {}
-    waiting = [np.unravel_index(sizes.argmax(), sizes.shape)] if sizes.any() else []
+    subtrees, stack = [], theirs.root.tolist()  # the subtree at each of `tree.nodes()`
+    while stack:
+        subtrees.append(stack.pop())
+        stack += _children(theirs, subtrees[-1])[::-1].tolist()
+    top, own = divmod(int(sizes[subtrees].argmax()), sizes.shape[1])
+    matched, waiting = {}, [(top, own)] if sizes.any() else []
     while waiting:
-        at, own = waiting.pop()
-        left, right = children[at].astype(np.uint32), _children(ours, own)
-        best, i, j, pairs = _alignment(sizes, left, right), len(left), len(right), []
-        while best[i, j]:
-            if best[i, j] == best[i - 1, j]:
-                i -= 1
-            elif best[i, j] == best[i, j - 1]:
-                j -= 1
-            else:
-                i, j = i - 1, j - 1
-                pairs.append((left[i], right[j]))
-        matched[int(at)] = len(pairs)
-        waiting += pairs
+        node, own = waiting.pop()
+        left, right = _children(theirs, subtrees[node]), _children(ours, own)
+        places = node + np.cumsum([1, *theirs.size[left].tolist()])
+        pairs = _aligned_pairs(_alignment(sizes, left, right))
+        matched[node] = len(pairs)
+        waiting += [(int(places[i]), int(right[j])) for i, j in pairs]
     return dict(sorted(matched.items()))
+
+
+def _aligned_pairs(best: np.ndarray) -> list[tuple[int, int]]:
+    """The way back through an `_alignment`."""
+    i, j, pairs = best.shape[0] - 1, best.shape[1] - 1, []
+    while best[i, j]:
+        if best[i, j] == best[i - 1, j]:
+            i -= 1
+        elif best[i, j] == best[i, j - 1]:
+            j -= 1
+        else:
+            i, j = i - 1, j - 1
+            pairs.append((i, j))
+    return pairs
 
 
 def as_brackets(tree: Tree, match: dict[int, int], words: bool) -> str:
