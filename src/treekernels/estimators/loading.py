@@ -28,7 +28,7 @@ def load_model(
     operator_file: StrPath | None = None,
     allow_download: bool = False,
 ) -> Any:
-    """Open a model that `save`, `treekernels train` or the workflow wrote.
+    """Open a model that `save`, `bundle`, `treekernels train` or the workflow wrote.
 
     A model is only data: it runs no code, and reaches no folder that you do not name here.
 

@@ -61,6 +61,11 @@ class Model:
     def needs_parses(self) -> bool:
         return any(part.form not in UNPARSED for part in self.parts)
 
+    @property
+    def takes_only_trees(self) -> bool:
+        """Whether it was trained on plain brackets, which no parser of ours gives."""
+        return [""] in self.root_kinds
+
     def texts(self, items: Sequence[Any]) -> Texts:
         return Texts(items, self.recipe.parser, self.recipe.collapsed)
 
@@ -136,7 +141,7 @@ class Model:
         return {part.name: part.kernel.against(self.example_trees[part.form]) for part in compared}
 
     def _check_parser(self) -> None:
-        if [""] in self.root_kinds:
+        if self.takes_only_trees:
             raise InputError("the model was trained on plain brackets, so it needs trees, not text")
         if self.parsed_by is None:
             _warn_once("The model was trained on given parses; the parser's may be unlike them")

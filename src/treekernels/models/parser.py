@@ -6,12 +6,13 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from treekernels.models.config import Config, default_config
 from treekernels.parsing import memory, parsers
 from treekernels.parsing.choice import read_choice, write_choice
 from treekernels.parsing.fallback import still_holds
+from treekernels.parsing.spacy_parser import SpacyParser
 from treekernels.trees.sentence import Sentence
 from treekernels.utils.digests import digest
 from treekernels.utils.downloads import cache_folder
@@ -70,6 +71,17 @@ class CachedParser(Parser):
     sha256: str = ""
 
 
+@dataclass(frozen=True)
+class BundledParser(CachedParser):
+    """A pinned spaCy model in a bundle, whose files have been checked."""
+
+    def unbundled(self) -> Parser:
+        """The same model by its name, so that a saved model does not depend on the bundle."""
+        settings = {"language": self.language, "folder": None, "download": {"sha256": self.sha256}}
+        parser = parser_of({"name": self.library, "settings": settings})
+        return replace(parser, _as_released=self._as_released)
+
+
 def require_parser(parser: object) -> Parser:
     if not isinstance(parser, Parser):
         raise TypeError(f"parser must be a Parser, such as Parser('spacy'), not {parser!r}")
@@ -122,6 +134,11 @@ def resolved(parser: Parser) -> Parser:
 
 def description(parser: Parser) -> str:
     return _loaded(resolved(parser)).description
+
+
+def spacy_folder(parser: Parser) -> Path:
+    """The folder of a resolved parser's pipeline."""
+    return cast(SpacyParser, _loaded(parser)).folder
 
 
 def parse_distinct(texts: Sequence[str], parser: Parser) -> dict[str, Sentence]:

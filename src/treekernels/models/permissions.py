@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from treekernels.models.model import Model
-from treekernels.models.parser import Parser
+from treekernels.models.parser import BundledParser, Parser
 from treekernels.models.values import encoders_of
 from treekernels.space.hub import StoredName, cached_file, is_hub_name, not_allowed
 from treekernels.space.onnx_bert import CONFIG, PINNED
@@ -19,6 +19,13 @@ from treekernels.utils.text import printable
 _LANGUAGE = re.compile(r"\w[\w -]{0,63}")  # it becomes part of a path and of an address
 _CHECKSUM = re.compile(r"([0-9a-f]{64})?")
 _CACHED_PARSER = re.compile(r"(spacy|stanza)-[0-9a-f]+")
+
+
+class Bundled(NamedTuple):
+    """What a bundle brings. It has been checked to be only data, so it needs no permission."""
+
+    encoders: dict[str, str]  # what stands for each stored name
+    parser: BundledParser | None = None
 
 
 class Permissions(NamedTuple):
@@ -61,13 +68,15 @@ class Permissions(NamedTuple):
             "load_model), or name where it is now"
         )
 
-    def apply(self, model: Model) -> None:
+    def apply(self, model: Model, bundled: BundledParser | None) -> None:
         """Refuse at once what predicting would need, and may not have."""
-        parser = self.parser(model.recipe.parser, model.needs_parses)
+        parser = self.parser(model.recipe.parser, model.needs_parses and not bundled)
+        if bundled:
+            parser = replace(bundled, language=parser.language, _as_released=parser._as_released)
         model.recipe = replace(model.recipe, parser=parser)
         if model.parameters:  # for training it again
             own = model.parameters["parser"]
-            own = parser if own.folder or self.parser_folder else self.parser(own)
+            own = parser if own.folder or parser.folder else self.parser(own)
             model.parameters |= {"parser": own}
         for name in (each.model for part in model.parts for each in encoders_of(part)):
             if isinstance(name, StoredName) and not (name in PINNED or cached_file(name, CONFIG)):

@@ -11,7 +11,7 @@ from treekernels.kernels.composition.user_operator import UserOperator
 from treekernels.models.checks import check_limits, check_types
 from treekernels.models.kernels import STORED_TYPES, Part, Tuning
 from treekernels.models.learners import Training
-from treekernels.models.parser import CachedParser, Parser
+from treekernels.models.parser import BundledParser, CachedParser, Parser
 from treekernels.models.permissions import Permissions
 from treekernels.models.recipe import Recipe, Relative
 from treekernels.models.tasks import TASKS, Task
@@ -29,12 +29,17 @@ _NAMES = {cls: name for name, cls in _TYPES.items()}
 class Codec:
     """Word spaces and FADD's matrices are stored once each, as arrays. JSON has their indices."""
 
-    def __init__(self, permissions: Permissions | None = None) -> None:
+    def __init__(
+        self, permissions: Permissions | None = None, encoders: Mapping[str, str] | None = None
+    ) -> None:
+        """`encoders` has what stands for the stored names of those that a bundle brings."""
         self._held: dict[str, list[Any]] = {"space": [], "matrices": []}
         self._permissions = permissions or Permissions()
+        self._encoders = encoders or {}
 
     def serialize(self, value: Any) -> Any:
         value = value.tolist() if hasattr(value, "tolist") else value
+        value = value.unbundled() if isinstance(value, BundledParser) else value
         if value is None or isinstance(value, str | int | float | Path):
             return str(value) if isinstance(value, Path) else value
         if isinstance(value, Task):
@@ -86,7 +91,8 @@ class Codec:
         if cls is UserOperator:
             options["file"] = (file := self._permissions.operator_file) and str(file)
         if issubclass(cls, Encoder):
-            options["model"] = self._permissions.encoder(options["model"])
+            name = options["model"]
+            options["model"] = self._encoders.get(name) or self._permissions.encoder(name)
         return cls(**options)
 
     def held(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

@@ -13,6 +13,7 @@ import numpy as np
 
 from treekernels.learning.search import SearchRecord
 from treekernels.models import released
+from treekernels.models.bundles import read_bundled
 from treekernels.models.checks import check_arrays, check_files, check_model
 from treekernels.models.damage import as_damage, damaged
 from treekernels.models.kernels import Part
@@ -93,29 +94,38 @@ def read_record(path: StrPath) -> SearchRecord:
 
 @step("Opening the model")
 def read_model(path: StrPath, permissions: Permissions | None = None) -> Model:
-    """Open anyone's model."""
+    """Open anyone's model, or bundle."""
     permissions = permissions or Permissions()
     if (folder := permissions.encoder_folder) and not Path(folder).expanduser().is_dir():
         raise InputError(f"{folder}: no encoder's folder is there")
-    model = read_own_model(path, permissions)
+    _check_folder(path)
+    bundled = read_bundled(Path(path), permissions)
+    model = _read(path, permissions, bundled.encoders)
     with as_damage(path), located(path):
         check_model(model)
-        permissions.apply(model)
+        permissions.apply(model, bundled.parser)
     return model
 
 
-def read_own_model(path: StrPath, permissions: Permissions | None = None) -> Model:
+def read_own_model(path: StrPath) -> Model:
     """Unchecked, and with its parser as stored: for the jobs of the workflow that wrote it."""
-    permissions = permissions or Permissions()
+    _check_folder(path)
+    return _read(path, Permissions(), {})
+
+
+def _check_folder(path: StrPath) -> None:
     recover(path)
     if not Path(path, HEADER).is_file():
         raise InputError(f"{path}: no model is there; one is a folder that holds {HEADER}")
     check_files(Path(path), Path(path))
+
+
+def _read(path: StrPath, permissions: Permissions, encoders: Mapping[str, str]) -> Model:
     with as_damage(path):
         if read_json(Path(path, HEADER))["format"] == released.WEIGHTS.header()["format"]:
             model = released.workflow_model(Path(path), permissions)
         else:
-            model = _estimator_model(path, Codec(permissions))
+            model = _estimator_model(path, Codec(permissions, encoders))
     # What goes wrong in the user's own operator is no damage.
     model.source = None if permissions.operator_file else str(path)
     return model

@@ -1,10 +1,12 @@
 """The spaCy back end."""
 
+import hashlib
+import json
 import sys
 from collections.abc import Mapping, Sequence
 from importlib.metadata import entry_points, version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from treekernels.parsing.faults import Unavailable
 from treekernels.trees.sentence import ROOT, Sentence, Word
@@ -20,6 +22,34 @@ from treekernels.utils.process import is_claimed
 # These bring the strings that they need. The vocabulary's list of all words, which takes longer
 # to read than the rest of a model, is then of no use.
 _NEED_NO_STRINGS = {"tok2vec", "tagger", "parser", "attribute_ruler", "lemmatizer", "ner", "senter"}
+
+
+class Pipeline(NamedTuple):
+    """A model that we know to run no code of its own, wherever its files come from."""
+
+    name: str
+    archive: str  # the checksum of conda-forge's package, by which a config names it
+    files: str  # the checksum of the pipeline's files' checksums
+
+
+PINNED_PIPELINES = (
+    Pipeline(
+        "en_core_web_md 3.8.0",
+        "7f17980c348cfb26040533a7f94aa228740375c5645256b1861a52a546f14a6c",
+        "f4ad70a4521a97de4fd7b9932915c628fe1ef987695ee515701ce55d27eba7fa",
+    ),
+    Pipeline(
+        "en_core_web_sm 3.8.0",
+        "27649bd0e680285e186c71d8e3e7ac393a6ead2b857b5fb45e391579280e4121",
+        "f48e8e5508437622161cfe18df154615cc781874be929c9f8949ff7973983a44",
+    ),
+)
+
+
+def pinned_pipeline(checksums: Mapping[str, str]) -> Pipeline | None:
+    """The one that has just these files."""
+    found = hashlib.sha256(json.dumps(checksums, sort_keys=True).encode()).hexdigest()
+    return next((pin for pin in PINNED_PIPELINES if pin.files == found), None)
 
 
 class SpacyParser:
@@ -41,7 +71,7 @@ class SpacyParser:
                 raise
             _unpack(settings["download"], folder)  # our copy is damaged
             self._nlp = _load(folder)
-        meta = self._nlp.meta
+        meta, self.folder = self._nlp.meta, self._nlp.path
         if (wanted := settings.get("language")) and wanted.lower().split("-")[0] != meta["lang"]:
             raise Unavailable(
                 f"the model {meta['lang']}_{meta['name']} is not for the language {wanted!r}; set "

@@ -18,6 +18,17 @@ class StoredName(str):
     """An encoder as a stored model names it: never a folder, and downloaded only if we pin it."""
 
 
+class BundledName(StoredName):
+    """A pinned encoder's name, with the folder in which a bundle has its checked files."""
+
+    folder: Path
+
+    @classmethod
+    def of(cls, name: str, folder: Path) -> "BundledName":
+        (bundled := cls(name)).folder = folder
+        return bundled
+
+
 def is_hub_name(name: str) -> bool:
     from huggingface_hub.errors import HFValidationError
     from huggingface_hub.utils import validate_repo_id

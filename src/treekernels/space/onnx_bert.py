@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from treekernels.space.hub import downloading, snapshot_file
+from treekernels.space.hub import BundledName, downloading, snapshot_file
 from treekernels.utils.cache import cache_folder
 from treekernels.utils.digests import digest, sha256
 from treekernels.utils.errors import SetupError
@@ -47,7 +47,7 @@ _LAYER = """
 {p}q = dense({x}, {p}attention_self_query_weight, {p}attention_self_query_bias)
 {p}k = dense({x}, {p}attention_self_key_weight, {p}attention_self_key_bias)
 {p}v = dense({x}, {p}attention_self_value_weight, {p}attention_self_value_bias)
-{p}heads = com.microsoft.MultiHeadAttention <num_heads = {heads}> ({p}q, {p}k, {p}v)
+{p}heads = com.microsoft.MultiHeadAttention <num_heads = {heads:d}> ({p}q, {p}k, {p}v)
 {p}mixed = dense({p}heads, {p}attention_output_dense_weight, {p}attention_output_dense_bias)
 {p}sum = Add({p}mixed, {x})
 {p}attended = LayerNormalization <epsilon = {epsilon}> (
@@ -61,7 +61,7 @@ _LAYER = """
 """.replace("dense(", "own.dense(")
 _GRAPH = """
 <ir_version: 9, opset_import: ["": 20, "com.microsoft": 1, "own": 1]>
-bert (float[texts, pieces, {dim}] embedded) => ({states}) {{
+bert (float[texts, pieces, {dim:d}] embedded) => ({states}) {{
     state0 = LayerNormalization <epsilon = {epsilon}> (
         embedded, embeddings_LayerNorm_weight, embeddings_LayerNorm_bias)
     {layers}
@@ -72,6 +72,11 @@ dense (x, weight, bias) => (y) {{
     y = Add(product, bias)
 }}
 """
+
+
+def pinned_files(name: str) -> Path:
+    """The folder of a pinned encoder: its bundle's, or else the cache's."""
+    return name.folder if isinstance(name, BundledName) else pinned_folder(name)
 
 
 @cache

@@ -18,7 +18,7 @@ from treekernels.space.onnx_bert import (
     OnnxBert,
     is_pinned_copy,
     is_plain_bert,
-    pinned_folder,
+    pinned_files,
 )
 from treekernels.space.torch_encoder import TorchEncoder
 from treekernels.trees.tree import Context
@@ -120,7 +120,7 @@ def _open_network(name: StrPath, threads: int | None) -> OnnxBert | TorchEncoder
     has_torch = find_spec("transformers") is not None
     try:
         if name in PINNED:
-            return OnnxBert(pinned_folder(name), usable_threads(threads or -1))
+            return OnnxBert(pinned_files(name), usable_threads(threads or -1))
         folder = _folder_of(name)
         own = folder == Path(name)  # a name on the hub runs alike, cached or not
         if folder and (own and is_pinned_copy(folder) or is_plain_bert(folder) and not has_torch):

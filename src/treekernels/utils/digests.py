@@ -15,3 +15,9 @@ def digest(settings: Any) -> str:
 def sha256(path: StrPath) -> str:
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def checksums_under(folder: Path) -> dict[str, str]:
+    """By each file's path inside. Hidden files are left out, since a file manager adds its own."""
+    files = (each for each in folder.rglob("[!.]*") if each.is_file())
+    return {file.relative_to(folder).as_posix(): sha256(file) for file in files}
