@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-import sys
 from collections.abc import Mapping, Sequence
-from importlib.metadata import entry_points, version
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from treekernels.parsing.faults import Unavailable
+from treekernels.parsing.spacy_loading import is_plain, load_pipeline
 from treekernels.trees.sentence import ROOT, Sentence, Word
 from treekernels.trees.standard import Tagged, are_penn, standardised
 from treekernels.utils.compression import extract_all
@@ -17,11 +17,10 @@ from treekernels.utils.downloads import cache_folder, fetch_unpacked
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import scratch_beside
 from treekernels.utils.offline import require_online
-from treekernels.utils.process import is_claimed
+from treekernels.utils.pool import in_order
 
-# These bring the strings that they need. The vocabulary's list of all words, which takes longer
-# to read than the rest of a model, is then of no use.
-_NEED_NO_STRINGS = {"tok2vec", "tagger", "parser", "attribute_ruler", "lemmatizer", "ner", "senter"}
+CHUNK = 32  # texts that a thread takes at a time. A parse does not depend on the others
+MOST_THREADS = 4  # only the networks release the GIL
 
 
 class Pipeline(NamedTuple):
@@ -65,12 +64,12 @@ class SpacyParser:
 
     def __init__(self, settings: Mapping[str, Any], folder: Path, threads: int) -> None:
         try:
-            self._nlp = _load(folder)
+            self._nlp = load_pipeline(folder)
         except InputError:
             if settings["folder"]:
                 raise
             _unpack(settings["download"], folder)  # our copy is damaged
-            self._nlp = _load(folder)
+            self._nlp = load_pipeline(folder)
         meta, self.folder = self._nlp.meta, self._nlp.path
         if (wanted := settings.get("language")) and wanted.lower().split("-")[0] != meta["lang"]:
             raise Unavailable(
@@ -81,13 +80,17 @@ class SpacyParser:
             f"spaCy {version('spacy')}, {meta['lang']}_{meta['name']} {meta['version']}"
         )
         self._penn = are_penn(self._nlp.pipe_labels.get("tagger", ()))
+        self._threads = min(threads, MOST_THREADS) if is_plain(self._nlp.config) else 1
 
     def parse(self, texts: Sequence[str]) -> list[Sentence]:
         docs = [self._nlp.make_doc(text) for text in texts]
         for doc in docs:
             for token in doc[1:]:
                 token.is_sent_start = False
-        return [standardised(spacy_words(doc), self._penn) for doc in self._nlp.pipe(docs)]
+        chunks = [docs[at : at + CHUNK] for at in range(0, len(docs), CHUNK)]
+        threads = self._threads if len(chunks) > 1 else 1
+        parsed = in_order(lambda chunk: list(self._nlp.pipe(chunk)), chunks, threads)
+        return [standardised(spacy_words(doc), self._penn) for chunk in parsed for doc in chunk]
 
 
 def _unpack(download: Mapping[str, Any], folder: Path) -> None:
@@ -99,44 +102,6 @@ def _unpack(download: Mapping[str, Any], folder: Path) -> None:
             fetch_unpacked("spaCy's model", folder, extract_all, **download)
         except InputError as error:
             raise Unavailable(str(error), passing=True) from None
-
-
-def _import_spacy() -> Any:
-    """It imports PyTorch wherever that is installed, for seconds, though only plug-ins use it.
-
-    Without it, spaCy can never use PyTorch in this process. So a caller's process is left alone.
-    """
-    hide = is_claimed() and not {"spacy", "torch"} & sys.modules.keys() and not _has_plug_ins()
-    if hide:
-        sys.modules["torch"] = None  # type: ignore[assignment]
-    try:
-        import spacy
-    finally:
-        if hide:
-            del sys.modules["torch"]
-    return spacy
-
-
-def _has_plug_ins() -> bool:
-    points, groups = entry_points(), ("spacy_factories", "spacy_architectures", "thinc_layers")
-    modules = (each.module for group in groups for each in points.select(group=group))
-    return any(not module.startswith("spacy_legacy") for module in modules)
-
-
-def _load(folder: Path) -> Any:
-    spacy = _import_spacy()
-    # A package keeps its pipeline a few folders down.
-    config = min(folder.rglob("config.cfg"), key=lambda path: len(path.parts), default=None)
-    if config is None:
-        raise InputError(f"{folder} holds no spaCy pipeline; name one that does, or none")
-    try:
-        components = spacy.util.load_config(config)["components"].values()
-        plain = {each.get("factory") for each in components} <= _NEED_NO_STRINGS
-        return spacy.load(config.parent, exclude=["ner", "senter"] + ["strings"] * plain)
-    except Exception as error:  # each of its file formats has its own
-        raise InputError(
-            f"the model in {folder} cannot be loaded ({str(error)[:200]}); install it again"
-        ) from None
 
 
 def spacy_words(span: Any) -> Tagged:

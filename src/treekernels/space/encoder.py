@@ -110,7 +110,7 @@ class Encoder:
     def _vectors(self, trees: Sequence[Tree]) -> list[np.ndarray]:
         """The rows of each tree's sentence, centred and scaled to unit length."""
         mean = np.asarray(0 if self.mean is None else self.mean, np.float32)
-        raw = self._raw(contexts_of(trees))
+        raw = (rows.astype(np.float32) for rows in self._raw(contexts_of(trees)))
         return [unit_rows((rows - mean) * rows.any(axis=1, keepdims=True)) for rows in raw]
 
     def _raw(self, sentences: Sequence[Context]) -> list[np.ndarray]:

@@ -24,8 +24,11 @@ def split_key(key: str) -> tuple[str, str]:
 
 
 def compound_label(relation: str, head: str, modifier: str) -> str:
-    parts = (re.sub(r"[\\,<]", r"\\\g<0>", part) for part in (relation, head, modifier))
-    return "{}<{},{}>".format(*parts)
+    return f"{_escaped(relation)}<{_escaped(head)},{_escaped(modifier)}>"
+
+
+def _escaped(part: str) -> str:
+    return part.replace("\\", "\\\\").replace(",", "\\,").replace("<", "\\<")
 
 
 def split_compound(label: str) -> tuple[str, str, str]:
