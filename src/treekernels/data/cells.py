@@ -17,6 +17,13 @@ log = logging.getLogger(__name__)
 MAX_WORDS, MAX_CHARACTERS, MAX_NODES = 1_000, 10_000, 10_000
 
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_MARKUP = re.compile(r"</(?!e[12]>)[a-z]\w*>|<br ?/?>", re.IGNORECASE)
+
+MARKUP_NOTICE = "tags such as <b> or <br> are read as words; remove them first"
+
+
+def has_markup(text: str) -> bool:
+    return bool(_MARKUP.search(text))
 
 
 def tidy(text: str) -> str:

@@ -27,7 +27,6 @@ log = logging.getLogger(__name__)
 _RELEVANCE = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _LETTER = r"[^\W\d_\u0e00-\U0010ffff]"  # from Thai on, a script may have no spaces
 _CUT = re.compile(rf"{_LETTER}</?e[12]>{_LETTER}")
-_MARKUP = re.compile(r"</(?!e[12]>)[a-z]\w*>|<br ?/?>", re.IGNORECASE)
 _AFTER_A_BREAK = "an entity follows a line break, which counts as one character even as CR LF"
 _INSIDE_A_WORD = (
     "an entity starts or ends inside a word, and takes all of it. Offsets count characters from 0, "
@@ -138,8 +137,8 @@ class Data(NamedTuple):
                 notices.add(row.id, _INSIDE_A_WORD)
             if entities and self.roles.offsets and re.search(r"\n.*<e", self._tagged(record)):
                 notices.add(row.id, _AFTER_A_BREAK)
-            if not given and any(map(_MARKUP.search, texts)):
-                notices.add(row.id, "tags such as <b> or <br> are read as words; remove them first")
+            if not given and any(map(cells.has_markup, texts)):
+                notices.add(row.id, cells.MARKUP_NOTICE)
             yield record, row
         notices.give()
 

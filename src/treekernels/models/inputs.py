@@ -29,8 +29,11 @@ from treekernels.utils.downloads import cache_folder, made_once
 from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import scratch_beside
 from treekernels.utils.progress import step
+from treekernels.utils.threads import usable_threads
 
 log = logging.getLogger(__name__)
+
+SHARD_MEMORY = 4 * 10**9  # bytes that a shard of a corpus may take
 
 _opened = cache(WordSpace.load)
 
@@ -143,7 +146,7 @@ class ConfigInputs:
                     f"the default word space is English; give one for {config['language']!r} "
                     "(--space), or take a PTK, which needs none"
                 )
-        return _opened(_cached(f"space-{digest(self._space_identity)}", self._build_space))
+        return _opened(self._cached(f"space-{digest(self._space_identity)}", self._build_space))
 
     @cached_property
     @step("Getting the matrices")
@@ -171,7 +174,7 @@ class ConfigInputs:
                 )
 
         identity = [self._space_identity, size, settings, repr(parser)]
-        return FullAdditive.load(_cached(f"matrices-{digest(identity)}", learn))
+        return FullAdditive.load(self._cached(f"matrices-{digest(identity)}", learn))
 
     @cached_property
     def _space_identity(self) -> list[Any]:
@@ -186,10 +189,22 @@ class ConfigInputs:
     def _corpus(self) -> list[Path]:
         return list(map(self._path, corpus_files(self.config)))
 
-    def _build_space(self, folder: Path, **more: Any) -> None:
-        from treekernels.space.build import build_space
+    def _cached(self, name: str, build: Callable[[Path], None]) -> Path:
+        # The corpus is fetched first, or the notice could come before a refusal.
+        if not (folder := cache_folder() / name).exists() and self._corpus:
+            log.warning("Building %s. This takes minutes, once.", folder)
+        return made_once(folder, build)
 
-        build_space(self._corpus, folder, jobs=1, **_settings(self.config), **more)
+    def _build_space(self, folder: Path, **more: Any) -> None:
+        import psutil
+
+        from treekernels.space.build import build_space
+        from treekernels.space.work import counting_shards
+
+        jobs = usable_threads(self.threads or -1)
+        at_once = max(1, psutil.virtual_memory().available // SHARD_MEMORY)
+        jobs = min(jobs, at_once) if counting_shards(self._corpus) > at_once else jobs
+        build_space(self._corpus, folder, jobs=jobs, **_settings(self.config), **more)
 
     def _path(self, reference: Reference) -> Path:
         from treekernels.data.inputs import unpacked_input
@@ -208,9 +223,3 @@ def _settings(config: Config) -> dict[str, Any]:
         "seed": config["seed"],
         "language": config["corpus"]["language"] or config["language"],
     }
-
-
-def _cached(name: str, build: Callable[[Path], None]) -> Path:
-    if not (folder := cache_folder() / name).exists():
-        log.warning("Building %s. This takes minutes, once.", folder)
-    return made_once(folder, build)

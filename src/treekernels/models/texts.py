@@ -6,7 +6,7 @@ from copy import copy
 from functools import cache, cached_property
 from typing import Any
 
-from treekernels.data.cells import checked_text
+from treekernels.data.cells import MARKUP_NOTICE, checked_text, has_markup
 from treekernels.data.datasets import Row
 from treekernels.data.duplicates import example_key
 from treekernels.models.parser import Parser, parse_distinct, require_parser, resolved
@@ -36,6 +36,9 @@ class Texts:
         self.items = [_checked(item, number) for number, item in enumerate(items, 1)]
         self.parser, self.collapsed = parser, collapsed
         self.strings = list(strings) or list(map(_string, self.items))
+        # A file's reader, which gives the strings, has said it with the line.
+        if not strings and any(has_markup(item) for item in self.items if isinstance(item, str)):
+            _warn_once(f"In the texts, {MARKUP_NOTICE}")
         self.forests: dict[str, Sequence[Tree]] = {}  # by form; the workflow has them in files
         # The parser's description: "" until someone asks it, and None if no text is a string.
         self.parsed_by = "" if any(isinstance(item, str) for item in self.items) else None
@@ -59,7 +62,9 @@ class Texts:
         return some
 
     def followed_by(self, more: Iterable[str]) -> "Texts":
-        return Texts([*self.items, *more], self.parser, self.collapsed)
+        added = Texts(list(more), self.parser, self.collapsed)
+        items, strings = self.items + added.items, self.strings + added.strings
+        return Texts(items, self.parser, self.collapsed, strings)
 
     @property
     def are_strings(self) -> bool:
