@@ -58,9 +58,10 @@ def test_the_default_model_predicts_with_the_encoder_alone(tmp_path, cache):
     assert not found & {*FOR_TRAINING, *FOR_OTHER_MODELS, "requests", "httpx", "httpx2"}
 
 
-def test_a_command_parses_without_pytorch(small_parser):
+def test_a_command_parses_without_pytorch_and_spacys_commands(small_parser):
     found = by_command("trees", QUESTIONS, "--parser-folder", small_parser.folder)
     assert found & {*FOR_TRAINING, *FOR_OTHER_MODELS, "numba", "onnxruntime"} == {"spacy"}
+    assert "weasel" not in found
 
 
 @pytest.mark.skipif(not find_spec("torch"), reason="PyTorch is not installed")

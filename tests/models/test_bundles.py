@@ -24,10 +24,12 @@ from treekernels import (
     Parser,
     TextClassifier,
     Tree,
+    TreeMaker,
     bundle,
     cli,
     load_model,
 )
+from treekernels.models import bundles
 from treekernels.models.config import default_config
 from treekernels.models.parser import CachedParser
 from treekernels.parsing.spacy_parser import PINNED_PIPELINES
@@ -281,10 +283,19 @@ def test_plain_brackets_need_no_parser(tmp_path, empty_caches):
     assert list(load_model("bundle").predict(trees)) == [0, 1, 0, 1]
 
 
+def test_a_model_of_given_parses_gets_a_parser_that_can_be_bundled(pinned, monkeypatch, caplog):
+    asked = []
+    monkeypatch.setattr(bundles, "spacy_folder", lambda p: asked.append(p) or pinned[1] / "parser")
+    trees = TreeMaker(parser=pinned[0].parser).transform(TEXTS)
+    bundle(model := TextClassifier(PTK(), C=1).fit(trees, LABELS), "bundle")
+    assert asked == [Parser("spacy")] and "given parses" in caplog.text
+    assert list(load_model("bundle").predict(TEXTS)) == list(model.predict(trees))
+
+
 def test_only_a_bundle_is_replaced(tmp_path):
     (model := TextClassifier("tfidf").fit(TEXTS, LABELS)).save("model")
-    bundle("model", "bundle")
-    bundle("bundle", "bundle")
+    run("bundle", "model", "--out", "bundle")
+    run("bundle", "bundle", "--out", "bundle")
     (tmp_path / "bundle/mine.npy").write_text("kept")
     for out in ("model", "bundle", "bundle/mine.npy", "."):
         with pytest.raises(InputError, match="not a bundle alone|the current one"):

@@ -1,6 +1,5 @@
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,12 +12,11 @@ from treekernels.cli.layout_options import layout_options
 from treekernels.cli.model_argument import model_argument
 from treekernels.cli.output import result_file
 from treekernels.cli.query_ranks import with_ranks
-from treekernels.data.columns import find_roles
 from treekernels.data.datasets import Row, queries_of
 from treekernels.data.formats import opened
 from treekernels.data.label_sets import SEPARATOR, check_separator
 from treekernels.data.rows import Data
-from treekernels.data.table import Layout, Record, Table
+from treekernels.data.table import Layout, Record
 from treekernels.models import predictions
 from treekernels.models.model import Model
 from treekernels.models.texts import Texts
@@ -84,7 +82,8 @@ def predict(
         return predictions.of_classes(model, decisions, confidence, least, top)
 
     with result_file(out, data) as file, opened(data, layout) as tables:
-        source = _with_roles(tables, layout, model.columns)
+        as_trained = [model.columns] if model.columns and not layout.columns else []
+        source = Data.preferring(as_trained, tables, layout, labelled=False)
         if len(source.roles.texts) != task.width:
             needed = "pairs (--text-a, --text-b)" if task.width == 2 else "single texts (--text)"
             raise InputError(
@@ -99,22 +98,6 @@ def predict(
             with hidden():
                 file.write(text.encode())
                 file.flush()
-
-
-def _with_roles(
-    tables: Callable[[Layout], Table], layout: Layout, trained_on: Mapping[str, str]
-) -> Data:
-    """The columns that the user names, or else those of the training file, or else the usual."""
-    if trained_on and not layout.columns:
-        as_trained = replace(layout, columns=dict(trained_on))
-        try:
-            find_roles((table := tables(as_trained)).columns, trained_on, labelled=False)
-        except InputError:
-            pass
-        else:
-            if table.columns != ["text"]:  # or it is any file, taken as plain lines
-                return Data.of(table, as_trained, labelled=False)
-    return Data.of(tables(layout), layout, labelled=False)
 
 
 def _batches(model: Model, source: Data) -> Iterator[tuple[Sequence[Record], Sequence[Row]]]:

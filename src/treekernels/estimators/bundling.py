@@ -1,14 +1,13 @@
 """An estimator as a bundle."""
 
-from os import PathLike
+from typing import Any
 
-from treekernels.estimators.base import ModelEstimator
-from treekernels.estimators.loading import load_model
+from treekernels.estimators.loading import model_of
 from treekernels.models.bundles import bundling
 from treekernels.utils.files import StrPath
 
 
-def bundle(model: ModelEstimator | StrPath, out: StrPath) -> None:
+def bundle(model: Any, out: StrPath) -> None:
     """Write a model with its encoder, and its parser if it needs one, for another machine.
 
     `load_model` and the commands open the folder like any model, and then download nothing. It is
@@ -16,9 +15,8 @@ def bundle(model: ModelEstimator | StrPath, out: StrPath) -> None:
 
     Parameters
     ----------
-    model : fitted estimator, str or Path
-        Such as a TextClassifier, or a saved model's folder. If that names an encoder or a parser
-        of its own, open it with `load_model` first.
+    model : estimator
+        Fitted, or from `load_model`.
     out : str or Path
         A new folder, or that of a bundle to replace.
 
@@ -32,8 +30,5 @@ def bundle(model: ModelEstimator | StrPath, out: StrPath) -> None:
     ...     load_model(folder).predict(["a"])
     array([0])
     """
-    estimator = load_model(model) if isinstance(model, str | PathLike) else model
-    if not isinstance(estimator, ModelEstimator):
-        raise TypeError(f"model must be a fitted estimator or its folder, not {model!r:.60}")
-    with bundling(estimator._trained, out) as folder:
-        estimator.save(folder)
+    with bundling(model_of(model), out) as folder:
+        model.save(folder)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from treekernels.estimators.base import recipe_parameters
+from treekernels.estimators.base import ModelEstimator, recipe_parameters
 from treekernels.estimators.pairs import PairClassifier, PairRanker, PairRegressor
 from treekernels.estimators.relations import RelationClassifier
 from treekernels.estimators.texts import TextClassifier, TextRegressor
@@ -62,6 +62,12 @@ def load_model(
     )
     with as_damage(path):
         return _estimator(model)
+
+
+def model_of(estimator: Any) -> Model:
+    if not isinstance(estimator, ModelEstimator):
+        raise TypeError(f"expected a fitted estimator, as load_model gives, not {estimator!r:.60}")
+    return estimator._trained
 
 
 def _estimator(model: Model) -> Any:

@@ -17,7 +17,7 @@ from treekernels.models.parser import description
 from treekernels.models.recipe import Recipe
 from treekernels.models.tasks import Task
 from treekernels.models.texts import Texts
-from treekernels.models.values import encode_for, pair_features
+from treekernels.models.values import compared, encode_for, pair_features
 from treekernels.trees.forms import LEMMAS, UNPARSED, check_roots, form_of
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
@@ -127,8 +127,8 @@ class Model:
                 features.append(pair_features(part, trees))
             elif self.recipe.training.takes_vectors:
                 matrices[part.name] = part.kernel.vectors(trees)[:, self.weights.columns]
-            else:
-                matrices[part.name] = comparisons[part.name](trees)
+        if not self.recipe.training.takes_vectors:
+            matrices = compared(self.parts, forests, comparisons)
         return Values(np.column_stack(features), self.examples.features, matrices)
 
     @cached_property
@@ -138,8 +138,8 @@ class Model:
 
     @cached_property
     def comparisons(self) -> dict[str, Any]:
-        compared = (p for p in self.parts if p.output != "features" and self.examples.trees)
-        return {part.name: part.kernel.against(self.example_trees[part.form]) for part in compared}
+        parts = (p for p in self.parts if p.output != "features" and self.examples.trees)
+        return {part.name: part.kernel.against(self.example_trees[part.form]) for part in parts}
 
     def _check_parser(self) -> None:
         if self.takes_only_trees:

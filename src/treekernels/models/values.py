@@ -1,21 +1,25 @@
 """From a model's part and its trees to what the learner gets."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from treekernels.kernels.algebra import Comparison
+from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.learning.weights import Values
 from treekernels.models.kernels import KernelSpec, Part
 from treekernels.models.texts import Texts
 from treekernels.space.encoder import Encoder, encode_together
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
-from treekernels.utils.threads import batches
+from treekernels.utils.pool import in_order
+from treekernels.utils.threads import batches, usable_threads
 from treekernels.utils.vectors import draw_rows, stacked, texts_of_rows
 
 BAND = 512  # texts, so an even number
+WORTH_THREADS = 32  # texts
 
 
 def fitting_texts(part: Part, count: int) -> np.ndarray:
@@ -45,6 +49,30 @@ def forests_of(parts: Sequence[Part], texts: Texts) -> list[Sequence[Tree]]:
     """Each part's trees, with their encodings at hand."""
     encode_for(parts, forests := [texts.trees(part.form) for part in parts])
     return forests
+
+
+def compared(
+    parts: Sequence[Part], forests: Sequence[Sequence[Tree]], comparisons: Mapping[str, Comparison]
+) -> dict[str, np.ndarray]:
+    """The matrix against the examples, of each part that has a comparison.
+
+    The engine's kernels run side by side, since few examples give each too few tiles for threads.
+    """
+    trees = {part.name: own for part, own in zip(parts, forests, strict=True)}
+    parts = [part for part in parts if part.name in comparisons]
+    tiled = [part for part in parts if isinstance(part.kernel, TiledKernel)]
+
+    def compare(part: Part) -> np.ndarray:
+        return comparisons[part.name](trees[part.name])
+
+    done = {}
+    if len(tiled) > 1 and len(forests[0]) >= WORTH_THREADS:
+        from treekernels.kernels.engine.threads import one_blas_thread
+
+        with one_blas_thread():  # or the first to end would lift the others' limit
+            matrices = in_order(compare, tiled, usable_threads(tiled[0].kernel.n_jobs or -1))
+            done = {part.name: matrix for part, matrix in zip(tiled, matrices, strict=True)}
+    return {part.name: done[part.name] if part.name in done else compare(part) for part in parts}
 
 
 def pair_features(part: Part, trees: Sequence[Tree], blocks: Any = None) -> np.ndarray:
