@@ -117,11 +117,13 @@ def test_moved_and_read_only_it_gives_the_same_on_a_bare_machine(pinned, small_p
     code = (
         f"from treekernels.cli import main\nfor each in {lines}: main(each, standalone_mode=False)"
     )
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(("HF_", "XDG_", "TREEKERNELS"))}
+    ours = "HF_", "XDG_", "ORT_", "TREEKERNELS_"
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     bare = kept | {"HOME": str(tmp_path / "home")}
     result = subprocess.run([sys.executable, "-c", code], env=bare, capture_output=True, text=True)
     assert result.stdout == expected, result.stderr
     assert checksums_under(moved) == before  # root could have written there
+    assert not list((tmp_path / "home").rglob(".onnxruntime"))  # where its telemetry waits
     assert sum(file.stat().st_size for file in (tmp_path / "home").rglob("*")) < 1e6
 
 

@@ -158,6 +158,8 @@ class OnnxBert:
 
 def _session(text: str, weights: dict[str, np.ndarray], threads: int) -> Any:
     """The graph is kept in the cache, without weights, since importing onnx can take a second."""
+    # Or its official builds keep an id of the machine and report to Microsoft, even offline.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     from onnxruntime import InferenceSession, OrtValue, SessionOptions
 
     options = SessionOptions()
