@@ -17,7 +17,7 @@ from treekernels.models.parser import description
 from treekernels.models.recipe import Recipe
 from treekernels.models.tasks import Task
 from treekernels.models.texts import Texts
-from treekernels.models.values import encode_for, pair_features
+from treekernels.models.values import compared, encode_for, pair_features
 from treekernels.trees.forms import LEMMAS, UNPARSED, check_roots, form_of
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
@@ -61,6 +61,11 @@ class Model:
     @property
     def needs_parses(self) -> bool:
         return any(part.form not in UNPARSED for part in self.parts)
+
+    @property
+    def takes_only_trees(self) -> bool:
+        """Whether it was trained on plain brackets, which no parser of ours gives."""
+        return [""] in self.root_kinds
 
     def texts(self, items: Sequence[Any]) -> Texts:
         return Texts(items, self.recipe.parser, self.recipe.collapsed)
@@ -122,8 +127,8 @@ class Model:
                 features.append(pair_features(part, trees))
             elif self.recipe.training.takes_vectors:
                 matrices[part.name] = part.kernel.vectors(trees)[:, self.weights.columns]
-            else:
-                matrices[part.name] = comparisons[part.name](trees)
+        if not self.recipe.training.takes_vectors:
+            matrices = compared(self.parts, forests, comparisons)
         return Values(np.column_stack(features), self.examples.features, matrices)
 
     @cached_property
@@ -133,11 +138,11 @@ class Model:
 
     @cached_property
     def comparisons(self) -> dict[str, Any]:
-        compared = (p for p in self.parts if p.output != "features" and self.examples.trees)
-        return {part.name: part.kernel.against(self.example_trees[part.form]) for part in compared}
+        parts = (p for p in self.parts if p.output != "features" and self.examples.trees)
+        return {part.name: part.kernel.against(self.example_trees[part.form]) for part in parts}
 
     def _check_parser(self) -> None:
-        if [""] in self.root_kinds:
+        if self.takes_only_trees:
             raise InputError("the model was trained on plain brackets, so it needs trees, not text")
         if self.parsed_by is None:
             _warn_once("The model was trained on given parses; the parser's may be unlike them")
