@@ -14,6 +14,7 @@ ROOT = Path(__file__).parents[1]
 # These stay where readers of the repository look for them.
 ON_SITE = {"README.md": "index.md", "config/README.md": "reference/config.md"}
 IN_REPOSITORY = {page: source for source, page in ON_SITE.items()}
+RETURNED = ["evaluation.Evaluation", "explanation.Explanation", "explanation.PairExplanation"]
 
 
 def on_files(files, config):
@@ -53,4 +54,5 @@ def docstrings():
     for heading, cell in re.findall(r"(?m)^\| (.+) \| (`.+`) \|$", page):
         if names := [name for name in re.findall(r"`(\w+)`", cell) if name in treekernels.__all__]:
             sections += [f"## {heading}", *(f"::: treekernels.{name}" for name in names)]
+    sections += ["## What they return", *(f"::: treekernels.inspection.{x}" for x in RETURNED)]
     return "\n\n".join(sections)

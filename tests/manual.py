@@ -15,7 +15,7 @@ class Block(NamedTuple):
     place: str
     language: str
     code: str
-    note: str  # an HTML comment just before it
+    note: str  # an HTML comment just before it, or "output" just after a block for the shell
 
 
 def blocks_in(text, page=""):
@@ -27,7 +27,7 @@ def blocks_in(text, page=""):
             language = token.info.strip() if token.type == "fence" else "sh"
             yield Block(f"{page}:{token.map[0] + 1}", language, token.content, note)
         comment = token.type == "html_block" and re.fullmatch(r"<!-- (.*) -->\s*", token.content)
-        note = comment[1] if comment else ""
+        note = comment[1] if comment else "output" if token.info == "sh" else ""
 
 
 def blocks(page):

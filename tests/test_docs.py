@@ -28,13 +28,18 @@ class Parsed(BaseException):
     """Ends a benchmark that has accepted its arguments."""
 
 
+def shape(output):
+    """Without its digits, which another processor may round differently, and its spacing."""
+    return re.sub(r"[\d\s]+", "", output)
+
+
 class Reader:
     """Follows a page in the current folder."""
 
     planned = set()  # several pages show the same run
 
     def __init__(self, request, patch):
-        self.request, self.patch = request, patch
+        self.request, self.patch, self.printed = request, patch, ""
         patch.setattr("signal.signal", lambda *_: None)
         patch.setattr("os.execv", self.snakemake)
         patch.setitem(sys.modules, "stanza", None)  # as after `pip install .`
@@ -43,8 +48,8 @@ class Reader:
     def follow(self, block):
         named = re.match(r"# ([\w-]+\.(py|yaml))\n", block.code)
         if block.language == "text":
-            return
-        if block.note.startswith("run by: "):
+            assert block.note != "output" or shape(block.code) in shape(self.printed)
+        elif block.note.startswith("run by: "):
             test = f"def {block.note.removeprefix('run by: ')}(request"
             assert any(test in path.read_text() for path in (ROOT / "tests").rglob("test_*.py"))
         elif named:
@@ -56,6 +61,7 @@ class Reader:
             self.treekernels("run", "-n", "--configfile", "example.yaml")
         else:
             assert block.language == "sh", f"no test runs a block of {block.language!r}"
+            self.printed = ""
             for command in commands(block.code):
                 self.type(command, dry=block.note.startswith("dry run: "))
 
@@ -84,6 +90,7 @@ class Reader:
     def treekernels(self, *arguments):
         result = CliRunner().invoke(cli.main, arguments, catch_exceptions=False)
         assert result.exit_code == 0, f"{shlex.join(arguments)}\n{result.output}"
+        self.printed += result.stdout
 
     def plan(self, arguments):
         if arguments not in self.planned:
@@ -106,6 +113,7 @@ class Reader:
         env = os.environ | variables
         result = subprocess.run(command, env=env, capture_output=True, text=True, timeout=600)
         assert result.returncode == 0, f"{shlex.join(command)}\n{result.stdout}{result.stderr}"
+        self.printed += result.stdout
 
     def benchmark(self, script, arguments):
         parse = argparse.ArgumentParser.parse_args
@@ -164,15 +172,16 @@ def test_a_pages_examples_run(page, examples, reader, tmp_path):
         "```sh\ntreekernels trees absent.csv\n```",
         "```sh\npython benchmarks/jobs.py --no-such-option\n```",
         "```sh\npip install '.[no-such-extra]'\n```",
+        "```sh\necho one\n```\n\n```text\ntwo\n```",
         "```yaml\nno_such_key: 1\n```",
         "<!-- dry run: too slow -->\n```sh\ntreekernels train a.csv \\\n  --no-such-option\n```",
         "<!-- run by: test_that_is_not_there -->\n```python\n```",
     ],
 )
 def test_a_wrong_example_fails(page, reader):
-    [block] = blocks_in(page)
     with pytest.raises((AssertionError, SystemExit, click.UsageError)):
-        reader.follow(block)
+        for block in blocks_in(page):
+            reader.follow(block)
 
 
 def first_table(page):

@@ -1,4 +1,4 @@
-# ./run --profile workflow/profiles/slurm; docs/cluster.md says what to adapt.
+# ./run --profile workflow/profiles/slurm; docs/reproduce.md says what to adapt.
 __use_yte__: true
 __definitions__:
   - import subprocess
