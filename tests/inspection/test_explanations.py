@@ -150,7 +150,7 @@ def test_the_telling_word_and_examples_come_first(films):
     assert first.label == "no" and first.contribution > 0
     assert first.text[slice(*first.matches[0].second)] == "bad"
     printed = str(why)
-    assert "The show is bad[+++]" in printed and " [bad]" in printed and "\x1b" not in printed
+    assert " bad[+++]\n" in printed and " [bad]" in printed and "\x1b" not in printed
     coloured = why.to_text(colour=True)
     assert "\x1b[" in coloured and "The show is bad\n" in click.unstyle(coloured)
     assert str(pickle.loads(pickle.dumps(why))) == printed
