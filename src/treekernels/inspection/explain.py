@@ -3,15 +3,20 @@
 The decision value is b + Σ w_i K(x, x_i) over training examples, and each K sums over the nodes
 of x, or for a pair over the model's kernels. Summing first over those gives each example's part,
 and over examples each node's or kernel's.
+
+A contrast does the same for the difference of two classes' weights. Much of that sum is the same
+for every text, so the average text's value is its baseline, and each part says what x adds to it.
 """
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from treekernels.inspection import phrase_parts
 from treekernels.inspection.contrast import (
+    EXAMPLES,
     Contrast,
     KernelPart,
     MatchedExample,
@@ -23,31 +28,25 @@ from treekernels.inspection.explanation import (
     ExamplePart,
     Explanation,
     PairExplanation,
-    PathStep,
-    PhrasePart,
 )
+from treekernels.inspection.matching import WordMatch, matched_words
 from treekernels.inspection.words import node_shares, word_places
 from treekernels.kernels.pairs.base import Aligning
 from treekernels.learning.weights import WeightedSum
 from treekernels.models.damage import as_damage
+from treekernels.models.kernels import Part
 from treekernels.models.model import Model
 from treekernels.models.texts import Texts
 from treekernels.models.values import encode_for
 from treekernels.trees.forms import ON_TOKENS, TOKENS
-from treekernels.trees.phrases import FLAT, phrases_of
-from treekernels.trees.relations import PATH, path_words
+from treekernels.trees.relations import PATH
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import step
+from treekernels.utils.vectors import texts_of_rows
 
-WHOLE = "", "", "(the text as a whole)"  # for what a kernel cannot split among words
-
-
-def explain_decision(
-    model: Model, items: Sequence[Any], label: Any = None, against: Any = None
-) -> Explanation | PairExplanation:
-    """Explain one row. For several, an `Explainer` prepares the model only once."""
-    return Explainer(model).explain(model.texts(items), label, against)
+TYPICAL = 128  # examples, whose mean stands for the average text
+WEAKEST = 0.2  # a match that is less telling than this share of the best is left out
 
 
 class Explainer:
@@ -59,7 +58,8 @@ class Explainer:
         if self._pair and not (isinstance(fitted, WeightedSum) and not len(fitted.mean)):
             raise InputError("this model learns from features, and cannot be explained; auto can")
         self._classes, self._intercepts = fitted.labels.tolist(), fitted.intercepts
-        self._weights = fitted.weights.reshape(len(fitted.weights), -1).astype(float)
+        with as_damage(model.source):
+            self._weights = fitted.weights.reshape(len(fitted.weights), -1).astype(float)
         self._shares = getattr(fitted, "shares", np.ones(len(model.parts))).tolist()
         self._has_examples = not model.recipe.training.takes_vectors
 
@@ -109,8 +109,8 @@ class Explainer:
         if model.task.entities and all(part.form in ON_TOKENS for part in model.parts):
             has_path = any(part.form == PATH for part in model.recipe.parts)  # also without a share
             path = texts.trees(PATH)[0] if has_path else None
-            return Explanation(**shared, **_by_word(trees, parts, path))
-        return Explanation(**shared, **_by_phrase(trees, parts))
+            return Explanation(**shared, **phrase_parts.by_word(trees, parts, path))
+        return Explanation(**shared, **phrase_parts.by_phrase(trees, parts))
 
     def _rival(self, decisions: np.ndarray, column: int, against: Any) -> int | None:
         """The class that was named, unless it is the predicted one; or else the best other."""
@@ -125,12 +125,35 @@ class Explainer:
         model = self.model
         if not self._has_examples:
             return [model.parts[0].kernel._vector_by_node(forests[0][0])[:, model.weights.columns]]
-        return [
-            share * model.comparisons[part.name](trees)
-            if self._pair
-            else share * part.kernel._by_node(trees[0], model.example_trees[part.form])
-            for share, part, trees in zip(self._shares, model.parts, forests, strict=True)
+        both = zip(model.parts, forests, strict=True)
+        splits = (self._split(part, trees) for part, trees in both)
+        return [share * split for share, split in zip(self._shares, splits, strict=True)]
+
+    def _split(self, part: Part, trees: Sequence[Tree]) -> np.ndarray:
+        compare = self.model.comparisons[part.name]
+        if self._pair:
+            return compare(trees)
+        if hasattr(compare, "by_node"):  # it has the examples prepared
+            return compare.by_node(trees[0])
+        return part.kernel._by_node(trees[0], self.model.example_trees[part.form])
+
+    @cached_property
+    def _typical(self) -> np.ndarray:
+        """Of shape (parts, examples): the average text's similarities. Zeros without examples."""
+        model, labels = self.model, self.model.examples.labels
+        if not self._has_examples:
+            return np.zeros((1, len(self._weights)))
+        # Evenly spread over the labels, since a class that is drawn too often would tilt the mean.
+        by_label = np.array(sorted(range(len(labels)), key=labels.__getitem__))
+        drawn = np.linspace(0, len(labels) - 1, min(TYPICAL, len(labels))).round().astype(int)
+        sample = texts_of_rows(by_label[drawn], model.task.width)
+        means = [
+            model.comparisons[part.name](
+                [model.example_trees[part.form][at] for at in sample]
+            ).mean(axis=0)
+            for part in model.parts
         ]
+        return np.array(self._shares)[:, None] * means
 
     def _contrast(
         self,
@@ -145,27 +168,95 @@ class Explainer:
         if rival is not None:
             signs[rival] = -1
         weights, intercept = self._weights @ signs, float(self._intercepts @ signs)
-        parts = [split @ weights for split in splits]
+        similarities, typical = np.vstack(splits).sum(axis=0), self._typical.sum(axis=0)
+        parts = [_centred(*each, weights) for each in zip(splits, self._typical, strict=True)]
+
         places = [] if self._pair else word_places(text)
-        of_words, unsplit = np.zeros(len(places)), 0.0
-        for trees, part in zip(forests, parts, strict=True):
-            shares = np.zeros((0, 0)) if self._pair else node_shares(trees[0], text)
+        of_words, by_word = np.zeros(len(places)), np.zeros((len(places), len(weights)))
+        unsplit = sum(part[-1] for part in parts)
+        for [tree, *_], split, part in zip(forests, splits, parts, strict=True) if places else ():
+            shares = node_shares(tree, text)
             of_words += shares @ part[:-1]
-            unsplit += part[-1] + part[:-1] @ ~shares.any(axis=0)
-        similarities = np.vstack(splits).sum(axis=0)
-        examples = [MatchedExample(*each) for each in _examples(self.model, weights, similarities)]
+            by_word += shares @ split[:-1]
+            unsplit += part[:-1] @ ~shares.any(axis=0)
+        names: dict[Any, Any] = dict(enumerate(self._classes))
+        sides = [names.get(column), names.get(rival)]
         return Contrast(
-            against=None if rival is None else self._classes[rival],
+            against=sides[1],
             margin=float(similarities @ weights + intercept),
-            baseline=intercept,
+            baseline=float(typical @ weights + intercept),
             words=[
                 WordPart(value, text[slice(*span)], span)
                 for value, span in zip(of_words.tolist(), places, strict=True)
             ],
             unsplit=float(unsplit),
-            examples=examples,
+            examples=self._matched_examples(text, forests, weights, similarities, by_word, sides),
             kernels=_by_kernel(self.model, parts),
         )
+
+    def _matched_examples(
+        self,
+        text: str,
+        forests: list[Sequence[Tree]],
+        weights: np.ndarray,
+        similarities: np.ndarray,
+        by_word: np.ndarray,
+        sides: list[Any],
+    ) -> list[MatchedExample]:
+        """Each counts for how much more like it the text is than the average text."""
+        if not self._has_examples:
+            return [MatchedExample(*_examples(self.model, weights, similarities)[0], [])]
+        texts, labels = _example_texts(self.model), self.model.examples.labels
+        typical = self._typical.sum(axis=0)
+        # A text with new words is less like all examples, which says nothing about any one.
+        level = similarities.sum() / (typical.sum() or np.inf)
+        values = weights * (above := similarities - level * typical)
+        values += (level - 1) * (typical @ weights) / (np.count_nonzero(weights) or 1)
+        order = [at for at in np.lexsort((-abs(values), above <= 0)).tolist() if weights[at]]
+        # Each side's own come first: a close call shows both, and a third class would only puzzle.
+        first = []
+        for sign, side in zip((1, -1), sides, strict=True):
+            speaking = [at for at in order if above[at] > 0 and sign * values[at] > 0]
+            first += ([at for at in speaking if labels[at] == side] or speaking)[: EXAMPLES // 2]
+        order = list(dict.fromkeys(first + order))
+        return [
+            MatchedExample(
+                *(float(values[at]), float(similarities[at]), labels[at], texts[at]),
+                self._matches(text, forests, at, by_word) if rank < EXAMPLES else [],
+            )
+            for rank, at in enumerate(order)
+        ]
+
+    def _matches(
+        self, text: str, forests: list[Sequence[Tree]], example: int, by_word: np.ndarray
+    ) -> list[WordMatch]:
+        """The most telling first, and without those that most examples have, such as a `?`."""
+        if self._pair:
+            return []
+        model = self.model
+        compared = [
+            (share * part.kernel, trees[0], model.example_trees[part.form][example])
+            for share, part, trees in zip(self._shares, model.parts, forests, strict=True)
+        ]
+        matches = matched_words(text, model.examples.texts[example], compared)
+        # As in TF-IDF: what a word gives here, times the log of how unusual it is to give so much.
+        here, usual = np.maximum([by_word[:, example], abs(by_word).mean(axis=1)], 1e-12)
+        gains = dict(zip(word_places(text), here * np.log(here / usual), strict=True))
+        least = WEAKEST * max([0, *(gains[match.first] for match in matches)])
+        telling = [match for match in matches if gains[match.first] > least]
+        return sorted(telling, key=lambda match: -gains[match.first])
+
+
+def _centred(split: np.ndarray, typical: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each row's contribution, less its part of the average text's value.
+
+    A word answers for that as far as it resembles all examples, which `the` does and `bridge` does
+    not. The whole text has the rest: how much more or less ordinary it is than the average.
+    """
+    usual = typical @ weights
+    rows = split @ (weights - usual / (typical.sum() or np.inf))
+    rows[-1] += split.sum(axis=0) @ weights - usual - rows.sum()
+    return rows
 
 
 def _by_kernel(model: Model, parts: list[np.ndarray]) -> list[KernelPart]:
@@ -177,60 +268,13 @@ def _examples(model: Model, weights: np.ndarray, similarities: np.ndarray) -> li
     if model.recipe.training.takes_vectors:
         total = float(similarities @ weights)
         return [ExamplePart(total, 0.0, "", "(all, as a linear SVM's one vector of weights)")]
-    texts, width = model.examples.texts, model.task.width
-    joined = (" | ".join(texts[at : at + width]) for at in range(0, len(texts), width))
-    rows = zip(weights, similarities, model.examples.labels, joined, strict=True)
+    rows = zip(weights, similarities, model.examples.labels, _example_texts(model), strict=True)
     return largest_first([ExamplePart(float(w * k), float(k), *own) for w, k, *own in rows if w])
 
 
-def _by_phrase(trees: list[Tree], parts: list[np.ndarray]) -> dict[str, Any]:
-    """Kernels on different trees of the text meet in its words: the first "the", the second."""
-    phrases: dict[tuple[Any, int], float] = defaultdict(float)
-    for tree, of_nodes in zip(trees, parts, strict=True):
-        numbered = _numbered_phrases(tree)
-        for key, nodes in numbered.items():
-            phrases[key] += float(of_nodes[nodes].sum())
-        if rest := np.delete(of_nodes, [n for nodes in numbered.values() for n in nodes]).sum():
-            phrases[WHOLE, 0] += float(rest)
-    shown = min(trees, key=lambda tree: tree.kind == FLAT)
-    return {
-        "phrases": largest_first([PhrasePart(value, *key[0]) for key, value in phrases.items()]),
-        "tree": shown,
-        "_weights": {nodes[0]: phrases[key] for key, nodes in _numbered_phrases(shown).items()},
-    }
-
-
-def _numbered_phrases(tree: Tree) -> dict[tuple[Any, int], list[int]]:
-    seen: Counter[Any] = Counter()
-    numbered = {}
-    for phrase in phrases_of(tree):
-        seen[phrase[:3]] += 1
-        numbered[phrase[:3], seen[phrase[:3]]] = phrase.nodes
-    return numbered
-
-
-def _by_word(trees: list[Tree], parts: list[np.ndarray], path: Tree | None) -> dict[str, Any]:
-    """A relation's trees all number the same tokens."""
-    words: dict[int | None, float] = defaultdict(float)
-    for tree, of_nodes in zip(trees, parts, strict=True):
-        positions = [*(node.position for node in tree.nodes()), None]
-        for position, value in zip(positions, of_nodes.tolist(), strict=True):
-            words[position] += value
-    shown, tokens = path or trees[0], trees[0].context or ()
-    named = (
-        PhrasePart(value, *(WHOLE if at is None else ("", "", tokens[at])))
-        for at, value in words.items()
-    )
-    nodes = enumerate(shown.nodes())
-    steps = path_words(path) if path else []
-    return {
-        "phrases": largest_first(list(named)),
-        "tree": shown,
-        "_weights": {
-            at: words[node.position] for at, node in nodes if node.kind in ("LEX", "WORD")
-        },
-        "path": [PathStep(words[at], tokens[at], link) for at, link in steps],
-    }
+def _example_texts(model: Model) -> list[str]:
+    texts, width = model.examples.texts, model.task.width
+    return [" | ".join(texts[at : at + width]) for at in range(0, len(texts), width)]
 
 
 def _alignment(model: Model, forests: list[Sequence[Tree]]) -> list[AlignedWords]:
