@@ -25,6 +25,7 @@ from treekernels import (
     audit,
     cli,
 )
+from treekernels.cli.output import write_rows
 from treekernels.inspection import near_duplicates
 from treekernels.inspection.near_duplicates import NONE, nearest_duplicates
 
@@ -177,6 +178,13 @@ def test_the_command_joins_sets_and_may_find_nothing():
     assert run("sets.csv", *options)[["line", "label", "predicted"]].values.tolist() == [
         ["50", "post", "money;post"]
     ]
+
+
+def test_a_terminal_gets_no_escape_character():
+    terminal = io.BytesIO()
+    terminal.isatty = lambda: True
+    write_rows(terminal, [["\x1b[2Jgone", 1]])
+    assert terminal.getvalue().decode() == "\ufffd[2Jgone\t1\n"
 
 
 def test_what_cannot_be_audited_is_refused():
