@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from samples import random_trees
 
-from treekernels import CSPTK, PTK, DistributedTrees, InputError, WordSpace
+from treekernels import CSPTK, PTK, DistributedTrees, InputError, Tree, WordSpace
 from treekernels.kernels.distributed.kernel import Distributed
 from treekernels.kernels.engine import threads, tiler
 from treekernels.pipeline import gram_shards
@@ -70,3 +70,19 @@ def test_shards_change_no_vector(forest, stored, tmp_path):
     gram_shards.merge(paths, tmp_path / "vectors")
     expected = DistributedTrees(CSPTK(SPACE), 128, 5).transform(forest)
     assert np.array_equal(read_values(tmp_path / "vectors"), expected)
+
+
+def test_the_shards_of_70000_trees_have_each_lower_cell_once(monkeypatch):
+    """With the real blocks and shards, and no kernel."""
+    engine, tiles = PTK()._tiler(), []
+
+    def record(panel, below, block, store):
+        tiles.extend((each.span, block.span) for each in below)
+
+    monkeypatch.setattr(engine, "_tile", record)
+    for shard in range(7):
+        engine.triangle([Tree("S", [Tree("x")] * 30)] * 70_000, None, shard, 7)
+    assert len({(rows.start, columns.start) for rows, columns in tiles}) == len(tiles)
+    assert all(rows.start >= columns.start for rows, columns in tiles)
+    sides = [(a.stop - a.start, b.stop - b.start, a == b) for a, b in tiles]
+    assert sum(a * (a + 1) // 2 if diagonal else a * b for a, b, diagonal in sides) == 2_450_035_000
