@@ -1,0 +1,26 @@
+"""Putting a trained model among a config's results."""
+
+import math
+import shutil
+from collections.abc import Sequence
+
+from treekernels.utils.files import atomic, link_or_copy
+
+
+def store_only(trained: str, target: str) -> None:
+    """The copy shares the arrays. Opening the model would take most of the job's time."""
+
+    def copy(source: str, copied: str) -> None:
+        (link_or_copy if source.endswith(".npy") else shutil.copyfile)(source, copied)
+
+    with atomic(target) as folder:
+        shutil.copytree(trained, folder, ignore=shutil.ignore_patterns(".*"), copy_function=copy)
+
+
+def store_best(trained: Sequence[str], names: Sequence[str], target: str) -> None:
+    """The best in cross-validation, and the first on a tie."""
+    from treekernels.models.storage import copy_model, read_record
+
+    scores = [read_record(path)["validated"] for path in trained]
+    best = max(range(len(scores)), key=lambda at: (not math.isnan(scores[at]), scores[at]))
+    copy_model(trained[best], target, selected=names[best])
