@@ -8,6 +8,7 @@ from treekernels.learning.ranking import is_relevant
 from treekernels.learning.scores import of_counts
 
 USUAL_SHARPNESS = 5.0  # the centre of a wide prior, which decides where rows are few
+BISECTIONS = 22  # to within 2e-6 of its value
 STRENGTHS = np.linspace(0, 1.25, 101)
 SMOOTHING = 3  # among those, so that one row's luck does not decide
 MOST_ROWS = 20_000  # more would change nothing
@@ -22,17 +23,18 @@ def probabilities(decisions: np.ndarray, sharpness: float) -> np.ndarray:
 
 
 def fit_sharpness(decisions: np.ndarray, targets: Any) -> float:
-    """The inverse temperature under which the held-out rows' classes are most probable."""
-    from scipy.optimize import minimize_scalar
-    from scipy.special import log_softmax
+    """The inverse temperature under which the held-out rows' classes are most probable.
 
+    It bisects the loss's slope, which takes less time than importing scipy.optimize.
+    """
     decisions, own = _testable(decisions, targets)
-
-    def loss(step: float) -> float:
-        logs = log_softmax(USUAL_SHARPNESS * np.exp(step) * decisions, axis=1)
-        return step**2 / 2 - logs[np.arange(len(own)), own].sum()
-
-    step = minimize_scalar(loss, bounds=(-8, 8)).x if len(set(own)) > 1 else 0
+    if len(set(own)) < 2:
+        return USUAL_SHARPNESS
+    right, step = decisions[np.arange(len(own)), own].sum(), 0.0  # from the usual, in logarithms
+    for stride in 4 / 2 ** np.arange(BISECTIONS):
+        sharpness = USUAL_SHARPNESS * np.exp(step)
+        expected = np.vdot(probabilities(decisions, sharpness), decisions)
+        step -= stride * np.sign(step + sharpness * (expected - right))
     return float(USUAL_SHARPNESS * np.exp(step))
 
 
