@@ -6,6 +6,7 @@ from treekernels.utils.errors import InputError
 
 NO_WORD = "*::*"
 
+_ESCAPES = {ord(mark): f"\\{mark}" for mark in "\\,<"}
 _PART = r"(?:\\.|[^\\])"
 # The head ends at its tag if it has one, so an unescaped `1,000::c` is read whole.
 _COMPOUND = re.compile(rf"(?>({_PART}*?)<)({_PART}+?::[^\\]|{_PART}+?),({_PART}+)>", re.DOTALL)
@@ -24,8 +25,7 @@ def split_key(key: str) -> tuple[str, str]:
 
 
 def compound_label(relation: str, head: str, modifier: str) -> str:
-    parts = (re.sub(r"[\\,<]", r"\\\g<0>", part) for part in (relation, head, modifier))
-    return "{}<{},{}>".format(*parts)
+    return "{}<{},{}>".format(*(part.translate(_ESCAPES) for part in (relation, head, modifier)))
 
 
 def split_compound(label: str) -> tuple[str, str, str]:

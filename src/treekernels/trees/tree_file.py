@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
+from operator import itemgetter
 from typing import Any
 
 from treekernels.trees import brackets
@@ -20,10 +21,18 @@ _TYPED_NODE = re.compile(rf"({brackets.KIND.pattern})##([^()\s\\]+)(\)*)", re.AS
 
 
 class LazyTrees(Sequence[Tree]):
-    """Trees that are built each time they are asked for, so that only their text is held."""
+    """Trees that are built each time they are asked for, so that only their text is held.
 
-    def __init__(self, stored: Sequence[Any], build: Callable[[Any], Tree]) -> None:
-        self._stored, self._build = stored, build
+    `brackets` takes a tree's brackets from what is stored, without building it.
+    """
+
+    def __init__(
+        self,
+        stored: Sequence[Any],
+        build: Callable[[Any], Tree],
+        brackets: Callable[[Any], str] | None = None,
+    ) -> None:
+        self._stored, self._build, self._brackets = stored, build, brackets
 
     def __len__(self) -> int:
         return len(self._stored)
@@ -33,13 +42,26 @@ class LazyTrees(Sequence[Tree]):
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return LazyTrees(self._stored[index], self._build)
+            return LazyTrees(self._stored[index], self._build, self._brackets)
         return self._build(self._stored[index])
+
+
+def trees_among(trees: Sequence[Tree], rows: Iterable[int]) -> Sequence[Tree]:
+    """Those that are lazy stay so."""
+    if isinstance(trees, LazyTrees):
+        return LazyTrees([trees._stored[row] for row in rows], trees._build, trees._brackets)
+    return [trees[row] for row in rows]
+
+
+def brackets_of(trees: Sequence[Tree]) -> list[str]:
+    if isinstance(trees, LazyTrees) and trees._brackets:
+        return list(map(trees._brackets, trees._stored))
+    return list(map(str, trees))
 
 
 def write_trees(path: StrPath, trees: Iterable[Tree]) -> None:
     lines = [_line(serialize_tree(tree)) for tree in trees]  # the header counts them
-    with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         file.write(_line(FORMAT.header() | {"trees": len(lines)}))
         file.writelines(lines)
 
@@ -57,7 +79,7 @@ def read_trees(path: StrPath) -> LazyTrees:
         FORMAT.check(header := read(lines[0], dict), path)
     if not lines or header.get("trees") != len(lines) - 1:
         raise InputError(f"{path}: the file is not whole")
-    return LazyTrees(lines[1:], read)
+    return LazyTrees(lines[1:], read, partial(read, make=itemgetter("tree")))
 
 
 def serialize_tree(tree: Tree) -> dict[str, Any]:
