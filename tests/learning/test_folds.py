@@ -1,0 +1,19 @@
+import numpy as np
+import pytest
+from sklearn.model_selection import StratifiedGroupKFold
+
+from treekernels.learning.folds import stratified_folds
+
+
+@pytest.mark.filterwarnings("ignore:The least populated class")
+@pytest.mark.parametrize("seed", range(30))
+def test_the_folds_are_scikit_learns(seed):
+    random = np.random.default_rng(seed)
+    rows, classes, count = random.integers((60, 2, 2), (200, 25, 12))
+    own = np.unique(random.zipf(1.5, rows) % classes, return_inverse=True)[1]
+    groups = random.integers([15, rows, 100 * rows][seed % 3], size=rows)
+    groups = np.unique(groups, return_inverse=True)[1]
+    splits = StratifiedGroupKFold(count, shuffle=True, random_state=seed).split(own, own, groups)
+    expected = [held.tolist() for _, held in splits if len(held)]
+    fold = stratified_folds(own, groups.tolist(), count, seed)
+    assert [np.flatnonzero(fold == each).tolist() for each in range(fold.max() + 1)] == expected
