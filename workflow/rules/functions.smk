@@ -146,6 +146,11 @@ def requests(work=resources.little):
     )
 
 
+def warmed_up(compiled):
+    """It is ancient, as it changes no value."""
+    return ancient(expand(rules.warm_up.output.done, compiled=compiled)[0])
+
+
 def group_if_small(wildcards):
     return "small" if wildcards.key in facts.get("small", ()) else None
 
@@ -171,6 +176,12 @@ def gpus_to_parse(wildcards, input):
     """None asks for nothing. Snakemake asks again once the parser is chosen."""
     stanza = not Path(input.parser).exists() or read_choice(input.parser)["name"] == "stanza"
     return 1 if config["stanza"]["gpu"] and stanza else None
+
+
+def parsing_threads(wildcards, input):
+    """Each loads the parser for itself, which only pays where other jobs leave cores idle."""
+    wanted = request(resources.parse_dataset, wildcards, input).threads
+    return wanted if ON_A_CLUSTER else min(wanted, max(CORES // 2, 1))
 
 
 def space_threads(wildcards, input):

@@ -1,18 +1,18 @@
 # Compile while the texts are parsed. Else the first kernels' jobs would each do it, and later.
 rule warm_up:
     output:
-        done=touch("logs/warm_up.done"),
+        done=touch("logs/warm_up/{compiled}.done"),
     log:
-        "logs/warm_up.log",
+        "logs/warm_up/{compiled}.log",
     benchmark:
-        "logs/warm_up.benchmark.tsv"
+        "logs/warm_up/{compiled}.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"
     resources:
         **requests(),
     message:
-        "Compiling the kernels and the solvers"
+        "Compiling the {wildcards.compiled}"
     script:
         "../scripts/warm_up.py"
 
@@ -25,13 +25,14 @@ KERNEL_INPUTS = dict(
     encodings=made_by(rules.merge_encodings, "encodings"),
     matrices=made_by(rules.learn_matrices, "matrices"),
     operators=given("operators"),
-    warmed_up=ancient(rules.warm_up.output.done),  # it changes no value
+    warmed_up=warmed_up("kernels"),
 )
 
 
 rule tune_kernel:
     input:
         **KERNEL_INPUTS,
+        solvers=warmed_up("solvers"),
     output:
         options="results/stages/tuned/{key}.json",
     log:

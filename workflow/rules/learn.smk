@@ -38,6 +38,7 @@ rule train_model:
     input:
         **MODEL_INPUTS,
         folds=made_by(rules.assign_folds, "folds"),
+        solvers=warmed_up("solvers"),
     output:
         model=directory("results/stages/trained/{key}"),
     log:

@@ -44,6 +44,7 @@ rule parse_dataset:
         "logs/parse_dataset/{key}.benchmark.tsv"
     conda:
         "../envs/treekernels.yaml"
+    threads: parsing_threads
     resources:
         **requests(resources.parse_dataset),
         gpu=gpus_to_parse,

@@ -1,5 +1,5 @@
 from treekernels.pipeline.job import job
-from treekernels.pipeline.warm_up import warm_up
+from treekernels.pipeline.warm_up import WARM_UPS
 
 with job(snakemake):
-    warm_up()
+    WARM_UPS[snakemake.wildcards.compiled]()

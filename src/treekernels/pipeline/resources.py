@@ -22,6 +22,8 @@ BASE_MB, BASE_MINUTES = 1000, 5  # Python, Snakemake and numba's compiler
 SHARD_SECONDS = 600  # of one core, against the 10 to 15 that a cluster needs to start a job
 THREAD_SECONDS = 60
 MOST_SHARDS = 16  # of one Gram matrix
+PARSER_MB = 0.2  # of a data set, which spaCy parses in the time that it takes to start
+MOST_PARSERS = 4
 CAUTION = 4  # times the seconds that a kernel took here
 TREES_PER_FILE = {"texts": 12, "parses": 2, "trees": 2}  # MB stored, in their largest form
 TREES_IN_A_MB = 1400
@@ -148,10 +150,13 @@ def import_space(input: Any, vectors: stages.Vectors, _: int) -> Work:
 
 
 def parse_dataset(input: Any, *_: Any) -> Work:
-    """Stanza's figures are a guess: we could not measure its published models."""
-    stanza = not Path(input.parser).exists() or read_choice(input.parser)["name"] == "stanza"
+    """Stanza's figures are a guess: we could not measure its published models. It gets one
+    process, since several would share any GPU."""
     size = _size(input.dataset or input.sample)
-    return Work((5000 if stanza else 1000) + 100 * size, size * (3000 if stanza else 200))
+    if not Path(input.parser).exists() or read_choice(input.parser)["name"] == "stanza":
+        return Work(5000 + 100 * size, 3000 * size)
+    processes = whole_shards(size / PARSER_MB, MOST_PARSERS)
+    return Work(1000 * processes + 100 * size, 200 * size, processes)
 
 
 def sample_corpus(input: Any, sample: stages.Sample, _: int) -> Work:

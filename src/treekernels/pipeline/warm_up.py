@@ -9,11 +9,16 @@ from treekernels.space.word_space import WordSpace
 from treekernels.trees.tree import Tree
 
 
-def warm_up() -> None:
+def _kernels() -> None:
     space = WordSpace(["feed", "cat", "dog"], np.eye(3) + 1)
     form = "(COMP##dobj<feed::v,{0}::n>(LEX##{0}::n(POS##NN))(SYNT##dobj))"
-    trees = [Tree.parse(form.format(noun)) for noun in ("cat", "dog")]
-    CSPTK(space)(trees)
+    CSPTK(space)([Tree.parse(form.format(noun)) for noun in ("cat", "dog")])
+
+
+def _solvers() -> None:
     gram, signs = np.eye(2, dtype=np.float32), np.array([1.0, -1.0])
     next(svm_path(gram, signs[:, None], [1]))
     next(svr_path(gram, signs, np.ones(2, bool), [1], 0.1, 100))
+
+
+WARM_UPS = {"kernels": _kernels, "solvers": _solvers}
