@@ -8,11 +8,14 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR, LinearSVC
 
+from treekernels import CSPTK, Tree, WordSpace
 from treekernels.learning.classification import train_linear_svm, train_svm
 from treekernels.learning.scores import paired_tests
 from treekernels.learning.tuning import coordinate_search
 from treekernels.learning.weighted_sum import train_weighted_sum
 from treekernels.learning.weights import Values
+from treekernels.models import tuning
+from treekernels.models.kernels import Part, Tuning
 
 DRAW = np.random.default_rng(0)
 X, NOISE = DRAW.normal(size=(2, 200, 4))
@@ -36,6 +39,26 @@ def test_the_search_finds_settings_that_depend_on_each_other():
         "flag": True,
     }
     assert len(set(asked)) == len(asked) < 30
+
+
+def test_tuning_prepares_its_best_kernel_once(monkeypatch):
+    """However many others are tried between two changes to a decay."""
+    grid = {"same_pos": [False], "same_relation": [False], "smooth_leaves": [False], "lam": [0.2]}
+    kernel = CSPTK(WordSpace(["a"], [[1]]), smooth_leaves=True)
+    start = {name: getattr(kernel, name) for name in grid}
+    part = Part("csptk", kernel, "clct", "matrix", Tuning(start, grid, rows=4))
+    trials = []
+
+    def gram(own, trees, blocks):
+        trials.append((own.lam, blocks, own == kernel))
+        return float(own != kernel)
+
+    monkeypatch.setattr(CSPTK, "_gram", gram)
+    monkeypatch.setattr(tuning, "soft_errors", lambda loss, _: loss)
+    assert tuning.tune(part, [Tree("a")] * 4, targets(np.arange(4) % 2, 2)) == start
+    [best] = (blocks for _, blocks, is_start in trials if is_start)
+    assert [lam for lam, blocks, _ in trials if blocks is best] == [0.4, 0.2]
+    assert len(trials) == 5
 
 
 def test_the_last_layer_is_next_to_the_highest():

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from treekernels.learning.calibration import chances
 from treekernels.learning.classification import one_against_rest
 from treekernels.learning.scores import pearson
 from treekernels.learning.search import Targets
@@ -56,8 +57,6 @@ def soft_errors(gram: np.ndarray, targets: Targets) -> float:
 
     Counting whole errors would make the search follow a few rows' luck.
     """
-    from scipy.special import expit
-
     from treekernels.learning.smo import svm_path
 
     classes, own = np.unique(targets.gold, return_inverse=True)
@@ -67,7 +66,7 @@ def soft_errors(gram: np.ndarray, targets: Targets) -> float:
     [fits] = svm_path(gram, one_against_rest(targets)[:, : -len(classes)], [JUDGING_C])
     decisions = fits.decisions.reshape(len(own), -1, len(classes))[rows, targets.fold]
     right, decisions[rows, own] = decisions[rows, own], -np.inf
-    return float(expit((decisions.max(axis=1) - right) / SOFTNESS).mean())
+    return float(chances(decisions.max(axis=1) - right, (1 / SOFTNESS, 0)).mean())
 
 
 def correlation_loss(values: np.ndarray, targets: Targets) -> float:

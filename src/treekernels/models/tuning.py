@@ -1,7 +1,7 @@
 """Choosing a kernel's options on a sample of the training rows."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from math import inf
 from typing import Any
 
 from treekernels.learning.search import Targets
@@ -25,19 +25,26 @@ def tune(part: Part, trees: Sequence[Tree], targets: Targets) -> dict[str, Any]:
         raise InputError("the options of a kernel on single texts are tuned for classes only")
     rows, sample = targets.sample(part.tuning.rows)
     drawn = [trees[at] for at in texts_of_rows(rows, width)]
-
-    @lru_cache(2)
-    def prepared(others: tuple[tuple[str, Any], ...]) -> tuple[Part, dict[Any, Any]]:
-        return fitted(part.with_options(dict(others)), trees), {}
+    # Most trials differ from the best one in a decay alone, and so can share its blocks.
+    best: tuple[Part, dict[Any, Any]] | None = None
+    least = inf
 
     def loss(options: dict[str, Any]) -> float:
+        nonlocal least, best
         bar.update()
-        others = tuple(item for item in options.items() if item[0] not in _DECAYS)
-        base, blocks = prepared(others)
+        others = {key: value for key, value in options.items() if key not in _DECAYS}
+        if best and best[0].tuned == others:
+            base, blocks = best
+        else:
+            base, blocks = fitted(part.with_options(others), trees), {}
         trial = base.with_options({key: options[key] for key in options.keys() & _DECAYS})
         if width == 2:
-            return correlation_loss(pair_features(trial, drawn, blocks)[:, 0], sample)
-        return soft_errors(trial.kernel._gram(drawn, blocks), sample)
+            found = correlation_loss(pair_features(trial, drawn, blocks)[:, 0], sample)
+        else:
+            found = soft_errors(trial.kernel._gram(drawn, blocks), sample)
+        if found < least:
+            least, best = found, (base, blocks)
+        return found
 
     with progress(None, f"Tuning {part.name}", unit=" settings") as bar:
         return coordinate_search(part.tuning.start, part.tuning.grid, loss)
