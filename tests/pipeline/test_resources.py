@@ -11,6 +11,7 @@ from treekernels.data.datasets import Dataset, Row
 from treekernels.models.kernels import kernel_spec
 from treekernels.models.specs import model_spec
 from treekernels.models.tasks import PAIR_SCORES, TEXT_CLASSES
+from treekernels.parsing.choice import write_choice
 from treekernels.pipeline import resources, stages, user_files
 from treekernels.pipeline.forecast import forecast
 
@@ -81,3 +82,14 @@ def test_requests_follow_the_input_and_the_attempt():
     assert (small.threads, large.threads, asked(4e7, most_threads=2).threads) == (1, 4, 2)
     assert small.mem_mb < large.mem_mb < asked(4e7, attempt=2).mem_mb
     assert small.runtime < large.runtime < asked(4e7, attempt=2).runtime
+
+
+def test_spacy_gets_processes_by_the_size_of_the_texts_and_stanza_one():
+    def asked(parser, size):
+        write_choice("choice", name=parser)
+        input = SimpleNamespace(parser="choice", dataset=sparse_file("dataset", size))
+        return resources.request(resources.parse_dataset(input), most_threads=8)
+
+    few, many = asked("spacy", 1e4), asked("spacy", 1e7)
+    assert (few.threads, many.threads, asked("stanza", 1e7).threads) == (1, 4, 1)
+    assert many.mem_mb > 4 * 700  # what one process holds

@@ -1,0 +1,29 @@
+"""Putting a trained model among a config's results."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from treekernels.models.storage import FORMAT, read_record
+from treekernels.pipeline.stored_models import store_best, store_only
+
+
+def test_a_stored_model_shares_only_the_arrays():
+    """A shared time stamp would make the trained model look new to other configs."""
+    FORMAT.save("trained", {"validated": 1}, weights=np.ones(3))
+    Path("trained/.snakemake_timestamp").touch()
+    store_only("trained", "stored")
+    shared = {file.name: file.samefile(f"trained/{file.name}") for file in Path("stored").iterdir()}
+    assert shared == {"header.json": False, "weights.npy": True}
+    assert read_record("stored") == {"validated": 1}
+
+
+@pytest.mark.parametrize(
+    ("scores", "best"), [([np.nan, -1, -0.5], "c"), ([1, 2, 2], "b"), ([np.nan] * 3, "a")]
+)
+def test_the_first_with_the_best_score_is_selected(scores, best):
+    for name, score in zip("abc", scores, strict=True):
+        FORMAT.save(name, {"validated": score, "from": name, "sha256": ""})
+    store_best("abc", "abc", "stored")
+    assert read_record("stored")["selected"] == read_record("stored")["from"] == best
