@@ -30,6 +30,7 @@ TREES_IN_A_MB = 1400
 BLOCKS_PER_TREES = 27  # MB in memory, for CSPTK at 250 dimensions
 ENCODING_SECONDS = 500  # for a MB of text, on one core, with an encoder of BERT's size
 CONTEXT_MB = 100  # of blocks for a MB of stored trees, at 768 dimensions
+COSINES_MB = 750  # the most that tuning keeps for its later settings
 HELD_MB = 800  # of blocks, in a Gram job that is to stay under 2 GB
 
 
@@ -196,7 +197,8 @@ def tune_kernel(input: Any, kernel: stages.KernelValues, _: int) -> Work:
     grid, rows = kernel.spec.tuning.grid, kernel.spec.tuning.rows
     settings, classes = 1 + sum(map(len, grid.values())), _rows_and_classes(input.dataset)[1]
     seconds = settings * (rows / 2000) ** 2 * (6 + min(classes, 100) / 4)
-    return Work(200 + 120 * _size(input.trees) + 30 * _size(input.dataset) + rows**2 / 2e4, seconds)
+    held = 120 * _size(input.trees) + 30 * _size(input.dataset) + rows**2 / 2e4
+    return Work(200 + held + min(rows**2 / 5e3, COSINES_MB), seconds)
 
 
 def compare_texts(input: Any, kernel: stages.KernelValues, _: int) -> Work:
