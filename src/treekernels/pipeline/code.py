@@ -17,7 +17,7 @@ _DOCUMENTED = ast.Module, ast.ClassDef, ast.FunctionDef
 # These only print, draw, refuse, or watch over a job. A rule that outputs the drawing names it.
 _WITHOUT_EFFECT = {
     f"treekernels.{name}"
-    for name in ("utils.progress", "trees.draw", "models.checks", "pipeline.job")
+    for name in ("utils.progress", "trees.draw", "models.checks", "pipeline.job", "pipeline.runs")
 }
 # An entry of a table counts only for the jobs that use it, whose rules name its module.
 _TABLES = {
