@@ -16,7 +16,7 @@ def stratified_folds(own: np.ndarray, groups: Sequence[int], count: int, seed: i
     of the folds most even.
     """
     contents = np.zeros((max(groups) + 1, own.max() + 1))
-    np.add.at(contents, (groups, own), 1)
+    np.add.at(contents, (np.array(groups), own), 1)
     order = np.random.RandomState(seed).permutation(len(contents))
     order = order[np.argsort(-contents[order].std(axis=1), kind="stable")]
     sizes, into = np.bincount(own), np.eye(count)[:, :, None]
