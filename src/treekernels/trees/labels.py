@@ -6,7 +6,6 @@ from treekernels.utils.errors import InputError
 
 NO_WORD = "*::*"
 
-_ESCAPES = {ord(mark): f"\\{mark}" for mark in "\\,<"}
 _PART = r"(?:\\.|[^\\])"
 # The head ends at its tag if it has one, so an unescaped `1,000::c` is read whole.
 _COMPOUND = re.compile(rf"(?>({_PART}*?)<)({_PART}+?::[^\\]|{_PART}+?),({_PART}+)>", re.DOTALL)
@@ -25,7 +24,8 @@ def split_key(key: str) -> tuple[str, str]:
 
 
 def compound_label(relation: str, head: str, modifier: str) -> str:
-    return "{}<{},{}>".format(*(part.translate(_ESCAPES) for part in (relation, head, modifier)))
+    parts = (re.sub(r"[\\,<]", r"\\\g<0>", part) for part in (relation, head, modifier))
+    return "{}<{},{}>".format(*parts)
 
 
 def split_compound(label: str) -> tuple[str, str, str]:
