@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import math
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,6 +13,7 @@ import numpy as np
 
 from treekernels.data.datasets import Row, gold_array, groups_of, queries_of
 from treekernels.learning.calibration import fit_sharpness
+from treekernels.learning.folds import stratified_folds
 from treekernels.learning.scores import measure
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import progress
@@ -112,15 +112,11 @@ class Targets:
     @cached_property
     def fold(self) -> np.ndarray:
         """Each row's fold, with the classes spread evenly. Few rows get fewer folds."""
-        from sklearn.model_selection import StratifiedGroupKFold
-
         gold = self.gold
         if not self.are_classes or (largest := np.unique(gold, return_counts=True)[1].max()) < 2:
             return plain_folds(self.groups, self.folds, self.seed)
         count = min(_possible(self.groups, self.folds), largest)
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of small classes
-            splits = StratifiedGroupKFold(count, shuffle=True, random_state=self.seed % 2**32)
-            return _numbered(splits.split(gold, gold, _in_order(self.groups)), len(gold))
+        return stratified_folds(self.own, _in_order(self.groups), count, self.seed % 2**32)
 
     @property
     def held_out(self) -> np.ndarray:

@@ -131,7 +131,7 @@ def assemble(
     examples = Examples(
         texts=support.strings,
         labels=gold[rows].tolist() if compared else [],
-        trees={forms[p.form]: list(support.trees(p.form)) for p in compared},
+        trees={forms[p.form]: support.trees(p.form) for p in compared},
         features=features[rows] if features.size else features[:0],
     )
     return Model(

@@ -24,7 +24,7 @@ from treekernels.models.serialization import Codec
 from treekernels.models.values import encode_for, encoders_of
 from treekernels.space.encoder import Encoder, contexts_of
 from treekernels.trees.tree import Tree
-from treekernels.trees.tree_file import LazyTrees, deserialize_tree, serialize_tree
+from treekernels.trees.tree_file import LazyTrees, brackets_of, deserialize_tree, serialize_tree
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath, read_json, recover
 from treekernels.utils.progress import step
@@ -61,10 +61,11 @@ def write_model(
     state["examples"] = {
         "texts": examples.texts,
         "labels": examples.labels,
-        "trees": {
-            form: list(map(serialize_tree if encoders else str, trees))
-            for form, trees in examples.trees.items()
-        },
+        "trees": (
+            {form: list(map(serialize_tree, own)) for form, own in model.example_trees.items()}
+            if encoders
+            else {form: brackets_of(own) for form, own in examples.trees.items()}
+        ),
     }
     arrays |= vars(model.weights) | {"features": examples.features}
     arrays |= {} if model.row_digests is None else {"row_digests": model.row_digests}

@@ -17,6 +17,7 @@ from treekernels.trees.phrases import words_of
 from treekernels.trees.sentence import Word
 from treekernels.trees.standard import as_given
 from treekernels.trees.tree import Tree
+from treekernels.trees.tree_file import trees_among
 from treekernels.utils.digests import digest
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.progress import progress
@@ -55,7 +56,7 @@ class Texts:
         some = copy(self)
         for name in {"items", "strings", "sources"} & vars(self).keys():
             vars(some)[name] = [vars(self)[name][row] for row in rows]
-        some.forests = {form: [trees[row] for row in rows] for form, trees in self.forests.items()}
+        some.forests = {form: trees_among(trees, rows) for form, trees in self.forests.items()}
         return some
 
     def followed_by(self, more: Iterable[str]) -> "Texts":
