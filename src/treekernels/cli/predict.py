@@ -1,5 +1,5 @@
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from treekernels.data.datasets import Row, queries_of
 from treekernels.data.formats import opened
 from treekernels.data.label_sets import SEPARATOR, check_separator
 from treekernels.data.rows import Data
-from treekernels.data.table import Layout, Record
+from treekernels.data.table import Layout, Record, Table
 from treekernels.models import predictions
 from treekernels.models.model import Model
 from treekernels.models.texts import Texts
@@ -82,8 +82,7 @@ def predict(
         return predictions.of_classes(model, decisions, confidence, least, top)
 
     with result_file(out, data) as file, opened(data, layout) as tables:
-        as_trained = [model.columns] if model.columns and not layout.columns else []
-        source = Data.preferring(as_trained, tables, layout, labelled=False)
+        source = _with_roles(tables, layout, model.columns)
         if len(source.roles.texts) != task.width:
             needed = "pairs (--text-a, --text-b)" if task.width == 2 else "single texts (--text)"
             raise InputError(
@@ -98,6 +97,14 @@ def predict(
             with hidden():
                 file.write(text.encode())
                 file.flush()
+
+
+def _with_roles(
+    tables: Callable[[Layout], Table], layout: Layout, trained_on: Mapping[str, str]
+) -> Data:
+    """The columns that the user names, or else those of the training file, or else the usual."""
+    as_trained = [trained_on] if trained_on and not layout.columns else []
+    return Data.preferring(as_trained, tables, layout, labelled=False)
 
 
 def _batches(model: Model, source: Data) -> Iterator[tuple[Sequence[Record], Sequence[Row]]]:
