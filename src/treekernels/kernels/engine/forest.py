@@ -10,7 +10,7 @@ import numpy as np
 
 from treekernels.kernels.engine.labels import describe
 from treekernels.kernels.engine.nodes import Nodes, flatten
-from treekernels.kernels.engine.numbering import SCATTER, numbered, starts, u
+from treekernels.kernels.engine.numbering import SCATTER, numbered, runs_of, starts, u
 from treekernels.kernels.engine.similarity import Family, Smoothing
 from treekernels.trees.tree import Tree
 from treekernels.utils.jit import compiled
@@ -44,12 +44,17 @@ class Forest(NamedTuple):
         return Forest(labels, self.vectors, label, self.arity[nodes], size, apart)
 
     def with_own_vectors(self) -> "Forest":
-        """Of a part, so that keeping it does not keep all the vectors of the whole."""
+        """Of a part, so that keeping it does not keep all the vectors of the whole.
+
+        Those that offer the same match lie side by side, where a product needs no copy of them.
+        """
         vector, vectors = self.labels.vector.copy(), []
         for kind, whole in enumerate(self.vectors):
-            own = (vector >= 0) & (vector % 2 == kind)
-            (rows, _), row = numbered(vector[own] // 2)
-            vector[own] = 2 * row + kind
+            own = np.flatnonzero((vector >= 0) & (vector % 2 == kind))
+            (offers, _), offer = numbered(self.labels.offers.flat[own])
+            own = own[runs_of(offer, len(offers)).item]
+            (rows, _), row = numbered(vector.flat[own] // 2)
+            vector.flat[own] = 2 * row + kind
             vectors.append(whole[rows])
         return self._replace(labels=self.labels._replace(vector=vector), vectors=tuple(vectors))
 

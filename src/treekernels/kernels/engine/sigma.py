@@ -90,6 +90,8 @@ def _cosines(sigma: Sigma, a: Matches, b: Matches, offered: np.ndarray, column: 
 
 @compiled
 def _gathered(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    if len(rows) and (np.diff(rows) == 1).all():
+        return vectors[rows[0] : rows[-1] + 1]
     gathered = np.empty((len(rows), vectors.shape[1]), np.float32)
     for i, row in enumerate(rows):
         for k in range(vectors.shape[1]):
