@@ -88,12 +88,15 @@ def _decider(fit: RidgeFit, targets: Targets) -> tuple[WeightedSum, SearchRecord
         threshold = label_threshold(decisions, yes := targets.one_hot > 0)
         sets = LabelSets(**vars(weights), never_empty=np.array(yes.any(axis=1).all()))
         record = held_out_record(None, targets, sets.best(decisions - threshold))
-        record["sigmoid"] = fit_sigmoid(decisions - threshold, yes)
+        record["decisions"] = decisions - threshold
+        record["sigmoid"] = fit_sigmoid(record["decisions"], yes)
         return replace(sets, intercepts=fit.intercepts - threshold), record
     metric = targets.metric or "macro_f1"
     offsets = rare_class_offsets(decisions, targets, metric, targets.class_weights)
     intercepts = fit.intercepts + offsets - 1 / len(classes)  # so two classes meet at 0
-    return replace(weights, intercepts=intercepts), held_out_record(decisions + offsets, targets)
+    record = held_out_record(decisions + offsets, targets)
+    record["decisions"] = decisions  # the offsets would put the common classes' labels in doubt
+    return replace(weights, intercepts=intercepts), record
 
 
 def _on_preferences(gram: np.ndarray, targets: Targets, alpha: float) -> RidgeFit:

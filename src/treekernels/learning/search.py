@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import math
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,6 +13,7 @@ import numpy as np
 
 from treekernels.data.datasets import Row, gold_array, groups_of, queries_of
 from treekernels.learning.calibration import fit_sharpness
+from treekernels.learning.folds import stratified_folds
 from treekernels.learning.scores import measure
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import progress
@@ -112,15 +112,11 @@ class Targets:
     @cached_property
     def fold(self) -> np.ndarray:
         """Each row's fold, with the classes spread evenly. Few rows get fewer folds."""
-        from sklearn.model_selection import StratifiedGroupKFold
-
         gold = self.gold
         if not self.are_classes or (largest := np.unique(gold, return_counts=True)[1].max()) < 2:
             return plain_folds(self.groups, self.folds, self.seed)
         count = min(_possible(self.groups, self.folds), largest)
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of small classes
-            splits = StratifiedGroupKFold(count, shuffle=True, random_state=self.seed % 2**32)
-            return _numbered(splits.split(gold, gold, _in_order(self.groups)), len(gold))
+        return stratified_folds(self.own, _in_order(self.groups), count, self.seed % 2**32)
 
     @property
     def held_out(self) -> np.ndarray:
@@ -214,7 +210,9 @@ def trial_count(grid: Mapping[str, Sequence[float]]) -> int:
 
 
 def held_out_record(decisions: Any, targets: Targets, predicted: Any = None) -> SearchRecord:
-    """The score of the held-out predictions and, for classes, what calibrates their decisions."""
+    """The score of the held-out predictions and, for classes, their decisions, calibrated."""
     predicted = targets.classes[decisions.argmax(axis=1)] if predicted is None else predicted
     record = {"validated": targets.measure(predicted), "held_out": predicted.tolist()}
-    return record | ({} if decisions is None else {"sharpness": fit_sharpness(decisions, targets)})
+    if decisions is not None:
+        record |= {"decisions": decisions, "sharpness": fit_sharpness(decisions, targets)}
+    return record

@@ -1,12 +1,14 @@
 """The spaCy back end."""
 
-import sys
+import hashlib
+import json
 from collections.abc import Mapping, Sequence
-from importlib.metadata import entry_points, version
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from treekernels.parsing.faults import Unavailable
+from treekernels.parsing.spacy_loading import is_plain, load_pipeline
 from treekernels.trees.sentence import ROOT, Sentence, Word
 from treekernels.trees.standard import Tagged, are_penn, standardised
 from treekernels.utils.compression import extract_all
@@ -15,11 +17,38 @@ from treekernels.utils.downloads import cache_folder, fetch_unpacked
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import scratch_beside
 from treekernels.utils.offline import require_online
-from treekernels.utils.process import is_claimed
+from treekernels.utils.pool import in_order
 
-# These bring the strings that they need. The vocabulary's list of all words, which takes longer
-# to read than the rest of a model, is then of no use.
-_NEED_NO_STRINGS = {"tok2vec", "tagger", "parser", "attribute_ruler", "lemmatizer", "ner", "senter"}
+CHUNK = 32  # texts that a thread takes at a time. A parse does not depend on the others
+MOST_THREADS = 4  # only the networks release the GIL
+
+
+class Pipeline(NamedTuple):
+    """A model that we know to run no code of its own, wherever its files come from."""
+
+    name: str
+    archive: str  # the checksum of conda-forge's package, by which a config names it
+    files: str  # the checksum of the pipeline's files' checksums
+
+
+PINNED_PIPELINES = (
+    Pipeline(
+        "en_core_web_md 3.8.0",
+        "7f17980c348cfb26040533a7f94aa228740375c5645256b1861a52a546f14a6c",
+        "f4ad70a4521a97de4fd7b9932915c628fe1ef987695ee515701ce55d27eba7fa",
+    ),
+    Pipeline(
+        "en_core_web_sm 3.8.0",
+        "27649bd0e680285e186c71d8e3e7ac393a6ead2b857b5fb45e391579280e4121",
+        "f48e8e5508437622161cfe18df154615cc781874be929c9f8949ff7973983a44",
+    ),
+)
+
+
+def pinned_pipeline(checksums: Mapping[str, str]) -> Pipeline | None:
+    """The one that has just these files."""
+    found = hashlib.sha256(json.dumps(checksums, sort_keys=True).encode()).hexdigest()
+    return next((pin for pin in PINNED_PIPELINES if pin.files == found), None)
 
 
 class SpacyParser:
@@ -35,13 +64,13 @@ class SpacyParser:
 
     def __init__(self, settings: Mapping[str, Any], folder: Path, threads: int) -> None:
         try:
-            self._nlp = _load(folder)
+            self._nlp = load_pipeline(folder)
         except InputError:
             if settings["folder"]:
                 raise
             _unpack(settings["download"], folder)  # our copy is damaged
-            self._nlp = _load(folder)
-        meta = self._nlp.meta
+            self._nlp = load_pipeline(folder)
+        meta, self.folder = self._nlp.meta, self._nlp.path
         if (wanted := settings.get("language")) and wanted.lower().split("-")[0] != meta["lang"]:
             raise Unavailable(
                 f"the model {meta['lang']}_{meta['name']} is not for the language {wanted!r}; set "
@@ -51,13 +80,17 @@ class SpacyParser:
             f"spaCy {version('spacy')}, {meta['lang']}_{meta['name']} {meta['version']}"
         )
         self._penn = are_penn(self._nlp.pipe_labels.get("tagger", ()))
+        self._threads = min(threads, MOST_THREADS) if is_plain(self._nlp.config) else 1
 
     def parse(self, texts: Sequence[str]) -> list[Sentence]:
         docs = [self._nlp.make_doc(text) for text in texts]
         for doc in docs:
             for token in doc[1:]:
                 token.is_sent_start = False
-        return [standardised(spacy_words(doc), self._penn) for doc in self._nlp.pipe(docs)]
+        chunks = [docs[at : at + CHUNK] for at in range(0, len(docs), CHUNK)]
+        threads = self._threads if len(chunks) > 1 else 1
+        parsed = in_order(lambda chunk: list(self._nlp.pipe(chunk)), chunks, threads)
+        return [standardised(spacy_words(doc), self._penn) for chunk in parsed for doc in chunk]
 
 
 def _unpack(download: Mapping[str, Any], folder: Path) -> None:
@@ -69,44 +102,6 @@ def _unpack(download: Mapping[str, Any], folder: Path) -> None:
             fetch_unpacked("spaCy's model", folder, extract_all, **download)
         except InputError as error:
             raise Unavailable(str(error), passing=True) from None
-
-
-def _import_spacy() -> Any:
-    """It imports PyTorch wherever that is installed, for seconds, though only plug-ins use it.
-
-    Without it, spaCy can never use PyTorch in this process. So a caller's process is left alone.
-    """
-    hide = is_claimed() and not {"spacy", "torch"} & sys.modules.keys() and not _has_plug_ins()
-    if hide:
-        sys.modules["torch"] = None  # type: ignore[assignment]
-    try:
-        import spacy
-    finally:
-        if hide:
-            del sys.modules["torch"]
-    return spacy
-
-
-def _has_plug_ins() -> bool:
-    points, groups = entry_points(), ("spacy_factories", "spacy_architectures", "thinc_layers")
-    modules = (each.module for group in groups for each in points.select(group=group))
-    return any(not module.startswith("spacy_legacy") for module in modules)
-
-
-def _load(folder: Path) -> Any:
-    spacy = _import_spacy()
-    # A package keeps its pipeline a few folders down.
-    config = min(folder.rglob("config.cfg"), key=lambda path: len(path.parts), default=None)
-    if config is None:
-        raise InputError(f"{folder} holds no spaCy pipeline; name one that does, or none")
-    try:
-        components = spacy.util.load_config(config)["components"].values()
-        plain = {each.get("factory") for each in components} <= _NEED_NO_STRINGS
-        return spacy.load(config.parent, exclude=["ner", "senter"] + ["strings"] * plain)
-    except Exception as error:  # each of its file formats has its own
-        raise InputError(
-            f"the model in {folder} cannot be loaded ({str(error)[:200]}); install it again"
-        ) from None
 
 
 def spacy_words(span: Any) -> Tagged:
