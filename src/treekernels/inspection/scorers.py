@@ -14,7 +14,7 @@ from treekernels.models.values import encoders_of
 from treekernels.space.encoder import contexts_of
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import SetupError
-from treekernels.utils.progress import step
+from treekernels.utils.progress import progress, step
 from treekernels.utils.threads import batches
 from treekernels.utils.vectors import stacked
 
@@ -69,10 +69,7 @@ def vectors(part: Part, trees: Sequence[Tree]) -> Arrays:
         bands = map(kernel.vectors, batches(trees, "Embedding"))
         return {"features": stacked(bands, len(trees))}
     if isinstance(kernel, SparseKernel):
-        compare: Any = kernel.against(trees)
-        terms, by_term = compare.args
-        found = {"values": by_term.data, "texts": by_term.indices, "start": by_term.indptr}
-        return found | {"terms": as_bytes(list(terms))}
+        return _term_vectors(kernel, trees)
     return {
         f"tokens{at}": np.vstack(
             [np.vstack(encoder._raw(contexts_of(some))) for some in batches(trees, "Encoding")]
@@ -89,18 +86,42 @@ def vector_scorer(part: Part, trees: Sequence[Tree], arrays: Arrays) -> Scorer:
         _check_same(kernel.vectors(trees[:1]), arrays["features"])
         return lambda tree: kernel._compare(arrays["features"], [tree])[0]
     if isinstance(kernel, SparseKernel):
-        from scipy.sparse import csr_array
-
-        terms = {term: at for at, term in enumerate(from_bytes(arrays["terms"]))}
-        stored = tuple(np.array(arrays[name]) for name in ("values", "texts", "start"))
-        (by_term := csr_array(stored, (len(terms), len(trees)))).check_format()
-        return lambda tree: kernel._compare(terms, by_term, [tree])[0]
+        return _term_scorer(kernel, arrays)
     trees = list(trees)
     for at, encoder in enumerate(encoders_of(part)):
         _check_same(encoder._raw(contexts_of(trees[:1]))[0], arrays[f"tokens{at}"])
         encoder._restore(contexts_of(trees), arrays[f"tokens{at}"])
     compare = kernel.against(trees)
     return lambda tree: compare([tree])[0]
+
+
+def _term_vectors(kernel: SparseKernel, trees: Sequence[Tree]) -> Arrays:
+    """The rows of a sparse matrix."""
+    rows = list(map(kernel._vector, progress(trees, "Counting terms", unit=" texts")))
+    terms: dict[str, int] = {}
+    columns = [terms.setdefault(term, len(terms)) for row in rows for term in row]
+    return {
+        "terms": as_bytes(list(terms)),
+        "values": np.array([value for row in rows for value in row.values()], float),
+        "columns": np.array(columns, np.int32),
+        "start": np.cumsum([0, *map(len, rows)]),
+    }
+
+
+def _term_scorer(kernel: SparseKernel, arrays: Arrays) -> Scorer:
+    from scipy.sparse import csr_array
+
+    terms = {term: at for at, term in enumerate(from_bytes(arrays["terms"]))}
+    values, columns, start = (np.array(arrays[name]) for name in ("values", "columns", "start"))
+    (matrix := csr_array((values, columns, start), (len(start) - 1, len(terms)))).check_format()
+
+    def score(tree: Tree) -> np.ndarray:
+        known = {terms[t]: value for t, value in kernel._vector(tree).items() if t in terms}
+        vector = np.zeros(len(terms))
+        vector[list(known)] = list(known.values())
+        return matrix @ vector
+
+    return score
 
 
 def _check_same(now: np.ndarray, stored: np.ndarray) -> None:
