@@ -116,3 +116,7 @@ def test_most_of_a_sentence_vector_goes_to_its_words():
     rows = kernel._by_node(a, [b])[:, 0]
     assert rows.sum() == pytest.approx(kernel([a], [b]).item()) and abs(rows[-1]) < rows.sum() / 5
     assert pairs(*texts, [(kernel, a, b)])[0] == ("dog", "puppy")
+
+
+def test_a_tree_without_visible_words_matches_nothing():
+    assert pairs(" ", " ", [(PTK(), Tree(" "), Tree(" "))]) == []

@@ -105,7 +105,7 @@ def assert_explained(model, text):
         for parts in (why.examples, why.phrases):
             total = why.intercept + sum(part.contribution for part in parts)
             assert total == pytest.approx(decision, abs=1e-5)
-    assert "<svg" in why.to_html() and "(intercept)" in why.to_text()
+    assert "<svg" in why.to_html() and "(intercept)" in why.to_text(tables=True)
 
 
 def test_the_names_cover_both_tables(settings):

@@ -77,7 +77,7 @@ class ModelEstimator(Estimator):
             gold = gold[kept] if sets else arguments.gold_of(gold[kept], len(kept), task.scored)
             weights, groups = weights[kept], None if groups is None else groups[kept]
         self._model = fit(recipe, texts, gold.tolist(), weights, groups)
-        vars(self).pop("_explainer", None)
+        self.__dict__.pop("_explainer", None)
         if sets and (matrix := arguments.indicators_of(y)) is not None:
             self._model.record["indicators"] = matrix.shape[1]
         self._label_type = None if sets else gold.dtype

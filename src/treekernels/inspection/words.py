@@ -47,7 +47,7 @@ def node_shares(tree: Tree, text: str) -> np.ndarray:
         for node, position in enumerate(_positions(tree)):
             if position is not None:
                 shares[overlapping(places, spans[position]), node] = 1
-    elif owned := _nodes_of_words(tree):
+    elif places and (owned := _nodes_of_words(tree)):
         found = _by_spelling([word for word, _ in owned], text, places)
         for words, (_, nodes) in zip(found, owned, strict=True):
             shares[np.ix_(words, nodes)] = 1
