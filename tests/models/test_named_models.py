@@ -172,7 +172,7 @@ def test_a_stored_operator_runs_only_when_its_file_is_named(settings, tmp_path):
     assert file not in (model / "header.json").read_text()
     command = "explain", model, NEW_TEXTS[0], "--parser-folder", settings["spacy"]["folder"]
     assert "--operator-file" in run(*command, status=1)
-    assert run(*command, "--operator-file", file).startswith("HUM: ")
+    assert run(*command, "--operator-file", file).startswith("HUM against")
 
 
 def test_a_config_decides_what_the_caller_leaves_open(settings, tmp_path, small_space):
