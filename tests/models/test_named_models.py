@@ -105,7 +105,7 @@ def assert_explained(model, text):
         for parts in (why.examples, why.phrases):
             total = why.intercept + sum(part.contribution for part in parts)
             assert total == pytest.approx(decision, abs=1e-5)
-    assert "<svg" in why.to_html() and "(intercept)" in why.to_text()
+    assert "<svg" in why.to_html() and "(intercept)" in why.to_text(tables=True)
 
 
 def test_the_names_cover_both_tables(settings):
@@ -172,7 +172,7 @@ def test_a_stored_operator_runs_only_when_its_file_is_named(settings, tmp_path):
     assert file not in (model / "header.json").read_text()
     command = "explain", model, NEW_TEXTS[0], "--parser-folder", settings["spacy"]["folder"]
     assert "--operator-file" in run(*command, status=1)
-    assert run(*command, "--operator-file", file).startswith("HUM: ")
+    assert run(*command, "--operator-file", file).startswith("HUM against")
 
 
 def test_a_config_decides_what_the_caller_leaves_open(settings, tmp_path, small_space):
