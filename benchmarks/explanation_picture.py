@@ -1,8 +1,8 @@
 """Make docs/explanation.png: the page of one explanation, as Chromium shows it.
 
-    python benchmarks/explanation_picture.py FOLDER/uiuc/train_5500.label docs/explanation.png
+    python benchmarks/explanation_picture.py docs/examples/questions.csv docs/explanation.png
 
-The model is the default one, trained on the first 500 of Li and Roth's questions.
+The model is the default one, trained on the manual's made-up questions.
 """
 
 import argparse
@@ -15,27 +15,19 @@ from treekernels import TextClassifier
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
 
-TEXT = "What island did the French painter move to?"
-NAMES = {
-    "ABBR": "abbreviation",
-    "DESC": "description",
-    "ENTY": "thing",
-    "HUM": "person",
-    "LOC": "place",
-    "NUM": "number",
-}
+TEXT = "Where did the famous painter spend the winter?"
 
 
 def trained(questions: Path) -> TextClassifier:
-    rows = Data.read(questions, Layout()).rows()[:500]
-    texts, labels = [row.texts[0] for row in rows], [NAMES[row.gold] for row in rows]
+    rows = Data.read(questions, Layout()).rows()
+    texts, labels = [row.texts[0] for row in rows], [row.gold for row in rows]
     return TextClassifier("auto").fit(texts, labels)
 
 
 def photograph(html: str, picture: Path) -> None:
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 820, "height": 900}, device_scale_factor=1.5)
+        page = browser.new_page(viewport={"width": 620, "height": 900}, device_scale_factor=1.5)
         page.set_content(html)
         page.add_style_tag(content="details { display: none }")  # they cannot open in a picture
         page.locator("main").screenshot(path=picture)

@@ -10,7 +10,7 @@ from structured_rows import both, label_sets
 from workflows import ROOT
 
 from treekernels import InputError, PairRegressor, TextClassifier, Tree, load_model
-from treekernels.models.storage import _checksum
+from treekernels.models.storage import checksum
 
 KEPT = ROOT / "tests/released/estimators"
 TREES = list(map(Tree.parse, json.loads((KEPT / "1/expected.json").read_text())["trees"]))
@@ -37,7 +37,7 @@ def forging(folder):
     signed = info.pop("sha256", None)
     yield header, arrays
     if signed:
-        info["sha256"] = _checksum(info, arrays)
+        info["sha256"] = checksum(info, arrays)
     (folder / "header.json").write_text(json.dumps(header))
     for name, array in arrays.items():
         (folder / f"{name}.npy").unlink()  # an open model may have it mapped

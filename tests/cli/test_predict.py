@@ -122,3 +122,12 @@ def test_ties_are_ranked_as_in_memory():
     scores, queries = np.random.default_rng(0).integers(4, size=(2, 50))
     found = with_ranks(zip(map(str, queries), map(float, scores), strict=True))
     assert list(found) == list(zip(scores, ranks(scores, queries), strict=True))
+
+
+def test_offsets_still_hold_in_a_text_that_gets_an_apostrophe():
+    rows = [f"={a} {b} c{n},1,2,3,4,{a}" for n in range(3) for a, b in ("xy", "yx")]
+    Path("a.csv").write_text("\n".join(["text,e1_start,e1_end,e2_start,e2_end,label", *rows]))
+    run("train", "a.csv", "--model", "ridge_ngrams", "--out", "model")
+    row = pd.read_csv(io.StringIO(run("predict", "model", "a.csv").stdout), sep="\t").iloc[0]
+    assert row.text == "'=x y c0"
+    assert row.text[row.e1_start : row.e1_end] + row.text[row.e2_start : row.e2_end] == "xy"

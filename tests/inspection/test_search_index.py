@@ -6,6 +6,7 @@ import random
 import shutil
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -268,3 +269,11 @@ def test_a_changed_index_answers_or_gives_an_input_error(tmp_path):
                 assert repr(index.search(query, 1, structure=structure)).encode()
             answered += 1
     assert 0 < answered < 60
+
+
+def test_the_first_version_of_the_format_opens():
+    index = SearchIndex.load(Path(__file__).parents[1] / "released/index/1", PENN)
+    expected = PTK()(PENN[1:2], PENN)[0]
+    hits = index.search(PENN[1])
+    assert [hit.row for hit in hits] == [1, 2, 0]
+    np.testing.assert_allclose([hit.score for hit in hits], expected[[1, 2, 0]])

@@ -10,9 +10,9 @@ import click
 from treekernels.cli import options
 from treekernels.cli.layout_options import layout_options
 from treekernels.cli.model_argument import model_argument
+from treekernels.cli.new_rows import held_for
 from treekernels.cli.output import result_file
 from treekernels.data.cells import checked_tree
-from treekernels.data.rows import Data
 from treekernels.data.table import Layout
 from treekernels.inspection.explain import Explainer
 from treekernels.inspection.explanation import page_of
@@ -72,13 +72,14 @@ def explain(
         raise InputError("the options for columns and formats are for --file DATA")
     if tables and against is not None:
         raise InputError("--tables splits one label's value, so leave out --against")
+    given = [] if data else [("", _given_row(model, texts))]
     classes = {str(name): name for name in model.weights.labels.tolist()}
     named = [None if name is None else classes.get(name, name) for name in (label, against)]
     (explainer := Explainer(model)).check_labels(*named)
 
     fragments, colour = [], has_colour(sys.stdout)
     with result_file(html, data) if html else nullcontext() as page:
-        rows = _rows_of_file(model, data, layout) if data else [("", _given_row(model, texts))]
+        rows = _rows_of_file(model, data, layout) if data else given
         for number, (place, row) in enumerate(rows):
             with located(place) if place else nullcontext():
                 why = explainer.explain(row, *named)
@@ -102,13 +103,7 @@ def _given_row(model: Model, texts: list[str]) -> Texts:
 
 def _rows_of_file(model: Model, data: Path, layout: Layout) -> Iterator[tuple[str, Texts]]:
     """Each with its place. All are checked first, so that a bad one is named before any output."""
-    task, recipe = model.task, model.recipe
-    as_trained = [model.columns] if model.columns and not layout.columns else []
-    source = Data.read(data, layout, labelled=False, preferred=as_trained)
-    if len(source.roles.texts) != task.width:
-        raise InputError(
-            f"{source.table.source} holds {source.shape}, but the model is for {task.rows}"
-        )
-    rows = source.rows(task.entities)
+    source, recipe = held_for(model, data, layout), model.recipe
+    rows = source.rows(model.task.entities)
     for row in progress(rows, "Rows", unit=" rows"):
         yield source.table.place(row.id), Texts.of_rows([row], recipe.parser, recipe.collapsed)

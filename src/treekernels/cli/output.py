@@ -7,12 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from treekernels.data.rows import Data
+from treekernels.data.table import Record
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import atomic
 from treekernels.utils.progress import hidden
 from treekernels.utils.store import HEADER
-from treekernels.utils.text import printable
-from treekernels.utils.tsv import rows_as_tsv
+from treekernels.utils.text import parse_score, printable
+from treekernels.utils.tsv import is_formula, rows_as_tsv
 
 
 @contextmanager
@@ -30,6 +32,17 @@ def result_file(out: Path | None, *inputs: Path | None) -> Iterator[IO[bytes]]:
         raise InputError(f"{out.parent} is a stored model or space; write the result elsewhere")
     with atomic(out.resolve()) as partial, partial.open("wb") as file:
         yield file
+
+
+def cells_of(source: Data, record: Record) -> list[object]:
+    """An input row's cells, each on one line for `cut` and `wc`, with offsets that still hold."""
+    if not source.roles.offsets:
+        return [" ".join(cell.split()) for cell in record.cells]
+    cells: list[object] = [re.sub(r"\s", " ", cell) for cell in record.cells]
+    if is_formula(record.cells[source.roles.texts[0]]):  # it gets an apostrophe
+        for at in source.roles.offsets:
+            cells[at] = int(parse_score(record.cells[at])) + 1
+    return cells
 
 
 def write_rows(file: IO[bytes], rows: Iterable[Iterable[object]], delimiter: str = "\t") -> None:

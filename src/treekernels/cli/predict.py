@@ -1,5 +1,4 @@
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,21 +9,20 @@ import numpy as np
 from treekernels.cli import options
 from treekernels.cli.layout_options import layout_options
 from treekernels.cli.model_argument import model_argument
-from treekernels.cli.output import result_file
+from treekernels.cli.new_rows import streamed_for
+from treekernels.cli.output import cells_of, result_file, write_rows
 from treekernels.cli.query_ranks import with_ranks
 from treekernels.data.datasets import Row, queries_of
 from treekernels.data.formats import opened
 from treekernels.data.label_sets import SEPARATOR, check_separator
 from treekernels.data.rows import Data
-from treekernels.data.table import Layout, Record, Table
+from treekernels.data.table import Layout, Record
 from treekernels.models import predictions
 from treekernels.models.model import Model
 from treekernels.models.texts import Texts
 from treekernels.utils.errors import InputError, located
-from treekernels.utils.progress import hidden, progress, step
-from treekernels.utils.text import printable
+from treekernels.utils.progress import progress, step
 from treekernels.utils.threads import cut
-from treekernels.utils.tsv import rows_as_tsv
 
 BATCH = 2048  # texts that are in memory at once
 
@@ -82,29 +80,11 @@ def predict(
         return predictions.of_classes(model, decisions, confidence, least, top)
 
     with result_file(out, data) as file, opened(data, layout) as tables:
-        source = _with_roles(tables, layout, model.columns)
-        if len(source.roles.texts) != task.width:
-            needed = "pairs (--text-a, --text-b)" if task.width == 2 else "single texts (--text)"
-            raise InputError(
-                f"{source.table.source} holds {source.shape}, but the model needs {needed}"
-            )
+        source = streamed_for(model, tables, layout)
         results = _ranked(model, source) if task.ranked else _decided(model, source)
         for number, (records, rows, decisions, ranks) in enumerate(results):
             added = columns(rows, decisions) | ({predictions.RANK: ranks} if ranks else {})
-            text = _with_columns(source, records, added, header=not number)
-            if file.isatty():
-                text = re.sub(r"[^\t\n]+", lambda cell: printable(cell[0]), text)
-            with hidden():
-                file.write(text.encode())
-                file.flush()
-
-
-def _with_roles(
-    tables: Callable[[Layout], Table], layout: Layout, trained_on: Mapping[str, str]
-) -> Data:
-    """The columns that the user names, or else those of the training file, or else the usual."""
-    as_trained = [trained_on] if trained_on and not layout.columns else []
-    return Data.preferring(as_trained, tables, layout, labelled=False)
+            write_rows(file, _with_columns(source, records, added, header=not number))
 
 
 def _batches(model: Model, source: Data) -> Iterator[tuple[Sequence[Record], Sequence[Row]]]:
@@ -146,14 +126,11 @@ def _ranked(model: Model, source: Data) -> Iterator[Result]:
 
 def _with_columns(
     source: Data, records: Sequence[Record], added: Mapping[str, Any], header: bool
-) -> str:
+) -> list[list[Any]]:
     def earlier(name: str) -> str:
         return earlier(f"earlier_{name}") if name in source.table.columns else name
 
-    def on_one_line(cell: str) -> str:  # for `cut` and `wc`; offsets must still hold
-        return re.sub(r"\s", " ", cell) if source.roles.offsets else " ".join(cell.split())
-
     columns = [earlier(name) if name in added else name for name in source.table.columns]
     each = zip(records, *added.values(), strict=True)
-    rows = [[*map(on_one_line, record.cells), *values] for record, *values in each]
-    return rows_as_tsv([[*columns, *added]] * header + rows)
+    rows = [[*cells_of(source, record), *values] for record, *values in each]
+    return [[*columns, *added]] * header + rows

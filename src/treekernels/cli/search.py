@@ -15,8 +15,8 @@ from treekernels.data.cells import checked_text, checked_tree
 from treekernels.data.formats import STANDARD_INPUT
 from treekernels.data.table import Layout
 from treekernels.inspection.index_storage import (
+    FORMAT,
     StoredIndex,
-    check_index_target,
     fingerprint,
     read_index,
     write_index,
@@ -126,7 +126,7 @@ def _kept_index(
     folder: Path, data: Path, layout: Layout, parts: list[Part], parser: Parser, encoder: str | None
 ) -> Index:
     """The stored one, if it was made from the same bytes with the same options."""
-    check_index_target(folder)
+    FORMAT.target(folder)
     stored = StoredIndex(folder) if (folder / HEADER).exists() else None
     # A pipe can be read only once, so its rows always count as new.
     content = sha256(data) if data.is_file() and str(data) != STANDARD_INPUT else ""

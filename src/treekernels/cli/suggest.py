@@ -1,5 +1,4 @@
 import logging
-import re
 from pathlib import Path
 from typing import Any
 
@@ -8,17 +7,16 @@ import click
 from treekernels.cli import options
 from treekernels.cli.layout_options import layout_options
 from treekernels.cli.model_argument import model_argument
-from treekernels.cli.output import result_file, write_rows
+from treekernels.cli.new_rows import held_for
+from treekernels.cli.output import cells_of, result_file, write_rows
 from treekernels.data.columns import normal_name
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout, Record
 from treekernels.inspection.selection import COUNT, worth_labelling
 from treekernels.models.model import Model
 from treekernels.models.texts import Texts
-from treekernels.utils.errors import InputError, located
+from treekernels.utils.errors import located
 from treekernels.utils.progress import step
-from treekernels.utils.text import parse_score
-from treekernels.utils.tsv import is_formula
 
 log = logging.getLogger(__name__)
 
@@ -39,13 +37,7 @@ def suggest(model: Model, pool: Path, count: int, out: Path | None, layout: Layo
     task, recipe = model.task, model.recipe
     with result_file(out, pool) as file:
         with step("Reading"):
-            as_trained = [model.columns] if model.columns and not layout.columns else []
-            source = Data.read(pool, layout, labelled=False, preferred=as_trained)
-            table = source.table
-            if len(source.roles.texts) != task.width:
-                raise InputError(
-                    f"{table.source} holds {source.shape}, but the model is for {task.rows}"
-                )
+            table = (source := held_for(model, pool, layout)).table
             records, rows = zip(*source.checked(task.entities), strict=True)
         with located(table.source):
             texts = Texts.of_rows(rows, recipe.parser, recipe.collapsed)
@@ -59,9 +51,5 @@ def suggest(model: Model, pool: Path, count: int, out: Path | None, layout: Layo
 
 
 def _cells(source: Data, record: Record) -> list[object]:
-    """On one line, with offsets that still hold. A parse fits no cell, so its line is added."""
-    cells: list[object] = [re.sub(r"\s", " ", cell) for cell in record.cells]
-    if is_formula(record.cells[source.roles.texts[0]]):  # it gets an apostrophe
-        for at in source.roles.offsets:
-            cells[at] = int(parse_score(record.cells[at])) + 1
-    return [*cells, record.line] if record.given else cells
+    """A parse fits no cell, so its line is added."""
+    return cells_of(source, record) + [record.line] * bool(record.given)

@@ -9,7 +9,7 @@ from treekernels.cli.labelled_file import GOLD_COLUMN, read_like
 from treekernels.cli.training_set import read_training_set, training_options
 from treekernels.inspection.evaluate import evaluate_model
 from treekernels.models.fitting import fit
-from treekernels.models.storage import check_target, write_model
+from treekernels.models.storage import FORMAT, write_model
 from treekernels.utils.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ def train(data: Path, out: Path, test: Path | None, **choices: Any) -> None:
     Texts with <e1>...</e1> and <e2>...</e2> are relations. The model's settings are chosen by
     cross-validation, whose score is printed beside those of simpler models.
     """
-    check_target(out)
+    FORMAT.target(out)
     if test and choices["layout"].labels:
         raise InputError("--labels cannot serve two files; leave out --test, and run evaluate")
     source, rows, recipe, texts = read_training_set(data, **choices)

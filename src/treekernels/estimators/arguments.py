@@ -163,9 +163,9 @@ def settings_of(parameters: Mapping[str, Any], scored: bool) -> dict[str, Any]:
             settings[name] = _candidates(name, value, zero=scored and name != "C")
             settings[name] = value if isinstance(value, Relative) else settings[name]
         elif name == "folds":
-            settings[name] = _whole_number(name, value, 2)
+            settings[name] = whole_number(name, value, 2)
         elif name == "random_state":
-            settings["seed"] = _whole_number(name, value, 0)
+            settings["seed"] = whole_number(name, value, 0)
         elif name == "metric":
             if value not in (None, *CLASS_METRICS):
                 raise InputError(f"metric is one of {', '.join(CLASS_METRICS)}, not {value!r}")
@@ -177,7 +177,7 @@ def settings_of(parameters: Mapping[str, Any], scored: bool) -> dict[str, Any]:
                 raise InputError(f"class_weight is 'balanced' or a dict, not {value!r}")
             settings[name] = value
         elif name == "landmarks":
-            settings[name] = value if value in (None, "auto") else _whole_number(name, value, 1)
+            settings[name] = value if value in (None, "auto") else whole_number(name, value, 1)
     return settings
 
 
@@ -190,7 +190,7 @@ def _candidates(name: str, values: Any, *, zero: bool) -> list[float]:
     return list(map(float, listed))
 
 
-def _whole_number(name: str, value: Any, least: int) -> int:
+def whole_number(name: str, value: Any, least: int) -> int:
     if not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number from {least}, not {value!r}")
     return int(value)

@@ -4,6 +4,7 @@ from typing import Any
 
 from treekernels.estimators import arguments
 from treekernels.estimators.base import ModelEstimator
+from treekernels.estimators.loading import model_of
 from treekernels.inspection.evaluate import check_comparable, evaluate_model
 from treekernels.inspection.evaluation import Evaluation
 from treekernels.inspection.outcomes import LabelledRows
@@ -43,18 +44,12 @@ def evaluate(
     >>> result.confusions
     [Confusion(gold=0, predicted=1, rows=1)]
     """
-    first, second = _trained(model), None if against is None else _trained(against)
+    first, second = model_of(model), None if against is None else model_of(against)
     check_comparable(first, second)
     items = model._items(X)
     gold = _gold(first, y, len(items) // first.task.width)
     rows = LabelledRows(items, gold, ids=range(len(gold)))
     return evaluate_model(first, "Model 1" if second else "The model", rows, second, "Model 2")
-
-
-def _trained(estimator: Any) -> Model:
-    if not isinstance(estimator, ModelEstimator):
-        raise TypeError(f"expected a fitted estimator, as load_model gives, not {estimator!r:.60}")
-    return estimator._trained
 
 
 def _gold(model: Model, y: Any, rows: int) -> list[Any]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from treekernels.estimators import arguments
 from treekernels.estimators.base import ModelEstimator
+from treekernels.estimators.loading import model_of
 from treekernels.inspection.selection import COUNT, worth_labelling
 
 
@@ -37,7 +38,5 @@ def suggest(estimator: ModelEstimator, X: Any, count: int = COUNT) -> np.ndarray
     >>> suggest(model, ["refund 9", "my invoice", "parcel 0"], count=1)
     array([1])
     """
-    if not isinstance(estimator, ModelEstimator):
-        raise TypeError(f"expected an estimator such as load_model gives, not {estimator!r:.60}")
-    model, count = estimator._trained, arguments._whole_number("count", count, 1)
+    model, count = model_of(estimator), arguments.whole_number("count", count, 1)
     return worth_labelling(model, model.texts(estimator._items(X)), count)

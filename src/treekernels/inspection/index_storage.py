@@ -14,13 +14,14 @@ import numpy as np
 
 from treekernels.inspection.packed_trees import PackedTrees, as_bytes, from_bytes
 from treekernels.inspection.scorers import Arrays
-from treekernels.inspection.search import Index, as_index_damage
+from treekernels.inspection.search import Index
 from treekernels.models.checks import check_arrays, check_files, check_types
+from treekernels.models.damage import as_damage
 from treekernels.models.kernels import Part
 from treekernels.models.parser import description, resolved
 from treekernels.models.permissions import Permissions
 from treekernels.models.serialization import Codec
-from treekernels.models.storage import _checksum
+from treekernels.models.storage import checksum
 from treekernels.models.texts import Texts
 from treekernels.trees.sentence import Word
 from treekernels.trees.tree import Tree
@@ -38,17 +39,9 @@ FORMAT = Format("search index", 1)
 _PLAIN = "texts", "rows", "parsed_by", "syntax", "root_kinds", "origin"
 
 
-def check_index_target(path: StrPath) -> Path:
-    """Where an index would be written: through a link, and over nothing but another index."""
-    if (target := Path(path).resolve()) == Path.cwd():
-        raise InputError("an index replaces its folder, so that cannot be the current one")
-    FORMAT.check_replaceable(path)
-    return target
-
-
 @step("Saving the index")
 def write_index(index: Index, path: StrPath) -> None:
-    target, codec = check_index_target(path), Codec()
+    target, codec = FORMAT.target(path), Codec()
     info = {"parts": codec.serialize(index.parts), "parser": codec.serialize(index.parser)}
     keys, held = codec.held()
     info |= keys | {key: getattr(index, key) for key in _PLAIN}
@@ -56,7 +49,7 @@ def write_index(index: Index, path: StrPath) -> None:
     groups |= {f"trees-{form}": trees.arrays() for form, trees in index.forests.items()}
     groups |= {"items": _item_arrays(index.items), "held": held}
     arrays = {f"{group}.{name}": a for group, own in groups.items() for name, a in own.items()}
-    FORMAT.save(target, info | {"sha256": _checksum(info, arrays)}, **arrays)
+    FORMAT.save(target, info | {"sha256": checksum(info, arrays)}, **arrays)
 
 
 class StoredIndex:
@@ -70,12 +63,12 @@ class StoredIndex:
         check_files(Path(path), Path(path))
         self._path, self._groups = path, defaultdict[str, Arrays](dict)
         self._info, arrays = FORMAT.load(path)
-        with as_index_damage(path), located(path):
+        with as_damage(path, "index"), located(path):
             for name, array in arrays.items():
                 group, _, own = name.rpartition(".")
                 check_arrays({own: array})
                 self._groups[group][own] = array
-            if self._info.pop("sha256") != _checksum(self._info, arrays):
+            if self._info.pop("sha256") != checksum(self._info, arrays):
                 raise ValueError("its checksum is wrong")
             self._plain = {key: self._info[key] for key in _PLAIN}
             check_types(Index, self._plain)
@@ -89,7 +82,7 @@ class StoredIndex:
     def opened(self, permissions: Permissions) -> Index:
         if (folder := permissions.encoder_folder) and not Path(folder).expanduser().is_dir():
             raise InputError(f"{folder}: no encoder's folder is there")
-        with as_index_damage(self._path), located(self._path):
+        with as_damage(self._path, "index"), located(self._path):
             (codec := Codec(permissions)).hold(self._info, self._groups["held"])
             made = {key: codec.deserialize(self._info[key]) for key in ("parts", "parser")}
             check_types(Index, made)
@@ -116,7 +109,7 @@ class StoredIndex:
         texts.parser = resolved(texts.parser)
         same = Codec().serialize(texts.parser) == self._info.get("parser")
         if same and parsed_by == description(texts.parser):
-            with as_index_damage(self._path):
+            with as_damage(self._path, "index"):
                 items = progress(self._items, "Reading parses", unit=" texts")
                 known = dict(zip(self._plain["texts"], items, strict=True))
             texts.items, texts.parsed_by = [known.get(t, t) for t in texts.items], parsed_by
@@ -126,7 +119,7 @@ def read_index(path: StrPath, permissions: Permissions, texts: Texts | None = No
     """Open anyone's index, if it is of these `texts`. The file that it names is never looked at."""
     index = StoredIndex(path).opened(permissions)
     if texts is not None:
-        with as_index_damage(path):
+        with as_damage(path, "index"):
             _check_is_of(index, texts)
     elif file := index.origin.get("file"):
         log.warning(
@@ -146,7 +139,7 @@ def fingerprint(parts: Sequence[Part], *settings: Any) -> str:
     stored = json.dumps((codec := Codec()).serialize(parts))
     keys, arrays = codec.held()
     kernels = json.loads(stored, object_hook=without_threads)
-    return _checksum(keys | {"parts": kernels, "settings": repr(settings)}, arrays)
+    return checksum(keys | {"parts": kernels, "settings": repr(settings)}, arrays)
 
 
 def _check_is_of(index: Index, texts: Texts) -> None:

@@ -1,8 +1,7 @@
 """Finding the texts that are most like a text, a tree, or a fragment of one."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from numbers import Integral
@@ -17,6 +16,7 @@ from treekernels.inspection.words import node_shares, word_places
 from treekernels.kernels.algebra import Kernel
 from treekernels.kernels.partial_tree import PTK
 from treekernels.kernels.subset_tree import SSTK
+from treekernels.models.damage import as_damage
 from treekernels.models.inputs import ConfigInputs
 from treekernels.models.kernels import KERNELS, Part, kernel_spec
 from treekernels.models.parser import Parser, description
@@ -28,8 +28,7 @@ from treekernels.trees.forms import FORMS, TOKENS, UNPARSED, any_tree, form_of, 
 from treekernels.trees.tokens import Span
 from treekernels.trees.tree import Tree
 from treekernels.trees.tree_file import LazyTrees
-from treekernels.utils.errors import InputError, SetupError
-from treekernels.utils.files import StrPath
+from treekernels.utils.errors import InputError
 from treekernels.utils.progress import step
 from treekernels.utils.text import printable
 
@@ -131,11 +130,11 @@ class Index:
         check_query(query, self.parts, structure, fragment)
         asked = Texts([query], self.parser, collapsed=True)
         asked.check_entities(needed=False)
-        with as_index_damage(self.source):
+        with as_damage(self.source, "index"):
             if isinstance(query, Tree) and (form := self._as_fragment(query, fragment)):
                 return self._by_fragment(query, form, top, structure)
         trees = {form: self._query_tree(asked, form) for form in self.root_kinds}
-        with as_index_damage(self.source):
+        with as_damage(self.source, "index"):
             if structure:
                 return self._by_structure(trees[self.syntax or ""], top)
             return self._by_kernels(asked.strings[0], trees, top)
@@ -278,21 +277,6 @@ def check_query(query: Any, parts: Sequence[Part], structure: bool, fragment: bo
         )
     if fragment and not isinstance(query, Tree):
         raise InputError("a fragment is a tree in brackets, such as (root nsubj dobj)")
-
-
-@contextmanager
-def as_index_damage(path: StrPath | None) -> Iterator[None]:
-    """Blame what goes wrong on the index that was read from there, if any."""
-    try:
-        yield
-    except (InputError, OSError, MemoryError, ImportError, Warning):
-        raise
-    except Exception as error:
-        if path is None:
-            raise
-        cause = printable(f"{type(error).__name__}: {error}"[:200])
-        message = f"{path}: the index is damaged ({cause}); delete it and make it again"
-        raise SetupError(message) from error
 
 
 def _form_of_given(item: Any, form: str) -> str:

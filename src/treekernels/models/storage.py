@@ -37,14 +37,6 @@ _OBJECTS = "recipe", "parts", "parameters"
 _PLAIN = "root_kinds", "given_form", "columns", "label_separator"
 
 
-def check_target(path: StrPath) -> Path:
-    """Where a model would be written: through a link, and over nothing but another model."""
-    if (target := Path(path).resolve()) == Path.cwd():
-        raise InputError("a model replaces its folder, so that cannot be the current one")
-    FORMAT.check_replaceable(path)
-    return target
-
-
 @step("Saving the model")
 def write_model(
     model: Model, path: StrPath, *, space: StrPath | None = None, held_out: bool = False
@@ -74,8 +66,8 @@ def write_model(
     for index, (encoder, trees) in enumerate(encoders):  # or each process would encode them again
         arrays[f"tokens{index}"] = np.vstack(encoder._raw(contexts_of(trees)))
     info = {k: v for k, v in model.record.items() if held_out or k != "held_out"} | {"model": state}
-    with FORMAT.writing(check_target(path)) as stored:
-        stored.info.update(info, sha256=_checksum(info, arrays))
+    with FORMAT.writing(FORMAT.target(path)) as stored:
+        stored.info.update(info, sha256=checksum(info, arrays))
         if space and arrays.pop("space0", None) is not None:
             stored.link("space0", Path(space, "vectors.npy"))
         stored.add(**arrays)
@@ -86,7 +78,7 @@ def copy_model(source: StrPath, target: StrPath, **record: Any) -> None:
     info, arrays = FORMAT.load(source)
     if record:
         del info["sha256"]
-        info |= record | {"sha256": _checksum(info | record, arrays)}
+        info |= record | {"sha256": checksum(info | record, arrays)}
     FORMAT.copy(source, target, info)
 
 
@@ -136,7 +128,7 @@ def _read(path: StrPath, permissions: Permissions, encoders: Mapping[str, str]) 
 def _estimator_model(path: StrPath, codec: Codec) -> Model:
     info, arrays = FORMAT.load(path)
     check_arrays(arrays)
-    if info.pop("sha256") != _checksum(info, arrays):
+    if info.pop("sha256") != checksum(info, arrays):
         raise damaged(path, "its checksum is wrong")
     json.dumps(info, ensure_ascii=False).encode()  # half a surrogate pair could not be printed
     with located(path):
@@ -180,7 +172,7 @@ def _compared(model: Model) -> tuple[list[Part], list[Sequence[Tree]]]:
     return parts, [model.example_trees[part.form] for part in parts]
 
 
-def _checksum(info: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> str:
+def checksum(info: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> str:
     digest = hashlib.sha256(json.dumps(info, sort_keys=True).encode())
     for name, array in sorted(arrays.items()):
         digest.update(f"{name} {array.dtype.str} {array.shape}".encode())

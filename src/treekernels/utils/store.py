@@ -125,6 +125,15 @@ class Format(NamedTuple):
         if Path(path).exists() and not self._replaceable(Path(path)):
             raise InputError(f"{path} exists and is not a stored {self.name}; choose another name")
 
+    def target(self, path: StrPath) -> Path:
+        """Where one would be written: through a link, and over nothing but another of its kind."""
+        if (target := Path(path).resolve()) == Path.cwd():
+            raise InputError(
+                f"a {self.name} replaces its folder, so that cannot be the current one"
+            )
+        self.check_replaceable(path)
+        return target
+
     def _replaceable(self, path: Path) -> bool:
         try:
             found = {file.name for file in path.iterdir()} - {".snakemake_timestamp"}

@@ -51,7 +51,7 @@ class TiledKernel(Kernel):
         return (squares > 0).astype(float) if self.normalize else squares
 
     def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
-        return np.vstack([self._tiler().by_node(tree, others), np.zeros(len(others))])
+        return _Against(self, others).by_node(tree)
 
     def _gram(self, trees: list[Tree], blocks: Any = None) -> np.ndarray:
         matrix = np.empty((len(trees), len(trees)), np.float32)
@@ -97,6 +97,9 @@ class _Against:
         with filling(matrix) as store:
             self._tiler.between(x, self._columns, store)
         return matrix
+
+    def by_node(self, tree: Tree) -> np.ndarray:
+        return np.vstack([self._tiler.by_node(tree, self._columns), np.zeros(len(self._trees))])
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Blocks hold this process's hashes, so another must make its own."""

@@ -169,14 +169,14 @@ class Tiler:
             run_jobs(jobs(), self._threads)
         return values
 
-    def by_node(self, tree: Tree, others: Iterable[Tree]) -> np.ndarray:
+    def by_node(self, tree: Tree, others: Sequence[Block]) -> np.ndarray:
         """K(tree, other) split among `tree.nodes()`, by letting each node count as a tree."""
         with one_blas_thread():
             [panel] = self._panels(self._cut([tree]))
             rows, scales = panel.rows(), panel.blocks[0].scales().repeat(tree.size)
             rows = rows._replace(program=rows.program._replace(node_start=np.arange(tree.size + 1)))
             columns = []
-            for block in self.blocks(others):
+            for block in others:
                 band = self._walk(rows, block.columns()).band(scales, block.scales())
                 _finite(band.sum(axis=0, keepdims=True), panel.span, block.span)
                 columns.append(band)
