@@ -15,7 +15,7 @@ from treekernels import TextClassifier
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
 
-TEXT = "Where did the famous painter spend the winter?"
+TEXT = "Where does the singer spend the winter?"
 
 
 def trained(questions: Path) -> TextClassifier:
