@@ -22,12 +22,15 @@ BASE_MB, BASE_MINUTES = 1000, 5  # Python, Snakemake and numba's compiler
 SHARD_SECONDS = 600  # of one core, against the 10 to 15 that a cluster needs to start a job
 THREAD_SECONDS = 60
 MOST_SHARDS = 16  # of one Gram matrix
+PARSER_MB = 0.2  # of a data set, which spaCy parses in the time that it takes to start
+MOST_PARSERS = 4
 CAUTION = 4  # times the seconds that a kernel took here
 TREES_PER_FILE = {"texts": 12, "parses": 2, "trees": 2}  # MB stored, in their largest form
 TREES_IN_A_MB = 1400
 BLOCKS_PER_TREES = 27  # MB in memory, for CSPTK at 250 dimensions
 ENCODING_SECONDS = 500  # for a MB of text, on one core, with an encoder of BERT's size
 CONTEXT_MB = 100  # of blocks for a MB of stored trees, at 768 dimensions
+COSINES_MB = 750  # the most that tuning keeps for its later settings
 HELD_MB = 800  # of blocks, in a Gram job that is to stay under 2 GB
 
 
@@ -148,10 +151,13 @@ def import_space(input: Any, vectors: stages.Vectors, _: int) -> Work:
 
 
 def parse_dataset(input: Any, *_: Any) -> Work:
-    """Stanza's figures are a guess: we could not measure its published models."""
-    stanza = not Path(input.parser).exists() or read_choice(input.parser)["name"] == "stanza"
+    """Stanza's figures are a guess: we could not measure its published models. It gets one
+    process, since several would share any GPU."""
     size = _size(input.dataset or input.sample)
-    return Work((5000 if stanza else 1000) + 100 * size, size * (3000 if stanza else 200))
+    if not Path(input.parser).exists() or read_choice(input.parser)["name"] == "stanza":
+        return Work(5000 + 100 * size, 3000 * size)
+    processes = whole_shards(size / PARSER_MB, MOST_PARSERS)
+    return Work(1000 * processes + 100 * size, 200 * size, processes)
 
 
 def sample_corpus(input: Any, sample: stages.Sample, _: int) -> Work:
@@ -191,7 +197,8 @@ def tune_kernel(input: Any, kernel: stages.KernelValues, _: int) -> Work:
     grid, rows = kernel.spec.tuning.grid, kernel.spec.tuning.rows
     settings, classes = 1 + sum(map(len, grid.values())), _rows_and_classes(input.dataset)[1]
     seconds = settings * (rows / 2000) ** 2 * (6 + min(classes, 100) / 4)
-    return Work(200 + 120 * _size(input.trees) + 30 * _size(input.dataset) + rows**2 / 2e4, seconds)
+    held = 120 * _size(input.trees) + 30 * _size(input.dataset) + rows**2 / 2e4
+    return Work(200 + held + min(rows**2 / 5e3, COSINES_MB), seconds)
 
 
 def compare_texts(input: Any, kernel: stages.KernelValues, _: int) -> Work:
