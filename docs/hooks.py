@@ -54,5 +54,7 @@ def docstrings():
     for heading, cell in re.findall(r"(?m)^\| (.+) \| (`.+`) \|$", page):
         if names := [name for name in re.findall(r"`(\w+)`", cell) if name in treekernels.__all__]:
             sections += [f"## {heading}", *(f"::: treekernels.{name}" for name in names)]
-    sections += ["## What they return", *(f"::: treekernels.inspection.{x}" for x in RETURNED)]
+    unmade = "options: {merge_init_into_class: false}"  # users never construct these
+    sections += ["## What they return"]
+    sections += [f"::: treekernels.inspection.{name}\n    {unmade}" for name in RETURNED]
     return "\n\n".join(sections)
