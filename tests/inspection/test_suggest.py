@@ -168,3 +168,15 @@ def test_bad_arguments_are_refused(model):
         suggest(clone(model), POOL)
     with pytest.raises(TypeError, match="expected"):
         suggest("model", POOL)
+
+
+def test_the_column_to_fill_in_is_the_training_files_and_hides_older_ones():
+    pd.DataFrame({"text": X, "topic": Y}).to_csv("data.csv", index=False)
+    run("train", "data.csv", "--model", "ridge_ngrams", "--out", "model")
+    older = dict.fromkeys(["topic", "earlier_topic", "label"], "post")
+    pd.DataFrame({"text": ["refund 7"], **older}).to_csv("pool.csv", index=False)
+    Path("next.tsv").write_text(run("suggest", "model", "pool.csv").replace("\t\n", "\tmoney\n"))
+    header = Path("next.tsv").read_text().splitlines()[0].split("\t")
+    assert header == ["text", "earlier_earlier_topic", "earlier_topic", "earlier_label", "topic"]
+    assert list(json.loads(run("evaluate", "model", "next.tsv", "--json"))["classes"]) == ["money"]
+    assert Data.read("next.tsv", Layout()).rows()[0].gold == "money"

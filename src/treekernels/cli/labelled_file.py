@@ -24,10 +24,16 @@ def read_for(model: Model, path: Path, layout: Layout) -> LabelledRows:
         separator = model.label_separator or SEPARATOR
         if not any(separator in str(label) for label in model.weights.labels):
             layout = replace(layout, label_separator=separator)
-    role, named = "score" if model.task.scored else "label", layout.columns
+    named = layout.columns
     texts = named if named.keys() - _GOLD_ROLES else model.columns | named
-    gold = {} if named.keys() & _GOLD_ROLES else {role: str(model.record.get(GOLD_COLUMN, role))}
+    gold = {} if named.keys() & _GOLD_ROLES else dict([gold_column(model)])
     return _read(path, layout, model.task, [texts | gold, named | gold, texts])
+
+
+def gold_column(model: Model) -> tuple[str, str]:
+    """Its role, "label" or "score", and its name in the training file, if there was one."""
+    role = "score" if model.task.scored else "label"
+    return role, str(model.record.get(GOLD_COLUMN, role))
 
 
 def read_like(path: Path, training: Data, task: Task) -> LabelledRows:

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -43,6 +43,11 @@ def cells_of(source: Data, record: Record) -> list[object]:
         for at in source.roles.offsets:
             cells[at] = int(parse_score(record.cells[at])) + 1
     return cells
+
+
+def earlier(name: str, columns: Sequence[str]) -> str:
+    """A free name for an input's column, when a new one takes its own."""
+    return earlier(f"earlier_{name}", columns) if name in columns else name
 
 
 def write_rows(file: IO[bytes], rows: Iterable[Iterable[object]], delimiter: str = "\t") -> None:

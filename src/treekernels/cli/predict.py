@@ -10,7 +10,7 @@ from treekernels.cli import options
 from treekernels.cli.layout_options import layout_options
 from treekernels.cli.model_argument import model_argument
 from treekernels.cli.new_rows import streamed_for
-from treekernels.cli.output import cells_of, result_file, write_rows
+from treekernels.cli.output import cells_of, earlier, result_file, write_rows
 from treekernels.cli.query_ranks import with_ranks
 from treekernels.data.datasets import Row, queries_of
 from treekernels.data.formats import opened
@@ -127,10 +127,8 @@ def _ranked(model: Model, source: Data) -> Iterator[Result]:
 def _with_columns(
     source: Data, records: Sequence[Record], added: Mapping[str, Any], header: bool
 ) -> list[list[Any]]:
-    def earlier(name: str) -> str:
-        return earlier(f"earlier_{name}") if name in source.table.columns else name
-
-    columns = [earlier(name) if name in added else name for name in source.table.columns]
+    given = source.table.columns
+    columns = [earlier(name, given) if name in added else name for name in given]
     each = zip(records, *added.values(), strict=True)
     rows = [[*cells_of(source, record), *values] for record, *values in each]
     return [[*columns, *added]] * header + rows

@@ -5,10 +5,11 @@ from typing import Any
 import click
 
 from treekernels.cli import options
+from treekernels.cli.labelled_file import gold_column
 from treekernels.cli.layout_options import layout_options
 from treekernels.cli.model_argument import model_argument
 from treekernels.cli.new_rows import held_for
-from treekernels.cli.output import cells_of, result_file, write_rows
+from treekernels.cli.output import cells_of, earlier, result_file, write_rows
 from treekernels.data.columns import normal_name
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout, Record
@@ -32,7 +33,8 @@ def suggest(model: Model, pool: Path, count: int, out: Path | None, layout: Layo
 
     POOL is a file as for predict. The picks stand for many rows of which the model is unsure, and
     are unlike each other and the training rows. They are written with an empty column to fill in,
-    the most useful first: as TSV, or as CSV if FILE ends in .csv.
+    named as in the training file, and the most useful first: as TSV, or as CSV if FILE ends in
+    .csv.
     """
     task, recipe = model.task, model.recipe
     with result_file(out, pool) as file:
@@ -42,8 +44,11 @@ def suggest(model: Model, pool: Path, count: int, out: Path | None, layout: Layo
         with located(table.source):
             texts = Texts.of_rows(rows, recipe.parser, recipe.collapsed)
             picks = [records[at] for at in worth_labelling(model, texts, count)]
-        gold = "score" if task.scored else "label"
-        header = [f"earlier_{x}" if normal_name(x) == gold else x for x in table.columns]
+        role, gold = gold_column(model)
+        stale = role, normal_name(gold)  # train or evaluate would read these, and not the new one
+        header = [
+            earlier(x, table.columns) if normal_name(x) in stale else x for x in table.columns
+        ]
         header += [table.unit] if picks[0].given else []
         written: list[Any] = [[*header, gold], *([*_cells(source, record), ""] for record in picks)]
         write_rows(file, written, "," if out and out.suffix.lower() == ".csv" else "\t")
