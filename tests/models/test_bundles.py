@@ -13,6 +13,7 @@ from click.testing import CliRunner
 from forged_models import KEPT, forge
 from samples import FOLDER, LABELS, NEW_PAIRS, NEW_TEXTS, PAIRS, SCORES, TEXTS
 from sklearn.base import clone
+from structured_rows import TRAINING
 from workflows import SAMPLE
 
 from treekernels import (
@@ -22,6 +23,7 @@ from treekernels import (
     InputError,
     PairRegressor,
     Parser,
+    RelationClassifier,
     TextClassifier,
     Tree,
     TreeMaker,
@@ -303,3 +305,13 @@ def test_only_a_bundle_is_replaced(tmp_path):
         with pytest.raises(InputError, match="not a bundle alone|the current one"):
             bundle(model, out)
     assert list(load_model("bundle").predict(NEW_TEXTS)) == list(model.predict(NEW_TEXTS))
+
+
+def test_a_relation_keeps_the_parser_that_only_its_explanation_needs(small_parser, empty_caches):
+    model = RelationClassifier("ridge_ptk_spans+ptk_path", parser=small_parser)
+    X = [f"{word} <e1>{a}</e1> sees <e2>{b}</e2>" for word in ("Now", "Oh") for a, b in TRAINING]
+    bundle(model.fit(X, [text.split()[0] for text in X]), "shipped")
+    assert not model._model.needs_parses  # the first word is not on the path
+    expected = model.explain(X[0]).to_text(tables=True)
+    empty_caches()
+    assert run("explain", "shipped", X[0], "--tables") == expected and "-dobj->" in expected

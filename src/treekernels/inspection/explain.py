@@ -107,8 +107,7 @@ class Explainer:
             return PairExplanation(**shared, kernels=kernels, alignment=alignment)
         trees = [forest[0] for forest in forests]
         if model.task.entities and all(part.form in ON_TOKENS for part in model.parts):
-            has_path = any(part.form == PATH for part in model.recipe.parts)  # also without a share
-            path = texts.trees(PATH)[0] if has_path else None
+            path = texts.trees(PATH)[0] if model.has_path else None
             return Explanation(**shared, **phrase_parts.by_word(trees, parts, path))
         return Explanation(**shared, **phrase_parts.by_phrase(trees, parts))
 

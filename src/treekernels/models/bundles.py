@@ -135,7 +135,7 @@ def _is_replaceable(folder: Path) -> bool:
 def _parser_folder(model: Model) -> Path | None:
     """None if the model never parses a text."""
     parser = model.recipe.parser
-    if not model.needs_parses or model.takes_only_trees:
+    if not (model.needs_parses or model.has_path) or model.takes_only_trees:
         return None
     if model.parsed_by is None and not (parser.library or parser.folder):
         if parser != Parser():

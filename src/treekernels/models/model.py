@@ -19,6 +19,7 @@ from treekernels.models.tasks import Task
 from treekernels.models.texts import Texts
 from treekernels.models.values import compared, encode_for, pair_features
 from treekernels.trees.forms import LEMMAS, UNPARSED, check_roots, form_of
+from treekernels.trees.relations import PATH
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import step
@@ -61,6 +62,11 @@ class Model:
     @property
     def needs_parses(self) -> bool:
         return any(part.form not in UNPARSED for part in self.parts)
+
+    @property
+    def has_path(self) -> bool:
+        """Whether an explanation parses the path between the entities, even if it got no share."""
+        return any(part.form == PATH for part in self.recipe.parts)
 
     @property
     def takes_only_trees(self) -> bool:
