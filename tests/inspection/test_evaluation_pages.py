@@ -52,6 +52,12 @@ def test_hostile_text_stays_text(browse, tmp_path):
     assert any(title.startswith(f"{HOSTILE} against _{LONG}: +") for title in titles)
 
 
+def test_a_label_brings_no_control_character_into_the_page():
+    model = TextClassifier("tfidf").fit(["a b", "a c", "d b", "d c"], ["x_\x1b"] * 2 + ["y"] * 2)
+    page = evaluate(model, ["a", "d"], ["y", "x_\x1b"]).to_html()
+    assert "\x1b" not in page and "x_<wbr>\ufffd" in page
+
+
 def test_a_matrix_of_many_classes_has_every_count(browse, tmp_path, monkeypatch):
     monkeypatch.setattr(scores, "RESAMPLES", 100)
     names = [f"intent_number_{n}" for n in range(77)]

@@ -1,16 +1,18 @@
 """A bundle gives its model's output on a bare machine, and opens only as data."""
 
+import logging
 import os
 import pickle
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import huggingface_hub.constants as hub
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from forged_models import KEPT, forge
+from forged_models import KEPT, forge, forging
 from samples import FOLDER, LABELS, NEW_PAIRS, NEW_TEXTS, PAIRS, SCORES, TEXTS
 from sklearn.base import clone
 from structured_rows import TRAINING
@@ -315,3 +317,13 @@ def test_a_relation_keeps_the_parser_that_only_its_explanation_needs(small_parse
     expected = model.explain(X[0]).to_text(tables=True)
     empty_caches()
     assert run("explain", "shipped", X[0], "--tables") == expected and "-dobj->" in expected
+
+
+def test_a_notice_or_an_error_gives_a_terminal_no_command(small_parser, monkeypatch):
+    monkeypatch.setattr(logging.root, "handlers", [])  # or the command would add none
+    bundle(TextClassifier(PTK(), C=1, parser=small_parser).fit(TEXTS, LABELS), "shipped")
+    with forging(Path("shipped")) as (header, _):
+        header["info"]["model"]["parsed_by"] = "\x1b]0;title\x07"
+    said = CliRunner().invoke(cli.main, ["explain", "shipped", "Who?"], color=True).stderr
+    assert "trained with \ufffd]0;title\ufffd" in said
+    assert "\ufffd]0;title" in run("predict", "shipped", "\x1b]0;title.csv", status=1)

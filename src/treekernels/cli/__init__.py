@@ -14,6 +14,7 @@ from treekernels.utils.errors import InputError
 from treekernels.utils.offline import is_offline, set_offline
 from treekernels.utils.process import claim_process
 from treekernels.utils.progress import hidden
+from treekernels.utils.text import printable_lines
 
 # Each has a module of its name. The summaries are here so that --help imports none.
 _SUMMARIES = {
@@ -50,7 +51,7 @@ class _Commands(click.Group):
         except BrokenPipeError:  # as after `| head`; click ends quietly
             raise
         except (InputError, OSError) as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(printable_lines(str(error))) from None
         except MemoryError:
             raise click.ClickException("there is not enough memory for this data") from None
 
@@ -68,6 +69,9 @@ class _Notices(logging.StreamHandler):
     def __init__(self) -> None:
         super().__init__()
         self._said: set[str] = set()
+
+    def format(self, record: logging.LogRecord) -> str:
+        return printable_lines(super().format(record))  # it may quote a stranger's model or file
 
     def emit(self, record: logging.LogRecord) -> None:
         if record.getMessage() not in self._said:

@@ -13,7 +13,7 @@ from treekernels.utils.errors import InputError
 from treekernels.utils.files import atomic
 from treekernels.utils.progress import hidden
 from treekernels.utils.store import HEADER
-from treekernels.utils.text import parse_score, printable
+from treekernels.utils.text import parse_score, printable_lines
 from treekernels.utils.tsv import is_formula, rows_as_tsv
 
 
@@ -54,7 +54,7 @@ def write_rows(file: IO[bytes], rows: Iterable[Iterable[object]], delimiter: str
     """As TSV in which a spreadsheet finds no formula, and a terminal no command."""
     text = rows_as_tsv(rows, delimiter)
     if file.isatty():
-        text = re.sub(r"[^\t\n]+", lambda cell: printable(cell[0]), text)
+        text = printable_lines(text)
     with hidden():
         file.write(text.encode())
         file.flush()

@@ -15,6 +15,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", text)
 
 
+def printable_lines(text: str) -> str:
+    """As `printable`, but with its tabs and line breaks."""
+    return re.sub(r"[^\t\n]+", lambda piece: printable(piece[0]), text)
+
+
 def aligned(rows: list[list[str]]) -> str:
     first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
     return "\n".join(
