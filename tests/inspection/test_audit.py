@@ -169,6 +169,14 @@ def test_the_command_gives_the_lines_of_the_file_and_no_formula():
     assert "is an input" in run("data.csv", *options, "--out", "data.csv", status=1)
 
 
+def test_the_files_name_says_its_format():
+    pd.DataFrame({"text": X, "label": [*Y[:-1], "money"]}).to_csv("data.csv", index=False)
+    arguments = "data.csv", "--model", "ridge_ngrams", "--out"
+    assert CliRunner().invoke(cli.main, ["audit", *arguments, "found.csv"]).exit_code == 0
+    assert pd.read_csv("found.csv").text.tolist() == X[-1:]
+    assert "end its name in .csv or .tsv" in run(*arguments, "found.xlsx", status=1)
+
+
 def test_the_command_joins_sets_and_may_find_nothing():
     options = "--model", "ridge_ngrams", "--label-separator", ";"
     found = run(write("sets.csv", label_sets), *options)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from treekernels.cli import options
-from treekernels.cli.output import result_file, write_rows
+from treekernels.cli.output import delimiter_for, result_file, write_rows
 from treekernels.cli.training_set import read_training_set, training_options
 from treekernels.data.label_sets import SEPARATOR
 from treekernels.inspection.suspects import DUPLICATE, ROW, suspects
@@ -18,13 +18,13 @@ log = logging.getLogger(__name__)
 @options.out_option
 @training_options
 def audit(data: Path, out: Path | None, **choices: Any) -> None:
-    """List the rows of DATA whose labels are most likely wrong, as TSV.
+    """List the rows of DATA whose labels are most likely wrong.
 
     A row is listed if a model that has not seen it predicts something else, or if a near-duplicate
     has another label. The most doubtful is first. DATA and the options are as for train, and no
-    model is saved.
+    model is saved. It writes TSV, or CSV if FILE ends in .csv.
     """
-    labels = choices["layout"].labels
+    labels, delimiter = choices["layout"].labels, delimiter_for(out)
     with result_file(out, data, labels and Path(labels)) as file:
         source, rows, recipe, texts = read_training_set(data, **choices)
         found = suspects(recipe, texts, [row.gold for row in rows], [row.group for row in rows])
@@ -35,7 +35,8 @@ def audit(data: Path, out: Path | None, **choices: Any) -> None:
             [separator.join(cell) if isinstance(cell, tuple) else cell for cell in row]
             for row in zip(*found.values(), strict=True)
         ]
-        write_rows(file, [[source.table.unit if k == ROW else k for k in found], *table])
+        header = [source.table.unit if name == ROW else name for name in found]
+        write_rows(file, [header, *table], delimiter)
     log.info(
         "%s of %s rows are in doubt; %s of them have a near-duplicate that disagrees",
         *(f"{n:,}" for n in (len(table), len(rows), len(table) - found[DUPLICATE].count(None))),

@@ -16,6 +16,8 @@ from treekernels.utils.store import HEADER
 from treekernels.utils.text import parse_score, printable_lines
 from treekernels.utils.tsv import is_formula, rows_as_tsv
 
+_OTHER_FORMATS = ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".parquet"
+
 
 @contextmanager
 def result_file(out: Path | None, *inputs: Path | None) -> Iterator[IO[bytes]]:
@@ -32,6 +34,14 @@ def result_file(out: Path | None, *inputs: Path | None) -> Iterator[IO[bytes]]:
         raise InputError(f"{out.parent} is a stored model or space; write the result elsewhere")
     with atomic(out.resolve()) as partial, partial.open("wb") as file:
         yield file
+
+
+def delimiter_for(out: Path | None) -> str:
+    """A spreadsheet goes by a file's name, so that must not promise another format."""
+    suffix = out.suffix.lower() if out else ""
+    if suffix in _OTHER_FORMATS:
+        raise InputError(f"{out} cannot be written as {suffix}; end its name in .csv or .tsv")
+    return "," if suffix == ".csv" else "\t"
 
 
 def cells_of(source: Data, record: Record) -> list[object]:

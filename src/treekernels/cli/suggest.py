@@ -9,7 +9,7 @@ from treekernels.cli.labelled_file import gold_column
 from treekernels.cli.layout_options import layout_options
 from treekernels.cli.model_argument import model_argument
 from treekernels.cli.new_rows import held_for
-from treekernels.cli.output import cells_of, earlier, result_file, write_rows
+from treekernels.cli.output import cells_of, delimiter_for, earlier, result_file, write_rows
 from treekernels.data.columns import normal_name
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout, Record
@@ -36,7 +36,7 @@ def suggest(model: Model, pool: Path, count: int, out: Path | None, layout: Layo
     named as in the training file, and the most useful first: as TSV, or as CSV if FILE ends in
     .csv.
     """
-    task, recipe = model.task, model.recipe
+    task, recipe, delimiter = model.task, model.recipe, delimiter_for(out)
     with result_file(out, pool) as file:
         with step("Reading"):
             table = (source := held_for(model, pool, layout)).table
@@ -51,7 +51,7 @@ def suggest(model: Model, pool: Path, count: int, out: Path | None, layout: Layo
         ]
         header += [table.unit] if picks[0].given else []
         written: list[Any] = [[*header, gold], *([*_cells(source, record), ""] for record in picks)]
-        write_rows(file, written, "," if out and out.suffix.lower() == ".csv" else "\t")
+        write_rows(file, written, delimiter)
     log.info("Picked %s of %s rows; fill in %r", f"{len(picks):,}", f"{len(rows):,}", gold)
 
 
