@@ -142,3 +142,12 @@ def test_bad_input(run, parsed, arguments, message):
     Path("pairs.csv").write_text("text_a,text_b\none,two\n")
     assert message in run(*arguments, status=1)
     assert not parsed
+
+
+def test_an_index_that_the_finder_has_shown_is_still_one(run):
+    arguments = "data.csv", QUERY, "--kernel", "tfidf", "--index", "index"
+    first = run(*arguments)
+    Path("index/.DS_Store").touch()
+    assert run(*arguments) == first
+    Path("index/.git").mkdir()
+    assert "is not a stored search index" in run(*arguments, status=1)

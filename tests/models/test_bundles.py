@@ -327,3 +327,10 @@ def test_a_notice_or_an_error_gives_a_terminal_no_command(small_parser, monkeypa
     said = CliRunner().invoke(cli.main, ["explain", "shipped", "Who?"], color=True).stderr
     assert "trained with \ufffd]0;title\ufffd" in said
     assert "\ufffd]0;title" in run("predict", "shipped", "\x1b]0;title.csv", status=1)
+
+
+def test_a_bundle_that_the_finder_has_shown_can_be_replaced():
+    bundle(model := TextClassifier("tfidf").fit(TEXTS, LABELS), "shipped")
+    Path("shipped/.DS_Store").touch()
+    bundle(model, "shipped")
+    assert not Path("shipped/.DS_Store").exists()

@@ -124,7 +124,7 @@ def read_index(path: StrPath, permissions: Permissions, texts: Texts | None = No
     elif file := index.origin.get("file"):
         log.warning(
             "%s has the texts of %s as they were when it was made. To check that they still are, "
-            "search that file with --index %s",
+            "search that file with --index %s and the options of that time",
             *(path, printable(file[:300]), path),
         )
     return index

@@ -30,7 +30,7 @@ from treekernels.utils.digests import checksums_under, digest
 from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import StrPath, atomic, read_json, recover, write_json, write_text
 from treekernels.utils.progress import step
-from treekernels.utils.store import HEADER, Format
+from treekernels.utils.store import HEADER, LITTER, Format
 from treekernels.utils.text import printable
 
 log = logging.getLogger(__name__)
@@ -122,7 +122,7 @@ def _checked_target(out: StrPath) -> Path:
 
 def _is_replaceable(folder: Path) -> bool:
     try:
-        if not (found := {each.name for each in folder.iterdir()}):
+        if not (found := {each.name for each in folder.iterdir()} - LITTER):
             return True
         FORMAT.check(read_json(folder / CONTENTS), folder)
         arrays = (f"{name}.npy" for name in read_json(folder / HEADER)["arrays"])

@@ -17,6 +17,7 @@ from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath, atomic, link_or_copy, read_json, recover
 
 HEADER = "header.json"
+LITTER = {".snakemake_timestamp", ".DS_Store"}  # what Snakemake and the Finder leave in a folder
 
 _ARRAY_NAME = re.compile(r"[\w.+-]+")  # and so no path
 _UNREADABLE = (
@@ -136,7 +137,7 @@ class Format(NamedTuple):
 
     def _replaceable(self, path: Path) -> bool:
         try:
-            found = {file.name for file in path.iterdir()} - {".snakemake_timestamp"}
+            found = {file.name for file in path.iterdir()} - LITTER
             return not found or found == {HEADER, *(f"{name}.npy" for name in self.load(path)[1])}
         except (InputError, NotADirectoryError):
             return False
