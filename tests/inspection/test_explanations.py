@@ -183,6 +183,16 @@ def test_the_command_prints_rows_that_add_up(films):
     assert run("model", text, "--tables") == films.explain(text).to_text(tables=True)
 
 
+@pytest.mark.parametrize(("unit", "figure"), [(100, r"[+-][\d,]+"), (1e-7, r"[+-]0\.\d{6}")])
+def test_a_scores_parts_have_the_same_decimals_in_any_unit(unit, figure):
+    X, y = both(prices)
+    why = TextRegressor("ridge_ngrams").fit(X, unit * np.array(y)).explain("a luxury owl")
+    figures = [line.split()[0] for line in str(why).split("\n\n")[2].splitlines()[1:]]
+    assert all(re.fullmatch(figure, each) for each in figures)
+    total = sum(float(each.replace(",", "")) for each in figures)
+    assert total == pytest.approx(why.decision, rel=0.01)
+
+
 def test_the_command_takes_a_file(films):
     Path("new.csv").write_text("id,body\n1,a bad show\n2,good\n")
     printed = run("model", "--file", "new.csv", "--text", "body", "--html", "why.html")

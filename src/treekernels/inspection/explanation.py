@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
+from math import floor, log10
 from typing import Any, NamedTuple
 
 from treekernels.inspection.contrast import (
@@ -145,8 +147,16 @@ class _Shown:
         return f"{self._subject}: {self._figure(self.decision)}"
 
     def _figure(self, value: float) -> str:
-        """A score may be in any unit."""
-        return f"{value:+z.4g}" if self.label is None else f"{value:+z.3f}"
+        return f"{value:+z,.{self._decimals}f}"
+
+    @cached_property
+    def _decimals(self) -> int:
+        """A score may be in any unit, so its largest part gets three digits."""
+        if self.label is not None:
+            return 3
+        parts = (abs(part.contribution) for part in self.contrast.words or self.contrast.kernels)
+        largest = max(*parts, 1e-4 * abs(self.decision)) or 1
+        return max(0, 2 - floor(log10(largest)))
 
     def _drawing(self) -> str:
         return ""
