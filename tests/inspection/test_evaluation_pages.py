@@ -58,6 +58,15 @@ def test_a_label_brings_no_control_character_into_the_page():
     assert "\x1b" not in page and "x_<wbr>\ufffd" in page
 
 
+def test_a_narrow_matrix_shows_the_ends_of_its_names(browse, tmp_path):
+    y = ["Instrument-Agency(e1,e2)", "Instrument-Agency(e2,e1)"]
+    model = TextClassifier("tfidf").fit(["a b", "d b", "a c", "d c"], y * 2)
+    (tmp_path / "a.html").write_text(evaluate(model, ["a", "d"], y).to_html(), "utf-8")
+    names = browse(tmp_path / "a.html", NARROW).page.locator(".matrix bdi")
+    hidden = "e => Math.max(e.scrollWidth - e.clientWidth, e.scrollHeight - e.clientHeight)"
+    assert [name.evaluate(hidden) <= 1 for name in names.all()] == [True] * 4
+
+
 def test_a_matrix_of_many_classes_has_every_count(browse, tmp_path, monkeypatch):
     monkeypatch.setattr(scores, "RESAMPLES", 100)
     names = [f"intent_number_{n}" for n in range(77)]
