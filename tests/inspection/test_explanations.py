@@ -168,6 +168,12 @@ def test_against_changes_only_the_contrast(films):
         films.explain("bad", against="never")
 
 
+def test_a_rival_that_wins_is_passed_over_with_a_notice(films, caplog):
+    assert films.explain("a good film", against="no").contrast.against == "no" and not caplog.text
+    assert films.explain("a good film", against="yes").contrast.against != "yes"
+    assert "'yes' is the likeliest label" in caplog.text
+
+
 def test_a_new_fit_is_explained_anew(films):
     assert films.explain("bad").label == "no"
     assert films.fit(FILMS, [*"aabbcc"]).explain("bad").label == "b"
@@ -191,6 +197,11 @@ def test_a_scores_parts_have_the_same_decimals_in_any_unit(unit, figure):
     assert all(re.fullmatch(figure, each) for each in figures)
     total = sum(float(each.replace(",", "")) for each in figures)
     assert total == pytest.approx(why.decision, rel=0.01)
+
+
+def test_an_example_without_labels_says_so():
+    TextClassifier("ridge_ngrams").fit(*both(label_sets)).save("model")
+    assert "(no label)" in run("model", "dog and cat", "--label", "money")
 
 
 def test_the_command_takes_a_file(films):

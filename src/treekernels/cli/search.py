@@ -14,6 +14,7 @@ from treekernels.cli.output import write_rows
 from treekernels.data.cells import checked_text, checked_tree
 from treekernels.data.formats import STANDARD_INPUT
 from treekernels.data.table import Layout
+from treekernels.inspection.figures import matched_name
 from treekernels.inspection.index_storage import (
     FORMAT,
     StoredIndex,
@@ -168,4 +169,4 @@ def _listing(hits: Sequence[Hit], unit: str) -> Iterator[str]:
 
 
 def _pairs(hit: Hit) -> str:
-    return ", ".join(a if a.casefold() == b.casefold() else f"{a} ~ {b}" for a, b in hit.words)
+    return ", ".join(matched_name(*pair) for pair in hit.words)

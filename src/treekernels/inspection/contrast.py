@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from treekernels.inspection.figures import label_name, matched_name
 from treekernels.inspection.matching import WordMatch
 from treekernels.inspection.shading import FAINTEST
 from treekernels.trees.tokens import Span
@@ -106,10 +107,10 @@ class View:
         matches, pairs = example.matches[:MATCHES], []
         for match in sorted(matches, key=lambda match: match.first):
             own, theirs = self.text[slice(*match.first)], example.text[slice(*match.second)]
-            pairs.append(own if own.casefold() == theirs.casefold() else f"{own} ~ {theirs}")
+            pairs.append(matched_name(own, theirs))
         return ShownExample(
             self.figure(example.contribution),
-            label_text(example.label),
+            label_name(example.label),
             example.text,
             [match.second for match in matches],
             f"matched: {', '.join(dict.fromkeys(pairs))}" if pairs else "",
@@ -133,7 +134,3 @@ def adding_up(
 
 def largest_first(parts: Sequence[Any]) -> list[Any]:
     return sorted(parts, key=lambda part: -abs(part.contribution))
-
-
-def label_text(label: Any) -> str:
-    return ", ".join(map(str, label)) if isinstance(label, tuple | list) else str(label)

@@ -8,6 +8,7 @@ A contrast does the same for the difference of two classes' weights. Much of tha
 for every text, so the average text's value is its baseline, and each part says what x adds to it.
 """
 
+import logging
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -44,6 +45,8 @@ from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import step
 from treekernels.utils.vectors import texts_of_rows
+
+log = logging.getLogger(__name__)
 
 TYPICAL = 128  # examples, whose mean stands for the average text
 WEAKEST = 0.2  # a match that is less telling than this share of the best is left out
@@ -113,8 +116,10 @@ class Explainer:
 
     def _rival(self, decisions: np.ndarray, column: int, against: Any) -> int | None:
         """The class that was named, unless it is the predicted one; or else the best other."""
-        if against is not None and (named := self._classes.index(against)) != column:
-            return named
+        if against is not None:
+            if (named := self._classes.index(against)) != column:
+                return named
+            log.warning("Where %r is the likeliest label, it is not taken as the rival", against)
         if not self.model.task.has_classes:
             return None
         return next((at for at in np.argsort(-decisions, kind="stable") if at != column), None)

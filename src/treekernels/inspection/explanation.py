@@ -6,14 +6,8 @@ from functools import cached_property
 from math import floor, log10
 from typing import Any, NamedTuple
 
-from treekernels.inspection.contrast import (
-    Contrast,
-    KernelPart,
-    Tables,
-    View,
-    adding_up,
-    label_text,
-)
+from treekernels.inspection.contrast import Contrast, KernelPart, Tables, View, adding_up
+from treekernels.inspection.figures import label_name
 from treekernels.inspection.page import render
 from treekernels.inspection.shading import highlighted, pieces, shaded
 from treekernels.trees.draw import AGAINST, FOR, draw
@@ -166,7 +160,7 @@ class _Shown:
         return {}
 
     def _tables(self, top: int) -> Tables:
-        examples = [(c, label_text(label), text) for c, _, label, text in self.examples]
+        examples = [(c, label_name(label), text) for c, _, label, text in self.examples]
         return {"Training examples": self._adding_up(examples, top)}
 
     def _adding_up(self, parts: list[tuple[float, str, str]], top: int) -> list[Any]:

@@ -1,4 +1,4 @@
-"""Metrics, their values and labels as people read them."""
+"""Metrics, their values, labels and matched words as people read them."""
 
 from math import isnan
 from typing import Any
@@ -31,9 +31,13 @@ def percentage(value: float) -> str:
 
 def label_name(label: Any) -> str:
     """Also of a set of labels, and of None in place of one."""
-    if label is None or label == ():
+    if label is None or isinstance(label, tuple | list) and not label:
         return "(no label)"
-    return ", ".join(map(str, label)) if isinstance(label, tuple) else str(label)
+    return ", ".join(map(str, label)) if isinstance(label, tuple | list) else str(label)
+
+
+def matched_name(word: str, partner: str) -> str:
+    return word if word.casefold() == partner.casefold() else f"{word} ~ {partner}"
 
 
 def p_value(p: float) -> str:

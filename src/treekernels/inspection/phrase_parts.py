@@ -5,13 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from treekernels.inspection.contrast import (
-    largest_first,
-)
-from treekernels.inspection.explanation import (
-    PathStep,
-    PhrasePart,
-)
+from treekernels.inspection.contrast import largest_first
+from treekernels.inspection.explanation import PathStep, PhrasePart
 from treekernels.trees.phrases import FLAT, phrases_of
 from treekernels.trees.relations import path_words
 from treekernels.trees.tree import Tree
