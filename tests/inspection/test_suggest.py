@@ -180,3 +180,11 @@ def test_the_column_to_fill_in_is_the_training_files_and_hides_older_ones():
     assert header == ["text", "earlier_earlier_topic", "earlier_topic", "earlier_label", "topic"]
     assert list(json.loads(run("evaluate", "model", "next.tsv", "--json"))["classes"]) == ["money"]
     assert Data.read("next.tsv", Layout()).rows()[0].gold == "money"
+
+
+def test_a_training_file_without_a_header_lends_no_name():
+    pd.DataFrame({"text": X, "label": Y}).to_csv("data.csv", index=False, header=False)
+    layout = "--no-header", "--text", 1, "--label", 2
+    run("train", "data.csv", *layout, "--model", "ridge_ngrams", "--out", "model")
+    Path("pool.txt").write_text("\n".join(POOL))
+    assert run("suggest", "model", "pool.txt").startswith("text\tlabel\n")

@@ -10,7 +10,7 @@ from treekernels.cli.layout_options import layout_options
 from treekernels.cli.model_argument import model_argument
 from treekernels.cli.new_rows import held_for
 from treekernels.cli.output import cells_of, delimiter_for, earlier, result_file, write_rows
-from treekernels.data.columns import normal_name
+from treekernels.data.columns import POSITION, normal_name
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout, Record
 from treekernels.inspection.selection import COUNT, worth_labelling
@@ -45,6 +45,7 @@ def suggest(model: Model, pool: Path, count: int, out: Path | None, layout: Layo
             texts = Texts.of_rows(rows, recipe.parser, recipe.collapsed)
             picks = [records[at] for at in worth_labelling(model, texts, count)]
         role, gold = gold_column(model)
+        gold = role if gold.startswith(POSITION.format("")) else gold  # that file had no header
         stale = role, normal_name(gold)  # train or evaluate would read these, and not the new one
         header = [
             earlier(x, table.columns) if normal_name(x) in stale else x for x in table.columns
