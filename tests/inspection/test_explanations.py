@@ -168,6 +168,12 @@ def test_against_changes_only_the_contrast(films):
         films.explain("bad", against="never")
 
 
+def test_a_rival_that_wins_is_passed_over_with_a_notice(films, caplog):
+    assert films.explain("a good film", against="no").contrast.against == "no" and not caplog.text
+    assert films.explain("a good film", against="yes").contrast.against != "yes"
+    assert "'yes' is the likeliest label" in caplog.text
+
+
 def test_a_new_fit_is_explained_anew(films):
     assert films.explain("bad").label == "no"
     assert films.fit(FILMS, [*"aabbcc"]).explain("bad").label == "b"
@@ -181,6 +187,21 @@ def test_the_command_prints_rows_that_add_up(films):
     values = list(map(float, re.findall(r"(?m)^ +([+-]\S+)", words)))
     assert sum(values) == pytest.approx(float(title.split()[-1]), abs=0.003)
     assert run("model", text, "--tables") == films.explain(text).to_text(tables=True)
+
+
+@pytest.mark.parametrize(("unit", "figure"), [(100, r"[+-][\d,]+"), (1e-7, r"[+-]0\.\d{6}")])
+def test_a_scores_parts_have_the_same_decimals_in_any_unit(unit, figure):
+    X, y = both(prices)
+    why = TextRegressor("ridge_ngrams").fit(X, unit * np.array(y)).explain("a luxury owl")
+    figures = [line.split()[0] for line in str(why).split("\n\n")[2].splitlines()[1:]]
+    assert all(re.fullmatch(figure, each) for each in figures)
+    total = sum(float(each.replace(",", "")) for each in figures)
+    assert total == pytest.approx(why.decision, rel=0.01)
+
+
+def test_an_example_without_labels_says_so():
+    TextClassifier("ridge_ngrams").fit(*both(label_sets)).save("model")
+    assert "(no label)" in run("model", "dog and cat", "--label", "money")
 
 
 def test_the_command_takes_a_file(films):

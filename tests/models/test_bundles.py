@@ -1,18 +1,21 @@
 """A bundle gives its model's output on a bare machine, and opens only as data."""
 
+import logging
 import os
 import pickle
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import huggingface_hub.constants as hub
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from forged_models import KEPT, forge
+from forged_models import KEPT, forge, forging
 from samples import FOLDER, LABELS, NEW_PAIRS, NEW_TEXTS, PAIRS, SCORES, TEXTS
 from sklearn.base import clone
+from structured_rows import TRAINING
 from workflows import SAMPLE
 
 from treekernels import (
@@ -22,6 +25,7 @@ from treekernels import (
     InputError,
     PairRegressor,
     Parser,
+    RelationClassifier,
     TextClassifier,
     Tree,
     TreeMaker,
@@ -303,3 +307,30 @@ def test_only_a_bundle_is_replaced(tmp_path):
         with pytest.raises(InputError, match="not a bundle alone|the current one"):
             bundle(model, out)
     assert list(load_model("bundle").predict(NEW_TEXTS)) == list(model.predict(NEW_TEXTS))
+
+
+def test_a_relation_keeps_the_parser_that_only_its_explanation_needs(small_parser, empty_caches):
+    model = RelationClassifier("ridge_ptk_spans+ptk_path", parser=small_parser)
+    X = [f"{word} <e1>{a}</e1> sees <e2>{b}</e2>" for word in ("Now", "Oh") for a, b in TRAINING]
+    bundle(model.fit(X, [text.split()[0] for text in X]), "shipped")
+    assert not model._model.needs_parses  # the first word is not on the path
+    expected = model.explain(X[0]).to_text(tables=True)
+    empty_caches()
+    assert run("explain", "shipped", X[0], "--tables") == expected and "-dobj->" in expected
+
+
+def test_a_notice_or_an_error_gives_a_terminal_no_command(small_parser, monkeypatch):
+    monkeypatch.setattr(logging.root, "handlers", [])  # or the command would add none
+    bundle(TextClassifier(PTK(), C=1, parser=small_parser).fit(TEXTS, LABELS), "shipped")
+    with forging(Path("shipped")) as (header, _):
+        header["info"]["model"]["parsed_by"] = "\x1b]0;title\x07"
+    said = CliRunner().invoke(cli.main, ["explain", "shipped", "Who?"], color=True).stderr
+    assert "trained with \ufffd]0;title\ufffd" in said
+    assert "\ufffd]0;title" in run("predict", "shipped", "\x1b]0;title.csv", status=1)
+
+
+def test_a_bundle_that_the_finder_has_shown_can_be_replaced():
+    bundle(model := TextClassifier("tfidf").fit(TEXTS, LABELS), "shipped")
+    Path("shipped/.DS_Store").touch()
+    bundle(model, "shipped")
+    assert not Path("shipped/.DS_Store").exists()

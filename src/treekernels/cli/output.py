@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -13,8 +13,10 @@ from treekernels.utils.errors import InputError
 from treekernels.utils.files import atomic
 from treekernels.utils.progress import hidden
 from treekernels.utils.store import HEADER
-from treekernels.utils.text import parse_score, printable
+from treekernels.utils.text import parse_score, printable_lines
 from treekernels.utils.tsv import is_formula, rows_as_tsv
+
+_OTHER_FORMATS = ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".parquet"
 
 
 @contextmanager
@@ -34,6 +36,14 @@ def result_file(out: Path | None, *inputs: Path | None) -> Iterator[IO[bytes]]:
         yield file
 
 
+def delimiter_for(out: Path | None) -> str:
+    """A spreadsheet goes by a file's name, so that must not promise another format."""
+    suffix = out.suffix.lower() if out else ""
+    if suffix in _OTHER_FORMATS:
+        raise InputError(f"{out} cannot be written as {suffix}; end its name in .csv or .tsv")
+    return "," if suffix == ".csv" else "\t"
+
+
 def cells_of(source: Data, record: Record) -> list[object]:
     """An input row's cells, each on one line for `cut` and `wc`, with offsets that still hold."""
     if not source.roles.offsets:
@@ -45,11 +55,16 @@ def cells_of(source: Data, record: Record) -> list[object]:
     return cells
 
 
+def earlier(name: str, columns: Sequence[str]) -> str:
+    """A free name for an input's column, when a new one takes its own."""
+    return earlier(f"earlier_{name}", columns) if name in columns else name
+
+
 def write_rows(file: IO[bytes], rows: Iterable[Iterable[object]], delimiter: str = "\t") -> None:
     """As TSV in which a spreadsheet finds no formula, and a terminal no command."""
     text = rows_as_tsv(rows, delimiter)
     if file.isatty():
-        text = re.sub(r"[^\t\n]+", lambda cell: printable(cell[0]), text)
+        text = printable_lines(text)
     with hidden():
         file.write(text.encode())
         file.flush()

@@ -2,16 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
+from math import floor, log10
 from typing import Any, NamedTuple
 
-from treekernels.inspection.contrast import (
-    Contrast,
-    KernelPart,
-    Tables,
-    View,
-    adding_up,
-    label_text,
-)
+from treekernels.inspection.contrast import Contrast, KernelPart, Tables, View, adding_up
+from treekernels.inspection.figures import label_name
 from treekernels.inspection.page import render
 from treekernels.inspection.shading import highlighted, pieces, shaded
 from treekernels.trees.draw import AGAINST, FOR, draw
@@ -145,8 +141,16 @@ class _Shown:
         return f"{self._subject}: {self._figure(self.decision)}"
 
     def _figure(self, value: float) -> str:
-        """A score may be in any unit."""
-        return f"{value:+z.4g}" if self.label is None else f"{value:+z.3f}"
+        return f"{value:+z,.{self._decimals}f}"
+
+    @cached_property
+    def _decimals(self) -> int:
+        """A score may be in any unit, so its largest part gets three digits."""
+        if self.label is not None:
+            return 3
+        parts = (abs(part.contribution) for part in self.contrast.words or self.contrast.kernels)
+        largest = max(*parts, 1e-4 * abs(self.decision)) or 1
+        return max(0, 2 - floor(log10(largest)))
 
     def _drawing(self) -> str:
         return ""
@@ -156,7 +160,7 @@ class _Shown:
         return {}
 
     def _tables(self, top: int) -> Tables:
-        examples = [(c, label_text(label), text) for c, _, label, text in self.examples]
+        examples = [(c, label_name(label), text) for c, _, label, text in self.examples]
         return {"Training examples": self._adding_up(examples, top)}
 
     def _adding_up(self, parts: list[tuple[float, str, str]], top: int) -> list[Any]:
