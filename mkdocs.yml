@@ -29,11 +29,8 @@ nav:
       - reference/files.md
       - reference/config.md
       - reference/workflow.md
-  - How it works:
-      - how-it-works/words.md
-      - how-it-works/kernels.md
-      - how-it-works/learning.md
-      - development.md
+  - how-it-works.md
+  - development.md
 
 validation:
   omitted_files: warn

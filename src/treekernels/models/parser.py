@@ -31,8 +31,8 @@ class Parser:
 
     Parameters
     ----------
-    library : {"stanza", "spacy"}, optional
-        By default, the first of them whose model is available.
+    library : str, optional
+        "stanza" or "spacy". By default, the first of them whose model is available.
     language : str
         Stanza's code or name for it. A spaCy model of another language is refused.
     folder : str or Path, optional
