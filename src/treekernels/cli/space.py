@@ -38,7 +38,7 @@ def space(files: tuple[str, ...], out: Path, **settings: Any) -> None:
     """Build a word space from a corpus, by positive PMI and SVD.
 
     A FILE is WaCky text of three or six columns, ukwac_preproc, CoNLL-U, or plain text with a
-    sentence on each line. It may be packed with gzip, bzip2, xz, zip or tar.
+    sentence on each line. It may be compressed (gzip, bzip2, xz, zstd), or in zip or tar.
     """
     from treekernels.space.build import build_space
 
