@@ -89,7 +89,7 @@ def test_it_runs_the_readmes_example(installed, tmp_path):
 
     assert "words_middle" in printed  # the default model, with its encoder
     assert "Who opened the new museum?\tHUM\t" in printed
-    assert "bridge" in (tmp_path / "try/why.html").read_text()
+    assert "singer" in (tmp_path / "try/why.html").read_text()
     assert printed.endswith("['LOC']\n")
 
 

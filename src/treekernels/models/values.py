@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from treekernels.kernels.algebra import Comparison
-from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.learning.weights import Values
 from treekernels.models.kernels import KernelSpec, Part
 from treekernels.models.texts import Texts
@@ -60,7 +59,8 @@ def compared(
     """
     trees = {part.name: own for part, own in zip(parts, forests, strict=True)}
     parts = [part for part in parts if part.name in comparisons]
-    tiled = [part for part in parts if isinstance(part.kernel, TiledKernel)]
+    # Not by its class: with that import, an edit to the engine would run the baselines again.
+    tiled = [part for part in parts if hasattr(part.kernel, "_tiler")]
 
     def compare(part: Part) -> np.ndarray:
         return comparisons[part.name](trees[part.name])
