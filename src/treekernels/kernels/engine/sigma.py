@@ -90,7 +90,10 @@ def _cosines(sigma: Sigma, a: Matches, b: Matches, offered: np.ndarray, column: 
 
 @compiled
 def _gathered(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    if len(rows) and (np.diff(rows) == 1).all():
+    adjacent = len(rows) > 0
+    for i in range(1, len(rows)):  # np.diff would take three seconds to compile
+        adjacent &= rows[i] == rows[i - 1] + 1
+    if adjacent:
         return vectors[rows[0] : rows[-1] + 1]
     gathered = np.empty((len(rows), vectors.shape[1]), np.float32)
     for i, row in enumerate(rows):
