@@ -19,7 +19,7 @@ from sklearn.metrics import average_precision_score
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_union
 
-from treekernels.inspection.suspects import doubts
+from treekernels.analysis.suspects import doubts
 
 FLIPPED, COSTS = 0.05, (1, 10, 100)
 

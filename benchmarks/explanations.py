@@ -18,7 +18,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from treekernels import TextClassifier
-from treekernels.inspection.words import node_shares, word_places
+from treekernels.explain.words import node_shares, word_places
 
 DELETED = 3
 LENGTHS = range(6, 31)  # in words: something must be left, and occlusion decides once for each

@@ -21,14 +21,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from treekernels import TextClassifier
-from treekernels.data import subsets
+from treekernels.data import datasets
 from treekernels.data.datasets import Dataset
 from treekernels.data.rows import Shape, read_dataset
 from treekernels.data.table import Layout
+from treekernels.encoders.encoder import SentenceEncoder
 from treekernels.kernels.pooled import Pooled
 from treekernels.learning.scores import measure
 from treekernels.models.config import default_config, read_config
-from treekernels.space.encoder import SentenceEncoder
 from treekernels.trees.forms import TOKENS, tree_of
 
 CONFIG = read_config(Path(__file__).parents[1] / "config/few-labels.yaml")
@@ -92,10 +92,10 @@ def data_of(task: dict, folder: Path, develop: int | None) -> Dataset:
         labels=labels, **{f.name: task[f.name] for f in fields(Layout) if f.name in task}
     )
     data = read_dataset(train, test, layout, Shape())
-    data = subsets.held_out(data, task["hold_out"], 0) if "hold_out" in task else data
+    data = datasets.held_out(data, task["hold_out"], 0) if "hold_out" in task else data
     if develop:
         share = min(develop / len(data.train), 0.3)
-        data = subsets.held_out(Dataset(data.train, []), share, 1)
+        data = datasets.held_out(Dataset(data.train, []), share, 1)
     return data
 
 
@@ -145,7 +145,7 @@ def main() -> None:
         whole = "per_class" not in TASKS[task]  # a published split, which stands for the largest
         for size in given.sizes[-1:] if whole else given.sizes:
             for draw in range(1 if whole else given.draws):
-                drawn = data if whole else subsets.with_few(data, size, draw)
+                drawn = data if whole else datasets.with_few(data, size, draw)
                 for name in given.models:
                     found = trial(name, drawn, TASKS[task].get("metric"))
                     trials.append({"task": task, "size": size, "model": name} | found)

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.data.datasets import gold_array
-from treekernels.data.duplicates import fold_groups
+from treekernels.data.datasets import fold_groups, gold_array
 from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
 from treekernels.learning.search import Targets

@@ -26,11 +26,11 @@ from threadpoolctl import threadpool_limits
 
 from treekernels.data import nltk_data
 from treekernels.models.config import default_config
-from treekernels.space import corpus, corpus_shards, counts, reduce, svd
-from treekernels.space.vocabulary import BREAK
-from treekernels.space.work import counting_shards, counting_threads, reading_shards
-from treekernels.utils.digests import sha256
+from treekernels.space import corpus, counts, reduce, svd
+from treekernels.space.chunks import counting_shards, counting_threads, reading_shards
+from treekernels.space.corpus_files import BREAK
 from treekernels.utils.downloads import fetch
+from treekernels.utils.files import sha256
 
 CLOCKS = time.perf_counter, time.process_time, time.thread_time
 TYPES = 10_000_000
@@ -169,7 +169,7 @@ def measure(given, millions, cores):
         alone(write_text, file, millions, given.columns)
     if given.text:
         shards = given.shards or reading_shards([file])
-        read = in_shards("read", shards, corpus_shards.write_shard, [file], "en")
+        read = in_shards("read", shards, corpus.write_shard, [file], "en")
     else:
         alone(write_as_read, (read := [folder / "shards/0"])[0], millions)
     report("merge corpus", alone(timed, corpus.merge, text, read, cores))

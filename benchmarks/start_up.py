@@ -18,7 +18,7 @@ from itertools import groupby
 from pathlib import Path
 
 from treekernels import TextClassifier, load_model
-from treekernels.space.onnx_bert import ENGLISH, OnnxBert, pinned_folder
+from treekernels.encoders.onnx_bert import ENGLISH, OnnxBert, pinned_folder
 from treekernels.utils.threads import usable_threads
 
 COMMAND = sys.executable, "-c", "from treekernels.cli import main; main()"

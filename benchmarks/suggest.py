@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from label_tasks import TASKS, Sample, arguments, sample_of
 
-from treekernels.inspection.selection import covering, uncertainty
+from treekernels.analysis.selection import covering, uncertainty
 from treekernels.learning.scores import PERCENTAGES, measure
 from treekernels.utils.vectors import shuffled
 

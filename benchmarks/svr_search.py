@@ -16,8 +16,8 @@ from treekernels.learning import regression
 from treekernels.learning.search import Targets
 from treekernels.learning.weights import Values
 from treekernels.models.config import default_config
-from treekernels.models.storage import read_record
 from treekernels.pipeline.value_files import read_values
+from treekernels.storage.models import read_record
 
 PAIRS = 500
 

@@ -14,7 +14,11 @@ ROOT = Path(__file__).parents[1]
 # These stay where readers of the repository look for them.
 ON_SITE = {"README.md": "index.md", "config/README.md": "reference/config.md"}
 IN_REPOSITORY = {page: source for source, page in ON_SITE.items()}
-RETURNED = ["evaluation.Evaluation", "explanation.Explanation", "explanation.PairExplanation"]
+RETURNED = [
+    "analysis.evaluation.Evaluation",
+    "explain.explanation.Explanation",
+    "explain.explanation.PairExplanation",
+]
 
 
 def on_files(files, config):
@@ -56,5 +60,5 @@ def docstrings():
             sections += [f"## {heading}", *(f"::: treekernels.{name}" for name in names)]
     unmade = "options: {merge_init_into_class: false}"  # users never construct these
     sections += ["## What they return"]
-    sections += [f"::: treekernels.inspection.{name}\n    {unmade}" for name in RETURNED]
+    sections += [f"::: treekernels.{name}\n    {unmade}" for name in RETURNED]
     return "\n\n".join(sections)

@@ -8,8 +8,7 @@ from treekernels import Tree, WordSpace
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
 from treekernels.space.chunks import chunks
-from treekernels.space.tagged_text import TaggedText, find_layout
-from treekernels.space.vocabulary import BREAK, Vocabulary
+from treekernels.space.corpus_files import BREAK, TaggedText, Vocabulary, find_layout
 from treekernels.trees import klp
 
 

@@ -14,8 +14,8 @@ from workflows import ROOT, SAMPLE, snakemake, with_sample
 from treekernels import Parser
 from treekernels.parsing.parsers import open_parser
 from treekernels.space.build import build_space
-from treekernels.utils.digests import digest
 from treekernels.utils.downloads import cache_folder
+from treekernels.utils.files import digest
 
 settings.register_profile(
     "seeded",

@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from treekernels.space import corpus, corpus_shards, counts
+from treekernels.space import corpus, counts
 
 
 def read_files(files, folder, shards=1, language="en", threads=1):
     paths = [folder / f"text-{shard}" for shard in range(shards)]
     for shard, path in enumerate(paths):
-        corpus_shards.write_shard(path, files, language, shard, shards)
+        corpus.write_shard(path, files, language, shard, shards)
     corpus.merge(folder / "corpus", paths, threads)
     return corpus.Corpus(folder / "corpus")
 

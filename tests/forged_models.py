@@ -10,7 +10,7 @@ from structured_rows import both, label_sets
 from workflows import ROOT
 
 from treekernels import InputError, PairRegressor, TextClassifier, Tree, load_model
-from treekernels.models.storage import checksum
+from treekernels.storage.models import checksum
 
 KEPT = ROOT / "tests/released/estimators"
 TREES = list(map(Tree.parse, json.loads((KEPT / "1/expected.json").read_text())["trees"]))

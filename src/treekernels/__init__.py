@@ -4,14 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from treekernels.estimators.auditing import audit
+    from treekernels.analysis.auditing import audit
+    from treekernels.analysis.evaluating import evaluate
+    from treekernels.analysis.searching import SearchIndex
+    from treekernels.analysis.suggesting import suggest
+    from treekernels.encoders.encoder import Encoder
     from treekernels.estimators.bundling import bundle
-    from treekernels.estimators.evaluating import evaluate
     from treekernels.estimators.loading import load_model
     from treekernels.estimators.pairs import PairClassifier, PairRanker, PairRegressor
     from treekernels.estimators.relations import RelationClassifier
-    from treekernels.estimators.searching import SearchIndex
-    from treekernels.estimators.suggesting import suggest
     from treekernels.estimators.texts import TextClassifier, TextRegressor
     from treekernels.estimators.transformers import DistributedTrees, Nystroem, TreeMaker
     from treekernels.kernels.algebra import Kernel
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from treekernels.models.inputs import default_space
     from treekernels.models.parser import Parser
     from treekernels.parsing.documents import tree_from
-    from treekernels.space.encoder import Encoder
     from treekernels.space.word_space import WordSpace
     from treekernels.trees.tree import Tree
     from treekernels.utils.errors import InputError
@@ -31,14 +31,14 @@ if TYPE_CHECKING:
 
 # Each is imported when first used, so that a command or a job pays only for what it needs.
 _MODULES = {
-    "estimators.auditing": ["audit"],
+    "analysis.auditing": ["audit"],
     "estimators.bundling": ["bundle"],
-    "estimators.evaluating": ["evaluate"],
+    "analysis.evaluating": ["evaluate"],
     "estimators.loading": ["load_model"],
     "estimators.pairs": ["PairClassifier", "PairRanker", "PairRegressor"],
     "estimators.relations": ["RelationClassifier"],
-    "estimators.searching": ["SearchIndex"],
-    "estimators.suggesting": ["suggest"],
+    "analysis.searching": ["SearchIndex"],
+    "analysis.suggesting": ["suggest"],
     "estimators.texts": ["TextClassifier", "TextRegressor"],
     "estimators.transformers": ["DistributedTrees", "Nystroem", "TreeMaker"],
     "kernels.algebra": ["Kernel"],
@@ -50,7 +50,7 @@ _MODULES = {
     "models.inputs": ["default_space"],
     "models.parser": ["Parser"],
     "parsing.documents": ["tree_from"],
-    "space.encoder": ["Encoder"],
+    "encoders.encoder": ["Encoder"],
     "space.word_space": ["WordSpace"],
     "trees.tree": ["Tree"],
     "utils.errors": ["InputError"],

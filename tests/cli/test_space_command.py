@@ -11,7 +11,7 @@ from workflows import ROOT
 from treekernels import WordSpace, cli
 from treekernels.cli.space import space as command
 from treekernels.models.config import default_config
-from treekernels.space import build, work
+from treekernels.space import build, chunks
 
 CORPUS = ROOT / "tests/sample/corpus.txt"
 SMALL = "--min-count", "2", "--dim", "12"
@@ -47,8 +47,8 @@ def test_the_defaults_are_the_workflows():
 def test_shards_in_several_processes(tmp_path, monkeypatch):
     options = {p.name: p.default for p in command.params[2:] if p.expose_value} | {"dim": 5}
     whole = build.build_space([CORPUS] * 2, tmp_path / "space", **options)
-    monkeypatch.setattr(work, "SHARD_BYTES", 1000)
-    assert work.reading_shards([CORPUS] * 2) > 2
+    monkeypatch.setattr(chunks, "SHARD_BYTES", 1000)
+    assert chunks.reading_shards([CORPUS] * 2) > 2
     assert build.build_space([CORPUS] * 2, tmp_path / "space", **options) == whole
 
 

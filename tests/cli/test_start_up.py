@@ -44,7 +44,7 @@ def test_every_public_name_is_found():
 
 
 def test_what_jobs_import_is_light():
-    modules = "models.storage", "models.fitting", "models.inputs", "parsing.parsers", "utils.tsv"
+    modules = "storage.models", "models.fitting", "models.inputs", "parsing.parsers", "utils.tsv"
     found = imported("\n".join(f"import treekernels.{name}" for name in modules))
     assert not found & {*FOR_TRAINING, *FOR_OTHER_MODELS, "numba", "scipy", "onnxruntime", "tqdm"}
 

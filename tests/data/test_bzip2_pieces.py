@@ -6,7 +6,7 @@ import pytest
 from joblib import parallel_config
 
 from treekernels.data import nltk_data
-from treekernels.data.bzip2_pieces import find_pieces, members_in
+from treekernels.data.nltk_data import find_pieces, members_in
 from treekernels.utils.files import read_json
 
 

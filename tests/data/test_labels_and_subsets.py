@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from treekernels import InputError
-from treekernels.data import subsets
+from treekernels.data import datasets
 from treekernels.data.datasets import Dataset, Row
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
@@ -66,12 +66,12 @@ def test_incomplete_rows_are_skipped_on_request_and_counted(read, caplog):
 
 def test_subsets():
     rows = [Row(line, "abb"[line % 30 % 3], [f"text {line % 30}"]) for line in range(1, 61)]
-    data = subsets.held_out(Dataset(rows, []), 0.2, seed=0)
+    data = datasets.held_out(Dataset(rows, []), 0.2, seed=0)
     assert sorted(data.train + data.test, key=lambda row: row.id) == rows
     assert 12 <= len(data.test) <= 24
     assert {row.key for row in data.train}.isdisjoint(row.key for row in data.test)
-    first, second = (subsets.with_few(data, 5, seed) for seed in (0, 1))
+    first, second = (datasets.with_few(data, 5, seed) for seed in (0, 1))
     assert Counter(row.gold for row in first.train) == {"a": 5, "b": 5}
     assert first.train != second.train and first.test == data.test
     with pytest.raises(InputError, match="a test file or hold_out"):
-        subsets.held_out(data, 0.2, seed=0)
+        datasets.held_out(data, 0.2, seed=0)

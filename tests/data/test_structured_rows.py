@@ -8,9 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from treekernels import InputError
-from treekernels.data import subsets
-from treekernels.data.datasets import Dataset, Row, groups_of
-from treekernels.data.duplicates import fold_groups
+from treekernels.data import datasets
+from treekernels.data.datasets import Dataset, Row, fold_groups, groups_of
 from treekernels.data.rows import Data, Shape, read_dataset
 from treekernels.data.table import Layout
 from treekernels.trees.entities import entities_of, tagged
@@ -155,7 +154,7 @@ def test_rows_stay_together_by_sentence_group_and_query(read):
     first, second, third, fourth = groups_of(rows, ranked=False)
     assert first == second == third != fourth
     pairs = [Row(n, n % 2.0, [f"query {n // 10}", f"answer {n}"]) for n in range(100)]
-    split = subsets.held_out(Dataset(pairs, []), 0.2, 0, ranked=True)
+    split = datasets.held_out(Dataset(pairs, []), 0.2, 0, ranked=True)
     assert len(split.test) == 20 and len({row.texts[0] for row in split.test}) == 2
 
 

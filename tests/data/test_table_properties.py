@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from treekernels import InputError
 from treekernels.data.cells import tidy
 from treekernels.data.formats import FORMATS
-from treekernels.utils import decoding
+from treekernels.utils import streams
 from treekernels.utils.tsv import as_tsv, read_tsv
 
 seeded = settings(
@@ -88,9 +88,9 @@ def test_json_is_read_back(cells, rows, indent, as_array):
     st.integers(2, 9),
 )
 def test_lines_do_not_depend_on_the_blocks(monkeypatch, lines, ending, encoding, size):
-    monkeypatch.setattr(decoding, "_BLOCK", size)
+    monkeypatch.setattr(streams, "_BLOCK", size)
     stream = io.BytesIO("".join(line + ending for line in lines).encode(encoding))
-    assert list(decoding.lines_in(decoding.text_blocks("a", stream))) == lines
+    assert list(streams.lines_in(streams.text_blocks("a", stream))) == lines
 
 
 def test_a_tree_may_run_over_the_end_of_a_block(cells):

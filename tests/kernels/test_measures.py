@@ -8,14 +8,14 @@ from samples import random_trees
 from sklearn.metrics.pairwise import cosine_similarity, rbf_kernel
 
 from treekernels import ADD, PTK, Tree, WordSpace
+from treekernels.encoders.encoder import SentenceEncoder
+from treekernels.encoders.transformer import Transformer
 from treekernels.kernels.between_pairs import MarkedPairs, VectorDifferences
 from treekernels.kernels.ngrams import BagOfWords, Tfidf
 from treekernels.kernels.pooled import Pooled
 from treekernels.kernels.weighted_words import PhraseAlignment, WeightedAdd, WordAlignment
 from treekernels.models import values
 from treekernels.models.kernels import Part
-from treekernels.space.encoder import SentenceEncoder
-from treekernels.space.transformer import Transformer
 from treekernels.trees.forms import WORDS, build_tree, tree_of
 from treekernels.trees.phrases import marked
 from treekernels.trees.sentence import Word

@@ -5,13 +5,13 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from treekernels.encoders.encoder import Encoder, SentenceEncoder
 from treekernels.kernels.pairs.alignment import Side, alike_in_spelling, cover, disorder
 from treekernels.kernels.pairs.base import against_terms
 from treekernels.kernels.pairs.edits import WordEdits
 from treekernels.kernels.pairs.roles import RoleChanges
 from treekernels.kernels.pairs.vectors import ChangedWords, FilledGaps, SentenceChange, WordCover
 from treekernels.learning.leave_one_out import ExactRidge
-from treekernels.space.encoder import Encoder, SentenceEncoder
 from treekernels.trees.forms import build_tree, tree_of
 from treekernels.trees.sentence import ROOT, Word
 

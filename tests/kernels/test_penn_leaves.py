@@ -6,7 +6,7 @@ import reference
 
 from treekernels import CSPTK, SPTK, Encoder, InputError, Tree, WordSpace
 from treekernels.kernels.distributed.kernel import Distributed
-from treekernels.space.penn_words import penn_key
+from treekernels.space.word_space import penn_key
 
 KNOWN = ["cat::n", "dog::n", "saw::n", "see::v", "chase::v", "the::d"]
 SPACE = WordSpace(KNOWN, np.random.default_rng(0).normal(0.5, 1, (len(KNOWN), 5)))

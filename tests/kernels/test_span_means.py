@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from treekernels import Encoder, InputError
-from treekernels.kernels.span_means import SpanMeans
+from treekernels.kernels.pooled import SpanMeans
 from treekernels.trees.entities import entities_of
 from treekernels.trees.relations import spans_tree
 

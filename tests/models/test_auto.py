@@ -14,12 +14,12 @@ from samples import FOLDER, LABELS, NEW_LABELS, NEW_PAIRS, NEW_TEXTS, PAIRS, SCO
 from sklearn.base import clone
 
 from treekernels import PTK, InputError, PairClassifier, TextClassifier, cli, load_model
-from treekernels.data.label_names import label_texts
+from treekernels.data.datasets import label_texts
+from treekernels.encoders.onnx_bert import ENGLISH, MULTILINGUAL
 from treekernels.learning.calibration import USUAL_SHARPNESS
 from treekernels.models.config import default_config
 from treekernels.models.specs import model_spec
 from treekernels.models.tasks import TEXT_CLASSES
-from treekernels.space.onnx_bert import ENGLISH, MULTILINGUAL
 
 QUESTIONS, NEW = FOLDER / "questions_train.label", FOLDER / "questions_test.label"
 NO_TREES = {"candidates": {"trees": 0}}

@@ -32,7 +32,7 @@ def test_a_space_takes_the_cores_that_memory_allows(
         raise InputError(f"{settings['jobs']} jobs")
 
     monkeypatch.setattr("treekernels.space.build.build_space", build)
-    monkeypatch.setattr("treekernels.space.work.counting_shards", lambda _: shards)
+    monkeypatch.setattr("treekernels.space.chunks.counting_shards", lambda _: shards)
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=13 * 10**9))
     monkeypatch.setattr("joblib.cpu_count", lambda: 8)
     monkeypatch.setattr("joblib.effective_n_jobs", lambda wanted: wanted % 9)

@@ -26,8 +26,8 @@ from treekernels.models.config import model_config
 from treekernels.models.kernels import KERNELS
 from treekernels.models.learners import LEARNERS
 from treekernels.models.specs import model_spec
-from treekernels.models.storage import read_record
 from treekernels.models.tasks import TASKS
+from treekernels.storage.models import read_record
 
 ROWS = {
     TextClassifier: (TEXTS, LABELS, NEW_TEXTS),

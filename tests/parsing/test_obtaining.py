@@ -21,7 +21,7 @@ from treekernels.parsing.choice import read_choice
 from treekernels.parsing.fallback import reconsider
 from treekernels.parsing.parsers import choose_parser, open_parser, parse_texts
 from treekernels.parsing.stanza_models import models_of
-from treekernels.utils.digests import digest
+from treekernels.utils.files import digest
 
 VERSION = stanza.__resources_version__
 INDEX = f"/resources_{VERSION}.json"

@@ -10,15 +10,14 @@ import stanza
 from spacy.tokens import Doc
 
 from treekernels import PTK, TextClassifier, load_model, tree_from
-from treekernels.models.storage import FORMAT, copy_model
 from treekernels.parsing.documents import sentence_of
 from treekernels.parsing.parsers import open_parser, parse_texts
-from treekernels.space.tagged_text import TaggedText, find_layout
-from treekernels.space.vocabulary import Vocabulary
+from treekernels.space.corpus_files import TaggedText, Vocabulary, find_layout
+from treekernels.storage.models import FORMAT, copy_model
 from treekernels.trees.conllu_file import read_conllu
 from treekernels.trees.forms import build_tree
 from treekernels.trees.phrases import marked
-from treekernels.trees.standard import as_given
+from treekernels.trees.sentence import as_given
 
 # Form, universal tag, own tag, head and relation. By first letters, `pisze` would join `przy`.
 POLISH = [

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from treekernels.models.storage import FORMAT, read_record
 from treekernels.pipeline.stored_models import store_best, store_only
+from treekernels.storage.models import FORMAT, read_record
 
 
 def test_a_stored_model_shares_only_the_arrays():

@@ -11,6 +11,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from treekernels import PTK, Encoder, FullAdditive, InputError, WordSpace, load_model
 from treekernels.data.datasets import Dataset
+from treekernels.encoders import encoder
+from treekernels.encoders.encoder import SentenceEncoder
+from treekernels.encoders.encodings import use_encodings
 from treekernels.models.config import default_config
 from treekernels.models.inputs import ConfigInputs
 from treekernels.models.kernels import KERNELS, kernel_spec
@@ -18,11 +21,8 @@ from treekernels.models.tasks import PAIR_SCORES
 from treekernels.parsing.choice import read_choice
 from treekernels.pipeline.results import FORMAT as RESULTS
 from treekernels.pipeline.value_files import read_tuned, read_values
-from treekernels.space import encoder
 from treekernels.space.corpus import Corpus
 from treekernels.space.counts import Counts
-from treekernels.space.encoder import SentenceEncoder
-from treekernels.space.encodings import use_encodings
 from treekernels.trees.conllu_file import read_conllu
 from treekernels.trees.tree_file import read_trees
 

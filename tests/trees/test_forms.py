@@ -3,9 +3,8 @@ import re
 import pytest
 
 from treekernels import InputError, Tree
-from treekernels.trees.collapse import collapse
 from treekernels.trees.conllu_file import read_conllu
-from treekernels.trees.forms import FORMS, build_tree
+from treekernels.trees.forms import FORMS, build_tree, collapse
 from treekernels.trees.klp import read_klp_trees
 from treekernels.trees.sentence import ROOT, Word
 

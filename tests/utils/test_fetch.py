@@ -16,7 +16,7 @@ import pytest
 from xopen import xopen
 
 from treekernels import InputError
-from treekernels.data import msrvid
+from treekernels.data import inputs
 from treekernels.data.inputs import unpack_input, unpacked_input
 from treekernels.utils.downloads import fetch, made_once
 from treekernels.utils.errors import located
@@ -256,7 +256,7 @@ def test_msrvid_is_pooled_split_and_sorted(tmp_path, cache, monkeypatch):
         return tuple(sha256(content).hexdigest() for content in contents)
 
     originals = {"train": digests(b'"a\tb\nc\td\n', b"1\n2\n"), "test": digests(b"e\tf\n", b"3\n")}
-    monkeypatch.setattr(msrvid, "ORIGINALS", originals)
+    monkeypatch.setattr(inputs, "ORIGINALS", originals)
     files = {
         "sts-dev.csv": "x\tMSRvid\t2012train\t10\t2\tc\td\nx\tMSRpar\t2012train\t1\t0\ty\tz\n",
         "sts-test.csv": 'x\tMSRvid\t2012test\t1\t3\te\tf\nx\tMSRvid\t2012train\t9\t1\t"a\tb\n',

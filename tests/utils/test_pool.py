@@ -3,7 +3,7 @@ from threading import Event
 
 import pytest
 
-from treekernels.utils.pool import for_each, in_order
+from treekernels.utils.threads import for_each, in_order
 
 
 @pytest.mark.parametrize("threads", [1, 3])

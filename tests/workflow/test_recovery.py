@@ -26,8 +26,7 @@ from workflows import (
 
 from treekernels import WordSpace
 from treekernels.pipeline.runs import RUNS
-from treekernels.utils.digests import sha256
-from treekernels.utils.files import write_json
+from treekernels.utils.files import sha256, write_json
 
 UNUSED = {
     *("fetch_input", "import_space", "sample_corpus", "learn_matrices", "store_matrices"),

@@ -150,15 +150,15 @@ def test_an_edited_data_set(folder):
 @pytest.mark.parametrize(
     ("module", "expected"),
     [
-        ("space/tagged_text.py", jobs(*CORPUS)),
+        ("space/corpus_files.py", jobs(*CORPUS)),
         ("space/reduce.py", jobs(*SPACE)),
         (
-            "trees/collapse.py",
+            "trees/forms.py",
             jobs(*TREE_KERNELS, learning(1, 1, 0), build_trees=6, compare_bags=2),
         ),
         ("kernels/engine/tiler.py", jobs(*TREE_KERNELS)),
         ("learning/classification.py", jobs(learning(4, 6, 2, 2))),
-        ("report/page.html", {"write_report": 1, "all": 1}),
+        ("report/run_page.html", {"write_report": 1, "all": 1}),
         ("cli/train.py", {}),
     ],
 )

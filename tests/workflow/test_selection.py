@@ -11,7 +11,7 @@ from samples import NEW_PAIRS, PAIRS, SCORES
 from workflows import SAMPLE, assert_models_take_texts, copy_of, snakemake, table
 
 from treekernels import SPTK, Encoder, TreeMaker, cli, load_model
-from treekernels.models.storage import read_record
+from treekernels.storage.models import read_record
 
 QUESTIONS = SAMPLE["tasks"]["questions"]
 OVERRIDES = {

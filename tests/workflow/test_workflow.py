@@ -24,8 +24,8 @@ from workflows import (
 )
 
 from treekernels import CSPTK, PairRegressor, TextClassifier, WordSpace, cli, load_model
-from treekernels.models.storage import read_model, read_record
 from treekernels.pipeline.value_files import read_values
+from treekernels.storage.models import read_model, read_record
 from treekernels.trees.tree_file import read_trees
 
 

@@ -7,8 +7,8 @@ from treekernels.models.kernels import KERNELS
 from treekernels.parsing.choice import read_choice
 from treekernels.pipeline import resources, stages
 from treekernels.pipeline.code import code_digest, code_of
-from treekernels.space import work as space_work
-from treekernels.utils.digests import digest
+from treekernels.space import chunks
+from treekernels.utils.files import digest
 
 # The rules that make each kind of stage. `rules_of` adds those of kernels and models.
 MAKERS = {
@@ -188,11 +188,11 @@ def space_threads(wildcards, input):
     """A job that asks for more than a node has never starts, and one that asks for all of this
     machine waits until it is idle."""
     most = config["gram"]["threads"] if ON_A_CLUSTER else max(CORES // 2, 2)
-    return min(space_work.threads_for_stored(input), most)
+    return min(chunks.threads_for_stored(input), most)
 
 
 def counting_threads(wildcards, input):
-    return space_work.counting_threads(space_threads(wildcards, input), int(wildcards.shards))
+    return chunks.counting_threads(space_threads(wildcards, input), int(wildcards.shards))
 
 
 def merging_threads(wildcards, input):

@@ -1,10 +1,10 @@
 import logging
 
 from treekernels.data.datasets import Dataset
+from treekernels.encoders.encodings import write_shard
+from treekernels.encoders.transformer import Transformer
 from treekernels.pipeline.job import job
 from treekernels.pipeline.user_files import file_behind
-from treekernels.space.encodings import write_shard
-from treekernels.space.transformer import Transformer
 from treekernels.trees.conllu_file import stream_conllu
 from treekernels.trees.entities import untagged
 from treekernels.trees.forms import TOKENS

@@ -1,6 +1,6 @@
 from treekernels.pipeline.job import job
 from treekernels.pipeline.user_files import file_behind
-from treekernels.space.corpus_shards import write_shard
+from treekernels.space.corpus import write_shard
 
 with job(snakemake) as (input, output, params):
     shard, shards = int(snakemake.wildcards.shard), int(snakemake.wildcards.shards)

@@ -1,6 +1,5 @@
-from treekernels.data import subsets
-from treekernels.data.datasets import groups_of
-from treekernels.data.duplicates import check_gold
+from treekernels.data import datasets
+from treekernels.data.datasets import check_gold, groups_of
 from treekernels.data.rows import read_dataset
 from treekernels.data.table import Layout
 from treekernels.pipeline.job import job
@@ -16,7 +15,7 @@ with job(snakemake) as (input, output, params):
     data = read_dataset(train, test, layout, params.shape, test_labels)
     hold_out, per_class, seed, names = params.subset
     with located(train):
-        data = subsets.held_out(data, hold_out, seed, layout.rank) if hold_out else data
-        data = subsets.with_few(data, per_class, seed) if per_class else data
+        data = datasets.held_out(data, hold_out, seed, layout.rank) if hold_out else data
+        data = datasets.with_few(data, per_class, seed) if per_class else data
         check_gold([row.gold for row in data.train], groups_of(data.train, layout.rank))
-    (subsets.with_names(data) if names else data).save(output.dataset)
+    (datasets.with_names(data) if names else data).save(output.dataset)

@@ -1,6 +1,6 @@
-from treekernels.models.storage import read_record
 from treekernels.pipeline.job import job
 from treekernels.pipeline.results import scores_table, with_selection
+from treekernels.storage.models import read_record
 from treekernels.utils.tsv import write_tsv
 
 with job(snakemake) as (input, output, params):

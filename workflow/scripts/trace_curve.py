@@ -1,7 +1,6 @@
 import pandas as pd
 
-from treekernels.data.datasets import Dataset
-from treekernels.data.subsets import name_count
+from treekernels.data.datasets import Dataset, name_count
 from treekernels.learning.curves import learning_curve
 from treekernels.learning.search import Targets
 from treekernels.models.values import gathered

@@ -2,9 +2,9 @@ from pathlib import Path
 
 from treekernels.data.datasets import Dataset
 from treekernels.kernels.composition.full_additive import held_out_errors
-from treekernels.models.storage import read_record
 from treekernels.pipeline.job import job
-from treekernels.report.page import TaskResults, render
+from treekernels.report.run_page import TaskResults, render
+from treekernels.storage.models import read_record
 from treekernels.trees.conllu_file import stream_conllu
 from treekernels.utils.files import read_json, write_text
 from treekernels.utils.tsv import read_tsv

@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
+from treekernels.analysis.suspects import DUPLICATE, ROW, suspects
 from treekernels.cli import options
 from treekernels.cli.output import delimiter_for, result_file, write_rows
 from treekernels.cli.training_set import read_training_set, training_options
-from treekernels.data.label_sets import SEPARATOR
-from treekernels.inspection.suspects import DUPLICATE, ROW, suspects
+from treekernels.data.cells import SEPARATOR
 
 log = logging.getLogger(__name__)
 

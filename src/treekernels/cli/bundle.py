@@ -3,9 +3,9 @@ from pathlib import Path
 import click
 
 from treekernels.cli.model_argument import model_argument
-from treekernels.models.bundles import bundling
 from treekernels.models.model import Model
-from treekernels.models.storage import write_model
+from treekernels.storage.bundles import bundling
+from treekernels.storage.models import write_model
 from treekernels.utils.files import files_under
 
 

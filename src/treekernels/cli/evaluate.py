@@ -4,15 +4,15 @@ from pathlib import Path
 
 import click
 
+from treekernels.analysis.evaluate import check_comparable, evaluate_model
 from treekernels.cli.labelled_file import read_for
 from treekernels.cli.layout_options import layout_options
 from treekernels.cli.model_argument import model_argument
 from treekernels.cli.output import result_file
 from treekernels.data.table import Layout
-from treekernels.inspection.evaluate import check_comparable, evaluate_model
 from treekernels.models.model import Model
-from treekernels.models.permissions import Permissions
-from treekernels.models.storage import read_model
+from treekernels.storage.models import read_model
+from treekernels.storage.permissions import Permissions
 from treekernels.utils.errors import InputError
 
 

@@ -14,11 +14,11 @@ from treekernels.cli.new_rows import held_for
 from treekernels.cli.output import result_file
 from treekernels.data.cells import checked_tree
 from treekernels.data.table import Layout
-from treekernels.inspection.explain import Explainer
-from treekernels.inspection.explanation import page_of
-from treekernels.inspection.shading import has_colour
+from treekernels.explain.explainer import Explainer
+from treekernels.explain.explanation import page_of
 from treekernels.models.model import Model
 from treekernels.models.texts import Texts
+from treekernels.report.shading import has_colour
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.progress import hidden, progress
 from treekernels.utils.text import printable

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from treekernels.models.permissions import Permissions
-from treekernels.models.storage import read_model
+from treekernels.storage.models import read_model
+from treekernels.storage.permissions import Permissions
 
 
 def model_argument(command: Callable[..., None]) -> Callable[..., None]:

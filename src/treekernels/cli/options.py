@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import click
 from click.core import ParameterSource
 
+from treekernels.encoders.encoder import Encoder
 from treekernels.kernels.composition.full_additive import FullAdditive
 from treekernels.models.config import Config, default_config
 from treekernels.models.inputs import ConfigInputs
@@ -15,7 +16,6 @@ from treekernels.models.kernels import KernelSpec, kernel_spec
 from treekernels.models.parser import Parser
 from treekernels.models.tasks import PAIR_SCORES
 from treekernels.parsing.parsers import PARSERS
-from treekernels.space.encoder import Encoder
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.forms import OF_RELATIONS
 from treekernels.utils.errors import InputError

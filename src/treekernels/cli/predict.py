@@ -12,9 +12,9 @@ from treekernels.cli.model_argument import model_argument
 from treekernels.cli.new_rows import streamed_for
 from treekernels.cli.output import cells_of, earlier, result_file, write_rows
 from treekernels.cli.query_ranks import with_ranks
+from treekernels.data.cells import SEPARATOR, check_separator
 from treekernels.data.datasets import Row, queries_of
 from treekernels.data.formats import opened
-from treekernels.data.label_sets import SEPARATOR, check_separator
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout, Record
 from treekernels.models import predictions

@@ -7,6 +7,14 @@ from pathlib import Path
 
 import click
 
+from treekernels.analysis.index_storage import (
+    FORMAT,
+    StoredIndex,
+    fingerprint,
+    read_index,
+    write_index,
+)
+from treekernels.analysis.search import KERNEL, Hit, Index, check_query, named_parts
 from treekernels.cli import options
 from treekernels.cli.gram import read_texts
 from treekernels.cli.layout_options import layout_options
@@ -14,24 +22,16 @@ from treekernels.cli.output import write_rows
 from treekernels.data.cells import checked_text, checked_tree
 from treekernels.data.formats import STANDARD_INPUT
 from treekernels.data.table import Layout
-from treekernels.inspection.figures import matched_name
-from treekernels.inspection.index_storage import (
-    FORMAT,
-    StoredIndex,
-    fingerprint,
-    read_index,
-    write_index,
-)
-from treekernels.inspection.search import KERNEL, Hit, Index, check_query, named_parts
-from treekernels.inspection.shading import has_colour, highlighted
 from treekernels.models.kernels import Part
 from treekernels.models.parser import Parser
-from treekernels.models.permissions import Permissions
 from treekernels.models.texts import Texts
+from treekernels.report.figures import matched_name
+from treekernels.report.shading import has_colour, highlighted
+from treekernels.storage.permissions import Permissions
 from treekernels.trees.brackets import end_of_tree
 from treekernels.trees.tree import Tree
-from treekernels.utils.digests import sha256
 from treekernels.utils.errors import InputError, located
+from treekernels.utils.files import sha256
 from treekernels.utils.store import HEADER
 from treekernels.utils.text import printable
 

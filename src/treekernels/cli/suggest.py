@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from treekernels.analysis.selection import COUNT, worth_labelling
 from treekernels.cli import options
 from treekernels.cli.labelled_file import gold_column
 from treekernels.cli.layout_options import layout_options
@@ -13,7 +14,6 @@ from treekernels.cli.output import cells_of, delimiter_for, earlier, result_file
 from treekernels.data.columns import POSITION, normal_name
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout, Record
-from treekernels.inspection.selection import COUNT, worth_labelling
 from treekernels.models.model import Model
 from treekernels.models.texts import Texts
 from treekernels.utils.errors import located

@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
+from treekernels.analysis.evaluate import evaluate_model
 from treekernels.cli import training_report
 from treekernels.cli.labelled_file import GOLD_COLUMN, read_like
 from treekernels.cli.training_set import read_training_set, training_options
-from treekernels.inspection.evaluate import evaluate_model
 from treekernels.models.fitting import fit
-from treekernels.models.storage import FORMAT, write_model
+from treekernels.storage.models import FORMAT, write_model
 from treekernels.utils.errors import InputError
 
 log = logging.getLogger(__name__)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from treekernels.data.datasets import Row, queries_of
-from treekernels.inspection.breakdown import class_scores
-from treekernels.inspection.figures import TITLES, figure, percentage
 from treekernels.learning.ranking import RANK_METRICS, query_scores
+from treekernels.report.breakdown import class_scores
+from treekernels.report.figures import TITLES, figure, percentage
 from treekernels.utils.text import aligned, printable, some
 
 log = logging.getLogger(__name__)

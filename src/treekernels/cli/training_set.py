@@ -10,8 +10,7 @@ import click
 
 from treekernels.cli import options
 from treekernels.cli.layout_options import layout_options
-from treekernels.data.datasets import Row, groups_of
-from treekernels.data.duplicates import check_gold
+from treekernels.data.datasets import Row, check_gold, groups_of
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
 from treekernels.learning.ranking import RANK_METRICS

@@ -1,11 +1,17 @@
 """Checking and normalising the texts, trees, labels and scores in a table's cells."""
 
+import ast
+import json
 import logging
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from typing import Any
 
+from treekernels.data.keyed import as_cell
+from treekernels.data.table import Listed, Record, Table
 from treekernels.trees.entities import untagged
 from treekernels.trees.labels import split_compound
 from treekernels.trees.tree import Tree
@@ -73,3 +79,112 @@ def spellings(labels: Iterable[str]) -> dict[str, str]:
         if mapped[label] != label:
             log.warning("The label %r is taken as %r", label, mapped[label])
     return mapped
+
+
+# Several labels in one cell.
+
+
+SEPARATOR = "|"  # to join labels that came as a list
+_USUAL = "|#;,"
+_STRING = r"""(?:"[^"\\\n\0]*"|'[^'\\\n\0]*')"""
+_PRINTED = re.compile(rf"\[(?:{_STRING}(?:, ?{_STRING})*+)?\]")  # as pandas writes a list
+
+
+def with_lists(table: Table, gold: int) -> Table:
+    """Take a column of cells like ["a", "b"] or ['a', 'b'] as lists, unless it has others too."""
+    golds = (record.cells[gold] for record in table.records)
+    if all(not cell.strip() or _listed(cell) for cell in golds):
+        for record in table.records:
+            record.cells[gold] = _listed(record.cells[gold]) or record.cells[gold]
+    return table
+
+
+def _listed(cell: str) -> Listed | None:
+    if isinstance(cell, Listed):
+        return cell
+    with suppress(ValueError, RecursionError):
+        value = json.loads(cell) if cell.startswith('["') else None
+        value = ast.literal_eval(cell) if value is None and _PRINTED.fullmatch(cell) else value
+        return found if isinstance(found := as_cell(value), Listed) else None
+    return None
+
+
+def check_names(cell: str) -> None:
+    marks = json.loads(cell) if isinstance(cell, Listed) else []
+    if set(marks) <= {0, 1} and len(marks) > len(set(marks)):
+        raise InputError(f"{cell[:60]} has a mark for each label; list the labels' names instead")
+
+
+def labels_in(cell: str, separator: str | None) -> tuple[str, ...]:
+    """Sorted, and each once."""
+    if isinstance(cell, Listed):
+        labels = [each if isinstance(each, str) else json.dumps(each) for each in json.loads(cell)]
+    else:
+        labels = cell.split(separator) if separator else [cell]
+    return tuple(sorted(set(map(tidy, labels)) - {""}))
+
+
+def likely_separator(labels: Iterable[str]) -> tuple[str, str] | None:
+    """A mark, and a label in which it stands between labels that other rows have alone."""
+    known = set(labels)
+    for label in sorted(known):
+        for mark in _USUAL:
+            if len(parts := labels_in(label, mark)) > 1 and known.issuperset(parts):
+                return mark, label
+    return None
+
+
+def check_separator(separator: str, labels: Sequence[object]) -> None:
+    if held := [label for label in map(str, labels) if separator in label]:
+        raise InputError(
+            f"the label {held[0]!r} holds {separator!r}; give another --label-separator"
+        )
+
+
+# Rows that have no label to learn, though their label's cell may be filled.
+
+
+ANSWER = "answer"  # Prodigy's column for whether the annotator agreed with the label
+
+_REFUSALS = {"reject", "ignore"}
+_MARKERS = {"-", "--", "?", "_", "na", "n/a", "#n/a", "nan", "null", "unlabeled", "unlabelled"}
+
+
+def without(table: Table, unwanted: Callable[[Record], Any], what: str, if_all: str) -> Table:
+    """Leave out some rows, with a notice."""
+    if not (lines := [record.line for record in table.records if unwanted(record)]):
+        return table
+    if not (kept := [record for record in table.records if not unwanted(record)]):
+        raise InputError(f"{table.source}: {if_all}")
+    log.warning("%s: the first of %d %s row(s), skipped", table.place(lines[0]), len(lines), what)
+    return table._replace(records=kept)
+
+
+def without_marked(table: Table, gold: int, skipped: Any) -> Table:
+    """Leave out the rows that an annotator refused, and those with one of the `skipped` labels."""
+    at = table.columns.index(ANSWER) if ANSWER in table.columns else gold
+    if at != gold and {record.cells[at] for record in table.records} <= {"accept", "", *_REFUSALS}:
+        table = without(
+            table,
+            lambda record: record.cells[at] in _REFUSALS,
+            "rejected or ignored",
+            "no annotation was accepted",
+        )
+    skipped = skipped if isinstance(skipped, list | tuple) else [skipped]
+    if not (keys := {label_key(str(label)) for label in skipped}):
+        return table
+
+    def is_marked(record: Record) -> bool:
+        labels = labels_in(record.cells[gold], None)
+        return bool(labels) and keys.issuperset(map(label_key, labels))
+
+    return without(table, is_marked, "unlabelled", "every row has a label that is to be skipped")
+
+
+def likely_markers(labels: set[str]) -> list[str]:
+    """The labels that often stand for none. Beside their opposites, - and -1 are classes."""
+    keys = set(map(label_key, labels))
+    markers = _MARKERS - {"-", "--"} if "+" in keys else _MARKERS
+    if not keys & {"1", "+1"} or "2" in keys and "-2" not in keys:
+        markers = markers | {"-1"}
+    return sorted(label for label in labels if label_key(label) in markers or label == "None")

@@ -1,16 +1,82 @@
 """Labelled texts and text pairs."""
 
+import hashlib
+import logging
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from treekernels.data.duplicates import example_key, fold_groups
 from treekernels.data.table import Given
+from treekernels.trees.entities import untagged
 from treekernels.trees.sentence import Word
+from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath, read_json, write_json
 from treekernels.utils.store import Format
+from treekernels.utils.vectors import draw_rows, first_of_each, shuffled
+
+# Which rows are the same example, and so must share a fold and count once.
+
+
+log = logging.getLogger(__name__)
+
+
+def example_key(texts: Iterable[str]) -> str:
+    """Identify an example, ignoring case, punctuation, entities and a pair's order."""
+    plain = map(untagged, texts)
+    return "\t".join(sorted(" ".join(re.findall(r"\w+", t.casefold())) or t for t in plain))
+
+
+def row_digests(texts: Sequence[str], width: int) -> np.ndarray:
+    """64 bits of each row's `example_key`. Models store them, so the key must not change."""
+    keys = (example_key(texts[at : at + width]) for at in range(0, len(texts), width))
+    digests = (hashlib.sha256(key.encode(errors="replace")).digest()[:8] for key in keys)
+    return np.frombuffer(b"".join(digests), "<u8")
+
+
+def fold_groups(*columns: Any) -> list[int]:
+    """Equal numbers for rows that share a value in any column, directly or through other rows.
+
+    A column may be None, and so may a row's value.
+    """
+    leaders = list(range(len(columns[0])))
+
+    def leader(row: int) -> int:
+        while leaders[row] != row:
+            leaders[row] = row = leaders[leaders[row]]
+        return row
+
+    for column in (each for each in columns if each is not None):
+        firsts: dict[Any, int] = {}
+        for row, value in enumerate(column):
+            if value is not None:
+                leaders[leader(row)] = leader(firsts.setdefault(value, row))
+    return list(map(leader, range(len(leaders))))
+
+
+def check_gold(labels: Sequence[Any], groups: Sequence[str | int]) -> None:
+    """Refuse labels or scores that cannot be learnt from, and name classes with one text."""
+    if isinstance(labels[0], float):
+        if len(set(labels)) < 2:
+            raise InputError("the training rows all have the same score")
+        return
+    if isinstance(labels[0], tuple):
+        if len(set(labels)) < 2:
+            raise InputError("the training rows all have the same labels")
+        return
+    sizes = Counter(label for label, _ in dict.fromkeys(zip(labels, groups, strict=True)))
+    if len(sizes) < 2:
+        raise InputError(f"the training rows have only one class, {labels[0]!r}")
+    if rare := [label for label, size in sizes.items() if size < 2]:
+        others = f", like {len(rare) - 1} more of the {len(sizes)} classes" * (len(rare) > 1)
+        log.warning(
+            "The class %r has 1 distinct example%s, so the held-out score counts it as wrong",
+            *(rare[0], others),
+        )
+
 
 FORMAT = Format("data set", 1)
 
@@ -91,3 +157,58 @@ def _deserialize(gold: Any, given: list[Any] | None = None, **row: Any) -> Row:
     if given and not isinstance(given[0], dict):
         given = [[Word(*word) for word in sentence] for sentence in given]
     return Row(**row, gold=tuple(gold) if isinstance(gold, list) else gold, given=given)
+
+
+# The classes' own names as texts. With few examples, `card_arrival` says much about its class.
+
+
+_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
+
+
+def label_texts(labels: Iterable[Any]) -> dict[Any, str]:
+    """Each class's name in words, or nothing unless each has a word and words of its own."""
+    classes = set(labels)
+    if any(isinstance(own, tuple) for own in classes):  # sets of labels: each name has a set of one
+        return {(k,): v for k, v in label_texts(x for own in classes for x in own).items()}
+    if not all(isinstance(label, str) for label in classes):
+        return {}
+    texts = {label: " ".join(_BREAK.split(label)).strip().lower() for label in sorted(classes)}
+    words = {tuple(re.findall(r"[^\W\d]{3,}|[^\W\d\x00-\u2fff]", text)) for text in texts.values()}
+    usable = all(words) and len(words) == len(texts) and all(len(t) < 200 for t in texts.values())
+    return texts if usable else {}
+
+
+# A task's rows as a config wants them: held out, few of each class, or with the classes' names.
+
+
+NAME = 0  # the id of a row that is a class's name; a file's lines count from 1
+
+
+def held_out(data: Dataset, share: float, seed: int, ranked: bool = False) -> Dataset:
+    """A random share of the rows, or of their groups or queries, become the test rows."""
+    if data.test:
+        raise InputError("a task has a test file or hold_out, not both")
+    units = groups = groups_of(data.train, ranked)
+    if ranked or data.train[0].group is not None:
+        units = list(dict.fromkeys(groups))
+    drawn = {units[at] for at in draw_rows(len(units), round(share * len(units)), seed)}
+    if not 0 < len(drawn) < len(set(groups)):
+        raise InputError(f"a hold_out of {share} leaves no training rows, or no test rows")
+    rows = list(zip(data.train, groups, strict=True))
+    return Dataset(*([r for r, own in rows if (own in drawn) == test] for test in (False, True)))
+
+
+def with_few(data: Dataset, per_class: int, seed: int) -> Dataset:
+    """At most so many training rows of each class, drawn at random."""
+    order = shuffled(len(data.train), seed)
+    kept = order[first_of_each((data.train[row].gold for row in order), per_class)]
+    return Dataset([data.train[row] for row in sorted(kept)], data.test)
+
+
+def with_names(data: Dataset) -> Dataset:
+    names = label_texts(row.gold for row in data.train).items()
+    return Dataset(data.train + [Row(NAME, label, [text]) for label, text in names], data.test)
+
+
+def name_count(data: Dataset) -> int:
+    return sum(row.id == NAME for row in data.train)

@@ -7,12 +7,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from treekernels.data import limits
-from treekernels.data.columns import has_offsets
-from treekernels.data.headers import Header, find_header, under_header
-from treekernels.data.lines import Lines
-from treekernels.data.table import Layout, Lost, Notices, Record, Table
-from treekernels.utils.decoding import MAX_LINE
+from treekernels.data.columns import Header, find_header, has_offsets, under_header
+from treekernels.data.table import Layout, Lines, Lost, Notices, Record, Table
 from treekernels.utils.errors import InputError
+from treekernels.utils.streams import MAX_LINE
 
 DELIMITERS = "\t;,|"  # on a tie the first wins, so a single column may hold commas
 

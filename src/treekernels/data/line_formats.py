@@ -6,14 +6,12 @@ from collections.abc import Callable, Iterator
 from statistics import fmean
 
 from treekernels.data import limits
-from treekernels.data.columns import NO_HEADER
-from treekernels.data.headers import Header, under_header
+from treekernels.data.columns import NO_HEADER, Header, under_header
 from treekernels.data.keyed import as_cell, keyed_table
-from treekernels.data.lines import Lines
-from treekernels.data.table import Given, Layout, Notices, Record, Streamed, Table
+from treekernels.data.table import Given, Layout, Lines, Notices, Record, Streamed, Table
 from treekernels.trees.sentence import ROOT, Word
-from treekernels.utils.decoding import numbered
 from treekernels.utils.errors import InputError, located
+from treekernels.utils.streams import numbered
 from treekernels.utils.text import parse_score
 
 log = logging.getLogger(__name__)

@@ -9,12 +9,11 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
-from treekernels.data import cells, unlabelled
-from treekernels.data.columns import OFFSETS, TREES, Roles, find_roles, normal_name
+from treekernels.data import cells
+from treekernels.data.cells import check_names, labels_in, likely_separator, with_lists
+from treekernels.data.columns import OFFSETS, TREES, Roles, check_is_header, find_roles, normal_name
 from treekernels.data.datasets import Dataset, Gold, Row
 from treekernels.data.formats import opened
-from treekernels.data.headers import check_is_header
-from treekernels.data.label_sets import check_names, labels_in, likely_separator, with_lists
 from treekernels.data.table import Given, Layout, Listed, Lost, Notices, NotText, Record, Table
 from treekernels.trees.entities import entities_of, has_tags, tagged
 from treekernels.trees.phrases import words_of
@@ -73,11 +72,11 @@ class Data(NamedTuple):
             table = table.held()
         if roles.gold is not None:
             table = with_lists(table, roles.gold)
-            table = unlabelled.without_marked(table, roles.gold, layout.skip_label)
+            table = cells.without_marked(table, roles.gold, layout.skip_label)
             roles = _with_kind_of_gold(roles, table, layout, like)
         data = cls(table, roles, layout)
         if layout.skip_incomplete:
-            table = unlabelled.without(table, data._lacks, "incomplete", "no row is complete")
+            table = cells.without(table, data._lacks, "incomplete", "no row is complete")
         return cls(table, roles, layout)
 
     @classmethod
@@ -234,7 +233,7 @@ class Data(NamedTuple):
         labels = {label for label in gold if isinstance(label, str)}
         if found := likely_separator(labels):
             log.warning("%r is one class; for several, give --label-separator %r", *found[::-1])
-        for label in unlabelled.likely_markers(labels):
+        for label in cells.likely_markers(labels):
             log.warning(
                 "%s: %r is a class, of %d row(s). If it stands for no label, leave them out with "
                 "--skip-label=%s (skip_label)",

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from treekernels.data.keyed import Keyed, keyed_table
-from treekernels.data.lines import Cursor, Lines
-from treekernels.data.table import Given, Layout, Record, Streamed, Table
-from treekernels.trees import brackets, klp, klp_spelling
+from treekernels.data.table import Cursor, Given, Layout, Lines, Record, Streamed, Table
+from treekernels.trees import brackets, klp
 from treekernels.trees.conllu_file import commented_sentences
-from treekernels.trees.standard import as_given
-from treekernels.utils.decoding import numbered
+from treekernels.trees.sentence import as_given
 from treekernels.utils.errors import InputError, located
+from treekernels.utils.streams import numbered
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +78,7 @@ def read_klp(source: str, lines: Lines, layout: Layout) -> Table:
             with located(source, number):
                 given = [_chosen(example.trees, layout.tree) for example in examples]
             gold = label.partition(":")[2] if scored else label
-            cells = [*(example.text for example in examples), klp_spelling.read(gold)]
+            cells = [*(example.text for example in examples), klp.read(gold)]
             yield Record(number, cells[: len(columns)], given)
 
     return Table(source, columns, Streamed(records))

@@ -10,12 +10,11 @@ from itertools import islice
 from typing import IO, Any
 
 from treekernels.data import limits
-from treekernels.data.headers import filled_width, find_header, under_header
+from treekernels.data.columns import filled_width, find_header, under_header
 from treekernels.data.keyed import as_cell
-from treekernels.data.lines import SEARCHED
-from treekernels.data.table import Layout, NotText, Record, Table
-from treekernels.utils.compression import reading
+from treekernels.data.table import SEARCHED, Layout, NotText, Record, Table
 from treekernels.utils.errors import InputError
+from treekernels.utils.streams import reading
 
 log = logging.getLogger(__name__)
 

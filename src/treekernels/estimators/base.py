@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from treekernels.estimators import arguments
 from treekernels.estimators.parameters import Estimator
-from treekernels.inspection.explain import Explainer
+from treekernels.explain.explainer import Explainer
 from treekernels.learning.scores import PERCENTAGES, measure
 from treekernels.models.config import default_config, model_config
 from treekernels.models.fitting import fit
@@ -24,9 +24,9 @@ from treekernels.models.model import Model
 from treekernels.models.parser import Parser, require_parser
 from treekernels.models.recipe import Recipe, Relative
 from treekernels.models.specs import AUTO
-from treekernels.models.storage import write_model
 from treekernels.models.tasks import LABEL_SETS, Task
 from treekernels.models.texts import Texts
+from treekernels.storage.models import write_model
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
 from treekernels.utils.vectors import texts_of_rows

@@ -3,7 +3,7 @@
 from typing import Any
 
 from treekernels.estimators.loading import model_of
-from treekernels.models.bundles import bundling
+from treekernels.storage.bundles import bundling
 from treekernels.utils.files import StrPath
 
 

@@ -8,9 +8,9 @@ from treekernels.estimators.relations import RelationClassifier
 from treekernels.estimators.texts import TextClassifier, TextRegressor
 from treekernels.models.damage import as_damage
 from treekernels.models.model import Model
-from treekernels.models.permissions import Permissions
-from treekernels.models.storage import read_model
 from treekernels.models.tasks import LABEL_SETS
+from treekernels.storage.models import read_model
+from treekernels.storage.permissions import Permissions
 from treekernels.utils.files import StrPath
 
 _CLASSIFIERS = TextClassifier, PairClassifier, RelationClassifier

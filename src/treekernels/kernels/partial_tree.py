@@ -8,6 +8,7 @@ from math import inf
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
+from treekernels.encoders.encoder import Encoder
 from treekernels.kernels.composition.operators import (
     Composition,
     Operator,
@@ -16,7 +17,6 @@ from treekernels.kernels.composition.operators import (
 )
 from treekernels.kernels.engine.similarity import Smoothing
 from treekernels.kernels.engine.tiled import TiledKernel
-from treekernels.space.encoder import Encoder
 from treekernels.space.word_space import WordSpace, require_space
 from treekernels.utils.errors import InputError
 

@@ -3,12 +3,19 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
+from math import inf
+from numbers import Real
 
 import numpy as np
 
+from treekernels.encoders.encoder import Encoder, contexts_of
 from treekernels.kernels.algebra import Comparison, Kernel, paired_lists, tree_list
-from treekernels.space.encoder import Encoder, contexts_of
+from treekernels.trees.labels import split_key
+from treekernels.trees.relations import BACKWARDS, BETWEEN, FIRST, LEFT, RIGHT, SECOND
 from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError
+from treekernels.utils.threads import batches
+from treekernels.utils.vectors import stacked
 
 
 @dataclass(frozen=True)
@@ -60,3 +67,51 @@ class Pooled(Kernel):
 
     def _of_cosines(self, cosines: np.ndarray) -> np.ndarray:
         return np.exp(2 * self.gamma * (cosines - 1)) if self.gamma else cosines
+
+
+# The baseline for relations: the mean vectors of two entities, and of the words between them.
+
+
+@dataclass(frozen=True)
+class SpanMeans(Pooled):
+    """`Pooled`'s RBF on a unit vector that joins the means of the roles in a relation's tree.
+
+    Its space is an Encoder's layer. In the cosine, each entity weighs 1 however many words it has,
+    the words between, in the text or on the path, weigh `between`, and each side `outside`.
+    """
+
+    gamma: float = 0.7
+    between: float = 1.5
+    outside: float = 0.0
+
+    def __post_init__(self) -> None:
+        for name in ("gamma", "between", "outside"):
+            if not (isinstance(value := getattr(self, name), Real) and 0 <= float(value) < inf):
+                raise InputError(f"{name} must be a finite number, not negative; got {value!r}")
+
+    def vectors(self, X: Iterable[Tree]) -> np.ndarray:
+        trees = tree_list(X, "X")
+        return stacked(map(self._joined, batches(trees, "Embedding", 512)), len(trees))
+
+    def _joined(self, trees: list[Tree]) -> np.ndarray:
+        terms = map(self._terms, trees, self.space._vectors(trees))
+        return np.array([(factors @ words).ravel() for factors, words in terms])
+
+    def _terms(self, tree: Tree, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The factor of each node's vector in each role's part of the whole, and those vectors."""
+        weights = {FIRST: 1, SECOND: 1, BETWEEN: self.between, BACKWARDS: self.between}
+        weights |= dict.fromkeys((LEFT, RIGHT), self.outside) if self.outside else {}
+        nodes = list(tree.nodes())
+        words = tokens[[node.position or 0 for node in nodes]]
+        belongs = np.equal.outer([*weights], [split_key(node.label)[1] for node in nodes])
+        lengths = np.linalg.norm(belongs @ words, axis=1)
+        shares = np.array([*weights.values()]) * (lengths > 0)
+        scales = np.sqrt(shares / (shares.sum() or 1)) / np.where(lengths, lengths, 1)
+        return belongs * scales[:, None], words
+
+    def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
+        factors, words = self._terms(tree, *self.space._vectors([tree]))
+        theirs = self.vectors(others).reshape(len(others), len(factors), words.shape[1])
+        cosines = sum(own[:, None] * words @ theirs[:, at].T for at, own in enumerate(factors))
+        floor = self._of_cosines(np.zeros(len(others)))
+        return np.vstack([self._above_floor(np.asarray(cosines)), floor])

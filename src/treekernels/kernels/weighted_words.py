@@ -10,9 +10,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from treekernels.encoders.encoder import Encoder
 from treekernels.kernels.algebra import Measure
 from treekernels.kernels.vector_kernel import VectorKernel
-from treekernels.space.encoder import Encoder
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.labels import split_key
 from treekernels.trees.phrases import links_of

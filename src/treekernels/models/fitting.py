@@ -8,9 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.data.datasets import gold_array
-from treekernels.data.duplicates import fold_groups, row_digests
-from treekernels.data.label_names import label_texts
+from treekernels.data.datasets import fold_groups, gold_array, label_texts, row_digests
 from treekernels.learning.search import SearchRecord, Targets
 from treekernels.learning.twins import conflicting_twins
 from treekernels.learning.weights import Summable, Values, Weights

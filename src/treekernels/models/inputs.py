@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from treekernels.encoders.onnx_bert import PINNED, pinned_folder
 from treekernels.kernels.composition.full_additive import FullAdditive
 from treekernels.models.config import Config, default_config
 from treekernels.models.kernels import KERNELS, check_kernel_settings, kernel_spec
@@ -21,13 +22,11 @@ from treekernels.models.recipe import Recipe
 from treekernels.models.references import Reference, corpus_files, locate
 from treekernels.models.specs import ModelSpec, auto_section, auto_spec, model_spec
 from treekernels.models.tasks import PAIR_SCORES, Task
-from treekernels.space.onnx_bert import PINNED, pinned_folder
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.forms import UNPARSED
-from treekernels.utils.digests import digest, sha256
 from treekernels.utils.downloads import cache_folder, made_once
 from treekernels.utils.errors import InputError, SetupError
-from treekernels.utils.files import scratch_beside
+from treekernels.utils.files import digest, scratch_beside, sha256
 from treekernels.utils.progress import step
 from treekernels.utils.threads import usable_threads
 
@@ -199,7 +198,7 @@ class ConfigInputs:
         import psutil
 
         from treekernels.space.build import build_space
-        from treekernels.space.work import counting_shards
+        from treekernels.space.chunks import counting_shards
 
         jobs = usable_threads(self.threads or -1)
         at_once = max(1, psutil.virtual_memory().available // SHARD_MEMORY)

@@ -11,12 +11,12 @@ from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, field, fields, replace
 from typing import Any, Literal, NamedTuple, Protocol
 
+from treekernels.encoders.encoder import Encoder, SentenceEncoder
 from treekernels.kernels.algebra import KernelProduct, KernelSum, Scaled
 from treekernels.kernels.between_pairs import MarkedPairs, VectorDifferences
 from treekernels.kernels.composition.full_additive import FullAdditive
 from treekernels.kernels.composition.linear_models import ADD, FADD, RADD, RFADD
-from treekernels.kernels.composition.operators import OPERATORS
-from treekernels.kernels.composition.user_operator import UserOperator
+from treekernels.kernels.composition.operators import OPERATORS, UserOperator
 from treekernels.kernels.distributed.kernel import Distributed
 from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.kernels.ngrams import BagOfWords, Tfidf
@@ -25,13 +25,11 @@ from treekernels.kernels.pairs.edits import WordEdits
 from treekernels.kernels.pairs.roles import RoleChanges
 from treekernels.kernels.pairs.vectors import ChangedWords, FilledGaps, SentenceChange, WordCover
 from treekernels.kernels.partial_tree import CSPTK, PTK, SPTK
-from treekernels.kernels.pooled import Pooled
-from treekernels.kernels.span_means import SpanMeans
+from treekernels.kernels.pooled import Pooled, SpanMeans
 from treekernels.kernels.subset_tree import SSTK, STK
 from treekernels.kernels.weighted_words import PhraseAlignment, WeightedAdd, WordAlignment
 from treekernels.models.config import Config
 from treekernels.models.tasks import Task
-from treekernels.space.encoder import Encoder, SentenceEncoder
 from treekernels.trees.forms import FORMS, LEMMAS, OF_RELATIONS, ON_TOKENS, TOKENS, WORDS
 from treekernels.utils.errors import InputError, located
 

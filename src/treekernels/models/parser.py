@@ -14,10 +14,9 @@ from treekernels.parsing.choice import read_choice, write_choice
 from treekernels.parsing.fallback import still_holds
 from treekernels.parsing.spacy_parser import SpacyParser
 from treekernels.trees.sentence import Sentence
-from treekernels.utils.digests import digest
 from treekernels.utils.downloads import cache_folder
 from treekernels.utils.errors import InputError, SetupError
-from treekernels.utils.files import StrPath
+from treekernels.utils.files import StrPath, digest
 from treekernels.utils.threads import batches, usable_threads
 
 ParserCandidates = list[tuple[str, dict[str, Any]]]  # parsers to try, with their settings

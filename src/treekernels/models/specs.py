@@ -3,11 +3,11 @@
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
+from treekernels.encoders.onnx_bert import ENGLISH, MULTILINGUAL
 from treekernels.models.config import Config, default_config
 from treekernels.models.kernels import KernelSpec, kernel_spec
 from treekernels.models.learners import LEARNERS, Training
 from treekernels.models.tasks import Task
-from treekernels.space.onnx_bert import ENGLISH, MULTILINGUAL
 from treekernels.trees.forms import UNPARSED
 from treekernels.utils.errors import InputError
 

@@ -7,19 +7,17 @@ from functools import cache, cached_property
 from typing import Any
 
 from treekernels.data.cells import MARKUP_NOTICE, checked_text, has_markup
-from treekernels.data.datasets import Row
-from treekernels.data.duplicates import example_key
+from treekernels.data.datasets import Row, example_key
 from treekernels.models.parser import Parser, parse_distinct, require_parser, resolved
 from treekernels.parsing.documents import sentence_of
 from treekernels.trees.entities import entities_of, has_tags, untagged
 from treekernels.trees.forms import UNPARSED, Source, any_tree, tree_of
 from treekernels.trees.phrases import words_of
-from treekernels.trees.sentence import Word
-from treekernels.trees.standard import as_given
+from treekernels.trees.sentence import Word, as_given
 from treekernels.trees.tree import Tree
 from treekernels.trees.tree_file import trees_among
-from treekernels.utils.digests import digest
 from treekernels.utils.errors import InputError, located
+from treekernels.utils.files import digest
 from treekernels.utils.progress import progress
 
 _warn_once = cache(logging.getLogger(__name__).warning)

@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from treekernels.encoders.encoder import Encoder, encode_together
 from treekernels.kernels.algebra import Comparison
 from treekernels.learning.weights import Values
 from treekernels.models.kernels import KernelSpec, Part
 from treekernels.models.texts import Texts
-from treekernels.space.encoder import Encoder, encode_together
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
-from treekernels.utils.pool import in_order
-from treekernels.utils.threads import batches, usable_threads
+from treekernels.utils.threads import batches, in_order, usable_threads
 from treekernels.utils.vectors import draw_rows, stacked, texts_of_rows
 
 BAND = 512  # texts, so an even number

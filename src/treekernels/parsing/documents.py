@@ -3,8 +3,7 @@
 from typing import Any
 
 from treekernels.trees.forms import build_tree
-from treekernels.trees.sentence import Sentence
-from treekernels.trees.standard import standardised
+from treekernels.trees.sentence import Sentence, standardised
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 

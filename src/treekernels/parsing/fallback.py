@@ -11,9 +11,8 @@ import platformdirs
 from treekernels.parsing.choice import read_choice
 from treekernels.parsing.faults import Unavailable
 from treekernels.parsing.stanza_download import status_of
-from treekernels.utils.digests import digest
 from treekernels.utils.downloads import cache_folder
-from treekernels.utils.files import StrPath
+from treekernels.utils.files import StrPath, digest
 from treekernels.utils.offline import is_offline
 
 _MIRRORS = "HF_ENDPOINT", "STANZA_RESOURCES_URL", "STANZA_MODEL_URL"

@@ -13,7 +13,7 @@ from pathlib import Path
 from threading import Lock
 
 from treekernels.trees.sentence import Sentence, Word
-from treekernels.utils.termination import at_sigterm
+from treekernels.utils.files import at_sigterm
 
 KEPT = 500_000  # the latest texts
 TIMEOUT_SECONDS = 3600  # for another process, which may be downloading a parser

@@ -12,8 +12,7 @@ from treekernels.parsing.choice import read_choice, write_choice
 from treekernels.parsing.faults import Unavailable
 from treekernels.parsing.spacy_parser import SpacyParser
 from treekernels.parsing.stanza_parser import StanzaParser
-from treekernels.trees.sentence import Sentence
-from treekernels.trees.standard import as_given
+from treekernels.trees.sentence import Sentence, as_given
 from treekernels.trees.tokens import plain_quotes
 from treekernels.utils.downloads import cache_folder
 from treekernels.utils.errors import InputError, SetupError

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from treekernels.utils.cache import cache_folder
-from treekernels.utils.digests import digest, sha256
 from treekernels.utils.errors import InputError
+from treekernels.utils.files import digest, sha256
 from treekernels.utils.process import is_claimed
 from treekernels.utils.store import Format
 

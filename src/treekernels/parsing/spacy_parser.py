@@ -9,15 +9,13 @@ from typing import Any, NamedTuple
 
 from treekernels.parsing.faults import Unavailable
 from treekernels.parsing.spacy_loading import is_plain, load_pipeline
-from treekernels.trees.sentence import ROOT, Sentence, Word
-from treekernels.trees.standard import Tagged, are_penn, standardised
-from treekernels.utils.compression import extract_all
-from treekernels.utils.digests import digest
+from treekernels.trees.sentence import ROOT, Sentence, Tagged, Word, are_penn, standardised
 from treekernels.utils.downloads import cache_folder, fetch_unpacked
 from treekernels.utils.errors import InputError
-from treekernels.utils.files import scratch_beside
+from treekernels.utils.files import digest, scratch_beside
 from treekernels.utils.offline import require_online
-from treekernels.utils.pool import in_order
+from treekernels.utils.streams import extract_all
+from treekernels.utils.threads import in_order
 
 CHUNK = 32  # texts that a thread takes at a time. A parse does not depend on the others
 MOST_THREADS = 4  # only the networks release the GIL

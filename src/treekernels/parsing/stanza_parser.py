@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from treekernels.parsing.stanza_models import Origin, models_of, obtain
-from treekernels.trees.sentence import ROOT, Sentence, Word
-from treekernels.trees.standard import Tagged, are_penn, standardised
-from treekernels.utils.digests import digest
+from treekernels.trees.sentence import ROOT, Sentence, Tagged, Word, are_penn, standardised
 from treekernels.utils.downloads import cache_folder
 from treekernels.utils.errors import InputError, SetupError
+from treekernels.utils.files import digest
 
 log = logging.getLogger(__name__)
 

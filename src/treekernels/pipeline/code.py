@@ -7,7 +7,7 @@ import ast
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from treekernels.utils.digests import digest
+from treekernels.utils.files import digest
 
 Code = tuple[str, list[str]]  # a digest of a file's syntax, and the modules of ours that it imports
 

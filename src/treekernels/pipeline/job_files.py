@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from treekernels.data.datasets import Dataset
+from treekernels.encoders.encodings import use_encodings
 from treekernels.kernels.composition.full_additive import FullAdditive
 from treekernels.models.kernels import KernelSpec, Part
 from treekernels.models.values import fitted
 from treekernels.pipeline.user_files import file_behind
 from treekernels.pipeline.value_files import read_tuned
-from treekernels.space.encodings import use_encodings
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.tree import Tree
 from treekernels.trees.tree_file import read_trees

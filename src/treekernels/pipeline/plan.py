@@ -13,10 +13,9 @@ from treekernels.models.references import Reference, corpus_files, locate
 from treekernels.pipeline import stages
 from treekernels.pipeline.stages import File, Key
 from treekernels.pipeline.user_files import STATE, Checksums, display_name, link_to
-from treekernels.space.work import counting_shards, reading_shards
-from treekernels.utils.digests import digest
+from treekernels.space.chunks import counting_shards, reading_shards
 from treekernels.utils.errors import InputError
-from treekernels.utils.files import StrPath, read_json, write_json
+from treekernels.utils.files import StrPath, digest, read_json, write_json
 
 _SHARDS = STATE / "shards.json"
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from treekernels.data.datasets import Row, queries_of
 from treekernels.learning.ranking import ranks
-from treekernels.models.storage import read_own_model
 from treekernels.models.values import gathered
 from treekernels.pipeline.value_files import read_landmarks, read_values
+from treekernels.storage.models import read_own_model
 from treekernels.utils.tsv import rows_as_tsv
 
 

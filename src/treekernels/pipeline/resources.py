@@ -16,7 +16,7 @@ from treekernels.data.datasets import Dataset
 from treekernels.parsing.choice import read_choice
 from treekernels.pipeline import stages
 from treekernels.pipeline.user_files import file_behind
-from treekernels.space.work import text_bytes, whole_shards
+from treekernels.space.chunks import text_bytes, whole_shards
 
 BASE_MB, BASE_MINUTES = 1000, 5  # Python, Snakemake and numba's compiler
 SHARD_SECONDS = 600  # of one core, against the 10 to 15 that a cluster needs to start a job

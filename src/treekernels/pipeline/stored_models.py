@@ -19,7 +19,7 @@ def store_only(trained: str, target: str) -> None:
 
 def store_best(trained: Sequence[str], names: Sequence[str], target: str) -> None:
     """The best in cross-validation, and the first on a tie."""
-    from treekernels.models.storage import copy_model, read_record
+    from treekernels.storage.models import copy_model, read_record
 
     scores = [read_record(path)["validated"] for path in trained]
     best = max(range(len(scores)), key=lambda at: (not math.isnan(scores[at]), scores[at]))

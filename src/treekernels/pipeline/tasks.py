@@ -6,10 +6,10 @@ from dataclasses import fields
 from functools import partial
 from typing import Any, NamedTuple
 
+from treekernels.data.cells import ANSWER
 from treekernels.data.columns import OFFSETS
 from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
-from treekernels.data.unlabelled import ANSWER
 from treekernels.models.kernels import KernelSpec
 from treekernels.models.learners import Training
 from treekernels.models.references import unset_folder
@@ -21,8 +21,8 @@ from treekernels.pipeline.stages import File, Key
 from treekernels.pipeline.user_files import file_behind
 from treekernels.report.published import PUBLISHED
 from treekernels.trees.forms import ON_TOKENS, TOKENS, UNPARSED
-from treekernels.utils.digests import digest
 from treekernels.utils.errors import InputError, located
+from treekernels.utils.files import digest
 
 _GIVEN = {"conllu": "parses", "phrases": "parses", "penn": "trees", "klp": "trees"}
 _RESULTS = {"full_additive", "space_scores.tsv", "provenance.json", "tables.txt", "report.html"}

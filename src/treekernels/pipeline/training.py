@@ -3,19 +3,18 @@
 from pathlib import Path
 from typing import Any
 
-from treekernels.data.datasets import Dataset
-from treekernels.data.subsets import name_count
+from treekernels.data.datasets import Dataset, name_count
 from treekernels.models.fitting import targets_of, train
 from treekernels.models.parser import Parser, parser_of
 from treekernels.models.recipe import Recipe
 from treekernels.models.specs import ModelSpec
-from treekernels.models.storage import write_model
 from treekernels.models.texts import Texts
 from treekernels.models.values import fitted
 from treekernels.parsing.choice import read_choice
 from treekernels.pipeline.job_files import JobInputs
 from treekernels.pipeline.user_files import file_behind
 from treekernels.pipeline.value_files import FOLDS, read_tuned, read_values
+from treekernels.storage.models import write_model
 from treekernels.trees.tree_file import read_trees
 
 

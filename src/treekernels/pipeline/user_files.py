@@ -12,9 +12,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from treekernels.utils.digests import sha256
 from treekernels.utils.errors import InputError
-from treekernels.utils.files import atomic, files_under, read_json, write_json
+from treekernels.utils.files import atomic, files_under, read_json, sha256, write_json
 
 STATE = Path(".snakemake", "treekernels")
 _LINKS, _RECORD = STATE / "files", STATE / "checksums.json"

@@ -1,98 +1,35 @@
-"""The report: one HTML page that needs no other file."""
+"""HTML from this package's templates, in which users' text stays text.
 
-from base64 import b64encode
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+A page's template extends page.html, which has the one style sheet and forbids every load.
+"""
 
-import pandas as pd
-import yaml
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from functools import cache
+from typing import Any
 
-from treekernels.data.datasets import Dataset
-from treekernels.inspection.figures import TITLES, figure
-from treekernels.learning.scores import CLASS_METRICS
-from treekernels.report.tables import readable, readable_agreement, readable_errors
-from treekernels.trees.draw import draw
-from treekernels.trees.entities import untagged
-from treekernels.trees.forms import Source, tree_of
-
-EXAMPLE_WORDS = 6  # enough to show nesting, and still narrow enough for a page
+from treekernels.utils.text import printable
 
 
-class TaskResults(NamedTuple):
-    name: str
-    dataset: Dataset
-    scores: pd.DataFrame
-    plots: Sequence[bytes]  # SVG: of the scores, and of the learning curves if there are any
-    models: Mapping[str, Mapping[str, Any]]  # what each stored model says of itself
-    predictions: Mapping[str, pd.DataFrame]
+def render(template: str, **values: Any) -> str:
+    """The result is `Markup`, so it may be a value of another template without being escaped."""
+    from markupsafe import Markup
+
+    return Markup(_environment().get_template(template).render(**values))
 
 
-def render(
-    tasks: Sequence[TaskResults],
-    parses: Iterable[Source],
-    agreement: pd.DataFrame | None,
-    errors: list[dict[str, Any]],
-    provenance: Mapping[str, Any],
-) -> str:
-    """`parses` are those of the first task, which gives the example."""
-    config = provenance["config"]
-    loader = PackageLoader("treekernels", "report")
-    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-    return environment.get_template("page.html").render(
-        tasks=[_section(task) for task in tasks],
-        agreement=None if agreement is None else readable_agreement(agreement),
-        errors=readable_errors(errors),
-        example=_example(tasks[0], parses, **config["trees"]),
-        settings=yaml.safe_dump(config, sort_keys=False, allow_unicode=True),
-        **provenance,
+@cache
+def _environment() -> Any:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    return Environment(
+        loader=PackageLoader("treekernels", "report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_printable,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
 
 
-def _example(task: TaskResults, parses: Iterable[Source], collapsed: bool) -> dict[str, Any]:
-    text, source = min(
-        zip(task.dataset.texts, parses, strict=True),
-        key=lambda example: abs(len(example[0].split()) - EXAMPLE_WORDS),
-    )
-    form = next(iter(source)) if isinstance(source, dict) else "clct"
-    tree = draw(tree_of(source, form, collapsed))
-    return {"text": untagged(text), "tree": tree, "given": isinstance(source, dict)}
-
-
-def _section(task: TaskResults) -> dict[str, Any]:
-    metric, table = task.scores.metric[0], readable(task.scores)
-    models = [task.models[name] for name in table.model]
-    if task.dataset.test and metric != "spearman":
-        table["cross-validated"] = [figure(model.get("validated"), metric) for model in models]
-    table["chosen"] = [_choices(model) for model in models]
-    section = {
-        "name": task.name,
-        "metric": TITLES[metric],
-        "dataset": task.dataset,
-        "table": table,
-        "plots": [b64encode(plot).decode() for plot in task.plots],
-        "confusion": None,
-    }
-    if metric in CLASS_METRICS:
-        best = max(task.models, key=lambda name: task.models[name]["validated"])
-        section |= {"best": best, "confusion": _confusion(task.predictions[best])}
-    return section
-
-
-def _choices(model: Mapping[str, Any]) -> str:
-    if "selected" in model:
-        return model["selected"]
-    choices = [f"{name} {value:.4g}" for name, value in model.get("chosen", {}).items()]
-    if len(model["values"]) == 1:
-        choices += [f"{k} {v}" for options in model["tuned"].values() for k, v in options.items()]
-    if "landmarks" in model:
-        choices.append(f"on {model['landmarks']:,} landmarks")
-    if model.get("capped_fits"):
-        choices.append(f"{model['capped_fits']} fit(s) hit the iteration cap")
-    return ", ".join(choices) or "-"
-
-
-def _confusion(predictions: pd.DataFrame) -> pd.DataFrame:
-    classes = sorted({*predictions.gold, *predictions.predicted})
-    counts = pd.crosstab(predictions.gold, predictions.predicted)
-    return counts.reindex(index=classes, columns=classes, fill_value=0)
+def _printable(value: Any) -> Any:
+    is_text = isinstance(value, str) and not hasattr(value, "__html__")
+    return printable(value) if is_text else value

@@ -3,8 +3,8 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from treekernels.inspection.charts import svg
-from treekernels.inspection.figures import TITLES
+from treekernels.report.charts import svg
+from treekernels.report.figures import TITLES
 
 
 def plot_scores(scores: pd.DataFrame) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from treekernels.inspection.figures import TITLES, figure, p_value
+from treekernels.report.figures import TITLES, figure, p_value
 from treekernels.utils.text import aligned
 
 ERRORS = "composed against observed phrase vectors: 1 - cosine, on held-out phrases"

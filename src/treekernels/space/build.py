@@ -6,9 +6,9 @@ from typing import Any
 
 from joblib import Parallel, delayed
 
-from treekernels.space import corpus, corpus_shards, counts, word_space
+from treekernels.space import corpus, counts, word_space
+from treekernels.space.chunks import counting_shards, counting_threads, reading_shards
 from treekernels.space.reduce import factorise
-from treekernels.space.work import counting_shards, counting_threads, reading_shards
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath, scratch_beside
 from treekernels.utils.threads import usable_threads
@@ -49,7 +49,7 @@ def build_space(
             return paths
 
         read = in_shards(
-            "text", corpus_shards.write_shard, reading_shards(files), files=files, language=language
+            "text", corpus.write_shard, reading_shards(files), files=files, language=language
         )
         corpus.merge(ranked := keep_corpus or scratch / "corpus", read, cores)
         shards = counting_shards(files)

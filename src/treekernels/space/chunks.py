@@ -4,7 +4,8 @@ Chunks depend on the files alone. A compressed file cannot be entered in the mid
 that has a part of one decompresses all of it, and skips the chunks of the others.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from io import BufferedReader
 from itertools import count
 from pathlib import Path
@@ -12,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treekernels.utils.compression import HEAD, reading, streams
 from treekernels.utils.files import StrPath
+from treekernels.utils.streams import HEAD, is_compressed, reading, streams
 
 CHUNK_BYTES = 8 << 20
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly over [0, 1), however many there are
@@ -65,3 +66,52 @@ def _cut(stream: BufferedReader) -> Iterator[bytes]:
         yield text[:end]
         rest = text[end:]
     yield rest + block
+
+
+# How many shards and threads a corpus needs, estimated from the size of its files.
+
+
+SHARD_BYTES = 5e8  # 20 to 100 million tokens
+MOST_SHARDS = 32
+# Each shard decompresses the whole file, which takes far longer with bzip2 and xz.
+MOST_PER_COMPRESSED_FILE, MOST_PER_QUICK_FILE = 4, 16
+_QUICK = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"  # gzip and Zstandard
+THREAD_BYTES = 1e7  # of counts or of ranks, which take about a second
+MOST_THREADS = 16
+MOST_COUNTING_THREADS = 4  # each holds counts of its own
+
+
+def text_bytes(path: StrPath) -> int:
+    """The file's size once decompressed, roughly."""
+    return (4 if is_compressed(path) else 1) * Path(path).stat().st_size
+
+
+def reading_shards(paths: Sequence[StrPath]) -> int:
+    def worth(path: StrPath) -> float:
+        shards = text_bytes(path) / SHARD_BYTES
+        if not is_compressed(path):
+            return shards
+        with Path(path).open("rb") as file:
+            is_quick = file.read(4).startswith(_QUICK)
+        return min(shards, MOST_PER_QUICK_FILE if is_quick else MOST_PER_COMPRESSED_FILE)
+
+    return whole_shards(sum(map(worth, paths)), MOST_SHARDS)
+
+
+def counting_shards(paths: Sequence[StrPath]) -> int:
+    return whole_shards(sum(map(text_bytes, paths)) / SHARD_BYTES, MOST_SHARDS)
+
+
+def threads_for_stored(folders: Iterable[StrPath]) -> int:
+    """For a job that works through these arrays. A folder that is not made yet is empty."""
+    size = sum(file.stat().st_size for folder in folders for file in Path(folder).glob("*.npy"))
+    return whole_shards(size / THREAD_BYTES, MOST_THREADS)
+
+
+def counting_threads(threads: int, shards: int) -> int:
+    """Each shard's share of the threads."""
+    return whole_shards(threads // shards, MOST_COUNTING_THREADS)
+
+
+def whole_shards(shards: float, most: int) -> int:
+    return min(max(math.ceil(shards), 1), most)

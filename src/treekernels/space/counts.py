@@ -13,9 +13,9 @@ from treekernels.space.sparse_rows import band, bands
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
 from treekernels.utils.jit import compiled
-from treekernels.utils.pool import in_order
 from treekernels.utils.progress import progress
 from treekernels.utils.store import Format, Writer
+from treekernels.utils.threads import in_order
 
 FORMAT = Format("counts", 1)
 SHARD = Format("counts shard", 1)

@@ -7,9 +7,9 @@ from scipy.stats import spearmanr
 
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.labels import split_key
-from treekernels.utils.decoding import numbered, read_lines
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath
+from treekernels.utils.streams import numbered, read_lines
 from treekernels.utils.text import parse_score
 
 

@@ -12,11 +12,11 @@ import numpy as np
 from scipy import sparse
 
 from treekernels.space.corpus import Corpus
+from treekernels.space.corpus_files import BREAK
 from treekernels.space.counts import total
 from treekernels.space.reduce import Folding
-from treekernels.space.vocabulary import BREAK
 from treekernels.space.word_space import WordSpace
-from treekernels.trees.collapse import collapse
+from treekernels.trees.forms import collapse
 from treekernels.trees.labels import split_key, word_key
 from treekernels.trees.sentence import ROOT, Sentence
 from treekernels.utils.progress import progress

@@ -12,8 +12,8 @@ from treekernels.space.svd import truncated_svd
 from treekernels.space.word_space import FORMAT, WordSpace
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
-from treekernels.utils.pool import for_each, in_order
 from treekernels.utils.progress import progress
+from treekernels.utils.threads import for_each, in_order
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from treekernels.space.chunks import chunks
-from treekernels.space.tagged_text import CONLLU, TokenColumns, find_layout
-from treekernels.space.vocabulary import clean, decode
+from treekernels.space.corpus_files import CONLLU, TokenColumns, clean, decode, find_layout
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath
 from treekernels.utils.progress import progress

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from treekernels.utils.jit import compiled
-from treekernels.utils.pool import for_each, in_order
+from treekernels.utils.threads import for_each, in_order
 
 BANDS, MOST_ROWS = 32, 4096  # of a product
 STRIP_CELLS, NARROWEST, WIDEST = 16, 256, 2048  # a row's cells in a strip; a strip's columns

@@ -9,8 +9,8 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from treekernels.space.sparse_rows import dense, product, transposed
-from treekernels.utils.pool import for_each, in_order
 from treekernels.utils.progress import progress
+from treekernels.utils.threads import for_each, in_order
 
 # PPMI's spectrum is flat, so the last vectors need more than the usual oversampling.
 OVERSAMPLES = 100

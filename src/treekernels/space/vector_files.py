@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.utils.compression import streams
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath
+from treekernels.utils.streams import streams
 
 log = logging.getLogger(__name__)
 

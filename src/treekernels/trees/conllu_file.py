@@ -6,12 +6,20 @@ from itertools import chain, groupby, islice
 
 import conllu
 
-from treekernels.trees.sentence import ROOT, Sentence, Word, dependents, single_rooted
-from treekernels.trees.standard import Tagged, are_penn, respelt
-from treekernels.utils.decoding import numbered_lines
+from treekernels.trees.sentence import (
+    ROOT,
+    Sentence,
+    Tagged,
+    Word,
+    are_penn,
+    dependents,
+    respelt,
+    single_rooted,
+)
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath, write_text
 from treekernels.utils.store import Format
+from treekernels.utils.streams import numbered_lines
 
 FORMAT = Format("parses", 1)  # in comments of the first sentence
 TAG_SAMPLE = 1000  # the first sentences, which say whether a file's tags are Penn's

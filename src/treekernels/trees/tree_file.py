@@ -10,10 +10,10 @@ from typing import Any
 
 from treekernels.trees import brackets
 from treekernels.trees.tree import Tree, leaf, unchecked
-from treekernels.utils.decoding import numbered_lines
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath, atomic
 from treekernels.utils.store import Format
+from treekernels.utils.streams import numbered_lines
 
 FORMAT = Format("trees", 1)
 

@@ -10,9 +10,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from treekernels.utils.cache import cache_folder
-from treekernels.utils.digests import sha256
 from treekernels.utils.errors import InputError, SetupError, located
-from treekernels.utils.files import StrPath, atomic, writing
+from treekernels.utils.files import StrPath, atomic, sha256, writing
 from treekernels.utils.offline import require_online
 from treekernels.utils.progress import progress, step
 

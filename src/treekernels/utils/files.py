@@ -2,18 +2,56 @@
 
 import errno
 import glob
+import hashlib
 import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+import signal
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from treekernels.utils import termination
 from treekernels.utils.cache import cache_fault, cache_folder
+
+# Cleaning up at SIGTERM, which by default ends Python without running any `finally`.
+
+
+CleanUp = Callable[[], object]
+
+_owners: dict[CleanUp, int] = {}  # a forked child must leave its parent's files
+
+
+def at_sigterm(clean_up: CleanUp) -> None:
+    """A program that handles the signal itself keeps its handler."""
+    _owners[clean_up] = os.getpid()
+    _replace_handler(signal.SIG_DFL, _terminate)
+
+
+def forget(clean_up: CleanUp) -> None:
+    _owners.pop(clean_up, None)
+    if not _owners:  # a handler in Python has to wait for compiled code to return
+        _replace_handler(_terminate, signal.SIG_DFL)
+
+
+def _replace_handler(old: Any, new: Any) -> None:
+    if signal.getsignal(signal.SIGTERM) is old:
+        with suppress(ValueError):  # only the main thread may
+            signal.signal(signal.SIGTERM, new)
+
+
+def _terminate(*_: object) -> None:
+    try:
+        for clean_up, owner in reversed(list(_owners.items())):
+            if owner == os.getpid():
+                clean_up()
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGTERM)
+        os._exit(128 + signal.SIGTERM)  # a container's first process ignores the signal
+
 
 StrPath = str | Path
 PARTIAL = ".partial-"
@@ -27,7 +65,7 @@ def scratch_beside(target: StrPath, prefix: str = PARTIAL) -> Iterator[Path]:
     """A temporary folder on the disk of `target`. Only a killed process leaves it behind."""
     target = Path(target)
     scratch = target.parent.absolute() / f"{prefix}{secrets.token_hex(6)}"
-    termination.at_sigterm(clear := partial(_clear, scratch))
+    at_sigterm(clear := partial(_clear, scratch))
     try:
         with writing(target):
             scratch.parent.mkdir(parents=True, exist_ok=True)
@@ -39,7 +77,7 @@ def scratch_beside(target: StrPath, prefix: str = PARTIAL) -> Iterator[Path]:
             clear()
         finally:  # an interruption may have struck the first attempt
             clear()
-            termination.forget(clear)
+            forget(clear)
 
 
 @contextmanager
@@ -114,3 +152,21 @@ def files_under(folder: Path) -> list[Path]:
     """All but the hidden ones. Links are followed, and a broken one is listed."""
     entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
     return [file for path in entries for file in (files_under(path) if path.is_dir() else [path])]
+
+
+# Checksums of files, and short names that stand for settings.
+
+
+def digest(settings: Any) -> str:
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:10]
+
+
+def sha256(path: StrPath) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def checksums_under(folder: Path) -> dict[str, str]:
+    """By each file's path inside. Hidden files are left out, since a file manager adds its own."""
+    files = (each for each in folder.rglob("[!.]*") if each.is_file())
+    return {file.relative_to(folder).as_posix(): sha256(file) for file in files}

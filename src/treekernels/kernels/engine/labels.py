@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from treekernels.encoders.encoder import Encoder, contexts_of
 from treekernels.kernels.engine.nodes import (
     Nodes,
     flatten,
@@ -20,9 +21,7 @@ from treekernels.kernels.engine.nodes import (
 )
 from treekernels.kernels.engine.numbering import distinct, mixed, starts
 from treekernels.kernels.engine.similarity import Family, Smoothing
-from treekernels.space.encoder import Encoder, contexts_of
-from treekernels.space.penn_words import penn_labels
-from treekernels.space.word_space import WordSpace
+from treekernels.space.word_space import WordSpace, penn_labels
 from treekernels.trees.labels import NO_WORD, split_compound, split_key
 from treekernels.trees.tree import Tree
 from treekernels.utils.vectors import stacked, unit_rows

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.space.encoder import Encoder
+from treekernels.encoders.encoder import Encoder
 from treekernels.space.word_space import WordSpace
 
 Key = tuple[Any, ...]

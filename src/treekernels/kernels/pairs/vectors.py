@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from treekernels.encoders.encoder import Encoder, contexts_of
 from treekernels.kernels.pairs.alignment import Side, cover, disorder
 from treekernels.kernels.pairs.base import Aligning, Description, DetailKernel, OrderedPairs, rbf
-from treekernels.space.encoder import Encoder, contexts_of
 from treekernels.trees.tree import Tree
 from treekernels.utils.vectors import unit_rows
 

@@ -1,0 +1,1 @@
+"""Evaluating models, auditing labels, suggesting rows to label, and searching texts."""

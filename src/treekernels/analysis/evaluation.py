@@ -1,0 +1,214 @@
+"""How well a model did on labelled rows, and how that is shown."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from math import isnan
+from typing import Any, NamedTuple
+
+from treekernels.analysis.explained_errors import explained
+from treekernels.explain.explanation import page_of
+from treekernels.learning.scores import Score
+from treekernels.report.breakdown import (
+    Bin,
+    ClassScores,
+    Confusion,
+    Threshold,
+    calibration_error,
+)
+from treekernels.report.confusion_matrix import matrices_of
+from treekernels.report.figures import (
+    TITLES,
+    figure,
+    label_name,
+    p_value,
+    percentage,
+    without_unit,
+)
+from treekernels.report.outcomes import Case, Outcomes, Overlap
+from treekernels.report.page import render
+from treekernels.utils.text import aligned, printable
+
+SHOWN = 10  # confusions
+SIGNIFICANT = 0.05
+
+Table = list[list[str]]  # with its header
+
+
+class Compared(NamedTuple):
+    value: float  # the second model's, and its interval
+    ci_low: float
+    ci_high: float
+    difference: float  # the first model's value minus that
+    p: float  # two-sided
+
+
+class Mistake(NamedTuple):
+    row: int
+    text: str
+    gold: Any
+    predicted: Any
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Evaluation:
+    """A model's scores on labelled rows, as `evaluate` gives them.
+
+    Accuracy, F1, MCC and all rates are percentages, and a confidence is a probability. What has no
+    value, such as the precision of a class that was never predicted, is NaN. What does not apply
+    to the model is empty. A row is named by its position in X, or by its line in a file.
+
+    Attributes
+    ----------
+    model, against : str
+        What the tables call the model, and the second one or None.
+    rows : int
+    metrics : dict
+        Each metric's `value`, and its 95% bootstrap interval from `ci_low` to `ci_high`. The main
+        one is first.
+    comparison : dict
+        The same for the second model, with the first one's `difference` from it and the paired
+        test's `p`.
+    classes : dict
+        For each label: the `rows` that have it, those for which it was `predicted`, how many of
+        those were `right`, `precision`, `recall` and `f1`.
+    confusions : list
+        A `gold` label, the `predicted` one and the number of `rows`, the commonest first.
+    calibration : list
+        For each tenth of the range of confidence: the number of `answers`, their mean
+        `confidence`, and how many were `right`.
+    coverage : list
+        For each `min_confidence`: how many would be `answered`, and how many of those `right`.
+    worst_errors : list
+        The ten worst, each with its `row`, `text`, `gold` and `predicted`.
+    unseen_labels : dict
+        The labels that the model never saw, with their numbers of rows.
+    in_training : tuple
+        What of the training data was `checked` ("all rows", "support vectors" or "nothing"), and
+        the `rows` that were found there.
+    notices : list of str
+        The warnings about these figures.
+
+    Examples
+    --------
+    >>> from treekernels import TextClassifier, evaluate
+    >>> model = TextClassifier("tfidf").fit(["a b", "a c", "d b", "d c"], [0, 0, 1, 1])
+    >>> evaluate(model, ["a x", "D, B!"], [0, 1]).to_dict()["in_training"]
+    {'checked': 'all rows', 'rows': [1]}
+    """
+
+    model: str
+    against: str | None
+    rows: int
+    metrics: dict[str, Score]
+    comparison: dict[str, Compared]
+    classes: dict[Any, ClassScores]
+    confusions: list[Confusion]
+    calibration: list[Bin]
+    coverage: list[Threshold]
+    worst_errors: list[Mistake]
+    unseen_labels: dict[Any, int]
+    in_training: Overlap
+    notices: list[str]
+    _outcomes: Outcomes
+    _cases: list[Case]  # of the worst errors
+
+    def to_dict(self) -> dict[str, Any]:
+        """The attributes as JSON's types, with None for NaN. It is what `--json` prints."""
+        names = (each.name for each in fields(self) if not each.name.startswith("_"))
+        return {name: _plain(getattr(self, name)) for name in names}
+
+    def to_text(self) -> str:
+        """The metrics, each class's scores and the commonest confusions, as tables."""
+        parts = [printable(self._title), _text(self._metric_table)]
+        parts += [printable(self._verdict)] if self.comparison else []
+        parts += [_text(self._class_table())] if self.classes else []
+        if self.confusions:
+            pairs = [[f"{gold} -> {said}", rows] for gold, said, rows in self._confusion_table[1:]]
+            parts.append(_text([["gold -> predicted", "rows"], *pairs]))
+        return "\n\n".join(parts) + "\n"
+
+    def to_html(self) -> str:
+        """A page that needs no other file, with charts and the worst errors explained."""
+        return page_of([self._fragment], self._title)
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
+    def _repr_html_(self) -> str:
+        return str(render("notebook.html", fragment=self._fragment))
+
+    @cached_property
+    def _fragment(self) -> str:
+        from treekernels.report.charts import charts_of  # it imports matplotlib
+
+        return render(
+            "evaluation.html",
+            result=self,
+            task=self._outcomes.task,
+            matrices=matrices_of(self.classes, self.confusions, self._outcomes.task.sets),
+            charts=charts_of(self._outcomes),
+            calibration_error=calibration_error(self.calibration),
+            errors=explained(self._outcomes, self._cases),
+            percentage=percentage,
+        )
+
+    @property
+    def _title(self) -> str:
+        source = self._outcomes.rows.source
+        what = f"{self.rows:,} rows" + f" of {source}" * bool(source)
+        return f"{self.model}{f' against {self.against}' * bool(self.against)}, on {what}"
+
+    def _name(self, metric: str) -> str:
+        whole = metric == "accuracy" and self._outcomes.task.sets
+        return "accuracy of whole sets in %" if whole else TITLES[metric]
+
+    @property
+    def _metric_table(self) -> Table:
+        def cells(metric: str, value: float, low: float, high: float) -> list[str]:
+            interval = "-" if isnan(low) else f"{figure(low, metric)} to {figure(high, metric)}"
+            return [figure(value, metric), interval]
+
+        table = [["metric", self.model if self.against else "value", "95% interval"]]
+        table[0] += [self.against, "95% interval", "difference", "p"] if self.against else []
+        for metric, own in self.metrics.items():
+            table.append([self._name(metric), *cells(metric, *own)])
+            if theirs := self.comparison.get(metric):
+                table[-1] += cells(metric, *theirs[:3])
+                table[-1] += [figure(theirs.difference, metric, "+"), p_value(theirs.p)]
+        return table
+
+    @property
+    def _verdict(self) -> str:
+        """On the main metric alone, for which more is always better."""
+        metric, theirs = next(iter(self.comparison.items()))
+        test = "McNemar's exact test" if metric == "accuracy" else "paired bootstrap"
+        found = f"{without_unit(metric)} ({test}, p-value {p_value(theirs.p)})."
+        if theirs.p < SIGNIFICANT:
+            return f"{self.model if theirs.difference > 0 else self.against} has the better {found}"
+        return f"These rows show no significant difference in {found}"
+
+    def _class_table(self, weakest_first: bool = False) -> Table:
+        classes = sorted(self.classes.items(), key=lambda item: item[1].f1 * weakest_first)
+        return [["class", "rows", "precision", "recall", "F1"]] + [
+            [str(label), f"{own.rows:,}", *map(percentage, (own.precision, own.recall, own.f1))]
+            for label, own in classes
+        ]
+
+    @property
+    def _confusion_table(self) -> Table:
+        return [["gold", "predicted", "rows"]] + [
+            [*map(label_name, labels), f"{rows:,}"] for *labels, rows in self.confusions[:SHOWN]
+        ]
+
+
+def _text(table: Table) -> str:
+    return aligned([list(map(printable, row)) for row in table])
+
+
+def _plain(value: Any) -> Any:
+    value = value._asdict() if hasattr(value, "_asdict") else value
+    if isinstance(value, dict):
+        return {str(key): _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return None if isinstance(value, float) and isnan(value) else value

@@ -1,0 +1,175 @@
+"""A search index as a folder of JSON and arrays, under the same guards as a stored model.
+
+An array's name is its group's and then its own: `items`, a form's trees, or a kernel's number.
+"""
+
+import json
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from treekernels.analysis.packed_trees import PackedTrees, as_bytes, from_bytes
+from treekernels.analysis.scorers import Arrays
+from treekernels.analysis.search import Index
+from treekernels.models.damage import as_damage
+from treekernels.models.kernels import Part
+from treekernels.models.parser import description, resolved
+from treekernels.models.texts import Texts
+from treekernels.storage.checks import check_arrays, check_files, check_types
+from treekernels.storage.models import checksum
+from treekernels.storage.permissions import Permissions
+from treekernels.storage.serialization import Codec
+from treekernels.trees.sentence import Word
+from treekernels.trees.tree import Tree
+from treekernels.trees.tree_file import LazyTrees, deserialize_tree, serialize_tree
+from treekernels.utils.errors import InputError, located
+from treekernels.utils.files import StrPath, recover
+from treekernels.utils.progress import progress, step
+from treekernels.utils.store import HEADER, Format
+from treekernels.utils.text import printable
+
+log = logging.getLogger(__name__)
+
+FORMAT = Format("search index", 1)
+
+_PLAIN = "texts", "rows", "parsed_by", "syntax", "root_kinds", "origin"
+
+
+@step("Saving the index")
+def write_index(index: Index, path: StrPath) -> None:
+    target, codec = FORMAT.target(path), Codec()
+    info = {"parts": codec.serialize(index.parts), "parser": codec.serialize(index.parser)}
+    keys, held = codec.held()
+    info |= keys | {key: getattr(index, key) for key in _PLAIN}
+    groups = {f"kernel{at}": index.arrays_of(at) for at in range(len(index.all_parts))}
+    groups |= {f"trees-{form}": trees.arrays() for form, trees in index.forests.items()}
+    groups |= {"items": _item_arrays(index.items), "held": held}
+    arrays = {f"{group}.{name}": a for group, own in groups.items() for name, a in own.items()}
+    FORMAT.save(target, info | {"sha256": checksum(info, arrays)}, **arrays)
+
+
+class StoredIndex:
+    """An index's folder, whole and unchanged. Nothing that it names has been looked at yet."""
+
+    @step("Opening the index")
+    def __init__(self, path: StrPath) -> None:
+        recover(path)
+        if not Path(path, HEADER).is_file():
+            raise InputError(f"{path}: no index is there; one is a folder that holds {HEADER}")
+        check_files(Path(path), Path(path))
+        self._path, self._groups = path, defaultdict[str, Arrays](dict)
+        self._info, arrays = FORMAT.load(path)
+        with as_damage(path, "index"), located(path):
+            for name, array in arrays.items():
+                group, _, own = name.rpartition(".")
+                check_arrays({own: array})
+                self._groups[group][own] = array
+            if self._info.pop("sha256") != checksum(self._info, arrays):
+                raise ValueError("its checksum is wrong")
+            self._plain = {key: self._info[key] for key in _PLAIN}
+            check_types(Index, self._plain)
+            json.dumps(self._plain, ensure_ascii=False).encode()  # or it could not be printed
+            self._items = _stored_items(**self._groups["items"])
+            if not 0 < len(self._items) == len(self._plain["texts"]) == len(self._plain["rows"]):
+                raise ValueError("its texts, their parses and their numbers differ in number")
+        self.origin: dict[str, str] = self._plain["origin"]
+
+    @step("Opening the index")
+    def opened(self, permissions: Permissions) -> Index:
+        if (folder := permissions.encoder_folder) and not Path(folder).expanduser().is_dir():
+            raise InputError(f"{folder}: no encoder's folder is there")
+        with as_damage(self._path, "index"), located(self._path):
+            (codec := Codec(permissions)).hold(self._info, self._groups["held"])
+            made = {key: codec.deserialize(self._info[key]) for key in ("parts", "parser")}
+            check_types(Index, made)
+            index = Index(items=self._items, source=str(self._path), **made, **self._plain)
+            index.parser = permissions.parser(index.parser, index.needs_parses)
+            for group, arrays in self._groups.items():
+                if group.startswith("trees-"):
+                    index.forests[group.removeprefix("trees-")] = self._forest(arrays)
+            index.arrays = {at: self._groups[f"kernel{at}"] for at in range(len(index.all_parts))}
+        return index
+
+    def _forest(self, arrays: Arrays) -> PackedTrees:
+        """Subtrees that share subtrees could stand for trees of any size."""
+        trees, texts = PackedTrees.of_arrays(arrays), self._plain["texts"]
+        room = len(self._groups["items"]["json"]) + sum(map(len, texts))
+        if len(trees.root) != len(texts) or trees.size[trees.root].sum() > room:
+            raise ValueError("its trees do not fit its texts")
+        return trees
+
+    def give_parses(self, texts: Texts) -> None:
+        """Spare `texts` the parses that are here, if its parser would make the same."""
+        if not (texts.are_strings and self.origin and (parsed_by := self._plain["parsed_by"])):
+            return
+        texts.parser = resolved(texts.parser)
+        same = Codec().serialize(texts.parser) == self._info.get("parser")
+        if same and parsed_by == description(texts.parser):
+            with as_damage(self._path, "index"):
+                items = progress(self._items, "Reading parses", unit=" texts")
+                known = dict(zip(self._plain["texts"], items, strict=True))
+            texts.items, texts.parsed_by = [known.get(t, t) for t in texts.items], parsed_by
+
+
+def read_index(path: StrPath, permissions: Permissions, texts: Texts | None = None) -> Index:
+    """Open anyone's index, if it is of these `texts`. The file that it names is never looked at."""
+    index = StoredIndex(path).opened(permissions)
+    if texts is not None:
+        with as_damage(path, "index"):
+            _check_is_of(index, texts)
+    elif file := index.origin.get("file"):
+        log.warning(
+            "%s has the texts of %s as they were when it was made. To check that they still are, "
+            "search that file with --index %s and the options of that time",
+            *(path, printable(file[:300]), path),
+        )
+    return index
+
+
+def fingerprint(parts: Sequence[Part], *settings: Any) -> str:
+    """Equal for kernels that give the same values, on any number of threads."""
+
+    def without_threads(value: dict[str, Any]) -> dict[str, Any]:
+        return value | {"n_jobs": None}
+
+    stored = json.dumps((codec := Codec()).serialize(parts))
+    keys, arrays = codec.held()
+    kernels = json.loads(stored, object_hook=without_threads)
+    return checksum(keys | {"parts": kernels, "settings": repr(settings)}, arrays)
+
+
+def _check_is_of(index: Index, texts: Texts) -> None:
+    advice = "make it again"
+    if len(texts) != len(index.texts):
+        raise InputError(
+            f"{index.source} has {len(index.texts):,} texts, not {len(texts):,}; {advice}"
+        )
+    for at, item in enumerate(texts.items):
+        if item != (index.texts if isinstance(item, str) else index.items)[at]:
+            raise InputError(f"{index.source} was made when texts[{at}] was another; {advice}")
+
+
+def _item_arrays(items: Sequence[Any]) -> Arrays:
+    """Each as JSON of its own, since a search reads only a few."""
+    each = progress(items, "Saving parses", unit=" texts")
+    records = [
+        as_bytes({"tree": serialize_tree(x)} if isinstance(x, Tree) else {"as is": x}) for x in each
+    ]
+    return {"json": np.concatenate(records), "start": np.cumsum([0, *map(len, records)])}
+
+
+def _stored_items(json: np.ndarray, start: np.ndarray) -> Sequence[Any]:
+    def read(at: int) -> Any:
+        record = from_bytes(json[start[at] : start[at + 1]])
+        if "tree" in record:
+            return deserialize_tree(record["tree"])
+        item = record["as is"]
+        return [Word(*word) for word in item] if isinstance(item, list) else item
+
+    if (np.diff(start) <= 0).any():  # or one long record could stand for many
+        raise ValueError("its parses are out of order")
+    return LazyTrees(range(len(start) - 1), read)

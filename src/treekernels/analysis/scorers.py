@@ -1,0 +1,134 @@
+"""One tree against many, with the slow part of the work on those kept as arrays."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from treekernels.analysis.packed_trees import PackedTrees, as_bytes, from_bytes
+from treekernels.encoders.encoder import contexts_of
+from treekernels.kernels.engine.tiled import TiledKernel
+from treekernels.kernels.ngrams import SparseKernel
+from treekernels.models.kernels import Part
+from treekernels.models.values import encoders_of
+from treekernels.trees.tree import Tree
+from treekernels.utils.errors import SetupError
+from treekernels.utils.progress import progress, step
+from treekernels.utils.threads import batches
+from treekernels.utils.vectors import stacked
+
+Arrays = dict[str, np.ndarray]
+Scorer = Callable[[Tree], np.ndarray]  # the kernel of a tree with each of the others
+
+DRIFT = 0.02  # between two machines' vectors from one encoder, as a share of their length
+
+
+def takes_packed_trees(part: Part) -> bool:
+    """An encoder needs the positions and the contexts, and a user's own kernel may too."""
+    return isinstance(part.kernel, TiledKernel) and not encoders_of(part)
+
+
+@step("Indexing")
+def norms(kernel: Any, packed: PackedTrees) -> Arrays:
+    trees, column = _distinct(packed)
+    return {"norms": _norms(kernel, trees)[column]}
+
+
+@step("Preparing the trees")
+def packed_scorer(kernel: Any, packed: PackedTrees, arrays: Arrays) -> Scorer:
+    trees, column = _distinct(packed)
+    compare, theirs = replace(kernel, normalize=False).against(trees), arrays["norms"]
+    if theirs.shape != column.shape:
+        raise ValueError("its trees and their norms differ in number")
+
+    def score(tree: Tree) -> np.ndarray:
+        both = theirs * _norms(kernel, [tree])
+        return compare([tree])[0, column] / np.where(both, both, np.inf)
+
+    return score
+
+
+def _distinct(packed: PackedTrees) -> tuple[list[Tree], np.ndarray]:
+    """The distinct trees, and each tree's place among them."""
+    roots, column = np.unique(packed.root, return_inverse=True)
+    return packed._replace(root=roots).trees(), column
+
+
+def _norms(kernel: Any, trees: list[Tree]) -> np.ndarray:
+    if not kernel.normalize:
+        return np.ones(len(trees))
+    return np.sqrt(replace(kernel, normalize=False).diag(trees))
+
+
+@step("Indexing")
+def vectors(part: Part, trees: Sequence[Tree]) -> Arrays:
+    """Those of the trees, of their terms, or of their tokens: whichever the kernel has."""
+    kernel = part.kernel
+    if hasattr(kernel, "vectors"):
+        bands = map(kernel.vectors, batches(trees, "Embedding"))
+        return {"features": stacked(bands, len(trees))}
+    if isinstance(kernel, SparseKernel):
+        return _term_vectors(kernel, trees)
+    return {
+        f"tokens{at}": np.vstack(
+            [np.vstack(encoder._raw(contexts_of(some))) for some in batches(trees, "Encoding")]
+        )
+        for at, encoder in enumerate(encoders_of(part))
+    }
+
+
+@step("Preparing the texts")
+def vector_scorer(part: Part, trees: Sequence[Tree], arrays: Arrays) -> Scorer:
+    """It builds no more of `trees` than it must."""
+    kernel = part.kernel
+    if hasattr(kernel, "vectors"):
+        _check_same(kernel.vectors(trees[:1]), arrays["features"])
+        return lambda tree: kernel._compare(arrays["features"], [tree])[0]
+    if isinstance(kernel, SparseKernel):
+        return _term_scorer(kernel, arrays)
+    trees = list(trees)
+    for at, encoder in enumerate(encoders_of(part)):
+        _check_same(encoder._raw(contexts_of(trees[:1]))[0], arrays[f"tokens{at}"])
+        encoder._restore(contexts_of(trees), arrays[f"tokens{at}"])
+    compare = kernel.against(trees)
+    return lambda tree: compare([tree])[0]
+
+
+def _term_vectors(kernel: SparseKernel, trees: Sequence[Tree]) -> Arrays:
+    """The rows of a sparse matrix."""
+    rows = list(map(kernel._vector, progress(trees, "Counting terms", unit=" texts")))
+    terms: dict[str, int] = {}
+    columns = [terms.setdefault(term, len(terms)) for row in rows for term in row]
+    return {
+        "terms": as_bytes(list(terms)),
+        "values": np.array([value for row in rows for value in row.values()], float),
+        "columns": np.array(columns, np.int32),
+        "start": np.cumsum([0, *map(len, rows)]),
+    }
+
+
+def _term_scorer(kernel: SparseKernel, arrays: Arrays) -> Scorer:
+    from scipy.sparse import csr_array
+
+    terms = {term: at for at, term in enumerate(from_bytes(arrays["terms"]))}
+    values, columns, start = (np.array(arrays[name]) for name in ("values", "columns", "start"))
+    (matrix := csr_array((values, columns, start), (len(start) - 1, len(terms)))).check_format()
+
+    def score(tree: Tree) -> np.ndarray:
+        known = {terms[t]: value for t, value in kernel._vector(tree).items() if t in terms}
+        vector = np.zeros(len(terms))
+        vector[list(known)] = list(known.values())
+        return matrix @ vector
+
+    return score
+
+
+def _check_same(now: np.ndarray, stored: np.ndarray) -> None:
+    """The first text's vectors show whether an encoder is still the one that made them all."""
+    then = stored[: len(now)].astype(float)
+    if now.shape != then.shape or np.linalg.norm(now - then) > DRIFT * np.linalg.norm(then):
+        raise SetupError(
+            "the index holds other vectors than its encoder gives now; name the encoder that made "
+            "it, or delete the index and make it again"
+        )

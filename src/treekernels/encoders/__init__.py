@@ -1,0 +1,1 @@
+"""Words in context as vectors, from a Hugging Face encoder."""

@@ -1,0 +1,214 @@
+"""A Hugging Face encoder as a word space, in which a word's vector depends on its sentence."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property, lru_cache
+from numbers import Integral, Real
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import numpy as np
+from cachetools import LRUCache
+
+from treekernels.encoders.hub import StoredName
+from treekernels.encoders.transformer import Transformer
+from treekernels.trees.tree import Context, Tree
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath
+from treekernels.utils.threads import batches
+from treekernels.utils.vectors import unit_rows
+
+CACHED_BYTES = 10**9  # 90,000 sentences of 15 tokens, for one layer of 384 dimensions
+POOLED = "pooled"  # the output that is no layer's
+
+# By the encoder's name: what gives an output's rows for sentences that were encoded beforehand.
+precomputed: dict[str, Callable[[str, Sequence[Context]], list[np.ndarray]]] = {}
+
+Reader = tuple[str, str]  # an encoder's name, and its prefix
+
+_loaded = lru_cache(2, typed=True)(Transformer)
+_cache: LRUCache[tuple[Reader, str, Context], np.ndarray] = LRUCache(
+    CACHED_BYTES, lambda rows: rows.nbytes + 500
+)
+_lock = Lock()
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Contextual word vectors for SPTK and CSPTK: the mean of a word's pieces in its sentence.
+
+    Parameters
+    ----------
+    model : str or Path
+        A name on the Hugging Face hub, or a folder. It is loaded when first needed.
+    layer : int or float
+        0 is the embeddings, and -1 the last. A fraction such as 0.5 is a share of the depth.
+    mean : tuple of float, optional
+        Subtracted from every vector. `centred` sets it, and so does an estimator's `fit`.
+    prefix : str, optional
+        Put before each text, such as "query:" for e5. Its pieces belong to no word.
+
+    Examples
+    --------
+    >>> from treekernels import SPTK, Encoder
+    >>> SPTK(Encoder("sentence-transformers/all-MiniLM-L6-v2", layer=4)).space.layer
+    4
+    """
+
+    model: StrPath
+    layer: float = -1
+    _: KW_ONLY
+    mean: tuple[float, ...] | None = field(default=None, repr=False)
+    prefix: str = ""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.prefix, str):
+            raise InputError(f"prefix must be a text, such as 'query:', not {self.prefix!r}")
+        if not isinstance(self.layer, Integral) and not (
+            isinstance(self.layer, Real) and 0 < float(self.layer) < 1
+        ):
+            raise InputError(
+                f"layer must be a whole number, or between 0 and 1, not {self.layer!r}"
+            )
+
+    def centred(self, trees: Iterable[Tree]) -> Encoder:
+        """Make a copy whose `mean` is that of the tokens of some trees' distinct sentences.
+
+        Parameters
+        ----------
+        trees : iterable of Tree
+            Made from texts or parses, so that they know their sentences.
+
+        Returns
+        -------
+        Encoder
+        """
+        total, count = np.zeros(1), 0
+        for batch in batches(list(dict.fromkeys(contexts_of(trees))), "Encoding", 512):
+            rows = np.vstack(self._raw(batch))
+            total, count = total + rows.sum(axis=0, dtype=float), count + rows.any(axis=1).sum()
+        return replace(self, model=self._name, mean=tuple((total / max(count, 1)).tolist()))
+
+    def _fitted(self, trees: Sequence[Tree]) -> Encoder:
+        return self.centred(trees)
+
+    @property
+    def _name(self) -> str:
+        """The model's name, or its folder's absolute path."""
+        if isinstance(self.model, StoredName):
+            return self.model
+        folder = Path(self.model).expanduser()
+        return str(folder.absolute() if folder.is_dir() else self.model)
+
+    @property
+    def _output(self) -> str:
+        return f"layer{self.layer}"
+
+    def _vectors(self, trees: Sequence[Tree]) -> list[np.ndarray]:
+        """The rows of each tree's sentence, centred and scaled to unit length."""
+        return [self._scaled(rows)[0] for rows in self._raw(contexts_of(trees))]
+
+    def _stacked_vectors(self, trees: Sequence[Tree]) -> tuple[np.ndarray, np.ndarray]:
+        """The same in one matrix, and which tokens have a vector."""
+        return self._scaled(np.concatenate(self._raw(contexts_of(trees))))
+
+    def _scaled(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        rows = raw.astype(np.float32)  # numpy is slow on 16 bits
+        present = np.vecdot(rows, rows) > 0
+        if self.mean is not None:
+            rows -= self._mean_row
+            rows[~present] = 0
+        return unit_rows(rows), present
+
+    @cached_property
+    def _mean_row(self) -> np.ndarray:
+        return np.array(self.mean, np.float32)
+
+    def _raw(self, sentences: Sequence[Context]) -> list[np.ndarray]:
+        """For each, a 16-bit row for every token. A token without word pieces has zeros."""
+        name, output = self._name, self._output
+        if name in precomputed:
+            return precomputed[name](output, sentences)
+        known = self._known(sentences)
+        if missing := [each for each in dict.fromkeys(sentences) if each not in known]:
+            encoded = _encode((name, self.prefix), missing, [self.layer])
+            known.update(zip(missing, encoded[output], strict=True))
+        return [known[each] for each in sentences]
+
+    def _known(self, sentences: Collection[Context]) -> dict[Context, np.ndarray]:
+        restored = vars(self).get("_restored", {})
+        own = {each: restored[each] for each in sentences if each in restored}
+        return _cached((self._name, self.prefix), self._output, sentences) | own
+
+    def _restore(self, sentences: Sequence[Context], raw: np.ndarray) -> None:
+        """Take what `_raw` once gave, stacked, in place of encoding these sentences again.
+
+        Only this object has them. In the cache, one model's file would change another's vectors.
+        """
+        ends = np.cumsum([1 if self._output == POOLED else len(each) for each in sentences])
+        if raw.shape != (ends[-1], len(self.mean or raw[0])):
+            raise ValueError("the stored vectors do not fit their sentences")
+        vars(self)["_restored"] = dict(zip(sentences, np.split(raw, ends[:-1]), strict=True))
+
+
+class SentenceEncoder(Encoder):
+    """Gives a sentence one row: the mean of its pieces at the last layer, not centred."""
+
+    _output = POOLED
+
+    def _fitted(self, trees: Sequence[Tree]) -> Encoder:
+        return replace(self, model=self._name)
+
+
+def encode_together(wanted: Sequence[tuple[Encoder, Sequence[Tree]]]) -> None:
+    """Fill the cache for several layers and forms in one pass, where each would take its own."""
+    for reader in {(each._name, each.prefix) for each, _ in wanted}:
+        own = [(each, trees) for each, trees in wanted if (each._name, each.prefix) == reader]
+        if reader[0] in precomputed or len(own) < 2:
+            continue
+        forests = {id(trees): trees for _, trees in own}  # lazy ones take time to read
+        contexts = {key: set(contexts_of(trees)) for key, trees in forests.items()}
+        missing = set[Context]()
+        for each, trees in own:
+            missing |= contexts[id(trees)] - each._known(contexts[id(trees)]).keys()
+        layers = sorted({each.layer for each, _ in own})
+        tokens = sum(map(len, set().union(*contexts.values()))) * len(layers)
+        if missing and 2.5 * tokens * _loaded(reader[0]).dim < CACHED_BYTES:
+            # In this order, a text's two tokenisations mostly meet, and share their word pieces.
+            for batch in batches(sorted(missing, key=lambda s: ("".join(s), s)), "Encoding", 512):
+                _encode(reader, batch, layers)
+
+
+def contexts_of(trees: Iterable[Tree]) -> list[Context]:
+    contexts = []
+    for tree in trees:
+        if tree.context is None:
+            raise InputError(
+                "an encoder needs each tree's sentence, so the trees must be made from texts or "
+                "parses, not read from brackets"
+            )
+        contexts.append(tree.context)
+    return contexts
+
+
+def _cached(reader: Reader, output: str, sentences: Iterable[Context]) -> dict[Context, np.ndarray]:
+    with _lock:
+        return {s: _cache[reader, output, s] for s in sentences if (reader, output, s) in _cache}
+
+
+def _encode(
+    reader: Reader, sentences: Sequence[Context], layers: list[float]
+) -> dict[str, list[Any]]:
+    """Each output's rows for each sentence. They are also cached."""
+    name, prefix = reader
+    encoded = _loaded(name).encode(sentences, layers, prefix)
+    outputs = {f"layer{n}": [each.tokens[at] for each in encoded] for at, n in enumerate(layers)}
+    outputs[POOLED] = [unit_rows(each.pooled[None]) for each in encoded]
+    with _lock:
+        for output, raw in outputs.items():
+            for sentence, rows in zip(sentences, raw, strict=True):
+                _cache[reader, output, sentence] = rows
+    return outputs

@@ -1,0 +1,66 @@
+"""A task's sentences as an encoder gave them, on disk: in shards, and then whole."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+import numpy as np
+
+from treekernels.encoders.encoder import POOLED, precomputed
+from treekernels.encoders.transformer import Transformer
+from treekernels.trees.tree import Context
+from treekernels.utils.files import StrPath
+from treekernels.utils.progress import progress
+from treekernels.utils.store import Format
+from treekernels.utils.vectors import unit_rows
+
+SHARD = Format("encodings shard", 2)
+FORMAT = Format("encodings", 1)
+RUN = 1024  # sentences that are batched together, however many shards there are
+
+
+def write_shard(
+    path: StrPath,
+    encoder: Transformer,
+    sentences: Sequence[Context],
+    layers: Sequence[float],
+    shard: int,
+    shards: int,
+    prefix: str = "",
+) -> None:
+    """Each distinct sentence once."""
+    distinct = list(dict.fromkeys(sentences))
+    first, last = (-(-len(distinct) // RUN) * edge // shards * RUN for edge in (shard, shard + 1))
+    own, names = distinct[first:last], [f"layer{layer}" for layer in layers]
+    with SHARD.writing(path) as stored, ExitStack() as files:
+        row = (encoder.dim,)
+        tokens = [files.enter_context(stored.appending(name, np.float16, row)) for name in names]
+        pooled = files.enter_context(stored.appending(POOLED, np.float32, row))
+        for start in progress(range(0, len(own), RUN), "Encoding", unit=" batches"):
+            for encoded in encoder.encode(own[start : start + RUN], layers, prefix):
+                pooled(unit_rows(encoded.pooled))
+                for append, rows in zip(tokens, encoded.tokens, strict=True):
+                    append(rows)
+        stored.info.update(shard=shard, shards=shards, sentences=own)
+
+
+def merge(paths: Sequence[StrPath], target: StrPath) -> None:
+    loaded = SHARD.load_shards(paths)
+    with FORMAT.writing(target) as stored:
+        for name, first in loaded[0][1].items():
+            stored.stream(
+                name, (arrays[name] for _, arrays in loaded), first.dtype, first.shape[1:]
+            )
+        stored.info["sentences"] = [each for info, _ in loaded for each in info["sentences"]]
+
+
+def use_encodings(path: StrPath, encoder: str) -> None:
+    """Let this process take the vectors of the encoder of that name from the folder `path`."""
+    info, arrays = FORMAT.load(path)
+    index = {tuple(each): row for row, each in enumerate(info["sentences"])}
+    token_starts = np.cumsum([0, *map(len, info["sentences"])])
+
+    def rows(output: str, sentences: Sequence[Context]) -> list[np.ndarray]:
+        starts = range(len(token_starts)) if output == POOLED else token_starts
+        return [arrays[output][starts[index[s]] : starts[index[s] + 1]] for s in sentences]
+
+    precomputed[encoder] = rows

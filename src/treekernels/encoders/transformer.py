@@ -1,0 +1,209 @@
+"""Running a Hugging Face encoder: a vector for each token of a sentence, and one for the whole."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from importlib.util import find_spec
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from treekernels.encoders.hub import StoredName, cached_file, downloading, is_hub_name, not_allowed
+from treekernels.encoders.onnx_bert import (
+    CONFIG,
+    PINNED,
+    OnnxBert,
+    is_pinned_copy,
+    is_plain_bert,
+    pinned_files,
+)
+from treekernels.trees.tree import Context
+from treekernels.utils.errors import InputError, SetupError
+from treekernels.utils.files import StrPath, atomic
+from treekernels.utils.offline import is_offline, require_online
+from treekernels.utils.progress import progress, step
+from treekernels.utils.threads import cut, usable_threads
+
+log = logging.getLogger(__name__)
+
+BATCH_PIECES = 1024
+LONGEST_WINDOW = 512  # attention's cost grows with its square
+
+_JOINS_THE_LAST = re.compile(r"n['’]t|['’](s|m|d|re|ve|ll)|[.,;:?!%)]+", re.IGNORECASE)
+
+
+class Encoded(NamedTuple):
+    tokens: np.ndarray  # (layers, tokens, dim): the mean of each token's word pieces
+    pooled: np.ndarray  # the mean of all pieces at the last layer, as sentence encoders take it
+
+
+class Transformer:
+    def __init__(self, name: StrPath, threads: int | None = None) -> None:
+        self._network = network = _open_network(name, threads)
+        self.dim, self.device = network.dim, network.device
+        self.window = min(network.window, LONGEST_WINDOW)
+        own_pieces = self.window - network.tokenizer.num_special_tokens_to_add(False)
+        network.tokenizer.no_padding()
+        network.tokenizer.enable_truncation(self.window, stride=own_pieces // 2)
+        if isinstance(network, TorchEncoder) and network.is_decoder():
+            log.warning(
+                "%s is a decoder, so a word's vector sees nothing to its right. An encoder such as "
+                "BERT or MiniLM suits the kernels better.",
+                name,
+            )
+
+    def save(self, folder: StrPath) -> None:
+        with atomic(folder) as partial:
+            self._network.save(partial)
+
+    def _numbers(self, layers: Sequence[float]) -> list[int]:
+        last = self._network.layers
+        for layer in layers:
+            if not -last - 1 <= layer <= last:
+                raise SetupError(f"the encoder has the layers 0 to {last}, and no layer {layer}")
+        return [round(layer * last) if 0 < layer < 1 else int(layer) for layer in layers]
+
+    def encode(
+        self, sentences: Sequence[Context], layers: Sequence[float], prefix: str = ""
+    ) -> list[Encoded]:
+        """A long sentence goes through windows that overlap by half, and a piece gets the mean."""
+        layers = self._numbers(layers)
+        texts, spans = zip(*(_joined(each, prefix) for each in sentences), strict=True)
+        firsts = enumerate(map(self._network.tokenizer.encode, texts))
+        windows = [(index, each) for index, one in firsts for each in (one, *one.overflowing)]
+        dim = self.dim
+        sums = [np.zeros((len(layers), len(tokens), dim), np.float32) for tokens in sentences]
+        pieces = [np.zeros(len(tokens)) for tokens in sentences]
+        pooled = np.zeros((len(sentences), dim), np.float32)
+        found = self._states([each.ids for _, each in windows], [*layers, -1])
+        for window, states in progress(found, "Encoding", total=len(windows), unit=" texts"):
+            index, encoding = windows[window]
+            begins, ends = np.array(encoding.offsets).reshape(-1, 2).T
+            first, last = np.array(spans[index]).reshape(-1, 2, 1).swapaxes(0, 1)
+            belongs = (begins < last) & (ends > first)  # "isn" counts for "is" and for "n't"
+            sums[index] += belongs.astype(np.float32) @ states[:-1]
+            pieces[index] += belongs.sum(axis=1)
+            pooled[index] += states[-1].sum(axis=0)
+        return [
+            Encoded((total / np.maximum(count, 1)[:, None]).astype(np.float16), whole)
+            for total, count, whole in zip(sums, pieces, pooled, strict=True)
+        ]
+
+    def _states(self, ids: list[list[int]], layers: list[int]) -> Iterator[tuple[int, np.ndarray]]:
+        """Each window's number and (layers, pieces, dim). A batch has one length, so no padding."""
+        windows: dict[tuple[int, ...], list[int]] = {}  # "do n't" and "don ' t" have equal pieces
+        for window, pieces in enumerate(ids):
+            windows.setdefault(tuple(pieces), []).append(window)
+        for _, alike in groupby(sorted(filter(None, windows), key=len), len):
+            for _, batch in cut(alike, len, BATCH_PIECES):
+                for own, states in zip(batch, self._network.states(batch, layers), strict=True):
+                    yield from ((window, states) for window in windows[own])
+
+
+def _joined(tokens: Context, prefix: str) -> tuple[str, list[tuple[int, int]]]:
+    """The text much as it was written, and where each token starts and ends."""
+    text, spans = prefix.strip(), []
+    for token in tokens:
+        text += " " if text and not _JOINS_THE_LAST.fullmatch(token) else ""
+        spans.append((len(text), len(text) + len(token)))
+        text += token
+    return text, spans
+
+
+@step("Loading the encoder")
+def _open_network(name: StrPath, threads: int | None) -> "OnnxBert | TorchEncoder":
+    """ONNX Runtime runs the pinned encoders and, where PyTorch is absent, any BERT in a folder."""
+    has_torch = find_spec("transformers") is not None
+    try:
+        if name in PINNED:
+            return OnnxBert(pinned_files(name), usable_threads(threads or -1))
+        folder = _folder_of(name)
+        own = folder == Path(name)  # a name on the hub runs alike, cached or not
+        if folder and (own and is_pinned_copy(folder) or is_plain_bert(folder) and not has_torch):
+            return OnnxBert(folder, usable_threads(threads or -1))
+        if not has_torch:
+            raise InputError('it needs the extra: pip install ".[contextual]"')
+        with nullcontext() if folder else downloading(str(name)):
+            return TorchEncoder(str(folder or name), threads)
+    except SetupError:
+        raise
+    except Exception as error:  # the hub, the tokenizer and the weights each have their own
+        cause = " ".join(str(error).split())[:300]
+        if "trust_remote_code" in str(error):
+            cause = "it comes with code of its own, which is never run; choose another encoder"
+        elif isinstance(name, StoredName) and name not in PINNED and has_torch:
+            cause += ". If its download broke off, add --allow-download (allow_download=True)"
+        raise SetupError(f"the encoder {name} cannot be loaded: {cause}") from None
+
+
+def _folder_of(name: StrPath) -> Path | None:
+    """None if the hub is to be asked."""
+    if not (stored := isinstance(name, StoredName)):
+        if Path(name).is_dir():
+            return Path(name)
+        if not is_hub_name(str(name)):
+            raise InputError("there is no such folder")
+        if not is_offline():
+            return None
+    if config := cached_file(str(name), CONFIG):
+        return config.parent
+    if not stored:
+        require_online(f"the encoder {name}")
+    raise not_allowed(str(name))
+
+
+# Any Hugging Face encoder through PyTorch, on a GPU if there is one.
+
+
+class TorchEncoder:
+    def __init__(self, name: str, threads: int | None) -> None:
+        import torch
+        import transformers
+
+        transformers.logging.disable_progress_bar()
+        if threads:
+            torch.set_num_threads(threads)
+        # Left unset, trust_remote_code asks at a prompt.
+        only_data = {"trust_remote_code": False, "local_files_only": Path(name).is_dir()}
+        model = transformers.AutoModel.from_pretrained(
+            name,
+            dtype=torch.float32,
+            weights_only=True,  # of a pickle, nothing but tensors
+            attn_implementation=None,  # config.json could name code on the hub
+            **only_data,
+        )
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, **only_data)
+        if model.config.is_encoder_decoder or not self._tokenizer.is_fast:
+            raise InputError("it is no plain encoder with a fast tokenizer, as BERT is")
+        backend = self._tokenizer.backend_tokenizer
+        self.tokenizer = backend.from_str(backend.to_str())  # a copy, which the caller sets up
+        self.dim, self.layers = model.config.hidden_size, model.config.num_hidden_layers
+        self.device = "cuda" if torch.cuda.is_available() else "cpu"
+        self._model = model.to(self.device).eval()
+        # RoBERTa and its kin spend two positions on padding, and not every tokenizer says so.
+        stated = self._tokenizer.model_max_length
+        positions = getattr(model.config, "max_position_embeddings", stated)
+        self.window = stated if stated <= positions else positions - 2
+
+    def is_decoder(self) -> bool:
+        """Whether a piece's vector is blind to what follows it. Not every config says so."""
+        one, other = (self.states([[*range(4, 11), last]], [-1])[0, 0, :-1] for last in (11, 12))
+        return np.array_equal(one, other)
+
+    def states(self, ids: Sequence[Sequence[int]], layers: Sequence[int]) -> np.ndarray:
+        """Of shape (texts, layers, pieces, dim), for texts of one length."""
+        import torch
+
+        with torch.inference_mode():
+            given = torch.tensor(ids, device=self.device)
+            hidden = self._model(
+                given, attention_mask=torch.ones_like(given), output_hidden_states=True
+            ).hidden_states
+            return torch.stack([hidden[layer] for layer in layers], dim=1).cpu().numpy()
+
+    def save(self, folder: Path) -> None:
+        self._tokenizer.save_pretrained(folder)
+        self._model.save_pretrained(folder)

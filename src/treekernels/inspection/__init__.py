@@ -1,1 +1,0 @@
-"""Living with a model: its scores and explanations, doubtful labels, and similar texts."""

@@ -1,0 +1,180 @@
+"""A model as a folder of JSON and arrays, which holds its word space and no pickle.
+
+The header's `info` is the search's record, with all else under `model`.
+"""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from treekernels.encoders.encoder import Encoder, contexts_of
+from treekernels.learning.search import SearchRecord
+from treekernels.models.damage import as_damage, damaged
+from treekernels.models.kernels import Part
+from treekernels.models.learners import LEARNERS
+from treekernels.models.model import Examples, Model
+from treekernels.models.parser import description
+from treekernels.models.values import encode_for, encoders_of
+from treekernels.storage import migrations
+from treekernels.storage.bundles import read_bundled
+from treekernels.storage.checks import check_arrays, check_files, check_model
+from treekernels.storage.permissions import Permissions
+from treekernels.storage.serialization import Codec
+from treekernels.trees.tree import Tree
+from treekernels.trees.tree_file import LazyTrees, brackets_of, deserialize_tree, serialize_tree
+from treekernels.utils.errors import InputError, located
+from treekernels.utils.files import StrPath, read_json, recover
+from treekernels.utils.progress import step
+from treekernels.utils.store import HEADER, Format
+
+FORMAT = Format("estimator", 2, older=(1,))
+
+_OBJECTS = "recipe", "parts", "parameters"
+_PLAIN = "root_kinds", "given_form", "columns", "label_separator"
+
+
+@step("Saving the model")
+def write_model(
+    model: Model, path: StrPath, *, space: StrPath | None = None, held_out: bool = False
+) -> None:
+    """`space` is the folder of the model's word space, whose vectors it then shares.
+
+    With `held_out`, the record keeps the training rows' cross-validated predictions.
+    """
+    codec, examples, encoders = Codec(), model.examples, _encoders(model)
+    state = {key: codec.serialize(getattr(model, key)) for key in _OBJECTS}
+    keys, arrays = codec.held()
+    parsed = model.parsed_by == "" and model.needs_parses
+    state |= {key: getattr(model, key) for key in _PLAIN} | keys
+    state["parsed_by"] = description(model.recipe.parser) if parsed else model.parsed_by
+    state["examples"] = {
+        "texts": examples.texts,
+        "labels": examples.labels,
+        "trees": (
+            {form: list(map(serialize_tree, own)) for form, own in model.example_trees.items()}
+            if encoders
+            else {form: brackets_of(own) for form, own in examples.trees.items()}
+        ),
+    }
+    arrays |= vars(model.weights) | {"features": examples.features}
+    arrays |= {} if model.row_digests is None else {"row_digests": model.row_digests}
+    encode_for(*_compared(model))
+    for index, (encoder, trees) in enumerate(encoders):  # or each process would encode them again
+        arrays[f"tokens{index}"] = np.vstack(encoder._raw(contexts_of(trees)))
+    info = {k: v for k, v in model.record.items() if held_out or k != "held_out"} | {"model": state}
+    with FORMAT.writing(FORMAT.target(path)) as stored:
+        stored.info.update(info, sha256=checksum(info, arrays))
+        if space and arrays.pop("space0", None) is not None:
+            stored.link("space0", Path(space, "vectors.npy"))
+        stored.add(**arrays)
+
+
+def copy_model(source: StrPath, target: StrPath, **record: Any) -> None:
+    """A copy that shares the source's arrays, with more in its record."""
+    info, arrays = FORMAT.load(source)
+    if record:
+        del info["sha256"]
+        info |= record | {"sha256": checksum(info | record, arrays)}
+    FORMAT.copy(source, target, info)
+
+
+def read_record(path: StrPath) -> SearchRecord:
+    return FORMAT.load(path)[0]
+
+
+@step("Opening the model")
+def read_model(path: StrPath, permissions: Permissions | None = None) -> Model:
+    """Open anyone's model, or bundle."""
+    permissions = permissions or Permissions()
+    if (folder := permissions.encoder_folder) and not Path(folder).expanduser().is_dir():
+        raise InputError(f"{folder}: no encoder's folder is there")
+    _check_folder(path)
+    bundled = read_bundled(Path(path), permissions)
+    model = _read(path, permissions, bundled.encoders)
+    with as_damage(path), located(path):
+        check_model(model)
+        permissions.apply(model, bundled.parser)
+    return model
+
+
+def read_own_model(path: StrPath) -> Model:
+    """Unchecked, and with its parser as stored: for the jobs of the workflow that wrote it."""
+    _check_folder(path)
+    return _read(path, Permissions(), {})
+
+
+def _check_folder(path: StrPath) -> None:
+    recover(path)
+    if not Path(path, HEADER).is_file():
+        raise InputError(f"{path}: no model is there; one is a folder that holds {HEADER}")
+    check_files(Path(path), Path(path))
+
+
+def _read(path: StrPath, permissions: Permissions, encoders: Mapping[str, str]) -> Model:
+    with as_damage(path):
+        if read_json(Path(path, HEADER))["format"] == migrations.WEIGHTS.header()["format"]:
+            model = migrations.workflow_model(Path(path), permissions)
+        else:
+            model = _estimator_model(path, Codec(permissions, encoders))
+    # What goes wrong in the user's own operator is no damage.
+    model.source = None if permissions.operator_file else str(path)
+    return model
+
+
+def _estimator_model(path: StrPath, codec: Codec) -> Model:
+    info, arrays = FORMAT.load(path)
+    check_arrays(arrays)
+    if info.pop("sha256") != checksum(info, arrays):
+        raise damaged(path, "its checksum is wrong")
+    json.dumps(info, ensure_ascii=False).encode()  # half a surrogate pair could not be printed
+    with located(path):
+        codec.hold(info.get("model", info), arrays)
+        model = (_model if "model" in info else migrations.estimator_model)(info, arrays, codec)
+        encoders = [each for part in model.parts for each in encoders_of(part)]
+        for index, (encoder, trees) in enumerate(_encoders(model)):
+            sentences = contexts_of(trees)
+            for equal in (each for each in encoders if each == encoder):
+                equal._restore(sentences, arrays[f"tokens{index}"])
+    return model
+
+
+def _model(info: dict[str, Any], arrays: Mapping[str, np.ndarray], codec: Codec) -> Model:
+    state = info.pop("model")
+    objects = {key: codec.deserialize(state[key]) for key in _OBJECTS}
+    trees = {
+        f: LazyTrees(own, deserialize_tree) for f, own in state["examples"].pop("trees").items()
+    }
+    return Model(
+        weights=LEARNERS[objects["recipe"].training.learner].weights.of(arrays),
+        record=info,
+        examples=Examples(**state["examples"], trees=dict(trees), features=arrays["features"]),
+        row_digests=arrays.get("row_digests"),
+        **objects,
+        **{key: state[key] for key in (*_PLAIN, "parsed_by") if key in state},
+    )
+
+
+def _encoders(model: Model) -> list[tuple[Encoder, Sequence[Tree]]]:
+    """Each encoder that the examples went through, with their trees."""
+    each = zip(*_compared(model), strict=True)
+    return list({encoder: trees for part, trees in each for encoder in encoders_of(part)}.items())
+
+
+def _compared(model: Model) -> tuple[list[Part], list[Sequence[Tree]]]:
+    """The parts that compare with the examples through an encoder, and their trees."""
+    trees = model.examples.trees
+    parts = [p for p in model.parts if p.output != "features" and trees.get(p.form)]
+    parts = list(filter(encoders_of, parts))
+    return parts, [model.example_trees[part.form] for part in parts]
+
+
+def checksum(info: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> str:
+    digest = hashlib.sha256(json.dumps(info, sort_keys=True).encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()

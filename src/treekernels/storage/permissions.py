@@ -1,0 +1,90 @@
+"""What a stored model names outside itself. Only the user can allow a folder or a download."""
+
+import re
+import shlex
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from treekernels.encoders.hub import StoredName, cached_file, is_hub_name, not_allowed
+from treekernels.encoders.onnx_bert import CONFIG, PINNED
+from treekernels.models.model import Model
+from treekernels.models.parser import BundledParser, Parser
+from treekernels.models.values import encoders_of
+from treekernels.utils.cache import cache_folder
+from treekernels.utils.errors import InputError
+from treekernels.utils.files import StrPath
+from treekernels.utils.text import printable
+
+_LANGUAGE = re.compile(r"\w[\w -]{0,63}")  # it becomes part of a path and of an address
+_CHECKSUM = re.compile(r"([0-9a-f]{64})?")
+_CACHED_PARSER = re.compile(r"(spacy|stanza)-[0-9a-f]+")
+
+
+class Bundled(NamedTuple):
+    """What a bundle brings. It has been checked to be only data, so it needs no permission."""
+
+    encoders: dict[str, str]  # what stands for each stored name
+    parser: BundledParser | None = None
+
+
+class Permissions(NamedTuple):
+    """The user's, as `load_model` takes them."""
+
+    parser_folder: StrPath | None = None
+    encoder_folder: StrPath | None = None
+    operator_file: StrPath | None = None
+    allow_download: bool = False
+
+    def encoder(self, stored: str) -> str:
+        """What stands for a stored encoder's name."""
+        if self.encoder_folder:
+            return str(Path(self.encoder_folder).expanduser().absolute())
+        if self.allow_download and is_hub_name(stored) and stored not in PINNED:
+            if Path(stored).is_dir():  # transformers would take it for the folder
+                raise InputError(
+                    f"its encoder, {stored}, is also the name of a folder here; open the model "
+                    f"from elsewhere, or add --encoder-folder {stored} (encoder_folder)"
+                )
+            return stored
+        return StoredName(stored)
+
+    def parser(self, stored: Parser, needed: bool = True) -> Parser:
+        """spaCy's pipelines and Stanza's pickles can run code, wherever they lie."""
+        if not _LANGUAGE.fullmatch(stored.language):
+            raise InputError(f"its parser has no language's code, but {stored.language!r:.60}")
+        if not _CHECKSUM.fullmatch(getattr(stored, "sha256", "")):
+            raise InputError("its parser has no checksum, but other text")
+        if self.parser_folder:
+            return replace(stored, folder=self.parser_folder)
+        if not stored.folder or _is_cached_parser(Path(stored.folder)):
+            return stored
+        if not needed:
+            return replace(stored, folder=None)
+        shown = printable(str(stored.folder)[:300])
+        raise InputError(
+            "the model names a folder or a package for its parser, which only you can allow; if "
+            f"you trust it, add --parser-folder {shlex.quote(shown)} (parser_folder={shown!r} in "
+            "load_model), or name where it is now"
+        )
+
+    def apply(self, model: Model, bundled: BundledParser | None) -> None:
+        """Refuse at once what predicting would need, and may not have."""
+        parser = self.parser(model.recipe.parser, model.needs_parses and not bundled)
+        if bundled:
+            parser = replace(bundled, language=parser.language, _as_released=parser._as_released)
+        model.recipe = replace(model.recipe, parser=parser)
+        if model.parameters:  # for training it again
+            own = model.parameters["parser"]
+            own = parser if own.folder or parser.folder else self.parser(own)
+            model.parameters |= {"parser": own}
+        for name in (each.model for part in model.parts for each in encoders_of(part)):
+            if isinstance(name, StoredName) and not (name in PINNED or cached_file(name, CONFIG)):
+                raise not_allowed(name)
+
+
+def _is_cached_parser(folder: Path) -> bool:
+    """By its name alone, since a look at a stranger's path could already mount a share."""
+    return folder.parent == cache_folder().absolute() and bool(
+        _CACHED_PARSER.fullmatch(folder.name)
+    )
