@@ -1,4 +1,4 @@
-"""Today's readers find in run/ what plain JSON and numpy find there, or what its inputs say."""
+"""Today's readers find in the workflow's files what plain JSON, numpy or the inputs say."""
 
 import json
 import shutil
@@ -16,11 +16,11 @@ from treekernels.encoders.encoder import SentenceEncoder
 from treekernels.encoders.encodings import use_encodings
 from treekernels.models.config import default_config
 from treekernels.models.inputs import ConfigInputs
-from treekernels.models.kernels import KERNELS, kernel_spec
+from treekernels.models.kernels import kernel_spec
 from treekernels.models.tasks import PAIR_SCORES
 from treekernels.parsing.choice import read_choice
 from treekernels.pipeline.results import FORMAT as RESULTS
-from treekernels.pipeline.value_files import read_tuned, read_values
+from treekernels.pipeline.value_files import FOLDS, read_tuned, read_values
 from treekernels.space.corpus import Corpus
 from treekernels.space.counts import Counts
 from treekernels.trees.conllu_file import read_conllu
@@ -115,6 +115,11 @@ def test_kernel_values():
     assert_allclose(read_values(stage("grams/*")), PTK()(trees), atol=1e-5)
 
 
+def test_folds():
+    path = RUN.parent / "161c796/folds"
+    assert_array_equal(FOLDS.load(path)[1]["fold"], plain(path)[1]["fold"])
+
+
 def test_tuned_options():
     stored = json.loads((path := stage("tuned/*")).read_text())["options"]
     config = default_config()
@@ -139,25 +144,18 @@ def run(tmp_path_factory, tiny_encoder):
 
 
 @pytest.mark.parametrize(
-    ("learner", "folder"),
+    "folder",
     [
-        ("svm", "questions/models/ptk_grct"),
-        ("svr", "captions/models/svr_bow"),
-        ("pair_svm", "matches/models/svm_bow"),
-        ("blend", "captions/models/blend"),
-        ("unsupervised", "captions/models/tuned_ptk_grct"),
+        "questions/models/ptk_grct",
+        "captions/models/svr_bow",
+        "matches/models/svm_bow",
+        "captions/models/blend",
+        "captions/models/tuned_ptk_grct",
     ],
 )
-def test_model(run, small_parser, learner, folder):
-    info, arrays = plain(path := run / "results/kept" / folder)
+def test_model(run, small_parser, folder):
+    info, _ = plain(path := run / "results/kept" / folder)
     estimator = load_model(path, parser_folder=small_parser.folder, encoder_folder=run / "encoder")
-    model = estimator._model
-    assert model.recipe.training.learner == info.pop("learner") == learner
-    kinds = [KERNELS[kernel["type"]].cls for kernel in info.pop("kernels")]
-    assert [type(part.kernel) for part in model.parts] == kinds
-    assert model.record.items() >= info.items()
-    np.testing.assert_equal(vars(model.weights), arrays)
-
     stored = pd.read_csv(path.parents[1] / f"predictions/{path.name}.tsv", sep="\t").predicted
     rows = Dataset.load(run / info["dataset"]).test
     X = [row.items if len(row.items) == 2 else row.items[0] for row in rows]

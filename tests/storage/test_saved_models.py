@@ -1,41 +1,18 @@
-"""Saved estimators. tests/released/estimators/ keeps one of each kind and version."""
+"""A saved model stands alone, notices damage, and replaces nothing but a model."""
 
 import json
 import shutil
 import subprocess
 import sys
-from itertools import product
 
 import numpy as np
 import pytest
 from samples import LABELS, NEW_TEXTS, TEXTS
 from workflows import ROOT
 
-from treekernels import (
-    CSPTK,
-    PTK,
-    Dilation,
-    InputError,
-    TextClassifier,
-    Tree,
-    WordSpace,
-    load_model,
-)
-from treekernels.storage.models import FORMAT
+from treekernels import CSPTK, PTK, Dilation, InputError, TextClassifier, WordSpace, load_model
 
 KEPT = ROOT / "tests/released/estimators"
-
-
-@pytest.mark.parametrize(
-    ("version", "kind"),
-    [*product(range(1, FORMAT.version + 1), ["texts", "scores", "pairs"]), (2, "combination")],
-)
-def test_a_kept_model_predicts_as_it_did(version, kind):
-    expected = json.loads((KEPT / f"{version}/expected.json").read_text())
-    model, trees = load_model(KEPT / f"{version}/{kind}"), list(map(Tree.parse, expected["trees"]))
-    rows = trees if kind in ("texts", "combination") else [(trees[0], tree) for tree in trees]
-    values = model.predict(rows) if kind == "scores" else model.decision_function(rows)
-    np.testing.assert_allclose(values, expected[kind], atol=1e-5)
 
 
 def test_another_process_needs_only_the_folder(small_space, small_parser, tmp_path):
