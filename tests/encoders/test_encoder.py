@@ -26,7 +26,7 @@ from treekernels import (
     load_model,
 )
 from treekernels.encoders import encodings
-from treekernels.encoders.transformer import Transformer
+from treekernels.encoders.transformer import TorchEncoder, Transformer
 from treekernels.trees.forms import build_tree
 from treekernels.trees.labels import split_compound
 from treekernels.trees.sentence import Word
@@ -68,7 +68,7 @@ def test_a_text_longer_than_the_window(tiny_encoder, by_hand):
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 def test_a_gpu_is_used(tiny_encoder):
-    assert next(Transformer(tiny_encoder)._network._model.parameters()).is_cuda
+    assert TorchEncoder(str(tiny_encoder), 1).device == "cuda"
 
 
 @pytest.mark.parametrize("form", ["lct", "grct", "clct", "cgrct"])

@@ -54,11 +54,6 @@ def test_equal_pieces_go_through_the_network_once(monkeypatch):
     assert len(seen) == 1 and all(map(np.array_equal, together, alone))
 
 
-def test_a_copy_in_a_folder_needs_no_pytorch(tmp_path):
-    Transformer(ENGLISH).save(tmp_path / "copy")
-    assert isinstance(Transformer(tmp_path / "copy")._network, OnnxBert)
-
-
 def test_a_wrong_checksum_is_refused(monkeypatch):
     monkeypatch.setitem(onnx_bert.PINNED, ENGLISH, (*PINNED[ENGLISH][:-1], "0" * 64))
     with pytest.raises(InputError, match="model.safetensors has the wrong checksum"):

@@ -10,7 +10,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from treekernels.encoders.onnx_bert import CONFIG, FILES, PINNED, is_pinned_copy, pinned_files
+from treekernels.encoders.onnx_bert import (
+    CONFIG,
+    FILES,
+    PINNED,
+    TOKENIZER_CONFIG,
+    is_pinned_copy,
+    pinned_files,
+)
 from treekernels.encoders.transformer import Transformer
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import read_json, scratch_beside, write_json
@@ -20,7 +27,6 @@ ARCHITECTURES = (
     *("modernbert", "mpnet", "roberta", "xlm-roberta"),
 )
 
-_TOKENIZER_CONFIG = "tokenizer_config.json"
 _AS_IT_IS = {"tokenizer_class": "PreTrainedTokenizerFast"}  # any other class would rebuild it
 _UNUSED = "auto_map", "configuration_files", "transformers_weights", "id2label", "label2id"
 
@@ -34,7 +40,7 @@ def copy_encoder(name: str, folder: Path) -> None:
     with scratch_beside(folder) as scratch:
         transformer.save(scratch / "saved")
         _copy_files(scratch / "saved", folder)
-    write_json(folder / _TOKENIZER_CONFIG, _AS_IT_IS | {"model_max_length": transformer.window})
+    write_json(folder / TOKENIZER_CONFIG, _AS_IT_IS | {"model_max_length": transformer.window})
     if not is_pinned_copy(folder):  # which is told by this file's checksum
         write_json(folder / CONFIG, _needed(read_json(folder / CONFIG)))
 
@@ -45,11 +51,11 @@ def check_copy(name: str, folder: Path, checksums: Mapping[str, str]) -> None:
         if checksums != dict(zip(FILES, PINNED[name][1:], strict=True)):
             raise InputError(f"its files are not those that treekernels pins for {name}")
         return
-    if other := checksums.keys() ^ {*FILES, _TOKENIZER_CONFIG}:
+    if other := checksums.keys() ^ {*FILES, TOKENIZER_CONFIG}:
         raise InputError(f"it has other files than an encoder's, or lacks one: {min(other)!r:.60}")
-    tokenizer, config = read_json(folder / _TOKENIZER_CONFIG), read_json(folder / CONFIG)
+    tokenizer, config = read_json(folder / TOKENIZER_CONFIG), read_json(folder / CONFIG)
     if tokenizer != _AS_IT_IS | {"model_max_length": int(tokenizer["model_max_length"])}:
-        raise InputError(f"its {_TOKENIZER_CONFIG} has settings that could name code or files")
+        raise InputError(f"its {TOKENIZER_CONFIG} has settings that could name code or files")
     if is_pinned_copy(folder):
         return
     if (kind := config.get("model_type")) not in ARCHITECTURES:

@@ -25,6 +25,7 @@ ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 FILES = CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
+TOKENIZER_CONFIG = "tokenizer_config.json"
 # A revision on the hub, and the checksum of each of the files.
 PINNED = {
     ENGLISH: (
@@ -39,6 +40,13 @@ PINNED = {
         "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
         "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
     ),
+}
+
+_PLAIN = {  # each is also transformers' default
+    "hidden_act": "gelu",
+    "position_embedding_type": "absolute",
+    "is_decoder": False,
+    "quantization_config": None,
 }
 
 # One layer, from the state `{x}` to `{y}`. Its own names start with `{p}`.
@@ -100,16 +108,18 @@ def pinned_folder(name: str) -> Path:
 
 
 def is_pinned_copy(folder: Path) -> bool:
-    configs = {pin[1] for pin in PINNED.values()}
-    return is_plain_bert(folder) and sha256(folder / CONFIG) in configs
+    """Whether a folder has a pinned encoder's config, byte for byte."""
+    return sha256(folder / CONFIG) in {pin[1] for pin in PINNED.values()}
 
 
 def is_plain_bert(folder: Path) -> bool:
-    if not all((folder / file).is_file() for file in FILES):
-        return False
-    plain = {"hidden_act": "gelu", "position_embedding_type": "absolute", "is_decoder": False}
-    config = plain | read_json(folder / CONFIG)
-    return config.items() >= (plain | {"model_type": "bert"}).items()
+    """Whether a folder holds the standard BERT architecture, in files that `OnnxBert` reads."""
+    config = _PLAIN | read_json(folder / CONFIG)
+    return (
+        config.items() >= (_PLAIN | {"model_type": "bert"}).items()
+        and config.get("dtype", config.get("torch_dtype")) != "bfloat16"  # which numpy lacks
+        and all((folder / file).is_file() for file in FILES)
+    )
 
 
 class OnnxBert:
@@ -123,8 +133,10 @@ class OnnxBert:
         self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         self.dim, self.layers = config["hidden_size"], config["num_hidden_layers"]
         self.window = config["max_position_embeddings"]
+        if (file := folder / TOKENIZER_CONFIG).exists() and not is_pinned_copy(folder):
+            self.window = min(self.window, read_json(file).get("model_max_length", self.window))
         weights = {
-            name.removeprefix("bert."): np.asarray(array, np.float32)
+            _current_name(name): np.asarray(array, np.float32)
             for name, array in load_file(folder / WEIGHTS).items()
         }
         words, places, types = (
@@ -153,6 +165,11 @@ class OnnxBert:
         folder.mkdir()
         for file in FILES:
             shutil.copyfile(self._folder / file, folder / file)
+
+
+def _current_name(weight: str) -> str:
+    """Name a weight as today's BertModel does. Google's checkpoints have older names."""
+    return weight.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias")
 
 
 def _session(text: str, weights: dict[str, np.ndarray], threads: int) -> Any:
@@ -188,7 +205,8 @@ def _graph(text: str, shapes: dict[str, tuple[int, ...]]) -> bytes:
 
 def _graph_text(config: dict[str, Any]) -> str:
     dim, count = config["hidden_size"], config["num_hidden_layers"]
-    shared = {"heads": config["num_attention_heads"], "epsilon": f"{config['layer_norm_eps']:e}"}
+    epsilon = config.get("layer_norm_eps", 1e-12)
+    shared = {"heads": config["num_attention_heads"], "epsilon": f"{epsilon:e}"}
     layers = (
         _LAYER.format(x=f"state{n}", y=f"state{n + 1}", p=f"encoder_layer_{n}_", **shared)
         for n in range(count)

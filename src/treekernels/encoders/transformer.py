@@ -4,7 +4,6 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -12,14 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treekernels.encoders.hub import StoredName, cached_file, downloading, is_hub_name, not_allowed
-from treekernels.encoders.onnx_bert import (
-    CONFIG,
-    PINNED,
-    OnnxBert,
-    is_pinned_copy,
-    is_plain_bert,
-    pinned_files,
-)
+from treekernels.encoders.onnx_bert import CONFIG, PINNED, OnnxBert, is_plain_bert, pinned_files
 from treekernels.trees.tree import Context
 from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import StrPath, atomic
@@ -31,8 +23,25 @@ log = logging.getLogger(__name__)
 
 BATCH_PIECES = 1024
 LONGEST_WINDOW = 512  # attention's cost grows with its square
+USE_PYTORCH = "use-pytorch"  # an empty file of this name keeps a BERT's folder on PyTorch
 
 _JOINS_THE_LAST = re.compile(r"n['’]t|['’](s|m|d|re|ve|ll)|[.,;:?!%)]+", re.IGNORECASE)
+
+
+def needs_torch(name: StrPath) -> bool:
+    """Whether PyTorch runs an encoder, given as a hub name or a folder. No server is asked.
+
+    ONNX Runtime runs the pinned encoders and plain BERTs in folders, and PyTorch all others.
+    What cannot be an encoder needs neither, so that opening it reports the real fault.
+    """
+    if name in PINNED:
+        return False
+    if isinstance(name, StoredName) or not (folder := Path(name).expanduser()).is_dir():
+        return is_hub_name(str(name))
+    try:
+        return not is_plain_bert(folder) or (folder / USE_PYTORCH).exists()
+    except (OSError, ValueError, TypeError):  # its config is missing or damaged
+        return False
 
 
 class Encoded(NamedTuple):
@@ -115,17 +124,10 @@ def _joined(tokens: Context, prefix: str) -> tuple[str, list[tuple[int, int]]]:
 
 @step("Loading the encoder")
 def _open_network(name: StrPath, threads: int | None) -> "OnnxBert | TorchEncoder":
-    """ONNX Runtime runs the pinned encoders and, where PyTorch is absent, any BERT in a folder."""
-    has_torch = find_spec("transformers") is not None
     try:
-        if name in PINNED:
-            return OnnxBert(pinned_files(name), usable_threads(threads or -1))
-        folder = _folder_of(name)
-        own = folder == Path(name)  # a name on the hub runs alike, cached or not
-        if folder and (own and is_pinned_copy(folder) or is_plain_bert(folder) and not has_torch):
+        folder = pinned_files(name) if name in PINNED else _folder_of(name)
+        if folder and not needs_torch(name):
             return OnnxBert(folder, usable_threads(threads or -1))
-        if not has_torch:
-            raise InputError('it needs the extra: pip install ".[contextual]"')
         with nullcontext() if folder else downloading(str(name)):
             return TorchEncoder(str(folder or name), threads)
     except SetupError:
@@ -134,7 +136,7 @@ def _open_network(name: StrPath, threads: int | None) -> "OnnxBert | TorchEncode
         cause = " ".join(str(error).split())[:300]
         if "trust_remote_code" in str(error):
             cause = "it comes with code of its own, which is never run; choose another encoder"
-        elif isinstance(name, StoredName) and name not in PINNED and has_torch:
+        elif isinstance(name, StoredName) and needs_torch(name) and type(error) is not InputError:
             cause += ". If its download broke off, add --allow-download (allow_download=True)"
         raise SetupError(f"the encoder {name} cannot be loaded: {cause}") from None
 
@@ -160,8 +162,11 @@ def _folder_of(name: StrPath) -> Path | None:
 
 class TorchEncoder:
     def __init__(self, name: str, threads: int | None) -> None:
-        import torch
-        import transformers
+        try:
+            import torch
+            import transformers
+        except ModuleNotFoundError:
+            raise InputError('it needs the extra: pip install ".[contextual]"') from None
 
         transformers.logging.disable_progress_bar()
         if threads:
@@ -207,3 +212,4 @@ class TorchEncoder:
     def save(self, folder: Path) -> None:
         self._tokenizer.save_pretrained(folder)
         self._model.save_pretrained(folder)
+        (folder / USE_PYTORCH).touch()  # a copy runs as its original does
