@@ -3,11 +3,11 @@
 # The folder holds SICK's files from SemEval 2014. Without it, that task is skipped.
 name: contextual
 
-encoder: {layer: 9}
+encoder: {model: sentence-transformers/all-mpnet-base-v2, layer: 9}
 tuning:
   kernel: {layer: [6, 9, 12]}
   select: true
-svr: {relative: []}  # both sets of scores go up to 5, which the default C and epsilon suit
+svr: {C: [0.3, 1, 3, 10], epsilon: [0.1, 0.3, 0.6]}  # in the scores' unit; both sets go up to 5
 
 kernels:  # the same kernels, whose tuning may also raise σ to a power
   powered_sptk_lct: {kernel: sptk_lct, tuning: &power {power: [1, 2, 3, 4]}}

@@ -3,7 +3,6 @@
 # docs/reproduce.md says which files the folder holds.
 name: few-labels
 
-encoder: {model: sentence-transformers/all-MiniLM-L6-v2}
 curves: {per_class: [4, 8, 16, 32, 64], seeds: 5}
 folders: {data: null}
 

@@ -3,7 +3,6 @@
 # docs/reproduce.md says which files the folder holds.
 name: structure
 
-encoder: {model: sentence-transformers/all-MiniLM-L6-v2}
 tuning:
   select: true  # for the paired tests
   kernel: {layer: [0.5, 0.67]}  # auto's, so that the baselines share its encodings

@@ -15,7 +15,7 @@ from treekernels.kernels.ngrams import BagOfWords, Tfidf
 from treekernels.kernels.pooled import Pooled
 from treekernels.kernels.weighted_words import PhraseAlignment, WeightedAdd, WordAlignment
 from treekernels.models import values
-from treekernels.models.kernels import Part
+from treekernels.models.registry import Part
 from treekernels.trees.forms import WORDS, build_tree, tree_of
 from treekernels.trees.phrases import marked
 from treekernels.trees.sentence import Word

@@ -11,7 +11,7 @@ from treekernels import PTK, InputError, TextClassifier, default_space
 from treekernels.kernels.ngrams import BagOfWords
 from treekernels.models import inputs, texts, values
 from treekernels.models.config import model_config
-from treekernels.models.kernels import Part
+from treekernels.models.registry import Part
 
 
 def test_offline_nothing_is_said_to_be_built(cache, monkeypatch, caplog):

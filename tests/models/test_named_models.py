@@ -23,8 +23,8 @@ from treekernels import (
     load_model,
 )
 from treekernels.models.config import model_config
-from treekernels.models.kernels import KERNELS
 from treekernels.models.learners import LEARNERS
+from treekernels.models.registry import KERNELS
 from treekernels.models.specs import model_spec
 from treekernels.models.tasks import TASKS
 from treekernels.storage.models import read_record

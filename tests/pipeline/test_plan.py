@@ -8,7 +8,7 @@ from plans import DEFAULT, ROOT, changed, corpus_files, first, of_kind, planned
 
 from treekernels import CSPTK, Dilation, InputError, WordSpace
 from treekernels.models.config import checked_config, read_config
-from treekernels.models.kernels import kernel_spec
+from treekernels.models.registry import kernel_spec
 from treekernels.models.tasks import PAIR_SCORES, TEXT_CLASSES
 from treekernels.pipeline import stages
 from treekernels.pipeline.plan import results_name

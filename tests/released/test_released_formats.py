@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from treekernels.models.kernels import kernel_spec
+from treekernels.parsing.choice import read_choice
 
 from treekernels import PTK, Encoder, FullAdditive, InputError, WordSpace, load_model
 from treekernels.data.datasets import Dataset
@@ -16,9 +18,7 @@ from treekernels.encoders.encoder import SentenceEncoder
 from treekernels.encoders.encodings import use_encodings
 from treekernels.models.config import default_config
 from treekernels.models.inputs import ConfigInputs
-from treekernels.models.kernels import kernel_spec
 from treekernels.models.tasks import PAIR_SCORES
-from treekernels.parsing.choice import read_choice
 from treekernels.pipeline.results import FORMAT as RESULTS
 from treekernels.pipeline.value_files import FOLDS, read_tuned, read_values
 from treekernels.space.corpus import Corpus

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from treekernels.models.config import checked_config, read_config
 from treekernels.pipeline import runs
 from treekernels.pipeline.code import library_code
+from treekernels.pipeline.extras import extras_to_plan, extras_to_run, require_extras
 from treekernels.pipeline.plan import Plan, results_name
 from treekernels.pipeline.tasks import plan_tasks
 from treekernels.pipeline.user_files import STATE
@@ -39,8 +40,10 @@ with without_traceback():
     config = facts["config"]
     if config["offline"]:
         set_offline()  # the jobs inherit it
+    require_extras(extras_to_plan(config))
     plan = Plan(config, facts["files"])
     tasks, notices = plan_tasks(plan, facts["name"])
+    require_extras(extras_to_run(plan))
     ratings = [
         plan.file(file, f"space.ratings.{name}")
         for name, file in config["space"]["ratings"].items()

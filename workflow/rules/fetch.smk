@@ -39,6 +39,10 @@ rule fetch_encoder:
         **requests(),
     params:
         model=setting("model"),
+        # Untracked, as it takes `input`: it is only for the error.
+        on_words=lambda wildcards, input: next(
+            t for t in tasks.values() if t.encoders
+        ).kind.row.on_words,
         code=code("fetch_encoder"),
     message:
         "Fetching the encoder {wildcards.key}"
@@ -46,24 +50,25 @@ rule fetch_encoder:
         "../scripts/fetch_encoder.py"
 
 
-rule choose_parser:
+rule fetch_parser:
     input:
-        folders=given("folders"),
+        folder=given("folder"),
     output:
-        choice="resources/parsers/{key}.json",
+        record="resources/parsers/{key}.json",
     log:
-        "logs/choose_parser/{key}.log",
+        "logs/fetch_parser/{key}.log",
     benchmark:
-        "logs/choose_parser/{key}.benchmark.tsv"
+        "logs/fetch_parser/{key}.benchmark.tsv"
     localrule: True
     conda:
         "../envs/treekernels.yaml"
     resources:
         **requests(),
     params:
-        candidates=setting("candidates"),
-        code=code("choose_parser"),
+        library=setting("library"),
+        settings=setting("settings"),
+        code=code("fetch_parser"),
     message:
-        "Choosing a parser"
+        "Fetching the parser {wildcards.key}"
     script:
-        "../scripts/choose_parser.py"
+        "../scripts/fetch_parser.py"

@@ -3,8 +3,8 @@
 from functools import cache
 from pathlib import Path
 
-from treekernels.models.kernels import KERNELS
-from treekernels.parsing.choice import read_choice
+from treekernels.models.registry import KERNELS
+from treekernels.models.resolve import bag_of_words
 from treekernels.pipeline import resources, stages
 from treekernels.pipeline.code import code_digest, code_of
 from treekernels.space import chunks
@@ -19,7 +19,7 @@ MAKERS = {
     stages.Vectors: ["import_space"],
     stages.Sample: ["sample_corpus"],
     stages.Matrices: ["learn_matrices"],
-    stages.ParserChoice: ["choose_parser"],
+    stages.FetchedParser: ["fetch_parser"],
     stages.HubEncoder: ["fetch_encoder"],
     stages.DataSet: ["read_dataset"],
     stages.Parses: ["parse_dataset"],
@@ -95,8 +95,6 @@ def rules_of(key):
         return ["tune_kernel"]
     if made.spec.can_be_sharded:
         return ["compute_shard", "merge_shards"]
-    if made.spec.type == "bow":
-        return ["compare_bags"]
     on_pairs = made.spec.output == "features" and not KERNELS[made.spec.type].baseline
     return ["compare_pairs" if on_pairs else "compare_texts"]
 
@@ -172,10 +170,9 @@ def of_all_models(pattern):
     return [expand(pattern, task=name, model=each.models) for name, each in tasks.items()]
 
 
-def gpus_to_parse(wildcards, input):
-    """None asks for nothing. Snakemake asks again once the parser is chosen."""
-    stanza = not Path(input.parser).exists() or read_choice(input.parser)["name"] == "stanza"
-    return 1 if config["stanza"]["gpu"] and stanza else None
+def gpus_to_parse(wildcards):
+    """None asks for nothing."""
+    return 1 if config["stanza"]["gpu"] and plan[plan.parser].library == "stanza" else None
 
 
 def parsing_threads(wildcards, input):

@@ -129,32 +129,6 @@ rule compare_pairs:
         "../scripts/compare_pairs.py"
 
 
-rule compare_bags:
-    input:
-        dataset=made_by(rules.read_dataset, "dataset"),
-        trees=made_by(rules.build_trees, "trees"),
-    output:
-        matrix=directory("results/stages/bow/{key}"),
-    log:
-        "logs/compare_bags/{key}.log",
-    benchmark:
-        "logs/compare_bags/{key}.benchmark.tsv"
-    group:
-        group_if_small
-    conda:
-        "../envs/treekernels.yaml"
-    resources:
-        **requests(resources.compare_texts),
-    params:
-        kernel=setting("spec"),
-        landmarks=setting("landmarks"),
-        code=code("compare_bags"),
-    message:
-        "Comparing bags of words {wildcards.key}"
-    script:
-        "../scripts/compare_bags.py"
-
-
 # Any other kernel, in one job.
 rule compare_texts:
     input:

@@ -28,7 +28,7 @@ rule assign_folds:
 MODEL_INPUTS = dict(
     kernels=kernel_values,
     tuned=made_by(rules.tune_kernel, "tuned"),
-    parser=made_by(rules.choose_parser, "parser"),
+    parser=made_by(rules.fetch_parser, "parser"),
     encoder_folder=given("encoder_folder"),
     **KERNEL_INPUTS,
 )
@@ -53,7 +53,9 @@ rule train_model:
     resources:
         **requests(resources.train_model),
     params:
-        model=setting("spec"),
+        name=setting("name"),
+        kernels=setting("specs"),
+        training=setting("training"),
         reading=setting("reading"),
         folders=lambda _: plan.model_folders,
         code=code("train_model"),
@@ -79,7 +81,9 @@ rule wrap_kernel:
     resources:
         **requests(),
     params:
-        model=setting("spec"),
+        name=setting("name"),
+        kernels=setting("specs"),
+        training=setting("training"),
         reading=setting("reading"),
         folders=lambda _: plan.model_folders,
         code=code("wrap_kernel"),
@@ -131,7 +135,7 @@ rule predict:
     resources:
         **requests(),
     params:
-        ranked=lambda wildcards: task(wildcards).kind.ranked,
+        ranked=lambda wildcards: task(wildcards).shape.ranked,
         code=code("predict"),
     message:
         "Predicting {wildcards.task} with {wildcards.model}"

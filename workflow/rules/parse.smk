@@ -35,7 +35,7 @@ rule parse_dataset:
     input:
         dataset=made_by(rules.read_dataset, "dataset"),
         sample=made_by(rules.sample_corpus, "sample"),
-        parser=made_by(rules.choose_parser, "parser"),
+        parser=made_by(rules.fetch_parser, "parser"),
     output:
         parses="results/stages/parses/{key}.conllu",
     log:

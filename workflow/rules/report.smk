@@ -1,4 +1,4 @@
-SCORES = expand(rules.score_task.output, task=tasks)
+SCORES = expand(rules.score_task.output.scores, task=tasks)
 SPACE_SCORES = list(rules.score_space.output) if ratings else []
 MATRICES = list(rules.store_matrices.output) if plan.used("matrices") else []
 MODELS = of_all_models(rules.store_model.output.model)
@@ -13,7 +13,7 @@ rule record_provenance:
     input:
         scores=SCORES,
         space_scores=SPACE_SCORES,
-        parser=output_of(rules.choose_parser, plan.used("parser")),
+        parser=output_of(rules.fetch_parser, plan.used("parser")),
         space=output_of(SPACE, plan.used("space")),
         encoder=output_of(rules.fetch_encoder, ENCODER),
         encoder_folder=lambda _: files_of(ENCODER_FOLDER),

@@ -2,7 +2,6 @@
 
 import time
 
-from treekernels.parsing.fallback import reconsider
 from treekernels.pipeline.forecast import forecast
 from treekernels.pipeline.groups import small_stages
 from treekernels.pipeline.job import errors_since
@@ -20,8 +19,6 @@ if workflow.is_main_process:
         if not (workflow.output_settings.dryrun or runs.only_reads(sys.argv)):
             runs.take_over(facts | {"shards": plan.shards})
             plan.record_shards()
-            if plan.used("parser"):
-                notices += reconsider(output_of(rules.choose_parser, plan.used("parser")))
         plan.checksums.save()
         if not SNAKEMAKE_RECORD.exists():
             if Path("results/stages").exists():

@@ -30,6 +30,7 @@ rule score_task:
         comparisons=rules.compare_models.output if config["tuning"]["select"] else [],
     output:
         scores=report("<results>/{task}/scores.tsv", category="{task}"),
+        training=report("<results>/{task}/training.txt", category="{task}"),
     log:
         "<logs>/score_task/{task}.log",
     benchmark:
@@ -44,6 +45,9 @@ rule score_task:
         metric=lambda wildcards: task(wildcards).metric,
         seed=config["seed"],
         published=lambda wildcards: task(wildcards).published,
+        encoders=lambda wildcards: task(wildcards).encoders,
+        trainings=lambda wildcards: {k: v.training for k, v in task(wildcards).specs.items()},
+        baseline=lambda wildcards: bag_of_words(task(wildcards).kind),
         code=code("score_task"),
     message:
         "Scoring {wildcards.task}"

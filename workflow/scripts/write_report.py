@@ -29,7 +29,8 @@ def results_of(dataset, scores):
 
 with job(snakemake) as (input, output, params):
     tasks = list(map(results_of, input.datasets, input.scores))
-    parses = stream_conllu(input.parses) if input.parses else tasks[0].dataset.items
+    given = tasks[0].dataset.train[0].given and tasks[0].dataset.items
+    parses = stream_conllu(input.parses) if input.parses else given
     agreement = read_tsv(input.space_scores[0]) if input.space_scores else None
     errors = held_out_errors(input.matrices[0]) if input.matrices else []
     write_text(output.page, render(tasks, parses, agreement, errors, read_json(input.provenance)))

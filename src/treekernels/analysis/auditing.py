@@ -5,10 +5,7 @@ from typing import Any
 import pandas as pd
 
 from treekernels.analysis.suspects import DUPLICATE, ROW, suspects
-from treekernels.estimators import arguments
 from treekernels.estimators.base import ModelEstimator
-from treekernels.models.tasks import LABEL_SETS
-from treekernels.models.texts import Texts
 
 
 def audit(estimator: ModelEstimator, X: Any, y: Any, *, groups: Any = None) -> pd.DataFrame:
@@ -43,9 +40,5 @@ def audit(estimator: ModelEstimator, X: Any, y: Any, *, groups: Any = None) -> p
     """
     if not isinstance(estimator, ModelEstimator):
         raise TypeError(f"expected an estimator such as TextClassifier(), not {estimator!r:.60}")
-    items, task = estimator._items(X), estimator._TASK
-    gold = arguments.gold_of(y, len(items) // task.width, task.scored)
-    groups = arguments.groups_of(groups, len(gold))
-    recipe = estimator._recipe(LABEL_SETS[task] if isinstance(gold[0], tuple) else task, items[0])
-    found = suspects(recipe, Texts(items, recipe.parser, recipe.collapsed), gold.tolist(), groups)
+    found = suspects(*estimator._request(X, y, None, groups)[:2])
     return pd.DataFrame(found).astype({DUPLICATE: "Int64"}).set_index(ROW).rename_axis(None)

@@ -37,7 +37,7 @@ def evaluate_model(
     """The resampling has the model's own seed, so the intervals are the workflow's."""
     own, rival = Outcomes(model, rows), Outcomes(other, rows) if other else None
     gold, predicted = own.array(own.gold), own.array(own.predicted)
-    seed, metrics, labelled = model.recipe.training.seed, _metrics(model), not model.task.scored
+    seed, metrics, labelled = model.spec.training.seed, _metrics(model), not model.task.scored
     scores = {metric: score(metric, gold, predicted, seed, own.queries) for metric in metrics}
 
     notices = [*_on_size(own, scores[metrics[0]]), *_on_model(own, printable(name), metrics[0])]
@@ -75,7 +75,7 @@ def _metrics(model: Model) -> list[str]:
         others = RANK_METRICS if task.ranked else ["spearman", "mae"]
     else:
         others = ["accuracy"] if task.sets else ["accuracy", "macro_f1", "mcc"]
-    return list(dict.fromkeys([model.recipe.training.metric or task.metric, task.metric, *others]))
+    return list(dict.fromkeys([model.spec.training.metric or task.metric, task.metric, *others]))
 
 
 def _comparison(

@@ -56,7 +56,7 @@ def _gold(model: Model, y: Any, rows: int) -> list[Any]:
     if not model.task.sets:
         return arguments.column_of(y, rows, model.task.scored).tolist()
     sets, matrix = arguments.label_sets_of(y, rows), arguments.indicators_of(y)
-    width = model.record.get("indicators")
+    width = model.indicators
     if sets is None or width != (None if matrix is None else matrix.shape[1]):
         wanted = f"{width} columns of 0 and 1" if width else "a list of labels for each row"
         raise InputError(f"y must have {wanted}, as in fit")

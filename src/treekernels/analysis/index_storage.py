@@ -16,13 +16,13 @@ from treekernels.analysis.packed_trees import PackedTrees, as_bytes, from_bytes
 from treekernels.analysis.scorers import Arrays
 from treekernels.analysis.search import Index
 from treekernels.models.damage import as_damage
-from treekernels.models.kernels import Part
 from treekernels.models.parser import description, resolved
+from treekernels.models.registry import Part
 from treekernels.models.texts import Texts
 from treekernels.storage.checks import check_arrays, check_files, check_types
+from treekernels.storage.format import Codec
 from treekernels.storage.models import checksum
 from treekernels.storage.permissions import Permissions
-from treekernels.storage.serialization import Codec
 from treekernels.trees.sentence import Word
 from treekernels.trees.tree import Tree
 from treekernels.trees.tree_file import LazyTrees, deserialize_tree, serialize_tree

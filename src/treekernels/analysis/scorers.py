@@ -10,7 +10,7 @@ from treekernels.analysis.packed_trees import PackedTrees, as_bytes, from_bytes
 from treekernels.encoders.encoder import contexts_of
 from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.kernels.ngrams import SparseKernel
-from treekernels.models.kernels import Part
+from treekernels.models.registry import Part
 from treekernels.models.values import encoders_of
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import SetupError

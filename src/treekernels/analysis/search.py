@@ -13,18 +13,15 @@ from treekernels.analysis import scorers
 from treekernels.analysis.packed_trees import PackedTrees
 from treekernels.explain.matching import matched_words
 from treekernels.explain.words import node_shares, word_places
-from treekernels.kernels.algebra import Kernel
 from treekernels.kernels.partial_tree import PTK
 from treekernels.kernels.subset_tree import SSTK
 from treekernels.models.damage import as_damage
-from treekernels.models.inputs import ConfigInputs
-from treekernels.models.kernels import KERNELS, Part, kernel_spec
 from treekernels.models.parser import Parser, description
-from treekernels.models.specs import AUTO, model_spec
-from treekernels.models.tasks import PAIR_SCORES, TEXT_CLASSES
+from treekernels.models.registry import Part
+from treekernels.models.tasks import TEXT_CLASSES
 from treekernels.models.texts import Texts
 from treekernels.models.values import fitted
-from treekernels.trees.forms import FORMS, TOKENS, UNPARSED, any_tree, form_of, tree_of
+from treekernels.trees.forms import FORMS, UNPARSED, any_tree, form_of, tree_of
 from treekernels.trees.tokens import Span
 from treekernels.trees.tree import Tree
 from treekernels.trees.tree_file import LazyTrees
@@ -80,7 +77,7 @@ class Index:
     def of(cls, texts: Texts, parts: Sequence[Part], rows: Sequence[int]) -> "Index":
         if not len(texts):
             raise InputError("there are no texts to search")
-        texts.check_entities(needed=False)
+        TEXT_CLASSES.check_texts(texts.strings)
         parts = [replace(part, form=_form_of_given(texts.items[0], part.form)) for part in parts]
         parsed = [part.form for part in parts if part.form not in UNPARSED]
         syntax = next((form for form in parsed if form in FORMS), None)
@@ -129,7 +126,7 @@ class Index:
             raise InputError(f"top must be a whole number from 1, not {top!r}")
         check_query(query, self.parts, structure, fragment)
         asked = Texts([query], self.parser, collapsed=True)
-        asked.check_entities(needed=False)
+        TEXT_CLASSES.check_texts(asked.strings)
         with as_damage(self.source, "index"):
             if isinstance(query, Tree) and (form := self._as_fragment(query, fragment)):
                 return self._by_fragment(query, form, top, structure)
@@ -252,21 +249,6 @@ class Index:
             return tree_of(self.texts[at] if form in UNPARSED else self.items[at], form, True)
 
         return LazyTrees(range(len(self.texts)), build)
-
-
-def named_parts(names: Sequence[str], inputs: ConfigInputs) -> list[Part]:
-    """Any kernels on single texts. The default encoder is that of the default model."""
-    inputs.encoder = model_spec(AUTO, TEXT_CLASSES, inputs.config).encoder or inputs.encoder
-    parts = []
-    for name in names:
-        spec = kernel_spec(name, PAIR_SCORES, inputs.config)
-        kind = KERNELS[spec.type]
-        if spec.tuning or spec.output != "features" or not issubclass(kind.cls, Kernel):
-            raise InputError(f"{name} is a model for train --model, but no kernel on single texts")
-        # The vector of a whole sentence needs no parse.
-        spec = spec._replace(form=TOKENS) if spec.type == "pooled" else spec
-        parts.append(replace(spec.build(inputs), output="matrix", width=1))
-    return parts
 
 
 def check_query(query: Any, parts: Sequence[Part], structure: bool, fragment: bool) -> None:

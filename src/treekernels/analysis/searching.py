@@ -1,15 +1,16 @@
 """Searching texts, from Python."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 from treekernels.analysis.index_storage import read_index, write_index
-from treekernels.analysis.search import KERNEL, Hit, Index, named_parts
-from treekernels.estimators.arguments import texts_of, with_form
+from treekernels.analysis.search import KERNEL, Hit, Index
+from treekernels.estimators.arguments import texts_of
 from treekernels.kernels.algebra import Kernel
-from treekernels.models.config import default_config
-from treekernels.models.inputs import ConfigInputs
-from treekernels.models.kernels import Part
+from treekernels.models.inputs import named_kernels
 from treekernels.models.parser import Parser, require_parser
+from treekernels.models.resolve import part_of
+from treekernels.models.tasks import PAIR_SCORES
 from treekernels.models.texts import Texts
 from treekernels.storage.permissions import Permissions
 from treekernels.utils.errors import InputError
@@ -55,18 +56,13 @@ class SearchIndex:
         if isinstance(kernel, str):
             if form:
                 raise InputError("a kernel's name ends in its form, as sptk_lct does; give no form")
-            config = default_config()
-            config["language"], config["auto"]["encoder"] = (
-                parser.language,
-                encoder and str(encoder),
-            )
-            parts = named_parts(kernel.split("+"), ConfigInputs(config))
+            parts = named_kernels(kernel, None, words=True, parser=parser, encoder=encoder)
         elif encoder:
             raise InputError(
                 "a Kernel has its own encoder, as in SPTK(Encoder(name)); give no other"
             )
         else:
-            parts = [Part("kernel", *with_form(kernel, form, ("grct", "cgrct")), "matrix")]
+            parts = [replace(part_of(kernel, form, PAIR_SCORES), output="matrix", width=1)]
         self._index = Index.of(given, parts, range(len(given)))
 
     def __len__(self) -> int:

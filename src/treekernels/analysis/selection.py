@@ -10,7 +10,7 @@ import logging
 import numpy as np
 
 from treekernels.data.datasets import row_digests
-from treekernels.learning.calibration import USUAL_SHARPNESS, probabilities
+from treekernels.learning.calibration import Softmax
 from treekernels.learning.weights import feature_kernel, standardised
 from treekernels.models.model import Model
 from treekernels.models.texts import Texts
@@ -33,7 +33,7 @@ def worth_labelling(model: Model, pool: Texts, count: int) -> np.ndarray:
     def texts_of(rows: np.ndarray) -> Texts:
         return pool.among(texts_of_rows(rows, model.task.width))
 
-    pool.check_entities(model.task.entities)
+    model.task.check_texts(pool.strings)
     rows = _new_rows(model, pool)
     if model.task.scored and not model.task.ranked:  # every score's interval is equally wide
         weights = np.ones(len(rows))
@@ -51,8 +51,8 @@ def uncertainty(model: Model, decisions: np.ndarray) -> np.ndarray:
     if not model.task.has_classes:
         margins = abs(2 * model.confidence(decisions) - 1)
         return (1 - margins).reshape(len(decisions), -1).sum(axis=1)
-    sharpness = model.record.get("sharpness", USUAL_SHARPNESS)  # the oldest models have none
-    second, first = np.sort(probabilities(decisions, sharpness))[:, -2:].T
+    softmax = model.record.calibration or Softmax()  # the oldest models have none
+    second, first = np.sort(softmax(decisions))[:, -2:].T
     return 1 - (first - second)
 
 

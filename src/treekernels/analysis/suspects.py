@@ -1,6 +1,5 @@
 """The training rows whose labels or scores are most likely wrong."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,25 +8,25 @@ from treekernels.analysis.near_duplicates import NONE, nearest_duplicates
 from treekernels.data.datasets import gold_array
 from treekernels.learning.calibration import finite
 from treekernels.learning.ranking import is_relevant
-from treekernels.models.fitting import cross_validate
+from treekernels.models.fitting import TrainingRows, fit
 from treekernels.models.model import Model
-from treekernels.models.predictions import PREDICTED, Columns
-from treekernels.models.recipe import Recipe
-from treekernels.models.texts import Texts
+from treekernels.models.specs import ModelSpec
+from treekernels.models.targets import PREDICTED, Columns
 from treekernels.trees.entities import entities_of
 from treekernels.utils.errors import InputError
 
 ROW, DOUBT, DUPLICATE = "row", "doubt", "duplicate"
 
 
-def suspects(recipe: Recipe, texts: Texts, gold: Sequence[Any], groups: Any = None) -> Columns:
+def suspects(spec: ModelSpec, training: TrainingRows) -> Columns:
     """The rows that a held-out prediction or a near-duplicate contradicts, by falling doubt.
 
     ROW and DUPLICATE count from 0. A row without a duplicate has None in its columns.
     """
-    if not recipe.training.grid:
-        raise InputError(f"{recipe.title} learns nothing, so it cannot doubt a score; take auto")
-    model, decisions = cross_validate(recipe, texts, gold, groups=groups)
+    if not spec.training.learns:
+        raise InputError(f"{spec.title} learns nothing, so it cannot doubt a score; take auto")
+    model, texts, gold = fit(spec, training), training.texts, training.gold
+    decisions = model.record.decisions
     task, given = model.task, gold_array(gold)
     strings = np.array(texts.strings, object).reshape(-1, task.width)
     doubt, contradicted = doubts(model, decisions, given, queries=strings[:, 0])
@@ -58,7 +57,7 @@ def doubts(
         return doubt, doubt > 0.5
     if task.scored:
         doubt = abs(gold - decisions)
-        return doubt, doubt > model.record["margin"]
+        return doubt, doubt > _margin(model)
     given = [np.isin(labels, own) for own in gold] if task.sets else gold[:, None] == labels
     doubt = abs(given - model.confidence(finite(decisions))).max(axis=1)
     return doubt, model.weights.best(decisions) != gold
@@ -76,8 +75,12 @@ def _conflicting_duplicates(model: Model, strings: np.ndarray, gold: np.ndarray)
 
     def differ(first: np.ndarray, second: np.ndarray) -> np.ndarray:
         if model.task.scored:
-            return abs(gold[first] - gold[second]) > model.record.get("margin", 0)
+            return abs(gold[first] - gold[second]) > _margin(model)
         return gold[first] != gold[second]
 
     nearest = nearest_duplicates(rows, differ)
     return np.where(nearest == NONE, NONE, firsts[nearest])[copies]
+
+
+def _margin(model: Model) -> float:
+    return getattr(model.record.calibration, "margin", 0)

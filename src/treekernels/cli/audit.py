@@ -9,6 +9,7 @@ from treekernels.cli import options
 from treekernels.cli.output import delimiter_for, result_file, write_rows
 from treekernels.cli.training_set import read_training_set, training_options
 from treekernels.data.cells import SEPARATOR
+from treekernels.models.fitting import TrainingRows
 
 log = logging.getLogger(__name__)
 
@@ -26,8 +27,8 @@ def audit(data: Path, out: Path | None, **choices: Any) -> None:
     """
     labels, delimiter = choices["layout"].labels, delimiter_for(out)
     with result_file(out, data, labels and Path(labels)) as file:
-        source, rows, recipe, texts = read_training_set(data, **choices)
-        found = suspects(recipe, texts, [row.gold for row in rows], [row.group for row in rows])
+        source, rows, spec = read_training_set(data, **choices)
+        found = suspects(spec, TrainingRows.of(rows, spec))
         for name in (ROW, DUPLICATE):
             found[name] = [None if at is None else rows[at].id for at in found[name]]
         separator = source.layout.label_separator or SEPARATOR

@@ -103,7 +103,7 @@ def _given_row(model: Model, texts: list[str]) -> Texts:
 
 def _rows_of_file(model: Model, data: Path, layout: Layout) -> Iterator[tuple[str, Texts]]:
     """Each with its place. All are checked first, so that a bad one is named before any output."""
-    source, recipe = held_for(model, data, layout), model.recipe
-    rows = source.rows(model.task.entities)
+    source = held_for(model, data, layout)
+    rows = model.task.rows_of(source)
     for row in progress(rows, "Rows", unit=" rows"):
-        yield source.table.place(row.id), Texts.of_rows([row], recipe.parser, recipe.collapsed)
+        yield source.table.place(row.id), model.texts_of([row])

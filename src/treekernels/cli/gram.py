@@ -4,7 +4,9 @@ import logging
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
 from itertools import chain
+from operator import iadd
 from pathlib import Path
 from typing import IO
 
@@ -21,6 +23,8 @@ from treekernels.data.rows import Data
 from treekernels.data.table import Layout, Table
 from treekernels.kernels.algebra import Kernel
 from treekernels.models.parser import Parser
+from treekernels.models.registry import Part
+from treekernels.models.resolve import model_for_trees
 from treekernels.models.tasks import TEXT_CLASSES
 from treekernels.models.texts import Texts
 from treekernels.trees.forms import check_roots
@@ -31,6 +35,7 @@ from treekernels.utils.threads import batches
 
 log = logging.getLogger(__name__)
 
+KERNEL = "csptk_sum_clct"  # the paper's best on single texts
 HELD_CELLS = 64_000_000  # half a gigabyte
 CELL_BYTES = {"npy": 8, "libsvm": 17}
 
@@ -45,7 +50,7 @@ CELL_BYTES = {"npy": 8, "libsvm": 17}
 )
 @options.out_option
 @layout_options(labelled=True)
-@options.kernel_options("csptk_sum_clct")
+@options.kernel_options("The kernel.", KERNEL)
 @options.parser_options
 def gram(
     data: Path,
@@ -53,7 +58,7 @@ def gram(
     to: str | None,
     out: Path | None,
     layout: Layout,
-    kernels: options.KernelChoice,
+    kernels: options.KernelOptions,
     parser: Parser,
 ) -> None:
     """Write the kernel matrix of DATA's texts, for numpy or LIBSVM.
@@ -68,18 +73,23 @@ def gram(
     shape = len(rows), len(columns)
     with result_file(out, data, against) as file:
         _state_size(shape, CELL_BYTES[to], out)
-        kernel, form = kernels.summed(TEXT_CLASSES.default_kernels(columns[0].items[0]), parser)
+        example = columns[0].items[0]
+        given = isinstance(example, dict)
+        parts = kernels.parts(model_for_trees(TEXT_CLASSES, example) if given else KERNEL, parser)
+        own = Texts.of_rows(rows, parser, collapsed=True)
+        others = Texts.of_rows(columns, parser, collapsed=True) if against else None
+        TEXT_CLASSES.check_texts(own.strings + (others.strings if others else []))
 
-        def trees(path: Path, rows: list[Row]) -> list[Tree]:
-            with located(path):
-                (texts := Texts.of_rows(rows, parser, collapsed=True)).check_entities(needed=False)
-                return list(texts.trees(form))
-
-        own, others = trees(data, rows), trees(against, columns) if against else None
-        if others:
+        def bands_of(part: Part) -> Iterator[np.ndarray]:
+            with located(against):
+                theirs = list(others.trees(part.form)) if others else None
             with located(data):
-                check_roots(own, sorted({tree.kind for tree in others}), f"{against} has")
-        bands = _bands(kernel._fitted(others or own), own, others)
+                trees = list(own.trees(part.form))
+                if theirs:
+                    check_roots(trees, sorted({tree.kind for tree in theirs}), f"{against} has")
+            return _bands(part.kernel._fitted(theirs or trees), trees, theirs)
+
+        bands = (reduce(iadd, terms) for terms in zip(*map(bands_of, parts), strict=True))
         if to == "npy":
             _write_npy(file, bands, shape)
         else:

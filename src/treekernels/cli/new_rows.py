@@ -20,7 +20,7 @@ def held_for(model: Model, path: Path, layout: Layout) -> Data:
 
 def _as_trained(model: Model, layout: Layout) -> list[dict[str, str]]:
     """The training file's columns are tried first, unless the user names others."""
-    return [model.columns] if model.columns and not layout.columns else []
+    return [model.file.text_columns] if model.file.text_columns and not layout.columns else []
 
 
 def _checked(model: Model, source: Data) -> Data:

@@ -12,14 +12,13 @@ from treekernels.cli.model_argument import model_argument
 from treekernels.cli.new_rows import streamed_for
 from treekernels.cli.output import cells_of, earlier, result_file, write_rows
 from treekernels.cli.query_ranks import with_ranks
-from treekernels.data.cells import SEPARATOR, check_separator
+from treekernels.data.cells import SEPARATOR
 from treekernels.data.datasets import Row, queries_of
 from treekernels.data.formats import opened
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout, Record
-from treekernels.models import predictions
 from treekernels.models.model import Model
-from treekernels.models.texts import Texts
+from treekernels.models.targets import PREDICTED, RANK, Ranking, Wanted
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.progress import progress, step
 from treekernels.utils.threads import cut
@@ -63,27 +62,22 @@ def predict(
     with a text on each line, or - for standard input. A ranker also adds each row's rank within
     its query.
     """
-    task, least = model.task, min_confidence or 0
-    if np.isnan(least):  # click's range lets it through
+    task = model.task
+    if np.isnan(least := min_confidence or 0):  # click's range lets it through
         raise InputError("--min-confidence must be a number from 0 to 1")
-    if task.scored and least or top > 1 and not task.has_classes:
-        option = "--top" if top > 1 else "--min-confidence"
-        raise InputError(f"{option} is not for a model of {task.rows}")
-    separator = layout.label_separator or model.label_separator or SEPARATOR
-    check_separator(separator, model.weights.labels.tolist() * task.sets)
-
-    def columns(rows: Sequence[Row], decisions: np.ndarray) -> predictions.Columns:
-        if task.scored:
-            return predictions.of_scores(model, decisions, queries_of(rows), confidence)
-        if task.sets:
-            return predictions.of_label_sets(model, decisions, confidence, least, separator)
-        return predictions.of_classes(model, decisions, confidence, least, top)
+    if top > 1:
+        task.require("top", "--top")
+    if least:
+        task.require("min_confidence", "--min-confidence")
+    separator = layout.label_separator or model.file.label_separator or SEPARATOR
+    task.target.check_wanted(model.weights, wanted := Wanted(confidence, top, least, separator))
 
     with result_file(out, data) as file, opened(data, layout) as tables:
         source = streamed_for(model, tables, layout)
-        results = _ranked(model, source) if task.ranked else _decided(model, source)
-        for number, (records, rows, decisions, ranks) in enumerate(results):
-            added = columns(rows, decisions) | ({predictions.RANK: ranks} if ranks else {})
+        results = (_ranked if isinstance(task.target, Ranking) else _decided)(model, source)
+        for number, (records, _, decisions, ranks) in enumerate(results):
+            added = model.columns(decisions, wanted)
+            added = {PREDICTED: added[PREDICTED], RANK: ranks} | added if ranks else added
             write_rows(file, _with_columns(source, records, added, header=not number))
 
 
@@ -93,21 +87,21 @@ def _batches(model: Model, source: Data) -> Iterator[tuple[Sequence[Record], Seq
             len(both[1].texts), sum(map(len, both[0].cells)) / 5_000, len(both[0].cells) / 200
         )
 
-    for _, batch in cut(source.checked(model.task.entities), size, BATCH):
+    for _, batch in cut(model.task.stream(source), size, BATCH):
         yield [record for record, _ in batch], [row for _, row in batch]
 
 
 def _decided(model: Model, source: Data) -> Iterator[Result]:
     # All rows are checked first, so that a bad one is named before any work or output.
     with step("Checking"):
-        checked = progress(source.checked(model.task.entities), "Checking", unit=" rows")
-        total, recipe = sum(1 for _ in checked), model.recipe
+        checked = progress(model.task.stream(source), "Checking", unit=" rows")
+        total = sum(1 for _ in checked)
     with progress(None, "Rows", total=total, unit=" rows") as bar:
         for records, rows in _batches(model, source):
             table = source.table
             place = table.source if len(rows) == total else f"{table.place(rows[0].id)} and on"
             with located(place):
-                decisions = model.decide(Texts.of_rows(rows, recipe.parser, recipe.collapsed))
+                decisions = model.decide(model.texts_of(rows))
             yield records, rows, decisions, ()
             bar.update(len(rows))
 

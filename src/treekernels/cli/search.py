@@ -14,7 +14,7 @@ from treekernels.analysis.index_storage import (
     read_index,
     write_index,
 )
-from treekernels.analysis.search import KERNEL, Hit, Index, check_query, named_parts
+from treekernels.analysis.search import KERNEL, Hit, Index, check_query
 from treekernels.cli import options
 from treekernels.cli.gram import read_texts
 from treekernels.cli.layout_options import layout_options
@@ -22,8 +22,8 @@ from treekernels.cli.output import write_rows
 from treekernels.data.cells import checked_text, checked_tree
 from treekernels.data.formats import STANDARD_INPUT
 from treekernels.data.table import Layout
-from treekernels.models.kernels import Part
 from treekernels.models.parser import Parser
+from treekernels.models.registry import Part
 from treekernels.models.texts import Texts
 from treekernels.report.figures import matched_name
 from treekernels.report.shading import has_colour, highlighted
@@ -56,7 +56,7 @@ MANY = 2_000  # texts, which take some seconds to parse
 @click.option("--tsv", is_flag=True, help="Print a table for programs and spreadsheets.")
 @layout_options(labelled=False)
 @options.kernel_options(
-    KERNEL, " Or on words: tfidf, bow, or pooled for an encoder's sentence vectors."
+    "A tree kernel, or on words tfidf, bow, or pooled for an encoder's sentence vectors.", KERNEL
 )
 @options.parser_options
 @click.option("--encoder-folder", metavar="DIR", help="If DATA is an index: its own encoder's.")
@@ -72,7 +72,7 @@ def search(
     folder: Path | None,
     tsv: bool,
     layout: Layout,
-    kernels: options.KernelChoice,
+    kernels: options.KernelOptions,
     parser: Parser,
     encoder_folder: str | None,
     allow_download: bool,
@@ -86,7 +86,7 @@ def search(
         asked = _text_or_tree(query)
     if data.is_dir():
         own = layout != Layout() or parser != Parser(folder=parser.folder)
-        if own or folder or not kernels.is_untouched:
+        if own or folder or not kernels.are_unset:
             raise InputError(
                 "an index has its own texts, kernel and parser; to change them, search the file "
                 f"with --index {data}"
@@ -97,7 +97,7 @@ def search(
             raise InputError(
                 "--encoder-folder and --allow-download are for an index; give --encoder"
             )
-        parts = named_parts(*kernels.named([KERNEL], parser))
+        parts = kernels.parts(KERNEL, parser, words=True)
         check_query(asked, parts, structure, fragment)  # before the long work
         if folder:
             index = _kept_index(folder, data, layout, parts, parser, kernels.encoder)

@@ -2,6 +2,7 @@ import click
 
 from treekernels.cli import options
 from treekernels.models.parser import Parser
+from treekernels.models.tasks import TEXT_CLASSES
 from treekernels.models.texts import Texts
 from treekernels.utils.progress import step
 
@@ -10,16 +11,17 @@ KERNEL = "csptk_dilation_cgrct"  # the paper's best on pairs
 
 @click.command()
 @click.argument("texts", metavar="TEXT TEXT", nargs=2)
-@options.kernel_options(KERNEL)
+@options.kernel_options("The kernel.", KERNEL)
 @options.parser_options
-def similarity(texts: tuple[str, str], kernels: options.KernelChoice, parser: Parser) -> None:
+def similarity(texts: tuple[str, str], kernels: options.KernelOptions, parser: Parser) -> None:
     """Print the kernel value of two texts.
 
     Under one kernel, equal texts have 1 and texts with nothing in common 0.
     """
     both, total = Texts(texts, parser, collapsed=True), 0.0
-    both.check_entities(needed=False)
-    for kernel, form in kernels.each([KERNEL], parser):
+    TEXT_CLASSES.check_texts(both.strings)
+    for part in kernels.parts(KERNEL, parser):
         with step("Comparing"):
-            total += kernel.paired(both.trees(form)[:1], both.trees(form)[1:])[0]
+            trees = both.trees(part.form)
+            total += part.kernel.paired(trees[:1], trees[1:])[0]
     click.echo(f"{total:.6f}")

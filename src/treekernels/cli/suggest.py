@@ -15,7 +15,6 @@ from treekernels.data.columns import POSITION, normal_name
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout, Record
 from treekernels.models.model import Model
-from treekernels.models.texts import Texts
 from treekernels.utils.errors import located
 from treekernels.utils.progress import step
 
@@ -36,13 +35,13 @@ def suggest(model: Model, pool: Path, count: int, out: Path | None, layout: Layo
     named as in the training file, and the most useful first: as TSV, or as CSV if FILE ends in
     .csv.
     """
-    task, recipe, delimiter = model.task, model.recipe, delimiter_for(out)
+    delimiter = delimiter_for(out)
     with result_file(out, pool) as file:
         with step("Reading"):
             table = (source := held_for(model, pool, layout)).table
-            records, rows = zip(*source.checked(task.entities), strict=True)
+            records, rows = zip(*model.task.stream(source), strict=True)
         with located(table.source):
-            texts = Texts.of_rows(rows, recipe.parser, recipe.collapsed)
+            texts = model.texts_of(rows)
             picks = [records[at] for at in worth_labelling(model, texts, count)]
         role, gold = gold_column(model)
         gold = role if gold.startswith(POSITION.format("")) else gold  # that file had no header

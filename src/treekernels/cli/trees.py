@@ -10,6 +10,7 @@ from treekernels.data.datasets import Gold, Row
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
 from treekernels.models.parser import Parser
+from treekernels.models.tasks import TEXT_CLASSES
 from treekernels.models.texts import Texts
 from treekernels.trees import klp
 from treekernels.trees.draw import draw_all
@@ -50,7 +51,8 @@ def trees(
     every = [name or "tree" for name in source.tree_names] or FORMS
     names = [form] if form else every if to == "klp" or len(every) == 1 else ["clct"]
     with result_file(out, data) as file, located(data):
-        (given := Texts.of_rows(rows, parser, collapsed=True)).check_entities(needed=False)
+        given = Texts.of_rows(rows, parser, collapsed=True)
+        TEXT_CLASSES.check_texts(given.strings)
         parses = iter(given.sources)
 
         def with_trees(text: str) -> tuple[str, dict[str, Tree]]:

@@ -72,6 +72,12 @@ def not_allowed(name: str) -> SetupError:
     )
 
 
+def without_encoder(name: str, cause: Exception, model: str) -> SetupError:
+    """The error for an encoder that cannot be had, which names a `model` that needs none."""
+    place = "" if name in str(cause) else f"the encoder {name}: "
+    return SetupError(f"{place}{cause}. The model {model} needs no encoder, but is weaker")
+
+
 @contextmanager
 def downloading(name: str) -> Iterator[None]:
     """Raise a fault of the hub's cache as that, and one of the network as a ConnectionError."""

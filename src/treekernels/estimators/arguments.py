@@ -10,10 +10,8 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import column_or_1d
 
 from treekernels.data.datasets import gold_array
-from treekernels.kernels.algebra import require_kernel
-from treekernels.kernels.partial_tree import CSPTK
 from treekernels.learning.scores import CLASS_METRICS
-from treekernels.models.recipe import Relative
+from treekernels.models.parser import require_parser
 from treekernels.trees.entities import tagged
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError, located
@@ -155,30 +153,29 @@ def groups_of(groups: Any, rows: int) -> np.ndarray | None:
     return groups
 
 
-def settings_of(parameters: Mapping[str, Any], scored: bool) -> dict[str, Any]:
-    """The arguments of `Recipe.with_settings` among an estimator's parameters, checked."""
-    settings = {key: parameters[key] for key in ("parser", "collapsed") if key in parameters}
-    for name, value in parameters.items():
+def overrides_of(parameters: Mapping[str, Any], scored: bool) -> dict[str, Any]:
+    """Check an estimator's parameters, and return those that are set as `resolve` names them."""
+    overrides: dict[str, Any] = {}
+    for name, value in ((k, v) for k, v in parameters.items() if v is not None):
         if name in ("C", "epsilon", "gamma"):  # a gamma of 0 is an SVR's linear kernel
-            settings[name] = _candidates(name, value, zero=scored and name != "C")
-            settings[name] = value if isinstance(value, Relative) else settings[name]
+            overrides[name] = _candidates(name, value, zero=scored and name != "C")
         elif name == "folds":
-            settings[name] = whole_number(name, value, 2)
+            overrides[name] = whole_number(name, value, 2)
         elif name == "random_state":
-            settings["seed"] = whole_number(name, value, 0)
-        elif name == "metric":
-            if value not in (None, *CLASS_METRICS):
-                raise InputError(f"metric is one of {', '.join(CLASS_METRICS)}, not {value!r}")
-            settings[name] = value
-        elif name == "class_weight":
-            if isinstance(value, Mapping):
-                _candidates("each class_weight", value.values(), zero=False)
-            elif value not in (None, "balanced"):
-                raise InputError(f"class_weight is 'balanced' or a dict, not {value!r}")
-            settings[name] = value
+            overrides["seed"] = whole_number(name, value, 0)
         elif name == "landmarks":
-            settings[name] = value if value in (None, "auto") else whole_number(name, value, 1)
-    return settings
+            overrides[name] = value if value == "auto" else whole_number(name, value, 1)
+        elif name == "parser":
+            overrides[name] = require_parser(value)
+        elif name == "metric" and value not in CLASS_METRICS:
+            raise InputError(f"metric is one of {', '.join(CLASS_METRICS)}, not {value!r}")
+        elif name == "class_weight" and isinstance(value, Mapping):
+            _candidates("each class_weight", value.values(), zero=False)
+        elif name == "class_weight" and value != "balanced":
+            raise InputError(f"class_weight is 'balanced' or a dict, not {value!r}")
+        if name in ("form", "collapsed", "metric", "class_weight"):
+            overrides[name] = value
+    return overrides
 
 
 def _candidates(name: str, values: Any, *, zero: bool) -> list[float]:
@@ -194,11 +191,3 @@ def whole_number(name: str, value: Any, least: int) -> int:
     if not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number from {least}, not {value!r}")
     return int(value)
-
-
-def with_form(kernel: Any, form: str | None, forms: tuple[str, str]) -> tuple[Any, str]:
-    """Without a `form`, the second of `forms` if a CSPTK is there to use it, or else the first."""
-    parts = require_kernel(kernel)._leaves()
-    if any(part._WANTS_WORD_ORDER for part in parts):
-        forms = "grct", "cgrct"
-    return kernel, form or forms[any(isinstance(part, CSPTK) for part in parts)]

@@ -17,33 +17,35 @@ from treekernels.estimators import arguments
 from treekernels.estimators.parameters import Estimator
 from treekernels.explain.explainer import Explainer
 from treekernels.learning.scores import PERCENTAGES, measure
-from treekernels.models.config import default_config, model_config
-from treekernels.models.fitting import fit
-from treekernels.models.inputs import ConfigInputs
+from treekernels.models.config import model_config
+from treekernels.models.fitting import TrainingRows, fit
+from treekernels.models.inputs import prepare
 from treekernels.models.model import Model
-from treekernels.models.parser import Parser, require_parser
-from treekernels.models.recipe import Recipe, Relative
-from treekernels.models.specs import AUTO
-from treekernels.models.tasks import LABEL_SETS, Task
+from treekernels.models.parser import Parser
+from treekernels.models.resolve import baseline_of
+from treekernels.models.specs import ModelSpec
+from treekernels.models.tasks import Task
 from treekernels.models.texts import Texts
+from treekernels.report.training import training_report
 from treekernels.storage.models import write_model
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
 from treekernels.utils.vectors import texts_of_rows
 
-Candidates = float | Sequence[float]
+Candidates = float | Sequence[float] | None
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class ModelEstimator(Estimator):
-    """Its parameters describe a Recipe, which `fit` turns into a Model."""
+    """An estimator whose parameters are a request to `resolve`. None leaves one to the config."""
 
-    folds: int = 5
+    folds: int | None = None
     landmarks: int | str | None = "auto"
-    parser: Parser = Parser()
-    collapsed: bool = True
-    random_state: int = 0
+    parser: Parser | None = None
+    collapsed: bool | None = None
+    random_state: int | None = None
     config: StrPath | Mapping[str, Any] | None = None
+    baseline: bool = False
 
     _TASK: ClassVar[Task]
     _KERNELS: ClassVar[str]  # the parameter that has the kernels, or a model's name
@@ -65,23 +67,43 @@ class ModelEstimator(Estimator):
         return self._fit(X, y, None, groups)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Self:
+        spec, rows, label_type = self._request(X, y, sample_weight, groups)
+        self._model, self._label_type = fit(spec, rows), label_type
+        self.__dict__.pop("_explainer", None)
+        if label_type is None and (matrix := arguments.indicators_of(y)) is not None:
+            self._model.indicators = matrix.shape[1]
+        if self.baseline and (baseline := baseline_of(spec)):
+            self._model.record.baseline = fit(baseline, rows).record.validated
+        return self
+
+    def _request(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any
+    ) -> tuple[ModelSpec, TrainingRows, Any]:
+        """Check `fit`'s arguments, and return the built spec, the rows and the labels' type."""
         items, task = self._items(X), self._TASK
         gold = arguments.gold_of(y, len(items) // task.width, task.scored)
         sets = isinstance(gold[0], tuple)
         weights = arguments.weights_of(sample_weight, len(gold))
         groups = arguments.groups_of(groups, len(gold))
-        recipe = self._recipe(LABEL_SETS[task] if sets else task, items[0])
-        texts = Texts(items, recipe.parser, recipe.collapsed)
+        if not isinstance(self.config, str | PathLike | Mapping | None):
+            raise TypeError(f"config must be a file's path or a dict, not {self.config!r}")
+        spec = prepare(
+            getattr(self, self._KERNELS),
+            task.with_label_sets if sets else task,
+            model_config(self.config or {}),
+            items[0],
+            **arguments.overrides_of(self.get_params(deep=False), task.scored),
+        )
+        texts = Texts(items, spec.parser, spec.collapsed)
         if weights is not None:  # a row without weight is as if it were absent
             texts = texts.among(texts_of_rows(kept := np.flatnonzero(weights), task.width))
             gold = gold[kept] if sets else arguments.gold_of(gold[kept], len(kept), task.scored)
             weights, groups = weights[kept], None if groups is None else groups[kept]
-        self._model = fit(recipe, texts, gold.tolist(), weights, groups)
-        self.__dict__.pop("_explainer", None)
-        if sets and (matrix := arguments.indicators_of(y)) is not None:
-            self._model.record["indicators"] = matrix.shape[1]
-        self._label_type = None if sets else gold.dtype
-        return self
+        return (
+            spec,
+            TrainingRows(texts, gold.tolist(), groups, weights),
+            None if sets else gold.dtype,
+        )
 
     def predict(self, X: Any) -> Any:
         """The class, the labels or the score of each row of X, which is as in `fit`."""
@@ -125,22 +147,37 @@ class ModelEstimator(Estimator):
         path : str or Path
             A new folder, or that of a model to replace.
         """
-        parameters = self.get_params(deep=False)
-        parameters.pop("config", None)  # it names other files, and the recipe has what it said
-        named = isinstance(parameters.get(self._KERNELS), str | Recipe)
-        self._trained.parameters = None if named else parameters
         write_model(self._trained, path)
+
+    def report(self) -> str:
+        """Describe the fit as `treekernels train` does.
+
+        Returns
+        -------
+        str
+            The held-out score, each kernel's share, each class's precision and recall, and the
+            chosen settings. With `baseline=True`, also the score of a bag of words.
+
+        Examples
+        --------
+        >>> from treekernels import TextClassifier
+        >>> model = TextClassifier("tfidf").fit(["a b", "a c", "d b", "d c"], [0, 0, 1, 1])
+        >>> print(model.report().splitlines()[0])
+        Cross-validated accuracy in %, 2 folds
+        """
+        spec = self._trained.spec
+        return training_report(spec.name, spec.training, self._trained.record)
 
     @property
     def best_params_(self) -> dict[str, float]:
         """The settings that cross-validation chose."""
-        return dict(self._trained.record["chosen"])
+        return dict(self._trained.record.chosen)
 
     @property
     def cv_score_(self) -> float:
         """The cross-validated accuracy or other metric, up to 1."""
         model = self._trained
-        return float(model.record["validated"] / (100 if model.task.metric in PERCENTAGES else 1))
+        return float(model.record.validated / (100 if model.task.metric in PERCENTAGES else 1))
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_model" in vars(self)
@@ -159,52 +196,6 @@ class ModelEstimator(Estimator):
 
     def _decisions(self, X: Any) -> Any:
         return self._trained.decide(self._trained.texts(self._items(X)))
-
-    def _kernels(self, example: Any) -> list[tuple[Any, str]]:
-        """The kernels that were given, or else the default ones, with their forms."""
-        raise TypeError(f"{self._KERNELS} must be a model's name, such as 'auto'")
-
-    def _default_kernels(self, names: list[str]) -> list[tuple[Any, str]]:
-        return ConfigInputs(default_config() | {"language": self.parser.language}).kernels(names)
-
-    def _recipe(self, task: Task, example: Any) -> Recipe:
-        require_parser(self.parser)
-        model = getattr(self, self._KERNELS)
-        if model is None and task.sets and isinstance(example, str):
-            model = AUTO
-        if isinstance(model, str | Recipe):
-            return self._named_recipe(model, task)
-        if self.config is not None:
-            raise InputError(f"a config needs a model's name as {self._KERNELS}")
-        settings = {"landmarks": "auto"} | self._changed({}) if task.sets else vars(self)
-        settings = arguments.settings_of(settings, task.scored)  # before any long work
-        return Recipe.of_kernels(task, self._kernels(example)).with_settings(**settings)
-
-    def _changed(self, unset: Mapping[str, Any]) -> dict[str, Any]:
-        """The parameters that differ from `unset`, or else from their defaults."""
-        return {
-            name: value
-            for name, value in self.get_params(deep=False).items()
-            if repr(value) != repr(unset.get(name, getattr(type(self), name, None)))
-        }
-
-    def _named_recipe(self, model: str | Recipe, task: Task) -> Recipe:
-        """The config's or the loaded model's, apart from the parameters that the user has set."""
-        if getattr(self, "form", None):
-            raise InputError("a model's name says its form, so leave out form")
-        if not isinstance(self.config, str | PathLike | Mapping | None):
-            raise TypeError(f"config must be a file's path or a dict, not {self.config!r}")
-        if isinstance(model, Recipe) and model.training.task != task:
-            raise InputError(f"this model is for {model.training.task.rows}, not for {task.rows}")
-        changed = self._changed({} if isinstance(model, str) else recipe_parameters(model))
-        settings = arguments.settings_of(changed, self._TASK.scored)
-        if isinstance(model, str):
-            language = {"language": self.parser.language} if "parser" in changed else {}
-            inputs = ConfigInputs(model_config(self.config or {}, language))
-            if "parser" in changed:
-                inputs.parser = self.parser
-            model = inputs.recipe(model, task).with_settings(landmarks="auto")
-        return model.with_settings(**settings)
 
 
 class RegressingEstimator(RegressorMixin, ModelEstimator):
@@ -238,7 +229,7 @@ class ClassifyingEstimator(ClassifierMixin, ModelEstimator):
     def predict(self, X: Any) -> Any:
         """The class or the labels of each row of X, which is as in `fit`."""
         predicted = super().predict(X)
-        if width := self._trained.record.get("indicators"):
+        if width := self._trained.indicators:
             return np.array([np.isin(range(width), own) for own in predicted], int).reshape(
                 -1, width
             )
@@ -251,16 +242,16 @@ class ClassifyingEstimator(ClassifierMixin, ModelEstimator):
     def decision_function(self, X: Any) -> Any:
         """Of shape (rows, classes) or, for one of two classes, the second one's values."""
         decisions = self._by_class(self._decisions(X), -1.0)
-        two = self._trained.task.has_classes and len(self.classes_) == 2
+        two = not self._has_label_sets and len(self.classes_) == 2
         return decisions[:, 1] if two else decisions
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy or, for several labels, the micro-F1, up to 1."""
-        if not self._trained.task.sets:
+        if not self._has_label_sets:
             return super().score(X, y, sample_weight)
         if sample_weight is not None:
             raise InputError("the micro-F1 takes no sample_weight")
-        predicted, as_matrix = super().predict(X), "indicators" in self._trained.record
+        predicted, as_matrix = super().predict(X), bool(self._trained.indicators)
         gold = arguments.label_sets_of(y, len(predicted))
         if gold is None or as_matrix != (arguments.indicators_of(y) is not None):
             wanted = "a column for each label" if as_matrix else "a list of labels for each row"
@@ -270,26 +261,17 @@ class ClassifyingEstimator(ClassifierMixin, ModelEstimator):
     @property
     def classes_(self) -> Any:
         """The classes, sorted."""
-        width, labels = self._trained.record.get("indicators"), self._trained.weights.labels
+        width, labels = self._trained.indicators, self._trained.weights.labels
         return np.arange(width) if width else np.asarray(labels, self._label_type)
 
+    @property
+    def _has_label_sets(self) -> bool:
+        return self._trained.task != self._TASK
+
     def _by_class(self, values: np.ndarray, absent: float) -> np.ndarray:
-        """With a column also for the labels that no training row had."""
-        if not self._trained.record.get("indicators"):
+        """Add a column for each of y's labels that no training row had."""
+        if not self._trained.indicators:
             return values
         wide = np.full((len(values), len(self.classes_)), absent)
         wide[:, self._trained.weights.labels] = values
         return wide
-
-
-def recipe_parameters(recipe: Recipe) -> dict[str, Any]:
-    """The recipe's settings under the estimators' names. The kernels are not among them."""
-    task, _, grid, folds, seed, landmarks, metric, class_weight, _ = recipe.training
-    parameters: dict[str, Any] = {
-        key: (Relative if key in grid.get("relative", ()) else tuple)(grid[key])
-        for key in ("C", "epsilon", "gamma")
-        if key in grid
-    }
-    split = {"folds": folds, "random_state": seed, "landmarks": landmarks}
-    split |= {} if task.scored else {"metric": metric, "class_weight": class_weight}
-    return parameters | split | {"parser": recipe.parser, "collapsed": recipe.collapsed}

@@ -2,21 +2,21 @@
 
 from typing import Any
 
-from treekernels.estimators.base import ModelEstimator, recipe_parameters
+from treekernels.estimators.base import ModelEstimator
 from treekernels.estimators.pairs import PairClassifier, PairRanker, PairRegressor
 from treekernels.estimators.relations import RelationClassifier
 from treekernels.estimators.texts import TextClassifier, TextRegressor
 from treekernels.models.damage import as_damage
 from treekernels.models.model import Model
-from treekernels.models.tasks import LABEL_SETS
+from treekernels.models.resolve import given_kernels
 from treekernels.storage.models import read_model
 from treekernels.storage.permissions import Permissions
 from treekernels.utils.files import StrPath
 
 _CLASSIFIERS = TextClassifier, PairClassifier, RelationClassifier
-_ESTIMATORS: dict[Any, Any] = {
-    **{cls._TASK: cls for cls in (*_CLASSIFIERS, TextRegressor, PairRegressor, PairRanker)},
-    **{LABEL_SETS[cls._TASK]: cls for cls in _CLASSIFIERS},
+_ESTIMATORS: dict[str, Any] = {
+    **{cls._TASK.name: cls for cls in (*_CLASSIFIERS, TextRegressor, PairRegressor, PairRanker)},
+    **{cls._TASK.with_label_sets.name: cls for cls in _CLASSIFIERS},
 }
 
 
@@ -71,11 +71,19 @@ def model_of(estimator: Any) -> Model:
 
 
 def _estimator(model: Model) -> Any:
-    cls, plain = _ESTIMATORS[model.task], model.recipe.kernels
-    plain = None if model.task.entities else plain
-    parameters = recipe_parameters(model.recipe) | {cls._KERNELS: plain or model.recipe}
-    if plain and model.task.width == 1:
-        [(parameters["kernel"], parameters["form"])] = plain
-    estimator = cls(**model.parameters or parameters, config=None)
+    """An estimator with the parameters that would train the model again."""
+    spec, training = model.spec, model.spec.training
+    cls = _ESTIMATORS[model.task.name]
+    settings = training.grid | {"metric": training.metric, "class_weight": training.class_weight}
+    settings |= {"folds": training.folds, "random_state": training.seed}
+    settings |= {
+        "landmarks": training.landmarks,
+        "parser": spec.parser,
+        "collapsed": spec.collapsed,
+    }
+    settings[cls._KERNELS] = (kernels := given_kernels(spec)) or spec
+    if kernels and model.task.width == 1:
+        [(settings["kernel"], settings["form"])] = kernels
+    estimator = cls(**{key: settings[key] for key in cls().get_params() if key in settings})
     estimator._model = model
     return estimator

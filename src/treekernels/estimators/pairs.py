@@ -16,7 +16,6 @@ from treekernels.estimators.base import (
 from treekernels.kernels.algebra import Kernel
 from treekernels.learning.ranking import ranks
 from treekernels.learning.scores import measure
-from treekernels.models.recipe import Relative
 from treekernels.models.tasks import PAIR_CLASSES, PAIR_SCORES, RANKING
 
 
@@ -26,33 +25,22 @@ class _PairEstimator(ModelEstimator):
 
     _KERNELS = "kernels"
 
-    def _kernels(self, example: Any) -> list[tuple[Any, str]]:
-        if self.kernels is None:
-            return self._default_kernels(self._TASK.default_kernels(example))
-        if not isinstance(self.kernels, list | tuple):
-            raise TypeError(f"kernels must be a list, such as [PTK()], not {self.kernels!r}")
-        listed = (each if isinstance(each, tuple) else (each, None) for each in self.kernels)
-        return [arguments.with_form(kernel, form, self._TASK.forms) for kernel, form in listed]
-
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class PairRegressor(_PairEstimator, RegressingEstimator):
-    """An SVR that scores pairs of strings, trees or parsed documents. `score` gives R².
+    """Scores pairs of strings, trees or parsed documents. `score` gives R².
 
     Parameters
     ----------
-    kernels : list or str, optional
-        Each gives a feature, beside the bag of words. An entry is a kernel, or a kernel and a tree
-        form; the form is else "cgrct" with a CSPTK, and "grct" without. By default, a PTK and a
-        CSPTK with dilation on the default space. A string is a model's name, such as "svr_bow".
-        Start with "auto", which is stronger, and can be explained.
-    C, epsilon, gamma : float or sequence of float
-        Cross-validation chooses among several. A gamma of 0 is a linear kernel. A C or an epsilon
-        that you give is in the scores' unit. The default ones adapt to it.
-    landmarks : int, "auto" or None
-        Training rows for the SVR's own kernel. None is all, as is "auto" up to 1,000 or, for a
-        named model, 15,000.
-    folds, parser, collapsed, random_state, config
+    kernels : str or list, optional
+        A model's name, such as "svr_bow+ptk_grct". By default "auto" or, for trees that are given,
+        an SVR on the kernels that suit them. In a list, each kernel gives the SVR a feature, beside
+        the bag of words. An entry is a kernel, or a kernel and a tree form; the form is else
+        "cgrct" with a CSPTK, and "grct" without.
+    C, epsilon, gamma : float or sequence of float, optional
+        An SVR's settings. Cross-validation chooses among several. A gamma of 0 is a linear kernel.
+        A C or an epsilon that you give is in the scores' unit. The default ones adapt to it.
+    folds, landmarks, parser, collapsed, random_state, config, baseline
         As in TextClassifier.
 
     Attributes
@@ -74,20 +62,20 @@ class PairRegressor(_PairEstimator, RegressingEstimator):
 
     _TASK = PAIR_SCORES
 
-    C: Candidates = Relative((0.3, 1, 3, 10))
-    epsilon: Candidates = Relative((0.1, 0.3, 0.6))
-    gamma: Candidates = (0, 0.1, 0.3, 1)
+    C: Candidates = None
+    epsilon: Candidates = None
+    gamma: Candidates = None
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class PairClassifier(_PairEstimator, ClassifyingEstimator):
-    """Classifies pairs. `PairClassifier("auto")` learns their direction, negation and word order.
+    """Classifies pairs. The default model learns their direction, negation and word order.
 
-    By default it is an SVM on the features of PairRegressor, in which order does not count.
+    With a list of kernels it is an SVM on the features of PairRegressor, which ignore the order.
 
     Parameters
     ----------
-    kernels, C, gamma, folds, landmarks, parser, collapsed, random_state, config
+    kernels, C, gamma, folds, landmarks, parser, collapsed, random_state, config, baseline
         As in PairRegressor, but gamma is above 0, and a model's name is like "svm_bow".
     metric, class_weight
         As in TextClassifier.
@@ -109,8 +97,8 @@ class PairClassifier(_PairEstimator, ClassifyingEstimator):
 
     _TASK = PAIR_CLASSES
 
-    C: Candidates = (1, 3, 10, 30)
-    gamma: Candidates = (0.1, 0.3, 1)
+    C: Candidates = None
+    gamma: Candidates = None
 
 
 @dataclass(eq=False, repr=False)
@@ -122,9 +110,9 @@ class PairRanker(_PairEstimator):
 
     Parameters
     ----------
-    kernels : str
-        A model's name.
-    folds, landmarks, parser, collapsed, random_state, config
+    kernels : str or list, optional
+        As in PairRegressor.
+    folds, landmarks, parser, collapsed, random_state, config, baseline
         As in TextClassifier. A query's rows are held out together.
 
     Attributes
@@ -143,8 +131,6 @@ class PairRanker(_PairEstimator):
     """
 
     _TASK = RANKING
-
-    kernels: Any = "auto"
 
     def rank(self, X: Any) -> Any:
         """Each row's place among the rows with the same query, from 1."""

@@ -17,9 +17,9 @@ class RelationClassifier(ClassifyingEstimator):
 
     Parameters
     ----------
-    kernel : str
-        A model's name. "auto_treeless" needs no parser.
-    C, metric, class_weight, folds, landmarks, parser, collapsed, random_state, config
+    kernel : str, optional
+        A model's name, by default "auto". "auto_treeless" needs no parser.
+    C, metric, class_weight, folds, landmarks, parser, collapsed, random_state, config, baseline
         As in TextClassifier, but the `metric` is "relation_f1" by default.
 
     Attributes
@@ -38,9 +38,9 @@ class RelationClassifier(ClassifyingEstimator):
 
     _TASK, _KERNELS = RELATIONS, "kernel"
 
-    kernel: str = "auto"
+    kernel: str | None = None
     _: KW_ONLY
-    C: Candidates = (1, 3, 10, 30)
+    C: Candidates = None
 
     def _items(self, X: Any) -> list[Any]:
         return arguments.relations_of(X)

@@ -1,9 +1,7 @@
 """The estimators on single texts."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
 
-from treekernels.estimators import arguments
 from treekernels.estimators.base import (
     Candidates,
     ClassifyingEstimator,
@@ -11,7 +9,7 @@ from treekernels.estimators.base import (
     RegressingEstimator,
 )
 from treekernels.kernels.algebra import Kernel
-from treekernels.models.tasks import KERNEL_FOR_FORM, TEXT_CLASSES, TEXT_SCORES
+from treekernels.models.tasks import TEXT_CLASSES, TEXT_SCORES
 
 
 @dataclass(eq=False, repr=False)
@@ -22,12 +20,6 @@ class _TextEstimator(ModelEstimator):
 
     _KERNELS = "kernel"
 
-    def _kernels(self, example: Any) -> list[tuple[Any, str]]:
-        if self.kernel is not None:
-            return [arguments.with_form(self.kernel, self.form, self._TASK.forms)]
-        name = KERNEL_FOR_FORM.get(self.form or "") or self._TASK.default_kernels(example)[0]
-        return [(kernel, self.form or form) for kernel, form in self._default_kernels([name])]
-
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class TextClassifier(_TextEstimator, ClassifyingEstimator):
@@ -36,31 +28,32 @@ class TextClassifier(_TextEstimator, ClassifyingEstimator):
     Parameters
     ----------
     kernel : Kernel or str, optional
-        A kernel, or a model's name such as "tuned_sptk_lct". Start with "auto", which is best with
-        few labels. By default, CSPTK on the default space, or what suits trees that are given;
-        and "auto" for texts with several labels.
+        A model's name, such as "tuned_sptk_lct", or a kernel for an SVM. By default "auto" or, for
+        trees that are given, the kernel that suits them.
     form : str, optional
-        The tree form that texts are given. By default, "clct" with a CSPTK, and otherwise "lct".
-    C : float or sequence of float
-        The SVM's penalty for errors. Cross-validation chooses among several.
+        The tree form for a kernel. By default, "clct" with a CSPTK, and otherwise "lct".
+    C : float or sequence of float, optional
+        An SVM's penalty for errors. Cross-validation chooses among several.
     metric : str, optional
         The score that chooses the settings: "accuracy", "macro_f1" or "mcc". By default, an SVM
         goes by accuracy, and "auto" by macro-F1.
     class_weight : dict or "balanced", optional
         How much each class counts, as in scikit-learn.
-    folds : int
-        The number of folds in the cross-validation.
+    folds : int, optional
+        The number of folds in an SVM's cross-validation.
     landmarks : int, "auto" or None
         How many training rows each text is compared with. None means all of them, and so does
         "auto" up to 15,000 rows.
-    parser : Parser
+    parser : Parser, optional
         The parser for texts that are strings.
-    collapsed : bool
+    collapsed : bool, optional
         Drop punctuation, and fold prepositions and conjunctions into relations.
-    random_state : int
+    random_state : int, optional
         Seeds the folds and the landmarks.
     config : str, Path or dict, optional
-        A config for the named model. It decides each parameter that is left at its default.
+        Changes to the default config, which decides each parameter that is None.
+    baseline : bool
+        Also cross-validate an SVM's bag of words, for `report`.
 
     Attributes
     ----------
@@ -83,7 +76,7 @@ class TextClassifier(_TextEstimator, ClassifyingEstimator):
 
     _TASK = TEXT_CLASSES
 
-    C: Candidates = (1, 3, 10, 30)
+    C: Candidates = None
 
 
 @dataclass(eq=False, repr=False)
@@ -92,9 +85,9 @@ class TextRegressor(_TextEstimator, RegressingEstimator):
 
     Parameters
     ----------
-    kernel : Kernel or str
-        A kernel, or a model's name.
-    form, folds, landmarks, parser, collapsed, random_state, config
+    kernel : Kernel or str, optional
+        A kernel, or a model's name. By default "auto".
+    form, folds, landmarks, parser, collapsed, random_state, config, baseline
         As in TextClassifier.
 
     Attributes
@@ -111,5 +104,3 @@ class TextRegressor(_TextEstimator, RegressingEstimator):
     """
 
     _TASK = TEXT_SCORES
-
-    kernel: Kernel | str | None = "auto"

@@ -35,8 +35,8 @@ from treekernels.explain.words import node_shares, word_places
 from treekernels.kernels.pairs.base import Aligning
 from treekernels.learning.weights import WeightedSum
 from treekernels.models.damage import as_damage
-from treekernels.models.kernels import Part
 from treekernels.models.model import Model
+from treekernels.models.registry import Part
 from treekernels.models.texts import Texts
 from treekernels.models.values import encode_for
 from treekernels.trees.forms import ON_TOKENS, TOKENS
@@ -64,7 +64,7 @@ class Explainer:
         with as_damage(model.source):
             self._weights = fitted.weights.reshape(len(fitted.weights), -1).astype(float)
         self._shares = getattr(fitted, "shares", np.ones(len(model.parts))).tolist()
-        self._has_examples = not model.recipe.training.takes_vectors
+        self._has_examples = not model.spec.training.takes_vectors
 
     def check_labels(self, label: Any, against: Any) -> None:
         for name in (label, against):
@@ -269,7 +269,7 @@ def _by_kernel(model: Model, parts: list[np.ndarray]) -> list[KernelPart]:
 
 
 def _examples(model: Model, weights: np.ndarray, similarities: np.ndarray) -> list[ExamplePart]:
-    if model.recipe.training.takes_vectors:
+    if model.spec.training.takes_vectors:
         total = float(similarities @ weights)
         return [ExamplePart(total, 0.0, "", "(all, as a linear SVM's one vector of weights)")]
     rows = zip(weights, similarities, model.examples.labels, _example_texts(model), strict=True)

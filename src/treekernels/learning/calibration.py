@@ -1,13 +1,12 @@
 """From held-out decision values to probabilities, intervals and thresholds."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from treekernels.learning.ranking import is_relevant
 from treekernels.learning.scores import of_counts
 
-USUAL_SHARPNESS = 5.0  # the centre of a wide prior, which decides where rows are few
 BISECTIONS = 22  # to within 2e-6 of its value
 STRENGTHS = np.linspace(0, 1.25, 101)
 SMOOTHING = 3  # among those, so that one row's luck does not decide
@@ -16,35 +15,60 @@ COVERED = 0.9  # by a score's interval
 THRESHOLDS = np.linspace(0.1, 0.6, 101)
 
 
-def probabilities(decisions: np.ndarray, sharpness: float) -> np.ndarray:
-    """The softmax. Its order is the decisions' own, so the likeliest class is the predicted."""
-    powers = np.exp(sharpness * (decisions - decisions.max(axis=1, keepdims=True)))
-    return powers / powers.sum(axis=1, keepdims=True)
+@dataclass(frozen=True)
+class Softmax:
+    """Each class's probability. The order is the decisions' own, so the likeliest is predicted."""
+
+    inverse_temperature: float = 5.0  # the centre of a wide prior, which decides where rows are few
+
+    def __call__(self, decisions: np.ndarray) -> np.ndarray:
+        below_best = decisions - decisions.max(axis=1, keepdims=True)
+        powers = np.exp(self.inverse_temperature * below_best)
+        return powers / powers.sum(axis=1, keepdims=True)
 
 
-def fit_sharpness(decisions: np.ndarray, targets: Any) -> float:
-    """The inverse temperature under which the held-out rows' classes are most probable.
+@dataclass(frozen=True)
+class Sigmoid:
+    """Platt scaling: the probability of a yes, for each decision on its own."""
+
+    slope: float
+    offset: float
+
+    def __call__(self, decisions: np.ndarray) -> np.ndarray:
+        return (1 + np.tanh((self.slope * decisions + self.offset) / 2)) / 2
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A low and a high score round each predicted one."""
+
+    margin: float
+
+    def __call__(self, decisions: np.ndarray) -> np.ndarray:
+        return decisions[:, None] + self.margin * np.array([-1, 1])
+
+
+Calibration = Softmax | Sigmoid | Interval
+
+
+def fit_softmax(decisions: np.ndarray, targets: Any) -> Softmax:
+    """The temperature under which the held-out rows' classes are most probable.
 
     It bisects the loss's slope, which takes less time than importing scipy.optimize.
     """
     decisions, own = _testable(decisions, targets)
     if len(set(own)) < 2:
-        return USUAL_SHARPNESS
-    right, step = decisions[np.arange(len(own)), own].sum(), 0.0  # from the usual, in logarithms
+        return Softmax()
+    right, prior = decisions[np.arange(len(own)), own].sum(), Softmax.inverse_temperature
+    step = 0.0  # from the prior's centre, in logarithms
     for stride in 4 / 2 ** np.arange(BISECTIONS):
-        sharpness = USUAL_SHARPNESS * np.exp(step)
-        expected = np.vdot(probabilities(decisions, sharpness), decisions)
-        step -= stride * np.sign(step + sharpness * (expected - right))
-    return float(USUAL_SHARPNESS * np.exp(step))
+        inverse = prior * np.exp(step)
+        expected = np.vdot(Softmax(inverse)(decisions), decisions)
+        step -= stride * np.sign(step + inverse * (expected - right))
+    return Softmax(float(prior * np.exp(step)))
 
 
-def chances(decisions: np.ndarray, sigmoid: tuple[float, float]) -> np.ndarray:
-    """For each decision on its own, the probability of a yes."""
-    slope, offset = sigmoid
-    return (1 + np.tanh((slope * decisions + offset) / 2)) / 2
-
-
-def fit_sigmoid(decisions: np.ndarray, yes: np.ndarray) -> list[float]:
+def fit_sigmoid(decisions: np.ndarray, yes: np.ndarray) -> Sigmoid:
     """Platt's slope and offset. The slope is not negative, so that the order stays."""
     from scipy.optimize import minimize
 
@@ -54,18 +78,16 @@ def fit_sigmoid(decisions: np.ndarray, yes: np.ndarray) -> list[float]:
     wanted = np.where(yes.ravel(), 1 - 1 / (positives + 2), 1 / (yes.size - positives + 2))
 
     def loss(sigmoid: Any) -> tuple[float, list[float]]:
-        odds, misses = sigmoid[0] * x + sigmoid[1], chances(x, sigmoid) - wanted
+        odds, misses = sigmoid[0] * x + sigmoid[1], Sigmoid(*sigmoid)(x) - wanted
         return (np.logaddexp(0, odds) - wanted * odds).sum(), [misses @ x, misses.sum()]
 
     slope, offset = minimize(loss, [1, 0], jac=True, bounds=[(0, None), (None, None)]).x
-    return [float(slope / spread), float(offset - slope * mean / spread)]
+    return Sigmoid(float(slope / spread), float(offset - slope * mean / spread))
 
 
-def score_confidence(held_out: np.ndarray, targets: Any) -> dict[str, Any]:
-    """For a ranking, the sigmoid of being relevant; else the error that most rows stay within."""
-    if targets.queries is not None:
-        return {"sigmoid": fit_sigmoid(held_out, is_relevant(targets.gold, targets.queries))}
-    return {"margin": float(np.quantile(abs(held_out - targets.gold), COVERED, method="higher"))}
+def fit_interval(errors: np.ndarray) -> Interval:
+    """The narrowest interval that covers the share COVERED of these held-out errors."""
+    return Interval(float(np.quantile(abs(errors), COVERED, method="higher")))
 
 
 def label_threshold(decisions: np.ndarray, yes: np.ndarray) -> float:
@@ -95,7 +117,8 @@ def rare_class_offsets(
     rarity = np.log(sizes.max() / sizes) * (np.bincount(targets.own, targets.testable) > 0)
     if np.allclose(rarity + weighed, 0):
         return np.zeros(len(sizes))
-    scale, (decisions, own) = 1 / fit_sharpness(decisions, targets), _testable(decisions, targets)
+    scale = 1 / fit_softmax(decisions, targets).inverse_temperature
+    decisions, own = _testable(decisions, targets)
 
     def score(strength: float) -> float:
         predicted = (decisions + scale * strength * rarity).argmax(axis=1)

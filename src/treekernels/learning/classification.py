@@ -10,7 +10,7 @@ from treekernels.learning.calibration import rare_class_offsets
 from treekernels.learning.fits import Fits
 from treekernels.learning.landmarks import landmark_solver
 from treekernels.learning.linear import linear_path
-from treekernels.learning.search import SearchRecord, Targets, Trial, choose, trial_count
+from treekernels.learning.search import Record, Targets, Trial, choose, trial_count
 from treekernels.learning.weights import (
     Classifier,
     FeatureClassifier,
@@ -22,16 +22,16 @@ from treekernels.learning.weights import (
 Solver = Callable[[np.ndarray, Sequence[float], Any], Iterator[Fits]]  # signs, C, rows' importance
 
 
-def train_svm(values: Values, targets: Targets, **grid: Any) -> tuple[Classifier, SearchRecord]:
-    """On one matrix, whose columns are all training rows or the landmarks."""
-    [matrix] = values.matrices.values()
+def train_svm(values: Values, targets: Targets, **grid: Any) -> tuple[Classifier, Record]:
+    """On the sum of the matrices, whose columns are all training rows or the landmarks."""
+    matrix, *others = values.matrices.values()
+    if others:
+        matrix = values.summed(dict.fromkeys(values.matrices, 1), len(targets.gold))
     trials = _trials(*_kernel_solver(matrix, values, targets), targets, **grid)
     return choose(trials, targets, trial_count(grid))
 
 
-def train_linear_svm(
-    values: Values, targets: Targets, **grid: Any
-) -> tuple[Classifier, SearchRecord]:
+def train_linear_svm(values: Values, targets: Targets, **grid: Any) -> tuple[Classifier, Record]:
     """On one kernel's vectors. The support is their dimensions."""
     [vectors] = values.matrices.values()
     solver = _with_margins(partial(linear_path, vectors[: len(targets.gold)]))
@@ -41,7 +41,7 @@ def train_linear_svm(
 
 def train_pair_svm(
     values: Values, targets: Targets, *, C: Sequence[float], gamma: Sequence[float]
-) -> tuple[FeatureClassifier, SearchRecord]:
+) -> tuple[FeatureClassifier, Record]:
     """On an RBF kernel of the pairs' standardised features."""
     points, mean, scale = standardised(values.features[: len(targets.gold)])
     columns = points if values.landmarks is None else points[values.landmarks]

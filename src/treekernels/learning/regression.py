@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from treekernels.learning.landmarks import landmark_solver
-from treekernels.learning.search import SearchRecord, Targets, Trial, choose, trial_count
+from treekernels.learning.search import Record, Targets, Trial, choose, trial_count
 from treekernels.learning.weights import (
+    KernelValue,
     Regressor,
-    Unsupervised,
     Values,
     feature_kernel,
     in_batches,
@@ -33,7 +33,7 @@ Settings = dict[str, float]
 FoldFit = tuple[Settings, np.ndarray, int]
 
 
-def train_svr(values: Values, targets: Targets, **grid: Any) -> tuple[Regressor, SearchRecord]:
+def train_svr(values: Values, targets: Targets, **grid: Any) -> tuple[Regressor, Record]:
     """On the pairs' standardised features, for each C, epsilon and gamma."""
     features = values.features[: len(targets.gold)]
     grid = {name: list(dict.fromkeys(line)) for name, line in grid.items()}
@@ -56,10 +56,12 @@ def train_svr(values: Values, targets: Targets, **grid: Any) -> tuple[Regressor,
     return choose(svr_trials(on_fold, fit_all, targets, _settings(grid)), targets)
 
 
-def train_nothing(values: Values, targets: Targets) -> tuple[Unsupervised, SearchRecord]:
+def train_nothing(
+    values: Values, targets: Targets, *, plain_sum: bool = False
+) -> tuple[KernelValue, Record]:
     """Nothing is fitted, so the score on the training pairs stands for a cross-validated one."""
-    predicted = values.features[: len(targets.gold), 0]
-    return Unsupervised(), {"chosen": {}, "validated": targets.measure(predicted)}
+    weights = KernelValue(np.ones(values.features.shape[1] if plain_sum else 1))
+    return weights, Record(targets.measure(weights.decide(values)[: len(targets.gold)]))
 
 
 def fit_svr(x: np.ndarray, scores: np.ndarray, gamma: float | None = None, **options: float) -> Any:

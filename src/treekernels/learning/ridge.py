@@ -10,9 +10,9 @@ import numpy as np
 from treekernels.learning.calibration import fit_sigmoid, label_threshold, rare_class_offsets
 from treekernels.learning.leave_one_out import ExactRidge, LandmarkRidge, RidgeFit, duplicates
 from treekernels.learning.ranking import rows_by_query
-from treekernels.learning.search import SearchRecord, Targets, held_out_record
+from treekernels.learning.search import Record, Targets, held_out_record
 from treekernels.learning.shares import ShareSearch
-from treekernels.learning.twins import conflicting_twins
+from treekernels.learning.twins import conflicting_duplicates
 from treekernels.learning.weights import LabelSets, Summable, WeightedSum
 from treekernels.utils.progress import progress
 from treekernels.utils.vectors import draw_rows
@@ -31,8 +31,12 @@ def train_ridge(
     alpha: float,
     spread: float,
     rows: int,
-) -> tuple[WeightedSum, SearchRecord]:
-    """The shares and α are chosen on a sample of `rows`. If there are more, α is chosen again."""
+    plain_sum: bool = False,
+) -> tuple[WeightedSum, Record]:
+    """The shares and α are chosen on a sample of `rows`. If there are more, α is chosen again.
+
+    The kernels of a `plain_sum` count as one, and so keep equal shares.
+    """
     count, landmarks = len(targets.gold), values.landmarks
     own = targets.among(np.arange(count - targets.names))
     own.require_groups()
@@ -40,15 +44,18 @@ def train_ridge(
     drawn = draw_rows(count, size, targets.seed)  # so it lies among the landmarks
     sampled, sample = values.among(drawn), own.among(real := drawn[drawn < labelled])
     grams = {name: gram[: len(real), : len(real)] for name, gram in sampled.matrices.items()}
+    if plain_sum:
+        grams, shares = {"sum": np.asarray(sum(grams.values()))}, {"sum": 1.0}
     search = ShareSearch(grams, sample)
     choice = search.best(shares, candidates, alpha, spread if len(set(sample.groups)) > 1 else 0)
     alone = {
-        name: _decider(search.fit(search.safe({name: 1}, alpha)), sample)[1]["validated"]
+        name: _decider(search.fit(search.safe({name: 1}, alpha)), sample)[1].validated
         for name in grams
     }
 
     whole = len(drawn) == count
-    matrix = (sampled if whole else values).summed(choice.shares, count)
+    shares = dict.fromkeys(sampled.matrices, choice.shares["sum"]) if plain_sum else choice.shares
+    matrix = (sampled if whole else values).summed(shares, count)
     how = own.within_classes, duplicates(own.groups)
     ridge: Any = (
         ExactRidge(matrix[:labelled, :labelled], *how)
@@ -65,19 +72,20 @@ def train_ridge(
         )
     if own.queries is not None and landmarks is None:
         both = fit, _on_preferences(matrix, own, alpha)
-        pointwise, preferences = (_decider(each, own)[1]["validated"] for each in both)
+        pointwise, preferences = (_decider(each, own)[1].validated for each in both)
         chosen["preferences"] = int(preferences > pointwise)
         fit = both[preferences > pointwise]
 
     weights, record = _decider(fit, own)
-    record |= {"chosen": chosen, "folds": len(set(own.groups)), "capped_fits": 0}
-    record |= {"alone": alone, "sample": len(real), "twins": conflicting_twins([matrix], targets)}
-    final = np.array([choice.shares.get(name, 0.0) for name in grams])
+    record.chosen, record.folds, record.alone = chosen, len(set(own.groups)), alone
+    record.sample = len(real) if len(real) < labelled else None
+    record.conflicts = conflicting_duplicates([matrix], targets)
+    final = np.array([shares.get(name, 0.0) for name in sampled.matrices])
     support = np.arange(count) if landmarks is None else landmarks
     return replace(weights, shares=final, support=support), record
 
 
-def _decider(fit: RidgeFit, targets: Targets) -> tuple[WeightedSum, SearchRecord]:
+def _decider(fit: RidgeFit, targets: Targets) -> tuple[WeightedSum, Record]:
     """The weights for this kind of target, without shares or support yet, and how they did."""
     decisions, classes, unset = targets.outputs - fit.errors, targets.classes, np.empty(0)
     weights = WeightedSum(unset, unset, np.array(0.0), unset, unset, *fit[:2], classes)
@@ -88,14 +96,14 @@ def _decider(fit: RidgeFit, targets: Targets) -> tuple[WeightedSum, SearchRecord
         threshold = label_threshold(decisions, yes := targets.one_hot > 0)
         sets = LabelSets(**vars(weights), never_empty=np.array(yes.any(axis=1).all()))
         record = held_out_record(None, targets, sets.best(decisions - threshold))
-        record["decisions"] = decisions - threshold
-        record["sigmoid"] = fit_sigmoid(record["decisions"], yes)
+        record.decisions = decisions - threshold
+        record.calibration = fit_sigmoid(record.decisions, yes)
         return replace(sets, intercepts=fit.intercepts - threshold), record
     metric = targets.metric or "macro_f1"
     offsets = rare_class_offsets(decisions, targets, metric, targets.class_weights)
     intercepts = fit.intercepts + offsets - 1 / len(classes)  # so two classes meet at 0
     record = held_out_record(decisions + offsets, targets)
-    record["decisions"] = decisions  # the offsets would put the common classes' labels in doubt
+    record.decisions = decisions  # the offsets would put the common classes' labels in doubt
     return replace(weights, intercepts=intercepts), record
 
 

@@ -1,7 +1,8 @@
 """The metrics, with bootstrap intervals and paired tests."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from itertools import permutations
 from typing import Any, NamedTuple
 
@@ -31,6 +32,24 @@ class PairedTest(NamedTuple):
     other: str
     difference: float
     p: float  # two-sided
+
+
+class ClassCounts(NamedTuple):
+    label: Any
+    rows: int  # that have the label
+    predicted: int  # rows that were given it
+    right: int  # rows that are both
+
+
+def count_classes(gold: Iterable[Any], predicted: Iterable[Any]) -> list[ClassCounts]:
+    """Count each label's rows and hits. A row has one label, or a tuple of them."""
+    rows, given, right = Counter[Any](), Counter[Any](), Counter[Any]()
+    for both in zip(gold, predicted, strict=True):
+        true, own = ({*each} if isinstance(each, tuple) else {each} for each in both)
+        rows.update(true)
+        given.update(own)
+        right.update(true & own)
+    return [ClassCounts(x, rows[x], given[x], right[x]) for x in sorted(rows | given)]
 
 
 def accuracy(right: np.ndarray) -> np.ndarray:

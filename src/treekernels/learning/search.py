@@ -5,23 +5,46 @@ from __future__ import annotations
 import logging
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NewType
 
 import numpy as np
 
 from treekernels.data.datasets import Row, gold_array, groups_of, queries_of
-from treekernels.learning.calibration import fit_sharpness
+from treekernels.learning.calibration import Calibration, fit_softmax
 from treekernels.learning.folds import stratified_folds
-from treekernels.learning.scores import measure
+from treekernels.learning.scores import ClassCounts, measure
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import progress
 from treekernels.utils.vectors import draw_rows
 
 log = logging.getLogger(__name__)
 
-SearchRecord = dict[str, Any]  # what a search chose, and how well that did
+Score = NewType("Score", float)  # NaN where its metric is undefined
+
+
+@dataclass
+class Record:
+    """What a fit chose, and how well that did on held-out rows."""
+
+    validated: Score  # on the held-out rows
+    chosen: dict[str, float] = field(default_factory=dict)  # the learner's settings
+    tuned: dict[str, dict[str, Any]] = field(default_factory=dict)  # the kernels' options
+    calibration: Calibration | None = None
+    folds: int = 0
+    left_out: str = "row"  # or "group" or "query": the unit that is held out
+    landmarks: int | None = None
+    capped_fits: int = 0  # that stopped at the solver's limit
+    alone: dict[str, Score] = field(default_factory=dict)  # each kernel's score without the others
+    sample: int | None = None  # the rows behind `alone`, if those are not all
+    classes: Sequence[ClassCounts] = ()
+    ranking: dict[str, float] = field(default_factory=dict)  # each metric, and the "queries"
+    baseline: Score | None = None  # the bag of words' held-out score, if it was asked for
+    selected: str | None = None  # the model's own name, if it stands for a run's best
+    held_out: Sequence[Any] = ()  # each row's prediction by a model that has not seen it
+    decisions: Any = None  # the values behind `held_out`; not stored
+    conflicts: Sequence[list[int]] | None = None  # as from `conflicting_duplicates`; not stored
 
 
 @dataclass
@@ -98,13 +121,10 @@ class Targets:
         distinct = {*zip(self.own.tolist(), self.groups, strict=True)}
         return np.bincount([own for own, _ in distinct])[self.own] > 1
 
-    def measure(self, predicted: np.ndarray, rows: Any = slice(None)) -> float:
-        if self.queries is not None:
-            return measure(
-                self.metric or "map", self.gold[rows], predicted[rows], self.queries[rows]
-            )
+    def measure(self, predicted: np.ndarray, rows: Any = slice(None)) -> Score:
         usual = "pearson" if self.scored else "micro_f1" if self.are_sets else "accuracy"
-        return measure(self.metric or usual, self.gold[rows], predicted[rows])
+        usual, queries = (usual, None) if self.queries is None else ("map", self.queries[rows])
+        return Score(measure(self.metric or usual, self.gold[rows], predicted[rows], queries))
 
     def require_groups(self) -> None:
         _possible(self.groups, 2)
@@ -176,7 +196,7 @@ class Trial(NamedTuple):
 
 def choose(
     search: Iterable[Trial], targets: Targets, count: int | None = None
-) -> tuple[Any, SearchRecord]:
+) -> tuple[Any, Record]:
     """The weights of the first trial with the fewest errors, the least squared error, or the
     best value of the user's metric.
 
@@ -201,18 +221,20 @@ def choose(
         log.warning(
             "%d fit(s) stopped at the cap on iterations; normalise the kernel, or lower C", capped
         )
-    record = {"chosen": best.settings, "folds": len(targets.held_out), "capped_fits": int(capped)}
-    return weights, record | held_out_record(best.decisions, targets, held_out)
+    record = held_out_record(best.decisions, targets, held_out)
+    record.chosen, record.folds = best.settings, len(targets.held_out)
+    record.capped_fits = int(capped)
+    return weights, record
 
 
 def trial_count(grid: Mapping[str, Sequence[float]]) -> int:
     return math.prod(len(set(line)) or 1 for line in grid.values())
 
 
-def held_out_record(decisions: Any, targets: Targets, predicted: Any = None) -> SearchRecord:
+def held_out_record(decisions: Any, targets: Targets, predicted: Any = None) -> Record:
     """The score of the held-out predictions and, for classes, their decisions, calibrated."""
     predicted = targets.classes[decisions.argmax(axis=1)] if predicted is None else predicted
-    record = {"validated": targets.measure(predicted), "held_out": predicted.tolist()}
+    record = Record(targets.measure(predicted), held_out=predicted.tolist(), decisions=predicted)
     if decisions is not None:
-        record |= {"decisions": decisions, "sharpness": fit_sharpness(decisions, targets)}
+        record.decisions, record.calibration = decisions, fit_softmax(decisions, targets)
     return record

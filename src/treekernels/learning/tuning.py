@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from treekernels.learning.calibration import chances
+from treekernels.learning.calibration import Sigmoid
 from treekernels.learning.classification import one_against_rest
 from treekernels.learning.scores import pearson
 from treekernels.learning.search import Targets
@@ -66,7 +66,7 @@ def soft_errors(gram: np.ndarray, targets: Targets) -> float:
     [fits] = svm_path(gram, one_against_rest(targets)[:, : -len(classes)], [JUDGING_C])
     decisions = fits.decisions.reshape(len(own), -1, len(classes))[rows, targets.fold]
     right, decisions[rows, own] = decisions[rows, own], -np.inf
-    return float(chances(decisions.max(axis=1) - right, (1 / SOFTNESS, 0)).mean())
+    return float(Sigmoid(1 / SOFTNESS, 0)(decisions.max(axis=1) - right).mean())
 
 
 def correlation_loss(values: np.ndarray, targets: Targets) -> float:

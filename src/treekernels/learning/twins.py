@@ -10,7 +10,7 @@ from treekernels.learning.search import Targets
 DIRECTIONS, DIGITS = 4, 4
 
 
-def conflicting_twins(values: Iterable[np.ndarray], targets: Targets) -> list[list[int]]:
+def conflicting_duplicates(values: Iterable[np.ndarray], targets: Targets) -> list[list[int]]:
     """Each set of rows with the same values and several labels. Scores may well differ.
 
     Equal rows agree along a few random directions, which spares comparing each two.

@@ -4,28 +4,29 @@ An SVR's C, its epsilon and its solver's tolerance are in that unit. So a learne
 stretched to run from 0 to 5, the scale for which the default candidates were made.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from treekernels.learning.search import SearchRecord, Targets
+from treekernels.learning.search import Record, Targets
 
 SCALE = 5
+DEFAULTS = {"C": [0.3, 1, 3, 10], "epsilon": [0.1, 0.3, 0.6]}
 PERCENTILES = 1, 99  # so that a few outliers do not set the unit
 
 
 def train_in_units(
-    train: Callable[..., tuple[Any, SearchRecord]],
-    values: Any,
-    targets: Targets,
-    *,
-    relative: Sequence[str] = (),
-    **grid: Any,
-) -> tuple[Any, SearchRecord]:
-    """The `relative` settings are meant for that scale. The result is in the scores' own unit."""
+    train: Callable[..., tuple[Any, Record]], values: Any, targets: Targets, **grid: Any
+) -> tuple[Any, Record]:
+    """Call `train` on the stretched scores, and return its result in the scores' own unit.
+
+    A C or an epsilon in `grid` is in that unit. None stands for the DEFAULTS, which suit any.
+    """
+    relative = {name for name in DEFAULTS.keys() & grid.keys() if grid[name] is None}
+    grid |= {name: DEFAULTS[name] for name in relative}
     low, high = np.percentile(targets.gold, PERCENTILES)
     unit = float(high - low or np.ptp(targets.gold)) / SCALE
     # On landmarks the loss is squared, which leaves C without a unit.
@@ -40,8 +41,9 @@ def train_in_units(
     stretched.gold = (targets.gold - low) / unit
     weights, record = train(values, stretched, **grid | {k: list(v) for k, v in own.items()})
 
-    record["chosen"] |= {name: own[name][record["chosen"][name]] for name in own}
-    record["held_out"] = (np.multiply(record["held_out"], unit) + low).tolist()
+    record.chosen |= {name: own[name][record.chosen[name]] for name in own}
+    record.decisions = record.decisions * unit + low
+    record.held_out = record.decisions.tolist()
     intercept = "intercept" if hasattr(weights, "intercept") else "intercepts"
     moved = {intercept: np.asarray(getattr(weights, intercept) * unit + low)}
     return replace(weights, weights=weights.weights * unit, **moved), record

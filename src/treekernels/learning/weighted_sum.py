@@ -9,7 +9,7 @@ import numpy as np
 
 from treekernels.learning.classification import train_svm
 from treekernels.learning.regression import fit_svr, fits_on_matrix, svr_trials
-from treekernels.learning.search import SearchRecord, Targets, Trial, choose
+from treekernels.learning.search import Record, Targets, Trial, choose
 from treekernels.learning.tuning import Settings, coordinate_search, soft_errors
 from treekernels.learning.weights import Values, WeightedSum, standardised
 from treekernels.utils.progress import progress
@@ -18,7 +18,7 @@ from treekernels.utils.vectors import stacked
 
 def train_weighted_sum(
     values: Values, targets: Targets, *, tuning: Mapping[str, Any], **grid: Sequence[float]
-) -> tuple[WeightedSum, SearchRecord]:
+) -> tuple[WeightedSum, Record]:
     """An SVR or an SVM. The kernels' shares are chosen on a sample, and then C on all rows."""
     mean = scale = unset = np.empty(0)
     several = len(values.matrices) + bool(values.features.size) > 1
@@ -55,7 +55,7 @@ def train_weighted_sum(
     else:
         svm, record = train_svm(values._replace(matrices={"sum": gram}), targets, **grid)
         arrays = vars(svm)
-    return replace(blank, **arrays), record | {"chosen": settings | record["chosen"]}
+    return replace(blank, **arrays), replace(record, chosen=settings | record.chosen)
 
 
 def _middle(values: Sequence[float]) -> float:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
-from typing import Any, NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -61,11 +61,12 @@ class Summable(Protocol):
 
 
 class Weights(ABC):
-    """A dataclass of arrays, which are stored under their names."""
+    """What a learner has learnt: a dataclass of arrays that turn kernel values into decisions."""
 
-    @classmethod
-    def of(cls: Any, arrays: Mapping[str, np.ndarray]) -> Weights:
-        return cls(**{each.name: arrays[each.name] for each in fields(cls)})
+    @property
+    def feature_count(self) -> int:
+        """How many features of a pair it reads."""
+        return len(getattr(self, "mean", ()))
 
     @property
     def columns(self) -> np.ndarray:
@@ -170,11 +171,17 @@ class LabelSets(WeightedSum):
 
 
 @dataclass(frozen=True)
-class Unsupervised(Weights):
-    """The kernel value of a pair is its score."""
+class KernelValue(Weights):
+    """A pair's score is its kernel value: a kernel's first feature, or the sum over kernels."""
+
+    weights: np.ndarray  # of the first features
 
     def decide(self, values: Values) -> np.ndarray:
-        return values.features[:, 0]
+        return values.features[:, : len(self.weights)] @ self.weights.astype(values.features.dtype)
+
+    @property
+    def feature_count(self) -> int:
+        return len(self.weights)
 
 
 def feature_kernel(x: np.ndarray, y: np.ndarray, gamma: float) -> np.ndarray:

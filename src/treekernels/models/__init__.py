@@ -1,5 +1,5 @@
-"""From texts to a fitted model, for the estimators, the commands and the workflow alike.
+"""From labelled texts to a fitted model, for the estimators, the commands and the workflow alike.
 
-A name and a config give a ModelSpec, which is plain data. Built, it is a Recipe, whose kernels hold
-their word space. Fitted to texts, that is a Model, which predicts and is stored.
+`resolve` turns a model's name, a config and the user's options into a ModelSpec, which is plain
+data. `fit` turns that, once its kernels are built, into a Model, which predicts and is stored.
 """

@@ -96,9 +96,6 @@ def checked_config(*changes: Mapping[str, Any]) -> Config:
         # A misspelt key also makes the right one look missing, so it goes first.
         unknown = [error for error in errors if error.validator == "additionalProperties"]
         raise InputError(_explain(best_match(unknown or errors)))
-    given = {key for each in changes for key in each.get("svr") or ()}
-    if "relative" not in given:  # a user's own C or epsilon is in the scores' unit
-        config["svr"]["relative"] = [key for key in config["svr"]["relative"] if key not in given]
     return config
 
 

@@ -77,7 +77,6 @@ $defs:
     properties: &auto
       shares: {$ref: "#/$defs/shares"}
       candidates: {$ref: "#/$defs/shares"}
-      without_encoder: {$ref: "#/$defs/shares"}
 
 properties:
   name:
@@ -114,9 +113,8 @@ properties:
         additionalProperties: {$ref: "#/$defs/text"}
 
   parser:
-    if: {type: array}
-    then: {minItems: 1, uniqueItems: true, items: {enum: [stanza, spacy]}}
-    else: {enum: [stanza, spacy]}
+    description: spacy or stanza
+    enum: [spacy, stanza, null]
   stanza:
     type: object
     additionalProperties: false
@@ -223,7 +221,7 @@ properties:
     type: object
     additionalProperties: false
     properties:
-      model: {$ref: "#/$defs/text"}
+      model: {$ref: "#/$defs/optional_text"}
       layer: {$ref: "#/$defs/layer"}
       prefix: {description: 'a text in quotes, such as "query:"', type: string}
       shards: {$ref: "#/$defs/shards"}
@@ -246,10 +244,9 @@ properties:
     type: object
     additionalProperties: false
     properties:
-      C: {$ref: "#/$defs/positives"}
-      epsilon: {$ref: "#/$defs/not_negatives"}
+      C: {if: {type: "null"}, else: {$ref: "#/$defs/positives"}}
+      epsilon: {if: {type: "null"}, else: {$ref: "#/$defs/not_negatives"}}
       gamma: {$ref: "#/$defs/not_negatives"}
-      relative: {type: array, items: {enum: [C, epsilon]}}
       folds: {$ref: "#/$defs/folds"}
 
   ridge:
@@ -265,7 +262,6 @@ properties:
     additionalProperties: false
     properties:
       <<: *auto
-      encoder: {$ref: "#/$defs/optional_text"}
       relations: {$ref: "#/$defs/auto"}
       pairs: {$ref: "#/$defs/auto"}
       label_names: {type: boolean}

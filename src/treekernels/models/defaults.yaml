@@ -21,7 +21,7 @@ space:
   singular_power: 0.5
   ratings: {}
 
-parser: [stanza, spacy]
+parser: null  # spaCy, unless only stanza.folder is set
 stanza:
   folder: null
   language: null
@@ -83,7 +83,7 @@ distributed:
   dim: 8192
 
 encoder:
-  model: sentence-transformers/all-mpnet-base-v2
+  model: null  # all-MiniLM-L6-v2 or, for another language, paraphrase-multilingual-MiniLM-L12-v2
   layer: -1
   prefix: ""
   shards: auto
@@ -98,10 +98,9 @@ svm:
   folds: 5
 
 svr:
-  C: [0.3, 1, 3, 10]
-  epsilon: [0.1, 0.3, 0.6]
+  C: null  # [0.3, 1, 3, 10] for scores from 0 to 5, and scaled to any other range
+  epsilon: null  # likewise [0.1, 0.3, 0.6]
   gamma: [0, 0.1, 0.3, 1]
-  relative: [C, epsilon]
   folds: 5
 
 ridge:
@@ -110,19 +109,15 @@ ridge:
   rows: 2000
 
 auto:
-  encoder: null
   shares: {words_low: 0.7, words_middle: 1, words_top: 0.7, sentence: 0.5, ngrams: 0.4}
   candidates: {trees: 0.7}
-  without_encoder: {ngrams: 1, csptk_sum_clct: 1}
   label_names: true
   relations:
     shares: {spans: 0.7, span_words: 0.7, context: 0.5, path: 2, path_means: 1}
     candidates: {}
-    without_encoder: {ptk_spans: 1, ptk_path: 2}
   pairs:
     shares: {word_edits: 1, cover: 2, changes: 1, gaps: 1, sentence_change: 0.5, role_changes: 1}
     candidates: {}
-    without_encoder: {word_edits: 1, role_changes: 1}
 
 tuning:
   rows: 2000

@@ -1,128 +1,133 @@
-"""From a recipe and labelled texts to a model."""
+"""From a spec and labelled texts to a model."""
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.data.datasets import fold_groups, gold_array, label_texts, row_digests
-from treekernels.learning.search import SearchRecord, Targets
-from treekernels.learning.twins import conflicting_twins
+from treekernels.data.datasets import (
+    Row,
+    check_gold,
+    fold_groups,
+    gold_array,
+    label_texts,
+    row_digests,
+)
+from treekernels.learning.search import Record, Targets
+from treekernels.learning.twins import conflicting_duplicates
 from treekernels.learning.weights import Summable, Values, Weights
-from treekernels.models.kernels import Part
+from treekernels.models.learners import Training
 from treekernels.models.model import Examples, Model
-from treekernels.models.on_demand import OnDemand
-from treekernels.models.recipe import Recipe
+from treekernels.models.registry import Part
+from treekernels.models.specs import ModelSpec
 from treekernels.models.texts import Texts
 from treekernels.models.tuning import tune
 from treekernels.models.values import fitted, fitting_texts, forests_of, gathered, training_values
 from treekernels.space.word_space import WordSpace
-from treekernels.trees.forms import FORMS, OF_RELATIONS, form_of
+from treekernels.trees.forms import FORMS, LEMMAS, OF_RELATIONS, form_of
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import progress, step
-from treekernels.utils.vectors import texts_of_rows
+from treekernels.utils.text import some
+from treekernels.utils.threads import batches
+from treekernels.utils.vectors import stacked, texts_of_rows
 
 log = logging.getLogger(__name__)
 
 
-class Validated(NamedTuple):
-    model: Model
-    decisions: np.ndarray  # each training row's decision values or score, without its fold
+class TrainingRows(NamedTuple):
+    texts: Texts
+    gold: Sequence[Any]
+    groups: Any = None  # a value for each row; rows with equal ones are held out together
+    weights: Any = None
+
+    @classmethod
+    def of(cls, rows: Sequence[Row], spec: ModelSpec) -> "TrainingRows":
+        texts = Texts.of_rows(rows, spec.parser, spec.collapsed)
+        return cls(texts, [row.gold for row in rows], [row.group for row in rows])
 
 
-def fit(
-    recipe: Recipe, texts: Texts, gold: Sequence[Any], weights: Any = None, groups: Any = None
-) -> Model:
-    return cross_validate(recipe, texts, gold, weights, groups).model
+class Source:
+    """Where `fit` gets its costly steps. This computes them; the workflow's reads their files."""
+
+    def prepare(self, texts: Texts, targets: Targets) -> None:
+        """Give the texts their trees and the targets their folds, if those exist already."""
+
+    def tuned_options(self, part: Part, texts: Texts, targets: Targets) -> dict[str, Any]:
+        return tune(part, texts.trees(part.form), targets)
+
+    def values(
+        self, training: Training, parts: Sequence[Part], texts: Texts, landmarks: np.ndarray | None
+    ) -> Summable:
+        if training.leaves_one_out:
+            return _OnDemand(parts, texts, landmarks)
+        each, width = progress(parts, "Comparing", unit=" kernels"), training.task.width
+        outputs = [training_values(p, texts.trees(p.form), width, landmarks) for p in each]
+        return gathered(parts, outputs, training.takes_vectors, landmarks)
 
 
 @step("Training")
-def cross_validate(
-    recipe: Recipe, texts: Texts, gold: Sequence[Any], weights: Any = None, groups: Any = None
-) -> Validated:
-    """The workflow takes the same steps, and keeps each as a file."""
-    training = recipe.training
-    texts.check_entities(training.task.entities)
-    sees = recipe.is_baseline or any(part.form in OF_RELATIONS for part in recipe.parts)
-    if training.task.entities and not sees:
-        log.warning("%s does not see the entities; the forms spans and path do", recipe.name)
-    names = label_texts(gold) if training.label_names and texts.are_strings else {}
-    if recipe.landmark_rows(len(gold) + len(names)) is not None:
-        names = {}
-    texts = texts.followed_by(names.values()) if names else texts
-    targets = targets_of(recipe, texts, [*gold, *names], weights, groups, len(names))
-    sample, parts = texts.among(fitting_texts(recipe.parts[0], len(texts))), []
-    for part, trees in zip(recipe.parts, forests_of(recipe.parts, sample), strict=True):
+def fit(spec: ModelSpec, rows: TrainingRows, source: Source | None = None) -> Model:
+    """Train a built spec: tune and fit its kernels, compare the rows, and learn the weights."""
+    source, training = source or Source(), spec.training
+    training.task.check_texts(rows.texts.strings)
+    _warn_of_unseen_entities(spec)
+    texts, targets = _with_label_names(training, rows)
+    source.prepare(texts, targets)
+
+    sample, parts = texts.among(fitting_texts(spec.parts[0], len(texts))), []
+    for part, trees in zip(spec.parts, forests_of(spec.parts, sample), strict=True):
         _warn_of_unknown_words(part, trees)
         if part.tuning:
-            part = part.with_options(tune(part, texts.trees(part.form), targets))
+            part = part.with_options(source.tuned_options(part, texts, targets))
         parts.append(fitted(part, trees))
-    landmarks, width = recipe.landmark_rows(len(targets.gold)), training.task.width
-    if training.leaves_one_out:
-        return _learn(recipe, parts, OnDemand(parts, texts, landmarks), texts, targets)
-    each = progress(parts, "Comparing", unit=" kernels")
-    outputs = [training_values(p, texts.trees(p.form), width, landmarks) for p in each]
-    values = gathered(parts, outputs, training.takes_vectors, landmarks)
-    return _learn(recipe, parts, values, texts, targets)
+    values = source.values(training, parts, texts, training.landmark_rows(len(targets.gold)))
 
-
-def targets_of(
-    recipe: Recipe, texts: Texts, gold: Sequence[Any], weights: Any, groups: Any, names: int
-) -> Targets:
-    """`weights` and `groups`, if any, are those of the rows before the classes' `names`."""
-    how, task = recipe.training, recipe.training.task
-    if how.class_weight is not None:
-        by_class = _weights_by_class(how.class_weight, gold[: len(gold) - names])
-        weights = by_class if weights is None else by_class * weights
-    weights = None if weights is None else np.append(weights, np.ones(names))
-    queries = np.array(texts.strings[::2], object) if task.ranked else None
-    together = fold_groups(texts.row_keys(task.width) if queries is None else queries, groups)
-    split = task.scored, how.folds, how.seed
-    return Targets(gold_array(gold), together, *split, how.metric, weights, names, queries)
-
-
-def train(
-    recipe: Recipe,
-    parts: Sequence[Part],
-    outputs: Sequence[np.ndarray],
-    texts: Texts,
-    targets: Targets,
-) -> Model:
-    """Learn the weights, given the tuned and fitted parts and their outputs."""
-    landmarks = recipe.landmark_rows(len(targets.gold))
-    values = gathered(parts, outputs, recipe.training.takes_vectors, landmarks)
-    return _learn(recipe, parts, values, texts, targets).model
-
-
-def _learn(
-    recipe: Recipe, parts: Sequence[Part], values: Summable, texts: Texts, targets: Targets
-) -> Validated:
-    weights, record = recipe.training.fit(values, targets)
-    if isinstance(values, Values):  # else only the learner has seen them
-        record["twins"] = conflicting_twins([values.features, *values.matrices.values()], targets)
-    _warn_of_twins(record.pop("twins"), recipe, texts, targets.gold)
-    record["tuned"] = {part.name: part.tuned for part in parts if part.tuned}
+    weights, record = training.fit(values, targets)
+    if record.conflicts is None and isinstance(values, Values):
+        outputs = [values.features, *values.matrices.values()]
+        record.conflicts = conflicting_duplicates(outputs, targets)
+    record.tuned = {part.name: part.tuned for part in parts if part.tuned}
+    if rows.groups is not None and any(group is not None for group in rows.groups):
+        record.left_out = "group"
+    _warn_of_outcome(spec, record, texts, targets.gold)
     features = getattr(values, "features", np.empty((0, 0)))
-    decisions = np.asarray(record.pop("decisions", record.get("held_out", ())))  # or the scores
-    model = assemble(recipe, *_with_weight(parts, weights), record, texts, targets.gold, features)
-    return Validated(model, decisions)
+    return assemble(spec, *_with_weight(parts, weights), record, texts, targets.gold, features)
+
+
+def _with_label_names(training: Training, rows: TrainingRows) -> tuple[Texts, Targets]:
+    """The texts and their targets, followed by the classes' names if those count as rows."""
+    texts, gold, groups, weights = rows
+    task = training.task
+    names = label_texts(gold) if training.label_names and texts.are_strings else {}
+    if training.landmark_rows(len(gold) + len(names)) is not None:
+        names = {}
+    texts = texts.followed_by(names.values()) if names else texts
+    if training.class_weight is not None:
+        by_class = _weights_by_class(training.class_weight, gold)
+        weights = by_class if weights is None else by_class * weights
+    weights = None if weights is None else np.append(weights, np.ones(len(names)))
+    queries = task.target.queries(texts.strings)
+    together = fold_groups(texts.row_keys(task.width) if queries is None else queries, groups)
+    check_gold(gold, together[: len(gold)])
+    how = task.scored, training.folds, training.seed, training.metric
+    return texts, Targets(gold_array([*gold, *names]), together, *how, weights, len(names), queries)
 
 
 def assemble(
-    recipe: Recipe,
+    spec: ModelSpec,
     parts: Sequence[Part],
     weights: Weights,
-    record: SearchRecord,
+    record: Record,
     texts: Texts,
     gold: np.ndarray,
     features: np.ndarray,
 ) -> Model:
     """Keep of the training rows what the weights need."""
-    training, rows = recipe.training, weights.columns
+    training, rows = spec.training, weights.columns
     compared = [] if training.takes_vectors else [p for p in parts if p.output != "features"]
     forms = {part.form: _form_of_given(texts, part.form) for part in parts}
     support = texts.among(texts_of_rows(rows, training.task.width) if compared else [])
@@ -133,7 +138,7 @@ def assemble(
         features=features[rows] if features.size else features[:0],
     )
     return Model(
-        recipe=replace(recipe, parser=texts.parser),
+        spec=spec._replace(parser=texts.parser),
         parts=[replace(part, form=forms[part.form]) for part in parts],
         weights=weights,
         record=record,
@@ -143,6 +148,44 @@ def assemble(
         given_form=form_of(texts.trees(parts[0].form)[0]) if texts.are_trees else None,
         row_digests=np.unique(row_digests(texts.strings, training.task.width)),
     )
+
+
+class _OnDemand(NamedTuple):
+    """Kernel values that are computed when the learner asks, so that it holds only one matrix."""
+
+    parts: Sequence[Part]
+    texts: Texts
+    landmarks: np.ndarray | None
+
+    def among(self, rows: np.ndarray) -> Values:
+        forests, none = forests_of(self.parts, self._texts_of(rows)), np.empty((len(rows), 0))
+        both = zip(self.parts, forests, strict=True)
+        each = progress(both, "Comparing", len(forests), unit=" kernels")
+        grams = {p.name: training_values(p, trees, p.width, None) for p, trees in each}
+        return Values(none, none, grams)
+
+    def summed(self, shares: Mapping[str, float], count: int) -> np.ndarray:
+        """On landmarks it goes by bands of rows, so that each text is encoded only once."""
+        parts = [part for part in self.parts if part.name in shares]
+        if self.landmarks is None:
+            total, forests = np.zeros((count, count), np.float32), forests_of(parts, self.texts)
+            each = zip(parts, forests, strict=True)
+            for part, trees in progress(each, "Comparing all rows", len(parts), unit=" kernels"):
+                gram = training_values(part, trees, part.width, None)
+                total += np.multiply(gram, shares[part.name], out=gram)
+                del gram
+            return total
+        columns = forests_of(parts, self._texts_of(self.landmarks))
+        against = [part.kernel.against(trees) for part, trees in zip(parts, columns, strict=True)]
+
+        def band(rows: np.ndarray) -> np.ndarray:
+            each = zip(parts, against, forests_of(parts, self._texts_of(rows)), strict=True)
+            return np.asarray(sum(shares[p.name] * compare(trees) for p, compare, trees in each))
+
+        return stacked(map(band, batches(np.arange(count), "Comparing all rows")), count)
+
+    def _texts_of(self, rows: np.ndarray) -> Texts:
+        return self.texts.among(texts_of_rows(rows, self.parts[0].width))
 
 
 def _weights_by_class(class_weight: Any, gold: Sequence[Any]) -> np.ndarray:
@@ -156,7 +199,7 @@ def _weights_by_class(class_weight: Any, gold: Sequence[Any]) -> np.ndarray:
 
 
 def _with_weight(parts: Sequence[Part], weights: Any) -> tuple[Sequence[Part], Weights]:
-    """Without the matrices that have no share in a sum, so that they cost nothing later."""
+    """Drop the kernels that have no share in a sum, so that they cost nothing later."""
     if not (shares := getattr(weights, "shares", np.empty(0))).any():
         return parts, weights
     summed = (part.name for part in parts if part.output != "features")
@@ -180,16 +223,28 @@ def _root_kinds(texts: Texts, form: str) -> list[str]:
     return sorted({tree.kind for tree in texts.trees(form)[: None if mixed else 1]})
 
 
-def _warn_of_twins(twins: list[list[int]], recipe: Recipe, texts: Texts, gold: np.ndarray) -> None:
-    if not twins:
-        return
-    width, by_label = recipe.training.task.width, {gold[row]: row for row in twins[0]}
-    shown = (" | ".join(texts.strings[width * row :][:width]) for row in by_label.values())
-    subject = "The bag of words" if recipe.is_baseline else "The model"
-    log.warning(
-        "%s cannot tell apart %d rows whose labels differ, such as %.80r and %.80r",
-        *(subject, sum(map(len, twins)), next(shown), next(shown)),
-    )
+def _warn_of_unseen_entities(spec: ModelSpec) -> None:
+    forms = {part.form for part in spec.parts}
+    if spec.training.task.row.entities and forms != {LEMMAS} and forms.isdisjoint(OF_RELATIONS):
+        log.warning("%s does not see the entities; the forms spans and path do", spec.title)
+
+
+def _warn_of_outcome(spec: ModelSpec, record: Record, texts: Texts, gold: np.ndarray) -> None:
+    """Warn of conflicting duplicates, and of classes that no held-out row was given."""
+    is_baseline, width = [p.form for p in spec.parts] == [LEMMAS], spec.training.task.width
+    if conflicts := record.conflicts:
+        by_label = {gold[row]: row for row in conflicts[0]}
+        shown = (" | ".join(texts.strings[width * row :][:width]) for row in by_label.values())
+        subject = "The bag of words" if is_baseline else "The model"
+        log.warning(
+            "%s cannot tell apart %d rows whose labels differ, such as %.80r and %.80r",
+            *(subject, sum(map(len, conflicts)), next(shown), next(shown)),
+        )
+    never = [each.label for each in record.classes if not each.predicted]
+    if never and not is_baseline:
+        log.warning(
+            "Never predicted for a held-out row: %s. More examples would help.", some(never)
+        )
 
 
 def _warn_of_unknown_words(part: Part, trees: Sequence[Tree]) -> None:

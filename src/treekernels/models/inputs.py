@@ -1,29 +1,27 @@
-"""A config's word space and matrices outside the workflow: built once, in the user's cache."""
+"""Building a spec outside the workflow. Word spaces and matrices are kept in the user's cache."""
 
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from treekernels.encoders.hub import without_encoder
 from treekernels.encoders.onnx_bert import PINNED, pinned_folder
 from treekernels.kernels.composition.full_additive import FullAdditive
+from treekernels.kernels.pooled import Pooled
 from treekernels.models.config import Config, default_config
-from treekernels.models.kernels import KERNELS, check_kernel_settings, kernel_spec
-from treekernels.models.parser import (
-    Parser,
-    configured_parser,
-    description,
-    parse_distinct,
-    resolved,
-)
-from treekernels.models.recipe import Recipe
+from treekernels.models.kernel_names import check_kernel_settings, kernel_spec
+from treekernels.models.parser import parse_distinct, resolved
 from treekernels.models.references import Reference, corpus_files, locate
-from treekernels.models.specs import ModelSpec, auto_section, auto_spec, model_spec
-from treekernels.models.tasks import PAIR_SCORES, Task
+from treekernels.models.registry import KERNELS, Part
+from treekernels.models.resolve import resolve
+from treekernels.models.specs import ModelSpec, NamedInputs
+from treekernels.models.tasks import PAIR_SCORES, TEXT_CLASSES, Task
 from treekernels.space.word_space import WordSpace
-from treekernels.trees.forms import UNPARSED
+from treekernels.trees.forms import OF_RELATIONS, TOKENS
 from treekernels.utils.downloads import cache_folder, made_once
 from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import digest, scratch_beside, sha256
@@ -59,70 +57,67 @@ def default_space() -> WordSpace:
     return ConfigInputs(default_config()).space
 
 
+def prepare(
+    model: Any, task: Task, config: Config, example: Any, threads: int | None = None, **options: Any
+) -> ModelSpec:
+    """Resolve a request, and build its kernels. The arguments are those of `resolve`."""
+    spec = resolve(model, task, config, example, **options)
+    return spec.built(ConfigInputs(config, spec, threads))
+
+
+def named_kernels(
+    name: str, threads: int | None, words: bool = False, **options: Any
+) -> list[Part]:
+    """The terms of `A+B`, to compare texts without a learner. `words` allows the baselines."""
+    config = default_config()
+    if relational := [term for term in name.split("+") if term.endswith(OF_RELATIONS)]:
+        raise InputError(
+            f"{relational[0]} is only for train, on texts with <e1>...</e1> and <e2>...</e2>; "
+            "take another form, such as lct"
+        )
+    for term in name.split("+"):
+        kernel = kernel_spec(term, PAIR_SCORES, config)
+        is_plain = kernel.output == "features" and not (kernel.is_several_features or kernel.tuning)
+        if not is_plain or KERNELS[kernel.type].baseline and not words:
+            what = "single texts" if words else "trees"
+            raise InputError(f"{term} is a model for train, but no kernel on {what}")
+    parts = prepare(name, TEXT_CLASSES, config, "", threads, **options).parts
+    # The vector of a whole sentence needs no parse.
+    forms = (TOKENS if type(part.kernel) is Pooled else part.form for part in parts)
+    return [replace(p, output="matrix", form=form) for p, form in zip(parts, forms, strict=True)]
+
+
 class ConfigInputs:
-    """What a config's kernels need. Assign to an attribute to use something else."""
+    """The word space, encoder and matrices that a spec names, or else those of its config."""
 
-    def __init__(self, config: Config, threads: int | None = None) -> None:
+    def __init__(
+        self, config: Config, spec: ModelSpec | None = None, threads: int | None = None
+    ) -> None:
         check_kernel_settings(config)
-        self.config, self.threads, self.encoder = config, threads, config["encoder"]["model"]
+        self._spec = spec or resolve(None, TEXT_CLASSES, config)
+        self._named = self._spec.inputs or NamedInputs(config["language"], "")
+        self.config: Config = config | {"language": self._named.language}
+        self.threads = threads
 
-    def recipe(self, name: str, task: Task) -> Recipe:
-        spec = model_spec(name, task, self.config)
-        spec = self._available(spec) if spec.kernels[0].sample else spec
-        self.encoder = spec.encoder or self.config["encoder"]["model"]
-        return Recipe.of(spec, self, self.parser, self.config["trees"]["collapsed"])
-
-    def _available(self, spec: ModelSpec) -> ModelSpec:
-        """`auto` without the kernels whose default encoder, parser or word space cannot be had."""
-        auto = auto_section(task := spec.training.task, self.config)
-        sections = [auto["shares"], auto["candidates"]]
-        if spec.encoder in PINNED and not self.config["auto"]["encoder"]:
+    @cached_property
+    def encoder(self) -> str:
+        """A pinned one is fetched now, so that its absence is the first thing to be said."""
+        if (name := self._named.encoder) in PINNED:
             try:
-                pinned_folder(spec.encoder)
-            except OSError:
-                log.warning(
-                    "The encoder %s cannot be fetched from the Hugging Face hub. The model is "
-                    "trained without one, and will be weaker.",
-                    spec.encoder,
-                )
-                sections = [auto["without_encoder"], {}]
-                spec = auto_spec(spec.name, task, self.config, *sections)
-        own = self.parser.folder or self.config["space"]["vectors"]
-        for kernel in spec.kernels:
-            try:
-                if kernel.form not in UNPARSED:
-                    description(self.parser)
-                    self.parser = resolved(self.parser)
-                if kernel.needs_space:
-                    len(self.space)
-            except InputError as error:
-                if own:
-                    raise
-                log.warning("The kernel %s is left out: %s", kernel.name, error)
-                sections = [section | {kernel.name: 0} for section in sections]
-        return auto_spec(spec.name, task, self.config, *sections)
-
-    def kernels(self, names: Sequence[str]) -> list[tuple[Any, str]]:
-        """Kernels on trees, as they are before any training, with their forms."""
-        specs = [kernel_spec(name, PAIR_SCORES, self.config) for name in names]
-        for spec in specs:
-            if KERNELS[spec.type].baseline or spec.tuning or spec.output != "features":
-                raise InputError(
-                    f"{spec.name} is a model for train --model, but no kernel on trees"
-                )
-        return [(spec.build(self).kernel, spec.form) for spec in specs]
+                pinned_folder(name)
+            except (OSError, SetupError) as error:
+                raise without_encoder(name, error, self._spec.training.task.row.on_words) from None
+        return name
 
     def file(self, reference: str) -> str:
         return str(self._path(locate(reference, "composition", self.config)))
 
     @cached_property
-    def parser(self) -> Parser:
-        return configured_parser(self.config)
-
-    @cached_property
     @step("Getting the word space")
     def space(self) -> Any:
         config, default = self.config, default_config()
+        if self._named.space:
+            return WordSpace.load(self._named.space)
         if vectors := config["space"]["vectors"]:
             return WordSpace.load(self._path(locate(vectors, "space.vectors", config, Path.exists)))
         if config["corpus"]["files"] == default["corpus"]["files"]:
@@ -150,9 +145,14 @@ class ConfigInputs:
     @cached_property
     @step("Getting the matrices")
     def matrices(self) -> FullAdditive:
-        config, parser = self.config, resolved(self.parser)
-        if config["space"]["vectors"]:
-            raise InputError("FADD's matrices are learnt from a corpus, and space.vectors has none")
+        config, parser = self.config, resolved(self._spec.parser)
+        if self._named.matrices:
+            return FullAdditive.load(self._named.matrices)
+        if self._named.space or config["space"]["vectors"]:
+            raise InputError(
+                "FADD's matrices are learnt from a corpus, and a given word space has none; name "
+                "as --matrices the folder full_additive of the run that built that space"
+            )
         settings = dict(config["full_additive"], seed=config["seed"], **config["trees"])
         size = settings.pop("sentences")
 

@@ -5,71 +5,43 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.learning.calibration import score_confidence
 from treekernels.learning.classification import train_linear_svm, train_pair_svm, train_svm
-from treekernels.learning.ranking import RANK_METRICS, query_scores
 from treekernels.learning.regression import train_nothing, train_svr
 from treekernels.learning.ridge import train_ridge
-from treekernels.learning.scores import CLASS_METRICS
-from treekernels.learning.search import SearchRecord
+from treekernels.learning.search import Record, Targets
 from treekernels.learning.units import train_in_units
 from treekernels.learning.weighted_sum import train_weighted_sum
-from treekernels.learning.weights import (
-    Classifier,
-    FeatureClassifier,
-    LabelSets,
-    Regressor,
-    Unsupervised,
-    WeightedSum,
-    Weights,
-)
-from treekernels.models.config import Config
-from treekernels.models.kernels import Output
-from treekernels.models.tasks import (
-    LABEL_SETS,
-    ONE_TARGET,
-    PAIR_CLASSES,
-    PAIR_SCORES,
-    RANKING,
-    RELATIONS,
-    TEXT_CLASSES,
-    Task,
-)
+from treekernels.learning.weights import Weights
+from treekernels.models.registry import Output
+from treekernels.models.targets import Classes, Scores, Target
+from treekernels.models.tasks import Task
 from treekernels.utils.errors import InputError
+from treekernels.utils.vectors import draw_rows
+
+MOST_EXACT_ROWS = 15_000  # whose Gram matrix takes 0.9 GB
+AUTO_LANDMARKS = 2_000
 
 
 class Learner(NamedTuple):
-    train: Callable[
-        ..., tuple[Any, SearchRecord]
-    ]  # of Values, Targets, and each setting's candidates
-    weights: type[Weights]
-    tasks: tuple[Task, ...]
+    train: Callable[..., tuple[Any, Record]]  # of Values, Targets, and each setting's candidates
+    prefix: str | None  # of its models' names; "" for a kernel's name alone
     takes: Output | None  # from each kernel; None is anything
-    settings: tuple[str, ...]  # the keys of the config's section `svm`, or for scores `svr`
-    prefix: str = ""  # of its models' names, before the kernels'
-    landmarks: bool = True  # whether it can learn from them
-    # Whether it sums kernels by their shares, takes them as a `Summable`, and needs no folds.
-    leaves_one_out: bool = False
+    targets: tuple[type[Target], ...]
+    widths: tuple[int, ...] = (1, 2)  # texts in a row
+    settings: tuple[str, ...] = ()  # its keys in the config's section `svm`, or for scores `svr`
 
+    def suits(self, task: Task) -> bool:
+        return task.width in self.widths and isinstance(task.target, self.targets)
 
-_SINGLE, _SCORED_PAIRS = (TEXT_CLASSES, RELATIONS), (PAIR_SCORES, RANKING)
-_RIDGE = Learner(train_ridge, WeightedSum, ONE_TARGET, "matrix", (), "ridge", leaves_one_out=True)
 
 LEARNERS = {
-    "svm": Learner(train_svm, Classifier, _SINGLE, "matrix", ("C",)),
-    "linear_svm": Learner(train_linear_svm, Classifier, _SINGLE, "vectors", ("C",)),
-    "pair_svm": Learner(
-        train_pair_svm, FeatureClassifier, (PAIR_CLASSES,), "features", ("C", "gamma"), "svm"
-    ),
-    "svr": Learner(
-        train_svr, Regressor, _SCORED_PAIRS, "features", ("C", "epsilon", "gamma"), "svr"
-    ),
-    "unsupervised": Learner(train_nothing, Unsupervised, _SCORED_PAIRS, "features", ()),
-    "ridge": _RIDGE,
-    "set_ridge": _RIDGE._replace(weights=LabelSets, tasks=(*LABEL_SETS.values(),)),
-    "blend": Learner(
-        train_weighted_sum, WeightedSum, ONE_TARGET, None, ("C", "epsilon"), landmarks=False
-    ),
+    "svm": Learner(train_svm, "", "matrix", (Classes,), (1,), ("C",)),
+    "linear_svm": Learner(train_linear_svm, "", "vectors", (Classes,), (1,), ("C",)),
+    "pair_svm": Learner(train_pair_svm, "svm", "features", (Classes,), (2,), ("C", "gamma")),
+    "svr": Learner(train_svr, "svr", "features", (Scores,), (2,), ("C", "epsilon", "gamma")),
+    "unsupervised": Learner(train_nothing, "", "features", (Scores,), (2,)),
+    "ridge": Learner(train_ridge, "ridge", "matrix", (Target,)),
+    "blend": Learner(train_weighted_sum, None, None, (Classes, Scores), settings=("C", "epsilon")),
 }
 
 
@@ -78,39 +50,23 @@ class Training(NamedTuple):
 
     task: Task
     learner: str
-    grid: dict[str, Any]
+    grid: dict[str, Any]  # the learner's keyword arguments, mostly lists of candidates
     folds: int
     seed: int
     landmarks: int | str | None = None  # a count, or "auto"
-    metric: str | None = None  # to choose by
+    metric: str | None = None  # to choose by, in place of the learner's own
     class_weight: Any = None  # as in scikit-learn
     label_names: bool = False  # whether the classes' names are rows too
 
-    @classmethod
-    def of(cls, learner: str, task: Task, config: Config, tuned: bool = False) -> "Training":
-        section, tuning = config["svr" if task.scored else "svm"], config["tuning"]
-        grid = {key: section[key] for key in LEARNERS[learner].settings if key in section}
-        if learner == "blend":
-            used = ["rows", "weight", "gamma"] if task.width == 2 else ["rows", "weight"]
-            grid["tuning"] = {key: tuning[key] for key in used}
-            grid |= {} if task.scored else {"class_weight": [0]}
-        if task.scored and grid:
-            grid["relative"] = section["relative"]
-        if tuned and not task.scored:
-            grid["class_weight"] = tuning["class_weight"]
-        return cls(task, learner, grid, section["folds"], config["seed"]).with_metric(None)
-
-    @classmethod
-    def ridge(
-        cls, task: Task, config: Config, shares: dict[str, float], **candidates: float
-    ) -> "Training":
-        learner = next(k for k, v in LEARNERS.items() if v.leaves_one_out and task in v.tasks)
-        grid = config["ridge"] | {"shares": shares, "candidates": candidates}
-        return cls.of(learner, task, config)._replace(grid=grid)
+    @property
+    def learns(self) -> bool:
+        """False if the kernel's value is the prediction."""
+        return self.learner != "unsupervised"
 
     @property
     def leaves_one_out(self) -> bool:
-        return LEARNERS[self.learner].leaves_one_out
+        """Whether it needs no folds, and takes its kernels as a `Summable`."""
+        return self.learner == "ridge"
 
     @property
     def takes_vectors(self) -> bool:
@@ -118,36 +74,30 @@ class Training(NamedTuple):
 
     @property
     def modules(self) -> list[str]:
-        """Where its learner's code is."""
+        """The modules whose edits invalidate a model that was trained so."""
         return [LEARNERS[self.learner].train.__module__]
 
     def with_landmarks(self, landmarks: int | str | None) -> "Training":
-        if landmarks is not None and not LEARNERS[self.learner].landmarks:
-            if landmarks != "auto":
-                raise InputError("a combination or a learning curve cannot take landmarks")
-            landmarks = None
-        needless = self.takes_vectors or not self.grid
+        if self.learner == "blend" and landmarks not in (None, "auto"):
+            raise InputError("a combination or a learning curve cannot take landmarks")
+        needless = self.takes_vectors or not self.learns or self.learner == "blend"
         return self._replace(landmarks=None if needless else landmarks)
 
-    def with_metric(self, metric: str | None) -> "Training":
-        task = self.task
-        if metric and metric not in RANK_METRICS * task.ranked + CLASS_METRICS * task.has_classes:
-            raise InputError(f"the metric {metric} is not for {task.rows}")
-        # Others go by their learner's own: accuracy, macro-F1 or the squared error.
-        return self._replace(metric=metric or (task.metric if task == RELATIONS else None))
+    def landmark_rows(self, rows: int) -> np.ndarray | None:
+        """Which of so many training rows are landmarks, or None if the kernel is exact."""
+        count = self.landmarks
+        if isinstance(count, str):
+            count = AUTO_LANDMARKS if rows > MOST_EXACT_ROWS else None
+        return None if count is None else draw_rows(rows, count, self.seed)
 
-    def fit(self, values: Any, targets: Any) -> tuple[Weights, SearchRecord]:
-        train, gold, queries = LEARNERS[self.learner].train, targets.gold, targets.queries
-        if targets.scored and not np.ptp(gold):
-            raise InputError("the training rows all have the same score")
-        if queries is not None and not len(query_scores("map", gold, gold, queries)):
-            raise InputError(
-                "no query has candidates with different scores; the query is the first text"
-            )
-        if targets.scored and self.grid:
+    def fit(self, values: Any, targets: Targets) -> tuple[Weights, Record]:
+        train, target = LEARNERS[self.learner].train, self.task.target
+        target.check(targets)
+        if not self.learns:
+            return train(values, targets, **self.grid)
+        if targets.scored:
             weights, record = train_in_units(train, values, targets, **self.grid)
-            record |= score_confidence(np.array(record["held_out"]), targets)
         else:
             weights, record = train(values, targets, **self.grid)
-        count = {} if values.landmarks is None else {"landmarks": len(values.landmarks)}
-        return weights, record | count
+        record.landmarks = None if values.landmarks is None else len(values.landmarks)
+        return weights, target.completed(record, targets)

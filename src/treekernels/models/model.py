@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.learning.calibration import chances, probabilities
-from treekernels.learning.search import SearchRecord
+from treekernels.data.datasets import Row
+from treekernels.learning.search import Record
 from treekernels.learning.weights import Values, Weights
 from treekernels.models.damage import as_damage
-from treekernels.models.kernels import Part
 from treekernels.models.parser import description
-from treekernels.models.recipe import Recipe
+from treekernels.models.registry import Part
+from treekernels.models.specs import ModelSpec
+from treekernels.models.targets import Columns, Wanted
 from treekernels.models.tasks import Task
 from treekernels.models.texts import Texts
 from treekernels.models.values import compared, encode_for, pair_features
@@ -37,27 +38,35 @@ class Examples(NamedTuple):
     features: np.ndarray
 
 
+class TrainingFile(NamedTuple):
+    """How the training file was read, so that later files are read alike."""
+
+    text_columns: dict[str, str] = {}  # by role
+    gold_column: str | None = None
+    label_separator: str | None = None
+
+
 @dataclass
 class Model:
-    """A recipe fitted to texts: all that predicting needs, and all that is stored."""
+    """A spec fitted to texts: all that predicting needs, and all that is stored."""
 
-    recipe: Recipe
+    spec: ModelSpec  # built, for training again
     parts: list[Part]  # tuned and fitted
     weights: Weights
-    record: SearchRecord
+    record: Record
     examples: Examples
     parsed_by: str | None  # the parser's description, as `Texts.parsed_by` has it
     root_kinds: list[list[str]]  # of each part's training trees, or none if any will do
     given_form: str | None  # of the training trees, if they were given
-    columns: dict[str, str] = field(default_factory=dict)  # of the training file
-    parameters: dict[str, Any] | None = None  # of the estimator that made it
-    label_separator: str | None = None  # of the training file
+    file: TrainingFile = TrainingFile()
+    indicators: int | None = None  # the columns of y, if it had one for each label
+    stages: dict[str, Any] = field(default_factory=dict)  # a run's "dataset" and kernel "values"
     row_digests: np.ndarray | None = None  # of all training rows; older models have none
     source: str | None = None  # the folder that it was read from
 
     @property
     def task(self) -> Task:
-        return self.recipe.training.task
+        return self.spec.training.task
 
     @property
     def needs_parses(self) -> bool:
@@ -66,19 +75,23 @@ class Model:
     @property
     def has_path(self) -> bool:
         """Whether an explanation parses the path between the entities, even if it got no share."""
-        return any(part.form == PATH for part in self.recipe.parts)
+        return any(part.form == PATH for part in self.spec.parts)
 
     @property
     def takes_only_trees(self) -> bool:
         """Whether it was trained on plain brackets, which no parser of ours gives."""
         return [""] in self.root_kinds
 
-    def texts(self, items: Sequence[Any]) -> Texts:
-        return Texts(items, self.recipe.parser, self.recipe.collapsed)
+    def texts(self, items: Sequence[Any], strings: Sequence[str] = ()) -> Texts:
+        """New texts, to be read as the training texts were."""
+        return Texts(items, self.spec.parser, self.spec.collapsed, strings)
+
+    def texts_of(self, rows: Sequence[Row]) -> Texts:
+        return Texts.of_rows(rows, self.spec.parser, self.spec.collapsed)
 
     def forests(self, texts: Texts) -> list[Sequence[Tree]]:
         """New texts' trees, for each part."""
-        texts.check_entities(self.task.entities)
+        self.task.check_texts(texts.strings)
         if texts.parsed_by is not None and self.needs_parses:
             self._check_parser()
         # Given trees may lack words that a parse has, such as prepositions.
@@ -113,15 +126,15 @@ class Model:
 
     def confidence(self, decisions: np.ndarray) -> np.ndarray:
         """Each label's probability, a candidate's of being relevant, or a score's low and high."""
-        if "sigmoid" in self.record:
-            return chances(decisions, self.record["sigmoid"])
-        if "margin" in self.record:
-            return decisions[:, None] + self.record["margin"] * np.array([-1, 1])
-        if "sharpness" in self.record:
-            return probabilities(decisions, self.record["sharpness"])
-        if not self.recipe.training.grid:
+        if self.record.calibration:
+            return self.record.calibration(decisions)
+        if not self.spec.training.learns:
             raise InputError("a kernel's bare value has no confidence; train a model on it")
-        raise InputError("this model is from before probabilities were kept; train it again")
+        raise InputError("this model was stored without its probabilities; train it again")
+
+    def columns(self, decisions: np.ndarray, wanted: Wanted) -> Columns:
+        """The decisions as the columns of a table."""
+        return self.task.target.columns(self.weights, decisions, self.confidence, wanted)
 
     def _values(self, forests: Sequence[Sequence[Tree]]) -> Values:
         features, matrices = [np.empty((len(forests[0]) // self.task.width, 0))], {}
@@ -131,9 +144,9 @@ class Model:
         for part, trees in zip(self.parts, forests, strict=True):
             if part.output == "features":
                 features.append(pair_features(part, trees))
-            elif self.recipe.training.takes_vectors:
+            elif self.spec.training.takes_vectors:
                 matrices[part.name] = part.kernel.vectors(trees)[:, self.weights.columns]
-        if not self.recipe.training.takes_vectors:
+        if not self.spec.training.takes_vectors:
             matrices = compared(self.parts, forests, comparisons)
         return Values(np.column_stack(features), self.examples.features, matrices)
 
@@ -152,5 +165,5 @@ class Model:
             raise InputError("the model was trained on plain brackets, so it needs trees, not text")
         if self.parsed_by is None:
             _warn_once("The model was trained on given parses; the parser's may be unlike them")
-        elif self.parsed_by and self.parsed_by != (now := description(self.recipe.parser)):
+        elif self.parsed_by and self.parsed_by != (now := description(self.spec.parser)):
             _warn_once(f"The model was trained with {self.parsed_by}, but the parser is {now}")

@@ -1,27 +1,19 @@
 """Which parser a model uses, and parsing with it."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, cast
 
 from treekernels.models.config import Config, default_config
 from treekernels.parsing import memory, parsers
-from treekernels.parsing.choice import read_choice, write_choice
-from treekernels.parsing.fallback import still_holds
 from treekernels.parsing.spacy_parser import SpacyParser
 from treekernels.trees.sentence import Sentence
 from treekernels.utils.downloads import cache_folder
 from treekernels.utils.errors import InputError, SetupError
-from treekernels.utils.files import StrPath, digest
+from treekernels.utils.files import StrPath
 from treekernels.utils.threads import batches, usable_threads
-
-ParserCandidates = list[tuple[str, dict[str, Any]]]  # parsers to try, with their settings
-
-_choices: dict[Path, dict[str, Any]] = {}  # by their record; a process keeps to one parser
 
 
 @dataclass(frozen=True)
@@ -31,9 +23,10 @@ class Parser:
     Parameters
     ----------
     library : str, optional
-        "stanza" or "spacy". By default, the first of them whose model is available.
-    language : str
-        Stanza's code or name for it. A spaCy model of another language is refused.
+        "spacy" or "stanza". By default spaCy, unless `folder` holds Stanza's models.
+    language : str, optional
+        Stanza's code or name for it: by default the config's, or English. A spaCy model of
+        another language is refused.
     folder : str or Path, optional
         A model that you have, or the name of an installed spaCy model.
 
@@ -46,14 +39,19 @@ class Parser:
 
     library: str | None = None
     _: KW_ONLY
-    language: str = "en"
+    language: str | None = None
     folder: StrPath | None = None
-    # A model of the first release learnt from texts' own quotes and from treebanks' own tags.
-    _as_released: bool = field(default=False, repr=False, compare=False)
+    # Keep the texts' own quotes and the treebank's own tags, for a model that learnt from those.
+    _verbatim: bool = field(default=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.library not in (None, *parsers.PARSERS):
             raise InputError(f"a parser is {' or '.join(parsers.PARSERS)}, not {self.library!r}")
+
+    @property
+    def _is_named(self) -> bool:
+        """Whether the user has asked for it, and not just left the default."""
+        return bool(self.library or self.folder)
 
     def __getstate__(self) -> tuple[dict[str, Any], str]:
         return vars(self), memory.folder()
@@ -65,9 +63,10 @@ class Parser:
 
 @dataclass(frozen=True)
 class CachedParser(Parser):
-    """A model that a config has downloaded into the user's cache, known by its checksum."""
+    """A model that a config downloads into the user's cache, known by its checksum."""
 
     sha256: str = ""
+    sources: Sequence[Mapping[str, str]] = field(default=(), repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -76,9 +75,10 @@ class BundledParser(CachedParser):
 
     def unbundled(self) -> Parser:
         """The same model by its name, so that a saved model does not depend on the bundle."""
-        settings = {"language": self.language, "folder": None, "download": {"sha256": self.sha256}}
-        parser = parser_of({"name": self.library, "settings": settings})
-        return replace(parser, _as_released=self._as_released)
+        parser = parser_of(
+            self.library, {"language": self.language, "download": {"sha256": self.sha256}}
+        )
+        return replace(parser, _verbatim=self._verbatim)
 
 
 def require_parser(parser: object) -> Parser:
@@ -87,48 +87,48 @@ def require_parser(parser: object) -> Parser:
     return parser
 
 
-def parser_candidates(config: Config) -> ParserCandidates:
-    names = [config["parser"]] if isinstance(config["parser"], str) else config["parser"]
-    language = {"language": config["stanza"]["language"] or config["language"]}
-    return [(name, _of_model(config[name]) | language) for name in names]
+def configured_parser(config: Config, given: Parser | None = None) -> Parser:
+    """The config's parser, apart from what the user has named in `given`."""
+    given = given or Parser()
+    language = given.language or config["stanza"]["language"] or config["language"]
+    if given.folder or isinstance(given, CachedParser):
+        return replace(given, language=language)
+    library = given.library or config["parser"]
+    if not library and config["spacy"] != default_config()["spacy"]:
+        library = "spacy"
+    elif not library and config["stanza"]["folder"]:
+        library = "stanza"
+    parser = parser_of(library, config[library or "spacy"] | {"language": language})
+    return replace(parser, _verbatim=given._verbatim)
 
 
-def _of_model(section: Mapping[str, Any]) -> dict[str, Any]:
-    """Where a parser runs is no part of what its parses are known by."""
-    return {key: value for key, value in section.items() if key != "gpu"}
+def parser_of(library: str | None, settings: Mapping[str, Any]) -> Parser:
+    """The parser that has these settings of its back end. It undoes `settings_of`."""
+    language, folder, download = map(settings.get, ("language", "folder", "download"))
+    if folder or not download or download.items() <= default_config()["spacy"]["download"].items():
+        return Parser(library, language=language, folder=folder)
+    return CachedParser(library, language=language, **download)
 
 
-def configured_parser(config: Config) -> Parser:
-    candidates, language = parser_candidates(config), config["language"]
-    if candidates == parser_candidates(default_config() | {"language": language}):
-        return Parser(language=language)
-    return parser_of(_choice(candidates))
-
-
-def parser_of(choice: Mapping[str, Any]) -> Parser:
-    """The parser that a stored choice names."""
-    name, settings = choice["name"], choice["settings"]
-    parser = resolved(Parser(name, language=settings["language"], folder=settings["folder"]))
-    checksum = settings.get("download", {}).get("sha256")
-    if parser.folder or checksum == _settings(parser).get("download", {}).get("sha256"):
-        return parser
-    return CachedParser(name, language=parser.language, sha256=checksum)
+def settings_of(parser: Parser) -> dict[str, Any]:
+    """What the parser's back end is opened with."""
+    settings: dict[str, Any] = {"language": parser.language or "en", "folder": parser.folder}
+    if isinstance(parser, CachedParser):
+        settings["download"] = {"sha256": parser.sha256, "sources": list(parser.sources)}
+    elif parser.library != "stanza":
+        settings["download"] = default_config()["spacy"]["download"]
+    return settings
 
 
 def resolved(parser: Parser) -> Parser:
-    """With its library chosen, and its folder as an absolute path."""
-    if parser.folder:
-        path = Path(parser.folder).expanduser()
-        library = parser.library or ("stanza" if (path / "resources.json").exists() else "spacy")
-        folder = str(path.absolute() if path.exists() else parser.folder)
-        return replace(parser, library=library, folder=folder)
-    if parser.library:
-        return parser
-    installed = [name for name in default_config()["parser"] if find_spec(name)]
-    if len(installed) == 1:
-        return replace(parser, library=installed[0])
-    candidates = [(name, _settings(replace(parser, library=name))) for name in installed]
-    return replace(parser, library=_choice(candidates)["name"])
+    """The same parser with its library and language spelt out, and its folder's absolute path."""
+    library, folder = parser.library, parser.folder
+    if folder:
+        path = Path(folder).expanduser()
+        library = library or ("stanza" if (path / "resources.json").exists() else None)
+        folder = str(path.absolute() if path.exists() else folder)
+    language = parser.language or "en"
+    return replace(parser, library=library or "spacy", language=language, folder=folder)
 
 
 def description(parser: Parser) -> str:
@@ -144,49 +144,21 @@ def parse_distinct(texts: Sequence[str], parser: Parser) -> dict[str, Sentence]:
     """The parse of each distinct text. None is parsed twice by a process and its workers."""
 
     def parse_new(missing: list[str]) -> list[Sentence]:
-        return parsers.parse_texts(_loaded(parser), missing, parser._as_released)
+        return parsers.parse_texts(_loaded(parser), missing, parser._verbatim)
 
     parsed: dict[str, Sentence] = {}
-    name = repr((parser, parser._as_released))
+    name = repr((parser, parser._verbatim))
     for batch in batches(list(dict.fromkeys(texts)), "Parsing", parsers.BATCH):
         parsed.update(zip(batch, memory.recall_or_parse(name, batch, parse_new), strict=True))
     return parsed
 
 
-def _choice(candidates: ParserCandidates) -> dict[str, Any]:
-    record = cache_folder() / f"parser-{digest(candidates)}.json"
-    if record not in _choices:
-        _choices[record] = _recorded(record) or _chosen_anew(candidates, record)
-    return _choices[record]
-
-
-def _recorded(record: Path) -> dict[str, Any] | None:
-    with suppress(OSError, ValueError, KeyError):
-        if still_holds(choice := read_choice(record)):
-            return choice
-    return None
-
-
-def _chosen_anew(candidates: ParserCandidates, record: Path) -> dict[str, Any]:
-    if not (choice := parsers.first_available(candidates)).get("provisional"):
-        with suppress(OSError):  # the record only saves time, and a cache may be read-only
-            write_choice(record, **choice)
-    return choice
-
-
-def _settings(parser: Parser) -> dict[str, Any]:
-    own: dict[str, Any] = {"language": parser.language, "folder": parser.folder}
-    if isinstance(parser, CachedParser):
-        own["download"] = {"sha256": parser.sha256, "sources": []}
-    return _of_model(default_config()[parser.library or ""]) | own
-
-
 @cache
 def _loaded(parser: Parser) -> parsers.Backend:
     try:
-        return parsers.open_parser(parser.library or "", _settings(parser), usable_threads(-1))
+        return parsers.open_parser(parser.library or "", settings_of(parser), usable_threads(-1))
     except InputError as error:
-        if parser.folder or not isinstance(parser, CachedParser):
+        if parser.folder or not isinstance(parser, CachedParser) or parser.sources:
             raise
         raise SetupError(
             f"the model's parser, which its config downloaded, is not in {cache_folder()}; run "

@@ -1,130 +1,134 @@
-"""The kinds of task: what a row is, what is predicted, and what a model does by default."""
+"""The kinds of task. Each is a kind of row, such as a pair of texts, and a kind of target."""
 
+import logging
+from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
-from treekernels.data.rows import Shape
-from treekernels.trees.forms import any_tree
-from treekernels.trees.tree import Tree
-from treekernels.utils.errors import InputError
+from treekernels.data.datasets import Row
+from treekernels.data.rows import Data, Shape
+from treekernels.data.table import Record
+from treekernels.models.targets import Classes, LabelSets, Ranking, Scores, Target
+from treekernels.trees.entities import entities_of, has_tags
+from treekernels.utils.errors import InputError, located
 
-KERNEL_FOR_FORM = {
-    "clct": "csptk_sum_clct",
-    "cgrct": "csptk_sum_cgrct",
-    "lct": "sptk_lct",
-    "grct": "sptk_grct",
-    "loct": "sptk_loct",
-}
-_FORM_FOR_ROOT = {"COMP": "clct", "LEX": "lct", "SYNT": "grct"}
+_warn_once = cache(logging.getLogger(__name__).warning)
+
+
+class RowKind(NamedTuple):
+    """What one row is, and the kernels that suit it."""
+
+    plural: str
+    width: int  # texts in a row
+    entities: bool  # whether each text has two
+    auto: str | None  # the section under the config's `auto` that has its kernels
+    on_words: str  # a model that needs neither an encoder nor a parser
+    forms: tuple[str, str]  # for a kernel that comes without one: plain, and compositional
+    on_trees: tuple[str, ...]  # the paper's best kernels
+
+
+TEXT = RowKind("texts", 1, False, None, "ridge_ngrams", ("lct", "clct"), ("csptk_sum_clct",))
+RELATION = TEXT._replace(
+    plural="relations", entities=True, auto="relations", on_words="ridge_ptk_spans"
+)
+PAIR = RowKind(
+    *("pairs", 2, False, "pairs", "ridge_word_edits"),
+    forms=("grct", "cgrct"),
+    on_trees=("ptk_grct", "csptk_dilation_cgrct"),
+)
 
 
 class Task(NamedTuple):
     name: str  # as stored models have it
     rows: str  # as messages call them
-    width: int  # texts in a row
-    scored: bool  # else a row has labels
-    metric: str
-    learner: str  # the default
-    baseline: str  # a model of that learner on words alone
-    kernels: tuple[str, ...]  # the default
-    forms: tuple[str, str]  # for a kernel that comes without one: plain, and compositional
-    most_exact_rows: int  # beyond which "auto" takes landmarks
-    auto_landmarks: int
-    entities: bool = False  # whether each text has two
-    sets: bool = False  # whether a row has any number of labels
-    ranked: bool = False  # whether a pair is a query and a candidate
+    row: RowKind
+    target: Target
+
+    @property
+    def width(self) -> int:
+        """The texts in a row."""
+        return self.row.width
+
+    @property
+    def metric(self) -> str:
+        return self.target.metric
+
+    @property
+    def shape(self) -> Shape:
+        """The shape of a file of such rows."""
+        kind = self.target
+        sets, ranked = isinstance(kind, LabelSets), isinstance(kind, Ranking)
+        return Shape(self.width == 2, self.scored, "texts", self.row.entities, sets, ranked)
+
+    @property
+    def scored(self) -> bool:
+        """Whether the gold is a number."""
+        return isinstance(self.target, Scores)
+
+    @property
+    def sets(self) -> bool:
+        return self.shape.sets
+
+    @property
+    def ranked(self) -> bool:
+        return self.shape.ranked
+
+    @property
+    def entities(self) -> bool:
+        return self.row.entities
 
     @property
     def has_classes(self) -> bool:
-        return not (self.scored or self.sets)
+        return isinstance(self.target, Classes)
 
-    def default_kernels(self, example: object) -> list[str]:
-        """Where trees are given, their names or their nodes say what suits them."""
-        if isinstance(example, dict):
-            if all(name.rpartition("_")[2] in example for name in self.kernels):
-                return list(self.kernels)
-            if known := [name for form, name in KERNEL_FOR_FORM.items() if form in example]:
-                return known[:1]
-            example = any_tree(example)
-        if isinstance(example, Tree):
-            return [KERNEL_FOR_FORM.get(_FORM_FOR_ROOT.get(example.kind, ""), "ptk_lct")]
-        return list(self.kernels)
+    @property
+    def with_label_sets(self) -> "Task":
+        rows = f"{self.row.plural} with sets of labels"
+        return Task(f"{self.name} of label sets", rows, self.row, LabelSets())
 
+    def require(self, option: str, shown: str | None = None) -> None:
+        """Refuse an option that means nothing for this target. `shown` is how it was typed."""
+        if option not in self.target.options:
+            raise InputError(f"{shown or option} is not for {self.rows}")
 
-TEXT_CLASSES = Task(
-    name="text classifier",
-    rows="texts with classes",
-    width=1,
-    scored=False,
-    metric="accuracy",
-    learner="svm",
-    baseline="lin_bow",
-    kernels=("csptk_sum_clct",),
-    forms=("lct", "clct"),
-    most_exact_rows=15_000,  # that Gram matrix takes 0.9 GB
-    auto_landmarks=2_000,
-)
-PAIR_SCORES = Task(
-    name="pair regressor",
-    rows="pairs with scores",
-    width=2,
-    scored=True,
-    metric="pearson",
-    learner="svr",
-    baseline="svr_bow",
-    kernels=("ptk_grct", "csptk_dilation_cgrct"),
-    forms=("grct", "cgrct"),
-    # With so few features, a few hundred landmarks are as good as all rows, and much faster.
-    most_exact_rows=1_000,
-    auto_landmarks=300,
-)
-PAIR_CLASSES = PAIR_SCORES._replace(
-    name="pair classifier",
-    rows="pairs with classes",
-    scored=False,
-    metric="accuracy",
-    learner="pair_svm",
-    baseline="svm_bow",
-)
+    def rows_of(self, file: Data) -> list[Row]:
+        """A file's rows, with their entities if this task reads any."""
+        return file.rows(self.row.entities)
 
-_RIDGE: dict[str, Any] = {"learner": "ridge", "baseline": "ridge_ngrams"}
-_PAIR_RIDGE: dict[str, Any] = _RIDGE | {"baseline": "ridge_word_edits"}
+    def stream(self, file: Data) -> Iterator[tuple[Record, Row]]:
+        """A file's rows one at a time, each with its cells."""
+        return file.checked(self.row.entities)
 
-TEXT_SCORES = TEXT_CLASSES._replace(
-    name="text regressor", rows="texts with scores", scored=True, metric="pearson", **_RIDGE
-)
-RELATIONS = TEXT_CLASSES._replace(
-    name="relation classifier", rows="relations", entities=True, metric="relation_f1", **_RIDGE
-)
-RANKING = PAIR_SCORES._replace(
-    name="ranker", rows="queries with candidates", ranked=True, metric="map", **_PAIR_RIDGE
-)
+    def check_texts(self, texts: Sequence[str]) -> None:
+        """Refuse a relation without its two entities, and say if other texts have such tags."""
+        if self.row.entities:
+            for number, text in enumerate(texts, 1):
+                with located(f"text {number}"):
+                    entities_of(text)
+        elif any(map(has_tags, texts)):
+            _warn_once("Tags such as <e1> are left out, since only a model of relations reads them")
 
 
-def _with_sets(task: Task, rows: str) -> Task:
-    return task._replace(
-        name=f"{task.name} of label sets",
-        rows=f"{rows} with sets of labels",
-        sets=True,
-        metric="micro_f1",
-        learner="set_ridge",
-        baseline=(TEXT_SCORES if task.width == 1 else RANKING).baseline,
+TEXT_CLASSES = Task("text classifier", "texts with classes", TEXT, Classes())
+TEXT_SCORES = Task("text regressor", "texts with scores", TEXT, Scores())
+RELATIONS = Task("relation classifier", "relations", RELATION, Classes("relation_f1"))
+PAIR_CLASSES = Task("pair classifier", "pairs with classes", PAIR, Classes())
+PAIR_SCORES = Task("pair regressor", "pairs with scores", PAIR, Scores())
+RANKING = Task("ranker", "queries with candidates", PAIR, Ranking())
+
+_CLASSIFIERS = TEXT_CLASSES, RELATIONS, PAIR_CLASSES
+TASKS: dict[Any, Task] = {
+    task.name: task
+    for task in (
+        *_CLASSIFIERS,
+        *(each.with_label_sets for each in _CLASSIFIERS),
+        *(TEXT_SCORES, PAIR_SCORES, RANKING),
     )
-
-
-LABEL_SETS = {
-    task: _with_sets(task, rows)
-    for task, rows in {TEXT_CLASSES: "texts", RELATIONS: "relations", PAIR_CLASSES: "pairs"}.items()
 }
-WITH_SVMS = TEXT_CLASSES, PAIR_SCORES, PAIR_CLASSES  # whose estimators default to the paper's
-ONE_TARGET = *WITH_SVMS, TEXT_SCORES, RELATIONS, RANKING
-TASKS = {task.name: task for task in (*ONE_TARGET, *LABEL_SETS.values())}
 
 
 def task_for(shape: Shape) -> Task:
     for task in TASKS.values():
-        own = Shape(
-            task.width == 2, task.scored, shape.given, task.entities, task.sets, task.ranked
-        )
-        if own == shape:
+        if task.shape == shape._replace(given="texts"):
             return task
     raise InputError(f"no model learns from {shape}")

@@ -10,7 +10,7 @@ from treekernels.data.cells import MARKUP_NOTICE, checked_text, has_markup
 from treekernels.data.datasets import Row, example_key
 from treekernels.models.parser import Parser, parse_distinct, require_parser, resolved
 from treekernels.parsing.documents import sentence_of
-from treekernels.trees.entities import entities_of, has_tags, untagged
+from treekernels.trees.entities import untagged
 from treekernels.trees.forms import UNPARSED, Source, any_tree, tree_of
 from treekernels.trees.phrases import words_of
 from treekernels.trees.sentence import Word, as_given
@@ -76,11 +76,11 @@ class Texts:
     @cached_property
     def sources(self) -> list[Source]:
         items = self.items
-        if getattr(self.parser, "_as_released", False):
+        if require_parser(self.parser)._verbatim:
             items = list(map(as_given, items))
         if not (texts := [untagged(item) for item in items if isinstance(item, str)]):
             return items
-        self.parser = resolved(require_parser(self.parser))
+        self.parser = resolved(self.parser)
         parsed = parse_distinct(texts, self.parser)
         return [parsed[untagged(item)] if isinstance(item, str) else item for item in items]
 
@@ -91,13 +91,6 @@ class Texts:
             each = progress(both, "Building trees", total=len(self), unit=" texts")
             self.forests[form] = [tree_of(s, form, self.collapsed, text) for s, text in each]
         return self.forests[form]
-
-    def check_entities(self, needed: bool) -> None:
-        if not needed and any(map(has_tags, self.strings)):
-            _warn_once("Tags such as <e1> are left out, since only a model of relations reads them")
-        for number, text in enumerate(self.strings if needed else [], 1):
-            with located(f"text {number}"):
-                entities_of(text)
 
     def row_keys(self, width: int) -> list[str]:
         """Equal for rows that are the same example. Trees with the same words may well differ."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from treekernels.learning.search import Targets
 from treekernels.learning.tuning import coordinate_search, correlation_loss, soft_errors
-from treekernels.models.kernels import Part
+from treekernels.models.registry import Part
 from treekernels.models.values import fitted, pair_features
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError

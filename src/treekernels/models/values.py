@@ -9,7 +9,7 @@ import numpy as np
 from treekernels.encoders.encoder import Encoder, encode_together
 from treekernels.kernels.algebra import Comparison
 from treekernels.learning.weights import Values
-from treekernels.models.kernels import KernelSpec, Part
+from treekernels.models.registry import KernelSpec, Part
 from treekernels.models.texts import Texts
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError

@@ -1,4 +1,4 @@
-"""The parser interface, and choosing a parser once for all later stages."""
+"""The interface of a parser's back end, opening one, and parsing with it."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -7,22 +7,21 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
-from treekernels.parsing import fallback
-from treekernels.parsing.choice import read_choice, write_choice
-from treekernels.parsing.faults import Unavailable
 from treekernels.parsing.spacy_parser import SpacyParser
 from treekernels.parsing.stanza_parser import StanzaParser
 from treekernels.trees.sentence import Sentence, as_given
 from treekernels.trees.tokens import plain_quotes
 from treekernels.utils.downloads import cache_folder
 from treekernels.utils.errors import InputError, SetupError
-from treekernels.utils.files import StrPath
+from treekernels.utils.files import StrPath, read_json, write_json
 from treekernels.utils.progress import step
+from treekernels.utils.store import Format
 from treekernels.utils.threads import batches
 
 log = logging.getLogger(__name__)
 
 BATCH = 256
+FORMAT = Format("parser choice", 1)
 
 
 class Backend(Protocol):
@@ -39,8 +38,7 @@ class Backend(Protocol):
         """One for each text."""
 
 
-PARSERS: dict[str, type[Backend]] = {"stanza": StanzaParser, "spacy": SpacyParser}
-Candidates = Sequence[tuple[str, Mapping[str, Any]]]  # (name, settings)
+PARSERS: dict[str, type[Backend]] = {"spacy": SpacyParser, "stanza": StanzaParser}
 
 
 @step("Loading the parser")
@@ -50,15 +48,13 @@ def open_parser(name: str, settings: Mapping[str, Any], threads: int) -> Backend
     try:
         return backend(settings, _own_folder(own) if own else backend.obtain(settings), threads)
     except ImportError as error:
-        fault: InputError = Unavailable(f"{error}; pip install {name}")
+        fault = f'{error}; in the project\'s folder, run: pip install ".[{name}]"'
     except InputError as error:
-        fault = error
+        fault = str(error)
     except OSError as error:
         advice = f"make room in the cache {cache_folder()}, or name another in $TREEKERNELS_CACHE"
-        fault = InputError(str(error) if own else f"cannot write ({error.strerror}); {advice}")
-    fault.args = (f"{name}: {' '.join(str(fault).split())}",)
-    replaceable = isinstance(fault, Unavailable) and not own  # nothing stands in for a named one
-    raise (fault if replaceable else SetupError(str(fault))) from None
+        fault = str(error) if own else f"cannot write ({error.strerror}); {advice}"
+    raise SetupError(f"{name}: {' '.join(fault.split())}")
 
 
 def _own_folder(name: str) -> Path:
@@ -70,47 +66,29 @@ def _own_folder(name: str) -> Path:
     raise InputError(f"there is no folder {name}; name a model's folder, or none")
 
 
-def first_available(candidates: Candidates) -> dict[str, Any]:
-    """The first whose model can be had, and why not the others."""
-    faults: list[Unavailable] = []
-    for name, settings in candidates:
-        try:
-            description = open_parser(name, settings, threads=1).description
-        except Unavailable as error:
-            faults.append(error)
-            continue
-        choice: dict[str, Any] = {"name": name, "settings": settings, "description": description}
-        choice |= {"passed_over": list(map(str, faults))} | fallback.conditions(faults)
-        if choice.get("provisional"):
-            log.warning("%s", fallback.standing_in(choice))
-        else:
-            log.info("Parser: %s%s", description, "".join(f"; not {why}" for why in faults))
-        return choice
-    raise SetupError(
-        f"no parser's model is available. {'; '.join(map(str, faults))}. A model from another "
-        "machine can be named by its folder (--parser-folder, or stanza.folder or spacy.folder)"
-    )
+def fetch_parser(name: str, settings: Mapping[str, Any], record: StrPath) -> None:
+    """Download a parser's model if need be, and write a record of it for the later stages."""
+    description = open_parser(name, settings, threads=1).description
+    log.info("Parser: %s", description)
+    fields = {"name": name, "settings": settings, "description": description}
+    write_json(record, FORMAT.header() | fields)
 
 
-def choose_parser(candidates: Candidates, record: StrPath) -> None:
-    write_choice(record, **first_available(candidates))
-
-
-def open_chosen(record: StrPath, threads: int) -> Backend:
-    choice = read_choice(record)
-    return open_parser(choice["name"], choice["settings"], threads)
+def read_parser_record(path: StrPath) -> dict[str, Any]:
+    FORMAT.check(record := read_json(path), path)
+    return record
 
 
 @step("Parsing")
-def parse_texts(parser: Backend, texts: Sequence[str], as_released: bool = False) -> list[Sentence]:
+def parse_texts(parser: Backend, texts: Sequence[str], verbatim: bool = False) -> list[Sentence]:
     """One parse for each text. A text of several sentences is parsed as one.
 
-    `as_released` keeps the text's quotes and the parser's own tags, as the first release did.
+    `verbatim` keeps the text's quotes and the parser's own tags.
     """
-    texts = [" ".join((text if as_released else plain_quotes(text)).split()) for text in texts]
+    texts = [" ".join((text if verbatim else plain_quotes(text)).split()) for text in texts]
     if "" in texts:
         raise InputError(f"text {texts.index('') + 1} is empty")
     distinct = list(dict.fromkeys(texts))
     parses = chain.from_iterable(map(parser.parse, batches(distinct, "Parsing", BATCH)))
     parsed = dict(zip(distinct, parses, strict=True))
-    return [as_given(parsed[text]) if as_released else parsed[text] for text in texts]
+    return [as_given(parsed[text]) if verbatim else parsed[text] for text in texts]

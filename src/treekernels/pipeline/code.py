@@ -17,11 +17,11 @@ _DOCUMENTED = ast.Module, ast.ClassDef, ast.FunctionDef
 # These only print, draw, refuse, or watch over a job. A rule that outputs the drawing names it.
 _WITHOUT_EFFECT = {
     f"treekernels.{name}"
-    for name in ("utils.progress", "trees.draw", "models.checks", "pipeline.job", "pipeline.runs")
+    for name in ("utils.progress", "trees.draw", "storage.checks", "pipeline.job", "pipeline.runs")
 }
 # An entry of a table counts only for the jobs that use it, whose rules name its module.
 _TABLES = {
-    "treekernels.models.kernels": "treekernels.kernels.",
+    "treekernels.models.registry": "treekernels.kernels.",
     "treekernels.models.learners": "treekernels.learning.",
 }
 

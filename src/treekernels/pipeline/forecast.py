@@ -58,7 +58,7 @@ def _needs(plan: Plan, task: TaskPlan, keys: set[Key], dim: int | None) -> tuple
     files, held = [file.link or "" for file in task.files], 1 if dim else task.landmarks
     jobs = plan.shards[min(keys)], plan.config["gram"]["threads"]
     computing = resources.gram_mb(files, task.shape.given, held, *jobs)
-    problems = (1 if task.kind.scored else len(set(train))) * (plan.config["svm"]["folds"] + 1)
+    problems = (1 if task.shape.scored else len(set(train))) * (plan.config["svm"]["folds"] + 1)
     training = resources.BASE_MB + resources.svm_mb(rows, columns, problems)
     lines = [
         f"{task.name}: {len(keys)} {'matrix' if len(keys) == 1 else 'matrices'} of {rows:,} x "

@@ -21,7 +21,7 @@ def small_stages(plan: Plan, tasks: Iterable[TaskPlan]) -> Iterator[Key]:
     """Kernels and models. A kernel whose shards the user has asked for keeps them apart."""
     for task in (task for task in tasks if _is_small(plan, task)):
         for key in task.trained.values():
-            if (model := plan[key]).spec.training.learner in _QUICK:
+            if (model := plan[key]).training.learner in _QUICK:
                 yield key
             yield from (k for k in model.kernels if plan.shards[k] == 1 and not plan[k].encodings)
 

@@ -10,7 +10,7 @@ import numpy as np
 from treekernels.data.datasets import Dataset
 from treekernels.encoders.encodings import use_encodings
 from treekernels.kernels.composition.full_additive import FullAdditive
-from treekernels.models.kernels import KernelSpec, Part
+from treekernels.models.registry import KernelSpec, Part
 from treekernels.models.values import fitted
 from treekernels.pipeline.user_files import file_behind
 from treekernels.pipeline.value_files import read_tuned

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from treekernels.models.config import Config
-from treekernels.models.kernels import check_kernel_settings
-from treekernels.models.parser import parser_candidates
+from treekernels.models.kernel_names import check_kernel_settings
+from treekernels.models.parser import configured_parser, resolved, settings_of
 from treekernels.models.references import Reference, corpus_files, locate
 from treekernels.pipeline import stages
 from treekernels.pipeline.stages import File, Key
@@ -83,9 +83,9 @@ class Plan(dict[Key, Any]):
 
     @property
     def model_folders(self) -> list[str]:
-        """The user's own parsers and encoder, which a stored model names by their place."""
-        folders = [settings["folder"] for _, settings in parser_candidates(self.config)]
-        paths = (Path(f).expanduser() for f in [*folders, *self.encoders] if f)
+        """The user's own parser and encoder, which a stored model names by their place."""
+        folders = [configured_parser(self.config).folder, *self.encoders]
+        paths = (Path(folder).expanduser() for folder in folders if folder)
         return [str(path.absolute()) for path in paths if path.is_dir()]
 
     @cached_property
@@ -118,13 +118,17 @@ class Plan(dict[Key, Any]):
 
     @cached_property
     def parser(self) -> Key:
-        candidates, folders = parser_candidates(self.config), []
-        for _, settings in candidates:
-            if settings["folder"] and (folder := Path(settings["folder"]).expanduser()).is_dir():
-                folders.append(self._file(Reference(folder)))
-                settings["folder"] = folders[-1].link
-        label = "-".join(name for name, _ in candidates)
-        return self.add(label, stages.ParserChoice(candidates, folders))
+        library = resolved(configured_parser(self.config)).library or ""
+        return self.add(library, stages.FetchedParser(library, *self.parser_settings))
+
+    @cached_property
+    def parser_settings(self) -> tuple[dict[str, Any], File | None]:
+        """The settings, in which a link stands for any folder of the user's, and that folder."""
+        settings = settings_of(configured_parser(self.config))
+        if settings["folder"] and (folder := Path(settings["folder"]).expanduser()).is_dir():
+            file = self._file(Reference(folder))
+            return settings | {"folder": file.link}, file
+        return settings, None
 
     @cached_property
     def matrices(self) -> Key:

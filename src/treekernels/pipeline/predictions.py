@@ -15,13 +15,13 @@ from treekernels.utils.tsv import rows_as_tsv
 
 
 def predictions(path: str, rows: int) -> Any:
-    """For a task's last rows, from the kernel values that the model names.
+    """Predict a task's last rows, from the kernel values that the model names.
 
     Without test rows, a training row's is that of the model that did not see its fold.
     """
-    if "held_out" in (model := read_own_model(path)).record:
-        return model.record["held_out"]
-    paths, takes_vectors = model.record["values"], model.recipe.training.takes_vectors
+    if (model := read_own_model(path)).record.held_out:
+        return model.record.held_out
+    paths, takes_vectors = model.stages["values"], model.spec.training.takes_vectors
     outputs, landmarks = list(map(read_values, paths)), read_landmarks(paths[0])
     values = gathered(model.parts, outputs, takes_vectors, landmarks)
     return model.weights.predict(values, np.arange(len(values.features))[-rows:])

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from treekernels.data.datasets import Dataset
-from treekernels.parsing.choice import read_choice
+from treekernels.parsing.parsers import read_parser_record
 from treekernels.pipeline import stages
 from treekernels.pipeline.user_files import file_behind
 from treekernels.space.chunks import text_bytes, whole_shards
@@ -154,7 +154,7 @@ def parse_dataset(input: Any, *_: Any) -> Work:
     """Stanza's figures are a guess: we could not measure its published models. It gets one
     process, since several would share any GPU."""
     size = _size(input.dataset or input.sample)
-    if not Path(input.parser).exists() or read_choice(input.parser)["name"] == "stanza":
+    if not Path(input.parser).exists() or read_parser_record(input.parser)["name"] == "stanza":
         return Work(5000 + 100 * size, 3000 * size)
     processes = whole_shards(size / PARSER_MB, MOST_PARSERS)
     return Work(1000 * processes + 100 * size, 200 * size, processes)
@@ -221,7 +221,7 @@ def trace_curve(input: Any, curve: stages.Curve, _: int) -> Work:
 
 def train_model(input: Any, trained: stages.Trained, _: int) -> Work:
     """Beside the learner's work, the model keeps trees of its support vectors."""
-    work, trees = _training_work(input, trained.spec.training), _size(*set(input.trees))
+    work, trees = _training_work(input, trained.training), _size(*set(input.trees))
     return Work(work.megabytes + 10 * trees, work.seconds + CAUTION * trees)
 
 

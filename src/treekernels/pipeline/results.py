@@ -4,6 +4,7 @@ import json
 import platform
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
@@ -12,7 +13,10 @@ import pandas as pd
 from treekernels.data.datasets import gold_array
 from treekernels.learning.ranking import RANK_METRICS
 from treekernels.learning.scores import PERCENTAGES, measure, paired_tests, score
-from treekernels.parsing.choice import read_choice
+from treekernels.learning.search import Record
+from treekernels.models.learners import Training
+from treekernels.parsing.parsers import read_parser_record
+from treekernels.report.training import training_report
 from treekernels.space.word_space import WordSpace
 from treekernels.utils.store import Format
 from treekernels.utils.tsv import read_tsv
@@ -42,13 +46,32 @@ def comparisons_table(predictions: Mapping[str, str], metric: str, seed: int) ->
     return pd.DataFrame(paired_tests(metric, gold, predicted, seed, queries))
 
 
-def with_selection(scores: pd.DataFrame, records: list[Any], comparisons: str) -> pd.DataFrame:
+def with_selection(scores: pd.DataFrame, records: list[Record], comparisons: str) -> pd.DataFrame:
     tests = read_tsv(comparisons).query("other == 'selected'").set_index("model")
     return scores.assign(
-        validated=[record["validated"] for record in records],
+        validated=[record.validated for record in records],
         p_selected=scores.model.map(tests.p),
-        stands_for=[record.get("selected") for record in records],
+        stands_for=[record.selected for record in records],
     )
+
+
+def with_encoders(scores: pd.DataFrame, encoders: Mapping[str, str]) -> pd.DataFrame:
+    """Add the encoder of each row, if any has one."""
+    names = scores.stands_for.fillna(scores.model) if "stands_for" in scores else scores.model
+    return scores.assign(encoder=names.map(encoders)) if encoders else scores
+
+
+def training_reports(
+    trainings: Mapping[str, Training], records: Mapping[str, Record], baseline: str | None
+) -> str:
+    """What `train` would print for each model. The bag of words is shown if it is among them."""
+    reports = []
+    for name, training in trainings.items():
+        record = records[name]
+        if baseline and baseline in records and name != baseline and not training.leaves_one_out:
+            record = replace(record, baseline=records[baseline].validated)
+        reports.append(f"== {name}\n{training_report(name, training, record)}\n")
+    return "\n".join(reports)
 
 
 def provenance(
@@ -56,8 +79,8 @@ def provenance(
 ) -> dict[str, Any]:
     """`parser` and `space` are their files, or empty."""
     record: dict[str, Any] = {"parser": None, "space": None, "encoder": encoder}
-    if choice := parser and read_choice(parser):
-        record["parser"] = {key: choice[key] for key in ("name", "description", "passed_over")}
+    if choice := parser and read_parser_record(parser):
+        record["parser"] = {key: choice[key] for key in ("name", "description")}
     if space:
         size = {"words": len(vectors := WordSpace.load(space)), "dim": vectors.dim}
         record["space"] = {"path": space, **size, "tokens": None, "warnings": []} | vectors._corpus

@@ -7,9 +7,8 @@ and configs share what they can without overwriting each other. None is a stage 
 from typing import Any, NamedTuple
 
 from treekernels.data.rows import Shape
-from treekernels.models.kernels import KernelSpec
 from treekernels.models.learners import Training
-from treekernels.models.specs import ModelSpec
+from treekernels.models.registry import KernelSpec
 
 Key = str
 
@@ -63,9 +62,10 @@ class Matrices(NamedTuple):
     settings: dict[str, Any]
 
 
-class ParserChoice(NamedTuple):
-    candidates: list[tuple[str, dict[str, Any]]]
-    folders: list[File]
+class FetchedParser(NamedTuple):
+    library: str
+    settings: dict[str, Any]
+    folder: File | None
 
 
 class HubEncoder(NamedTuple):
@@ -140,7 +140,9 @@ class KernelValues(NamedTuple):
 
 
 class Trained(NamedTuple):
-    spec: ModelSpec
+    name: str
+    specs: list[KernelSpec]
+    training: Training
     dataset: Key
     folds: Key | None
     kernels: list[Key]
@@ -150,13 +152,13 @@ class Trained(NamedTuple):
     encodings: Key | None
     matrices: Key | None
     operators: list[File]
-    parser: Key | None
+    parser: Key | None  # if a kernel reads parses
     encoder_folder: File | None
     reading: dict[str, Any]  # how the model is to read new texts
 
     @property
     def modules(self) -> list[str]:
-        return self.spec.training.modules
+        return self.training.modules
 
 
 class Curve(NamedTuple):

@@ -8,7 +8,7 @@ from treekernels.utils.files import atomic, link_or_copy
 
 
 def store_only(trained: str, target: str) -> None:
-    """The copy shares the arrays. Opening the model would take most of the job's time."""
+    """Store a copy that shares the arrays. Opening the model would take most of the job's time."""
 
     def copy(source: str, copied: str) -> None:
         (link_or_copy if source.endswith(".npy") else shutil.copyfile)(source, copied)
@@ -18,9 +18,9 @@ def store_only(trained: str, target: str) -> None:
 
 
 def store_best(trained: Sequence[str], names: Sequence[str], target: str) -> None:
-    """The best in cross-validation, and the first on a tie."""
-    from treekernels.storage.models import copy_model, read_record
+    """Store the model that is best in cross-validation, and the first on a tie."""
+    from treekernels.storage.models import copy_as_selected, read_record
 
-    scores = [read_record(path)["validated"] for path in trained]
+    scores = [read_record(path).validated for path in trained]
     best = max(range(len(scores)), key=lambda at: (not math.isnan(scores[at]), scores[at]))
-    copy_model(trained[best], target, selected=names[best])
+    copy_as_selected(trained[best], target, names[best])

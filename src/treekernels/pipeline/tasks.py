@@ -4,32 +4,41 @@ import logging
 from collections.abc import Mapping
 from dataclasses import fields
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from treekernels.data.cells import ANSWER
 from treekernels.data.columns import OFFSETS
 from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
-from treekernels.models.kernels import KernelSpec
 from treekernels.models.learners import Training
 from treekernels.models.references import unset_folder
-from treekernels.models.specs import AUTO, ModelSpec, model_spec
-from treekernels.models.tasks import WITH_SVMS, task_for
+from treekernels.models.registry import KernelSpec
+from treekernels.models.resolve import (
+    SELECTED,
+    SELECTED_WITHOUT_ENCODER,
+    bag_of_words,
+    resolve,
+    training_of,
+)
+from treekernels.models.specs import ModelSpec
+from treekernels.models.tasks import task_for
 from treekernels.pipeline import resources, stages
 from treekernels.pipeline.plan import Plan
 from treekernels.pipeline.stages import File, Key
 from treekernels.pipeline.user_files import file_behind
 from treekernels.report.published import PUBLISHED
 from treekernels.trees.forms import ON_TOKENS, TOKENS, UNPARSED
+from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import digest
 
 _GIVEN = {"conllu": "parses", "phrases": "parses", "penn": "trees", "klp": "trees"}
+_EXAMPLES: dict[str, Any] = {"texts": "", "parses": [], "trees": {"tree": Tree("S")}}
 _RESULTS = {"full_additive", "space_scores.tsv", "provenance.json", "tables.txt", "report.html"}
 
 
 def plan_tasks(plan: Plan, name: str | None) -> tuple[dict[str, "TaskPlan"], list[str]]:
-    """Those that are switched on and have their files, and a notice for each that has not."""
+    """Plan the tasks that are switched on. One that lacks its files gets a notice instead."""
     wanted, notices = [], []
     for task, settings in plan.config["tasks"].items():
         if settings and (folder := unset_folder(settings["train"], plan.config)):
@@ -54,7 +63,6 @@ class Source(NamedTuple):
 
     name: str
     texts: Key  # a data set, which may be that of a task with other labels
-    parses: Key | None
     labelled: Key
 
 
@@ -78,8 +86,8 @@ class TaskPlan:
         drawn = settings.get("hold_out"), settings.get("per_class")
         with located(f"config key 'tasks.{name}'"):
             self.kind = task_for(self.shape)
-            if drawn[1] and not self.kind.has_classes:
-                raise InputError(f"per_class is not for {self.kind.rows}")
+            if drawn[1]:
+                self.kind.require("per_class")
         phrases = self.layout.get("format") == "phrases"  # ranks, as in the literature on them
         self.metric = self._own_metric or ("spearman" if phrases else self.kind.metric)
         train, test, *_ = *self.files, None
@@ -98,72 +106,90 @@ class TaskPlan:
             or ANSWER in dict(columns).values()
         )
         texts.append(self.dataset if any(drawn) or skips else None)
-        self.parser = plan.parser if self.shape.given == "texts" else None
-        first = by_texts.get(key := digest(texts)) or self._source(self.dataset)
-        self.source = by_texts.setdefault(key, first)._replace(labelled=self.dataset)
-        self.parses = self.source.parses
+        first = by_texts.setdefault(digest(texts), Source(name, self.dataset, self.dataset))
+        self.source = first._replace(labelled=self.dataset)
 
-        # By default, the baseline and the model of the estimator for these rows.
-        kernels, baseline = self.kind.default_kernels(example), self.kind.baseline
-        usual = [baseline, "+".join([baseline] * self.shape.pairs + kernels)]
-        if self.kind not in WITH_SVMS:
-            usual = [baseline, AUTO]
         with located(f"config key 'tasks.{name}.models'"):
-            specs = [model_spec(n, self.kind, plan.config) for n in settings.get("models") or usual]
+            usual = (
+                self.kind.row.on_words if self.shape.given == "texts" else bag_of_words(self.kind)
+            )
+            specs = [
+                resolve(
+                    *(model, self.kind, plan.config, example),
+                    landmarks=self.landmarks,
+                    metric=self._own_metric,
+                )
+                for model in settings.get("models") or [*filter(None, [usual]), None]
+            ]
+            self.specs = {spec.name: spec for spec in specs}
             self.trained = {spec.name: self._trained(spec) for spec in specs}
         with located(f"config key 'tasks.{name}.curves'"):
             self.curves = {model: self._curve(model) for model in settings.get("curves", [])}
         # Each model among the results is the best of some that were trained.
         self.models = {model: [model] for model in self.trained}
         if plan.config["tuning"]["select"]:
-            self.models["selected"] = list(self.trained)
+            self.models[SELECTED] = list(self.trained)
             if static := [n for n, key in self.trained.items() if not plan[key].encodings]:
-                self.models["selected_ppmi"] = static
+                self.models[SELECTED_WITHOUT_ENCODER] = static
 
     @property
     def is_cross_validated(self) -> bool:
         tested = len(self.files) > 1 or self.subset.hold_out
         return not tested and any(self._plan[key].folds for key in self.trained.values())
 
-    def _split(self, training: Training) -> tuple[bool, int, int, bool]:
-        return self.kind.scored, training.folds, training.seed, self.kind.ranked
+    @property
+    def parses(self) -> Key | None:
+        """The parses of its texts, if any model needs those."""
+        own = (key for key, stage in self._plan.items() if isinstance(stage, stages.Parses))
+        return next((key for key in own if self._plan[key].dataset == self.source.texts), None)
 
-    def _source(self, dataset: Key) -> Source:
-        parses = self.parser and self._plan.add(
-            self.name, stages.Parses(dataset, None, self.parser)
+    @property
+    def encoders(self) -> dict[str, str]:
+        """The encoder of each model that has one."""
+        specs = (
+            spec for spec in self.specs.values() if self._plan[self.trained[spec.name]].encodings
         )
-        return Source(self.name, dataset, parses, dataset)
+        return {spec.name: spec.inputs.encoder for spec in specs if spec.inputs}
+
+    def _split(self, training: Training) -> tuple[bool, int, int, bool]:
+        return self.shape.scored, training.folds, training.seed, self.shape.ranked
+
+    def _parses(self, source: Source) -> Key | None:
+        if self.shape.given != "texts":
+            return None
+        return self._plan.add(source.name, stages.Parses(source.texts, None, self._plan.parser))
 
     def _trained(self, spec: ModelSpec) -> Key:
-        plan, config, source = self._plan, self._plan.config, self.source
-        training = spec.training.with_landmarks(self.landmarks).with_metric(self._own_metric)
+        plan, config, source, training = self._plan, self._plan.config, self.source, spec.training
         if training.label_names and self.shape.given == "texts" and not self.landmarks:
             named = plan[self.dataset]._replace(subset=self.subset._replace(names=True))
-            source = self._source(plan.add(f"{self.name}-named", named))
-        encoder = spec.encoder or config["encoder"]["model"]
-        encodings = self._encodings(source, encoder, [k for k in spec.kernels if k.needs_encoder])
-        keys = [self._kernel(kernel, training, source, encodings) for kernel in spec.kernels]
+            source = Source(self.name, *[plan.add(f"{self.name}-named", named)] * 2)
+        assert spec.inputs
+        encoder, own = spec.inputs.encoder, cast(list[KernelSpec], spec.kernels)
+        encodings = self._encodings(source, encoder, [k for k in own if k.needs_encoder])
+        keys = [self._kernel(kernel, training, source, encodings) for kernel in own]
         kernels = [plan[key] for key in keys]
 
         def shared(name: str) -> Any:
             return next(filter(None, (getattr(kernel, name) for kernel in kernels)), None)
 
         folds = stages.Folds(source.labelled, *self._split(training))
-        reading = {"language": config["language"], "columns": self._columns, **config["trees"]}
+        reading = {"columns": self._columns, **config["trees"]}
+        reading["parser"] = spec.parser.library, plan.parser_settings[0]
         reading["label_separator"] = self.layout.get("label_separator")
         folder = plan.encoder(encoder)[1] if encodings else None
         if encodings and not folder:
             reading["encoder"] = encoder
         trained = stages.Trained(
-            ModelSpec(spec.name, [k.spec for k in kernels], training),
+            *(spec.name, [k.spec for k in kernels], training),
             source.labelled,
-            plan.add(self.name, folds) if training.grid else None,
+            plan.add(self.name, folds) if training.learns else None,
             keys,
             [kernel.trees for kernel in kernels],
             [kernel.tuned for kernel in kernels if kernel.tuned],
             *(shared("space"), encodings, shared("matrices")),
             [file for kernel in kernels for file in kernel.operators],
-            self.parser,
+            plan.parser if any(plan[kernel.trees].parses for kernel in kernels) else None,
             folder,
             reading,
         )
@@ -176,7 +202,7 @@ class TaskPlan:
         if spec.operator and "file" in spec.operator:
             operators = [plan.file(spec.operator["file"], "composition")]
             spec = spec._replace(operator=spec.operator | {"file": operators[0]})
-        parses = None if spec.form in UNPARSED else source.parses
+        parses = None if spec.form in UNPARSED else self._parses(source)
         trees = stages.Trees(source.texts, parses, spec.form, **plan.config["trees"])
         kernel = stages.KernelValues(
             spec,
@@ -210,7 +236,7 @@ class TaskPlan:
         layers |= {
             n for kernel in kernels if kernel.tuning for n in kernel.tuning.grid.get("layer", [])
         }
-        parses = source.parses if "parses" in forms else None
+        parses = self._parses(source) if "parses" in forms else None
         prefix = config["encoder"]["prefix"]
         stage = stages.EncodedTexts(
             source.texts, parses, *plan.encoder(encoder), sorted(layers), forms, prefix
@@ -224,20 +250,18 @@ class TaskPlan:
         plan, trained = self._plan, self._plan[self.trained[model]]
         if self.landmarks:
             raise InputError("a combination or a learning curve cannot take landmarks")
-        if self.kind.ranked:
-            raise InputError("a ranking has no learning curves")
-        if not (training := trained.spec.training).leaves_one_out:
-            tuned = model in plan.config["combinations"] or model.startswith("tuned_")
-            training = Training.of("blend", self.kind, plan.config, tuned)
-            training = training.with_metric(self._own_metric)
+        self.kind.require("curves", "a learning curve")
+        if (training := trained.training).learner not in ("ridge", "blend"):
+            # This learner takes any kernels. Their shares stay as they are.
+            blend = training_of("blend", self.kind, plan.config, model.startswith("tuned_"))
+            blend.grid["tuning"] |= {"weight": [1]}
+            training = blend._replace(metric=training.metric)
         values = trained.dataset, trained.kernels, self.metric, plan.config["curves"]
-        return plan.add(
-            f"{self.name}-{model}", stages.Curve(trained.spec.kernels, training, *values)
-        )
+        return plan.add(f"{self.name}-{model}", stages.Curve(trained.specs, training, *values))
 
 
 def read_quietly(file: File, layout: Mapping[str, Any], labels: File | None) -> Data:
-    """The job that reads the file will give the notices."""
+    """Read a task's file without its notices, which the job that reads it will give."""
     logging.disable(logging.WARNING)
     try:
         beside = file_behind(labels.link or "") if labels else None
@@ -247,7 +271,7 @@ def read_quietly(file: File, layout: Mapping[str, Any], labels: File | None) -> 
 
 
 def _shape(train: File, layout: Mapping[str, Any], labels: File | None) -> tuple[Shape, Any]:
-    """And an example. A declared input may not be fetched yet, so its config must say."""
+    """The file's shape, and an example. For an input that is yet to be fetched, the config says."""
     format, columns = layout.get("format", ""), layout.get("columns", {})
     if train.link and (not labels or labels.link) and (columns or format not in ("uiuc", "sts")):
         data = read_quietly(train, layout, labels)
@@ -257,4 +281,5 @@ def _shape(train: File, layout: Mapping[str, Any], labels: File | None) -> tuple
     entities = format == "semeval" or bool(columns.keys() & OFFSETS)
     pairs = pairs or "score" in columns and "text" not in columns
     scored = ranked or "score" in columns or pairs and not sets and "label" not in columns
-    return Shape(pairs, scored, _GIVEN.get(format, "texts"), entities, sets, ranked), None
+    given = _GIVEN.get(format, "texts")
+    return Shape(pairs, scored, given, entities, sets, ranked), _EXAMPLES[given]

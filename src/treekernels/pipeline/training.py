@@ -1,16 +1,23 @@
 """Training a model from the files of the stages before."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from treekernels.data.datasets import Dataset, name_count
-from treekernels.models.fitting import targets_of, train
-from treekernels.models.parser import Parser, parser_of
-from treekernels.models.recipe import Recipe
+from treekernels.learning.search import Targets
+from treekernels.learning.weights import Values
+from treekernels.models.fitting import Source, TrainingRows, fit
+from treekernels.models.learners import Training
+from treekernels.models.model import TrainingFile
+from treekernels.models.parser import parser_of, resolved
+from treekernels.models.registry import Part
 from treekernels.models.specs import ModelSpec
 from treekernels.models.texts import Texts
-from treekernels.models.values import fitted
-from treekernels.parsing.choice import read_choice
+from treekernels.models.values import gathered
+from treekernels.parsing.parsers import read_parser_record
 from treekernels.pipeline.job_files import JobInputs
 from treekernels.pipeline.user_files import file_behind
 from treekernels.pipeline.value_files import FOLDS, read_tuned, read_values
@@ -18,30 +25,46 @@ from treekernels.storage.models import write_model
 from treekernels.trees.tree_file import read_trees
 
 
-def write_trained_model(path: str, input: Any, spec: ModelSpec, reading: dict[str, Any]) -> None:
-    """As `fit`, but the trees, the tuned options, the values and the folds are given."""
-    data, parser = Dataset.load(input.dataset), Parser(language=reading["language"])
-    if choice := input.parser and read_choice(input.parser):
-        choice["settings"]["folder"] = (own := choice["settings"]["folder"]) and file_behind(own)
-        parser = parser_of(choice)
+class StageFiles(Source):
+    """The trees, folds, tuned options and kernel values that a rule has as its `input`."""
+
+    def __init__(self, input: Any, spec: ModelSpec) -> None:
+        self._input, self._parts = input, spec.parts
+        tuned = (part.name for part in spec.parts if part.tuning)
+        self._tuned = dict(zip(tuned, input.tuned, strict=True))
+
+    def prepare(self, texts: Texts, targets: Targets) -> None:
+        for part, trees in zip(self._parts, self._input.trees, strict=True):
+            texts.forests[part.form] = read_trees(trees)[: len(texts)]
+        if self._input.parser:
+            texts.parser = resolved(texts.parser)
+            texts.parsed_by = read_parser_record(self._input.parser)["description"]
+        if self._input.get("folds"):
+            targets.fold = FOLDS.load(self._input.folds)[1]["fold"]
+
+    def tuned_options(self, part: Part, texts: Texts, targets: Targets) -> dict[str, Any]:
+        return read_tuned(self._tuned[part.name])
+
+    def values(
+        self, training: Training, parts: Sequence[Part], texts: Texts, landmarks: np.ndarray | None
+    ) -> Values:
+        outputs = list(map(read_values, self._input.kernels))
+        return gathered(parts, outputs, training.takes_vectors, landmarks)
+
+
+def write_trained_model(path: str, input: Any, params: Any) -> None:
+    """Fit the model that a rule's `params` describe, and store it."""
+    reading, (library, settings) = params.reading, params.reading["parser"]
+    folder = settings["folder"] and file_behind(settings["folder"])
+    parser = parser_of(library, settings | {"folder": folder})
     folder = input.encoder_folder and str(Path(file_behind(input.encoder_folder)).absolute())
     inputs = JobInputs(input, threads=-1, encoder=folder or reading.get("encoder"))
-    recipe = Recipe.of(spec, inputs, parser, reading["collapsed"])
+    spec = ModelSpec(params.name, params.kernels, params.training, parser, reading["collapsed"])
+    spec, data = spec.built(inputs), Dataset.load(input.dataset)
 
-    texts, tuned, parts = Texts.of_rows(data.train, parser, recipe.collapsed), iter(input.tuned), []
-    texts.check_entities(spec.training.task.entities)
-    texts.parsed_by = choice["description"] if choice else None
-    for part, trees in zip(recipe.parts, input.trees, strict=True):
-        texts.forests[part.form] = read_trees(trees)[: len(texts)]
-        part = part.with_options(read_tuned(next(tuned))) if part.tuning else part
-        parts.append(fitted(part, texts.trees(part.form)))
-    gold, groups = [row.gold for row in data.train], [row.group for row in data.train]
-    targets = targets_of(recipe, texts, gold, None, groups, name_count(data))
-    if input.get("folds"):
-        targets.fold = FOLDS.load(input.folds)[1]["fold"]
-
-    model = train(recipe, parts, list(map(read_values, input.kernels)), texts, targets)
-    model.columns, model.label_separator = reading["columns"], reading["label_separator"]
-    files = dict(zip((part.name for part in parts), input.kernels, strict=True))
-    model.record |= {"dataset": input.dataset, "values": [files[p.name] for p in model.parts]}
+    rows = data.train[: len(data.train) - name_count(data)]  # `fit` adds the names itself
+    model = fit(spec, TrainingRows.of(rows, spec), StageFiles(input, spec))
+    model.file = TrainingFile(reading["columns"], None, reading["label_separator"])
+    files = dict(zip((part.name for part in spec.parts), input.kernels, strict=True))
+    model.stages = {"dataset": input.dataset, "values": [files[p.name] for p in model.parts]}
     write_model(model, path, space=input.space, held_out=not data.test)

@@ -60,9 +60,7 @@ class Outcomes:
         self.model, self.rows, self.task = model, rows, model.task
         self.labels = model.weights.labels.tolist()
         with located(rows.source) if rows.source else nullcontext():
-            self.texts = Texts(
-                rows.items, model.recipe.parser, model.recipe.collapsed, rows.strings
-            )
+            self.texts = Texts(rows.items, model.spec.parser, model.spec.collapsed, rows.strings)
             self.decisions = model.decide(self.texts)
         self.predicted = model.weights.best(self.decisions).tolist()
         self.queries = np.array(self.texts.strings[::2], object) if self.task.ranked else None

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from treekernels.data.datasets import Dataset
 from treekernels.learning.scores import CLASS_METRICS
+from treekernels.learning.search import Record
 from treekernels.report.figures import TITLES, figure
 from treekernels.report.tables import readable, readable_agreement, readable_errors
 from treekernels.trees.draw import draw
@@ -24,13 +25,13 @@ class TaskResults(NamedTuple):
     dataset: Dataset
     scores: pd.DataFrame
     plots: Sequence[bytes]  # SVG: of the scores, and of the learning curves if there are any
-    models: Mapping[str, Mapping[str, Any]]  # what each stored model says of itself
+    models: Mapping[str, Record]
     predictions: Mapping[str, pd.DataFrame]
 
 
 def render(
     tasks: Sequence[TaskResults],
-    parses: Iterable[Source],
+    parses: Iterable[Source] | None,
     agreement: pd.DataFrame | None,
     errors: list[dict[str, Any]],
     provenance: Mapping[str, Any],
@@ -43,7 +44,7 @@ def render(
         tasks=[_section(task) for task in tasks],
         agreement=None if agreement is None else readable_agreement(agreement),
         errors=readable_errors(errors),
-        example=_example(tasks[0], parses, **config["trees"]),
+        example=parses and _example(tasks[0], parses, **config["trees"]),
         settings=yaml.safe_dump(config, sort_keys=False, allow_unicode=True),
         **provenance,
     )
@@ -63,7 +64,7 @@ def _section(task: TaskResults) -> dict[str, Any]:
     metric, table = task.scores.metric[0], readable(task.scores)
     models = [task.models[name] for name in table.model]
     if task.dataset.test and metric != "spearman":
-        table["cross-validated"] = [figure(model.get("validated"), metric) for model in models]
+        table["cross-validated"] = [figure(model.validated, metric) for model in models]
     table["chosen"] = [_choices(model) for model in models]
     section = {
         "name": task.name,
@@ -74,21 +75,21 @@ def _section(task: TaskResults) -> dict[str, Any]:
         "confusion": None,
     }
     if metric in CLASS_METRICS:
-        best = max(task.models, key=lambda name: task.models[name]["validated"])
+        best = max(task.models, key=lambda name: task.models[name].validated)
         section |= {"best": best, "confusion": _confusion(task.predictions[best])}
     return section
 
 
-def _choices(model: Mapping[str, Any]) -> str:
-    if "selected" in model:
-        return model["selected"]
-    choices = [f"{name} {value:.4g}" for name, value in model.get("chosen", {}).items()]
-    if len(model["values"]) == 1:
-        choices += [f"{k} {v}" for options in model["tuned"].values() for k, v in options.items()]
-    if "landmarks" in model:
-        choices.append(f"on {model['landmarks']:,} landmarks")
-    if model.get("capped_fits"):
-        choices.append(f"{model['capped_fits']} fit(s) hit the iteration cap")
+def _choices(record: Record) -> str:
+    if record.selected:
+        return record.selected
+    choices = [f"{name} {value:.4g}" for name, value in record.chosen.items()]
+    if len(record.tuned) == 1:
+        choices += [f"{k} {v}" for options in record.tuned.values() for k, v in options.items()]
+    if record.landmarks:
+        choices.append(f"on {record.landmarks:,} landmarks")
+    if record.capped_fits:
+        choices.append(f"{record.capped_fits} fit(s) hit the iteration cap")
     return ", ".join(choices) or "-"
 
 

@@ -20,6 +20,8 @@ def readable(scores: pd.DataFrame) -> pd.DataFrame:
         return values.map(lambda value: figure(value, metric, sign))
 
     table = pd.DataFrame({"model": scores.model, "this run": figures(scores.value)})
+    if "encoder" in scores:
+        table["encoder"] = scores.encoder.fillna("-").map(lambda name: name.rpartition("/")[2])
     if "validated" in scores:
         table.insert(1, "cross-validated", figures(scores.validated))
     table["95% interval"] = figures(scores.ci_low) + " to " + figures(scores.ci_high)

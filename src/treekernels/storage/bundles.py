@@ -13,7 +13,6 @@ import logging
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from treekernels.encoders.copies import check_copy, copy_encoder
@@ -21,7 +20,7 @@ from treekernels.encoders.hub import BundledName, is_hub_name
 from treekernels.encoders.onnx_bert import PINNED
 from treekernels.models.damage import as_damage
 from treekernels.models.model import Model
-from treekernels.models.parser import BundledParser, Parser, resolved, spacy_folder
+from treekernels.models.parser import BundledParser, resolved, spacy_folder
 from treekernels.models.values import encoders_of
 from treekernels.parsing.spacy_parser import PINNED_PIPELINES, pinned_pipeline
 from treekernels.storage.checks import check_files
@@ -61,8 +60,8 @@ def bundling(model: Model, out: StrPath) -> Iterator[Path]:
             digests = {name: _add_encoder(name, folder) for name in names}
             if parser:
                 _add_parser(parser, folder)
-        # The recipe, for training again, may spell a folder's name otherwise than the fitted parts.
-        stored = (e for part in (*model.parts, *model.recipe.parts) for e in encoders_of(part))
+        # The spec, for training again, may spell a folder's name otherwise than the fitted parts.
+        stored = (e for part in (*model.parts, *model.spec.parts) for e in encoders_of(part))
         encoders = {str(e.model): digests[e._name] for e in stored if e._name in digests}
         write_json(
             folder / CONTENTS, FORMAT.header() | {"encoders": encoders, "parser": bool(parser)}
@@ -142,15 +141,14 @@ def _is_replaceable(folder: Path) -> bool:
 
 def _parser_folder(model: Model) -> Path | None:
     """None if the model never parses a text."""
-    parser = model.recipe.parser
+    parser = model.spec.parser
     if not (model.needs_parses or model.has_path) or model.takes_only_trees:
         return None
-    if model.parsed_by is None and not (parser.library or parser.folder):
-        if parser != Parser():
+    if model.parsed_by is None and not parser._is_named:
+        if parser.language not in (None, "en"):
             log.warning("The model was trained on given parses, so the bundle has no parser")
             return None
         log.warning("The model was trained on given parses. The bundle parses texts with spaCy")
-        parser = replace(parser, library="spacy")
     if (parser := resolved(parser)).library == "stanza":
         raise InputError(
             "the model parses with Stanza, whose models are pickles: opening one can run any code, "

@@ -4,6 +4,7 @@ import math
 import os
 import string
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields
 from functools import cache
 from pathlib import Path
 from types import UnionType
@@ -14,9 +15,11 @@ import numpy as np
 from treekernels.kernels.distributed.kernel import Distributed
 from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.kernels.ngrams import Tfidf
+from treekernels.learning.search import Score
 from treekernels.learning.weights import Values
-from treekernels.models.kernels import Part
+from treekernels.models.learners import LEARNERS
 from treekernels.models.model import Examples, Model
+from treekernels.models.registry import Part
 from treekernels.utils.errors import InputError
 from treekernels.utils.text import printable
 
@@ -29,7 +32,6 @@ LIMITS: dict[type, dict[str, int]] = {
 }
 
 _hints = cache(get_type_hints)
-_RECORD = {"indicators": int, "margin": float, "sharpness": float, "sigmoid": list[float]}
 # Any other array has one axis. With a further one, broadcasting could square its size.
 _AXES = {"gamma": 0, "never_empty": 0, "weights": 2, "support_vectors": 2, "features": 2}
 _AXES |= {"space": 2, "tokens": 2, "matrices": 4}
@@ -70,31 +72,22 @@ def check_limits(cls: type, options: Mapping[str, Any]) -> None:
 
 
 def check_types(cls: type, options: Mapping[str, Any]) -> None:
-    """Against the annotations of the class's fields."""
+    """Check stored values against the annotations of the class's fields."""
     hints = _hints(cls)
     for name, value in options.items():
-        if name not in hints:
-            raise InputError(
-                f"it has an option {name!r:.60}, which only a newer release may know; upgrade "
-                "treekernels"
-            )
         if not _fits(value, hints[name]):
             raise ValueError(f"{name} cannot be {value!r:.60}")
 
 
 def check_model(model: Model) -> None:
-    """That its pieces fit each other. A row of zeros tries the weights, and needs no parser."""
-    plain = "parts", "parsed_by", "root_kinds", "given_form", "columns", "label_separator"
-    check_types(Model, {key: getattr(model, key) for key in (*plain, "recipe", "parameters")})
+    """Check that a model's pieces fit each other. A row of zeros tries the weights."""
+    for key in (each.name for each in fields(Model) if each.name != "row_digests"):
+        check_types(Model, {key: getattr(model, key)})
     examples, weights, task = model.examples, model.weights, model.task
     check_types(Examples, {"texts": examples.texts, "labels": examples.labels})
-    for key in model.record.keys() & _RECORD.keys():
-        if not _fits(model.record[key], _RECORD[key]):
-            raise ValueError(f"{key} cannot be {model.record[key]!r:.60}")
-    if not isinstance(model.record["chosen"], dict) or math.isinf(model.record["validated"]):
-        raise ValueError("its record of the search is not whole")
-    labels = weights.labels
-    width = model.record.get("indicators")
+    if model.spec.training.learner not in LEARNERS or not model.spec.parts:
+        raise ValueError("its learner or its kernels are unknown")
+    labels, width = weights.labels, model.indicators
     if width and not (width <= MOST_COLUMNS and np.isin(labels, np.arange(width)).all()):
         raise ValueError(f"its labels are not among {width} columns")
     if not model.parts or len(model.root_kinds) != len(model.parts):
@@ -104,12 +97,12 @@ def check_model(model: Model) -> None:
 
     matrices = [part for part in model.parts if part.output != "features"]
     columns = len(weights.columns)
-    for part in [] if model.recipe.training.takes_vectors else matrices:
+    for part in [] if model.spec.training.takes_vectors else matrices:
         if len(examples.trees.get(part.form, ())) != columns * task.width:
             raise ValueError("its weights and its examples differ in number")
     _check_memory(model, matrices)
-    features = np.zeros((1, len(getattr(weights, "mean", [0]))))
-    if len(examples.features) and examples.features.shape[1:] != features.shape[1:]:
+    features = np.zeros((1, weights.feature_count))
+    if examples.features.size and examples.features.shape[1:] != features.shape[1:]:
         raise ValueError("its weights and its examples differ in their features")
     zeros = {part.name: np.zeros((1, columns)) for part in matrices}
     with np.errstate(all="ignore"):
@@ -117,12 +110,12 @@ def check_model(model: Model) -> None:
         if decisions.shape != (1, *labels.shape[: len(labels)]) or not np.isfinite(decisions).all():
             raise ValueError("its weights give no decision")
         weights.best(decisions)
-        if model.record.keys() & {"sigmoid", "margin", "sharpness"}:
+        if model.record.calibration:
             model.confidence(decisions)
 
 
 def _check_memory(model: Model, parts: Sequence[Part]) -> None:
-    """What comparing with the examples may take beyond their own size."""
+    """Refuse a model whose examples would take more memory to compare than there is."""
     import psutil
 
     vectors = cells = 0
@@ -157,6 +150,8 @@ def _fits(value: Any, hint: Any) -> bool:
         return callable(value)
     if hint is float:
         return isinstance(value, int | float) and math.isfinite(value)
+    if hint is Score:
+        return isinstance(value, int | float) and not math.isinf(value)
     return isinstance(value, hint)
 
 

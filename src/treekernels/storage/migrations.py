@@ -1,4 +1,8 @@
-"""Opening the two kinds of model that earlier releases stored."""
+"""Opening what earlier releases stored. The rest of the code knows only the current formats.
+
+A saved model's header goes from version 1 to 2 to 3, as JSON. The first release's workflow stored
+bare weights, which are completed from the run's other files.
+"""
 
 import os
 from collections.abc import Mapping
@@ -13,58 +17,162 @@ import numpy as np
 from treekernels.data.datasets import Dataset
 from treekernels.data.rows import Shape
 from treekernels.kernels.composition.full_additive import FullAdditive
+from treekernels.learning.search import Record
 from treekernels.models.config import Config, checked_config
 from treekernels.models.fitting import assemble
-from treekernels.models.kernels import Part
-from treekernels.models.learners import LEARNERS
-from treekernels.models.model import Examples, Model
-from treekernels.models.parser import Parser, parser_candidates, parser_of
-from treekernels.models.recipe import Recipe
-from treekernels.models.specs import model_spec
-from treekernels.models.tasks import TASKS, task_for
+from treekernels.models.model import Model
+from treekernels.models.parser import Parser, configured_parser
+from treekernels.models.registry import Part
+from treekernels.models.resolve import resolve
+from treekernels.models.tasks import task_for
 from treekernels.models.texts import Texts
 from treekernels.models.values import fitted, pair_features, value_bands
 from treekernels.space.word_space import WordSpace
 from treekernels.storage.checks import check_arrays, check_files, check_limits
+from treekernels.storage.format import Codec, weights_of
 from treekernels.storage.permissions import Permissions
-from treekernels.storage.serialization import Codec
 from treekernels.trees.forms import UNPARSED
-from treekernels.trees.tree_file import deserialize_tree
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import read_json
 from treekernels.utils.store import Format
 
-WEIGHTS = Format("model", 1)  # the workflow's, which held nothing else
+Info = dict[str, Any]
+Arrays = dict[str, np.ndarray]
+
+BARE_WEIGHTS = Format("model", 1)
 _VALUES = Format("kernel values", 1)
 
+# Up to version 2, the learner stood for the type of its weights.
+_WEIGHTS = {
+    "svm": "classifier",
+    "linear_svm": "classifier",
+    "pair_svm": "feature classifier",
+    "svr": "regressor",
+    "unsupervised": "kernel value",
+    "ridge": "weighted sum",
+    "set_ridge": "label sets",
+    "blend": "weighted sum",
+}
+_LEARNERS = {"text classifier": "svm", "pair regressor": "svr", "pair classifier": "pair_svm"}
 
-def estimator_model(info: dict[str, Any], arrays: Mapping[str, np.ndarray], codec: Codec) -> Model:
-    """From version 1 of an estimator's folder."""
-    task, kinds = TASKS[info["estimator"]], info["root_kinds"]
-    parameters = {name: codec.deserialize(value) for name, value in info["parameters"]}
-    kernels = codec.deserialize(info["kernels"])
-    recipe = Recipe.of_kernels(task, kernels).with_settings(
-        parser=codec.deserialize(info["parser"]), collapsed=info["collapsed"]
+
+def upgraded(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
+    """A saved model's header and arrays, of any version, in the current one."""
+    if "estimator" in info:
+        info, arrays = _from_version_1(info, arrays)
+    return _from_version_2(info, arrays) if "model" in info else (info, arrays)
+
+
+def _from_version_1(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
+    """It held an estimator's parameters, and its kernels without the bag of words of a pair."""
+    task, parameters, rows = info["estimator"], dict(info["parameters"]), info["examples"]
+    pairs, kernels = task.startswith("pair"), info["kernels"]
+    named = [("bow", _object("bow"), "lemmas")] * pairs + [("kernel", *each) for each in kernels]
+    parts = [
+        _object("part", name=name, kernel=kernel, form=form, output=("matrix", "features")[pairs])
+        for name, kernel, form in named
+    ]
+    searched = parameters.keys() & {"C", "epsilon", "gamma"}
+    training = _object(
+        "training",
+        task={"type": "task", "name": task},
+        learner=_LEARNERS[task],
+        grid=_mapping({key: np.ravel(parameters[key]).tolist() for key in searched}),
+        folds=parameters["folds"],
+        seed=parameters["random_state"],
+        landmarks=parameters["landmarks"],
     )
-    parts = list(recipe.parts)
-    rows = info["examples"]
-    return Model(
-        recipe=recipe,
-        parts=parts,
-        weights=LEARNERS[task.learner].weights.of({**arrays, "classes": np.array(info["classes"])}),
-        record=info["record"],
-        examples=Examples(
-            texts=[text for text, _, _ in rows],
-            labels=[info["classes"][label] for _, label, _ in rows],
-            trees={parts[0].form: [deserialize_tree(tree) for _, _, tree in rows]},
-            features=np.empty((0, 0)),
-        ),
-        parsed_by=info["parsed_by"],
-        root_kinds=kinds if task.width == 1 else [[], *kinds],  # for the bag of words
-        given_form=kernels[0][1] if kernels and info["given_trees"] else None,
-        columns=info["columns"],
-        parameters=parameters,
+    reading = {key: info[key] for key in ("parser", "collapsed")}
+    model = {key: info[key] for key in ("parsed_by", "columns", "spaces")} | {
+        "recipe": _object("recipe", name="", parts=parts, training=training, **reading),
+        "parts": parts,
+        "matrices": info.get("matrices", []),
+        "root_kinds": [[]] * pairs + info["root_kinds"],
+        "given_form": kernels[0][1] if kernels and info["given_trees"] else None,
+        "examples": {
+            "texts": [text for text, _, _ in rows],
+            "labels": [info["classes"][label] for _, label, _ in rows],
+            "trees": {named[0][2]: [tree for _, _, tree in rows]},
+        },
+    }
+    more = {"classes": np.array(info["classes"] or ()), "features": np.empty((0, 0))}
+    return info["record"] | {"model": model}, arrays | more
+
+
+def _from_version_2(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
+    """Its header was the fit's record, with all else under `model`."""
+    model, recipe = info["model"], info["model"]["recipe"]["options"]
+    training = recipe["training"]["options"]
+    learner, grid = training["learner"], dict(training["grid"]["options"])
+    relative = grid.pop("relative", ())  # candidates that follow the scores' range are now None
+    grid |= {key: None for key in relative if key in grid}
+    training = training | {"learner": learner.removeprefix("set_"), "grid": _mapping(grid)}
+    if model.get("parameters"):  # a model saved again from version 1 has its settings only here
+        given = model["parameters"]["options"]
+        fixed = [key for key in grid if isinstance(given.get(key), list | int | float)]
+        training["grid"] = _mapping(grid | {key: np.ravel(given[key]).tolist() for key in fixed})
+        training |= {"folds": given["folds"], "seed": given["random_state"]}
+        training |= {"landmarks": given["landmarks"]}
+    width = 2 if training["task"]["name"].startswith(("pair", "ranker")) else 1
+
+    def parts(stored: list[Info]) -> list[Info]:
+        return [_object("part", **part["options"] | {"width": width}) for part in stored]
+
+    # A parser without this option is from the first release, which kept quotes and tags.
+    parser = recipe["parser"] | {"options": {"_as_released": True} | recipe["parser"]["options"]}
+    spec = _object(
+        "spec",
+        name=recipe["name"],
+        kernels=parts(recipe["parts"]),
+        training=_object("training", **training),
+        parser=parser,
+        collapsed=recipe["collapsed"],
     )
+    file = _object(
+        "training file",
+        text_columns=_mapping(model["columns"]),
+        gold_column=info.get("gold_column"),
+        label_separator=model.get("label_separator"),
+    )
+    same = "root_kinds", "given_form", "parsed_by", "examples", "spaces", "matrices"
+    current = {key: model[key] for key in same} | {
+        "spec": spec,
+        "parts": parts(model["parts"]),
+        "record": _record(info),
+        "file": file,
+        "indicators": info.get("indicators"),
+        "stages": _mapping({key: info[key] for key in ("dataset", "values") if key in info}),
+        "weights": _WEIGHTS[learner],
+    }
+    return current, _weight_arrays(learner, arrays)
+
+
+def _record(info: Info) -> Info:
+    plain = "validated", "folds", "landmarks", "capped_fits", "selected", "held_out"
+    record = {key: info[key] for key in plain if key in info}
+    record |= {key: _mapping(info.get(key, {})) for key in ("chosen", "alone")}
+    record["tuned"] = _mapping({k: _mapping(v) for k, v in info.get("tuned", {}).items()})
+    if "sigmoid" in info:
+        slope, offset = info["sigmoid"]
+        record["calibration"] = _object("sigmoid", slope=slope, offset=offset)
+    elif "margin" in info:
+        record["calibration"] = _object("interval", margin=info["margin"])
+    elif "sharpness" in info:
+        record["calibration"] = _object("softmax", inverse_temperature=info["sharpness"])
+    return _object("record", **record)
+
+
+def _weight_arrays(learner: str, arrays: Arrays) -> Arrays:
+    """A bare kernel value had no weight."""
+    return arrays | ({"weights": np.ones(1)} if learner == "unsupervised" else {})
+
+
+def _object(type: str, /, **options: Any) -> Info:
+    return {"type": type, "options": options}
+
+
+def _mapping(items: Mapping[str, Any]) -> Info:
+    return {"type": "mapping", "options": {**items}}
 
 
 def workflow_model(path: Path, permissions: Permissions) -> Model:
@@ -72,7 +180,7 @@ def workflow_model(path: Path, permissions: Permissions) -> Model:
 
     The folder of results that the model lies in counts as its own, and nothing else is read.
     """
-    (info, arrays), above = WEIGHTS.load(path), Path(os.path.abspath(path)).parents[2:4]  # noqa: PTH100
+    (info, arrays), above = BARE_WEIGHTS.load(path), Path(os.path.abspath(path)).parents[2:4]  # noqa: PTH100
     check_arrays(arrays)
     results = next((folder for folder in above if (folder / "stages").is_dir()), None)
     if not (results and (above[0] / "provenance.json").exists()):
@@ -92,10 +200,10 @@ def workflow_model(path: Path, permissions: Permissions) -> Model:
     record = read_json(own(above[0] / "provenance.json"))
     rows = Dataset.load(stage(info["dataset"])).train
     with located(path):
-        config = checked_config(record["config"])
-        parser = Parser() if permissions.parser_folder else _parser(record, config, results.parent)
+        config = checked_config(record["config"], {"parser": (record["parser"] or {}).get("name")})
+        parser = Parser() if permissions.parser_folder else _parser(config, results.parent)
         encoder = permissions.encoder(_encoder(record, config, results.parent))
-    parser = replace(parser, _as_released=True)
+    parser = replace(parser, _verbatim=True)
     matrices = above[0] / "full_additive"
     inputs = SimpleNamespace(
         space=record["space"] and WordSpace.load(stage(record["space"]["path"])),
@@ -105,14 +213,14 @@ def workflow_model(path: Path, permissions: Permissions) -> Model:
         file=lambda _: permissions.operator_file,
     )
     task = task_for(Shape(len(rows[0].texts) == 2, isinstance(rows[0].gold, float)))
-    spec = model_spec(info.get("selected", path.absolute().name), task, config)
-    recipe = Recipe.of(spec, inputs, parser, config["trees"]["collapsed"])
-    tuned = [part.with_options(info["tuned"].get(part.name, {})) for part in recipe.parts]
+    name = info.get("selected", path.absolute().name)
+    spec = resolve(name, task, config).built(inputs)
+    tuned = [part.with_options(info["tuned"].get(part.name, {})) for part in spec.parts]
     with located(path):
         for part in tuned:
             check_limits(type(part.kernel), vars(part.kernel))
         parser = permissions.parser(parser, any(part.form not in UNPARSED for part in tuned))
-    recipe, texts = replace(recipe, parser=parser), Texts.of_rows(rows, parser, recipe.collapsed)
+    texts = Texts.of_rows(rows, parser, spec.collapsed)
     parts = [fitted(part, texts.trees(part.form)) for part in tuned]
     stored = [_VALUES.load(stage(each))[1] for each in info["values"]]
     if len(parts) != len(stored) or not all(map(partial(_gives, texts), parts, stored)):
@@ -123,9 +231,10 @@ def workflow_model(path: Path, permissions: Permissions) -> Model:
     features = [np.empty((len(rows), 0))]
     features += [pair_features(p, texts.trees(p.form)) for p in parts if p.output == "features"]
     gold = np.array([row.gold for row in rows])
-    weights = LEARNERS[spec.training.learner].weights.of(arrays)
-    record = {"chosen": {}} | {k: v for k, v in info.items() if k not in ("kernels", "learner")}
-    return assemble(recipe, parts, weights, record, texts, gold, np.column_stack(features))
+    learner = spec.training.learner
+    weights = weights_of(_WEIGHTS[learner], _weight_arrays(learner, arrays))
+    fit: Record = Codec().deserialize(_record(info))
+    return assemble(spec, parts, weights, fit, texts, gold, np.column_stack(features))
 
 
 def _without_its_run(path: Path) -> InputError:
@@ -135,16 +244,18 @@ def _without_its_run(path: Path) -> InputError:
     )
 
 
-def _parser(record: Mapping[str, Any], config: Config, run: Path) -> Parser:
-    """As the run names it. It is not yet allowed, so its folder is only looked for in the run's."""
-    if not record["parser"]:
-        return Parser()
-    settings = dict(parser_candidates(config))[name := record["parser"]["name"]]
-    if not (folder := settings["folder"]):
-        return parser_of({"name": name, "settings": settings})
-    if not (folder.startswith("~") or folder.isidentifier() and not (run / folder).exists()):
-        folder = str(run / folder)
-    return Parser(name, language=settings["language"], folder=folder)
+def _parser(config: Config, run: Path) -> Parser:
+    """The run's parser. It is not yet allowed, so its folder is only looked for in the run's."""
+    parser = configured_parser(config)
+    folder = str(parser.folder or "")
+    if (
+        not folder
+        or folder.startswith("~")
+        or folder.isidentifier()
+        and not (run / folder).exists()
+    ):
+        return parser
+    return replace(parser, folder=str(run / folder))
 
 
 def _encoder(record: Mapping[str, Any], config: Config, run: Path) -> str:

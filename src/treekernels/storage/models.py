@@ -1,29 +1,26 @@
-"""A model as a folder of JSON and arrays, which holds its word space and no pickle.
-
-The header's `info` is the search's record, with all else under `model`.
-"""
+"""A model as a folder of JSON and arrays, which holds its word space and no pickle."""
 
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from treekernels.encoders.encoder import Encoder, contexts_of
-from treekernels.learning.search import SearchRecord
+from treekernels.learning.search import Record
 from treekernels.models.damage import as_damage, damaged
-from treekernels.models.kernels import Part
-from treekernels.models.learners import LEARNERS
 from treekernels.models.model import Examples, Model
 from treekernels.models.parser import description
+from treekernels.models.registry import Part
 from treekernels.models.values import encode_for, encoders_of
 from treekernels.storage import migrations
 from treekernels.storage.bundles import read_bundled
 from treekernels.storage.checks import check_arrays, check_files, check_model
+from treekernels.storage.format import Codec, attributes, weights_as_arrays, weights_of
 from treekernels.storage.permissions import Permissions
-from treekernels.storage.serialization import Codec
 from treekernels.trees.tree import Tree
 from treekernels.trees.tree_file import LazyTrees, brackets_of, deserialize_tree, serialize_tree
 from treekernels.utils.errors import InputError, located
@@ -31,10 +28,10 @@ from treekernels.utils.files import StrPath, read_json, recover
 from treekernels.utils.progress import step
 from treekernels.utils.store import HEADER, Format
 
-FORMAT = Format("estimator", 2, older=(1,))
+FORMAT = Format("estimator", 3, older=(1, 2))
 
-_OBJECTS = "recipe", "parts", "parameters"
-_PLAIN = "root_kinds", "given_form", "columns", "label_separator"
+# The fields of the header's `info` that are a Model's attributes, as in `format.OBJECTS`.
+_FIELDS = attributes("spec parts record root_kinds given_form parsed_by file indicators stages")
 
 
 @step("Saving the model")
@@ -46,12 +43,12 @@ def write_model(
     With `held_out`, the record keeps the training rows' cross-validated predictions.
     """
     codec, examples, encoders = Codec(), model.examples, _encoders(model)
-    state = {key: codec.serialize(getattr(model, key)) for key in _OBJECTS}
-    keys, arrays = codec.held()
-    parsed = model.parsed_by == "" and model.needs_parses
-    state |= {key: getattr(model, key) for key in _PLAIN} | keys
-    state["parsed_by"] = description(model.recipe.parser) if parsed else model.parsed_by
-    state["examples"] = {
+    kept = replace(model, record=model.record if held_out else replace(model.record, held_out=()))
+    if model.parsed_by == "" and model.needs_parses:
+        kept.parsed_by = description(model.spec.parser)
+    info = {key: codec.serialize(getattr(kept, own)) for key, own in _FIELDS.items()}
+    info["weights"], arrays = weights_as_arrays(model.weights)
+    info["examples"] = {
         "texts": examples.texts,
         "labels": examples.labels,
         "trees": (
@@ -60,12 +57,12 @@ def write_model(
             else {form: brackets_of(own) for form, own in examples.trees.items()}
         ),
     }
-    arrays |= vars(model.weights) | {"features": examples.features}
+    keys, held = codec.held()
+    info, arrays = info | keys, arrays | held | {"features": examples.features}
     arrays |= {} if model.row_digests is None else {"row_digests": model.row_digests}
     encode_for(*_compared(model))
     for index, (encoder, trees) in enumerate(encoders):  # or each process would encode them again
         arrays[f"tokens{index}"] = np.vstack(encoder._raw(contexts_of(trees)))
-    info = {k: v for k, v in model.record.items() if held_out or k != "held_out"} | {"model": state}
     with FORMAT.writing(FORMAT.target(path)) as stored:
         stored.info.update(info, sha256=checksum(info, arrays))
         if space and arrays.pop("space0", None) is not None:
@@ -73,17 +70,17 @@ def write_model(
         stored.add(**arrays)
 
 
-def copy_model(source: StrPath, target: StrPath, **record: Any) -> None:
-    """A copy that shares the source's arrays, with more in its record."""
+def copy_as_selected(source: StrPath, target: StrPath, name: str) -> None:
+    """Copy a run's best model, sharing its arrays, and record that it is the model `name`."""
     info, arrays = FORMAT.load(source)
-    if record:
-        del info["sha256"]
-        info |= record | {"sha256": checksum(info | record, arrays)}
-    FORMAT.copy(source, target, info)
+    del info["sha256"]
+    info["record"]["options"]["selected"] = name
+    FORMAT.copy(source, target, info | {"sha256": checksum(info, arrays)})
 
 
-def read_record(path: StrPath) -> SearchRecord:
-    return FORMAT.load(path)[0]
+def read_record(path: StrPath) -> Record:
+    """A stored model's record alone, which is much quicker than opening the model."""
+    return Codec().deserialize(migrations.upgraded(*FORMAT.load(path))[0]["record"])
 
 
 @step("Opening the model")
@@ -102,7 +99,7 @@ def read_model(path: StrPath, permissions: Permissions | None = None) -> Model:
 
 
 def read_own_model(path: StrPath) -> Model:
-    """Unchecked, and with its parser as stored: for the jobs of the workflow that wrote it."""
+    """Open a model without the checks, for the jobs of the workflow that wrote it."""
     _check_folder(path)
     return _read(path, Permissions(), {})
 
@@ -116,7 +113,7 @@ def _check_folder(path: StrPath) -> None:
 
 def _read(path: StrPath, permissions: Permissions, encoders: Mapping[str, str]) -> Model:
     with as_damage(path):
-        if read_json(Path(path, HEADER))["format"] == migrations.WEIGHTS.header()["format"]:
+        if read_json(Path(path, HEADER))["format"] == migrations.BARE_WEIGHTS.header()["format"]:
             model = migrations.workflow_model(Path(path), permissions)
         else:
             model = _estimator_model(path, Codec(permissions, encoders))
@@ -132,8 +129,7 @@ def _estimator_model(path: StrPath, codec: Codec) -> Model:
         raise damaged(path, "its checksum is wrong")
     json.dumps(info, ensure_ascii=False).encode()  # half a surrogate pair could not be printed
     with located(path):
-        codec.hold(info.get("model", info), arrays)
-        model = (_model if "model" in info else migrations.estimator_model)(info, arrays, codec)
+        model = _model(*migrations.upgraded(info, arrays), codec)
         encoders = [each for part in model.parts for each in encoders_of(part)]
         for index, (encoder, trees) in enumerate(_encoders(model)):
             sentences = contexts_of(trees)
@@ -143,18 +139,14 @@ def _estimator_model(path: StrPath, codec: Codec) -> Model:
 
 
 def _model(info: dict[str, Any], arrays: Mapping[str, np.ndarray], codec: Codec) -> Model:
-    state = info.pop("model")
-    objects = {key: codec.deserialize(state[key]) for key in _OBJECTS}
-    trees = {
-        f: LazyTrees(own, deserialize_tree) for f, own in state["examples"].pop("trees").items()
-    }
+    codec.hold(info, arrays)
+    examples = info["examples"]
+    trees = {form: LazyTrees(own, deserialize_tree) for form, own in examples["trees"].items()}
     return Model(
-        weights=LEARNERS[objects["recipe"].training.learner].weights.of(arrays),
-        record=info,
-        examples=Examples(**state["examples"], trees=dict(trees), features=arrays["features"]),
+        weights=weights_of(info["weights"], arrays),
+        examples=Examples(examples["texts"], examples["labels"], dict(trees), arrays["features"]),
         row_digests=arrays.get("row_digests"),
-        **objects,
-        **{key: state[key] for key in (*_PLAIN, "parsed_by") if key in state},
+        **{own: codec.deserialize(info[key]) for key, own in _FIELDS.items()},
     )
 
 

@@ -29,7 +29,7 @@ class Bundled(NamedTuple):
 
 
 class Permissions(NamedTuple):
-    """The user's, as `load_model` takes them."""
+    """What the user allows a stored model to use, as `load_model` takes it."""
 
     parser_folder: StrPath | None = None
     encoder_folder: StrPath | None = None
@@ -51,7 +51,7 @@ class Permissions(NamedTuple):
 
     def parser(self, stored: Parser, needed: bool = True) -> Parser:
         """spaCy's pipelines and Stanza's pickles can run code, wherever they lie."""
-        if not _LANGUAGE.fullmatch(stored.language):
+        if not _LANGUAGE.fullmatch(stored.language or "en"):
             raise InputError(f"its parser has no language's code, but {stored.language!r:.60}")
         if not _CHECKSUM.fullmatch(getattr(stored, "sha256", "")):
             raise InputError("its parser has no checksum, but other text")
@@ -70,14 +70,10 @@ class Permissions(NamedTuple):
 
     def apply(self, model: Model, bundled: BundledParser | None) -> None:
         """Refuse at once what predicting would need, and may not have."""
-        parser = self.parser(model.recipe.parser, model.needs_parses and not bundled)
+        parser = self.parser(model.spec.parser, model.needs_parses and not bundled)
         if bundled:
-            parser = replace(bundled, language=parser.language, _as_released=parser._as_released)
-        model.recipe = replace(model.recipe, parser=parser)
-        if model.parameters:  # for training it again
-            own = model.parameters["parser"]
-            own = parser if own.folder or parser.folder else self.parser(own)
-            model.parameters |= {"parser": own}
+            parser = replace(bundled, language=parser.language, _verbatim=parser._verbatim)
+        model.spec = model.spec._replace(parser=parser)
         for name in (each.model for part in model.parts for each in encoders_of(part)):
             if isinstance(name, StoredName) and not (name in PINNED or cached_file(name, CONFIG)):
                 raise not_allowed(name)

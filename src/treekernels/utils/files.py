@@ -10,6 +10,7 @@ import shutil
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -158,7 +159,9 @@ def files_under(folder: Path) -> list[Path]:
 
 
 def digest(settings: Any) -> str:
-    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:10]
+    return hashlib.sha256(
+        json.dumps(settings, sort_keys=True, default=asdict).encode()
+    ).hexdigest()[:10]
 
 
 def sha256(path: StrPath) -> str:

@@ -1,0 +1,228 @@
+"""The table of kernels, and a kernel as a part of a model: specified, and then built."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
+from typing import Any, Literal, NamedTuple, Protocol
+
+from treekernels.encoders.encoder import Encoder, SentenceEncoder
+from treekernels.kernels.algebra import KernelProduct, KernelSum, Scaled
+from treekernels.kernels.between_pairs import MarkedPairs, VectorDifferences
+from treekernels.kernels.composition.full_additive import FullAdditive
+from treekernels.kernels.composition.linear_models import ADD, FADD, RADD, RFADD
+from treekernels.kernels.composition.operators import OPERATORS, UserOperator
+from treekernels.kernels.distributed.kernel import Distributed
+from treekernels.kernels.engine.tiled import TiledKernel
+from treekernels.kernels.ngrams import BagOfWords, Tfidf
+from treekernels.kernels.pairs.edits import WordEdits
+from treekernels.kernels.pairs.roles import RoleChanges
+from treekernels.kernels.pairs.vectors import ChangedWords, FilledGaps, SentenceChange, WordCover
+from treekernels.kernels.partial_tree import CSPTK, PTK, SPTK
+from treekernels.kernels.pooled import Pooled, SpanMeans
+from treekernels.kernels.subset_tree import SSTK, STK
+from treekernels.kernels.weighted_words import PhraseAlignment, WeightedAdd, WordAlignment
+from treekernels.trees.forms import FORMS, LEMMAS, OF_RELATIONS, ON_TOKENS, TOKENS, WORDS
+from treekernels.utils.errors import InputError
+
+# What a learner gets: values against training rows, a vector for each text, or a pair's features.
+Output = Literal["matrix", "vectors", "features"]
+
+
+class KernelType(NamedTuple):
+    cls: Any  # a dataclass. Its fields are its options, and may be space, matrices and n_jobs
+    stored: str  # the fields that a saved model holds; `old:new` for one that has been renamed
+    form: str | tuple[str, ...]  # of its trees; or those in which its name may end
+    output: Output = "matrix"  # on single texts, for which "features" is no use
+    contextual: bool = False  # whether `ctx_` may give it an encoder as its space
+    baseline: bool = False  # whether it ignores the trees' structure
+    encoder: type[Encoder] | None = None  # its space, even without `ctx_`
+
+
+_SSTK = "lam include_leaves normalize n_jobs"
+_PTK = "lam mu terminal_factor formula normalize n_jobs"
+_SPTK = f"{_PTK} space threshold same_pos syntax_weight power penn_leaves"
+_CSPTK = f"{_SPTK} composition same_relation smooth_leaves"
+_IDF = "documents frequencies"
+_ORDERED = "gamma means scales"
+_weighted = partial(KernelType, stored=f"space {_IDF}", form="grct", contextual=True, baseline=True)
+_ordered = partial(KernelType, stored=f"{_ORDERED} {_IDF} space", form=TOKENS, baseline=True)
+
+# The keys and the stored fields are part of saved models, so they must not change.
+KERNELS = {
+    "sstk": KernelType(SSTK, _SSTK, FORMS),
+    "stk": KernelType(STK, _SSTK, FORMS),
+    "ptk": KernelType(PTK, _PTK, (*FORMS, *ON_TOKENS)),
+    "sptk": KernelType(SPTK, _SPTK, (*FORMS, *ON_TOKENS), contextual=True),
+    "csptk": KernelType(CSPTK, _CSPTK, ("clct", "cgrct"), contextual=True),
+    "add": KernelType(ADD, "space normalize alpha", "grct", "vectors"),
+    "radd": KernelType(RADD, "space normalize alpha", "grct", "vectors"),
+    "fadd": KernelType(FADD, "space normalize matrices", "grct", "vectors"),
+    "rfadd": KernelType(RFADD, "space normalize matrices", "grct", "vectors"),
+    "bow": KernelType(BagOfWords, "", LEMMAS, baseline=True),
+    "tfidf": KernelType(Tfidf, f"words characters {_IDF}", WORDS, baseline=True),
+    "pooled": KernelType(Pooled, "space gamma", "grct", baseline=True, encoder=SentenceEncoder),
+    "span_means": KernelType(
+        SpanMeans, "space gamma between outside", OF_RELATIONS, baseline=True, encoder=Encoder
+    ),
+    "weighted_add": _weighted(WeightedAdd),
+    "align_words": _weighted(WordAlignment, output="features"),
+    "align_phrases": _weighted(PhraseAlignment, output="features"),
+    "word_edits": _ordered(WordEdits, stored=f"{_ORDERED} {_IDF}"),
+    "word_cover": _ordered(WordCover, encoder=Encoder),
+    "changed_words": _ordered(ChangedWords, encoder=Encoder),
+    "filled_gaps": _ordered(FilledGaps, encoder=Encoder),
+    "sentence_change": _ordered(
+        SentenceChange, stored=f"{_ORDERED} space", encoder=SentenceEncoder
+    ),
+    "role_changes": _ordered(RoleChanges, stored=f"{_ORDERED} {_IDF}", form="grct"),
+}
+_WRAPPERS: dict[str, Any] = {"dt": Distributed, "rel": MarkedPairs, "diff": VectorDifferences}
+LEARNT = {"name": "fadd"}  # the operator that takes the learnt matrices
+
+# Opening a model makes kernels, operators and encoders of these types alone.
+STORED_KERNELS: dict[str, tuple[Any, str]] = {
+    **{name: (kind.cls, kind.stored) for name, kind in KERNELS.items()},
+    "kernel sum": (KernelSum, "k1 k2"),
+    "kernel product": (KernelProduct, "k1 k2"),
+    "scaled": (Scaled, "factor kernel"),
+    "distributed": (Distributed, "kernel dim seed"),
+    "marked": (MarkedPairs, "kernel"),
+    "differences": (VectorDifferences, "kernel scales"),
+    "sum": (OPERATORS["sum"], "alpha beta"),
+    "product": (OPERATORS["product"], ""),
+    "dilation": (OPERATORS["dilation"], "factor direction"),
+    "support": (OPERATORS["support"], "k"),
+    "user operator": (UserOperator, "file function checksum"),
+    "encoder": (Encoder, "model layer mean prefix"),
+    "sentence encoder": (SentenceEncoder, "model layer mean prefix"),
+}
+
+
+class Inputs(Protocol):
+    """Where a kernel's space, encoder and matrices come from. Each is asked for only if needed."""
+
+    @property
+    def space(self) -> Any: ...
+    @property
+    def encoder(self) -> str: ...
+    @property
+    def matrices(self) -> Any: ...
+    @property
+    def threads(self) -> int | None: ...
+    def file(self, reference: str) -> str: ...
+
+
+class Tuning(NamedTuple):
+    start: dict[str, Any]
+    grid: dict[str, list[Any]]
+    rows: int  # of the sample
+
+
+@dataclass(frozen=True)
+class Part:
+    """A kernel as one part of a model."""
+
+    name: str
+    kernel: Any
+    form: str
+    output: Output
+    tuning: Tuning | None = None
+    tuned: dict[str, Any] = field(default_factory=dict)  # the options that were chosen
+    sample: int | None = None  # of the training rows, to which it is fitted in place of all
+    width: int = 1  # texts in a row
+
+    def with_options(self, options: Mapping[str, Any]) -> Part:
+        kernel = self.kernel
+        for name, value in options.items():
+            kernel = _with_option(kernel, name, value)
+        return replace(self, kernel=kernel, tuned=dict(options))
+
+
+class KernelSpec(NamedTuple):
+    """A named kernel on a kind of task, with just those settings that it uses."""
+
+    name: str
+    type: str
+    form: str
+    output: Output
+    options: dict[str, Any]  # with "layer", if its space is an encoder's
+    operator: dict[str, Any] | None = None
+    wrapper: str | None = None
+    wrapper_options: dict[str, Any] | None = None
+    tuning: Tuning | None = None
+    sample: int | None = None  # as in Part
+    width: int = 1
+
+    @property
+    def needs_encoder(self) -> bool:
+        return "layer" in self.options or KERNELS[self.type].encoder is not None
+
+    @property
+    def needs_space(self) -> bool:
+        return "space" in defaults_of(KERNELS[self.type].cls) and not self.needs_encoder
+
+    @property
+    def needs_matrices(self) -> bool:
+        return "matrices" in defaults_of(KERNELS[self.type].cls) or self.operator == LEARNT
+
+    @property
+    def is_several_features(self) -> bool:
+        return KERNELS[self.type].output == "features"
+
+    @property
+    def can_be_sharded(self) -> bool:
+        tiled = issubclass(KERNELS[self.type].cls, TiledKernel) and not self.wrapper
+        return self.output == "vectors" or self.output == "matrix" and tiled
+
+    @property
+    def modules(self) -> list[str]:
+        """The modules whose edits invalidate this kernel's values."""
+        classes = [KERNELS[self.type].cls, _WRAPPERS.get(self.wrapper or "")]
+        classes += [FullAdditive if self.needs_matrices else None, self.operator and UserOperator]
+        return [cls.__module__ for cls in classes if cls]
+
+    def build(self, inputs: Inputs) -> Part:
+        cls, options = KERNELS[self.type].cls, dict(self.options)
+        prefix = options.pop("prefix", "")
+        if KERNELS[self.type].encoder is SentenceEncoder:
+            options["space"] = SentenceEncoder(inputs.encoder, prefix=prefix)
+        elif self.needs_encoder:
+            options["space"] = Encoder(inputs.encoder, options.pop("layer"), prefix=prefix)
+        if self.needs_matrices:
+            options["composition" if self.operator else "matrices"] = inputs.matrices
+        elif self.operator and "file" in self.operator:
+            file = inputs.file(self.operator["file"])
+            options["composition"] = UserOperator.of(file, self.operator["function"])
+        elif self.operator:
+            options["composition"] = operator_of(**self.operator)
+        if self.needs_space:
+            options["space"] = inputs.space
+        kernel = cls(
+            **options, **({"n_jobs": inputs.threads} if "n_jobs" in defaults_of(cls) else {})
+        )
+        if self.wrapper:
+            kernel = _WRAPPERS[self.wrapper](kernel, **self.wrapper_options or {})
+        return Part(
+            self.name, kernel, self.form, self.output, self.tuning, {}, self.sample, self.width
+        )
+
+
+def operator_of(name: str, **options: Any) -> Any:
+    if foreign := options.keys() - defaults_of(OPERATORS[name]):
+        raise InputError(f"the operator {name} has no option {min(foreign)!r}")
+    return OPERATORS[name](**options)
+
+
+def defaults_of(cls: Any) -> dict[str, Any]:
+    """A dataclass's fields, each with its default or MISSING."""
+    return {each.name: each.default for each in fields(cls)}
+
+
+def _with_option(kernel: Any, name: str, value: Any) -> Any:
+    """An option that is not the kernel's own is that of the kernel or the encoder inside it."""
+    if name in defaults_of(kernel):
+        return replace(kernel, **{name: value})
+    inner = "kernel" if "kernel" in defaults_of(kernel) else "space"
+    return replace(kernel, **{inner: _with_option(getattr(kernel, inner), name, value)})

@@ -1,0 +1,177 @@
+"""What a model predicts: a class, a set of labels, a score, or the order of a query's candidates.
+
+Each of the four says how it is chosen for, calibrated, summed up, and written as columns.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from treekernels.data.cells import SEPARATOR, check_separator
+from treekernels.learning.calibration import fit_interval, fit_sigmoid
+from treekernels.learning.ranking import RANK_METRICS, is_relevant, query_scores
+from treekernels.learning.scores import CLASS_METRICS, count_classes
+from treekernels.learning.search import Record, Targets
+from treekernels.learning.weights import Weights
+from treekernels.utils.errors import InputError
+
+PREDICTED, CONFIDENCE, RANK = "predicted", "confidence", "rank"
+
+Columns = dict[str, Any]
+Confidence = Callable[[np.ndarray], np.ndarray]
+
+
+class Wanted(NamedTuple):
+    """The columns that the user wants of a prediction."""
+
+    confidence: bool = False
+    top: int = 1
+    min_confidence: float = 0
+    separator: str = SEPARATOR  # between several labels
+
+
+@dataclass(frozen=True)
+class Target:
+    """The base class, which has what is common to labels and scores."""
+
+    metric: str  # that is shown, unless the user names another
+
+    metrics: ClassVar[tuple[str, ...]] = ()  # that the user may name
+    role: ClassVar[str] = "label"  # of its column in a file
+    section: ClassVar[str] = "svm"  # of the config, with its folds and candidates
+    options: ClassVar[tuple[str, ...]] = ()  # of those that only some targets take
+
+    def queries(self, texts: Sequence[str]) -> np.ndarray | None:
+        """Each row's query, from the rows' texts, if the rows are ranked."""
+        return None
+
+    def check(self, targets: Targets) -> None:
+        """Refuse training rows from which nothing can be learnt."""
+
+    def completed(self, record: Record, targets: Targets) -> Record:
+        """Add to a learner's record what follows from its held-out predictions."""
+        gold = targets.gold[: len(record.held_out)].tolist()
+        return replace(record, classes=count_classes(gold, record.held_out))
+
+    def check_wanted(self, weights: Weights, wanted: Wanted) -> None:
+        """Refuse columns that could not be read back."""
+
+    def columns(
+        self, weights: Weights, decisions: np.ndarray, confidence: Confidence, wanted: Wanted
+    ) -> Columns:
+        """The decisions as the columns of a table."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Classes(Target):
+    """Each row has one class."""
+
+    metric: str = "accuracy"
+
+    metrics = CLASS_METRICS
+    options = "class_weight", "per_class", "top", "min_confidence", "curves"
+
+    def columns(
+        self, weights: Weights, decisions: np.ndarray, confidence: Confidence, wanted: Wanted
+    ) -> Columns:
+        """The columns predicted, confidence, predicted_2, confidence_2 and so on."""
+        needed = wanted.confidence or wanted.min_confidence
+        chances = confidence(decisions) if needed else np.ones_like(decisions)
+        columns, rows = {}, np.arange(len(decisions))
+        for place, classes in enumerate(np.argsort(-decisions, kind="stable").T[: wanted.top], 1):
+            ending = f"_{place}" * (place > 1)
+            columns[PREDICTED + ending] = weights.labels[classes].astype(object)
+            if wanted.confidence:
+                columns[CONFIDENCE + ending] = chances[rows, classes]
+        columns[PREDICTED][chances.max(axis=1) < wanted.min_confidence] = ""
+        return columns
+
+
+@dataclass(frozen=True)
+class LabelSets(Target):
+    """Each row has any number of labels."""
+
+    metric: str = "micro_f1"
+
+    options = "min_confidence", "curves"
+
+    def check_wanted(self, weights: Weights, wanted: Wanted) -> None:
+        check_separator(wanted.separator, weights.labels.tolist())
+
+    def columns(
+        self, weights: Weights, decisions: np.ndarray, confidence: Confidence, wanted: Wanted
+    ) -> Columns:
+        """Each cell joins a row's labels, or their probabilities in the same order."""
+        labels, least, join = weights.labels.tolist(), wanted.min_confidence, wanted.separator.join
+        columns: Columns = {PREDICTED: [], CONFIDENCE: []}
+        for own, row in zip(weights.best(decisions), confidence(decisions), strict=True):
+            kept = {label: p for label in own if (p := row[labels.index(label)]) >= least}
+            columns[PREDICTED].append(join(map(str, kept)))
+            columns[CONFIDENCE].append(join(f"{p:.3f}" for p in kept.values()))
+        return columns if wanted.confidence else {PREDICTED: columns[PREDICTED]}
+
+
+@dataclass(frozen=True)
+class Scores(Target):
+    """Each row has a number."""
+
+    metric: str = "pearson"
+
+    role, section = "score", "svr"
+    options: ClassVar[tuple[str, ...]] = ("curves",)
+
+    def check(self, targets: Targets) -> None:
+        if not np.ptp(targets.gold):
+            raise InputError("the training rows all have the same score")
+
+    def completed(self, record: Record, targets: Targets) -> Record:
+        return replace(record, calibration=fit_interval(record.decisions - targets.gold))
+
+    def columns(
+        self, weights: Weights, decisions: np.ndarray, confidence: Confidence, wanted: Wanted
+    ) -> Columns:
+        columns: Columns = {PREDICTED: decisions}
+        if wanted.confidence:
+            columns["low"], columns["high"] = confidence(decisions).T
+        return columns
+
+
+@dataclass(frozen=True)
+class Ranking(Scores):
+    """Each row is a query and a candidate, and only the order within a query counts."""
+
+    metric: str = "map"
+
+    metrics, options = RANK_METRICS, ()
+
+    def queries(self, texts: Sequence[str]) -> np.ndarray:
+        return np.array(texts[::2], object)
+
+    def check(self, targets: Targets) -> None:
+        super().check(targets)
+        assert targets.queries is not None
+        if not len(query_scores("map", targets.gold, targets.gold, targets.queries)):
+            raise InputError(
+                "no query has candidates with different scores; the query is the first text"
+            )
+
+    def completed(self, record: Record, targets: Targets) -> Record:
+        gold, scores, queries = targets.gold, record.decisions, targets.queries
+        assert queries is not None
+        each = {metric: query_scores(metric, gold, scores, queries) for metric in RANK_METRICS}
+        means = {metric: float(values.mean()) for metric, values in each.items()}
+        return replace(
+            record,
+            calibration=fit_sigmoid(scores, is_relevant(gold, queries)),
+            ranking=means | {"queries": len(each["map"])},
+            left_out="query",
+        )
+
+    def columns(
+        self, weights: Weights, decisions: np.ndarray, confidence: Confidence, wanted: Wanted
+    ) -> Columns:
+        chances = {CONFIDENCE: confidence(decisions)} if wanted.confidence else {}
+        return {PREDICTED: decisions} | chances
