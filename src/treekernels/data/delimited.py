@@ -1,4 +1,4 @@
-"""CSV and TSV, with any usual delimiter."""
+"""Reading CSV and TSV: choosing the delimiter and the quoting, and checking each row's width."""
 
 import csv
 import re
@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from treekernels.data import limits
 from treekernels.data.columns import Header, find_header, has_offsets, under_header
 from treekernels.data.table import Layout, Lines, Lost, Notices, Record, Table
 from treekernels.utils.errors import InputError
@@ -14,15 +13,15 @@ from treekernels.utils.streams import MAX_LINE
 
 DELIMITERS = "\t;,|"  # on a tie the first wins, so a single column may hold commas
 
-_QUOTED = r'"(?:[^"]++|"")*+"'
-_FIELD = re.compile(rf"(?:^|\t)(?:({_QUOTED})(?=\t|\Z)|([^\t]*))")  # quoted, or as it stands
+_MARKDOWN_RULE = re.compile(r"[ |:]*---[ |:-]*")  # under the header; it would pass for a row
+_MIXED = "quotes are kept, since one of the row's is out of place"
 _JOINED = "read as one row, since a quoted field runs over them"
 
 Numbered = Iterator[tuple[int, str]]
 
 
 def sniff(lines: Lines, layout: Layout) -> tuple[str, Header]:
-    """The delimiter that gives the likeliest header, and that header."""
+    """Choose the delimiter that gives the likeliest header, and return both."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
 
     def header(delimiter: str) -> Header:
@@ -43,6 +42,8 @@ def read_delimited(source: str, lines: Lines, layout: Layout) -> Table:
     delimiter, header = sniff(lines, layout)
     if not header.width:
         raise InputError(f"{source}: no rows")
+    if delimiter == "|" and any(map(_MARKDOWN_RULE.fullmatch, lines.head.values())):
+        raise InputError(f"{source}: a Markdown table is not read; save its rows as CSV")
     is_csv = layout.format == "csv" or lines.head.get(header.record.line, "").startswith('"')
     dialect = _dialect(delimiter)
     if has_offsets(header.names, layout.columns):  # which count a text's first spaces too
@@ -72,6 +73,7 @@ def _dialect(delimiter: str) -> dict:
 def _strictly_quoted(
     source: str, lines: Numbered, dialect: dict, width: int, notices: Notices
 ) -> Iterator[Record]:
+    """Read standard CSV, in which a quote that does not end its field is an error."""
     taken: list[tuple[int, str]] = []
     try:
         for cells in csv.reader(_fed(lines, taken), strict=True, **dialect):
@@ -89,7 +91,7 @@ def _strictly_quoted(
 
 
 def _fed(lines: Numbered, taken: list[tuple[int, str]]) -> Iterator[str]:
-    """Lines for a CSV reader, which are noted in `taken`. The caller empties that for each row."""
+    """Feed lines to a CSV reader, noting them in `taken`, which the caller empties after a row."""
     size = 0
     for item in lines:
         size = size * bool(taken) + len(item[1]) + 100  # even an empty line takes memory
@@ -100,26 +102,22 @@ def _fed(lines: Numbered, taken: list[tuple[int, str]]) -> Iterator[str]:
 
 
 def _are_rows(lines: Iterable[tuple[int, str]], delimiter: str, width: int) -> bool:
+    """Whether each line has enough fields to be a row of its own."""
     return all(line.count(delimiter) + 1 >= width for _, line in lines if line.strip())
 
 
-def _fields(source: str, number: int, line: str) -> list[tuple[str, ...]]:
-    if len(line) < limits.MAX_COLUMNS:
-        return _FIELD.findall(line)
-    fields = [m.groups("") for m in islice(_FIELD.finditer(line), limits.MAX_COLUMNS + 1)]
-    limits.check(f"{source}, line {number}", len(fields), limits.MAX_COLUMNS, "fields", "mend it")
-    return fields
-
-
 def _uses_quoting(source: str, lines: Numbered, notices: Notices) -> bool:
-    """Between tabs a quote is often a character, so that "Yes" might be either."""
+    """Whether a TSV file's quotes enclose fields. In many such files they are just characters."""
     quoted, bare, first = 0, 0, 0
-    for number, line in lines:
-        for whole, other in _fields(source, number, line) if '"' in line else ():
-            if '""' in whole[1:-1]:
+    for number, line in (item for item in lines if '"' in item[1]):
+        literal = set(line.split("\t"))
+        for cell in _first_row([line]) or literal:
+            if cell in literal:
+                bare += '"' in cell
+            elif '"' in cell:  # it was doubled
                 return True
-            quoted, bare = quoted + bool(whole), bare + ('"' in other)
-            first = first or number * bool(whole)
+            else:
+                quoted, first = quoted + 1, first or number
     if 0 < quoted <= bare:
         notices.add(first, "quotes are kept, since others are no quoting; --format csv drops them")
     return not 0 < quoted <= bare
@@ -128,7 +126,7 @@ def _uses_quoting(source: str, lines: Numbered, notices: Notices) -> bool:
 def _loosely_quoted(
     source: str, lines: Numbered, width: int, is_csv: bool, notices: Notices
 ) -> Iterator[Record]:
-    """Rows of tabs or of one column, in which a quote that is no quoting is a character."""
+    """Read TSV or a single column. In a row that is not valid CSV, quotes are characters."""
     again: deque[tuple[int, str]] = deque()  # lines that proved not to continue a field
     while item := again.popleft() if again else next(lines, None):
         number, line = item
@@ -137,22 +135,25 @@ def _loosely_quoted(
             continue
         if width == 1 and line == '""':  # also at the end, where blank lines are no rows
             raise InputError(f"{source}, line {number}: the text is empty")
-        fields = _fields(source, number, line)
-        cells = [whole[1:-1].replace('""', '"') or other for whole, other in fields]
-        if not again and any(other[:1] == '"' and other.count('"') % 2 for _, other in fields):
-            taken: list[tuple[int, str]] = []
-            joined = _first_row(_fed(chain([item], lines), taken))
-            if len(joined) == width and (is_csv or not _are_rows(taken, "\t", width)):
-                notices.add(number, _JOINED, taken[-1][0])
-                yield Record(number, joined)
-                continue
-            if len(joined) == width:
+        taken: list[tuple[int, str]] = []
+        cells = _first_row(_fed(chain([item], [] if again else lines), taken))
+        if len(taken) == 1 and cells and (is_csv or len(cells) >= width):
+            yield Record(number, cells)
+        elif len(cells) == width and (is_csv or not _are_rows(taken, "\t", width)):
+            notices.add(number, _JOINED, taken[-1][0])
+            yield Record(number, cells)
+        else:
+            literal = line.split("\t")
+            if len(cells) == width:
                 notices.add(number, "each line is a row; if quotes join lines, give --format csv")
+            elif width > 1 and any(cell[:1] == cell[1:][-1:] == '"' for cell in literal):
+                notices.add(number, _MIXED)
             again.extend(taken[1:])
-        yield Record(number, line.split("\t") if len(cells) < width and not is_csv else cells)
+            yield Record(number, literal)
 
 
 def _first_row(lines: Iterable[str]) -> list[str]:
+    """The cells of the first row of TSV, or none if its quoting is not valid."""
     try:
         return next(csv.reader(lines, strict=True, delimiter="\t"))
     except csv.Error:
@@ -167,7 +168,7 @@ def _of_width(
     layout: Layout,
     notices: Notices,
 ) -> Iterator[Record]:
-    """A row with fewer or more fields may have them in the wrong columns."""
+    """Give each row the header's width, or refuse it if its cells may be in the wrong columns."""
     # A delimiter may end a line, unless what it leaves could be the last column's empty cell.
     gaps, trailing, count, one_more = False, None, 0, list[Record]()
     for row in rows:

@@ -1,4 +1,4 @@
-"""Reading a data file of any format as a table."""
+"""Opening a data file, recognising its format, and choosing the reader for it."""
 
 import logging
 import re
@@ -22,6 +22,8 @@ from treekernels.utils.files import StrPath
 from treekernels.utils.streams import reading
 from treekernels.utils.text import is_number
 
+log = logging.getLogger(__name__)
+
 STANDARD_INPUT = "-"
 
 _BINARY = {"xlsx": read_workbook, "parquet": read_parquet}
@@ -42,12 +44,36 @@ _READERS: dict[str, Callable[[str, Lines, Layout], Table]] = {
 }
 FORMATS = (*_BINARY, *_READERS)
 
+_ENDINGS = {
+    **{name: name for name in ("csv", "tsv", "xlsx", "jsonl", "parquet", "conllu", "penn", "klp")},
+    **dict.fromkeys(["json", "ndjson"], "jsonl"),
+    **dict.fromkeys(["mrg", "ptb", "tree", "trees"], "penn"),
+    "conllup": "conllu",
+    "label": "uiuc",
+}
+_FIRST_LINES = {
+    r"\s*__label__": "fasttext",
+    r'\s*(\[\s*)?\{\s*("|$)|\s*\[\s*$': "jsonl",
+    r'\s*\d+\t"(?=[^\t]*</?e[12]>)[^\t]*"\s*$': "semeval",
+    r".*\|BT(:[^|]*)?\|": "klp",
+    r"1(-\d+)?(\t[^\t]*){9}$": "conllu",
+    r"\s*\([^\s()]*\s*(\(|$)": "penn",
+}
+_UIUC = re.compile(r"(ABBR|DESC|ENTY|HUM|LOC|NUM):[a-z]+ ")
+_ONE_COLUMN = {"text", "texts", "sentence", "sentences", "tree"}
+
+# Formats that are not read, and whose lines would pass for texts.
+_OTHER_ENDINGS = (
+    "xml html htm xhtml sgml tmx yaml yml rtf pdf tex arff sql srt vtt libsvm svmlight vw iob bio"
+)
+
 
 @contextmanager
 def opened(path: StrPath, layout: Layout) -> Iterator[Callable[[Layout], Table]]:
-    """Yield what makes the file's table, for `layout` or for the same with other columns.
+    """Open a data file, and yield a function that reads its table with a given layout.
 
-    The file is taken in once, so it may be a pipe. Its records can be read until the block ends.
+    The file is read only once, so it may be a pipe. The function's layout may differ from `layout`
+    in its columns. The table's records can be read until the block ends.
     """
     if layout.labels:
         yield lambda _: line_formats.with_labels(
@@ -65,6 +91,7 @@ def opened(path: StrPath, layout: Layout) -> Iterator[Callable[[Layout], Table]]
 
 
 def _seekable(source: str, path: StrPath, stack: ExitStack) -> IO[bytes]:
+    """Open the file, or a temporary copy if it is a pipe."""
     file: IO[bytes] = sys.stdin.buffer if str(path) == STANDARD_INPUT else _open(path, stack)
     if str(path) != STANDARD_INPUT and Path(path).is_file():
         return file
@@ -98,6 +125,7 @@ def _text_table(source: str, lines: Lines, layout: Layout) -> Table:
 
 
 def _read_plain(path: StrPath, layout: Layout) -> Table:
+    """Read a file with a text or a label on each line."""
     if format_by_ending(path) in ("csv", "tsv", "jsonl", *_BINARY):
         raise InputError(
             f"{path} is a table, but texts and labels in two files must be plain lines without a "
@@ -105,45 +133,6 @@ def _read_plain(path: StrPath, layout: Layout) -> Table:
         )
     with opened(path, plain := Layout("text", layout.encoding)) as tables:
         return tables(plain).held()
-
-
-# Telling a data file's format from its name or its first lines.
-
-
-log = logging.getLogger(__name__)
-
-_ENDINGS = {
-    **{name: name for name in ("csv", "tsv", "xlsx", "jsonl", "parquet", "conllu", "penn", "klp")},
-    **dict.fromkeys(["json", "ndjson"], "jsonl"),
-    **dict.fromkeys(["mrg", "ptb", "tree", "trees"], "penn"),
-    "conllup": "conllu",
-    "label": "uiuc",
-}
-_FIRST_LINES = {
-    r"\s*__label__": "fasttext",
-    r'\s*(\[\s*)?\{\s*("|$)|\s*\[\s*$': "jsonl",
-    r'\s*\d+\t"(?=[^\t]*</?e[12]>)[^\t]*"\s*$': "semeval",
-    r".*\|BT(:[^|]*)?\|": "klp",
-    r"1(-\d+)?(\t[^\t]*){9}$": "conllu",
-    r"\s*\([^\s()]*\s*(\(|$)": "penn",
-}
-_UIUC = re.compile(r"(ABBR|DESC|ENTY|HUM|LOC|NUM):[a-z]+ ")
-_ONE_COLUMN = {"text", "texts", "sentence", "sentences", "tree"}
-
-# What would pass for plain text or a table: its name, its endings, and how such a file starts.
-_FOREIGN = [
-    ("XML or HTML", "xml html htm xhtml sgml tmx", r"<[?!]\w|<!--|<(?!e[12]>)[A-Za-z].*>[ \t]*$"),
-    ("YAML", "yaml yml", r"%YAML|(---\n)?-? ?\w+:.*\n +(- |\w+:)"),
-    ("RTF, PDF or LaTeX", "rtf pdf tex", r"\{\\rtf|%PDF-|\\documentclass"),
-    ("ARFF", "arff", r"(%.*\n)*(?i:@relation)\s"),
-    ("SQL", "sql", r"(--.*\n)*(CREATE TABLE|INSERT INTO|BEGIN TRANSACTION)\b"),
-    ("subtitles", "srt vtt", r"WEBVTT|\d+\n[\d:,.]+ --> "),
-    ("a list or Python's dictionaries", "", r"""\[[ \t]*["'\[].*\],?$|\[?\{'.*':"""),
-    ("a Markdown table", "", r"(.*\n)*?.*\|.*\n\|? *:?-{3,}:? *\|"),
-    ("LIBSVM's vectors", "libsvm svmlight", r"[-+\d.,]+( qid:\d+)?( \d+:[-+\d.eE]+)+ *(#.*)?$"),
-    ("Vowpal Wabbit's examples", "vw", r"([-+\d.]+( \S+)? \|.*\n){2}"),
-    ("a word on each line", "iob bio", r"-DOCSTART-|(\S+[ \t](\S+[ \t])*(O|[BI]-\w+)\n){3}"),
-]
 
 
 def _ending(path: StrPath) -> str:
@@ -155,7 +144,7 @@ def format_by_ending(path: StrPath) -> str | None:
 
 
 def recognise(source: str, lines: Lines, layout: Layout) -> str:
-    """Name the format. An STS file may be called .csv, and a table anything."""
+    """Tell the format from the file's name and first lines. STS files are often called .csv."""
     if (ending := format_by_ending(source)) not in (None, "csv", "tsv"):
         return ending
     if layout.header or layout.header is False and (ending or layout.columns):
@@ -170,12 +159,15 @@ def recognise(source: str, lines: Lines, layout: Layout) -> str:
         if not ending and re.match(pattern, first):
             return name
     delimiter, header = sniff(lines, layout)
-    is_table = header.roles and (ending or _is_header(header, delimiter, lines, layout))
-    _refuse_foreign(source, head, only_markdown=bool(is_table))
-    if is_table:
+    if header.roles and (ending or _is_header(header, delimiter, lines, layout)):
         if header.width == 1 and not ending:
             log.info("%s: its first line is the header; --no-header makes it a text", source)
         return ending or "tsv"
+    if _ending(source) in _OTHER_ENDINGS.split():
+        raise InputError(
+            f"{source}: .{_ending(source)} files are not read; save its rows as CSV or JSON "
+            "Lines, or if each line is a text, give --format text"
+        )
     if not ending and any(map(FASTTEXT_LABEL.search, head)):
         return "fasttext"
     if not ending and 2 * sum(bool(_UIUC.match(line)) for line in head) > len(head):
@@ -184,12 +176,12 @@ def recognise(source: str, lines: Lines, layout: Layout) -> str:
         return "sts"
     if ending or all("\t" in line for line in head):
         return ending or "tsv"
-    log.info("%s has no header, so each line is a text", source)
+    log.info("%s has no header, so each line is a text, starting with %r", source, head[0][:40])
     return "text"
 
 
 def _is_header(header: Header, delimiter: str, lines: Lines, layout: Layout) -> bool:
-    """In a file that may be prose, where "Message?" and "Hi, question" are texts."""
+    """Whether a file that may be prose has a header. "Message?" and "Hi, question" are texts."""
     if header.width == 1:
         names = {name.casefold() for name in layout.columns.values()} or _ONE_COLUMN
         return not header.above and header.names[0] in names
@@ -201,19 +193,7 @@ def _is_header(header: Header, delimiter: str, lines: Lines, layout: Layout) -> 
 
 
 def _is_sts(head: list[str]) -> bool:
-    """Whole numbers would not do: they may be the ids of a table that lacks its header."""
+    """Whether the lines are scored pairs. A whole number proves nothing: it may be a row's id."""
     scores = [fields[0].strip() for fields in map(sts_fields, head) if len(fields) == 3]
     unscored = "" in scores[1:] and all(map(is_number, filter(None, scores)))
     return unscored or any(re.fullmatch(r"\d+[.,]\d+", score) for score in scores)
-
-
-def _refuse_foreign(source: str, head: list[str], only_markdown: bool) -> None:
-    start = "".join(f"{line if len(line) < 400 else line[:200] + line[-200:]}\n" for line in head)
-    for name, endings, pattern in _FOREIGN:
-        if only_markdown and "Markdown" not in name:
-            continue
-        if _ending(source) in endings.split() or re.match(pattern, start.lstrip(), re.MULTILINE):
-            raise InputError(
-                f"{source} looks like {name}, which is not read; save its rows as CSV or JSON "
-                "Lines, or if each line is a text, give --format text"
-            )

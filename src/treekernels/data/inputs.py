@@ -1,4 +1,4 @@
-"""An input of the config: fetched, checked and unpacked into a folder."""
+"""Downloading the inputs that a config names, and unpacking each into a folder."""
 
 import hashlib
 import logging
@@ -15,13 +15,15 @@ from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath, atomic, digest, link_or_copy
 from treekernels.utils.streams import extract_all, members
 
+log = logging.getLogger(__name__)
+
 Sources = Sequence[Mapping[str, str]]
 
 _VERSION = 1  # of the unpackers' results; a change to any of them needs a new one
 
 
 def unpacked_input(name: str, *, sha256: str, sources: Sources, unpack: str) -> Path:
-    """Return the input's folder in the user's cache."""
+    """Return the input's folder in the user's cache, downloading and unpacking it if needed."""
 
     def make(folder: Path) -> None:
         fetch_unpacked(name, folder, _UNPACKERS[unpack], sha256=sha256, sources=sources)
@@ -32,7 +34,7 @@ def unpacked_input(name: str, *, sha256: str, sources: Sources, unpack: str) -> 
 
 
 def unpack_input(name: str, target: StrPath, *, sha256: str, sources: Sources, unpack: str) -> None:
-    """Make the folder `target`, whole or not at all, of hard links into the cache or of copies."""
+    """Put the input's files in the folder `target`, as hard links into the cache if possible."""
     with suppress(OSError):
         cache_folder().mkdir(parents=True, exist_ok=True)
     # A whole archive is quick to extract again, and large to keep twice.
@@ -49,12 +51,7 @@ def _cached(sha256: str, unpack: str) -> Path:
     return cache_folder() / f"input-{digest([sha256, unpack, _VERSION])}"
 
 
-# The MSRvid pairs of SemEval 2012, rebuilt from the STS Benchmark, which contains them all.
-
-
-log = logging.getLogger(__name__)
-
-# SHA-256 of the 2012 files STS.input and STS.gs.
+# SHA-256 of SemEval 2012's files STS.input and STS.gs for MSRvid.
 ORIGINALS = {
     "train": (
         "06e8689cf0eba38a45475021bd50be3d06c543304533eeac526f9b58ce91fc29",
@@ -67,21 +64,23 @@ ORIGINALS = {
 }
 
 
-def _digest(lines: list[bytes]) -> str:
+def _sha256_of_lines(lines: list[bytes]) -> str:
     return hashlib.sha256(b"".join(line + b"\n" for line in lines)).hexdigest()
 
 
 def unpack_msrvid(archive: Path, folder: Path) -> None:
-    """Write msrvid_train.tsv and msrvid_test.tsv: score, first text, second text."""
+    """Rebuild SemEval 2012's MSRvid pairs from the STS Benchmark, which contains them all.
+
+    A line of msrvid_train.tsv and msrvid_test.tsv has the score and the two texts.
+    """
     log.info("MSRvid is Microsoft Research's data; its terms of use apply to you.")
-    with archive.open("rb") as file:
-        files = members(file, re.compile(r"(^|/)sts-(train|dev|test)\.csv$").search)
-        rows = [line.split(b"\t") for _, content in files for line in content.splitlines()]
+    files = members(archive, re.compile(r"(^|/)sts-(train|dev|test)\.csv$").search)
+    rows = [line.split(b"\t") for _, content in files for line in content.splitlines()]
     for split, originals in ORIGINALS.items():
         pairs = [row for row in rows if row[1:3] == [b"MSRvid", f"2012{split}".encode()]]
         pairs.sort(key=lambda row: int(row[3]))
         texts, scores = [b"\t".join(row[5:7]) for row in pairs], [row[4] for row in pairs]
-        if (_digest(texts), _digest(scores)) != originals:
+        if (_sha256_of_lines(texts), _sha256_of_lines(scores)) != originals:
             raise InputError(f"its MSRvid {split} pairs differ from those of SemEval 2012")
         lines = (b"\t".join(row[4:7]) + b"\n" for row in pairs)
         (folder / f"msrvid_{split}.tsv").write_bytes(b"".join(lines))

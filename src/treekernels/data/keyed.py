@@ -1,25 +1,25 @@
-"""Rows whose cells have keys: JSON Lines, or one JSON array."""
+"""Reading the formats whose cells have keys and types: JSON Lines, JSON arrays and Parquet."""
 
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import IO, Any
 
 from treekernels.data import limits
-from treekernels.data.table import Cursor, Layout, Lines, Listed, NotText, Record, Streamed, Table
+from treekernels.data.table import Layout, Lines, Listed, NotText, Record, Streamed, Table
 from treekernels.utils.errors import InputError
 from treekernels.utils.streams import numbered, reading
 
 Keyed = Iterator[tuple[int, dict[str, Any], *tuple[Any, ...]]]  # a number, cells and any parses
 
-_SPACE = re.compile(r"\s*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def keyed_table(source: str, rows: Callable[[], Keyed], unit: str) -> Table:
-    """Any row's key is a column."""
+    """Make a table with a column for each key that any row has."""
     places: dict[str, int] = {}
     filled, empty, advice = 0, 0, "give the rows the same keys"
     for number, (_, row, *_) in enumerate(rows(), 1):
@@ -42,7 +42,10 @@ def keyed_table(source: str, rows: Callable[[], Keyed], unit: str) -> Table:
 
 
 def as_cell(value: Any) -> str:
-    """Lone surrogates are replaced: JSON allows them, and no encoding can write them."""
+    """Write a JSON or Parquet value as a table's cell.
+
+    Lone surrogates are replaced: JSON allows them, and no encoding can write them.
+    """
     if isinstance(value, str):
         return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
     if value is None or isinstance(value, float) and math.isnan(value):
@@ -63,15 +66,16 @@ def as_cell(value: Any) -> str:
 
 
 def read_jsonl(source: str, lines: Lines, _: Layout) -> Table:
-    """An object on each line, or one array of objects."""
+    """Read a JSON object from each line, or one array of objects."""
     if next(numbered(lines))[1].lstrip().startswith("["):
-        return keyed_table(source, partial(_array_items, source, lines), "item")
+        return keyed_table(source, partial(enumerate, _array(source, lines), 1), "item")
     return keyed_table(source, partial(_line_items, source, lines), "line")
 
 
 def _unique_keys(items: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(row := dict(items)) < len(items):
-        raise ValueError("a key occurs twice")
+        [(key, _)] = Counter(key for key, _ in items).most_common(1)
+        raise ValueError(f"the key {key[:60]!r} occurs twice")
     return row
 
 
@@ -79,9 +83,9 @@ _JSON = json.JSONDecoder(object_pairs_hook=_unique_keys)
 
 
 def _cause(error: Exception) -> str:
-    return (
-        "it is too deep" if isinstance(error, RecursionError) else getattr(error, "msg", str(error))
-    )
+    if isinstance(error, RecursionError):
+        return "it is too deep"
+    return getattr(error, "msg", str(error))
 
 
 def _line_items(source: str, lines: Iterable[str]) -> Keyed:
@@ -96,46 +100,18 @@ def _line_items(source: str, lines: Iterable[str]) -> Keyed:
         yield number, row
 
 
-def _array_items(source: str, lines: Lines) -> Keyed:
-    cursor = Cursor(lines)
-
-    def fault(cause: str) -> InputError:
-        return InputError(f"{source}: expected one JSON array ({cause}, on line {cursor.line})")
-
-    def take(*marks: str) -> str:
-        if (mark := cursor.skip(_SPACE)) not in marks:
-            raise fault(f"{mark!r} is out of place" if mark else "it ends early")
-        cursor.move(cursor.at + len(mark))
-        return mark
-
-    def item() -> Any:
-        cursor.skip(_SPACE)
-        while True:
-            try:
-                value, end = _JSON.raw_decode(cursor.text, cursor.at)
-            except (ValueError, RecursionError) as error:
-                # A block of whole lines never ends inside a token.
-                at = getattr(error, "pos", cursor.at)
-                if at < len(cursor.text):
-                    cursor.move(at)
-                    raise fault(_cause(error)) from None
-                if not cursor.read_on():
-                    raise fault("an item does not end") from None
-            else:
-                cursor.move(end)
-                return value
-
-    take("[")
-    number, mark = 0, take("]") if cursor.skip(_SPACE) == "]" else ","
-    while mark == ",":
-        number, row, mark = number + 1, item(), take(",", "]")
+def _array(source: str, lines: Lines) -> list[dict[str, Any]]:
+    advice = "save it as JSON Lines"
+    limits.check(source, lines.size, limits.MAX_JSON_ARRAY, "bytes in one JSON array", advice)
+    try:
+        rows = _JSON.decode("".join(lines.blocks()))
+    except (ValueError, RecursionError) as error:
+        place = f", on line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise InputError(f"{source}: expected one JSON array ({_cause(error)}{place})") from None
+    for number, row in enumerate(rows, 1):
         if not isinstance(row, dict):
             raise InputError(f"{source}, item {number}: expected an object, not {as_cell(row):.60}")
-        yield number, row
-    take("")
-
-
-# Parquet files, as data sets come from Hugging Face.
+    return rows
 
 
 def read_parquet(source: str, file: IO[bytes], _: Layout) -> Table:
