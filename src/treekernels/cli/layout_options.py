@@ -11,21 +11,22 @@ from treekernels.utils.errors import InputError
 
 
 def layout_options(*, labelled: bool, training: bool = False) -> Decorator:
+    """Add the options for reading DATA, which the command gets as one `Layout`."""
     roles = {
         "text": "The column of texts.",
         "text_a": "The column of each pair's first text.",
-        "text_b": "The column of its second.",
-        "e1_start": "The column of the first entity's offset, in characters from 0.",
-        "e1_end": "Of the offset after its last character.",
-        "e2_start": "The same for the second entity.",
-        "e2_end": "And its end.",
+        "text_b": "The column of each pair's second text.",
+        "e1_start": "The column of the first entity's start, in characters from 0.",
+        "e1_end": "The column of the first entity's end, which is not included.",
+        "e2_start": "The column of the second entity's start.",
+        "e2_end": "The column of the second entity's end.",
     }
     if labelled:
         roles |= {"label": "The column of classes.", "score": "The column of numbers to learn."}
     if training:
         roles["group"] = "A column whose equal values keep rows in one fold."
 
-    of_labels: dict[str, dict[str, Any]] = {
+    label_options: dict[str, dict[str, Any]] = {
         "labels": {
             "metavar": "FILE",
             "help": "A label on each line, for DATA's text on that line.",
@@ -34,12 +35,12 @@ def layout_options(*, labelled: bool, training: bool = False) -> Decorator:
         "skip_label": {
             "metavar": "LABEL",
             "multiple": True,
-            "help": "Skip the rows with this label, which stands for none.",
+            "help": "Skip the rows with this label, such as -1 for unlabelled.",
         },
     }
     if training:
         ranked = "Learn to rank each query's candidates: the first text is the query."
-        of_labels["rank"] = {"is_flag": True, "help": ranked}
+        label_options["rank"] = {"is_flag": True, "help": ranked}
 
     def layout(**given: Any) -> Layout:
         columns = {role: name for role in roles if (name := given.pop(role)) is not None}
@@ -59,11 +60,11 @@ def layout_options(*, labelled: bool, training: bool = False) -> Decorator:
             "help": "DATA's format.  [default: told from its name and content]",
         },
         header={"is_flag": True, "help": "The first row is the header, whatever it looks like."},
-        no_header={"is_flag": True, "help": "There is none. A COLUMN is then a number, from 1."},
-        pad_short_rows={"is_flag": True, "help": "A row with too few fields lacks its last ones."},
-        encoding={"metavar": "NAME", "help": "If it is not UTF-8, UTF-16 or Windows-1252."},
+        no_header={"is_flag": True, "help": "Every row is data. A COLUMN is a number from 1."},
+        pad_short_rows={"is_flag": True, "help": "Fill up short rows with empty cells."},
+        encoding={"metavar": "NAME", "help": "DATA's encoding.  [default: detected]"},
         sheet={"metavar": "NAME", "help": "The sheet to read from a workbook."},
         tree={"metavar": "NAME", "help": "The tree to take from a .klp file."},
         label_separator={"metavar": "TEXT", "help": "What stands between a cell's several labels."},
-        **(of_labels if labelled else {}),
+        **(label_options if labelled else {}),
     )

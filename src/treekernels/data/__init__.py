@@ -1,1 +1,1 @@
-"""Getting inputs, and reading data sets."""
+"""Reading users' data files as rows, and downloading the public data sets."""

@@ -27,16 +27,28 @@ _MARKUP = re.compile(r"</(?!e[12]>)[a-z]\w*>|<br ?/?>", re.IGNORECASE)
 
 MARKUP_NOTICE = "tags such as <b> or <br> are read as words; remove them first"
 
+SEPARATOR = "|"  # to join labels that came as a list
+_USUAL_SEPARATORS = "|#;,"
+_STRING = r"""(?:"[^"\\\n\0]*"|'[^'\\\n\0]*')"""
+_PYTHON_LIST = re.compile(rf"\[(?:{_STRING}(?:, ?{_STRING})*+)?\]")  # as pandas writes a list
+
+ANSWER = "answer"  # Prodigy's column for whether the annotator agreed with the label
+_REFUSALS = {"reject", "ignore"}
+# Labels that often mean "unlabelled".
+_MARKERS = {"-", "--", "?", "_", "na", "n/a", "#n/a", "nan", "null", "unlabeled", "unlabelled"}
+
 
 def has_markup(text: str) -> bool:
     return bool(_MARKUP.search(text))
 
 
 def tidy(text: str) -> str:
+    """Collapse white space, and normalise to Unicode's NFC."""
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 def checked_text(text: str) -> str:
+    """Tidy a text, and refuse one that is empty, too long or not valid Unicode."""
     if len(text := tidy(text)) > MAX_CHARACTERS:
         raise InputError(f"the text has more than {MAX_CHARACTERS:,} characters")
     if not untagged(text):
@@ -49,7 +61,8 @@ def checked_text(text: str) -> str:
 
 
 def checked_tree(brackets: str) -> Tree:
-    # The first test spares reading a huge one.
+    """Parse a bracketed tree, and refuse one that is too large or has a bad COMP label."""
+    # The length is tested first, so that a huge tree is never parsed.
     if len(brackets) > 200 * MAX_NODES or (tree := Tree.parse(brackets)).size > MAX_NODES:
         raise InputError(f"the tree has more than {MAX_NODES:,} nodes")
     for node in tree.nodes():
@@ -67,6 +80,7 @@ def may_be_thousands(cells: Sequence[str]) -> int | None:
 
 
 def label_key(label: str) -> str:
+    """Normalise a label, so that `Spam` equals `spam`, and `1.0` equals `1`."""
     return re.sub(r"^([+-]?\d+)[.,]0+$", r"\1", label.casefold())
 
 
@@ -81,42 +95,34 @@ def spellings(labels: Iterable[str]) -> dict[str, str]:
     return mapped
 
 
-# Several labels in one cell.
-
-
-SEPARATOR = "|"  # to join labels that came as a list
-_USUAL = "|#;,"
-_STRING = r"""(?:"[^"\\\n\0]*"|'[^'\\\n\0]*')"""
-_PRINTED = re.compile(rf"\[(?:{_STRING}(?:, ?{_STRING})*+)?\]")  # as pandas writes a list
-
-
 def with_lists(table: Table, gold: int) -> Table:
-    """Take a column of cells like ["a", "b"] or ['a', 'b'] as lists, unless it has others too."""
+    """Turn the label cells into lists, if all are written like ["a", "b"] or ['a', 'b']."""
     golds = (record.cells[gold] for record in table.records)
-    if all(not cell.strip() or _listed(cell) for cell in golds):
+    if all(not cell.strip() or _as_list(cell) for cell in golds):
         for record in table.records:
-            record.cells[gold] = _listed(record.cells[gold]) or record.cells[gold]
+            record.cells[gold] = _as_list(record.cells[gold]) or record.cells[gold]
     return table
 
 
-def _listed(cell: str) -> Listed | None:
+def _as_list(cell: str) -> Listed | None:
     if isinstance(cell, Listed):
         return cell
     with suppress(ValueError, RecursionError):
         value = json.loads(cell) if cell.startswith('["') else None
-        value = ast.literal_eval(cell) if value is None and _PRINTED.fullmatch(cell) else value
+        value = ast.literal_eval(cell) if value is None and _PYTHON_LIST.fullmatch(cell) else value
         return found if isinstance(found := as_cell(value), Listed) else None
     return None
 
 
-def check_names(cell: str) -> None:
+def check_not_multi_hot(cell: str) -> None:
+    """Refuse a list like [0, 1, 1], which has a flag for each label in place of their names."""
     marks = json.loads(cell) if isinstance(cell, Listed) else []
     if set(marks) <= {0, 1} and len(marks) > len(set(marks)):
         raise InputError(f"{cell[:60]} has a mark for each label; list the labels' names instead")
 
 
 def labels_in(cell: str, separator: str | None) -> tuple[str, ...]:
-    """Sorted, and each once."""
+    """Split a cell into its distinct labels, sorted."""
     if isinstance(cell, Listed):
         labels = [each if isinstance(each, str) else json.dumps(each) for each in json.loads(cell)]
     else:
@@ -125,33 +131,25 @@ def labels_in(cell: str, separator: str | None) -> tuple[str, ...]:
 
 
 def likely_separator(labels: Iterable[str]) -> tuple[str, str] | None:
-    """A mark, and a label in which it stands between labels that other rows have alone."""
+    """Find a label like `a|b` beside the labels `a` and `b`. Return the separator and it."""
     known = set(labels)
     for label in sorted(known):
-        for mark in _USUAL:
+        for mark in _USUAL_SEPARATORS:
             if len(parts := labels_in(label, mark)) > 1 and known.issuperset(parts):
                 return mark, label
     return None
 
 
 def check_separator(separator: str, labels: Sequence[object]) -> None:
+    """Refuse a separator that is part of a label, since joined labels would be ambiguous."""
     if held := [label for label in map(str, labels) if separator in label]:
         raise InputError(
             f"the label {held[0]!r} holds {separator!r}; give another --label-separator"
         )
 
 
-# Rows that have no label to learn, though their label's cell may be filled.
-
-
-ANSWER = "answer"  # Prodigy's column for whether the annotator agreed with the label
-
-_REFUSALS = {"reject", "ignore"}
-_MARKERS = {"-", "--", "?", "_", "na", "n/a", "#n/a", "nan", "null", "unlabeled", "unlabelled"}
-
-
-def without(table: Table, unwanted: Callable[[Record], Any], what: str, if_all: str) -> Table:
-    """Leave out some rows, with a notice."""
+def skip_rows(table: Table, unwanted: Callable[[Record], Any], what: str, if_all: str) -> Table:
+    """Leave out the unwanted rows with a warning, or raise `if_all` if none would be left."""
     if not (lines := [record.line for record in table.records if unwanted(record)]):
         return table
     if not (kept := [record for record in table.records if not unwanted(record)]):
@@ -160,11 +158,11 @@ def without(table: Table, unwanted: Callable[[Record], Any], what: str, if_all: 
     return table._replace(records=kept)
 
 
-def without_marked(table: Table, gold: int, skipped: Any) -> Table:
+def skip_unlabelled(table: Table, gold: int, skipped: Any) -> Table:
     """Leave out the rows that an annotator refused, and those with one of the `skipped` labels."""
     at = table.columns.index(ANSWER) if ANSWER in table.columns else gold
     if at != gold and {record.cells[at] for record in table.records} <= {"accept", "", *_REFUSALS}:
-        table = without(
+        table = skip_rows(
             table,
             lambda record: record.cells[at] in _REFUSALS,
             "rejected or ignored",
@@ -178,11 +176,11 @@ def without_marked(table: Table, gold: int, skipped: Any) -> Table:
         labels = labels_in(record.cells[gold], None)
         return bool(labels) and keys.issuperset(map(label_key, labels))
 
-    return without(table, is_marked, "unlabelled", "every row has a label that is to be skipped")
+    return skip_rows(table, is_marked, "unlabelled", "every row has a label that is to be skipped")
 
 
 def likely_markers(labels: set[str]) -> list[str]:
-    """The labels that often stand for none. Beside their opposites, - and -1 are classes."""
+    """Pick the labels that often mean "unlabelled". Beside + and 1, - and -1 are classes."""
     keys = set(map(label_key, labels))
     markers = _MARKERS - {"-", "--"} if "+" in keys else _MARKERS
     if not keys & {"1", "+1"} or "2" in keys and "-2" not in keys:

@@ -1,4 +1,4 @@
-"""Which columns hold the texts, and which the labels or scores."""
+"""Finding a table's header, and the columns that hold the texts and the labels or scores."""
 
 import logging
 import re
@@ -11,6 +11,8 @@ from treekernels.data import limits
 from treekernels.data.table import Layout, Record, Streamed, Table
 from treekernels.utils.errors import InputError
 from treekernels.utils.text import is_number
+
+log = logging.getLogger(__name__)
 
 ROLES = ("text", "text_a", "text_b", "label", "score")
 OFFSETS = ("e1_start", "e1_end", "e2_start", "e2_end")  # of two entities, in characters
@@ -35,15 +37,15 @@ _RARER_LABELS = "relation", "intents"  # of single texts, where there is no othe
 _SCORES = "score similarity similarityscore sim relatedness relatednessscore goldscore rating"
 
 
-def _side(endings: str, *others: str) -> list[str]:
+def _pair_names(endings: str, *others: str) -> list[str]:
     return [stem + ending for stem in _PAIRED.split() for ending in endings] + [*others]
 
 
-# The first name of a role wins over its others.
+# The column names that each role goes by. The first wins over the others.
 _NAMES = {
     "text": _TEXTS.split(),
-    "text_a": _side("a1", "premise", "1string"),
-    "text_b": _side("b2", "hypothesis", "2string"),
+    "text_a": _pair_names("a1", "premise", "1string"),
+    "text_b": _pair_names("b2", "hypothesis", "2string"),
     "label": _LABELS.split(),
     "score": _SCORES.split(),
     **{role: [role.replace("_", "")] for role in OFFSETS},
@@ -51,6 +53,8 @@ _NAMES = {
 
 
 class Roles(NamedTuple):
+    """The indices of the columns that hold a row's texts, its gold value and the rest."""
+
     texts: list[int]  # one column, or a pair's two
     gold: int | None
     scored: bool  # else the gold column holds classes
@@ -65,7 +69,7 @@ def normal_name(name: str) -> str:
 
 
 def roles_named(cells: Sequence[str], named: Mapping[str, str]) -> int:
-    """How many roles would have a column, if these cells were the header."""
+    """Count the roles that would have a column if these cells were the header."""
     found = set(map(normal_name, cells))
     names = ([normal_name(named[role])] if role in named else _NAMES[role] for role in ROLES)
     return sum(not found.isdisjoint(usual) for usual in names)
@@ -81,7 +85,7 @@ def find_roles(columns: Sequence[str], named: Mapping[str, str], labelled: bool 
         raise InputError("name a label column or a score column, not both")
     if "text" in named and named.keys() & {"text_a", "text_b"}:
         raise InputError("name one text column or the two of a pair, not both")
-    taken = {role: _named(columns, name) for role, name in named.items()}
+    taken = {role: _index_of(columns, name) for role, name in named.items()}
     normal = list(map(normal_name, columns))
     group = taken.pop("group", None)  # it may have another role too
 
@@ -98,7 +102,9 @@ def find_roles(columns: Sequence[str], named: Mapping[str, str], labelled: bool 
             return found[0]
         hint = f"name it with --{role.replace('_', '-')}, or columns.{role} in a config"
         if found:
-            raise InputError(f"the {role} may be in {_listed([columns[i] for i in found])}; {hint}")
+            raise InputError(
+                f"the {role} may be in {_quoted_names([columns[i] for i in found])}; {hint}"
+            )
         if role == "text":
             hint += (
                 f"; for pairs, give --text-a and --text-b; {NO_HEADER}, or a --format such as "
@@ -112,7 +118,7 @@ def find_roles(columns: Sequence[str], named: Mapping[str, str], labelled: bool 
             )
         elif role == "score" and "score" not in named:
             hint += "; for classes, give --label"
-        raise InputError(f"no {role} column among {_listed(columns)}; {hint}")
+        raise InputError(f"no {role} column among {_quoted_names(columns)}; {hint}")
 
     a, b = candidates("text_a"), candidates("text_b")
     pairs = "text" not in named and bool(a and b or named.keys() & {"text_a", "text_b"})
@@ -133,7 +139,7 @@ def find_roles(columns: Sequence[str], named: Mapping[str, str], labelled: bool 
     if labelled is False or (labelled is None and sum(len(candidates(g)) for g in golds) != 1):
         return Roles(texts, None, False, offsets)
     if len(golds) > 1:
-        both = _listed([columns[candidates(role)[0]] for role in golds])
+        both = _quoted_names([columns[candidates(role)[0]] for role in golds])
         raise InputError(f"{both} could each be learnt; choose with --label or --score")
     role = golds[0] if golds else "score" if pairs else "label"
     if len({*texts, gold := only(role)}) <= len(texts):
@@ -141,7 +147,8 @@ def find_roles(columns: Sequence[str], named: Mapping[str, str], labelled: bool 
     return Roles(texts, gold, role == "score", offsets, group)
 
 
-def _named(columns: Sequence[str], name: str) -> int:
+def _index_of(columns: Sequence[str], name: str) -> int:
+    """Find the column that the user named, or numbered in a file without a header."""
     found = [i for i, column in enumerate(columns) if column == name]
     found = found or [
         i for i, column in enumerate(columns) if normal_name(column) == normal_name(name)
@@ -150,28 +157,24 @@ def _named(columns: Sequence[str], name: str) -> int:
     if by_position and not found:
         found = [i for i in range(len(columns)) if name in (str(i + 1), POSITION.format(i + 1))]
     if len(found) != 1:
-        fault = f"{len(found) or 'no'} column(s) called {name!r} among {_listed(columns)}"
+        fault = f"{len(found) or 'no'} column(s) called {name!r} among {_quoted_names(columns)}"
         numbered = name.removeprefix(POSITION.format("")).isdecimal()
         raise InputError(fault + f"; {NO_HEADER}" * (numbered and not by_position))
     return found[0]
 
 
-def _listed(columns: Sequence[str]) -> str:
+def _quoted_names(columns: Sequence[str]) -> str:
     columns = [column for column in columns if column]  # pandas gives its index no name
     return ", ".join(repr(column[:40]) for column in columns[:12]) + ", ..." * (len(columns) > 12)
 
 
-# Finding a table's header, and the rows under it.
-
-
-log = logging.getLogger(__name__)
-
-
 class Header(NamedTuple):
-    roles: int  # that it names a column for
+    """A row that may be the header, with the evidence for that."""
+
+    roles: int  # how many of them it names a column for
     fit: float  # the share of the rows under it that have as many cells
     record: Record  # up to its last name; at line 0 if the file has no header
-    above: int = 0  # rows
+    above: int = 0  # the number of filled rows above it
 
     @property
     def fits(self) -> bool:
@@ -187,7 +190,7 @@ class Header(NamedTuple):
 
 
 def find_header(head: Sequence[Record], layout: Layout) -> Header:
-    """The first row that names a column, unless that is a title; or else the first full row.
+    """Choose the first row that names a role and is no title, or else the first full row.
 
     A cell such as `question` may as well be a label, so one name counts only in a row that is
     wider than all above it.
@@ -220,13 +223,17 @@ def find_header(head: Sequence[Record], layout: Layout) -> Header:
 
 
 def filled_width(cells: Sequence[str]) -> int:
+    """Count the cells up to the last one that is not blank."""
     return next((n for n in range(len(cells), 0, -1) if cells[n - 1].strip()), 0)
 
 
 def under_header(
     source: str, unit: str, header: Header, body: Callable[[], Iterable[Record]], layout: Layout
 ) -> Table:
-    """Make the table. Empty rows are dropped, but within a single column they are empty texts."""
+    """Make a table of the rows under a header.
+
+    Empty rows are dropped, except in a single column, where they are empty texts.
+    """
     limits.check(source, header.width, limits.MAX_COLUMNS, "columns", "remove those not needed")
     columns, names = [" ".join(cell.split()) for cell in header.record.cells], header.names
 
@@ -240,7 +247,7 @@ def under_header(
                 run = record.line - empty_from, limits.MAX_EMPTY_TEXTS
                 limits.check(table.place(empty_from), *run, "empty texts in a row", "remove them")
                 yield from (Record(n, [""] * len(columns)) for n in range(empty_from, record.line))
-            if len(names) > 1 and header.record.line and _repeats(record, header, names):
+            if len(names) > 1 and header.record.line and _repeats_header(record, header, names):
                 raise InputError(f"{table.place(record.line)}: the header again; remove that row")
             empty_from = 0
             yield record
@@ -254,7 +261,7 @@ def under_header(
 
 
 def check_is_header(table: Table, roles: Roles) -> None:
-    """Refuse a presumed header that has a value of its own column, since a row would be lost."""
+    """Refuse a guessed header that may be a row of data, since that row would be lost."""
     texts = [table.columns[at] for at in roles.texts]
     # pandas numbers the columns that have no name.
     if not table.presumed or all(map(str.isdecimal, texts)):
@@ -271,7 +278,7 @@ def check_is_header(table: Table, roles: Roles) -> None:
             )
 
 
-def _repeats(record: Record, header: Header, names: list[str]) -> bool:
+def _repeats_header(record: Record, header: Header, names: list[str]) -> bool:
     return (
         record.cells[header.width - 1].strip().casefold() == names[-1] and _names(record) == names
     )

@@ -1,4 +1,4 @@
-"""Labelled texts and text pairs."""
+"""A task's rows: storing them, grouping duplicates, and drawing subsets."""
 
 import hashlib
 import logging
@@ -18,73 +18,20 @@ from treekernels.utils.files import StrPath, read_json, write_json
 from treekernels.utils.store import Format
 from treekernels.utils.vectors import draw_rows, first_of_each, shuffled
 
-# Which rows are the same example, and so must share a fold and count once.
-
-
 log = logging.getLogger(__name__)
 
-
-def example_key(texts: Iterable[str]) -> str:
-    """Identify an example, ignoring case, punctuation, entities and a pair's order."""
-    plain = map(untagged, texts)
-    return "\t".join(sorted(" ".join(re.findall(r"\w+", t.casefold())) or t for t in plain))
-
-
-def row_digests(texts: Sequence[str], width: int) -> np.ndarray:
-    """64 bits of each row's `example_key`. Models store them, so the key must not change."""
-    keys = (example_key(texts[at : at + width]) for at in range(0, len(texts), width))
-    digests = (hashlib.sha256(key.encode(errors="replace")).digest()[:8] for key in keys)
-    return np.frombuffer(b"".join(digests), "<u8")
-
-
-def fold_groups(*columns: Any) -> list[int]:
-    """Equal numbers for rows that share a value in any column, directly or through other rows.
-
-    A column may be None, and so may a row's value.
-    """
-    leaders = list(range(len(columns[0])))
-
-    def leader(row: int) -> int:
-        while leaders[row] != row:
-            leaders[row] = row = leaders[leaders[row]]
-        return row
-
-    for column in (each for each in columns if each is not None):
-        firsts: dict[Any, int] = {}
-        for row, value in enumerate(column):
-            if value is not None:
-                leaders[leader(row)] = leader(firsts.setdefault(value, row))
-    return list(map(leader, range(len(leaders))))
-
-
-def check_gold(labels: Sequence[Any], groups: Sequence[str | int]) -> None:
-    """Refuse labels or scores that cannot be learnt from, and name classes with one text."""
-    if isinstance(labels[0], float):
-        if len(set(labels)) < 2:
-            raise InputError("the training rows all have the same score")
-        return
-    if isinstance(labels[0], tuple):
-        if len(set(labels)) < 2:
-            raise InputError("the training rows all have the same labels")
-        return
-    sizes = Counter(label for label, _ in dict.fromkeys(zip(labels, groups, strict=True)))
-    if len(sizes) < 2:
-        raise InputError(f"the training rows have only one class, {labels[0]!r}")
-    if rare := [label for label, size in sizes.items() if size < 2]:
-        others = f", like {len(rare) - 1} more of the {len(sizes)} classes" * (len(rare) > 1)
-        log.warning(
-            "The class %r has 1 distinct example%s, so the held-out score counts it as wrong",
-            *(rare[0], others),
-        )
-
-
 FORMAT = Format("data set", 1)
+NAME = 0  # the id of a row that is a class's name; a file's lines count from 1
+
+_WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 
 Gold = str | float | tuple[str, ...]  # a class, a score, or a sorted set of labels
 
 
 @dataclass(frozen=True)
 class Row:
+    """One example: a text or a pair of texts, with its label or score."""
+
     id: int  # the line in its file
     gold: Gold  # "" if it has none
     texts: list[str]
@@ -103,18 +50,22 @@ class Row:
 
 
 def gold_array(gold: Iterable[Any], sets: bool = False) -> np.ndarray:
-    """With one dimension. Only sets of labels, which are tuples, make an array of objects."""
+    """Put gold values in a 1-D array. Sets of labels make an array of tuples."""
     listed = list(gold)
     sets = sets or any(isinstance(each, tuple) for each in listed[:1])
     return np.fromiter(listed, object, len(listed)) if sets else np.array(listed)
 
 
 def queries_of(rows: Sequence[Row]) -> np.ndarray:
+    """List each ranked pair's query, which is its first text."""
     return np.array([row.texts[0] for row in rows], object)
 
 
 def groups_of(rows: Sequence[Row], ranked: bool) -> list[int]:
-    """A ranking goes by queries, which pairs in both orders would chain into one group."""
+    """Number the groups of rows that must share a fold: duplicates, and the user's groups.
+
+    A ranking is grouped by query, since pairs in both orders would chain into one group.
+    """
     keys = queries_of(rows) if ranked else [row.key for row in rows]
     return fold_groups(keys, [row.group for row in rows])
 
@@ -159,33 +110,78 @@ def _deserialize(gold: Any, given: list[Any] | None = None, **row: Any) -> Row:
     return Row(**row, gold=tuple(gold) if isinstance(gold, list) else gold, given=given)
 
 
-# The classes' own names as texts. With few examples, `card_arrival` says much about its class.
+def example_key(texts: Iterable[str]) -> str:
+    """Identify an example, ignoring case, punctuation, entities and a pair's order."""
+    plain = map(untagged, texts)
+    return "\t".join(sorted(" ".join(re.findall(r"\w+", t.casefold())) or t for t in plain))
 
 
-_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
+def row_digests(texts: Sequence[str], width: int) -> np.ndarray:
+    """Hash each row's `example_key` to 64 bits. Models store these, so they must not change."""
+    keys = (example_key(texts[at : at + width]) for at in range(0, len(texts), width))
+    digests = (hashlib.sha256(key.encode(errors="replace")).digest()[:8] for key in keys)
+    return np.frombuffer(b"".join(digests), "<u8")
+
+
+def fold_groups(*columns: Any) -> list[int]:
+    """Number the groups of rows that share a value in any column, also through other rows.
+
+    A column may be None, and so may a row's value.
+    """
+    leaders = list(range(len(columns[0])))
+
+    def leader(row: int) -> int:
+        while leaders[row] != row:
+            leaders[row] = row = leaders[leaders[row]]
+        return row
+
+    for column in (each for each in columns if each is not None):
+        firsts: dict[Any, int] = {}
+        for row, value in enumerate(column):
+            if value is not None:
+                leaders[leader(row)] = leader(firsts.setdefault(value, row))
+    return list(map(leader, range(len(leaders))))
+
+
+def check_gold(labels: Sequence[Any], groups: Sequence[str | int]) -> None:
+    """Refuse labels or scores that cannot be learnt from, and warn of classes with one text."""
+    if isinstance(labels[0], float):
+        if len(set(labels)) < 2:
+            raise InputError("the training rows all have the same score")
+        return
+    if isinstance(labels[0], tuple):
+        if len(set(labels)) < 2:
+            raise InputError("the training rows all have the same labels")
+        return
+    sizes = Counter(label for label, _ in dict.fromkeys(zip(labels, groups, strict=True)))
+    if len(sizes) < 2:
+        raise InputError(f"the training rows have only one class, {labels[0]!r}")
+    if rare := [label for label, size in sizes.items() if size < 2]:
+        others = f", like {len(rare) - 1} more of the {len(sizes)} classes" * (len(rare) > 1)
+        log.warning(
+            "The class %r has 1 distinct example%s, so the held-out score counts it as wrong",
+            *(rare[0], others),
+        )
 
 
 def label_texts(labels: Iterable[Any]) -> dict[Any, str]:
-    """Each class's name in words, or nothing unless each has a word and words of its own."""
+    """Spell each class's name as words: `card_arrival` becomes `card arrival`.
+
+    The result is empty unless every name has words, and different ones from all others.
+    """
     classes = set(labels)
     if any(isinstance(own, tuple) for own in classes):  # sets of labels: each name has a set of one
         return {(k,): v for k, v in label_texts(x for own in classes for x in own).items()}
     if not all(isinstance(label, str) for label in classes):
         return {}
-    texts = {label: " ".join(_BREAK.split(label)).strip().lower() for label in sorted(classes)}
+    texts = {label: " ".join(_WORD_BREAK.split(label)).strip().lower() for label in sorted(classes)}
     words = {tuple(re.findall(r"[^\W\d]{3,}|[^\W\d\x00-\u2fff]", text)) for text in texts.values()}
     usable = all(words) and len(words) == len(texts) and all(len(t) < 200 for t in texts.values())
     return texts if usable else {}
 
 
-# A task's rows as a config wants them: held out, few of each class, or with the classes' names.
-
-
-NAME = 0  # the id of a row that is a class's name; a file's lines count from 1
-
-
 def held_out(data: Dataset, share: float, seed: int, ranked: bool = False) -> Dataset:
-    """A random share of the rows, or of their groups or queries, become the test rows."""
+    """Make a random share of the rows, or of their groups or queries, the test rows."""
     if data.test:
         raise InputError("a task has a test file or hold_out, not both")
     units = groups = groups_of(data.train, ranked)
@@ -199,16 +195,18 @@ def held_out(data: Dataset, share: float, seed: int, ranked: bool = False) -> Da
 
 
 def with_few(data: Dataset, per_class: int, seed: int) -> Dataset:
-    """At most so many training rows of each class, drawn at random."""
+    """Keep at most `per_class` training rows of each class, drawn at random."""
     order = shuffled(len(data.train), seed)
     kept = order[first_of_each((data.train[row].gold for row in order), per_class)]
     return Dataset([data.train[row] for row in sorted(kept)], data.test)
 
 
 def with_names(data: Dataset) -> Dataset:
+    """Add each class's name as a training row. With few examples, it says much about a class."""
     names = label_texts(row.gold for row in data.train).items()
     return Dataset(data.train + [Row(NAME, label, [text]) for label, text in names], data.test)
 
 
 def name_count(data: Dataset) -> int:
+    """Count the training rows that `with_names` added."""
     return sum(row.id == NAME for row in data.train)

@@ -1,4 +1,4 @@
-"""The formats that have a row or a rating on each line, and whose columns are fixed."""
+"""Reading the formats that have fixed columns, and a row or a rating on each line."""
 
 import logging
 import re
@@ -51,7 +51,7 @@ def read_text(source: str, lines: Lines, layout: Layout) -> Table:
 
 
 def with_labels(texts: Table, labels: Table) -> Table:
-    """From two files of lines, which must be equally long."""
+    """Join a file of texts to an equally long file of labels, line by line."""
     own, beside = list(texts.records), list(labels.records)
     if len(own) != len(beside):
         raise InputError(
@@ -64,7 +64,7 @@ def with_labels(texts: Table, labels: Table) -> Table:
 
 
 def read_label_first(source: str, lines: Lines, _: Layout) -> Table:
-    """A label may have spaces if a tab ends it on every line."""
+    """Read lines of `LABEL text`. A label may have spaces if a tab ends it on every line."""
     tabbed = all("\t" in line for _, line in numbered(lines))
 
     def example(line: str) -> list[str]:
@@ -83,6 +83,8 @@ def _one_word(label: str) -> str:
 
 
 def read_fasttext(source: str, lines: Lines, _: Layout) -> Table:
+    """Read lines of `__label__LABEL text`, with any number of labels."""
+
     def example(line: str) -> list[str]:
         if line.count("__label__") > limits.MAX_COLUMNS:
             raise InputError(f"more than {limits.MAX_COLUMNS:,} labels; put each row on a line")
@@ -94,6 +96,8 @@ def read_fasttext(source: str, lines: Lines, _: Layout) -> Table:
 
 
 def read_uiuc(source: str, lines: Lines, _: Layout) -> Table:
+    """Read lines of `CLASS:subclass question`."""
+
     def question(line: str) -> list[str]:
         if not (match := _QUESTION.fullmatch(line)):
             raise InputError(f"expected 'CLASS:subclass question', got {line[:60]!r}")
@@ -103,7 +107,7 @@ def read_uiuc(source: str, lines: Lines, _: Layout) -> Table:
 
 
 def read_semeval(source: str, lines: Lines, _: Layout) -> Table:
-    """SemEval-2010 task 8: a numbered text in quotes, then any relation, and then any comment."""
+    """Read SemEval-2010 task 8: a numbered text in quotes, then any relation and comment."""
 
     def rows() -> Iterator[tuple[int, dict[str, str]]]:
         first, row = 0, dict[str, str]()
@@ -127,7 +131,7 @@ def read_semeval(source: str, lines: Lines, _: Layout) -> Table:
 
 
 def sts_fields(line: str, most: int = 3) -> list[str]:
-    """A score and two texts, if the line has as many. There is no quoting; the rest are notes."""
+    """Split an STS line into its score, two texts and any notes. There is no quoting."""
     fields = line.split("\t", _BENCHMARK_FIELDS + 4)
     genre = fields[0].strip() and not re.search(r"\d", fields[0])
     benchmark = len(fields) >= _BENCHMARK_FIELDS + 3 and genre
@@ -135,6 +139,8 @@ def sts_fields(line: str, most: int = 3) -> list[str]:
 
 
 def read_sts(source: str, lines: Lines, _: Layout) -> Table:
+    """Read scored pairs in the format of SemEval's STS tasks or of the STS Benchmark."""
+
     def records() -> Iterator[Record]:
         notices = Notices(source)
         for number, line in numbered(lines):

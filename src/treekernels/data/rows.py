@@ -1,4 +1,4 @@
-"""From a user's file to checked rows."""
+"""Reading a user's file as checked rows, with an error that names the line of any fault."""
 
 import logging
 import re
@@ -10,7 +10,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from treekernels.data import cells
-from treekernels.data.cells import check_names, labels_in, likely_separator, with_lists
+from treekernels.data.cells import check_not_multi_hot, labels_in, likely_separator, with_lists
 from treekernels.data.columns import OFFSETS, TREES, Roles, check_is_header, find_roles, normal_name
 from treekernels.data.datasets import Dataset, Gold, Row
 from treekernels.data.formats import opened
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 _RELEVANCE = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _LETTER = r"[^\W\d_\u0e00-\U0010ffff]"  # from Thai on, a script may have no spaces
-_CUT = re.compile(rf"{_LETTER}</?e[12]>{_LETTER}")
+_TAG_INSIDE_A_WORD = re.compile(rf"{_LETTER}</?e[12]>{_LETTER}")
 _AFTER_A_BREAK = "an entity follows a line break, which counts as one character even as CR LF"
 _INSIDE_A_WORD = (
     "an entity starts or ends inside a word, and takes all of it. Offsets count characters from 0, "
@@ -39,9 +39,9 @@ class Shape(NamedTuple):
     pairs: bool = False
     scored: bool = False  # else they have labels, or nothing
     given: str = "texts"  # or "parses", or "trees"
-    entities: bool = False  # two in each text
-    sets: bool = False  # of labels
-    ranked: bool = False
+    entities: bool = False  # whether each text marks two entities
+    sets: bool = False  # whether a row has any number of labels
+    ranked: bool = False  # whether a pair is a query and a candidate
 
     def __str__(self) -> str:
         kind = "ranked " if self.ranked else "scored " * self.scored
@@ -50,7 +50,7 @@ class Shape(NamedTuple):
 
 
 class Data(NamedTuple):
-    """A table whose columns have their roles."""
+    """A file's table, with the roles of its columns and the options that it was read with."""
 
     table: Table
     roles: Roles
@@ -66,17 +66,23 @@ class Data(NamedTuple):
         like: Shape | None = None,
         preferred: Sequence[Mapping[str, str]] = (),
     ) -> "Data":
-        """`like` is the training file's shape, whose kind of gold a few rows may not show."""
+        """Read a whole file into memory, and leave out the rows that `layout` says to skip.
+
+        With `labelled` None, labels are optional. `like` is the training file's shape, since a
+        few test rows may not show the kind of gold. `preferred` are columns to try first.
+        """
         with opened(path, layout) as tables:
             table, roles, layout = cls.preferring(preferred, tables, layout, labelled)
             table = table.held()
         if roles.gold is not None:
             table = with_lists(table, roles.gold)
-            table = cells.without_marked(table, roles.gold, layout.skip_label)
+            table = cells.skip_unlabelled(table, roles.gold, layout.skip_label)
             roles = _with_kind_of_gold(roles, table, layout, like)
         data = cls(table, roles, layout)
         if layout.skip_incomplete:
-            table = cells.without(table, data._lacks, "incomplete", "no row is complete")
+            table = cells.skip_rows(
+                table, data._what_is_missing, "incomplete", "no row is complete"
+            )
         return cls(table, roles, layout)
 
     @classmethod
@@ -87,7 +93,7 @@ class Data(NamedTuple):
         layout: Layout,
         labelled: bool | None,
     ) -> "Data":
-        """With the first choice of columns that the file has, or else as `layout` says."""
+        """Read a table by the first of these choices of columns that it has, or by `layout`."""
         for columns in choices:
             named = replace(layout, columns=dict(columns))
             try:
@@ -100,7 +106,7 @@ class Data(NamedTuple):
 
     @classmethod
     def of(cls, table: Table, layout: Layout, labelled: bool | None) -> "Data":
-        """Give the columns their roles. The records are left where they are."""
+        """Give a table's columns their roles, without reading its records into memory."""
         if next(iter(table.records), None) is None:
             raise InputError(f"{table.source}: no rows")
         with located(table.source):
@@ -132,6 +138,7 @@ class Data(NamedTuple):
 
     @property
     def text_columns(self) -> dict[str, str]:
+        """The name of the column for each role that makes up a text or a pair."""
         names = ["text", *OFFSETS] if len(self.roles.texts) == 1 else ["text_a", "text_b"]
         columns = (self.table.columns[at] for at in (*self.roles.texts, *self.roles.offsets))
         return dict(zip(names, columns, strict=False))
@@ -141,7 +148,7 @@ class Data(NamedTuple):
         names, notices = set(self.tree_names), Notices(self.table.source, self.table.unit)
         for record in self.table.records:
             with located(self.table.place(record.line)):
-                if self.roles.gold is not None and (fault := self._lacks(record)):
+                if self.roles.gold is not None and (fault := self._what_is_missing(record)):
                     raise InputError(
                         f"{fault}; --skip-incomplete (skip_incomplete) skips such rows"
                     )
@@ -152,7 +159,7 @@ class Data(NamedTuple):
                 if entities:
                     entities_of(texts[0])
                 row = Row(record.line, self._gold(record), texts, given, self._group(record))
-            if self.roles.offsets and _CUT.search(texts[0]):
+            if self.roles.offsets and _TAG_INSIDE_A_WORD.search(texts[0]):
                 notices.add(row.id, _INSIDE_A_WORD)
             if entities and self.roles.offsets and re.search(r"\n.*<e", self._tagged(record)):
                 notices.add(row.id, _AFTER_A_BREAK)
@@ -162,7 +169,7 @@ class Data(NamedTuple):
         notices.give()
 
     def rows(self, entities: bool | None = None) -> list[Row]:
-        """All of them, with their labels and scores checked against each other."""
+        """Check every row, and then the labels and scores against each other."""
         rows = [
             row for _, row in self.checked(self.shape.entities if entities is None else entities)
         ]
@@ -183,8 +190,7 @@ class Data(NamedTuple):
             return [{"": record.cells[index]} for index in self.roles.texts]
         return None
 
-    def _lacks(self, record: Record) -> str:
-        """What is missing, if anything."""
+    def _what_is_missing(self, record: Record) -> str:
         if isinstance(record.cells[0], Lost):
             return "the row is too short"
         if not record.given and not all(record.cells[at].strip() for at in self.roles.texts):
@@ -203,7 +209,7 @@ class Data(NamedTuple):
             cell = cells.tidy(_usable(cell))
             return parse_score(_RELEVANCE.get(cell.lower(), cell) if self.layout.rank else cell)
         cell = cell if isinstance(cell, Listed) else _usable(cell)
-        check_names(cell)
+        check_not_multi_hot(cell)
         labels = labels_in(cell, self.layout.label_separator)
         return labels if self.roles.sets else labels[0]
 
@@ -215,6 +221,7 @@ class Data(NamedTuple):
         return group
 
     def _tagged(self, record: Record) -> str:
+        """Put tags round the entities that the record gives as offsets."""
         edges = []
         for role, cell in zip(
             OFFSETS, (record.cells[at] for at in self.roles.offsets), strict=True
@@ -225,6 +232,7 @@ class Data(NamedTuple):
         return tagged(record.cells[self.roles.texts[0]], edges[:2], edges[2:])
 
     def _give_notices(self, rows: Sequence[Row]) -> None:
+        """Warn of labels that may not be meant as they were read."""
         place, gold = self.table.place, [row.gold for row in rows]
         if empty := [row.id for row in rows if row.gold == ()]:
             log.warning(
@@ -244,6 +252,7 @@ class Data(NamedTuple):
 
 
 def _with_kind_of_gold(roles: Roles, table: Table, layout: Layout, like: Shape | None) -> Roles:
+    """Decide whether the gold column holds classes, scores or sets of labels."""
     golds = [record.cells[roles.gold or 0] for record in table.records]
     # Some sets of scored pairs call their score a label.
     unnamed = len(roles.texts) == 2 and not ("label" in layout.columns or layout.label_separator)

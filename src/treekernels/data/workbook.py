@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Reading a sheet of an Excel workbook as a table."""
 
 import datetime
 import logging
@@ -67,13 +67,14 @@ def read_workbook(source: str, file: IO[bytes], layout: Layout) -> Table:
 
 @contextmanager
 def _guarded(source: str) -> Iterator[None]:
-    """openpyxl lets its parsers' own errors through, and warns of each style that it lacks."""
+    """Turn any error of openpyxl's parsers into ours, and mute its warnings about styles."""
     fault = f"{source}: not a whole .xlsx workbook"
     with reading(fault, Exception), warnings.catch_warnings(action="ignore"):
         yield
 
 
 def _sheets(file: IO[bytes], *, values: bool) -> dict[str, Any]:
+    """Open the sheets by name. Cells hold their computed `values`, or else their formulas."""
     import openpyxl
 
     book = openpyxl.load_workbook(file, read_only=True, data_only=values)
@@ -83,7 +84,7 @@ def _sheets(file: IO[bytes], *, values: bool) -> dict[str, Any]:
 
 
 def _head(sheet: Any) -> list[Record]:
-    """The first filled rows, all as wide as the widest. Empty cells may stand far out."""
+    """Read the first filled rows, cut to the last column that any of them fills."""
     rows = enumerate(sheet.iter_rows(max_row=_TOP, values_only=True), 1)
     filled = ((n, row) for n, row in rows if row.count(None) < len(row))
     head = [(n, list(map(_shown, row))) for n, row in islice(filled, SEARCHED)]
@@ -92,7 +93,7 @@ def _head(sheet: Any) -> list[Record]:
 
 
 def _records(place: str, written: Any, shown: Any, first: int, width: int) -> Iterator[Record]:
-    """A row for each that the file has, and one for each gap between them."""
+    """Yield a record for each row that the sheet stores, and one for each gap between them."""
     from openpyxl.cell.read_only import EMPTY_CELL
 
     values = enumerate(shown.iter_rows(first, max_col=width), first)  # read only for formulas
@@ -120,6 +121,7 @@ def _text(cell: Any, written: Any) -> str:
 
 
 def _shown(value: Any) -> str:
+    """Write a cell's value as Excel shows it."""
     if value is None:
         return ""
     if isinstance(value, bool):

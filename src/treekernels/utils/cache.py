@@ -15,7 +15,7 @@ def cache_folder() -> Path:
 
 
 def cache_fault(error: OSError, folder: Path | None = None, variable: str = VARIABLE) -> SetupError:
-    """For our cache, or for another library's `folder`, which `variable` sets."""
+    """Make the error for a cache that cannot be written: ours, or another library's `folder`."""
     folder = folder or cache_folder()
     cause = "it is a file" if os.path.isfile(folder) else error.strerror  # noqa: PTH113
     return SetupError(

@@ -1,4 +1,4 @@
-"""Getting a file with a known checksum from the first source that has it."""
+"""Downloading a file with a known checksum into the cache, from the first source that has it."""
 
 import logging
 import os
@@ -22,7 +22,7 @@ RETRIES = 2
 
 
 def made_once(folder: Path, make: Callable[[Path], None]) -> Path:
-    """Of concurrent callers, such as a search's workers, only one makes the missing folder."""
+    """Call `make` if the folder is missing, under a lock so that only one process does."""
     if not os.access(folder, os.F_OK):  # `exists` would raise in a folder that is not ours
         from filelock import FileLock
 
@@ -93,6 +93,7 @@ def _verified(path: Path, expected: str) -> Path:
 
 @step("Downloading")
 def from_url(url: str, target: Path) -> None:
+    """Download a URL to `target`, trying again after a passing fault."""
     import pooch
     import requests
 

@@ -1,4 +1,4 @@
-"""The one exception for faults that a user can mend."""
+"""The exceptions for faults that a user can mend."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

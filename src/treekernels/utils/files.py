@@ -1,4 +1,4 @@
-"""Atomic writing, so that nobody ever sees half a file, and JSON files."""
+"""Writing files atomically, cleaning up after an interruption, JSON files and checksums."""
 
 import errno
 import glob
@@ -16,53 +16,20 @@ from typing import Any
 
 from treekernels.utils.cache import cache_fault, cache_folder
 
-# Cleaning up at SIGTERM, which by default ends Python without running any `finally`.
-
-
+StrPath = str | Path
 CleanUp = Callable[[], object]
 
-_owners: dict[CleanUp, int] = {}  # a forked child must leave its parent's files
-
-
-def at_sigterm(clean_up: CleanUp) -> None:
-    """A program that handles the signal itself keeps its handler."""
-    _owners[clean_up] = os.getpid()
-    _replace_handler(signal.SIG_DFL, _terminate)
-
-
-def forget(clean_up: CleanUp) -> None:
-    _owners.pop(clean_up, None)
-    if not _owners:  # a handler in Python has to wait for compiled code to return
-        _replace_handler(_terminate, signal.SIG_DFL)
-
-
-def _replace_handler(old: Any, new: Any) -> None:
-    if signal.getsignal(signal.SIGTERM) is old:
-        with suppress(ValueError):  # only the main thread may
-            signal.signal(signal.SIGTERM, new)
-
-
-def _terminate(*_: object) -> None:
-    try:
-        for clean_up, owner in reversed(list(_owners.items())):
-            if owner == os.getpid():
-                clean_up()
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        signal.raise_signal(signal.SIGTERM)
-        os._exit(128 + signal.SIGTERM)  # a container's first process ignores the signal
-
-
-StrPath = str | Path
 PARTIAL = ".partial-"
 NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 _NEW, _OLD = "new", "old"  # in a scratch folder; what was replaced is old/ and its own name
 
+_owners: dict[CleanUp, int] = {}  # process ids: a forked child must leave its parent's files
+
 
 @contextmanager
 def scratch_beside(target: StrPath, prefix: str = PARTIAL) -> Iterator[Path]:
-    """A temporary folder on the disk of `target`. Only a killed process leaves it behind."""
+    """Yield a temporary folder on the disk of `target`. Only `kill -9` leaves it behind."""
     target = Path(target)
     scratch = target.parent.absolute() / f"{prefix}{secrets.token_hex(6)}"
     at_sigterm(clear := partial(_clear, scratch))
@@ -77,12 +44,12 @@ def scratch_beside(target: StrPath, prefix: str = PARTIAL) -> Iterator[Path]:
             clear()
         finally:  # an interruption may have struck the first attempt
             clear()
-            forget(clear)
+            _cancel_at_sigterm(clear)
 
 
 @contextmanager
 def writing(target: Path, faults: tuple[int, ...] | None = None) -> Iterator[None]:
-    """Blame these faults, or any, on the cache if it holds `target`, and else on `target`."""
+    """Reword an OSError to name the cache or `target`. `faults` limits that to some errnos."""
     try:
         yield
     except OSError as error:
@@ -110,7 +77,7 @@ def atomic(target: StrPath) -> Iterator[Path]:
 
 
 def recover(target: StrPath) -> None:
-    """Put a folder in its place, if `atomic` was killed between its two renames."""
+    """Finish replacing a folder, if `atomic` was killed between its two renames."""
     if not Path(target).exists():
         target = Path(os.path.realpath(target))
         for old in target.parent.glob(f"{PARTIAL}*/{_OLD}/{glob.escape(target.name)}"):
@@ -126,6 +93,38 @@ def _clear(scratch: Path) -> None:
             if not (target := scratch.with_name(old.name)).exists():
                 old.rename(target)
     shutil.rmtree(scratch, ignore_errors=True)
+
+
+def at_sigterm(clean_up: CleanUp) -> None:
+    """Call `clean_up` at SIGTERM, which would otherwise end Python without any `finally`.
+
+    A program that handles the signal itself keeps its handler.
+    """
+    _owners[clean_up] = os.getpid()
+    _replace_handler(signal.SIG_DFL, _terminate)
+
+
+def _cancel_at_sigterm(clean_up: CleanUp) -> None:
+    _owners.pop(clean_up, None)
+    if not _owners:  # a handler in Python has to wait for compiled code to return
+        _replace_handler(_terminate, signal.SIG_DFL)
+
+
+def _replace_handler(old: Any, new: Any) -> None:
+    if signal.getsignal(signal.SIGTERM) is old:
+        with suppress(ValueError):  # only the main thread may
+            signal.signal(signal.SIGTERM, new)
+
+
+def _terminate(*_: object) -> None:
+    try:
+        for clean_up, owner in reversed(list(_owners.items())):
+            if owner == os.getpid():
+                clean_up()
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGTERM)
+        os._exit(128 + signal.SIGTERM)  # a container's first process ignores the signal
 
 
 def link_or_copy(source: StrPath, target: StrPath) -> None:
@@ -149,15 +148,13 @@ def read_json(path: StrPath) -> Any:
 
 
 def files_under(folder: Path) -> list[Path]:
-    """All but the hidden ones. Links are followed, and a broken one is listed."""
+    """List a folder's files at any depth, except hidden ones. Links are followed."""
     entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
     return [file for path in entries for file in (files_under(path) if path.is_dir() else [path])]
 
 
-# Checksums of files, and short names that stand for settings.
-
-
 def digest(settings: Any) -> str:
+    """Hash JSON-like settings to ten hex digits, for use in a file's name."""
     return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:10]
 
 
@@ -167,6 +164,6 @@ def sha256(path: StrPath) -> str:
 
 
 def checksums_under(folder: Path) -> dict[str, str]:
-    """By each file's path inside. Hidden files are left out, since a file manager adds its own."""
+    """Map each file's relative path to its SHA-256, except a file manager's hidden files."""
     files = (each for each in folder.rglob("[!.]*") if each.is_file())
     return {file.relative_to(folder).as_posix(): sha256(file) for file in files}

@@ -1,4 +1,4 @@
-"""Compiling with numba."""
+"""Decorators that compile a function with numba, and cache the machine code."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -16,26 +16,26 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {
 
 
 def compiled(function: F) -> F:
-    """Machine code that runs beside other threads, and is kept for later processes.
+    """Compile a function that releases the GIL, and cache it for later processes.
 
-    numba keeps it beside the package or, if that is read-only, in the user's cache. It misses a
+    numba caches beside the package or, if that is read-only, in the user's cache. It misses a
     change in another file, so compiled functions that call each other must share one.
     """
     return _cached(function, _OPTIONS)
 
 
 def inlined(function: F) -> F:
-    """Part of a compiled function's inner loop, where a call would cost more than the work."""
+    """Compile a function into its callers' loops, where a call would cost more than the work."""
     return _cached(function, _OPTIONS | {"forceinline": True})
 
 
 def holding_the_gil(function: F) -> F:
-    """Machine code that may call Python's C interface."""
+    """Compile a function that keeps the GIL, and so may call Python's C interface."""
     return _cached(function, _OPTIONS | {"nogil": False})
 
 
 def reordered(function: F) -> F:
-    """Compiled with sums in any one order, so that they can take vector instructions."""
+    """Compile a function whose sums may be reordered, so that they can be vectorised."""
     return _cached(function, _OPTIONS | {"fastmath": {"contract", "reassoc"}})
 
 
@@ -47,7 +47,7 @@ def _cached(function: F, options: dict[str, Any]) -> F:
 
 
 class _Compiling(event.Listener):
-    """Names the wait. numba compiles under one lock, so starts and ends are nested."""
+    """Shows a step while numba compiles. It does so under one lock, so the events are nested."""
 
     def __init__(self) -> None:
         self._open: list[ExitStack] = []

@@ -31,7 +31,7 @@ def is_offline() -> bool:
 
 
 def require_online(missing: str) -> None:
-    """Call it before any download."""
+    """Refuse to download the `missing` thing if downloads are off."""
     if is_offline():
         raise SetupError(
             f"{missing} is not on this machine, and downloads are off; run once without --offline "

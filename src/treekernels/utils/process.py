@@ -1,4 +1,4 @@
-"""What a command or a job may do to its process, and a library must not do to its caller's."""
+"""Process-wide tuning that a command or a job may apply, but a library must not."""
 
 import atexit
 import gc
@@ -7,7 +7,7 @@ _claimed = False
 
 
 def claim_process() -> None:
-    """Call it early, in a process that does nothing but our work."""
+    """Declare that this process does only our work, and make garbage collection rarer."""
     global _claimed
     if not _claimed:
         # Modules and trees are many objects without cycles, so searching them finds nothing.

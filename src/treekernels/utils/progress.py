@@ -2,6 +2,9 @@
 
 `progress` counts, and draws as it does. Inside a `step` the line is also drawn while nothing is
 counted. The line names all that are open: `Training > Comparing 2/6 > Compiling [00:07]`.
+
+tqdm only formats it. Its own `delay` shows nothing before a bar's next update, which would leave
+compiling or loading silent, and it fills a job's log with carriage returns.
 """
 
 import os
@@ -15,9 +18,9 @@ from time import monotonic
 from typing import Any, Self
 
 DELAY = 5.0  # seconds of silence
-BRIEF = 1.0  # an inner step that is younger is not named
-TICK = 0.5  # between lines on a terminal
-LOGGED = 20.0  # between lines in a file, which keeps them all, unless the step has changed
+BRIEF = 1.0  # seconds that an inner step must last to be named
+TICK = 0.5  # seconds between lines on a terminal
+LOGGED = 20.0  # seconds between lines in a file, unless the step has changed
 
 
 class Bar:
@@ -56,11 +59,11 @@ class Bar:
     def close(self) -> None:
         _line.remove(self)
 
-    def in_short(self) -> str:
+    def short_text(self) -> str:
         counts = self.total and self.n and not self._meter.get("unit_scale")
         return f"{self.what} {self.n:,}/{self.total:,}" if counts else self.what
 
-    def in_full(self, before: str) -> str:
+    def full_text(self, before: str) -> str:
         from tqdm import tqdm
 
         name, seconds = before + self.what, monotonic() - self.start
@@ -78,7 +81,10 @@ def progress(items: Iterable[Any] | None, what: str, total: Any = None, **meter:
 
 @contextmanager
 def step(what: str) -> Iterator[None]:
-    """Name work that may not count for long. Never yield inside: it might then tick for ever."""
+    """Show that work is going on while nothing is counted.
+
+    A generator must not yield inside it, or the line might be drawn for ever.
+    """
     ended = Event()
 
     def tick() -> None:
@@ -87,7 +93,7 @@ def step(what: str) -> Iterator[None]:
 
     with progress(None, what):
         try:
-            with suppress(RuntimeError):  # no thread can be had
+            with suppress(RuntimeError):  # the process may start no more threads
                 Thread(target=tick, name="progress", daemon=True).start()
             yield
         finally:
@@ -96,22 +102,24 @@ def step(what: str) -> Iterator[None]:
 
 @contextmanager
 def hidden() -> Iterator[None]:
-    """Keep the line out of the way of other output."""
+    """Erase the progress line, and keep it away while the block prints."""
     with _line.lock:
         _line.erase()
         yield
 
 
 class _Line:
-    def __init__(self) -> None:
-        self.forget()
+    """The process's open bars, and the one line that shows them."""
 
-    def forget(self) -> None:
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
         self.bars: list[Bar] = []
         self.lock = RLock()
         self._names: list[str] = []  # as last drawn
-        self._drawn = -LOGGED  # when
-        self._width = 0  # of what stands on the terminal
+        self._drawn = -LOGGED  # the time of the last drawing
+        self._width = 0  # of the text that stands on the terminal
 
     def remove(self, bar: Bar) -> None:
         with self.lock:
@@ -137,15 +145,15 @@ class _Line:
                 if bar.what not in shown or bar.n and not shown[bar.what].n:
                     shown[bar.what] = bar
             *outer, inner = shown.values()
-            before = "".join(f"{bar.in_short()} > " for bar in outer)
+            before = "".join(f"{bar.short_text()} > " for bar in outer)
             if is_terminal():
                 width = shutil.get_terminal_size().columns - 1
-                text = inner.in_full(before)
-                text = (text if len(text) <= width else inner.in_full(""))[:width]
+                text = inner.full_text(before)
+                text = (text if len(text) <= width else inner.full_text(""))[:width]
                 self._write(f"\r{text:{self._width}}")
                 self._width = len(text)
             elif now - self._drawn >= (LOGGED if list(shown) == self._names else DELAY):
-                self._write(f"{inner.in_full(before)}\n")
+                self._write(f"{inner.full_text(before)}\n")
             else:
                 return
             self._names, self._drawn = list(shown), now
@@ -164,4 +172,4 @@ def is_terminal() -> bool:
 
 _line = _Line()
 if hasattr(os, "register_at_fork"):  # another thread may hold the lock
-    os.register_at_fork(after_in_child=_line.forget)
+    os.register_at_fork(after_in_child=_line.reset)

@@ -27,7 +27,7 @@ _UNREADABLE = (
 
 
 class Writer:
-    """Fills a folder. `np.save` is no use here: it can miss that the disk is full."""
+    """Writes a stored folder's arrays. `np.save` is no use here: it can miss a full disk."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -80,6 +80,8 @@ def _write_header(file: IO[bytes], dtype: DTypeLike, shape: tuple[int, ...]) -> 
 
 
 class Format(NamedTuple):
+    """A kind of stored folder with its version, which saves, checks and loads such folders."""
+
     name: str
     version: int
     older: tuple[int, ...] = ()  # versions that are still read
@@ -114,7 +116,7 @@ class Format(NamedTuple):
             (folder / HEADER).write_text(json.dumps(header, ensure_ascii=False), encoding="utf-8")
 
     def copy(self, source: StrPath, target: StrPath, info: Mapping[str, Any] | None = None) -> None:
-        """A copy that shares the source's arrays, and may have another `info`."""
+        """Copy a stored folder by linking its arrays, optionally with another `info`."""
         own, arrays = self.load(source)
         with self.writing(target) as stored:
             stored.info.update(info or own)
@@ -127,7 +129,7 @@ class Format(NamedTuple):
             raise InputError(f"{path} exists and is not a stored {self.name}; choose another name")
 
     def target(self, path: StrPath) -> Path:
-        """Where one would be written: through a link, and over nothing but another of its kind."""
+        """Resolve the path to save to, and refuse one that holds anything but this format."""
         if (target := Path(path).resolve()) == Path.cwd():
             raise InputError(
                 f"a {self.name} replaces its folder, so that cannot be the current one"
@@ -167,7 +169,7 @@ class Format(NamedTuple):
 
 
 def _mapped(path: StrPath, name: str) -> np.ndarray:
-    """The file must hold all that its header declares. `np.load` would also unpack an archive."""
+    """Memory-map an array. Unlike `np.load`, this refuses a zip archive or a short file."""
     if not _ARRAY_NAME.fullmatch(name):
         raise ValueError(f"{name!r:.60} is no array's name")
     with np.errstate(over="ignore"):
@@ -175,5 +177,5 @@ def _mapped(path: StrPath, name: str) -> np.ndarray:
 
 
 def read_slice(path: StrPath, name: str, start: int, stop: int) -> np.ndarray:
-    """A copy of part of a stored array. A map that stayed open would keep all it had read."""
+    """Copy some rows of a stored array. An open memory map would keep all that it had read."""
     return np.array(_mapped(path, name)[start:stop])

@@ -16,11 +16,12 @@ def printable(text: str) -> str:
 
 
 def printable_lines(text: str) -> str:
-    """As `printable`, but with its tabs and line breaks."""
+    """Replace unprintable characters, but keep tabs and line breaks."""
     return re.sub(r"[^\t\n]+", lambda piece: printable(piece[0]), text)
 
 
 def aligned(rows: list[list[str]]) -> str:
+    """Lay out a text table, with the first column flush left and the others flush right."""
     first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
     return "\n".join(
         "   ".join([row[0].ljust(first), *map(str.rjust, row[1:], others)]) for row in rows
@@ -28,7 +29,7 @@ def aligned(rows: list[list[str]]) -> str:
 
 
 def some(names: Sequence[object], most: int = 5) -> str:
-    """The first few, for a message."""
+    """List the first few names for a message, and count the rest."""
     rest = len(names) - most
     return ", ".join(f"{name!r:.80}" for name in names[:most]) + f" and {rest:,} more" * (rest > 0)
 

@@ -10,10 +10,11 @@ from typing import Any, TypeVar
 from treekernels.utils.progress import progress
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 def usable_threads(wanted: int | None) -> int:
-    """joblib's meaning of `n_jobs`, but never more than the cores that this process may use."""
+    """Turn joblib's `n_jobs` into a number of threads, at most the cores that we may use."""
     # None asks joblib's `parallel_config`, which nobody can have set without importing joblib.
     if wanted == 1 or (wanted is None and "joblib" not in sys.modules):
         return 1
@@ -46,16 +47,10 @@ def cut(
         yield slice(start, start + len(batch)), batch
 
 
-# Threads for work that releases the GIL, whose results are too large to hold all at once.
-
-
-R = TypeVar("R")
-
-
 def in_order(
     function: Callable[[T], R], items: Iterable[T], threads: int, ended: Event | None = None
 ) -> Iterator[R]:
-    """Like `map`. The threads keep only a few items ahead of the reader, unlike joblib's.
+    """Map a function over items in threads, computing only a few results ahead of the reader.
 
     `ended` is set when no more results are wanted, as after Ctrl-C, so that long calls can stop.
     """
@@ -78,4 +73,5 @@ def in_order(
 
 
 def for_each(function: Callable[[T], object], items: Iterable[T], threads: int) -> None:
+    """Call a function on each item in threads, for its effect alone."""
     deque(in_order(function, items, threads), maxlen=0)

@@ -1,4 +1,4 @@
-"""The result tables on disk."""
+"""Writing and reading result tables as TSV, safe to open in a spreadsheet."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from treekernels.utils.files import StrPath, write_text
 
-if TYPE_CHECKING:  # it takes half a second
+if TYPE_CHECKING:  # importing pandas takes half a second
     import pandas as pd
 
 _FORMULA = re.compile(r"^(?=\s*[=+@-])(?![+-][\d.,]+([eE][+-]?\d+)?$)")
@@ -27,7 +27,7 @@ def as_tsv(table: pd.DataFrame, *, header: bool = True) -> str:
 
 
 def rows_as_tsv(rows: Iterable[Iterable[object]], delimiter: str = "\t") -> str:
-    """The same without pandas."""
+    """Format rows as `as_tsv` formats a table, without importing pandas."""
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
     writer.writerows(map(_cell, row) for row in rows)

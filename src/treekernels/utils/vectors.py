@@ -9,14 +9,14 @@ import numpy as np
 
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    """Each row scaled to unit length, in 32 bits. A zero row stays zero."""
+    """Scale each row to unit length, as float32. A zero row stays zero."""
     vectors = np.ascontiguousarray(vectors, np.float32)
     norms = np.sqrt(np.vecdot(vectors, vectors))
     return vectors / np.where(norms, norms, 1)[..., None]
 
 
 def stacked(bands: Iterable[np.ndarray], rows: int) -> np.ndarray:
-    """Bands of rows as one 32-bit matrix, without holding them all beside it."""
+    """Stack blocks of rows into one float32 matrix, holding only one block at a time."""
     matrix, top = np.empty((rows, 0), np.float32), 0
     for band in bands:
         matrix = matrix if top else np.empty((rows, band.shape[1]), np.float32)
@@ -30,16 +30,16 @@ def shuffled(rows: int, seed: Any) -> np.ndarray:
 
 
 def draw_rows(rows: int, count: int, seed: int | None) -> np.ndarray:
-    """A sorted random sample. With one seed, a larger sample includes a smaller one."""
+    """Draw sorted row indices at random. With one seed, a larger sample includes a smaller."""
     return np.sort(shuffled(rows, seed)[:count])
 
 
 def texts_of_rows(rows: np.ndarray, width: int) -> np.ndarray:
-    """The places of some rows' texts, where each row has `width` adjacent ones."""
+    """Turn row indices into text indices, where each row has `width` adjacent texts."""
     return (width * rows[:, None] + np.arange(width)).ravel()
 
 
 def first_of_each(labels: Iterable[object], count: int) -> np.ndarray:
-    """A mask of the first `count` rows of each label."""
+    """Mark the first `count` rows of each label in a boolean mask."""
     counters: dict[object, Iterator[int]] = defaultdict(itertools.count)
     return np.array([next(counters[label]) < count for label in labels], bool)
