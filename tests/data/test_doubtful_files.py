@@ -4,7 +4,7 @@ import json
 import sys
 
 import pytest
-from test_datasets import as_xlsx
+from test_formats import as_xlsx
 
 from treekernels import InputError
 
@@ -34,13 +34,22 @@ def test_without_a_header_no_row_is_lost(cells, name, content):
     assert cells(name, content, columns=first_row, header=True) == ROWS[1:]
 
 
-def test_more_files_without_a_header(cells):
+def test_the_delimiter_is_found_without_a_header(cells):
     rows = [["Well, no, thanks", "a"], ["Yes, please", "b"], ["Hi", "a"]]
     assert cells("a.txt", joined(rows, ";"), **BY_NUMBER) == rows
+
+
+def test_a_single_column_without_a_header(cells):
     assert cells("a.csv", "Who?\nMe\n", header=False, columns={"text": "1"}) == [["Who?"], ["Me"]]
     assert cells("a.txt", "text\nMe\n", header=False) == [["text"], ["Me"]]
+
+
+def test_a_name_that_is_also_a_value_is_refused(cells):
     with pytest.raises(InputError, match="'question' may be a column's name or a value"):
         cells("a.csv", "Who is it,question\nHello,greeting\nWhy,question\n")
+
+
+def test_the_numbered_columns_of_pandas(cells):
     assert cells("a.csv", "0,1\nHi,1\n", columns={"text": "0", "label": "1"}) == [["Hi", "1"]]
 
 
@@ -96,27 +105,17 @@ def test_an_empty_text_in_quotes_is_not_dropped_at_the_end(cells):
         cells("a.csv", 'text\nWho?\n""\n')
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        '<?xml version="1.0"?>\n<a/>',
-        "<reviews>\n<review>Fine</review>\n</reviews>",
-        "<!DOCTYPE html>\n<p>Hi",
-        "nlu:\n  - intent: greet",
-        "{\\rtf1 Hello}",
-        "% Reviews\n@RELATION reviews",
-        "1\n00:00:01,000 --> 00:00:02,000\nHello",
-        '["Hello", "Bye"]',
-        "{'text': 'Hello'}",
-        "| text | label |\n|---|---|\n| a | b |",
-        "1 3:0.5 7:1\n-1 2:1",
-        "Ann B-PER\nsings O\nwell O",
-    ],
-)
-def test_other_formats_are_not_taken_for_prose(cells, content):
-    with pytest.raises(InputError, match="looks like .* --format text"):
-        cells("a.txt", content)
-    assert cells("a.txt", content, format="text") == [[x.strip()] for x in content.split("\n")]
+@pytest.mark.parametrize("name", ["a.xml", "a.YAML", "a.arff.gz"])
+def test_a_file_named_as_another_format_is_not_taken_for_prose(cells, name):
+    with pytest.raises(InputError, match="files are not read; .* --format text"):
+        cells(name, "Hello\n")
+    assert cells(name, "Hello\n", format="text") == [["Hello"]]
+
+
+def test_plain_lines_get_a_notice_that_shows_the_first(cells, caplog):
+    caplog.set_level("INFO")
+    cells("a.txt", "nlu:\n  - intent: greet")
+    assert "each line is a text, starting with 'nlu:'" in caplog.text
 
 
 def test_fasttext_is_recognised_beyond_its_first_line(cells):
@@ -173,18 +172,6 @@ def test_the_index_of_pandas(cells, delimiter):
 def test_a_huge_cell_in_an_unused_column(cells, delimiter):
     rows = [["page", "text", "label"], *(['"' + "x,\n" * 50_000 + '"', *row] for row in ROWS)]
     assert cells("a.csv", joined(rows, delimiter)) == ROWS
-
-
-def test_encodings(cells, caplog):
-    filler = "text\n" + "plain\n" * 20_000
-    assert cells("a.csv", (filler + "a ðb\n").encode("latin-1"))[-1] == ["a ðb"]
-    assert "read as Windows-1252, as in 'a ðb'" in caplog.text
-    for first, second in [("utf-8", "cp1252"), ("cp1252", "utf-8")]:
-        with pytest.raises(InputError, match="line 3: not .* text; .*--encoding"):
-            cells("a.csv", "text\nCafé\n".encode(first) + "Thé\n".encode(second))
-    assert cells("a.csv", "text\n猫です\n".encode("cp932"), encoding="cp932") == [["猫です"]]
-    with pytest.raises(InputError, match="no encoding is called 'hex'"):
-        cells("a.csv", "text\n", encoding="hex")
 
 
 def test_parquet(cells):

@@ -64,14 +64,22 @@ def test_incomplete_rows_are_skipped_on_request_and_counted(read, caplog):
     assert found == EXPECTED and "line 2: the first of 2 incomplete row(s)" in caplog.text
 
 
-def test_subsets():
-    rows = [Row(line, "abb"[line % 30 % 3], [f"text {line % 30}"]) for line in range(1, 61)]
-    data = datasets.held_out(Dataset(rows, []), 0.2, seed=0)
-    assert sorted(data.train + data.test, key=lambda row: row.id) == rows
+ROWS = [Row(line, "abb"[line % 30 % 3], [f"text {line % 30}"]) for line in range(1, 61)]
+
+
+def test_duplicates_are_held_out_together():
+    data = datasets.held_out(Dataset(ROWS, []), 0.2, seed=0)
+    assert sorted(data.train + data.test, key=lambda row: row.id) == ROWS
     assert 12 <= len(data.test) <= 24
     assert {row.key for row in data.train}.isdisjoint(row.key for row in data.test)
-    first, second = (datasets.with_few(data, 5, seed) for seed in (0, 1))
-    assert Counter(row.gold for row in first.train) == {"a": 5, "b": 5}
-    assert first.train != second.train and first.test == data.test
+
+
+def test_nothing_is_held_out_beside_a_test_file():
     with pytest.raises(InputError, match="a test file or hold_out"):
-        datasets.held_out(data, 0.2, seed=0)
+        datasets.held_out(Dataset(ROWS[:50], ROWS[50:]), 0.2, seed=0)
+
+
+def test_each_seed_draws_other_rows_of_each_class():
+    first, second = (datasets.with_few(Dataset(ROWS[:50], ROWS[50:]), 5, seed) for seed in (0, 1))
+    assert Counter(row.gold for row in first.train) == {"a": 5, "b": 5}
+    assert first.train != second.train and first.test == ROWS[50:]

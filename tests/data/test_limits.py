@@ -43,6 +43,13 @@ def test_each_limit_on_size(cells, monkeypatch, limit, cause):
         cells("a.csv", "text,label\n" + "a,b\n" * 21)
 
 
+def test_a_json_array_is_limited_since_it_is_read_whole(cells, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_JSON_ARRAY", 20)
+    with pytest.raises(InputError, match="in one JSON array; save it as JSON Lines"):
+        cells("a.json", json.dumps([{"text": "a"}] * 2))
+    assert cells("a.json", '{"text": "a"}\n' * 2) == [["a"]] * 2
+
+
 def test_a_long_run_of_empty_texts(cells):
     assert cells("a.txt", "a" + "\n" * 20_000) == [["a"]]
     with pytest.raises(InputError, match="line 2: more than 10,000 empty texts"):

@@ -140,19 +140,25 @@ def test_lists_of_one_are_classes_unless_the_training_file_has_sets(read, tmp_pa
     assert [row.gold for row in data.train + data.test] == [("2", "x"), ("x",)]
 
 
-def test_a_texts_number_and_a_candidates_relevance(read):
+def test_a_texts_score_is_learnt_only_without_a_label(read):
     assert read("text,score\na,3\n").rows()[0].gold == 3.0
     assert read("text,score,label\na,3,x\n").rows()[0].gold == "x"
+
+
+def test_a_candidates_relevance_may_be_a_boolean(read):
     ranked = read('{"text_a": "a", "text_b": "b", "label": true}', rank=True)
     assert ranked.shape == Shape(True, True, ranked=True) and ranked.rows()[0].gold == 1.0
 
 
-def test_rows_stay_together_by_sentence_group_and_query(read):
+def test_rows_stay_together_by_sentence_and_group(read):
     other = "<e2>The cat</e2> has soft <e1>fur</e1>."
     lines = [f"{CAT},x,1", f"{other},y,2", *(f"<e1>a</e1> <e2>{n}</e2>,x,{n}" for n in (2, 3))]
     rows = read("text,label,doc\n" + "\n".join(lines), columns={"group": "doc"}).rows()
     first, second, third, fourth = groups_of(rows, ranked=False)
     assert first == second == third != fourth
+
+
+def test_a_query_is_held_out_with_all_its_candidates():
     pairs = [Row(n, n % 2.0, [f"query {n // 10}", f"answer {n}"]) for n in range(100)]
     split = datasets.held_out(Dataset(pairs, []), 0.2, 0, ranked=True)
     assert len(split.test) == 20 and len({row.texts[0] for row in split.test}) == 2

@@ -224,7 +224,8 @@ def test_a_whole_archive_is_not_kept_twice(tmp_path, cache):
     assert list(cache.iterdir()) == []
 
 
-def test_the_open_corpus(tmp_path, cache):
+@pytest.mark.parametrize("pack", [tarred, zipped])
+def test_the_open_corpus(tmp_path, cache, pack):
     files = {
         "qc/train.txt": b"A:b train \xf0\n",
         "qc/test.txt": b"A:b test\n",
@@ -236,7 +237,7 @@ def test_the_open_corpus(tmp_path, cache):
         "brown/ca01": b"\tHalf/abn 1/2/cd ./.\n",
         "brown/README": b"about",
     }
-    archive = tarred({f"lib/nltk_data/corpora/{name}": text for name, text in files.items()})
+    archive = pack({f"lib/nltk_data/corpora/{name}": text for name, text in files.items()})
     folder = unpack(tmp_path, archive, "nltk")
     assert (folder / "uiuc_train.label").read_bytes() == files["qc/train.txt"]
     assert (folder / "corpus.txt").read_text().splitlines() == [

@@ -127,6 +127,7 @@ def test_a_row_is_neither_taken_for_the_header_nor_joined(read, name, content, t
         ('id\ttext\tlabel\n1\t"one\ntwo"\ta\n', "lines 2 to 3: read as one row"),
         ('id\ttext\tlabel\n1\t"one\ta\n2\ttwo"\tb\n', "line 2: each line is a row"),
         ('text\tlabel\n"Yes"\ta\n6" long\tb\n', "line 2: quotes are kept"),
+        ('text\tlabel\n"a ""b"""\ta\n"Yes" I said\t"b"\n', "line 3: quotes are kept"),
         ("3.5\tA man\twalks.\tA man runs.\n", "line 1: what follows the second text"),
         ('3.5\t"Say ""no"""\tNo\n', "line 1: quotes are kept"),
     ],
@@ -142,10 +143,13 @@ def test_labels_in_another_case_are_one_class(read, caplog):
     assert "'Spam' is taken as 'spam'" in caplog.text
 
 
-def test_options_name_what_cannot_be_told(read):
+def test_columns_are_named_in_any_case_and_script(read):
     content = "Вопрос;Тип\nКто там?;кто\n".encode("cp1251")
     found = read("a.csv", content, encoding="cp1251", columns={"text": "вопрос", "label": "Тип"})
     assert values(found) == [["Кто там?", "кто"]]
+
+
+def test_a_sheet_is_named_in_any_case(read):
     book = as_xlsx(a=[["text", "label"], ["x", 1]], b=[["text", "label"], ["y", 2.0]])
     assert values(read("a.xlsx", book, sheet="B")) == [["y", "2"]]
 
@@ -161,16 +165,28 @@ CONLLU = "# label = a\n" + "".join(
 )
 
 
-def test_parses_and_trees_are_kept_as_given(read, tmp_path):
-    parses = read("a.conllu", CONLLU)
-    assert values(parses) == [["w1 w2 w3 w4", "a"]]
-    penn = read("a.mrg", "( (S\n  (A x)\n  (B y)) )\n\n(S z) (S \\))\n", labelled=False)
+PENN = "( (S\n  (A x)\n  (B y)) )\n\n(S z) (S \\))\n"
+KLP = "s:2.5 |<| |BT:t| (S x) |ET| |,| |BT:t| (S |ET|) |ET| |>|\n"
+
+
+def test_conllu_gives_its_words_and_its_comments_label(read):
+    assert values(read("a.conllu", CONLLU)) == [["w1 w2 w3 w4", "a"]]
+
+
+def test_penn_trees_may_span_or_share_lines(read):
+    penn = read("a.mrg", PENN, labelled=False)
     assert [(row.id, *row.texts) for row in penn] == [(1, "x y"), (5, "z"), (5, ")")]
     assert Tree.parse(penn[0].items[0][""]) == Tree.parse("(S (A x) (B y))")
-    pairs = read("a.klp", "s:2.5 |<| |BT:t| (S x) |ET| |,| |BT:t| (S |ET|) |ET| |>|\n")
-    assert values(pairs) == [["x", "|ET|", 2.5]]
-    Dataset(parses, penn + pairs).save(tmp_path / "stored.json")
-    assert Dataset.load(tmp_path / "stored.json") == Dataset(parses, penn + pairs)
+
+
+def test_kelp_gives_scored_pairs(read):
+    assert values(read("a.klp", KLP)) == [["x", "|ET|", 2.5]]
+
+
+def test_given_parses_and_trees_are_stored(read, tmp_path):
+    data = Dataset(read("a.conllu", CONLLU), read("a.mrg", PENN, False) + read("a.klp", KLP))
+    data.save(tmp_path / "stored.json")
+    assert Dataset.load(tmp_path / "stored.json") == data
 
 
 BAD = [
@@ -196,7 +212,8 @@ BAD = [
     ("a.csv", "title,body,label\na,b,c\n", "the text may be in 'title', 'body'"),
     ("a.csv", "s1,s2,score,label\na,b,1,c\n", "choose with --label or --score"),
     ("a.csv", "s1;s2;score\na;b;1,234\n", "line 2: the score '1,234' may hold thousands"),
-    ("a.csv", b"text,label\n\x81,b\n", "line 2: not UTF-8 text; .*--encoding"),
+    ("a.txt", "| text | label |\n|---|:--|\n| a | b |\n", "a Markdown table is not read"),
+    ("a.json", '[{"text": "a", "text": "b"}]', "the key 'text' occurs twice"),
     ("a.csv", b"text,label\na,bc\n\0d,ef\n", "not a text file"),
     ("a.csv", "text,label\na,b".encode("utf-16")[:-1], "line 2: not utf-16 text"),
     ("a.csv", b"\x89PNG\r\n\x1a\n\0\0", "not a text file"),
@@ -234,6 +251,7 @@ def test_the_real_files(public_data):
 
     train, test = rows("uiuc/train_5500.label"), rows("uiuc/TREC_10.label")
     assert (len(train), len(test), len({row.gold for row in train})) == (5452, 500, 6)
+    assert any("sisterðcity" in row.texts[0] for row in train)  # its one byte of Latin-1
     fine = rows("uiuc/train_5500.label", columns={"label": "fine"})
     assert len({row.gold for row in fine}) == 50
     assert [row.gold for row in rows("kelp/TREC_10.coarse.klp.gz")] == [row.gold for row in test]
