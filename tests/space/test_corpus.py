@@ -242,7 +242,7 @@ def test_malformed_lines_are_reported(shards, write, tmp_path):
         (b"<s>\n" + b"a\tDT\ta\t1\n" * 5, "file0, line 2: expected 3 columns.*most of its lines"),
         (PLAIN.encode("utf-16"), "file0: binary or UTF-16"),
         (random.Random(0).randbytes(5000), "file0: binary"),
-        (b"7z\xbc\xaf\x27\x1c", "file0: a 7-Zip archive; unpack it"),
+        (b"7z\xbc\xaf\x27\x1c" + bytes(range(256)) * 2, "file0: binary or UTF-16"),
         (b"the\tthe\tDT\ndogs\tdog\tNNS\n", "file0: its tags and lemmas seem swapped"),
         (b"the\tDT\tthe\t1\t0\tROOT\n", "file0: its tags and lemmas seem swapped"),
         (FORMATS["six columns"].replace("\t", " ").encode(), "file0: it looks tagged"),

@@ -14,7 +14,6 @@ import numpy as np
 from treekernels.trees.labels import word_key
 from treekernels.trees.sentence import are_penn, penn_tag
 from treekernels.utils.errors import InputError
-from treekernels.utils.streams import decode_mixed, wide_encoding
 
 BREAK = -1  # in place of a word: no window crosses it
 
@@ -31,7 +30,10 @@ def decode(word: bytes) -> str:
     """Turn a word into normalised text. Web corpora mix encodings, even within a line."""
     if word.isascii():
         return word.decode()
-    text = decode_mixed(word.removeprefix(BOM_UTF8), "ignore")[0]
+    try:
+        text = word.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = word.removeprefix(BOM_UTF8).decode("cp1252", "ignore")
     return unicodedata.normalize("NFC", text).replace("’", "'")
 
 
@@ -227,7 +229,8 @@ CONLLU = tuple(  # by whether its own tags are Penn's
 @lru_cache(1)  # all chunks of a file have its head
 def find_layout(head: bytes) -> TokenColumns | None:
     """Recognise a corpus file's columns from its first bytes; None means plain text."""
-    if wide_encoding(head) or len(re.findall(rb"[\0-\x08]", head)) > 10 + len(head) // 100:
+    is_utf16 = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if is_utf16 or len(re.findall(rb"[\0-\x08]", head)) > 10 + len(head) // 100:
         raise InputError("binary or UTF-16; a corpus is text in UTF-8 or Latin-1")
     lines = clean(head).removeprefix(codecs.BOM_UTF8).splitlines()
     declared = _GLOBAL_COLUMNS.match(lines[0] if lines else b"")
