@@ -20,7 +20,7 @@ def algorithm_1(
     same_relation=True,
     smooth_leaves=True,
 ):
-    """σ for a dict of unit vectors. Without `compose` it is SPTK's."""
+    """The paper's node similarity, for a dict of unit vectors. Without `compose` it is SPTK's."""
 
     def tag(word):
         return word.split("::")[1]
@@ -75,6 +75,8 @@ def algorithm_1(
 
 
 def kernel(x, y, sigma, *, lam, mu, terminal_factor, formula, threshold=0.0, power=1):
+    """The paper's Equation 1, summed over all pairs of nodes."""
+
     def delta(a, b):
         similarity = sigma(a, b)
         if similarity < threshold or similarity == 0:

@@ -92,17 +92,26 @@ def test_in_a_search():
     assert search.fit(trees, [0] * 6 + [1] * 6).predict([Tree.parse("(S (A y) (B z))")]) == 1
 
 
-def test_odd_trees_and_arguments():
+def test_no_trees_and_no_fragments():
     assert DistributedTrees(PTK(), 6).transform([]).shape == (0, 6)
     assert not DistributedTrees(SSTK(include_leaves=False)).transform([Tree("x")]).any()
+
+
+def test_deep_and_wide_trees():
     deep, wide = Tree.parse("(a " * 1500 + ")" * 1500), Tree("a", [Tree("b")] * 1500)
     vectors = DistributedTrees(PTK(), 256).transform([deep, wide])
     np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, rtol=1e-5)
+
+
+def test_a_vector_that_overflows_names_its_tree():
     with pytest.raises(InputError, match="tree 0 .* too large"):
-        DistributedTrees(PTK(lam=2, mu=2), 256).transform([wide])
+        DistributedTrees(PTK(lam=2, mu=2), 256).transform([Tree("a", [Tree("b")] * 1500)])
+
+
+def test_bad_arguments():
     with pytest.raises(InputError, match="dim must be at least 14"):
         DistributedTrees(SPTK(SPACE), 12).transform([Tree("a", kind="LEX")])
     with pytest.raises(InputError, match="dim must be an even number"):
-        DistributedTrees(PTK(), 7).fit([deep])
+        DistributedTrees(PTK(), 7).fit([Tree("a")])
     with pytest.raises(TypeError, match="kernel must be an SSTK"):
-        DistributedTrees(PTK() + PTK()).fit([deep])
+        DistributedTrees(PTK() + PTK()).fit([Tree("a")])

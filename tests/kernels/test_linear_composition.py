@@ -97,28 +97,43 @@ def test_a_lone_word_and_unknown_ones(model):
         model([Tree.parse("(S (A x))")])
 
 
-def test_what_is_refused():
+def test_matrices_of_a_wrong_shape_are_refused():
     for relations in ({"a": (np.eye(4), np.eye(5))}, {"a": (np.eye(5),)}, {"a": ([1], [2])}):
         with pytest.raises(InputError, match="two square matrices"):
             FullAdditive(relations, FALLBACK)
+
+
+def test_matrices_must_fit_the_space():
     narrow = WordSpace(["a"], [[1, 0]])
     for make in (FADD, lambda space, matrices: CSPTK(space, composition=matrices)):
         with pytest.raises(InputError, match="5 dimensions, but the space has 2"):
             make(narrow, MATRICES)
+
+
+def test_a_form_that_lacks_what_the_model_needs_is_refused():
     with pytest.raises(InputError, match="only GRCT and CGRCT keep"):
         RADD(SPACE)([sentence("cows eat animal extracts", "lct")])
     with pytest.raises(InputError, match="which LOCT lacks"):
         FADD(SPACE, MATRICES)([sentence("cows eat animal extracts", "loct")])
+
+
+def test_an_alpha_out_of_range_is_refused():
     with pytest.raises(InputError, match="alpha must be from 0 to 1"):
         RADD(SPACE, 2)
+
+
+def test_a_vector_that_overflows_names_its_tree():
     deep = Tree.parse("(LEX##eat(SYNT##VN)" * 1000 + ")" * 1000)
     with pytest.raises(InputError, match="tree 1 .* too large"):
         RFADD(SPACE, MATRICES).vectors([FIRST, deep])
 
 
-def test_matrices_are_saved_alone_and_in_a_model(tmp_path):
+def test_matrices_are_saved(tmp_path):
     MATRICES.save(tmp_path / "matrices")
     assert FullAdditive.load(tmp_path / "matrices") == MATRICES
+
+
+def test_a_model_with_matrices_is_saved_and_explained(tmp_path):
     trees = random_trees(30, "cgrct", WORDS, ["VN", "NN", "rare"])
     kernel = RFADD(SPACE, MATRICES) + RADD(SPACE) * CSPTK(SPACE, composition=MATRICES)
     model = TextClassifier(kernel).fit(trees, [0, 1, 2] * 10)

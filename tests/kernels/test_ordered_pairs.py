@@ -1,17 +1,18 @@
+"""The pair kernels that describe how the second text differs from the first."""
+
 import json
 from dataclasses import asdict
 from itertools import combinations
 
 import numpy as np
 import pytest
+from sklearn.kernel_ridge import KernelRidge
 
 from treekernels.encoders.encoder import Encoder, SentenceEncoder
+from treekernels.kernels.algebra import pairs_of
 from treekernels.kernels.pairs.alignment import Side, alike_in_spelling, cover, disorder
-from treekernels.kernels.pairs.base import against_terms
-from treekernels.kernels.pairs.edits import WordEdits
-from treekernels.kernels.pairs.roles import RoleChanges
+from treekernels.kernels.pairs.edits import RoleChanges, WordEdits
 from treekernels.kernels.pairs.vectors import ChangedWords, FilledGaps, SentenceChange, WordCover
-from treekernels.learning.leave_one_out import ExactRidge
 from treekernels.trees.forms import build_tree, tree_of
 from treekernels.trees.sentence import ROOT, Word
 
@@ -69,7 +70,7 @@ def side(partners):
 
 def test_the_matrix_is_positive_semidefinite_and_at_most_one(kernel):
     X = trees(kernel, PAIRS)
-    gram = kernel._fitted(X).against(X)(X)
+    gram = kernel._fitted(X)(pairs_of(X))
     assert gram.shape == (len(PAIRS),) * 2
     np.testing.assert_allclose(gram, gram.T, atol=1e-5)
     assert np.linalg.eigvalsh(gram).min() > -1e-5
@@ -78,27 +79,26 @@ def test_the_matrix_is_positive_semidefinite_and_at_most_one(kernel):
 
 def test_a_row_does_not_depend_on_the_others(kernel, monkeypatch):
     X = trees(kernel, PAIRS)
-    compare = kernel._fitted(X[:8]).against(X[:8])
-    alone = np.vstack([compare(X[at : at + 2]) for at in range(0, len(X), 2)])
-    monkeypatch.setattr("treekernels.kernels.pairs.base.BATCH", 4)
-    np.testing.assert_allclose(compare(X), alone, atol=1e-5)
+    compare = kernel._fitted(X[:8]).against(pairs_of(X[:8]))
+    alone = np.vstack([compare([pair]) for pair in pairs_of(X)])
+    monkeypatch.setattr("treekernels.kernels.pairs.base.BATCH", 2)
+    np.testing.assert_allclose(compare(pairs_of(X)), alone, atol=1e-5)
 
 
 def test_a_fitted_kernel_holds_only_what_json_can(kernel):
     fitted = kernel._fitted(trees(kernel, PAIRS))
     assert json.loads(json.dumps(asdict(fitted)))["means"] == list(fitted.means)
-    assert fitted._leaves() == [fitted]
 
 
 @pytest.mark.parametrize("pair", [("a", "a"), ("?", "!"), ("a b " * 200, "b c a " * 100)])
 def test_one_odd_training_pair_gives_finite_values(kernel, pair):
     Y = trees(kernel, [pair])
-    assert np.isfinite(kernel._fitted(Y).against(Y)(Y + trees(kernel, PAIRS))).all()
+    assert np.isfinite(kernel._fitted(Y)(pairs_of(Y + trees(kernel, PAIRS)), pairs_of(Y))).all()
 
 
 def test_a_pair_differs_from_its_reverse(kernel):
     X = trees(kernel, [PAIRS[-1], PAIRS[-1][::-1], *PAIRS])
-    gram = kernel._fitted(X).against(X)(X)
+    gram = kernel._fitted(X)(pairs_of(X))
     assert gram[0, 0] + gram[1, 1] - 2 * gram[0, 1] > 1e-3
 
 
@@ -119,15 +119,15 @@ def test_a_contrast_carries_over_to_new_words(kernel, contrast):
         texts = [t.format(*some) for some in combinations(nouns, 3) for t in CONTRASTS[contrast]]
         return trees(kernel, [text.split("/") for text in texts])
 
-    Y, X, labels = examples(NOUNS[:4]), examples(NOUNS[4:]), np.tile([[1.0], [-1.0]], (4, 1))
-    compare = kernel._fitted(Y).against(Y)
-    fit = ExactRidge(compare(Y), np.ones(len(labels)), []).fit(labels, 0.2)
-    assert ((compare(X) @ fit.weights + fit.intercepts) * labels > 0.3).all()
+    Y, X, labels = examples(NOUNS[:4]), examples(NOUNS[4:]), np.tile([1.0, -1.0], 4)
+    compare = kernel._fitted(Y).against(pairs_of(Y))
+    ridge = KernelRidge(alpha=0.2, kernel="precomputed").fit(compare(pairs_of(Y)), labels)
+    assert (ridge.predict(compare(pairs_of(X))) * labels > 0.3).all()
 
 
 def test_roles_tell_a_reordered_coordination_from_exchanged_arguments():
     def events(other):
-        [found] = RoleChanges()._descriptions(map(parsed, ["cat sees dog and owl", other]))
+        [found] = RoleChanges()._descriptions([(parsed("cat sees dog and owl"), parsed(other))])
         return {term.split()[0] for term in found.details} - {"pair"}
 
     assert events("cat sees dog and owl") == set()
@@ -170,11 +170,14 @@ def test_runs_pass_over_unmatched_words():
 
 
 def test_cover_has_a_direction():
-    long, short = WordEdits()._aligned(*trees(WordEdits(), [PAIRS[2]]))
+    long, short = WordEdits()._align(*trees(WordEdits(), [PAIRS[2]]))
     assert cover(long, short)[:3] == pytest.approx([1 / 4, long.weights[0], 3 / 4])
     assert cover(short, long)[:3] == [0, 0, 1]
 
 
 def test_a_term_unknown_in_training_still_counts_in_the_length():
-    values = against_terms([{"a", "b"}, {"c"}])([{"a", "x", "y"}])
+    kernel = WordEdits()
+    values = kernel._compare_details(
+        kernel._prepare_details([{"a", "b"}, {"c"}]), [{"a", "x", "y"}]
+    )
     np.testing.assert_allclose(values, [[(1 + 6**-0.5) / 2, 1 / 2]])

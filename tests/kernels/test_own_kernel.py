@@ -1,4 +1,4 @@
-"""A user's subclass of `Kernel`, which has nothing but `__call__`."""
+"""A user's subclass of `Kernel` or `PairKernel`, which has nothing but `__call__`."""
 
 import pickle
 
@@ -7,7 +7,17 @@ import pytest
 from samples import random_trees
 from sklearn.metrics.pairwise import cosine_similarity
 
-from treekernels import PTK, InputError, Kernel, Nystroem, PairRegressor, TextClassifier, Tree
+from treekernels import (
+    PTK,
+    InputError,
+    Kernel,
+    Nystroem,
+    PairKernel,
+    PairRegressor,
+    TextClassifier,
+    Tree,
+)
+from treekernels.kernels.algebra import pairs_of
 
 
 class SharedLabels(Kernel):
@@ -26,6 +36,14 @@ class Constant(Kernel):
 
     def __call__(self, X, Y=None):
         return self.values
+
+
+class Growth(PairKernel):
+    """Multiplies the two pairs' differences in size, and gives lists of whole numbers."""
+
+    def __call__(self, X, Y=None):
+        columns = X if Y is None else Y
+        return [[(b.size - a.size) * (d.size - c.size) for c, d in columns] for a, b in X]
 
 
 TREES = random_trees(12, "lct", "abcd", "xy")
@@ -78,30 +96,64 @@ def test_wrong_values_are_refused_and_not_broadcast(values, cause):
             call(two)
 
 
-def test_what_is_refused():
-    with pytest.raises(TypeError, match="abstract"):
-        Kernel()
-    with pytest.raises(TypeError, match="unsupported operand"):
-        OWN + 1
-    with pytest.raises(InputError, match="not negative"):
-        -1 * OWN
-    with pytest.raises(TypeError, match=r"X\[0\] is a str"):
-        OWN.diag(["(a b)"])
-    with pytest.raises(InputError, match="as many"):
-        OWN.paired(TREES, TREES[1:])
+@pytest.mark.parametrize(
+    ("call", "error", "cause"),
+    [
+        (Kernel, TypeError, "abstract"),
+        (PairKernel, TypeError, "abstract"),
+        (lambda: OWN + 1, TypeError, "unsupported operand"),
+        (lambda: OWN + Growth(), TypeError, "unsupported operand"),
+        (lambda: -1 * OWN, InputError, "not negative"),
+        (lambda: OWN.diag(["(a b)"]), TypeError, r"X\[0\] is a str"),
+        (lambda: OWN.paired(TREES, TREES[1:]), InputError, "as many"),
+        (lambda: Growth().against(TREES[0]), TypeError, "list of pairs of trees, not one Tree"),
+        (lambda: Growth().against(TREES), TypeError, r"Y\[0\] must be a pair"),
+        (lambda: Growth().against([TREES[:3]]), TypeError, r"Y\[0\] must be a pair"),
+        (lambda: Growth().against([])([(TREES[0], "b")]), TypeError, r"X\[0\]\[1\] is a str"),
+        (lambda: pairs_of(TREES[:3]), ValueError, "shorter"),
+    ],
+)
+def test_bad_arguments(call, error, cause):
+    with pytest.raises(error, match=cause):
+        call()
 
 
-@pytest.mark.parametrize("kernel", [OWN, PTK() + 0.1 * OWN, OWN * PTK()], ids=["alone", "+", "*"])
-def test_the_estimators_take_it(kernel):
+def test_a_pair_kernel_needs_only_its_call():
+    pairs = pairs_of(TREES)
+    growth = np.array([second.size - first.size for first, second in pairs])
+    compare = pickle.loads(pickle.dumps(Growth().against(iter(pairs[:4]))))
+    assert np.array_equal(compare(map(list, pairs)), np.outer(growth, growth[:4]))
+    assert compare([]).shape == (0, 4)
+
+
+def test_a_pair_kernels_wrong_shape_is_refused():
+    class ByTree(PairKernel):
+        def __call__(self, X, Y=None):
+            return np.ones((2 * len(X), 2 * len(Y)))
+
+    with pytest.raises(InputError, match=r"ByTree must give 6 x 1 finite values.*\(12, 2\)"):
+        ByTree().against([TREES[:2]])(pairs_of(TREES))
+
+
+@pytest.fixture(params=[OWN, PTK() + 0.1 * OWN, OWN * PTK()], ids=["alone", "+", "*"])
+def kernel(request):
+    return request.param
+
+
+def test_a_classifier_learns_and_explains_with_it(kernel):
     trees = [Tree.parse(f"(S (A {a}) (B {b}))") for a in "xy" for b in "rstuvw"]
     model, new = TextClassifier(kernel).fit(trees, [0] * 6 + [1] * 6), Tree.parse("(S (A y) (B z))")
     assert model.predict([new]).tolist() == [1]
     why = model.explain(new)
     assert why.decision == pytest.approx(model.decision_function([new]).item(), abs=1e-5)
 
+
+def test_nystroem_estimates_it(kernel):
     vectors = Nystroem(kernel).fit_transform(TREES)
     np.testing.assert_allclose(vectors @ vectors.T, kernel(TREES), rtol=1e-3, atol=1e-3)
 
+
+def test_it_is_a_feature_of_pairs(kernel):
     pairs = list(zip(TREES, TREES[1:], strict=False))
     scores = kernel.paired(TREES[:-1], TREES[1:])
     predicted = PairRegressor([kernel], C=100, gamma=0).fit(pairs, scores).predict(pairs)

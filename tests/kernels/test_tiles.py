@@ -38,7 +38,7 @@ def test_tuning_takes_the_cosines_once(forest, monkeypatch, room):
         expected = kernel._gram(trees), kernel.paired(trees, trees[::-1])
         taken.clear()
         assert np.array_equal(kernel._gram(trees, kept), expected[0])
-        assert np.array_equal(kernel._keeping(kept).paired(trees, trees[::-1]), expected[1])
+        assert np.array_equal(kernel._cached_paired(trees, trees[::-1], kept), expected[1])
         counts.append(len(taken))
     assert counts[1] == counts[2]
     assert (counts[1] == counts[0], counts[1] == 0) == (room == 0, room == 10**9)

@@ -11,7 +11,7 @@ from treekernels.data.rows import Data
 from treekernels.data.table import Layout
 from treekernels.trees.klp import read_klp_trees
 from treekernels.trees.labels import NO_WORD, compound_label, split_compound, split_key, word_key
-from treekernels.trees.tree_file import deserialize_tree, read_trees, write_trees
+from treekernels.trees.tree_file import deserialize_tree
 
 AWKWARD = [":-(", "f(x)", "10 000", "##", "LEX##x", "std::map", "<", "1,000", "*", "\\", "a::n,b"]
 
@@ -108,20 +108,6 @@ def test_depth_is_no_limit():
     tree = Tree.parse("(a " * 5000 + ")" * 5000)
     assert tree.size == 5000
     assert Tree.parse(str(tree)) == tree
-
-
-def test_tree_file_keeps_positions_and_notices_a_cut(tmp_path):
-    tree = Tree("a b", [Tree("c", position=0), Tree("d", [Tree("e", position=2)])], position=1)
-    path = tmp_path / "trees.jsonl"
-    write_trees(path, [tree, tree])
-    assert list(read_trees(path)) == [tree, tree]
-    assert [node.position for node in read_trees(path)[1].nodes()] == [1, 0, None, 2]
-    typed = Tree.parse("(A##a(B##b(C##c))(D##d))")
-    stored = deserialize_tree({"tree": str(typed), "positions": [3, 2, None, 1]})
-    assert stored == typed and [node.position for node in stored.nodes()] == [1, 2, 3, None]
-    path.write_text("".join(path.read_text().splitlines(keepends=True)[:-1]))
-    with pytest.raises(InputError, match="not whole"):
-        read_trees(path)
 
 
 @settings(max_examples=500)

@@ -1,4 +1,4 @@
-"""What every kernel can do, and kernels made of others with `+` and `*`."""
+"""The base classes `Kernel` and `PairKernel`, and the kernels that `+` and `*` make."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import partial
 from math import isfinite
 from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -17,32 +17,57 @@ from treekernels.utils.errors import InputError
 from treekernels.utils.threads import batches
 from treekernels.utils.vectors import stacked
 
+T = TypeVar("T")
+Pair = tuple[Tree, Tree]
 Comparison = Callable[[Iterable[Tree]], np.ndarray]
+PairComparison = Callable[[Iterable[Pair]], np.ndarray]
+# Prepared trees and cosines, which kernels that differ only in their decays may share.
+Cache = dict[Any, Any]
 
 
-class Measure:
-    """A way to compare texts: a kernel, features of a pair, or a kernel between pairs."""
+class KernelBase(ABC):  # noqa: B024  (its two subclasses declare `__call__`)
+    """What a model asks of a `Kernel` and of a `PairKernel` alike."""
+
+    _WANTS_WORD_ORDER: ClassVar[bool] = False  # which only GRCT and CGRCT keep
+    _USES_ENGINE: ClassVar[bool] = False  # so it has `n_jobs`, and releases the GIL
+    _HAS_VECTORS: ClassVar[bool] = False  # `vectors(trees)` gives all that it compares
+
+    def _parts(self) -> list[Kernel]:
+        """The kernels that this one wraps or combines."""
+        return []
 
     def _leaves(self) -> list[Any]:
-        """The measures that it is made of, or itself."""
-        return [self]
+        """The innermost kernels that this one is built from, or else itself."""
+        return [leaf for part in self._parts() for leaf in part._leaves()] or [self]
 
-    def _keeping(self, blocks: dict[Any, Any] | None) -> Any:
-        """What has its `paired`, but may keep the prepared trees in `blocks` for later calls."""
-        return self
+    def _fields(self) -> dict[str, Any]:
+        """A dataclass's arguments by name; none for any other class."""
+        if not is_dataclass(self):
+            return {}
+        return {field.name: getattr(self, field.name) for field in fields(self) if field.init}
+
+    def _sources(self, kind: type[T]) -> list[T]:
+        """The word spaces or the encoders, as `kind` says, that its word vectors come from."""
+        own = [value for value in self._fields().values() if isinstance(value, kind)]
+        return own + [source for part in self._parts() for source in part._sources(kind)]
+
+    def _reads_penn_leaves(self) -> bool:
+        """Whether this kernel, not a part of it, finds words in brackets without LEX nodes."""
+        return False
 
     def _fitted(self, trees: Sequence[Tree]) -> Self:
-        """A copy with what it takes from the training trees, such as an encoder's mean."""
-        own: dict[str, Any] = {}
-        if is_dataclass(self):
-            own = {f.name: getattr(self, f.name) for f in fields(self) if f.init}
+        """A copy with what it learns from the training trees, such as an encoder's mean.
+
+        For a `PairKernel`, `pairs_of(trees)` are the training pairs.
+        """
+        own = self._fields()
         new = {name: part._fitted(trees) for name, part in own.items() if hasattr(part, "_fitted")}
         same = all(part is own[name] for name, part in new.items())
         return self if same else replace(self, **new)  # type: ignore[type-var]
 
 
-class Kernel(Measure, ABC):
-    """A similarity between trees, and the base class of every kernel.
+class Kernel(KernelBase):
+    """A similarity between trees, and the base class of every kernel on single texts.
 
     A subclass needs only `__call__`. It can then be added to or multiplied with other kernels,
     and given to the estimators. Overriding the other methods makes them faster. Its values are
@@ -62,7 +87,6 @@ class Kernel(Measure, ABC):
     """
 
     __array_ufunc__ = None  # so that a numpy number times a kernel is ours to answer
-    _WANTS_WORD_ORDER: ClassVar[bool] = False  # which only GRCT and CGRCT keep
 
     @abstractmethod
     def __call__(self, X: Iterable[Tree], Y: Iterable[Tree] | None = None) -> np.ndarray:
@@ -98,7 +122,7 @@ class Kernel(Measure, ABC):
         >>> compare([Tree("b")]).round(2)
         array([[0., 1.]])
         """
-        return partial(_checked_values, self, y=tree_list(Y, "Y"))
+        return partial(_compare_checked, self, tree_list, tree_list(Y, "Y"))
 
     def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
         """Compare each tree of X with the tree at the same place in Y.
@@ -134,16 +158,26 @@ class Kernel(Measure, ABC):
         """
         return self.paired(x := tree_list(X, "X"), x)
 
-    def _gram(self, trees: list[Tree], blocks: Any = None) -> np.ndarray:
-        """The Gram matrix in 32 bits. `blocks` is as in `_keeping`."""
+    def _cached_paired(
+        self, X: Iterable[Tree], Y: Iterable[Tree], cache: Cache | None
+    ) -> np.ndarray:
+        """Compute `paired`, reusing the work that earlier calls left in the cache."""
+        return self.paired(X, Y)
+
+    def _gram(self, trees: list[Tree], cache: Cache | None = None) -> np.ndarray:
+        """The Gram matrix in 32 bits."""
         return stacked(map(self.against(trees), batches(trees, "Comparing", 512)), len(trees))
 
     def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
         """Split K(tree, other) into a row for each of `tree.nodes()`, and one for the whole tree.
 
-        A node gets the fragments that it tops.
+        A node gets the value of the fragments whose root it is.
         """
         return np.vstack([np.zeros((tree.size, len(others))), self.against(others)([tree])])
+
+    def _by_node_pair(self, a: Tree, b: Tree) -> np.ndarray:
+        """Split K(a, b) among `a.nodes()` and `b.nodes()`; zeros if it sees only whole trees."""
+        return np.zeros((a.size, b.size))
 
     def __add__(self, other: Kernel) -> Kernel:
         return KernelSum(self, other) if isinstance(other, Kernel) else NotImplemented
@@ -159,15 +193,70 @@ class Kernel(Measure, ABC):
     __rmul__ = __mul__
 
 
-class _Combined(Kernel):
-    """Its values are those of its parts, combined one by one."""
+class PairKernel(KernelBase):
+    """A similarity between two pairs of trees, and the base class of every such kernel.
+
+    A `Kernel` says how alike a pair's two texts are. This says how alike two pairs are, so that
+    a model can learn which differences matter. A subclass needs only `__call__`, and can then be
+    given to the estimators for pairs.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from treekernels import PairKernel, Tree
+    >>> class SameGrowth(PairKernel):
+    ...     def __call__(self, X, Y=None):
+    ...         x = [second.size - first.size for first, second in X]
+    ...         y = x if Y is None else [second.size - first.size for first, second in Y]
+    ...         return np.equal.outer(x, y).astype(float)
+    >>> short, long = Tree.parse("(S x)"), Tree.parse("(S not x)")
+    >>> SameGrowth()([(short, long), (long, short)], [(short, long)])
+    array([[1.],
+           [0.]])
+    """
 
     @abstractmethod
-    def _parts(self) -> list[Kernel]: ...
+    def __call__(self, X: Iterable[Pair], Y: Iterable[Pair] | None = None) -> np.ndarray:
+        """Compare each pair of X with each of Y.
+
+        Parameters
+        ----------
+        X : iterable of (Tree, Tree)
+        Y : iterable of (Tree, Tree), optional
+            X, by default.
+
+        Returns
+        -------
+        ndarray of shape (len(X), len(Y))
+        """
+
+    def against(self, Y: Iterable[Pair]) -> PairComparison:
+        """Prepare to compare many pairs with Y, doing the work on Y only once.
+
+        Parameters
+        ----------
+        Y : iterable of (Tree, Tree)
+
+        Returns
+        -------
+        callable
+            A function of X that gives `kernel(X, Y)`.
+        """
+        return partial(_compare_checked, self, pair_list, pair_list(Y, "Y"))
+
+
+def pairs_of(trees: Iterable[T]) -> list[tuple[T, T]]:
+    """Group a flat list of trees into pairs: the first with the second, and so on."""
+    rest = iter(trees)
+    return list(zip(rest, rest, strict=True))
+
+
+class _Combined(Kernel):
+    """A kernel whose values are its parts' values, combined element by element."""
 
     @abstractmethod
     def _combine(self, values: Iterable[np.ndarray]) -> np.ndarray:
-        """Combine the parts' values, which stay as they are."""
+        """Combine the parts' values into a new array."""
 
     def __call__(self, X: Iterable[Tree], Y: Iterable[Tree] | None = None) -> np.ndarray:
         x, y = tree_list(X, "X"), None if Y is None else tree_list(Y, "Y")
@@ -189,14 +278,14 @@ class _Combined(Kernel):
         x = tree_list(X, "X")
         return self._combine(part.diag(x) for part in self._parts())
 
-    def _gram(self, trees: list[Tree], blocks: Any = None) -> np.ndarray:
+    def _gram(self, trees: list[Tree], cache: Cache | None = None) -> np.ndarray:
         return self._combine(part._gram(trees) for part in self._parts())
 
     def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
         return self._combine(part._by_node(tree, others) for part in self._parts())
 
-    def _leaves(self) -> list[Any]:
-        return [leaf for part in self._parts() for leaf in part._leaves()]
+    def _by_node_pair(self, a: Tree, b: Tree) -> np.ndarray:
+        return self._combine(part._by_node_pair(a, b) for part in self._parts())
 
 
 @dataclass(frozen=True)
@@ -214,25 +303,30 @@ class _Binary(_Combined):
 
 
 class KernelSum(_Binary):
-    """k1 + k2"""
+    """The sum of two kernels, as `k1 + k2` makes it."""
 
     _operator = np.add
 
 
 class KernelProduct(_Binary):
-    """k1 * k2"""
+    """The product of two kernels, as `k1 * k2` makes it."""
 
     _operator = np.multiply
 
     def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
-        """Each factor's nodes share half of the product."""
+        """Give half of the product to each factor, to be split among the nodes as it is."""
         first, second = self.k1._by_node(tree, others), self.k2._by_node(tree, others)
         return (first * second.sum(axis=0) + second * first.sum(axis=0)) / 2
+
+    def _by_node_pair(self, a: Tree, b: Tree) -> np.ndarray:
+        half = self.paired([a], [b])[0] / 2
+        first, second = (scaled_to(part._by_node_pair(a, b), half) for part in self._parts())
+        return first + second
 
 
 @dataclass(frozen=True)
 class Scaled(_Combined):
-    """factor * kernel"""
+    """A kernel times a number, as `0.5 * kernel` makes it."""
 
     factor: float
     kernel: Kernel
@@ -251,9 +345,22 @@ class Scaled(_Combined):
         return only * float(self.factor)
 
 
-def _checked_values(kernel: Kernel, X: Iterable[Tree], y: list[Tree] | None) -> np.ndarray:
-    """Call a kernel that may be a user's. In a sum, numpy would broadcast a wrong shape."""
-    x = tree_list(X, "X")
+def scaled_to(values: np.ndarray, total: float) -> np.ndarray:
+    """Scale values so that they add up to `total`, or to 0 if they do so now."""
+    return values * (total / (values.sum() or np.inf))
+
+
+def _compare_checked(
+    kernel: Kernel | PairKernel, as_list: Callable[..., list[Any]], y: list[Any], X: Iterable[Any]
+) -> np.ndarray:
+    return _checked_values(kernel, as_list(X, "X"), y)
+
+
+def _checked_values(kernel: Kernel | PairKernel, x: list[Any], y: list[Any] | None) -> np.ndarray:
+    """Call a kernel that may be a user's, and refuse values of a wrong shape or not finite.
+
+    In a sum, numpy would broadcast a wrong shape in silence.
+    """
     shape = len(x), len(x if y is None else y)
     values = np.asarray(kernel(x, y), float) if all(shape) else np.zeros(shape)
     if values.shape != shape or not np.isfinite(values).all():
@@ -265,6 +372,7 @@ def _checked_values(kernel: Kernel, X: Iterable[Tree], y: list[Tree] | None) -> 
 
 
 def tree_list(items: Iterable[Tree], name: str) -> list[Tree]:
+    """List a user's trees, or raise a TypeError that names the first item that is no tree."""
     if isinstance(items, Tree | str):
         raise TypeError(f"{name} must be a list of trees, not one {type(items).__name__}")
     trees = list(items)
@@ -274,7 +382,21 @@ def tree_list(items: Iterable[Tree], name: str) -> list[Tree]:
     return trees
 
 
+def pair_list(items: Iterable[Pair], name: str) -> list[Pair]:
+    """List a user's pairs as tuples, or raise a TypeError that names the first wrong one."""
+    if isinstance(items, Tree | str):
+        raise TypeError(f"{name} must be a list of pairs of trees, not one {type(items).__name__}")
+    pairs = []
+    for index, pair in enumerate(items):
+        if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
+            raise TypeError(f"{name}[{index}] must be a pair of two trees, not {pair!r:.60}")
+        first, second = tree_list(pair, f"{name}[{index}]")
+        pairs.append((first, second))
+    return pairs
+
+
 def paired_lists(X: Iterable[Tree], Y: Iterable[Tree]) -> tuple[list[Tree], list[Tree]]:
+    """List the two arguments of `paired`, which must hold equally many trees."""
     x, y = tree_list(X, "X"), tree_list(Y, "Y")
     if len(x) != len(y):
         raise InputError(f"paired needs as many trees in X as in Y, not {len(x)} and {len(y)}")

@@ -20,15 +20,15 @@ _TOKEN = re.compile(r"\w+|[^\w\s]")
 
 
 class SparseKernel(Kernel):
-    """The cosine of vectors that have a dimension for each term."""
+    """Base class of the kernels that are the cosine of two texts' weighted terms."""
 
     @abstractmethod
     def _terms(self, tree: Tree) -> list[tuple[str, int]]:
-        """Each occurrence of a term, with the node at which it starts."""
+        """List each occurrence of a term, with the node at which it starts."""
 
     @abstractmethod
     def _vector(self, tree: Tree) -> dict[str, float]:
-        """Of unit length, or empty."""
+        """Weigh a tree's terms, so that the vector has unit length or is empty."""
 
     def __call__(self, X: Iterable[Tree], Y: Iterable[Tree] | None = None) -> np.ndarray:
         x = tree_list(X, "X")
@@ -44,8 +44,11 @@ class SparseKernel(Kernel):
     def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
         return _Against(self, others).by_node(tree)
 
+    def _by_node_pair(self, a: Tree, b: Tree) -> np.ndarray:
+        return SparseColumns(self._node_vectors(b)).dot(self._node_vectors(a))
+
     def _node_vectors(self, tree: Tree) -> list[dict[str, float]]:
-        """For each of `tree.nodes()`. The occurrences of a term share its weight evenly."""
+        """Split a tree's vector among its nodes. A term's occurrences share its weight evenly."""
         occurrences, vector = self._terms(tree), self._vector(tree)
         counts = Counter(term for term, _ in occurrences)
         vectors: list[dict[str, float]] = [{} for _ in range(tree.size)]
@@ -54,25 +57,33 @@ class SparseKernel(Kernel):
         return vectors
 
 
-class _Against:
-    def __init__(self, kernel: SparseKernel, trees: list[Tree]) -> None:
-        self._kernel, vectors = kernel, list(map(kernel._vector, trees))
+class SparseColumns:
+    """Vectors of weights by term, indexed once for their dot products with many others."""
+
+    def __init__(self, vectors: list[dict[str, float]]) -> None:
         self._terms = {term: at for at, term in enumerate(sorted(set().union(*vectors)))}
         self._by_term = _matrix(vectors, self._terms).T.tocsr()
 
+    def dot(self, rows: list[dict[str, float]]) -> np.ndarray:
+        return (_matrix(rows, self._terms) @ self._by_term).toarray()
+
+
+class _Against:
+    """The function that `against` returns, which can also split its values by node."""
+
+    def __init__(self, kernel: SparseKernel, trees: list[Tree]) -> None:
+        self._kernel, self._columns = kernel, SparseColumns(list(map(kernel._vector, trees)))
+
     def __call__(self, X: Iterable[Tree]) -> np.ndarray:
-        return self._dots(list(map(self._kernel._vector, tree_list(X, "X"))))
+        return self._columns.dot(list(map(self._kernel._vector, tree_list(X, "X"))))
 
     def by_node(self, tree: Tree) -> np.ndarray:
-        return self._dots([*self._kernel._node_vectors(tree), {}])
-
-    def _dots(self, vectors: list[dict[str, float]]) -> np.ndarray:
-        return (_matrix(vectors, self._terms) @ self._by_term).toarray()
+        return self._columns.dot([*self._kernel._node_vectors(tree), {}])
 
 
 @dataclass(frozen=True)
 class BagOfWords(SparseKernel):
-    """Binary vectors of the lower-cased words."""
+    """The cosine of two texts' sets of lower-cased words."""
 
     def _terms(self, tree: Tree) -> list[tuple[str, int]]:
         return [(word.lower(), node) for node, word in words_by_node(tree).items()]
@@ -99,7 +110,7 @@ class Tfidf(SparseKernel):
         return replace(self, documents=len(trees), frequencies=seen)
 
     def _terms(self, tree: Tree) -> list[tuple[str, int]]:
-        """A term of words starts with w, and one of characters with c."""
+        """List the n-grams: one of words has the prefix w, and one of characters the prefix c."""
         chunks = [(word.lower(), node) for node, word in words_by_node(tree).items()]
         found = [(token, node) for chunk, node in chunks for token in _TOKEN.findall(chunk)]
         tokens = [token for token, _ in found]
@@ -132,6 +143,7 @@ def _dot(x: dict[str, float], y: dict[str, float]) -> float:
 
 
 def _matrix(vectors: list[dict[str, float]], terms: dict[str, int]) -> Any:
+    """Stack vectors as a sparse matrix with the columns `terms`, and drop any other term."""
     from scipy.sparse import csr_array
 
     known = [[term for term in vector if term in terms] for vector in vectors]

@@ -1,4 +1,8 @@
-"""PTK, SPTK and CSPTK: Equation 1 (engine/delta.py) under three node similarities."""
+"""PTK, SPTK and CSPTK: the paper's Equation 1 under three node similarities.
+
+Equation 1 is computed in engine/delta.py, and the similarities, Algorithm 1, are stated in
+engine/similarity.py.
+"""
 
 from __future__ import annotations
 
@@ -66,15 +70,16 @@ class PTK(TiledKernel):
             raise InputError(f"formula must be 'kelp' or 'paper', not {self.formula!r}")
         self._require_range()
 
-    def _weights(self) -> dict[str, float]:
+    def _match_factors(self) -> dict[str, float]:
         lam, mu = float(self.lam), float(self.mu)
-        weights = {"lam * lam": lam * lam, "mu * lam * lam": mu * (lam * lam)}
+        factors = {"lam * lam": lam * lam, "mu * lam * lam": mu * (lam * lam)}
         for name in ("terminal_factor", "syntax_weight"):
-            if factor := float(getattr(self, name, 0)):  # a 0 is meant to give zeros
-                weights[f"{name} * mu * lam * lam"] = factor * mu * (lam * lam)
-        return weights
+            if factor := float(self._fields().get(name, 0)):  # a 0 is meant to give zeros
+                factors[f"{name} * mu * lam * lam"] = factor * mu * (lam * lam)
+        return factors
 
     def _similarity(self) -> Smoothing | None:
+        """The node similarity σ, or None if only equal labels match."""
         return None
 
     def _tiler(self) -> Tiler:
@@ -82,24 +87,22 @@ class PTK(TiledKernel):
         from treekernels.kernels.engine.tiler import Tiler
 
         encode = partial(forest.encode, similarity=self._similarity())
-        contextual = isinstance(getattr(self, "space", None), Encoder)
+        contextual = bool(self._sources(Encoder))
         return Tiler(encode, self._decay(), self.normalize, self.n_jobs, contextual)
 
     def _decay(self) -> Decay:
+        """Translate the options into the engine's constants."""
         from treekernels.kernels.engine.delta import Decay
 
-        threshold = getattr(self, "threshold", 0)
         lam, terminal = float(self.lam), float(self.terminal_factor)
         kelp = self.formula == "kelp"
         return Decay(
             lam=lam,
             mu=float(self.mu),
-            threshold=-inf if threshold is None else float(threshold),
+            threshold=0.0,
             per_child=1.0 if kelp else lam**2,
             one_leaf=lam**2 * terminal if kelp else lam**2,
             two_leaves=lam**2 * terminal if kelp else lam * terminal,
-            power=int(getattr(self, "power", 1)),
-            syntax_weight=float(getattr(self, "syntax_weight", 1)),
         )
 
 
@@ -157,6 +160,17 @@ class SPTK(PTK):
             raise InputError(
                 "penn_leaves needs a word space; an encoder reads sentences, which brackets lack"
             )
+
+    def _decay(self) -> Decay:
+        decay, threshold = super()._decay(), -inf if self.threshold is None else self.threshold
+        return decay._replace(
+            threshold=float(threshold),
+            power=int(self.power),
+            syntax_weight=float(self.syntax_weight),
+        )
+
+    def _reads_penn_leaves(self) -> bool:
+        return self.penn_leaves
 
     def _similarity(self, **options: Any) -> Smoothing:
         options |= {"same_pos": self.same_pos, "penn_leaves": self.penn_leaves}

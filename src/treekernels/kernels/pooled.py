@@ -1,4 +1,4 @@
-"""The baseline on an encoder's sentence vectors."""
+"""The baselines on an encoder's mean vectors: of a whole text, and of a relation's spans."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -25,6 +25,8 @@ class Pooled(Kernel):
     space: Encoder
     gamma: float = 1
 
+    _HAS_VECTORS = True
+
     def vectors(self, X: Iterable[Tree]) -> np.ndarray:
         return np.vstack(self.space._raw(contexts_of(X)))
 
@@ -36,19 +38,27 @@ class Pooled(Kernel):
         return partial(self._compare, self.vectors(Y).astype(float))
 
     def _compare(self, y: np.ndarray, X: Iterable[Tree]) -> np.ndarray:
-        return self._of_cosines(self.vectors(X) @ y.T)
+        return self._values(self.vectors(X) @ y.T)
 
     def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
-        return self._of_cosines(np.vecdot(*map(self.vectors, paired_lists(X, Y)), dtype=float))
+        return self._values(np.vecdot(*map(self.vectors, paired_lists(X, Y)), dtype=float))
 
     def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
-        """The whole text keeps what the encoder's marks around it give."""
+        """Split the values among the words. The last row has the floor and the special tokens."""
         theirs = self.vectors(others).astype(float)
         words = self._above_floor(self._node_vectors(tree) @ theirs.T)
         return np.vstack([words, self._compare(theirs, [tree]) - words.sum(axis=0)])
 
+    def _by_node_pair(self, a: Tree, b: Tree) -> np.ndarray:
+        cosines = self._node_cosines(a, b)
+        return self._above_floor(cosines.reshape(-1, 1)).reshape(cosines.shape)
+
+    def _node_cosines(self, a: Tree, b: Tree) -> np.ndarray:
+        """Split the cosine of two trees among their pairs of nodes."""
+        return self._node_vectors(a) @ self._node_vectors(b).T
+
     def _node_vectors(self, tree: Tree) -> np.ndarray:
-        """Each token's part of their mean at the last layer, in the row of its first node."""
+        """Split the text's mean vector among its tokens, each in the row of its first node."""
         last_layer = Encoder(self.space.model, prefix=self.space.prefix)
         tokens = last_layer._raw(contexts_of([tree]))[0].astype(float)
         tokens /= np.linalg.norm(tokens.sum(axis=0)) or 1
@@ -59,25 +69,25 @@ class Pooled(Kernel):
         return vectors
 
     def _above_floor(self, cosines: np.ndarray) -> np.ndarray:
-        """What each column's value has above that of a cosine of 0, shared out as its cosine is."""
+        """Turn the parts of a cosine, one column for each cosine, into parts of the kernel's value.
+
+        They share what the value has above the floor, which is the value for a cosine of 0.
+        """
         from scipy.special import exprel
 
         rate = 2 * self.gamma
         return cosines * (np.exp(-rate) * rate * exprel(rate * cosines.sum(axis=0)) if rate else 1)
 
-    def _of_cosines(self, cosines: np.ndarray) -> np.ndarray:
+    def _values(self, cosines: np.ndarray) -> np.ndarray:
         return np.exp(2 * self.gamma * (cosines - 1)) if self.gamma else cosines
-
-
-# The baseline for relations: the mean vectors of two entities, and of the words between them.
 
 
 @dataclass(frozen=True)
 class SpanMeans(Pooled):
-    """`Pooled`'s RBF on a unit vector that joins the means of the roles in a relation's tree.
+    """An RBF kernel on the joined mean vectors of two entities and of the words around them.
 
-    Its space is an Encoder's layer. In the cosine, each entity weighs 1 however many words it has,
-    the words between, in the text or on the path, weigh `between`, and each side `outside`.
+    Its space is one layer of an Encoder. In the cosine, each entity weighs 1 however many words it
+    has. The words between, in the text or on the path, weigh `between`, and each side `outside`.
     """
 
     gamma: float = 0.7
@@ -91,14 +101,17 @@ class SpanMeans(Pooled):
 
     def vectors(self, X: Iterable[Tree]) -> np.ndarray:
         trees = tree_list(X, "X")
-        return stacked(map(self._joined, batches(trees, "Embedding", 512)), len(trees))
+        return stacked(map(self._joined_means, batches(trees, "Embedding", 512)), len(trees))
 
-    def _joined(self, trees: list[Tree]) -> np.ndarray:
-        terms = map(self._terms, trees, self.space._vectors(trees))
+    def _joined_means(self, trees: list[Tree]) -> np.ndarray:
+        terms = map(self._role_factors, trees, self.space._vectors(trees))
         return np.array([(factors @ words).ravel() for factors, words in terms])
 
-    def _terms(self, tree: Tree, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The factor of each node's vector in each role's part of the whole, and those vectors."""
+    def _role_factors(self, tree: Tree, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return a factor for each role and node, and each node's word vector.
+
+        Their product has a row for each role, and those rows together have unit length.
+        """
         weights = {FIRST: 1, SECOND: 1, BETWEEN: self.between, BACKWARDS: self.between}
         weights |= dict.fromkeys((LEFT, RIGHT), self.outside) if self.outside else {}
         nodes = list(tree.nodes())
@@ -110,8 +123,14 @@ class SpanMeans(Pooled):
         return belongs * scales[:, None], words
 
     def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
-        factors, words = self._terms(tree, *self.space._vectors([tree]))
+        factors, words = self._role_factors(tree, *self.space._vectors([tree]))
         theirs = self.vectors(others).reshape(len(others), len(factors), words.shape[1])
         cosines = sum(own[:, None] * words @ theirs[:, at].T for at, own in enumerate(factors))
-        floor = self._of_cosines(np.zeros(len(others)))
+        floor = self._values(np.zeros(len(others)))
         return np.vstack([self._above_floor(np.asarray(cosines)), floor])
+
+    def _node_cosines(self, a: Tree, b: Tree) -> np.ndarray:
+        (roles, words), (others, theirs) = map(
+            self._role_factors, (a, b), self.space._vectors([a, b])
+        )
+        return roles.T @ others * (words @ theirs.T)

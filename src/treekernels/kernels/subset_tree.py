@@ -1,4 +1,4 @@
-"""The classical kernels, whose fragments hold whole productions."""
+"""SSTK and STK, the classical tree kernels, whose fragments hold whole productions."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class SSTK(TiledKernel):
     normalize: bool = True
     n_jobs: int | None = None
 
-    _STOPS_ANYWHERE: ClassVar[bool] = True
+    _STOPS_ANYWHERE: ClassVar[bool] = True  # else a fragment goes down to the leaves
     _WANTS_WORD_ORDER: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
@@ -48,7 +48,7 @@ class SSTK(TiledKernel):
             raise InputError(f"include_leaves must be True or False, not {self.include_leaves!r}")
         self._require_range()
 
-    def _weights(self) -> dict[str, float]:
+    def _match_factors(self) -> dict[str, float]:
         return {"lam": float(self.lam)}
 
     def _tiler(self) -> Tiler:

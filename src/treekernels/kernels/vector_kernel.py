@@ -8,14 +8,17 @@ from functools import partial
 
 import numpy as np
 
-from treekernels.kernels.algebra import Comparison, Kernel, paired_lists, tree_list
+from treekernels.kernels.algebra import Cache, Comparison, Kernel, paired_lists, tree_list
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.threads import batches
 
 
 class VectorKernel(Kernel):
+    """Base class of the kernels that embed each tree as a dense vector."""
+
     normalize: bool
+    _HAS_VECTORS = True
 
     @property
     @abstractmethod
@@ -26,7 +29,7 @@ class VectorKernel(Kernel):
 
     @abstractmethod
     def _node_vectors(self, tree: Tree) -> np.ndarray:
-        """A row for each of `tree.nodes()`. They add up to the tree's raw vector."""
+        """Split a tree's unnormalised vector into a row for each of `tree.nodes()`."""
 
     def vectors(self, X: Iterable[Tree]) -> np.ndarray:
         """Embed trees as the vectors whose dot products are the kernel's values.
@@ -53,6 +56,7 @@ class VectorKernel(Kernel):
         return vectors
 
     def _scales(self, raw: np.ndarray) -> np.ndarray | float:
+        """The factor that normalises each row: 0 for a zero row, and 1 without `normalize`."""
         if not self.normalize:
             return 1.0
         norms = np.linalg.norm(raw.astype(float), axis=-1, keepdims=True)
@@ -79,14 +83,20 @@ class VectorKernel(Kernel):
         x = self.vectors(X)
         return x.any(axis=1).astype(float) if self.normalize else np.vecdot(x, x, dtype=float)
 
-    def _gram(self, trees: list[Tree], blocks: object = None) -> np.ndarray:
+    def _gram(self, trees: list[Tree], cache: Cache | None = None) -> np.ndarray:
         return self(trees).astype(np.float32)
 
     def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
         return self._vector_by_node(tree) @ self.vectors(others).T
 
+    def _by_node_pair(self, a: Tree, b: Tree) -> np.ndarray:
+        return self._vector_by_node(a)[:-1] @ self._vector_by_node(b)[:-1].T
+
     def _vector_by_node(self, tree: Tree) -> np.ndarray:
-        """Rows as in `_by_node`. The root gets what rounding leaves, so they add up exactly."""
+        """Split a tree's vector into a row for each node, and a zero row for the whole tree.
+
+        The root gets what rounding leaves, so the rows add up exactly.
+        """
         nodes = self._node_vectors(tree).astype(float)
         nodes *= self._scales(nodes.sum(axis=0))
         nodes[0] += self.vectors([tree])[0] - nodes.sum(axis=0)

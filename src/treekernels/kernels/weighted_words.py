@@ -1,17 +1,16 @@
-"""The baselines on word vectors, where rare words weigh more: their sum, and their alignment."""
+"""Word vectors weighted by their rarity, and the baseline that adds them up."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from math import log
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from treekernels.encoders.encoder import Encoder
-from treekernels.kernels.algebra import Measure
+from treekernels.kernels.algebra import KernelBase
 from treekernels.kernels.vector_kernel import VectorKernel
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.labels import split_key
@@ -19,19 +18,19 @@ from treekernels.trees.phrases import links_of
 from treekernels.trees.tree import Tree
 
 
-class _Words(NamedTuple):
-    """The words of one tree, the root first."""
+class WeightedWords(NamedTuple):
+    """The words of one tree with their vectors and weights, the root first."""
 
-    keys: np.ndarray  # words that share one are alike, even without vectors
+    keys: np.ndarray  # hashes; words with equal ones match fully, even without vectors
     vectors: np.ndarray
     weights: np.ndarray
-    heads: np.ndarray  # the root is its own
-    nodes: list[int]
+    heads: np.ndarray  # the index of each word's head; the root is its own
+    nodes: list[int]  # indices in `tree.nodes()`
 
 
 @dataclass(frozen=True)
-class _Weighted(Measure):
-    """A word's weight is its lemma's inverse document frequency in the training trees."""
+class IdfWeighted(KernelBase):
+    """Base class of the kernels that weigh a word by its lemma's inverse document frequency."""
 
     space: WordSpace | Encoder
     documents: int = 0
@@ -42,7 +41,7 @@ class _Weighted(Measure):
         seen = Counter(lemma for bag in bags for lemma in bag)
         return replace(super()._fitted(trees), documents=len(trees), frequencies=seen)
 
-    def _words(self, trees: Sequence[Tree]) -> list[_Words]:
+    def _words(self, trees: Sequence[Tree]) -> list[WeightedWords]:
         space, words = self.space, []
         tokens = space._vectors(trees) if isinstance(space, Encoder) else []
         for index, tree in enumerate(trees):
@@ -57,11 +56,13 @@ class _Weighted(Measure):
                 vectors = np.array([space.get(x.key, np.zeros(space.dim)) for x in links], "f4")
             weights = np.log((self.documents + 2) / (seen + 1))
             heads, places = np.array([x.head or 0 for x in links]), [x.node for x in links]
-            words.append(_Words(np.array(list(map(hash, keys))), vectors, weights, heads, places))
+            words.append(
+                WeightedWords(np.array(list(map(hash, keys))), vectors, weights, heads, places)
+            )
         return words
 
 
-class WeightedAdd(_Weighted, VectorKernel):
+class WeightedAdd(IdfWeighted, VectorKernel):
     """The cosine of the weighted sums of two texts' word vectors."""
 
     normalize = True
@@ -77,32 +78,3 @@ class WeightedAdd(_Weighted, VectorKernel):
         [words], vectors = self._words([tree]), np.zeros((tree.size, self._dim))
         vectors[words.nodes] = words.weights[:, None] * words.vectors
         return vectors
-
-
-class WordAlignment(_Weighted):
-    """Each word takes its most similar one in the other text, which covers a weighted share."""
-
-    def paired(self, X: Sequence[Tree], Y: Sequence[Tree]) -> np.ndarray:
-        """For each pair: the covers' harmonic mean, the lesser, the greater, and what is left."""
-        features = []
-        for a, b in zip(self._words(X), self._words(Y), strict=True):
-            alike = np.where(a.keys[:, None] == b.keys, 1, np.maximum(a.vectors @ b.vectors.T, 0))
-            alike, first, second = self._items(alike, a, b)
-            totals = first.sum(), second.sum()
-            covered = alike.max(axis=1) @ first, alike.max(axis=0) @ second
-            low, high = sorted(np.divide(covered, totals))
-            left = log(1 + max(sum(totals) - sum(covered), 0))
-            features.append([2 * low * high / (low + high or 1), low, high, left])
-        return np.array(features).reshape(-1, 4)
-
-    def _items(self, alike: np.ndarray, a: _Words, b: _Words) -> tuple[np.ndarray, ...]:
-        """The similarities of what is aligned, and each side's weights."""
-        return alike, a.weights, b.weights
-
-
-class PhraseAlignment(WordAlignment):
-    """The same for head-modifier pairs, which are as alike as their heads times their modifiers."""
-
-    def _items(self, alike: np.ndarray, a: _Words, b: _Words) -> tuple[np.ndarray, ...]:
-        weights = (side.weights + side.weights[side.heads] for side in (a, b))
-        return alike * alike[np.ix_(a.heads, b.heads)], *weights

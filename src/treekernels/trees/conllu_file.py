@@ -13,7 +13,7 @@ from treekernels.trees.sentence import (
     Word,
     are_penn,
     dependents,
-    respelt,
+    normalise,
     single_rooted,
 )
 from treekernels.utils.errors import InputError, located
@@ -54,13 +54,13 @@ def stream_conllu(path: StrPath) -> Iterator[Sentence]:
 def commented_sentences(
     source: StrPath, lines: Iterable[tuple[int, str]]
 ) -> Iterator[tuple[int, dict[str, str], Sentence]]:
-    """Yield each sentence's first line, comments and words. `lines` leaves out the blank ones."""
+    """Yield each sentence's line number, comments and words, from the lines that are not blank."""
     parses = _parses(source, lines)
     first = list(islice(parses, TAG_SAMPLE))
     tags = (pair for *_, parse in first for pair in zip(*parse, strict=True))
     penn = are_penn([word.tag for word, universal in tags if word.tag != universal])
     for number, comments, parse in chain(first, parses):
-        yield number, comments, respelt(parse, penn)
+        yield number, comments, normalise(parse, penn)
 
 
 def _parses(
@@ -88,6 +88,7 @@ def _parses(
 
 
 def _declared(names: str) -> list[str]:
+    """Read the column names of CoNLL-U Plus, and refuse a file that lacks a needed one."""
     columns = names.lower().split()
     if any(columns.count(name) != 1 for name in _NEEDED):
         raise InputError(
@@ -98,7 +99,7 @@ def _declared(names: str) -> list[str]:
 
 
 def _fields(line: str, columns: Sequence[str]) -> list[str]:
-    """In CoNLL-U's own order. Runs of spaces stand for tabs, unless the line has all its tabs."""
+    """Split a line into CoNLL-U's columns. Runs of spaces stand for tabs, if any tab is lacking."""
     fields = line.split("\t")
     if "  " in line and len(fields) != len(columns or _COLUMNS):
         fields = re.split(r"\t| {2,}", line)
@@ -113,10 +114,10 @@ def _fields(line: str, columns: Sequence[str]) -> list[str]:
 
 
 def conllu_sentence(tokens: conllu.TokenList) -> Sentence:
-    """No file says what its tags are, so each that has one of Penn's names is taken as Penn's."""
+    """Convert a sentence of the `conllu` package. A tag with a Penn name is taken as Penn's."""
     words = (token for token in tokens if not isinstance(token.get("id"), tuple))
     rows = [["" if word.get(c) is None else str(word[c]) for c in _COLUMNS] for word in words]
-    return respelt(_parse(rows), penn=True)
+    return normalise(_parse(rows), penn=True)
 
 
 def _parse(rows: list[list[str]]) -> Tagged:

@@ -1,4 +1,4 @@
-"""Trees as SVG."""
+"""Drawing trees as SVG."""
 
 from collections.abc import Iterable, Sequence
 from html import escape
@@ -15,7 +15,7 @@ NOTE = 14  # pixels from a label down to its note
 MARKED = "#c2185b"
 
 
-class Node(Protocol):
+class Drawable(Protocol):
     """What drawing needs of a `Tree`, which imports this module to show itself."""
 
     @property
@@ -23,12 +23,12 @@ class Node(Protocol):
     @property
     def kind(self) -> str: ...
     @property
-    def children(self) -> Sequence["Node"]: ...
-    def nodes(self) -> Iterable["Node"]: ...
+    def children(self) -> Sequence["Drawable"]: ...
+    def nodes(self) -> Iterable["Drawable"]: ...
 
 
 def draw(
-    tree: Node, shades: Sequence[float] | None = None, notes: Sequence[str] | None = None
+    tree: Drawable, shades: Sequence[float] | None = None, notes: Sequence[str] | None = None
 ) -> str:
     """Return the tree as SVG, in which a marked node has a frame, with its marks beside it.
 
@@ -37,8 +37,8 @@ def draw(
     return _svg(*_shapes(tree, shades, notes))
 
 
-def draw_all(captioned: Iterable[tuple[str, Node]]) -> str:
-    """One picture of the trees, each under its caption."""
+def draw_all(captioned: Iterable[tuple[str, Drawable]]) -> str:
+    """Draw several trees in one picture, each under its caption."""
     groups, width, height = [], 0.0, 0.0
     for caption, tree in captioned:
         shapes, wide, high = _shapes(tree, None, None)
@@ -51,7 +51,7 @@ def draw_all(captioned: Iterable[tuple[str, Node]]) -> str:
 
 
 def _shapes(
-    tree: Node, shades: Sequence[float] | None, notes: Sequence[str] | None
+    tree: Drawable, shades: Sequence[float] | None, notes: Sequence[str] | None
 ) -> tuple[str, float, float]:
     """Return the shapes, their width and their height. A node is centred over its children."""
     nodes = list(tree.nodes())

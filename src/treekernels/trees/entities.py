@@ -12,6 +12,8 @@ _TAGS = "<e1>", "</e1>", "<e2>", "</e2>"
 
 
 class Entities(NamedTuple):
+    """A text without its tags, and where its two entities are in it."""
+
     text: str  # as `untagged` gives it
     first: Span
     second: Span
@@ -22,16 +24,17 @@ def has_tags(text: str) -> bool:
 
 
 def untagged(text: str) -> str:
+    """Remove the entity tags, and the surplus white space that they leave."""
     return " ".join(_TAG.sub("", text).split()) if has_tags(text) else text
 
 
 def blanked(text: str) -> str:
-    """With spaces for its tags, so that every other character keeps its place."""
+    """Replace the entity tags by spaces, so that every other character keeps its place."""
     return _TAG.sub(lambda tag: " " * len(tag[0]), text)
 
 
 def entities_of(text: str) -> Entities:
-    """The entities may overlap. White space at their edges is not part of them."""
+    """Locate a tagged text's entities, without white space at their edges. They may overlap."""
     found = [tag.lower() for tag in _TAG.findall(text)]
     for tag in _TAGS:
         if (count := found.count(tag)) != 1:
@@ -52,7 +55,7 @@ def entities_of(text: str) -> Entities:
 
 
 def tagged(text: str, first: Any, second: Any) -> str:
-    """From two spans that a user gave."""
+    """Insert the entity tags at two (start, end) offsets that a user gave."""
     if has_tags(text):
         raise InputError("the text has entity tags as well as offsets; give one or the other")
     for span in (first, second):

@@ -1,10 +1,13 @@
-"""KeLP's `.klp` lines.
+"""Reading and writing KeLP's `.klp` lines.
 
     labels |BT:name| tree |ET| |BS:name| text |ES| |BV:name| features |EV|
     labels |<| example |,| example |>|
 
-A tree ends where its brackets close, so its words may look like markers. What KeLP cannot read
-is respelt, as `klp_spelling` says.
+A tree ends where its brackets close, so its words may look like markers.
+
+KeLP has no general escape for the characters of its syntax. Within a COMP label it writes
+`_comma_`, `_oang_` and `_cang_`. For the rest we write the ASCII code, as in `_x3A_`, since a name
+such as `_colon_` could be part of a real label.
 """
 
 import re
@@ -19,17 +22,14 @@ from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath
 from treekernels.utils.streams import numbered_lines
 
-# How a `.klp` file spells the characters that KeLP would take for its own syntax.
-#
-# KeLP has no escapes. Within a COMP label it writes `_comma_`, `_oang_` and `_cang_`. For the rest
-# we write the ASCII code, as in `_x3A_`: a name such as `_colon_` could be part of a real label.
-
+_MARKER = re.compile(r"\|(?:B([A-Z]+)(?::([^|\s]*))?|[<,>])\|")
+_SPACE = re.compile(r"\s*")
 
 _NAMES = {",": "_comma_", "<": "_oang_", ">": "_cang_"}
 _NAMED = {name: character for character, name in _NAMES.items()}
 _CODE, _NAME = "x[0-7][0-9A-F]", "comma|oang|cang"
 
-# An underscore that could start a spelling is itself respelt.
+# An underscore that could start an escape is itself escaped.
 _IN_CLASS = re.compile(rf"[:|]|_(?={_CODE})")
 _IN_TEXT = re.compile(rf"\|(?=[BE<,>])|[\n\r]|_(?={_CODE})")
 _IN_NODE = re.compile(rf"[()\s\\|]|#(?=#)|_(?={_CODE})", re.ASCII)
@@ -38,62 +38,15 @@ _CODED = re.compile(f"_{_CODE}_")
 _CODED_OR_NAMED = re.compile(f"_(?:{_CODE}|{_NAME})_")
 
 
-def of_class(label: str) -> str:
-    return _IN_CLASS.sub(_spelling, label.replace(" ", "_"))
-
-
-def of_text(text: str) -> str:
-    return _IN_TEXT.sub(_spelling, text)
-
-
-def of_tree(tree: Tree) -> str:
-    nodes = ((node.kind, _of_node(node), len(node.children)) for node in tree.nodes())
-    return brackets.write(nodes, bare_leaves=False)  # KeLP would nest a row of bare leaves
-
-
-def read(spelt: str) -> str:
-    """The class or the text that was spelt so."""
-    return _CODED.sub(_character, spelt)
-
-
-def read_tree(spelt: str) -> str:
-    """The brackets that `Tree.parse` reads."""
-    return str(brackets.parse(spelt, _read_node)) if _CODED_OR_NAMED.search(spelt) else spelt
-
-
-def _of_node(node: Tree) -> str:
-    if node.kind != "COMP":
-        return _IN_NODE.sub(_spelling, node.label)
-    return "{}<{},{}>".format(*(_IN_COMPOUND.sub(_spelling, p) for p in split_compound(node.label)))
-
-
-def _read_node(kind: str, label: str, children: tuple[Tree, ...]) -> Tree:
-    if kind != "COMP":
-        label = read(label)
-    elif _CODED_OR_NAMED.search(label):
-        label = compound_label(*(_CODED_OR_NAMED.sub(_character, p) for p in split_compound(label)))
-    return Tree(label, children, kind=kind)
-
-
-def _spelling(match: re.Match[str]) -> str:
-    return _NAMES.get(match[0]) or f"_x{ord(match[0]):02X}_"
-
-
-def _character(match: re.Match[str]) -> str:
-    return _NAMED.get(match[0]) or chr(int(match[0][2:4], 16))
-
-
-_MARKER = re.compile(r"\|(?:B([A-Z]+)(?::([^|\s]*))?|[<,>])\|")
-_SPACE = re.compile(r"\s*")
-
-
 class KlpExample(NamedTuple):
+    """One text of a line, with its trees."""
+
     text: str  # its first string, if it has any
     trees: dict[str, str]  # brackets by name
 
 
 def parse_line(line: str) -> tuple[str, list[KlpExample]]:
-    """The labels as they are spelt, and one example or a pair's two. Vectors are skipped."""
+    """Read a line's labels, still escaped, and its one or two examples. Vectors are skipped."""
     labels = line[: first.start()] if (first := _MARKER.search(line)) else line
     examples, order = [KlpExample("", {})], list[str]()
     at = len(labels)
@@ -112,9 +65,9 @@ def parse_line(line: str) -> tuple[str, list[KlpExample]]:
             if kind == "T" and name in examples[-1].trees:
                 raise InputError(f"two trees are called {name!r}")
             if kind == "T":
-                examples[-1].trees[name] = read_tree(content)
+                examples[-1].trees[name] = _unescape_tree(content)
             elif kind == "S" and not examples[-1].text:
-                examples[-1] = examples[-1]._replace(text=read(content))
+                examples[-1] = examples[-1]._replace(text=unescape(content))
         elif marker[0] != "|<|":
             examples.append(KlpExample("", {}))
     if marks := [mark for mark in order if mark != "example"]:
@@ -131,7 +84,7 @@ def _after_space(line: str, at: int) -> int:
 
 
 def _content(line: str, at: int, kind: str) -> tuple[str, int]:
-    """What stands before the closing marker, and the index after that."""
+    """Read up to the closing marker, and return the content and the index after the marker."""
     closing = f"|E{kind}|"
     after_tree = end_of_tree(line, _after_space(line, at)) if kind == "T" else at
     end = line.find(closing, after_tree)
@@ -144,8 +97,8 @@ def write_line(label: str, examples: Sequence[tuple[str, Mapping[str, Tree]]]) -
     """Make a line from a label, and from each example's text and trees by name."""
 
     def example(text: str, trees: Mapping[str, Tree]) -> str:
-        parts = [f"|BT:{name}| {of_tree(tree)} |ET|" for name, tree in trees.items()]
-        return " ".join([*parts, f"|BS:text| {of_text(text)} |ES|"])
+        parts = [f"|BT:{name}| {_escape_tree(tree)} |ET|" for name, tree in trees.items()]
+        return " ".join([*parts, f"|BS:text| {_escape_text(text)} |ES|"])
 
     parts = [example(*each) for each in examples]
     return f"{label} {parts[0] if len(parts) == 1 else '|<| {} |,| {} |>|'.format(*parts)}".lstrip()
@@ -155,11 +108,11 @@ def as_label(gold: str | float | tuple[str, ...]) -> str:
     """Spell a class or a score for KeLP, where a space separates a row's labels."""
     if isinstance(gold, tuple):
         return " ".join(map(as_label, gold))
-    return of_class(gold) if isinstance(gold, str) else f"score:{gold}"
+    return _escape_class(gold) if isinstance(gold, str) else f"score:{gold}"
 
 
 def read_klp_trees(path: StrPath, name: str) -> list[Tree]:
-    """The tree called `name` of each example, in order."""
+    """Read the tree called `name` from each example of a file, in order."""
     trees = []
     for number, line in numbered_lines(path):
         with located(path, number):
@@ -168,3 +121,50 @@ def read_klp_trees(path: StrPath, name: str) -> list[Tree]:
                     raise InputError(f"no tree is called {name!r}")
                 trees.append(Tree.parse(example.trees[name]))
     return trees
+
+
+def _escape_class(label: str) -> str:
+    return _IN_CLASS.sub(_escape, label.replace(" ", "_"))
+
+
+def _escape_text(text: str) -> str:
+    return _IN_TEXT.sub(_escape, text)
+
+
+def _escape_tree(tree: Tree) -> str:
+    nodes = ((node.kind, _escape_node(node), len(node.children)) for node in tree.nodes())
+    return brackets.write(nodes, bare_leaves=False)  # KeLP would nest a row of bare leaves
+
+
+def unescape(escaped: str) -> str:
+    """Restore the characters that were escaped in a class or a text."""
+    return _CODED.sub(_character, escaped)
+
+
+def _unescape_tree(escaped: str) -> str:
+    """Turn a line's tree into the brackets that `Tree.parse` reads."""
+    return (
+        str(brackets.parse(escaped, _unescape_node)) if _CODED_OR_NAMED.search(escaped) else escaped
+    )
+
+
+def _escape_node(node: Tree) -> str:
+    if node.kind != "COMP":
+        return _IN_NODE.sub(_escape, node.label)
+    return "{}<{},{}>".format(*(_IN_COMPOUND.sub(_escape, p) for p in split_compound(node.label)))
+
+
+def _unescape_node(kind: str, label: str, children: tuple[Tree, ...]) -> Tree:
+    if kind != "COMP":
+        label = unescape(label)
+    elif _CODED_OR_NAMED.search(label):
+        label = compound_label(*(_CODED_OR_NAMED.sub(_character, p) for p in split_compound(label)))
+    return Tree(label, children, kind=kind)
+
+
+def _escape(match: re.Match[str]) -> str:
+    return _NAMES.get(match[0]) or f"_x{ord(match[0]):02X}_"
+
+
+def _character(match: re.Match[str]) -> str:
+    return _NAMED.get(match[0]) or chr(int(match[0][2:4], 16))

@@ -13,6 +13,7 @@ _USUAL_COMPOUND = re.compile(r"([^<\\]*)<([^,\\]+),([^,\\]+)>")  # the same, but
 
 
 def word_key(lemma: str, tag: str) -> str:
+    """Make a word's label from its lemma and the first letter of its tag, as in `play::v`."""
     return f"{lemma}::{tag[:1]}".lower()
 
 
@@ -24,6 +25,7 @@ def split_key(key: str) -> tuple[str, str]:
 
 
 def compound_label(relation: str, head: str, modifier: str) -> str:
+    """Make a COMP node's label, escaped so that `split_compound` can take it apart."""
     return f"{_escaped(relation)}<{_escaped(head)},{_escaped(modifier)}>"
 
 

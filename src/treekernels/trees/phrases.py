@@ -8,11 +8,13 @@ from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 
 FLAT = "TEXT"  # the kind of the root of a flat tree, whose leaves are a text's words
-PREFIX = "REL-"  # as in KeLP's REL tagging
+SHARED_PREFIX = "REL-"  # as in KeLP's REL tagging
 CONTENT_TAGS = ("N", "V", "J", "R", "CD", "ADJ", "ADV", "PROPN")  # Penn's and UD's prefixes
 
 
 class TreePhrase(NamedTuple):
+    """A word with its head and their relation, and the nodes that belong to the word."""
+
     relation: str  # "" where the form has none
     head: str  # "" at the root
     modifier: str
@@ -24,17 +26,17 @@ class Link(NamedTuple):
 
     key: str
     relation: str  # "" where the form has none
-    head: int | None  # among the links
+    head: int | None  # the index of its head's link
     node: int  # its LEX node, as `Tree.nodes` counts. In GRCT and CGRCT, that is sentence order.
 
 
 def words_of(tree: Tree) -> list[str]:
-    """The lemmas of the LEX nodes or, if there are none, the leaves."""
+    """List the lemmas of a tree's LEX nodes or, if there are none, its leaves."""
     return list(words_by_node(tree).values())
 
 
 def words_by_node(tree: Tree) -> dict[int, str]:
-    """`words_of`, by their nodes' places in `Tree.nodes`."""
+    """Map the index of each word's node in `tree.nodes()` to the word."""
     nodes = list(enumerate(tree.nodes()))
     words = {at: split_key(node.label)[0] for at, node in nodes if node.kind == "LEX"}
     return words or {
@@ -43,7 +45,7 @@ def words_by_node(tree: Tree) -> dict[int, str]:
 
 
 def phrases_of(tree: Tree) -> list[TreePhrase]:
-    """Share out the nodes among the words, whose own nodes are those of the root's kind.
+    """Share out a tree's nodes among its words, whose own nodes are of the root's kind.
 
     In plain brackets that is every node, and its parent stands for the head.
     """
@@ -73,7 +75,7 @@ def _relation_and_word(node: Tree) -> tuple[str, str]:
 
 
 def links_of(tree: Tree) -> list[Link]:
-    """Return a link for each word, after that of its head."""
+    """Read the dependencies back from a tree: a link for each word, after that of its head."""
     tops: list[tuple[Tree, int | None]] = []  # each word's node, and its head
     words: dict[int, tuple[str, int]] = {}
     stack: list[tuple[Tree, int | None]] = [(tree, None)]
@@ -87,7 +89,7 @@ def links_of(tree: Tree) -> list[Link]:
         stack += [(child, word) for child in reversed(node.children)]
     if len(words) < len(tops):
         raise InputError(
-            "linear composition needs dependency trees, with a LEX node for each word; "
+            "this kernel needs dependency trees, with a LEX node for each word; "
             f"got {str(tree)[:60]}"
         )
     return [
@@ -105,18 +107,18 @@ def _relation_of(node: Tree) -> str:
     return node.label
 
 
-def marked(first: Tree, second: Tree) -> tuple[Tree, Tree]:
+def mark_shared_words(first: Tree, second: Tree) -> tuple[Tree, Tree]:
     """Prefix the tag and relation of each content word whose lemma is in both trees."""
     phrases, others = phrases_of(first), phrases_of(second)
-    return _marked(first, phrases, others), _marked(second, others, phrases)
+    return _with_prefixes(first, phrases, others), _with_prefixes(second, others, phrases)
 
 
-def _marked(tree: Tree, phrases: list[TreePhrase], others: list[TreePhrase]) -> Tree:
+def _with_prefixes(tree: Tree, phrases: list[TreePhrase], others: list[TreePhrase]) -> Tree:
     nodes, lemmas = list(tree.nodes()), {phrase.modifier for phrase in others}
     labels: dict[int, str] = {}
     for phrase in phrases:
         syntax = [index for index in phrase.nodes if nodes[index].kind in ("POS", "SYNT")]
         tags = (nodes[index].label for index in syntax if nodes[index].kind == "POS")
         if phrase.modifier in lemmas and next(tags, "").startswith(CONTENT_TAGS):
-            labels |= {index: PREFIX + nodes[index].label for index in syntax}
+            labels |= {index: SHARED_PREFIX + nodes[index].label for index in syntax}
     return tree._relabelled(labels)

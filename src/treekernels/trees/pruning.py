@@ -16,6 +16,8 @@ MARK = "MARK"
 
 
 class Node(NamedTuple):
+    """One node of a tree that is listed in pre-order."""
+
     kind: str
     label: str
     position: int | None
@@ -23,7 +25,7 @@ class Node(NamedTuple):
 
 
 def route(parents: Sequence[int], first: int, second: int) -> tuple[list[int], int, list[int]]:
-    """The way from one node to another: the nodes going up, the highest, and those going down."""
+    """Find the way between two nodes: the nodes going up, the highest, and those going down."""
     up, down = [first], [second]
     for line in (up, down):
         while parents[line[-1]] != ROOT:
@@ -33,7 +35,8 @@ def route(parents: Sequence[int], first: int, second: int) -> tuple[list[int], i
     return up, top, down[::-1]
 
 
-def marked(nodes: Sequence[Node], marks: Mapping[int, str]) -> list[Node]:
+def with_marks(nodes: Sequence[Node], marks: Mapping[int, str]) -> list[Node]:
+    """Insert a mark as the first child of some nodes, for `Tree.mark`."""
     if not isinstance(marks, Mapping):
         raise InputError(f"marks are names by node, such as {{2: 'e1'}}, not {marks!r:.60}")
     for index, name in marks.items():
@@ -75,7 +78,7 @@ def to_depth(nodes: Sequence[Node], depth: int) -> list[Node]:
 
 
 def parents_of(arities: Iterable[int]) -> list[int]:
-    """From each node's number of children."""
+    """Find each node's parent, or ROOT, from the numbers of children in pre-order."""
     parents, awaiting = [], [ROOT]
     for index, arity in enumerate(arities):
         parents.append(awaiting.pop())
@@ -121,7 +124,7 @@ def _near(
 
 
 def _only(nodes: Sequence[Node], parents: list[int], kept: set[int]) -> list[Node]:
-    """Some connected nodes, with their marks."""
+    """Keep some connected nodes, with their marks."""
     order = sorted(kept | {at for at in _marks(nodes) if parents[at] in kept})
     arities = Counter(parents[at] for at in order)
     return [nodes[at]._replace(arity=arities[at]) for at in order]

@@ -27,10 +27,11 @@ _NEGATIONS = {"no", "not", "never", "neither", "nor"}  # UD has no label for the
 
 
 def spans_tree(entities: Entities) -> Tree:
-    """A flat tree of the tokens. An entity takes all of one that it cuts, and two may share one.
+    """Build a flat tree of the tokens, each tagged with its place relative to the entities.
 
-    A shared token has a leaf for each. The tokens outside are of the kind WORD, which SPTK does not
-    smooth: there are so many that they would drown the others.
+    An entity takes all of a token that it cuts, and a token in both has a leaf for each. The tokens
+    outside are of the kind WORD, which SPTK does not smooth: there are so many that they would
+    drown the others.
     """
     tokens, spans = tokens_of(entities.text), token_spans(entities.text)
     first, second = overlapping(spans, entities.first), overlapping(spans, entities.second)
@@ -51,7 +52,7 @@ def spans_tree(entities: Entities) -> Tree:
 
 
 def path_tree(entities: Entities, sentence: Sentence) -> Tree:
-    """The dependency path between the entities' heads, which are marked, with its function words.
+    """Build the dependency path between the entities' marked heads, with its function words.
 
     As in LCT, a word's children are its dependents and then its relation, which on the path is an
     arrow as read from the first entity. The top word has no relation.
@@ -89,7 +90,7 @@ def path_tree(entities: Entities, sentence: Sentence) -> Tree:
 
 
 def path_words(tree: Tree) -> list[tuple[int, str]]:
-    """From the first entity to the second: each word's position, and the arrow that follows it.
+    """Read a path from its first entity on: each word's position, and the arrow after it.
 
     The arrows are like `<-nsubj-` and `-dobj->`, and the last is "".
     """
@@ -103,6 +104,7 @@ def path_words(tree: Tree) -> list[tuple[int, str]]:
 
 
 def _whole_tokens(tokens: list[Span], entity: Span) -> Span:
+    """Widen an entity's span to the tokens that it touches."""
     own = overlapping(tokens, entity)
     return tokens[own[0]][0], tokens[own[-1]][1]
 
@@ -121,10 +123,10 @@ def _head(sentence: Sentence, order: list[int], spans: list[Span], entity: Span)
 
 
 def _token(tokens: list[Span], word: Span) -> int:
-    """The token that has most of a word. Of several the last, so `'s` is not its apostrophe."""
+    """Find the token with most of a word: of several the last, so `'s` is not its apostrophe."""
     return max(reversed(overlapping(tokens, word)), key=lambda at: _shared(tokens[at], word))
 
 
 def _shared(a: Span, b: Span) -> int:
-    """The characters that both have; if they are apart, minus those between them."""
+    """Count the characters that two spans share; if they are apart, minus those between them."""
     return min(a[1], b[1]) - max(a[0], b[0])

@@ -1,4 +1,9 @@
-"""A dependency parse, as every parser gives it and every tree form takes it."""
+"""A dependency parse, as every parser gives it and every tree form takes it.
+
+Parses from any source get Penn's tags and plain quotes. Words are compared by the first letter of
+their tag, which means something else in each treebank's own tags (XPOS). The universal tags (UPOS)
+would join adjectives and prepositions.
+"""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -7,59 +12,6 @@ from treekernels.trees.tokens import plain_quotes
 from treekernels.utils.errors import InputError
 
 ROOT = -1
-
-
-class Word(NamedTuple):
-    form: str
-    lemma: str
-    tag: str  # Penn
-    head: int  # the governor's index from 0, or ROOT
-    relation: str
-
-
-Sentence = list[Word]
-
-
-def dependents(sentence: Sentence) -> dict[int, list[int]]:
-    """Each word's dependents in order, and ROOT's. Fails unless the words form one tree."""
-    below: dict[int, list[int]] = {index: [] for index in range(ROOT, len(sentence))}
-    for index, word in enumerate(sentence):
-        if word.head not in below:
-            raise InputError(f"the head of {word.form!r} is not a word of the sentence")
-        below[word.head].append(index)
-    if len(top_down(below)) != len(sentence):
-        raise InputError("the heads form a cycle")
-    if len(below[ROOT]) != 1:
-        raise InputError(f"a sentence needs one root, not {len(below[ROOT])}")
-    return below
-
-
-def top_down(below: dict[int, list[int]]) -> list[int]:
-    """The words under ROOT, each after its governor."""
-    order = list(below[ROOT])
-    for index in order:
-        order.extend(below[index])
-    return order
-
-
-def single_rooted(words: list[Word]) -> Sentence:
-    """The first root that is not punctuation stays, as `root`. The others hang on it."""
-    roots = [index for index, word in enumerate(words) if word.head == ROOT]
-    if not roots:
-        raise InputError("the parser found no words")
-    top, sentence = min(roots, key=lambda index: words[index].relation == "punct"), list(words)
-    for index in roots:
-        relation = "punct" if words[index].relation == "punct" else "parataxis"
-        sentence[index] = words[index]._replace(head=top, relation=relation)
-    sentence[top] = words[top]._replace(relation="root")
-    return sentence
-
-
-# One spelling for parses from any source: Penn's tags, and plain quotes.
-#
-# Words are compared by the first letter of their tag, and that letter means something else in each
-# treebank's own tags (XPOS). The universal tags (UPOS) would join adjectives and prepositions.
-
 
 _PENN = {
     *("CC", "CD", "DT", "EX", "FW", "IN", "JJ", "JJR", "JJS", "LS", "MD", "NN", "NNP", "NNPS"),
@@ -76,33 +28,86 @@ _FROM_UNIVERSAL = {
 PENN_SHARE = 0.8  # other sets have some of Penn's names, and English files have stray tags
 
 
+class Word(NamedTuple):
+    form: str
+    lemma: str
+    tag: str  # Penn
+    head: int  # the governor's index from 0, or ROOT
+    relation: str
+
+
+Sentence = list[Word]
+
+
 class Tagged(NamedTuple):
+    """A parse as its source gives it, with a universal tag for each word."""
+
     words: list[Word]  # with their own tags, and one root or more
     universal: list[str]
 
 
-class Respelt(list[Word]):
-    """A parse that `respelt` has changed. Models of the first release take it as `given`."""
+class _Normalised(list[Word]):
+    """A parse that `normalise` changed. The first release's models need the one `given`."""
 
     given: Sentence
 
 
+def dependents(sentence: Sentence) -> dict[int, list[int]]:
+    """List each word's dependents in order, and ROOT's. Raise unless the words form one tree."""
+    below: dict[int, list[int]] = {index: [] for index in range(ROOT, len(sentence))}
+    for index, word in enumerate(sentence):
+        if word.head not in below:
+            raise InputError(f"the head of {word.form!r} is not a word of the sentence")
+        below[word.head].append(index)
+    if len(top_down(below)) != len(sentence):
+        raise InputError("the heads form a cycle")
+    if len(below[ROOT]) != 1:
+        raise InputError(f"a sentence needs one root, not {len(below[ROOT])}")
+    return below
+
+
+def top_down(below: dict[int, list[int]]) -> list[int]:
+    """Order the words under ROOT so that each comes after its governor."""
+    order = list(below[ROOT])
+    for index in order:
+        order.extend(below[index])
+    return order
+
+
+def single_rooted(words: list[Word]) -> Sentence:
+    """Join several roots into one tree, under the first that is not punctuation."""
+    roots = [index for index, word in enumerate(words) if word.head == ROOT]
+    if not roots:
+        raise InputError("the parser found no words")
+    top, sentence = min(roots, key=lambda index: words[index].relation == "punct"), list(words)
+    for index in roots:
+        relation = "punct" if words[index].relation == "punct" else "parataxis"
+        sentence[index] = words[index]._replace(head=top, relation=relation)
+    sentence[top] = words[top]._replace(relation="root")
+    return sentence
+
+
 def are_penn(tags: Collection[str]) -> bool:
-    """Ask it of a whole file or model: one sentence may look so by chance."""
+    """Whether a whole file's or model's tags are Penn's. One sentence may look so by chance."""
     return sum(tag in _PENN for tag in tags) >= PENN_SHARE * len(tags)
 
 
 def penn_tag(own: str, universal: str, penn: bool) -> str:
-    """`penn` says whether the own tag's set is Penn's. Without a universal tag, it stays."""
+    """Choose a word's Penn tag: its own if its source uses Penn's, or else the universal tag's.
+
+    A word without a universal tag keeps its own.
+    """
     return own if penn and own in _PENN else _FROM_UNIVERSAL.get(universal, own)
 
 
-def standardised(parse: Tagged, penn: bool) -> Sentence:
-    return respelt(Tagged(single_rooted(parse.words), parse.universal), penn)
+def to_sentence(parse: Tagged, penn: bool) -> Sentence:
+    """Give a parser's output one root, Penn's tags and plain quotes."""
+    return normalise(Tagged(single_rooted(parse.words), parse.universal), penn)
 
 
-def respelt(parse: Tagged, penn: bool) -> Sentence:
-    words = Respelt(
+def normalise(parse: Tagged, penn: bool) -> Sentence:
+    """Give a parse Penn's tags and plain quotes. `penn` says whether its source uses Penn's."""
+    words = _Normalised(
         Word(plain_quotes(form), plain_quotes(lemma), penn_tag(tag, upos, penn), head, relation)
         for (form, lemma, tag, head, relation), upos in zip(*parse, strict=True)
     )
@@ -111,4 +116,5 @@ def respelt(parse: Tagged, penn: bool) -> Sentence:
 
 
 def as_given(sentence: Sentence) -> Sentence:
-    return sentence.given if isinstance(sentence, Respelt) else sentence
+    """The parse with the tags and the quotes that it had before `normalise`."""
+    return sentence.given if isinstance(sentence, _Normalised) else sentence

@@ -17,21 +17,22 @@ _QUOTES = str.maketrans(dict.fromkeys("‘’‚‛‹›ʼ´′＇", "'") | dic
 
 
 def plain_quotes(text: str) -> str:
-    """With typographic quotes and apostrophes as in ASCII. Every character keeps its place."""
+    """Replace typographic quotes and apostrophes by ASCII's. Every character keeps its place."""
     return text if text.isascii() else text.translate(_QUOTES)
 
 
 def tokens_of(text: str) -> tuple[str, ...]:
+    """Split a text into its words and punctuation marks."""
     return tuple(_TOKEN.findall(plain_quotes(text)))
 
 
 def token_spans(text: str) -> list[Span]:
-    """Where each of `tokens_of` is. Together they hold all but the white space."""
+    """Locate each of `tokens_of(text)`. Together they hold all but the white space."""
     return [token.span() for token in _TOKEN.finditer(plain_quotes(text))]
 
 
 def overlapping(spans: Sequence[Span], span: Span) -> range:
-    """Those of some spans in order that share a character with another."""
+    """The indices of the sorted `spans` that share a character with `span`."""
     return range(
         bisect_right(spans, span[0], key=lambda each: each[1]),
         bisect_left(spans, span[1], key=lambda each: each[0]),
@@ -39,7 +40,7 @@ def overlapping(spans: Sequence[Span], span: Span) -> range:
 
 
 def word_spans(text: str, words: Sequence[str]) -> list[Span]:
-    """Where a parser's words are. Those that it rewrote, as `du` to `de le`, share the original."""
+    """Locate a parser's words in the text. Rewritten ones, as `de le` for `du`, share a span."""
     places = [at for at, character in enumerate(text) if not character.isspace()]
     letters, words = "".join(text.split()), ["".join(word.split()) for word in words]
     origins = _origins(plain_quotes("".join(words)), plain_quotes(letters))
@@ -52,7 +53,7 @@ def word_spans(text: str, words: Sequence[str]) -> list[Span]:
 
 
 def _origins(written: str, original: str) -> list[int]:
-    """For each character, the one that it stands for. A changed stretch is spread evenly."""
+    """Map each written character to one of the original. A changed stretch is spread evenly."""
     if written == original:
         return list(range(len(written)))
     from difflib import SequenceMatcher

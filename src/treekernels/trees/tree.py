@@ -117,7 +117,7 @@ class Tree:
         >>> print(Tree.parse("(S (A x) (B y))").mark({1: "e1"}))
         (S (A(MARK##e1) x) (B y))
         """
-        return _unflatten(pruning.marked(self._listed(), marks), self.context)
+        return _unflatten(pruning.with_marks(self._listed(), marks), self.context)
 
     def path(self, first: int | str, second: int | str, distance: int = 0) -> Tree:
         """Keep the path between two nodes, whose lowest common ancestor becomes the root.
@@ -205,6 +205,7 @@ class Tree:
 def _unflatten(
     nodes: Sequence[tuple[str, str, int | None, int]], context: Context | None = None
 ) -> Tree:
+    """Build a tree from the (kind, label, position, arity) of its nodes in pre-order."""
     built: list[Tree] = []
     for kind, label, position, arity in reversed(nodes):
         children = tuple(built.pop() for _ in range(arity))
@@ -214,14 +215,14 @@ def _unflatten(
 
 @lru_cache(maxsize=1 << 14, typed=True)
 def leaf(kind: str, label: str, position: int | None = None) -> Tree:
-    """A shared leaf: most nodes are leaves, and few of them differ."""
+    """Make a leaf, or reuse an equal one: most nodes are leaves, and few of them differ."""
     return Tree(label, kind=kind, position=position)
 
 
 def unchecked(
     kind: str, label: str, children: tuple[Tree, ...], position: int | None, size: int
 ) -> Tree:
-    """For a reader that has checked the parts itself. It is three times as fast as `Tree`."""
+    """Make a node three times as fast as `Tree`, for a reader that has checked its parts."""
     node = object.__new__(Tree)
     _set_kind(node, kind)
     _set_label(node, label)

@@ -47,13 +47,14 @@ class LazyTrees(Sequence[Tree]):
 
 
 def trees_among(trees: Sequence[Tree], rows: Iterable[int]) -> Sequence[Tree]:
-    """Those that are lazy stay so."""
+    """Select the trees at some indices. Lazy trees stay unbuilt."""
     if isinstance(trees, LazyTrees):
         return LazyTrees([trees._stored[row] for row in rows], trees._build, trees._brackets)
     return [trees[row] for row in rows]
 
 
 def brackets_of(trees: Sequence[Tree]) -> list[str]:
+    """Write each tree as brackets, which for stored trees needs no building."""
     if isinstance(trees, LazyTrees) and trees._brackets:
         return list(map(trees._brackets, trees._stored))
     return list(map(str, trees))
@@ -83,12 +84,13 @@ def read_trees(path: StrPath) -> LazyTrees:
 
 
 def serialize_tree(tree: Tree) -> dict[str, Any]:
+    """Turn a tree into a JSON record of its brackets, positions and context."""
     record = {"tree": str(tree), "positions": _positions(tree)}
     return record | {"context": tree.context} if tree.context else record
 
 
 def deserialize_tree(record: dict[str, Any] | str) -> Tree:
-    """Also from brackets alone."""
+    """Build a tree from a record of `serialize_tree`, or from brackets alone."""
     if isinstance(record, str):
         return Tree.parse(record)
     text, positions = record["tree"], record["positions"]
@@ -101,7 +103,7 @@ def _line(record: dict[str, Any]) -> str:
 
 
 def _positions(tree: Tree) -> list[int | None]:
-    """In the order in which brackets close."""
+    """List the nodes' token positions in post-order, in which their brackets close."""
     positions, stack = [], [tree]
     while stack:
         node = stack.pop()
@@ -122,7 +124,7 @@ def _tree(text: str, positions: list[int | None]) -> Tree:
 
 
 def _typed_tree(text: str, positions: list[int | None]) -> Tree | None:
-    """A short cut for the usual tree, whose nodes have kinds and no escapes. None for any other."""
+    """Quickly build the usual tree, whose nodes have kinds and no escapes; else return None."""
     if not isinstance(text, str) or not text.startswith("("):
         return None
     positions.reverse()
@@ -145,6 +147,6 @@ def _typed_tree(text: str, positions: list[int | None]) -> Tree | None:
 
 @lru_cache(maxsize=1 << 15)
 def _typed_node(text: str) -> tuple[str, str, int] | None:
-    """The kind, the label and the brackets that close, from the text between two that open."""
+    """Split the text after an opening bracket into kind, label and number of closing ones."""
     match = _TYPED_NODE.fullmatch(text)
     return (match[1], match[2], len(match[3])) if match else None

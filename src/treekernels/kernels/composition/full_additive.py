@@ -158,5 +158,5 @@ class FullAdditive(Composition):
 
 
 def held_out_errors(path: StrPath | None) -> list[dict[str, Any]]:
-    """The errors on held-out phrases that are stored with learnt matrices; none without a path."""
+    """Read the errors on held-out phrases that are stored with learnt matrices, if any."""
     return FORMAT.load(path)[0]["errors"] if path else []

@@ -74,7 +74,7 @@ class LinearComposition(VectorKernel):
 
     @abstractmethod
     def _links(self, tree: Tree) -> list[Link]:
-        """The tree's dependencies. Raises if its form lacks what the model needs."""
+        """Read a tree's dependencies, or raise if its form lacks what the model needs."""
 
     @abstractmethod
     def _substructures(self, links: list[Link]) -> Iterator[_Substructure]: ...
@@ -137,10 +137,11 @@ class ADD(LinearComposition):
         return links
 
     def _weights(self, words: int) -> np.ndarray:
+        """The weight of each word of a text with so many, in sentence order."""
         return np.linspace(1 - self.alpha, self.alpha, words) if words > 1 else np.ones(1)
 
     def _substructures(self, links: list[Link]) -> Iterator[_Substructure]:
-        for weight, link in zip(self._weights(len(links)), _in_order(links), strict=True):
+        for weight, link in zip(self._weights(len(links)), _in_sentence_order(links), strict=True):
             yield _Substructure(f"{weight:.4g} {link.key}", link.node, weight * self._word(link))
 
 
@@ -166,7 +167,7 @@ class RADD(ADD):
         return weights
 
     def _vector(self, links: list[Link]) -> np.ndarray:
-        *earlier, rest = map(self._word, _in_order(links))
+        *earlier, rest = map(self._word, _in_sentence_order(links))
         for word in reversed(earlier):
             rest = (1 - self.alpha) * word + self.alpha * rest
         return rest
@@ -264,5 +265,5 @@ class RFADD(FADD):
         return sums.get(0, words[0])
 
 
-def _in_order(links: list[Link]) -> list[Link]:
+def _in_sentence_order(links: list[Link]) -> list[Link]:
     return sorted(links, key=lambda link: link.node)

@@ -1,4 +1,4 @@
-"""Operators that compose the unit vectors of a head and a modifier. CSPTK normalises the result."""
+"""CSPTK's operators, which compose the unit vectors of a head and a modifier into one."""
 
 import logging
 import runpy
@@ -16,6 +16,8 @@ from treekernels.utils.errors import InputError
 from treekernels.utils.files import sha256
 from treekernels.utils.vectors import unit_rows
 
+log = logging.getLogger(__name__)
+
 Operator = Callable[[np.ndarray, np.ndarray], np.ndarray]
 MAX_WEIGHT = 1e18  # its square, and that of its inverse, still fit a 32-bit float
 
@@ -27,12 +29,13 @@ class Composition(ABC):
     def __call__(self, head: np.ndarray, modifier: np.ndarray) -> np.ndarray: ...
 
     def _rows(self, heads: np.ndarray, modifiers: np.ndarray, relations: Sequence[str]) -> Any:
-        """Compose many pairs: at once, or row by row for a subclass that may need vectors."""
+        """Compose many pairs: at once, or row by row for a subclass that may take only one."""
         if type(self) in OPERATORS.values():
             return self(heads, modifiers)
         return _row_by_row(self, heads, modifiers)
 
     def _check_space(self, space: object) -> None:  # noqa: B027  (most operators suit any space)
+        """Raise if the operator cannot compose the vectors of this word space or encoder."""
         pass
 
 
@@ -152,6 +155,7 @@ OPERATORS: dict[str, type[Composition]] = {
 def compose_rows(
     operator: Operator, heads: np.ndarray, modifiers: np.ndarray, relations: Sequence[str]
 ) -> np.ndarray:
+    """Compose each head with its modifier, by an operator or by a user's function."""
     if isinstance(operator, Composition):
         return operator._rows(heads, modifiers, relations)
     return _row_by_row(operator, heads, modifiers)
@@ -178,14 +182,10 @@ def operator_for(composition: str | Operator) -> Operator:
     return OPERATORS[composition]()
 
 
-# An operator that a config names as a function in a Python file.
-
-
-log = logging.getLogger(__name__)
-
-
 @dataclass(frozen=True)
 class UserOperator:
+    """An operator that a config names as a function in a Python file, loaded at its first use."""
+
     file: str | None  # None in a stored model, which must not make us run code
     function: str
     checksum: str  # of the file, at training

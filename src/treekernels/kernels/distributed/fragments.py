@@ -48,6 +48,7 @@ class Shuffles(NamedTuple):
 
 
 def dag_of(nodes: Nodes) -> SubtreeDag:
+    """Merge the equal subtrees of some trees."""
     groups = np.arange(nodes.label.max() + 1)
     ids = steps_of(nodes.label, groups, nodes.arity, nodes.size, len(nodes.label))
     _, first_node, at_node = np.unique(ids.at_node, return_index=True, return_inverse=True)
@@ -59,9 +60,12 @@ def dag_of(nodes: Nodes) -> SubtreeDag:
 def partial_trees(
     dag: SubtreeDag, labels: np.ndarray, shuffles: Shuffles, weights: np.ndarray
 ) -> np.ndarray:
-    """s(n) = v(n) (alone + down(Σ D_i)), and D_i = each s(c_i) (1 + across(Σ gap^(k-i-1) D_k)).
+    """Compute s(n) for each subtree, with the fragments of PTK.
 
-    This estimates PTK. `weights` is of a leaf, a parent alone, one with children, each and gap.
+    s(n) = v(n) (alone + down(Σ D_i)), and D_i = each s(c_i) (1 + across(Σ gap^(k-i-1) D_k)).
+
+    The `weights` are those of a leaf, of a parent alone, of a parent with children, of each child,
+    and of a gap.
     """
     leaf, alone, parent, each, gap = weights
     bins = labels.shape[1]
@@ -94,9 +98,11 @@ def partial_trees(
 def subset_trees(
     dag: SubtreeDag, labels: np.ndarray, shuffles: Shuffles, weights: np.ndarray
 ) -> np.ndarray:
-    """s(n) = parent v(n) down(x_1 across(x_2 ...)), and x_i = stop v(c_i) + s(c_i), or a leaf's v.
+    """Compute s(n) for each subtree, with the fragments of SSTK or STK.
 
-    This estimates SSTK and STK. `weights` is of a leaf, a parent, and stop.
+    s(n) = parent v(n) down(x_1 across(x_2 ...)), and x_i = stop v(c_i) + s(c_i), or a leaf's v.
+
+    The `weights` are those of a leaf, of a parent, and of stopping at an inner node.
     """
     leaf, parent, stop = weights
     zero, one, bins = np.float32(0), np.float32(1), labels.shape[1]
@@ -126,6 +132,7 @@ def _shuffle(spectrum: np.ndarray, order: np.ndarray, out: np.ndarray) -> None:
 
 @compiled
 def sum_by_tree(dag: SubtreeDag, s: np.ndarray) -> np.ndarray:
+    """Add up s(n) over each tree's nodes."""
     sums, start = np.zeros((len(dag.size), s.shape[1]), s.dtype), 0
     for tree, size in enumerate(dag.size):
         for subtree in dag.at_node[start : start + size]:
@@ -183,7 +190,7 @@ def label_vectors(
 
 
 def _identity(described: Described, nodes: Nodes, label: int) -> Key:
-    """What `described.identity` is a hash of, which unlike that is the same in every process."""
+    """A key for a label that, unlike `described.identity`, is the same in every process."""
     shape, kind, name, relation, *_ = (each[label] for each in described.parts)
     key = ("lone head", relation, split_compound(name)[1]) if shape == LONE_HEAD else (kind, name)
     if not described.placed[label]:
@@ -195,6 +202,7 @@ def _identity(described: Described, nodes: Nodes, label: int) -> Key:
 
 
 def _phases(keys: Sequence[Key], seed: int, bins: int) -> np.ndarray:
+    """A random spectrum of unit magnitudes for each key."""
     noise = b"".join(_random_bytes(key, seed, -(-bins // 4)) for key in keys)
     phases = _FOUR_PHASES.take(np.frombuffer(noise, np.uint8), axis=0).reshape(len(keys), -1)
     return np.ascontiguousarray(phases[:, :bins])

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from treekernels.kernels.algebra import Kernel
-from treekernels.kernels.partial_tree import PTK
+from treekernels.kernels.partial_tree import PTK, SPTK
 from treekernels.kernels.subset_tree import SSTK
 from treekernels.kernels.vector_kernel import VectorKernel
 from treekernels.trees.tree import Tree
@@ -35,7 +35,7 @@ class Distributed(VectorKernel):
         if not isinstance(self.kernel, PTK | SSTK):
             raise TypeError(f"kernel must be an SSTK, STK, PTK, SPTK or CSPTK, not {self.kernel!r}")
         self.kernel._require_range(32)
-        if getattr(self.kernel, "power", 1) != 1:
+        if isinstance(self.kernel, SPTK) and self.kernel.power != 1:
             raise InputError("distributed trees cannot estimate a kernel with a power")
         if not isinstance(self.dim, Integral) or self.dim < 2 or self.dim % 2:
             raise InputError(f"dim must be an even number from 2, not {self.dim!r}")
@@ -46,7 +46,7 @@ class Distributed(VectorKernel):
     def normalize(self) -> bool:  # type: ignore[override]
         return self.kernel.normalize
 
-    def _leaves(self) -> list[Kernel]:
+    def _parts(self) -> list[Kernel]:
         return [self.kernel]
 
     @property
@@ -65,11 +65,11 @@ class Distributed(VectorKernel):
     def _node_vectors(self, tree: Tree) -> np.ndarray:
         from treekernels.kernels.engine.nodes import preorder_positions
 
-        dag, s = self._fragments([tree])
-        return s[dag.at_node[preorder_positions(tree)]] * (2 / self.dim) ** 0.5
+        dag, sums = self._fragments([tree])
+        return sums[dag.at_node[preorder_positions(tree)]] * (2 / self.dim) ** 0.5
 
     def _fragments(self, trees: Sequence[Tree]) -> tuple[SubtreeDag, np.ndarray]:
-        """s(n) for each distinct subtree, with real and imaginary parts side by side."""
+        """Sum each distinct subtree's fragments, with real and imaginary parts side by side."""
         from treekernels.kernels.distributed import fragments
 
         kernel, bins, seed = self.kernel, int(self.dim) // 2, int(self.seed)
@@ -82,7 +82,7 @@ class Distributed(VectorKernel):
             decay = kernel._decay()
             lam, mu = decay.lam, decay.mu
             squares = [mu * decay.two_leaves, mu * lam**2, mu, decay.per_child, lam**2]
-        syntax_weight = getattr(kernel, "syntax_weight", 1)
+        syntax_weight = kernel.syntax_weight if isinstance(kernel, SPTK) else 1
         vectors, nodes = fragments.label_vectors(trees, similarity, syntax_weight, seed, bins)
         dag, shuffles = fragments.dag_of(nodes), fragments.random_shuffles(seed, bins)
         s = recurrence(dag, vectors, shuffles, np.sqrt(squares, dtype=np.float32))

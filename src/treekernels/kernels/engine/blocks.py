@@ -24,7 +24,7 @@ REACH = 16_384  # nodes for which a step's result waits to be used again; it bou
 
 
 class Matches(NamedTuple):
-    """The labels that seek, or that offer, each key."""
+    """For each key of a `Match`, the labels that seek it or that offer it, with their vectors."""
 
     start: np.ndarray  # by key
     label: np.ndarray
@@ -33,7 +33,7 @@ class Matches(NamedTuple):
 
 
 class Program(NamedTuple):
-    """`Steps` whose results have places. A place is used again when its result is not needed."""
+    """`Steps` with a place in memory for each result. Places that fall free are reused."""
 
     target: np.ndarray
     before: np.ndarray  # -1 for the empty list
@@ -45,6 +45,8 @@ class Program(NamedTuple):
 
 
 class Rows(NamedTuple):
+    """A forest as the rows of a tile: a program that builds its subtrees."""
+
     identity: np.ndarray  # by label
     syntactic: np.ndarray
     group: np.ndarray
@@ -73,6 +75,8 @@ class Subtrees(NamedTuple):
 
 
 class Columns(NamedTuple):
+    """A forest as the columns of a tile: its distinct subtrees, side by side in groups."""
+
     identities: Index
     column: np.ndarray  # by label, its place in its group
     groups: Index
@@ -108,7 +112,10 @@ def as_rows(forest: Forest) -> Rows:
 def _placed(
     before: np.ndarray, child: np.ndarray, at_node: np.ndarray, kind: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each place's kind; each step's place, and then -1; and whether each list goes on."""
+    """Allot a place to each step's result, as a compiler allots registers.
+
+    Returns each place's kind; each step's place, and then -1; and whether each list goes on.
+    """
     uses, goes_on = np.zeros(len(kind) + 1, np.int64), np.zeros(len(kind) + 1, np.bool_)
     for step in range(len(kind)):
         uses[before[step]] += 1
@@ -176,6 +183,7 @@ def as_columns(forest: Forest) -> Columns:
 
 @compiled
 def _edge_runs(edge: np.ndarray, parent: np.ndarray, later: np.ndarray) -> np.ndarray:
+    """Assign each slot to one of its edge type's three runs, as `Subtrees` describes them."""
     run, seen_in = np.empty_like(edge), np.full(len(edge), -1)
     for slot, own in enumerate(edge):
         run[slot] = 3 * own + (2 if seen_in[own] == parent[slot] else later[slot] > 0)
@@ -198,4 +206,5 @@ def _matches(forest: Forest, keys: np.ndarray) -> tuple[Index, Matches]:
 
 
 def _ranks(order: np.ndarray) -> np.ndarray:
+    """Invert a permutation."""
     return one_of_each(order, len(order))

@@ -1,4 +1,4 @@
-"""Equation 1 for all pairs of trees of a tile.
+"""The paper's Equation 1, computed for all pairs of trees of a tile.
 
     Δ(a, b) = μ σ(a, b) (λ² + Σ w(I, J) Π Δ(a.child[I_k], b.child[J_k]))
 
@@ -49,7 +49,7 @@ class Places(NamedTuple):
 
 
 class Walk:
-    """The way through a's trees, from the last to the first, against all of b's."""
+    """Runs the rows' program, from the last tree to the first, against all of the columns."""
 
     def __init__(self, decay: Decay, a: Rows, b: Columns, cosines: Sigma) -> None:
         groups, weight = find(b.groups, a.group_keys), np.where(a.syntactic, decay.syntax_weight, 1)
@@ -64,14 +64,14 @@ class Walk:
         self._tree, self._step = len(a.program.node_start) - 1, 0
 
     def band(self, a_scales: np.ndarray, b_scales: np.ndarray) -> np.ndarray:
-        """The kernel of as many further trees as `a_scales` has, times both trees' scales."""
+        """Compute the next `len(a_scales)` rows of the tile, times both trees' scales."""
         self._tree -= len(a_scales)
         kernel = np.empty((len(a_scales), len(b_scales)))
         self._step = self._run(self._tree, self._step, a_scales, b_scales, kernel)
         return kernel
 
     def partners(self) -> np.ndarray:
-        """For forests that are apart, the kernel of each tree with the one of the same index."""
+        """Compare each tree with the one of the same index, in forests that are `apart`."""
         kernel = np.zeros((self._tree, 1))
         self._run(0, 0, np.ones(0), np.ones(0), kernel)
         return kernel[:, 0]
@@ -85,7 +85,7 @@ def _places(
     label_start: np.ndarray,
     slot_start: np.ndarray,
 ) -> tuple[Places, int]:
-    """Also the size of their array, which begins with the empty list's values."""
+    """Lay out the places in one array, after the empty list's values, and return its size too."""
     start, first, length, labels = np.zeros((4, len(kinds)), np.uint64)
     size = 2 * subtree_start[-1] + slot_start[-1]
     for place, kind in enumerate(kinds):
@@ -101,7 +101,7 @@ def _places(
 
 @compiled
 def _start(values: np.ndarray, places: Places, b: Subtrees, decay: Decay) -> None:
-    """The empty list's bracket in a parent and in a leaf, its P, and the 0 after each row."""
+    """Fill in the empty list's bracket in a parent and in a leaf, its P, and each row's 0."""
     subtrees = len(b.label)
     for k in range(subtrees):
         is_leaf = b.slot_start[k] == b.slot_start[k + 1]
@@ -181,7 +181,7 @@ def _close(
     at: int,
     label: np.ndarray,
 ) -> None:
-    """Δ = μ σ bracket. Only the last loop looks labels up, and so cannot be vectorised.
+    """Finish a subtree's row: Δ = μ σ bracket. Only the last loop cannot be vectorised.
 
     With an `if` round the loops, numba would count references to the arrays at each call.
     """
@@ -269,7 +269,7 @@ def _multiply_child(
 def _sum_over_nodes(
     sums: np.ndarray, b: Subtrees, a_scales: np.ndarray, b_scales: np.ndarray, kernel: np.ndarray
 ) -> None:
-    """Four trees of a share the walk through b's nodes. It leaves `sums` at 0."""
+    """Add up Δ over the nodes of each of b's trees, for four of a's at once, and clear `sums`."""
     for j in range(len(b_scales)):
         w = x = y = z = 0.0
         for k in range(u(b.node_start[j]), u(b.node_start[j + 1])):

@@ -17,7 +17,7 @@ from treekernels.utils.jit import compiled
 
 
 class Labels(NamedTuple):
-    """The distinct labels, with the fields of their `Family`."""
+    """The distinct labels of a forest, with the fields of each one's `Family` as hashes."""
 
     identity: np.ndarray
     group: np.ndarray
@@ -29,6 +29,8 @@ class Labels(NamedTuple):
 
 
 class Forest(NamedTuple):
+    """Some trees as flat arrays."""
+
     labels: Labels
     vectors: tuple[np.ndarray, ...]  # of words, and composed
     label: np.ndarray  # by node, in the order of `flatten`
@@ -37,16 +39,16 @@ class Forest(NamedTuple):
     apart: bool = False  # whether a tree's nodes match only those of the tree with its index
 
     def part(self, trees: slice, apart: bool = False) -> "Forest":
-        """Some adjacent trees, with only their own labels."""
+        """Cut out some adjacent trees, with only their own labels."""
         start = self.size[: trees.start].sum()
         nodes = slice(start, start + (size := self.size[trees]).sum())
         labels, label = _labels_in(self.labels, self.label[nodes], size, apart)
         return Forest(labels, self.vectors, label, self.arity[nodes], size, apart)
 
     def with_own_vectors(self) -> "Forest":
-        """Of a part, so that keeping it does not keep all the vectors of the whole.
+        """Copy the vectors that a part uses, so that keeping it does not keep the whole's.
 
-        Those that offer the same match lie side by side, where a product needs no copy of them.
+        Vectors that offer the same match then lie side by side, so a product needs no copy.
         """
         vector, vectors = self.labels.vector.copy(), []
         for kind, whole in enumerate(self.vectors):
@@ -59,12 +61,12 @@ class Forest(NamedTuple):
         return self._replace(labels=self.labels._replace(vector=vector), vectors=tuple(vectors))
 
     def comparable_pairs(self) -> int:
-        """How many pairs of its labels have a σ."""
+        """Count the pairs of labels that share a group, and so have a σ."""
         return int(np.square(np.bincount(numbered(self.labels.group)[1])).sum())
 
 
 def encode(trees: Sequence[Tree], similarity: Smoothing | None) -> Forest:
-    """Without a similarity only equal labels match, as in PTK."""
+    """Turn trees into a forest. Without a similarity only equal labels match, as in PTK."""
     if similarity is None:
         return _of_keys(flatten(trees))
     described, nodes = describe(trees, similarity)
@@ -83,13 +85,14 @@ def encode(trees: Sequence[Tree], similarity: Smoothing | None) -> Forest:
 
 
 def encode_productions(trees: Sequence[Tree]) -> Forest:
-    """For SSTK and STK, where two nodes match if their labels and their children's are equal."""
+    """Turn trees into a forest whose labels are productions, as SSTK and STK match them."""
     nodes = flatten(trees)
     productions = _productions(nodes.label, nodes.arity, starts(nodes.size))
     return _of_keys(nodes._replace(label=productions))
 
 
 def _of_keys(nodes: Nodes) -> Forest:
+    """Make a forest in which only equal labels match."""
     (keys, _), label = numbered(nodes.label)
     none, no_vectors = np.empty((len(keys), 0), np.int64), np.empty((0, 0), np.float32)
     labels = Labels(keys, keys, np.zeros(len(keys), bool), none, none, none)
@@ -97,7 +100,7 @@ def _of_keys(nodes: Nodes) -> Forest:
 
 
 def _tabulated(families: list[Family]) -> np.ndarray:
-    """By family and match: what it offers, what it seeks, and whether it is composed; or -1."""
+    """Tabulate `offers`, `seeks` and `composed` by family and match, padded with -1."""
     most = max(len(each.matches) for each in families)
     cells: list[int] = []
     for family in families:
@@ -109,7 +112,7 @@ def _tabulated(families: list[Family]) -> np.ndarray:
 
 @compiled
 def _productions(keys: np.ndarray, arity: np.ndarray, node_start: np.ndarray) -> np.ndarray:
-    """A hash of each node's label and its children's, from the labels' own."""
+    """Hash each node's label together with its children's."""
     mixed = keys.copy()
     for tree in range(len(node_start) - 1):
         child = node_start[tree] + 1
@@ -125,7 +128,7 @@ def _productions(keys: np.ndarray, arity: np.ndarray, node_start: np.ndarray) ->
 def _labels_in(
     labels: Labels, label: np.ndarray, size: np.ndarray, apart: bool
 ) -> tuple[Labels, np.ndarray]:
-    """Number the labels anew. `apart` gives each tree its own: its index goes into the keys."""
+    """Keep only the labels in use. With `apart`, no two trees share a label or a group."""
     number, renamed = np.full(len(labels.group), -1), np.empty_like(label)
     source, salt = np.empty_like(label), np.empty_like(label)
     count = known_from = stop = 0

@@ -31,7 +31,7 @@ OTHER, WORD, LONE_HEAD, PAIR = range(4)  # a label's shape; the last two are com
 
 
 class Parts(NamedTuple):
-    """By label. A word's label is its head, and what a label lacks is ""."""
+    """Labels split into their parts. A word is its own head, and a part that is lacking is ""."""
 
     shape: np.ndarray  # OTHER, WORD, LONE_HEAD or PAIR
     kind: np.ndarray
@@ -42,7 +42,7 @@ class Parts(NamedTuple):
 
 
 class Described(NamedTuple):
-    """By label. Those of equal `identity` are interchangeable, so each is here once."""
+    """The distinct labels of some trees, with all that σ depends on. Each array is by label."""
 
     identity: np.ndarray
     head: np.ndarray  # a row of `vectors`, or -1
@@ -54,7 +54,7 @@ class Described(NamedTuple):
     vectors: np.ndarray
 
     def composed(self, labels: np.ndarray, similarity: Smoothing) -> np.ndarray:
-        """A float32 unit vector for each of some compounds."""
+        """Compose a 32-bit unit vector for each of some COMP labels."""
 
         def bands() -> Iterator[np.ndarray]:
             for top in range(0, len(labels), COMPOSED_AT_ONCE):
@@ -68,7 +68,7 @@ class Described(NamedTuple):
 
 
 def describe(trees: Sequence[Tree], similarity: Smoothing) -> tuple[Described, Nodes]:
-    """The nodes' `label` is a number among the described ones."""
+    """Find the distinct labels of some trees, and return the nodes with their labels' numbers."""
     nodes, space = flatten(trees), similarity.space
     kind, name, named = _names(nodes, similarity)
     parts, keys, identity = _split(kind, name, similarity)
@@ -105,7 +105,7 @@ def _names(nodes: Nodes, similarity: Smoothing) -> tuple[np.ndarray, np.ndarray,
 def _split(
     kind: np.ndarray, label: np.ndarray, similarity: Smoothing
 ) -> tuple[Parts, np.ndarray, np.ndarray]:
-    """The labels' parts; the keys of their distinct words; and their identities."""
+    """Split labels into parts. Also return the distinct words' keys, and a hash of each label."""
     is_word = (kind == "LEX") & similarity.smooth_leaves
     is_compound = (kind == "COMP") & (similarity.composition is not None)
     texts = np.full((len(label), 3), "", object)
@@ -127,7 +127,10 @@ def _split(
 
 
 def _looked_up(space: WordSpace, keys: np.ndarray, parts: Parts) -> tuple[np.ndarray, ...]:
-    """The words' vectors and, by label, its head's row, its modifier's, and 0 for no place."""
+    """Look the words up in a word space.
+
+    Returns their vectors and, by label, its head's row, its modifier's, and 0 for no place.
+    """
     found = list(map(space.get, keys.tolist()))
     known = np.array([each is not None for each in found])
     vectors = np.array(list(compress(found, known.tolist())), np.float32, ndmin=2)
@@ -138,7 +141,11 @@ def _looked_up(space: WordSpace, keys: np.ndarray, parts: Parts) -> tuple[np.nda
 
 
 def _in_context(space: Encoder, nodes: Nodes, shape: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The tokens' vectors and, by node, its head's row, its modifier's and a hash of its place."""
+    """Take the words' vectors from an encoder.
+
+    Returns the tokens' vectors and, by node, its head's row, its modifier's and a hash of its place
+    in its sentence.
+    """
     contexts, (vectors, has_vector) = contexts_of(nodes.trees), space._stacked_vectors(nodes.trees)
     lengths = integers(list(map(len, contexts)))
     tree, parent = np.repeat(np.arange(len(contexts)), nodes.size), parents(nodes)
@@ -159,6 +166,7 @@ def _in_context(space: Encoder, nodes: Nodes, shape: np.ndarray) -> tuple[np.nda
 def _families(
     parts: Parts, keys: np.ndarray, has_vector: np.ndarray, similarity: Smoothing
 ) -> tuple[list[Family], np.ndarray]:
+    """Ask the similarity for each distinct family, and give each label's number among them."""
     tags = [split_key(key)[1] for key in keys.tolist()]
     tag, names = hashes(tags), (hashes(each.tolist()) for each in (parts.kind, parts.relation))
     traits = parts.shape, has_vector, *names, tag[parts.head_key], tag[parts.modifier_key]

@@ -1,4 +1,4 @@
-"""Sharing the work before Equation 1 among kernels that differ only in their `Decay`."""
+"""Caching the work before Equation 1, for kernels that differ only in their `Decay`."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
@@ -11,8 +11,8 @@ T = TypeVar("T")
 COSINE_BYTES = 750_000_000  # enough for all pairs of words of 2,000 questions, in context
 
 
-class Anew:
-    """Takes the steps from trees to cosines anew each time."""
+class Uncached:
+    """Takes each step from trees to cosines anew."""
 
     def take(self, step: Callable[..., T], *arguments: Any) -> T:
         return step(*arguments)
@@ -21,12 +21,12 @@ class Anew:
         return encode(trees)
 
     def cosines(self, a: Rows, b: Columns, first_tree: int) -> Sigma:
-        """The caller may change them."""
+        """A tile's cosines, in an array that the caller may overwrite."""
         return cosines_between(a, b, first_tree)
 
 
-class Memo(Anew):
-    """Keeps each result, under the ids of the step's arguments. The trees must stay alive."""
+class Memo(Uncached):
+    """Keeps each step's result under the ids of its arguments, so the trees must stay alive."""
 
     def __init__(self) -> None:
         self._results: dict[Any, Any] = {}

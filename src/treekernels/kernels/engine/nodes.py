@@ -1,4 +1,4 @@
-"""The nodes of some trees as flat arrays."""
+"""Reading the nodes of `Tree` objects into flat arrays."""
 
 from collections.abc import Sequence
 from operator import attrgetter
@@ -25,7 +25,7 @@ _release = _external("Py_DecRef", types.void(_id))
 
 
 class Nodes(NamedTuple):
-    """Each tree is breadth first, so siblings are adjacent."""
+    """The nodes of some trees, each tree breadth first, so that siblings are adjacent."""
 
     label: np.ndarray  # equal for nodes of one kind and label; at first a hash of those
     arity: np.ndarray
@@ -35,13 +35,14 @@ class Nodes(NamedTuple):
     children: list[Any]  # these two keep the nodes alive, even where a subclass computes them
 
     def field(self, name: str, nodes: np.ndarray) -> np.ndarray:
-        """An attribute of some nodes."""
+        """Fetch one attribute of the `Tree` objects at some indices."""
         found: list[Tree] = []
         _collect(self.address[nodes], id(found))
         return objects(list(map(attrgetter(name), found)))
 
 
 def flatten(trees: Sequence[Tree]) -> Nodes:
+    """List the nodes of some trees, with a hash of each one's kind and label."""
     trees, names = tuple(trees), ("kind", "label", "children")
     size = integers([tree.size for tree in trees])
     children: list[Any] = []
@@ -61,6 +62,7 @@ def parents(nodes: Nodes) -> np.ndarray:
 def _walk(
     trees: int, count: int, kept: int, kind: int, label: int, children: int
 ) -> tuple[np.ndarray, ...]:
+    """Return each node's hash, arity and address. All arguments but `count` are addresses."""
     keys, arity, queue = np.empty((3, count), np.int64)
     node = end = 0
     for tree in range(_length(trees)):
@@ -107,7 +109,7 @@ def hashes(items: list[Any]) -> np.ndarray:
 
 
 def text_hashes(texts: list[str]) -> np.ndarray:
-    """Python hashes a string's bytes, which "AS" shares with "十". Their lengths differ."""
+    """Hash strings with their lengths, since Python hashes bytes, which "AS" shares with "十"."""
     return hashes(texts) + np.fromiter(map(len, texts), np.int64, len(texts))
 
 

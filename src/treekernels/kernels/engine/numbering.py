@@ -10,7 +10,7 @@ import numpy as np
 
 from treekernels.utils.jit import compiled
 
-u: Any = np.uint64  # an index that numba need not test for its sign
+u: Any = np.uint64  # "unsigned": numba need not test such an index for its sign
 SCATTER = 0x1E3779B97F4A7C15  # multiplying by it spreads neighbouring numbers over all bits
 
 
@@ -22,14 +22,14 @@ class Index(NamedTuple):
 
 
 class Runs(NamedTuple):
-    """Items by their run: those of run r are `item[start[r] : start[r + 1]]`."""
+    """Items grouped into runs: run r has `item[start[r] : start[r + 1]]`."""
 
     start: np.ndarray
     item: np.ndarray
 
 
 class Steps(NamedTuple):
-    """The building of trees, from the last node to the first, with each distinct step once.
+    """The steps that build some trees from the last node to the first, each distinct one once.
 
     A step either puts one more child before a list of children, or closes a list with a label,
     which makes a subtree. Both are known by the number of their step.
@@ -52,7 +52,7 @@ def _empty_table(keys: int) -> np.ndarray:
 
 @compiled
 def _place(table: np.ndarray, keys: np.ndarray, key: int) -> int:
-    """Where the table has the key's number, or would have it."""
+    """Find the slot of the hash table that has the key's number, or would have it."""
     mask = u(len(table) - 1)
     at = (u(key) * u(SCATTER)) >> u(32) & mask
     while table[at] >= 0 and keys[u(table[at])] != key:
@@ -62,7 +62,7 @@ def _place(table: np.ndarray, keys: np.ndarray, key: int) -> int:
 
 @compiled
 def numbered(keys: np.ndarray) -> tuple[Index, np.ndarray]:
-    """The distinct keys, and each key's number among them."""
+    """Index the distinct keys, and give each key's number among them."""
     table, distinct, numbers = _empty_table(len(keys)), np.empty_like(keys), np.empty_like(keys)
     count = 0
     for index, key in enumerate(keys):
@@ -76,7 +76,7 @@ def numbered(keys: np.ndarray) -> tuple[Index, np.ndarray]:
 
 @compiled
 def find(index: Index, wanted: np.ndarray) -> np.ndarray:
-    """The number of each wanted key, or -1."""
+    """Look up the number of each wanted key, or -1."""
     (keys, table), found = index, np.empty_like(wanted)
     for at, key in enumerate(wanted):
         found[at] = table[_place(table, keys, key)]
@@ -101,9 +101,10 @@ def runs_of(run: np.ndarray, runs: int) -> Runs:
 def steps_of(
     label: np.ndarray, group: np.ndarray, arity: np.ndarray, size: np.ndarray, reach: int
 ) -> Steps:
-    """Parents of one `group`, which is given by label, share their lists of children.
+    """List the steps that build some trees, of which equal subtrees need only one set.
 
-    A step that was not needed within the last `reach` nodes is taken anew.
+    Parents of one `group`, which is given by label, share their lists of children. A step that was
+    not needed within the last `reach` nodes is taken anew.
     """
     nodes = len(label)
     keys, before, child, first_node, last_node = np.empty((5, 2 * nodes), np.int64)
@@ -131,27 +132,27 @@ def steps_of(
 
 
 def starts(lengths: np.ndarray) -> np.ndarray:
-    """Where each run starts, and then where the last one ends."""
+    """Turn the lengths of runs into their offsets, followed by the total."""
     edges = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=edges[1:])
     return edges
 
 
 def one_of_each(numbers: np.ndarray, count: int) -> np.ndarray:
-    """An index at which each number occurs: its last."""
+    """Find the last index at which each of the numbers below `count` occurs."""
     last = np.empty(count, np.int64)
     last[numbers] = np.arange(len(numbers))
     return last
 
 
 def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """An index of each distinct key, and each key's number among them."""
+    """Return an index of each distinct key, and each key's number among them."""
     index, numbers = numbered(keys)
     return one_of_each(numbers, len(index.keys)), numbers
 
 
 def mixed(first: np.ndarray, *others: Any) -> np.ndarray:
-    """One hash of several, element by element."""
+    """Combine arrays of hashes into one, element by element."""
     for other in others:
         spread = first * SCATTER  # wraps around
         first = (spread ^ spread >> 29) * SCATTER + other

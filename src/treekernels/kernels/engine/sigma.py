@@ -1,4 +1,4 @@
-"""σ between the labels of a tile's rows and those of its columns."""
+"""The node similarity σ, computed between the labels of a tile's rows and of its columns."""
 
 from typing import NamedTuple
 
@@ -9,18 +9,18 @@ from treekernels.kernels.engine.numbering import find, u
 from treekernels.utils.jit import compiled, reordered
 
 FEW = 4  # vectors on one side, up to which a product of matrices costs more than it saves
-AT_ONCE = 512  # rows of such a product
+AT_ONCE = 512  # rows in one product of matrices
 
 
 class Sigma(NamedTuple):
-    """A row for each label, over the columns' labels of its group. Equal labels have 1."""
+    """σ in a ragged row for each of the rows' labels, over the columns' labels of its group."""
 
     start: np.ndarray
     values: np.ndarray
 
 
 def cosines_between(a: Rows, b: Columns, first_tree: int) -> Sigma:
-    """The bare cosines, for the labels of a's trees from `first_tree` on."""
+    """Compute the cosines of a's labels with b's, for a's trees from `first_tree` on."""
     needed = a.last_node >= a.program.node_start[first_tree]
     start = _row_starts(find(b.groups, a.group_keys), a.group, needed, b.label_start)
     sigma = Sigma(start, np.zeros(start[-1], np.float32))
@@ -32,7 +32,7 @@ def cosines_between(a: Rows, b: Columns, first_tree: int) -> Sigma:
 def to_sigma(
     sigma: Sigma, a: Rows, b: Columns, weight: np.ndarray, threshold: float, power: int
 ) -> None:
-    """Turn bare cosines into σ, in place."""
+    """Turn cosines into σ in place: apply the threshold and the power, and match equal labels."""
     if len(a.sought):
         _threshold(sigma.values, threshold, power)
     _equal_labels(sigma, find(b.identities, a.identity), b.column, weight, threshold)
@@ -52,6 +52,7 @@ def _row_starts(
 
 @compiled
 def _cosines(sigma: Sigma, a: Matches, b: Matches, offered: np.ndarray, column: np.ndarray) -> None:
+    """Fill in the cosines, with one product of matrices for each key that both sides have."""
     start, values = sigma
     left, right = np.empty(len(a.label), np.int64), np.empty(len(b.label), np.int64)
     row_at, column_at = np.empty(len(a.label), np.uint64), np.empty(len(b.label), np.uint64)
@@ -90,6 +91,7 @@ def _cosines(sigma: Sigma, a: Matches, b: Matches, offered: np.ndarray, column: 
 
 @compiled
 def _gathered(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Take some rows of a matrix, without a copy if they are adjacent."""
     adjacent = len(rows) > 0
     for i in range(1, len(rows)):  # np.diff would take three seconds to compile
         adjacent &= rows[i] == rows[i - 1] + 1

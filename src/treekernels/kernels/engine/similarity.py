@@ -36,7 +36,7 @@ class Family(NamedTuple):
 
 @dataclass(frozen=True)
 class Smoothing:
-    """σ of CSPTK or, without a `composition`, of SPTK."""
+    """The node similarity σ of CSPTK or, without a `composition`, of SPTK."""
 
     space: WordSpace | Encoder
     _: KW_ONLY
@@ -47,13 +47,17 @@ class Smoothing:
     smooth_leaves: bool = True
 
     def of_word(self, tag: str, has_vector: bool) -> Family:
+        """A LEX node matches other words by the cosine of their vectors."""
         group = ("word", tag if self.same_pos else "")
         return Family(group, (Match(group, group, composed=False),)) if has_vector else Family()
 
     def of_compound(
         self, relation: str, head_tag: str, modifier_tag: str | None, has_vector: bool
     ) -> Family:
-        """A lone head has no modifier, and so no tag for it."""
+        """A COMP node matches others by the cosine of their composed vectors.
+
+        A lone head, as at the root, has no modifier, and so no tag for it.
+        """
         relation = relation if self.same_relation else ""
         group = ("compound", relation, head_tag if self.same_pos else "")
         pair, lone = ("pair", relation, head_tag), ("lone", relation, head_tag)
@@ -67,4 +71,5 @@ class Smoothing:
         return Family(group, (Match(tagged, tagged, True), Match(pair, lone, True)))
 
     def of_other(self, kind: str) -> Family:
+        """Any other node matches only an equal one."""
         return Family(syntactic=kind not in ("LEX", "COMP"))

@@ -39,12 +39,12 @@ class Once:
 
 
 def one_blas_thread() -> Any:
-    """A context in which BLAS has one thread, so that its rounding is always the same."""
+    """Hold BLAS to one thread within a `with`, so that its rounding is always the same."""
     return _thread_pools().limit(limits=1, user_api="blas")
 
 
 def run_jobs(jobs: Iterable[TileJob], threads: int) -> None:
-    """Run the jobs in any order, and draw only a bounded number of them ahead."""
+    """Run the jobs in any order, and take only a bounded number from the iterator ahead."""
     with one_blas_thread():
         if threads > 1:
             batches = (batch for _, batch in cut(jobs, lambda job: job.size, BATCH_TILES))

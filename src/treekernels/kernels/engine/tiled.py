@@ -1,17 +1,25 @@
-"""The calls of a kernel that the engine computes."""
+"""The base class of the kernels that the compiled engine computes, tile by tile."""
 
 from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterable
+from dataclasses import replace
 from math import inf, isfinite
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treekernels.kernels.algebra import Comparison, Kernel, paired_lists, tree_list
-from treekernels.kernels.engine.matrices import filling
+from treekernels.kernels.algebra import (
+    Cache,
+    Comparison,
+    Kernel,
+    paired_lists,
+    scaled_to,
+    tree_list,
+)
+from treekernels.trees.pruning import parents_of
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 
@@ -20,8 +28,11 @@ if TYPE_CHECKING:  # numba is imported at the first call
 
 
 class TiledKernel(Kernel):
+    """A tree kernel whose every call goes to the `Tiler` that its subclass makes."""
+
     normalize: bool
     n_jobs: int | None
+    _USES_ENGINE = True
 
     def __post_init__(self) -> None:
         if self.n_jobs is not None and not (isinstance(self.n_jobs, Integral) and self.n_jobs):
@@ -32,18 +43,18 @@ class TiledKernel(Kernel):
 
     def __call__(self, X: Iterable[Tree], Y: Iterable[Tree] | None = None) -> np.ndarray:
         x = tree_list(X, "X")
-        if Y is not None:
-            return self.against(Y)(x)
-        matrix = np.empty((len(x), len(x)))
-        with filling(matrix, mirrored=True) as store:
-            self._tiler().triangle(x, store)
-        return matrix
+        return self._tiler().gram(x, np.float64) if Y is None else self.against(Y)(x)
 
     def against(self, Y: Iterable[Tree]) -> Comparison:
         return _Against(self, tree_list(Y, "Y"))
 
     def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
-        return self._tiler().paired(*paired_lists(X, Y))
+        return self._cached_paired(X, Y, None)
+
+    def _cached_paired(
+        self, X: Iterable[Tree], Y: Iterable[Tree], cache: Cache | None
+    ) -> np.ndarray:
+        return self._tiler().with_cache(cache).paired(*paired_lists(X, Y))
 
     def diag(self, X: Iterable[Tree]) -> np.ndarray:
         x = tree_list(X, "X")
@@ -53,14 +64,17 @@ class TiledKernel(Kernel):
     def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
         return _Against(self, others).by_node(tree)
 
-    def _gram(self, trees: list[Tree], blocks: Any = None) -> np.ndarray:
-        matrix = np.empty((len(trees), len(trees)), np.float32)
-        with filling(matrix, mirrored=True) as store:
-            self._keeping(blocks).triangle(trees, store)
-        return matrix
+    def _by_node_pair(self, a: Tree, b: Tree) -> np.ndarray:
+        """Compute each Δ as the value of a subtree of b, less those of its children's subtrees."""
+        subtrees = [replace(node, context=b.context) for node in b.nodes()]
+        unnormalised: Any = replace(self, normalize=False)  # type: ignore[type-var]
+        whole = unnormalised._by_node(a, subtrees)[:-1].T
+        delta, parents = whole.copy(), parents_of([len(node.children) for node in subtrees])
+        np.subtract.at(delta, parents[1:], whole[1:])
+        return scaled_to(delta.T, self.paired([a], [b])[0])
 
-    def _keeping(self, blocks: dict[Any, Any] | None) -> Tiler:
-        return self._tiler() if blocks is None else self._tiler().remembering(blocks)
+    def _gram(self, trees: list[Tree], cache: Cache | None = None) -> np.ndarray:
+        return self._tiler().with_cache(cache).gram(trees, np.float32)
 
     def _require_number(self, *names: str, positive: bool = False) -> None:
         for name in names:
@@ -71,14 +85,14 @@ class TiledKernel(Kernel):
                 raise InputError(f"{name} must be above 0")
 
     @abstractmethod
-    def _weights(self) -> dict[str, float]:
-        """The products of settings that every match of some kind is multiplied by, by formula."""
+    def _match_factors(self) -> dict[str, float]:
+        """The products of settings that scale every match, each under its formula."""
 
     def _require_range(self, bits: int | None = None) -> None:
         """Refuse settings that would give zeros or infinities, whatever the trees."""
         # Values are learnt from and stored in 32 bits. Normalising rescales them before that.
         bits = bits or (64 if self.normalize else 32)
-        for formula, value in self._weights().items():
+        for formula, value in self._match_factors().items():
             if value < np.finfo(f"float{bits}").tiny or value == inf:
                 raise InputError(
                     f"{formula} is too {'large' if value > 1 else 'small'} for a {bits}-bit float; "
@@ -87,20 +101,18 @@ class TiledKernel(Kernel):
 
 
 class _Against:
+    """The function that `against` returns, which can also split its values by node."""
+
     def __init__(self, kernel: TiledKernel, trees: list[Tree]) -> None:
         self._kernel, self._trees, self._tiler = kernel, trees, kernel._tiler()
         self._columns = self._tiler.blocks(trees)
 
     def __call__(self, X: Iterable[Tree]) -> np.ndarray:
-        x = tree_list(X, "X")
-        matrix = np.empty((len(x), len(self._trees)))
-        with filling(matrix) as store:
-            self._tiler.between(x, self._columns, store)
-        return matrix
+        return self._tiler.matrix(tree_list(X, "X"), self._columns)
 
     def by_node(self, tree: Tree) -> np.ndarray:
         return np.vstack([self._tiler.by_node(tree, self._columns), np.zeros(len(self._trees))])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Blocks hold this process's hashes, so another must make its own."""
+        """Pickle the trees and not their blocks, which hold this process's hashes."""
         return _Against, (self._kernel, self._trees)

@@ -6,6 +6,7 @@ a value. Trees are streamed, and a panel is held only while it is needed.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import cycle, islice
 from operator import length_hint
@@ -16,8 +17,7 @@ import numpy as np
 from treekernels.kernels.engine.blocks import Columns, Rows, as_columns, as_rows
 from treekernels.kernels.engine.delta import Decay, Walk
 from treekernels.kernels.engine.forest import Forest
-from treekernels.kernels.engine.matrices import Store, Tile
-from treekernels.kernels.engine.memo import Anew, Memo
+from treekernels.kernels.engine.memo import Memo, Uncached
 from treekernels.kernels.engine.nodes import preorder_positions
 from treekernels.kernels.engine.threads import Once, TileJob, one_blas_thread, run_jobs
 from treekernels.trees.tree import Tree
@@ -25,11 +25,15 @@ from treekernels.utils.errors import InputError
 from treekernels.utils.progress import progress
 from treekernels.utils.threads import cut, usable_threads
 
-Cuts = list[tuple[slice, list[Tree]]]
+Cuts = list[tuple[slice, list[Tree]]]  # adjacent blocks: each one's rows, and its trees
+
+
+# Takes a tile's rows, columns and values. It is called from several threads, in no fixed order.
+Store = Callable[[slice, slice, np.ndarray], None]
 
 
 class Sizes(NamedTuple):
-    """They bound a tile's memory, however long the sentences are."""
+    """Limits on a block and a panel, which bound a tile's memory however long the texts are."""
 
     block_nodes: int
     panel_blocks: int
@@ -37,7 +41,7 @@ class Sizes(NamedTuple):
 
 SIZES = Sizes(8192, 20)  # a tall panel takes each of its words' cosines once for many trees
 CONTEXTUAL_SIZES = Sizes(2048, 4)  # no two words share a label, so there is nothing to gain
-SIGMA_CELLS = 2**22  # in a tile, roughly; where most labels differ, this makes panels lower
+SIGMA_CELLS = 2**22  # values of σ in a tile, roughly; where most labels differ, panels are lower
 
 
 def _size(tree: Tree) -> int:
@@ -45,7 +49,7 @@ def _size(tree: Tree) -> int:
 
 
 class Block(NamedTuple):
-    """Some columns of a matrix. Whichever thread first needs a part of it makes that."""
+    """Some columns of a matrix. Each part is made by the first thread that needs it."""
 
     span: slice
     columns: Callable[[], Columns]
@@ -53,6 +57,8 @@ class Block(NamedTuple):
 
 
 class Panel(NamedTuple):
+    """Some rows of a matrix, and the same trees as blocks of columns."""
+
     span: slice
     rows: Callable[[], Rows]
     blocks: list[Block]
@@ -60,6 +66,8 @@ class Panel(NamedTuple):
 
 
 class Tiler:
+    """Cuts trees into tiles, and has one kernel computed on them in threads."""
+
     def __init__(
         self,
         encode: Callable[[Sequence[Tree]], Forest],
@@ -71,12 +79,27 @@ class Tiler:
         self._encode, self._decay, self._normalize = encode, decay, normalize
         self._threads = usable_threads(n_jobs)
         self._sizes = CONTEXTUAL_SIZES if contextual else SIZES
-        self._steps = Anew()
+        self._steps = Uncached()
 
-    def remembering(self, kept: dict[Any, Any]) -> "Tiler":
-        """Share `kept` with kernels that differ only in their `Decay`."""
-        self._steps = kept.setdefault(Memo, Memo())
+    def with_cache(self, cache: dict[Any, Any] | None) -> "Tiler":
+        """Reuse the prepared trees and cosines of kernels that differ only in their `Decay`."""
+        if cache is not None:
+            self._steps = cache.setdefault(Memo, Memo())
         return self
+
+    def gram(self, trees: Sequence[Tree], dtype: type) -> np.ndarray:
+        """Compute the Gram matrix in memory, from its lower triangle."""
+        values: np.ndarray = np.empty((len(trees), len(trees)), dtype)
+        with _filling(values, mirrored=True) as store:
+            self.triangle(trees, store)
+        return values
+
+    def matrix(self, x: Sequence[Tree], columns: Sequence[Block]) -> np.ndarray:
+        """Compute K(x, columns) in memory."""
+        values = np.empty((len(x), columns[-1].span.stop if columns else 0))
+        with _filling(values) as store:
+            self.between(x, columns, store)
+        return values
 
     def blocks(self, trees: Iterable[Tree]) -> list[Block]:
         """Encode trees once, as the columns of later calls to `between`."""
@@ -125,7 +148,7 @@ class Tiler:
         run_jobs(jobs(), self._threads)
 
     def paired(self, x: Sequence[Tree], y: Sequence[Tree]) -> np.ndarray:
-        """K(x[i], y[i]) for each i."""
+        """Compute K(x[i], y[i]) for each i."""
 
         def compare(span: slice, a: Forest, b: Forest) -> np.ndarray:
             rows, columns = self._steps.take(as_rows, a), self._steps.take(as_columns, b)
@@ -138,13 +161,16 @@ class Tiler:
         return self._side_by_side(compare, x, y)
 
     def squares(self, x: Sequence[Tree]) -> np.ndarray:
-        """K(x[i], x[i]) for each i, not normalised."""
+        """Compute K(x[i], x[i]) for each i, not normalised."""
         return self._side_by_side(self._squares, x)
 
     def _side_by_side(
         self, compare: Callable[..., np.ndarray], *sides: Sequence[Tree]
     ) -> np.ndarray:
-        """A value for each index. `compare` gets a span, and each side's forest there, apart."""
+        """Compute one value for each index of equally long lists of trees.
+
+        `compare` gets a span of indices, and each list's trees there as a forest that is `apart`.
+        """
         values, (block_nodes, panel_blocks) = np.empty(len(sides[0])), self._sizes
 
         def compute(forest: Forest, span: slice, places: list[slice]) -> None:
@@ -170,7 +196,7 @@ class Tiler:
         return values
 
     def by_node(self, tree: Tree, others: Sequence[Block]) -> np.ndarray:
-        """K(tree, other) split among `tree.nodes()`, by letting each node count as a tree."""
+        """Split K(tree, other) among `tree.nodes()`, by letting each node count as a tree."""
         with one_blas_thread():
             [panel] = self._panels(self._cut([tree]))
             rows, scales = panel.rows(), panel.blocks[0].scales().repeat(tree.size)
@@ -183,7 +209,7 @@ class Tiler:
         return np.hstack([np.empty((tree.size, 0)), *columns])[preorder_positions(tree)]
 
     def _cut(self, trees: Iterable[Tree]) -> Iterator[Cuts]:
-        """The blocks that are encoded together."""
+        """Cut trees into blocks, and yield the runs of blocks that are encoded together."""
         blocks = cut(trees, _size, self._sizes.block_nodes)
         return (cuts for _, cuts in cut(blocks, lambda _: 1, self._sizes.panel_blocks))
 
@@ -197,7 +223,7 @@ class Tiler:
                 yield self._panel(forest, spans[0].start, spans[first : first + height])
 
     def _panel(self, forest: Forest, top: int, spans: list[slice]) -> Panel:
-        """`top` is the row of the forest's first tree."""
+        """Make a panel of some blocks of a forest, whose first tree is in the row `top`."""
 
         take = self._steps.take
 
@@ -222,6 +248,7 @@ class Tiler:
     def _jobs(
         self, panel: Panel, columns: Sequence[Block], store: Store, triangle: bool
     ) -> Iterator[TileJob]:
+        """Yield the jobs for a panel's tiles; with `triangle`, only on and below the diagonal."""
         size = panel.nodes / self._sizes.block_nodes
         if columns:  # what all tiles need, so that the threads share it
             yield TileJob(panel.rows, size / 8)
@@ -240,7 +267,7 @@ class Tiler:
                 band = np.where(np.tri(len(band), dtype=bool), band, band.T)
                 if self._normalize:
                     np.fill_diagonal(band, block.scales() > 0)
-            store(Tile(each.span, block.span, band))
+            store(each.span, block.span, band)
 
     def _walk(self, rows: Rows, columns: Columns, first_tree: int = 0) -> Walk:
         return Walk(self._decay, rows, columns, self._steps.cosines(rows, columns, first_tree))
@@ -251,10 +278,28 @@ class Tiler:
         )
 
     def _along(self, rows: Rows, columns: Columns, span: slice) -> np.ndarray:
+        """The kernel of each row's tree with the column's tree of the same index."""
         values = self._walk(rows, columns).partners()
         if not np.isfinite(values).all():
             raise _too_large(*[span.start + int(np.isfinite(values).argmin())] * 2)
         return values
+
+
+@contextmanager
+def _filling(matrix: np.ndarray, *, mirrored: bool = False) -> Iterator[Store]:
+    """Give a function that writes tiles into a matrix, with a progress bar.
+
+    With `mirrored`, the tiles are those of a symmetric matrix's lower triangle.
+    """
+    with progress(None, "Comparing", matrix.size, unit=" values", unit_scale=True) as bar:
+
+        def store(rows: slice, columns: slice, values: np.ndarray) -> None:
+            matrix[rows, columns] = values
+            if twice := mirrored and rows != columns:
+                matrix[columns, rows] = values.T
+            bar.update(values.size * (1 + twice))
+
+        yield store
 
 
 def _finite(band: np.ndarray, rows: slice, columns: slice) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""Kernels between ordered pairs of texts. They compare how each pair's texts differ."""
+"""The library's pair kernels, which compare one pair of texts with another."""

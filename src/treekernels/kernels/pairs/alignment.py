@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 UNMATCHED = -1
-LEAST_ALIKE = 0.5
+LEAST_ALIKE = 0.5  # words that are less similar never match
 # Among equally alike words, one wins whose neighbours match too, or else the nearest.
 NEIGHBOURS, DISTANCE = 0.1, 0.05
 
@@ -28,7 +28,7 @@ class Side(NamedTuple):
 
     @property
     def left_over(self) -> np.ndarray:
-        """How much of each word its partner fails to give, from 0 to 1."""
+        """For each word, 1 minus its similarity to its partner, or 1 if it has none."""
         left, matched = np.ones(len(self.words)), self.matched
         left[matched] -= self.alike[matched, self.partners[matched]]
         return left
@@ -41,7 +41,7 @@ class Side(NamedTuple):
         return [matched[start:end] for start, end in pairwise([*starts, len(matched)])]
 
     def pivots(self) -> list[list[int]]:
-        """The runs whose two neighbours changed places: `and`, in `x and y` against `y and x`."""
+        """The runs whose neighbours changed places, as `and` in `x and y` against `y and x`."""
         runs = self.runs()
         to = [self.partners[run[0]] for run in runs]
         return [runs[at] for at in range(1, len(runs) - 1) if to[at - 1] > to[at] > to[at + 1]]
@@ -76,7 +76,10 @@ def alike_in_spelling(a: Sequence[str], b: Sequence[str]) -> np.ndarray:
 
 
 def best_partners(alike: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Those of the rows and those of the columns, with the greatest sum of similarities."""
+    """Match rows with columns one to one, so that the sum of similarities is greatest.
+
+    Returns each row's column and each column's row, or UNMATCHED.
+    """
     from scipy.optimize import linear_sum_assignment
 
     (n, m), allowed = alike.shape, alike >= LEAST_ALIKE
@@ -93,7 +96,10 @@ def best_partners(alike: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def cover(side: Side, other: Side) -> list[float]:
-    """How much of one text is in the other. Counts are logarithms, so that no text is far out."""
+    """Measure how much of one text is in the other.
+
+    Counts are given as logarithms, so that a long text is no outlier.
+    """
     weights, matched = side.weights, side.matched
     missing = weights * (1 - side.alike.max(axis=1))
     span = weights[matched[0] : matched[-1] + 1].sum() if len(matched) else 1
@@ -109,7 +115,7 @@ def cover(side: Side, other: Side) -> list[float]:
 
 
 def disorder(side: Side) -> list[float]:
-    """How far the matched words are from keeping their order."""
+    """Measure how far the matched words are from keeping their order."""
     weights, ranks = side.weights[side.matched], side.partners[side.matched].argsort().argsort()
     crossed = weights @ np.triu(ranks[:, None] > ranks) @ weights
     farthest = abs(ranks - np.arange(len(ranks))).max(initial=0)
@@ -118,6 +124,7 @@ def disorder(side: Side) -> list[float]:
 
 
 def _shared_ngrams(words: Sequence[str], others: Sequence[str], size: int) -> float:
+    """The share of one text's n-grams that the other has too."""
     own, theirs = (
         Counter(zip(*(each[at:] for at in range(size)), strict=False)) for each in (words, others)
     )

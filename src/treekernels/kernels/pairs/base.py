@@ -1,141 +1,156 @@
-"""What the kernels share: an RBF kernel on a pair's numbers, times a kernel on its details.
+"""The base classes of the library's pair kernels, and their RBF."""
 
-The numbers say how much the two texts differ, and the details in what. In their product a detail,
-such as an added `not`, can mean one thing where all else is equal and another where little is.
-"""
-
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain, islice, starmap
+from itertools import starmap
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from treekernels.kernels.algebra import Comparison, Measure
+from treekernels.kernels.algebra import Pair, PairComparison, PairKernel, pair_list, pairs_of
 from treekernels.kernels.pairs.alignment import Side, best_partners
 from treekernels.trees.tree import Tree
 
 LEAST_SCALE = 0.05  # or a number that hardly varies in training would decide every distance
-BATCH = 512  # texts whose vectors are held at once, so an even number
-ANY = "pair"  # a term that every pair has, so that none is without
+BATCH = 256  # pairs whose vectors are held at once
 
-DetailKernel = Callable[[Sequence[Any]], np.ndarray | float]
+
+def rbf(x: np.ndarray, y: np.ndarray, gamma: float) -> np.ndarray:
+    """Compute exp(-gamma |x - y|²) between each row of x and each of y."""
+    distances = np.vecdot(x, x)[:, None] + np.vecdot(y, y) - 2 * x @ y.T
+    return np.exp(-gamma * np.maximum(distances, 0))
+
+
+def trees_of(pairs: Iterable[Pair]) -> list[Tree]:
+    """Flatten pairs into one list of trees, which `pairs_of` undoes."""
+    return [tree for pair in pairs for tree in pair]
+
+
+class PreparedPairKernel(PairKernel):
+    """A pair kernel that does its work on Y once, and then compares any X with the result."""
+
+    @abstractmethod
+    def _prepare(self, pairs: list[Pair]) -> Any:
+        """Turn the columns' pairs, at least one, into what `_compare` takes."""
+
+    @abstractmethod
+    def _compare(self, prepared: Any, pairs: list[Pair]) -> np.ndarray:
+        """Compute a row of values for each of the pairs, of which there is at least one."""
+
+    def __call__(self, X: Iterable[Pair], Y: Iterable[Pair] | None = None) -> np.ndarray:
+        x = pair_list(X, "X")
+        return self.against(x if Y is None else Y)(x)
+
+    def against(self, Y: Iterable[Pair]) -> PairComparison:
+        y = pair_list(Y, "Y")
+        return partial(self._rows, self._prepare(y) if y else None, len(y))
+
+    def _rows(self, prepared: Any, width: int, X: Iterable[Pair]) -> np.ndarray:
+        x = pair_list(X, "X")
+        return self._compare(prepared, x) if x and width else np.zeros((len(x), width))
 
 
 class Description(NamedTuple):
+    """How a pair's two texts differ: by how much, in numbers, and in what, in its details."""
+
     numbers: list[float]
     details: Any = None
 
 
 @dataclass(frozen=True, kw_only=True)
-class OrderedPairs(Measure, ABC):
-    """Its `against` is as a Kernel's, but a row or a column stands for two adjacent trees."""
+class OrderedPairs(PreparedPairKernel):
+    """An RBF kernel on the standardised numbers of a `Description`, times a kernel on its details.
+
+    In the product a detail, such as an added `not`, can mean one thing where all else is equal
+    and another where little is. A pair differs from its reverse.
+    """
 
     gamma: float = 0.3
     means: tuple[float, ...] = field(default=(), repr=False)
     scales: tuple[float, ...] = field(default=(), repr=False)
 
     def _read(self, trees: list[Tree]) -> Sequence[Any]:
-        """What `_described` takes for each tree."""
+        """Extract from each tree what `_describe` needs, such as its words' vectors."""
         return trees
 
     @abstractmethod
-    def _described(self, a: Any, b: Any) -> Description: ...
+    def _describe(self, a: Any, b: Any) -> Description:
+        """Say how two texts differ, as `_read` gives them."""
 
-    def _against_details(self, theirs: Sequence[Any]) -> DetailKernel:
-        return _no_details
+    def _prepare_details(self, details: Sequence[Any]) -> Any:
+        """Turn the columns' details into what `_compare_details` takes."""
+        return np.array(details)
+
+    def _compare_details(self, prepared: Any, details: Sequence[Any]) -> np.ndarray | float:
+        """Compute the kernel on details, which is 1 where there are none."""
+        return 1.0
 
     def _fitted(self, trees: Sequence[Tree]) -> Self:
         fitted = super()._fitted(trees)
-        numbers = np.array([each.numbers for each in fitted._descriptions(trees)])
+        numbers = np.array([each.numbers for each in fitted._descriptions(pairs_of(trees))])
         means, scales = numbers.mean(axis=0), np.maximum(numbers.std(axis=0), LEAST_SCALE)
         return replace(fitted, means=tuple(means.tolist()), scales=tuple(scales.tolist()))
 
-    def against(self, Y: Iterable[Tree]) -> Comparison:
-        points, details = self._points_and_details(Y)
-        return partial(self._compare, points, self._against_details(details))
+    def _prepare(self, pairs: list[Pair]) -> tuple[np.ndarray, Any]:
+        points, details = self._points_and_details(pairs)
+        return points, self._prepare_details(details)
 
-    def _compare(self, y: np.ndarray, of_details: DetailKernel, X: Iterable[Tree]) -> np.ndarray:
-        x, details = self._points_and_details(X)
-        return rbf(y, self.gamma / y.shape[1], x) * of_details(details)
+    def _compare(self, prepared: tuple[np.ndarray, Any], pairs: list[Pair]) -> np.ndarray:
+        (y, theirs), (x, own) = prepared, self._points_and_details(pairs)
+        return rbf(x, y, self.gamma / y.shape[1]) * self._compare_details(theirs, own)
 
-    def _points_and_details(self, trees: Iterable[Tree]) -> tuple[np.ndarray, Sequence[Any]]:
-        numbers, details = zip(*self._descriptions(trees), strict=True)
+    def _points_and_details(self, pairs: list[Pair]) -> tuple[np.ndarray, Sequence[Any]]:
+        numbers, details = zip(*self._descriptions(pairs), strict=True)
         return (np.array(numbers) - (self.means or 0)) / (self.scales or 1), details
 
-    def _descriptions(self, trees: Iterable[Tree]) -> Iterator[Description]:
-        rest = iter(trees)
-        while batch := list(islice(rest, BATCH)):
-            texts = self._read(batch)
-            yield from starmap(self._described, zip(texts[0::2], texts[1::2], strict=True))
+    def _descriptions(self, pairs: list[Pair]) -> Iterator[Description]:
+        for start in range(0, len(pairs), BATCH):
+            texts = self._read(trees_of(pairs[start : start + BATCH]))
+            yield from starmap(self._describe, pairs_of(texts))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Aligning(OrderedPairs):
-    """A word weighs between 0 and 1, by its inverse document frequency in the training texts."""
+    """Base class of the pair kernels that match the words of a pair's two texts one to one.
 
-    documents: int = 0
+    A word weighs between 0 and 1, by its inverse document frequency in the training texts.
+    """
+
+    documents: int = 0  # how many distinct training texts there are
     frequencies: Mapping[str, int] = field(default_factory=dict, repr=False)
 
     def alignment(self, a: Tree, b: Tree) -> list[tuple[int, int, float]]:
-        """Each match that the kernel uses: its places among the trees' words, and how alike."""
-        side, _ = self._aligned(*self._read([a, b]))
+        """List the matched words: the index of each in its own text, and their similarity."""
+        side, _ = self._align(*self._read([a, b]))
         matches = zip(side.matched.tolist(), side.partners[side.matched].tolist(), strict=True)
         return [(at, partner, float(side.alike[at, partner])) for at, partner in matches]
 
     @abstractmethod
-    def _aligned(self, a: Any, b: Any) -> tuple[Side, Side]: ...
+    def _align(self, a: Any, b: Any) -> tuple[Side, Side]: ...
 
     def _words(self, tree: Tree) -> list[str]:
         return [token.label for token in tree.children]
 
     def _fitted(self, trees: Sequence[Tree]) -> Self:
-        texts = dict.fromkeys(tuple(self._words(tree)) for tree in trees)  # a query counts once
+        texts = dict.fromkeys(tuple(self._words(tree)) for tree in trees)  # repeats count once
         seen = Counter(word for text in texts for word in dict.fromkeys(text))
         common = {word: count for word, count in seen.items() if count > 2}
         counted = replace(self, documents=len(texts), frequencies=common)
         return super(Aligning, counted)._fitted(trees)
 
     def _sides(self, a: list[str], b: list[str], alike: np.ndarray) -> tuple[Side, Side]:
+        """Match two texts' words by their similarities, and return each text's side of it."""
         forward, backward = best_partners(alike)
         first = Side(a, self._weights(a), alike, forward)
         return first, Side(b, self._weights(b), alike.T, backward)
 
     def _weights(self, words: list[str]) -> np.ndarray:
-        """A new word weighs as one seen twice, since a training pair has seen its own words."""
+        """Weigh words by their rarity.
+
+        A new word counts as seen twice, since a training pair has seen its own words.
+        """
         seen, total = np.array([self.frequencies.get(w, 2) for w in words]), self.documents + 3
         return np.log(total / seen) / np.log(total)
-
-
-def _no_details(_: Sequence[Any]) -> float:
-    return 1.0
-
-
-def rbf(y: np.ndarray, gamma: float, x: ArrayLike) -> np.ndarray:
-    x = np.asarray(x)
-    distances = np.vecdot(x, x)[:, None] + np.vecdot(y, y) - 2 * x @ y.T
-    return np.exp(-gamma * np.maximum(distances, 0))
-
-
-def against_terms(theirs: Sequence[set[str]]) -> DetailKernel:
-    """Halfway between 1 and the cosine of two sets, so that pairs with no term in common count."""
-    columns = {term: at for at, term in enumerate(sorted(set().union(*theirs)))}
-    return partial(_compare_terms, columns, _term_matrix(theirs, columns).T.tocsr())
-
-
-def _compare_terms(columns: dict[str, int], by_term: Any, own: Sequence[set[str]]) -> np.ndarray:
-    return (1 + (_term_matrix(own, columns) @ by_term).toarray()) / 2
-
-
-def _term_matrix(sets: Sequence[set[str]], columns: dict[str, int]) -> Any:
-    from scipy.sparse import csr_array
-
-    known = [sorted(columns[term] for term in own if term in columns) for own in sets]
-    counts = list(map(len, known))
-    values = np.repeat([(len(own) or 1) ** -0.5 for own in sets], counts)
-    places = np.fromiter(chain(*known), int), np.cumsum([0, *counts])
-    return csr_array((values, *places), (len(sets), len(columns)))
