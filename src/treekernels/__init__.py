@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from treekernels.estimators.relations import RelationClassifier
     from treekernels.estimators.texts import TextClassifier, TextRegressor
     from treekernels.estimators.transformers import DistributedTrees, Nystroem, TreeMaker
-    from treekernels.kernels.algebra import Kernel
+    from treekernels.kernels.algebra import Kernel, PairKernel
     from treekernels.kernels.composition.full_additive import FullAdditive
     from treekernels.kernels.composition.linear_models import ADD, FADD, RADD, RFADD
     from treekernels.kernels.composition.operators import Dilation, Product, Sum, SupportSubspace
@@ -41,7 +41,7 @@ _MODULES = {
     "analysis.suggesting": ["suggest"],
     "estimators.texts": ["TextClassifier", "TextRegressor"],
     "estimators.transformers": ["DistributedTrees", "Nystroem", "TreeMaker"],
-    "kernels.algebra": ["Kernel"],
+    "kernels.algebra": ["Kernel", "PairKernel"],
     "kernels.composition.full_additive": ["FullAdditive"],
     "kernels.composition.linear_models": ["ADD", "FADD", "RADD", "RFADD"],
     "kernels.composition.operators": ["Dilation", "Product", "Sum", "SupportSubspace"],
@@ -75,6 +75,7 @@ __all__ = [
     "Kernel",
     "Nystroem",
     "PairClassifier",
+    "PairKernel",
     "PairRanker",
     "PairRegressor",
     "Parser",

@@ -4,7 +4,19 @@ import numpy as np
 import pytest
 from forests import SPACE, fan
 
-from treekernels import CSPTK, PTK, SPTK, Dilation, InputError, Sum, Tree, WordSpace
+from treekernels import (
+    CSPTK,
+    PTK,
+    SPTK,
+    Dilation,
+    InputError,
+    Kernel,
+    PairKernel,
+    Sum,
+    Tree,
+    WordSpace,
+)
+from treekernels.models.registry import KERNELS, STORED_KERNELS
 
 
 def test_wide_and_deep_trees():
@@ -87,3 +99,9 @@ def test_no_trees():
 def test_bad_arguments(call, error, cause):
     with pytest.raises(error, match=cause):
         call()
+
+
+def test_every_entry_of_the_registry_is_a_kernel_or_a_pair_kernel():
+    for name in [*KERNELS, "distributed", "marked", "differences"]:
+        cls, _ = STORED_KERNELS[name]
+        assert issubclass(cls, Kernel) != issubclass(cls, PairKernel), name

@@ -16,7 +16,7 @@ from treekernels.space.corpus_files import TaggedText, Vocabulary, find_layout
 from treekernels.storage.models import FORMAT, copy_model
 from treekernels.trees.conllu_file import read_conllu
 from treekernels.trees.forms import build_tree
-from treekernels.trees.phrases import marked
+from treekernels.trees.phrases import mark_shared_words
 from treekernels.trees.sentence import as_given
 
 # Form, universal tag, own tag, head and relation. By first letters, `pisze` would join `przy`.
@@ -66,7 +66,7 @@ def test_without_own_tags_the_universal_ones_are_mapped_and_without_those_none(t
 
 def test_every_shared_content_word_is_marked(tmp_path):
     tree = build_tree(*read(tmp_path, POLISH), "lct", collapsed=False)
-    labels = [node.label for node in marked(tree, tree)[0].nodes() if node.kind == "POS"]
+    labels = [node.label for node in mark_shared_words(tree, tree)[0].nodes() if node.kind == "POS"]
     assert sorted(labels) == ["IN", "REL-JJ", "REL-NN", "REL-NN", "REL-VB"]
 
 

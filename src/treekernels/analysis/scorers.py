@@ -65,7 +65,7 @@ def _norms(kernel: Any, trees: list[Tree]) -> np.ndarray:
 def vectors(part: Part, trees: Sequence[Tree]) -> Arrays:
     """Those of the trees, of their terms, or of their tokens: whichever the kernel has."""
     kernel = part.kernel
-    if hasattr(kernel, "vectors"):
+    if kernel._HAS_VECTORS:
         bands = map(kernel.vectors, batches(trees, "Embedding"))
         return {"features": stacked(bands, len(trees))}
     if isinstance(kernel, SparseKernel):
@@ -82,7 +82,7 @@ def vectors(part: Part, trees: Sequence[Tree]) -> Arrays:
 def vector_scorer(part: Part, trees: Sequence[Tree], arrays: Arrays) -> Scorer:
     """It builds no more of `trees` than it must."""
     kernel = part.kernel
-    if hasattr(kernel, "vectors"):
+    if kernel._HAS_VECTORS:
         _check_same(kernel.vectors(trees[:1]), arrays["features"])
         return lambda tree: kernel._compare(arrays["features"], [tree])[0]
     if isinstance(kernel, SparseKernel):

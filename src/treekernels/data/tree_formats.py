@@ -108,7 +108,7 @@ def read_klp(source: str, lines: Lines, layout: Layout) -> Table:
             with located(source, number):
                 given = [_named_tree(example.trees, layout.tree) for example in examples]
             gold = label.partition(":")[2] if scored else label
-            cells = [*(example.text for example in examples), klp.read(gold)]
+            cells = [*(example.text for example in examples), klp.unescape(gold)]
             yield Record(number, cells[: len(columns)], given)
 
     return Table(source, columns, Streamed(records))

@@ -24,7 +24,7 @@ def texts_of(X: Any) -> list[Any]:
     return _cells(X, 1) if getattr(X, "ndim", 1) == 2 else list(X)
 
 
-def pairs_of(X: Any) -> list[Any]:
+def listed_pairs(X: Any) -> list[Any]:
     """All texts, a pair's adjacent. From a list of pairs, or two columns."""
     if getattr(X, "ndim", 1) == 2:
         return _cells(X, 2)

@@ -192,7 +192,7 @@ class ModelEstimator(Estimator):
         return Explainer(self._trained)
 
     def _items(self, X: Any) -> list[Any]:
-        return arguments.texts_of(X) if self._TASK.width == 1 else arguments.pairs_of(X)
+        return arguments.texts_of(X) if self._TASK.width == 1 else arguments.listed_pairs(X)
 
     def _decisions(self, X: Any) -> Any:
         return self._trained.decide(self._trained.texts(self._items(X)))

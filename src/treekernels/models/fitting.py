@@ -25,7 +25,14 @@ from treekernels.models.registry import Part
 from treekernels.models.specs import ModelSpec
 from treekernels.models.texts import Texts
 from treekernels.models.tuning import tune
-from treekernels.models.values import fitted, fitting_texts, forests_of, gathered, training_values
+from treekernels.models.values import (
+    comparison,
+    fitted,
+    fitting_texts,
+    forests_of,
+    gathered,
+    training_values,
+)
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.forms import FORMS, LEMMAS, OF_RELATIONS, form_of
 from treekernels.trees.tree import Tree
@@ -176,7 +183,7 @@ class _OnDemand(NamedTuple):
                 del gram
             return total
         columns = forests_of(parts, self._texts_of(self.landmarks))
-        against = [part.kernel.against(trees) for part, trees in zip(parts, columns, strict=True)]
+        against = [comparison(part, trees) for part, trees in zip(parts, columns, strict=True)]
 
         def band(rows: np.ndarray) -> np.ndarray:
             each = zip(parts, against, forests_of(parts, self._texts_of(rows)), strict=True)
@@ -250,9 +257,8 @@ def _warn_of_outcome(spec: ModelSpec, record: Record, texts: Texts, gold: np.nda
 def _warn_of_unknown_words(part: Part, trees: Sequence[Tree]) -> None:
     """A space of another language would quietly leave a PTK."""
     words = [node.label for tree in trees[:500] for node in tree.nodes() if node.kind == "LEX"]
-    leaves = (leaf for leaf in part.kernel._leaves() if not getattr(leaf, "penn_leaves", False))
-    spaces = (getattr(leaf, "space", None) for leaf in leaves)
-    for space in (space for space in spaces if isinstance(space, WordSpace)):
+    leaves = (leaf for leaf in part.kernel._leaves() if not leaf._reads_penn_leaves())
+    for space in (space for leaf in leaves for space in leaf._sources(WordSpace)):
         known = sum(word in space for word in words)
         if not words:
             log.warning("These trees have no LEX nodes, so the word space is not used")

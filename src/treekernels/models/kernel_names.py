@@ -41,7 +41,7 @@ def kernel_spec(name: str, task: Task, config: Config) -> KernelSpec:
     fits_wrapper = {
         "dt": issubclass(kind.cls, PTK | SSTK),
         "rel": kind.form != form,
-        "diff": kind.baseline and hasattr(kind.cls, "vectors"),
+        "diff": kind.baseline and kind.cls._HAS_VECTORS,
     }.get(wrapper, True)
     if not fits_wrapper or contextual and not (kind.contextual and operator != LEARNT):
         raise _unknown(name, config)

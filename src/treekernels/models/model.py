@@ -18,7 +18,7 @@ from treekernels.models.specs import ModelSpec
 from treekernels.models.targets import Columns, Wanted
 from treekernels.models.tasks import Task
 from treekernels.models.texts import Texts
-from treekernels.models.values import compared, encode_for, pair_features
+from treekernels.models.values import compared, comparison, encode_for, pair_features
 from treekernels.trees.forms import LEMMAS, UNPARSED, check_roots, form_of
 from treekernels.trees.relations import PATH
 from treekernels.trees.tree import Tree
@@ -158,7 +158,7 @@ class Model:
     @cached_property
     def comparisons(self) -> dict[str, Any]:
         parts = (p for p in self.parts if p.output != "features" and self.examples.trees)
-        return {part.name: part.kernel.against(self.example_trees[part.form]) for part in parts}
+        return {part.name: comparison(part, self.example_trees[part.form]) for part in parts}
 
     def _check_parser(self) -> None:
         if self.takes_only_trees:

@@ -1,13 +1,14 @@
 """From a model's part and its trees to what the learner gets."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from treekernels.encoders.encoder import Encoder, encode_together
-from treekernels.kernels.algebra import Comparison
+from treekernels.kernels.algebra import Comparison, Kernel, PairComparison, PairKernel, pairs_of
 from treekernels.learning.weights import Values
 from treekernels.models.registry import KernelSpec, Part
 from treekernels.models.texts import Texts
@@ -33,8 +34,18 @@ def fitted(part: Part, training: Sequence[Tree]) -> Part:
 
 
 def encoders_of(part: Part) -> list[Encoder]:
-    spaces = (getattr(leaf, "space", None) for leaf in part.kernel._leaves())
-    return [space for space in spaces if isinstance(space, Encoder)]
+    return part.kernel._sources(Encoder)
+
+
+def comparison(part: Part, columns: Sequence[Tree]) -> Comparison:
+    """Prepare to compare rows with the columns. Both come as flat lists of their texts' trees."""
+    if isinstance(part.kernel, PairKernel):
+        return partial(_compare_pairs, part.kernel.against(pairs_of(columns)))
+    return part.kernel.against(columns)
+
+
+def _compare_pairs(compare: PairComparison, trees: Iterable[Tree]) -> np.ndarray:
+    return compare(pairs_of(trees))
 
 
 def encode_for(parts: Sequence[Part], forests: Sequence[Sequence[Tree]]) -> None:
@@ -58,8 +69,7 @@ def compared(
     """
     trees = {part.name: own for part, own in zip(parts, forests, strict=True)}
     parts = [part for part in parts if part.name in comparisons]
-    # Not by its class: with that import, an edit to the engine would run the baselines again.
-    tiled = [part for part in parts if hasattr(part.kernel, "_tiler")]
+    tiled = [part for part in parts if part.kernel._USES_ENGINE]
 
     def compare(part: Part) -> np.ndarray:
         return comparisons[part.name](trees[part.name])
@@ -74,10 +84,11 @@ def compared(
     return {part.name: done[part.name] if part.name in done else compare(part) for part in parts}
 
 
-def pair_features(part: Part, trees: Sequence[Tree], blocks: Any = None) -> np.ndarray:
+def pair_features(part: Part, trees: Sequence[Tree], cache: Any = None) -> np.ndarray:
     """A row of one or more features for each pair. The first is its score."""
-    values = part.kernel._keeping(blocks).paired(list(trees[0::2]), list(trees[1::2]))
-    return np.reshape(values, (len(trees) // 2, -1))
+    if isinstance(part.kernel, Kernel):
+        return part.kernel._cached_paired(trees[0::2], trees[1::2], cache)[:, None]
+    return part.kernel.features(pairs_of(trees))
 
 
 def value_bands(
@@ -91,7 +102,7 @@ def value_bands(
     columns = trees[:training]
     if landmarks is not None:
         columns = [trees[at] for at in texts_of_rows(landmarks, part.width)]
-    return map(part.kernel.against(columns), batches(trees, "Comparing", BAND))
+    return map(comparison(part, columns), batches(trees, "Comparing", BAND))
 
 
 def training_values(

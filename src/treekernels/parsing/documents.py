@@ -3,7 +3,7 @@
 from typing import Any
 
 from treekernels.trees.forms import build_tree
-from treekernels.trees.sentence import Sentence, standardised
+from treekernels.trees.sentence import Sentence, to_sentence
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 
@@ -59,4 +59,4 @@ def sentence_of(document: Any) -> Sentence | None:
         return None
     if not all(word.relation and word.tag for word in parse.words):
         raise InputError("the document has no tags or no dependencies; its pipeline needs both")
-    return standardised(parse, penn)
+    return to_sentence(parse, penn)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from treekernels.parsing.faults import Unavailable
 from treekernels.parsing.spacy_loading import is_plain, load_pipeline
-from treekernels.trees.sentence import ROOT, Sentence, Tagged, Word, are_penn, standardised
+from treekernels.trees.sentence import ROOT, Sentence, Tagged, Word, are_penn, to_sentence
 from treekernels.utils.downloads import cache_folder, fetch_unpacked
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import digest, scratch_beside
@@ -88,7 +88,7 @@ class SpacyParser:
         chunks = [docs[at : at + CHUNK] for at in range(0, len(docs), CHUNK)]
         threads = self._threads if len(chunks) > 1 else 1
         parsed = in_order(lambda chunk: list(self._nlp.pipe(chunk)), chunks, threads)
-        return [standardised(spacy_words(doc), self._penn) for chunk in parsed for doc in chunk]
+        return [to_sentence(spacy_words(doc), self._penn) for chunk in parsed for doc in chunk]
 
 
 def _unpack(download: Mapping[str, Any], folder: Path) -> None:

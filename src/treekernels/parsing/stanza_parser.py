@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from treekernels.parsing.stanza_models import Origin, models_of, obtain
-from treekernels.trees.sentence import ROOT, Sentence, Tagged, Word, are_penn, standardised
+from treekernels.trees.sentence import ROOT, Sentence, Tagged, Word, are_penn, to_sentence
 from treekernels.utils.downloads import cache_folder
 from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import digest
@@ -77,7 +77,7 @@ class StanzaParser:
             raise
         parses = (stanza_words(document.sentences) for document in documents)
         has_heads = "depparse" in self._nlp.processors
-        return [standardised(each if has_heads else _flat(each), self._penn) for each in parses]
+        return [to_sentence(each if has_heads else _flat(each), self._penn) for each in parses]
 
 
 def _gpu_is_full() -> SetupError:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from treekernels.kernels.engine.matrices import Tile
 from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.kernels.vector_kernel import VectorKernel
 from treekernels.pipeline.value_files import write_values
@@ -44,8 +43,8 @@ def write_shard(
         progress(None, "Kernel", total=cells // shards, unit=" values", unit_scale=True) as bar,
     ):
 
-        def store(tile: Tile) -> None:
-            rows, columns, values = tile.rows, tile.columns, tile.values.astype(np.float32)
+        def store(rows: slice, columns: slice, values: np.ndarray) -> None:
+            values = values.astype(np.float32)
             with lock:
                 append(values)
                 bounds.append((rows.start, rows.stop, columns.start, columns.stop))
@@ -54,7 +53,7 @@ def write_shard(
         if isinstance(kernel, VectorKernel):
             for index, (rows, run) in enumerate(cut(trees, lambda _: 1, BAND_TREES)):
                 if index % shards == shard:
-                    store(Tile(rows, slice(0, width), kernel.vectors(run)))
+                    store(rows, slice(0, width), kernel.vectors(run))
         elif landmarks is None:
             kernel._tiler().triangle(trees, store, shard, shards)
         else:

@@ -127,7 +127,7 @@ def _check_memory(model: Model, parts: Sequence[Part]) -> None:
             elif isinstance(kernel, TiledKernel):  # a cell for each two nodes
                 cells = max(cells, 8 * max((tree.size for tree in trees), default=0) ** 2)
             else:
-                waiting += [vars(kernel)[key] for key in {"kernel", "k1", "k2"} & {*vars(kernel)}]
+                waiting += kernel._parts()
     if (needed := vectors + cells) > psutil.virtual_memory().total:
         raise InputError(
             f"its examples may take {needed / 1e9:,.0f} GB; open it on a machine that has as much"
