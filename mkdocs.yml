@@ -31,6 +31,7 @@ nav:
       - reference/workflow.md
   - how-it-works.md
   - development.md
+  - changelog.md
 
 validation:
   omitted_files: warn

@@ -1,4 +1,4 @@
-"""What MkDocs adds to the pages: the two READMEs, and the reference that comes from the code."""
+"""What MkDocs adds to the pages: the READMEs, the changelog, and the reference that comes from the code."""
 
 import re
 from pathlib import Path
@@ -12,7 +12,11 @@ from treekernels import cli
 
 ROOT = Path(__file__).parents[1]
 # These stay where readers of the repository look for them.
-ON_SITE = {"README.md": "index.md", "config/README.md": "reference/config.md"}
+ON_SITE = {
+    "README.md": "index.md",
+    "config/README.md": "reference/config.md",
+    "CHANGELOG.md": "changelog.md",
+}
 IN_REPOSITORY = {page: source for source, page in ON_SITE.items()}
 RETURNED = [
     "analysis.evaluation.Evaluation",

@@ -13,7 +13,7 @@ from treekernels.estimators.base import (
     ModelEstimator,
     RegressingEstimator,
 )
-from treekernels.kernels.algebra import Kernel
+from treekernels.kernels.algebra import Kernel, PairKernel
 from treekernels.learning.ranking import ranks
 from treekernels.learning.scores import measure
 from treekernels.models.tasks import PAIR_CLASSES, PAIR_SCORES, RANKING
@@ -21,7 +21,7 @@ from treekernels.models.tasks import PAIR_CLASSES, PAIR_SCORES, RANKING
 
 @dataclass(eq=False, repr=False)
 class _PairEstimator(ModelEstimator):
-    kernels: Sequence[Kernel | tuple[Kernel, str]] | str | None = None
+    kernels: Sequence[Kernel | tuple[Kernel | PairKernel, str]] | PairKernel | str | None = None
 
     _KERNELS = "kernels"
 
@@ -32,11 +32,12 @@ class PairRegressor(_PairEstimator, RegressingEstimator):
 
     Parameters
     ----------
-    kernels : str or list, optional
+    kernels : str, list or PairKernel, optional
         A model's name, such as "svr_bow+ptk_grct". By default "auto" or, for trees that are given,
         an SVR on the kernels that suit them. In a list, each kernel gives the SVR a feature, beside
         the bag of words. An entry is a kernel, or a kernel and a tree form; the form is else
-        "cgrct" with a CSPTK, and "grct" without.
+        "cgrct" with a CSPTK, and "grct" without. A PairKernel, alone or as a list's only entry,
+        gets ridge regression.
     C, epsilon, gamma : float or sequence of float, optional
         An SVR's settings. Cross-validation chooses among several. A gamma of 0 is a linear kernel.
         A C or an epsilon that you give is in the scores' unit. The default ones adapt to it.
@@ -110,7 +111,7 @@ class PairRanker(_PairEstimator):
 
     Parameters
     ----------
-    kernels : str or list, optional
+    kernels : str, list or PairKernel, optional
         As in PairRegressor.
     folds, landmarks, parser, collapsed, random_state, config, baseline
         As in TextClassifier. A query's rows are held out together.

@@ -12,7 +12,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from treekernels.encoders.onnx_bert import ENGLISH, MULTILINGUAL
-from treekernels.kernels.algebra import Kernel
+from treekernels.kernels.algebra import PairKernel, require_kernel
 from treekernels.kernels.partial_tree import CSPTK
 from treekernels.models.config import Config, default_config, merged
 from treekernels.models.kernel_names import kernel_spec, with_encoder, with_options
@@ -258,34 +258,38 @@ def _overridden(
 def _of_objects(
     model: Any, form: str | None, task: Task, config: Config
 ) -> tuple[list[Part], Training]:
-    """Take a kernel on texts or, for pairs, a list of features to join the bag of words."""
+    """Take a Kernel for texts; and for pairs a PairKernel, or a list of features for an SVM."""
     if task.width == 1:
-        parts = [part_of(model, form, task)]
-        learner = _learner("", "", task, ["matrix"])
+        parts = [part_of(require_kernel(model), form, task)]
+    elif isinstance(model, list | tuple | PairKernel):
+        each = [model] if isinstance(model, PairKernel) else model
+        parts = [part_of(*(x if isinstance(x, tuple) else (x, None)), task) for x in each]
     else:
-        if not isinstance(model, list | tuple):
-            raise TypeError(f"kernels must be a list, such as [PTK()], not {model!r}")
-        listed = (each if isinstance(each, tuple) else (each, None) for each in model)
-        parts = [_bags(task), *(part_of(kernel, own, task) for kernel, own in listed)]
-        if not (learner := _learner_of_features(task) or ""):
-            raise InputError(f"for {task.rows}, name a model, such as auto, in place of kernels")
+        raise TypeError(f"kernels must be a list, such as [PTK()], or a PairKernel, not {model!r}")
+    if [part.output for part in parts] == ["matrix"]:
+        learner = _learner("", "", task, ["matrix"])
+    elif any(part.output == "matrix" for part in parts):
+        raise InputError("a PairKernel must be the only kernel; to sum several, name them")
+    elif learner := _learner_of_features(task) or "":
+        parts = [_bags(task), *parts]
+    else:
+        raise InputError(f"for {task.rows}, give a PairKernel or name a model, such as auto")
     return parts, _for_kernels(training_of(learner, task, config), parts, plain_sum=False)
 
 
 def part_of(kernel: Any, form: str | None, task: Task) -> Part:
     """A user's kernel as a model's part. Without a form, it gets the one that it can use."""
-    if not isinstance(kernel, Kernel):
-        raise TypeError(f"kernel must be a tree kernel such as PTK(), not {kernel!r}")
-    leaves = kernel._leaves()
+    between_pairs = isinstance(kernel, PairKernel)
+    leaves = (kernel if between_pairs else require_kernel(kernel))._leaves()
     forms = ("grct", "cgrct") if any(leaf._WANTS_WORD_ORDER for leaf in leaves) else task.row.forms
     form = form or forms[any(isinstance(leaf, CSPTK) for leaf in leaves)]
-    output: Any = "matrix" if task.width == 1 else "features"
+    output: Any = "matrix" if task.width == 1 or between_pairs else "features"
     return Part("kernel", kernel, form, output, width=task.width)
 
 
 def given_kernels(spec: ModelSpec) -> list[tuple[Any, str]] | None:
     """The kernels and forms from which `resolve` made this spec, if it was given no name."""
-    parts = spec.parts[spec.training.task.width - 1 :]  # without a pair's bag of words
+    parts = [part for part in spec.parts if part.name != "bow"]
     if spec.name or spec.training.task.row.entities or not all(p.form in FORMS for p in parts):
         return None
     return [(part.kernel, part.form) for part in parts]

@@ -14,10 +14,14 @@ Code = tuple[str, list[str]]  # a digest of a file's syntax, and the modules of 
 _SOURCES = Path(__file__).parents[2]
 _DOCUMENTED = ast.Module, ast.ClassDef, ast.FunctionDef
 
-# These only print, draw, refuse, or watch over a job. A rule that outputs the drawing names it.
+# These only print, draw, refuse, open older files, or watch over a job.
+# A rule that outputs the drawing names it.
 _WITHOUT_EFFECT = {
     f"treekernels.{name}"
-    for name in ("utils.progress", "trees.draw", "storage.checks", "pipeline.job", "pipeline.runs")
+    for name in (
+        *("utils.progress", "trees.draw", "storage.checks", "storage.migrations"),
+        *("pipeline.job", "pipeline.runs"),
+    )
 }
 # An entry of a table counts only for the jobs that use it, whose rules name its module.
 _TABLES = {
