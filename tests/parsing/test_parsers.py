@@ -2,15 +2,13 @@
 
 from pathlib import Path
 
-import numpy as np
 import pytest
 import tiny_stanza
 import yaml
 from samples import TEXTS
 
 from treekernels import InputError, Tree
-from treekernels.parsing import spacy_loading
-from treekernels.parsing.parsers import choose_parser, open_chosen, open_parser, parse_texts
+from treekernels.parsing.parsers import open_parser, parse_texts
 from treekernels.parsing.spacy_parser import spacy_words
 from treekernels.trees.conllu_file import read_conllu, write_conllu
 from treekernels.trees.forms import PATH, SPANS, TOKENS, WORDS, build_tree, tree_of
@@ -21,14 +19,12 @@ SPACY = ["spacy", {"folder": None, **SAMPLE["spacy"]}]
 
 
 @pytest.fixture(scope="module", params=["stanza", "spacy"])
-def parser(request, tmp_path_factory):
+def parser(request):
     candidate = SPACY
     if request.param == "stanza":
         folder = str(request.getfixturevalue("stanza_folder"))
         candidate = ["stanza", {"folder": folder, "language": "en"}]
-    record = tmp_path_factory.mktemp("parser") / "parser.json"
-    choose_parser([candidate], record)
-    return open_chosen(record, threads=1)
+    return open_parser(*candidate, threads=1)
 
 
 def test_both_parsers_give_the_same_tree(parser):
@@ -92,7 +88,6 @@ def test_spacy_parses_alike_without_what_we_leave_out(small_parser):
     texts += ["There are some who ain't gonna  go to http://a.b, y'all; let's see. Let it be."] * 2
     whole = spacy.load(min(small_parser.folder.rglob("config.cfg")).parent)
     own = open_parser(*SPACY, threads=1)._nlp
-    assert len(own.vocab.strings) < len(whole.vocab.strings) / 2
     assert [*map(spacy_words, own.pipe(texts))] == [*map(spacy_words, whole.pipe(texts))]
 
 
@@ -100,23 +95,3 @@ def test_spacy_parses_alike_in_threads():
     texts = [f"{text} {number}" for number, text in enumerate(TEXTS * 4)]
     parser = open_parser(*SPACY, threads=3)
     assert parser.parse(texts) == [parser.parse([text])[0] for text in texts]
-
-
-def test_the_rows_of_many_words_come_from_the_cache(cache, tmp_path, monkeypatch):
-    import spacy
-
-    monkeypatch.setattr(spacy_loading, "_MANY_WORDS", 0)
-    nlp, words = spacy.blank("en"), ["number", *sorted(set(" ".join(TEXTS).split()) - {"number"})]
-    for number, word in enumerate(words):
-        nlp.vocab.set_vector(word, np.full(2, number + 1.0))
-    nlp.to_disk(tmp_path / "model")
-
-    def first_values():
-        vocab = spacy_loading.load_pipeline(tmp_path / "model").vocab
-        return type(vocab.vectors.key2row), [vocab.get_vector(w)[0] for w in (*words, "zorble")]
-
-    expected = [*range(1, len(words) + 1), 0]
-    assert first_values() == (dict, expected)
-    assert first_values() == (spacy_loading._SortedMap, expected)
-    next(cache.glob("word-rows-*/keys.npy")).write_bytes(b"damaged")
-    assert first_values()[1] == expected

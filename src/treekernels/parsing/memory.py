@@ -1,4 +1,4 @@
-"""The parses made so far, which a process shares with its workers.
+"""A cache of parses, which a process shares with its workers.
 
 A search fits many clones on the same texts, often in several processes. The parses are kept in a
 private temporary folder, which goes when the process that made it ends.
@@ -15,7 +15,7 @@ from threading import Lock
 from treekernels.trees.sentence import Sentence, Word
 from treekernels.utils.files import at_sigterm
 
-KEPT = 500_000  # the latest texts
+KEPT = 500_000  # parses; the oldest are dropped
 TIMEOUT_SECONDS = 3600  # for another process, which may be downloading a parser
 
 _own: list[tempfile.TemporaryDirectory] = []
@@ -24,6 +24,7 @@ _lock = Lock()
 
 
 def folder() -> str:
+    """Return the cache's folder, making it on first use."""
     with _lock:
         if not (_folders and Path(_folders[-1]).is_dir()):
             _own.append(tempfile.TemporaryDirectory(prefix="treekernels-parses-"))
@@ -33,7 +34,7 @@ def folder() -> str:
 
 
 def join(other: str) -> None:
-    """Use the folder of the process that sent us work, unless we have one."""
+    """Share the cache of the process that sent this worker its work, unless it has its own."""
     with _lock:
         if not _folders and Path(other).is_dir():
             _folders.append(other)

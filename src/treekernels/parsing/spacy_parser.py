@@ -1,4 +1,4 @@
-"""The spaCy back end."""
+"""Parsing with spaCy, and the pipelines whose checksums we pin."""
 
 import hashlib
 import json
@@ -7,22 +7,21 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from treekernels.parsing.faults import Unavailable
-from treekernels.parsing.spacy_loading import is_plain, load_pipeline
 from treekernels.trees.sentence import ROOT, Sentence, Tagged, Word, are_penn, to_sentence
-from treekernels.utils.downloads import cache_folder, fetch_unpacked
-from treekernels.utils.errors import InputError
-from treekernels.utils.files import digest, scratch_beside
-from treekernels.utils.offline import require_online
+from treekernels.utils.cache import cache_folder
+from treekernels.utils.downloads import fetch_unpacked
+from treekernels.utils.errors import InputError, SetupError
+from treekernels.utils.files import digest
 from treekernels.utils.streams import extract_all
 from treekernels.utils.threads import in_order
 
 CHUNK = 32  # texts that a thread takes at a time. A parse does not depend on the others
 MOST_THREADS = 4  # only the networks release the GIL
+_STANDARD = {"tok2vec", "tagger", "parser", "attribute_ruler", "lemmatizer", "ner", "senter"}
 
 
 class Pipeline(NamedTuple):
-    """A model that we know to run no code of its own, wherever its files come from."""
+    """A spaCy model that is known to run no code of its own, wherever its files come from."""
 
     name: str
     archive: str  # the checksum of conda-forge's package, by which a config names it
@@ -44,33 +43,35 @@ PINNED_PIPELINES = (
 
 
 def pinned_pipeline(checksums: Mapping[str, str]) -> Pipeline | None:
-    """The one that has just these files."""
+    """Find the pinned pipeline that has exactly these files, given as checksums by path."""
     found = hashlib.sha256(json.dumps(checksums, sort_keys=True).encode()).hexdigest()
     return next((pin for pin in PINNED_PIPELINES if pin.files == found), None)
 
 
 class SpacyParser:
+    """A loaded spaCy pipeline, which parses each text as one sentence."""
+
     device = "cpu"
 
     @staticmethod
     def obtain(settings: Mapping[str, Any]) -> Path:
-        if not (
-            folder := cache_folder() / f"spacy-{digest(settings['download']['sha256'])}"
-        ).exists():
+        """Return the model's folder in the cache, downloading the model if it is not there."""
+        folder = cache_folder() / f"spacy-{digest(settings['download']['sha256'])}"
+        if not folder.exists():
             _unpack(settings["download"], folder)
         return folder
 
     def __init__(self, settings: Mapping[str, Any], folder: Path, threads: int) -> None:
         try:
-            self._nlp = load_pipeline(folder)
+            self._nlp = _load(folder)
         except InputError:
             if settings["folder"]:
                 raise
             _unpack(settings["download"], folder)  # our copy is damaged
-            self._nlp = load_pipeline(folder)
+            self._nlp = _load(folder)
         meta, self.folder = self._nlp.meta, self._nlp.path
         if (wanted := settings.get("language")) and wanted.lower().split("-")[0] != meta["lang"]:
-            raise Unavailable(
+            raise SetupError(
                 f"the model {meta['lang']}_{meta['name']} is not for the language {wanted!r}; set "
                 "the language, or name a model's folder"
             )
@@ -78,7 +79,7 @@ class SpacyParser:
             f"spaCy {version('spacy')}, {meta['lang']}_{meta['name']} {meta['version']}"
         )
         self._penn = are_penn(self._nlp.pipe_labels.get("tagger", ()))
-        self._threads = min(threads, MOST_THREADS) if is_plain(self._nlp.config) else 1
+        self._threads = min(threads, MOST_THREADS) if _is_standard(self._nlp.config) else 1
 
     def parse(self, texts: Sequence[str]) -> list[Sentence]:
         docs = [self._nlp.make_doc(text) for text in texts]
@@ -92,14 +93,32 @@ class SpacyParser:
 
 
 def _unpack(download: Mapping[str, Any], folder: Path) -> None:
-    local = (cache_folder() / download["sha256"]).exists()
-    with scratch_beside(folder):  # first, or a fault of the cache would pass for the source's
-        try:
-            if not (local or any("path" in source for source in download["sources"])):
-                require_online("spaCy's model")
-            fetch_unpacked("spaCy's model", folder, extract_all, **download)
-        except InputError as error:
-            raise Unavailable(str(error), passing=True) from None
+    fetch_unpacked("spaCy's model", folder, extract_all, **download)
+
+
+def _load(folder: Path) -> Any:
+    import spacy
+
+    # A package keeps its pipeline a few folders down.
+    file = min(folder.rglob("config.cfg"), key=lambda path: len(path.parts), default=None)
+    if file is None:
+        raise InputError(f"{folder} holds no spaCy pipeline; name one that does, or none")
+    try:
+        unused = ["ner", "senter"]
+        if _is_standard(spacy.util.load_config(file)):
+            unused.append("strings")  # the list of all words, which is slow to read
+        return spacy.load(file.parent, exclude=unused)
+    except Exception as error:  # each of its file formats has its own
+        raise InputError(
+            f"the model in {folder} cannot be loaded ({str(error)[:200]}); install it again"
+        ) from None
+
+
+def _is_standard(config: Mapping[str, Any]) -> bool:
+    """Whether a pipeline has only spaCy's usual parts, which need no word list and no lock."""
+    factories = {each.get("factory") for each in config["components"].values()}
+    tokenizer = config["nlp"]["tokenizer"].get("@tokenizers")
+    return factories <= _STANDARD and tokenizer == "spacy.Tokenizer.v1"
 
 
 def spacy_words(span: Any) -> Tagged:

@@ -34,8 +34,6 @@ class Folding(NamedTuple):
     def load(cls, space: StrPath) -> "Folding":
         """Read it from the folder of a space that the workflow built."""
         arrays = FORMAT.load(space)[1]
-        if "projection" not in arrays:
-            raise InputError(f"{space} is of an earlier release; delete it, and run again")
         return cls(arrays["contexts"], arrays["projection"])
 
 
