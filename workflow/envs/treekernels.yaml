@@ -5,5 +5,5 @@ dependencies:
   - pip
   - pip:
       # Snakemake installs from a copy in .snakemake/conda/, also two folders below the root.
-      - --requirement ../../requirements.txt
-      - --editable ../..
+      - --constraint ../../requirements.txt
+      - --editable ../..[stanza,contextual,parquet]
