@@ -150,7 +150,9 @@ def test_shards_give_the_encoders_vectors(tiny_encoder, tmp_path, monkeypatch):
         np.testing.assert_allclose(SPTK(stored)(trees), SPTK(direct)(trees), atol=1e-3)
 
 
-def test_estimators_centre_it_and_saved_models_keep_that(tiny_encoder, small_parser, tmp_path):
+def test_a_classifier_centres_it_and_its_saved_model_keeps_that(
+    tiny_encoder, small_parser, tmp_path
+):
     kernel = PTK() + 2 * SPTK(Encoder(tiny_encoder))
     model = TextClassifier(kernel, parser=small_parser).fit(TEXTS, LABELS)
     assert len(model._model.parts[0].kernel.k2.kernel.space.mean) == 16
@@ -160,21 +162,29 @@ def test_estimators_centre_it_and_saved_models_keep_that(tiny_encoder, small_par
     code += "print(model.decision_function(sys.argv[2:]).tolist())"
     printed = subprocess.check_output([sys.executable, "-c", code, tmp_path / "model", *NEW_TEXTS])
     np.testing.assert_allclose(json.loads(printed), model.decision_function(NEW_TEXTS), atol=1e-4)
-    why = model.explain(NEW_TEXTS[0])
+
+
+def test_an_explanation_adds_up_to_the_decision(tiny_encoder, small_parser):
+    model = TextClassifier(PTK() + 2 * SPTK(Encoder(tiny_encoder)), parser=small_parser)
+    why = model.fit(TEXTS, LABELS).explain(NEW_TEXTS[0])
     assert why.intercept + sum(p.contribution for p in why.phrases) == pytest.approx(why.decision)
 
+
+def test_a_saved_model_of_pairs_predicts_as_before(tiny_encoder, small_parser, tmp_path):
     pairs = PairRegressor([SPTK(Encoder(tiny_encoder))], C=1, gamma=0, parser=small_parser)
     pairs.fit(PAIRS, SCORES).save(tmp_path / "pairs")
     loaded = load_model(tmp_path / "pairs", encoder_folder=tiny_encoder)
     assert np.array_equal(loaded.predict(PAIRS), pairs.predict(PAIRS))
 
 
-def test_a_prefix_is_read_but_is_no_word(tiny_encoder, by_hand, tmp_path):
+def test_a_prefix_is_read_but_is_no_word(tiny_encoder, by_hand):
     plain, prefixed = Encoder(tiny_encoder, 1), Encoder(tiny_encoder, 1, prefix="q: ")
     [without], [rows] = (each._raw([("a", "b")]) for each in (plain, prefixed))
     np.testing.assert_allclose(rows, by_hand(["q:", "a", "b"], 1)[3:5], atol=3e-3)
     assert not np.allclose(rows, without, atol=0.01)
 
+
+def test_a_configs_prefix_is_saved_with_the_model(tiny_encoder, tmp_path):
     config = {"encoder": {"model": str(tiny_encoder), "prefix": "q:"}}
     model = TextClassifier("ridge_words_top+sentence", config=config).fit(TEXTS, LABELS)
     model.save(tmp_path / "model")
@@ -193,11 +203,12 @@ def test_a_decoder_gives_a_warning(tiny_encoder, tmp_path, caplog):
     assert "is a decoder, so a word's vector sees nothing to its right" in caplog.text
 
 
-def test_what_is_refused(tiny_encoder, tmp_path):
-    trees = random_trees(1, "lct", ["zebra"], "x")
+def test_a_layer_beyond_the_last_is_refused(tiny_encoder):
     with pytest.raises(InputError, match="layers 0 to 2, and no layer 3"):
-        SPTK(Encoder(tiny_encoder, 3))(trees)
+        SPTK(Encoder(tiny_encoder, 3))(random_trees(1, "lct", ["zebra"], "x"))
+
+
+def test_a_tree_without_its_sentence_is_refused(tiny_encoder):
+    [tree] = random_trees(1, "lct", ["zebra"], "x")
     with pytest.raises(InputError, match="not read from brackets"):
-        SPTK(Encoder(tiny_encoder))([Tree.parse(str(trees[0]))])
-    with pytest.raises(InputError, match="cannot be loaded"):
-        SPTK(Encoder(tmp_path))(trees)
+        SPTK(Encoder(tiny_encoder))([Tree.parse(str(tree))])

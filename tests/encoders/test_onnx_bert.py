@@ -60,6 +60,6 @@ def test_a_wrong_checksum_is_refused(monkeypatch):
         pinned_folder.__wrapped__(ENGLISH)
 
 
-def test_the_tokens():
+def test_the_encoders_tokens_need_no_parser():
     assert tokens_of("It’s so-so :( 3.5") == (*("It", "'", "s", "so", "-", "so"), *":(3.5")
     assert tokens_of("हिन्दी 很好 ok") == ("हिन्दी", "很", "好", "ok")

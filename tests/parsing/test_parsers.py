@@ -53,6 +53,9 @@ def test_one_row_in_is_one_row_out(parser, tmp_path):
         assert [word.relation for word in sentence if word.head == ROOT] == ["root"]
     write_conllu(tmp_path / "a.conllu", [" ".join(text.split()) for text in texts], sentences)
     assert read_conllu(tmp_path / "a.conllu") == sentences
+
+
+def test_an_empty_text_is_refused(parser):
     with pytest.raises(InputError, match="text 2 is empty"):
         parse_texts(parser, ["Who won?", "  "])
 

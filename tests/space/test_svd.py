@@ -1,3 +1,5 @@
+"""The threaded SVD and its sparse products, against scikit-learn and scipy."""
+
 import numpy as np
 import pytest
 from scipy import sparse

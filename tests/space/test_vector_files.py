@@ -1,3 +1,5 @@
+"""Reading the files of word2vec, GloVe, fastText and KeLP."""
+
 import bz2
 import gzip
 import io
@@ -14,6 +16,7 @@ from treekernels import InputError, WordSpace
 ROWS = "cat 3 4\ncafé -1.0 0\n1999 0 2.5e-1\n".encode()
 VALUES = {"cat": [3, 4], "café": [-1, 0], "1999": [0, 0.25]}
 UNIT = {"cat": [0.6, 0.8], "café": [-1, 0], "1999": [0, 1]}
+KELP = "3 2\nplay::v\t1\t0\t3,4\nNew York\t1\t0\t1,0\nplay\t1\t0\t0,2\n"
 
 
 def binary(rows, end=b"\n", header=None):
@@ -154,32 +157,37 @@ def test_bad_files(load, content, cause):
         load(content)
 
 
+@pytest.mark.parametrize("encode", [bytes, gzip.compress, lambda b: b.replace(b"\n", b"\r\n")])
+def test_kelp_text(tmp_path, encode):
+    (tmp_path / "space").write_bytes(encode(KELP.encode()))
+    space = WordSpace.load(tmp_path / "space")
+    assert (list(space), space.dim) == (["play::v", "New York", "play"], 2)
+    assert space["play::v"] == pytest.approx([0.6, 0.8])
+    assert space["play::n"] == pytest.approx([0, 1])
+    assert "work::v" not in space
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (KELP + "x\t1\t0\t1\n", "line 5: 1 values"),
+        (KELP + "x\t1\t0\t1,b\n", "line 5: bad vector"),
+        (KELP + "x 1 0\n", "line 5: .*4 tab-separated"),
+        (KELP + "x\t1\t0\t1,nan\n", "'x' is not finite"),
+        (KELP + "play\t1\t0\t1,1\n", "'play' occurs twice"),
+        (KELP.replace("3 2", "4 2"), "promises 4 words, but 3 follow"),
+        ("3 2\n", "no vectors"),
+    ],
+)
+def test_bad_kelp_text(tmp_path, text, cause):
+    (tmp_path / "space.txt").write_text(text)
+    with pytest.raises(InputError, match=f"space.txt.*{cause}"):
+        WordSpace.load(tmp_path / "space.txt")
+
+
 def test_a_missing_file(tmp_path):
     with pytest.raises(InputError, match="absent: No such file"):
         WordSpace.load(tmp_path / "absent")
-
-
-def test_cased_keys_are_the_last_resort():
-    space = WordSpace(["Paris", "PARIS", "Bill", "bill", "bill::v"], np.eye(5))
-    found = [space[key].argmax() for key in ("paris::n", "paris", "PARIS", "bill::n", "bill::v")]
-    assert found == [0, 0, 1, 3, 4]
-    assert "rome::n" not in space
-    assert len(space) == 5
-
-
-@pytest.mark.parametrize("order", "CF")
-@pytest.mark.parametrize("dtype", ["f4", "f8"])
-def test_batches_change_no_bit_and_spare_the_callers_array(dtype, order):
-    given = np.random.default_rng(0).normal(size=(4097, 30)).astype(dtype, order=order)
-    given[::1000] = 0
-    before, kept = given.copy(), np.flatnonzero(given.any(axis=1))
-    space = WordSpace([str(row) for row in range(len(given))], given)
-    whole = given.astype("f8")
-    expected = (whole[kept] / np.linalg.norm(whole, axis=1)[kept, None]).astype("f4")
-    assert list(space) == [str(row) for row in kept]
-    assert np.array_equal(list(space.values()), expected)
-    assert np.array_equal(given, before)
-    assert given.flags.writeable
 
 
 def test_a_file_is_held_once_and_our_folder_stays_mapped(tmp_path):

@@ -1,3 +1,5 @@
+"""`treekernels space`: build a word space from a corpus."""
+
 import math
 from pathlib import Path
 from typing import Any

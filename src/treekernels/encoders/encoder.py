@@ -22,15 +22,15 @@ from treekernels.utils.threads import batches
 from treekernels.utils.vectors import unit_rows
 
 CACHED_BYTES = 10**9  # 90,000 sentences of 15 tokens, for one layer of 384 dimensions
-POOLED = "pooled"  # the output that is no layer's
+POOLED = "pooled"  # the name of the output with one row per sentence; the others are layers
 
-# By the encoder's name: what gives an output's rows for sentences that were encoded beforehand.
+# By encoder name: a function from an output's name and sentences to their stored rows.
 precomputed: dict[str, Callable[[str, Sequence[Context]], list[np.ndarray]]] = {}
 
-Reader = tuple[str, str]  # an encoder's name, and its prefix
+NameAndPrefix = tuple[str, str]
 
 _loaded = lru_cache(2, typed=True)(Transformer)
-_cache: LRUCache[tuple[Reader, str, Context], np.ndarray] = LRUCache(
+_cache: LRUCache[tuple[NameAndPrefix, str, Context], np.ndarray] = LRUCache(
     CACHED_BYTES, lambda rows: rows.nbytes + 500
 )
 _lock = Lock()
@@ -93,6 +93,7 @@ class Encoder:
         return replace(self, model=self._name, mean=tuple((total / max(count, 1)).tolist()))
 
     def _fitted(self, trees: Sequence[Tree]) -> Encoder:
+        """Return the encoder as a fitted model keeps it: centred on the training trees."""
         return self.centred(trees)
 
     @property
@@ -108,14 +109,15 @@ class Encoder:
         return f"layer{self.layer}"
 
     def _vectors(self, trees: Sequence[Tree]) -> list[np.ndarray]:
-        """The rows of each tree's sentence, centred and scaled to unit length."""
+        """Return a matrix for each tree: its sentence's tokens, centred and of unit length."""
         return [self._scaled(rows)[0] for rows in self._raw(contexts_of(trees))]
 
     def _stacked_vectors(self, trees: Sequence[Tree]) -> tuple[np.ndarray, np.ndarray]:
-        """The same in one matrix, and which tokens have a vector."""
+        """Return all trees' token vectors in one matrix, and a mask of the tokens that have one."""
         return self._scaled(np.concatenate(self._raw(contexts_of(trees))))
 
     def _scaled(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Centre and normalise raw rows, and tell which of them were not zero."""
         rows = raw.astype(np.float32)  # numpy is slow on 16 bits
         present = np.vecdot(rows, rows) > 0
         if self.mean is not None:
@@ -128,7 +130,7 @@ class Encoder:
         return np.array(self.mean, np.float32)
 
     def _raw(self, sentences: Sequence[Context]) -> list[np.ndarray]:
-        """For each, a 16-bit row for every token. A token without word pieces has zeros."""
+        """Return each sentence's uncentred rows. A token without word pieces has zeros."""
         name, output = self._name, self._output
         if name in precomputed:
             return precomputed[name](output, sentences)
@@ -139,14 +141,16 @@ class Encoder:
         return [known[each] for each in sentences]
 
     def _known(self, sentences: Collection[Context]) -> dict[Context, np.ndarray]:
+        """Return the raw rows of the sentences that need no encoding: restored or cached."""
         restored = vars(self).get("_restored", {})
         own = {each: restored[each] for each in sentences if each in restored}
         return _cached((self._name, self.prefix), self._output, sentences) | own
 
     def _restore(self, sentences: Sequence[Context], raw: np.ndarray) -> None:
-        """Take what `_raw` once gave, stacked, in place of encoding these sentences again.
+        """Adopt stored raw rows, stacked, so that these sentences are not encoded again.
 
-        Only this object has them. In the cache, one model's file would change another's vectors.
+        They stay out of the shared cache, where one model's file would change another model's
+        vectors.
         """
         ends = np.cumsum([1 if self._output == POOLED else len(each) for each in sentences])
         if raw.shape != (ends[-1], len(self.mean or raw[0])):
@@ -155,7 +159,7 @@ class Encoder:
 
 
 class SentenceEncoder(Encoder):
-    """Gives a sentence one row: the mean of its pieces at the last layer, not centred."""
+    """An encoder with one vector per sentence: the uncentred mean of its last layer's pieces."""
 
     _output = POOLED
 
@@ -164,10 +168,10 @@ class SentenceEncoder(Encoder):
 
 
 def encode_together(wanted: Sequence[tuple[Encoder, Sequence[Tree]]]) -> None:
-    """Fill the cache for several layers and forms in one pass, where each would take its own."""
-    for reader in {(each._name, each.prefix) for each, _ in wanted}:
-        own = [(each, trees) for each, trees in wanted if (each._name, each.prefix) == reader]
-        if reader[0] in precomputed or len(own) < 2:
+    """Fill the cache for several layers and tree forms, with one pass through each encoder."""
+    for source in {(each._name, each.prefix) for each, _ in wanted}:
+        own = [(each, trees) for each, trees in wanted if (each._name, each.prefix) == source]
+        if source[0] in precomputed or len(own) < 2:
             continue
         forests = {id(trees): trees for _, trees in own}  # lazy ones take time to read
         contexts = {key: set(contexts_of(trees)) for key, trees in forests.items()}
@@ -176,13 +180,14 @@ def encode_together(wanted: Sequence[tuple[Encoder, Sequence[Tree]]]) -> None:
             missing |= contexts[id(trees)] - each._known(contexts[id(trees)]).keys()
         layers = sorted({each.layer for each, _ in own})
         tokens = sum(map(len, set().union(*contexts.values()))) * len(layers)
-        if missing and 2.5 * tokens * _loaded(reader[0]).dim < CACHED_BYTES:
+        if missing and 2.5 * tokens * _loaded(source[0]).dim < CACHED_BYTES:
             # In this order, a text's two tokenisations mostly meet, and share their word pieces.
             for batch in batches(sorted(missing, key=lambda s: ("".join(s), s)), "Encoding", 512):
-                _encode(reader, batch, layers)
+                _encode(source, batch, layers)
 
 
 def contexts_of(trees: Iterable[Tree]) -> list[Context]:
+    """Return the sentence that each tree was made from, as tokens."""
     contexts = []
     for tree in trees:
         if tree.context is None:
@@ -194,21 +199,23 @@ def contexts_of(trees: Iterable[Tree]) -> list[Context]:
     return contexts
 
 
-def _cached(reader: Reader, output: str, sentences: Iterable[Context]) -> dict[Context, np.ndarray]:
+def _cached(
+    source: NameAndPrefix, output: str, sentences: Iterable[Context]
+) -> dict[Context, np.ndarray]:
     with _lock:
-        return {s: _cache[reader, output, s] for s in sentences if (reader, output, s) in _cache}
+        return {s: _cache[source, output, s] for s in sentences if (source, output, s) in _cache}
 
 
 def _encode(
-    reader: Reader, sentences: Sequence[Context], layers: list[float]
+    source: NameAndPrefix, sentences: Sequence[Context], layers: list[float]
 ) -> dict[str, list[Any]]:
-    """Each output's rows for each sentence. They are also cached."""
-    name, prefix = reader
+    """Run an encoder, and cache and return each output's rows for each sentence."""
+    name, prefix = source
     encoded = _loaded(name).encode(sentences, layers, prefix)
     outputs = {f"layer{n}": [each.tokens[at] for each in encoded] for at, n in enumerate(layers)}
     outputs[POOLED] = [unit_rows(each.pooled[None]) for each in encoded]
     with _lock:
         for output, raw in outputs.items():
             for sentence, rows in zip(sentences, raw, strict=True):
-                _cache[reader, output, sentence] = rows
+                _cache[source, output, sentence] = rows
     return outputs

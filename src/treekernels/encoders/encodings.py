@@ -1,4 +1,4 @@
-"""A task's sentences as an encoder gave them, on disk: in shards, and then whole."""
+"""Storing an encoder's vectors for a data set's sentences, in shards, for the workflow's jobs."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -15,7 +15,7 @@ from treekernels.utils.vectors import unit_rows
 
 SHARD = Format("encodings shard", 2)
 FORMAT = Format("encodings", 1)
-RUN = 1024  # sentences that are batched together, however many shards there are
+RUN = 1024  # sentences encoded at a time. Shards end on its multiples, so they change no vector
 
 
 def write_shard(
@@ -27,7 +27,7 @@ def write_shard(
     shards: int,
     prefix: str = "",
 ) -> None:
-    """Each distinct sentence once."""
+    """Encode and store one shard of the distinct sentences."""
     distinct = list(dict.fromkeys(sentences))
     first, last = (-(-len(distinct) // RUN) * edge // shards * RUN for edge in (shard, shard + 1))
     own, names = distinct[first:last], [f"layer{layer}" for layer in layers]
@@ -44,6 +44,7 @@ def write_shard(
 
 
 def merge(paths: Sequence[StrPath], target: StrPath) -> None:
+    """Join the shards into one folder, for `use_encodings`."""
     loaded = SHARD.load_shards(paths)
     with FORMAT.writing(target) as stored:
         for name, first in loaded[0][1].items():
@@ -54,7 +55,7 @@ def merge(paths: Sequence[StrPath], target: StrPath) -> None:
 
 
 def use_encodings(path: StrPath, encoder: str) -> None:
-    """Let this process take the vectors of the encoder of that name from the folder `path`."""
+    """Make this process read an encoder's vectors from the folder `path`, and not compute them."""
     info, arrays = FORMAT.load(path)
     index = {tuple(each): row for row, each in enumerate(info["sentences"])}
     token_starts = np.cumsum([0, *map(len, info["sentences"])])

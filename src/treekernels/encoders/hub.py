@@ -11,11 +11,11 @@ from treekernels.utils.errors import SetupError
 from treekernels.utils.files import NO_ROOM
 from treekernels.utils.text import printable
 
-_OF_THE_CACHE = *NO_ROOM, errno.EACCES, errno.EROFS, errno.EEXIST, errno.ENOTDIR
+_DISK_FAULTS = *NO_ROOM, errno.EACCES, errno.EROFS, errno.EEXIST, errno.ENOTDIR
 
 
 class StoredName(str):
-    """An encoder as a stored model names it: never a folder, and downloaded only if we pin it."""
+    """An encoder's name from a stored model: never a folder, and downloaded only if pinned."""
 
 
 class BundledName(StoredName):
@@ -41,7 +41,7 @@ def is_hub_name(name: str) -> bool:
 
 
 def cached_file(name: str, file: str) -> Path | None:
-    """It asks no server."""
+    """Find an encoder's file in the hub's cache, without asking a server."""
     from huggingface_hub import try_to_load_from_cache
 
     found = is_hub_name(name) and try_to_load_from_cache(name, file)
@@ -49,7 +49,10 @@ def cached_file(name: str, file: str) -> Path | None:
 
 
 def snapshot_file(name: str, file: str, revision: str) -> Path:
-    """Where the hub's documented layout has it. The hub's own look-up imports its HTTP client."""
+    """Return the path that a revision's file has in the hub's cache.
+
+    This follows the hub's documented layout, since its own look-up imports its HTTP client.
+    """
     from huggingface_hub import constants
 
     repository = f"models--{name.replace('/', '--')}"
@@ -57,7 +60,7 @@ def snapshot_file(name: str, file: str, revision: str) -> Path:
 
 
 def not_allowed(name: str) -> SetupError:
-    """The error for a stored name that is neither pinned nor cached."""
+    """Make the error for a stored model whose encoder is neither pinned nor cached."""
     shown = printable(name[:300])
     if is_hub_name(name):
         return SetupError(
@@ -80,7 +83,7 @@ def without_encoder(name: str, cause: Exception, model: str) -> SetupError:
 
 @contextmanager
 def downloading(name: str) -> Iterator[None]:
-    """Raise a fault of the hub's cache as that, and one of the network as a ConnectionError."""
+    """Turn a failed download into a short error that says whether the cache or the hub failed."""
     from huggingface_hub import constants, errors
 
     try:
@@ -90,14 +93,14 @@ def downloading(name: str) -> Iterator[None]:
         while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
             causes.append(cause)
         for cause in causes:
-            if isinstance(cause, OSError) and cause.errno in _OF_THE_CACHE:
+            if isinstance(cause, OSError) and cause.errno in _DISK_FAULTS:
                 raise cache_fault(cause, Path(constants.HF_HUB_CACHE), "HF_HUB_CACHE") from None
         if any(isinstance(cause, errors.RepositoryNotFoundError) for cause in causes):
             raise ConnectionError(
                 f"there is no folder {name}, and the Hugging Face hub has no open model of that "
                 "name; check the spelling, or set $HF_TOKEN"
             ) from None
-        if any(map(_is_of_the_network, causes)):
+        if any(map(_is_network_fault, causes)):
             raise ConnectionError(
                 "it could not be fetched from the Hugging Face hub; check the network, its proxy "
                 "and $HF_HUB_OFFLINE, and try again, or name a folder that holds it"
@@ -105,7 +108,7 @@ def downloading(name: str) -> Iterator[None]:
         raise
 
 
-def _is_of_the_network(error: BaseException) -> bool:
+def _is_network_fault(error: BaseException) -> bool:
     from huggingface_hub.errors import LocalEntryNotFoundError
 
     transport = type(error).__module__.startswith("httpx")  # the hub's releases differ in which

@@ -26,7 +26,7 @@ MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 FILES = CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
 TOKENIZER_CONFIG = "tokenizer_config.json"
-# A revision on the hub, and the checksum of each of the files.
+# By name: the revision on the hub, and the SHA-256 of each of FILES.
 PINNED = {
     ENGLISH: (
         "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
@@ -82,7 +82,7 @@ dense (x, weight, bias) => (y) {{
 
 
 def pinned_files(name: str) -> Path:
-    """The folder of a pinned encoder: its bundle's, or else the cache's."""
+    """Return a pinned encoder's folder: in its bundle, or else in the hub's cache."""
     return name.folder if isinstance(name, BundledName) else pinned_folder(name)
 
 
@@ -123,6 +123,8 @@ def is_plain_bert(folder: Path) -> bool:
 
 
 class OnnxBert:
+    """A plain BERT from a folder, run on the CPU by ONNX Runtime."""
+
     device = "cpu"
 
     def __init__(self, folder: Path, threads: int | None) -> None:
@@ -152,7 +154,7 @@ class OnnxBert:
         self._session = _session(_graph_text(config), inner, threads or 1)
 
     def states(self, ids: Sequence[Sequence[int]], layers: Sequence[int]) -> np.ndarray:
-        """Of shape (texts, layers, pieces, dim), for texts of one length."""
+        """Compute hidden states of shape (texts, layers, pieces, dim), for texts of one length."""
         embedded = self._words[np.array(ids)] + self._places[: len(ids[0])]
         names = [f"state{layer % (self.layers + 1)}" for layer in layers]
         distinct = sorted(set(names))
@@ -173,8 +175,11 @@ def _current_name(weight: str) -> str:
 
 
 def _session(text: str, weights: dict[str, np.ndarray], threads: int) -> Any:
-    """The graph is kept in the cache, without weights, since importing onnx can take a second."""
-    # Or its official builds keep an id of the machine and report to Microsoft, even offline.
+    """Start ONNX Runtime on a graph in ONNX's text syntax, with its weights.
+
+    The parsed graph is kept in the cache, without weights, since importing onnx can take a second.
+    """
+    # Otherwise its official builds keep an id of the machine and report to Microsoft, even offline.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     from onnxruntime import InferenceSession, OrtValue, SessionOptions
 
@@ -193,6 +198,7 @@ def _session(text: str, weights: dict[str, np.ndarray], threads: int) -> Any:
 
 
 def _graph(text: str, shapes: dict[str, tuple[int, ...]]) -> bytes:
+    """Parse a graph's text, declare its weights as external data, and serialize it."""
     from onnx import TensorProto, parser
 
     model = parser.parse_model(text)
@@ -204,6 +210,7 @@ def _graph(text: str, shapes: dict[str, tuple[int, ...]]) -> bytes:
 
 
 def _graph_text(config: dict[str, Any]) -> str:
+    """Write the graph of a BERT with this config, in ONNX's text syntax."""
     dim, count = config["hidden_size"], config["num_hidden_layers"]
     epsilon = config.get("layer_norm_eps", 1e-12)
     shared = {"heads": config["num_attention_heads"], "epsilon": f"{epsilon:e}"}

@@ -21,11 +21,11 @@ from treekernels.utils.threads import cut, usable_threads
 
 log = logging.getLogger(__name__)
 
-BATCH_PIECES = 1024
+BATCH_PIECES = 1024  # word pieces that go through the network at a time
 LONGEST_WINDOW = 512  # attention's cost grows with its square
 USE_PYTORCH = "use-pytorch"  # an empty file of this name keeps a BERT's folder on PyTorch
 
-_JOINS_THE_LAST = re.compile(r"n['’]t|['’](s|m|d|re|ve|ll)|[.,;:?!%)]+", re.IGNORECASE)
+_NO_SPACE_BEFORE = re.compile(r"n['’]t|['’](s|m|d|re|ve|ll)|[.,;:?!%)]+", re.IGNORECASE)
 
 
 def needs_torch(name: StrPath) -> bool:
@@ -45,122 +45,15 @@ def needs_torch(name: StrPath) -> bool:
 
 
 class Encoded(NamedTuple):
+    """An encoder's vectors for one sentence."""
+
     tokens: np.ndarray  # (layers, tokens, dim): the mean of each token's word pieces
     pooled: np.ndarray  # the mean of all pieces at the last layer, as sentence encoders take it
 
 
-class Transformer:
-    def __init__(self, name: StrPath, threads: int | None = None) -> None:
-        self._network = network = _open_network(name, threads)
-        self.dim, self.device = network.dim, network.device
-        self.window = min(network.window, LONGEST_WINDOW)
-        own_pieces = self.window - network.tokenizer.num_special_tokens_to_add(False)
-        network.tokenizer.no_padding()
-        network.tokenizer.enable_truncation(self.window, stride=own_pieces // 2)
-        if isinstance(network, TorchEncoder) and network.is_decoder():
-            log.warning(
-                "%s is a decoder, so a word's vector sees nothing to its right. An encoder such as "
-                "BERT or MiniLM suits the kernels better.",
-                name,
-            )
-
-    def save(self, folder: StrPath) -> None:
-        with atomic(folder) as partial:
-            self._network.save(partial)
-
-    def _numbers(self, layers: Sequence[float]) -> list[int]:
-        last = self._network.layers
-        for layer in layers:
-            if not -last - 1 <= layer <= last:
-                raise SetupError(f"the encoder has the layers 0 to {last}, and no layer {layer}")
-        return [round(layer * last) if 0 < layer < 1 else int(layer) for layer in layers]
-
-    def encode(
-        self, sentences: Sequence[Context], layers: Sequence[float], prefix: str = ""
-    ) -> list[Encoded]:
-        """A long sentence goes through windows that overlap by half, and a piece gets the mean."""
-        layers = self._numbers(layers)
-        texts, spans = zip(*(_joined(each, prefix) for each in sentences), strict=True)
-        firsts = enumerate(map(self._network.tokenizer.encode, texts))
-        windows = [(index, each) for index, one in firsts for each in (one, *one.overflowing)]
-        dim = self.dim
-        sums = [np.zeros((len(layers), len(tokens), dim), np.float32) for tokens in sentences]
-        pieces = [np.zeros(len(tokens)) for tokens in sentences]
-        pooled = np.zeros((len(sentences), dim), np.float32)
-        found = self._states([each.ids for _, each in windows], [*layers, -1])
-        for window, states in progress(found, "Encoding", total=len(windows), unit=" texts"):
-            index, encoding = windows[window]
-            begins, ends = np.array(encoding.offsets).reshape(-1, 2).T
-            first, last = np.array(spans[index]).reshape(-1, 2, 1).swapaxes(0, 1)
-            belongs = (begins < last) & (ends > first)  # "isn" counts for "is" and for "n't"
-            sums[index] += belongs.astype(np.float32) @ states[:-1]
-            pieces[index] += belongs.sum(axis=1)
-            pooled[index] += states[-1].sum(axis=0)
-        return [
-            Encoded((total / np.maximum(count, 1)[:, None]).astype(np.float16), whole)
-            for total, count, whole in zip(sums, pieces, pooled, strict=True)
-        ]
-
-    def _states(self, ids: list[list[int]], layers: list[int]) -> Iterator[tuple[int, np.ndarray]]:
-        """Each window's number and (layers, pieces, dim). A batch has one length, so no padding."""
-        windows: dict[tuple[int, ...], list[int]] = {}  # "do n't" and "don ' t" have equal pieces
-        for window, pieces in enumerate(ids):
-            windows.setdefault(tuple(pieces), []).append(window)
-        for _, alike in groupby(sorted(filter(None, windows), key=len), len):
-            for _, batch in cut(alike, len, BATCH_PIECES):
-                for own, states in zip(batch, self._network.states(batch, layers), strict=True):
-                    yield from ((window, states) for window in windows[own])
-
-
-def _joined(tokens: Context, prefix: str) -> tuple[str, list[tuple[int, int]]]:
-    """The text much as it was written, and where each token starts and ends."""
-    text, spans = prefix.strip(), []
-    for token in tokens:
-        text += " " if text and not _JOINS_THE_LAST.fullmatch(token) else ""
-        spans.append((len(text), len(text) + len(token)))
-        text += token
-    return text, spans
-
-
-@step("Loading the encoder")
-def _open_network(name: StrPath, threads: int | None) -> "OnnxBert | TorchEncoder":
-    try:
-        folder = pinned_files(name) if name in PINNED else _folder_of(name)
-        if folder and not needs_torch(name):
-            return OnnxBert(folder, usable_threads(threads or -1))
-        with nullcontext() if folder else downloading(str(name)):
-            return TorchEncoder(str(folder or name), threads)
-    except SetupError:
-        raise
-    except Exception as error:  # the hub, the tokenizer and the weights each have their own
-        cause = " ".join(str(error).split())[:300]
-        if "trust_remote_code" in str(error):
-            cause = "it comes with code of its own, which is never run; choose another encoder"
-        elif isinstance(name, StoredName) and needs_torch(name) and type(error) is not InputError:
-            cause += ". If its download broke off, add --allow-download (allow_download=True)"
-        raise SetupError(f"the encoder {name} cannot be loaded: {cause}") from None
-
-
-def _folder_of(name: StrPath) -> Path | None:
-    """None if the hub is to be asked."""
-    if not (stored := isinstance(name, StoredName)):
-        if Path(name).is_dir():
-            return Path(name)
-        if not is_hub_name(str(name)):
-            raise InputError("there is no such folder")
-        if not is_offline():
-            return None
-    if config := cached_file(str(name), CONFIG):
-        return config.parent
-    if not stored:
-        require_online(f"the encoder {name}")
-    raise not_allowed(str(name))
-
-
-# Any Hugging Face encoder through PyTorch, on a GPU if there is one.
-
-
 class TorchEncoder:
+    """Any Hugging Face encoder, run by PyTorch, on a GPU if there is one."""
+
     def __init__(self, name: str, threads: int | None) -> None:
         try:
             import torch
@@ -194,12 +87,12 @@ class TorchEncoder:
         self.window = stated if stated <= positions else positions - 2
 
     def is_decoder(self) -> bool:
-        """Whether a piece's vector is blind to what follows it. Not every config says so."""
+        """Test whether a piece's vector ignores what follows it. Not every config says so."""
         one, other = (self.states([[*range(4, 11), last]], [-1])[0, 0, :-1] for last in (11, 12))
         return np.array_equal(one, other)
 
     def states(self, ids: Sequence[Sequence[int]], layers: Sequence[int]) -> np.ndarray:
-        """Of shape (texts, layers, pieces, dim), for texts of one length."""
+        """Compute hidden states of shape (texts, layers, pieces, dim), for texts of one length."""
         import torch
 
         with torch.inference_mode():
@@ -213,3 +106,122 @@ class TorchEncoder:
         self._tokenizer.save_pretrained(folder)
         self._model.save_pretrained(folder)
         (folder / USE_PYTORCH).touch()  # a copy runs as its original does
+
+
+class Transformer:
+    """A loaded encoder, given by its hub name or its folder, which encodes tokenized sentences."""
+
+    def __init__(self, name: StrPath, threads: int | None = None) -> None:
+        self._network = network = _open_network(name, threads)
+        self.dim, self.device = network.dim, network.device
+        self.window = min(network.window, LONGEST_WINDOW)
+        own_pieces = self.window - network.tokenizer.num_special_tokens_to_add(False)
+        network.tokenizer.no_padding()
+        network.tokenizer.enable_truncation(self.window, stride=own_pieces // 2)
+        if isinstance(network, TorchEncoder) and network.is_decoder():
+            log.warning(
+                "%s is a decoder, so a word's vector sees nothing to its right. An encoder such as "
+                "BERT or MiniLM suits the kernels better.",
+                name,
+            )
+
+    def save(self, folder: StrPath) -> None:
+        """Write a folder that opens as this encoder, on the same runtime."""
+        with atomic(folder) as partial:
+            self._network.save(partial)
+
+    def _layer_numbers(self, layers: Sequence[float]) -> list[int]:
+        """Check layers against the encoder's depth, and turn fractions of it into numbers."""
+        last = self._network.layers
+        for layer in layers:
+            if not -last - 1 <= layer <= last:
+                raise SetupError(f"the encoder has the layers 0 to {last}, and no layer {layer}")
+        return [round(layer * last) if 0 < layer < 1 else int(layer) for layer in layers]
+
+    def encode(
+        self, sentences: Sequence[Context], layers: Sequence[float], prefix: str = ""
+    ) -> list[Encoded]:
+        """Compute each sentence's token vectors at some layers, and its pooled vector.
+
+        A long sentence goes through windows that overlap by half, and a word piece gets the mean of
+        its windows.
+        """
+        layers = self._layer_numbers(layers)
+        texts, spans = zip(*(_detokenized(each, prefix) for each in sentences), strict=True)
+        tokenized = enumerate(map(self._network.tokenizer.encode, texts))
+        windows = [(index, each) for index, one in tokenized for each in (one, *one.overflowing)]
+        dim = self.dim
+        sums = [np.zeros((len(layers), len(tokens), dim), np.float32) for tokens in sentences]
+        pieces = [np.zeros(len(tokens)) for tokens in sentences]
+        pooled = np.zeros((len(sentences), dim), np.float32)
+        found = self._states([each.ids for _, each in windows], [*layers, -1])
+        for window, states in progress(found, "Encoding", total=len(windows), unit=" texts"):
+            index, encoding = windows[window]
+            begins, ends = np.array(encoding.offsets).reshape(-1, 2).T
+            first, last = np.array(spans[index]).reshape(-1, 2, 1).swapaxes(0, 1)
+            belongs = (begins < last) & (ends > first)  # "isn" counts for "is" and for "n't"
+            sums[index] += belongs.astype(np.float32) @ states[:-1]
+            pieces[index] += belongs.sum(axis=1)
+            pooled[index] += states[-1].sum(axis=0)
+        return [
+            Encoded((total / np.maximum(count, 1)[:, None]).astype(np.float16), whole)
+            for total, count, whole in zip(sums, pieces, pooled, strict=True)
+        ]
+
+    def _states(self, ids: list[list[int]], layers: list[int]) -> Iterator[tuple[int, np.ndarray]]:
+        """Yield each window's number, and its hidden states of shape (layers, pieces, dim).
+
+        Windows are batched by length, so none is padded.
+        """
+        windows: dict[tuple[int, ...], list[int]] = {}  # "do n't" and "don ' t" have equal pieces
+        for window, pieces in enumerate(ids):
+            windows.setdefault(tuple(pieces), []).append(window)
+        for _, alike in groupby(sorted(filter(None, windows), key=len), len):
+            for _, batch in cut(alike, len, BATCH_PIECES):
+                for own, states in zip(batch, self._network.states(batch, layers), strict=True):
+                    yield from ((window, states) for window in windows[own])
+
+
+def _detokenized(tokens: Context, prefix: str) -> tuple[str, list[tuple[int, int]]]:
+    """Join tokens much as they were written, and return the text and each token's span in it."""
+    text, spans = prefix.strip(), []
+    for token in tokens:
+        text += " " if text and not _NO_SPACE_BEFORE.fullmatch(token) else ""
+        spans.append((len(text), len(text) + len(token)))
+        text += token
+    return text, spans
+
+
+@step("Loading the encoder")
+def _open_network(name: StrPath, threads: int | None) -> OnnxBert | TorchEncoder:
+    try:
+        folder = pinned_files(name) if name in PINNED else _folder_of(name)
+        if folder and not needs_torch(name):
+            return OnnxBert(folder, usable_threads(threads or -1))
+        with nullcontext() if folder else downloading(str(name)):
+            return TorchEncoder(str(folder or name), threads)
+    except SetupError:
+        raise
+    except Exception as error:  # the hub, the tokenizer and the weights each have their own
+        cause = " ".join(str(error).split())[:300]
+        if "trust_remote_code" in str(error):
+            cause = "it comes with code of its own, which is never run; choose another encoder"
+        elif isinstance(name, StoredName) and needs_torch(name) and type(error) is not InputError:
+            cause += ". If its download broke off, add --allow-download (allow_download=True)"
+        raise SetupError(f"the encoder {name} cannot be loaded: {cause}") from None
+
+
+def _folder_of(name: StrPath) -> Path | None:
+    """Find an encoder's files on this machine, or return None if the hub is to be asked."""
+    if not (stored := isinstance(name, StoredName)):
+        if Path(name).is_dir():
+            return Path(name)
+        if not is_hub_name(str(name)):
+            raise InputError("there is no such folder")
+        if not is_offline():
+            return None
+    if config := cached_file(str(name), CONFIG):
+        return config.parent
+    if not stored:
+        require_online(f"the encoder {name}")
+    raise not_allowed(str(name))

@@ -1,4 +1,4 @@
-"""All the way from corpus files to a stored space, without the workflow."""
+"""Building a word space from corpus files in one call, without the workflow."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -26,7 +26,11 @@ def build_space(
     keep_corpus: Path | None = None,
     **svd: Any,
 ) -> word_space.WordSpace:
-    """With `keep_corpus`, the ranked corpus goes there, and the space can fold in new counts."""
+    """Read and count a corpus, reduce the counts, and store the space in the folder `out`.
+
+    With `keep_corpus`, the ranked corpus is kept in that folder, and the space is stored with its
+    `Folding`, so that phrases can be given vectors later.
+    """
     for file in files:
         if not Path(file).is_file():
             raise InputError(f"{file} is not a regular file; a pipe cannot be read in shards")

@@ -1,4 +1,4 @@
-"""Cutting corpus files into chunks, and assigning those to shards.
+"""Dividing the work on a corpus: chunks of its files, and how many shards and threads it needs.
 
 Chunks depend on the files alone. A compressed file cannot be entered in the middle, so each shard
 that has a part of one decompresses all of it, and skips the chunks of the others.
@@ -19,8 +19,19 @@ from treekernels.utils.streams import HEAD, is_compressed, reading, streams
 CHUNK_BYTES = 8 << 20
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly over [0, 1), however many there are
 
+SHARD_BYTES = 5e8  # of text, which is 20 to 100 million tokens
+MOST_SHARDS = 32
+# Each shard decompresses the whole file, which takes far longer with bzip2 and xz.
+MOST_PER_COMPRESSED_FILE, MOST_PER_QUICK_FILE = 4, 16
+_QUICK = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"  # gzip and Zstandard
+THREAD_BYTES = 1e7  # of stored counts or ranks: about a second's work
+MOST_THREADS = 16
+MOST_COUNTING_THREADS = 4  # each holds counts of its own
+
 
 class Chunk(NamedTuple):
+    """A stretch of a corpus file's decompressed bytes, and where it comes from."""
+
     place: tuple[int, int]  # the file's index, and the chunk's in that file
     source: str  # the file, or the member of an archive
     head: bytes  # the source's first bytes
@@ -30,7 +41,11 @@ class Chunk(NamedTuple):
 
 
 def chunks(paths: Sequence[StrPath], shard: int, shards: int) -> Iterator[Chunk]:
-    """Yield one shard's chunks: those in its share of the files, laid end to end by size."""
+    """Yield the chunks of one shard.
+
+    The files are laid end to end by size, and each shard gets an equal stretch. A file's chunks are
+    spread evenly over the shards that share the file.
+    """
     sizes = [_size(path) for path in paths]
     total, start = sum(sizes), 0
     for index, (path, size) in enumerate(zip(paths, sizes, strict=True)):
@@ -68,25 +83,14 @@ def _cut(stream: BufferedReader) -> Iterator[bytes]:
     yield rest + block
 
 
-# How many shards and threads a corpus needs, estimated from the size of its files.
-
-
-SHARD_BYTES = 5e8  # 20 to 100 million tokens
-MOST_SHARDS = 32
-# Each shard decompresses the whole file, which takes far longer with bzip2 and xz.
-MOST_PER_COMPRESSED_FILE, MOST_PER_QUICK_FILE = 4, 16
-_QUICK = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"  # gzip and Zstandard
-THREAD_BYTES = 1e7  # of counts or of ranks, which take about a second
-MOST_THREADS = 16
-MOST_COUNTING_THREADS = 4  # each holds counts of its own
-
-
 def text_bytes(path: StrPath) -> int:
-    """The file's size once decompressed, roughly."""
+    """Estimate a file's size once it is decompressed."""
     return (4 if is_compressed(path) else 1) * Path(path).stat().st_size
 
 
 def reading_shards(paths: Sequence[StrPath]) -> int:
+    """Choose the number of shards in which corpus files are read."""
+
     def worth(path: StrPath) -> float:
         shards = text_bytes(path) / SHARD_BYTES
         if not is_compressed(path):
@@ -99,19 +103,21 @@ def reading_shards(paths: Sequence[StrPath]) -> int:
 
 
 def counting_shards(paths: Sequence[StrPath]) -> int:
+    """Choose the number of shards in which co-occurrences are counted."""
     return whole_shards(sum(map(text_bytes, paths)) / SHARD_BYTES, MOST_SHARDS)
 
 
 def threads_for_stored(folders: Iterable[StrPath]) -> int:
-    """For a job that works through these arrays. A folder that is not made yet is empty."""
+    """Choose a job's threads by the size of the arrays it reads. A missing folder is empty."""
     size = sum(file.stat().st_size for folder in folders for file in Path(folder).glob("*.npy"))
     return whole_shards(size / THREAD_BYTES, MOST_THREADS)
 
 
 def counting_threads(threads: int, shards: int) -> int:
-    """Each shard's share of the threads."""
+    """Divide the threads among the shards that count at the same time."""
     return whole_shards(threads // shards, MOST_COUNTING_THREADS)
 
 
 def whole_shards(shards: float, most: int) -> int:
+    """Round a number of shards or threads up, to at least 1 and at most `most`."""
     return min(max(math.ceil(shards), 1), most)

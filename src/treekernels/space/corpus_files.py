@@ -1,9 +1,12 @@
-"""What the corpus readers share: words as numbers, and bytes as words."""
+"""The formats of corpus files, and the readers that turn their bytes into word numbers.
 
-import codecs
+Plain text gives lemmas by dictionary, since tagging a corpus takes far longer. Tagged text (WaCky,
+TreeTagger or CoNLL-U) has a token on each line, and gives `lemma::p` keys.
+"""
+
 import re
 import unicodedata
-from codecs import BOM_UTF8
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable
 from functools import lru_cache, partial
 from itertools import chain
@@ -11,15 +14,31 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treekernels.space.line_cache import LineCache
 from treekernels.trees.labels import word_key
 from treekernels.trees.sentence import are_penn, penn_tag
 from treekernels.utils.errors import InputError
 
 BREAK = -1  # in place of a word: no window crosses it
+IGNORED, MALFORMED = -2, -3  # in place of a word, for a line of tagged text
+
+# Words and numbers. Hyphens and clitics split, as they do in the parsers.
+_TOKEN = re.compile(r"\d+(?:[.,]\d+)+|\w+?(?=n't\b)|n't\b|(?<=\w)'(?:s|m|d|re|ve|ll)\b|\w+")
+_ADDRESS = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?CURRENT URL .*")  # heads a page of ukwac_preproc
+_PIECE_ON_EACH_LINE = bytes.maketrans(b" \t\v\f\n", b"\n\n\n\n\0")
+_LINE_END = b"\n\t\t\n"  # no piece has columns
+_NO_WORD = -2  # for a piece of plain text; the codes below it stand for pieces of several words
+
+_BOUNDARY = re.compile(r"</?(s|text)(\s|/?>|$)")
+_GLOBAL_COLUMNS = re.compile(rb"#\s*global\.columns\s*=(.*)")
+_TEN_COLUMNS = b"ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC"
+_NO_LEMMA = {"<unknown>", "@card@", "@ord@", ""}
+# TreeTagger's other tags begin as their Penn equivalents do: NP and NNP, VVZ and VBZ, PP and PRP.
+_PENN = {"SENT": ".", "(": "-LRB-", ")": "-RRB-"}
 
 
 class Vocabulary(dict[str, int]):
-    """Numbers each key when it is first looked up."""
+    """A dict from words to numbers, which gives a new word the next number."""
 
     def __missing__(self, key: str) -> int:
         self[key] = number = len(self)
@@ -44,90 +63,8 @@ def clean(text: bytes) -> bytes:
     return text.replace(b"\0", b"")
 
 
-# Applying a Python function to millions of tab-separated lines, most of which recur.
-
-
-BATCH_BYTES = 1 << 18  # so that the arrays about its lines stay in the cache
-_TAB, _NEWLINE = b"\t\n"
-_WIDTH = 32  # bytes of a key: a line's first columns, zeros, and its number of columns
-_SLOT_BITS = 21
-_MASKS = (np.tri(_WIDTH, k=-1, dtype=np.uint8) * 255).view(np.uint64)  # row n keeps n bytes
-_FACTORS = np.random.default_rng(0).integers(2**64, size=_WIDTH // 8, dtype=np.uint64) | 1
-
-
-class LineCache:
-    """A vectorised cache of `function(a line's first columns, its number of columns)`.
-
-    Keys are compared whole, so a clash of slots costs only time.
-    """
-
-    def __init__(self, function: Callable[[bytes, int], int], columns: int) -> None:
-        self._function, self._columns = function, columns
-        self._keys = np.zeros((1 << _SLOT_BITS, _WIDTH // 8), np.uint64)
-        self._values = np.zeros(1 << _SLOT_BITS, np.int32)
-
-    def __call__(self, text: bytes) -> np.ndarray:
-        """A value for each line. `text` ends in a newline and holds no NUL."""
-        values, start = [], 0
-        while start < len(text):
-            stop = text.find(b"\n", start + BATCH_BYTES) + 1 or len(text)
-            values.append(self._batch(text[start:stop]))
-            start = stop
-        return np.concatenate(values)
-
-    def _batch(self, text: bytes) -> np.ndarray:
-        array = np.frombuffer(text + bytes(_WIDTH), np.uint8)
-        starts, stops, columns = self._split(array)
-        windows = np.ndarray(len(text), f"V{_WIDTH}", array, strides=1)
-        keys = windows[starts].view(np.uint64).reshape(len(starts), -1)
-        keys &= _MASKS.take(stops - starts, axis=0, mode="clip")
-        keys.view(np.uint8)[:, -1] = columns
-        fits = (stops - starts < _WIDTH) & (columns < 256)
-
-        slots = ((keys ^ (keys >> 29)) @ _FACTORS >> (64 - _SLOT_BITS)).astype(np.intp)
-
-        def compute(lines: np.ndarray) -> list[int]:
-            spans = zip(starts[lines].tolist(), stops[lines].tolist(), strict=True)
-            return [*map(self._function, [text[a:b] for a, b in spans], columns[lines].tolist())]
-
-        values = self._values[slots]
-        missed = np.flatnonzero(self._absent(keys, slots) | ~fits)
-        new = missed[fits[missed]]
-        new = new[np.unique(slots[new], return_index=True)[1]]  # one line for each slot
-        self._keys[slots[new]], self._values[slots[new]] = keys[new], compute(new)
-        values[missed] = self._values[slots[missed]]
-        left = missed[self._absent(keys[missed], slots[missed]) | ~fits[missed]]
-        values[left] = compute(left)
-        return values
-
-    def _absent(self, keys: np.ndarray, slots: np.ndarray) -> np.ndarray:
-        differences = self._keys.take(slots, axis=0) != keys
-        return differences.view(np.uint32).ravel() != 0  # `any` of each row's four, but faster
-
-    def _split(self, text: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Where each line starts, where its first columns stop, and how many it has."""
-        separators = np.flatnonzero(text - _TAB <= _NEWLINE - _TAB)  # smaller bytes wrap around
-        last = np.flatnonzero(text[separators] == _NEWLINE)
-        columns = np.diff(last, prepend=-1)
-        starts = np.insert(separators[last[:-1]] + 1, 0, 0)
-        trailing_tab = text[separators[last] - 1] == _TAB
-        last, columns = last - trailing_tab, columns - trailing_tab
-        return starts, separators[last - np.maximum(columns - self._columns, 0)], columns
-
-
-# Plain text as lemmas, by dictionary, since tagging a corpus takes far longer.
-
-
-# Words and numbers. Hyphens and clitics split, as they do in the parsers.
-_TOKEN = re.compile(r"\d+(?:[.,]\d+)+|\w+?(?=n't\b)|n't\b|(?<=\w)'(?:s|m|d|re|ve|ll)\b|\w+")
-_ADDRESS = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?CURRENT URL .*")  # heads a page of ukwac_preproc
-_PIECE_ON_EACH_LINE = bytes.maketrans(b" \t\v\f\n", b"\n\n\n\n\0")
-_LINE_END = b"\n\t\t\n"  # no piece has columns
-_NO_WORD = -2  # the codes below it stand for pieces of several words
-
-
 class PlainText:
-    """Each distinct piece of text between spaces is read once, and then found in a cache."""
+    """A reader of plain text. It lemmatizes each distinct piece between spaces only once."""
 
     def __init__(self, vocabulary: Vocabulary, language: str) -> None:
         import simplemma
@@ -152,7 +89,7 @@ class PlainText:
         self._codes = LineCache(code, 1)
 
     def __call__(self, text: bytes) -> tuple[np.ndarray, np.ndarray]:
-        """As `TaggedText` does, but no line is malformed."""
+        """Return the words' numbers, and an empty array, since no plain line is malformed."""
         text = clean(text)
         if b"CURRENT URL " in text:
             text = _ADDRESS.sub(b"", text)
@@ -166,20 +103,8 @@ class PlainText:
         return words, np.empty(0, int)
 
 
-# Tagged text with a token on each line, WaCky or CoNLL-U, as `lemma::p` keys.
-
-
-IGNORED, MALFORMED = -2, -3
-
-_BOUNDARY = re.compile(r"</?(s|text)(\s|/?>|$)")
-_GLOBAL_COLUMNS = re.compile(rb"#\s*global\.columns\s*=(.*)")
-_TEN_COLUMNS = b"ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC"
-_NO_LEMMA = {"<unknown>", "@card@", "@ord@", ""}
-# TreeTagger's other tags begin as their Penn equivalents do: NP and NNP, VVZ and VBZ, PP and PRP.
-_PENN = {"SENT": ".", "(": "-LRB-", ")": "-RRB-"}
-
-
 def _wacky(fields: list[str], columns: int) -> str | int:
+    """Read a line of WaCky's three or six columns as a key, BREAK, IGNORED or MALFORMED."""
     if fields[0].startswith("<text ") or (columns == 1 and _BOUNDARY.search(fields[0])):
         return BREAK  # each of these tags ends a sentence, so they need not be balanced
     if columns == 3:
@@ -201,6 +126,7 @@ def _tree_tagger(fields: list[str], columns: int) -> str | int:
 
 
 def _conllu(fields: list[str], columns: int, penn: bool) -> str | int:
+    """Read a line of CoNLL-U as a key, BREAK, IGNORED or MALFORMED."""
     if fields == [""]:
         return BREAK
     if columns == 10 and fields[0].isdigit():
@@ -212,9 +138,11 @@ def _conllu(fields: list[str], columns: int, penn: bool) -> str | int:
 
 
 class TokenColumns(NamedTuple):
-    read: Callable[[list[str], int], str | int]  # (first fields, columns) -> a key or a constant
-    fields: int
-    expected: str
+    """The layout of a tagged corpus file."""
+
+    read: Callable[[list[str], int], str | int]  # (first fields, columns) -> a key, or BREAK etc.
+    fields: int  # how many of a line's first columns `read` needs
+    expected: str  # for messages
     ends_at_full_stop: bool = False
 
 
@@ -229,10 +157,10 @@ CONLLU = tuple(  # by whether its own tags are Penn's
 @lru_cache(1)  # all chunks of a file have its head
 def find_layout(head: bytes) -> TokenColumns | None:
     """Recognise a corpus file's columns from its first bytes; None means plain text."""
-    is_utf16 = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    is_utf16 = head.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
     if is_utf16 or len(re.findall(rb"[\0-\x08]", head)) > 10 + len(head) // 100:
         raise InputError("binary or UTF-16; a corpus is text in UTF-8 or Latin-1")
-    lines = clean(head).removeprefix(codecs.BOM_UTF8).splitlines()
+    lines = clean(head).removeprefix(BOM_UTF8).splitlines()
     declared = _GLOBAL_COLUMNS.match(lines[0] if lines else b"")
     if declared and declared[1].split() != _TEN_COLUMNS.split():
         raise InputError(f"it is CoNLL-U Plus; a corpus needs just {_TEN_COLUMNS.decode()}")
@@ -251,6 +179,7 @@ def find_layout(head: bytes) -> TokenColumns | None:
 
 
 def _check_plain(lines: list[bytes], marked: bool) -> None:
+    """Refuse tagged text whose tabs have become spaces, which would pass for plain text."""
     fields = [line.split() for line in lines]
     wacky = sum(len(row) in (3, 6) for row in fields) if marked else 0
     conllu = sum(len(row) == 10 and row[0].isdigit() and b"_" in row for row in fields)
@@ -271,6 +200,8 @@ def _check_order(rows: list[list[bytes]]) -> None:
 
 
 class TaggedText:
+    """A reader of text that has a token on each line, with its lemma and its tag."""
+
     def __init__(self, vocabulary: Vocabulary, layout: TokenColumns) -> None:
         read = layout.read
         self._full_stops: set[int] = set()
@@ -289,7 +220,7 @@ class TaggedText:
         self._numbers = LineCache(number, layout.fields)
 
     def __call__(self, text: bytes) -> tuple[np.ndarray, np.ndarray]:
-        """The words' numbers, and the lines (from 0) that were left out as malformed."""
+        """Return the words' numbers, and the lines (from 0) that were left out as malformed."""
         text = clean(text)
         text += b"" if text.endswith(b"\n") else b"\n"
         words = self._numbers(text)

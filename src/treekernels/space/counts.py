@@ -1,4 +1,4 @@
-"""The second pass: how often each target word has each feature on its left, and on its right."""
+"""Counting how often each target word has each context word on its left, and on its right."""
 
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
@@ -19,8 +19,8 @@ from treekernels.utils.threads import in_order
 
 FORMAT = Format("counts", 1)
 SHARD = Format("counts shard", 1)
-BATCH_PAIRS = 12_000_000  # of a token and a neighbour
-BAND_CELLS = 2_000_000
+BATCH_PAIRS = 12_000_000  # (token, neighbour) pairs that are counted at a time
+BAND_CELLS = 2_000_000  # matrix cells that are added up at a time
 
 
 class Counts(NamedTuple):
@@ -33,7 +33,7 @@ class Counts(NamedTuple):
     features: list[str]
     tokens: int
     matrix: sparse.csr_array
-    warnings: Sequence[str] = ()  # of the corpus
+    warnings: Sequence[str] = ()  # from reading the corpus
 
     def save(self, path: StrPath) -> None:
         info = self._asdict()
@@ -89,7 +89,7 @@ def write_shard(
 
 
 def merge(path: StrPath, corpus: StrPath, shards: Sequence[StrPath], threads: int = 1) -> None:
-    """Store the shards' sum, for `Counts.load`."""
+    """Add up the shards' counts, and store them for `Counts.load`."""
     text, loaded = Corpus(corpus), SHARD.load_shards(shards)
     targets, columns = shape = tuple(loaded[0][0]["shape"])
     words = text.words(max(targets, columns // 2))
@@ -100,7 +100,7 @@ def merge(path: StrPath, corpus: StrPath, shards: Sequence[StrPath], threads: in
 
 
 def _store_sum(stored: Writer, matrices: Sequence[sparse.csr_array], threads: int) -> None:
-    """Add up and write a band of rows at a time."""
+    """Write the sum of sparse matrices, a band of rows at a time."""
     ranges = bands(np.array([matrix.indptr for matrix in matrices], np.int64).sum(0), BAND_CELLS)
     sums = in_order(lambda rows: total(band(each, *rows) for each in matrices), ranges, threads)
     lengths = [np.zeros(1, int)]
@@ -133,7 +133,7 @@ def _count(ranks: np.ndarray, window: int, shape: tuple[int, int], dtype: type) 
 def _list_cells(
     ranks: np.ndarray, window: int, targets: int, features: int, cells: np.ndarray
 ) -> int:
-    """Each co-occurrence, with the row in the upper 32 bits and the column in the lower."""
+    """Fill `cells` with `row << 32 | column` for each co-occurrence, and return their number."""
     n = 0
     for i in range(window, len(ranks) - window):
         if 0 <= ranks[i] < targets:
@@ -163,7 +163,7 @@ def _count_runs(
 
 
 def total(matrices: Iterable[sparse.csr_array]) -> sparse.csr_array:
-    """Add matrices of like size first. Adding each to one total would take quadratic time."""
+    """Sum sparse matrices, those of like size first. A running total takes quadratic time."""
     sums: list[sparse.csr_array] = []
     for matrix in matrices:
         while sums and sums[-1].nnz < 3 * matrix.nnz:

@@ -14,6 +14,8 @@ from treekernels.utils.text import parse_score
 
 
 class Agreement(NamedTuple):
+    """How well a space's cosines agree with people's ratings."""
+
     spearman: float  # over the covered pairs
     covered: int  # pairs whose words both have a vector
     pairs: int

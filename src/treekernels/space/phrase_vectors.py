@@ -26,6 +26,8 @@ BATCH_TOKENS = 2_000_000
 
 
 class Phrase(NamedTuple):
+    """A head and its modifier, as `lemma::p` keys, with their relation and their order."""
+
     relation: str
     head: str
     modifier: str
@@ -38,7 +40,7 @@ class Phrase(NamedTuple):
 
 
 def phrases_in(sentences: Iterable[Sentence], collapsed: bool) -> list[Phrase]:
-    """Each pair of words once for each order, under its most frequent relation."""
+    """List the phrases of parses: each word pair once per order, with its commonest relation."""
     seen: dict[tuple[str, str, bool], Counter[str]] = defaultdict(Counter)
     for sentence in sentences:
         words = collapse(sentence) if collapsed else dict(enumerate(sentence))
@@ -78,7 +80,7 @@ def phrase_vectors(
 
 
 def _contexts(corpus: Corpus, pairs: np.ndarray, window: int, features: int) -> sparse.csr_array:
-    """A row for each pair, with the columns of `Counts`, and a last one for its occurrences."""
+    """Count each pair's contexts in the columns of `Counts`, and its occurrences in a last one."""
     shape, margin = (len(pairs), 2 * features + 1), REACH + window
 
     def batch(start: int) -> sparse.csr_array:

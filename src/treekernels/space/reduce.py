@@ -1,7 +1,7 @@
-"""Counts -> positive PMI -> truncated SVD."""
+"""Reducing co-occurrence counts to word vectors, by positive PMI and a truncated SVD."""
 
 import logging
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -18,7 +18,7 @@ from treekernels.utils.threads import for_each, in_order
 log = logging.getLogger(__name__)
 
 BATCH_CELLS = 250_000  # 64-bit copies of all cells would dwarf the result
-NEGLIGIBLE = 1e-5  # of the largest singular value
+NEGLIGIBLE = 1e-5  # a singular value below this share of the largest counts as zero
 
 
 class Folding(NamedTuple):
@@ -28,28 +28,33 @@ class Folding(NamedTuple):
     projection: np.ndarray  # V Σ^(singular_power - 1)
 
     def vectors(self, counts: sparse.csr_array) -> np.ndarray:
-        return _weighted(counts, self.contexts) @ self.projection
+        """Project rows of counts into the space. The results are not of unit length."""
+        return _positive_pmi(counts, self.contexts) @ self.projection
 
     @classmethod
     def load(cls, space: StrPath) -> "Folding":
-        """Read it from the folder of a space that the workflow built."""
+        """Read the weights and the projection that are stored in a space's folder."""
         arrays = FORMAT.load(space)[1]
         return cls(arrays["contexts"], arrays["projection"])
 
 
 def ppmi(counts: sparse.csr_array, context_power: float, threads: int = 1) -> sparse.csr_array:
-    """max(0, log P(c | w) / P(c)), where P(c) follows c's count raised to `context_power`."""
-    return _weighted(counts, _contexts(counts, context_power, threads), threads)
+    """Compute max(0, log P(c | w) / P(c)), where P(c) follows c's count to the `context_power`."""
+    return _positive_pmi(counts, _context_weights(counts, context_power, threads), threads)
 
 
-def _contexts(counts: sparse.csr_array, power: float, threads: int) -> np.ndarray:
+def _context_weights(counts: sparse.csr_array, power: float, threads: int) -> np.ndarray:
+    """Raise each context's total count to a power, which gives P(c) up to a factor."""
+
     def sums(rows: tuple[int, int]) -> np.ndarray:
         return band(counts, *rows).sum(axis=0, dtype=float)
 
     return sum(in_order(sums, bands(counts.indptr, BATCH_CELLS), threads)) ** power
 
 
-def _weighted(counts: sparse.csr_array, contexts: np.ndarray, threads: int = 1) -> sparse.csr_array:
+def _positive_pmi(
+    counts: sparse.csr_array, contexts: np.ndarray, threads: int = 1
+) -> sparse.csr_array:
     weights, total = sparse.csr_array(counts.shape, dtype=np.float32), contexts.sum()
     weights.data, weights.indptr = np.empty(counts.nnz, np.float32), counts.indptr.copy()
     weights.indices = np.empty_like(counts.indices)
@@ -65,10 +70,6 @@ def _weighted(counts: sparse.csr_array, contexts: np.ndarray, threads: int = 1) 
     return weights
 
 
-def reduce(counts: Counts, **settings: Any) -> WordSpace:
-    return factorise(counts, **settings)[0]
-
-
 def factorise(
     counts: Counts,
     *,
@@ -79,8 +80,8 @@ def factorise(
     threads: int = 1,
 ) -> tuple[WordSpace, Folding]:
     """Return the space, whose vectors are the rows of U Σ^singular_power, and its folding."""
-    contexts = _contexts(counts.matrix, context_power, threads)
-    weights = _weighted(counts.matrix, contexts, threads)
+    contexts = _context_weights(counts.matrix, context_power, threads)
+    weights = _positive_pmi(counts.matrix, contexts, threads)
     if dim > min(weights.shape):
         raise InputError(
             f"the corpus gives {weights.shape[0]} words and {weights.shape[1]} contexts, too few "

@@ -21,21 +21,25 @@ BLOCK_ROWS = 1024  # of a tall matrix, for one call of BLAS
 def truncated_svd(
     matrix: sparse.csr_array, rank: int, seed: int, threads: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """U, Σ and V, such that the matrix is near U Σ Vᵀ. A column of U peaks at a positive value."""
+    """Return U, Σ and V, such that the matrix is near U Σ Vᵀ.
+
+    Signs are chosen so that the largest entry in each column of U is positive.
+    """
     with threadpool_limits(1):  # BLAS rounds differently with other numbers of threads
         if matrix.shape[0] < matrix.shape[1]:
-            v, singular, u = _of_tall(transposed(matrix, threads), matrix, rank, seed, threads)
+            v, singular, u = _svd_of_tall(transposed(matrix, threads), matrix, rank, seed, threads)
         else:
-            u, singular, v = _of_tall(matrix, transposed(matrix, threads), rank, seed, threads)
+            u, singular, v = _svd_of_tall(matrix, transposed(matrix, threads), rank, seed, threads)
     signs = np.where(u.max(axis=0) < -u.min(axis=0), np.float32(-1), np.float32(1))
     u *= signs
     v *= signs
     return u, singular, v
 
 
-def _of_tall(
+def _svd_of_tall(
     tall: sparse.csr_array, wide: sparse.csr_array, rank: int, seed: int, threads: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Factorise a matrix with at least as many rows as columns. `wide` is its transpose."""
     columns, width = tall.shape[1], rank + OVERSAMPLES
     left, right = (dense(length, width) for length in tall.shape)
     right[:, :width] = np.random.RandomState(seed).normal(size=(columns, width))
@@ -57,7 +61,10 @@ def _of_tall(
 
 
 def _orthogonalise(tall: np.ndarray, threads: int) -> None:
-    """Replace it by Q of its QR decomposition, roughly. The shift admits dependent columns."""
+    """Make a matrix's columns nearly orthonormal in place, by Cholesky QR.
+
+    A small shift of the Gram matrix's diagonal admits dependent columns.
+    """
     gram = _gram(tall, threads)
     lower = np.linalg.cholesky(gram + np.diag(1e-11 * gram.diagonal() + 1e-30))
     _times(tall, np.linalg.inv(lower).T, threads, out=tall)
@@ -81,6 +88,7 @@ def _gram(tall: np.ndarray, threads: int) -> np.ndarray:
 def _times(
     tall: np.ndarray, small: np.ndarray, threads: int, out: np.ndarray | None = None
 ) -> np.ndarray:
+    """Multiply a tall matrix by a small one, a block of rows at a time."""
     small = np.ascontiguousarray(small, np.float32)
     result = np.empty((len(tall), small.shape[1]), np.float32) if out is None else out
     for_each(lambda rows: np.matmul(tall[rows], small, out=result[rows]), _blocks(tall), threads)

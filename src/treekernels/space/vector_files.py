@@ -49,6 +49,7 @@ def read_vectors(path: StrPath) -> tuple[list[str], np.ndarray]:
 
 
 def _read(name: str, file: Any) -> tuple[list[str], np.ndarray]:
+    """Tell an open file's format from its first bytes, and read it."""
     if file.peek().startswith(codecs.BOM_UTF8):
         file.read(len(codecs.BOM_UTF8))
     head = file.peek()
@@ -77,7 +78,7 @@ def _read(name: str, file: Any) -> tuple[list[str], np.ndarray]:
 
 
 def _count_values(line: bytes) -> int:
-    """How many numbers end the line, leaving one field for the word."""
+    """Count the numbers that end a line, leaving one field for the word."""
     fields = line.split()[:0:-1]
     return next((i for i, field in enumerate(fields) if not _NUMBER.fullmatch(field)), len(fields))
 
@@ -89,7 +90,7 @@ def _is_binary(rows: list[bytes], dim: int) -> bool:
 
 
 def _lines(name: str, file: BufferedReader) -> Iterator[tuple[str, bytes]]:
-    """The lines that are not blank. As bytes, they split at ASCII white space only."""
+    """Yield each line that is not blank, with its place. Bytes split only at ASCII spaces."""
     line, text = b"", TextIOWrapper(file, "latin-1", newline="")  # it knows every line ending
     for number, read in enumerate(iter(lambda: text.readline(_MAX_LINE), ""), 1):
         if len(line := read.encode("latin-1")) == _MAX_LINE:
@@ -156,7 +157,7 @@ def _text_rows(lines: Lines, dim: int) -> Iterator[_Entry]:
 
 
 def _binary_rows(name: str, file: BufferedReader, dim: int) -> Iterator[_Entry]:
-    """After the header: a word, a space, `dim` float32 values and, from some tools, a newline."""
+    """Read word2vec's binary rows: a word, a space, `dim` float32 values and perhaps a newline."""
     file.readline()
     for number in count(1):
         place, word = f"{name}, word {number}", bytearray()
@@ -178,7 +179,7 @@ def _binary_rows(name: str, file: BufferedReader, dim: int) -> Iterator[_Entry]:
 
 
 def _follows_a_vector(word: bytearray) -> bool:
-    """False if `word` seems to start inside one. A newline is proof; else it must be UTF-8."""
+    """Tell whether a word starts where a vector ends: with a newline, or else as UTF-8."""
     if b"\0" in word or b"\n" in word[1:]:
         return False
     # word2vec cuts long words, even within a letter, so the end is not judged.
@@ -186,6 +187,7 @@ def _follows_a_vector(word: bytearray) -> bool:
 
 
 def _counted(rows: Iterable[_Entry], promised: int) -> Iterator[_Entry]:
+    """Pass the rows on, and fail if the header promised another number of them."""
     found = 0
     for found, row in enumerate(rows, 1):
         if found > promised:

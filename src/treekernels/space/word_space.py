@@ -1,4 +1,4 @@
-"""Unit vectors by word."""
+"""The word space, a mapping from words to unit vectors, and the keys by which words are found."""
 
 from __future__ import annotations
 
@@ -21,6 +21,10 @@ from treekernels.utils.store import Format
 
 FORMAT = Format("word space", 1)
 BATCH_ROWS = 2048  # scaled at a time, in float64
+
+EMPTY = "-NONE-"  # the Penn tag of traces and other things that are not in the text
+# Penn's tags of inflected words. A function tag or an index may follow, as in NNS-HLN.
+_INFLECTED = re.compile(r"(NNP?S|VB[DGNPZ]|JJ[RS]|RB[RS])\b")
 
 
 class WordSpace(Mapping[str, np.ndarray]):
@@ -57,7 +61,7 @@ class WordSpace(Mapping[str, np.ndarray]):
         self._set(*_normalise(keys, matrix, out=np.empty(matrix.shape, np.float32)))
 
     def _set(self, keys: Sequence[str], unit_vectors: np.ndarray) -> None:
-        self._corpus: dict[str, Any] = {}  # what the report says of it, if we built the space
+        self._corpus: dict[str, Any] = {}  # its size and warnings, if we built the space
         self._rows = {key: row for row, key in enumerate(keys)}
         self._vectors = unit_vectors
         self._vectors.flags.writeable = False
@@ -94,7 +98,7 @@ class WordSpace(Mapping[str, np.ndarray]):
 
     @classmethod
     def _of_unit_vectors(cls, keys: Any, vectors: Any) -> WordSpace:
-        """From what was stored, which may since have been damaged."""
+        """Make a space from stored keys and vectors, after checking them for damage."""
         if fault := _fault_in(keys, vectors):
             raise InputError(f"the word space is damaged: {fault}; build or copy it again")
         space = cls.__new__(cls)
@@ -119,9 +123,9 @@ class WordSpace(Mapping[str, np.ndarray]):
         """
         self._save(path)
 
-    def _save(self, path: StrPath, **further: np.ndarray) -> None:
+    def _save(self, path: StrPath, **more_arrays: np.ndarray) -> None:
         info = {"keys": list(self._rows), "corpus": self._corpus}
-        FORMAT.save(path, info, vectors=self._vectors, **further)
+        FORMAT.save(path, info, vectors=self._vectors, **more_arrays)
 
     @property
     def dim(self) -> int:
@@ -130,7 +134,7 @@ class WordSpace(Mapping[str, np.ndarray]):
 
     @cached_property
     def _cased_rows(self) -> dict[str, int]:
-        """The keys that hold capitals, lower-cased. Filled backwards, so that the first wins."""
+        """The rows of keys with capitals, by their lower-case form. The first such key wins."""
         return {
             low: row for key, row in reversed(self._rows.items()) if (low := key.lower()) != key
         }
@@ -168,6 +172,7 @@ def require_space(space: object) -> None:
 
 
 def _fault_in(keys: Any, vectors: Any) -> str | None:
+    """Say what is wrong with stored keys and vectors, or return None."""
     if not isinstance(keys, list) or not all(isinstance(key, str) for key in keys):
         return "its keys are not a list of words"
     if vectors is None or vectors.ndim != 2 or vectors.dtype != np.float32:
@@ -203,20 +208,13 @@ def _normalise(
     return kept, out[: len(kept)]
 
 
-# The key of a word in Penn brackets, which have its form and its tag, but not its lemma.
-
-
-EMPTY = "-NONE-"  # the tag of traces and other things that are not in the text
-
-# A function tag or an index may follow, as in NNS-HLN.
-_INFLECTED = re.compile(r"(NNP?S|VB[DGNPZ]|JJ[RS]|RB[RS])\b")
-
-
 def penn_key(form: str, tag: str, space: Container[str]) -> str:
-    """The English lemma if the tag says that the word is inflected, and else the form.
+    """Choose the key for a word of Penn brackets, which give its form and tag but no lemma.
 
-    The dictionary knows no tags, so it would make the noun `saw` a `see`. But a space of plain text
-    has only its lemmas and a published one may have only forms, so each falls back on the other.
+    It is the English lemma if the tag says that the word is inflected, and else the form: the
+    dictionary knows no tags, and would make the noun `saw` a `see`. If the space lacks that key,
+    the other is tried, since a space of plain text has only lemmas and a published one may have
+    only forms.
     """
     import simplemma
 
@@ -227,7 +225,7 @@ def penn_key(form: str, tag: str, space: Container[str]) -> str:
 
 
 def penn_labels(trees: Iterable[Tree], space: Container[str]) -> tuple[list[str], list[str]]:
-    """Each node's kind and label, breadth first, where a word counts as a LEX node with its key."""
+    """List the nodes' kinds and labels, breadth first, with each word as a LEX node and its key."""
     key, kinds, labels = cache(partial(penn_key, space=space)), [], []
     for tree in trees:
         queue = [(tree, "")]  # with the tag above, if the node is a tag's only child
