@@ -189,7 +189,7 @@ def test_a_configs_prefix_is_saved_with_the_model(tiny_encoder, tmp_path):
     model = TextClassifier("ridge_words_top+sentence", config=config).fit(TEXTS, LABELS)
     model.save(tmp_path / "model")
     loaded = load_model(tmp_path / "model", encoder_folder=tiny_encoder)
-    assert {part.kernel.space.prefix for part in loaded._model.recipe.parts} == {"q:"}
+    assert {part.kernel.space.prefix for part in loaded._model.spec.kernels} == {"q:"}
     np.testing.assert_allclose(*(m.decision_function(NEW_TEXTS) for m in (model, loaded)))
 
 

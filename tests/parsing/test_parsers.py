@@ -81,7 +81,7 @@ def test_typographic_quotes_give_the_trees_and_the_encoders_input_of_plain_ones(
         return [(tree, tree.context, [node.position for node in tree.nodes()]) for tree in made]
 
     assert trees(typed) == trees(plain)
-    assert parse_texts(parser, [typed], as_released=True) != parse_texts(parser, [plain])
+    assert parse_texts(parser, [typed], verbatim=True) != parse_texts(parser, [plain])
 
 
 def test_spacy_parses_alike_without_what_we_leave_out(small_parser):

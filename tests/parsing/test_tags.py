@@ -1,7 +1,5 @@
 """Tags that are not Penn's, from each source of parses."""
 
-import json
-
 import conllu
 import numpy as np
 import pytest
@@ -9,11 +7,10 @@ import spacy
 import stanza
 from spacy.tokens import Doc
 
-from treekernels import PTK, TextClassifier, load_model, tree_from
+from treekernels import PTK, Parser, TextClassifier, load_model, tree_from
 from treekernels.parsing.documents import sentence_of
 from treekernels.parsing.parsers import open_parser, parse_texts
 from treekernels.space.corpus_files import TaggedText, Vocabulary, find_layout
-from treekernels.storage.models import FORMAT, copy_model
 from treekernels.trees.conllu_file import read_conllu
 from treekernels.trees.forms import build_tree
 from treekernels.trees.phrases import mark_shared_words
@@ -103,7 +100,7 @@ def test_a_spacy_model_says_whose_its_tags_are(tmp_path):
     nlp.to_disk(tmp_path)
     parser = open_parser("spacy", {"folder": str(tmp_path)}, threads=1)
     assert tags(*parse_texts(parser, ["hej"])) == ["UH"]
-    assert tags(*parse_texts(parser, ["hej"], as_released=True)) == ["IN"]
+    assert tags(*parse_texts(parser, ["hej"], verbatim=True)) == ["IN"]
 
 
 def test_a_stanza_model_says_whose_its_tags_are(stanza_folder, monkeypatch):
@@ -114,20 +111,17 @@ def test_a_stanza_model_says_whose_its_tags_are(stanza_folder, monkeypatch):
     assert parsed() == ["VBZ", "IN", "NNS"]
     tagger = stanza.pipeline.pos_processor.POSProcessor
     monkeypatch.setattr(tagger, "get_known_xpos", lambda _: ["IN", "AB", "PP"])
-    assert (parsed(), parsed(as_released=True)) == (["VB", "IN", "NN"], ["VBZ", "IN", "NNS"])
+    assert (parsed(), parsed(verbatim=True)) == (["VB", "IN", "NN"], ["VBZ", "IN", "NNS"])
 
 
-@pytest.mark.parametrize("earlier", [False, True])
-def test_a_stored_model_gets_the_tags_that_it_learnt_from(tmp_path, earlier):
+@pytest.mark.parametrize("verbatim", [False, True])  # the first release kept a treebank's own tags
+def test_a_stored_model_gets_the_tags_that_it_learnt_from(tmp_path, verbatim):
     variants = [[(f"{word[0]}{n % 4}", *word[1:]) for word in POLISH] for n in range(8)]
-    documents = conllu.parse(as_conllu(*variants))
-    parses = [as_given(sentence_of(each)) if earlier else each for each in documents]
-    model = TextClassifier(PTK(), form="lct", C=1, folds=2).fit(parses, list("abababab"))
-    model.save(path := tmp_path / "model")
-    if earlier:  # whose parser has no such field
-        state = json.dumps(FORMAT.load(path)[0]["model"]).replace(', "_as_released": false', "")
-        copy_model(path, path := tmp_path / "earlier", model=json.loads(state))
-    load_model(path).save(tmp_path / "again")
-    for stored in (path, tmp_path / "again"):
-        found = load_model(stored).decision_function(documents)
-        np.testing.assert_allclose(found, model.decision_function(parses), atol=1e-6)
+    documents, labels = conllu.parse(as_conllu(*variants)), list("abababab")
+    parses = [as_given(sentence_of(each)) if verbatim else each for each in documents]
+    settings = {"form": "lct", "C": 1, "folds": 2}
+    expected = TextClassifier(PTK(), **settings).fit(parses, labels).decision_function(parses)
+    model = TextClassifier(PTK(), parser=Parser(_verbatim=verbatim), **settings)
+    model.fit(documents, labels).save(tmp_path / "model")
+    found = load_model(tmp_path / "model").decision_function(documents)
+    np.testing.assert_allclose(found, expected, atol=1e-6)
