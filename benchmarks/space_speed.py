@@ -107,7 +107,7 @@ def unpack(archive, folder, cores):
 
 
 def build(path, table, cores, **settings):
-    reduce.reduce(counts.Counts.load(table), seed=0, threads=cores, **settings).save(path)
+    reduce.factorise(counts.Counts.load(table), seed=0, threads=cores, **settings)[0].save(path)
 
 
 def svd_alone(table, cores, dim, context_power):

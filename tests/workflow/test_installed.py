@@ -96,8 +96,8 @@ def test_it_runs_the_readmes_example(installed, tmp_path):
 def test_every_import_is_a_declared_dependency():
     """The borrowed environment would hide a missing one."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    extras = {"stanza_parser.py": "stanza", "torch_encoder.py": "contextual"}
-    extras["parquet.py"] = "parquet"
+    extras = {"stanza_parser.py": "stanza", "transformer.py": "contextual"}
+    extras["keyed.py"] = "parquet"
     distributions = packages_distributions()
     for path in (ROOT / "src/treekernels").rglob("*.py"):
         extra = project["optional-dependencies"].get(extras.get(path.name), [])

@@ -1,7 +1,7 @@
 from treekernels.data.datasets import Dataset, Row
 from treekernels.pipeline.job import job
 from treekernels.pipeline.user_files import file_behind
-from treekernels.space.sample import sample_sentences
+from treekernels.space.corpus import sample_sentences
 
 with job(snakemake) as (input, output, params):
     files = list(map(file_behind, input.files, params.inside))

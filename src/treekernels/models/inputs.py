@@ -158,7 +158,7 @@ class ConfigInputs:
 
         def learn(folder: Path) -> None:
             from treekernels.learning.full_additive import write_matrices
-            from treekernels.space.sample import sample_sentences
+            from treekernels.space.corpus import sample_sentences
 
             drawn = sample_sentences(self._corpus, size, config["seed"])
             parses = parse_distinct(sample := [" ".join(text.split()) for text in drawn], parser)

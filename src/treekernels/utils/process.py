@@ -14,7 +14,3 @@ def claim_process() -> None:
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
     _claimed = True
-
-
-def is_claimed() -> bool:
-    return _claimed
