@@ -1,4 +1,4 @@
-"""What MkDocs adds to the pages: the READMEs, the changelog, and the reference that comes from the code."""
+"""What MkDocs adds to the pages: the READMEs, the changelog, and the reference from the code."""
 
 import re
 from pathlib import Path

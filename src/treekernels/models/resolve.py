@@ -263,7 +263,8 @@ def _of_objects(
         parts = [part_of(require_kernel(model), form, task)]
     elif isinstance(model, list | tuple | PairKernel):
         each = [model] if isinstance(model, PairKernel) else model
-        parts = [part_of(*(x if isinstance(x, tuple) else (x, None)), task) for x in each]
+        listed = (x if isinstance(x, tuple) else (x, None) for x in each)
+        parts = [part_of(kernel, own, task) for kernel, own in listed]
     else:
         raise TypeError(f"kernels must be a list, such as [PTK()], or a PairKernel, not {model!r}")
     if [part.output for part in parts] == ["matrix"]:
