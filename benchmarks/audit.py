@@ -19,7 +19,7 @@ from sklearn.metrics import average_precision_score
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_union
 
-from treekernels.analysis.suspects import doubts
+from treekernels.analysis.outcomes import outcomes_for
 
 FLIPPED, COSTS = 0.05, (1, 10, 100)
 
@@ -32,7 +32,7 @@ def flipped(gold: np.ndarray, seed: int) -> np.ndarray:
 
 
 def tfidf(sample: Sample) -> np.ndarray:
-    """Of words, their pairs and characters, rotated into as many dimensions as there are rows."""
+    """TF-IDF vectors of word and character n-grams, rotated into one dimension for each row."""
     union = make_union(
         TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
         TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True),
@@ -56,7 +56,8 @@ def trials(sample: Sample, seeds: int) -> Iterator[dict[str, Any]]:
     for seed in range(seeds):
         wrong = (labels := flipped(sample.gold, seed)) != sample.gold
         model = sample.fit(np.arange(len(labels)), labels)
-        doubt, listed = doubts(model, model.record["decisions"], labels)
+        held_out = outcomes_for(model)(model, sample.texts, model.record.decisions, labels)
+        doubt, listed = held_out.doubts()
         shares = {"rows listed": listed.mean(), "flips listed": listed[wrong].mean()}
         yield {"method": "audit", "C": 0} | scores(doubt, wrong) | shares
         for (name, vectors), C in product(rivals.items(), COSTS):

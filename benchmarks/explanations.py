@@ -18,7 +18,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from treekernels import TextClassifier
-from treekernels.explain.words import node_shares, word_places
+from treekernels.explain.matches import word_places
 
 DELETED = 3
 LENGTHS = range(6, 31)  # in words: something must be left, and occlusion decides once for each
@@ -57,10 +57,8 @@ def trials(model: Any, bag: BagOfWords, text: str, random: Any) -> Iterator[dict
         values = model.decision_function([without(text, each) for each in deletions])
         return values[:, classes.index(why.label)] - values[:, classes.index(contrast.against)]
 
-    drawn = [why._weights.get(node, 0) for node in range(why.tree.size)]
     rankings = {
-        "contrast": [word.contribution for word in contrast.words],
-        "tables": node_shares(why.tree, text) @ drawn,
+        "explain": [word.contribution for word in contrast.words],
         "bag of words": bag.weights(text, why.label, contrast.against),
         "random": random.random(len(words)),
         "occlusion": -margins([at] for at in range(len(words))),
@@ -93,12 +91,11 @@ def main() -> None:
         new = [row.texts[0] for row in data.test if len(row.texts[0].split()) in LENGTHS]
         new, bag = random.permutation(new)[: given.texts].tolist(), BagOfWords(texts, labels)
         for name in given.models:
-            # Without trees, `auto` has one form, so that its drawn tree has all of each word.
             model = TextClassifier(name, config={"auto": {"candidates": {"trees": 0}}})
             model.fit(texts, labels)
             found = pd.DataFrame(row for text in new for row in trials(model, bag, text, random))
             by_method = found.groupby("method", sort=False)
-            table, own = by_method.mean(), by_method.get_group("contrast").fall.to_numpy()
+            table, own = by_method.mean(), by_method.get_group("explain").fall.to_numpy()
             table["error of the difference"] = by_method.fall.agg(
                 lambda f, own=own: (f - own).sem()
             )

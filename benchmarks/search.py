@@ -74,7 +74,7 @@ def speed(options):
 
 
 def agreement(options):
-    """Among the five first hits, other than the query itself and copies of it."""
+    """How many of the five first hits have the query's label, without copies of the query."""
     labels = {row.texts[0]: row.gold for row in Data.read(options.data, Layout()).rows()}
     texts = list(labels)
     queries = [texts[row] for row in draw_rows(len(texts), options.queries, 0)]

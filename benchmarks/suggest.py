@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 from label_tasks import TASKS, Sample, arguments, sample_of
 
-from treekernels.analysis.selection import covering, uncertainty
+from treekernels.analysis.outcomes import outcomes_for
+from treekernels.analysis.suggest import covering
 from treekernels.learning.scores import PERCENTAGES, measure
 from treekernels.utils.vectors import shuffled
 
@@ -31,7 +32,7 @@ def curve(sample: Sample, method: str, seed: int) -> Iterator[tuple[int, float]]
         yield len(labelled), score * (1 if sample.metric in PERCENTAGES else 100)
 
         known, unsure = values.between(pool, labelled), np.ones(len(pool))
-        if method != "random" and not model.task.scored:
+        if method != "random" and (uncertainty := outcomes_for(model).uncertainty):
             unsure = uncertainty(model, weights.decide(known))
         picks = np.argsort(-unsure, kind="stable")[:BATCH]  # the pool is shuffled
         if method == "suggest":

@@ -25,8 +25,7 @@ from treekernels import (
     audit,
     cli,
 )
-from treekernels.analysis import near_duplicates
-from treekernels.analysis.near_duplicates import NONE, nearest_duplicates
+from treekernels.analysis.audit import NONE, nearest_duplicates
 from treekernels.cli.output import write_rows
 
 X = [f"{word} {n}" for word in ("refund", "parcel") for n in range(10)]
@@ -55,14 +54,16 @@ def test_the_doubts_are_those_of_refits_without_each_row():
     [part], count = model.parts, len(TEXTS)
     system = np.ones((count + 1, count + 1))  # the last row and column are the intercept's
     system[:-1, :-1] = part.kernel(model.texts(TEXTS).trees(part.form))
-    system += np.diag([model.record["chosen"]["alpha"]] * count + [-1])
+    system += np.diag([model.record.chosen["alpha"]] * count + [-1])
     wanted = np.array([*labels, ""])[:, None] == np.unique(labels)
     doubts = {}
     for row in range(count):
         rest = np.delete(np.arange(count + 1), row)
         values = system[row, rest] @ np.linalg.solve(system[np.ix_(rest, rest)], wanted[rest])
         if not wanted[row, values.argmax()]:
-            doubts[row] = 1 - softmax(model.record["sharpness"] * values) @ wanted[row]
+            doubts[row] = (
+                1 - softmax(model.record.calibration.inverse_temperature * values) @ wanted[row]
+            )
     assert 0 in doubts
     assert found.doubt.to_dict() == pytest.approx(doubts, abs=1e-4)
     assert found.doubt.is_monotonic_decreasing and not hasattr(estimator, "classes_")
@@ -132,8 +133,8 @@ def test_scores_disagree_only_beyond_the_usual_error():
 
 @pytest.mark.parametrize("width", [1, 2])
 def test_the_prefix_filter_finds_what_comparing_each_two_does(width, monkeypatch):
-    monkeypatch.setattr(near_duplicates, "BAND", 17)
-    monkeypatch.setattr(near_duplicates, "PAIRS", 50)
+    monkeypatch.setattr("treekernels.analysis.audit.BAND", 17)
+    monkeypatch.setattr("treekernels.analysis.audit.PAIRS", 50)
     pick = random.Random(0)
     stems = ["".join(pick.choices("abc", k=size)) for size in (1, 14, 25, 40)]
 

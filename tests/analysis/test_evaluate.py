@@ -22,9 +22,9 @@ from treekernels import (
     evaluate,
     load_model,
 )
+from treekernels.analysis.outcomes import with_known_labels
 from treekernels.data.datasets import row_digests
 from treekernels.learning import scores
-from treekernels.report.outcomes import respelt
 
 WORDS = ["red", "green", "blue", "grey"]
 
@@ -47,7 +47,7 @@ def colours():
     return TextClassifier("ridge_ngrams").fit(*noisy(60, 0)), *noisy(150, 1)
 
 
-def test_the_scores_of_classes_are_those_of_scikit_learn(colours):
+def test_the_metrics_of_classes_are_those_of_scikit_learn(colours):
     model, X, y = colours
     result, predicted = evaluate(model, X, y), model.predict(X)
     expected = {
@@ -57,15 +57,25 @@ def test_the_scores_of_classes_are_those_of_scikit_learn(colours):
     }
     assert {k: v.value / 100 for k, v in result.metrics.items()} == pytest.approx(expected)
     assert all(low < value < high for value, low, high in result.metrics.values())
+    assert result.notices == []
+
+
+def test_precision_and_recall_are_those_of_scikit_learn(colours):
+    model, X, y = colours
+    result, predicted = evaluate(model, X, y), model.predict(X)
     found = [
         [c.precision / 100, c.recall / 100, c.f1 / 100, c.rows] for c in result.classes.values()
     ]
     assert np.allclose(np.transpose(found), metrics.precision_recall_fscore_support(y, predicted))
+
+
+def test_the_confusions_are_those_of_scikit_learn_and_the_commonest_is_first(colours):
+    model, X, y = colours
+    result, predicted = evaluate(model, X, y), model.predict(X)
     matrix, names = metrics.confusion_matrix(y, predicted), sorted(WORDS)
     wrong = {(names[a], names[b], n) for (a, b), n in np.ndenumerate(matrix) if n and a != b}
     assert {*result.confusions} == wrong
     assert result.confusions[0].rows == max(n for _, _, n in wrong)
-    assert result.notices == []
 
 
 def test_calibration_and_coverage_follow_the_probabilities(colours):
@@ -133,7 +143,7 @@ def test_an_unseen_label_is_an_error_with_a_notice(colours, caplog):
     ],
 )
 def test_labels_are_matched_across_types(given, known, expected):
-    assert repr(respelt(given, known)) == repr(expected)
+    assert repr(with_known_labels(given, known)) == repr(expected)
 
 
 @pytest.mark.parametrize("name", ["tfidf", "ridge_ngrams"])
@@ -160,13 +170,16 @@ def test_an_older_model_says_what_was_checked(version):
     assert f"only among its {len(kept)} support vectors" in result.notices[-1]
     assert "gives no probabilities" in result.to_html() or result.calibration
 
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_older_model_without_texts_says_that_nothing_was_checked(version):
     pairs = [(TREES[0], tree) for tree in TREES]
     result = evaluate(load_model(KEPT / f"{version}/scores"), pairs, range(len(pairs)))
     assert result.in_training == ("nothing", []) and "keeps no texts" in result.notices[-1]
     assert "There are no explanations" in result.to_html()
 
 
-def test_scores():
+def test_the_metrics_of_scores_are_those_of_scipy():
     model, (X, y) = TextRegressor("ridge_ngrams").fit(*both(prices)), both(prices, NEW * 5)
     y = y + np.random.default_rng(0).normal(0, 900, len(y)).round(-2)
     result, predicted = evaluate(model, X, y), model.predict(X)
@@ -221,7 +234,7 @@ def test_sets_of_labels_as_lists_and_as_columns():
             evaluate(model, X, wrong)
 
 
-def test_a_ranking():
+def test_a_ranking_is_scored_by_query():
     model, (X, y) = PairRanker("ridge_word_edits").fit(*both(candidates)), both(candidates, NEW)
     X, y = [*X, ("Who?", "Nobody.")], [1, 0, 0, *y[3:], 0]
     result = evaluate(model, X, y)
@@ -239,7 +252,7 @@ def test_a_ranking():
         (PairClassifier("ridge_word_edits", metric="mcc"), entailments, "mcc"),
     ],
 )
-def test_relations_and_pairs(model, kind, metric):
+def test_relations_and_pairs_have_their_main_metric_and_explained_errors(model, kind, metric):
     X, y = both(kind, NEW)
     result = evaluate(model.fit(*both(kind)), X, y := y[1:] + y[:1])
     assert next(iter(result.metrics)) == metric
@@ -248,7 +261,7 @@ def test_relations_and_pairs(model, kind, metric):
     assert result._repr_html_().count('class="explanation"') == len(result.worst_errors) > 0
 
 
-def test_bad_arguments(colours):
+def test_bad_arguments_are_refused(colours):
     model, X, y = colours
     with pytest.raises(NotFittedError):
         evaluate(TextClassifier(), X, y)

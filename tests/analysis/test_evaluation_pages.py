@@ -12,8 +12,9 @@ from sklearn.metrics import confusion_matrix
 from treekernels import TextClassifier, cli, evaluate
 from treekernels.data.datasets import Dataset, Row
 from treekernels.learning import scores
+from treekernels.learning.search import Record
 from treekernels.pipeline.results import comparisons_table
-from treekernels.report.run_page import TaskResults, render
+from treekernels.report.run_page import TaskResults, run_page
 from treekernels.trees.sentence import Word
 from treekernels.utils.tsv import read_tsv
 
@@ -86,10 +87,15 @@ def test_a_matrix_of_many_classes_has_every_count(browse, tmp_path, monkeypatch)
         assert set(map(sum, counts)) == {3}
 
 
-def test_the_workflows_page(browse, first_run, tmp_path):
+def test_the_workflows_page_has_the_matrix_of_its_best_classifier(browse, first_run):
     results = first_run[0] / "results/sample"
-    assert "Confusion matrix" in checked(browse, results / "report.html").text
+    cells = checked(browse, results / "report.html").page.locator(".matrix td").all_inner_texts()
+    rows = len(read_tsv(results / "questions/predictions/lin_bow.tsv"))
+    assert sum(int(cell or 0) for cell in cells) == rows
 
+
+def test_hostile_text_stays_text_in_the_workflows_page(browse, first_run, tmp_path):
+    results = first_run[0] / "results/sample"
     provenance = json.loads((results / "provenance.json").read_text())
     provenance["config"]["name"] = provenance["parser"]["description"] = HOSTILE
     table = read_tsv(results / "questions/scores.tsv")[:1].assign(model=HOSTILE)
@@ -98,11 +104,11 @@ def test_the_workflows_page(browse, first_run, tmp_path):
         dataset=Dataset([Row(1, HOSTILE, [f"{HOSTILE} {LONG}"])], []),
         scores=table,
         plots=[(results / "questions/scores.svg").read_bytes()],
-        models={HOSTILE: {"validated": 1, "selected": HOSTILE}},
+        models={HOSTILE: Record(validated=1, selected=HOSTILE)},
         predictions={HOSTILE: pd.DataFrame({"gold": [HOSTILE], "predicted": [LONG]})},
     )
     parse = [Word(HOSTILE, HOSTILE, "N", -1, "root")]
-    (tmp_path / "a.html").write_text(render([task], [parse], None, [], provenance), "utf-8")
+    (tmp_path / "a.html").write_text(run_page([task], [parse], None, [], provenance), "utf-8")
     assert checked(browse, tmp_path / "a.html").text.count(HOSTILE) >= 8
 
 

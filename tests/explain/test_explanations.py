@@ -1,9 +1,10 @@
-"""Contrasts: their sums against the models' own decisions, and how they are shown."""
+"""Explanations: their sums against the models' own decisions, and how they are shown."""
 
 import json
 import pickle
 import re
 from pathlib import Path
+from xml.etree import ElementTree
 
 import click
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 import pytest
 from browser import HOSTILE, NARROW, WIDE
 from click.testing import CliRunner
+from explanations import assert_explains
 from samples import LABELS, NEW_TEXTS, TEXTS
 from structured_rows import NEW, both, candidates, entailments, label_sets, prices, relations
 from workflows import ROOT
@@ -31,6 +33,7 @@ from treekernels import (
     cli,
     load_model,
 )
+from treekernels.trees.draw import AGAINST, FOR
 
 FILMS = [f"the {noun} is {word}" for word in ("good", "bad", "long") for noun in ("film", "plot")]
 VERDICTS = ["yes", "yes", "no", "no", "maybe", "maybe"]
@@ -52,35 +55,6 @@ def run(*arguments, status=0):
     result = CliRunner().invoke(cli.main, ["explain", *arguments], catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result.stderr if status else result.stdout
-
-
-def total(parts):
-    return sum(part.contribution for part in parts)
-
-
-def assert_adds_up(why, margin):
-    contrast = why.contrast
-    words = total(contrast.words) + contrast.unsplit
-    sums = [contrast.baseline + each for each in (words, *map(total, contrast[-2:]))]
-    assert [contrast.margin, *sums] == pytest.approx([margin] * 4, rel=1e-4, abs=1e-4)
-    assert all(why.text[slice(*word.span)] == word.word for word in contrast.words)
-    assert str(why) and why.to_html()
-
-
-def assert_explains(model, row):
-    if not hasattr(model, "classes_"):
-        assert (why := model.explain(row)).contrast.against is None
-        return assert_adds_up(why, model.predict([row])[0])
-    [values] = model.decision_function([row])
-    values = dict(
-        zip(model.classes_, values if np.ndim(values) else [-values, values], strict=True)
-    )
-    best, second, *_ = order = sorted(values, key=values.get, reverse=True)
-    rival = None if model._model.task.sets else second
-    assert ((why := model.explain(row)).label, why.contrast.against) == (best, rival)
-    assert_adds_up(why, values[best] - values.get(rival, 0))
-    assert_adds_up(model.explain(row, order[-1], against=best), values[order[-1]] - values[best])
-    return None
 
 
 @pytest.mark.parametrize("landmarks", [None, 12])
@@ -113,10 +87,11 @@ def test_vectors_and_products_add_up(name, small_space, small_parser):
     ],
 )
 def test_every_kind_of_task_adds_up_after_saving(estimator, kind, small_parser, tiny_encoder):
-    config = {"auto": {"encoder": str(tiny_encoder)}}
+    config = {"encoder": {"model": str(tiny_encoder)}}
     estimator("auto", config=config, parser=small_parser).fit(*both(kind)).save("model")
     model = load_model("model", encoder_folder=tiny_encoder, parser_folder=small_parser.folder)
-    assert_explains(model, both(kind, NEW)[0][1])
+    why = assert_explains(model, both(kind, NEW)[0][1])
+    assert "(baseline)" in str(why) and "(baseline)" in why.to_html()
 
 
 @pytest.mark.parametrize("name", ["landmarks", "combined"])
@@ -149,23 +124,51 @@ def test_the_telling_word_and_examples_come_first(films):
     first = why.contrast.examples[0]
     assert first.label == "no" and first.contribution > 0
     assert first.text[slice(*first.matches[0].second)] == "bad"
-    printed = str(why)
+
+
+def test_shades_are_signs_or_colours(films):
+    why = films.explain("The show is bad", against="yes")
+    printed, coloured = str(why), why.to_text(colour=True)
     assert " bad[+++]\n" in printed and " [bad]" in printed and "\x1b" not in printed
-    coloured = why.to_text(colour=True)
     assert "\x1b[" in coloured and "The show is bad\n" in click.unstyle(coloured)
-    assert str(pickle.loads(pickle.dumps(why))) == printed
-    assert str(pickle.loads(pickle.dumps(films)).explain(why.text, against="yes")) == printed
 
 
-def test_against_changes_only_the_contrast(films):
-    plain, named = (films.explain("a bad long plot", "no", against=x) for x in ("yes", "maybe"))
-    assert plain.to_text(tables=True) == named.to_text(tables=True)
-    assert plain.contrast.words[2].contribution > 2 * named.contrast.words[2].contribution
-    assert films.explain("bad", against="no").contrast.against in ("yes", "maybe")
-    with pytest.raises(InputError, match="against itself"):
-        films.explain("bad", "no", against="no")
-    with pytest.raises(InputError, match="no class is called 'never'"):
-        films.explain("bad", against="never")
+def test_an_explanation_and_a_model_that_has_explained_can_be_pickled(films):
+    why = films.explain("The show is bad")
+    assert pickle.loads(pickle.dumps(why)).to_html() == why.to_html()
+    assert str(pickle.loads(pickle.dumps(films)).explain(why.text)) == str(why)
+
+
+def test_a_words_contribution_depends_on_the_rival(films):
+    yes, maybe = (films.explain("a bad long plot", "no", against=x) for x in ("yes", "maybe"))
+    assert yes.contrast.words[2].contribution > 2 * maybe.contrast.words[2].contribution
+
+
+@pytest.mark.parametrize(
+    ("label", "against", "cause"),
+    [("no", "no", "against itself"), (None, "never", "no class is called 'never'")],
+)
+def test_an_impossible_rival_is_refused(films, label, against, cause):
+    with pytest.raises(InputError, match=cause):
+        films.explain("bad", label, against=against)
+
+
+def test_the_path_and_its_drawing_have_the_words_contributions(small_parser):
+    model = RelationClassifier("ridge_ptk_spans+ptk_path", parser=small_parser)
+    why = model.fit(*both(relations)).explain("The <e1>owl</e1> chases the <e2>pig</e2>.")
+    words = {part.word: part.contribution for part in why.contrast.words}
+    links = {"owl": "<-nsubj-", "chases": "-dobj->", "pig": ""}
+    assert why.path == [(words[word], word, link) for word, link in links.items()]
+    drawn = ElementTree.fromstring(re.search("<svg.*</svg>", why.to_html())[0])
+    assert {f"{words[word]:+z.3f}" for word in links} <= {*drawn.itertext()}
+
+
+def test_the_tree_is_shaded_like_the_text():
+    trees = [Tree.parse(f"(S (A {a}) (B {b}))") for a in ("good", "bad") for b in "xyz"]
+    model = TextClassifier(PTK()).fit(trees, ["yes"] * 3 + ["no"] * 3)
+    for label, colour in ("no", FOR), ("yes", AGAINST):
+        page = model.explain(Tree.parse("(S (A bad) (B w))"), label).to_html()
+        assert re.search(f'fill="{colour}" opacity="0.70"/><text[^>]*>bad<', page)
 
 
 def test_a_rival_that_wins_is_passed_over_with_a_notice(films, caplog):
@@ -186,7 +189,6 @@ def test_the_command_prints_rows_that_add_up(films):
     title, _, words, _ = printed.split("\n\n")
     values = list(map(float, re.findall(r"(?m)^ +([+-]\S+)", words)))
     assert sum(values) == pytest.approx(float(title.split()[-1]), abs=0.003)
-    assert run("model", text, "--tables") == films.explain(text).to_text(tables=True)
 
 
 @pytest.mark.parametrize(("unit", "figure"), [(100, r"[+-][\d,]+"), (1e-7, r"[+-]0\.\d{6}")])
@@ -196,7 +198,7 @@ def test_a_scores_parts_have_the_same_decimals_in_any_unit(unit, figure):
     figures = [line.split()[0] for line in str(why).split("\n\n")[2].splitlines()[1:]]
     assert all(re.fullmatch(figure, each) for each in figures)
     total = sum(float(each.replace(",", "")) for each in figures)
-    assert total == pytest.approx(why.decision, rel=0.01)
+    assert total == pytest.approx(why.contrast.margin, rel=0.01)
 
 
 def test_an_example_without_labels_says_so():
@@ -218,7 +220,6 @@ def test_the_command_takes_a_file(films):
         ([], "either a TEXT or --file"),
         (["bad", "--file", "new.csv"], "either a TEXT or --file"),
         (["bad", "--sheet", "a"], "are for --file"),
-        (["bad", "--tables", "--against", "yes"], "leave out --against"),
         (["--file", "new.csv", "--against", "x"], "no class is called 'x'"),
         (["--file", "new.csv", "--html", "why.html"], "new.csv, line 3: the text is empty"),
         (["--file", "new.csv", "--html", "new.csv"], "is an input"),
@@ -230,12 +231,11 @@ def test_the_command_refuses(films, arguments, cause):
     assert cause in run("model", *arguments, status=1) and not Path("why.html").exists()
 
 
-@pytest.mark.parametrize("tables", [False, True])
-def test_hostile_text_stays_text_and_nothing_is_loaded(browse, tables):
+def test_hostile_text_stays_text_and_nothing_is_loaded(browse):
     texts = [f"{HOSTILE} {'x' * 90}", f"{HOSTILE}\x1b[2J", "the end", "an end"]
     why = TextClassifier("tfidf").fit(texts, [HOSTILE, HOSTILE, "\x1b", "\x1b"]).explain(texts[1])
-    assert "\x1b" not in why.to_text(tables=tables) + why.to_html(tables=tables)
-    (page := Path("why.html")).write_text(why.to_html(tables=tables))
+    assert "\x1b" not in why.to_text() + why.to_html()
+    (page := Path("why.html")).write_text(why.to_html())
     (notebook := Path("cell.html")).write_text(f"<!doctype html>{why._repr_html_()}")
     for visit in browse(page, WIDE), browse(page, NARROW), browse(notebook):
         assert visit.text.count(HOSTILE) >= 4 and not visit.page.locator("img, script").count()

@@ -6,8 +6,7 @@ import reference
 
 from treekernels import PTK, SPTK, SSTK, Tree, WordSpace
 from treekernels.encoders.encoder import SentenceEncoder
-from treekernels.explain.matching import matched_words, word_pair_values
-from treekernels.explain.words import node_shares, word_places
+from treekernels.explain.matches import matched_words, node_shares, word_pair_values, word_places
 from treekernels.kernels.ngrams import Tfidf
 from treekernels.kernels.pooled import Pooled
 from treekernels.trees.forms import FORMS, LEMMAS, TOKENS, WORDS, tree_of
@@ -62,6 +61,12 @@ def test_a_lemma_finds_its_word_with_or_without_positions(form, brackets):
     }
     assert found == {word.lemma: word.form for word in PARSE[:-1]}
     assert shares.sum() == pytest.approx(tree.size - (form == LEMMAS))
+
+
+def test_a_stored_relation_finds_the_words_outside_its_entities():
+    tree = Tree.parse("(TEXT##text(WORD##now::l)(LEX##dog::1)(LEX##sees::b)(LEX##cat::2))")
+    shares = node_shares(tree, "Now <e1>dog</e1> sees <e2>cat</e2>")
+    assert shares[:, 1:].tolist() == np.eye(4).tolist()
 
 
 def test_a_pair_of_words_gets_the_delta_of_the_definition():

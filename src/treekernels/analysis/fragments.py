@@ -43,12 +43,12 @@ class FragmentFinder:
         return [at for at in found if kind in ("", self._trees.labels[at][0])]
 
     def has_open_leaf(self, tree: Tree) -> bool:
-        """Whether it stops at a node where none of the trees does."""
+        """Whether a tree has a leaf whose label, in the indexed trees, always has children."""
         leaves = {(node.kind, node.label) for node in tree.nodes() if not node.children}
         return any(own and not self._ends[own].any() for own in map(self.accepted, leaves))
 
     def without_words(self, fragment: Tree) -> Tree:
-        """In plain brackets, only the trees can tell a word from a tag or a relation."""
+        """Drop a fragment's words. In plain brackets, the indexed trees tell them from tags."""
         packed = PackedTrees.of([fragment])
         keep = [label for label in packed.labels if self._is_syntax[self.accepted(label)].any()]
         return packed.without_words(keep).trees()[0]
@@ -82,7 +82,7 @@ class FragmentFinder:
 
 
 def largest_match(fragment: Tree, tree: Tree) -> dict[int, int]:
-    """The nodes of `tree` that it takes, as `Tree.nodes` counts them, each with its arity there."""
+    """Map each node of `tree` in the largest match, by its number, to its arity in that match."""
     ours, theirs = PackedTrees.of([fragment]), PackedTrees.of([tree])
     sizes = FragmentFinder(theirs)._sizes(ours)[0]
     subtrees, stack = [], theirs.root.tolist()  # the subtree at each of `tree.nodes()`
@@ -102,7 +102,7 @@ def largest_match(fragment: Tree, tree: Tree) -> dict[int, int]:
 
 
 def _aligned_pairs(best: np.ndarray) -> list[tuple[int, int]]:
-    """The way back through an `_alignment`."""
+    """Trace back which children an `_alignment` table pairs."""
     i, j, pairs = best.shape[0] - 1, best.shape[1] - 1, []
     while best[i, j]:
         if best[i, j] == best[i - 1, j]:
@@ -141,7 +141,7 @@ def _match_sizes(
     start: np.ndarray,
     child: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The largest match that each subtree tops with each of the fragment's; and that it holds."""
+    """Size the largest match of each two subtrees' roots, and the largest within each subtree."""
     sizes = np.zeros((len(label), accepts.shape[1]), np.int16)
     held = np.zeros(len(label), np.int16)
     for at in range(len(label)):

@@ -19,7 +19,7 @@ ANY = "*"
 
 
 class PackedTrees(NamedTuple):
-    """A subtree comes after its children. Positions and contexts are left out."""
+    """Trees as numbered subtrees, each after its children, without positions or contexts."""
 
     labels: list[Label]
     label: np.ndarray  # by subtree
@@ -56,7 +56,7 @@ class PackedTrees(NamedTuple):
         return zip(map(self.labels.__getitem__, self.label.tolist()), children, strict=True)
 
     def trees(self) -> list[Tree]:
-        """Equal subtrees are one object."""
+        """Unpack the trees, in which equal subtrees are one object."""
         built: list[Tree] = []
         at = built.__getitem__
         for ((kind, label), children), size in zip(self._nodes(), self.size.tolist(), strict=True):
@@ -64,7 +64,7 @@ class PackedTrees(NamedTuple):
         return list(map(at, self.root.tolist()))
 
     def without_words(self, keep: Collection[Label] = ()) -> PackedTrees:
-        """The structure alone. A word that is not a tag's leaf, as in LCT, becomes `*`."""
+        """Drop the words. One that is not a tag's leaf, as in LCT, becomes `*`."""
         numbers: dict[Node, int] = {}
         renumbered: list[int] = []
         is_word: list[bool] = []
@@ -80,7 +80,7 @@ class PackedTrees(NamedTuple):
 
     @classmethod
     def of_arrays(cls, arrays: Mapping[str, np.ndarray]) -> PackedTrees:
-        """Checked, since compiled code follows the indices blindly."""
+        """Read stored arrays and check them, since compiled code follows their indices blindly."""
         labels = [(kind, label) for kind, label in from_bytes(arrays["labels"])]
         label, start, child, size, root = indices = [arrays[name] for name in cls._fields[1:]]
         arity = np.diff(start.astype(int))
@@ -102,7 +102,7 @@ def relation_of(compound: str) -> str:
 
 
 def as_bytes(value: Any) -> np.ndarray:
-    """JSON as an array, for what is too large for a header that is always read."""
+    """Encode JSON as an array, for what is too large for a header that is always read."""
     return np.frombuffer(json.dumps(value, separators=(",", ":")).encode(), np.uint8)
 
 

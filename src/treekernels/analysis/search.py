@@ -1,271 +1,323 @@
-"""Finding the texts that are most like a text, a tree, or a fragment of one."""
+"""Searching texts from Python, and the folder in which an index is stored.
 
+That folder is JSON and arrays, under the same guards as a stored model. An array's name is its
+group's and then its own; a group is `items`, a form's trees, or a kernel's number.
+"""
+
+import json
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache
-from numbers import Integral
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
-from treekernels.analysis import scorers
-from treekernels.analysis.packed_trees import PackedTrees
-from treekernels.explain.matching import matched_words
-from treekernels.explain.words import node_shares, word_places
-from treekernels.kernels.partial_tree import PTK
-from treekernels.kernels.subset_tree import SSTK
+from treekernels.analysis.packed_trees import PackedTrees, as_bytes, from_bytes
+from treekernels.analysis.search_index import KERNEL, Hit, Index
+from treekernels.analysis.search_scorers import Arrays
+from treekernels.kernels.algebra import Kernel
 from treekernels.models.damage import as_damage
-from treekernels.models.parser import Parser, description
+from treekernels.models.inputs import named_kernels
+from treekernels.models.parser import Parser, description, require_parser, resolved
 from treekernels.models.registry import Part
-from treekernels.models.tasks import TEXT_CLASSES
+from treekernels.models.resolve import part_of
+from treekernels.models.tasks import PAIR_SCORES
 from treekernels.models.texts import Texts
-from treekernels.models.values import fitted
-from treekernels.trees.forms import FORMS, UNPARSED, any_tree, form_of, tree_of
-from treekernels.trees.tokens import Span
+from treekernels.storage.checks import check_arrays, check_files, check_types
+from treekernels.storage.format import Codec
+from treekernels.storage.models import checksum
+from treekernels.storage.permissions import Permissions
+from treekernels.trees.sentence import Word
 from treekernels.trees.tree import Tree
-from treekernels.trees.tree_file import LazyTrees
-from treekernels.utils.errors import InputError
-from treekernels.utils.progress import step
+from treekernels.trees.tree_file import LazyTrees, deserialize_tree, serialize_tree
+from treekernels.utils.errors import InputError, located
+from treekernels.utils.files import StrPath, recover
+from treekernels.utils.progress import progress, step
+from treekernels.utils.store import HEADER, Format
 from treekernels.utils.text import printable
 
-if TYPE_CHECKING:  # numba is imported at the first search in trees
-    from treekernels.analysis.fragments import FragmentFinder
-
 log = logging.getLogger(__name__)
-_warn_once = cache(log.warning)
 
-KERNEL = "ptk_grct"  # it needs no vectors, and its trees keep the words' order
-STRUCTURE = "structure"  # as a form: the trees without their words
-MOST_FRAGMENT_NODES = 200  # each takes two bytes for every subtree of the index
+FORMAT = Format("search index", 1)
 
-
-class Hit(NamedTuple):
-    """A text that a search found. `SearchIndex.search` describes the fields."""
-
-    row: int
-    score: float
-    text: str
-    spans: list[Span]
-    words: list[tuple[str, str]]
-    structure: str
+_PLAIN = "texts", "rows", "parsed_by", "syntax", "root_kinds", "origin"  # stored as they are
 
 
-@dataclass
-class Index:
-    """Texts, and what a search needs of them. That is made when first needed, unless stored."""
+class SearchIndex:
+    """Texts that are parsed once, and can then be searched with a text, a tree or a fragment.
 
-    texts: list[str]
-    items: Sequence[Any]  # the parses or the given trees; or texts, if no kernel needs more
-    rows: list[int]
-    parts: list[Part]
-    parser: Parser
-    parsed_by: str | None  # the parser's description, if it made any of the parses
-    syntax: str | None  # the form in which structure is compared, if there are trees
-    root_kinds: dict[str, list[str]]  # by form
-    origin: dict[str, str] = field(default_factory=dict)  # of an index of a file
-    forests: dict[str, PackedTrees] = field(default_factory=dict)  # by form
-    arrays: dict[int, scorers.Arrays] = field(default_factory=dict)  # for each of `all_parts`
-    source: str | None = None  # the folder that it was read from
+    Parameters
+    ----------
+    texts : list, array or Series
+        Strings, trees or parsed documents.
+    kernel : str or Kernel, default="ptk_grct"
+        A kernel, or names as `--kernel` takes them, such as "sptk_lct" or "tfidf+pooled".
+    form : {"grct", "lct", "loct", "cgrct", "clct"}, optional
+        The trees for a Kernel: "grct" by default, and "cgrct" for a CSPTK. A name has its own.
+    parser : Parser, optional
+    encoder : str or Path, optional
+        For named kernels that need one: its name on the Hugging Face hub, or its folder. By
+        default it is the default model's.
 
-    def __post_init__(self) -> None:
-        self._scorers: dict[int, scorers.Scorer] = {}
-        self._finders: dict[str, FragmentFinder] = {}
+    Examples
+    --------
+    >>> from treekernels import SearchIndex, Tree
+    >>> trees = ["(S (NP (N dogs)) (VP (V bark)))", "(S (NP (N cats)) (VP (V eat) (NP (N fish))))"]
+    >>> index = SearchIndex([Tree.parse(tree) for tree in trees])
+    >>> [hit.text for hit in index.search(Tree.parse("(S (NP (N owls)) (VP (V hoot)))"))]
+    ['dogs bark', 'cats eat fish']
+    """
+
+    def __init__(
+        self,
+        texts: Any,
+        kernel: str | Kernel = KERNEL,
+        *,
+        form: str | None = None,
+        parser: Parser | None = None,
+        encoder: StrPath | None = None,
+    ) -> None:
+        from treekernels.estimators.arguments import texts_of  # and scikit-learn
+
+        parser = require_parser(parser or Parser())
+        given = Texts(texts_of(texts), parser, collapsed=True)
+        if isinstance(kernel, str):
+            if form:
+                raise InputError("a kernel's name ends in its form, as sptk_lct does; give no form")
+            parts = named_kernels(kernel, None, words=True, parser=parser, encoder=encoder)
+        elif encoder:
+            raise InputError(
+                "a Kernel has its own encoder, as in SPTK(Encoder(name)); give no other"
+            )
+        else:
+            parts = [replace(part_of(kernel, form, PAIR_SCORES), output="matrix", width=1)]
+        self._index = Index.of(given, parts, range(len(given)))
+
+    def __len__(self) -> int:
+        return len(self._index.texts)
+
+    def __repr__(self) -> str:
+        return f"<SearchIndex of {len(self):,} texts>"
+
+    def search(
+        self, query: Any, top: int = 10, *, structure: bool = False, fragment: bool = False
+    ) -> list[Hit]:
+        """Find the texts that are most like the query. Every text is compared with it, exactly.
+
+        Parameters
+        ----------
+        query : str, Tree or parsed document
+            A string is a text. For brackets, give `Tree.parse(brackets)`.
+        top : int, default=10
+            The most hits to give. A text that has nothing in common with the query is no hit.
+        structure : bool, default=False
+            Compare the trees without their words.
+        fragment : bool, default=False
+            Score each text by the share of the query's nodes that it holds in one piece, and put
+            the shortest of equal ones first. A tree that cannot be a whole one is always taken so.
+
+        Returns
+        -------
+        list of named tuples, the best first
+            `row` is the text's index in `texts` or, if the command made the index, its number in
+            the file. `score` is the kernel's value, and `text` the text. `spans` has the start and
+            end of each word of it that matched, and `words` the query's word and that word, if the
+            kernel paired them. `structure` is the largest fragment that both trees have.
+
+        Examples
+        --------
+        >>> from treekernels import SearchIndex, Tree
+        >>> index = SearchIndex([Tree.parse("(S (NP (N cats)) (VP (V eat) (NP (N fish))))")])
+        >>> [hit] = index.search(Tree.parse("(VP V NP PP)"))
+        >>> hit.row, hit.score, hit.structure
+        (0, 0.75, '(VP V NP)')
+        """
+        return self._index.search(query, top, structure, fragment)
+
+    def save(self, path: StrPath) -> None:
+        """Write the index as a folder, with its texts, their parses and the kernel's word space.
+
+        Parameters
+        ----------
+        path : str or Path
+            If it exists, it must be empty or hold an index, which is replaced.
+        """
+        write_index(self._index, path)
 
     @classmethod
-    @step("Indexing")
-    def of(cls, texts: Texts, parts: Sequence[Part], rows: Sequence[int]) -> "Index":
-        if not len(texts):
-            raise InputError("there are no texts to search")
-        TEXT_CLASSES.check_texts(texts.strings)
-        parts = [replace(part, form=_form_of_given(texts.items[0], part.form)) for part in parts]
-        parsed = [part.form for part in parts if part.form not in UNPARSED]
-        syntax = next((form for form in parsed if form in FORMS), None)
-        syntax = "grct" if syntax and not texts.are_trees else syntax
-        items, parsed_by = texts.sources if parsed else texts.items, texts.parsed_by or None
-        if parsed and texts.parsed_by == "":
-            parsed_by = description(texts.parser)
-        forms = {*(part.form for part in parts), *filter(None, [syntax])}
-        kinds = {f: sorted({tree.kind for tree in texts.trees(f)}) for f in sorted(forms)}
-        parts = [fitted(part, texts.trees(part.form)) for part in parts]
-        index = cls(texts.strings, items, list(rows), parts, texts.parser, parsed_by, syntax, kinds)
-        packed = {syntax, *(part.form for part in parts if scorers.takes_packed_trees(part))}
-        index.forests = {form: PackedTrees.of(texts.trees(form)) for form in sorted(forms & packed)}
-        for at, part in enumerate(parts):
-            if not scorers.takes_packed_trees(part):
-                index.arrays[at] = scorers.vectors(part, texts.trees(part.form))
+    def load(
+        cls,
+        path: StrPath,
+        texts: Any = None,
+        *,
+        parser_folder: StrPath | None = None,
+        encoder_folder: StrPath | None = None,
+        allow_download: bool = False,
+    ) -> Self:
+        """Open an index that `save` or `treekernels search --index` wrote.
+
+        An index is only data: it runs no code, and reaches no folder that you do not name here.
+
+        Parameters
+        ----------
+        path : str or Path
+        texts : list, array or Series, optional
+            The texts as they are now. If the index was made from others, it is refused.
+        parser_folder, encoder_folder, allow_download
+            As in `load_model`.
+
+        Examples
+        --------
+        >>> from tempfile import TemporaryDirectory
+        >>> from treekernels import SearchIndex
+        >>> texts = ["My card is lost", "Where is my refund?"]
+        >>> with TemporaryDirectory() as folder:
+        ...     SearchIndex(texts, "tfidf").save(folder)
+        ...     SearchIndex.load(folder, texts).search("a refund")[0].words
+        [('refund', 'refund')]
+        """
+        from treekernels.estimators.arguments import texts_of
+
+        permissions = Permissions(parser_folder, encoder_folder, None, allow_download)
+        current = None if texts is None else Texts(texts_of(texts), Parser(), collapsed=True)
+        loaded = cls.__new__(cls)
+        loaded._index = read_index(path, permissions, current)
+        return loaded
+
+
+@step("Saving the index")
+def write_index(index: Index, path: StrPath) -> None:
+    target, codec = FORMAT.target(path), Codec()
+    info = {"parts": codec.serialize(index.parts), "parser": codec.serialize(index.parser)}
+    keys, held = codec.held()
+    info |= keys | {key: getattr(index, key) for key in _PLAIN}
+    groups = {f"kernel{at}": index.arrays_of(at) for at in range(len(index.all_parts))}
+    groups |= {f"trees-{form}": trees.arrays() for form, trees in index.forests.items()}
+    groups |= {"items": _item_arrays(index.items), "held": held}
+    arrays = {f"{group}.{name}": a for group, own in groups.items() for name, a in own.items()}
+    FORMAT.save(target, info | {"sha256": checksum(info, arrays)}, **arrays)
+
+
+class StoredIndex:
+    """An index's folder, checked for damage, before any parser or encoder that it names is used."""
+
+    @step("Opening the index")
+    def __init__(self, path: StrPath) -> None:
+        recover(path)
+        if not Path(path, HEADER).is_file():
+            raise InputError(f"{path}: no index is there; one is a folder that holds {HEADER}")
+        check_files(Path(path), Path(path))
+        self._path, self._groups = path, defaultdict[str, Arrays](dict)
+        self._info, arrays = FORMAT.load(path)
+        with as_damage(path, "index"), located(path):
+            for name, array in arrays.items():
+                group, _, own = name.rpartition(".")
+                check_arrays({own: array})
+                self._groups[group][own] = array
+            if self._info.pop("sha256") != checksum(self._info, arrays):
+                raise ValueError("its checksum is wrong")
+            self._plain = {key: self._info[key] for key in _PLAIN}
+            check_types(Index, self._plain)
+            json.dumps(self._plain, ensure_ascii=False).encode()  # or it could not be printed
+            self._items = _stored_items(**self._groups["items"])
+            if not 0 < len(self._items) == len(self._plain["texts"]) == len(self._plain["rows"]):
+                raise ValueError("its texts, their parses and their numbers differ in number")
+        self.origin: dict[str, str] = self._plain["origin"]
+
+    @step("Opening the index")
+    def opened(self, permissions: Permissions) -> Index:
+        if (folder := permissions.encoder_folder) and not Path(folder).expanduser().is_dir():
+            raise InputError(f"{folder}: no encoder's folder is there")
+        with as_damage(self._path, "index"), located(self._path):
+            (codec := Codec(permissions)).hold(self._info, self._groups["held"])
+            made = {key: codec.deserialize(self._info[key]) for key in ("parts", "parser")}
+            check_types(Index, made)
+            index = Index(items=self._items, source=str(self._path), **made, **self._plain)
+            index.parser = permissions.parser(index.parser, index.needs_parses)
+            for group, arrays in self._groups.items():
+                if group.startswith("trees-"):
+                    index.forests[group.removeprefix("trees-")] = self._forest(arrays)
+            index.arrays = {at: self._groups[f"kernel{at}"] for at in range(len(index.all_parts))}
         return index
 
-    @property
-    def needs_parses(self) -> bool:
-        return bool(self.parsed_by) and any(part.form not in UNPARSED for part in self.parts)
+    def _forest(self, arrays: Arrays) -> PackedTrees:
+        """Read packed trees, unless shared subtrees would unpack to more than the texts hold."""
+        trees, texts = PackedTrees.of_arrays(arrays), self._plain["texts"]
+        room = len(self._groups["items"]["json"]) + sum(map(len, texts))
+        if len(trees.root) != len(texts) or trees.size[trees.root].sum() > room:
+            raise ValueError("its trees do not fit its texts")
+        return trees
 
-    @property
-    def all_parts(self) -> list[Part]:
-        """Those that are added up and then, if there are trees, the one for their structure."""
-        if not self.syntax:
-            return self.parts
-        leaves = (leaf for part in self.parts for leaf in part.kernel._leaves())
-        kernel = next((leaf for leaf in leaves if isinstance(leaf, PTK | SSTK)), PTK())
-        if isinstance(kernel, PTK):  # without words, there is nothing to smooth
-            kernel = PTK(lam=kernel.lam, mu=kernel.mu, n_jobs=kernel.n_jobs)
-        return [*self.parts, Part(STRUCTURE, kernel, STRUCTURE, "matrix")]
+    def give_parses(self, texts: Texts) -> None:
+        """Hand the stored parses to `texts`, if its parser would make the same ones."""
+        if not (texts.are_strings and self.origin and (parsed_by := self._plain["parsed_by"])):
+            return
+        texts.parser = resolved(texts.parser)
+        same = Codec().serialize(texts.parser) == self._info.get("parser")
+        if same and parsed_by == description(texts.parser):
+            with as_damage(self._path, "index"):
+                items = progress(self._items, "Reading parses", unit=" texts")
+                known = dict(zip(self._plain["texts"], items, strict=True))
+            texts.items, texts.parsed_by = [known.get(t, t) for t in texts.items], parsed_by
 
-    def arrays_of(self, at: int) -> scorers.Arrays:
-        if at not in self.arrays:
-            part = self.all_parts[at]
-            self.arrays[at] = scorers.norms(part.kernel, self._forest(part.form))
-        return self.arrays[at]
 
-    @step("Searching")
-    def search(
-        self, query: Any, top: int, structure: bool = False, fragment: bool = False
-    ) -> list[Hit]:
-        """The best hits first, without the texts that have nothing in common with the query."""
-        if isinstance(top, bool) or not isinstance(top, Integral) or top < 1:
-            raise InputError(f"top must be a whole number from 1, not {top!r}")
-        check_query(query, self.parts, structure, fragment)
-        asked = Texts([query], self.parser, collapsed=True)
-        TEXT_CLASSES.check_texts(asked.strings)
-        with as_damage(self.source, "index"):
-            if isinstance(query, Tree) and (form := self._as_fragment(query, fragment)):
-                return self._by_fragment(query, form, top, structure)
-        trees = {form: self._query_tree(asked, form) for form in self.root_kinds}
-        with as_damage(self.source, "index"):
-            if structure:
-                return self._by_structure(trees[self.syntax or ""], top)
-            return self._by_kernels(asked.strings[0], trees, top)
-
-    def _query_tree(self, asked: Texts, form: str) -> Tree:
-        kinds = self.root_kinds[form]
-        if form not in UNPARSED and asked.are_strings:
-            if kinds == [""]:
-                raise InputError("these trees are plain brackets, so the query must be one too")
-            if self.parsed_by is None:
-                _warn_once("The texts came with their parses; the parser's may be unlike them")
-            elif self.parsed_by != (now := description(self.parser)):
-                then = printable(self.parsed_by)
-                _warn_once(
-                    f"The index was made with {then}, but the parser is {now}; make it again"
-                )
-        [tree] = asked.trees(form)
-        if form in FORMS and (tree.kind not in kinds or form_of(tree) not in (None, form)):
-            raise InputError(
-                f"the query is a tree of the form {form_of(tree) or 'of no known name'}, unlike "
-                f"the {'plain' if kinds == [''] else form} trees that it is to be compared with; "
-                "give its text, or take it as a fragment"
-            )
-        return tree
-
-    def _by_kernels(self, text: str, trees: dict[str, Tree], top: int) -> list[Hit]:
-        scores = sum(self._scores(at, trees[part.form]) for at, part in enumerate(self.parts))
-        shape = _without_words(trees[self.syntax]) if self.syntax else None
-        hits = []
-        for at, hit in self._best(np.asarray(scores), top):
-            compared = [(p.kernel, trees[p.form], self._trees(p.form)[at]) for p in self.parts]
-            matches = sorted(matched_words(text, hit.text, compared), key=lambda each: each.second)
-            hit = self._with_match(hit, at, shape, self.syntax or "") if shape else hit
-            words = [(text[slice(*m.first)], hit.text[slice(*m.second)]) for m in matches]
-            hits.append(hit._replace(spans=[match.second for match in matches], words=words))
-        return hits
-
-    def _by_structure(self, tree: Tree, top: int) -> list[Hit]:
-        shape = _without_words(tree)
-        best = self._best(self._scores(len(self.parts), shape), top)
-        return [self._with_match(hit, at, shape, self.syntax or "") for at, hit in best]
-
-    def _as_fragment(self, tree: Tree, declared: bool) -> str | None:
-        """The form in which to look for it, if it is declared a fragment or can be nothing else."""
-        if not self.syntax:
-            return None
-        fitting = (
-            f for f in (*self.forests, self.syntax) if tree.kind in self.root_kinds.get(f, ())
+def read_index(path: StrPath, permissions: Permissions, texts: Texts | None = None) -> Index:
+    """Open an index, which must be of any given `texts`. The file that it names is never read."""
+    index = StoredIndex(path).opened(permissions)
+    if texts is not None:
+        with as_damage(path, "index"):
+            _check_is_of(index, texts)
+    elif file := index.origin.get("file"):
+        log.warning(
+            "%s has the texts of %s as they were when it was made. To check that they still are, "
+            "search that file with --index %s and the options of that time",
+            *(path, printable(file[:300]), path),
         )
-        form = next(fitting, None) if tree.kind else self.syntax
-        if form is None:
-            return self.syntax if declared else None
-        typeless = tree.kind not in self.root_kinds[form]
-        return form if declared or typeless or self._finder(form).has_open_leaf(tree) else None
-
-    def _by_fragment(self, fragment: Tree, form: str, top: int, structure: bool) -> list[Hit]:
-        if fragment.size > MOST_FRAGMENT_NODES:
-            raise InputError(f"a fragment has at most {MOST_FRAGMENT_NODES} nodes")
-        finder = self._finder(form)
-        fragment = finder.without_words(fragment) if structure else fragment
-        for kind, label in dict.fromkeys((node.kind, node.label) for node in fragment.nodes()):
-            if not finder.accepted((kind, label)):
-                log.warning("No tree has a node called %r", label)
-        shares = finder.shares(fragment)
-        whole = np.count_nonzero(shares == 1)
-        log.info("The whole fragment is in %s of %s texts", f"{whole:,}", f"{len(shares):,}")
-        best = self._best(shares, top, ties=np.fromiter(map(len, self.texts), int))
-        return [self._with_match(hit, at, fragment, form, not structure) for at, hit in best]
-
-    def _best(self, scores: np.ndarray, top: int, ties: Any = None) -> list[tuple[int, Hit]]:
-        if scores.shape != (len(self.texts),) or not np.isfinite(scores).all():
-            raise ValueError("it gives no finite score for each text")
-        least = np.partition(scores, -top)[-top] if top < len(scores) else 0
-        found = np.flatnonzero((scores >= least) & (scores > 0))
-        order = np.lexsort((found if ties is None else ties[found], -scores[found]))
-        return [
-            (at, Hit(self.rows[at], float(scores[at]), self.texts[at], [], [], ""))
-            for at in found[order[:top]].tolist()
-        ]
-
-    def _with_match(self, hit: Hit, at: int, fragment: Tree, form: str, words: bool = False) -> Hit:
-        from treekernels.analysis.fragments import as_brackets, largest_match
-
-        match = largest_match(fragment, tree := self._trees(form)[at])
-        shares = node_shares(tree, hit.text)[:, list(match)]
-        spans = [span for span, own in zip(word_places(hit.text), shares, strict=True) if own.any()]
-        return hit._replace(spans=spans, structure=as_brackets(tree, match, words))
-
-    def _scores(self, at: int, tree: Tree) -> np.ndarray:
-        if at not in self._scorers:
-            part, arrays = self.all_parts[at], self.arrays_of(at)
-            self._scorers[at] = (
-                scorers.packed_scorer(part.kernel, self._forest(part.form), arrays)
-                if scorers.takes_packed_trees(part)
-                else scorers.vector_scorer(part, self._trees(part.form), arrays)
-            )
-        return self._scorers[at](tree)
-
-    def _forest(self, form: str) -> PackedTrees:
-        if form == STRUCTURE and form not in self.forests:
-            self.forests[form] = self.forests[self.syntax or ""].without_words()
-        return self.forests[form]
-
-    def _finder(self, form: str) -> "FragmentFinder":
-        from treekernels.analysis.fragments import FragmentFinder
-
-        if form not in self._finders:
-            self._finders[form] = FragmentFinder(self.forests[form])
-        return self._finders[form]
-
-    def _trees(self, form: str) -> Sequence[Tree]:
-        """With their positions and contexts."""
-
-        def build(at: int) -> Tree:
-            return tree_of(self.texts[at] if form in UNPARSED else self.items[at], form, True)
-
-        return LazyTrees(range(len(self.texts)), build)
+    return index
 
 
-def check_query(query: Any, parts: Sequence[Part], structure: bool, fragment: bool) -> None:
-    if (structure or fragment) and not any(part.form in FORMS for part in parts):
+def fingerprint(parts: Sequence[Part], *settings: Any) -> str:
+    """Digest the kernels and settings that decide an index, apart from the number of threads."""
+
+    def without_threads(value: dict[str, Any]) -> dict[str, Any]:
+        return value | {"n_jobs": None}
+
+    stored = json.dumps((codec := Codec()).serialize(parts))
+    keys, arrays = codec.held()
+    kernels = json.loads(stored, object_hook=without_threads)
+    return checksum(keys | {"parts": kernels, "settings": repr(settings)}, arrays)
+
+
+def _check_is_of(index: Index, texts: Texts) -> None:
+    advice = "make it again"
+    if len(texts) != len(index.texts):
         raise InputError(
-            f"structure and fragments need a kernel on trees, such as {KERNEL}, but this one "
-            "compares words"
+            f"{index.source} has {len(index.texts):,} texts, not {len(texts):,}; {advice}"
         )
-    if fragment and not isinstance(query, Tree):
-        raise InputError("a fragment is a tree in brackets, such as (root nsubj dobj)")
+    for at, item in enumerate(texts.items):
+        if item != (index.texts if isinstance(item, str) else index.items)[at]:
+            raise InputError(f"{index.source} was made when texts[{at}] was another; {advice}")
 
 
-def _form_of_given(item: Any, form: str) -> str:
-    """A text's only tree is taken as it is, so a query must be given the same form."""
-    only = isinstance(item, Tree) or isinstance(item, dict) and not item.keys() & FORMS
-    return only and form in FORMS and form_of(any_tree(item)) or form
+def _item_arrays(items: Sequence[Any]) -> Arrays:
+    """Store each parse or tree as JSON of its own, since a search reads only a few."""
+    each = progress(items, "Saving parses", unit=" texts")
+    records = [
+        as_bytes({"tree": serialize_tree(x)} if isinstance(x, Tree) else {"as is": x}) for x in each
+    ]
+    return {"json": np.concatenate(records), "start": np.cumsum([0, *map(len, records)])}
 
 
-def _without_words(tree: Tree) -> Tree:
-    return PackedTrees.of([tree]).without_words().trees()[0]
+def _stored_items(json: np.ndarray, start: np.ndarray) -> Sequence[Any]:
+    def read(at: int) -> Any:
+        record = from_bytes(json[start[at] : start[at + 1]])
+        if "tree" in record:
+            return deserialize_tree(record["tree"])
+        item = record["as is"]
+        return [Word(*word) for word in item] if isinstance(item, list) else item
+
+    if (np.diff(start) <= 0).any():  # or one long record could stand for many
+        raise ValueError("its parses are out of order")
+    return LazyTrees(range(len(start) - 1), read)

@@ -1,3 +1,5 @@
+"""`evaluate`: a model's scores on a labelled file."""
+
 import json
 from contextlib import nullcontext
 from pathlib import Path
@@ -57,7 +59,7 @@ def evaluate(
 
 
 def _second_model(path: Path, permissions: Permissions) -> Model:
-    """The first model's encoder or parser must not stand in for one that this has anyway."""
+    """Open the second model, with the first one's permissions only if it needs them."""
     try:
         return read_model(path)
     except InputError:

@@ -1,3 +1,5 @@
+"""`explain`: why a model decides as it does."""
+
 import logging
 import os
 import sys
@@ -15,9 +17,10 @@ from treekernels.cli.output import result_file
 from treekernels.data.cells import checked_tree
 from treekernels.data.table import Layout
 from treekernels.explain.explainer import Explainer
-from treekernels.explain.explanation import page_of
+from treekernels.explain.explanation import SHOWN_WORDS
 from treekernels.models.model import Model
 from treekernels.models.texts import Texts
+from treekernels.report.page import whole_page
 from treekernels.report.shading import has_colour
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.progress import hidden, progress
@@ -39,12 +42,7 @@ log = logging.getLogger(__name__)
 )
 @click.option("--label", help="The class to explain.  [default: the predicted one]")
 @click.option("--against", help="The class to compare it with.  [default: the best of the others]")
-@click.option("--top", default=8, type=options.COUNT, help="Rows of each table.")
-@click.option(
-    "--tables",
-    is_flag=True,
-    help="Split the label's own decision value instead, by example and by phrase.",
-)
+@click.option("--top", default=SHOWN_WORDS, type=options.COUNT, help="Words to list.")
 @click.option("--html", type=Path, metavar="FILE", help="Also write a page.")
 @layout_options(labelled=False)
 def explain(
@@ -55,7 +53,6 @@ def explain(
     label: str | None,
     against: str | None,
     top: int,
-    tables: bool,
     html: Path | None,
     layout: Layout,
 ) -> None:
@@ -70,14 +67,12 @@ def explain(
         raise InputError("give either a TEXT or --file DATA")
     if not data and layout != Layout():
         raise InputError("the options for columns and formats are for --file DATA")
-    if tables and against is not None:
-        raise InputError("--tables splits one label's value, so leave out --against")
     given = [] if data else [("", _given_row(model, texts))]
     classes = {str(name): name for name in model.weights.labels.tolist()}
     named = [None if name is None else classes.get(name, name) for name in (label, against)]
     (explainer := Explainer(model)).check_labels(*named)
 
-    fragments, colour = [], has_colour(sys.stdout)
+    sections, colour = [], has_colour(sys.stdout)
     with result_file(html, data) if html else nullcontext() as page:
         rows = _rows_of_file(model, data, layout) if data else given
         for number, (place, row) in enumerate(rows):
@@ -85,11 +80,11 @@ def explain(
                 why = explainer.explain(row, *named)
             heading = "\n" * bool(number) + f"== {printable(place)}\n" if place else ""
             with hidden():
-                click.echo(heading + why.to_text(top, tables=tables, colour=colour), nl=False)
+                click.echo(heading + why.to_text(top, colour=colour), nl=False)
             if page:
-                fragments.append(why._fragment(top, tables=tables, drawn=not data, place=place))
+                sections.append(why._section(top, with_tree=not data, place=place))
         if page:
-            page.write(page_of(fragments, f"Why: {data or ' | '.join(texts)}").encode())
+            page.write(whole_page(f"Why: {data or ' | '.join(texts)}", *sections).encode())
 
 
 def _given_row(model: Model, texts: list[str]) -> Texts:
@@ -102,7 +97,7 @@ def _given_row(model: Model, texts: list[str]) -> Texts:
 
 
 def _rows_of_file(model: Model, data: Path, layout: Layout) -> Iterator[tuple[str, Texts]]:
-    """Each with its place. All are checked first, so that a bad one is named before any output."""
+    """Yield each row with its place, after checking all, so that an error precedes any output."""
     source = held_for(model, data, layout)
     rows = model.task.rows_of(source)
     for row in progress(rows, "Rows", unit=" rows"):

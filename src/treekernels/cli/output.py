@@ -21,7 +21,7 @@ _OTHER_FORMATS = ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".parquet"
 
 @contextmanager
 def result_file(out: Path | None, *inputs: Path | None) -> Iterator[IO[bytes]]:
-    """Standard output, or a file that appears whole or not at all. Open it before the work."""
+    """Open standard output, or a file that appears whole or not at all. Do so before the work."""
     if out is None:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
@@ -37,7 +37,7 @@ def result_file(out: Path | None, *inputs: Path | None) -> Iterator[IO[bytes]]:
 
 
 def delimiter_for(out: Path | None) -> str:
-    """A spreadsheet goes by a file's name, so that must not promise another format."""
+    """Choose commas or tabs by a file's name, and refuse a name that promises another format."""
     suffix = out.suffix.lower() if out else ""
     if suffix in _OTHER_FORMATS:
         raise InputError(f"{out} cannot be written as {suffix}; end its name in .csv or .tsv")
@@ -56,12 +56,12 @@ def cells_of(source: Data, record: Record) -> list[object]:
 
 
 def earlier(name: str, columns: Sequence[str]) -> str:
-    """A free name for an input's column, when a new one takes its own."""
+    """Rename an input's column, whose name a new column takes, to one that is free."""
     return earlier(f"earlier_{name}", columns) if name in columns else name
 
 
 def write_rows(file: IO[bytes], rows: Iterable[Iterable[object]], delimiter: str = "\t") -> None:
-    """As TSV in which a spreadsheet finds no formula, and a terminal no command."""
+    """Write rows in which a spreadsheet finds no formula, and a terminal no command."""
     text = rows_as_tsv(rows, delimiter)
     if file.isatty():
         text = printable_lines(text)

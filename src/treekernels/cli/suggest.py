@@ -1,10 +1,12 @@
+"""`suggest`: the rows of a file that are most worth labelling."""
+
 import logging
 from pathlib import Path
 from typing import Any
 
 import click
 
-from treekernels.analysis.selection import COUNT, worth_labelling
+from treekernels.analysis.suggest import COUNT, worth_labelling
 from treekernels.cli import options
 from treekernels.cli.labelled_file import gold_column
 from treekernels.cli.layout_options import layout_options
@@ -56,5 +58,5 @@ def suggest(model: Model, pool: Path, count: int, out: Path | None, layout: Layo
 
 
 def _cells(source: Data, record: Record) -> list[object]:
-    """A parse fits no cell, so its line is added."""
+    """A row's cells and, since a given parse fits no cell, the line where that is."""
     return cells_of(source, record) + [record.line] * bool(record.given)

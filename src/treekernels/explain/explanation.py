@@ -1,21 +1,34 @@
-"""A decision split into contributions, and how that is shown."""
+"""A decision split into contributions, and its view in a terminal and on a page."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import floor, log10
 from typing import Any, NamedTuple
 
-from treekernels.explain.contrast import Contrast, KernelPart, Tables, View, adding_up
-from treekernels.report.figures import label_name
-from treekernels.report.page import render
-from treekernels.report.shading import highlighted, pieces, shaded
+from treekernels.explain.matches import WordMatch, values_of_word_nodes
+from treekernels.report.figures import label_name, matched_name
+from treekernels.report.page import notebook_cell, render, whole_page
+from treekernels.report.shading import FAINTEST, highlighted, pieces, shaded
 from treekernels.trees.draw import AGAINST, FOR, draw
-from treekernels.trees.phrases import FLAT
+from treekernels.trees.tokens import Span
 from treekernels.trees.tree import Tree
 from treekernels.utils.text import printable
 
-SHOWN = 8
+SHOWN_WORDS, SHOWN_EXAMPLES, SHOWN_MATCHES = 8, 4, 4
+
+Tables = dict[str, list[tuple[str, ...]]]  # by title; a row is a figure and then what it is for
+
+
+class WordPart(NamedTuple):
+    contribution: float
+    word: str
+    span: Span  # in the text
+
+
+class KernelPart(NamedTuple):
+    contribution: float
+    name: str
 
 
 class ExamplePart(NamedTuple):
@@ -23,13 +36,19 @@ class ExamplePart(NamedTuple):
     similarity: float
     label: Any
     text: str
+    matches: list[WordMatch]
 
 
-class PhrasePart(NamedTuple):
-    contribution: float
-    relation: str
-    head: str  # "" at the root
-    modifier: str
+class Contrast(NamedTuple):
+    """A margin, split by word, by training example and by kernel. See `Explanation`."""
+
+    against: Any
+    margin: float
+    baseline: float
+    words: list[WordPart]
+    unsplit: float
+    examples: list[ExamplePart]
+    kernels: list[KernelPart]
 
 
 class PathStep(NamedTuple):
@@ -44,146 +63,31 @@ class AlignedWords(NamedTuple):
     second: str
 
 
-@dataclass(frozen=True)
-class _Shown:
+class _ShownExample(NamedTuple):
+    figure: str
+    label: str
     text: str
-    label: Any
-    decision: float
-    intercept: float
-    examples: list[ExamplePart] = field(repr=False)
-    contrast: Contrast = field(repr=False)
-
-    def to_text(self, top: int = SHOWN, *, tables: bool = False, colour: bool = False) -> str:
-        """Format the explanation for a terminal.
-
-        Parameters
-        ----------
-        top : int, default=8
-            Rows of each table. One more row has the sum of the others.
-        tables : bool, default=False
-            In place of the contrast, give the tables that split the label's own decision value.
-        colour : bool, default=False
-            Shade the words with a terminal's colours, in place of signs such as `[++]`.
-        """
-        if tables:
-            lines = [printable(f"{self._title}  {self.text}"), *_lines(self._tables(top))]
-            return "".join(line + "\n" for line in lines)
-        view = self._view(top)
-        lines = [printable(view.title), "", "  " + shaded(self.text, view.shades, colour)]
-        lines += _lines(self._structure() | view.tables)
-        if examples := view.examples:
-            lines += ["", "Training examples that count most"]
-            first, second = (max(len(each[at]) for each in examples) for at in (0, 1))
-            for figure, label, text, spans, matches in examples:
-                start = printable(f"  {figure:>{max(first, 7)}}  {label:{second}}  ")
-                lines.append(start + highlighted(text, spans, colour))
-                lines += [" " * len(start) + printable(matches)] if matches else []
-        return "".join(line + "\n" for line in lines)
-
-    def to_html(self, top: int = SHOWN, *, tables: bool = False) -> str:
-        """Format the explanation as a page that needs no other file, with any tree drawn.
-
-        Parameters
-        ----------
-        top, tables
-            As in `to_text`.
-        """
-        return page_of([self._fragment(top, tables=tables, drawn=True)], f"Why {self._subject}")
-
-    def __str__(self) -> str:
-        return self.to_text()
-
-    def _repr_html_(self) -> str:
-        return str(render("notebook.html", fragment=self._fragment(drawn=True)))
-
-    def _fragment(
-        self, top: int = SHOWN, *, tables: bool = False, drawn: bool = False, place: str = ""
-    ) -> str:
-        """HTML for a page that extends page.html. Any tree is left out, unless it is `drawn`."""
-        from markupsafe import Markup
-
-        shared = {"colours": (FOR, AGAINST), "tree": Markup(self._drawing() if drawn else "")}
-        shared |= {
-            "place": place,
-            "subject": "a high score" if self.label is None else self._subject,
-        }
-        if tables:
-            own = {"title": self._title, "text": self.text, "tables": self._tables(top)}
-            return render("explanation.html", view=None, **own, **shared)
-        view = self._view(top)
-        figures = {word.span: self._figure(word.contribution) for word in self.contrast.words}
-        words = {
-            span: {
-                "side": "for" if shade > 0 else "against",
-                "colour": f"{FOR if shade > 0 else AGAINST}{round(190 * abs(shade)):02x}",
-                "figure": figures[span],
-            }
-            for span, shade in view.shades.items()
-        }
-        return render(
-            "explanation.html",
-            view=view,
-            words=pieces(self.text, words),
-            examples=[(e, pieces(e.text, dict.fromkeys(e.spans, True))) for e in view.examples],
-            tables=self._structure() | view.tables,
-            **shared,
-        )
-
-    def _view(self, top: int) -> View:
-        return View(self.text, self.label, self.contrast, self._figure, top)
-
-    @property
-    def _subject(self) -> str:
-        return "score" if self.label is None else str(self.label)
-
-    @property
-    def _title(self) -> str:
-        return f"{self._subject}: {self._figure(self.decision)}"
-
-    def _figure(self, value: float) -> str:
-        return f"{value:+z,.{self._decimals}f}"
-
-    @cached_property
-    def _decimals(self) -> int:
-        """A score may be in any unit, so its largest part gets three digits."""
-        if self.label is not None:
-            return 3
-        parts = (abs(part.contribution) for part in self.contrast.words or self.contrast.kernels)
-        largest = max(*parts, 1e-4 * abs(self.decision)) or 1
-        return max(0, 2 - floor(log10(largest)))
-
-    def _drawing(self) -> str:
-        return ""
-
-    def _structure(self) -> Tables:
-        """What the model made of the row, whichever label is explained."""
-        return {}
-
-    def _tables(self, top: int) -> Tables:
-        examples = [(c, label_name(label), text) for c, _, label, text in self.examples]
-        return {"Training examples": self._adding_up(examples, top)}
-
-    def _adding_up(self, parts: list[tuple[float, str, str]], top: int) -> list[Any]:
-        return adding_up(parts, top, [(self.intercept, "", "(intercept)")], self._figure)
+    spans: list[Span]
+    matches: str
 
 
 @dataclass(frozen=True)
-class Explanation(_Shown):
-    """Why a text got its label or its score.
-
-    It prints as its `contrast`. The other attributes split the label's own decision value.
+class Explanation:
+    """Why a text or a pair got its label or its score.
 
     Attributes
     ----------
-    text, label, tree
-        The text, the class whose decision value this is (None for a score), and the text's tree.
+    text : str
+        The text, or both texts of a pair with " | " between them.
+    label
+        The class that is explained, or None for a score.
     contrast : named tuple
         The label against another, with these fields:
 
         - `against`: the other class. None for a score, or for one of several labels on its own.
-        - `margin`: `decision`, less that of `against`.
+        - `margin`: the label's decision value, less that of `against`; or the score.
         - `baseline`: the margin of an average training example.
-        - `words`: a (contribution, word, span) for each word, in the text's order.
+        - `words`: a (contribution, word, span) for each word, in the text's order. A pair has none.
         - `unsplit`: what belongs to the text as a whole. With `baseline` and the contributions
           of `words`, it adds up to `margin`.
         - `examples`: a (contribution, similarity, label, text, matches) for each training example.
@@ -192,12 +96,14 @@ class Explanation(_Shown):
           span there).
         - `kernels`: a (contribution, name) for each part of the model. With `baseline`, they add
           up to `margin`, and so do `examples`.
-    decision, intercept : float
-        `decision` is `intercept` plus the contributions of `examples`, or those of `phrases`.
-    examples, phrases : list
-        Both are whole, with the largest contribution, for or against, first.
+    tree : Tree or None
+        The text's tree, which the page draws with its words shaded. None for a pair.
     path : list
-        For a relation, the words from the first entity to the second, with their contributions.
+        For a relation, a (contribution, word, link) for each word from the first entity to the
+        second. The contributions are those of `contrast.words`.
+    alignment : list
+        For a pair, a (similarity, first, second) for the words that the model aligned, in the
+        first text's order, and for those that it could not align.
 
     Examples
     --------
@@ -208,63 +114,170 @@ class Explanation(_Shown):
     'a bad[+++] film'
     """
 
-    phrases: list[PhrasePart] = field(repr=False)
-    tree: Tree = field(repr=False)
-    _weights: dict[int, float] = field(repr=False)  # of the tree's words, by their nodes' places
+    text: str
+    label: Any
+    contrast: Contrast = field(repr=False)
+    tree: Tree | None = field(repr=False, default=None)
     path: list[PathStep] = field(repr=False, default_factory=list)
+    alignment: list[AlignedWords] = field(repr=False, default_factory=list)
 
-    def _drawing(self) -> str:
-        largest, nodes = (
-            max(map(abs, self._weights.values()), default=0) or 1,
-            range(self.tree.size),
+    def to_text(self, top: int = SHOWN_WORDS, *, colour: bool = False) -> str:
+        """Format the explanation for a terminal.
+
+        Parameters
+        ----------
+        top : int, default=8
+            How many words to list. One more row has the sum of the others.
+        colour : bool, default=False
+            Shade the words with a terminal's colours, in place of signs such as `[++]`.
+        """
+        lines = [printable(self._title), "", "  " + shaded(self.text, self._shades, colour)]
+        for title, rows in self._tables(top).items():
+            lines += ["", printable(title), *map(printable, _padded(rows))]
+        if examples := self._examples(top):
+            lines += ["", "Training examples that count most"]
+            starts = _padded([(each.figure, each.label, "") for each in examples], strip=False)
+            for start, example in zip(map(printable, starts), examples, strict=True):
+                lines.append(start + highlighted(example.text, example.spans, colour))
+                if example.matches:
+                    lines.append(" " * len(start) + printable(example.matches))
+        return "".join(line + "\n" for line in lines)
+
+    def to_html(self, top: int = SHOWN_WORDS) -> str:
+        """Format the explanation as a page that needs no other file, with any tree drawn.
+
+        Parameters
+        ----------
+        top : int, default=8
+            How many words to list.
+        """
+        return whole_page(f"Why {self._subject}", self._section(top, with_tree=True))
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def _repr_html_(self) -> str:
+        return notebook_cell(self._section(with_tree=True))
+
+    def _section(self, top: int = SHOWN_WORDS, *, with_tree: bool = False, place: str = "") -> str:
+        """Render the HTML that a page holds for this explanation."""
+        figures = {word.span: self._figure(word.contribution) for word in self.contrast.words}
+        words = {
+            span: {
+                "side": "for" if shade > 0 else "against",
+                "colour": f"{FOR if shade > 0 else AGAINST}{round(190 * abs(shade)):02x}",
+                "figure": figures[span],
+            }
+            for span, shade in self._shades.items()
+        }
+        return render(
+            "explanation.html",
+            place=place,
+            title=self._title,
+            words=pieces(self.text, words),
+            sides=self._sides if words else None,
+            colours=(FOR, AGAINST),
+            examples=[
+                (e, pieces(e.text, dict.fromkeys(e.spans, True))) for e in self._examples(top)
+            ],
+            tables=self._tables(top),
+            tree=self._drawing(self.tree) if with_tree and self.tree is not None else "",
         )
-        notes = {node: self._figure(weight) for node, weight in self._weights.items()}
-        shades = [self._weights.get(node, 0) / largest for node in nodes]
-        return draw(self.tree, shades, [notes.get(n, "") for n in nodes] if self.path else None)
+
+    @property
+    def _subject(self) -> str:
+        return "score" if self.label is None else str(self.label)
+
+    @property
+    def _title(self) -> str:
+        against = "" if self.contrast.against is None else f" against {self.contrast.against}"
+        return f"{self._subject}{against}: {self._figure(self.contrast.margin)}"
+
+    @property
+    def _sides(self) -> tuple[str, str]:
+        """What a positive contribution speaks for, and what a negative one does."""
+        if self.label is None:
+            return "a higher score", "a lower score"
+        against = self.contrast.against
+        return str(self.label), f"no {self.label}" if against is None else str(against)
+
+    @property
+    def _shades(self) -> dict[Span, float]:
+        """The visible words' contributions, scaled to between -1 and 1."""
+        largest = max((abs(word.contribution) for word in self.contrast.words), default=0)
+        shades = {word.span: word.contribution / (largest or 1) for word in self.contrast.words}
+        return {span: shade for span, shade in shades.items() if abs(shade) >= FAINTEST}
+
+    def _figure(self, value: float) -> str:
+        return f"{value:+z,.{self._decimals}f}"
+
+    @cached_property
+    def _decimals(self) -> int:
+        """Three decimals for a label; for a score, in any unit, three digits of its top part."""
+        if self.label is not None:
+            return 3
+        parts = (abs(part.contribution) for part in self.contrast.words or self.contrast.kernels)
+        largest = max(*parts, 1e-4 * abs(self.contrast.margin)) or 1
+        return max(0, 2 - floor(log10(largest)))
 
     def _tables(self, top: int) -> Tables:
-        phrases = [(c, r, f"{head} -> {m}" if head else m) for c, r, head, m in self.phrases]
-        title = "Words" if self.tree.kind == FLAT or self.path else "Head-modifier pairs"
-        steps = [(self._figure(value), word, link) for value, word, link in self.path]
-        path = {"The path from e1 to e2": steps} if steps else {}
-        return path | super()._tables(top) | {title: self._adding_up(phrases, top)}
+        """Any path or alignment, and then the words or the kernels that add up to the margin."""
+        contrast = self.contrast
+        if self._shades:
+            title = "Words: + for {}, - for {}".format(*self._sides)
+            parts = [(value, word) for value, word, _ in largest_first(contrast.words)]
+            if rest := [value for value, _ in parts[top:]]:
+                parts[top:] = [(sum(rest), f"({len(rest):,} other{'s' * (len(rest) > 1)})")]
+            if abs(contrast.unsplit) > 1e-9 * abs(contrast.margin):  # more than rounding
+                parts.append((contrast.unsplit, "(the text as a whole)"))
+        else:
+            title, parts = "Kernels", [*contrast.kernels]
+        parts.append((contrast.baseline, "(baseline)"))
+        tables: Tables = {
+            "The path from e1 to e2": [(self._figure(c), *step) for c, *step in self.path],
+            "Aligned words, and their similarity": [
+                (f"{similarity:.2f}" if a and b else "", a, b)
+                for similarity, a, b in self.alignment
+            ],
+            title: [(self._figure(value), name) for value, name in parts],
+        }
+        return {title: rows for title, rows in tables.items() if rows}
+
+    def _examples(self, top: int) -> list[_ShownExample]:
+        first = self.contrast.examples[: min(top, SHOWN_EXAMPLES)]
+        first.sort(key=lambda example: -example.contribution)
+        return [self._shown(example) for example in first if example.similarity]
+
+    def _shown(self, example: ExamplePart) -> _ShownExample:
+        matches = example.matches[:SHOWN_MATCHES]
+        pairs = [
+            matched_name(self.text[slice(*match.first)], example.text[slice(*match.second)])
+            for match in sorted(matches, key=lambda match: match.first)
+        ]
+        return _ShownExample(
+            self._figure(example.contribution),
+            label_name(example.label),
+            example.text,
+            [match.second for match in matches],
+            f"matched: {', '.join(dict.fromkeys(pairs))}" if pairs else "",
+        )
+
+    def _drawing(self, tree: Tree) -> str:
+        """Draw the tree with its words shaded as in the text, and a path with its figures too."""
+        of_words = [word.contribution for word in self.contrast.words]
+        values, nodes = values_of_word_nodes(tree, self.text, of_words), range(tree.size)
+        largest = max(map(abs, values.values()), default=0) or 1
+        notes = [self._figure(values[at]) if self.path and at in values else "" for at in nodes]
+        return draw(tree, [values.get(at, 0) / largest for at in nodes], notes)
 
 
-@dataclass(frozen=True)
-class PairExplanation(_Shown):
-    """One decision value or score of a pair, split among the training examples and the kernels.
-
-    Attributes
-    ----------
-    text, label, contrast, decision, intercept, examples
-        As in Explanation. A text shows both of a pair's, with " | " between them. The contrast
-        has no words, since a pair's kernels are no sums over words.
-    kernels : list
-        What each part of the model gave. With `intercept`, they add up to `decision` too.
-    alignment : list
-        The words that the model aligned, in the first text's order, and those that it could not.
-    """
-
-    kernels: list[KernelPart] = field(repr=False)
-    alignment: list[AlignedWords] = field(repr=False)
-
-    def _structure(self) -> Tables:
-        words = [(f"{s:.2f}" if a and b else "", a, b) for s, a, b in self.alignment]
-        return {"Aligned words, and their similarity": words} if words else {}
-
-    def _tables(self, top: int) -> Tables:
-        kernels = self._adding_up([(c, "", name) for c, name in self.kernels], len(self.kernels))
-        return self._structure() | {"Kernels": kernels} | super()._tables(top)
+def largest_first(parts: Sequence[Any]) -> list[Any]:
+    return sorted(parts, key=lambda part: -abs(part.contribution))
 
 
-def page_of(fragments: Iterable[str], title: str) -> str:
-    return str(render("explanations.html", fragments=fragments, title=title))
-
-
-def _lines(tables: Tables) -> list[str]:
-    lines = []
-    for title, rows in tables.items():
-        first, width = max(7, *(len(row[0]) for row in rows)), max(len(row[1]) for row in rows)
-        cells = ((f"{a:>{first}}", b.ljust(width), c) for a, b, c in rows)
-        lines += ["", title, *("  ".join(["", *filter(None, row)]).rstrip() for row in cells)]
-    return list(map(printable, lines))
+def _padded(rows: Sequence[Sequence[str]], strip: bool = True) -> list[str]:
+    """Indent a table's rows, with its figures aligned to the right and the rest to the left."""
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    cells = ([figure.rjust(max(first, 7)), *map(str.ljust, rest, widths)] for figure, *rest in rows)
+    lines = ("  " + "  ".join(row) for row in cells)
+    return [line.rstrip() if strip else line for line in lines]

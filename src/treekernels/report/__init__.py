@@ -1,1 +1,1 @@
-"""The printed tables and the HTML report."""
+"""Every page, chart and text table."""

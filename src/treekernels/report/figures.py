@@ -14,6 +14,7 @@ TITLES = {
 
 
 def figure(value: float | None, metric: str, sign: str = "") -> str:
+    """Format a value with the digits that suit its metric, and a missing one as a dash."""
     if value is None or isnan(value):
         return "-"
     if metric == "mae":  # in the scores' unit, which may be any
@@ -30,7 +31,7 @@ def percentage(value: float) -> str:
 
 
 def label_name(label: Any) -> str:
-    """Also of a set of labels, and of None in place of one."""
+    """Name a label, a set of labels, or the lack of one."""
     if label is None or isinstance(label, tuple | list) and not label:
         return "(no label)"
     return ", ".join(map(str, label)) if isinstance(label, tuple | list) else str(label)

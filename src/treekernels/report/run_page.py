@@ -1,17 +1,17 @@
-"""The report: one HTML page that needs no other file."""
+"""A run's report: one HTML page that needs no other file."""
 
-from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
 import yaml
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from treekernels.data.datasets import Dataset
 from treekernels.learning.scores import CLASS_METRICS
 from treekernels.learning.search import Record
+from treekernels.report.confusions import class_scores, confusion_matrices, confusions
 from treekernels.report.figures import TITLES, figure
+from treekernels.report.page import data_url, render, whole_page
 from treekernels.report.tables import readable, readable_agreement, readable_errors
 from treekernels.trees.draw import draw
 from treekernels.trees.entities import untagged
@@ -29,18 +29,17 @@ class TaskResults(NamedTuple):
     predictions: Mapping[str, pd.DataFrame]
 
 
-def render(
+def run_page(
     tasks: Sequence[TaskResults],
     parses: Iterable[Source] | None,
     agreement: pd.DataFrame | None,
     errors: list[dict[str, Any]],
     provenance: Mapping[str, Any],
 ) -> str:
-    """`parses` are those of the first task, which gives the example."""
+    """Render the report. `parses` are those of the first task, which gives the example tree."""
     config = provenance["config"]
-    loader = PackageLoader("treekernels", "report")
-    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-    return environment.get_template("run_page.html").render(
+    section = render(
+        "run_page.html",
         tasks=[_section(task) for task in tasks],
         agreement=None if agreement is None else readable_agreement(agreement),
         errors=readable_errors(errors),
@@ -48,6 +47,7 @@ def render(
         settings=yaml.safe_dump(config, sort_keys=False, allow_unicode=True),
         **provenance,
     )
+    return whole_page("treekernels report", section)
 
 
 def _example(task: TaskResults, parses: Iterable[Source], collapsed: bool) -> dict[str, Any]:
@@ -71,7 +71,7 @@ def _section(task: TaskResults) -> dict[str, Any]:
         "metric": TITLES[metric],
         "dataset": task.dataset,
         "table": table,
-        "plots": [b64encode(plot).decode() for plot in task.plots],
+        "plots": [data_url(plot) for plot in task.plots],
         "confusion": None,
     }
     if metric in CLASS_METRICS:
@@ -93,7 +93,6 @@ def _choices(record: Record) -> str:
     return ", ".join(choices) or "-"
 
 
-def _confusion(predictions: pd.DataFrame) -> pd.DataFrame:
-    classes = sorted({*predictions.gold, *predictions.predicted})
-    counts = pd.crosstab(predictions.gold, predictions.predicted)
-    return counts.reindex(index=classes, columns=classes, fill_value=0)
+def _confusion(predictions: pd.DataFrame) -> str:
+    both = predictions.gold, predictions.predicted
+    return confusion_matrices(class_scores(*both), confusions(*both))

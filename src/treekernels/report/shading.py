@@ -20,19 +20,19 @@ _BLACK = 16
 
 
 def has_colour(stream: IO[Any]) -> bool:
-    """Whether it is a terminal that takes colour, and the user has not set NO_COLOR."""
+    """Whether a stream is a terminal that takes colour, and the user has not set NO_COLOR."""
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
 def shaded(text: str, shades: Mapping[Span, float], colour: bool) -> str:
-    """Each span has a shade from -1 to 1. Without colour, signs follow its word.
+    """Shade spans of a text by values from -1 to 1: in colour, or else with signs after them.
 
     >>> shaded("not a bad film", {(0, 3): 1, (4, 5): 0.01, (6, 9): -0.5}, colour=False)
     'not[+++] a bad[--] film'
     """
 
     def shown(piece: str, shade: float | None) -> str:
-        if not (level := level_of(shade or 0)):
+        if not (level := _level(shade or 0)):
             return piece
         if colour:
             return click.style(piece, fg=_BLACK, bg=_BACKGROUNDS[level])
@@ -42,7 +42,7 @@ def shaded(text: str, shades: Mapping[Span, float], colour: bool) -> str:
 
 
 def highlighted(text: str, spans: Iterable[Span], colour: bool) -> str:
-    """The spans are bold and underlined or, without colour, in brackets.
+    """Set spans of a text in bold and underline them or, without colour, put them in brackets.
 
     >>> highlighted("not a bad film", [(6, 9)], colour=False)
     'not a [bad] film'
@@ -55,15 +55,15 @@ def highlighted(text: str, spans: Iterable[Span], colour: bool) -> str:
     return "".join(shown(piece) if marked else piece for piece, marked in each)
 
 
-def level_of(shade: float) -> int:
-    """From -3 to 3."""
+def _level(shade: float) -> int:
+    """Round a shade to a whole level from -3 to 3."""
     if abs(shade) < FAINTEST:
         return 0
     return min(ceil(3 * abs(shade)), 3) * (1 if shade > 0 else -1)
 
 
 def pieces(text: str, values: Mapping[Span, T]) -> Iterator[tuple[str, T | None]]:
-    """All of the text, safe to print: each span with its value, and what is between with None."""
+    """Cut a text into printable pieces: each span with its value, and the gaps with None."""
     text, done = printable(re.sub(r"\s", " ", text)), 0
     for start, end in sorted(values):
         yield text[done:start], None

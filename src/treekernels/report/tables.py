@@ -1,4 +1,4 @@
-"""Scores as people read them."""
+"""A run's results as tables, for the terminal and for its page."""
 
 from collections.abc import Container, Mapping
 from typing import Any
@@ -13,7 +13,7 @@ MOST_RELATIONS = 8  # in the terminal
 
 
 def readable(scores: pd.DataFrame) -> pd.DataFrame:
-    """The scores of one task, beside the paper's if it has any."""
+    """Format one task's scores, beside the paper's if it has any."""
     metric = scores.metric[0]
 
     def figures(values: pd.Series, sign: str = "") -> pd.Series:

@@ -1,37 +1,54 @@
-"""How well a model did on labelled rows, and how that is shown."""
+"""How well a model did on labelled rows: the figures, their tables and their page."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from math import isnan
 from typing import Any, NamedTuple
 
-from treekernels.analysis.explained_errors import explained
-from treekernels.explain.explanation import page_of
 from treekernels.learning.scores import Score
-from treekernels.report.breakdown import (
-    Bin,
-    ClassScores,
-    Confusion,
-    Threshold,
-    calibration_error,
-)
-from treekernels.report.confusion_matrix import matrices_of
-from treekernels.report.figures import (
-    TITLES,
-    figure,
-    label_name,
-    p_value,
-    percentage,
-    without_unit,
-)
-from treekernels.report.outcomes import Case, Outcomes, Overlap
-from treekernels.report.page import render
+from treekernels.report.confusions import ClassScores, Confusion, confusion_matrices
+from treekernels.report.figures import TITLES, figure, label_name, p_value, percentage, without_unit
+from treekernels.report.page import data_url, notebook_cell, render, whole_page
 from treekernels.utils.text import aligned, printable
 
-SHOWN = 10  # confusions
+SHOWN_CONFUSIONS = 10
 SIGNIFICANT = 0.05
 
 Table = list[list[str]]  # with its header
+
+
+class Wording(NamedTuple):
+    """The words of an evaluation that depend on what the model predicts."""
+
+    worst: str = (
+        "The rows on which a wrong label beat the gold one by the widest margin. Some may be "
+        "labelled wrongly."
+    )
+    classes: str = "classes"
+    accuracy: str = TITLES["accuracy"]
+    resampled: str = "rows"  # what the bootstrap draws
+    claims: str = "predicted labels"  # what has a confidence
+    right: str = "right"
+    answers: str = "rows answered"
+    withholding: str = (
+        "<code>predict --min-confidence</code> leaves out the labels below a confidence."
+    )
+
+
+FOR_CLASSES = Wording()
+FOR_LABEL_SETS = Wording(
+    classes="labels", accuracy="accuracy of whole sets in %", answers="labels kept"
+)
+FOR_SCORES = Wording("The rows with the largest absolute errors.")
+FOR_RANKING = Wording(
+    "The queries whose first relevant candidate is ranked lowest, and why another came first.",
+    resampled="queries",
+    claims="candidates",
+    right="relevant",
+    answers="queries answered",
+    withholding="A query is answered with its first candidate, if that has this confidence.",
+)
 
 
 class Compared(NamedTuple):
@@ -47,6 +64,38 @@ class Mistake(NamedTuple):
     text: str
     gold: Any
     predicted: Any
+
+
+class Bin(NamedTuple):
+    answers: int
+    confidence: float  # their mean
+    right: float
+
+
+class Threshold(NamedTuple):
+    min_confidence: float
+    answered: float
+    right: float  # of the answered
+
+
+class Overlap(NamedTuple):
+    checked: str  # which training rows were looked at
+    rows: list[int]
+
+
+class ExplainedError(NamedTuple):
+    text: str  # or nothing, if the facts hold the texts
+    facts: dict[str, str]
+    explanation: str  # HTML, or nothing
+
+
+class Details(NamedTuple):
+    """What only the page shows, and what takes long to make."""
+
+    charts: dict[str, str]  # SVG
+    errors: list[ExplainedError]
+    unexplained: str  # the reason, if the model cannot explain its errors
+    pairs: bool
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -109,13 +158,14 @@ class Evaluation:
     unseen_labels: dict[Any, int]
     in_training: Overlap
     notices: list[str]
-    _outcomes: Outcomes
-    _cases: list[Case]  # of the worst errors
+    _source: str  # the rows' file, if any
+    _wording: Wording
+    _details: Callable[[], Details]
 
     def to_dict(self) -> dict[str, Any]:
         """The attributes as JSON's types, with None for NaN. It is what `--json` prints."""
         names = (each.name for each in fields(self) if not each.name.startswith("_"))
-        return {name: _plain(getattr(self, name)) for name in names}
+        return {name: _as_json(getattr(self, name)) for name in names}
 
     def to_text(self) -> str:
         """The metrics, each class's scores and the commonest confusions, as tables."""
@@ -129,38 +179,34 @@ class Evaluation:
 
     def to_html(self) -> str:
         """A page that needs no other file, with charts and the worst errors explained."""
-        return page_of([self._fragment], self._title)
+        return whole_page(self._title, self._section)
 
     def __repr__(self) -> str:
         return self.to_text()
 
     def _repr_html_(self) -> str:
-        return str(render("notebook.html", fragment=self._fragment))
+        return notebook_cell(self._section)
 
     @cached_property
-    def _fragment(self) -> str:
-        from treekernels.report.charts import charts_of  # it imports matplotlib
-
+    def _section(self) -> str:
+        details, bins = self._details(), self.calibration
+        gaps = sum(own.answers * abs(100 * own.confidence - own.right) for own in bins)
         return render(
             "evaluation.html",
             result=self,
-            task=self._outcomes.task,
-            matrices=matrices_of(self.classes, self.confusions, self._outcomes.task.sets),
-            charts=charts_of(self._outcomes),
-            calibration_error=calibration_error(self.calibration),
-            errors=explained(self._outcomes, self._cases),
+            wording=self._wording,
+            details=details,
+            charts={name: data_url(svg.encode()) for name, svg in details.charts.items()},
+            calibration_error=gaps / (sum(own.answers for own in bins) or 1),
+            confusion_matrices=confusion_matrices,
             percentage=percentage,
         )
 
     @property
     def _title(self) -> str:
-        source = self._outcomes.rows.source
-        what = f"{self.rows:,} rows" + f" of {source}" * bool(source)
-        return f"{self.model}{f' against {self.against}' * bool(self.against)}, on {what}"
-
-    def _name(self, metric: str) -> str:
-        whole = metric == "accuracy" and self._outcomes.task.sets
-        return "accuracy of whole sets in %" if whole else TITLES[metric]
+        against = f" against {self.against}" if self.against else ""
+        source = f" of {self._source}" if self._source else ""
+        return f"{self.model}{against}, on {self.rows:,} rows{source}"
 
     @property
     def _metric_table(self) -> Table:
@@ -171,7 +217,8 @@ class Evaluation:
         table = [["metric", self.model if self.against else "value", "95% interval"]]
         table[0] += [self.against, "95% interval", "difference", "p"] if self.against else []
         for metric, own in self.metrics.items():
-            table.append([self._name(metric), *cells(metric, *own)])
+            name = self._wording.accuracy if metric == "accuracy" else TITLES[metric]
+            table.append([name, *cells(metric, *own)])
             if theirs := self.comparison.get(metric):
                 table[-1] += cells(metric, *theirs[:3])
                 table[-1] += [figure(theirs.difference, metric, "+"), p_value(theirs.p)]
@@ -179,7 +226,7 @@ class Evaluation:
 
     @property
     def _verdict(self) -> str:
-        """On the main metric alone, for which more is always better."""
+        """Say which model is better by the main metric, of which more is always better."""
         metric, theirs = next(iter(self.comparison.items()))
         test = "McNemar's exact test" if metric == "accuracy" else "paired bootstrap"
         found = f"{without_unit(metric)} ({test}, p-value {p_value(theirs.p)})."
@@ -197,7 +244,15 @@ class Evaluation:
     @property
     def _confusion_table(self) -> Table:
         return [["gold", "predicted", "rows"]] + [
-            [*map(label_name, labels), f"{rows:,}"] for *labels, rows in self.confusions[:SHOWN]
+            [*map(label_name, labels), f"{rows:,}"]
+            for *labels, rows in self.confusions[:SHOWN_CONFUSIONS]
+        ]
+
+    @property
+    def _coverage_table(self) -> Table:
+        return [["confidence from", self._wording.answers, self._wording.right]] + [
+            [f"{least:g}", f"{percentage(answered)}%", f"{percentage(right)}%"]
+            for least, answered, right in self.coverage
         ]
 
 
@@ -205,10 +260,10 @@ def _text(table: Table) -> str:
     return aligned([list(map(printable, row)) for row in table])
 
 
-def _plain(value: Any) -> Any:
+def _as_json(value: Any) -> Any:
     value = value._asdict() if hasattr(value, "_asdict") else value
     if isinstance(value, dict):
-        return {str(key): _plain(each) for key, each in value.items()}
+        return {str(key): _as_json(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(_plain, value))
+        return list(map(_as_json, value))
     return None if isinstance(value, float) and isnan(value) else value

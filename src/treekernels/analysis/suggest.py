@@ -5,12 +5,15 @@ to the pool's coverage, in which a row counts by the model's uncertainty. This i
 weighted as in Bae, Oliveira and Sutherland's uncertainty herding.
 """
 
+from __future__ import annotations
+
 import logging
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treekernels.data.datasets import row_digests
-from treekernels.learning.calibration import Softmax
+from treekernels.analysis.evaluate import in_training
+from treekernels.analysis.outcomes import outcomes_for
 from treekernels.learning.weights import feature_kernel, standardised
 from treekernels.models.model import Model
 from treekernels.models.texts import Texts
@@ -20,24 +23,61 @@ from treekernels.utils.progress import progress, step
 from treekernels.utils.threads import batches
 from treekernels.utils.vectors import shuffled, texts_of_rows
 
+if TYPE_CHECKING:  # the command does without scikit-learn
+    from treekernels.estimators.base import ModelEstimator
+
 log = logging.getLogger(__name__)
 
-COUNT = 50  # the default
+COUNT = 50  # rows to pick, by default
 CANDIDATES = 2000  # the most uncertain rows, of which each two are compared
+
+
+def suggest(estimator: ModelEstimator, X: Any, count: int = COUNT) -> np.ndarray:
+    """Pick the unlabelled rows that are most worth labelling.
+
+    They stand for many rows of which the model is unsure, and are unlike each other and the
+    training rows. Label them, fit again on all labelled rows, and repeat.
+
+    Parameters
+    ----------
+    estimator : TextClassifier, or any other estimator of this library that predicts
+        Fitted, or from `load_model`. One that gives scores is equally unsure of all rows.
+    X : list, array, Series or DataFrame
+        The pool, as in `predict`. Training rows and copies of an earlier row are never picked.
+    count : int
+        How many to pick, if there are as many.
+
+    Returns
+    -------
+    ndarray of int
+        Positions in X, the most useful first.
+
+    Examples
+    --------
+    >>> from treekernels import TextClassifier, suggest
+    >>> X = [f"{word} {n}" for word in ("refund", "parcel") for n in range(4)]
+    >>> model = TextClassifier("ridge_ngrams").fit(X, ["money"] * 4 + ["post"] * 4)
+    >>> suggest(model, ["refund 9", "my invoice", "parcel 0"], count=1)
+    array([1])
+    """
+    from treekernels.estimators import arguments
+    from treekernels.estimators.loading import model_of
+
+    model, count = model_of(estimator), arguments.whole_number("count", count, 1)
+    return worth_labelling(model, model.texts(estimator._items(X)), count)
 
 
 @step("Picking")
 def worth_labelling(model: Model, pool: Texts, count: int) -> np.ndarray:
-    """The places of up to `count` rows of the pool, the most useful first."""
+    """Pick up to `count` rows of a pool, and return their positions, the most useful first."""
 
     def texts_of(rows: np.ndarray) -> Texts:
         return pool.among(texts_of_rows(rows, model.task.width))
 
     model.task.check_texts(pool.strings)
     rows = _new_rows(model, pool)
-    if model.task.scored and not model.task.ranked:  # every score's interval is equally wide
-        weights = np.ones(len(rows))
-    else:
+    weights = np.ones(len(rows))
+    if uncertainty := outcomes_for(model).uncertainty:
         each = (model.decide(texts_of(batch)) for batch in batches(rows, "Rows"))
         weights = np.concatenate([uncertainty(model, decisions) for decisions in each])
     order = np.lexsort((shuffled(len(rows), 0), -weights))
@@ -46,18 +86,8 @@ def worth_labelling(model: Model, pool: Texts, count: int) -> np.ndarray:
     return rows[kept[picks]]
 
 
-def uncertainty(model: Model, decisions: np.ndarray) -> np.ndarray:
-    """One minus the margin between the two likeliest answers; for sets, summed over the labels."""
-    if not model.task.has_classes:
-        margins = abs(2 * model.confidence(decisions) - 1)
-        return (1 - margins).reshape(len(decisions), -1).sum(axis=1)
-    softmax = model.record.calibration or Softmax()  # the oldest models have none
-    second, first = np.sort(softmax(decisions))[:, -2:].T
-    return 1 - (first - second)
-
-
 def covering(gram: np.ndarray, known: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
-    """Greedily, the rows that most raise the weighted sum of each row's best similarity.
+    """Greedily pick the rows that most raise the weighted sum of each row's best similarity.
 
     `known` has the rows' similarities to the labelled ones. A gain can only fall, so only the
     highest is ever computed again.
@@ -75,22 +105,20 @@ def covering(gram: np.ndarray, known: np.ndarray, weights: np.ndarray, count: in
 
 
 def _new_rows(model: Model, pool: Texts) -> np.ndarray:
-    """Without the training rows, and without later copies of a row."""
-    width, known = model.task.width, model.row_digests
-    known = row_digests(model.examples.texts, width) if known is None else known
-    seen = np.isin(row_digests(pool.strings, width), known)
-    firsts: dict[tuple[str, ...], int] = {}
-    for row in np.flatnonzero(~seen).tolist():
+    """List a pool's rows, without the training rows and without later copies of a row."""
+    width, firsts = model.task.width, dict[tuple[str, ...], int]()
+    rows = np.arange(len(pool) // width)
+    for row in np.delete(rows, in_training(model, pool).rows).tolist():
         firsts.setdefault(tuple(pool.strings[width * row : width * (row + 1)]), row)
     if not firsts:
         raise InputError("there is no row that the model was not trained on")
-    if left_out := len(seen) - len(firsts):
+    if left_out := len(rows) - len(firsts):
         log.warning("%d row(s) are passed over: they repeat a training row or another", left_out)
     return np.array([*firsts.values()])
 
 
 def _similarities(model: Model, texts: Texts) -> tuple[np.ndarray, np.ndarray]:
-    """Among the rows, and to the training rows that the model keeps."""
+    """Compare rows with each other, and with the training rows that the model keeps."""
     parts, forests, width = model.parts, model.forests(texts), model.task.width
     encode_for(parts, forests)
     each = progress(zip(parts, forests, strict=True), "Comparing", len(parts), unit=" kernels")

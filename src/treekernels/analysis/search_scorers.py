@@ -1,4 +1,4 @@
-"""One tree against many, with the slow part of the work on those kept as arrays."""
+"""Scoring a query against all texts of an index, from arrays that are made once and stored."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -25,18 +25,20 @@ DRIFT = 0.02  # between two machines' vectors from one encoder, as a share of th
 
 
 def takes_packed_trees(part: Part) -> bool:
-    """An encoder needs the positions and the contexts, and a user's own kernel may too."""
+    """Whether a kernel does without the trees' positions and contexts, which packing drops."""
     return isinstance(part.kernel, TiledKernel) and not encoders_of(part)
 
 
 @step("Indexing")
 def norms(kernel: Any, packed: PackedTrees) -> Arrays:
+    """Compute the square root of each tree's kernel value with itself."""
     trees, column = _distinct(packed)
     return {"norms": _norms(kernel, trees)[column]}
 
 
 @step("Preparing the trees")
 def packed_scorer(kernel: Any, packed: PackedTrees, arrays: Arrays) -> Scorer:
+    """Make a scorer that compares a query once with each distinct tree."""
     trees, column = _distinct(packed)
     compare, theirs = replace(kernel, normalize=False).against(trees), arrays["norms"]
     if theirs.shape != column.shape:
@@ -63,7 +65,7 @@ def _norms(kernel: Any, trees: list[Tree]) -> np.ndarray:
 
 @step("Indexing")
 def vectors(part: Part, trees: Sequence[Tree]) -> Arrays:
-    """Those of the trees, of their terms, or of their tokens: whichever the kernel has."""
+    """Compute the vectors that a kernel needs: of whole trees, of terms, or of tokens."""
     kernel = part.kernel
     if kernel._HAS_VECTORS:
         bands = map(kernel.vectors, batches(trees, "Embedding"))
@@ -80,7 +82,7 @@ def vectors(part: Part, trees: Sequence[Tree]) -> Arrays:
 
 @step("Preparing the texts")
 def vector_scorer(part: Part, trees: Sequence[Tree], arrays: Arrays) -> Scorer:
-    """It builds no more of `trees` than it must."""
+    """Make a scorer from stored vectors, building no more of `trees` than it must."""
     kernel = part.kernel
     if kernel._HAS_VECTORS:
         _check_same(kernel.vectors(trees[:1]), arrays["features"])
@@ -96,7 +98,7 @@ def vector_scorer(part: Part, trees: Sequence[Tree], arrays: Arrays) -> Scorer:
 
 
 def _term_vectors(kernel: SparseKernel, trees: Sequence[Tree]) -> Arrays:
-    """The rows of a sparse matrix."""
+    """Count each tree's terms, as the arrays of a sparse matrix."""
     rows = list(map(kernel._vector, progress(trees, "Counting terms", unit=" texts")))
     terms: dict[str, int] = {}
     columns = [terms.setdefault(term, len(terms)) for row in rows for term in row]
@@ -125,7 +127,7 @@ def _term_scorer(kernel: SparseKernel, arrays: Arrays) -> Scorer:
 
 
 def _check_same(now: np.ndarray, stored: np.ndarray) -> None:
-    """The first text's vectors show whether an encoder is still the one that made them all."""
+    """Refuse an encoder whose vectors for the first text are no longer the stored ones."""
     then = stored[: len(now)].astype(float)
     if now.shape != then.shape or np.linalg.norm(now - then) > DRIFT * np.linalg.norm(then):
         raise SetupError(

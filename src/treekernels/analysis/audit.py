@@ -1,0 +1,164 @@
+"""Finding wrong labels: rows that a held-out prediction or a near-duplicate contradicts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from treekernels.analysis.outcomes import Outcomes, outcomes_for
+from treekernels.data.datasets import example_key, gold_array
+from treekernels.models.fitting import TrainingRows, fit
+from treekernels.models.specs import ModelSpec
+from treekernels.models.targets import PREDICTED, Columns
+from treekernels.trees.entities import entities_of
+from treekernels.utils.errors import InputError
+from treekernels.utils.threads import batches
+
+if TYPE_CHECKING:  # the command does without these
+    from pandas import DataFrame
+
+    from treekernels.estimators.base import ModelEstimator
+
+ROW, DOUBT, DUPLICATE = "row", "doubt", "duplicate"  # columns
+CHARACTERS, LEAST_JACCARD = 5, 0.8  # near-duplicates share this much of their character n-grams
+BAND, PAIRS = 256, 20_000  # how many rows, and pairs of rows, are compared at once
+NONE = -1  # in place of a duplicate's row
+
+
+def audit(estimator: ModelEstimator, X: Any, y: Any, *, groups: Any = None) -> DataFrame:
+    """List the rows whose labels or scores are most likely wrong.
+
+    A row is listed if a model that has not seen it predicts something else, or if a near-duplicate
+    has another label. "auto" and `ridge_` models leave out each row in turn, and others each fold.
+
+    Parameters
+    ----------
+    estimator : TextClassifier, or any other estimator of this library that predicts
+        It says what to learn. It need not be fitted, and is not changed.
+    X, y, groups
+        As in its `fit`.
+
+    Returns
+    -------
+    DataFrame
+        The most doubtful row is first, and the index is its position in X. The columns are `text`,
+        or `text_a` and `text_b`; `label` or `score`; the held-out `predicted`; `doubt`, which is
+        the probability that the label is another, or a score's error; and for a near-duplicate
+        that disagrees, its position as `duplicate`, with `duplicate_text` and `duplicate_label`.
+
+    Examples
+    --------
+    >>> from treekernels import TextClassifier, audit
+    >>> X = [f"{word} {n}" for word in ("refund", "parcel") for n in range(8)]
+    >>> y = ["money"] * 8 + ["post"] * 7 + ["money"]
+    >>> audit(TextClassifier("ridge_ngrams"), X, y)[["text", "label", "predicted"]]
+            text  label predicted
+    15  parcel 7  money      post
+    """
+    from pandas import DataFrame
+
+    from treekernels.estimators.base import ModelEstimator
+
+    if not isinstance(estimator, ModelEstimator):
+        raise TypeError(f"expected an estimator such as TextClassifier(), not {estimator!r:.60}")
+    found = suspects(*estimator._request(X, y, None, groups)[:2])
+    return DataFrame(found).astype({DUPLICATE: "Int64"}).set_index(ROW).rename_axis(None)
+
+
+def suspects(spec: ModelSpec, training: TrainingRows) -> Columns:
+    """List the rows that a held-out prediction or a near-duplicate contradicts, by falling doubt.
+
+    ROW and DUPLICATE count from 0. A row without a duplicate has None in its columns.
+    """
+    if not spec.training.learns:
+        raise InputError(f"{spec.title} learns nothing, so it cannot doubt a score; take auto")
+    model, texts, gold = fit(spec, training), training.texts, training.gold
+    decisions = model.record.decisions
+    task, given = model.task, gold_array(gold)
+    strings = np.array(texts.strings, object).reshape(-1, task.width)
+    held_out = outcomes_for(model)(model, texts, decisions, gold)
+    doubt, contradicted = held_out.doubts()
+    duplicates = _conflicting_duplicates(held_out, strings, given)
+    rows = np.flatnonzero(contradicted | (duplicates != NONE))
+    rows = rows[np.argsort(-doubt[rows], kind="stable")]
+
+    names = ["text"] if task.width == 1 else ["text_a", "text_b"]
+    own = dict(zip(names, strings.T, strict=True)) | {task.target.role: given}
+    columns = {ROW: rows} | {name: cells[rows] for name, cells in own.items()}
+    columns |= {PREDICTED: model.weights.best(decisions)[rows], DOUBT: doubt[rows]}
+    others = {DUPLICATE: np.arange(len(given))} | {f"{DUPLICATE}_{k}": v for k, v in own.items()}
+    found = duplicates[rows].tolist()
+    return columns | {k: [None if at == NONE else v[at] for at in found] for k, v in others.items()}
+
+
+def _conflicting_duplicates(
+    held_out: Outcomes, strings: np.ndarray, gold: np.ndarray
+) -> np.ndarray:
+    """Find each row's nearest duplicate among those whose gold value disagrees with its own."""
+    numbers: dict[Any, int] = {}  # copies are compared once, since there may be thousands
+    copies = [numbers.setdefault(r, len(numbers)) for r in zip(*strings.T, gold, strict=True)]
+    firsts = np.unique(copies, return_index=True)[1]
+    rows, gold = strings[firsts].tolist(), gold[firsts]
+    if held_out.model.task.row.entities:  # one sentence may well hold several relations
+        each = (entities_of(text) for [text] in rows)
+        rows = [[text, *(text[start:end] for start, end in spans)] for text, *spans in each]
+    nearest = nearest_duplicates(rows, lambda a, b: held_out.disagree(gold[a], gold[b]))
+    return np.where(nearest == NONE, NONE, firsts[nearest])[copies]
+
+
+def nearest_duplicates(
+    rows: Sequence[Sequence[str]], wanted: Callable[[np.ndarray, np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """Find each row's nearest duplicate, the first of equals, or NONE.
+
+    Each text of a row must be near the other's in the same place, and `wanted` says which pairs of
+    rows count. Near-duplicates share one of their few rarest n-grams, so only such texts are
+    compared. This prefix filter misses none.
+    """
+    ngrams = [_ngram_matrix(texts) for texts in zip(*rows, strict=True)]
+    prefixes = [(own, own.T.tocsr()) for own in map(_prefixes, ngrams)]
+    nearest = np.full(len(rows), NONE)
+    for band in batches(np.arange(len(rows)), "Finding duplicates", BAND):
+        shared = reduce(lambda a, b: a.multiply(b), (own[band] @ every for own, every in prefixes))
+        first, second = shared.nonzero()
+        pairs = np.column_stack([band[first], second])
+        pairs = pairs[(band[first] != second) & wanted(*pairs.T)]
+        pieces = np.array_split(pairs, len(pairs) // PAIRS + 1)
+        alike = np.min([np.hstack([_jaccard(x, *p.T) for p in pieces]) for x in ngrams], axis=0)
+        order = np.lexsort((pairs[:, 1], -alike))
+        pairs = pairs[order[alike[order] >= LEAST_JACCARD]]
+        found, best = np.unique(pairs[:, 0], return_index=True)
+        nearest[found] = pairs[best, 1]
+    return nearest
+
+
+def _ngrams(text: str) -> list[str]:
+    plain = f" {example_key([text])} ".ljust(CHARACTERS)
+    return [plain[at : at + CHARACTERS] for at in range(len(plain) - CHARACTERS + 1)]
+
+
+def _ngram_matrix(texts: Sequence[str]) -> Any:
+    """Mark each text's n-grams in a sparse row, with the rarest in the first columns."""
+    from scipy.sparse import csr_array
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    counter = CountVectorizer(analyzer=_ngrams, binary=True, dtype=np.int32)
+    matrix = csr_array(counter.fit_transform(texts))
+    return matrix[:, matrix.sum(axis=0).argsort(kind="stable")].sorted_indices()
+
+
+def _prefixes(matrix: Any) -> Any:
+    """Keep each row's rarest n-grams: one more than a near-duplicate may lack."""
+    sizes, prefixes = np.diff(matrix.indptr), matrix.copy()
+    spare = sizes - np.ceil(LEAST_JACCARD * sizes - 1e-9)
+    prefixes.data *= np.arange(matrix.nnz) <= np.repeat(matrix.indptr[:-1] + spare, sizes)
+    prefixes.eliminate_zeros()
+    return prefixes
+
+
+def _jaccard(matrix: Any, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    sizes, shared = np.diff(matrix.indptr), matrix[first].multiply(matrix[second]).sum(axis=1)
+    return shared / (sizes[first] + sizes[second] - shared)
