@@ -64,7 +64,7 @@ class Sample(NamedTuple):
 def sample_of(name: str, given: argparse.Namespace) -> Sample:
     pattern, layout, metric = TASKS[name]
     task, files = KINDS.get(metric, TEXT_CLASSES), sorted(given.folder.glob(pattern))
-    like = Shape(scored=task.scored, sets=task.sets)
+    like = Shape(scored=task.scored, sets=task.shape.sets)
     rows = [row for file in files for row in Data.read(file, layout, like=like).rows()]
     rows = list({row.key: row for row in rows}.values())  # or a test row could be trained on
     rows = [rows[at] for at in shuffled(len(rows), 0)[DEVELOPED_ON if given.develop else REPORTED]]

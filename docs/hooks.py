@@ -19,9 +19,8 @@ ON_SITE = {
 }
 IN_REPOSITORY = {page: source for source, page in ON_SITE.items()}
 RETURNED = [
-    "analysis.evaluation.Evaluation",
+    "report.evaluation.Evaluation",
     "explain.explanation.Explanation",
-    "explain.explanation.PairExplanation",
 ]
 
 

@@ -16,6 +16,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
+from explanations import assert_explains
 
 from treekernels import PairRegressor, load_model
 from treekernels.data.rows import Data
@@ -147,11 +148,7 @@ def assert_models_take_texts(results, task, rows, tmp_path, **how):
             assert list(model.predict(texts)) == pytest.approx(list(expected), abs=2e-3), name
             continue
         assert list(model.predict(texts)) == list(expected), name
-        why = model.explain(texts[0])
-        assert why.label == expected[0], name
-        total = why.intercept + sum(example.contribution for example in why.examples)
-        assert total == pytest.approx(why.decision, abs=1e-4) or not why.examples, name
-        assert why.decision == pytest.approx(model.decision_function(texts[:1]).max(), abs=1e-4)
+        assert assert_explains(model, texts[0]).label == expected[0], name
 
 
 def striking(folder, strikes):

@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from treekernels.analysis.auditing import audit
-    from treekernels.analysis.evaluating import evaluate
-    from treekernels.analysis.searching import SearchIndex
-    from treekernels.analysis.suggesting import suggest
+    from treekernels.analysis.audit import audit
+    from treekernels.analysis.evaluate import evaluate
+    from treekernels.analysis.search import SearchIndex
+    from treekernels.analysis.suggest import suggest
     from treekernels.encoders.encoder import Encoder
     from treekernels.estimators.bundling import bundle
     from treekernels.estimators.loading import load_model
@@ -31,14 +31,14 @@ if TYPE_CHECKING:
 
 # Each is imported when first used, so that a command or a job pays only for what it needs.
 _MODULES = {
-    "analysis.auditing": ["audit"],
+    "analysis.audit": ["audit"],
     "estimators.bundling": ["bundle"],
-    "analysis.evaluating": ["evaluate"],
+    "analysis.evaluate": ["evaluate"],
     "estimators.loading": ["load_model"],
     "estimators.pairs": ["PairClassifier", "PairRanker", "PairRegressor"],
     "estimators.relations": ["RelationClassifier"],
-    "analysis.searching": ["SearchIndex"],
-    "analysis.suggesting": ["suggest"],
+    "analysis.search": ["SearchIndex"],
+    "analysis.suggest": ["suggest"],
     "estimators.texts": ["TextClassifier", "TextRegressor"],
     "estimators.transformers": ["DistributedTrees", "Nystroem", "TreeMaker"],
     "kernels.algebra": ["Kernel", "PairKernel"],

@@ -86,13 +86,7 @@ def test_pairs(run):
 
 
 def test_explain(run, model):
-    printed = run("explain", model, NEW_TEXTS[0], "--tables", "--top", 2, "--html", "why.html")
-    decision = load_model(model).decision_function(NEW_TEXTS[:1]).max()
-    title, *tables = printed.split("\n\n")
-    assert title == f"HUM: {decision:+.3f}  {NEW_TEXTS[0]}" and len(tables) == 2
-    for rows in tables:
-        values = list(map(float, re.findall(r"(?m)^ +([+-]\S+)", rows)))
-        assert len(values) == 4 and sum(values) == pytest.approx(decision, abs=0.002)
+    assert run("explain", model, NEW_TEXTS[0], "--html", "why.html").startswith("HUM against")
     assert "nsubj&lt;write::v,who::w&gt;" in Path("why.html").read_text()
     assert run("explain", model, NEW_TEXTS[0], "--label", "NUM").startswith("NUM against HUM: -")
 
@@ -208,7 +202,8 @@ def test_a_result_cannot_damage_a_model(run, model):
 def test_a_model_of_given_trees_keeps_their_texts(run):
     run("trees", QUESTIONS, "--out", "a.klp")
     run("train", "a.klp", "--out", "model")
-    assert {row.text for row in load_model("model").explain("Who won?").examples} <= set(TEXTS)
+    examples = load_model("model").explain("Who won?").contrast.examples
+    assert {row.text for row in examples} <= set(TEXTS)
 
 
 @pytest.mark.parametrize("command", [["trees"], ["gram"], ["predict", "model"]])

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import reference
 import torch
+from explanations import assert_explains
 from samples import LABELS, NEW_TEXTS, PAIRS, SCORES, TEXTS, random_trees
 from transformers import AutoModel, AutoTokenizer, GPT2Config, GPT2Model
 
@@ -166,8 +167,7 @@ def test_a_classifier_centres_it_and_its_saved_model_keeps_that(
 
 def test_an_explanation_adds_up_to_the_decision(tiny_encoder, small_parser):
     model = TextClassifier(PTK() + 2 * SPTK(Encoder(tiny_encoder)), parser=small_parser)
-    why = model.fit(TEXTS, LABELS).explain(NEW_TEXTS[0])
-    assert why.intercept + sum(p.contribution for p in why.phrases) == pytest.approx(why.decision)
+    assert_explains(model.fit(TEXTS, LABELS), NEW_TEXTS[0])
 
 
 def test_a_saved_model_of_pairs_predicts_as_before(tiny_encoder, small_parser, tmp_path):

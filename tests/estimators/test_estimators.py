@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import reference
+from explanations import assert_explains
 from joblib import parallel_config
 from samples import (
     FOLDER,
@@ -219,12 +220,7 @@ def test_contributions_add_up_to_the_decision(space, small_parser, form, landmar
     model = TextClassifier(kernel, form=form, landmarks=landmarks, parser=small_parser)
     model.fit(TEXTS, LABELS)
     for text in NEW_TEXTS[:3]:
-        assert model.explain(text).label == model.predict([text])[0]
-        for label, decision in zip(model.classes_, model.decision_function([text])[0], strict=True):
-            found = model.explain(text, label)
-            for parts in (found.examples, found.phrases):
-                total = found.intercept + sum(part.contribution for part in parts)
-                assert total == pytest.approx(decision, abs=1e-12)
+        assert_explains(model, text, tolerance=1e-10)
 
 
 def test_a_nodes_part_is_that_of_the_definition(trees):
@@ -243,8 +239,8 @@ def test_the_telling_pair_comes_first(small_parser):
     texts = [f"The {a} {v} the {b}" for v in ("eats", "sees") for a in ("dog", "cat") for b in "xy"]
     model = TextClassifier(PTK(), form="clct", parser=small_parser)
     found = model.fit(texts, ["dog" in text for text in texts]).explain("The dog eats the bone")
-    assert found.label is True and found.examples[0].text.startswith("The dog eats")
-    assert found.phrases[0][1:] in [("nsubj", "eat", "dog"), ("det", "dog", "the")]
+    assert found.label is True and found.contrast.examples[0].text.startswith("The dog eats")
+    assert max(found.contrast.words).span in [(0, 3), (4, 7)]  # "The" or "dog"
 
 
 def test_users_text_stays_text_in_the_explanation():

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from explanations import assert_explains
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import random_trees
@@ -140,5 +141,4 @@ def test_a_model_with_matrices_is_saved_and_explained(tmp_path):
     model.save(tmp_path / "model")
     loaded = load_model(tmp_path / "model")
     assert np.array_equal(loaded.decision_function(trees), model.decision_function(trees))
-    why = loaded.explain(trees[0])
-    assert why.intercept + sum(p.contribution for p in why.phrases) == pytest.approx(why.decision)
+    assert_explains(loaded, trees[0])

@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+from explanations import assert_explains
 from samples import random_trees
 from sklearn.metrics.pairwise import cosine_similarity
 
@@ -144,8 +145,7 @@ def test_a_classifier_learns_and_explains_with_it(kernel):
     trees = [Tree.parse(f"(S (A {a}) (B {b}))") for a in "xy" for b in "rstuvw"]
     model, new = TextClassifier(kernel).fit(trees, [0] * 6 + [1] * 6), Tree.parse("(S (A y) (B z))")
     assert model.predict([new]).tolist() == [1]
-    why = model.explain(new)
-    assert why.decision == pytest.approx(model.decision_function([new]).item(), abs=1e-5)
+    assert_explains(model, new)
 
 
 def test_nystroem_estimates_it(kernel):

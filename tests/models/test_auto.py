@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from explanations import assert_explains
 from samples import FOLDER, LABELS, NEW_LABELS, NEW_PAIRS, NEW_TEXTS, PAIRS, SCORES, TEXTS
 from sklearn.base import clone
 
@@ -121,11 +122,7 @@ def test_the_explanation_adds_up_also_with_trees_and_after_saving(tiny, reopen, 
     decisions = model.decision_function(NEW_TEXTS)
     for same in (reopen(), clone(reopen()).fit(TEXTS, LABELS)):
         np.testing.assert_allclose(same.decision_function(NEW_TEXTS), decisions, atol=1e-4)
-    for label, decision in zip(model.classes_, decisions[0], strict=True):
-        why = reopen().explain(NEW_TEXTS[0], label)
-        for parts in (why.examples, why.phrases):
-            total = why.intercept + sum(part.contribution for part in parts)
-            assert total == pytest.approx(decision, abs=1e-4)
+    assert_explains(reopen(), NEW_TEXTS[0])
 
 
 def test_landmarks_on_every_row_give_the_exact_model(tiny):
@@ -146,7 +143,7 @@ def test_the_classes_names_count_where_they_are_words():
         for labels in (names, np.repeat([0, 1, 2], 2))
     )
     assert named.best_params_["label_names"] > 0 and "label_names" not in numbered.best_params_
-    assert named.explain("A refund, please").examples[0].text == "refund"
+    assert named.explain("A refund, please").contrast.examples[0].text == "refund"
     assert label_texts(names)["lateDelivery"] == "late delivery"
     for labels in (["0", "1"], ["LABEL_0", "LABEL_1"], ["yes", "1"], [True, False]):
         assert label_texts(labels) == {}

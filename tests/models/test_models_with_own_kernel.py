@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+from explanations import assert_explains
 from samples import LABELS, NEW_PAIRS, NEW_SCORES, NEW_TEXTS, PAIRS, SCORES, TEXTS
 from sklearn.base import clone
 from sklearn.multiclass import OneVsRestClassifier
@@ -35,10 +36,7 @@ def test_it_trains_as_scikit_learn_does_on_its_matrix(model, small_parser):
 
 
 def test_its_part_of_a_decision_goes_to_the_whole_text(model):
-    why = model.explain(NEW_TEXTS[0])
-    total = why.intercept + sum(part.contribution for part in why.phrases)
-    assert total == pytest.approx(model.decision_function(NEW_TEXTS[:1]).max())
-    assert "(the text as a whole)" in [part.modifier for part in why.phrases]
+    assert "(the text as a whole)" in str(assert_explains(model, NEW_TEXTS[0]))
 
 
 def test_it_scores_pairs(small_parser):

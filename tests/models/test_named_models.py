@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import yaml
 from click.testing import CliRunner
+from explanations import assert_explains
 from samples import FOLDER, LABELS, NEW_PAIRS, NEW_TEXTS, PAIRS, SCORES, TEXTS
 from sklearn.base import clone
 
@@ -100,12 +101,7 @@ def train(folder, settings, estimator, *options, status=0):
 
 
 def assert_explained(model, text):
-    for label, decision in zip(model.classes_, model.decision_function([text])[0], strict=True):
-        why = model.explain(text, label)
-        for parts in (why.examples, why.phrases):
-            total = why.intercept + sum(part.contribution for part in parts)
-            assert total == pytest.approx(decision, abs=1e-5)
-    assert "<svg" in why.to_html() and "(intercept)" in why.to_text(tables=True)
+    assert "<svg" in assert_explains(model, text).to_html()
 
 
 def test_the_names_cover_both_tables(settings):
@@ -162,7 +158,7 @@ def test_landmarks(settings, tmp_path, estimator, name):
     loaded = load_model(tmp_path / "trained", parser_folder=settings["spacy"]["folder"])
     np.testing.assert_allclose(outputs(loaded, new), outputs(model, new), atol=1e-6)
     if estimator is TextClassifier:
-        assert len(loaded.explain(new[0]).examples) == 7
+        assert len(loaded.explain(new[0]).contrast.examples) == 7
         assert_explained(loaded, new[0])
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from explanations import assert_explains
 from samples import NEW_PAIRS, PAIRS, SCORES
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
@@ -86,12 +87,7 @@ def test_the_default_learns_is_saved_and_explains_exactly(kind, landmarks, small
 
     np.testing.assert_allclose(getattr(pickle.loads(pickle.dumps(model)), decide)(X), decisions)
 
-    why = loaded.explain(X[1])
-    assert why.decision == pytest.approx(decisions[1].max(), rel=1e-3, abs=1e-3)
-    for parts in why.examples, getattr(why, "kernels", None) or why.phrases:
-        total = why.intercept + sum(part.contribution for part in parts)
-        assert total == pytest.approx(why.decision, rel=1e-5, abs=1e-5)
-    assert why.text in why.to_text(tables=True) and "<e1>" not in why.to_html()
+    assert "<e1>" not in assert_explains(loaded, X[1]).to_html()
 
 
 def test_a_sentence_is_parsed_once_and_its_rows_leave_together(small_parser, monkeypatch):
@@ -139,8 +135,8 @@ def test_relations_from_the_shell(run):
     )
 
     text = "The <e1>owl</e1> chases the <e2>pig</e2>."
-    printed = run("explain", "model", text, "--tables", "--html", "why.html")
-    path = printed.split("\n\n")[1].splitlines()[1:]
+    printed = run("explain", "model", text, "--html", "why.html")
+    path = printed.split("\n\n")[2].splitlines()[1:]
     steps = [line.split() for line in path]
     assert [step[1:] for step in steps] == [["owl", "<-nsubj-"], ["chases", "-dobj->"], ["pig"]]
     drawn = re.search("<svg.*</svg>", Path("why.html").read_text())[0]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from explanations import assert_explains
 
 from treekernels import Tree, load_model
 
@@ -17,7 +18,7 @@ def assert_classifies(model, rows, expected):
     np.testing.assert_allclose(model.decision_function(rows), expected["values"], atol=1e-4)
     assert model.predict(rows).tolist() == expected["predicted"]
     assert (model.best_params_, model.cv_score_) == (expected["best_params"], expected["cv_score"])
-    assert expected["explanation"]["label"] in str(model.explain(rows[0]))
+    assert assert_explains(model, rows[0]).label == expected["explanation"]["label"]
 
 
 @pytest.mark.parametrize(

@@ -313,9 +313,9 @@ def test_a_relation_keeps_the_parser_that_only_its_explanation_needs(small_parse
     X = [f"{word} <e1>{a}</e1> sees <e2>{b}</e2>" for word in ("Now", "Oh") for a, b in TRAINING]
     bundle(model.fit(X, [text.split()[0] for text in X]), "shipped")
     assert not model._model.needs_parses  # the first word is not on the path
-    expected = model.explain(X[0]).to_text(tables=True)
+    expected = model.explain(X[0]).to_text()
     empty_caches()
-    assert run("explain", "shipped", X[0], "--tables") == expected and "-dobj->" in expected
+    assert run("explain", "shipped", X[0]) == expected and "-dobj->" in expected
 
 
 def test_a_notice_or_an_error_gives_a_terminal_no_command(small_parser, monkeypatch):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from explanations import assert_explains
 from scipy.stats import spearmanr
 from workflows import SAMPLE, assert_models_take_texts, copy_of, rules_planned, snakemake, table
 
@@ -96,6 +97,4 @@ def test_the_commands_take_the_same_names(run, small_parser, tmp_path, monkeypat
     assert CliRunner().invoke(cli.main, map(str, command), catch_exceptions=False).exit_code == 0
     model = load_model(tmp_path / "model")
     assert isinstance(model.kernel.k1.k2, ADD)
-    why = model.explain("Who wrote the song?")
-    assert why.label == "HUM"
-    assert why.intercept + sum(p.contribution for p in why.phrases) == pytest.approx(why.decision)
+    assert assert_explains(model, "Who wrote the song?").label == "HUM"

@@ -158,7 +158,8 @@ def test_an_edited_data_set(folder):
         ),
         ("kernels/engine/tiler.py", jobs(*TREE_KERNELS)),
         ("learning/classification.py", jobs(learning(4, 6, 2, 2))),
-        ("report/run_page.html", {"write_report": 1, "all": 1}),
+        ("report/confusions.html", {"write_report": 1, "all": 1}),
+        ("report/page.css", {"write_report": 1, "all": 1}),
         ("cli/train.py", {}),
     ],
 )

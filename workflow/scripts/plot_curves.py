@@ -1,6 +1,6 @@
 from treekernels.data.datasets import Dataset
 from treekernels.pipeline.job import job
-from treekernels.report.plot import plot_curves
+from treekernels.report.charts import plot_curves
 from treekernels.utils.files import write_text
 from treekernels.utils.tsv import read_tsv
 

@@ -1,5 +1,5 @@
 from treekernels.pipeline.job import job
-from treekernels.report.plot import plot_scores
+from treekernels.report.charts import plot_scores
 from treekernels.utils.files import write_text
 from treekernels.utils.tsv import read_tsv
 

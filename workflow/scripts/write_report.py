@@ -3,7 +3,7 @@ from pathlib import Path
 from treekernels.data.datasets import Dataset
 from treekernels.kernels.composition.full_additive import held_out_errors
 from treekernels.pipeline.job import job
-from treekernels.report.run_page import TaskResults, render
+from treekernels.report.run_page import TaskResults, run_page
 from treekernels.storage.models import read_record
 from treekernels.trees.conllu_file import stream_conllu
 from treekernels.utils.files import read_json, write_text
@@ -33,4 +33,4 @@ with job(snakemake) as (input, output, params):
     parses = stream_conllu(input.parses) if input.parses else given
     agreement = read_tsv(input.space_scores[0]) if input.space_scores else None
     errors = held_out_errors(input.matrices[0]) if input.matrices else []
-    write_text(output.page, render(tasks, parses, agreement, errors, read_json(input.provenance)))
+    write_text(output.page, run_page(tasks, parses, agreement, errors, read_json(input.provenance)))

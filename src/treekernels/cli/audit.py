@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from treekernels.analysis.suspects import DUPLICATE, ROW, suspects
+from treekernels.analysis.audit import DUPLICATE, ROW, suspects
 from treekernels.cli import options
 from treekernels.cli.output import delimiter_for, result_file, write_rows
 from treekernels.cli.training_set import read_training_set, training_options

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from treekernels.analysis.evaluate import LabelledRows
 from treekernels.data.cells import SEPARATOR
 from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
 from treekernels.models.model import Model
 from treekernels.models.tasks import Task
-from treekernels.report.outcomes import LabelledRows
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import step
 

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import click
 
-from treekernels.analysis.index_storage import (
+from treekernels.analysis.search import (
     FORMAT,
     StoredIndex,
     fingerprint,
     read_index,
     write_index,
 )
-from treekernels.analysis.search import KERNEL, Hit, Index, check_query
+from treekernels.analysis.search_index import KERNEL, Hit, Index, check_query
 from treekernels.cli import options
 from treekernels.cli.gram import read_texts
 from treekernels.cli.layout_options import layout_options

@@ -125,7 +125,7 @@ class ModelEstimator(Estimator):
 
         Returns
         -------
-        Explanation or, for a pair, PairExplanation
+        Explanation
             It prints, and shows in a notebook, as the text with its words shaded and the training
             examples that count most. Its `contrast` has the figures.
 

@@ -49,7 +49,8 @@ def count_classes(gold: Iterable[Any], predicted: Iterable[Any]) -> list[ClassCo
         rows.update(true)
         given.update(own)
         right.update(true & own)
-    return [ClassCounts(x, rows[x], given[x], right[x]) for x in sorted(rows | given)]
+    labels = sorted(rows | given, key=lambda x: (isinstance(x, str), x))  # unseen ones may be text
+    return [ClassCounts(x, rows[x], given[x], right[x]) for x in labels]
 
 
 def accuracy(right: np.ndarray) -> np.ndarray:

@@ -82,9 +82,14 @@ def named_kernels(
             what = "single texts" if words else "trees"
             raise InputError(f"{term} is a model for train, but no kernel on {what}")
     parts = prepare(name, TEXT_CLASSES, config, "", threads, **options).parts
-    # The vector of a whole sentence needs no parse.
-    forms = (TOKENS if type(part.kernel) is Pooled else part.form for part in parts)
-    return [replace(p, output="matrix", form=form) for p, form in zip(parts, forms, strict=True)]
+    return [_on_its_own(replace(part, output="matrix")) for part in parts]
+
+
+def _on_its_own(part: Part) -> Part:
+    """Compare whole sentences' vectors by their cosine, which needs no parse."""
+    if type(part.kernel) is not Pooled:
+        return part
+    return replace(part, kernel=replace(part.kernel, gamma=0), form=TOKENS)
 
 
 class ConfigInputs:

@@ -66,22 +66,6 @@ class Task(NamedTuple):
         return isinstance(self.target, Scores)
 
     @property
-    def sets(self) -> bool:
-        return self.shape.sets
-
-    @property
-    def ranked(self) -> bool:
-        return self.shape.ranked
-
-    @property
-    def entities(self) -> bool:
-        return self.row.entities
-
-    @property
-    def has_classes(self) -> bool:
-        return isinstance(self.target, Classes)
-
-    @property
     def with_label_sets(self) -> "Task":
         rows = f"{self.row.plural} with sets of labels"
         return Task(f"{self.name} of label sets", rows, self.row, LabelSets())

@@ -49,7 +49,7 @@ def code_digest(script: Code, library: Mapping[str, Code], modules: Iterable[str
 
 
 def code_of(path: Path) -> Code:
-    """A module's template counts with it."""
+    """Digest a module, with any template and style sheet of the same name."""
     tree, names = ast.parse(path.read_bytes(), path), []
     for node in ast.walk(tree):
         if isinstance(node, _DOCUMENTED) and ast.get_docstring(node, clean=False) is not None:
@@ -58,6 +58,6 @@ def code_of(path: Path) -> Code:
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             names += [f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)]
-    template = path.with_suffix(".html")
-    content = ast.unparse(tree), template.read_text("utf-8") if template.exists() else ""
+    beside = (path.with_suffix(suffix) for suffix in (".html", ".css"))
+    content = ast.unparse(tree), [file.read_text("utf-8") for file in beside if file.exists()]
     return digest(content), sorted({name for name in names if name.split(".")[0] == "treekernels"})
