@@ -19,7 +19,7 @@ from scipy.stats import spearmanr
 from treekernels import DistributedTrees, WordSpace
 from treekernels.data.datasets import Dataset
 from treekernels.learning.classification import train_svm
-from treekernels.learning.search import Targets
+from treekernels.learning.validation import Targets
 from treekernels.learning.weights import Values
 from treekernels.models.config import default_config
 from treekernels.models.inputs import ConfigInputs

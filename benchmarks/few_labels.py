@@ -27,7 +27,7 @@ from treekernels.data.rows import Shape, read_dataset
 from treekernels.data.table import Layout
 from treekernels.encoders.encoder import SentenceEncoder
 from treekernels.kernels.pooled import Pooled
-from treekernels.learning.scores import measure
+from treekernels.learning.metrics import measure
 from treekernels.models.config import default_config, read_config
 from treekernels.trees.forms import TOKENS, tree_of
 

@@ -9,18 +9,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from treekernels.models.on_demand import OnDemand
+from treekernels.models.recipe import Recipe
 
 from treekernels.data.datasets import fold_groups, gold_array
 from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
-from treekernels.learning.search import Targets
+from treekernels.learning.validation import Targets
 from treekernels.learning.weights import Values
 from treekernels.models.config import default_config
 from treekernels.models.inputs import ConfigInputs
-from treekernels.models.model import Examples, Model
-from treekernels.models.on_demand import OnDemand
-from treekernels.models.recipe import Recipe
-from treekernels.models.specs import TREELESS
+from treekernels.models.model import TREELESS, Examples, Model
 from treekernels.models.tasks import LABEL_SETS, TEXT_CLASSES, TEXT_SCORES
 from treekernels.models.texts import Texts
 from treekernels.models.values import fitted, forests_of

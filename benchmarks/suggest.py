@@ -14,7 +14,7 @@ from label_tasks import TASKS, Sample, arguments, sample_of
 
 from treekernels.analysis.outcomes import outcomes_for
 from treekernels.analysis.suggest import covering
-from treekernels.learning.scores import PERCENTAGES, measure
+from treekernels.learning.metrics import PERCENTAGES, measure
 from treekernels.utils.vectors import shuffled
 
 TEST_ROWS, BATCH, ROUNDS = 400, 50, 4

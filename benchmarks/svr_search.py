@@ -13,7 +13,7 @@ import numpy as np
 
 from treekernels.data.datasets import Dataset
 from treekernels.learning import regression
-from treekernels.learning.search import Targets
+from treekernels.learning.validation import Targets
 from treekernels.learning.weights import Values
 from treekernels.models.config import default_config
 from treekernels.pipeline.value_files import read_values

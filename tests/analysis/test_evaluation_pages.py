@@ -11,12 +11,12 @@ from sklearn.metrics import confusion_matrix
 
 from treekernels import TextClassifier, cli, evaluate
 from treekernels.data.datasets import Dataset, Row
-from treekernels.learning import scores
-from treekernels.learning.search import Record
+from treekernels.learning import metrics
+from treekernels.learning.validation import Record
 from treekernels.pipeline.results import comparisons_table
 from treekernels.report.run_page import TaskResults, run_page
 from treekernels.trees.sentence import Word
-from treekernels.utils.tsv import read_tsv
+from treekernels.utils.text import read_tsv
 
 LONG = "unbroken" * 20
 
@@ -69,7 +69,7 @@ def test_a_narrow_matrix_shows_the_ends_of_its_names(browse, tmp_path):
 
 
 def test_a_matrix_of_many_classes_has_every_count(browse, tmp_path, monkeypatch):
-    monkeypatch.setattr(scores, "RESAMPLES", 100)
+    monkeypatch.setattr(metrics, "RESAMPLES", 100)
     names = [f"intent_number_{n}" for n in range(77)]
     model = TextClassifier("ridge_ngrams").fit(
         [f"{x} w{n}" for x in "ab" for n in range(77)], names * 2

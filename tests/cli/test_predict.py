@@ -16,7 +16,7 @@ from click.testing import CliRunner
 from treekernels import cli
 from treekernels.cli import predict
 from treekernels.cli.query_ranks import with_ranks
-from treekernels.learning.ranking import ranks
+from treekernels.learning.metrics import ranks
 
 TEXTS = [f"{word} number {n}" for n in range(6) for word in ("my bill", "the parcel")]
 PAIRS = [(f"who is {n % 3}", f"he is {n // 3}", int(n % 3 == n // 3)) for n in range(12)]

@@ -15,7 +15,7 @@ from treekernels import InputError
 from treekernels.data.cells import tidy
 from treekernels.data.formats import FORMATS
 from treekernels.utils import streams
-from treekernels.utils.tsv import as_tsv, read_tsv
+from treekernels.utils.text import as_tsv, read_tsv
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from treekernels.learning.search import Targets
+from treekernels.learning.validation import Targets
 from treekernels.learning.weights import Values
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.model_selection import StratifiedGroupKFold
 
-from treekernels.learning.folds import stratified_folds
+from treekernels.learning.validation import stratified_folds
 
 
 @pytest.mark.filterwarnings("ignore:The least populated class")

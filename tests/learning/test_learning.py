@@ -19,13 +19,13 @@ from treekernels.data.datasets import check_gold
 from treekernels.kernels.ngrams import BagOfWords
 from treekernels.learning import linear, regression, smo, working_sets
 from treekernels.learning.classification import train_pair_svm, train_svm
+from treekernels.learning.metrics import score
 from treekernels.learning.regression import train_svr
-from treekernels.learning.scores import score
-from treekernels.learning.search import Targets, Trial, choose
+from treekernels.learning.validation import Targets, Trial, choose
 from treekernels.storage.models import FORMAT
 from treekernels.trees.forms import LEMMAS, tree_of
 from treekernels.trees.sentence import Word
-from treekernels.utils.tsv import read_tsv, write_tsv
+from treekernels.utils.text import read_tsv, write_tsv
 from treekernels.utils.vectors import draw_rows
 
 RANDOM = np.random.default_rng(0)

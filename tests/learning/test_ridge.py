@@ -7,9 +7,9 @@ from sklearn import metrics
 
 from treekernels.learning.calibration import fit_sharpness, probabilities
 from treekernels.learning.leave_one_out import ExactRidge, LandmarkRidge, duplicates
+from treekernels.learning.metrics import measure, score
 from treekernels.learning.ridge import train_ridge
-from treekernels.learning.scores import measure, score
-from treekernels.learning.search import Targets
+from treekernels.learning.validation import Targets
 from treekernels.learning.weights import Values, feature_kernel
 
 SETTINGS = {"candidates": {}, "alpha": 0.06, "spread": 1.0, "rows": 2000}

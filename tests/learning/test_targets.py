@@ -10,9 +10,8 @@ from sklearn.svm import SVR
 from treekernels import InputError
 from treekernels.data.datasets import gold_array
 from treekernels.learning.calibration import chances, fit_sigmoid
-from treekernels.learning.ranking import ranks
-from treekernels.learning.scores import measure, paired_tests, score
-from treekernels.learning.search import Targets
+from treekernels.learning.metrics import measure, paired_tests, ranks, score
+from treekernels.learning.validation import Targets
 from treekernels.learning.weights import Values, feature_kernel, standardised
 from treekernels.models.config import checked_config
 from treekernels.models.learners import Training

@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR, LinearSVC
 
 from treekernels.learning.classification import train_linear_svm, train_svm
-from treekernels.learning.scores import paired_tests
+from treekernels.learning.metrics import paired_tests
 from treekernels.learning.tuning import coordinate_search
 from treekernels.learning.weighted_sum import train_weighted_sum
 from treekernels.learning.weights import Values

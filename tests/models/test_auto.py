@@ -19,7 +19,7 @@ from treekernels.data.datasets import label_texts
 from treekernels.encoders.onnx_bert import ENGLISH, MULTILINGUAL
 from treekernels.learning.calibration import USUAL_SHARPNESS
 from treekernels.models.config import default_config
-from treekernels.models.specs import model_spec
+from treekernels.models.model import model_spec
 from treekernels.models.tasks import TEXT_CLASSES
 
 QUESTIONS, NEW = FOLDER / "questions_train.label", FOLDER / "questions_test.label"

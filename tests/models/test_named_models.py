@@ -25,8 +25,8 @@ from treekernels import (
 )
 from treekernels.models.config import model_config
 from treekernels.models.learners import LEARNERS
+from treekernels.models.model import model_spec
 from treekernels.models.registry import KERNELS
-from treekernels.models.specs import model_spec
 from treekernels.models.tasks import TASKS
 from treekernels.storage.models import read_record
 

@@ -9,8 +9,8 @@ from plans import DEFAULT, changed, of_kind, planned, sparse_file
 from treekernels.parsing.choice import write_choice
 
 from treekernels.data.datasets import Dataset, Row
+from treekernels.models.model import model_spec
 from treekernels.models.registry import kernel_spec
-from treekernels.models.specs import model_spec
 from treekernels.models.tasks import PAIR_SCORES, TEXT_CLASSES
 from treekernels.pipeline import resources, stages, user_files
 from treekernels.pipeline.forecast import forecast

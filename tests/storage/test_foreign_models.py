@@ -29,7 +29,7 @@ from treekernels.encoders import encoder, onnx_bert
 from treekernels.encoders.transformer import Transformer
 from treekernels.models.config import default_config, model_config
 from treekernels.pipeline.plan import results_name
-from treekernels.utils.offline import is_offline
+from treekernels.utils.environment import is_offline
 
 NAME, NEW = "someone/tiny", FOLDER / "questions_test.label"
 ENCODERS, PARSERS = ("encoder", "sentence encoder"), ("parser",)

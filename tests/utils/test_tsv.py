@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from treekernels.utils.tsv import as_tsv, rows_as_tsv
+from treekernels.utils.text import as_tsv, rows_as_tsv
 
 
 def test_rows_are_written_as_pandas_writes_them():

@@ -6,7 +6,7 @@ from samples import LABELS, TEXTS
 from workflows import copy_of, snakemake, table
 
 from treekernels import TextClassifier, load_model
-from treekernels.learning.scores import measure
+from treekernels.learning.metrics import measure
 
 NAMES = {"HUM": "person", "LOC": "place", "NUM": "number"}
 TASK = {"train": "texts", "train_labels": "labels", "test": None, "format": None, "hold_out": 0.2}

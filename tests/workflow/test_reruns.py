@@ -188,7 +188,7 @@ def test_an_edit_still_counts_after_its_first_job_has_failed(folder, library):
 def test_an_edit_during_the_run_is_not_stored_as_the_old_code(folder, library):
     process = start(folder, overrides={"svm": {"C": [2]}}, env={})
     wait_for(folder / RUNS / f"{socket.gethostname()}-{process.pid}.json", process)
-    edit(library / "learning/scores.py", "import numpy", "import os, numpy")
+    edit(library / "learning/metrics.py", "import numpy", "import os, numpy")
     assert errors(finish(process)) == ["Error: the library was edited during the run; run again"]
 
 

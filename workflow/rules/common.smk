@@ -15,7 +15,7 @@ from treekernels.pipeline.plan import Plan, results_name
 from treekernels.pipeline.tasks import plan_tasks
 from treekernels.pipeline.user_files import STATE
 from treekernels.utils.errors import InputError
-from treekernels.utils.offline import set_offline
+from treekernels.utils.environment import set_offline
 from treekernels.utils.threads import usable_threads
 
 

@@ -1,7 +1,7 @@
 import pandas as pd
 
 from treekernels.pipeline.job import job
-from treekernels.utils.tsv import read_tsv, write_tsv
+from treekernels.utils.text import read_tsv, write_tsv
 
 with job(snakemake) as (input, output, params):
     curves = zip(params.models, input.curves, strict=True)

@@ -1,6 +1,6 @@
 from treekernels.pipeline.job import job
 from treekernels.pipeline.results import comparisons_table
-from treekernels.utils.tsv import write_tsv
+from treekernels.utils.text import write_tsv
 
 with job(snakemake) as (input, output, params):
     predictions = dict(zip(params.models, input.predictions, strict=True))

@@ -2,7 +2,7 @@ from treekernels.data.datasets import Dataset
 from treekernels.pipeline.job import job
 from treekernels.report.charts import plot_curves
 from treekernels.utils.files import write_text
-from treekernels.utils.tsv import read_tsv
+from treekernels.utils.text import read_tsv
 
 with job(snakemake) as (input, output, params):
     training = len(Dataset.load(input.dataset).train)

@@ -4,7 +4,7 @@ from treekernels.pipeline.job import job
 from treekernels.pipeline.user_files import file_behind
 from treekernels.space.evaluate import word_similarity
 from treekernels.space.word_space import WordSpace
-from treekernels.utils.tsv import write_tsv
+from treekernels.utils.text import write_tsv
 
 with job(snakemake) as (input, output, params):
     space, files = WordSpace.load(input.space), map(file_behind, input.ratings, params.inside)

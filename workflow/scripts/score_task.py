@@ -7,7 +7,7 @@ from treekernels.pipeline.results import (
 )
 from treekernels.storage.models import read_record
 from treekernels.utils.files import write_text
-from treekernels.utils.tsv import write_tsv
+from treekernels.utils.text import write_tsv
 
 with job(snakemake) as (input, output, params):
     predictions = dict(zip(params.models, input.predictions, strict=True))

@@ -2,11 +2,11 @@ import pandas as pd
 
 from treekernels.data.datasets import Dataset, name_count
 from treekernels.learning.curves import learning_curve
-from treekernels.learning.search import Targets
+from treekernels.learning.validation import Targets
 from treekernels.models.values import gathered
 from treekernels.pipeline.job import job
 from treekernels.pipeline.value_files import read_values
-from treekernels.utils.tsv import write_tsv
+from treekernels.utils.text import write_tsv
 
 with job(snakemake) as (input, output, params):
     data, training = Dataset.load(input.dataset), params.training

@@ -1,5 +1,5 @@
 from treekernels.data.datasets import Dataset
-from treekernels.learning.search import Targets
+from treekernels.learning.validation import Targets
 from treekernels.models.tuning import tune
 from treekernels.pipeline.job import job
 from treekernels.pipeline.job_files import JobInputs

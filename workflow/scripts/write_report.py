@@ -7,7 +7,7 @@ from treekernels.report.run_page import TaskResults, run_page
 from treekernels.storage.models import read_record
 from treekernels.trees.conllu_file import stream_conllu
 from treekernels.utils.files import read_json, write_text
-from treekernels.utils.tsv import read_tsv
+from treekernels.utils.text import read_tsv
 
 
 def results_of(dataset, scores):

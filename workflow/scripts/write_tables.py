@@ -2,7 +2,7 @@ from treekernels.kernels.composition.full_additive import held_out_errors
 from treekernels.pipeline.job import job
 from treekernels.report.tables import as_text
 from treekernels.utils.files import read_json, write_text
-from treekernels.utils.tsv import read_tsv
+from treekernels.utils.text import read_tsv
 
 with job(snakemake) as (input, output, params):
     scores = dict(zip(params.tasks, map(read_tsv, input.scores), strict=True))

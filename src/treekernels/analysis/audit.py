@@ -11,7 +11,7 @@ import numpy as np
 from treekernels.analysis.outcomes import Outcomes, outcomes_for
 from treekernels.data.datasets import example_key, gold_array
 from treekernels.models.fitting import TrainingRows, fit
-from treekernels.models.specs import ModelSpec
+from treekernels.models.model import ModelSpec
 from treekernels.models.targets import PREDICTED, Columns
 from treekernels.trees.entities import entities_of
 from treekernels.utils.errors import InputError

@@ -14,8 +14,7 @@ import numpy as np
 from treekernels.analysis.outcomes import Case, Outcomes, outcomes_for
 from treekernels.data.datasets import row_digests
 from treekernels.explain.explainer import Explainer
-from treekernels.learning.ranking import query_scores
-from treekernels.learning.scores import Score, measure, paired_tests, score
+from treekernels.learning.metrics import Score, measure, paired_tests, query_scores, score
 from treekernels.models.model import Model
 from treekernels.models.targets import LabelSets, Scores
 from treekernels.models.texts import Texts
@@ -86,7 +85,7 @@ def evaluate(
     [Confusion(gold=0, predicted=1, rows=1)]
     """
 
-    from treekernels.estimators.loading import model_of
+    from treekernels.estimators.storing import model_of
 
     first, second = model_of(model), None if against is None else model_of(against)
     check_comparable(first, second)

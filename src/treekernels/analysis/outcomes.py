@@ -16,7 +16,7 @@ import numpy as np
 from treekernels.data.cells import label_key, tidy
 from treekernels.data.datasets import gold_array
 from treekernels.learning.calibration import COVERED, Softmax, finite
-from treekernels.learning.ranking import RANK_METRICS, is_relevant, rows_by_query
+from treekernels.learning.metrics import RANK_METRICS, is_relevant, rows_by_query
 from treekernels.models.model import Model
 from treekernels.models.targets import Classes, LabelSets, Ranking, Scores, Target
 from treekernels.models.texts import Texts

@@ -18,8 +18,8 @@ from treekernels.analysis.packed_trees import PackedTrees, as_bytes, from_bytes
 from treekernels.analysis.search_index import KERNEL, Hit, Index
 from treekernels.analysis.search_scorers import Arrays
 from treekernels.kernels.algebra import Kernel
-from treekernels.models.damage import as_damage
 from treekernels.models.inputs import named_kernels
+from treekernels.models.model import as_damage
 from treekernels.models.parser import Parser, description, require_parser, resolved
 from treekernels.models.registry import Part
 from treekernels.models.resolve import part_of

@@ -14,7 +14,7 @@ from treekernels.analysis.packed_trees import PackedTrees
 from treekernels.explain.matches import matched_words, node_shares, word_places
 from treekernels.kernels.partial_tree import PTK
 from treekernels.kernels.subset_tree import SSTK
-from treekernels.models.damage import as_damage
+from treekernels.models.model import as_damage
 from treekernels.models.parser import Parser, description
 from treekernels.models.registry import Part
 from treekernels.models.tasks import TEXT_CLASSES

@@ -61,7 +61,7 @@ def suggest(estimator: ModelEstimator, X: Any, count: int = COUNT) -> np.ndarray
     array([1])
     """
     from treekernels.estimators import arguments
-    from treekernels.estimators.loading import model_of
+    from treekernels.estimators.storing import model_of
 
     model, count = model_of(estimator), arguments.whole_number("count", count, 1)
     return worth_labelling(model, model.texts(estimator._items(X)), count)

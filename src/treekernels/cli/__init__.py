@@ -10,9 +10,8 @@ from typing import Any
 
 import click
 
+from treekernels.utils.environment import claim_process, is_offline, set_offline
 from treekernels.utils.errors import InputError
-from treekernels.utils.offline import is_offline, set_offline
-from treekernels.utils.process import claim_process
 from treekernels.utils.progress import hidden
 from treekernels.utils.text import printable_lines
 

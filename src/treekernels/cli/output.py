@@ -13,8 +13,7 @@ from treekernels.utils.errors import InputError
 from treekernels.utils.files import atomic
 from treekernels.utils.progress import hidden
 from treekernels.utils.store import HEADER
-from treekernels.utils.text import parse_score, printable_lines
-from treekernels.utils.tsv import is_formula, rows_as_tsv
+from treekernels.utils.text import is_formula, parse_score, printable_lines, rows_as_tsv
 
 _OTHER_FORMATS = ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".parquet"
 

@@ -12,11 +12,10 @@ from treekernels.cli.layout_options import layout_options
 from treekernels.data.datasets import Row, check_gold, groups_of
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
-from treekernels.learning.ranking import RANK_METRICS
-from treekernels.learning.scores import CLASS_METRICS
+from treekernels.learning.metrics import CLASS_METRICS, RANK_METRICS
 from treekernels.models.config import model_config
 from treekernels.models.inputs import prepare
-from treekernels.models.specs import ModelSpec
+from treekernels.models.model import ModelSpec
 from treekernels.models.tasks import task_for
 from treekernels.utils.errors import located
 from treekernels.utils.progress import step

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from treekernels.utils.cache import cache_fault
+from treekernels.utils.environment import cache_fault
 from treekernels.utils.errors import SetupError
 from treekernels.utils.files import NO_ROOM
 from treekernels.utils.text import printable

@@ -15,10 +15,9 @@ from typing import Any
 import numpy as np
 
 from treekernels.encoders.hub import BundledName, downloading, snapshot_file
-from treekernels.utils.cache import cache_folder
+from treekernels.utils.environment import cache_folder, require_online
 from treekernels.utils.errors import SetupError
 from treekernels.utils.files import atomic, digest, read_json, sha256
-from treekernels.utils.offline import require_online
 from treekernels.utils.progress import hidden, is_terminal, step
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"

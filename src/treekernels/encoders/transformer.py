@@ -13,9 +13,9 @@ import numpy as np
 from treekernels.encoders.hub import StoredName, cached_file, downloading, is_hub_name, not_allowed
 from treekernels.encoders.onnx_bert import CONFIG, PINNED, OnnxBert, is_plain_bert, pinned_files
 from treekernels.trees.tree import Context
+from treekernels.utils.environment import is_offline, require_online
 from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import StrPath, atomic
-from treekernels.utils.offline import is_offline, require_online
 from treekernels.utils.progress import progress, step
 from treekernels.utils.threads import cut, usable_threads
 

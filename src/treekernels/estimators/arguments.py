@@ -10,7 +10,7 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import column_or_1d
 
 from treekernels.data.datasets import gold_array
-from treekernels.learning.scores import CLASS_METRICS
+from treekernels.learning.metrics import CLASS_METRICS
 from treekernels.models.parser import require_parser
 from treekernels.trees.entities import tagged
 from treekernels.trees.tree import Tree

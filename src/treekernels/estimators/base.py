@@ -16,14 +16,13 @@ from sklearn.utils.validation import check_is_fitted
 from treekernels.estimators import arguments
 from treekernels.estimators.parameters import Estimator
 from treekernels.explain.explainer import Explainer
-from treekernels.learning.scores import PERCENTAGES, measure
+from treekernels.learning.metrics import PERCENTAGES, measure
 from treekernels.models.config import model_config
 from treekernels.models.fitting import TrainingRows, fit
 from treekernels.models.inputs import prepare
-from treekernels.models.model import Model
+from treekernels.models.model import Model, ModelSpec
 from treekernels.models.parser import Parser
 from treekernels.models.resolve import baseline_of
-from treekernels.models.specs import ModelSpec
 from treekernels.models.tasks import Task
 from treekernels.models.texts import Texts
 from treekernels.report.training import training_report

@@ -14,8 +14,7 @@ from treekernels.estimators.base import (
     RegressingEstimator,
 )
 from treekernels.kernels.algebra import Kernel, PairKernel
-from treekernels.learning.ranking import ranks
-from treekernels.learning.scores import measure
+from treekernels.learning.metrics import measure, ranks
 from treekernels.models.tasks import PAIR_CLASSES, PAIR_SCORES, RANKING
 
 

@@ -16,7 +16,7 @@ from treekernels.kernels.algebra import Comparison, Kernel, require_kernel, tree
 from treekernels.kernels.distributed.kernel import Distributed
 from treekernels.kernels.partial_tree import PTK
 from treekernels.kernels.subset_tree import SSTK
-from treekernels.learning.landmarks import projection
+from treekernels.learning.linear import projection
 from treekernels.models.parser import Parser
 from treekernels.models.texts import Texts
 from treekernels.trees.tree import Tree

@@ -35,8 +35,7 @@ from treekernels.explain.matches import (
 )
 from treekernels.kernels.pairs.base import Aligning
 from treekernels.learning.weights import WeightedSum
-from treekernels.models.damage import as_damage
-from treekernels.models.model import Model
+from treekernels.models.model import Model, as_damage
 from treekernels.models.registry import Part
 from treekernels.models.targets import Classes
 from treekernels.models.texts import Texts

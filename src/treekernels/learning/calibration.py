@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from treekernels.learning.scores import of_counts
+from treekernels.learning.metrics import of_counts
 
 BISECTIONS = 22  # to within 2e-6 of its value
 STRENGTHS = np.linspace(0, 1.25, 101)

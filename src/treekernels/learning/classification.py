@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 
 from treekernels.learning.calibration import rare_class_offsets
-from treekernels.learning.fits import Fits
-from treekernels.learning.landmarks import landmark_solver
-from treekernels.learning.linear import linear_path
-from treekernels.learning.search import Record, Targets, Trial, choose, trial_count
+from treekernels.learning.linear import Fits, landmark_solver, linear_path
+from treekernels.learning.validation import Record, Targets, Trial, choose, trial_count
 from treekernels.learning.weights import (
     Classifier,
     FeatureClassifier,

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from treekernels.data.datasets import gold_array
-from treekernels.learning.scores import measure
-from treekernels.learning.search import Targets
+from treekernels.learning.metrics import measure
+from treekernels.learning.validation import Targets
 from treekernels.learning.weights import Values
 from treekernels.utils.progress import progress
 from treekernels.utils.vectors import first_of_each, shuffled

@@ -14,7 +14,7 @@ from sklearn.linear_model import RidgeCV
 from threadpoolctl import threadpool_limits
 
 from treekernels.kernels.composition.full_additive import FullAdditive
-from treekernels.learning.search import plain_folds
+from treekernels.learning.validation import plain_folds
 from treekernels.space.corpus import Corpus
 from treekernels.space.phrase_vectors import phrase_vectors, phrases_in
 from treekernels.space.reduce import Folding

@@ -5,13 +5,25 @@ scikit-learn's LinearSVC would take 24 bytes for each cell of the features, and 
 at a time. Here all of them share each product with the features.
 """
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.learning.fits import Fits
 from treekernels.utils.progress import progress
+
+# What the solvers return.
+
+
+class Fits(NamedTuple):
+    """Several problems on the same rows, solved for one C. Each is a column."""
+
+    weights: np.ndarray
+    intercepts: np.ndarray
+    decisions: np.ndarray  # for every row, also those that a problem leaves out
+    capped: int  # how many stopped at the solver's limit
+
 
 MAX_ITERATIONS = 2000
 TOLERANCE = 1e-6  # of the objective's last relative fall; 32-bit products allow little less
@@ -90,3 +102,36 @@ def _on_principal_axes(
         rows[:, width:] = rows[:, :width] @ first
         rows[:, :width] -= rows[:, width:] @ first.T
     return rotated, lambda w: w[:width] + first @ (w[width:] - first.T @ w[:width])
+
+
+# The Nyström map: features from a row's kernel values with a few landmark rows.
+
+
+log = logging.getLogger(__name__)
+
+NEGLIGIBLE = 1e-6  # of the largest eigenvalue; kernel values hold about seven digits
+
+
+def projection(gram: np.ndarray) -> np.ndarray:
+    """The matrix that turns kernel values with the landmarks into features, from theirs.
+
+    Directions of negative eigenvalue are dropped. Such a kernel's values need not be small along
+    a direction of small eigenvalue, so none counts as smaller than the most negative is large.
+    """
+    values, vectors = np.linalg.eigh(np.asarray(gram, float))
+    kept = np.flatnonzero(values > NEGLIGIBLE * max(values[-1], 0))[::-1]
+    if negative := (values < -NEGLIGIBLE * abs(values[-1])).sum():
+        log.info("The kernel is indefinite: %d of %d directions are dropped", negative, len(values))
+    return vectors[:, kept] / np.sqrt(np.maximum(values[kept], -values[0]))
+
+
+def landmark_solver(values: np.ndarray, landmarks: np.ndarray) -> Callable[..., Iterator[Fits]]:
+    """`linear_path` on the Nyström features, with its weights put back on the landmarks."""
+    to_features = projection(values[landmarks])
+    features = values @ to_features.astype(values.dtype)
+
+    def path(*problems: Any) -> Iterator[Fits]:
+        for fits in linear_path(features, *problems):
+            yield fits._replace(weights=to_features @ fits.weights)
+
+    return path

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from treekernels.learning.landmarks import landmark_solver
-from treekernels.learning.search import Record, Targets, Trial, choose, trial_count
+from treekernels.learning.linear import landmark_solver
+from treekernels.learning.validation import Record, Targets, Trial, choose, trial_count
 from treekernels.learning.weights import (
     KernelValue,
     Regressor,

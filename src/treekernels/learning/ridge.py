@@ -8,11 +8,15 @@ from typing import Any
 import numpy as np
 
 from treekernels.learning.calibration import fit_sigmoid, label_threshold, rare_class_offsets
-from treekernels.learning.leave_one_out import ExactRidge, LandmarkRidge, RidgeFit, duplicates
-from treekernels.learning.ranking import rows_by_query
-from treekernels.learning.search import Record, Targets, held_out_record
-from treekernels.learning.shares import ShareSearch
-from treekernels.learning.twins import conflicting_duplicates
+from treekernels.learning.leave_one_out import (
+    ExactRidge,
+    LandmarkRidge,
+    RidgeFit,
+    ShareSearch,
+    duplicates,
+)
+from treekernels.learning.metrics import rows_by_query
+from treekernels.learning.validation import Record, Targets, conflicting_duplicates, held_out_record
 from treekernels.learning.weights import LabelSets, Summable, WeightedSum
 from treekernels.utils.progress import progress
 from treekernels.utils.vectors import draw_rows

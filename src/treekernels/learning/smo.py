@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from treekernels.learning.fits import Fits
+from treekernels.learning.linear import Fits
 from treekernels.utils.jit import compiled
 from treekernels.utils.progress import progress
 

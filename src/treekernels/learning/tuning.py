@@ -9,8 +9,8 @@ import numpy as np
 
 from treekernels.learning.calibration import Sigmoid
 from treekernels.learning.classification import one_against_rest
-from treekernels.learning.scores import pearson
-from treekernels.learning.search import Targets
+from treekernels.learning.metrics import pearson
+from treekernels.learning.validation import Targets
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from treekernels.learning.search import Record, Targets
+from treekernels.learning.validation import Record, Targets
 
 SCALE = 5
 DEFAULTS = {"C": [0.3, 1, 3, 10], "epsilon": [0.1, 0.3, 0.6]}

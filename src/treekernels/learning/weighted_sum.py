@@ -9,8 +9,8 @@ import numpy as np
 
 from treekernels.learning.classification import train_svm
 from treekernels.learning.regression import fit_svr, fits_on_matrix, svr_trials
-from treekernels.learning.search import Record, Targets, Trial, choose
 from treekernels.learning.tuning import Settings, coordinate_search, soft_errors
+from treekernels.learning.validation import Record, Targets, Trial, choose
 from treekernels.learning.weights import Values, WeightedSum, standardised
 from treekernels.utils.progress import progress
 from treekernels.utils.vectors import stacked

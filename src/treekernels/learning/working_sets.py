@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from treekernels.learning.fits import Fits
+from treekernels.learning.linear import Fits
 from treekernels.utils.jit import compiled
 
 TOLERANCE = 1e-3

@@ -16,13 +16,11 @@ from treekernels.data.datasets import (
     label_texts,
     row_digests,
 )
-from treekernels.learning.search import Record, Targets
-from treekernels.learning.twins import conflicting_duplicates
+from treekernels.learning.validation import Record, Targets, conflicting_duplicates
 from treekernels.learning.weights import Summable, Values, Weights
 from treekernels.models.learners import Training
-from treekernels.models.model import Examples, Model
+from treekernels.models.model import Examples, Model, ModelSpec
 from treekernels.models.registry import Part
-from treekernels.models.specs import ModelSpec
 from treekernels.models.texts import Texts
 from treekernels.models.tuning import tune
 from treekernels.models.values import (

@@ -12,13 +12,12 @@ from treekernels.encoders.hub import without_encoder
 from treekernels.encoders.onnx_bert import PINNED, pinned_folder
 from treekernels.kernels.composition.full_additive import FullAdditive
 from treekernels.kernels.pooled import Pooled
-from treekernels.models.config import Config, default_config
+from treekernels.models.config import Config, Reference, corpus_files, default_config, locate
 from treekernels.models.kernel_names import check_kernel_settings, kernel_spec
+from treekernels.models.model import ModelSpec, NamedInputs
 from treekernels.models.parser import parse_distinct, resolved
-from treekernels.models.references import Reference, corpus_files, locate
 from treekernels.models.registry import KERNELS, Part
 from treekernels.models.resolve import resolve
-from treekernels.models.specs import ModelSpec, NamedInputs
 from treekernels.models.tasks import PAIR_SCORES, TEXT_CLASSES, Task
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.forms import OF_RELATIONS, TOKENS

@@ -8,8 +8,8 @@ import numpy as np
 from treekernels.learning.classification import train_linear_svm, train_pair_svm, train_svm
 from treekernels.learning.regression import train_nothing, train_svr
 from treekernels.learning.ridge import train_ridge
-from treekernels.learning.search import Record, Targets
 from treekernels.learning.units import train_in_units
+from treekernels.learning.validation import Record, Targets
 from treekernels.learning.weighted_sum import train_weighted_sum
 from treekernels.learning.weights import Weights
 from treekernels.models.registry import Output

@@ -1,7 +1,8 @@
 """A fitted model, and predicting with it."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any, NamedTuple
@@ -9,12 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treekernels.data.datasets import Row
-from treekernels.learning.search import Record
+from treekernels.learning.validation import Record
 from treekernels.learning.weights import Values, Weights
-from treekernels.models.damage import as_damage
-from treekernels.models.parser import description
-from treekernels.models.registry import Part
-from treekernels.models.specs import ModelSpec
+from treekernels.models.learners import Training
+from treekernels.models.parser import Parser, description
+from treekernels.models.registry import Inputs, KernelSpec, Part
 from treekernels.models.targets import Columns, Wanted
 from treekernels.models.tasks import Task
 from treekernels.models.texts import Texts
@@ -22,9 +22,79 @@ from treekernels.models.values import compared, comparison, encode_for, pair_fea
 from treekernels.trees.forms import LEMMAS, UNPARSED, check_roots, form_of
 from treekernels.trees.relations import PATH
 from treekernels.trees.tree import Tree
-from treekernels.utils.errors import InputError
+from treekernels.utils.errors import InputError, SetupError
+from treekernels.utils.files import StrPath
 from treekernels.utils.progress import step
+from treekernels.utils.text import printable
 from treekernels.utils.threads import batches
+
+# The error for a stored model or index that does not hold together.
+
+
+def damaged(path: StrPath, cause: object, what: str = "model") -> SetupError:
+    return SetupError(
+        f"{path}: the {what} is damaged ({printable(str(cause)[:200])}); restore a copy, or delete "
+        f"it and {'train' if what == 'model' else 'make'} it again"
+    )
+
+
+@contextmanager
+def as_damage(path: StrPath | None, what: str = "model") -> Iterator[None]:
+    """Blame what goes wrong on what was read from there, if any.
+
+    No check at opening can foresee all that its author may have put together.
+    """
+    try:
+        yield
+    except (InputError, OSError, MemoryError, ImportError, Warning):
+        raise
+    except Exception as error:
+        if path is None:
+            raise
+        raise damaged(path, f"{type(error).__name__}: {error}", what) from error
+
+
+# All that is known of a model before it sees a text.
+
+
+class NamedInputs(NamedTuple):
+    """Where the kernels' words get their vectors. None stands for what the config builds."""
+
+    language: str
+    encoder: str
+    space: str | None = None
+    matrices: str | None = None
+
+
+class ModelSpec(NamedTuple):
+    """A model's kernels, its learner, and how it reads texts.
+
+    From `resolve` it is plain data. `built` gives its kernels their word space or encoder.
+    """
+
+    name: str  # "" if the kernels were given as objects
+    kernels: Sequence[KernelSpec | Part]
+    training: Training
+    parser: Parser
+    collapsed: bool
+    inputs: NamedInputs | None = None  # until it is built
+
+    def __repr__(self) -> str:
+        return f"ModelSpec({self.name!r})"
+
+    @property
+    def title(self) -> str:
+        return self.name or "the model"
+
+    @property
+    def parts(self) -> list[Part]:
+        """The kernels that are built."""
+        return [kernel for kernel in self.kernels if isinstance(kernel, Part)]
+
+    def built(self, inputs: Inputs) -> "ModelSpec":
+        parts = [each if isinstance(each, Part) else each.build(inputs) for each in self.kernels]
+        return self._replace(kernels=parts, inputs=None)
+
 
 _warn_once = cache(logging.getLogger(__name__).warning)
 

@@ -17,9 +17,9 @@ from treekernels.kernels.partial_tree import CSPTK
 from treekernels.models.config import Config, default_config, merged
 from treekernels.models.kernel_names import kernel_spec, with_encoder, with_options
 from treekernels.models.learners import LEARNERS, Training
+from treekernels.models.model import ModelSpec, NamedInputs
 from treekernels.models.parser import configured_parser
 from treekernels.models.registry import KERNELS, KernelSpec, Part
-from treekernels.models.specs import ModelSpec, NamedInputs
 from treekernels.models.targets import Classes
 from treekernels.models.tasks import TEXT, Task
 from treekernels.trees.forms import FORMS, LEMMAS, UNPARSED, any_tree

@@ -11,9 +11,14 @@ import numpy as np
 
 from treekernels.data.cells import SEPARATOR, check_separator
 from treekernels.learning.calibration import fit_interval, fit_sigmoid
-from treekernels.learning.ranking import RANK_METRICS, is_relevant, query_scores
-from treekernels.learning.scores import CLASS_METRICS, count_classes
-from treekernels.learning.search import Record, Targets
+from treekernels.learning.metrics import (
+    CLASS_METRICS,
+    RANK_METRICS,
+    count_classes,
+    is_relevant,
+    query_scores,
+)
+from treekernels.learning.validation import Record, Targets
 from treekernels.learning.weights import Weights
 from treekernels.utils.errors import InputError
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from treekernels.learning.search import Targets
 from treekernels.learning.tuning import coordinate_search, correlation_loss, soft_errors
+from treekernels.learning.validation import Targets
 from treekernels.models.registry import Part
 from treekernels.models.values import fitted, pair_features
 from treekernels.trees.tree import Tree

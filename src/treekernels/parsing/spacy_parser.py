@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from treekernels.trees.sentence import ROOT, Sentence, Tagged, Word, are_penn, to_sentence
-from treekernels.utils.cache import cache_folder
 from treekernels.utils.downloads import fetch_unpacked
+from treekernels.utils.environment import cache_folder
 from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import digest
 from treekernels.utils.streams import extract_all

@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from treekernels.trees.sentence import ROOT, Sentence, Tagged, Word, are_penn, to_sentence
-from treekernels.utils.cache import cache_fault, cache_folder
+from treekernels.utils.environment import cache_fault, cache_folder, is_offline, require_online
 from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import read_json
-from treekernels.utils.offline import is_offline, require_online
 from treekernels.utils.progress import step
 
 log = logging.getLogger(__name__)

@@ -10,8 +10,8 @@ from typing import Any
 from treekernels.pipeline.code import code_of
 from treekernels.pipeline.runs import current_run, end_with_snakemake
 from treekernels.pipeline.user_files import check_unchanged
+from treekernels.utils.environment import claim_process
 from treekernels.utils.errors import InputError
-from treekernels.utils.process import claim_process
 from treekernels.utils.progress import step
 
 ERROR = "Error: "

@@ -10,7 +10,7 @@ from joblib import Parallel, delayed, parallel_config
 from treekernels.parsing.parsers import BATCH, Backend, open_parser, parse_texts, read_parser_record
 from treekernels.pipeline.runs import end_with_snakemake
 from treekernels.trees.sentence import Sentence
-from treekernels.utils.process import claim_process
+from treekernels.utils.environment import claim_process
 from treekernels.utils.progress import progress
 
 log = logging.getLogger(__name__)

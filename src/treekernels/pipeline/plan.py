@@ -6,10 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from treekernels.models.config import Config
+from treekernels.models.config import Config, Reference, corpus_files, locate
 from treekernels.models.kernel_names import check_kernel_settings
 from treekernels.models.parser import configured_parser, resolved, settings_of
-from treekernels.models.references import Reference, corpus_files, locate
 from treekernels.pipeline import stages
 from treekernels.pipeline.stages import File, Key
 from treekernels.pipeline.user_files import STATE, Checksums, display_name, link_to

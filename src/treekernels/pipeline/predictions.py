@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from treekernels.data.datasets import Row, queries_of
-from treekernels.learning.ranking import ranks
+from treekernels.learning.metrics import ranks
 from treekernels.models.values import gathered
 from treekernels.pipeline.value_files import read_landmarks, read_values
 from treekernels.storage.models import read_own_model
-from treekernels.utils.tsv import rows_as_tsv
+from treekernels.utils.text import rows_as_tsv
 
 
 def predictions(path: str, rows: int) -> Any:

@@ -11,15 +11,14 @@ from typing import Any
 import pandas as pd
 
 from treekernels.data.datasets import gold_array
-from treekernels.learning.ranking import RANK_METRICS
-from treekernels.learning.scores import PERCENTAGES, measure, paired_tests, score
-from treekernels.learning.search import Record
+from treekernels.learning.metrics import PERCENTAGES, RANK_METRICS, measure, paired_tests, score
+from treekernels.learning.validation import Record
 from treekernels.models.learners import Training
 from treekernels.parsing.parsers import read_parser_record
 from treekernels.report.training import training_report
 from treekernels.space.word_space import WordSpace
 from treekernels.utils.store import Format
-from treekernels.utils.tsv import read_tsv
+from treekernels.utils.text import read_tsv
 
 FORMAT = Format("results", 1)
 PACKAGES = (

@@ -10,8 +10,9 @@ from treekernels.data.cells import ANSWER
 from treekernels.data.columns import OFFSETS
 from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
+from treekernels.models.config import unset_folder
 from treekernels.models.learners import Training
-from treekernels.models.references import unset_folder
+from treekernels.models.model import ModelSpec
 from treekernels.models.registry import KernelSpec
 from treekernels.models.resolve import (
     SELECTED,
@@ -20,7 +21,6 @@ from treekernels.models.resolve import (
     resolve,
     training_of,
 )
-from treekernels.models.specs import ModelSpec
 from treekernels.models.tasks import task_for
 from treekernels.pipeline import resources, stages
 from treekernels.pipeline.plan import Plan

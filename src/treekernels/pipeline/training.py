@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 
 from treekernels.data.datasets import Dataset, name_count
-from treekernels.learning.search import Targets
+from treekernels.learning.validation import Targets
 from treekernels.learning.weights import Values
 from treekernels.models.fitting import Source, TrainingRows, fit
 from treekernels.models.learners import Training
-from treekernels.models.model import TrainingFile
+from treekernels.models.model import ModelSpec, TrainingFile
 from treekernels.models.parser import parser_of, resolved
 from treekernels.models.registry import Part
-from treekernels.models.specs import ModelSpec
 from treekernels.models.texts import Texts
 from treekernels.models.values import gathered
 from treekernels.parsing.parsers import read_parser_record

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.learning.scores import count_classes
+from treekernels.learning.metrics import count_classes
 from treekernels.report.figures import label_name
 from treekernels.report.page import render
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from math import isnan
 from typing import Any, NamedTuple
 
-from treekernels.learning.scores import Score
+from treekernels.learning.metrics import Score
 from treekernels.report.confusions import ClassScores, Confusion, confusion_matrices
 from treekernels.report.figures import TITLES, figure, label_name, p_value, percentage, without_unit
 from treekernels.report.page import data_url, notebook_cell, render, whole_page

@@ -3,7 +3,7 @@
 from math import isnan
 from typing import Any
 
-from treekernels.learning.scores import PERCENTAGES
+from treekernels.learning.metrics import PERCENTAGES
 
 TITLES = {
     **{"accuracy": "accuracy in %", "macro_f1": "macro-F1 in %", "mcc": "MCC times 100"},

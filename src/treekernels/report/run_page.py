@@ -7,8 +7,8 @@ import pandas as pd
 import yaml
 
 from treekernels.data.datasets import Dataset
-from treekernels.learning.scores import CLASS_METRICS
-from treekernels.learning.search import Record
+from treekernels.learning.metrics import CLASS_METRICS
+from treekernels.learning.validation import Record
 from treekernels.report.confusions import class_scores, confusion_matrices, confusions
 from treekernels.report.figures import TITLES, figure
 from treekernels.report.page import data_url, render, whole_page

@@ -1,7 +1,7 @@
 """The account of a fit, which `train`, the estimators and the workflow all give."""
 
-from treekernels.learning.ranking import RANK_METRICS
-from treekernels.learning.search import Record
+from treekernels.learning.metrics import RANK_METRICS
+from treekernels.learning.validation import Record
 from treekernels.models.learners import Training
 from treekernels.report.figures import TITLES, figure, percentage
 from treekernels.utils.text import aligned, printable

@@ -18,8 +18,7 @@ from pathlib import Path
 from treekernels.encoders.copies import check_copy, copy_encoder
 from treekernels.encoders.hub import BundledName, is_hub_name
 from treekernels.encoders.onnx_bert import PINNED
-from treekernels.models.damage import as_damage
-from treekernels.models.model import Model
+from treekernels.models.model import Model, as_damage
 from treekernels.models.parser import BundledParser, resolved, spacy_folder
 from treekernels.models.values import encoders_of
 from treekernels.parsing.spacy_parser import PINNED_PIPELINES, pinned_pipeline

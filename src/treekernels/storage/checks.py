@@ -15,7 +15,7 @@ import numpy as np
 from treekernels.kernels.distributed.kernel import Distributed
 from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.kernels.ngrams import Tfidf
-from treekernels.learning.search import Score
+from treekernels.learning.validation import Score
 from treekernels.learning.weights import Values
 from treekernels.models.learners import LEARNERS
 from treekernels.models.model import Examples, Model

@@ -16,13 +16,12 @@ from treekernels.kernels.composition.full_additive import FullAdditive
 from treekernels.kernels.composition.operators import UserOperator
 from treekernels.learning import weights
 from treekernels.learning.calibration import Interval, Sigmoid, Softmax
-from treekernels.learning.scores import ClassCounts
-from treekernels.learning.search import Record
+from treekernels.learning.metrics import ClassCounts
+from treekernels.learning.validation import Record
 from treekernels.models.learners import Training
-from treekernels.models.model import TrainingFile
+from treekernels.models.model import ModelSpec, TrainingFile
 from treekernels.models.parser import BundledParser, CachedParser, Parser
 from treekernels.models.registry import STORED_KERNELS, Part, Tuning
-from treekernels.models.specs import ModelSpec
 from treekernels.models.tasks import TASKS, Task
 from treekernels.space.word_space import WordSpace
 from treekernels.storage.checks import check_limits, check_types

@@ -17,7 +17,7 @@ import numpy as np
 from treekernels.data.datasets import Dataset
 from treekernels.data.rows import Shape
 from treekernels.kernels.composition.full_additive import FullAdditive
-from treekernels.learning.search import Record
+from treekernels.learning.validation import Record
 from treekernels.models.config import Config, checked_config
 from treekernels.models.fitting import assemble
 from treekernels.models.model import Model

@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 
 from treekernels.encoders.encoder import Encoder, contexts_of
-from treekernels.learning.search import Record
-from treekernels.models.damage import as_damage, damaged
-from treekernels.models.model import Examples, Model
+from treekernels.learning.validation import Record
+from treekernels.models.model import Examples, Model, as_damage, damaged
 from treekernels.models.parser import description
 from treekernels.models.registry import Part
 from treekernels.models.values import encode_for, encoders_of

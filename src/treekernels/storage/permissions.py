@@ -11,7 +11,7 @@ from treekernels.encoders.onnx_bert import CONFIG, PINNED
 from treekernels.models.model import Model
 from treekernels.models.parser import BundledParser, Parser
 from treekernels.models.values import encoders_of
-from treekernels.utils.cache import cache_folder
+from treekernels.utils.environment import cache_folder
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
 from treekernels.utils.text import printable

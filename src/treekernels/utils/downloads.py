@@ -9,10 +9,9 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from treekernels.utils.cache import cache_folder
+from treekernels.utils.environment import cache_folder, require_online
 from treekernels.utils.errors import InputError, SetupError, located
 from treekernels.utils.files import StrPath, atomic, sha256, writing
-from treekernels.utils.offline import require_online
 from treekernels.utils.progress import progress, step
 
 log = logging.getLogger(__name__)

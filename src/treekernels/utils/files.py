@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from treekernels.utils.cache import cache_fault, cache_folder
+from treekernels.utils.environment import cache_fault, cache_folder
 
 StrPath = str | Path
 CleanUp = Callable[[], object]

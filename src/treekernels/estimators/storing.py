@@ -6,9 +6,9 @@ from treekernels.estimators.base import ModelEstimator
 from treekernels.estimators.pairs import PairClassifier, PairRanker, PairRegressor
 from treekernels.estimators.relations import RelationClassifier
 from treekernels.estimators.texts import TextClassifier, TextRegressor
-from treekernels.models.damage import as_damage
-from treekernels.models.model import Model
+from treekernels.models.model import Model, as_damage
 from treekernels.models.resolve import given_kernels
+from treekernels.storage.bundles import bundling
 from treekernels.storage.models import read_model
 from treekernels.storage.permissions import Permissions
 from treekernels.utils.files import StrPath
@@ -87,3 +87,33 @@ def _estimator(model: Model) -> Any:
     estimator = cls(**{key: settings[key] for key in cls().get_params() if key in settings})
     estimator._model = model
     return estimator
+
+
+# An estimator as a bundle.
+
+
+def bundle(model: Any, out: StrPath) -> None:
+    """Write a model with its encoder, and its parser if it needs one, for another machine.
+
+    `load_model` and the commands open the folder like any model, and then download nothing. It is
+    only data, so the parser must be a spaCy model that treekernels pins.
+
+    Parameters
+    ----------
+    model : estimator
+        Fitted, or from `load_model`.
+    out : str or Path
+        A new folder, or that of a bundle to replace.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> from treekernels import TextClassifier, bundle, load_model
+    >>> model = TextClassifier("tfidf").fit(["a b", "a c", "d b", "d c"], [0, 0, 1, 1])
+    >>> with TemporaryDirectory() as folder:
+    ...     bundle(model, folder)
+    ...     load_model(folder).predict(["a"])
+    array([0])
+    """
+    with bundling(model_of(model), out) as folder:
+        model.save(folder)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,8 +14,7 @@ import numpy as np
 
 from treekernels.data.datasets import Row, gold_array, groups_of, queries_of
 from treekernels.learning.calibration import Calibration, fit_softmax
-from treekernels.learning.folds import stratified_folds
-from treekernels.learning.scores import ClassCounts, measure
+from treekernels.learning.metrics import ClassCounts, measure
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import progress
 from treekernels.utils.vectors import draw_rows
@@ -238,3 +238,61 @@ def held_out_record(decisions: Any, targets: Targets, predicted: Any = None) -> 
     if decisions is not None:
         record.decisions, record.calibration = decisions, fit_softmax(decisions, targets)
     return record
+
+
+# Folds that keep each group whole, and spread each class evenly.
+#
+# They are those of scikit-learn's shuffled StratifiedGroupKFold, which takes seconds for a few
+# thousand rows since it tries one fold at a time.
+
+
+def stratified_folds(own: np.ndarray, groups: Sequence[int], count: int, seed: int) -> np.ndarray:
+    """Each row's fold, given its class and its group. All three are numbered from 0 without gaps.
+
+    The most lopsided groups choose first, and each takes the fold that leaves the classes' shares
+    of the folds most even.
+    """
+    contents = np.zeros((max(groups) + 1, own.max() + 1))
+    np.add.at(contents, (np.array(groups), own), 1)
+    order = np.random.RandomState(seed).permutation(len(contents))
+    order = order[np.argsort(-contents[order].std(axis=1), kind="stable")]
+    sizes, into = np.bincount(own), np.eye(count)[:, :, None]
+    filled, fold = np.zeros((count, len(sizes))), np.empty(len(contents), int)
+    for group in order:
+        spreads = ((filled + into * contents[group]) / sizes).std(axis=1).mean(axis=1)
+        fold[group] = _evenest(spreads.tolist(), filled.sum(axis=1).tolist())
+        filled[fold[group]] += contents[group]
+    return np.unique(fold[list(groups)], return_inverse=True)[1]
+
+
+def _evenest(spreads: list[float], rows: list[float]) -> int:
+    """The fold with the least spread. One that is as good within rounding wins if it is smaller."""
+    best = 0
+    for fold, spread in enumerate(spreads):
+        tied = spread - spreads[best] <= 1e-8 + 1e-5 * spreads[best]
+        if spread < spreads[best] or tied and rows[fold] < rows[best]:
+            best = fold
+    return best
+
+
+# Rows that a model cannot tell apart, though their labels differ.
+
+
+DIRECTIONS, DIGITS = 4, 4
+
+
+def conflicting_duplicates(values: Iterable[np.ndarray], targets: Targets) -> list[list[int]]:
+    """Each set of rows with the same values and several labels. Scores may well differ.
+
+    Equal rows agree along a few random directions, which spares comparing each two.
+    """
+    count, random = len(targets.gold) - targets.names, np.random.default_rng(0)
+    if targets.scored:
+        return []
+    prints = np.hstack(
+        [own[:count] @ random.standard_normal((own.shape[1], DIRECTIONS), "f4") for own in values]
+    )
+    sizes, alike = abs(prints).max(axis=0), defaultdict(list)
+    for row, key in enumerate((prints / np.where(sizes, sizes, 1)).round(DIGITS).tolist()):
+        alike[tuple(key)].append(row)
+    return [rows for rows in alike.values() if len(set(targets.gold[rows])) > 1]
