@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from treekernels.learning.validation import Targets
+from treekernels.learning.validation import GroundTruth
 from treekernels.learning.weights import Values
 
 
@@ -16,4 +16,4 @@ def on_features(features, landmarks=None):
 
 def targets(gold, folds, seed=0):
     """Floats are scores. No two rows are the same example."""
-    return Targets(gold, range(len(gold)), gold.dtype.kind == "f", folds, seed)
+    return GroundTruth(gold, range(len(gold)), gold.dtype.kind == "f", folds, seed)

@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,7 +23,8 @@ from treekernels.learning import linear, regression, smo, working_sets
 from treekernels.learning.classification import train_pair_svm, train_svm
 from treekernels.learning.metrics import score
 from treekernels.learning.regression import train_svr
-from treekernels.learning.validation import Targets, Trial, choose
+from treekernels.learning.validation import GroundTruth, Trial, choose
+from treekernels.storage.format import weights_as_arrays, weights_of
 from treekernels.storage.models import FORMAT
 from treekernels.trees.forms import LEMMAS, tree_of
 from treekernels.trees.sentence import Word
@@ -37,8 +40,9 @@ NEW = np.arange(100, 150)
 
 
 def stored(model, tmp_path):
-    FORMAT.save(tmp_path / "model", {}, **vars(model))
-    return type(model).of(FORMAT.load(tmp_path / "model")[1])
+    name, arrays = weights_as_arrays(model)
+    FORMAT.save(tmp_path / "model", {}, **arrays)
+    return weights_of(name, FORMAT.load(tmp_path / "model")[1])
 
 
 def test_the_stored_svm_equals_a_scikit_learn_search(tmp_path, monkeypatch):
@@ -50,9 +54,9 @@ def test_the_stored_svm_equals_a_scikit_learn_search(tmp_path, monkeypatch):
         {"estimator__C": grid},
         cv=StratifiedGroupKFold(4, shuffle=True, random_state=1),
     ).fit(gram, labels, groups=range(100))
-    assert record["chosen"]["C"] == search.best_params_["estimator__C"]
-    alone = train_svm(on_matrix(gram), targets(labels, 4, seed=1), C=[record["chosen"]["C"]])[1]
-    assert alone["validated"] == pytest.approx(100 * search.best_score_, abs=0.2)
+    assert record.chosen["C"] == search.best_params_["estimator__C"]
+    alone = train_svm(on_matrix(gram), targets(labels, 4, seed=1), C=[record.chosen["C"]])[1]
+    assert alone.validated == pytest.approx(100 * search.best_score_, abs=0.2)
     found = stored(model, tmp_path).predict(on_matrix(GRAM), NEW)
     assert found.tolist() == search.predict(GRAM[100:, :100]).tolist()
 
@@ -70,7 +74,7 @@ def test_the_stored_svr_equals_scikit_learn(tmp_path, gamma):
 def test_the_svr_search_finds_that_a_parabola_is_not_a_line():
     grid = {"C": [10], "epsilon": [5, 0.1], "gamma": [0, 0.1]}
     _, record = train_svr(on_features(X), targets(SCORES[:100], 3), **grid)
-    assert record["chosen"] == {"C": 10, "epsilon": 0.1, "gamma": 0.1}
+    assert record.chosen == {"C": 10, "epsilon": 0.1, "gamma": 0.1}
 
 
 def test_the_iteration_caps_are_reported(monkeypatch, caplog):
@@ -79,14 +83,14 @@ def test_the_iteration_caps_are_reported(monkeypatch, caplog):
     monkeypatch.setattr(regression, "MAX_ITERATIONS", 1)
     for values in (on_matrix(GRAM), on_matrix(GRAM[:, :20], np.arange(20))):
         _, record = train_svm(values, targets(LABELS[:100], 2), C=[1])
-        assert record["capped_fits"] == 9
+        assert record.capped_fits == 9
     assert "9 fit(s) stopped at the cap" in caplog.text
     _, record = train_svr(on_features(X), targets(SCORES[:100], 2), C=[1], epsilon=[0.1], gamma=[1])
-    assert record["capped_fits"] == 3
+    assert record.capped_fits == 3
 
 
 @pytest.mark.parametrize(
-    "gram", [GRAM, X @ X.T, np.tile(GRAM[:75, :75], (2, 2))], ids=["rbf", "rank 3", "twins"]
+    "gram", [GRAM, X @ X.T, np.tile(GRAM[:75, :75], (2, 2))], ids=["rbf", "rank 3", "duplicates"]
 )
 def test_the_svm_solver_agrees_with_libsvm(gram):
     signs, used, grid = np.where(LABELS == "a", 1, -1), np.arange(150) % 4 > 0, [0.01, 1, 100]
@@ -100,7 +104,7 @@ def test_the_svm_solver_agrees_with_libsvm(gram):
 
 @pytest.mark.parametrize("epsilon", [0, 0.3, 50])
 @pytest.mark.parametrize(
-    "gram", [GRAM, X @ X.T, np.tile(GRAM[:75, :75], (2, 2))], ids=["rbf", "rank 3", "twins"]
+    "gram", [GRAM, X @ X.T, np.tile(GRAM[:75, :75], (2, 2))], ids=["rbf", "rank 3", "duplicates"]
 )
 def test_the_svr_solver_agrees_with_libsvm(gram, epsilon):
     used, grid, gram = np.arange(150) % 4 > 0, [0.01, 0.3, 1, 30], gram.astype(np.float32)
@@ -121,9 +125,7 @@ def test_the_svr_solver_ends_on_an_indefinite_matrix():
     assert misses[abs(fits.weights) < 10].max() < 0.102 and misses[fits.weights != 0].min() > 0.098
 
 
-@pytest.mark.parametrize("most_rows", [99, 100], ids=["on points", "on matrices"])
-def test_the_svr_search_equals_scikit_learns(monkeypatch, most_rows):
-    monkeypatch.setattr(regression, "MOST_ROWS", most_rows)
+def test_the_svr_search_equals_scikit_learns():
     grid = {"C": [10, 0.3, 10, 1], "epsilon": [0.6, 0.1], "gamma": [1, 0.1]}
     training = targets(SCORES[:100], 3)
     _, record = train_svr(on_features(X), training, **grid)
@@ -133,11 +135,9 @@ def test_the_svr_search_equals_scikit_learns(monkeypatch, most_rows):
         scoring="neg_mean_squared_error",
         cv=PredefinedSplit(training.fold),
     ).fit(X[:100], SCORES[:100])
-    assert {
-        f"svr__{name}": value for name, value in record["chosen"].items()
-    } == search.best_params_
+    assert {f"svr__{name}": value for name, value in record.chosen.items()} == search.best_params_
     expected = cross_val_predict(search.best_estimator_, X[:100], SCORES[:100], cv=search.cv)
-    np.testing.assert_allclose(record["held_out"], expected, atol=0.01)
+    np.testing.assert_allclose(record.held_out, expected, atol=0.01)
 
 
 def test_a_mapped_matrix_gives_the_same_svm(tmp_path):
@@ -182,7 +182,7 @@ def test_a_classifier_on_landmarks_reads_only_their_columns(tmp_path):
     found = stored(model, tmp_path).predict(on_matrix(new), NEW)
     assert (found == exact.predict(on_matrix(GRAM), NEW)).mean() > 0.9
     assert (found == model.predict(values, NEW)).all()
-    assert record["chosen"] == {"C": 3}
+    assert record.chosen == {"C": 3}
 
 
 @pytest.mark.parametrize("landmarks", [None, np.arange(100)], ids=["exact", "landmarks"])
@@ -191,7 +191,7 @@ def test_cross_validation_does_not_see_the_held_out_labels(landmarks):
     labels, values = LABELS[:100], on_matrix(np.eye(100), landmarks)
     model, record = train_svm(values, targets(labels, 4), C=[100])
     assert (model.predict(values, np.arange(100)) == labels).all()
-    assert record["validated"] < 50
+    assert record.validated < 50
 
 
 def test_a_regressor_on_landmarks_is_near_the_exact_one(tmp_path):
@@ -199,8 +199,8 @@ def test_a_regressor_on_landmarks_is_near_the_exact_one(tmp_path):
     values, training = on_features(X), targets(SCORES[:100], 3)
     exact, by_exact = train_svr(values, training, **grid)
     model, record = train_svr(on_features(X, draw_rows(100, 40, 0)), training, **grid)
-    assert record["chosen"] == by_exact["chosen"]
-    assert record["validated"] == pytest.approx(by_exact["validated"], abs=0.03)
+    assert record.chosen == by_exact.chosen
+    assert record.validated == pytest.approx(by_exact.validated, abs=0.03)
     assert len(model.support_vectors) == 40
     errors = stored(model, tmp_path).predict(values, NEW) - exact.predict(values, NEW)
     assert np.median(abs(errors)) < 0.05
@@ -215,10 +215,10 @@ def test_the_score_of_a_search_does_not_flatter_its_choice():
     """Among many trials that guess, the luckiest looks good on the rows that chose it."""
     labels, guesses = np.zeros(200), np.random.default_rng(0).integers(2, size=(3000, 200))
     trials = [Trial({"C": index}, guess, 0, weights=guess) for index, guess in enumerate(guesses)]
-    training = Targets(labels, range(200), False, 5, 0)
+    training = GroundTruth(labels, range(200), False, 5, 0)
     training.fold = np.arange(200) % 5
     best, record = choose(trials, training)
-    assert 100 * (best == labels).mean() > 60 > record["validated"]
+    assert 100 * (best == labels).mean() > 60 > record.validated
 
 
 def test_the_classifier_of_pairs_equals_scikit_learn(tmp_path):
@@ -268,3 +268,14 @@ def test_many_features_are_fitted_as_few_are(monkeypatch):
     [found] = linear.linear_path(features, *bounds, [0.1])
     np.testing.assert_allclose(found.weights, expected.weights, atol=0.01)
     np.testing.assert_allclose(features @ found.weights + found.intercepts, found.decisions)
+
+
+def test_a_badly_scaled_matrix_is_given_up_early(monkeypatch):
+    random = np.random.default_rng(0)
+    points, signs = random.normal(size=(24, 3)), np.sign(random.normal(size=(24, 6)))
+    gram, costs = (points @ points.T).astype(np.float32), [1, 3, 10, 30]
+    assert not any(fits.capped for fits in smo.svm_path(gram, signs, costs))
+
+    monkeypatch.setattr(smo, "_sweep", sweep := Mock(wraps=smo._sweep))
+    assert [fits.capped for fits in smo.svm_path(gram * 1e9, signs, costs)] == [6] * 4
+    assert sweep.call_count < 30_000  # for all 24 fits

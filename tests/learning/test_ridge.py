@@ -5,11 +5,11 @@ import pytest
 from scipy.special import softmax
 from sklearn import metrics
 
-from treekernels.learning.calibration import fit_sharpness, probabilities
-from treekernels.learning.leave_one_out import ExactRidge, LandmarkRidge, duplicates
+from treekernels.learning.calibration import Softmax, fit_softmax
+from treekernels.learning.leave_one_out import ExactRidge, LandmarkRidge, shared_groups
 from treekernels.learning.metrics import measure, score
 from treekernels.learning.ridge import train_ridge
-from treekernels.learning.validation import Targets
+from treekernels.learning.validation import GroundTruth
 from treekernels.learning.weights import Values, feature_kernel
 
 SETTINGS = {"candidates": {}, "alpha": 0.06, "spread": 1.0, "rows": 2000}
@@ -37,10 +37,10 @@ def test_the_errors_are_those_of_fits_without_each_group(problem, landmarks, mon
     monkeypatch.setattr("treekernels.learning.leave_one_out.BATCH", 7)
     gram, Y, importance = problem
     if landmarks is None:
-        columns, ridge = gram, ExactRidge(gram, importance, duplicates(GROUPS))
+        columns, ridge = gram, ExactRidge(gram, importance, shared_groups(GROUPS))
     else:
         ridge = LandmarkRidge(
-            columns := gram[:, landmarks], landmarks, importance, duplicates(GROUPS)
+            columns := gram[:, landmarks], landmarks, importance, shared_groups(GROUPS)
         )
         gram = columns @ np.linalg.solve(columns[landmarks], columns.T)
     fit = ridge.fit(Y, 0.2)
@@ -59,7 +59,7 @@ def test_the_gradient(problem):
     way = np.random.default_rng(1).normal(size=gram.shape)
     way += way.T
     (low, _), (_, slope), (high, _) = (
-        ExactRidge(gram + step * way, importance, duplicates(GROUPS)).loss(Y, 0.2, importance)
+        ExactRidge(gram + step * way, importance, shared_groups(GROUPS)).loss(Y, 0.2, importance)
         for step in (-1e-6, 0, 1e-6)
     )
     assert np.vdot(slope, way) == pytest.approx((high - low) / 2e-6, rel=1e-5)
@@ -81,27 +81,23 @@ def trained(gold, matrices, shares, count=None, targets=(), **settings):
     """On the first `count` rows. Also the predictions for the others."""
     count, none = count or len(gold), np.empty((len(gold), 0))
     values = Values(none, none, matrices)
-    own = Targets(gold[:count], range(count), False, 5, 0, **dict(targets))
+    own = GroundTruth(gold[:count], range(count), False, 5, 0, **dict(targets))
     weights, record = train_ridge(values, own, shares=shares, **SETTINGS | settings)
     return record, weights.predict(values, np.arange(count, len(gold)))
 
 
 def test_the_kernel_that_tells_gets_the_share():
     gold, matrices = blobs([60, 60, 60])
-    chosen = trained(gold, matrices, {"signal": 1, "noise": 1})[0]["chosen"]
+    chosen = trained(gold, matrices, {"signal": 1, "noise": 1})[0].chosen
     assert chosen["signal"] > 0.6 and chosen["signal"] + chosen["noise"] == pytest.approx(1)
-    fixed = trained(gold, matrices, {"signal": 1, "noise": 3}, spread=0)[0]["chosen"]
+    fixed = trained(gold, matrices, {"signal": 1, "noise": 3}, spread=0)[0].chosen
     assert fixed == {"alpha": 0.06, "signal": 0.25, "noise": 0.75}
 
 
 def test_a_candidate_must_earn_its_share():
     gold, matrices = blobs([60, 60, 60])
-    assert (
-        trained(gold, matrices, {"signal": 1}, candidates={"noise": 1})[0]["chosen"]["noise"] == 0
-    )
-    assert (
-        trained(gold, matrices, {"noise": 1}, candidates={"signal": 1})[0]["chosen"]["signal"] > 0.5
-    )
+    assert trained(gold, matrices, {"signal": 1}, candidates={"noise": 1})[0].chosen["noise"] == 0
+    assert trained(gold, matrices, {"noise": 1}, candidates={"signal": 1})[0].chosen["signal"] > 0.5
 
 
 @pytest.mark.parametrize("rows", [2000, 30], ids=["whole", "on a sample"])
@@ -109,7 +105,7 @@ def test_an_indefinite_kernel_gets_an_alpha_that_covers_it(rows):
     gold, matrices = blobs([100, 100], apart=3)
     gram = matrices["signal"] - 0.3 * matrices["noise"]
     record, predicted = trained(gold, {"k": gram}, {"k": 1}, count=150, rows=rows)
-    assert record["chosen"]["alpha"] > -np.linalg.eigvalsh(gram[:150, :150])[0] > 1
+    assert record.chosen["alpha"] > -np.linalg.eigvalsh(gram[:150, :150])[0] > 1
     assert (predicted == gold[150:]).mean() > 0.9
 
 
@@ -133,15 +129,14 @@ def test_a_class_with_more_weight_is_predicted_more():
     assert shares[0] + 0.15 < shares[1] < shares[2] - 0.15
 
 
-def test_the_sharpness_is_the_one_that_drew_the_classes():
+def test_the_temperature_is_the_one_that_drew_the_classes():
     random = np.random.default_rng(0)
     decisions = random.normal(size=(5000, 4))
     chances = softmax(1.7 * decisions, axis=1)
     gold = random.multinomial(1, chances).argmax(axis=1)
-    assert fit_sharpness(decisions, Targets(gold, range(5000), False, 5, 0)) == pytest.approx(
-        1.7, rel=0.05
-    )
-    np.testing.assert_allclose(probabilities(decisions, 1.7), chances)
+    found = fit_softmax(decisions, GroundTruth(gold, range(5000), False, 5, 0))
+    assert found.inverse_temperature == pytest.approx(1.7, rel=0.05)
+    np.testing.assert_allclose(Softmax(1.7)(decisions), chances)
 
 
 @pytest.mark.parametrize("seed", range(5))

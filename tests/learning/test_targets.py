@@ -9,23 +9,26 @@ from sklearn.svm import SVR
 
 from treekernels import InputError
 from treekernels.data.datasets import gold_array
-from treekernels.learning.calibration import chances, fit_sigmoid
+from treekernels.data.rows import Shape
+from treekernels.learning.calibration import Sigmoid, fit_sigmoid
 from treekernels.learning.metrics import measure, paired_tests, ranks, score
-from treekernels.learning.validation import Targets
+from treekernels.learning.validation import GroundTruth
 from treekernels.learning.weights import Values, feature_kernel, standardised
 from treekernels.models.config import checked_config
-from treekernels.models.learners import Training
-from treekernels.models.tasks import LABEL_SETS, PAIR_SCORES, RANKING, TEXT_CLASSES
+from treekernels.models.resolve import training_of
+from treekernels.models.tasks import PAIR_SCORES, RANKING, task_for
 
 RANDOM = np.random.default_rng(0)
 POINTS, NOISE = RANDOM.normal(size=(200, 3)), RANDOM.normal(size=200)
 GRAM, NONE = feature_kernel(POINTS, POINTS, 0.2), np.empty((200, 0))
 NEW = np.arange(150, 200)
 QUERIES = np.arange(200) // 5
+LABEL_SETS = task_for(Shape(sets=True))
 
 
 def ridge(task, spread=1.0):
-    return Training.ridge(task, checked_config({"ridge": {"spread": spread}}), {"rbf": 1})
+    training = training_of("ridge", task, checked_config({"ridge": {"spread": spread}}))
+    return training._replace(grid=training.grid | {"shares": {"rbf": 1}})
 
 
 def learnt(training, gold, landmarks=None, queries=None):
@@ -36,7 +39,7 @@ def learnt(training, gold, landmarks=None, queries=None):
         features, features, {} if training.learner == "svr" else {"rbf": gram}, landmarks
     )
     groups = range(150) if queries is None else queries[:150].tolist()
-    targets = Targets(gold[:150], groups, training.task.scored, 3, 0)
+    targets = GroundTruth(gold[:150], groups, training.task.scored, 3, 0)
     targets.queries = None if queries is None else queries[:150]
     weights, record = training.fit(values, targets)
     return record, weights.predict(values, NEW)
@@ -50,49 +53,50 @@ def test_regression_does_not_depend_on_the_unit(learner, landmarks):
     gold = np.sin(POINTS[:, 0]) + POINTS[:, 1] + 0.1 * NOISE
     config = checked_config({"svr": {"gamma": [0.3]}})
     training = (
-        ridge(PAIR_SCORES) if learner == "ridge" else Training.of(learner, PAIR_SCORES, config)
+        ridge(PAIR_SCORES) if learner == "ridge" else training_of(learner, PAIR_SCORES, config)
     )
     record, expected = learnt(training, gold, landmarks)
     assert metrics.r2_score(gold[NEW], expected) > 0.8
-    assert 0.75 < np.mean(abs(gold[NEW] - expected) <= record["margin"]) < 1
+    assert 0.75 < np.mean(abs(gold[NEW] - expected) <= record.calibration.margin) < 1
     for factor, offset in (1e-3, 0), (1e4, -1e6):
         scaled, predicted = learnt(training, factor * gold + offset, landmarks)
         np.testing.assert_allclose((predicted - offset) / factor, expected, atol=0.02)
-        assert scaled["margin"] / factor == pytest.approx(record["margin"], abs=0.02)
+        assert scaled.calibration.margin / factor == pytest.approx(
+            record.calibration.margin, abs=0.02
+        )
 
 
 def test_a_users_c_and_epsilon_are_in_the_scores_unit():
     gold, settings = 1000 * (POINTS[:, 0] + NOISE), {"C": 30.0, "epsilon": 200.0, "gamma": 0.3}
     config = checked_config({"svr": {key: [value] for key, value in settings.items()}})
-    record, predicted = learnt(Training.of("svr", PAIR_SCORES, config), gold)
+    record, predicted = learnt(training_of("svr", PAIR_SCORES, config), gold)
     points, mean, scale = standardised(POINTS[:150])
     expected = SVR(**settings).fit(points, gold[:150]).predict((POINTS[NEW] - mean) / scale)
     np.testing.assert_allclose(predicted, expected, atol=2)
-    assert record["chosen"] == settings
-    assert checked_config({"svr": {"C": [0.3, 1, 3, 10]}})["svr"]["relative"] == ["epsilon"]
+    assert record.chosen == settings
 
 
 def test_a_row_gets_each_label_that_fits():
     gold = gold_array(tuple(np.array([*"abc"])[point > 0.3].tolist()) for point in POINTS)
-    record, predicted = learnt(ridge(LABEL_SETS[TEXT_CLASSES]), gold)
+    record, predicted = learnt(ridge(LABEL_SETS), gold)
     assert () in list(predicted) and ("a", "b") in list(predicted)
     found = measure("micro_f1", gold[NEW], predicted)
     both = ([[label in own for label in "abc"] for own in each] for each in (gold[NEW], predicted))
     assert found == pytest.approx(100 * metrics.f1_score(*both, average="micro")) and found > 85
-    assert record["validated"] == pytest.approx(found, abs=10)
+    assert record.validated == pytest.approx(found, abs=10)
     never_empty = gold_array(own or ("d",) for own in gold)
-    assert all(learnt(ridge(LABEL_SETS[TEXT_CLASSES]), never_empty)[1])
+    assert all(learnt(ridge(LABEL_SETS), never_empty)[1])
 
 
 def test_preferences_are_the_preference_kernel_and_win_where_queries_differ():
     gold = POINTS[:, 0] + 5 * NOISE[QUERIES]
     record, predicted = learnt(ridge(RANKING, spread=0), gold, queries=QUERIES)
-    assert record["chosen"]["preferences"] == 1
+    assert record.chosen["preferences"] == 1
     pairs = [(a, b) for a, b in combinations(range(150), 2) if QUERIES[a] == QUERIES[b]]
     first, second = np.transpose(pairs)
     against = GRAM[:, first] - GRAM[:, second]
     kernel = against[first] - against[second]  # each query's 5 rows make 5 times their variance
-    alpha = 5 * record["chosen"]["alpha"] * np.eye(len(pairs))
+    alpha = 5 * record.chosen["alpha"] * np.eye(len(pairs))
     expected = against[NEW] @ np.linalg.solve(kernel + alpha, gold[first] - gold[second])
     np.testing.assert_allclose(predicted - predicted.mean(), expected - expected.mean(), atol=0.02)
 
@@ -135,5 +139,6 @@ def test_the_f1_of_relations_counts_direction_and_leaves_out_other():
 
 def test_the_sigmoid_is_recovered():
     decisions = RANDOM.normal(1000, 200, size=20_000)
-    yes = RANDOM.random(20_000) < chances(decisions, (0.01, -11))
-    assert fit_sigmoid(decisions, yes) == pytest.approx([0.01, -11], rel=0.05)
+    yes = RANDOM.random(20_000) < Sigmoid(0.01, -11)(decisions)
+    found = fit_sigmoid(decisions, yes)
+    assert [found.slope, found.offset] == pytest.approx([0.01, -11], rel=0.05)

@@ -56,14 +56,14 @@ def test_class_weights_are_scikit_learns(vectors):
     )
     found = values[:, model.support] @ model.weights[:, 1] + model.intercepts[1]
     np.testing.assert_allclose(found, expected, atol=0.01)
-    assert record["chosen"] == {"C": 1, "class_weight": 1}
+    assert record.chosen == {"C": 1, "class_weight": 1}
 
 
 def test_a_useless_kernel_loses_its_weight():
     labels = np.array(["a", "b", "c"])[X[:, :3].argmax(axis=1)]
     values = on_matrix(X)._replace(matrices={"noise": rbf_kernel(NOISE), "signal": rbf_kernel(X)})
     model, record = train_weighted_sum(values, targets(labels[:150], 3), class_weight=[0], **SEARCH)
-    assert record["chosen"]["noise"] <= 0.1 * record["chosen"]["signal"]
+    assert record.chosen["noise"] <= 0.1 * record.chosen["signal"]
     assert (model.predict(values, NEW) == labels[150:]).mean() > 0.85
 
 
@@ -76,12 +76,13 @@ def test_the_svr_is_libsvms_on_the_sum_and_sees_no_other_rows():
         return model.predict(values, NEW), record
 
     found, record = trained(X)
-    chosen, points = record["chosen"], StandardScaler().fit(X[:150]).transform(X)
+    chosen, points = record.chosen, StandardScaler().fit(X[:150]).transform(X)
     gram = rbf_kernel(points, gamma=chosen["gamma"] / 4) + chosen["other"] * rbf_kernel(NOISE)
     svr = SVR(kernel="precomputed", C=chosen["C"], epsilon=chosen["epsilon"])
     expected = svr.fit(gram[:150, :150], scores).predict(gram[150:, :150])
     np.testing.assert_allclose(found, expected, atol=5e-3)
-    assert trained(np.vstack([X[:150], 9 * X[150:]]))[1] == record
+    other = trained(np.vstack([X[:150], 9 * X[150:]]))[1]
+    assert (other.chosen, other.held_out) == (record.chosen, record.held_out)
 
 
 def test_mcnemars_test():

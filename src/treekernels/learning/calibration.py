@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from treekernels.learning.metrics import of_counts
+from treekernels.learning.metrics import metric_of_counts
 
-BISECTIONS = 22  # to within 2e-6 of its value
-STRENGTHS = np.linspace(0, 1.25, 101)
-SMOOTHING = 3  # among those, so that one row's luck does not decide
+BISECTIONS = 22  # which find the temperature to within 2e-6 of its value
+STRENGTHS = np.linspace(0, 1.25, 101)  # candidate powers of a class's rarity
+SMOOTHING = 3  # over neighbouring candidates, so that one row's luck does not decide
 MOST_ROWS = 20_000  # more would change nothing
 COVERED = 0.9  # by a score's interval
-THRESHOLDS = np.linspace(0.1, 0.6, 101)
+THRESHOLDS = np.linspace(0.1, 0.6, 101)  # candidates, for sets of labels
 
 
 @dataclass(frozen=True)
 class Softmax:
-    """Each class's probability. The order is the decisions' own, so the likeliest is predicted."""
+    """Turns decision values into class probabilities, and keeps their order."""
 
     inverse_temperature: float = 5.0  # the centre of a wide prior, which decides where rows are few
 
@@ -40,7 +40,7 @@ class Sigmoid:
 
 @dataclass(frozen=True)
 class Interval:
-    """A low and a high score round each predicted one."""
+    """Turns each predicted score into a low and a high one."""
 
     margin: float
 
@@ -51,12 +51,12 @@ class Interval:
 Calibration = Softmax | Sigmoid | Interval
 
 
-def fit_softmax(decisions: np.ndarray, targets: Any) -> Softmax:
-    """The temperature under which the held-out rows' classes are most probable.
+def fit_softmax(decisions: np.ndarray, truth: Any) -> Softmax:
+    """Find the temperature under which the held-out rows' classes are most probable.
 
     It bisects the loss's slope, which takes less time than importing scipy.optimize.
     """
-    decisions, own = _testable(decisions, targets)
+    decisions, own = _testable(decisions, truth)
     if len(set(own)) < 2:
         return Softmax()
     right, prior = decisions[np.arange(len(own)), own].sum(), Softmax.inverse_temperature
@@ -69,7 +69,7 @@ def fit_softmax(decisions: np.ndarray, targets: Any) -> Softmax:
 
 
 def fit_sigmoid(decisions: np.ndarray, yes: np.ndarray) -> Sigmoid:
-    """Platt's slope and offset. The slope is not negative, so that the order stays."""
+    """Fit Platt's slope and offset. The slope is not negative, so that the order stays."""
     from scipy.optimize import minimize
 
     mean, spread = decisions.mean(), decisions.std() or 1
@@ -86,12 +86,12 @@ def fit_sigmoid(decisions: np.ndarray, yes: np.ndarray) -> Sigmoid:
 
 
 def fit_interval(errors: np.ndarray) -> Interval:
-    """The narrowest interval that covers the share COVERED of these held-out errors."""
+    """Find the narrowest interval that covers the share COVERED of these held-out errors."""
     return Interval(float(np.quantile(abs(errors), COVERED, method="higher")))
 
 
 def label_threshold(decisions: np.ndarray, yes: np.ndarray) -> float:
-    """The value above which labels are given, for the best micro-F1."""
+    """Find the decision value above which giving a label has the best micro-F1."""
     from scipy.ndimage import gaussian_filter1d
 
     def given(values: np.ndarray) -> np.ndarray:
@@ -103,29 +103,29 @@ def label_threshold(decisions: np.ndarray, yes: np.ndarray) -> float:
 
 
 def rare_class_offsets(
-    decisions: np.ndarray, targets: Any, metric: str, class_weights: Any = 1.0
+    decisions: np.ndarray, truth: Any, metric: str, class_weights: Any = 1.0
 ) -> np.ndarray:
-    """What to add to each class's decision value.
+    """Compute what to add to each class's decision value, so that rare classes are predicted.
 
     A class's odds are multiplied by its rarity, to the power that gives the best score, or by its
     weight if that is more. Classes of equal size and weight get nothing.
     """
     from scipy.ndimage import gaussian_filter1d
 
-    sizes, weighed = np.bincount(targets.own), np.log(class_weights / np.min(class_weights))
+    sizes, weighed = np.bincount(truth.class_index), np.log(class_weights / np.min(class_weights))
     # No held-out row could show what an offset does for a class with one example.
-    rarity = np.log(sizes.max() / sizes) * (np.bincount(targets.own, targets.testable) > 0)
+    rarity = np.log(sizes.max() / sizes) * (np.bincount(truth.class_index, truth.testable) > 0)
     if np.allclose(rarity + weighed, 0):
         return np.zeros(len(sizes))
-    scale = 1 / fit_softmax(decisions, targets).inverse_temperature
-    decisions, own = _testable(decisions, targets)
+    scale = 1 / fit_softmax(decisions, truth).inverse_temperature
+    decisions, own = _testable(decisions, truth)
 
     def score(strength: float) -> float:
         predicted = (decisions + scale * strength * rarity).argmax(axis=1)
         counts = (
             np.bincount(x, minlength=len(sizes)) for x in (own[own == predicted], own, predicted)
         )
-        return float(of_counts(metric, targets.classes, *counts))
+        return float(metric_of_counts(metric, truth.classes, *counts))
 
     scores = gaussian_filter1d(list(map(score, STRENGTHS)), SMOOTHING) if len(own) else np.zeros(1)
     offsets = scale * np.maximum(STRENGTHS[scores.round(6).argmax()] * rarity, weighed)
@@ -133,11 +133,12 @@ def rare_class_offsets(
 
 
 def finite(decisions: np.ndarray) -> np.ndarray:
-    """An SVM gives an infinite value to a class that its fold lacks."""
+    """Replace the infinite decision values that an SVM gives a class which its fold lacks."""
     return np.nan_to_num(decisions, posinf=3, neginf=-3)
 
 
-def _testable(decisions: np.ndarray, targets: Any) -> tuple[np.ndarray, np.ndarray]:
-    rows = np.flatnonzero(targets.testable)
+def _testable(decisions: np.ndarray, truth: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Select the decisions and classes of rows whose class was known when they were held out."""
+    rows = np.flatnonzero(truth.testable)
     rows = rows[:: len(rows) // MOST_ROWS + 1]
-    return finite(decisions[rows]), targets.own[rows]
+    return finite(decisions[rows]), truth.class_index[rows]

@@ -26,7 +26,7 @@ from treekernels.utils.vectors import unit_rows
 
 PENALTIES = (0.1, 0.3, 1, 3, 10, 30, 100)  # chosen by leaving one phrase out
 FOLDS = 5  # one of which is held out for the errors
-FEWEST = 10
+FEWEST = 10  # phrases
 
 
 def write_matrices(
@@ -42,13 +42,13 @@ def write_matrices(
 ) -> None:
     """Learn from the phrases of a parsed sample, and from their contexts in the whole corpus."""
     vectors, seen = WordSpace.load(space), phrases_in(parses, collapsed)
-    phrases, targets = phrase_vectors(
+    phrases, truth = phrase_vectors(
         seen, Corpus(corpus), vectors, Folding.load(space), window=window, min_count=min_count
     )
     words = np.array([np.append(vectors[p.head], vectors[p.modifier]) for p in phrases])
     relations, groups = [p.relation for p in phrases], [p.lemmas for p in phrases]
     with threadpool_limits(1):  # BLAS rounds differently with other numbers of threads
-        matrices, errors = learn_matrices(relations, words, targets, groups, **fitting)
+        matrices, errors = learn_matrices(relations, words, truth, groups, **fitting)
     matrices._probes = {key: vectors[key].tolist() for key in islice(vectors, 5)}
     matrices._save(path, errors=errors)
 
@@ -62,7 +62,7 @@ def learn_matrices(
     min_phrases: int,
     seed: int,
 ) -> tuple[FullAdditive, list[dict[str, Any]]]:
-    """The matrices from all rows, and the errors on held-out rows of those from the others.
+    """Fit the matrices to all phrases, and tabulate the held-out errors of a second fit.
 
     `words` has a head's vector and then its modifier's in each row. A group is held out as one.
     """
@@ -72,8 +72,8 @@ def learn_matrices(
             "full_additive.sentences or lower full_additive.min_count"
         )
     names, held = np.array(relations), plain_folds(groups, FOLDS, seed) == 0
-    own = [name for name, count in Counter(relations).most_common() if count >= min_phrases]
-    weighted, trial = _fit(names[~held], words[~held], phrases[~held], own)
+    frequent = [name for name, count in Counter(relations).most_common() if count >= min_phrases]
+    weighted, trial = _fit(names[~held], words[~held], phrases[~held], frequent)
     heads, modifiers = np.hsplit(words[held], 2)
     guesses = {
         "ADD": heads + modifiers,
@@ -81,20 +81,20 @@ def learn_matrices(
         "FADD": trial._rows(heads, modifiers, names[held].tolist()),
     }
     errors = {model: 1 - np.vecdot(unit_rows(x), phrases[held]) for model, x in guesses.items()}
-    parts = {"(all)": np.ones(len(names), bool), "(fallback)": ~np.isin(names, own)}
+    parts = {"(all)": np.ones(len(names), bool), "(fallback)": ~np.isin(names, frequent)}
     table = [
         {"relation": name, "phrases": int(rows.sum())}
         | {model: float(error[rows[held]].mean()) for model, error in errors.items()}
-        for name, rows in (parts | {name: names == name for name in own}).items()
+        for name, rows in (parts | {name: names == name for name in frequent}).items()
         if rows[held].any()
     ]
-    return _fit(names, words, phrases, own)[1], table
+    return _fit(names, words, phrases, frequent)[1], table
 
 
 def _fit(
-    names: np.ndarray, words: np.ndarray, phrases: np.ndarray, own: Sequence[str]
+    names: np.ndarray, words: np.ndarray, phrases: np.ndarray, frequent: Sequence[str]
 ) -> tuple[np.ndarray, FullAdditive]:
-    """The first result is the best weighted sum, as [A B]."""
+    """Fit the best weighted sum, as [A B], and the matrices that correct it."""
     sides = np.column_stack([side.ravel() for side in np.hsplit(words, 2)])
     weighted = np.kron(np.linalg.lstsq(sides, phrases.ravel())[0], np.eye(phrases.shape[1]))
 
@@ -108,5 +108,5 @@ def _fit(
         return matrix[:, : len(matrix)], matrix[:, len(matrix) :]
 
     shared = corrected(weighted, slice(None))
-    matrices = {name: pair(corrected(shared, names == name)) for name in own}
+    matrices = {name: pair(corrected(shared, names == name)) for name in frequent}
     return weighted, FullAdditive(matrices, pair(shared))

@@ -1,4 +1,4 @@
-"""Linear SVMs and SVRs with squared losses, by L-BFGS.
+"""Linear SVMs and SVRs with squared losses, by L-BFGS, on vectors or on Nyström features.
 
 Both want each row's value inside an interval, and pay C times its squared distance from there.
 scikit-learn's LinearSVC would take 24 bytes for each cell of the features, and one class and fold
@@ -13,22 +13,22 @@ import numpy as np
 
 from treekernels.utils.progress import progress
 
-# What the solvers return.
+log = logging.getLogger(__name__)
+
+MAX_ITERATIONS = 2000
+TOLERANCE = 1e-6  # of the objective's last relative fall; 32-bit products allow little less
+MOST_ROTATED = 4096  # features; finding all axes of more would cost more than it saves
+FIRST_AXES = 512  # that are found for more features
+NEGLIGIBLE = 1e-6  # of the largest eigenvalue; kernel values hold about seven digits
 
 
 class Fits(NamedTuple):
-    """Several problems on the same rows, solved for one C. Each is a column."""
+    """The solutions of several problems on the same rows, for one C. Each problem is a column."""
 
     weights: np.ndarray
     intercepts: np.ndarray
     decisions: np.ndarray  # for every row, also those that a problem leaves out
     capped: int  # how many stopped at the solver's limit
-
-
-MAX_ITERATIONS = 2000
-TOLERANCE = 1e-6  # of the objective's last relative fall; 32-bit products allow little less
-MOST_ROTATED = 4096  # features; finding all axes of more would cost more than it saves
-FIRST_AXES = 512
 
 
 def linear_path(
@@ -38,9 +38,10 @@ def linear_path(
     C: Sequence[float],
     importance: Any = 1.0,
 ) -> Iterator[Fits]:
-    """Fits for each C. A problem leaves a row out by giving it an unbounded interval.
+    """Yield the solutions for each C, each warm-started from the last.
 
-    `importance` multiplies C, row by row.
+    A problem is a column of `low` and `high`, and leaves a row out by giving it an unbounded
+    interval. `importance` multiplies C, row by row.
     """
     from scipy.optimize import minimize
 
@@ -84,7 +85,7 @@ def linear_path(
 def _on_principal_axes(
     features: np.ndarray, mean: np.ndarray
 ) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
-    """A centred copy, and what turns weights on it into weights on the features."""
+    """Centre and rotate the features. Also return the map from the new weights to the old."""
     if features.shape[1] <= MOST_ROTATED:
         axes = np.linalg.eigh(features.T @ features / len(features) - np.outer(mean, mean))[1]
         rotated = features @ axes.astype(features.dtype)
@@ -104,19 +105,12 @@ def _on_principal_axes(
     return rotated, lambda w: w[:width] + first @ (w[width:] - first.T @ w[:width])
 
 
-# The Nyström map: features from a row's kernel values with a few landmark rows.
-
-
-log = logging.getLogger(__name__)
-
-NEGLIGIBLE = 1e-6  # of the largest eigenvalue; kernel values hold about seven digits
-
-
 def projection(gram: np.ndarray) -> np.ndarray:
-    """The matrix that turns kernel values with the landmarks into features, from theirs.
+    """Compute the Nyström map, from kernel values with the landmarks to features.
 
-    Directions of negative eigenvalue are dropped. Such a kernel's values need not be small along
-    a direction of small eigenvalue, so none counts as smaller than the most negative is large.
+    `gram` is the landmarks' own matrix. Directions of negative eigenvalue are dropped. Such a
+    kernel's values need not be small along a direction of small eigenvalue, so none counts as
+    smaller than the most negative is large.
     """
     values, vectors = np.linalg.eigh(np.asarray(gram, float))
     kept = np.flatnonzero(values > NEGLIGIBLE * max(values[-1], 0))[::-1]
@@ -126,7 +120,7 @@ def projection(gram: np.ndarray) -> np.ndarray:
 
 
 def landmark_solver(values: np.ndarray, landmarks: np.ndarray) -> Callable[..., Iterator[Fits]]:
-    """`linear_path` on the Nyström features, with its weights put back on the landmarks."""
+    """Make a `linear_path` on Nyström features, whose weights apply to the landmarks."""
     to_features = projection(values[landmarks])
     features = values @ to_features.astype(values.dtype)
 

@@ -1,4 +1,4 @@
-"""The metrics, with bootstrap intervals and paired tests."""
+"""Metrics for classes, scores and rankings, with bootstrap intervals and paired tests."""
 
 import re
 from collections import Counter, defaultdict
@@ -11,37 +11,55 @@ import numpy as np
 from treekernels.utils.progress import progress
 
 CLASS_METRICS = ("accuracy", "macro_f1", "mcc", "relation_f1")
+RANK_METRICS = ("map", "mrr")
 PERCENTAGES = (*CLASS_METRICS, "micro_f1")  # the last is for sets of labels
 NO_RELATION = {"other", "none", "no_relation", "no relation", "norelation", "na", "false", "0"}
 RESAMPLES = 10_000
 BATCH_CELLS = 15_000  # rows drawn at a time: few enough for the cache
 
-
 _DIRECTION = re.compile(r"\s*\(e[12],\s*e[12]\)$", re.IGNORECASE)
 
 
 class Score(NamedTuple):
+    """A metric's value and its 95% interval."""
+
     value: float
     ci_low: float
     ci_high: float
 
 
 class PairedTest(NamedTuple):
+    """The difference between two models' scores, and how likely it is by chance."""
+
     model: str
     other: str
     difference: float
     p: float  # two-sided
 
 
-class ClassCounts(NamedTuple):
+class ClassScores(NamedTuple):
+    """One label's counts, and its rates in percent. A rate without any rows is NaN."""
+
     label: Any
     rows: int  # that have the label
     predicted: int  # rows that were given it
     right: int  # rows that are both
 
+    @property
+    def precision(self) -> float:
+        return 100 * self.right / self.predicted if self.predicted else np.nan
 
-def count_classes(gold: Iterable[Any], predicted: Iterable[Any]) -> list[ClassCounts]:
-    """Count each label's rows and hits. A row has one label, or a tuple of them."""
+    @property
+    def recall(self) -> float:
+        return 100 * self.right / self.rows if self.rows else np.nan
+
+    @property
+    def f1(self) -> float:
+        return 200 * self.right / (self.rows + self.predicted)
+
+
+def class_scores(gold: Iterable[Any], predicted: Iterable[Any]) -> dict[Any, ClassScores]:
+    """Score each label that a row has or was given. A row has one label, or a tuple of them."""
     rows, given, right = Counter[Any](), Counter[Any](), Counter[Any]()
     for both in zip(gold, predicted, strict=True):
         true, own = ({*each} if isinstance(each, tuple) else {each} for each in both)
@@ -49,46 +67,42 @@ def count_classes(gold: Iterable[Any], predicted: Iterable[Any]) -> list[ClassCo
         given.update(own)
         right.update(true & own)
     labels = sorted(rows | given, key=lambda x: (isinstance(x, str), x))  # unseen ones may be text
-    return [ClassCounts(x, rows[x], given[x], right[x]) for x in labels]
+    return {x: ClassScores(x, rows[x], given[x], right[x]) for x in labels}
 
 
-def accuracy(right: np.ndarray) -> np.ndarray:
-    return 100 * right.mean(axis=-1)
-
-
-def of_counts(
-    metric: str, classes: np.ndarray, right: np.ndarray, gold: np.ndarray, said: np.ndarray
+def metric_of_counts(
+    metric: str, classes: np.ndarray, right: np.ndarray, gold: np.ndarray, given: np.ndarray
 ) -> np.ndarray:
-    """From each class's rows that are right, that have it, and that were given it."""
+    """Compute a class metric from each class's numbers of right, gold and predicted rows."""
     if metric == "relation_f1":
         merged = _relations(classes)
-        return of_counts("macro_f1", classes, right @ merged, gold @ merged, said @ merged)
+        return metric_of_counts("macro_f1", classes, right @ merged, gold @ merged, given @ merged)
     rows, hits = gold.sum(axis=-1, dtype=float), right.sum(axis=-1)
     if metric == "macro_f1":  # over the classes that occur
-        f1 = 2 * right / np.maximum(gold + said, 1)
-        return 100 * f1.sum(axis=-1) / np.maximum(np.count_nonzero(gold + said, axis=-1), 1)
+        f1 = 2 * right / np.maximum(gold + given, 1)
+        return 100 * f1.sum(axis=-1) / np.maximum(np.count_nonzero(gold + given, axis=-1), 1)
     if metric == "mcc":
-        spread = (rows**2 - np.vecdot(gold, gold)) * (rows**2 - np.vecdot(said, said))
-        return 100 * (hits * rows - np.vecdot(gold, said)) / np.sqrt(np.maximum(spread, 1))
+        spread = (rows**2 - np.vecdot(gold, gold)) * (rows**2 - np.vecdot(given, given))
+        return 100 * (hits * rows - np.vecdot(gold, given)) / np.sqrt(np.maximum(spread, 1))
     return 100 * hits / rows
 
 
 def _relations(classes: np.ndarray) -> np.ndarray:
-    """For each class, a 1 under its relation. Two directions are one, and "Other" has none."""
+    """Map classes to relations by a 0/1 matrix. Two directions are one, and "Other" has none."""
     names = [_DIRECTION.sub("", str(label)) for label in classes.tolist()]
     relations = sorted({name for name in names if name.casefold() not in NO_RELATION})
     return np.equal.outer(names, np.array(relations, str)).astype(float)
 
 
-def class_counts(gold: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, Callable[..., Any]]:
-    """The classes, and a function that gives the counts of `of_counts` for draws of rows."""
+def _counter(gold: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, Callable[..., Any]]:
+    """List the classes, and make a function from draws of rows to each class's three counts."""
     classes, numbers = np.unique(np.concatenate([gold, predicted]), return_inverse=True)
-    own, said = np.split(numbers, 2)
+    own, given = np.split(numbers, 2)
 
     def counts(rows: np.ndarray) -> list[np.ndarray]:
         draws, shape = np.atleast_2d(rows), (*rows.shape[:-1], len(classes))
         first = len(classes) * np.arange(len(draws))[:, None]
-        cells = own[draws] + first, said[draws] + first
+        cells = own[draws] + first, given[draws] + first
         each = cells[0][cells[0] == cells[1]], *cells
         return [np.bincount(c.ravel(), minlength=np.prod(shape)).reshape(shape) for c in each]
 
@@ -96,14 +110,14 @@ def class_counts(gold: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, C
 
 
 def pearson(gold: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    """Along the last axis; NaN where either side is constant."""
+    """Correlate along the last axis. The result is NaN where either side is constant."""
     varied = (np.ptp(gold, axis=-1) != 0) & (np.ptp(predicted, axis=-1) != 0)
     x, y = (side - side.mean(axis=-1, keepdims=True) for side in (gold, predicted))
     return np.vecdot(x, y) / np.where(varied, np.sqrt(np.vecdot(x, x) * np.vecdot(y, y)), np.nan)
 
 
 def _ranker(values: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """A function that gives the mid-ranks in draws of rows. It counts, since sorting is slow."""
+    """Make a function from draws of rows to mid-ranks. It counts, since sorting is slow."""
     distinct, own = np.unique(values, return_inverse=True)
 
     def ranks(rows: np.ndarray) -> np.ndarray:
@@ -117,7 +131,7 @@ def _ranker(values: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
 
 
 def measure(metric: str, gold: np.ndarray, predicted: np.ndarray, queries: Any = None) -> float:
-    """`queries` has each row's, for a ranking."""
+    """Compute a metric on all rows. For a ranking, `queries` has each row's query."""
     on_draw, size = _on_draws(metric, gold, predicted, queries)
     return float(on_draw(np.arange(size))) if size else np.nan
 
@@ -125,7 +139,7 @@ def measure(metric: str, gold: np.ndarray, predicted: np.ndarray, queries: Any =
 def score(
     metric: str, gold: np.ndarray, predicted: np.ndarray, seed: int, queries: Any = None
 ) -> Score:
-    """The metric, and the middle 95% of its values over rows or queries drawn with replacement."""
+    """Compute a metric with its 95% bootstrap interval, over rows or else queries."""
     values = _resampled(*_on_draws(metric, gold, predicted, queries), seed)
     values = values[~np.isnan(values)]
     low, high = np.percentile(values, [2.5, 97.5]) if len(values) else (np.nan, np.nan)
@@ -139,7 +153,7 @@ def paired_tests(
     seed: int,
     queries: Any = None,
 ) -> list[PairedTest]:
-    """For each two models, both ways round: McNemar's exact test, or else a paired bootstrap."""
+    """Compare each two models both ways round, by McNemar's exact test or a paired bootstrap."""
     from scipy.stats import binom
 
     def sample(own: np.ndarray) -> np.ndarray:
@@ -165,7 +179,7 @@ def paired_tests(
 def _on_draws(
     metric: str, gold: np.ndarray, predicted: np.ndarray, queries: Any
 ) -> tuple[Callable[[Any], np.ndarray], int]:
-    """The metric as a function of drawn rows or queries, and how many there are to draw from."""
+    """Make the metric a function of drawn rows or queries, and count those to draw from."""
     if metric in RANK_METRICS:
         each = query_scores(metric, gold, predicted, queries)
         return lambda drawn: each[drawn].mean(axis=-1), len(each)
@@ -175,10 +189,10 @@ def _on_draws(
         return lambda rows: 200 * hits[rows].sum(-1) / np.maximum(sizes[rows].sum(-1), 1), len(gold)
     if metric == "accuracy":
         right = gold == predicted  # once, since comparing text is slow
-        return lambda rows: accuracy(right[rows]), len(gold)
+        return lambda rows: 100 * right[rows].mean(axis=-1), len(gold)
     if metric in CLASS_METRICS:
-        classes, counts = class_counts(gold, predicted)
-        return lambda rows: of_counts(metric, classes, *counts(rows)), len(gold)
+        classes, counts = _counter(gold, predicted)
+        return lambda rows: metric_of_counts(metric, classes, *counts(rows)), len(gold)
     if metric == "mae":
         errors = abs(gold - predicted)
         return lambda rows: errors[rows].mean(axis=-1), len(gold)
@@ -188,7 +202,7 @@ def _on_draws(
 
 
 def _resampled(on_draws: Callable[[Any], np.ndarray], size: int, seed: int) -> np.ndarray:
-    """With one seed, every model gets the same draws."""
+    """Compute a metric on each bootstrap draw. One seed gives every model the same draws."""
     if not size:
         return np.empty(0)
     random, batch = np.random.default_rng(seed), max(1, BATCH_CELLS // size)
@@ -197,31 +211,26 @@ def _resampled(on_draws: Callable[[Any], np.ndarray], size: int, seed: int) -> n
     return np.concatenate([on_draws(random.integers(size, size=shape)) for shape in shapes])
 
 
-# Candidates in order within their queries, and how good such an order is.
-
-
-RANK_METRICS = ("map", "mrr")
-
-
-def rows_by_query(queries: Iterable[Hashable]) -> list[np.ndarray]:
+def rows_by_key(keys: Iterable[Hashable]) -> list[np.ndarray]:
+    """Group the indices of the rows that have equal keys, such as a query."""
     rows = defaultdict(list)
-    for row, query in enumerate(queries):
-        rows[query].append(row)
+    for row, key in enumerate(keys):
+        rows[key].append(row)
     return list(map(np.array, rows.values()))
 
 
 def ranks(scores: np.ndarray, queries: Iterable[Hashable]) -> np.ndarray:
-    """From 1, for the highest score of a query. Of equal scores, the earlier row is first."""
+    """Rank each query's rows from 1, highest score first. Of equal scores, the earlier wins."""
     places = np.empty(len(scores), int)
-    for rows in rows_by_query(queries):
+    for rows in rows_by_key(queries):
         places[rows[np.argsort(-scores[rows], kind="stable")]] = np.arange(1, len(rows) + 1)
     return places
 
 
 def is_relevant(gold: np.ndarray, queries: Iterable[Hashable]) -> np.ndarray:
-    """Above the query's mean or, if its scores are equal, that of all. Among 0 and 1, it is 1."""
+    """Mark the rows above their query's mean score or, if its scores are equal, the mean of all."""
     means = np.full(len(gold), gold.mean())
-    for rows in rows_by_query(queries):
+    for rows in rows_by_key(queries):
         if np.ptp(gold[rows]):
             means[rows] = gold[rows].mean()
     return gold > means
@@ -230,12 +239,13 @@ def is_relevant(gold: np.ndarray, queries: Iterable[Hashable]) -> np.ndarray:
 def query_scores(
     metric: str, gold: np.ndarray, predicted: np.ndarray, queries: Iterable[Hashable]
 ) -> np.ndarray:
-    """The average precision or the reciprocal rank of each query that has both kinds of candidate.
+    """Compute each query's average precision or reciprocal rank.
 
-    A tie counts against the model, since files often list their relevant candidates first.
+    Only queries with both relevant and other candidates count. A tie counts against the model,
+    since files often list their relevant candidates first.
     """
     relevant, scores = is_relevant(gold, queries), []
-    for rows in rows_by_query(queries):
+    for rows in rows_by_key(queries):
         in_order = relevant[rows][np.lexsort((relevant[rows], -predicted[rows]))]
         if 0 < len(places := np.flatnonzero(in_order) + 1) < len(rows):
             precisions = np.arange(1, len(places) + 1) / places

@@ -1,10 +1,14 @@
-"""SVRs. Each takes the settings with the least squared error in cross-validation.
+"""Support vector regression, with the settings that do best in cross-validation.
 
-The folds' fits are those of `working_sets`, and the one that is kept is LIBSVM's.
+The many fits of a search are solved by `working_sets`, which is ten times as fast as LIBSVM there.
+The one fit that is kept is LIBSVM's.
 """
 
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Any
@@ -12,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from treekernels.learning.linear import landmark_solver
-from treekernels.learning.validation import Record, Targets, Trial, choose, trial_count
+from treekernels.learning.validation import FitRecord, GroundTruth, Trial, choose, trial_count
 from treekernels.learning.weights import (
     KernelValue,
     Regressor,
@@ -25,120 +29,133 @@ from treekernels.utils.progress import progress
 from treekernels.utils.vectors import stacked
 
 MAX_ITERATIONS = 2_000_000  # a solver may never end on badly scaled features
-MOST_ROWS = 10_000  # whose Gram matrix a search holds; LIBSVM needs none
+
+# C, epsilon and the solver's tolerance are in the scores' unit. These suit scores from 0 to SCALE.
+SCALE = 5
+DEFAULTS = {"C": [0.3, 1, 3, 10], "epsilon": [0.1, 0.3, 0.6]}
+PERCENTILES = 1, 99  # so that a few outliers do not set the unit
 
 Grid = dict[str, Sequence[float]]
-Settings = dict[str, float]
-# A setting's predictions for a fold's rows, and whether its fit stopped at the cap.
-FoldFit = tuple[Settings, np.ndarray, int]
 
 
-def train_svr(values: Values, targets: Targets, **grid: Any) -> tuple[Regressor, Record]:
-    """On the pairs' standardised features, for each C, epsilon and gamma."""
-    features = values.features[: len(targets.gold)]
-    grid = {name: list(dict.fromkeys(line)) for name, line in grid.items()}
+def train_in_units(
+    train: Callable[..., tuple[Any, FitRecord]], values: Any, truth: GroundTruth, **grid: Any
+) -> tuple[Any, FitRecord]:
+    """Call a learner on scores stretched to run from 0 to 5, and convert its result back.
+
+    So no regression depends on the scores' unit. A C or an epsilon in `grid` is in the user's
+    unit. None stands for the DEFAULTS, which suit any.
+    """
+    relative = {name for name in DEFAULTS.keys() & grid.keys() if grid[name] is None}
+    grid |= {name: DEFAULTS[name] for name in relative}
+    low, high = np.percentile(truth.gold, PERCENTILES)
+    unit = float(high - low or np.ptp(truth.gold)) / SCALE
+    # On landmarks the loss is squared, which leaves C without a unit.
+    with_unit = grid.keys() & ({"C", "epsilon"} if values.landmarks is None else {"epsilon"})
+    in_users_unit = {
+        name: {v: v * unit for v in grid[name]}
+        if name in relative
+        else {v / unit: v for v in grid[name]}
+        for name in with_unit
+    }
+    stretched = copy(truth)  # with its folds
+    stretched.gold = (truth.gold - low) / unit
+    grid |= {name: list(candidates) for name, candidates in in_users_unit.items()}
+    weights, record = train(values, stretched, **grid)
+
+    record.chosen |= {name: each[record.chosen[name]] for name, each in in_users_unit.items()}
+    record.decisions = record.decisions * unit + low
+    record.held_out = record.decisions.tolist()
+    intercept = "intercept" if hasattr(weights, "intercept") else "intercepts"
+    moved = {intercept: np.asarray(getattr(weights, intercept) * unit + low)}
+    return replace(weights, weights=weights.weights * unit, **moved), record
+
+
+def train_svr(values: Values, truth: GroundTruth, **grid: Any) -> tuple[Regressor, FitRecord]:
+    """Fit an SVR to the pairs' standardised features, choosing C, epsilon and gamma."""
+    features = values.features[: len(truth.gold)]
     if values.landmarks is not None:
-        trials = _on_landmarks(features, values.landmarks, targets, grid)
-        return choose(trials, targets, trial_count(grid))
+        trials = _landmark_trials(features, values.landmarks, truth, grid)
+        return choose(trials, truth, trial_count(grid))
 
-    def on_fold(held: np.ndarray) -> Iterator[FoldFit]:
+    def fold_gram(held: np.ndarray, gamma: float) -> np.ndarray:
         _, mean, scale = standardised(features[~held])
         points = (features - mean) / scale
-        fits = _fits_on_points if len(points) > MOST_ROWS else _fits_on_matrices
-        return fits(points, targets.gold, held, grid)
+        bands = (feature_kernel(band, points, gamma) for band in in_batches(points))
+        return stacked(bands, len(points))
 
-    def fit_all(settings: Settings) -> tuple[Regressor, int]:
+    def refit(gamma: float, **settings: float) -> tuple[Regressor, int]:
         points, mean, scale = standardised(features)
-        svr = fit_svr(points, targets.gold, **settings)
+        kernel = "rbf" if gamma else "linear"
+        svr = fit_svr(points, truth.gold, kernel=kernel, gamma=gamma or 1.0, **settings)
         arrays = svr.support_vectors_, svr.dual_coef_[0], np.array(svr.intercept_[0])
-        return Regressor(mean, scale, np.array(settings["gamma"]), *arrays), svr.fit_status_
+        return Regressor(mean, scale, np.array(gamma), *arrays), svr.fit_status_
 
-    return choose(svr_trials(on_fold, fit_all, targets, _settings(grid)), targets)
+    return choose(svr_trials(fold_gram, refit, truth, **grid), truth)
 
 
 def train_nothing(
-    values: Values, targets: Targets, *, plain_sum: bool = False
-) -> tuple[KernelValue, Record]:
-    """Nothing is fitted, so the score on the training pairs stands for a cross-validated one."""
+    values: Values, truth: GroundTruth, *, plain_sum: bool = False
+) -> tuple[KernelValue, FitRecord]:
+    """Take a pair's kernel value as its score.
+
+    Nothing is fitted, so the metric on the training pairs stands for a cross-validated one.
+    """
     weights = KernelValue(np.ones(values.features.shape[1] if plain_sum else 1))
-    return weights, Record(targets.measure(weights.decide(values)[: len(targets.gold)]))
+    return weights, FitRecord(truth.measure(weights.decide(values)[: len(truth.gold)]))
 
 
-def fit_svr(x: np.ndarray, scores: np.ndarray, gamma: float | None = None, **options: float) -> Any:
-    """LIBSVM's, on features or, without a `gamma`, on a Gram matrix."""
+def fit_svr(x: np.ndarray, scores: np.ndarray, **options: Any) -> Any:
+    """Fit scikit-learn's SVR with a cap on its iterations, which `fit_status_` reports."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import SVR
 
-    kernel = "precomputed" if gamma is None else "rbf" if gamma else "linear"
-    svr = SVR(kernel=kernel, gamma=gamma or 1.0, max_iter=MAX_ITERATIONS, **options)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return svr.fit(x, scores)
+        return SVR(max_iter=MAX_ITERATIONS, **options).fit(x, scores)
 
 
 def svr_trials(
-    on_fold: Callable[[np.ndarray], Iterator[FoldFit]],
-    fit_all: Callable[[Settings], Any],
-    targets: Targets,
-    settings: Sequence[Settings],
+    fold_gram: Callable[[np.ndarray, float], np.ndarray],
+    refit: Callable[..., tuple[Any, int]],
+    truth: GroundTruth,
+    C: Sequence[float],
+    epsilon: Sequence[float],
+    gamma: Sequence[float],
 ) -> Iterator[Trial]:
-    """`on_fold` takes a mask of a fold's rows, and fits the settings without them in any order."""
-    held_out, capped = np.empty((len(settings), len(targets.gold))), [0] * len(settings)
-    fits = ((held, *fit) for held in targets.held_out for fit in on_fold(held))
-    total = len(targets.held_out) * len(settings)
-    for held, each, predicted, stopped in progress(fits, "Cross-validating", total, unit=" fits"):
-        held_out[index := settings.index(each), held] = predicted
-        capped[index] += stopped
-    return map(Trial, settings, held_out, capped, (partial(fit_all, each) for each in settings))
+    """Cross-validate the exact SVR for each combination of settings.
 
-
-def fits_on_matrix(
-    gram: np.ndarray, scores: np.ndarray, held: np.ndarray, C: Sequence[float], **more: float
-) -> Iterator[FoldFit]:
-    """For each C, with the epsilon in `more`."""
+    `fold_gram` makes all rows' Gram matrix from a mask of the held-out rows and a gamma.
+    `refit` takes the three settings, and is called only for the trial that is chosen.
+    """
     from treekernels.learning.working_sets import svr_path  # it imports numba
 
-    costs = sorted(set(C))
-    path = svr_path(gram, scores, ~held, costs, more["epsilon"], MAX_ITERATIONS)
-    for cost, fits in zip(costs, path, strict=True):
-        yield {"C": cost} | more, fits.decisions[held], fits.capped
-
-
-def _settings(grid: Grid) -> list[Settings]:
-    names = "C", "epsilon", "gamma"
-    return [dict(zip(names, each, strict=True)) for each in product(*(grid[n] for n in names))]
-
-
-def _fits_on_matrices(
-    points: np.ndarray, scores: np.ndarray, held: np.ndarray, grid: Grid
-) -> Iterator[FoldFit]:
-    for gamma in grid["gamma"]:
-        bands = (feature_kernel(band, points, gamma) for band in in_batches(points))
-        gram = stacked(bands, len(points))
-        for epsilon in grid["epsilon"]:
-            yield from fits_on_matrix(gram, scores, held, grid["C"], epsilon=epsilon, gamma=gamma)
+    held_out = {each: np.empty(len(truth.gold)) for each in product(C, epsilon, gamma)}
+    capped, costs = Counter[tuple[float, ...]](), sorted(set(C))
+    matrices = list(product(truth.fold_masks, set(gamma)))
+    for held, width in progress(matrices, "Cross-validating", unit=" matrices"):
+        gram = fold_gram(held, width)
+        for tube in set(epsilon):
+            path = svr_path(gram, truth.gold, ~held, costs, tube, MAX_ITERATIONS)
+            for cost, fits in zip(costs, path, strict=True):
+                held_out[cost, tube, width][held] = fits.decisions[held]
+                capped[cost, tube, width] += fits.capped
         del gram  # before the next is made
+    for each, predicted in held_out.items():
+        settings = dict(zip(("C", "epsilon", "gamma"), each, strict=True))
+        yield Trial(settings, predicted, capped[each], partial(refit, **settings))
 
 
-def _fits_on_points(
-    points: np.ndarray, scores: np.ndarray, held: np.ndarray, grid: Grid
-) -> Iterator[FoldFit]:
-    for each in _settings(grid):
-        svr = fit_svr(points[~held], scores[~held], **each)
-        kernel = feature_kernel(points[held], svr.support_vectors_, each["gamma"])
-        yield each, kernel @ svr.dual_coef_[0] + svr.intercept_, svr.fit_status_
-
-
-def _on_landmarks(
-    features: np.ndarray, landmarks: np.ndarray, targets: Targets, grid: Grid
+def _landmark_trials(
+    features: np.ndarray, landmarks: np.ndarray, truth: GroundTruth, grid: Grid
 ) -> Iterator[Trial]:
-    """A linear SVR on Nyström features."""
+    """Cross-validate a linear SVR on Nyström features, for each combination of settings."""
     (points, mean, scale), costs = standardised(features), sorted(set(grid["C"]))
-    scores, fold, columns = targets.gold[:, None], targets.fold, points[landmarks]
+    scores, fold, columns = truth.gold[:, None], truth.fold, points[landmarks]
     # A problem without each fold, and then one with all rows.
     slack = np.where(fold[:, None] == np.arange(fold.max() + 2), np.inf, 0)
-    for gamma in grid["gamma"]:
+    for gamma in dict.fromkeys(grid["gamma"]):
         solver = landmark_solver(feature_kernel(points, columns, gamma), landmarks)
-        for epsilon in grid["epsilon"]:
+        for epsilon in dict.fromkeys(grid["epsilon"]):
             path = solver(scores - epsilon - slack, scores + epsilon + slack, costs)
             for C, fits in zip(costs, path, strict=True):
                 arrays = columns, fits.weights[:, -1], np.array(fits.intercepts[-1])

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,23 +12,32 @@ from treekernels.learning.leave_one_out import (
     ExactRidge,
     LandmarkRidge,
     RidgeFit,
-    ShareSearch,
-    duplicates,
+    shared_groups,
 )
-from treekernels.learning.metrics import rows_by_query
-from treekernels.learning.validation import Record, Targets, conflicting_duplicates, held_out_record
-from treekernels.learning.weights import LabelSets, Summable, WeightedSum
+from treekernels.learning.metrics import rows_by_key
+from treekernels.learning.validation import (
+    FitRecord,
+    GroundTruth,
+    conflicting_duplicates,
+    count_groups,
+    held_out_record,
+)
+from treekernels.learning.weights import MultiLabelSum, Summable, WeightedSum
 from treekernels.utils.progress import progress
 from treekernels.utils.vectors import draw_rows
 
 ALPHA_STEP = 3.0
 NAME_SPREAD = 3.0  # of the prior on the weight of the classes' names
 QUERY_VARIANCE = 100.0  # so far above a kernel's values that a query's own intercept is free
+NEGLIGIBLE = 0.02  # a smaller share is not worth its kernel's time
+# A candidate must lower the error by all of these: standard errors, a share of it, and rows' worth.
+STANDARD_ERRORS, LEAST_GAIN, LEAST_ROWS = 2, 0.01, 4
+MOST_STEPS = 20  # of the search for the kernels' shares
 
 
 def train_ridge(
     values: Summable,
-    targets: Targets,
+    truth: GroundTruth,
     *,
     shares: Mapping[str, float],
     candidates: Mapping[str, float],
@@ -36,103 +45,104 @@ def train_ridge(
     spread: float,
     rows: int,
     plain_sum: bool = False,
-) -> tuple[WeightedSum, Record]:
-    """The shares and α are chosen on a sample of `rows`. If there are more, α is chosen again.
+) -> tuple[WeightedSum, FitRecord]:
+    """Fit kernel ridge regression, choosing the kernels' shares and α by leave-one-out error.
 
+    Both are chosen on a sample of `rows`. If there are more rows, α is chosen again on all.
     The kernels of a `plain_sum` count as one, and so keep equal shares.
     """
-    count, landmarks = len(targets.gold), values.landmarks
-    own = targets.among(np.arange(count - targets.names))
-    own.require_groups()
-    size, labelled = rows if landmarks is None else min(rows, len(landmarks)), len(own.gold)
-    drawn = draw_rows(count, size, targets.seed)  # so it lies among the landmarks
-    sampled, sample = values.among(drawn), own.among(real := drawn[drawn < labelled])
+    count, landmarks = len(truth.gold), values.landmarks
+    examples = truth.among(np.arange(count - truth.names))
+    count_groups(examples.groups)
+    size, labelled = rows if landmarks is None else min(rows, len(landmarks)), len(examples.gold)
+    drawn = draw_rows(count, size, truth.seed)  # so it lies among the landmarks
+    sampled, sample = values.among(drawn), examples.among(real := drawn[drawn < labelled])
     grams = {name: gram[: len(real), : len(real)] for name, gram in sampled.matrices.items()}
     if plain_sum:
         grams, shares = {"sum": np.asarray(sum(grams.values()))}, {"sum": 1.0}
     search = ShareSearch(grams, sample)
-    choice = search.best(shares, candidates, alpha, spread if len(set(sample.groups)) > 1 else 0)
+    mixture = search.best(shares, candidates, alpha, spread if len(set(sample.groups)) > 1 else 0)
     alone = {
-        name: _decider(search.fit(search.safe({name: 1}, alpha)), sample)[1].validated
+        name: _predictor(search.fit(search.solvable({name: 1}, alpha)), sample)[1].validated
         for name in grams
     }
 
     whole = len(drawn) == count
-    shares = dict.fromkeys(sampled.matrices, choice.shares["sum"]) if plain_sum else choice.shares
+    shares = dict.fromkeys(sampled.matrices, mixture.shares["sum"]) if plain_sum else mixture.shares
     matrix = (sampled if whole else values).summed(shares, count)
-    how = own.within_classes, duplicates(own.groups)
+    row_weighting = examples.relative_importance, shared_groups(examples.groups)
     ridge: Any = (
-        ExactRidge(matrix[:labelled, :labelled], *how)
+        ExactRidge(matrix[:labelled, :labelled], *row_weighting)
         if landmarks is None
-        else LandmarkRidge(matrix, landmarks, *how)
+        else LandmarkRidge(matrix, landmarks, *row_weighting)
     )
-    alpha, fit = _best_alpha(ridge, own, choice.alpha, move=bool(spread) and not whole)
+    alpha, fit = _best_alpha(ridge, examples, mixture.alpha, move=bool(spread) and not whole)
     chosen = {"alpha": alpha} | (
-        {k: choice.shares.get(k, 0.0) for k in grams} if len(grams) > 1 else {}
+        {k: mixture.shares.get(k, 0.0) for k in grams} if len(grams) > 1 else {}
     )
-    if targets.names:
-        chosen["label_names"], fit = _with_names(
-            ridge, alpha, fit, matrix[:labelled, labelled:], targets
+    if truth.names:
+        chosen["label_names"], fit = _with_label_names(
+            ridge, alpha, fit, matrix[:labelled, labelled:], truth
         )
-    if own.queries is not None and landmarks is None:
-        both = fit, _on_preferences(matrix, own, alpha)
-        pointwise, preferences = (_decider(each, own)[1].validated for each in both)
+    if examples.queries is not None and landmarks is None:
+        both = fit, _on_preferences(matrix, examples, alpha)
+        pointwise, preferences = (_predictor(each, examples)[1].validated for each in both)
         chosen["preferences"] = int(preferences > pointwise)
         fit = both[preferences > pointwise]
 
-    weights, record = _decider(fit, own)
-    record.chosen, record.folds, record.alone = chosen, len(set(own.groups)), alone
+    weights, record = _predictor(fit, examples)
+    record.chosen, record.folds, record.alone = chosen, len(set(examples.groups)), alone
     record.sample = len(real) if len(real) < labelled else None
-    record.conflicts = conflicting_duplicates([matrix], targets)
+    record.conflicts = conflicting_duplicates([matrix], truth)
     final = np.array([shares.get(name, 0.0) for name in sampled.matrices])
     support = np.arange(count) if landmarks is None else landmarks
     return replace(weights, shares=final, support=support), record
 
 
-def _decider(fit: RidgeFit, targets: Targets) -> tuple[WeightedSum, Record]:
-    """The weights for this kind of target, without shares or support yet, and how they did."""
-    decisions, classes, unset = targets.outputs - fit.errors, targets.classes, np.empty(0)
+def _predictor(fit: RidgeFit, truth: GroundTruth) -> tuple[WeightedSum, FitRecord]:
+    """Turn a solution into weights, as yet without shares or support, and a held-out record."""
+    decisions, classes, unset = truth.outputs - fit.errors, truth.classes, np.empty(0)
     weights = WeightedSum(unset, unset, np.array(0.0), unset, unset, *fit[:2], classes)
-    if targets.scored:
+    if truth.scored:
         weights = replace(weights, weights=fit.weights[:, 0])
-        return weights, held_out_record(None, targets, decisions[:, 0])
-    if targets.are_sets:
-        threshold = label_threshold(decisions, yes := targets.one_hot > 0)
-        sets = LabelSets(**vars(weights), never_empty=np.array(yes.any(axis=1).all()))
-        record = held_out_record(None, targets, sets.best(decisions - threshold))
+        return weights, held_out_record(None, truth, decisions[:, 0])
+    if truth.are_sets:
+        threshold = label_threshold(decisions, yes := truth.one_hot > 0)
+        sets = MultiLabelSum(**vars(weights), never_empty=np.array(yes.any(axis=1).all()))
+        record = held_out_record(None, truth, sets.best(decisions - threshold))
         record.decisions = decisions - threshold
         record.calibration = fit_sigmoid(record.decisions, yes)
         return replace(sets, intercepts=fit.intercepts - threshold), record
-    metric = targets.metric or "macro_f1"
-    offsets = rare_class_offsets(decisions, targets, metric, targets.class_weights)
+    metric = truth.metric or "macro_f1"
+    offsets = rare_class_offsets(decisions, truth, metric, truth.class_weights)
     intercepts = fit.intercepts + offsets - 1 / len(classes)  # so two classes meet at 0
-    record = held_out_record(decisions + offsets, targets)
+    record = held_out_record(decisions + offsets, truth)
     record.decisions = decisions  # the offsets would put the common classes' labels in doubt
     return replace(weights, intercepts=intercepts), record
 
 
-def _on_preferences(gram: np.ndarray, targets: Targets, alpha: float) -> RidgeFit:
+def _on_preferences(gram: np.ndarray, truth: GroundTruth, alpha: float) -> RidgeFit:
     """Learn only the differences between a query's candidates, as the preference kernel does.
 
     That is a free intercept for each query, so it needs no row for each two candidates.
     """
-    assert targets.queries is not None
+    assert truth.queries is not None
     gram = gram.astype(float)
-    for rows in rows_by_query(targets.queries):
+    for rows in rows_by_key(truth.queries):
         gram[np.ix_(rows, rows)] += QUERY_VARIANCE
-    ridge = ExactRidge(gram, targets.within_classes, duplicates(targets.groups))
-    return ridge.fit(targets.outputs, alpha)
+    ridge = ExactRidge(gram, truth.relative_importance, shared_groups(truth.groups))
+    return ridge.fit(truth.outputs, alpha)
 
 
-def _best_alpha(ridge: Any, targets: Targets, alpha: float, move: bool) -> tuple[float, RidgeFit]:
-    """From the sample's, up or else down, for as long as the error falls."""
-    counts = targets.within_classes * targets.testable
+def _best_alpha(ridge: Any, truth: GroundTruth, alpha: float, move: bool) -> tuple[float, RidgeFit]:
+    """Line-search α from the sample's value. Without `move`, raise it only until it is solvable."""
+    counts = truth.relative_importance * truth.testable
 
     @cache
     def tried(step: int) -> tuple[float, Any]:
         bar.update()
         try:
-            fit = ridge.fit(targets.outputs, alpha * ALPHA_STEP**step)
+            fit = ridge.fit(truth.outputs, alpha * ALPHA_STEP**step)
         except np.linalg.LinAlgError:
             return np.inf, None
         return counts @ np.square(fit.errors).sum(axis=1), fit
@@ -147,20 +157,110 @@ def _best_alpha(ridge: Any, targets: Targets, alpha: float, move: bool) -> tuple
         return alpha * ALPHA_STEP**step, tried(step)[1]
 
 
-def _with_names(
-    ridge: Any, alpha: float, fit: RidgeFit, similarities: np.ndarray, targets: Targets
+def _with_label_names(
+    ridge: Any, alpha: float, fit: RidgeFit, similarities: np.ndarray, truth: GroundTruth
 ) -> tuple[float, RidgeFit]:
     """Start each class's value from the text's similarity to its name, times one weight.
 
     The ridge learns what that leaves. Being linear, it gives the best weight in closed form.
     """
-    own = targets.among(np.arange(len(similarities)))
-    of_names = targets.one_hot[len(similarities) :]
+    own = truth.among(np.arange(len(similarities)))
+    of_names = truth.one_hot[len(similarities) :]
     of_names = of_names - of_names.mean(axis=1, keepdims=True)
     named = ridge.fit(similarities @ of_names, alpha)
-    counts = (own.within_classes * own.testable)[:, None]
+    counts = (own.relative_importance * own.testable)[:, None]
     noise = np.square(fit.errors).sum(axis=1).mean()
     agreement, size = ((counts * named.errors * each.errors).sum() for each in (fit, named))
     weight = max(float(agreement / (size + noise / NAME_SPREAD**2)), 0.0)
     weights, *rest = (a - weight * b for a, b in zip(fit, named, strict=True))
     return weight, RidgeFit(np.vstack([weights, weight * of_names]), *rest)
+
+
+class Mixture(NamedTuple):
+    """Each kernel's share in a sum, and the ridge penalty that goes with them."""
+
+    shares: dict[str, float]  # they add up to 1
+    alpha: float
+
+
+class ShareSearch:
+    """Finds each kernel's share in a sum, by the leave-one-out error of ridge regression.
+
+    A few rows cannot tell good shares from lucky ones. So the shares start from given ones, and
+    their logarithms pay for moving away: the result is the most probable under a normal prior.
+    """
+
+    def __init__(self, grams: Mapping[str, np.ndarray], truth: GroundTruth) -> None:
+        self._grams, self._Y, self._importance = grams, truth.outputs, truth.relative_importance
+        self._groups = shared_groups(truth.groups)
+        self._counts = self._importance * truth.testable
+
+    def best(
+        self,
+        start: Mapping[str, float],
+        candidates: Mapping[str, float],
+        alpha: float,
+        spread: float,
+    ) -> Mixture:
+        """Optimise the shares of `start`, adding each candidate kernel that clearly helps."""
+        mixture = self._optimised(start, alpha, spread)
+        for name, share in candidates.items():
+            wider = self._optimised({**start, name: share}, alpha, spread)
+            before, after = (np.square(self.fit(c).errors).sum(axis=1) for c in (mixture, wider))
+            gains = self._counts * (before - after)
+            worthwhile = self._counts @ before * max(LEAST_GAIN, LEAST_ROWS / len(gains))
+            if gains.sum() > max(STANDARD_ERRORS * gains.std() * np.sqrt(len(gains)), worthwhile):
+                start, mixture = {**start, name: share}, wider
+        least = min(NEGLIGIBLE, *(share / sum(start.values()) for share in start.values())) * 0.999
+        kept = {name: share for name, share in mixture.shares.items() if share > least}
+        return self.solvable(kept, mixture.alpha / sum(kept.values()))
+
+    def fit(self, mixture: Mixture) -> RidgeFit:
+        return self._ridge(mixture.shares).fit(self._Y, mixture.alpha)
+
+    def solvable(self, shares: Mapping[str, float], alpha: float) -> Mixture:
+        """Normalise the shares, and raise α until it is twice what an indefinite sum needs."""
+        shares = {name: share / sum(shares.values()) for name, share in shares.items()}
+        ridge = self._ridge(shares)
+        while True:
+            try:
+                ridge.fit(self._Y, alpha / 2)
+                return Mixture(shares, alpha)
+            except np.linalg.LinAlgError:
+                alpha *= 2
+
+    def _ridge(self, shares: Mapping[str, float]) -> ExactRidge:
+        gram = sum(np.float64(share) * self._grams[name] for name, share in shares.items())
+        return ExactRidge(np.asarray(gram), self._importance, self._groups)
+
+    def _optimised(self, start: Mapping[str, float], alpha: float, spread: float) -> Mixture:
+        """Move the log-shares by L-BFGS. Their sum is free meanwhile, which stands in for α."""
+        from scipy.optimize import minimize
+
+        first, rows = self.solvable(start, alpha), np.count_nonzero(self._counts)
+        if not (spread and rows):
+            return first
+
+        def moved(steps: np.ndarray) -> dict[str, float]:
+            factors = np.exp(spread * steps).tolist()
+            return {k: v * f for (k, v), f in zip(first.shares.items(), factors, strict=True)}
+
+        def objective(steps: np.ndarray) -> tuple[float, np.ndarray]:
+            bar.update()
+            shares = moved(steps)
+            try:
+                loss, slope = self._ridge(shares).loss(self._Y, first.alpha, self._counts)
+            except np.linalg.LinAlgError:
+                return 1e3 * rows, steps
+            slopes = np.array([v * np.vdot(slope, self._grams[k]) for k, v in shares.items()])
+            loss += 1e-12
+            gradient = rows * spread * slopes / loss / 2 + steps
+            return (rows * np.log(loss) + steps @ steps) / 2, gradient
+
+        with progress(None, "Weighing the kernels", unit=" steps") as bar:
+            options = {"maxiter": MOST_STEPS, "gtol": 0.05}
+            found = minimize(
+                objective, np.zeros(len(start)), jac=True, method="L-BFGS-B", options=options
+            )
+        shares = moved(found.x)
+        return self.solvable(shares, first.alpha / sum(shares.values()))

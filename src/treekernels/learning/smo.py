@@ -77,7 +77,7 @@ def _violators(
     rows: np.ndarray,
     keys: np.ndarray,
 ) -> tuple[float, float, int, int]:
-    """The extreme gradients of the rows that can go up or down: LIBSVM's I_up and I_low.
+    """Find the extreme gradients of the rows that can go up or down: LIBSVM's I_up and I_low.
 
     The rows beyond the middle of those go into `rows`, with `keys` to sort the worst to the front.
     Also return their counts. No loop here branches, since no branch could be predicted.

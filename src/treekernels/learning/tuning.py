@@ -10,7 +10,7 @@ import numpy as np
 from treekernels.learning.calibration import Sigmoid
 from treekernels.learning.classification import one_against_rest
 from treekernels.learning.metrics import pearson
-from treekernels.learning.validation import Targets
+from treekernels.learning.validation import GroundTruth
 
 log = logging.getLogger(__name__)
 
@@ -48,31 +48,31 @@ def coordinate_search(
 
 
 def _order(value: float | None) -> tuple[bool, float]:
-    """Negative values come last, since a negative layer counts from the encoder's end."""
+    """Sort a setting's values with negative ones last, as such layers count from the end."""
     return (False, -np.inf) if value is None else (value < 0, value)
 
 
-def soft_errors(gram: np.ndarray, targets: Targets) -> float:
-    """The SVM's share of held-out errors, where a near miss counts in part.
+def soft_errors(gram: np.ndarray, truth: GroundTruth) -> float:
+    """Compute an SVM's held-out error rate, where a near miss counts in part.
 
     Counting whole errors would make the search follow a few rows' luck.
     """
     from treekernels.learning.smo import svm_path
 
-    classes, own = np.unique(targets.gold, return_inverse=True)
+    classes, own = truth.classes, truth.class_index
     if len(classes) < 2:
         return 0.0
     rows = np.arange(len(own))
-    [fits] = svm_path(gram, one_against_rest(targets)[:, : -len(classes)], [JUDGING_C])
-    decisions = fits.decisions.reshape(len(own), -1, len(classes))[rows, targets.fold]
+    [fits] = svm_path(gram, one_against_rest(truth)[:, : -len(classes)], [JUDGING_C])
+    decisions = fits.decisions.reshape(len(own), -1, len(classes))[rows, truth.fold]
     right, decisions[rows, own] = decisions[rows, own], -np.inf
     return float(Sigmoid(1 / SOFTNESS, 0)(decisions.max(axis=1) - right).mean())
 
 
-def correlation_loss(values: np.ndarray, targets: Targets) -> float:
-    """1 - r between pairs' values and their scores, or else their classes' mean values."""
-    gold = targets.gold
-    if not targets.scored:
-        own = np.unique(gold, return_inverse=True)[1]
+def correlation_loss(values: np.ndarray, truth: GroundTruth) -> float:
+    """Compute 1 - r between pairs' kernel values and their scores, or their classes' means."""
+    gold = truth.gold
+    if not truth.scored:
+        own = truth.class_index
         gold = (np.bincount(own, values) / np.bincount(own))[own]
     return 1 - float(pearson(values, gold))

@@ -1,10 +1,9 @@
-"""Cross-validation: the folds, and the choice among settings."""
+"""Cross-validation: the training rows' gold, their folds, and the choice among settings."""
 
 from __future__ import annotations
 
 import logging
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,21 +13,23 @@ import numpy as np
 
 from treekernels.data.datasets import Row, gold_array, groups_of, queries_of
 from treekernels.learning.calibration import Calibration, fit_softmax
-from treekernels.learning.metrics import ClassCounts, measure
+from treekernels.learning.metrics import ClassScores, measure, rows_by_key
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import progress
 from treekernels.utils.vectors import draw_rows
 
 log = logging.getLogger(__name__)
 
-Score = NewType("Score", float)  # NaN where its metric is undefined
+MetricValue = NewType("MetricValue", float)  # NaN where its metric is undefined
+
+DIRECTIONS, DIGITS = 4, 4  # of the fingerprint by which rows count as equal
 
 
 @dataclass
-class Record:
+class FitRecord:
     """What a fit chose, and how well that did on held-out rows."""
 
-    validated: Score  # on the held-out rows
+    validated: MetricValue  # on the held-out rows
     chosen: dict[str, float] = field(default_factory=dict)  # the learner's settings
     tuned: dict[str, dict[str, Any]] = field(default_factory=dict)  # the kernels' options
     calibration: Calibration | None = None
@@ -36,11 +37,13 @@ class Record:
     left_out: str = "row"  # or "group" or "query": the unit that is held out
     landmarks: int | None = None
     capped_fits: int = 0  # that stopped at the solver's limit
-    alone: dict[str, Score] = field(default_factory=dict)  # each kernel's score without the others
+    alone: dict[str, MetricValue] = field(
+        default_factory=dict
+    )  # each kernel's score without the others
     sample: int | None = None  # the rows behind `alone`, if those are not all
-    classes: Sequence[ClassCounts] = ()
+    classes: Sequence[ClassScores] = ()
     ranking: dict[str, float] = field(default_factory=dict)  # each metric, and the "queries"
-    baseline: Score | None = None  # the bag of words' held-out score, if it was asked for
+    baseline: MetricValue | None = None  # the bag of words' held-out score, if it was asked for
     selected: str | None = None  # the model's own name, if it stands for a run's best
     held_out: Sequence[Any] = ()  # each row's prediction by a model that has not seen it
     decisions: Any = None  # the values behind `held_out`; not stored
@@ -48,8 +51,8 @@ class Record:
 
 
 @dataclass
-class Targets:
-    """The training rows' classes, sets of labels or scores, and their folds."""
+class GroundTruth:
+    """The training rows' classes, sets of labels or scores, with their weights and folds."""
 
     gold: np.ndarray  # as `gold_array` makes it
     groups: Sequence[str | int]  # rows of one group share a fold
@@ -64,8 +67,8 @@ class Targets:
     @classmethod
     def of(
         cls, rows: Sequence[Row], scored: bool, folds: int, seed: int, ranked: bool = False
-    ) -> Targets:
-        """From a data set's rows."""
+    ) -> GroundTruth:
+        """Take the gold, the groups and any queries from a data set's rows."""
         gold, queries = gold_array(row.gold for row in rows), queries_of(rows) if ranked else None
         return cls(gold, groups_of(rows, ranked), scored, folds, seed, queries=queries)
 
@@ -84,50 +87,50 @@ class Targets:
         return np.unique([x for own in self.gold for x in own] if self.are_sets else self.gold)
 
     @cached_property
-    def own(self) -> np.ndarray:
-        """Each row's class, as its place in `classes`."""
+    def class_index(self) -> np.ndarray:
+        """Each row's class, as its index in `classes`."""
         return self.classes.searchsorted(self.gold)
 
     @cached_property
     def one_hot(self) -> np.ndarray:
         if not self.are_sets:
-            return (self.own[:, None] == np.arange(len(self.classes))).astype(float)
+            return (self.class_index[:, None] == np.arange(len(self.classes))).astype(float)
         return np.array([[x in own for x in self.classes.tolist()] for own in self.gold], float)
 
     @property
     def outputs(self) -> np.ndarray:
-        """What a regression is to give: a column for each class, or one of scores."""
+        """The matrix that ridge regression fits: a column for each class, or one of scores."""
         return self.gold[:, None] if self.scored else self.one_hot
 
     @property
     def importance(self) -> np.ndarray:
+        """Each row's weight, which is 1 unless the user gave weights."""
         return np.ones(len(self.gold)) if self.weights is None else self.weights
 
     @property
     def class_weights(self) -> np.ndarray:
         """The mean weight of each class's rows."""
-        return np.bincount(self.own, self.importance) / np.bincount(self.own)
+        return np.bincount(self.class_index, self.importance) / np.bincount(self.class_index)
 
     @property
-    def within_classes(self) -> np.ndarray:
-        means = self.class_weights[self.own] if self.are_classes else self.importance.mean()
+    def relative_importance(self) -> np.ndarray:
+        """Each row's weight over its class's mean. The classes' own weights become offsets."""
+        means = self.class_weights[self.class_index] if self.are_classes else self.importance.mean()
         return self.importance / means
 
     @cached_property
     def testable(self) -> np.ndarray:
-        """The rows whose class is still known when their group is left out."""
+        """A mask of the rows whose class is still known when their group is left out."""
         if not self.are_classes:
             return np.ones(len(self.gold), bool)
-        distinct = {*zip(self.own.tolist(), self.groups, strict=True)}
-        return np.bincount([own for own, _ in distinct])[self.own] > 1
+        distinct = {*zip(self.class_index.tolist(), self.groups, strict=True)}
+        return np.bincount([own for own, _ in distinct])[self.class_index] > 1
 
-    def measure(self, predicted: np.ndarray, rows: Any = slice(None)) -> Score:
+    def measure(self, predicted: np.ndarray, rows: Any = slice(None)) -> MetricValue:
+        """Score predictions by the user's metric, or else by the usual one for this gold."""
         usual = "pearson" if self.scored else "micro_f1" if self.are_sets else "accuracy"
         usual, queries = (usual, None) if self.queries is None else ("map", self.queries[rows])
-        return Score(measure(self.metric or usual, self.gold[rows], predicted[rows], queries))
-
-    def require_groups(self) -> None:
-        _possible(self.groups, 2)
+        return MetricValue(measure(self.metric or usual, self.gold[rows], predicted[rows], queries))
 
     @cached_property
     def fold(self) -> np.ndarray:
@@ -135,16 +138,18 @@ class Targets:
         gold = self.gold
         if not self.are_classes or (largest := np.unique(gold, return_counts=True)[1].max()) < 2:
             return plain_folds(self.groups, self.folds, self.seed)
-        count = min(_possible(self.groups, self.folds), largest)
-        return stratified_folds(self.own, _in_order(self.groups), count, self.seed % 2**32)
+        count = min(count_groups(self.groups), self.folds, largest)
+        return stratified_folds(
+            self.class_index, _numbered_groups(self.groups), count, self.seed % 2**32
+        )
 
     @property
-    def held_out(self) -> np.ndarray:
+    def fold_masks(self) -> np.ndarray:
         """For each fold, a mask of its rows."""
         return self.fold == np.unique(self.fold)[:, None]
 
-    def among(self, rows: np.ndarray) -> Targets:
-        """`rows` are sorted."""
+    def among(self, rows: np.ndarray) -> GroundTruth:
+        """Select some rows, by their indices in ascending order."""
         return replace(
             self,
             gold=self.gold[rows],
@@ -154,103 +159,42 @@ class Targets:
             names=int((rows >= len(self.gold) - self.names).sum()),
         )
 
-    def sample(self, size: int) -> tuple[np.ndarray, Targets]:
-        """Rows to tune on. Their folds are others, or the score would be biased further."""
+    def sample(self, size: int) -> tuple[np.ndarray, GroundTruth]:
+        """Draw rows to tune on. They get other folds, or the score would be biased further."""
         rows = draw_rows(len(self.gold), size, self.seed)
         return rows, replace(self.among(rows), seed=self.seed + 1)
 
 
-def plain_folds(groups: Sequence[str | int], folds: int, seed: int) -> np.ndarray:
-    from sklearn.model_selection import GroupKFold
+def count_groups(groups: Sequence[str | int]) -> int:
+    """Count the distinct groups, and refuse rows of which none could be held out."""
+    if (distinct := len(set(groups))) < 2:
+        raise InputError("the training rows are all alike, or all of one group or query")
+    return distinct
 
-    splits = GroupKFold(_possible(groups, folds), shuffle=True, random_state=seed % 2**32)
-    return _numbered(splits.split(groups, groups=_in_order(groups)), len(groups))
 
-
-def _in_order(groups: Sequence[str | int]) -> list[int]:
-    """scikit-learn sorts the groups, so their names would change the folds."""
+def _numbered_groups(groups: Sequence[str | int]) -> list[int]:
+    """Number the groups as they appear, so that their names do not change the folds."""
     numbers: dict[str | int, int] = {}
     return [numbers.setdefault(group, len(numbers)) for group in groups]
 
 
-def _possible(groups: Sequence[str | int], folds: int) -> int:
-    if (distinct := len(set(groups))) < 2:
-        raise InputError("the training rows are all alike, or all of one group or query")
-    return min(distinct, folds)
+def plain_folds(groups: Sequence[str | int], folds: int, seed: int) -> np.ndarray:
+    """Give each row a random fold, which the rest of its group shares."""
+    from sklearn.model_selection import GroupKFold
 
-
-def _numbered(splits: Iterable[tuple[np.ndarray, np.ndarray]], rows: int) -> np.ndarray:
-    fold = np.empty(rows, int)
-    for index, held in enumerate(held for _, held in splits if len(held)):
+    splits = GroupKFold(min(count_groups(groups), folds), shuffle=True, random_state=seed % 2**32)
+    fold = np.empty(len(groups), int)
+    for index, (_, held) in enumerate(splits.split(groups, groups=_numbered_groups(groups))):
         fold[held] = index
     return fold
 
 
-class Trial(NamedTuple):
-    settings: dict[str, float]
-    held_out: np.ndarray  # each row's prediction by a model that did not see its fold
-    capped: int  # fits that stopped at the solver's limit
-    weights: Any  # from all rows; or a function that fits them, and also returns `capped`
-    decisions: Any = None  # the values behind `held_out`, if those are classes
-
-
-def choose(
-    search: Iterable[Trial], targets: Targets, count: int | None = None
-) -> tuple[Any, Record]:
-    """The weights of the first trial with the fewest errors, the least squared error, or the
-    best value of the user's metric.
-
-    For the record's score, each fold is predicted by the trial that is best on the other folds,
-    so that the choice does not bias it. `count` is that of the trials, to show the progress.
-    """
-    trials, gold = list(progress(search, "Cross-validating", count, unit=" settings")), targets.gold
-    losses = np.array(
-        [np.square(t.held_out - gold) if targets.scored else t.held_out != gold for t in trials]
-    )
-
-    def best_on(rows: np.ndarray) -> Trial:
-        if not targets.scored and targets.metric not in (None, "accuracy"):
-            return max(trials, key=lambda trial: targets.measure(trial.held_out, rows))
-        return trials[(losses * targets.importance)[:, rows].sum(axis=1).argmin()]
-
-    held_out, best = trials[0].held_out.copy(), best_on(np.ones(len(gold), bool))
-    for held in targets.held_out:
-        held_out[held] = best_on(~held).held_out[held]
-    weights, capped = best.weights() if callable(best.weights) else (best.weights, 0)
-    if capped := capped + sum(trial.capped for trial in trials):
-        log.warning(
-            "%d fit(s) stopped at the cap on iterations; normalise the kernel, or lower C", capped
-        )
-    record = held_out_record(best.decisions, targets, held_out)
-    record.chosen, record.folds = best.settings, len(targets.held_out)
-    record.capped_fits = int(capped)
-    return weights, record
-
-
-def trial_count(grid: Mapping[str, Sequence[float]]) -> int:
-    return math.prod(len(set(line)) or 1 for line in grid.values())
-
-
-def held_out_record(decisions: Any, targets: Targets, predicted: Any = None) -> Record:
-    """The score of the held-out predictions and, for classes, their decisions, calibrated."""
-    predicted = targets.classes[decisions.argmax(axis=1)] if predicted is None else predicted
-    record = Record(targets.measure(predicted), held_out=predicted.tolist(), decisions=predicted)
-    if decisions is not None:
-        record.decisions, record.calibration = decisions, fit_softmax(decisions, targets)
-    return record
-
-
-# Folds that keep each group whole, and spread each class evenly.
-#
-# They are those of scikit-learn's shuffled StratifiedGroupKFold, which takes seconds for a few
-# thousand rows since it tries one fold at a time.
-
-
 def stratified_folds(own: np.ndarray, groups: Sequence[int], count: int, seed: int) -> np.ndarray:
-    """Each row's fold, given its class and its group. All three are numbered from 0 without gaps.
+    """Give each row a fold, keeping each group whole and spreading each class evenly.
 
-    The most lopsided groups choose first, and each takes the fold that leaves the classes' shares
-    of the folds most even.
+    Classes, groups and folds are numbered from 0 without gaps. The most lopsided groups choose
+    first. The result is that of scikit-learn's shuffled StratifiedGroupKFold, which is many times
+    slower since it tries one fold at a time.
     """
     contents = np.zeros((max(groups) + 1, own.max() + 1))
     np.add.at(contents, (np.array(groups), own), 1)
@@ -260,13 +204,13 @@ def stratified_folds(own: np.ndarray, groups: Sequence[int], count: int, seed: i
     filled, fold = np.zeros((count, len(sizes))), np.empty(len(contents), int)
     for group in order:
         spreads = ((filled + into * contents[group]) / sizes).std(axis=1).mean(axis=1)
-        fold[group] = _evenest(spreads.tolist(), filled.sum(axis=1).tolist())
+        fold[group] = _most_even_fold(spreads.tolist(), filled.sum(axis=1).tolist())
         filled[fold[group]] += contents[group]
     return np.unique(fold[list(groups)], return_inverse=True)[1]
 
 
-def _evenest(spreads: list[float], rows: list[float]) -> int:
-    """The fold with the least spread. One that is as good within rounding wins if it is smaller."""
+def _most_even_fold(spreads: list[float], rows: list[float]) -> int:
+    """Pick the fold with the least spread or, among those equal within rounding, fewest rows."""
     best = 0
     for fold, spread in enumerate(spreads):
         tied = spread - spreads[best] <= 1e-8 + 1e-5 * spreads[best]
@@ -275,24 +219,74 @@ def _evenest(spreads: list[float], rows: list[float]) -> int:
     return best
 
 
-# Rows that a model cannot tell apart, though their labels differ.
+class Trial(NamedTuple):
+    """One combination of settings, cross-validated."""
+
+    settings: dict[str, float]
+    held_out: np.ndarray  # each row's prediction by a model that did not see its fold
+    capped: int  # fits that stopped at the solver's limit
+    weights: Any  # from all rows; or a function that fits them, and also returns `capped`
+    decisions: Any = None  # the values behind `held_out`, if those are classes
 
 
-DIRECTIONS, DIGITS = 4, 4
+def choose(
+    search: Iterable[Trial], truth: GroundTruth, count: int | None = None
+) -> tuple[Any, FitRecord]:
+    """Pick the first best trial, and return its weights and the record of the search.
+
+    The best has the fewest errors, the least squared error, or the highest value of the user's
+    metric. For the record's score, each fold is predicted by the trial that is best on the other
+    folds, so that the choice does not bias it. `count` is the number of trials, for progress.
+    """
+    trials, gold = list(progress(search, "Cross-validating", count, unit=" settings")), truth.gold
+    losses = np.array(
+        [np.square(t.held_out - gold) if truth.scored else t.held_out != gold for t in trials]
+    )
+
+    def best_on(rows: np.ndarray) -> Trial:
+        if not truth.scored and truth.metric not in (None, "accuracy"):
+            return max(trials, key=lambda trial: truth.measure(trial.held_out, rows))
+        return trials[(losses * truth.importance)[:, rows].sum(axis=1).argmin()]
+
+    held_out, best = trials[0].held_out.copy(), best_on(np.ones(len(gold), bool))
+    for held in truth.fold_masks:
+        held_out[held] = best_on(~held).held_out[held]
+    weights, capped = best.weights() if callable(best.weights) else (best.weights, 0)
+    if capped := capped + sum(trial.capped for trial in trials):
+        log.warning(
+            "%d fit(s) stopped at the cap on iterations; normalise the kernel, or lower C", capped
+        )
+    record = held_out_record(best.decisions, truth, held_out)
+    record.chosen, record.folds = best.settings, len(truth.fold_masks)
+    record.capped_fits = int(capped)
+    return weights, record
 
 
-def conflicting_duplicates(values: Iterable[np.ndarray], targets: Targets) -> list[list[int]]:
-    """Each set of rows with the same values and several labels. Scores may well differ.
+def trial_count(grid: Mapping[str, Sequence[float]]) -> int:
+    return math.prod(len(set(line)) or 1 for line in grid.values())
+
+
+def held_out_record(decisions: Any, truth: GroundTruth, predicted: Any = None) -> FitRecord:
+    """Score the held-out predictions and, for classes, calibrate their decision values."""
+    predicted = truth.classes[decisions.argmax(axis=1)] if predicted is None else predicted
+    record = FitRecord(truth.measure(predicted), held_out=predicted.tolist(), decisions=predicted)
+    if decisions is not None:
+        record.decisions, record.calibration = decisions, fit_softmax(decisions, truth)
+    return record
+
+
+def conflicting_duplicates(values: Iterable[np.ndarray], truth: GroundTruth) -> list[list[int]]:
+    """Find the sets of rows that have the same kernel values but different labels.
 
     Equal rows agree along a few random directions, which spares comparing each two.
+    Scores may well differ, so they never conflict.
     """
-    count, random = len(targets.gold) - targets.names, np.random.default_rng(0)
-    if targets.scored:
+    count, random = len(truth.gold) - truth.names, np.random.default_rng(0)
+    if truth.scored:
         return []
-    prints = np.hstack(
+    fingerprints = np.hstack(
         [own[:count] @ random.standard_normal((own.shape[1], DIRECTIONS), "f4") for own in values]
     )
-    sizes, alike = abs(prints).max(axis=0), defaultdict(list)
-    for row, key in enumerate((prints / np.where(sizes, sizes, 1)).round(DIGITS).tolist()):
-        alike[tuple(key)].append(row)
-    return [rows for rows in alike.values() if len(set(targets.gold[rows])) > 1]
+    sizes = abs(fingerprints).max(axis=0)
+    keys = map(tuple, (fingerprints / np.where(sizes, sizes, 1)).round(DIGITS).tolist())
+    return [rows.tolist() for rows in rows_by_key(keys) if len(set(truth.gold[rows])) > 1]

@@ -24,7 +24,7 @@ class Values(NamedTuple):
     landmarks: np.ndarray | None = None  # the training rows that are columns, if not all are
 
     def between(self, rows: np.ndarray, support: np.ndarray) -> Values:
-        """Those of `rows` against the training rows `support`."""
+        """Select the values of `rows` against the training rows `support`."""
         columns = support if self.landmarks is None else self.landmarks.searchsorted(support)
         return Values(
             self.features[rows],
@@ -33,16 +33,17 @@ class Values(NamedTuple):
         )
 
     def among(self, rows: np.ndarray) -> Values:
+        """Select the values of some training rows against each other."""
         return self.between(rows, rows)
 
     def bands(self, count: int) -> Iterator[Values]:
-        """The first `count` rows against themselves, in batches of rows and without a copy."""
+        """Yield the first `count` rows against themselves, in batches and without a copy."""
         for rows in (slice(batch[0], batch[-1] + 1) for batch in in_batches(np.arange(count))):
             matrices = {name: matrix[rows, :count] for name, matrix in self.matrices.items()}
             yield Values(self.features[rows], self.features[:count], matrices)
 
     def summed(self, shares: Mapping[str, float], count: int) -> np.ndarray:
-        """The weighted sum for the first `count` rows, against themselves or the landmarks."""
+        """Add the weighted matrices of the first `count` rows, against those or the landmarks."""
         columns = count if self.landmarks is None else len(self.landmarks)
         bands = (
             sum(share * self.matrices[name][rows, :columns] for name, share in shares.items())
@@ -52,7 +53,7 @@ class Values(NamedTuple):
 
 
 class Summable(Protocol):
-    """What a learner needs that weighs kernels on a sample. It need not exist beforehand."""
+    """Kernel values that may be computed only when a learner asks for a sample or a sum."""
 
     @property
     def landmarks(self) -> np.ndarray | None: ...
@@ -65,7 +66,7 @@ class Weights(ABC):
 
     @property
     def feature_count(self) -> int:
-        """How many features of a pair it reads."""
+        """The number of features that a pair must have."""
         return len(getattr(self, "mean", ()))
 
     @property
@@ -75,18 +76,19 @@ class Weights(ABC):
 
     @property
     def labels(self) -> np.ndarray:
-        """The classes, or nothing if it gives scores."""
+        """The classes, of which a regressor has none."""
         return getattr(self, "classes", np.empty(0))
 
     @abstractmethod
     def decide(self, values: Values) -> np.ndarray:
-        """A score for each row, or a decision value for each class, from values with `columns`."""
+        """Compute each row's score or decision values, from its values with `columns`."""
 
     def best(self, decisions: np.ndarray) -> np.ndarray:
+        """Turn decision values into predictions."""
         return self.labels[decisions.argmax(axis=1)] if len(self.labels) else decisions
 
     def predict(self, values: Values, rows: np.ndarray) -> np.ndarray:
-        """The classes or scores of some rows, from values with all training rows."""
+        """Predict the classes or scores of some rows, from values with all training rows."""
         decisions = [self.decide(values.between(batch, self.columns)) for batch in in_batches(rows)]
         return self.best(np.concatenate(decisions))
 
@@ -123,7 +125,7 @@ class Regressor(Weights):
 
 @dataclass(frozen=True)
 class FeatureClassifier(Regressor):
-    """An SVM on those features for each class against the rest: `weights` has a column for each."""
+    """One SVM on standardised features for each class, which has a column of `weights`."""
 
     classes: np.ndarray
 
@@ -159,10 +161,10 @@ class WeightedSum(Weights):
 
 
 @dataclass(frozen=True)
-class LabelSets(WeightedSum):
-    """A row gets each label whose decision value is above 0."""
+class MultiLabelSum(WeightedSum):
+    """A weighted sum that gives a row each label whose decision value is above 0."""
 
-    never_empty: np.ndarray  # whether it else gets its best one
+    never_empty: np.ndarray  # whether a row without any such label gets its best one
 
     def best(self, decisions: np.ndarray) -> np.ndarray:
         given = decisions > 0
@@ -185,14 +187,14 @@ class KernelValue(Weights):
 
 
 def feature_kernel(x: np.ndarray, y: np.ndarray, gamma: float) -> np.ndarray:
-    """The RBF kernel or, if gamma is 0, the linear one."""
+    """Compute the RBF kernel or, if gamma is 0, the linear one."""
     from scipy.spatial.distance import cdist
 
     return np.exp(-gamma * cdist(x, y, "sqeuclidean")) if gamma else x @ y.T
 
 
 def standardised(features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The features at mean 0 and variance 1, and the mean and the scale that they had."""
+    """Scale features to mean 0 and variance 1. Also return their former mean and scale."""
     from sklearn.preprocessing import StandardScaler
 
     scaler = StandardScaler().fit(features)

@@ -32,10 +32,10 @@ def svr_path(
     for cost in C:
         if np.count_nonzero(abs(weights) == last) > np.count_nonzero(weights) / 2:
             weights, outputs = weights / last * cost, outputs / last * cost  # they stay on a bound
-        bounds, misses, last = used * float(cost), scores - outputs, cost
-        top, bottom = _solve(gram, misses, weights, bounds, float(epsilon), TOLERANCE, steps)
-        outputs, free = scores - misses, (weights != 0) & (abs(weights) < bounds)
-        gradients = (misses - epsilon * np.sign(weights))[free]
+        bounds, residuals, last = used * float(cost), scores - outputs, cost
+        top, bottom = _solve(gram, residuals, weights, bounds, float(epsilon), TOLERANCE, steps)
+        outputs, free = scores - residuals, (weights != 0) & (abs(weights) < bounds)
+        gradients = (residuals - epsilon * np.sign(weights))[free]
         intercept = gradients.mean() if free.any() else (top + bottom) / 2
         capped = int(top - bottom >= TOLERANCE)
         yield Fits(weights.copy(), np.array(intercept), outputs + intercept, capped)
@@ -44,20 +44,20 @@ def svr_path(
 @compiled
 def _solve(
     gram: np.ndarray,
-    misses: np.ndarray,
+    residuals: np.ndarray,
     weights: np.ndarray,
     bounds: np.ndarray,
     epsilon: float,
     tolerance: float,
     steps: int,
 ) -> tuple[float, float]:
-    """Optimise `weights` and `misses` = scores - gram @ weights. Return the extreme gradients."""
+    """Optimise `weights` and their `residuals` in place. Return the extreme gradients."""
     up, down = np.empty(len(weights)), np.empty(len(weights))
     rows, most = np.empty(2 * SIDE, np.int64), np.empty(SIDE)
     while True:
         for k in range(len(weights)):
-            up[k] = misses[k] - _price(weights[k], bounds[k], epsilon)
-            down[k] = -misses[k] - _price(-weights[k], bounds[k], epsilon)
+            up[k] = residuals[k] - _penalty_slope(weights[k], bounds[k], epsilon)
+            down[k] = -residuals[k] - _penalty_slope(-weights[k], bounds[k], epsilon)
         count = _largest(up, rows, most)
         top, bottom = most[0], np.inf
         for row in rows[:count]:  # so that it is not taken twice
@@ -67,12 +67,12 @@ def _solve(
         if steps <= 0 or not top - bottom >= tolerance:
             return top, bottom
         goal = max(SHRINKAGE * (top - bottom), tolerance / 2)
-        steps -= _round(gram, misses, weights, bounds, epsilon, rows[:count], goal, steps)
+        steps -= _round(gram, residuals, weights, bounds, epsilon, rows[:count], goal, steps)
 
 
 @compiled
-def _price(weight: float, bound: float, epsilon: float) -> float:
-    """What a rise of the weight adds to the penalty. Of its negative, it is a fall's."""
+def _penalty_slope(weight: float, bound: float, epsilon: float) -> float:
+    """The L1 penalty's right derivative; infinite at the bound."""
     return np.inf if weight >= bound else epsilon if weight >= 0 else -epsilon
 
 
@@ -96,7 +96,7 @@ def _largest(values: np.ndarray, rows: np.ndarray, most: np.ndarray) -> int:
 @compiled
 def _round(
     gram: np.ndarray,
-    all_misses: np.ndarray,
+    all_residuals: np.ndarray,
     weights: np.ndarray,
     bounds: np.ndarray,
     epsilon: float,
@@ -104,16 +104,16 @@ def _round(
     goal: float,
     steps: int,
 ) -> int:
-    """LIBSVM's steps among `rows`, until none violates by `goal`. Return their number."""
+    """Take LIBSVM's steps among `rows`, until none violates by `goal`. Return their number."""
     size = len(rows)
     block, state = np.empty((size, size)), np.empty((6, size))
-    misses, own, rise, fall = state[0], state[1], state[2], state[3]
+    residuals, own, rise, fall = state[0], state[1], state[2], state[3]
     diagonal, gains = state[4], state[5]
     for a in range(size):
         row = rows[a]
-        misses[a], own[a], diagonal[a] = all_misses[row], weights[row], gram[row, row]
-        rise[a] = _price(own[a], bounds[row], epsilon)
-        fall[a] = _price(-own[a], bounds[row], epsilon)
+        residuals[a], own[a], diagonal[a] = all_residuals[row], weights[row], gram[row, row]
+        rise[a] = _penalty_slope(own[a], bounds[row], epsilon)
+        fall[a] = _penalty_slope(-own[a], bounds[row], epsilon)
         for b in range(size):
             block[a, b] = gram[row, rows[b]]
 
@@ -121,10 +121,10 @@ def _round(
     while taken < min(steps, ROUND_STEPS):
         taken, i, j, top, best, violators = taken + 1, 0, 0, -np.inf, 0.0, 0
         for k in range(size):
-            if misses[k] - rise[k] > top:
-                i, top = k, misses[k] - rise[k]
+            if residuals[k] - rise[k] > top:
+                i, top = k, residuals[k] - rise[k]
         for k in range(size):
-            violation = max(top - misses[k] - fall[k], 0.0)
+            violation = max(top - residuals[k] - fall[k], 0.0)
             gains[k] = violation**2 / max(diagonal[i] + diagonal[k] - 2 * block[i, k], 1e-12)
             violators += violation >= goal
         if not violators:
@@ -135,18 +135,18 @@ def _round(
         # A step ends at 0 too, where the penalty has a kink.
         high, low = 0.0 if own[i] < 0 else bounds[rows[i]], 0.0 if own[j] > 0 else -bounds[rows[j]]
         curvature = max(diagonal[i] + diagonal[j] - 2 * block[i, j], 1e-12)
-        step = min((top - misses[j] - fall[j]) / curvature, high - own[i], own[j] - low)
+        step = min((top - residuals[j] - fall[j]) / curvature, high - own[i], own[j] - low)
         own[i] = high if step == high - own[i] else own[i] + step
         own[j] = low if step == own[j] - low else own[j] - step
         for k in (i, j):
-            rise[k] = _price(own[k], bounds[rows[k]], epsilon)
-            fall[k] = _price(-own[k], bounds[rows[k]], epsilon)
+            rise[k] = _penalty_slope(own[k], bounds[rows[k]], epsilon)
+            fall[k] = _penalty_slope(-own[k], bounds[rows[k]], epsilon)
         for k in range(size):
-            misses[k] -= step * (block[i, k] - block[j, k])
+            residuals[k] -= step * (block[i, k] - block[j, k])
 
     for a in range(size):
         row = rows[a]
         change, weights[row] = own[a] - weights[row], own[a]
-        for k in range(len(all_misses) if change else 0):
-            all_misses[k] -= change * gram[row, k]
+        for k in range(len(all_residuals) if change else 0):
+            all_residuals[k] -= change * gram[row, k]
     return taken
