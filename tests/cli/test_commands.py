@@ -18,7 +18,7 @@ from treekernels import CSPTK, PTK, Dilation, Tree, TreeMaker, WordSpace, cli, l
 from treekernels.cli import gram
 
 QUESTIONS, NEW = FOLDER / "questions_train.label", FOLDER / "questions_test.label"
-SVM = "--lam", 0.4  # an option of a kernel, so that the model is not auto
+SVM, PAIR_KERNELS = ("--model", "csptk_sum_clct"), "bow+ptk_grct+csptk_dilation_cgrct"
 
 
 @pytest.fixture(autouse=True)
@@ -42,7 +42,7 @@ def run(small_parser):
 @pytest.fixture
 def model(run):
     pd.DataFrame({"Frage": TEXTS, "Class": LABELS}).to_csv("train.csv", sep=";", index=False)
-    run("train", "train.csv", "--text", "frage", "--out", "model", "--lam", 0.4)
+    run("train", "train.csv", "--text", "frage", "--out", "model", *SVM)
     return Path("model")
 
 
@@ -51,7 +51,7 @@ def table(text):
 
 
 def test_train_and_predict(run):
-    printed = run("train", QUESTIONS, "--out", "model", "--folds", 3, "--lam", 0.4)
+    printed = run("train", QUESTIONS, "--out", "model", "--folds", 3, *SVM)
     title, tree, bag, *_ = printed.splitlines()
     assert title == "Cross-validated accuracy in %, 3 folds"
     assert float(tree.split()[-1]) == round(100 * load_model("model").cv_score_, 1)
@@ -75,11 +75,22 @@ def test_predict_keeps_each_row_and_column_as_text(run, model):
 
 
 def test_pairs(run):
-    assert "Pearson's r" in run("train", FOLDER / "captions_train.tsv", "--out", "scores", *SVM)
+    assert "Pearson's r" in run(
+        "train", FOLDER / "captions_train.tsv", "--out", "scores", "--model", f"svr_{PAIR_KERNELS}"
+    )
     found = table(run("predict", "scores", FOLDER / "captions_test.tsv"))
     assert np.corrcoef(found.predicted, NEW_SCORES)[0, 1] > 0.7
     found.assign(alike=np.where(found.score > 2.5, "yes", "no")).to_csv("pairs.csv")
-    assert "accuracy" in run("train", "pairs.csv", "--label", "alike", "--out", "classes", *SVM)
+    assert "accuracy" in run(
+        "train",
+        "pairs.csv",
+        "--label",
+        "alike",
+        "--out",
+        "classes",
+        "--model",
+        f"svm_{PAIR_KERNELS}",
+    )
     assert set(table(run("predict", "classes", "pairs.csv")).predicted) == {"yes", "no"}
     assert "the model needs pairs" in run("predict", "scores", NEW, status=1)
     assert "give 2 text(s)" in run("explain", "scores", "a text", status=1)
@@ -160,8 +171,8 @@ def test_a_text_of_1000_words(run):
         ("text,kind\na,x\n", (), "no label column"),
         (None, ("--label", "kind"), "no column.* called 'kind'"),
         (None, ("--kernel", "ptk"), "unknown kernel 'ptk'"),
-        (None, ("--kernel", "ptk_lct+ptk_grct"), "need one form"),
-        (None, ("--space", "absent"), "absent: No such file"),
+        (None, ("--space", "absent"), "auto has no use for --space"),
+        (None, (*SVM, "--space", "absent"), "absent: No such file"),
         (None, ("--language", "de"), "not for the language 'de'"),
         (None, ("--out", "bad.csv"), "choose another name"),
     ],
@@ -223,12 +234,14 @@ def test_entity_tags_are_left_out_with_a_notice(run, command, monkeypatch):
         Path("texts.txt").write_text("\n".join(texts))
         return run(command, *(texts if command == "similarity" else ["texts.txt"]))
 
-    monkeypatch.setattr("treekernels.models.texts._warn_once", (notices := []).append)
+    monkeypatch.setattr("treekernels.models.tasks._warn_once", (notices := []).append)
     assert output("A <e1>fox</e1> hid", "It ran") == output("A fox hid", "It ran")
     assert len(notices) == 1
 
 
-@pytest.mark.parametrize("command", ["train", "gram"])
-def test_a_kernel_of_relations_on_plain_texts(run, command):
-    error = run(command, QUESTIONS, "--kernel", "ptk_path", "--out", "out", status=1)
-    assert "Error: ptk_path is only for train, on texts with <e1>" in error
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [("train", "is for relations, but"), ("gram", "is only for train, on texts with <e1>")],
+)
+def test_a_kernel_of_relations_on_plain_texts(run, command, cause):
+    assert cause in run(command, QUESTIONS, "--kernel", "ptk_path", "--out", "out", status=1)

@@ -8,15 +8,12 @@ import time
 import tracemalloc
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 
 from treekernels import cli
 from treekernels.cli import predict
-from treekernels.cli.query_ranks import with_ranks
-from treekernels.learning.metrics import ranks
 
 TEXTS = [f"{word} number {n}" for n in range(6) for word in ("my bill", "the parcel")]
 PAIRS = [(f"who is {n % 3}", f"he is {n // 3}", int(n % 3 == n // 3)) for n in range(12)]
@@ -116,12 +113,6 @@ def test_a_querys_rows_may_be_in_any_batch(monkeypatch, small_parser):
     assert list(found.text_b) == [row[1] for row in PAIRS]
     for _, rows in found.sort_values("rank").groupby("text_a"):
         assert list(rows["rank"]) == [1, 2, 3, 4] and rows.predicted.is_monotonic_decreasing
-
-
-def test_ties_are_ranked_as_in_memory():
-    scores, queries = np.random.default_rng(0).integers(4, size=(2, 50))
-    found = with_ranks(zip(map(str, queries), map(float, scores), strict=True))
-    assert list(found) == list(zip(scores, ranks(scores, queries), strict=True))
 
 
 def test_offsets_still_hold_in_a_text_that_gets_an_apostrophe():

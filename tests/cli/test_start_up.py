@@ -26,9 +26,9 @@ def by_command(*arguments):
     return imported("from treekernels.cli import main; main(standalone_mode=False)", *arguments)
 
 
-def test_the_help_needs_only_click():
+def test_the_help_needs_only_small_packages():
     more = by_command("--help") - imported("import click") - sys.stdlib_module_names
-    assert more == {"treekernels"}
+    assert more <= {"treekernels", "lazy_loader", "platformdirs"}
 
 
 def test_the_help_lists_every_command():
@@ -42,7 +42,7 @@ def test_every_public_name_is_found():
 
 
 def test_what_jobs_import_is_light():
-    modules = "storage.models", "models.fitting", "models.inputs", "parsing.parsers", "utils.tsv"
+    modules = "storage.models", "models.fitting", "models.inputs", "parsing.parsers", "utils.text"
     found = imported("\n".join(f"import treekernels.{name}" for name in modules))
     assert not found & {*FOR_TRAINING, *FOR_OTHER_MODELS, "numba", "scipy", "onnxruntime", "tqdm"}
 

@@ -13,7 +13,6 @@ import click
 from treekernels.utils.environment import claim_process, is_offline, set_offline
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import hidden
-from treekernels.utils.text import printable_lines
 
 # Each has a module of its name. The summaries are here so that --help imports none.
 _SUMMARIES = {
@@ -33,16 +32,24 @@ _SUMMARIES = {
 }
 
 
-class _Imported(UserDict[str, Any]):
+def _printable(message: str) -> str:
+    from treekernels.utils.text import printable_lines  # it imports numpy, which --help can spare
+
+    return printable_lines(message)
+
+
+class _LazyCommands(UserDict[str, Any]):
     """The commands by name. Each is imported when it is first asked for."""
 
     def __getitem__(self, name: str) -> click.Command:
         if self.data[name] is None:
-            self.data[name] = _offline(getattr(import_module(f"{__name__}.{name}"), name))
+            self.data[name] = _offline_option(getattr(import_module(f"{__name__}.{name}"), name))
         return self.data[name]
 
 
-class _Commands(click.Group):
+class _Group(click.Group):
+    """Shows errors of input as one line, and lists the commands without importing them."""
+
     def invoke(self, ctx: click.Context) -> Any:
         claim_process()
         try:
@@ -50,7 +57,7 @@ class _Commands(click.Group):
         except BrokenPipeError:  # as after `| head`; click ends quietly
             raise
         except (InputError, OSError) as error:
-            raise click.ClickException(printable_lines(str(error))) from None
+            raise click.ClickException(_printable(str(error))) from None
         except MemoryError:
             raise click.ClickException("there is not enough memory for this data") from None
 
@@ -63,14 +70,14 @@ class _Commands(click.Group):
 
 
 class _Notices(logging.StreamHandler):
-    """Says each once: a command may read a file twice, or fit several models."""
+    """Prints each message once, as a command may read a file twice or fit several models."""
 
     def __init__(self) -> None:
         super().__init__()
         self._said: set[str] = set()
 
     def format(self, record: logging.LogRecord) -> str:
-        return printable_lines(super().format(record))  # it may quote a stranger's model or file
+        return _printable(super().format(record))  # it may quote a stranger's model or file
 
     def emit(self, record: logging.LogRecord) -> None:
         if record.getMessage() not in self._said:
@@ -79,7 +86,7 @@ class _Notices(logging.StreamHandler):
                 super().emit(record)
 
 
-def _end(number: int, _: object) -> None:
+def _exit_on_signal(number: int, _: object) -> None:
     sys.exit(128 + number)  # an exception, so that scratch files are removed
 
 
@@ -89,7 +96,7 @@ def _go_offline(ctx: click.Context, _: click.Parameter, given: bool) -> None:
         set_offline()
 
 
-_offline = click.option(
+_offline_option = click.option(
     "--offline",
     is_flag=True,
     expose_value=False,
@@ -99,8 +106,8 @@ _offline = click.option(
 
 
 @click.group(
-    cls=_Commands,
-    commands=_Imported(dict.fromkeys(_SUMMARIES)),
+    cls=_Group,
+    commands=_LazyCommands(dict.fromkeys(_SUMMARIES)),
     context_settings={
         "show_default": True,
         "max_content_width": 100,
@@ -116,8 +123,8 @@ def main() -> None:
     treekernels predict model new.csv
     treekernels explain model "Who built the bridge?"
     """
-    signal.signal(signal.SIGTERM, _end)
+    signal.signal(signal.SIGTERM, _exit_on_signal)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # no nohup
-        signal.signal(signal.SIGHUP, _end)
+        signal.signal(signal.SIGHUP, _exit_on_signal)
     logging.basicConfig(format="%(message)s", handlers=[_Notices()])
     logging.getLogger("treekernels").setLevel(logging.INFO)

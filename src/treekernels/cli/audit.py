@@ -1,3 +1,5 @@
+"""`audit`: the rows whose labels are most likely wrong."""
+
 import logging
 from pathlib import Path
 from typing import Any
@@ -7,7 +9,7 @@ import click
 from treekernels.analysis.audit import DUPLICATE, ROW, suspects
 from treekernels.cli import options
 from treekernels.cli.output import delimiter_for, result_file, write_rows
-from treekernels.cli.training_set import read_training_set, training_options
+from treekernels.cli.train import read_training_set, training_options
 from treekernels.data.cells import SEPARATOR
 from treekernels.models.fitting import TrainingRows
 

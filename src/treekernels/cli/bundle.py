@@ -1,8 +1,10 @@
+"""`bundle`: a model with all that it needs on another machine."""
+
 from pathlib import Path
 
 import click
 
-from treekernels.cli.model_argument import model_argument
+from treekernels.cli.stored_model import model_argument
 from treekernels.models.model import Model
 from treekernels.storage.bundles import bundling
 from treekernels.storage.models import write_model

@@ -1,21 +1,28 @@
 """`evaluate`: a model's scores on a labelled file."""
 
 import json
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from treekernels.analysis.evaluate import check_comparable, evaluate_model
-from treekernels.cli.labelled_file import read_for
-from treekernels.cli.layout_options import layout_options
-from treekernels.cli.model_argument import model_argument
+from treekernels.analysis.evaluate import LabelledRows, check_comparable, evaluate_model
+from treekernels.cli import options
 from treekernels.cli.output import result_file
+from treekernels.cli.stored_model import gold_column, model_argument
+from treekernels.data.cells import SEPARATOR
+from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
 from treekernels.models.model import Model
+from treekernels.models.tasks import Task
 from treekernels.storage.models import read_model
 from treekernels.storage.permissions import Permissions
 from treekernels.utils.errors import InputError
+from treekernels.utils.progress import step
+
+_GOLD_ROLES = {"label", "score"}
 
 
 @click.command()
@@ -35,7 +42,7 @@ from treekernels.utils.errors import InputError
     metavar="FILE",
     help="Also write a page with the confusion matrix, charts, and the worst errors explained.",
 )
-@layout_options(labelled=True)
+@options.layout_options(labelled=True)
 def evaluate(
     model: Model, data: Path, against: Path | None, as_json: bool, html: Path | None, layout: Layout
 ) -> None:
@@ -51,7 +58,7 @@ def evaluate(
     check_comparable(model, other)
     labels = Path(layout.labels) if layout.labels else None
     with result_file(html, data, labels) if html else nullcontext() as page:
-        rows = read_for(model, data, layout)
+        rows = _read_for(model, data, layout)
         result = evaluate_model(model, str(given["model"]), rows, other, str(against))
         if page:
             page.write(result.to_html().encode())
@@ -64,3 +71,47 @@ def _second_model(path: Path, permissions: Permissions) -> Model:
         return read_model(path)
     except InputError:
         return read_model(path, permissions)
+
+
+def _read_for(model: Model, path: Path, layout: Layout) -> LabelledRows:
+    """Read the columns that the user names, or else the training file's, or else the usual."""
+    if model.task.shape.sets and not layout.label_separator:
+        separator = model.file.label_separator or SEPARATOR
+        if not any(separator in str(label) for label in model.weights.labels):
+            layout = replace(layout, label_separator=separator)
+    named = layout.columns
+    texts = named if named.keys() - _GOLD_ROLES else model.file.text_columns | named
+    gold = {} if named.keys() & _GOLD_ROLES else dict([gold_column(model)])
+    return _read(path, layout, model.task, [texts | gold, named | gold, texts])
+
+
+def read_like(path: Path, training: Data, task: Task) -> LabelledRows:
+    """Read a test file with the training file's options, apart from its groups."""
+    columns = {role: name for role, name in training.layout.columns.items() if role != "group"}
+    return _read(path, replace(training.layout, columns=columns), task, [])
+
+
+@step("Reading")
+def _read(
+    path: Path, layout: Layout, task: Task, preferred: Sequence[Mapping[str, str]]
+) -> LabelledRows:
+    """Read labelled rows by the first `preferred` columns that fit, and check their shape."""
+    wanted = task.shape._replace(entities=False, ranked=False)
+    layout, preferred = replace(layout, rank=task.shape.ranked), () if layout.labels else preferred
+    source = Data.read(path, layout, like=wanted, preferred=preferred)
+    table, shape = source.table, source.shape
+    if Shape(pairs=shape.pairs, scored=shape.scored, sets=shape.sets) != wanted:
+        texts = "--text-a, --text-b" if wanted.pairs else "--text"
+        raise InputError(
+            f"{table.source} holds {shape}, but the model is for {task.rows}; name their columns "
+            f"with {texts} and --{task.target.role}"
+        )
+    rows = task.rows_of(source)
+    return LabelledRows(
+        items=[item for row in rows for item in row.items],
+        strings=[text for row in rows for text in row.texts],
+        gold=[row.gold for row in rows],
+        ids=[row.id for row in rows],
+        source=table.source,
+        unit=table.unit,
+    )

@@ -10,10 +10,8 @@ from pathlib import Path
 import click
 
 from treekernels.cli import options
-from treekernels.cli.layout_options import layout_options
-from treekernels.cli.model_argument import model_argument
-from treekernels.cli.new_rows import held_for
 from treekernels.cli.output import result_file
+from treekernels.cli.stored_model import held_for, model_argument
 from treekernels.data.cells import checked_tree
 from treekernels.data.table import Layout
 from treekernels.explain.explainer import Explainer
@@ -44,7 +42,7 @@ log = logging.getLogger(__name__)
 @click.option("--against", help="The class to compare it with.  [default: the best of the others]")
 @click.option("--top", default=SHOWN_WORDS, type=options.COUNT, help="Words to list.")
 @click.option("--html", type=Path, metavar="FILE", help="Also write a page.")
-@layout_options(labelled=False)
+@options.layout_options(labelled=False)
 def explain(
     model: Model,
     first: str | None,

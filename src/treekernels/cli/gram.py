@@ -15,7 +15,6 @@ import numpy as np
 from numpy.lib.format import write_array_header_1_0
 
 from treekernels.cli import options
-from treekernels.cli.layout_options import layout_options
 from treekernels.cli.output import result_file
 from treekernels.data.cells import spellings
 from treekernels.data.datasets import Row
@@ -49,7 +48,7 @@ CELL_BYTES = {"npy": 8, "libsvm": 17}
     help="The format.  [default: npy if --out ends in .npy, or else libsvm]",
 )
 @options.out_option
-@layout_options(labelled=True)
+@options.layout_options(labelled=True)
 @options.kernel_options("The kernel.", KERNEL)
 @options.parser_options
 def gram(
@@ -101,7 +100,7 @@ def gram(
 
 @step("Reading")
 def read_texts(path: Path, layout: Layout, labelled: bool | None) -> tuple[Table, list[Row]]:
-    """A file with one text in each row."""
+    """Read a file that has one text in each row."""
     source = Data.read(path, layout, labelled=labelled)
     if source.shape.pairs:
         raise InputError(f"{path} holds pairs; name one column of texts with --text")
@@ -109,6 +108,7 @@ def read_texts(path: Path, layout: Layout, labelled: bool | None) -> tuple[Table
 
 
 def _state_size(shape: tuple[int, int], cell_bytes: int, out: Path | None) -> None:
+    """Say how large the matrix will be, and refuse one that the disk cannot hold."""
     size = shape[0] * shape[1] * cell_bytes
     needs = f"The matrix of {shape[0]:,} x {shape[1]:,} takes about {max(size / 1e6, 1):,.0f} MB"
     if out and size > (free := shutil.disk_usage(out.resolve().parent).free):
@@ -118,7 +118,10 @@ def _state_size(shape: tuple[int, int], cell_bytes: int, out: Path | None) -> No
 
 @step("Comparing")
 def _bands(kernel: Kernel, rows: list[Tree], columns: list[Tree] | None) -> Iterator[np.ndarray]:
-    """A Gram matrix that may be held is one band: half the work, and exactly symmetric."""
+    """Compute the matrix in bands of rows.
+
+    A Gram matrix that fits in memory is one band: half the work, and exactly symmetric.
+    """
     if columns is None and len(rows) ** 2 <= HELD_CELLS:
         return iter([kernel(rows)])
     columns = columns or rows
@@ -132,7 +135,7 @@ def _write_npy(file: IO[bytes], bands: Iterable[np.ndarray], shape: tuple[int, i
 
 
 def _write_libsvm(file: IO[bytes], bands: Iterable[np.ndarray], labels: Sequence[str]) -> None:
-    """The precomputed format: `label 0:serial 1:value 2:value ...`, zeros included."""
+    """Write LIBSVM's precomputed format: `label 0:serial 1:value ...`, zeros included."""
     template = ""
     rows = progress(chain.from_iterable(bands), "Writing", len(labels), unit=" rows")
     for serial, (label, row) in enumerate(zip(labels, rows, strict=True), 1):
@@ -141,7 +144,7 @@ def _write_libsvm(file: IO[bytes], bands: Iterable[np.ndarray], labels: Sequence
 
 
 def _libsvm_labels(labels: Sequence[str], training: Sequence[str]) -> list[str]:
-    """Classes are numbered as in `training`, whose whole numbers stay. No label is 0."""
+    """Number the classes as in `training`, where whole numbers stay. An empty label gets 0."""
     known = sorted(set(filter(None, training)), key=_alphabetical)
     whole = all(re.fullmatch(r"[+-]?[0-9]+", label) for label in known)
     numbers = {label: int(label) if whole else n for n, label in enumerate(known, 1)}

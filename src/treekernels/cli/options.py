@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 
 import click
 
+from treekernels.data.formats import FORMATS
+from treekernels.data.table import Layout
 from treekernels.models.inputs import named_kernels
 from treekernels.models.parser import Parser
 from treekernels.models.registry import Part
 from treekernels.parsing.parsers import PARSERS
+from treekernels.utils.errors import InputError
 
 Decorator = Callable[[Any], Any]
 
@@ -19,7 +22,10 @@ DECAY = click.FloatRange(0, 1000, min_open=True)
 
 
 def option_group(argument: str, make: Callable[..., Any], **options: dict[str, Any]) -> Decorator:
-    """Add options that become one argument. Beside click's settings, `also` is a spelling."""
+    """Add options whose values `make` turns into one argument of the command.
+
+    Each option has click's settings, and may have a second spelling as `also`.
+    """
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
@@ -43,53 +49,37 @@ def _parser(parser: str | None, language: str | None, parser_folder: str | None)
 parser_options = option_group(
     "parser",
     _parser,
-    parser={
-        "type": click.Choice(PARSERS),
-        "help": "The parser.  [default: spacy]",
-    },
+    parser={"type": click.Choice(PARSERS), "help": "The parser.  [default: spacy]"},
     language={"metavar": "CODE", "help": "The language of the texts.  [default: en]"},
     parser_folder={"metavar": "DIR", "help": "A parser model that you have, or a spaCy package."},
 )
 
 
 class KernelOptions(NamedTuple):
-    """The options that name a model and its kernels' settings. None is one that was not given."""
+    """The options that name a model and its kernels' settings."""
 
     model: str | None
-    space: Path | None
-    encoder: str | None
-    layer: int | None
-    encoder_prefix: str | None
-    matrices: Path | None
-    lam: float | None
-    mu: float | None
-    penn_leaves: bool | None
-    jobs: int | None
-
-    @property
-    def overrides(self) -> dict[str, Any]:
-        """The settings as `resolve` names them."""
-        own = self._asdict() | {
-            "prefix": self.encoder_prefix,
-            "penn_leaves": self.penn_leaves or None,
-        }
-        return {k: v for k, v in own.items() if k not in ("model", "encoder_prefix", "jobs")}
-
-    @property
-    def are_unset(self) -> bool:
-        return not self.model and all(value is None for value in self.overrides.values())
+    threads: int
+    overrides: dict[str, Any]  # the settings that were given, as `resolve` names them
 
     def parts(self, usual: str, parser: Parser, words: bool = False) -> list[Part]:
-        """The kernels that the user names, or else the `usual` ones, for `named_kernels`."""
+        """Build the kernels that the user names, or else the `usual` ones."""
         name = self.model or usual
-        return named_kernels(name, self.jobs or -1, words, parser=parser, **self.overrides)
+        return named_kernels(name, self.threads, words, parser=parser, **self.overrides)
+
+
+def _kernels(
+    model: str | None, jobs: int | None, encoder_prefix: str | None, penn_leaves: bool, **given: Any
+) -> KernelOptions:
+    given |= {"prefix": encoder_prefix, "penn_leaves": penn_leaves or None}
+    return KernelOptions(model, jobs or -1, {k: v for k, v in given.items() if v is not None})
 
 
 def kernel_options(what: str, default: str) -> Decorator:
-    """`what` starts the help of --model."""
+    """Add --model, whose help starts with `what`, and the options of its kernels."""
     return option_group(
         "kernels",
-        KernelOptions,
+        _kernels,
         model={
             "also": "--kernel",
             "metavar": "NAME",
@@ -121,3 +111,63 @@ def kernel_options(what: str, default: str) -> Decorator:
 out_option = click.option(
     "--out", type=Path, metavar="FILE", help="File to write.  [default: standard output]"
 )
+
+
+def layout_options(*, labelled: bool, training: bool = False) -> Decorator:
+    """Add the options for reading DATA, which the command gets as one `Layout`."""
+    roles = {
+        "text": "The column of texts.",
+        "text_a": "The column of each pair's first text.",
+        "text_b": "The column of each pair's second text.",
+        "e1_start": "The column of the first entity's start, in characters from 0.",
+        "e1_end": "The column of the first entity's end, which is not included.",
+        "e2_start": "The column of the second entity's start.",
+        "e2_end": "The column of the second entity's end.",
+    }
+    if labelled:
+        roles |= {"label": "The column of classes.", "score": "The column of numbers to learn."}
+    if training:
+        roles["group"] = "A column whose equal values keep rows in one fold."
+
+    label_options: dict[str, dict[str, Any]] = {
+        "labels": {
+            "metavar": "FILE",
+            "help": "A label on each line, for DATA's text on that line.",
+        },
+        "skip_incomplete": {"is_flag": True, "help": "Skip rows without a text, label or score."},
+        "skip_label": {
+            "metavar": "LABEL",
+            "multiple": True,
+            "help": "Skip the rows with this label, such as -1 for unlabelled.",
+        },
+    }
+    if training:
+        ranked = "Learn to rank each query's candidates: the first text is the query."
+        label_options["rank"] = {"is_flag": True, "help": ranked}
+
+    def layout(**given: Any) -> Layout:
+        columns = {role: name for role in roles if (name := given.pop(role)) is not None}
+        if given.get("labels") and (columns or any(map(given.get, ["format", "sheet", "header"]))):
+            raise InputError("--labels is for two plain files, with no header, columns or format")
+        if (headless := given.pop("no_header")) and given["header"]:
+            raise InputError("give --header or --no-header, not both")
+        given["header"] = False if headless else given["header"] or None
+        return Layout(columns=columns, **given)
+
+    return option_group(
+        "layout",
+        layout,
+        **{role: {"metavar": "COLUMN", "help": what} for role, what in roles.items()},
+        format={
+            "type": click.Choice(FORMATS),
+            "help": "DATA's format.  [default: told from its name and content]",
+        },
+        header={"is_flag": True, "help": "The first row is the header, whatever it looks like."},
+        no_header={"is_flag": True, "help": "Every row is data. A COLUMN is a number from 1."},
+        pad_short_rows={"is_flag": True, "help": "Fill up short rows with empty cells."},
+        encoding={"metavar": "NAME", "help": "DATA's encoding.  [default: detected]"},
+        sheet={"metavar": "NAME", "help": "The sheet to read from a workbook."},
+        tree={"metavar": "NAME", "help": "The tree to take from a .klp file."},
+        label_separator={"metavar": "TEXT", "help": "What stands between a cell's several labels."},
+        **(label_options if labelled else {}),
+    )

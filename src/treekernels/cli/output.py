@@ -44,7 +44,7 @@ def delimiter_for(out: Path | None) -> str:
 
 
 def cells_of(source: Data, record: Record) -> list[object]:
-    """An input row's cells, each on one line for `cut` and `wc`, with offsets that still hold."""
+    """Put each cell of an input row on one line, for `cut` and `wc`, and keep offsets right."""
     if not source.roles.offsets:
         return [" ".join(cell.split()) for cell in record.cells]
     cells: list[object] = [re.sub(r"\s", " ", cell) for cell in record.cells]

@@ -1,3 +1,6 @@
+"""`predict`: a model's predictions for more rows than memory holds."""
+
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -7,16 +10,14 @@ import click
 import numpy as np
 
 from treekernels.cli import options
-from treekernels.cli.layout_options import layout_options
-from treekernels.cli.model_argument import model_argument
-from treekernels.cli.new_rows import streamed_for
 from treekernels.cli.output import cells_of, earlier, result_file, write_rows
-from treekernels.cli.query_ranks import with_ranks
+from treekernels.cli.stored_model import model_argument, streamed_for
 from treekernels.data.cells import SEPARATOR
 from treekernels.data.datasets import Row, queries_of
 from treekernels.data.formats import opened
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout, Record
+from treekernels.learning.metrics import ranks
 from treekernels.models.model import Model
 from treekernels.models.targets import PREDICTED, RANK, Ranking, Wanted
 from treekernels.utils.errors import InputError, located
@@ -46,7 +47,7 @@ Result = tuple[Sequence[Record], Sequence[Row], np.ndarray, Sequence[int]]  # de
     metavar="P",
     help="Leave out a label whose probability is below P.",
 )
-@layout_options(labelled=False)
+@options.layout_options(labelled=False)
 def predict(
     model: Model,
     data: Path,
@@ -75,13 +76,15 @@ def predict(
     with result_file(out, data) as file, opened(data, layout) as tables:
         source = streamed_for(model, tables, layout)
         results = (_ranked if isinstance(task.target, Ranking) else _decided)(model, source)
-        for number, (records, _, decisions, ranks) in enumerate(results):
+        for number, (records, _, decisions, places) in enumerate(results):
             added = model.columns(decisions, wanted)
-            added = {PREDICTED: added[PREDICTED], RANK: ranks} | added if ranks else added
+            added = {PREDICTED: added[PREDICTED], RANK: places} | added if places else added
             write_rows(file, _with_columns(source, records, added, header=not number))
 
 
 def _batches(model: Model, source: Data) -> Iterator[tuple[Sequence[Record], Sequence[Row]]]:
+    """Read the file in batches, as its records and as the model's rows."""
+
     def size(both: tuple[Record, Row]) -> float:  # in texts; other cells may be far longer
         return max(
             len(both[1].texts), sum(map(len, both[0].cells)) / 5_000, len(both[0].cells) / 200
@@ -92,7 +95,7 @@ def _batches(model: Model, source: Data) -> Iterator[tuple[Sequence[Record], Seq
 
 
 def _decided(model: Model, source: Data) -> Iterator[Result]:
-    # All rows are checked first, so that a bad one is named before any work or output.
+    """Yield the decisions batch by batch, after checking all rows, so that errors come first."""
     with step("Checking"):
         checked = progress(model.task.stream(source), "Checking", unit=" rows")
         total = sum(1 for _ in checked)
@@ -107,20 +110,21 @@ def _decided(model: Model, source: Data) -> Iterator[Result]:
 
 
 def _ranked(model: Model, source: Data) -> Iterator[Result]:
-    """A query's rows may stand anywhere, so all are scored before the file is read once more."""
-    ranked = with_ranks(
-        candidate
-        for _, rows, scores, _ in _decided(model, source)
-        for candidate in zip(queries_of(rows), scores.tolist(), strict=True)
-    )
+    """Score all rows, since a query's may stand anywhere, and then read the file once more."""
+    queries, scores = list[str](), list[float]()
+    for _, rows, decisions, _ in _decided(model, source):
+        queries += map(sys.intern, queries_of(rows))  # so that each query is held once
+        scores += decisions.tolist()
+    ranked = zip(scores, ranks(np.array(scores), queries).tolist(), strict=True)
     for records, rows in _batches(model, source):
-        scores, ranks = zip(*islice(ranked, len(rows)), strict=True)
-        yield records, rows, np.array(scores, float), ranks
+        own_scores, places = zip(*islice(ranked, len(rows)), strict=True)
+        yield records, rows, np.array(own_scores), places
 
 
 def _with_columns(
     source: Data, records: Sequence[Record], added: Mapping[str, Any], header: bool
 ) -> list[list[Any]]:
+    """Join the input's cells and the added columns into rows to write."""
     given = source.table.columns
     columns = [earlier(name, given) if name in added else name for name in given]
     each = zip(records, *added.values(), strict=True)

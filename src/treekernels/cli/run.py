@@ -1,3 +1,5 @@
+"""`run`: the packaged workflow."""
+
 import click
 
 

@@ -17,7 +17,6 @@ from treekernels.analysis.search import (
 from treekernels.analysis.search_index import KERNEL, Hit, Index, check_query
 from treekernels.cli import options
 from treekernels.cli.gram import read_texts
-from treekernels.cli.layout_options import layout_options
 from treekernels.cli.output import write_rows
 from treekernels.data.cells import checked_text, checked_tree
 from treekernels.data.formats import STANDARD_INPUT
@@ -54,12 +53,14 @@ MANY = 2_000  # texts, which take some seconds to parse
     help="Keep DATA's parses and vectors here, and renew them if DATA or an option changes.",
 )
 @click.option("--tsv", is_flag=True, help="Print a table for programs and spreadsheets.")
-@layout_options(labelled=False)
+@options.layout_options(labelled=False)
 @options.kernel_options(
     "A tree kernel, or on words tfidf, bow, or pooled for an encoder's sentence vectors.", KERNEL
 )
 @options.parser_options
-@click.option("--encoder-folder", metavar="DIR", help="If DATA is an index: its own encoder's.")
+@click.option(
+    "--encoder-folder", metavar="DIR", help="If DATA is an index: its encoder, if it has its own."
+)
 @click.option(
     "--allow-download", is_flag=True, help="If DATA is an index: download its encoder, if need be."
 )
@@ -86,7 +87,7 @@ def search(
         asked = _text_or_tree(query)
     if data.is_dir():
         own = layout != Layout() or parser != Parser(folder=parser.folder)
-        if own or folder or not kernels.are_unset:
+        if own or folder or kernels.model or kernels.overrides:
             raise InputError(
                 "an index has its own texts, kernel and parser; to change them, search the file "
                 f"with --index {data}"
@@ -100,7 +101,9 @@ def search(
         parts = kernels.parts(KERNEL, parser, words=True)
         check_query(asked, parts, structure, fragment)  # before the long work
         if folder:
-            index = _kept_index(folder, data, layout, parts, parser, kernels.encoder)
+            index = _kept_index(
+                folder, data, layout, parts, parser, kernels.overrides.get("encoder")
+            )
         else:
             index = _new_index(data, layout, parts, parser)
             if len(index.texts) > MANY:
@@ -109,14 +112,14 @@ def search(
     if not hits:
         log.warning("No text has anything in common with the query")
     if tsv:
-        rows = ([hit.row, hit.score, hit.text, _pairs(hit), hit.structure] for hit in hits)
+        rows = ([hit.row, hit.score, hit.text, _matched_words(hit), hit.structure] for hit in hits)
         write_rows(sys.stdout.buffer, [[unit, "score", "text", "words", "structure"], *rows])
     else:
         click.echo("".join(_listing(hits, unit)), nl=False)
 
 
 def _text_or_tree(query: str) -> str | Tree:
-    """A text may start with a bracket too, but goes on after it closes."""
+    """Read a query as brackets, unless text goes on after the first bracket closes."""
     query = query.strip()
     if query.startswith("(") and query[end_of_tree(query, 0) :].strip()[:1] in ("", "(", ")"):
         return checked_tree(query)
@@ -126,7 +129,7 @@ def _text_or_tree(query: str) -> str | Tree:
 def _kept_index(
     folder: Path, data: Path, layout: Layout, parts: list[Part], parser: Parser, encoder: str | None
 ) -> Index:
-    """The stored one, if it was made from the same bytes with the same options."""
+    """Open the stored index if its data and options are unchanged, or else make it anew."""
     FORMAT.target(folder)
     stored = StoredIndex(folder) if (folder / HEADER).exists() else None
     # A pipe can be read only once, so its rows always count as new.
@@ -160,13 +163,14 @@ def _new_index(
 
 
 def _listing(hits: Sequence[Hit], unit: str) -> Iterator[str]:
+    """Yield the lines that show the hits in a terminal."""
     colour, width = has_colour(sys.stdout), max((len(str(hit.row)) for hit in hits), default=0)
     for hit in hits:
         start = printable(f"{hit.score:.3f}  {unit} {hit.row:<{width}}  ")
         yield f"{start}{highlighted(hit.text, hit.spans, colour)}\n"
-        for note in filter(None, [hit.structure, _pairs(hit)]):
+        for note in filter(None, [hit.structure, _matched_words(hit)]):
             yield f"{' ' * len(start)}{printable(note)}\n"
 
 
-def _pairs(hit: Hit) -> str:
+def _matched_words(hit: Hit) -> str:
     return ", ".join(matched_name(*pair) for pair in hit.words)

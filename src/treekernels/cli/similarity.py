@@ -1,3 +1,5 @@
+"""`similarity`: the kernel value of two texts."""
+
 import click
 
 from treekernels.cli import options

@@ -8,11 +8,8 @@ import click
 
 from treekernels.analysis.suggest import COUNT, worth_labelling
 from treekernels.cli import options
-from treekernels.cli.labelled_file import gold_column
-from treekernels.cli.layout_options import layout_options
-from treekernels.cli.model_argument import model_argument
-from treekernels.cli.new_rows import held_for
 from treekernels.cli.output import cells_of, delimiter_for, earlier, result_file, write_rows
+from treekernels.cli.stored_model import gold_column, held_for, model_argument
 from treekernels.data.columns import POSITION, normal_name
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout, Record
@@ -28,7 +25,7 @@ log = logging.getLogger(__name__)
 @click.argument("pool", type=Path)
 @click.option("--count", default=COUNT, type=options.COUNT, help="Rows to pick.")
 @options.out_option
-@layout_options(labelled=False)
+@options.layout_options(labelled=False)
 def suggest(model: Model, pool: Path, count: int, out: Path | None, layout: Layout) -> None:
     """Pick the texts of POOL that are most worth labelling.
 

@@ -1,20 +1,72 @@
+"""`train`, and the reading of DATA that `audit` shares."""
+
 import logging
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 from treekernels.analysis.evaluate import evaluate_model
-from treekernels.cli.labelled_file import read_like
-from treekernels.cli.training_set import read_training_set, training_options
+from treekernels.cli import options
+from treekernels.cli.evaluate import read_like
+from treekernels.data.datasets import Row, check_gold, groups_of
+from treekernels.data.rows import Data
+from treekernels.data.table import Layout
+from treekernels.learning.metrics import CLASS_METRICS, RANK_METRICS
+from treekernels.models.config import model_config
 from treekernels.models.fitting import TrainingRows, fit
-from treekernels.models.model import TrainingFile
+from treekernels.models.inputs import prepare
+from treekernels.models.model import ModelSpec, TrainingFile
 from treekernels.models.resolve import baseline_of
+from treekernels.models.tasks import task_for
 from treekernels.report.training import training_report
 from treekernels.storage.models import FORMAT, write_model
-from treekernels.utils.errors import InputError
+from treekernels.utils.errors import InputError, located
+from treekernels.utils.progress import step
 
 log = logging.getLogger(__name__)
+
+_OPTIONS = (
+    click.option(
+        "--configfile",
+        multiple=True,
+        type=Path,
+        metavar="FILE",
+        help="Changes to the default config. The options that you give beat it.",
+    ),
+    options.layout_options(labelled=True, training=True),
+    options.kernel_options(
+        "auto, a kernel, or any other model of a config, such as svr_bow+ptk_grct.",
+        "auto or, for given trees, the kernel that suits them",
+    ),
+    options.parser_options,
+    click.option(
+        "--metric",
+        type=click.Choice(
+            [*CLASS_METRICS, *RANK_METRICS, "macro-f1", "relation-f1"], case_sensitive=False
+        ),
+        metavar="NAME",
+        help="What the settings are chosen by: accuracy, macro-f1, mcc or relation-f1; for a "
+        "ranking, map or mrr.  [default: macro-f1 for auto, else accuracy; relation-f1; map]",
+    ),
+    click.option("--folds", type=click.IntRange(min=2), help="For an SVM or an SVR.  [default: 5]"),
+    click.option(
+        "--seed", type=options.SEED, help="For the folds and the landmarks.  [default: 0]"
+    ),
+    click.option(
+        "--landmarks",
+        type=options.COUNT,
+        help="Training rows to compare each row with.  [default: all, unless there are many]",
+    ),
+)
+
+
+def training_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that `train` and `audit` share."""
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
 
 
 @click.command()
@@ -49,3 +101,36 @@ def train(data: Path, out: Path, test: Path | None, **choices: Any) -> None:
     log.info("Saved %s", out)
     if test_rows:
         click.echo(f"\n{evaluate_model(model, str(out), test_rows)}", nl=False)
+
+
+def read_training_set(
+    data: Path,
+    configfile: tuple[Path, ...],
+    layout: Layout,
+    kernels: options.KernelOptions,
+    metric: str | None,
+    landmarks: int | None,
+    **overrides: Any,
+) -> tuple[Data, list[Row], ModelSpec]:
+    """Read DATA, and build the spec that the options ask for."""
+    with step("Reading"):
+        source = Data.read(data, layout)
+        with located(source.table.source):
+            task = task_for(source.shape)
+        rows = task.rows_of(source)
+    with located(source.table.source):
+        check_gold([row.gold for row in rows], groups_of(rows, source.shape.ranked))
+    log.info("%s", _summary(source, rows))
+    overrides |= {"metric": metric and metric.replace("-", "_"), "landmarks": landmarks or "auto"}
+    overrides |= kernels.overrides | {"threads": kernels.threads}
+    spec = prepare(kernels.model, task, model_config(*configfile), rows[0].items[0], **overrides)
+    return source, rows, spec
+
+
+def _summary(source: Data, rows: Sequence[Row]) -> str:
+    """Say what was read, and from which columns."""
+    columns = [source.table.columns[i] for i in (*source.roles.texts, source.roles.gold or 0)]
+    labels = {x for r in rows for x in (r.gold if isinstance(r.gold, tuple) else [r.gold])}
+    count = f", {len(labels)} in all" if source.roles.sets else f" in {len(labels)} classes"
+    count = "" if source.roles.scored else count
+    return f"{len(rows):,} {source.shape}{count}, from {', '.join(map(repr, columns))}"

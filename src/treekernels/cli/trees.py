@@ -1,10 +1,11 @@
+"""`trees`: a file's trees, as brackets, for KeLP or as a picture."""
+
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
 
 from treekernels.cli import options
-from treekernels.cli.layout_options import layout_options
 from treekernels.cli.output import result_file
 from treekernels.data.datasets import Gold, Row
 from treekernels.data.rows import Data
@@ -31,7 +32,7 @@ RowTrees = list[tuple[str, dict[str, Tree]]]  # a row's one or two, each with it
 )
 @click.option("--form", type=click.Choice(FORMS), help="[default: clct; for klp, all]")
 @options.out_option
-@layout_options(labelled=True)
+@options.layout_options(labelled=True)
 @options.parser_options
 def trees(
     data: Path, to: str | None, form: str | None, out: Path | None, layout: Layout, parser: Parser
