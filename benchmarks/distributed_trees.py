@@ -16,13 +16,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.stats import spearmanr
 
-from treekernels import DistributedTrees, WordSpace
+from treekernels import DistributedTrees
 from treekernels.data.datasets import Dataset
 from treekernels.learning.classification import train_svm
-from treekernels.learning.validation import Targets
+from treekernels.learning.validation import GroundTruth
 from treekernels.learning.weights import Values
-from treekernels.models.config import default_config
-from treekernels.models.inputs import ConfigInputs
+from treekernels.models.inputs import named_kernels
 from treekernels.trees.tree_file import read_trees
 
 KERNELS = ("sstk_grct", "ptk_lct", "sptk_lct", "csptk_sum_clct")
@@ -55,10 +54,10 @@ def trees_a_second(kernel, trees):
 
 
 def cases():
-    inputs = ConfigInputs(default_config(), threads=1)
-    inputs.space = WordSpace.load(newest("spaces/dim250-*"))
-    for name, (kernel, form) in zip(KERNELS, inputs.kernels(KERNELS), strict=True):
-        yield name, kernel, list(read_trees(newest(f"trees/uiuc-{form}-*")))
+    space = newest("spaces/dim250-*")
+    for name in KERNELS:
+        [part] = named_kernels(name, threads=1, space=space if "sptk" in name else None)
+        yield name, part.kernel, list(read_trees(newest(f"trees/uiuc-{part.form}-*")))
 
 
 def at_the_default_size():
@@ -71,7 +70,7 @@ def at_the_default_size():
 def accuracy():
     """The exact kernel's own SVM, on the vectors' dot products, which is quicker at this size."""
     data = Dataset.load(newest("datasets/uiuc-*"))
-    targets = Targets.of(data.train, scored=False, folds=5, seed=0)
+    targets = GroundTruth.of(data.train, scored=False, folds=5, seed=0)
     gold, test_rows = [row.gold for row in data.test], len(data.train) + np.arange(len(data.test))
     print("kernel\tdimensions\tcross-validated\ttest")
     for name, kernel, trees in cases():
@@ -81,7 +80,7 @@ def accuracy():
             values = Values(no_features, no_features, {name: vectors @ vectors.T})
             svm, record = train_svm(values, targets, C=[1, 3, 10, 30])
             test = 100 * (svm.predict(values, test_rows) == gold).mean()
-            print(name, dim, f"{record['validated']:.1f}", f"{test:.1f}", sep="\t", flush=True)
+            print(name, dim, f"{record.validated:.1f}", f"{test:.1f}", sep="\t", flush=True)
 
 
 def plot():

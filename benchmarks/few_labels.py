@@ -26,14 +26,14 @@ from treekernels.data.datasets import Dataset
 from treekernels.data.rows import Shape, read_dataset
 from treekernels.data.table import Layout
 from treekernels.encoders.encoder import SentenceEncoder
+from treekernels.encoders.onnx_bert import ENGLISH
 from treekernels.kernels.pooled import Pooled
 from treekernels.learning.metrics import measure
-from treekernels.models.config import default_config, read_config
+from treekernels.models.config import read_config
 from treekernels.trees.forms import TOKENS, tree_of
 
 CONFIG = read_config(Path(__file__).parents[1] / "config/few-labels.yaml")
 TASKS = {name: task for name, task in CONFIG["tasks"].items() if task}
-ENCODER = CONFIG["encoder"]["model"]
 BINS = 10
 
 
@@ -45,7 +45,7 @@ class SetFit:
         from setfit import SetFitModel, Trainer, TrainingArguments
 
         self.classes_, numbers = np.unique(labels, return_inverse=True)
-        self._model = SetFitModel.from_pretrained(ENCODER)
+        self._model = SetFitModel.from_pretrained(ENGLISH)
         rows = Dataset.from_dict({"text": texts, "label": numbers.tolist()})
         with TemporaryDirectory() as scratch:
             how = TrainingArguments(
@@ -59,7 +59,7 @@ class SetFit:
 
 
 def sentence_vectors(texts: list[str]) -> np.ndarray:
-    return Pooled(SentenceEncoder(ENCODER)).vectors(tree_of(t, TOKENS, False) for t in texts)
+    return Pooled(SentenceEncoder(ENGLISH)).vectors(tree_of(t, TOKENS, False) for t in texts)
 
 
 def model_of(name: str, metric: str | None):
@@ -72,14 +72,10 @@ def model_of(name: str, metric: str | None):
         "": {},
         "no-names": {"label_names": False},
         "no-trees": {"candidates": {"trees": 0}},
-        "no-encoder": {
-            "shares": dict.fromkeys(default_config()["auto"]["shares"], 0)
-            | default_config()["auto"]["without_encoder"],
-            "candidates": {"trees": 0},
-        },
     }
-    auto = changes.get(variant, changes["no-trees"] | {"encoder": variant})
-    return TextClassifier(name, metric=metric, config={"encoder": CONFIG["encoder"], "auto": auto})
+    auto = changes.get(variant, changes["no-trees"])
+    encoder = {} if variant in changes else {"model": variant}
+    return TextClassifier(name, metric=metric, config={"encoder": encoder, "auto": auto})
 
 
 def data_of(task: dict, folder: Path, develop: int | None) -> Dataset:

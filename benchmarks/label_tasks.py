@@ -9,18 +9,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from treekernels.models.on_demand import OnDemand
-from treekernels.models.recipe import Recipe
 
 from treekernels.data.datasets import fold_groups, gold_array
 from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
-from treekernels.learning.validation import Targets
+from treekernels.learning.validation import GroundTruth
 from treekernels.learning.weights import Values
 from treekernels.models.config import default_config
-from treekernels.models.inputs import ConfigInputs
-from treekernels.models.model import TREELESS, Examples, Model
-from treekernels.models.tasks import LABEL_SETS, TEXT_CLASSES, TEXT_SCORES
+from treekernels.models.fitting import Source
+from treekernels.models.inputs import prepare
+from treekernels.models.model import Examples, Model, ModelSpec
+from treekernels.models.resolve import TREELESS
+from treekernels.models.tasks import task_for
 from treekernels.models.texts import Texts
 from treekernels.models.values import fitted, forests_of
 from treekernels.utils.vectors import shuffled
@@ -41,11 +41,10 @@ TASKS = {
     "sst": ("sst/stsa.fine.train", Layout("label-first"), "pearson"),
     "nlupp": ("nlupp/banking/fold*.json", Layout(), "micro_f1"),
 }
-KINDS = {"pearson": TEXT_SCORES, "micro_f1": LABEL_SETS[TEXT_CLASSES]}
 
 
 class Sample(NamedTuple):
-    recipe: Recipe
+    spec: ModelSpec
     texts: Texts
     gold: np.ndarray
     metric: str
@@ -53,34 +52,35 @@ class Sample(NamedTuple):
     sentence_vectors: np.ndarray
 
     def fit(self, rows: np.ndarray, gold: np.ndarray) -> Model:
-        """A model with weights and a record. `gold` is that of the `rows`."""
-        groups, training = fold_groups(self.texts.among(rows).row_keys(1)), self.recipe.training
-        targets = Targets(gold, groups, training.task.scored, 5, 0)
+        """Train on some rows, whose labels are `gold`. The model has only weights and a record."""
+        groups, training = fold_groups(self.texts.among(rows).row_keys(1)), self.spec.training
+        targets = GroundTruth(gold, groups, training.task.scored, 5, 0)
         weights, record = training.fit(self.values.among(rows), targets)
-        return Model(self.recipe, [], weights, record, Examples([], [], {}, rows), None, [], None)
+        return Model(self.spec, [], weights, record, Examples([], [], {}, rows), None, [], None)
 
 
 def sample_of(name: str, given: argparse.Namespace) -> Sample:
     pattern, layout, metric = TASKS[name]
-    task, files = KINDS.get(metric, TEXT_CLASSES), sorted(given.folder.glob(pattern))
-    like = Shape(scored=task.scored, sets=task.shape.sets)
+    like = Shape(scored=metric == "pearson", sets=metric == "micro_f1")
+    files = sorted(given.folder.glob(pattern))
     rows = [row for file in files for row in Data.read(file, layout, like=like).rows()]
     rows = list({row.key: row for row in rows}.values())  # or a test row could be trained on
     rows = [rows[at] for at in shuffled(len(rows), 0)[DEVELOPED_ON if given.develop else REPORTED]]
-    recipe = ConfigInputs(default_config()).recipe(TREELESS, task)
-    texts = Texts.of_rows(rows, recipe.parser, recipe.collapsed)
+    spec = prepare(TREELESS, task_for(like), default_config(), "")
+    texts = Texts.of_rows(rows, spec.parser, spec.collapsed)
     if not (path := given.cache / f"{name}{'-develop' * given.develop}.npz").exists():
         given.cache.mkdir(parents=True, exist_ok=True)
-        np.savez(path, **_arrays(recipe, texts))
+        np.savez(path, **_arrays(spec, texts))
     arrays, none = dict(np.load(path)), np.empty((len(rows), 0))
     vectors, gold = arrays.pop("vectors"), gold_array(row.gold for row in rows)
-    return Sample(recipe, texts, gold, metric, Values(none, none, arrays), vectors)
+    return Sample(spec, texts, gold, metric, Values(none, none, arrays), vectors)
 
 
-def _arrays(recipe: Recipe, texts: Texts) -> dict[str, Any]:
-    both = zip(recipe.parts, forests_of(recipe.parts, texts), strict=True)
+def _arrays(spec: ModelSpec, texts: Texts) -> dict[str, Any]:
+    both = zip(spec.parts, forests_of(spec.parts, texts), strict=True)
     parts = {part.name: fitted(part, trees) for part, trees in both}
-    matrices = OnDemand(list(parts.values()), texts, None).among(np.arange(len(texts))).matrices
+    values = Source().values(spec.training, list(parts.values()), texts, None)
+    matrices = values.among(np.arange(len(texts))).matrices
     sentence = parts["sentence"]
     return matrices | {"vectors": sentence.kernel.vectors(texts.trees(sentence.form))}
 

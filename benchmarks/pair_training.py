@@ -13,7 +13,7 @@ from pathlib import Path
 
 from treekernels import PairClassifier, PairRegressor
 
-PAIRS = 500
+PAIRS, KERNELS = 500, "bow+ptk_grct+csptk_dilation_cgrct"
 
 
 def main():
@@ -23,15 +23,19 @@ def main():
         if not seen & {row[1], row[2]}:
             seen |= {row[1], row[2]}
             fresh.append(row)
-    estimators = {PairRegressor: lambda row: float(row[3]), PairClassifier: lambda row: row[4]}
+    estimators = {
+        PairRegressor(f"svr_{KERNELS}"): lambda row: float(row[3]),
+        PairClassifier(f"svm_{KERNELS}"): lambda row: row[4],
+    }
     print("| Estimator | Seconds | Of CPU | Cross-validated |\n|---|---|---|---|")
     for number, (estimator, gold) in enumerate(estimators.items()):
         for own in (fresh[2::3][:30], fresh[number::3][:PAIRS]):
             clock, cpu = time.perf_counter(), time.process_time()
-            model = estimator().fit([row[1:3] for row in own], list(map(gold, own)))
+            model = estimator.fit([row[1:3] for row in own], list(map(gold, own)))
         assert len(own) == PAIRS
         times = time.perf_counter() - clock, time.process_time() - cpu
-        print(f"| {estimator.__name__} | {times[0]:.2f} | {times[1]:.2f} | {model.cv_score_:.4f} |")
+        name = type(estimator).__name__
+        print(f"| {name} | {times[0]:.2f} | {times[1]:.2f} | {model.cv_score_:.4f} |")
 
 
 if __name__ == "__main__":

@@ -95,7 +95,7 @@ def write_as_read(path, millions):
     with corpus.SHARD.writing(path) as stored:
         stored.stream("tokens", tokens(), np.int32)
         words = (f"{spelling(rank)}::n" for rank in range(TYPES))
-        stored.add(words=corpus.encode_words(words), frequencies=frequencies)
+        stored.add(words=corpus._encode_words(words), frequencies=frequencies)
         chunks = [record | {"place": [0, batch]} for batch in range(millions)]
         stored.info.update(shard=0, shards=1, chunks=chunks)
 

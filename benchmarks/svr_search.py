@@ -1,4 +1,4 @@
-"""The SVR's search on 500 pairs, beside the same search with LIBSVM for each fold's fit.
+"""The search of the default run's SVRs, beside the same search with scikit-learn.
 
     python benchmarks/svr_search.py
 
@@ -7,45 +7,58 @@ Run it in the project's root after the default run, whose kernel values for MSRv
 
 import time
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
+from sklearn.model_selection import GridSearchCV, PredefinedSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVR
 
 from treekernels.data.datasets import Dataset
-from treekernels.learning import regression
-from treekernels.learning.validation import Targets
+from treekernels.learning.regression import DEFAULTS, train_svr
+from treekernels.learning.validation import GroundTruth
 from treekernels.learning.weights import Values
 from treekernels.models.config import default_config
 from treekernels.pipeline.value_files import read_values
-from treekernels.storage.models import read_record
+from treekernels.storage.models import read_model
 
-PAIRS = 500
+GRID = DEFAULTS | {"gamma": default_config()["svr"]["gamma"]}
 
 
-def searched(values, targets):
-    grid = {name: default_config()["svr"][name] for name in ("C", "epsilon", "gamma")}
+def ours(features, truth):
+    return train_svr(Values(features, features, {}), truth, **GRID)[1].chosen
+
+
+def scikit_learns(features, truth):
+    kernels = [SVR(gamma=gamma) if gamma else SVR(kernel="linear") for gamma in GRID["gamma"]]
+    search = GridSearchCV(
+        make_pipeline(StandardScaler(), SVR()),
+        {"svr": kernels, "svr__C": GRID["C"], "svr__epsilon": GRID["epsilon"]},
+        scoring="neg_mean_squared_error",
+        cv=PredefinedSplit(truth.fold),
+    )
+    best = search.fit(features, truth.gold).best_estimator_["svr"]
+    gamma = 0 if best.kernel == "linear" else best.gamma
+    return {"C": best.C, "epsilon": best.epsilon, "gamma": gamma}
+
+
+def timed(search, *task):
     start = time.process_time()
-    record = regression.train_svr(values, targets, **grid)[1]
-    return time.process_time() - start, record
+    chosen = search(*task)
+    return time.process_time() - start, chosen
 
 
 def main():
-    print("| Model | CPU seconds | With LIBSVM | Ratio | Same choice | Largest difference |")
-    print("|---|---|---|---|---|---|")
+    print("| Model | CPU seconds | With scikit-learn | Same choice |\n|---|---|---|---|")
     for index, model in enumerate(sorted(Path("results/msrvid/models").glob("svr_*"))):
-        record = read_record(model)
-        features = np.column_stack([*map(read_values, record["values"])])[:PAIRS].astype(float)
-        rows = Dataset.load(record["dataset"]).train[:PAIRS]
-        task = Values(features, features, {}), Targets.of(rows, True, folds=5, seed=0)
+        stages = read_model(model).stages
+        rows = Dataset.load(stages["dataset"]).train
+        features = np.column_stack([*map(read_values, stages["values"])])[: len(rows)]
+        task = features.astype(float), GroundTruth.of(rows, scored=True, folds=5, seed=0)
         if not index:
-            searched(*task)  # to load the solver
-        seconds, own = searched(*task)
-        with patch.object(regression, "MOST_ROWS", 0):
-            theirs, other = searched(*task)
-        difference = abs(np.subtract(own["held_out"], other["held_out"])).max()
-        cells = f"{seconds:.2f}", f"{theirs:.2f}", f"{theirs / seconds:.1f}"
-        cells += own["chosen"] == other["chosen"], f"{difference:.4f}"
-        print(f"| `{model.name}`", *cells, sep=" | ", end=" |\n")
+            ours(*task)  # to load the solver
+        (seconds, chosen), (theirs, other) = timed(ours, *task), timed(scikit_learns, *task)
+        print(f"| `{model.name}` | {seconds:.2f} | {theirs:.2f} | {chosen == other} |", flush=True)
 
 
 if __name__ == "__main__":
