@@ -12,7 +12,7 @@ from sklearn.metrics import confusion_matrix
 from treekernels import TextClassifier, cli, evaluate
 from treekernels.data.datasets import Dataset, Row
 from treekernels.learning import metrics
-from treekernels.learning.validation import Record
+from treekernels.learning.validation import FitRecord
 from treekernels.pipeline.results import comparisons_table
 from treekernels.report.run_page import TaskResults, run_page
 from treekernels.trees.sentence import Word
@@ -104,7 +104,7 @@ def test_hostile_text_stays_text_in_the_workflows_page(browse, first_run, tmp_pa
         dataset=Dataset([Row(1, HOSTILE, [f"{HOSTILE} {LONG}"])], []),
         scores=table,
         plots=[(results / "questions/scores.svg").read_bytes()],
-        models={HOSTILE: Record(validated=1, selected=HOSTILE)},
+        models={HOSTILE: FitRecord(validated=1, selected=HOSTILE)},
         predictions={HOSTILE: pd.DataFrame({"gold": [HOSTILE], "predicted": [LONG]})},
     )
     parse = [Word(HOSTILE, HOSTILE, "N", -1, "root")]

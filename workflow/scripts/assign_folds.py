@@ -1,9 +1,9 @@
 from treekernels.data.datasets import Dataset
-from treekernels.learning.validation import Targets
+from treekernels.learning.validation import GroundTruth
 from treekernels.pipeline.job import job
 from treekernels.pipeline.value_files import FOLDS
 
 with job(snakemake) as (input, output, params):
     split = params.scored, params.folds, params.seed, params.ranked
-    targets = Targets.of(Dataset.load(input.dataset).train, *split)
+    targets = GroundTruth.of(Dataset.load(input.dataset).train, *split)
     FOLDS.save(output.folds, {}, fold=targets.fold)

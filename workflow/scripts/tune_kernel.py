@@ -1,5 +1,5 @@
 from treekernels.data.datasets import Dataset
-from treekernels.learning.validation import Targets
+from treekernels.learning.validation import GroundTruth
 from treekernels.models.tuning import tune
 from treekernels.pipeline.job import job
 from treekernels.pipeline.job_files import JobInputs
@@ -11,5 +11,5 @@ with job(snakemake) as (input, output, params):
     rows = Dataset.load(input.dataset).train
     trees = read_trees(input.trees)[: sum(len(row.texts) for row in rows)]
     part = params.kernel.build(JobInputs(input, threads=1))
-    options = tune(part, trees, Targets.of(rows, *params.split))
+    options = tune(part, trees, GroundTruth.of(rows, *params.split))
     write_json(output.options, TUNED.header() | {"options": options})

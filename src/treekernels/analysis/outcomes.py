@@ -16,15 +16,19 @@ import numpy as np
 from treekernels.data.cells import label_key, tidy
 from treekernels.data.datasets import gold_array
 from treekernels.learning.calibration import COVERED, Softmax, finite
-from treekernels.learning.metrics import RANK_METRICS, is_relevant, rows_by_query
+from treekernels.learning.metrics import (
+    RANK_METRICS,
+    ClassScores,
+    class_scores,
+    is_relevant,
+    rows_by_key,
+)
 from treekernels.models.model import Model
 from treekernels.models.targets import Classes, LabelSets, Ranking, Scores, Target
 from treekernels.models.texts import Texts
 from treekernels.report import evaluation
 from treekernels.report.confusions import (
-    ClassScores,
     Confusion,
-    class_scores,
     confusions,
     labels_of,
     sorted_labels,
@@ -306,7 +310,7 @@ class _RankingOutcomes(Outcomes):
     @cached_property
     def _orders(self) -> list[np.ndarray]:
         """Each query's rows, the best first. As in MAP, a tie counts against the model."""
-        each = rows_by_query(self.queries)
+        each = rows_by_key(self.queries)
         return [rows[np.lexsort((self._relevant[rows], -self.decisions[rows]))] for rows in each]
 
 

@@ -16,7 +16,7 @@ from treekernels.data.datasets import (
     label_texts,
     row_digests,
 )
-from treekernels.learning.validation import Record, Targets, conflicting_duplicates
+from treekernels.learning.validation import FitRecord, GroundTruth, conflicting_duplicates
 from treekernels.learning.weights import Summable, Values, Weights
 from treekernels.models.learners import Training
 from treekernels.models.model import Examples, Model, ModelSpec
@@ -58,10 +58,10 @@ class TrainingRows(NamedTuple):
 class Source:
     """Where `fit` gets its costly steps. This computes them; the workflow's reads their files."""
 
-    def prepare(self, texts: Texts, targets: Targets) -> None:
+    def prepare(self, texts: Texts, targets: GroundTruth) -> None:
         """Give the texts their trees and the targets their folds, if those exist already."""
 
-    def tuned_options(self, part: Part, texts: Texts, targets: Targets) -> dict[str, Any]:
+    def tuned_options(self, part: Part, texts: Texts, targets: GroundTruth) -> dict[str, Any]:
         return tune(part, texts.trees(part.form), targets)
 
     def values(
@@ -103,7 +103,7 @@ def fit(spec: ModelSpec, rows: TrainingRows, source: Source | None = None) -> Mo
     return assemble(spec, *_with_weight(parts, weights), record, texts, targets.gold, features)
 
 
-def _with_label_names(training: Training, rows: TrainingRows) -> tuple[Texts, Targets]:
+def _with_label_names(training: Training, rows: TrainingRows) -> tuple[Texts, GroundTruth]:
     """The texts and their targets, followed by the classes' names if those count as rows."""
     texts, gold, groups, weights = rows
     task = training.task
@@ -119,14 +119,16 @@ def _with_label_names(training: Training, rows: TrainingRows) -> tuple[Texts, Ta
     together = fold_groups(texts.row_keys(task.width) if queries is None else queries, groups)
     check_gold(gold, together[: len(gold)])
     how = task.scored, training.folds, training.seed, training.metric
-    return texts, Targets(gold_array([*gold, *names]), together, *how, weights, len(names), queries)
+    return texts, GroundTruth(
+        gold_array([*gold, *names]), together, *how, weights, len(names), queries
+    )
 
 
 def assemble(
     spec: ModelSpec,
     parts: Sequence[Part],
     weights: Weights,
-    record: Record,
+    record: FitRecord,
     texts: Texts,
     gold: np.ndarray,
     features: np.ndarray,
@@ -234,7 +236,7 @@ def _warn_of_unseen_entities(spec: ModelSpec) -> None:
         log.warning("%s does not see the entities; the forms spans and path do", spec.title)
 
 
-def _warn_of_outcome(spec: ModelSpec, record: Record, texts: Texts, gold: np.ndarray) -> None:
+def _warn_of_outcome(spec: ModelSpec, record: FitRecord, texts: Texts, gold: np.ndarray) -> None:
     """Warn of conflicting duplicates, and of classes that no held-out row was given."""
     is_baseline, width = [p.form for p in spec.parts] == [LEMMAS], spec.training.task.width
     if conflicts := record.conflicts:

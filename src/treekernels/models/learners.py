@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treekernels.learning.classification import train_linear_svm, train_pair_svm, train_svm
-from treekernels.learning.regression import train_nothing, train_svr
+from treekernels.learning.regression import train_in_units, train_nothing, train_svr
 from treekernels.learning.ridge import train_ridge
-from treekernels.learning.units import train_in_units
-from treekernels.learning.validation import Record, Targets
+from treekernels.learning.validation import FitRecord, GroundTruth
 from treekernels.learning.weighted_sum import train_weighted_sum
 from treekernels.learning.weights import Weights
 from treekernels.models.registry import Output
@@ -23,7 +22,9 @@ AUTO_LANDMARKS = 2_000
 
 
 class Learner(NamedTuple):
-    train: Callable[..., tuple[Any, Record]]  # of Values, Targets, and each setting's candidates
+    train: Callable[
+        ..., tuple[Any, FitRecord]
+    ]  # of Values, GroundTruth, and each setting's candidates
     prefix: str | None  # of its models' names; "" for a kernel's name alone
     takes: Output | None  # from each kernel; None is anything
     targets: tuple[type[Target], ...]
@@ -75,7 +76,8 @@ class Training(NamedTuple):
     @property
     def modules(self) -> list[str]:
         """The modules whose edits invalidate a model that was trained so."""
-        return [LEARNERS[self.learner].train.__module__]
+        scaling = [train_in_units.__module__] if self.task.scored else []
+        return [LEARNERS[self.learner].train.__module__, *scaling]
 
     def with_landmarks(self, landmarks: int | str | None) -> "Training":
         if self.learner == "blend" and landmarks not in (None, "auto"):
@@ -90,7 +92,7 @@ class Training(NamedTuple):
             count = AUTO_LANDMARKS if rows > MOST_EXACT_ROWS else None
         return None if count is None else draw_rows(rows, count, self.seed)
 
-    def fit(self, values: Any, targets: Targets) -> tuple[Weights, Record]:
+    def fit(self, values: Any, targets: GroundTruth) -> tuple[Weights, FitRecord]:
         train, target = LEARNERS[self.learner].train, self.task.target
         target.check(targets)
         if not self.learns:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treekernels.data.datasets import Row
-from treekernels.learning.validation import Record
+from treekernels.learning.validation import FitRecord
 from treekernels.learning.weights import Values, Weights
 from treekernels.models.learners import Training
 from treekernels.models.parser import Parser, description
@@ -123,7 +123,7 @@ class Model:
     spec: ModelSpec  # built, for training again
     parts: list[Part]  # tuned and fitted
     weights: Weights
-    record: Record
+    record: FitRecord
     examples: Examples
     parsed_by: str | None  # the parser's description, as `Texts.parsed_by` has it
     root_kinds: list[list[str]]  # of each part's training trees, or none if any will do

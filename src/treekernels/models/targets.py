@@ -14,11 +14,11 @@ from treekernels.learning.calibration import fit_interval, fit_sigmoid
 from treekernels.learning.metrics import (
     CLASS_METRICS,
     RANK_METRICS,
-    count_classes,
+    class_scores,
     is_relevant,
     query_scores,
 )
-from treekernels.learning.validation import Record, Targets
+from treekernels.learning.validation import FitRecord, GroundTruth
 from treekernels.learning.weights import Weights
 from treekernels.utils.errors import InputError
 
@@ -52,13 +52,13 @@ class Target:
         """Each row's query, from the rows' texts, if the rows are ranked."""
         return None
 
-    def check(self, targets: Targets) -> None:
+    def check(self, targets: GroundTruth) -> None:
         """Refuse training rows from which nothing can be learnt."""
 
-    def completed(self, record: Record, targets: Targets) -> Record:
+    def completed(self, record: FitRecord, targets: GroundTruth) -> FitRecord:
         """Add to a learner's record what follows from its held-out predictions."""
         gold = targets.gold[: len(record.held_out)].tolist()
-        return replace(record, classes=count_classes(gold, record.held_out))
+        return replace(record, classes=[*class_scores(gold, record.held_out).values()])
 
     def check_wanted(self, weights: Weights, wanted: Wanted) -> None:
         """Refuse columns that could not be read back."""
@@ -128,11 +128,11 @@ class Scores(Target):
     role, section = "score", "svr"
     options: ClassVar[tuple[str, ...]] = ("curves",)
 
-    def check(self, targets: Targets) -> None:
+    def check(self, targets: GroundTruth) -> None:
         if not np.ptp(targets.gold):
             raise InputError("the training rows all have the same score")
 
-    def completed(self, record: Record, targets: Targets) -> Record:
+    def completed(self, record: FitRecord, targets: GroundTruth) -> FitRecord:
         return replace(record, calibration=fit_interval(record.decisions - targets.gold))
 
     def columns(
@@ -155,7 +155,7 @@ class Ranking(Scores):
     def queries(self, texts: Sequence[str]) -> np.ndarray:
         return np.array(texts[::2], object)
 
-    def check(self, targets: Targets) -> None:
+    def check(self, targets: GroundTruth) -> None:
         super().check(targets)
         assert targets.queries is not None
         if not len(query_scores("map", targets.gold, targets.gold, targets.queries)):
@@ -163,7 +163,7 @@ class Ranking(Scores):
                 "no query has candidates with different scores; the query is the first text"
             )
 
-    def completed(self, record: Record, targets: Targets) -> Record:
+    def completed(self, record: FitRecord, targets: GroundTruth) -> FitRecord:
         gold, scores, queries = targets.gold, record.decisions, targets.queries
         assert queries is not None
         each = {metric: query_scores(metric, gold, scores, queries) for metric in RANK_METRICS}

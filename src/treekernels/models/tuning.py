@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from treekernels.learning.tuning import coordinate_search, correlation_loss, soft_errors
-from treekernels.learning.validation import Targets
+from treekernels.learning.validation import GroundTruth
 from treekernels.models.registry import Part
 from treekernels.models.values import fitted, pair_features
 from treekernels.trees.tree import Tree
@@ -17,7 +17,7 @@ from treekernels.utils.vectors import texts_of_rows
 _DECAYS = {"lam", "mu", "terminal_factor", "threshold", "power", "syntax_weight"}
 
 
-def tune(part: Part, trees: Sequence[Tree], targets: Targets) -> dict[str, Any]:
+def tune(part: Part, trees: Sequence[Tree], targets: GroundTruth) -> dict[str, Any]:
     """`trees` are those of the training rows."""
     assert part.tuning
     trees, width = list(trees), len(trees) // len(targets.gold)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from treekernels.data.datasets import gold_array
 from treekernels.learning.metrics import PERCENTAGES, RANK_METRICS, measure, paired_tests, score
-from treekernels.learning.validation import Record
+from treekernels.learning.validation import FitRecord
 from treekernels.models.learners import Training
 from treekernels.parsing.parsers import read_parser_record
 from treekernels.report.training import training_report
@@ -45,7 +45,9 @@ def comparisons_table(predictions: Mapping[str, str], metric: str, seed: int) ->
     return pd.DataFrame(paired_tests(metric, gold, predicted, seed, queries))
 
 
-def with_selection(scores: pd.DataFrame, records: list[Record], comparisons: str) -> pd.DataFrame:
+def with_selection(
+    scores: pd.DataFrame, records: list[FitRecord], comparisons: str
+) -> pd.DataFrame:
     tests = read_tsv(comparisons).query("other == 'selected'").set_index("model")
     return scores.assign(
         validated=[record.validated for record in records],
@@ -61,7 +63,7 @@ def with_encoders(scores: pd.DataFrame, encoders: Mapping[str, str]) -> pd.DataF
 
 
 def training_reports(
-    trainings: Mapping[str, Training], records: Mapping[str, Record], baseline: str | None
+    trainings: Mapping[str, Training], records: Mapping[str, FitRecord], baseline: str | None
 ) -> str:
     """What `train` would print for each model. The bag of words is shown if it is among them."""
     reports = []

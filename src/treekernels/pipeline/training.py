@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from treekernels.data.datasets import Dataset, name_count
-from treekernels.learning.validation import Targets
+from treekernels.learning.validation import GroundTruth
 from treekernels.learning.weights import Values
 from treekernels.models.fitting import Source, TrainingRows, fit
 from treekernels.models.learners import Training
@@ -32,7 +32,7 @@ class StageFiles(Source):
         tuned = (part.name for part in spec.parts if part.tuning)
         self._tuned = dict(zip(tuned, input.tuned, strict=True))
 
-    def prepare(self, texts: Texts, targets: Targets) -> None:
+    def prepare(self, texts: Texts, targets: GroundTruth) -> None:
         for part, trees in zip(self._parts, self._input.trees, strict=True):
             texts.forests[part.form] = read_trees(trees)[: len(texts)]
         if self._input.parser:
@@ -41,7 +41,7 @@ class StageFiles(Source):
         if self._input.get("folds"):
             targets.fold = FOLDS.load(self._input.folds)[1]["fold"]
 
-    def tuned_options(self, part: Part, texts: Texts, targets: Targets) -> dict[str, Any]:
+    def tuned_options(self, part: Part, texts: Texts, targets: GroundTruth) -> dict[str, Any]:
         return read_tuned(self._tuned[part.name])
 
     def values(

@@ -1,29 +1,19 @@
-"""Each class's precision and recall, the confusions, and their matrix on a page."""
+"""The confusions between classes, and their matrix on a page."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
-from math import nan
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.learning.metrics import count_classes
+from treekernels.learning.metrics import ClassScores
 from treekernels.report.figures import label_name
 from treekernels.report.page import render
 
 MOST_PLAIN = 20  # classes; with more, the most confused get a matrix of their own
 MOST_CONFUSED = 14  # classes in that matrix
 MOST_DRAWN = 150  # classes; with more, the whole matrix is left out
-
-
-class ClassScores(NamedTuple):
-    rows: int  # that have the label
-    predicted: int  # rows that were given it
-    right: int  # rows that are both
-    precision: float  # this and the next two are percentages
-    recall: float
-    f1: float
 
 
 class Confusion(NamedTuple):
@@ -48,19 +38,6 @@ def labels_of(row: Any) -> set[Any]:
 def sorted_labels(labels: Iterable[Any]) -> list[Any]:
     """Sort labels of which some may be numbers and others text."""
     return sorted(labels, key=lambda label: (isinstance(label, str), label))
-
-
-def class_scores(gold: Iterable[Any], predicted: Iterable[Any]) -> dict[Any, ClassScores]:
-    """Score each label that a row has or was given. A rate without any rows is NaN."""
-
-    def scores(hits: int, rows: int, given: int) -> ClassScores:
-        rates = (
-            100 * hits / total if total else nan for total in (given, rows, (rows + given) / 2)
-        )
-        return ClassScores(rows, given, hits, *rates)
-
-    counts = count_classes(gold, predicted)
-    return {each.label: scores(each.right, each.rows, each.predicted) for each in counts}
 
 
 def confusions(gold: Iterable[Any], predicted: Iterable[Any]) -> list[Confusion]:

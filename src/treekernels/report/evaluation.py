@@ -6,8 +6,8 @@ from functools import cached_property
 from math import isnan
 from typing import Any, NamedTuple
 
-from treekernels.learning.metrics import Score
-from treekernels.report.confusions import ClassScores, Confusion, confusion_matrices
+from treekernels.learning.metrics import ClassScores, Score
+from treekernels.report.confusions import Confusion, confusion_matrices
 from treekernels.report.figures import TITLES, figure, label_name, p_value, percentage, without_unit
 from treekernels.report.page import data_url, notebook_cell, render, whole_page
 from treekernels.utils.text import aligned, printable
@@ -261,6 +261,9 @@ def _text(table: Table) -> str:
 
 
 def _as_json(value: Any) -> Any:
+    if isinstance(value, ClassScores):
+        names = "rows", "predicted", "right", "precision", "recall", "f1"
+        value = {name: getattr(value, name) for name in names}
     value = value._asdict() if hasattr(value, "_asdict") else value
     if isinstance(value, dict):
         return {str(key): _as_json(each) for key, each in value.items()}

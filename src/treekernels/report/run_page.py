@@ -7,9 +7,9 @@ import pandas as pd
 import yaml
 
 from treekernels.data.datasets import Dataset
-from treekernels.learning.metrics import CLASS_METRICS
-from treekernels.learning.validation import Record
-from treekernels.report.confusions import class_scores, confusion_matrices, confusions
+from treekernels.learning.metrics import CLASS_METRICS, class_scores
+from treekernels.learning.validation import FitRecord
+from treekernels.report.confusions import confusion_matrices, confusions
 from treekernels.report.figures import TITLES, figure
 from treekernels.report.page import data_url, render, whole_page
 from treekernels.report.tables import readable, readable_agreement, readable_errors
@@ -25,7 +25,7 @@ class TaskResults(NamedTuple):
     dataset: Dataset
     scores: pd.DataFrame
     plots: Sequence[bytes]  # SVG: of the scores, and of the learning curves if there are any
-    models: Mapping[str, Record]
+    models: Mapping[str, FitRecord]
     predictions: Mapping[str, pd.DataFrame]
 
 
@@ -80,7 +80,7 @@ def _section(task: TaskResults) -> dict[str, Any]:
     return section
 
 
-def _choices(record: Record) -> str:
+def _choices(record: FitRecord) -> str:
     if record.selected:
         return record.selected
     choices = [f"{name} {value:.4g}" for name, value in record.chosen.items()]

@@ -1,13 +1,13 @@
 """The account of a fit, which `train`, the estimators and the workflow all give."""
 
 from treekernels.learning.metrics import RANK_METRICS
-from treekernels.learning.validation import Record
+from treekernels.learning.validation import FitRecord
 from treekernels.models.learners import Training
 from treekernels.report.figures import TITLES, figure, percentage
 from treekernels.utils.text import aligned, printable
 
 
-def training_report(name: str, training: Training, record: Record) -> str:
+def training_report(name: str, training: Training, record: FitRecord) -> str:
     """The held-out score, each kernel's share, the classes' scores and the chosen settings."""
     metric = training.metric or training.task.metric
     sections = [
@@ -20,7 +20,7 @@ def training_report(name: str, training: Training, record: Record) -> str:
     return "\n\n".join(filter(None, sections))
 
 
-def _chosen(record: Record) -> str:
+def _chosen(record: FitRecord) -> str:
     chosen = [f"{k} = {v:.4g}" for k, v in record.chosen.items() if k not in record.alone]
     for kernel, options in record.tuned.items():
         own = f"{kernel}." * (len(record.tuned) > 1)
@@ -28,7 +28,7 @@ def _chosen(record: Record) -> str:
     return printable(", ".join(chosen))
 
 
-def _scores(name: str, training: Training, record: Record, metric: str) -> str:
+def _scores(name: str, training: Training, record: FitRecord, metric: str) -> str:
     title = f"Cross-validated {TITLES[metric]}, {record.folds} folds"
     if training.leaves_one_out:
         title = f"Cross-validated {TITLES[metric]}, leaving out each {record.left_out}"
@@ -40,7 +40,7 @@ def _scores(name: str, training: Training, record: Record, metric: str) -> str:
     return "\n".join([title, *(f"{k:{width}}  {figure(v, metric):>6}" for k, v in scores.items())])
 
 
-def _shares(record: Record, metric: str) -> str:
+def _shares(record: FitRecord, metric: str) -> str:
     if len(record.alone) < 2:
         return ""
     rows = [["kernel", "share", f"alone, on {record.sample:,} rows" if record.sample else "alone"]]
@@ -49,16 +49,16 @@ def _shares(record: Record, metric: str) -> str:
     return aligned(rows)
 
 
-def _ranking(record: Record) -> str:
+def _ranking(record: FitRecord) -> str:
     if not (scores := record.ranking):
         return ""
     both = " and ".join(f"{TITLES[k]} {figure(scores[k], k)}" for k in RANK_METRICS)
     return f"{both}, on the {scores['queries']:,} queries with both kinds of candidate"
 
 
-def _classes(record: Record) -> str:
+def _classes(record: FitRecord) -> str:
     rows = [["class", "rows", "precision", "recall"]]
-    for label, size, predicted, right in (each for each in record.classes if each.rows):
-        rates = (100 * right / whole if whole else float("nan") for whole in (predicted, size))
-        rows.append([printable(str(label)), f"{size:,}", *map(percentage, rates)])
+    for own in (each for each in record.classes if each.rows):
+        rates = map(percentage, (own.precision, own.recall))
+        rows.append([printable(str(own.label)), f"{own.rows:,}", *rates])
     return aligned(rows) if record.classes else ""

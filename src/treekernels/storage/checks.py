@@ -15,7 +15,7 @@ import numpy as np
 from treekernels.kernels.distributed.kernel import Distributed
 from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.kernels.ngrams import Tfidf
-from treekernels.learning.validation import Score
+from treekernels.learning.validation import MetricValue
 from treekernels.learning.weights import Values
 from treekernels.models.learners import LEARNERS
 from treekernels.models.model import Examples, Model
@@ -150,7 +150,7 @@ def _fits(value: Any, hint: Any) -> bool:
         return callable(value)
     if hint is float:
         return isinstance(value, int | float) and math.isfinite(value)
-    if hint is Score:
+    if hint is MetricValue:
         return isinstance(value, int | float) and not math.isinf(value)
     return isinstance(value, hint)
 

@@ -16,8 +16,8 @@ from treekernels.kernels.composition.full_additive import FullAdditive
 from treekernels.kernels.composition.operators import UserOperator
 from treekernels.learning import weights
 from treekernels.learning.calibration import Interval, Sigmoid, Softmax
-from treekernels.learning.metrics import ClassCounts
-from treekernels.learning.validation import Record
+from treekernels.learning.metrics import ClassScores
+from treekernels.learning.validation import FitRecord
 from treekernels.models.learners import Training
 from treekernels.models.model import ModelSpec, TrainingFile
 from treekernels.models.parser import BundledParser, CachedParser, Parser
@@ -40,14 +40,14 @@ OBJECTS: dict[str, tuple[Any, str]] = STORED_KERNELS | {
     ),
     "spec": (ModelSpec, "name kernels training parser collapsed"),
     "record": (
-        Record,
+        FitRecord,
         "validated chosen tuned calibration folds left_out landmarks capped_fits alone sample "
         "classes ranking baseline selected held_out",
     ),
     "softmax": (Softmax, "inverse_temperature"),
     "sigmoid": (Sigmoid, "slope offset"),
     "interval": (Interval, "margin"),
-    "class counts": (ClassCounts, "label rows predicted right"),
+    "class counts": (ClassScores, "label rows predicted right"),
     "training file": (TrainingFile, "text_columns gold_column label_separator"),
 }
 # Each field of the weights is an array of that name.
@@ -58,7 +58,7 @@ WEIGHTS: dict[str, tuple[Any, str]] = {
     "regressor": (weights.Regressor, _ON_FEATURES),
     "feature classifier": (weights.FeatureClassifier, f"{_ON_FEATURES} classes"),
     "weighted sum": (weights.WeightedSum, _SUM),
-    "label sets": (weights.LabelSets, f"{_SUM} never_empty"),
+    "label sets": (weights.MultiLabelSum, f"{_SUM} never_empty"),
     "kernel value": (weights.KernelValue, "weights"),
 }
 

@@ -17,7 +17,7 @@ import numpy as np
 from treekernels.data.datasets import Dataset
 from treekernels.data.rows import Shape
 from treekernels.kernels.composition.full_additive import FullAdditive
-from treekernels.learning.validation import Record
+from treekernels.learning.validation import FitRecord
 from treekernels.models.config import Config, checked_config
 from treekernels.models.fitting import assemble
 from treekernels.models.model import Model
@@ -233,7 +233,7 @@ def workflow_model(path: Path, permissions: Permissions) -> Model:
     gold = np.array([row.gold for row in rows])
     learner = spec.training.learner
     weights = weights_of(_WEIGHTS[learner], _weight_arrays(learner, arrays))
-    fit: Record = Codec().deserialize(_record(info))
+    fit: FitRecord = Codec().deserialize(_record(info))
     return assemble(spec, parts, weights, fit, texts, gold, np.column_stack(features))
 
 

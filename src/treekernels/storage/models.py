@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from treekernels.encoders.encoder import Encoder, contexts_of
-from treekernels.learning.validation import Record
+from treekernels.learning.validation import FitRecord
 from treekernels.models.model import Examples, Model, as_damage, damaged
 from treekernels.models.parser import description
 from treekernels.models.registry import Part
@@ -77,7 +77,7 @@ def copy_as_selected(source: StrPath, target: StrPath, name: str) -> None:
     FORMAT.copy(source, target, info | {"sha256": checksum(info, arrays)})
 
 
-def read_record(path: StrPath) -> Record:
+def read_record(path: StrPath) -> FitRecord:
     """A stored model's record alone, which is much quicker than opening the model."""
     return Codec().deserialize(migrations.upgraded(*FORMAT.load(path))[0]["record"])
 
