@@ -145,13 +145,10 @@ def fold_groups(*columns: Any) -> list[int]:
 
 def check_gold(labels: Sequence[Any], groups: Sequence[str | int]) -> None:
     """Refuse labels or scores that cannot be learnt from, and warn of classes with one text."""
-    if isinstance(labels[0], float):
+    if isinstance(labels[0], float | tuple):
         if len(set(labels)) < 2:
-            raise InputError("the training rows all have the same score")
-        return
-    if isinstance(labels[0], tuple):
-        if len(set(labels)) < 2:
-            raise InputError("the training rows all have the same labels")
+            what = "score" if isinstance(labels[0], float) else "labels"
+            raise InputError(f"the training rows all have the same {what}")
         return
     sizes = Counter(label for label, _ in dict.fromkeys(zip(labels, groups, strict=True)))
     if len(sizes) < 2:

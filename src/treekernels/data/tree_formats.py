@@ -3,11 +3,13 @@
 import logging
 import re
 from collections.abc import Iterator
+from functools import partial
+from io import StringIO
 from itertools import zip_longest
 
 from treekernels.data.keyed import Keyed, keyed_table
 from treekernels.data.table import Given, Layout, Lines, Record, Streamed, Table
-from treekernels.trees import brackets, klp
+from treekernels.trees import klp
 from treekernels.trees.conllu_file import commented_sentences
 from treekernels.trees.sentence import as_given
 from treekernels.utils.errors import InputError, located
@@ -16,7 +18,8 @@ from treekernels.utils.streams import MAX_LINE, numbered
 log = logging.getLogger(__name__)
 
 _SCORE = re.compile(r"[^\s:]+:([+-]?[\d.]+(?:[eE][+-]?\d+)?)")  # KeLP's name:value
-_SPACE_AND_COMMENTS = re.compile(r"(?:\s+|(?<![^\n])(?:#|\*x\*).*)*+")
+_BRACKET_OR_TEXT = re.compile(r"[()]|(?:\\.|[^()])++", re.DOTALL)
+_COMMENTS = "#", "*x*"
 
 
 def read_conllu_table(source: str, lines: Lines, _: Layout) -> Table:
@@ -32,56 +35,35 @@ def read_conllu_table(source: str, lines: Lines, _: Layout) -> Table:
 
 def read_penn(source: str, lines: Lines, _: Layout) -> Table:
     """Read bracketed trees. One may take several lines, and a line may hold several trees."""
-
-    def trees() -> Iterator[Record]:
-        cursor = _Cursor(lines)
-        while cursor.skip_to_tree():
-            with located(source, cursor.line):
-                end = _end_of_tree(cursor)
-            yield Record(cursor.line, [cursor.text[cursor.at : end]])
-            cursor.move(end)
-
+    trees = Streamed(partial(_bracketed, source, lines))
     twice = (n for n, _ in numbered(lines) for _ in "ab")
-    if all(a == b for a, b in zip_longest((tree.line for tree in trees()), twice)):
+    if all(a == b for a, b in zip_longest((tree.line for tree in trees), twice)):
         log.warning("%s: each tree is a row; for pairs, add the header tree_a TAB tree_b", source)
-    return Table(source, ["tree"], Streamed(trees))
+    return Table(source, ["tree"], trees)
 
 
-class _Cursor:
-    """A place in a file of trees, which holds only the text from there to the tree's end."""
-
-    def __init__(self, lines: Lines) -> None:
-        self._blocks = lines.blocks()
-        self.text, self.at, self.line = "", 0, 1
-
-    def move(self, to: int) -> None:
-        self.line += self.text.count("\n", self.at, to)
-        self.at = to
-
-    def skip_to_tree(self) -> bool:
-        """Pass over spaces and comments. False at the file's end."""
-        while True:
-            self.move(next(_SPACE_AND_COMMENTS.finditer(self.text, self.at)).end())
-            if self.at < len(self.text) or not self.read_on():
-                return self.at < len(self.text)
-
-    def read_on(self) -> bool:
-        """Double the text ahead. False at the file's end, or if a tree is too long."""
-        rest, more, size = self.text[self.at :], [], 0
-        while size <= len(rest) <= MAX_LINE and (block := next(self._blocks, "")):
-            more.append(block)
-            size += len(block)
-        self.text, self.at = "".join([rest, *more]), 0
-        return bool(more)
-
-
-def _end_of_tree(cursor: _Cursor) -> int:
-    while True:
-        try:
-            return brackets.end_of_tree(cursor.text, cursor.at)
-        except InputError:
-            if cursor.text[cursor.at] != "(" or not cursor.read_on():
-                raise
+def _bracketed(source: str, lines: Lines) -> Iterator[Record]:
+    """Cut lines into trees by counting brackets, and pass over the comments between them."""
+    tree, first, depth = StringIO(), 0, 0
+    for number, line in enumerate(lines, 1):
+        if not depth and line.startswith(_COMMENTS):
+            continue
+        if tree.tell() > MAX_LINE:
+            break
+        for piece in _BRACKET_OR_TEXT.findall(line + "\n"):
+            if depth or piece == "(":
+                first = first if depth else number
+                depth += (piece == "(") - (piece == ")")
+                tree.write(piece)
+                if not depth:
+                    yield Record(first, [tree.getvalue()])
+                    tree = StringIO()
+            elif text := piece.strip():
+                raise InputError(
+                    f"{source}, line {number}: a tree starts with '(', not {text[:20]!r}"
+                )
+    if depth:
+        raise InputError(f"{source}, line {first}: {depth} bracket(s) never closed")
 
 
 def read_klp(source: str, lines: Lines, layout: Layout) -> Table:
