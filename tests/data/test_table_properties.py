@@ -6,7 +6,6 @@ import io
 import json
 from contextlib import suppress
 
-import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -15,7 +14,7 @@ from treekernels import InputError
 from treekernels.data.cells import tidy
 from treekernels.data.formats import FORMATS
 from treekernels.utils import streams
-from treekernels.utils.text import as_tsv, read_tsv
+from treekernels.utils.text import read_tsv, rows_as_tsv
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -67,7 +66,7 @@ def test_csv_is_read_back(cells, delimiter, rows, quoting):
 @given(ROWS)
 def test_our_own_tables_are_read_back(cells, tmp_path, rows):
     rows = [list(map(tidy, row)) for row in rows]
-    assert cells("a.tsv", as_tsv(pd.DataFrame(rows, columns=["text", "label"]))) == rows
+    assert cells("a.tsv", rows_as_tsv([["text", "label"], *rows])) == rows
     assert read_tsv(tmp_path / "a.tsv", as_text=True).to_numpy().tolist() == rows
 
 

@@ -2,9 +2,8 @@
 
 import shutil
 
-from workflows import rules_run, snakemake, with_sample
-
 from treekernels.parsing.choice import read_choice
+from workflows import rules_run, snakemake, with_sample
 
 TARGET = "--until", "parse_dataset", "--benchmark-extended"  # which records the resources
 

@@ -1,18 +1,21 @@
-"""The user's cache of parsers, inputs and word spaces."""
+"""What holds for a whole process: its cache folder, offline mode and garbage collection."""
 
 import atexit
 import gc
 import os
+from functools import cache
 from pathlib import Path
 
 import platformdirs
 
 from treekernels.utils.errors import SetupError
 
-_CACHE = "TREEKERNELS_CACHE"
+# Environment variables, so that workers and jobs inherit them.
+_CACHE, _OFFLINE = "TREEKERNELS_CACHE", "TREEKERNELS_OFFLINE"
 
 
 def cache_folder() -> Path:
+    """The user's cache of parsers, inputs and word spaces."""
     return Path(os.environ.get(_CACHE) or platformdirs.user_cache_dir("treekernels"))
 
 
@@ -24,12 +27,6 @@ def cache_fault(error: OSError, folder: Path | None = None, variable: str = _CAC
         f"the cache folder {folder} cannot be written ({cause}); mend that, or set ${variable} to "
         "another folder"
     )
-
-
-# Forbidding downloads, through the environment, so that workers and jobs inherit it.
-
-
-_OFFLINE = "TREEKERNELS_OFFLINE"
 
 
 def set_offline(offline: bool = True) -> None:
@@ -64,17 +61,9 @@ def require_online(missing: str) -> None:
         )
 
 
-# Process-wide tuning that a command or a job may apply, but a library must not.
-
-
-_claimed = False
-
-
+@cache
 def claim_process() -> None:
-    """Declare that this process does only our work, and make garbage collection rarer."""
-    global _claimed
-    if not _claimed:
-        # Modules and trees are many objects without cycles, so searching them finds nothing.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
-    _claimed = True
+    """Make garbage collection rarer, as a command or a job may do, but a library must not."""
+    # Modules and trees are many objects without cycles, so searching them finds nothing.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

@@ -1,4 +1,4 @@
-"""Reading a number from text, and making text safe to show."""
+"""Numbers and tables as text, and making text safe for a terminal, a page or a spreadsheet."""
 
 from __future__ import annotations
 
@@ -14,6 +14,10 @@ import numpy as np
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath, write_text
 
+if TYPE_CHECKING:  # importing pandas takes half a second
+    import pandas as pd
+
+_FORMULA = re.compile(r"^(?=\s*[=+@-])(?![+-][\d.,]+([eE][+-]?\d+)?$)")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -54,25 +58,8 @@ def parse_score(cell: str) -> float:
     return score
 
 
-# Writing and reading result tables as TSV, safe to open in a spreadsheet.
-
-
-if TYPE_CHECKING:  # importing pandas takes half a second
-    import pandas as pd
-
-_FORMULA = re.compile(r"^(?=\s*[=+@-])(?![+-][\d.,]+([eE][+-]?\d+)?$)")
-
-
-def as_tsv(table: pd.DataFrame, *, header: bool = True) -> str:
-    """Format a table. Text that a spreadsheet would run as a formula gets an apostrophe."""
-    safe = table.map(_as_text).rename(columns=_as_text)
-    return safe.to_csv(
-        sep="\t", index=False, header=header, float_format="%.8g", lineterminator="\n"
-    )
-
-
 def rows_as_tsv(rows: Iterable[Iterable[object]], delimiter: str = "\t") -> str:
-    """Format rows as `as_tsv` formats a table, without importing pandas."""
+    """Format rows. Text that a spreadsheet would run as a formula gets an apostrophe."""
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
     writer.writerows(map(_cell, row) for row in rows)
@@ -82,19 +69,15 @@ def rows_as_tsv(rows: Iterable[Iterable[object]], delimiter: str = "\t") -> str:
 def _cell(value: object) -> object:
     if isinstance(value, float | np.floating):
         return "" if np.isnan(value) else f"{float(value):.8g}"
-    return _as_text(value)
+    return f"'{value}" if isinstance(value, str) and is_formula(value) else value
 
 
 def is_formula(text: str) -> bool:
     return bool(_FORMULA.match(text))
 
 
-def _as_text(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and is_formula(cell) else cell
-
-
 def write_tsv(path: StrPath, table: pd.DataFrame) -> None:
-    write_text(path, as_tsv(table))
+    write_text(path, rows_as_tsv([table.columns, *table.itertuples(index=False)]))
 
 
 def read_tsv(path: StrPath, *, as_text: bool = False) -> pd.DataFrame:
