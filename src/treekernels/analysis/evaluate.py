@@ -19,15 +19,9 @@ from treekernels.models.model import Model
 from treekernels.models.targets import LabelSets, Scores
 from treekernels.models.texts import Texts
 from treekernels.report.confusions import labels_of
-from treekernels.report.evaluation import (
-    Compared,
-    Details,
-    Evaluation,
-    ExplainedError,
-    Mistake,
-    Overlap,
-)
+from treekernels.report.evaluation import Compared, Evaluation, Mistake, Overlap
 from treekernels.report.figures import figure, without_unit
+from treekernels.report.page import data_url
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.progress import progress, step
 from treekernels.utils.text import printable, some
@@ -84,7 +78,6 @@ def evaluate(
     >>> result.confusions
     [Confusion(gold=0, predicted=1, rows=1)]
     """
-
     from treekernels.estimators.storing import model_of
 
     first, second = model_of(model), None if against is None else model_of(against)
@@ -96,7 +89,7 @@ def evaluate(
 
 
 def _gold(model: Model, y: Any, rows: int) -> list[Any]:
-
+    """Check `y`, which must be of the kind that the model was fitted with."""
     from treekernels.estimators import arguments
 
     if not isinstance(target := model.task.target, LabelSets):
@@ -177,7 +170,7 @@ def _outcomes(model: Model, rows: LabelledRows) -> Outcomes:
     return outcomes_for(model)(model, texts, decisions, rows.gold)
 
 
-def _details(own: Outcomes, rows: LabelledRows, worst: list[Case]) -> Details:
+def _details(own: Outcomes, rows: LabelledRows, worst: list[Case]) -> dict[str, Any]:
     """Draw the page's charts, and explain its worst errors."""
     try:
         explainer, reason = Explainer(own.model), ""
@@ -185,12 +178,13 @@ def _details(own: Outcomes, rows: LabelledRows, worst: list[Case]) -> Details:
         explainer, reason = None, str(error)
     errors, width = [], own.model.task.width
     for case in progress(worst, "Explaining", unit=" errors"):
-        facts, why = {rows.unit: str(rows.ids[case.at])} | case.facts, ""
+        why = ""
         if explainer and case.explained:
             row = own.texts.among(texts_of_rows(np.array([case.at]), width))
             why = explainer.explain(row, *case.explained)._section()
-        errors.append(ExplainedError(case.text, facts, why))
-    return Details(own.charts(), errors, reason, pairs=width == 2)
+        errors.append(((rows.unit, rows.ids[case.at]), case, why))
+    charts = {name: data_url(svg.encode()) for name, svg in own.charts().items()}
+    return {"charts": charts, "errors": errors, "unexplained": reason, "pairs": width == 2}
 
 
 def _comparison(

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from treekernels.learning.metrics import ClassScores, Score
 from treekernels.report.confusions import Confusion, confusion_matrices
 from treekernels.report.figures import TITLES, figure, label_name, p_value, percentage, without_unit
-from treekernels.report.page import data_url, notebook_cell, render, whole_page
+from treekernels.report.page import notebook_cell, render, whole_page
 from treekernels.utils.text import aligned, printable
 
 SHOWN_CONFUSIONS = 10
@@ -83,21 +83,6 @@ class Overlap(NamedTuple):
     rows: list[int]
 
 
-class ExplainedError(NamedTuple):
-    text: str  # or nothing, if the facts hold the texts
-    facts: dict[str, str]
-    explanation: str  # HTML, or nothing
-
-
-class Details(NamedTuple):
-    """What only the page shows, and what takes long to make."""
-
-    charts: dict[str, str]  # SVG
-    errors: list[ExplainedError]
-    unexplained: str  # the reason, if the model cannot explain its errors
-    pairs: bool
-
-
 @dataclass(frozen=True, repr=False, eq=False)
 class Evaluation:
     """A model's scores on labelled rows, as `evaluate` gives them.
@@ -160,7 +145,7 @@ class Evaluation:
     notices: list[str]
     _source: str  # the rows' file, if any
     _wording: Wording
-    _details: Callable[[], Details]
+    _details: Callable[[], dict[str, Any]]  # what only the page shows, and takes long to make
 
     def to_dict(self) -> dict[str, Any]:
         """The attributes as JSON's types, with None for NaN. It is what `--json` prints."""
@@ -189,17 +174,16 @@ class Evaluation:
 
     @cached_property
     def _section(self) -> str:
-        details, bins = self._details(), self.calibration
+        bins = self.calibration
         gaps = sum(own.answers * abs(100 * own.confidence - own.right) for own in bins)
         return render(
             "evaluation.html",
             result=self,
             wording=self._wording,
-            details=details,
-            charts={name: data_url(svg.encode()) for name, svg in details.charts.items()},
             calibration_error=gaps / (sum(own.answers for own in bins) or 1),
             confusion_matrices=confusion_matrices,
             percentage=percentage,
+            **self._details(),
         )
 
     @property
