@@ -25,7 +25,7 @@ from treekernels import (
     audit,
     cli,
 )
-from treekernels.analysis.audit import NONE, nearest_duplicates
+from treekernels.analysis.labelling import NONE, nearest_duplicates
 from treekernels.cli.output import write_rows
 
 X = [f"{word} {n}" for word in ("refund", "parcel") for n in range(10)]
@@ -133,8 +133,8 @@ def test_scores_disagree_only_beyond_the_usual_error():
 
 @pytest.mark.parametrize("width", [1, 2])
 def test_the_prefix_filter_finds_what_comparing_each_two_does(width, monkeypatch):
-    monkeypatch.setattr("treekernels.analysis.audit.BAND", 17)
-    monkeypatch.setattr("treekernels.analysis.audit.PAIRS", 50)
+    monkeypatch.setattr("treekernels.analysis.labelling.BAND", 17)
+    monkeypatch.setattr("treekernels.analysis.labelling.PAIRS", 50)
     pick = random.Random(0)
     stems = ["".join(pick.choices("abc", k=size)) for size in (1, 14, 25, 40)]
 

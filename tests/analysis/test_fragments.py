@@ -9,7 +9,7 @@ from samples import random_trees
 
 from treekernels import Tree
 from treekernels.analysis.fragments import FragmentFinder, as_brackets, largest_match
-from treekernels.analysis.packed_trees import PackedTrees
+from treekernels.analysis.search_arrays import PackedTrees
 from treekernels.trees.forms import FORMS
 
 

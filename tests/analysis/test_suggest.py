@@ -79,7 +79,7 @@ def test_the_picks_are_uncertain_unlike_each_other_and_new(model, caplog):
 def test_of_a_large_pool_only_the_most_uncertain_are_compared(model, monkeypatch):
     pool = [*(f"a refund for order {n}" for n in range(300)), "hello", "goodbye"]
     assert suggest(model, pool, 1)[0] < 300
-    monkeypatch.setattr("treekernels.analysis.suggest.CANDIDATES", 2)
+    monkeypatch.setattr("treekernels.analysis.labelling.CANDIDATES", 2)
     assert suggest(model, pool, 1)[0] >= 300
 
 

@@ -8,7 +8,6 @@ import openpyxl
 import pytest
 
 from treekernels import InputError
-from treekernels.data import limits
 
 
 @pytest.mark.parametrize(
@@ -37,14 +36,14 @@ def test_a_gigabyte_is_refused_from_its_start(cells, unit, cause):
     ],
 )
 def test_each_limit_on_size(cells, monkeypatch, limit, cause):
-    monkeypatch.setattr(limits, limit, 20)
+    monkeypatch.setattr(f"treekernels.data.table.{limit}", 20)
     assert len(cells("a.csv", "text,label\na,b\n")) == 1
     with pytest.raises(InputError, match=f"a.csv: more than 20 {cause}"):
         cells("a.csv", "text,label\n" + "a,b\n" * 21)
 
 
 def test_a_json_array_is_limited_since_it_is_read_whole(cells, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_JSON_ARRAY", 20)
+    monkeypatch.setattr("treekernels.data.keyed.MAX_JSON_ARRAY", 20)
     with pytest.raises(InputError, match="in one JSON array; save it as JSON Lines"):
         cells("a.json", json.dumps([{"text": "a"}] * 2))
     assert cells("a.json", '{"text": "a"}\n' * 2) == [["a"]] * 2
@@ -84,6 +83,6 @@ def test_far_cells_in_a_workbook(cells, monkeypatch):
     book.save(content := io.BytesIO())
     assert cells("a.xlsx", content.getvalue()) == [["a", "x"], ["b", "y"]]
     for limit, cause in [("MAX_SHEET_ROWS", "rows"), ("MAX_WORKBOOK", "bytes when unpacked")]:
-        monkeypatch.setattr(limits, limit, 1000)
+        monkeypatch.setattr(f"treekernels.data.sheets.{limit}", 1000)
         with pytest.raises(InputError, match=f"more than 1,000 {cause}"):
             cells("a.xlsx", content.getvalue())

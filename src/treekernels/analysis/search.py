@@ -14,9 +14,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from treekernels.analysis.packed_trees import PackedTrees, as_bytes, from_bytes
+from treekernels.analysis.search_arrays import Arrays, PackedTrees, as_bytes, from_bytes
 from treekernels.analysis.search_index import KERNEL, Hit, Index
-from treekernels.analysis.search_scorers import Arrays
 from treekernels.kernels.algebra import Kernel
 from treekernels.models.inputs import named_kernels
 from treekernels.models.model import as_damage

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from treekernels.analysis import search_scorers
-from treekernels.analysis.packed_trees import PackedTrees
+from treekernels.analysis import search_arrays
+from treekernels.analysis.search_arrays import PackedTrees
 from treekernels.explain.matches import matched_words, node_shares, word_places
 from treekernels.kernels.partial_tree import PTK
 from treekernels.kernels.subset_tree import SSTK
@@ -64,13 +64,11 @@ class Index:
     root_kinds: dict[str, list[str]]  # by form
     origin: dict[str, str] = field(default_factory=dict)  # of an index of a file
     forests: dict[str, PackedTrees] = field(default_factory=dict)  # by form
-    arrays: dict[int, search_scorers.Arrays] = field(
-        default_factory=dict
-    )  # for each of `all_parts`
+    arrays: dict[int, search_arrays.Arrays] = field(default_factory=dict)  # as `all_parts`
     source: str | None = None  # the folder that it was read from
 
     def __post_init__(self) -> None:
-        self._scorers: dict[int, search_scorers.Scorer] = {}
+        self._scorers: dict[int, search_arrays.Scorer] = {}
         self._finders: dict[str, FragmentFinder] = {}
 
     @classmethod
@@ -90,11 +88,11 @@ class Index:
         kinds = {f: sorted({tree.kind for tree in texts.trees(f)}) for f in sorted(forms)}
         parts = [fitted(part, texts.trees(part.form)) for part in parts]
         index = cls(texts.strings, items, list(rows), parts, texts.parser, parsed_by, syntax, kinds)
-        packed = {syntax, *(part.form for part in parts if search_scorers.takes_packed_trees(part))}
+        packed = {syntax, *(part.form for part in parts if search_arrays.takes_packed_trees(part))}
         index.forests = {form: PackedTrees.of(texts.trees(form)) for form in sorted(forms & packed)}
         for at, part in enumerate(parts):
-            if not search_scorers.takes_packed_trees(part):
-                index.arrays[at] = search_scorers.vectors(part, texts.trees(part.form))
+            if not search_arrays.takes_packed_trees(part):
+                index.arrays[at] = search_arrays.vectors(part, texts.trees(part.form))
         return index
 
     @property
@@ -112,10 +110,10 @@ class Index:
             kernel = PTK(lam=kernel.lam, mu=kernel.mu, n_jobs=kernel.n_jobs)
         return [*self.parts, Part(STRUCTURE, kernel, STRUCTURE, "matrix")]
 
-    def arrays_of(self, at: int) -> search_scorers.Arrays:
+    def arrays_of(self, at: int) -> search_arrays.Arrays:
         if at not in self.arrays:
             part = self.all_parts[at]
-            self.arrays[at] = search_scorers.norms(part.kernel, self._forest(part.form))
+            self.arrays[at] = search_arrays.norms(part.kernel, self._forest(part.form))
         return self.arrays[at]
 
     @step("Searching")
@@ -227,9 +225,9 @@ class Index:
         if at not in self._scorers:
             part, arrays = self.all_parts[at], self.arrays_of(at)
             self._scorers[at] = (
-                search_scorers.packed_scorer(part.kernel, self._forest(part.form), arrays)
-                if search_scorers.takes_packed_trees(part)
-                else search_scorers.vector_scorer(part, self._trees(part.form), arrays)
+                search_arrays.packed_scorer(part.kernel, self._forest(part.form), arrays)
+                if search_arrays.takes_packed_trees(part)
+                else search_arrays.vector_scorer(part, self._trees(part.form), arrays)
             )
         return self._scorers[at](tree)
 

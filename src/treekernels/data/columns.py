@@ -7,8 +7,15 @@ from itertools import islice
 from statistics import median_low
 from typing import NamedTuple
 
-from treekernels.data import limits
-from treekernels.data.table import Layout, Record, Streamed, Table
+from treekernels.data.table import (
+    MAX_COLUMNS,
+    MAX_EMPTY_TEXTS,
+    Layout,
+    Record,
+    Streamed,
+    Table,
+    check_limit,
+)
 from treekernels.utils.errors import InputError
 from treekernels.utils.text import is_number
 
@@ -234,7 +241,7 @@ def under_header(
 
     Empty rows are dropped, except in a single column, where they are empty texts.
     """
-    limits.check(source, header.width, limits.MAX_COLUMNS, "columns", "remove those not needed")
+    check_limit(source, header.width, MAX_COLUMNS, "columns", "remove those not needed")
     columns, names = [" ".join(cell.split()) for cell in header.record.cells], header.names
 
     def records() -> Iterator[Record]:
@@ -244,8 +251,8 @@ def under_header(
                 empty_from = empty_from or record.line
                 continue
             if empty_from and len(names) == 1:
-                run = record.line - empty_from, limits.MAX_EMPTY_TEXTS
-                limits.check(table.place(empty_from), *run, "empty texts in a row", "remove them")
+                run = record.line - empty_from, MAX_EMPTY_TEXTS
+                check_limit(table.place(empty_from), *run, "empty texts in a row", "remove them")
                 yield from (Record(n, [""] * len(columns)) for n in range(empty_from, record.line))
             if len(names) > 1 and header.record.line and _repeats_header(record, header, names):
                 raise InputError(f"{table.place(record.line)}: the header again; remove that row")
@@ -285,5 +292,5 @@ def _repeats_header(record: Record, header: Header, names: list[str]) -> bool:
 
 
 def _names(record: Record) -> list[str]:
-    filled = islice(filter(str.strip, record.cells), limits.MAX_COLUMNS)
+    filled = islice(filter(str.strip, record.cells), MAX_COLUMNS)
     return [cell.strip().casefold() for cell in filled]

@@ -10,13 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from treekernels.data import delimited, keyed, limits, line_formats, tree_formats
+from treekernels.data import fixed_formats, keyed, sheets
 from treekernels.data.columns import Header
-from treekernels.data.delimited import sniff
-from treekernels.data.keyed import read_parquet
-from treekernels.data.line_formats import FASTTEXT_LABEL, sts_fields
-from treekernels.data.table import Layout, Lines, Table, scratch_file
-from treekernels.data.workbook import is_workbook, read_workbook
+from treekernels.data.table import MAX_SIZE, Layout, Lines, Table, check_limit, scratch_file
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
 from treekernels.utils.streams import reading
@@ -26,21 +22,21 @@ log = logging.getLogger(__name__)
 
 STANDARD_INPUT = "-"
 
-_BINARY = {"xlsx": read_workbook, "parquet": read_parquet}
+_BINARY = {"xlsx": sheets.read_workbook, "parquet": keyed.read_parquet}
 _READERS: dict[str, Callable[[str, Lines, Layout], Table]] = {
-    "csv": delimited.read_delimited,
-    "tsv": delimited.read_delimited,
+    "csv": sheets.read_delimited,
+    "tsv": sheets.read_delimited,
     "jsonl": keyed.read_jsonl,
-    "uiuc": line_formats.read_uiuc,
-    "fasttext": line_formats.read_fasttext,
-    "label-first": line_formats.read_label_first,
-    "semeval": line_formats.read_semeval,
-    "sts": line_formats.read_sts,
-    "text": line_formats.read_text,
-    "phrases": line_formats.read_phrases,
-    "conllu": tree_formats.read_conllu_table,
-    "penn": tree_formats.read_penn,
-    "klp": tree_formats.read_klp,
+    "uiuc": fixed_formats.read_uiuc,
+    "fasttext": fixed_formats.read_fasttext,
+    "label-first": fixed_formats.read_label_first,
+    "semeval": fixed_formats.read_semeval,
+    "sts": fixed_formats.read_sts,
+    "text": fixed_formats.read_text,
+    "phrases": fixed_formats.read_phrases,
+    "conllu": fixed_formats.read_conllu_table,
+    "penn": fixed_formats.read_penn,
+    "klp": fixed_formats.read_klp,
 }
 FORMATS = (*_BINARY, *_READERS)
 
@@ -76,7 +72,7 @@ def opened(path: StrPath, layout: Layout) -> Iterator[Callable[[Layout], Table]]
     in its columns. The table's records can be read until the block ends.
     """
     if layout.labels:
-        yield lambda _: line_formats.with_labels(
+        yield lambda _: fixed_formats.with_labels(
             _read_plain(path, layout), _read_plain(layout.labels or "", layout)
         )
         return
@@ -98,7 +94,7 @@ def _seekable(source: str, path: StrPath, stack: ExitStack) -> IO[bytes]:
     copy = stack.enter_context(scratch_file())
     while block := file.read(1 << 16):
         copy.write(block)
-        limits.check(source, copy.tell(), limits.MAX_SIZE, "bytes")
+        check_limit(source, copy.tell(), MAX_SIZE, "bytes")
     return copy
 
 
@@ -110,7 +106,7 @@ def _open(path: StrPath, stack: ExitStack) -> IO[bytes]:
 def _binary_format(file: IO[bytes]) -> str | None:
     file.seek(0)
     start = file.read(5)
-    name = "parquet" if start == b"PAR1\x15" else "xlsx" if is_workbook(file) else None
+    name = "parquet" if start == b"PAR1\x15" else "xlsx" if sheets.is_workbook(file) else None
     file.seek(0)
     return name
 
@@ -158,7 +154,7 @@ def recognise(source: str, lines: Lines, layout: Layout) -> str:
     for pattern, name in _FIRST_LINES.items():
         if not ending and re.match(pattern, first):
             return name
-    delimiter, header = sniff(lines, layout)
+    delimiter, header = sheets.sniff(lines, layout)
     if header.roles and (ending or _is_header(header, delimiter, lines, layout)):
         if header.width == 1 and not ending:
             log.info("%s: its first line is the header; --no-header makes it a text", source)
@@ -168,7 +164,7 @@ def recognise(source: str, lines: Lines, layout: Layout) -> str:
             f"{source}: .{_ending(source)} files are not read; save its rows as CSV or JSON "
             "Lines, or if each line is a text, give --format text"
         )
-    if not ending and any(map(FASTTEXT_LABEL.search, head)):
+    if not ending and any(map(fixed_formats.FASTTEXT_LABEL.search, head)):
         return "fasttext"
     if not ending and 2 * sum(bool(_UIUC.match(line)) for line in head) > len(head):
         return "uiuc"
@@ -194,6 +190,8 @@ def _is_header(header: Header, delimiter: str, lines: Lines, layout: Layout) -> 
 
 def _is_sts(head: list[str]) -> bool:
     """Whether the lines are scored pairs. A whole number proves nothing: it may be a row's id."""
-    scores = [fields[0].strip() for fields in map(sts_fields, head) if len(fields) == 3]
+    scores = [
+        fields[0].strip() for fields in map(fixed_formats.sts_fields, head) if len(fields) == 3
+    ]
     unscored = "" in scores[1:] and all(map(is_number, filter(None, scores)))
     return unscored or any(re.fullmatch(r"\d+[.,]\d+", score) for score in scores)

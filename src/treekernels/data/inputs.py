@@ -1,18 +1,19 @@
-"""Downloading the inputs that a config names, and unpacking each into a folder."""
+"""Downloading the inputs that a config names, and unpacking each: whole, MSRvid or NLTK's data."""
 
 import hashlib
+import html
 import logging
 import os
 import re
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from treekernels.data import nltk_data
 from treekernels.utils.downloads import cache_folder, fetch_unpacked, made_once
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath, atomic, digest, link_or_copy
+from treekernels.utils.progress import progress
 from treekernels.utils.streams import extract_all, members
 
 log = logging.getLogger(__name__)
@@ -20,6 +21,21 @@ log = logging.getLogger(__name__)
 Sources = Sequence[Mapping[str, str]]
 
 _VERSION = 1  # of the unpackers' results; a change to any of them needs a new one
+
+# SHA-256 of SemEval 2012's files STS.input and STS.gs for MSRvid.
+ORIGINALS = {
+    "train": (
+        "06e8689cf0eba38a45475021bd50be3d06c543304533eeac526f9b58ce91fc29",
+        "00d4118c99db24ec70d84c61aefdd0b7c91a7961ddab0cecdbde3d48d6a750a6",
+    ),
+    "test": (
+        "476d14034a241f71b832e4ae557dd6cdbe265b57c915570a2583f93b4456948d",
+        "9c6096c6bcfb0144c8bbddb00900ca9198c88498630cd0c8f08d18365f1d7150",
+    ),
+}
+
+_QUESTIONS = re.compile(r"(?:^|/)corpora/qc/(train|test)\.txt$")
+_SENTENCE_END = re.compile(r"(?<=[a-z0-9][.!?])[\"']?\s+(?=[\"']?[A-Z])")
 
 
 def unpacked_input(name: str, *, sha256: str, sources: Sources, unpack: str) -> Path:
@@ -51,19 +67,6 @@ def _cached(sha256: str, unpack: str) -> Path:
     return cache_folder() / f"input-{digest([sha256, unpack, _VERSION])}"
 
 
-# SHA-256 of SemEval 2012's files STS.input and STS.gs for MSRvid.
-ORIGINALS = {
-    "train": (
-        "06e8689cf0eba38a45475021bd50be3d06c543304533eeac526f9b58ce91fc29",
-        "00d4118c99db24ec70d84c61aefdd0b7c91a7961ddab0cecdbde3d48d6a750a6",
-    ),
-    "test": (
-        "476d14034a241f71b832e4ae557dd6cdbe265b57c915570a2583f93b4456948d",
-        "9c6096c6bcfb0144c8bbddb00900ca9198c88498630cd0c8f08d18365f1d7150",
-    ),
-}
-
-
 def _sha256_of_lines(lines: list[bytes]) -> str:
     return hashlib.sha256(b"".join(line + b"\n" for line in lines)).hexdigest()
 
@@ -86,4 +89,78 @@ def unpack_msrvid(archive: Path, folder: Path) -> None:
         (folder / f"msrvid_{split}.tsv").write_bytes(b"".join(lines))
 
 
-_UNPACKERS = {"nltk": nltk_data.unpack, "msrvid": unpack_msrvid, "all": extract_all}
+def _lines(text: str) -> list[str]:
+    """Split prose into sentences, none of which runs over a line break."""
+    return [sentence for line in text.splitlines() for sentence in _SENTENCE_END.split(line)]
+
+
+def _wrapped(text: str) -> list[str]:
+    """Split prose into sentences, where lines are wrapped and blank lines part paragraphs."""
+    paragraphs = re.split(r"\n\s*\n", html.unescape(text))
+    return [sentence for paragraph in paragraphs for sentence in _SENTENCE_END.split(paragraph)]
+
+
+def _framenet(text: str) -> list[str]:
+    return [html.unescape(sentence) for sentence in re.findall(r"<text>([^<]*)</text>", text)]
+
+
+def _wordnet(text: str) -> Iterator[str]:
+    """Yield each synset's words with its definition, and then each of its examples."""
+    for line in text.splitlines():
+        entry, bar, gloss = line.partition(" | ")
+        if bar:
+            fields = entry.split()
+            words = " , ".join(fields[4 : 4 + 2 * int(fields[3], 16) : 2])
+            definition, *examples = gloss.split('; "')
+            yield re.sub(r"\(\w+\)", "", words).replace("_", " ") + " : " + definition
+            yield from (example.strip('" ') for example in examples)
+
+
+def _brown(text: str) -> list[str]:
+    """Strip the tags from lines of word/tag."""
+    return [re.sub(r"/[^/\s]+(?=\s|$)", "", line) for line in text.splitlines()]
+
+
+_VERSE = "bible|blake|milton|shakespeare|whitman"
+_CORPORA: dict[str, Callable[[str], Iterable[str]]] = {
+    r"framenet_v17/(lu|fulltext)/.*\.xml": _framenet,
+    r"wordnet/data\.\w+": _wordnet,
+    r"reuters/(training|test)/\d+": _wrapped,
+    r"movie_reviews/(pos|neg)/.*\.txt": _lines,
+    rf"gutenberg/(?!{_VERSE}).*\.txt": _wrapped,
+    r"brown/c[a-r]\d\d": _brown,
+    r"abc/.*\.txt": _lines,
+    r"state_union/.*\.txt": _lines,
+    r"europarl_raw/english/.*\.en": _lines,
+}
+_CORPUS_READERS = {re.compile(rf"(?:^|/)corpora/{part}$"): read for part, read in _CORPORA.items()}
+
+
+def _corpus_reader(name: str) -> Callable[[str], Iterable[str]] | None:
+    return next((read for pattern, read in _CORPUS_READERS.items() if pattern.search(name)), None)
+
+
+def _is_needed(name: str) -> bool:
+    return bool(_QUESTIONS.search(name) or _corpus_reader(name))
+
+
+def unpack_nltk(archive: Path, folder: Path) -> None:
+    """Take UIUC's questions and the open corpus out of the NLTK data collection.
+
+    They become uiuc_train.label, uiuc_test.label and corpus.txt, which has each sentence once.
+    """
+    sentences: dict[str, None] = {}
+    for name, content in progress(members(archive, _is_needed), "Unpacking", unit=" files"):
+        if questions := _QUESTIONS.search(name):
+            (folder / f"uiuc_{questions[1]}.label").write_bytes(content)
+        elif read := _corpus_reader(name):
+            text = content.decode("utf-8", errors="replace")
+            sentences.update(dict.fromkeys(" ".join(line.split()) for line in read(text)))
+    sentences.pop("", None)
+    if not sentences or len(list(folder.glob("uiuc_*.label"))) != 2:
+        raise InputError("it lacks NLTK's corpora/qc or the corpora of running text")
+    with (folder / "corpus.txt").open("w", encoding="utf-8") as corpus:
+        corpus.writelines(sentence + "\n" for sentence in sentences)
+
+
+_UNPACKERS = {"nltk": unpack_nltk, "msrvid": unpack_msrvid, "all": extract_all}

@@ -8,8 +8,22 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import IO, Any
 
-from treekernels.data import limits
-from treekernels.data.table import Layout, Lines, Listed, NotText, Record, Streamed, Table
+from treekernels.data.table import (
+    MAX_COLUMNS,
+    MAX_EMPTY_CELLS,
+    MAX_JSON_ARRAY,
+    MAX_LINES,
+    MAX_SIZE,
+    SPARSE,
+    Layout,
+    Lines,
+    Listed,
+    NotText,
+    Record,
+    Streamed,
+    Table,
+    check_limit,
+)
 from treekernels.utils.errors import InputError
 from treekernels.utils.streams import numbered, reading
 
@@ -26,10 +40,10 @@ def keyed_table(source: str, rows: Callable[[], Keyed], unit: str) -> Table:
         for key in row:
             places.setdefault(key, len(places))
         filled += len(row)
-        limits.check(source, len(places), limits.MAX_COLUMNS, "keys", advice)
+        check_limit(source, len(places), MAX_COLUMNS, "keys", advice)
         empty += not row
-        surplus = number * len(places) + limits.SPARSE * (5 * empty - filled)
-        limits.check(source, surplus, limits.MAX_EMPTY_CELLS, "empty cells", advice)
+        surplus = number * len(places) + SPARSE * (5 * empty - filled)
+        check_limit(source, surplus, MAX_EMPTY_CELLS, "empty cells", advice)
 
     def records() -> Iterator[Record]:
         for number, row, *given in rows():
@@ -60,7 +74,7 @@ def as_cell(value: Any) -> str:
         text = as_cell(json.dumps(value, ensure_ascii=False, default=as_cell))
     except RecursionError:
         return NotText("a deeply nested value")
-    is_short = isinstance(value, list) and len(value) <= limits.MAX_COLUMNS
+    is_short = isinstance(value, list) and len(value) <= MAX_COLUMNS
     is_labels = is_short and all(isinstance(each, str | int) for each in value)
     return Listed(text) if is_labels else NotText(text)
 
@@ -102,7 +116,7 @@ def _line_items(source: str, lines: Iterable[str]) -> Keyed:
 
 def _array(source: str, lines: Lines) -> list[dict[str, Any]]:
     advice = "save it as JSON Lines"
-    limits.check(source, lines.size, limits.MAX_JSON_ARRAY, "bytes in one JSON array", advice)
+    check_limit(source, lines.size, MAX_JSON_ARRAY, "bytes in one JSON array", advice)
     try:
         rows = _JSON.decode("".join(lines.blocks()))
     except (ValueError, RecursionError) as error:
@@ -127,16 +141,16 @@ def read_parquet(source: str, file: IO[bytes], _: Layout) -> Table:
         parquet = ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
         columns, about = parquet.schema_arrow.names, parquet.metadata
         size = sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups))
-    limits.check(source, size, limits.MAX_SIZE, "bytes when unpacked")
-    limits.check(source, about.num_rows, limits.MAX_LINES, "rows")
-    limits.check(source, len(columns), limits.MAX_COLUMNS, "columns", "remove those not needed")
+    check_limit(source, size, MAX_SIZE, "bytes when unpacked")
+    check_limit(source, about.num_rows, MAX_LINES, "rows")
+    check_limit(source, len(columns), MAX_COLUMNS, "columns", "remove those not needed")
 
     def records() -> Iterator[Record]:
         number = size = 0
         with reading(fault, Exception):
             for batch in parquet.iter_batches(64, use_threads=False):
                 size += batch.nbytes  # a value that repeats is stored once
-                limits.check(source, size, limits.MAX_SIZE, "bytes when unpacked")
+                check_limit(source, size, MAX_SIZE, "bytes when unpacked")
                 for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
                     yield Record(number := number + 1, list(map(as_cell, row)))
 

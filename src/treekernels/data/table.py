@@ -1,6 +1,7 @@
-"""The table that every data file is read into, the options for reading it, and its lines."""
+"""The table that every data file is read into, its lines, and the options and limits for that."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +9,6 @@ from functools import cached_property
 from tempfile import SpooledTemporaryFile
 from typing import IO, NamedTuple
 
-from treekernels.data import limits
 from treekernels.trees.sentence import Sentence
 from treekernels.utils.errors import InputError
 from treekernels.utils.streams import lines_in, streams_in, text_blocks
@@ -16,6 +16,20 @@ from treekernels.utils.streams import lines_in, streams_in, text_blocks
 log = logging.getLogger(__name__)
 
 SEARCHED = 30  # filled lines or rows, in which the format and the header are sought
+
+# How large a data file may be. A small compressed file can hold gigabytes of nothing.
+MAX_SIZE = 1_000_000_000  # unpacked
+MAX_LINES = 20_000_000
+MAX_COLUMNS = 16_384  # as in Excel; also of the labels in one cell
+MAX_SHEET_ROWS = 1_048_576
+MAX_WORKBOOK = MAX_JSON_ARRAY = 200_000_000  # bytes
+# How far empty content may exceed the filled. Excel may write a million rows of delimiters alone.
+MAX_EMPTY_LINES, MAX_EMPTY_SIZE, MAX_EMPTY_CELLS = 1_100_000, 30_000_000, 5_000_000
+SPARSE = 20  # further empty cells that are allowed for each filled one
+MAX_EMPTY_TEXTS = 10_000  # in a row
+MAX_HELD_ROWS, MAX_HELD_CELLS = 1_000_000, 40_000_000  # in memory
+
+_EMPTY_LINE = re.compile(r'\n[^\S\n]*+(?:[,;|"]++[^\S\n]*+)*+(?=\n)')
 
 # What a file may supply in place of a parser's output: a parse, or bracketed trees by name.
 Given = Sentence | dict[str, str]
@@ -69,11 +83,11 @@ class Table(NamedTuple):
 
     def held(self) -> "Table":
         """Read all records into memory."""
-        most = min(limits.MAX_HELD_ROWS, limits.MAX_HELD_CELLS // max(len(self.columns), 1))
+        most = min(MAX_HELD_ROWS, MAX_HELD_CELLS // max(len(self.columns), 1))
         what, records = f"rows of {len(self.columns):,} column(s)", []
         for record in self.records:
             records.append(record)
-            limits.check(self.source, len(records), most, what, "take a part of it")
+            check_limit(self.source, len(records), most, what, "take a part of it")
         return self._replace(records=records)
 
 
@@ -113,6 +127,27 @@ class Notices:
             log.warning("%s, %s%s: %s%s", self._source, self._unit, place, notice, more)
 
 
+def check_limit(source: str, count: int, most: int, what: str, advice: str = "split it") -> None:
+    """Refuse a file that has more than `most` of something."""
+    if count > most:
+        raise InputError(f"{source}: more than {most:,} {what}; {advice}")
+
+
+def _within_limits(name: str, blocks: Iterable[str]) -> Iterator[str]:
+    """Pass a file's text on, and refuse it as soon as it is too large or too empty."""
+    size = lines = empty_size = empty_lines = 0
+    for block in blocks:
+        filled, empty = _EMPTY_LINE.subn("", "\n" + block)
+        size, lines = size + len(block), lines + block.count("\n")
+        empty_size, empty_lines = empty_size + len(block) + 1 - len(filled), empty_lines + empty
+        check_limit(name, size, MAX_SIZE, "characters when unpacked")
+        check_limit(name, lines, MAX_LINES, "lines")
+        surplus = 2 * empty_lines - lines, 2 * empty_size - size
+        check_limit(name, surplus[0], MAX_EMPTY_LINES, "empty lines", "remove them")
+        check_limit(name, surplus[1], MAX_EMPTY_SIZE, "characters in empty lines", "remove them")
+        yield block
+
+
 def scratch_file() -> IO[bytes]:
     """Open a temporary file without a name, so that nothing is left however the process ends."""
     return SpooledTemporaryFile(1 << 20)
@@ -128,7 +163,7 @@ class Lines(Iterable[str]):
         for index, (_, stream) in enumerate(streams_in(name, file)):
             if index:
                 raise InputError(f"{name}: it holds several files; give one table, as CSV or .xlsx")
-            for block in limits.checked_blocks(name, text_blocks(name, stream, encoding)):
+            for block in _within_limits(name, text_blocks(name, stream, encoding)):
                 scratch.write(block.encode(errors="replace"))
         self.size = scratch.tell()  # in bytes
 

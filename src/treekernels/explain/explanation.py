@@ -1,15 +1,18 @@
 """A decision split into contributions, and its view in a terminal and on a page."""
 
-from collections.abc import Sequence
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import floor, log10
-from typing import Any, NamedTuple
+from math import ceil, floor, log10
+from typing import IO, Any, NamedTuple, TypeVar
+
+import click
 
 from treekernels.explain.matches import WordMatch, values_of_word_nodes
 from treekernels.report.figures import label_name, matched_name
 from treekernels.report.page import notebook_cell, render, whole_page
-from treekernels.report.shading import FAINTEST, highlighted, pieces, shaded
 from treekernels.trees.draw import AGAINST, FOR, draw
 from treekernels.trees.tokens import Span
 from treekernels.trees.tree import Tree
@@ -18,6 +21,13 @@ from treekernels.utils.text import printable
 SHOWN_WORDS, SHOWN_EXAMPLES, SHOWN_MATCHES = 8, 4, 4
 
 Tables = dict[str, list[tuple[str, ...]]]  # by title; a row is a figure and then what it is for
+
+T = TypeVar("T")
+
+FAINTEST = 0.1  # a weaker shade is not drawn
+# Backgrounds among a terminal's 256, from pale to strong: greens for, and purples against.
+_BACKGROUNDS = {1: 194, 2: 157, 3: 78, -1: 225, -2: 183, -3: 141}
+_BLACK = 16
 
 
 class WordPart(NamedTuple):
@@ -272,6 +282,7 @@ class Explanation:
 
 
 def largest_first(parts: Sequence[Any]) -> list[Any]:
+    """Sort parts by the size of their contributions, for or against."""
     return sorted(parts, key=lambda part: -abs(part.contribution))
 
 
@@ -281,3 +292,56 @@ def _padded(rows: Sequence[Sequence[str]], strip: bool = True) -> list[str]:
     cells = ([figure.rjust(max(first, 7)), *map(str.ljust, rest, widths)] for figure, *rest in rows)
     lines = ("  " + "  ".join(row) for row in cells)
     return [line.rstrip() if strip else line for line in lines]
+
+
+def has_colour(stream: IO[Any]) -> bool:
+    """Whether a stream is a terminal that takes colour, and the user has not set NO_COLOR."""
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def shaded(text: str, shades: Mapping[Span, float], colour: bool) -> str:
+    """Shade spans of a text by values from -1 to 1: in colour, or else with signs after them.
+
+    >>> shaded("not a bad film", {(0, 3): 1, (4, 5): 0.01, (6, 9): -0.5}, colour=False)
+    'not[+++] a bad[--] film'
+    """
+
+    def shown(piece: str, shade: float | None) -> str:
+        if not (level := _level(shade or 0)):
+            return piece
+        if colour:
+            return click.style(piece, fg=_BLACK, bg=_BACKGROUNDS[level])
+        return f"{piece}[{'+' * level or '-' * -level}]"
+
+    return "".join(shown(*each) for each in pieces(text, shades))
+
+
+def highlighted(text: str, spans: Iterable[Span], colour: bool) -> str:
+    """Set spans of a text in bold and underline them or, without colour, put them in brackets.
+
+    >>> highlighted("not a bad film", [(6, 9)], colour=False)
+    'not a [bad] film'
+    """
+
+    def shown(piece: str) -> str:
+        return click.style(piece, bold=True, underline=True) if colour else f"[{piece}]"
+
+    each = pieces(text, dict.fromkeys(spans, True))
+    return "".join(shown(piece) if marked else piece for piece, marked in each)
+
+
+def _level(shade: float) -> int:
+    """Round a shade to a whole level from -3 to 3."""
+    if abs(shade) < FAINTEST:
+        return 0
+    return min(ceil(3 * abs(shade)), 3) * (1 if shade > 0 else -1)
+
+
+def pieces(text: str, values: Mapping[Span, T]) -> Iterator[tuple[str, T | None]]:
+    """Cut a text into printable pieces: each span with its value, and the gaps with None."""
+    text, done = printable(re.sub(r"\s", " ", text)), 0
+    for start, end in sorted(values):
+        yield text[done:start], None
+        yield text[start:end], values[start, end]
+        done = end
+    yield text[done:], None

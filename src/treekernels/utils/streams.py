@@ -177,15 +177,10 @@ class _Guarded(RawIOBase):
             return self._file.readinto(buffer)
 
 
-def read_lines(path: StrPath) -> list[str]:
-    """Read a user's small text file, which may be compressed."""
-    return [line for file in streams(path) for line in lines_in(text_blocks(*file))]
-
-
-def numbered_lines(path: StrPath) -> Iterator[tuple[int, str]]:
-    """Stream the numbered lines of a file whose format prescribes UTF-8. It may be compressed."""
+def numbered_lines(path: StrPath, encoding: str | None = "UTF-8") -> Iterator[tuple[int, str]]:
+    """Stream a file's numbered lines, through any compression. An encoding of None is detected."""
     for name, stream in streams(path):
-        yield from numbered(lines_in(text_blocks(name, stream, "UTF-8")))
+        yield from numbered(lines_in(text_blocks(name, stream, encoding)))
 
 
 def lines_in(blocks: Iterable[str]) -> Iterator[str]:

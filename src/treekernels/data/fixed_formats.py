@@ -1,24 +1,40 @@
-"""Reading the formats that have fixed columns, and a row or a rating on each line."""
+"""Reading the formats whose columns are fixed: lines of texts or ratings, parses and trees."""
 
 import logging
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
+from io import StringIO
+from itertools import zip_longest
 from statistics import fmean
 
-from treekernels.data import limits
 from treekernels.data.columns import NO_HEADER, Header, under_header
-from treekernels.data.keyed import as_cell, keyed_table
-from treekernels.data.table import Given, Layout, Lines, Notices, Record, Streamed, Table
-from treekernels.trees.sentence import ROOT, Word
+from treekernels.data.keyed import Keyed, as_cell, keyed_table
+from treekernels.data.table import (
+    MAX_COLUMNS,
+    Given,
+    Layout,
+    Lines,
+    Notices,
+    Record,
+    Streamed,
+    Table,
+)
+from treekernels.trees import klp
+from treekernels.trees.conllu_file import commented_sentences
+from treekernels.trees.sentence import ROOT, Word, as_given
 from treekernels.utils.errors import InputError, located
-from treekernels.utils.streams import numbered
+from treekernels.utils.streams import MAX_LINE, numbered
 from treekernels.utils.text import parse_score
 
 log = logging.getLogger(__name__)
 
-_QUESTION = re.compile(r"\s*(([^\s:]+):\S+)(\s.*)?", re.DOTALL)
+_UIUC_QUESTION = re.compile(r"\s*(([^\s:]+):\S+)(\s.*)?", re.DOTALL)
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S*)")
 _SEMEVAL_TEXT = re.compile(r'\s*(\d+)\t"(.*)"\s*')
+_KLP_SCORE = re.compile(r"[^\s:]+:([+-]?[\d.]+(?:[eE][+-]?\d+)?)")  # KeLP's name:value
+_BRACKET_OR_TEXT = re.compile(r"[()]|(?:\\.|[^()])++", re.DOTALL)
+_PENN_COMMENTS = "#", "*x*"  # between trees
 _BENCHMARK_FIELDS = 4  # genre, file, year and id come before the score in the STS Benchmark
 
 # A line of rated phrases has the modifier and then the head: their tags, and the relation.
@@ -69,12 +85,13 @@ def read_label_first(source: str, lines: Lines, _: Layout) -> Table:
 
     def example(line: str) -> list[str]:
         label, text, *_ = *line.split("\t" if tabbed else None, maxsplit=1), ""
-        return [label if tabbed else _one_word(label), text]
+        return [label if tabbed else _checked_label(label), text]
 
     return _each_line(source, lines, ["label", "text"], example)
 
 
-def _one_word(label: str) -> str:
+def _checked_label(label: str) -> str:
+    """Refuse a first word that is more likely the start of a CSV row."""
     if re.search("[,;]", label):
         raise InputError(
             f"{label[:60]!r} is no label; if this is CSV, give --format csv; {NO_HEADER}"
@@ -86,9 +103,9 @@ def read_fasttext(source: str, lines: Lines, _: Layout) -> Table:
     """Read lines of `__label__LABEL text`, with any number of labels."""
 
     def example(line: str) -> list[str]:
-        if line.count("__label__") > limits.MAX_COLUMNS:
-            raise InputError(f"more than {limits.MAX_COLUMNS:,} labels; put each row on a line")
-        labels = list(map(_one_word, FASTTEXT_LABEL.findall(line)))
+        if line.count("__label__") > MAX_COLUMNS:
+            raise InputError(f"more than {MAX_COLUMNS:,} labels; put each row on a line")
+        labels = list(map(_checked_label, FASTTEXT_LABEL.findall(line)))
         label = as_cell(labels) if len(labels) > 1 else "".join(labels)
         return [label, FASTTEXT_LABEL.sub("", line).strip()]
 
@@ -99,7 +116,7 @@ def read_uiuc(source: str, lines: Lines, _: Layout) -> Table:
     """Read lines of `CLASS:subclass question`."""
 
     def question(line: str) -> list[str]:
-        if not (match := _QUESTION.fullmatch(line)):
+        if not (match := _UIUC_QUESTION.fullmatch(line)):
             raise InputError(f"expected 'CLASS:subclass question', got {line[:60]!r}")
         return [match[2], match[1], (match[3] or "").strip()]
 
@@ -197,3 +214,85 @@ def _parsed_phrase(kind: str, modifier: str, head: str) -> list[Word]:
         Word(head, head, head_tag, ROOT, "root"),
     ]
     return words[::-1] if head_first else words
+
+
+def read_conllu_table(source: str, lines: Lines, _: Layout) -> Table:
+    """Read parses. Each key of their comments, as in `# label = yes`, is a column."""
+
+    def rows() -> Keyed:
+        for number, comments, words in commented_sentences(source, numbered(lines)):
+            text = " ".join(word.form for word in as_given(words))
+            yield number, {"text": text} | comments, words
+
+    return keyed_table(source, rows, "line")
+
+
+def read_penn(source: str, lines: Lines, _: Layout) -> Table:
+    """Read bracketed trees. One may take several lines, and a line may hold several trees."""
+    trees = Streamed(partial(_bracketed, source, lines))
+    twice = (n for n, _ in numbered(lines) for _ in "ab")
+    if all(a == b for a, b in zip_longest((tree.line for tree in trees), twice)):
+        log.warning("%s: each tree is a row; for pairs, add the header tree_a TAB tree_b", source)
+    return Table(source, ["tree"], trees)
+
+
+def _bracketed(source: str, lines: Lines) -> Iterator[Record]:
+    """Cut lines into trees by counting brackets, and pass over the comments between them."""
+    tree, first, depth = StringIO(), 0, 0
+    for number, line in enumerate(lines, 1):
+        if not depth and line.startswith(_PENN_COMMENTS):
+            continue
+        if tree.tell() > MAX_LINE:
+            break
+        for piece in _BRACKET_OR_TEXT.findall(line + "\n"):
+            if depth or piece == "(":
+                first = first if depth else number
+                depth += (piece == "(") - (piece == ")")
+                tree.write(piece)
+                if not depth:
+                    yield Record(first, [tree.getvalue()])
+                    tree = StringIO()
+            elif text := piece.strip():
+                raise InputError(
+                    f"{source}, line {number}: a tree starts with '(', not {text[:20]!r}"
+                )
+    if depth:
+        raise InputError(f"{source}, line {first}: {depth} bracket(s) never closed")
+
+
+def read_klp(source: str, lines: Lines, layout: Layout) -> Table:
+    """Read KeLP's examples or pairs, with their labels or scores."""
+
+    def rows() -> Iterator[tuple[int, str, list[klp.KlpExample]]]:
+        for number, line in numbered(lines):
+            with located(source, number):
+                label, examples = klp.parse_line(line)
+            yield number, label, examples
+
+    pairs, labelled, scored = len(next(rows())[2]) == 2, False, True
+    for number, label, examples in rows():
+        if len(examples) != 1 + pairs:
+            raise InputError(f"{source}, line {number}: single examples and pairs are mixed")
+        labelled = labelled or bool(label)
+        # A single text's class may look like a score, as `stars:5` does.
+        scored = (
+            scored and bool(_KLP_SCORE.fullmatch(label)) and (pairs or label.startswith("score:"))
+        )
+    columns = ["text_a", "text_b"] if pairs else ["text"]
+    columns += ["score" if scored else "label"] * labelled
+
+    def records() -> Iterator[Record]:
+        for number, label, examples in rows():
+            with located(source, number):
+                given = [_named_tree(example.trees, layout.tree) for example in examples]
+            gold = label.partition(":")[2] if scored else label
+            cells = [*(example.text for example in examples), klp.unescape(gold)]
+            yield Record(number, cells[: len(columns)], given)
+
+    return Table(source, columns, Streamed(records))
+
+
+def _named_tree(trees: dict[str, str], name: str | None) -> Given:
+    if name is not None and name not in trees:
+        raise InputError(f"no tree is called {name!r}; there are {', '.join(trees)}")
+    return trees if name is None else {"": trees[name]}
