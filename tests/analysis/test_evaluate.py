@@ -24,6 +24,7 @@ from treekernels import (
 )
 from treekernels.analysis.outcomes import with_known_labels
 from treekernels.data.datasets import row_digests
+from treekernels.learning import metrics as our_metrics
 
 WORDS = ["red", "green", "blue", "grey"]
 
@@ -197,16 +198,16 @@ def test_the_metrics_of_scores_are_those_of_scipy():
 
 def test_spearmans_interval_is_that_of_ranking_each_draw():
     gold, predicted = np.random.default_rng(0).integers(6, size=(2, 30)).astype(float)
-    draws = np.random.default_rng(3).integers(30, size=(metrics.RESAMPLES, 30))
+    draws = np.random.default_rng(3).integers(30, size=(our_metrics.RESAMPLES, 30))
     each = [stats.spearmanr(gold[rows], predicted[rows]).statistic for rows in draws]
-    found = metrics.score("spearman", gold, predicted, 3)
+    found = our_metrics.score("spearman", gold, predicted, 3)
     assert found[1:] == pytest.approx(np.percentile(each, [2.5, 97.5]))
 
 
 def test_rounding_wins_no_draw_of_a_paired_test():
     gold, predicted = np.random.default_rng(0).normal(size=(2, 30))
     both = {"plain": predicted, "in other units": 3 * predicted + 0.1}
-    assert metrics.paired_tests("pearson", gold, both, 0)[0].p == 1
+    assert our_metrics.paired_tests("pearson", gold, both, 0)[0].p == 1
 
 
 def test_an_interval_without_width_has_a_notice(colours):
