@@ -24,7 +24,7 @@ import numpy as np
 from joblib import parallel_config
 from threadpoolctl import threadpool_limits
 
-from treekernels.data import nltk_data
+from treekernels.data.inputs import unpack_nltk
 from treekernels.models.config import default_config
 from treekernels.space import corpus, counts, reduce, svd
 from treekernels.space.chunks import counting_shards, counting_threads, reading_shards
@@ -103,7 +103,7 @@ def write_as_read(path, millions):
 def unpack(archive, folder, cores):
     folder.mkdir(exist_ok=True)
     with parallel_config(n_jobs=cores):
-        nltk_data.unpack(archive, folder)
+        unpack_nltk(archive, folder)
 
 
 def build(path, table, cores, **settings):

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from label_tasks import TASKS, Sample, arguments, sample_of
 
+from treekernels.analysis.labelling import covering
 from treekernels.analysis.outcomes import outcomes_for
-from treekernels.analysis.suggest import covering
 from treekernels.learning.metrics import PERCENTAGES, measure
 from treekernels.utils.vectors import shuffled
 

@@ -1,7 +1,7 @@
-from .analysis.audit import audit as audit
 from .analysis.evaluate import evaluate as evaluate
+from .analysis.labelling import audit as audit
+from .analysis.labelling import suggest as suggest
 from .analysis.search import SearchIndex as SearchIndex
-from .analysis.suggest import suggest as suggest
 from .encoders.encoder import Encoder as Encoder
 from .estimators.pairs import PairClassifier as PairClassifier
 from .estimators.pairs import PairRanker as PairRanker

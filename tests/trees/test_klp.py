@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from treekernels import Tree
+from treekernels.data.fixed_formats import read_klp
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
-from treekernels.data.tree_formats import read_klp
 from treekernels.trees import klp
 from treekernels.trees.labels import compound_label
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from treekernels.analysis.audit import DUPLICATE, ROW, suspects
+from treekernels.analysis.labelling import DUPLICATE, ROW, suspects
 from treekernels.cli import options
 from treekernels.cli.output import delimiter_for, result_file, write_rows
 from treekernels.cli.train import read_training_set, training_options

@@ -21,11 +21,11 @@ from treekernels.cli.output import write_rows
 from treekernels.data.cells import checked_text, checked_tree
 from treekernels.data.formats import STANDARD_INPUT
 from treekernels.data.table import Layout
+from treekernels.explain.explanation import has_colour, highlighted
 from treekernels.models.parser import Parser
 from treekernels.models.registry import Part
 from treekernels.models.texts import Texts
 from treekernels.report.figures import matched_name
-from treekernels.report.shading import has_colour, highlighted
 from treekernels.storage.permissions import Permissions
 from treekernels.trees.brackets import end_of_tree
 from treekernels.trees.tree import Tree

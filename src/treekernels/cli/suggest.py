@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from treekernels.analysis.suggest import COUNT, worth_labelling
+from treekernels.analysis.labelling import COUNT, worth_labelling
 from treekernels.cli import options
 from treekernels.cli.output import cells_of, delimiter_for, earlier, result_file, write_rows
 from treekernels.cli.stored_model import gold_column, held_for, model_argument

@@ -9,7 +9,7 @@ from treekernels.space.word_space import WordSpace
 from treekernels.trees.labels import split_key
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath
-from treekernels.utils.streams import numbered, read_lines
+from treekernels.utils.streams import numbered_lines
 from treekernels.utils.text import parse_score
 
 
@@ -26,7 +26,7 @@ def word_similarity(space: WordSpace, path: StrPath) -> Agreement:
     # Ratings have no tags, so a word stands for its most frequent key, which comes first.
     keys = {split_key(key)[0]: key for key in reversed(list(space))}
     cosines, ratings, pairs = [], [], 0
-    for number, line in numbered(read_lines(path)):
+    for number, line in numbered_lines(path, encoding=None):
         with located(path, number):
             fields = line.lower().strip().split("\t" if "\t" in line.strip() else None)
             if len(fields) != 3:
