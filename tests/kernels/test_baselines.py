@@ -11,12 +11,12 @@ from sklearn.metrics.pairwise import cosine_similarity
 from treekernels import Encoder, InputError, Tree, WordSpace
 from treekernels.encoders.encoder import SentenceEncoder
 from treekernels.encoders.transformer import Transformer
+from treekernels.kernels.algebra import by_node
 from treekernels.kernels.ngrams import BagOfWords, Tfidf
-from treekernels.kernels.pooled import Pooled, SpanMeans
-from treekernels.kernels.weighted_words import WeightedAdd
-from treekernels.trees.entities import entities_of
+from treekernels.kernels.pooled import Pooled, SpanMeans, WeightedAdd
 from treekernels.trees.forms import WORDS, tree_of
 from treekernels.trees.relations import spans_tree
+from treekernels.trees.tokens import entities_of
 
 SPACE = WordSpace(["dog", "cat", "eat"], [[1, 0, 0], [0.6, 0.8, 0], [0, 0, 1]])
 
@@ -65,7 +65,9 @@ def test_a_baselines_calls_agree(kernel):
     gram = (kernel := kernel._fitted(trees[:5]))(trees)
     np.testing.assert_allclose(kernel(trees[2:], trees[:4]), gram[2:, :4], atol=1e-6)
     np.testing.assert_allclose(kernel.paired(trees[:-1], trees[1:]), gram.diagonal(1), atol=1e-6)
-    np.testing.assert_allclose(kernel._by_node(trees[0], trees).sum(axis=0), gram[0], atol=1e-6)
+    np.testing.assert_allclose(
+        by_node(kernel.against(trees), trees[0]).sum(axis=0), gram[0], atol=1e-6
+    )
 
 
 def test_pooled_vectors(tiny_encoder):
@@ -105,7 +107,7 @@ def test_span_means_is_an_rbf_on_the_joined_means(means):
 
 def test_a_relations_words_share_all_but_a_constant(means):
     for tree in SPANS:
-        rows = means._by_node(tree, SPANS)
+        rows = by_node(means.against(SPANS), tree)
         np.testing.assert_allclose(rows.sum(axis=0), means([tree], SPANS)[0], atol=1e-6)
         assert len(rows) == tree.size + 1 and np.ptp(rows[-1]) == 0
         counted = [n.kind == "LEX" or n.kind == "WORD" and means.outside > 0 for n in tree.nodes()]

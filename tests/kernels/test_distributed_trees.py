@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from forests import read_klp_trees
 from samples import random_trees
 from scipy.stats import spearmanr
 from sklearn.model_selection import GridSearchCV
@@ -15,7 +16,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from treekernels import CSPTK, PTK, SPTK, SSTK, STK, DistributedTrees, InputError, Tree, WordSpace
-from treekernels.trees.klp import read_klp_trees
 
 WORDS = list("abcdef")
 SPACE = WordSpace(WORDS[:5], np.random.default_rng(0).normal(0.3, 1, (5, 7)))

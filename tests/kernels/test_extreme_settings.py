@@ -28,7 +28,7 @@ TREES = [Tree.parse("(S (A x) (B y))"), Tree.parse("(S (A x) (B z))")]
         (lambda: PTK(terminal_factor=1e-320), "terminal_factor .* too small"),
         (lambda: PTK(lam=1e-30, normalize=False), "too small for a 32-bit"),
         (lambda: SPTK(SPACE, syntax_weight=1e-320), "syntax_weight .* too small"),
-        (lambda: SPTK(SPACE, threshold=1.5), "lower it to 1 or less"),
+        (lambda: SPTK(SPACE, threshold=1.5), "threshold must be .* from 0 to 1,"),
         (lambda: SSTK(1e-320), "lam is too small"),
         (lambda: DistributedTrees(PTK(lam=1e-30)).fit(), "too small for a 32-bit"),
         (lambda: 1e-60 * PTK(), "too small for a 32-bit"),

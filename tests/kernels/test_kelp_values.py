@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from forests import read_klp_trees
 
 from treekernels import CSPTK, PTK, SPTK, SSTK, WordSpace
-from treekernels.trees.klp import read_klp_trees
 
 
 @pytest.fixture(scope="module")

@@ -119,7 +119,7 @@ def test_a_form_that_lacks_what_the_model_needs_is_refused():
 
 
 def test_an_alpha_out_of_range_is_refused():
-    with pytest.raises(InputError, match="alpha must be from 0 to 1"):
+    with pytest.raises(InputError, match="alpha must be a finite number from 0 to 1"):
         RADD(SPACE, 2)
 
 

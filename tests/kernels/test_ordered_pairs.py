@@ -10,7 +10,7 @@ from sklearn.kernel_ridge import KernelRidge
 
 from treekernels.encoders.encoder import Encoder, SentenceEncoder
 from treekernels.kernels.algebra import pairs_of
-from treekernels.kernels.pairs.alignment import Side, alike_in_spelling, cover, disorder
+from treekernels.kernels.pairs.base import Side, alike_in_spelling, cover, disorder
 from treekernels.kernels.pairs.edits import RoleChanges, WordEdits
 from treekernels.kernels.pairs.vectors import ChangedWords, FilledGaps, SentenceChange, WordCover
 from treekernels.trees.forms import build_tree, tree_of

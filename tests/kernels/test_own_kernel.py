@@ -104,7 +104,7 @@ def test_wrong_values_are_refused_and_not_broadcast(values, cause):
         (PairKernel, TypeError, "abstract"),
         (lambda: OWN + 1, TypeError, "unsupported operand"),
         (lambda: OWN + Growth(), TypeError, "unsupported operand"),
-        (lambda: -1 * OWN, InputError, "not negative"),
+        (lambda: -1 * OWN, InputError, "factor must be a finite number from 0"),
         (lambda: OWN.diag(["(a b)"]), TypeError, r"X\[0\] is a str"),
         (lambda: OWN.paired(TREES, TREES[1:]), InputError, "as many"),
         (lambda: Growth().against(TREES[0]), TypeError, "list of pairs of trees, not one Tree"),

@@ -5,7 +5,8 @@ import pytest
 import reference
 
 from treekernels import CSPTK, SPTK, Encoder, InputError, Tree, WordSpace
-from treekernels.kernels.distributed.kernel import Distributed
+from treekernels.kernels.algebra import by_node
+from treekernels.kernels.distributed_trees import Distributed
 from treekernels.space.word_space import penn_key
 
 KNOWN = ["cat::n", "dog::n", "saw::n", "see::v", "chase::v", "the::d"]
@@ -38,8 +39,8 @@ def test_a_word_under_a_tag_counts_as_its_lex_node(same_pos, formula):
 def test_explanations_are_those_of_the_lex_trees(make):
     kernel = make(SPACE, penn_leaves=True)
     for penn, typed in zip(PENN, TYPED, strict=True):
-        rows = kernel._by_node(penn, PENN)
-        np.testing.assert_allclose(rows, make(SPACE)._by_node(typed, TYPED), atol=1e-6)
+        rows = by_node(kernel.against(PENN), penn)
+        np.testing.assert_allclose(rows, by_node(make(SPACE).against(TYPED), typed), atol=1e-6)
         np.testing.assert_allclose(rows.sum(axis=0), kernel([penn], PENN)[0], atol=1e-6)
 
 

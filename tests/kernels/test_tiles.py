@@ -11,7 +11,7 @@ import pytest
 from forests import SPACE
 
 from treekernels import CSPTK, PTK, SPTK, SSTK, STK, Tree
-from treekernels.kernels.engine import blocks, delta, memo, tiler
+from treekernels.kernels.engine import blocks, delta, tiler
 from treekernels.kernels.engine.nodes import flatten
 from treekernels.trees.tree_file import write_trees
 
@@ -29,9 +29,9 @@ def test_all_calls_agree_across_blocks(forest):
 @pytest.mark.parametrize("room", [0, 30_000, 10**9])
 def test_tuning_takes_the_cosines_once(forest, monkeypatch, room):
     monkeypatch.setattr(tiler, "SIZES", tiler.Sizes(256, 3))
-    monkeypatch.setattr(memo, "COSINE_BYTES", room)
-    taken, take = [], memo.cosines_between
-    monkeypatch.setattr(memo, "cosines_between", lambda *tile: taken.append(1) or take(*tile))
+    monkeypatch.setattr(tiler, "COSINE_BYTES", room)
+    taken, take = [], tiler.cosines_between
+    monkeypatch.setattr(tiler, "cosines_between", lambda *tile: taken.append(1) or take(*tile))
     trees, kept, counts = forest[:90], {}, []
     for options in [{"threshold": 0.3, "power": 3}, {"syntax_weight": 0.1}, {"lam": 1, "mu": 0.1}]:
         kernel = replace(CSPTK(SPACE), **options)
@@ -49,7 +49,7 @@ def test_stored_trees_are_encoded_once(forest, monkeypatch):
     compare, expected = kernel.against(iter(forest)), kernel(forest[:1], forest)
     encoded = []
     monkeypatch.setattr(
-        "treekernels.kernels.engine.labels.flatten", lambda run: encoded.extend(run) or flatten(run)
+        "treekernels.kernels.engine.forest.flatten", lambda run: encoded.extend(run) or flatten(run)
     )
     for _ in range(2):
         assert np.array_equal(compare(forest[:1]), expected)

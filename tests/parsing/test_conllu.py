@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from treekernels import InputError
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
-from treekernels.trees.conllu_file import read_conllu, write_conllu
+from treekernels.trees.conllu_file import stream_conllu, write_conllu
 from treekernels.trees.forms import build_tree
 from treekernels.trees.sentence import ROOT, Word
 from treekernels.trees.tokens import plain_quotes
@@ -22,7 +22,7 @@ PLUS_ROWS = "# label = a\nBirds\t1\t*\tnsubj\tNOUN\t2\nsing\t2\t*\troot\tVERB\t0
 def read(tmp_path):
     def read(content):
         (tmp_path / "a").write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_conllu(tmp_path / "a")
+        return list(stream_conllu(tmp_path / "a"))
 
     return read
 
@@ -132,4 +132,4 @@ def sentences(draw):
 def test_what_is_written_is_read_back(tmp_path, rows):
     parses = [sentence for _, sentence in rows]
     write_conllu(tmp_path / "a", [text.replace("\0", "") for text, _ in rows], parses)
-    assert read_conllu(tmp_path / "a") == parses
+    assert list(stream_conllu(tmp_path / "a")) == parses

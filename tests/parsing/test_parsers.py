@@ -10,7 +10,7 @@ from samples import TEXTS
 from treekernels import InputError, Tree
 from treekernels.parsing.parsers import open_parser, parse_texts
 from treekernels.parsing.spacy_parser import spacy_words
-from treekernels.trees.conllu_file import read_conllu, write_conllu
+from treekernels.trees.conllu_file import stream_conllu, write_conllu
 from treekernels.trees.forms import PATH, SPANS, TOKENS, WORDS, build_tree, tree_of
 from treekernels.trees.sentence import ROOT
 
@@ -52,7 +52,7 @@ def test_one_row_in_is_one_row_out(parser, tmp_path):
         assert "".join(word.form for word in sentence) == "".join(text.split())
         assert [word.relation for word in sentence if word.head == ROOT] == ["root"]
     write_conllu(tmp_path / "a.conllu", [" ".join(text.split()) for text in texts], sentences)
-    assert read_conllu(tmp_path / "a.conllu") == sentences
+    assert list(stream_conllu(tmp_path / "a.conllu")) == sentences
 
 
 def test_an_empty_text_is_refused(parser):

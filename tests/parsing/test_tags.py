@@ -11,7 +11,7 @@ from treekernels import PTK, Parser, TextClassifier, load_model, tree_from
 from treekernels.parsing.documents import sentence_of
 from treekernels.parsing.parsers import open_parser, parse_texts
 from treekernels.space.corpus_files import TaggedText, Vocabulary, find_layout
-from treekernels.trees.conllu_file import read_conllu
+from treekernels.trees.conllu_file import stream_conllu
 from treekernels.trees.forms import build_tree
 from treekernels.trees.phrases import mark_shared_words
 from treekernels.trees.sentence import as_given
@@ -42,7 +42,7 @@ def as_conllu(*sentences):
 
 def read(folder, *sentences):
     (folder / "a.conllu").write_text(as_conllu(*sentences), "utf-8")
-    return read_conllu(folder / "a.conllu")
+    return list(stream_conllu(folder / "a.conllu"))
 
 
 def tags(*sentences):

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from xopen import xopen
 
 from treekernels import InputError
-from treekernels.space import chunks, corpus, counts, line_cache
+from treekernels.space import chunks, corpus, corpus_files, counts
 
 SETTINGS = {"window": 3, "min_count": 10, "features": 7}
 LEMMAS = [f"w{i}" + "x" * (i % 5 * 9) for i in range(40)]  # some too long for the line cache
@@ -76,8 +76,8 @@ def small_pieces(monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 1000)
     monkeypatch.setattr(counts, "BATCH_PAIRS", 600)
     monkeypatch.setattr(counts, "BAND_CELLS", 300)
-    monkeypatch.setattr(line_cache, "_SLOT_BITS", 4)
-    monkeypatch.setattr(line_cache, "BATCH_BYTES", 400)
+    monkeypatch.setattr(corpus_files, "_SLOT_BITS", 4)
+    monkeypatch.setattr(corpus_files, "BATCH_BYTES", 400)
 
 
 @pytest.fixture
@@ -146,7 +146,7 @@ def test_one_endless_line(shards, window, write, tmp_path):
 def test_an_endless_line_takes_bounded_memory(write, tmp_path, monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 50_000)
     monkeypatch.setattr(counts, "BATCH_PAIRS", 50_000)
-    monkeypatch.setattr(line_cache, "BATCH_BYTES", 10_000)
+    monkeypatch.setattr(corpus_files, "BATCH_BYTES", 10_000)
     settings = {"window": 1, "min_count": 1, "features": 3}
     count_files(write(b"x y z"), tmp_path, **settings)  # loads the dictionary and the compiler
     files = write(b"x y z " * 1_000_000)
@@ -277,7 +277,7 @@ def test_the_line_cache_changes_no_value(texts):
     def number(*line):
         return seen.setdefault(line, len(seen))
 
-    cached = line_cache.LineCache(number, 2)
+    cached = corpus_files.LineCache(number, 2)
     for lines in texts:
         rows = [line.encode().removesuffix(b"\t").split(b"\t") for line in lines]
         found = cached("".join(f"{line}\n" for line in lines).encode())

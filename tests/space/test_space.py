@@ -8,9 +8,8 @@ from corpora import count_files
 from scipy import sparse
 
 from treekernels import InputError, WordSpace
-from treekernels.space import counts
+from treekernels.space.build import context_weights, factorise, ppmi
 from treekernels.space.evaluate import word_similarity
-from treekernels.space.reduce import factorise, ppmi
 
 
 @pytest.fixture
@@ -31,21 +30,24 @@ def count(tmp_path):
 
 @pytest.mark.parametrize("batch", [1, 100])
 def test_ppmi_by_hand(batch, monkeypatch):
-    monkeypatch.setattr("treekernels.space.reduce.BATCH_CELLS", batch)
+    monkeypatch.setattr("treekernels.space.build.BATCH_CELLS", batch)
     table = sparse.csr_array([[3, 1], [0, 4]])
     expected = [[np.log((3 / 4) / (3 / 8)), 0], [0, np.log(1 / (5 / 8))]]
-    np.testing.assert_allclose(ppmi(table, 1).toarray(), expected, rtol=1e-6)
+    np.testing.assert_allclose(
+        ppmi(table, context_weights(table, 1)).toarray(), expected, rtol=1e-6
+    )
     smoothed = 5**0.5 / (3**0.5 + 5**0.5)
-    assert ppmi(table, 0.5)[1, 1] == pytest.approx(-np.log(smoothed))
+    assert ppmi(table, context_weights(table, 0.5))[1, 1] == pytest.approx(-np.log(smoothed))
 
 
 @pytest.mark.parametrize("power", [0.5, 1])
-def test_the_space_equals_a_dense_svd(sentences, count, power, tmp_path):
-    count([*sentences, ["alone"]], window=2, min_count=1, features=30).save(tmp_path / "c")
-    counted = counts.Counts.load(tmp_path / "c")
+def test_the_space_equals_a_dense_svd(sentences, count, power):
+    counted = count([*sentences, ["alone"]], window=2, min_count=1, features=30)
     space, _ = factorise(counted, dim=8, context_power=0.75, singular_power=power, seed=0)
     assert set(counted.targets) - set(space) == {"alone"}
-    u, singular, _ = np.linalg.svd(ppmi(counted.matrix, 0.75).toarray())
+    u, singular, _ = np.linalg.svd(
+        ppmi(counted.matrix, context_weights(counted.matrix, 0.75)).toarray()
+    )
     expected = (u[:, :8] * singular[:8] ** power)[[counted.targets.index(w) for w in space]]
     expected /= np.linalg.norm(expected, axis=1, keepdims=True)
     found = np.array(list(space.values()))

@@ -5,14 +5,14 @@ import pytest
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
-from treekernels.space import sparse_rows, svd
+from treekernels.space import svd
 
 
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
     monkeypatch.setattr(svd, "BLOCK_ROWS", 97)
     for name, value in {"MOST_ROWS": 7, "NARROWEST": 16, "WIDEST": 50}.items():
-        monkeypatch.setattr(sparse_rows, name, value)
+        monkeypatch.setattr(svd, name, value)
 
 
 def drawn(rows, columns, density=0.1):
@@ -24,13 +24,11 @@ def drawn(rows, columns, density=0.1):
 
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("density", [0, 0.02, 1])
-def test_the_transpose_and_the_product_are_scipys(density, threads):
+def test_the_product_is_scipys(density, threads):
     matrix = drawn(300, 210, density)
-    turned = sparse_rows.transposed(matrix, threads)
-    assert turned.has_sorted_indices and (turned != matrix.T).nnz == 0
-    factor, out = sparse_rows.dense(210, 40), sparse_rows.dense(300, 40)
+    factor, out = svd.dense(210, 40), svd.dense(300, 40)
     factor[:], out[:] = np.random.default_rng(0).random(factor.shape), np.nan
-    sparse_rows.product(matrix, factor, out, threads)
+    svd.product(matrix, factor, out, threads)
     np.testing.assert_allclose(out, matrix @ factor, rtol=1e-5)
 
 

@@ -1,11 +1,11 @@
 import re
 
 import pytest
+from forests import read_klp_trees
 
 from treekernels import InputError, Tree
-from treekernels.trees.conllu_file import read_conllu
+from treekernels.trees.conllu_file import stream_conllu
 from treekernels.trees.forms import FORMS, build_tree, collapse
-from treekernels.trees.klp import read_klp_trees
 from treekernels.trees.sentence import ROOT, Word
 
 
@@ -119,7 +119,7 @@ def test_a_cycle_is_refused():
 
 def test_real_ud_sentences(public_data):
     path = public_data / "ud" / "en_ewt-ud-dev.conllu"
-    sentences = read_conllu(path)
+    sentences = list(stream_conllu(path))
     assert len(sentences) == path.read_text().count("# sent_id")
     for parse in sentences:
         tree = build_tree(parse, "clct")

@@ -11,7 +11,7 @@ from treekernels.data.fixed_formats import read_klp
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
 from treekernels.trees import klp
-from treekernels.trees.labels import compound_label
+from treekernels.trees.sentence import compound_label
 
 PIECES = [*"aE()\\ \t\n|,<>#:_é", "##", "|,|", "|<|", "|ET|", "|ES|", "|BT:t|"]
 PIECES += ["_comma_", "comma", "_x28_", "x28", "LEX##"]

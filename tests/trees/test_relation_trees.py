@@ -5,10 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from treekernels import Tree
-from treekernels.trees.entities import entities_of, tagged
 from treekernels.trees.relations import path_tree, path_words, spans_tree
 from treekernels.trees.sentence import Word
-from treekernels.trees.tokens import token_spans, tokens_of, word_spans
+from treekernels.trees.tokens import entities_of, tagged, token_spans, tokens_of, word_spans
 
 
 def parse(words):

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from treekernels import InputError, Tree
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
-from treekernels.trees.klp import read_klp_trees
-from treekernels.trees.labels import NO_WORD, compound_label, split_compound, split_key, word_key
+from treekernels.trees.sentence import NO_WORD, compound_label, split_compound, split_key, word_key
 from treekernels.trees.tree_file import deserialize_tree
 
 AWKWARD = [":-(", "f(x)", "10 000", "##", "LEX##x", "std::map", "<", "1,000", "*", "\\", "a::n,b"]
@@ -131,12 +130,6 @@ def test_a_damaged_file_is_read_or_refused(tmp_path_factory, valid, edits):
 def test_a_tree_draws_itself_with_its_labels_as_text(tree):
     shown = [node.text for node in ElementTree.fromstring(tree._repr_svg_()).findall(".//{*}text")]
     assert shown == [re.sub("[\t\n]", "\ufffd", node.label) for node in tree.nodes()]
-
-
-def test_a_bad_klp_tree_names_file_and_line(tmp_path):
-    (tmp_path / "a.klp").write_text("A |BT:t| (S x) |ET|\nB |BT:t| (S (A x) |ET|\n")
-    with pytest.raises(InputError, match=r"a\.klp, line 2: .*never closed"):
-        read_klp_trees(tmp_path / "a.klp", "t")
 
 
 @settings(max_examples=500)

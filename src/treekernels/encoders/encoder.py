@@ -1,8 +1,12 @@
-"""A Hugging Face encoder as a word space, in which a word's vector depends on its sentence."""
+"""A Hugging Face encoder as a word space, in which a word's vector depends on its sentence.
+
+A process caches the vectors that it computes. The workflow stores them in shards, for its jobs.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property, lru_cache
 from numbers import Integral, Real
@@ -18,6 +22,8 @@ from treekernels.encoders.transformer import Transformer
 from treekernels.trees.tree import Context, Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
+from treekernels.utils.progress import progress
+from treekernels.utils.store import Format
 from treekernels.utils.threads import batches
 from treekernels.utils.vectors import unit_rows
 
@@ -34,6 +40,10 @@ _cache: LRUCache[tuple[NameAndPrefix, str, Context], np.ndarray] = LRUCache(
     CACHED_BYTES, lambda rows: rows.nbytes + 500
 )
 _lock = Lock()
+
+SHARD = Format("encodings shard", 2)
+FORMAT = Format("encodings", 1)
+RUN = 1024  # sentences encoded at a time. Shards end on its multiples, so they change no vector
 
 
 @dataclass(frozen=True)
@@ -144,7 +154,9 @@ class Encoder:
         """Return the raw rows of the sentences that need no encoding: restored or cached."""
         restored = vars(self).get("_restored", {})
         own = {each: restored[each] for each in sentences if each in restored}
-        return _cached((self._name, self.prefix), self._output, sentences) | own
+        key = (self._name, self.prefix), self._output
+        with _lock:
+            return {each: _cache[*key, each] for each in sentences if (*key, each) in _cache} | own
 
     def _restore(self, sentences: Sequence[Context], raw: np.ndarray) -> None:
         """Adopt stored raw rows, stacked, so that these sentences are not encoded again.
@@ -199,13 +211,6 @@ def contexts_of(trees: Iterable[Tree]) -> list[Context]:
     return contexts
 
 
-def _cached(
-    source: NameAndPrefix, output: str, sentences: Iterable[Context]
-) -> dict[Context, np.ndarray]:
-    with _lock:
-        return {s: _cache[source, output, s] for s in sentences if (source, output, s) in _cache}
-
-
 def _encode(
     source: NameAndPrefix, sentences: Sequence[Context], layers: list[float]
 ) -> dict[str, list[Any]]:
@@ -219,3 +224,52 @@ def _encode(
             for sentence, rows in zip(sentences, raw, strict=True):
                 _cache[source, output, sentence] = rows
     return outputs
+
+
+def write_shard(
+    path: StrPath,
+    encoder: Transformer,
+    sentences: Sequence[Context],
+    layers: Sequence[float],
+    shard: int,
+    shards: int,
+    prefix: str = "",
+) -> None:
+    """Encode and store one shard of the distinct sentences."""
+    distinct = list(dict.fromkeys(sentences))
+    first, last = (-(-len(distinct) // RUN) * edge // shards * RUN for edge in (shard, shard + 1))
+    own, names = distinct[first:last], [f"layer{layer}" for layer in layers]
+    with SHARD.writing(path) as stored, ExitStack() as files:
+        row = (encoder.dim,)
+        tokens = [files.enter_context(stored.appending(name, np.float16, row)) for name in names]
+        pooled = files.enter_context(stored.appending(POOLED, np.float32, row))
+        for start in progress(range(0, len(own), RUN), "Encoding", unit=" batches"):
+            for encoded in encoder.encode(own[start : start + RUN], layers, prefix):
+                pooled(unit_rows(encoded.pooled))
+                for append, rows in zip(tokens, encoded.tokens, strict=True):
+                    append(rows)
+        stored.info.update(shard=shard, shards=shards, sentences=own)
+
+
+def merge(paths: Sequence[StrPath], target: StrPath) -> None:
+    """Join the shards into one folder, for `use_encodings`."""
+    loaded = SHARD.load_shards(paths)
+    with FORMAT.writing(target) as stored:
+        for name, first in loaded[0][1].items():
+            stored.stream(
+                name, (arrays[name] for _, arrays in loaded), first.dtype, first.shape[1:]
+            )
+        stored.info["sentences"] = [each for info, _ in loaded for each in info["sentences"]]
+
+
+def use_encodings(path: StrPath, encoder: str) -> None:
+    """Make this process read an encoder's vectors from the folder `path`, and not compute them."""
+    info, arrays = FORMAT.load(path)
+    index = {tuple(each): row for row, each in enumerate(info["sentences"])}
+    token_starts = np.cumsum([0, *map(len, info["sentences"])])
+
+    def rows(output: str, sentences: Sequence[Context]) -> list[np.ndarray]:
+        starts = range(len(token_starts)) if output == POOLED else token_starts
+        return [arrays[output][starts[index[s]] : starts[index[s] + 1]] for s in sentences]
+
+    precomputed[encoder] = rows

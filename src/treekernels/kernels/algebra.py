@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import partial
-from math import isfinite
-from numbers import Real
+from math import inf
+from numbers import Integral, Real
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -31,6 +31,10 @@ class KernelBase(ABC):  # noqa: B024  (its two subclasses declare `__call__`)
     _WANTS_WORD_ORDER: ClassVar[bool] = False  # which only GRCT and CGRCT keep
     _USES_ENGINE: ClassVar[bool] = False  # so it has `n_jobs`, and releases the GIL
     _HAS_VECTORS: ClassVar[bool] = False  # `vectors(trees)` gives all that it compares
+
+    def _checked_list(self, items: Iterable[Any], name: str) -> list[Any]:
+        """List and check a user's trees, or pairs of trees."""
+        return pair_list(items, name) if isinstance(self, PairKernel) else tree_list(items, name)
 
     def _parts(self) -> list[Kernel]:
         """The kernels that this one wraps or combines."""
@@ -122,7 +126,7 @@ class Kernel(KernelBase):
         >>> compare([Tree("b")]).round(2)
         array([[0., 1.]])
         """
-        return partial(_compare_checked, self, tree_list, tree_list(Y, "Y"))
+        return partial(_compare_checked, self, tree_list(Y, "Y"))
 
     def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
         """Compare each tree of X with the tree at the same place in Y.
@@ -167,13 +171,6 @@ class Kernel(KernelBase):
     def _gram(self, trees: list[Tree], cache: Cache | None = None) -> np.ndarray:
         """The Gram matrix in 32 bits."""
         return stacked(map(self.against(trees), batches(trees, "Comparing", 512)), len(trees))
-
-    def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
-        """Split K(tree, other) into a row for each of `tree.nodes()`, and one for the whole tree.
-
-        A node gets the value of the fragments whose root it is.
-        """
-        return np.vstack([np.zeros((tree.size, len(others))), self.against(others)([tree])])
 
     def _by_node_pair(self, a: Tree, b: Tree) -> np.ndarray:
         """Split K(a, b) among `a.nodes()` and `b.nodes()`; zeros if it sees only whole trees."""
@@ -242,7 +239,7 @@ class PairKernel(KernelBase):
         callable
             A function of X that gives `kernel(X, Y)`.
         """
-        return partial(_compare_checked, self, pair_list, pair_list(Y, "Y"))
+        return partial(_compare_checked, self, pair_list(Y, "Y"))
 
 
 def pairs_of(trees: Iterable[T]) -> list[tuple[T, T]]:
@@ -251,7 +248,55 @@ def pairs_of(trees: Iterable[T]) -> list[tuple[T, T]]:
     return list(zip(rest, rest, strict=True))
 
 
-class _Combined(Kernel):
+class Prepared(KernelBase):
+    """Base class of the kernels that do their work on Y once, and compare any X with the result."""
+
+    @abstractmethod
+    def _prepare(self, y: list[Any]) -> Any:
+        """Turn the columns' trees or pairs, at least one, into what `_compare` takes."""
+
+    @abstractmethod
+    def _compare(self, prepared: Any, x: list[Any]) -> np.ndarray:
+        """Compute a row of values for each tree or pair, of which there is at least one."""
+
+    def __call__(self, X: Iterable[Any], Y: Iterable[Any] | None = None) -> np.ndarray:
+        x = self._checked_list(X, "X")
+        return self.against(x if Y is None else Y)(x)
+
+    def against(self, Y: Iterable[Any]) -> Callable[[Iterable[Any]], np.ndarray]:
+        return _Against(self, self._checked_list(Y, "Y"))
+
+
+class _Against:
+    """The function that a `Prepared` kernel's `against` returns."""
+
+    def __init__(self, kernel: Any, y: list[Any]) -> None:
+        self._kernel, self._width = kernel, len(y)
+        self._prepared = kernel._prepare(y) if y else None
+
+    def __call__(self, X: Iterable[Any]) -> np.ndarray:
+        if (x := self._kernel._checked_list(X, "X")) and self._width:
+            return self._kernel._compare(self._prepared, x)
+        return np.zeros((len(x), self._width))
+
+    def by_node(self, tree: Tree) -> np.ndarray:
+        if not self._width:
+            return np.zeros((tree.size + 1, 0))
+        return self._kernel._by_node(self._prepared, tree)
+
+
+def by_node(compare: Comparison, tree: Tree) -> np.ndarray:
+    """Split a tree's values into a row for each of `tree.nodes()`, and one for the whole tree.
+
+    `compare` comes from a `Kernel`'s `against`. A node gets the value of the fragments whose root
+    it is, and nothing from a user's kernel, which sees only whole trees.
+    """
+    if hasattr(compare, "by_node"):
+        return compare.by_node(tree)
+    return np.pad(compare([tree]), ((tree.size, 0), (0, 0)))
+
+
+class _Combined(Prepared, Kernel):
     """A kernel whose values are its parts' values, combined element by element."""
 
     @abstractmethod
@@ -262,13 +307,11 @@ class _Combined(Kernel):
         x, y = tree_list(X, "X"), None if Y is None else tree_list(Y, "Y")
         return self._combine(_checked_values(part, x, y) for part in self._parts())
 
-    def against(self, Y: Iterable[Tree]) -> Comparison:
-        y = tree_list(Y, "Y")
-        return partial(self._compare, [part.against(y) for part in self._parts()])
+    def _prepare(self, y: list[Tree]) -> list[Comparison]:
+        return [part.against(y) for part in self._parts()]
 
-    def _compare(self, comparisons: list[Comparison], X: Iterable[Tree]) -> np.ndarray:
-        x = tree_list(X, "X")
-        return self._combine(compare(x) for compare in comparisons)
+    def _compare(self, prepared: list[Comparison], x: list[Tree]) -> np.ndarray:
+        return self._combine(compare(x) for compare in prepared)
 
     def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
         x, y = tree_list(X, "X"), tree_list(Y, "Y")
@@ -281,8 +324,8 @@ class _Combined(Kernel):
     def _gram(self, trees: list[Tree], cache: Cache | None = None) -> np.ndarray:
         return self._combine(part._gram(trees) for part in self._parts())
 
-    def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
-        return self._combine(part._by_node(tree, others) for part in self._parts())
+    def _by_node(self, prepared: list[Comparison], tree: Tree) -> np.ndarray:
+        return self._combine(by_node(compare, tree) for compare in prepared)
 
     def _by_node_pair(self, a: Tree, b: Tree) -> np.ndarray:
         return self._combine(part._by_node_pair(a, b) for part in self._parts())
@@ -313,9 +356,9 @@ class KernelProduct(_Binary):
 
     _operator = np.multiply
 
-    def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
+    def _by_node(self, prepared: list[Comparison], tree: Tree) -> np.ndarray:
         """Give half of the product to each factor, to be split among the nodes as it is."""
-        first, second = self.k1._by_node(tree, others), self.k2._by_node(tree, others)
+        first, second = (by_node(compare, tree) for compare in prepared)
         return (first * second.sum(axis=0) + second * first.sum(axis=0)) / 2
 
     def _by_node_pair(self, a: Tree, b: Tree) -> np.ndarray:
@@ -332,8 +375,7 @@ class Scaled(_Combined):
     kernel: Kernel
 
     def __post_init__(self) -> None:
-        if not isfinite(self.factor) or self.factor < 0:
-            raise InputError(f"a kernel's factor must be finite, not negative; got {self.factor}")
+        require_number("a kernel's factor", self.factor)
         if 0 < self.factor < np.finfo(np.float32).tiny:  # in which values are learnt from
             raise InputError(f"the factor {self.factor} is too small for a 32-bit float; raise it")
 
@@ -350,10 +392,8 @@ def scaled_to(values: np.ndarray, total: float) -> np.ndarray:
     return values * (total / (values.sum() or np.inf))
 
 
-def _compare_checked(
-    kernel: Kernel | PairKernel, as_list: Callable[..., list[Any]], y: list[Any], X: Iterable[Any]
-) -> np.ndarray:
-    return _checked_values(kernel, as_list(X, "X"), y)
+def _compare_checked(kernel: Kernel | PairKernel, y: list[Any], X: Iterable[Any]) -> np.ndarray:
+    return _checked_values(kernel, kernel._checked_list(X, "X"), y)
 
 
 def _checked_values(kernel: Kernel | PairKernel, x: list[Any], y: list[Any] | None) -> np.ndarray:
@@ -407,3 +447,14 @@ def require_kernel(kernel: object) -> Kernel:
     if not isinstance(kernel, Kernel):
         raise TypeError(f"kernel must be a tree kernel such as PTK(), not {kernel!r}")
     return kernel
+
+
+def require_number(
+    name: str, value: Any, least: float = 0, most: float = inf, *, whole: bool = False
+) -> None:
+    """Refuse an option that is no finite number from `least` to `most`."""
+    is_number = isinstance(value, Integral if whole else Real)
+    if not (is_number and least <= value <= most and value != inf):
+        kind = "whole" if whole else "finite"
+        upper = f" to {most:g}" if most < inf else ""
+        raise InputError(f"{name} must be a {kind} number from {least:g}{upper}, not {value!r}")

@@ -12,14 +12,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from treekernels.kernels.algebra import Comparison, Kernel, paired_lists, tree_list
+from treekernels.kernels.algebra import Kernel, KernelBase, Prepared, paired_lists
 from treekernels.trees.phrases import words_by_node, words_of
 from treekernels.trees.tree import Tree
 
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 
 
-class SparseKernel(Kernel):
+class SparseKernel(Prepared, Kernel):
     """Base class of the kernels that are the cosine of two texts' weighted terms."""
 
     @abstractmethod
@@ -30,19 +30,18 @@ class SparseKernel(Kernel):
     def _vector(self, tree: Tree) -> dict[str, float]:
         """Weigh a tree's terms, so that the vector has unit length or is empty."""
 
-    def __call__(self, X: Iterable[Tree], Y: Iterable[Tree] | None = None) -> np.ndarray:
-        x = tree_list(X, "X")
-        return self.against(x if Y is None else Y)(x)
+    def _prepare(self, y: list[Tree]) -> SparseColumns:
+        return SparseColumns(list(map(self._vector, y)))
 
-    def against(self, Y: Iterable[Tree]) -> Comparison:
-        return _Against(self, tree_list(Y, "Y"))
+    def _compare(self, prepared: SparseColumns, x: list[Tree]) -> np.ndarray:
+        return prepared.dot(list(map(self._vector, x)))
 
     def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
         sides = (map(self._vector, trees) for trees in paired_lists(X, Y))
         return np.array([_dot(*pair) for pair in zip(*sides, strict=True)], float)
 
-    def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
-        return _Against(self, others).by_node(tree)
+    def _by_node(self, prepared: SparseColumns, tree: Tree) -> np.ndarray:
+        return prepared.dot([*self._node_vectors(tree), {}])
 
     def _by_node_pair(self, a: Tree, b: Tree) -> np.ndarray:
         return SparseColumns(self._node_vectors(b)).dot(self._node_vectors(a))
@@ -68,17 +67,18 @@ class SparseColumns:
         return (_matrix(rows, self._terms) @ self._by_term).toarray()
 
 
-class _Against:
-    """The function that `against` returns, which can also split its values by node."""
+@dataclass(frozen=True, kw_only=True)
+class DocumentFrequencies(KernelBase):
+    """Base class of the kernels that weigh a term by how many training texts have it."""
 
-    def __init__(self, kernel: SparseKernel, trees: list[Tree]) -> None:
-        self._kernel, self._columns = kernel, SparseColumns(list(map(kernel._vector, trees)))
+    documents: int = 0
+    frequencies: Mapping[str, int] = field(default_factory=dict, repr=False)
 
-    def __call__(self, X: Iterable[Tree]) -> np.ndarray:
-        return self._columns.dot(list(map(self._kernel._vector, tree_list(X, "X"))))
-
-    def by_node(self, tree: Tree) -> np.ndarray:
-        return self._columns.dot([*self._kernel._node_vectors(tree), {}])
+    def _counted(self, texts: Iterable[Iterable[str]], documents: int, least: int = 1) -> Self:
+        """A copy that knows the frequencies of the terms that at least `least` texts have."""
+        seen = Counter(term for text in texts for term in dict.fromkeys(text))
+        common = {term: count for term, count in seen.items() if count >= least}
+        return replace(self, documents=documents, frequencies=common)
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class BagOfWords(SparseKernel):
 
 
 @dataclass(frozen=True)
-class Tfidf(SparseKernel):
+class Tfidf(SparseKernel, DocumentFrequencies):
     """TF-IDF of n-grams of up to `words` words, and of two up to `characters` characters.
 
     An n-gram that the training texts lack counts as the rarest. Without it, two texts that differ
@@ -102,12 +102,9 @@ class Tfidf(SparseKernel):
 
     words: int = 2
     characters: int = 0
-    documents: int = 0
-    frequencies: Mapping[str, int] = field(default_factory=dict, repr=False)
 
     def _fitted(self, trees: Sequence[Tree]) -> Self:
-        seen = Counter(term for tree in trees for term in dict(self._terms(tree)))
-        return replace(self, documents=len(trees), frequencies=seen)
+        return self._counted((dict(self._terms(tree)) for tree in trees), len(trees))
 
     def _terms(self, tree: Tree) -> list[tuple[str, int]]:
         """List the n-grams: one of words has the prefix w, and one of characters the prefix c."""

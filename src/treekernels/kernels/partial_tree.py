@@ -9,18 +9,13 @@ from __future__ import annotations
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from math import inf
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from treekernels.encoders.encoder import Encoder
-from treekernels.kernels.composition.operators import (
-    Composition,
-    Operator,
-    compose_rows,
-    operator_for,
-)
+from treekernels.kernels.algebra import require_number
 from treekernels.kernels.engine.similarity import Smoothing
 from treekernels.kernels.engine.tiled import TiledKernel
+from treekernels.kernels.operators import FullAdditive, Operator, compose_rows, operator_for
 from treekernels.space.word_space import WordSpace, require_space
 from treekernels.utils.errors import InputError
 
@@ -64,8 +59,8 @@ class PTK(TiledKernel):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._require_number("lam", "mu", positive=True)
-        self._require_number("terminal_factor")
+        for name in ("lam", "mu", "terminal_factor"):
+            require_number(name, getattr(self, name))
         if self.formula not in ("kelp", "paper"):
             raise InputError(f"formula must be 'kelp' or 'paper', not {self.formula!r}")
         self._require_range()
@@ -146,14 +141,11 @@ class SPTK(PTK):
     penn_leaves: bool = False
 
     def __post_init__(self) -> None:
-        self._require_number("syntax_weight")
+        require_number("syntax_weight", self.syntax_weight)
         super().__post_init__()
         if self.threshold is not None:
-            self._require_number("threshold")
-            if self.threshold > (most := max(1, self.syntax_weight)):
-                raise InputError(f"no similarity reaches the threshold; lower it to {most} or less")
-        if not isinstance(self.power, Integral) or not 1 <= self.power <= 16:
-            raise InputError(f"power must be a whole number from 1 to 16, not {self.power!r}")
+            require_number("threshold", self.threshold, most=max(1, self.syntax_weight))
+        require_number("power", self.power, 1, 16, whole=True)
         if not isinstance(self.space, Encoder):
             require_space(self.space)
         elif self.penn_leaves:
@@ -210,7 +202,7 @@ class CSPTK(SPTK):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if isinstance(operator := operator_for(self.composition), Composition):
+        if isinstance(operator := operator_for(self.composition), FullAdditive):
             operator._check_space(self.space)
 
     def _similarity(self, **_: Any) -> Smoothing:

@@ -1,25 +1,28 @@
-"""The baselines on an encoder's mean vectors: of a whole text, and of a relation's spans."""
+"""The baselines that pool word vectors: by an encoder's mean, by span, or weighted by rarity."""
 
-from collections.abc import Iterable
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from math import inf
-from numbers import Real
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from treekernels.encoders.encoder import Encoder, contexts_of
-from treekernels.kernels.algebra import Comparison, Kernel, paired_lists, tree_list
-from treekernels.trees.labels import split_key
+from treekernels.kernels.algebra import Kernel, Prepared, paired_lists, require_number, tree_list
+from treekernels.kernels.ngrams import DocumentFrequencies
+from treekernels.kernels.vector_kernel import VectorKernel
+from treekernels.space.word_space import WordSpace
+from treekernels.trees.phrases import links_of
 from treekernels.trees.relations import BACKWARDS, BETWEEN, FIRST, LEFT, RIGHT, SECOND
+from treekernels.trees.sentence import split_key
 from treekernels.trees.tree import Tree
-from treekernels.utils.errors import InputError
 from treekernels.utils.threads import batches
 from treekernels.utils.vectors import stacked
 
 
 @dataclass(frozen=True)
-class Pooled(Kernel):
+class Pooled(Prepared, Kernel):
     """An RBF kernel on the unit vectors of a SentenceEncoder or, if gamma is 0, their cosine."""
 
     space: Encoder
@@ -30,24 +33,19 @@ class Pooled(Kernel):
     def vectors(self, X: Iterable[Tree]) -> np.ndarray:
         return np.vstack(self.space._raw(contexts_of(X)))
 
-    def __call__(self, X: Iterable[Tree], Y: Iterable[Tree] | None = None) -> np.ndarray:
-        x = tree_list(X, "X")
-        return self.against(x if Y is None else Y)(x)
+    def _prepare(self, y: list[Tree]) -> np.ndarray:
+        return self.vectors(y).astype(float)
 
-    def against(self, Y: Iterable[Tree]) -> Comparison:
-        return partial(self._compare, self.vectors(Y).astype(float))
-
-    def _compare(self, y: np.ndarray, X: Iterable[Tree]) -> np.ndarray:
-        return self._values(self.vectors(X) @ y.T)
+    def _compare(self, prepared: np.ndarray, x: list[Tree]) -> np.ndarray:
+        return self._values(self.vectors(x) @ prepared.T)
 
     def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
         return self._values(np.vecdot(*map(self.vectors, paired_lists(X, Y)), dtype=float))
 
-    def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
+    def _by_node(self, prepared: np.ndarray, tree: Tree) -> np.ndarray:
         """Split the values among the words. The last row has the floor and the special tokens."""
-        theirs = self.vectors(others).astype(float)
-        words = self._above_floor(self._node_vectors(tree) @ theirs.T)
-        return np.vstack([words, self._compare(theirs, [tree]) - words.sum(axis=0)])
+        words = self._above_floor(self._node_vectors(tree) @ prepared.T)
+        return np.vstack([words, self._compare(prepared, [tree]) - words.sum(axis=0)])
 
     def _by_node_pair(self, a: Tree, b: Tree) -> np.ndarray:
         cosines = self._node_cosines(a, b)
@@ -96,8 +94,7 @@ class SpanMeans(Pooled):
 
     def __post_init__(self) -> None:
         for name in ("gamma", "between", "outside"):
-            if not (isinstance(value := getattr(self, name), Real) and 0 <= float(value) < inf):
-                raise InputError(f"{name} must be a finite number, not negative; got {value!r}")
+            require_number(name, getattr(self, name))
 
     def vectors(self, X: Iterable[Tree]) -> np.ndarray:
         trees = tree_list(X, "X")
@@ -122,11 +119,11 @@ class SpanMeans(Pooled):
         scales = np.sqrt(shares / (shares.sum() or 1)) / np.where(lengths, lengths, 1)
         return belongs * scales[:, None], words
 
-    def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
+    def _by_node(self, prepared: np.ndarray, tree: Tree) -> np.ndarray:
         factors, words = self._role_factors(tree, *self.space._vectors([tree]))
-        theirs = self.vectors(others).reshape(len(others), len(factors), words.shape[1])
+        theirs = prepared.reshape(len(prepared), len(factors), words.shape[1])
         cosines = sum(own[:, None] * words @ theirs[:, at].T for at, own in enumerate(factors))
-        floor = self._values(np.zeros(len(others)))
+        floor = self._values(np.zeros(len(prepared)))
         return np.vstack([self._above_floor(np.asarray(cosines)), floor])
 
     def _node_cosines(self, a: Tree, b: Tree) -> np.ndarray:
@@ -134,3 +131,62 @@ class SpanMeans(Pooled):
             self._role_factors, (a, b), self.space._vectors([a, b])
         )
         return roles.T @ others * (words @ theirs.T)
+
+
+class WeightedWords(NamedTuple):
+    """The words of one tree with their vectors and weights, the root first."""
+
+    keys: np.ndarray  # hashes; words with equal ones match fully, even without vectors
+    vectors: np.ndarray
+    weights: np.ndarray
+    heads: np.ndarray  # the index of each word's head; the root is its own
+    nodes: list[int]  # indices in `tree.nodes()`
+
+
+@dataclass(frozen=True)
+class IdfWeighted(DocumentFrequencies):
+    """Base class of the kernels that weigh a word by its lemma's inverse document frequency."""
+
+    space: WordSpace | Encoder
+
+    def _fitted(self, trees: Sequence[Tree]) -> Self:
+        lemmas = ([split_key(link.key)[0] for link in links_of(tree)] for tree in trees)
+        return super()._fitted(trees)._counted(lemmas, len(trees))
+
+    def _words(self, trees: Sequence[Tree]) -> list[WeightedWords]:
+        space, words = self.space, []
+        tokens = space._vectors(trees) if isinstance(space, Encoder) else []
+        for index, tree in enumerate(trees):
+            links = links_of(tree)
+            keys = [split_key(link.key)[0] for link in links]
+            seen = np.array([self.frequencies.get(lemma, 0) for lemma in keys])
+            if isinstance(space, Encoder):
+                nodes = list(tree.nodes())
+                vectors = tokens[index][[nodes[link.node].position or 0 for link in links]]
+                keys = [f"{tree.context} {link.node}" for link in links]
+            else:
+                vectors = np.array([space.get(x.key, np.zeros(space.dim)) for x in links], "f4")
+            weights = np.log((self.documents + 2) / (seen + 1))
+            heads, places = np.array([x.head or 0 for x in links]), [x.node for x in links]
+            words.append(
+                WeightedWords(np.array(list(map(hash, keys))), vectors, weights, heads, places)
+            )
+        return words
+
+
+class WeightedAdd(IdfWeighted, VectorKernel):
+    """The cosine of the weighted sums of two texts' word vectors."""
+
+    normalize = True
+
+    @property
+    def _dim(self) -> int:
+        return len(self.space.mean or ()) if isinstance(self.space, Encoder) else self.space.dim
+
+    def _raw_vectors(self, trees: Sequence[Tree]) -> np.ndarray:
+        return np.array([words.weights @ words.vectors for words in self._words(trees)])
+
+    def _node_vectors(self, tree: Tree) -> np.ndarray:
+        [words], vectors = self._words([tree]), np.zeros((tree.size, self._dim))
+        vectors[words.nodes] = words.weights[:, None] * words.vectors
+        return vectors

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, ClassVar
 
+from treekernels.kernels.algebra import require_number
 from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.utils.errors import InputError
 
@@ -43,7 +44,7 @@ class SSTK(TiledKernel):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._require_number("lam", positive=True)
+        require_number("lam", self.lam)
         if self.include_leaves not in (True, False):
             raise InputError(f"include_leaves must be True or False, not {self.include_leaves!r}")
         self._require_range()

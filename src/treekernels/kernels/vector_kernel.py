@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from functools import partial
 
 import numpy as np
 
-from treekernels.kernels.algebra import Cache, Comparison, Kernel, paired_lists, tree_list
+from treekernels.kernels.algebra import Cache, Kernel, Prepared, paired_lists, tree_list
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.threads import batches
 
 
-class VectorKernel(Kernel):
+class VectorKernel(Prepared, Kernel):
     """Base class of the kernels that embed each tree as a dense vector."""
 
     normalize: bool
@@ -68,11 +67,11 @@ class VectorKernel(Kernel):
         x = self.vectors(X).astype(float)
         return x @ x.T
 
-    def against(self, Y: Iterable[Tree]) -> Comparison:
-        return partial(self._compare, self.vectors(tree_list(Y, "Y")).astype(float))
+    def _prepare(self, y: list[Tree]) -> np.ndarray:
+        return self.vectors(y).astype(float)
 
-    def _compare(self, y: np.ndarray, X: Iterable[Tree]) -> np.ndarray:
-        return self.vectors(X) @ y.T
+    def _compare(self, prepared: np.ndarray, x: list[Tree]) -> np.ndarray:
+        return self.vectors(x) @ prepared.T
 
     def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
         x, y = (batches(trees, "Comparing") for trees in paired_lists(X, Y))
@@ -86,8 +85,8 @@ class VectorKernel(Kernel):
     def _gram(self, trees: list[Tree], cache: Cache | None = None) -> np.ndarray:
         return self(trees).astype(np.float32)
 
-    def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
-        return self._vector_by_node(tree) @ self.vectors(others).T
+    def _by_node(self, prepared: np.ndarray, tree: Tree) -> np.ndarray:
+        return self._vector_by_node(tree) @ prepared.T
 
     def _by_node_pair(self, a: Tree, b: Tree) -> np.ndarray:
         return self._vector_by_node(a)[:-1] @ self._vector_by_node(b)[:-1].T

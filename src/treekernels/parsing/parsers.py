@@ -1,11 +1,11 @@
-"""The interface of a parser's back end, opening one, and parsing with it."""
+"""Opening a parser, and parsing with it."""
 
 import logging
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from treekernels.parsing.spacy_parser import SpacyParser
 from treekernels.parsing.stanza_parser import StanzaParser
@@ -24,18 +24,8 @@ BATCH = 256
 FORMAT = Format("parser choice", 1)
 
 
-class Backend(Protocol):
-    description: str
-    device: str
-
-    @staticmethod
-    def obtain(settings: Mapping[str, Any]) -> Path:
-        """The model's folder on this machine, downloaded if need be."""
-
-    def __init__(self, settings: Mapping[str, Any], folder: Path, threads: int) -> None: ...
-
-    def parse(self, texts: Sequence[str]) -> list[Sentence]:
-        """One for each text."""
+# Each has `obtain`, which finds its model's folder, `parse`, a `description` and a `device`.
+Backend = SpacyParser | StanzaParser
 
 
 PARSERS: dict[str, type[Backend]] = {"spacy": SpacyParser, "stanza": StanzaParser}

@@ -1,7 +1,7 @@
 """Counting how often each target word has each context word on its left, and on its right."""
 
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from threading import Event
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ import numpy as np
 from scipy import sparse
 
 from treekernels.space.corpus import Corpus
-from treekernels.space.sparse_rows import band, bands
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
 from treekernels.utils.jit import compiled
@@ -34,11 +33,6 @@ class Counts(NamedTuple):
     tokens: int
     matrix: sparse.csr_array
     warnings: Sequence[str] = ()  # from reading the corpus
-
-    def save(self, path: StrPath) -> None:
-        info = self._asdict()
-        parts = _parts(info.pop("matrix"))
-        FORMAT.save(path, info, **parts)
 
     @classmethod
     def load(cls, path: StrPath) -> "Counts":
@@ -118,15 +112,13 @@ def _store_sum(stored: Writer, matrices: Sequence[sparse.csr_array], threads: in
 
 def _count(ranks: np.ndarray, window: int, shape: tuple[int, int], dtype: type) -> sparse.csr_array:
     """Count co-occurrences. The `window` ranks at each end count only as neighbours."""
-    # The arrays are made here, because numba is slow to compile their making.
+    # The array is made here, because numba is slow to compile its making.
     cells = np.empty(2 * window * len(ranks), np.int64)
-    cells = cells[: _list_cells(ranks, window, shape[0], shape[1] // 2, cells)]
-    cells.sort()
-    data: np.ndarray = np.zeros(len(cells), dtype)
-    indices = np.empty(len(cells), np.int32)
-    lengths = np.zeros(shape[0] + 1, np.int32)
-    n = _count_runs(cells, data, indices, lengths)
-    return sparse.csr_array((data[:n], indices[:n], lengths.cumsum(dtype=np.int32)), shape=shape)
+    listed = _list_cells(ranks, window, shape[0], shape[1] // 2, cells)
+    cells, counts = np.unique(cells[:listed], return_counts=True)
+    starts = cells.searchsorted(np.arange(shape[0] + 1) << 32).astype(np.int32)
+    columns = cells.astype(np.int32)  # the lower 32 bits
+    return sparse.csr_array((counts.astype(dtype), columns, starts), shape=shape)
 
 
 @compiled
@@ -147,21 +139,6 @@ def _list_cells(
     return n
 
 
-@compiled
-def _count_runs(
-    cells: np.ndarray, data: np.ndarray, indices: np.ndarray, lengths: np.ndarray
-) -> int:
-    """Fill a CSR matrix from sorted cells, and return how many of them are distinct."""
-    n, last = 0, -1
-    for cell in cells:
-        new = cell != last  # a branch here would be mispredicted
-        n, last = n + new, cell
-        lengths[(cell >> 32) + 1] += new
-        indices[n - 1] = cell & 0xFFFFFFFF
-        data[n - 1] += 1
-    return n
-
-
 def total(matrices: Iterable[sparse.csr_array]) -> sparse.csr_array:
     """Sum sparse matrices, those of like size first. A running total takes quadratic time."""
     sums: list[sparse.csr_array] = []
@@ -174,8 +151,18 @@ def total(matrices: Iterable[sparse.csr_array]) -> sparse.csr_array:
     return sums[0]
 
 
-def _parts(matrix: sparse.csr_array) -> dict[str, np.ndarray]:
-    return {"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr}
+def bands(starts: np.ndarray, cells: int) -> list[tuple[int, int]]:
+    """Cut a matrix's rows into ranges of about `cells` cells each. `starts` is its `indptr`."""
+    cuts = np.searchsorted(starts, np.arange(cells, starts[-1], cells))
+    return list(pairwise(np.unique([0, *cuts, len(starts) - 1]).tolist()))
+
+
+def band(matrix: sparse.csr_array, start: int, stop: int) -> sparse.csr_array:
+    """Return `matrix[start:stop]`, without scipy's pass over each cell's column."""
+    starts = matrix.indptr[start : stop + 1]
+    cells = slice(starts[0], starts[-1])
+    parts = matrix.data[cells], matrix.indices[cells], starts - starts[0]
+    return sparse.csr_array(parts, shape=(stop - start, matrix.shape[1]))
 
 
 def _matrix(parts: dict[str, np.ndarray], shape: tuple[int, ...]) -> sparse.csr_array:

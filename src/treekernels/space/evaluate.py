@@ -6,7 +6,7 @@ from typing import NamedTuple
 from scipy.stats import spearmanr
 
 from treekernels.space.word_space import WordSpace
-from treekernels.trees.labels import split_key
+from treekernels.trees.sentence import split_key
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath
 from treekernels.utils.streams import numbered_lines

@@ -11,14 +11,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from treekernels.space.build import Folding
 from treekernels.space.corpus import Corpus
 from treekernels.space.corpus_files import BREAK
 from treekernels.space.counts import total
-from treekernels.space.reduce import Folding
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.forms import collapse
-from treekernels.trees.labels import split_key, word_key
-from treekernels.trees.sentence import ROOT, Sentence
+from treekernels.trees.sentence import ROOT, Sentence, split_key, word_key
 from treekernels.utils.progress import progress
 
 REACH = 3  # tokens from one word of a phrase to the other, as in "capital of the country"

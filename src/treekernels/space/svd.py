@@ -4,11 +4,14 @@ It follows scikit-learn's `randomized_svd`, with the same random start, and give
 within rounding. The work is cut by the matrices' shapes alone, so the threads change no bit.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from treekernels.space.sparse_rows import dense, product, transposed
+from treekernels.space.counts import bands
+from treekernels.utils.jit import compiled
 from treekernels.utils.progress import progress
 from treekernels.utils.threads import for_each, in_order
 
@@ -16,6 +19,9 @@ from treekernels.utils.threads import for_each, in_order
 OVERSAMPLES = 100
 ITERATIONS = 7
 BLOCK_ROWS = 1024  # of a tall matrix, for one call of BLAS
+
+BANDS, MOST_ROWS = 32, 4096  # the bands of a product, and the most rows in one
+STRIP_CELLS, NARROWEST, WIDEST = 16, 256, 2048  # a row's cells in a strip; a strip's columns
 
 
 def truncated_svd(
@@ -27,9 +33,9 @@ def truncated_svd(
     """
     with threadpool_limits(1):  # BLAS rounds differently with other numbers of threads
         if matrix.shape[0] < matrix.shape[1]:
-            v, singular, u = _svd_of_tall(transposed(matrix, threads), matrix, rank, seed, threads)
+            v, singular, u = _svd_of_tall(matrix.T.tocsr(), matrix, rank, seed, threads)
         else:
-            u, singular, v = _svd_of_tall(matrix, transposed(matrix, threads), rank, seed, threads)
+            u, singular, v = _svd_of_tall(matrix, matrix.T.tocsr(), rank, seed, threads)
     signs = np.where(u.max(axis=0) < -u.min(axis=0), np.float32(-1), np.float32(1))
     u *= signs
     v *= signs
@@ -93,3 +99,57 @@ def _times(
     result = np.empty((len(tall), small.shape[1]), np.float32) if out is None else out
     for_each(lambda rows: np.matmul(tall[rows], small, out=result[rows]), _blocks(tall), threads)
     return result
+
+
+def dense(rows: int, columns: int) -> np.ndarray:
+    """Allocate zeros for `product`, with columns added so that each row is whole cache lines."""
+    columns += -columns % 32
+    floats = np.zeros(rows * columns + 16, np.float32)
+    return floats[-floats.ctypes.data % 64 // 4 :][: rows * columns].reshape(rows, columns)
+
+
+def product(matrix: sparse.csr_array, factor: np.ndarray, out: np.ndarray, threads: int) -> None:
+    """Set `out[:] = matrix @ factor`, for a dense factor."""
+
+    def multiply(rows: tuple[int, int]) -> None:
+        starts, part = matrix.indptr[rows[0] : rows[1] + 1], out[slice(*rows)]
+        density = max(int(starts[-1] - starts[0]), 1) / len(part) / len(factor)
+        strip = min(max(int(STRIP_CELLS / density), NARROWEST), WIDEST)
+        part[:] = 0
+        _add_product(matrix.data, matrix.indices, starts, starts.copy(), strip, factor, part)
+
+    ranges = bands(matrix.indptr, matrix.nnz // BANDS + 1)
+    cut = [rows for a, b in ranges for rows in pairwise([*range(a, b, MOST_ROWS), b])]
+    for_each(multiply, cut, threads)
+
+
+@compiled
+def _add_product(
+    data: np.ndarray,
+    indices: np.ndarray,
+    starts: np.ndarray,
+    reached: np.ndarray,
+    strip: int,
+    factor: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Add a CSR matrix times `factor` to `out`.
+
+    It takes a strip of columns at a time, so that their rows of `factor` stay in the CPU's cache.
+    """
+    for edge in range(strip, len(factor) + strip, strip):
+        for row in range(len(out)):
+            sums, i, stop = out[row], reached[row], starts[row + 1]
+            while i + 3 < stop and indices[i] < edge:  # four cells share a pass over the sums
+                a, b, c, d = data[i], data[i + 1], data[i + 2], data[i + 3]
+                w, x = factor[indices[i]], factor[indices[i + 1]]
+                y, z = factor[indices[i + 2]], factor[indices[i + 3]]
+                for j in range(len(sums)):
+                    sums[j] = sums[j] + a * w[j] + b * x[j] + c * y[j] + d * z[j]
+                i += 4
+            while i < stop and indices[i] < edge:
+                a, w = data[i], factor[indices[i]]
+                for j in range(len(sums)):
+                    sums[j] += a * w[j]
+                i += 1
+            reached[row] = i

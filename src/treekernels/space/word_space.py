@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -12,8 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from treekernels.space.vector_files import read_vectors
-from treekernels.trees.labels import split_key, word_key
 from treekernels.trees.pruning import MARK
+from treekernels.trees.sentence import split_key, word_key
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath
@@ -53,11 +54,8 @@ class WordSpace(Mapping[str, np.ndarray]):
         matrix = np.asarray(vectors)
         if matrix.ndim != 2 or len(matrix) != len(keys):
             raise InputError(f"{len(keys)} keys need as many vectors; got shape {matrix.shape}")
-        seen = set()
-        for key in keys:
-            if key in seen:
-                raise InputError(f"the key {key!r} occurs twice")
-            seen.add(key)
+        if repeated := [key for key, count in Counter(keys).items() if count > 1]:
+            raise InputError(f"the key {repeated[0]!r} occurs twice")
         self._set(*_normalise(keys, matrix, out=np.empty(matrix.shape, np.float32)))
 
     def _set(self, keys: Sequence[str], unit_vectors: np.ndarray) -> None:

@@ -43,10 +43,6 @@ def write_conllu(path: StrPath, texts: Sequence[str], sentences: Sequence[Senten
     write_text(path, "".join(blocks))
 
 
-def read_conllu(path: StrPath) -> list[Sentence]:
-    return list(stream_conllu(path))
-
-
 def stream_conllu(path: StrPath) -> Iterator[Sentence]:
     return (sentence for _, _, sentence in commented_sentences(path, numbered_lines(path)))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Protocol
 
-from treekernels.trees.pruning import MARK, parents_of
+from treekernels.trees.pruning import MARK, Node, parents_of
 from treekernels.utils.text import printable
 
 CHARACTER, GAP, LEVEL = 7.3, 14, 54  # pixels, for a 12-pixel monospaced font
@@ -18,13 +18,7 @@ MARKED = "#c2185b"
 class Drawable(Protocol):
     """What drawing needs of a `Tree`, which imports this module to show itself."""
 
-    @property
-    def label(self) -> str: ...
-    @property
-    def kind(self) -> str: ...
-    @property
-    def children(self) -> Sequence["Drawable"]: ...
-    def nodes(self) -> Iterable["Drawable"]: ...
+    def _listed(self) -> list[Node]: ...
 
 
 def draw(
@@ -54,11 +48,11 @@ def _shapes(
     tree: Drawable, shades: Sequence[float] | None, notes: Sequence[str] | None
 ) -> tuple[str, float, float]:
     """Return the shapes, their width and their height. A node is centred over its children."""
-    nodes = list(tree.nodes())
-    notes, parents = notes or [""] * len(nodes), parents_of([len(n.children) for n in nodes])
+    nodes = tree._listed()
+    notes, parents = notes or [""] * len(nodes), parents_of(node.arity for node in nodes)
     marks, widths, below = [""] * len(nodes), [0.0] * len(nodes), [0.0] * len(nodes)
     for at, node in reversed(list(enumerate(nodes))):
-        if at and node.kind == MARK and not node.children:
+        if at and node.kind == MARK and not node.arity:
             marks[parents[at]] = f"{node.label} {marks[parents[at]]}".strip()
             continue
         beside = 2 * _width(marks[at]) if marks[at] else 0  # on both sides, to stay centred

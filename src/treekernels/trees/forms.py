@@ -2,12 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 
-from treekernels.trees.entities import entities_of, untagged
-from treekernels.trees.labels import NO_WORD, compound_label, word_key
 from treekernels.trees.phrases import FLAT
 from treekernels.trees.relations import PATH, SPANS, path_tree, spans_tree
-from treekernels.trees.sentence import ROOT, Sentence, Word, dependents, top_down
-from treekernels.trees.tokens import plain_quotes, tokens_of
+from treekernels.trees.sentence import (
+    NO_WORD,
+    ROOT,
+    Sentence,
+    Word,
+    compound_label,
+    dependents,
+    top_down,
+    word_key,
+)
+from treekernels.trees.tokens import entities_of, plain_quotes, tokens_of, untagged
 from treekernels.trees.tree import Tree, leaf
 from treekernels.utils.errors import InputError
 

@@ -16,11 +16,9 @@ from typing import NamedTuple
 
 from treekernels.trees import brackets
 from treekernels.trees.brackets import end_of_tree
-from treekernels.trees.labels import compound_label, split_compound
+from treekernels.trees.sentence import compound_label, split_compound
 from treekernels.trees.tree import Tree
-from treekernels.utils.errors import InputError, located
-from treekernels.utils.files import StrPath
-from treekernels.utils.streams import numbered_lines
+from treekernels.utils.errors import InputError
 
 _MARKER = re.compile(r"\|(?:B([A-Z]+)(?::([^|\s]*))?|[<,>])\|")
 _SPACE = re.compile(r"\s*")
@@ -98,7 +96,7 @@ def write_line(label: str, examples: Sequence[tuple[str, Mapping[str, Tree]]]) -
 
     def example(text: str, trees: Mapping[str, Tree]) -> str:
         parts = [f"|BT:{name}| {_escape_tree(tree)} |ET|" for name, tree in trees.items()]
-        return " ".join([*parts, f"|BS:text| {_escape_text(text)} |ES|"])
+        return " ".join([*parts, f"|BS:text| {_IN_TEXT.sub(_escape, text)} |ES|"])
 
     parts = [example(*each) for each in examples]
     return f"{label} {parts[0] if len(parts) == 1 else '|<| {} |,| {} |>|'.format(*parts)}".lstrip()
@@ -108,27 +106,9 @@ def as_label(gold: str | float | tuple[str, ...]) -> str:
     """Spell a class or a score for KeLP, where a space separates a row's labels."""
     if isinstance(gold, tuple):
         return " ".join(map(as_label, gold))
-    return _escape_class(gold) if isinstance(gold, str) else f"score:{gold}"
-
-
-def read_klp_trees(path: StrPath, name: str) -> list[Tree]:
-    """Read the tree called `name` from each example of a file, in order."""
-    trees = []
-    for number, line in numbered_lines(path):
-        with located(path, number):
-            for example in parse_line(line)[1]:
-                if name not in example.trees:
-                    raise InputError(f"no tree is called {name!r}")
-                trees.append(Tree.parse(example.trees[name]))
-    return trees
-
-
-def _escape_class(label: str) -> str:
-    return _IN_CLASS.sub(_escape, label.replace(" ", "_"))
-
-
-def _escape_text(text: str) -> str:
-    return _IN_TEXT.sub(_escape, text)
+    return (
+        _IN_CLASS.sub(_escape, gold.replace(" ", "_")) if isinstance(gold, str) else f"score:{gold}"
+    )
 
 
 def _escape_tree(tree: Tree) -> str:

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from treekernels.trees.labels import NO_WORD, split_compound, split_key
 from treekernels.trees.pruning import MARK
+from treekernels.trees.sentence import NO_WORD, split_compound, split_key
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 
@@ -13,11 +13,9 @@ CONTENT_TAGS = ("N", "V", "J", "R", "CD", "ADJ", "ADV", "PROPN")  # Penn's and U
 
 
 class TreePhrase(NamedTuple):
-    """A word with its head and their relation, and the nodes that belong to the word."""
+    """A word, and the nodes that belong to it."""
 
-    relation: str  # "" where the form has none
-    head: str  # "" at the root
-    modifier: str
+    modifier: str  # its lemma
     nodes: list[int]  # as `Tree.nodes` counts them: the word's node, then its tag and the like
 
 
@@ -47,31 +45,28 @@ def words_by_node(tree: Tree) -> dict[int, str]:
 def phrases_of(tree: Tree) -> list[TreePhrase]:
     """Share out a tree's nodes among its words, whose own nodes are of the root's kind.
 
-    In plain brackets that is every node, and its parent stands for the head.
+    In plain brackets that is every node.
     """
     if tree.kind == FLAT:  # its root stands for no word
-        return [TreePhrase("", "", word, [at]) for at, word in words_by_node(tree).items()]
+        return [TreePhrase(word, [at]) for at, word in words_by_node(tree).items()]
     phrases: list[TreePhrase] = []
-    stack = [(tree, TreePhrase("", "", "", []))]
+    stack = [(tree, TreePhrase("", []))]
     for index in range(tree.size):
         node, phrase = stack.pop()
         if node.kind == tree.kind:
-            relation, word = _relation_and_word(node)
-            phrases.append(phrase := TreePhrase(relation, phrase.modifier, word, []))
+            phrases.append(phrase := TreePhrase(_word_of(node), []))
         phrase.nodes.append(index)
         stack += [(child, phrase) for child in reversed(node.children)]
     return phrases
 
 
-def _relation_and_word(node: Tree) -> tuple[str, str]:
+def _word_of(node: Tree) -> str:
     if node.kind == "COMP":
-        relation, head, modifier = split_compound(node.label)
-        return relation, split_key(head if modifier == NO_WORD else modifier)[0]
-    if node.kind == "LEX":
-        return _relation_of(node), split_key(node.label)[0]
+        _, head, modifier = split_compound(node.label)
+        return split_key(head if modifier == NO_WORD else modifier)[0]
     if node.kind == "SYNT" and (tags := [c for c in node.children if c.kind == "POS"]):
-        return node.label, words_of(tags[0])[0]
-    return "", node.label
+        return words_of(tags[0])[0]
+    return split_key(node.label)[0] if node.kind == "LEX" else node.label
 
 
 def links_of(tree: Tree) -> list[Link]:

@@ -6,11 +6,10 @@ both forms the positions are those of `tokens_of`, and every node of a word has 
 
 from dataclasses import replace
 
-from treekernels.trees.entities import Entities
 from treekernels.trees.phrases import FLAT
 from treekernels.trees.pruning import MARK, parents_of, route
 from treekernels.trees.sentence import ROOT, Sentence, dependents, top_down
-from treekernels.trees.tokens import Span, overlapping, token_spans, tokens_of, word_spans
+from treekernels.trees.tokens import Entities, Span, overlapping, token_spans, tokens_of, word_spans
 from treekernels.trees.tree import Tree, leaf
 
 SPANS, PATH = "spans", "path"

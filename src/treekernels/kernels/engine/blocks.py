@@ -10,14 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treekernels.kernels.engine.forest import Forest
-from treekernels.kernels.engine.numbering import (
-    Index,
-    numbered,
-    one_of_each,
-    runs_of,
-    starts,
-    steps_of,
-)
+from treekernels.kernels.engine.nodes import Index, numbered, one_of_each, runs_of, starts, steps_of
 from treekernels.utils.jit import compiled
 
 REACH = 16_384  # nodes for which a step's result waits to be used again; it bounds the memory

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treekernels.kernels.engine.blocks import Columns, Program, Rows, Subtrees
-from treekernels.kernels.engine.numbering import find, u
+from treekernels.kernels.engine.nodes import find, u
 from treekernels.kernels.engine.sigma import Sigma, to_sigma
 from treekernels.utils.jit import compiled, inlined
 

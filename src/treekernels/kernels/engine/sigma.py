@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treekernels.kernels.engine.blocks import Columns, Matches, Rows
-from treekernels.kernels.engine.numbering import find, u
+from treekernels.kernels.engine.nodes import find, u
 from treekernels.utils.jit import compiled, reordered
 
 FEW = 4  # vectors on one side, up to which a product of matrices costs more than it saves

@@ -5,8 +5,8 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterable
 from dataclasses import replace
-from math import inf, isfinite
-from numbers import Integral, Real
+from math import inf
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -61,28 +61,17 @@ class TiledKernel(Kernel):
         squares = self._tiler().squares(x)
         return (squares > 0).astype(float) if self.normalize else squares
 
-    def _by_node(self, tree: Tree, others: list[Tree]) -> np.ndarray:
-        return _Against(self, others).by_node(tree)
-
     def _by_node_pair(self, a: Tree, b: Tree) -> np.ndarray:
         """Compute each Δ as the value of a subtree of b, less those of its children's subtrees."""
         subtrees = [replace(node, context=b.context) for node in b.nodes()]
         unnormalised: Any = replace(self, normalize=False)  # type: ignore[type-var]
-        whole = unnormalised._by_node(a, subtrees)[:-1].T
+        whole = _Against(unnormalised, subtrees).by_node(a)[:-1].T
         delta, parents = whole.copy(), parents_of([len(node.children) for node in subtrees])
         np.subtract.at(delta, parents[1:], whole[1:])
         return scaled_to(delta.T, self.paired([a], [b])[0])
 
     def _gram(self, trees: list[Tree], cache: Cache | None = None) -> np.ndarray:
         return self._tiler().with_cache(cache).gram(trees, np.float32)
-
-    def _require_number(self, *names: str, positive: bool = False) -> None:
-        for name in names:
-            value = getattr(self, name)
-            if not (isinstance(value, Real) and isfinite(value)) or value < 0:
-                raise InputError(f"{name} must be a finite number, not negative; got {value!r}")
-            if positive and not value:
-                raise InputError(f"{name} must be above 0")
 
     @abstractmethod
     def _match_factors(self) -> dict[str, float]:

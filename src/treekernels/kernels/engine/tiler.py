@@ -10,26 +10,77 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import cycle, islice
 from operator import length_hint
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from treekernels.kernels.engine.blocks import Columns, Rows, as_columns, as_rows
 from treekernels.kernels.engine.delta import Decay, Walk
 from treekernels.kernels.engine.forest import Forest
-from treekernels.kernels.engine.memo import Memo, Uncached
 from treekernels.kernels.engine.nodes import preorder_positions
+from treekernels.kernels.engine.sigma import Sigma, cosines_between
 from treekernels.kernels.engine.threads import Once, TileJob, one_blas_thread, run_jobs
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import progress
 from treekernels.utils.threads import cut, usable_threads
 
-Cuts = list[tuple[slice, list[Tree]]]  # adjacent blocks: each one's rows, and its trees
+T = TypeVar("T")
+COSINE_BYTES = 750_000_000  # enough for all pairs of words of 2,000 questions, in context
 
+Cuts = list[tuple[slice, list[Tree]]]  # adjacent blocks: each one's rows, and its trees
 
 # Takes a tile's rows, columns and values. It is called from several threads, in no fixed order.
 Store = Callable[[slice, slice, np.ndarray], None]
+
+
+class Uncached:
+    """Takes each step from trees to cosines anew."""
+
+    def take(self, step: Callable[..., T], *arguments: Any) -> T:
+        return step(*arguments)
+
+    def encode(self, encode: Callable[[Sequence[Tree]], T], trees: Sequence[Tree]) -> T:
+        return encode(trees)
+
+    def cosines(self, a: Rows, b: Columns, first_tree: int) -> Sigma:
+        """A tile's cosines, in an array that the caller may overwrite."""
+        return cosines_between(a, b, first_tree)
+
+
+class Memo(Uncached):
+    """Keeps each step's result, for kernels that differ only in their `Decay`.
+
+    The keys are the ids of its arguments, so the trees must stay alive.
+    """
+
+    def __init__(self) -> None:
+        self._results: dict[Any, Any] = {}
+        self._cosines: dict[Any, Sigma] = {}
+        self._room = COSINE_BYTES  # cosines that do not fit are taken anew
+
+    def take(self, step: Callable[..., T], *arguments: Any) -> T:
+        return self._once((step, *map(_key, arguments)), lambda: step(*arguments))
+
+    def encode(self, encode: Callable[[Sequence[Tree]], T], trees: Sequence[Tree]) -> T:
+        return self._once(tuple(map(id, trees)), lambda: encode(trees))
+
+    def cosines(self, a: Rows, b: Columns, first_tree: int) -> Sigma:
+        if (key := (id(a), id(b), first_tree)) not in self._cosines:
+            if (found := cosines_between(a, b, first_tree)).values.nbytes > self._room:
+                return found
+            self._cosines[key], self._room = found, self._room - found.values.nbytes
+        return self._cosines[key]._replace(values=self._cosines[key].values.copy())
+
+    def _once(self, key: Any, make: Callable[[], T]) -> T:
+        # Of two threads' results one is kept, so that its id stays the key of later steps.
+        return self._results[key] if key in self._results else self._results.setdefault(key, make())
+
+
+def _key(argument: Any) -> Any:
+    if isinstance(argument, slice):
+        return argument.start, argument.stop
+    return argument if isinstance(argument, int) else id(argument)
 
 
 class Sizes(NamedTuple):

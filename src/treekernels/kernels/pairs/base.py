@@ -1,21 +1,143 @@
-"""The base classes of the library's pair kernels, and their RBF."""
+"""What the pair kernels share: matching two texts' words one to one, and an RBF on the result."""
 
 from abc import abstractmethod
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from itertools import starmap
+from itertools import pairwise, starmap
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from treekernels.kernels.algebra import Pair, PairComparison, PairKernel, pair_list, pairs_of
-from treekernels.kernels.pairs.alignment import Side, best_partners
+from treekernels.kernels.algebra import Pair, PairKernel, Prepared, pairs_of
+from treekernels.kernels.ngrams import DocumentFrequencies
 from treekernels.trees.tree import Tree
+
+UNMATCHED = -1
+LEAST_ALIKE = 0.5  # words that are less similar never match
+# Among equally alike words, one wins whose neighbours match too, or else the nearest.
+NEIGHBOURS, DISTANCE = 0.1, 0.05
 
 LEAST_SCALE = 0.05  # or a number that hardly varies in training would decide every distance
 BATCH = 256  # pairs whose vectors are held at once
+
+
+class Side(NamedTuple):
+    """One text of a pair. Each field has an entry for each of its words."""
+
+    words: Sequence[str]
+    weights: np.ndarray
+    alike: np.ndarray  # to each word of the other text
+    partners: np.ndarray  # places in the other text, or UNMATCHED
+
+    @property
+    def matched(self) -> np.ndarray:
+        return np.flatnonzero(self.partners != UNMATCHED)
+
+    @property
+    def left_over(self) -> np.ndarray:
+        """For each word, 1 minus its similarity to its partner, or 1 if it has none."""
+        left, matched = np.ones(len(self.words)), self.matched
+        left[matched] -= self.alike[matched, self.partners[matched]]
+        return left
+
+    def runs(self) -> list[list[int]]:
+        """The matched words, cut wherever their partners do not follow each other."""
+        matched = self.matched.tolist()
+        ranks = self.partners[matched].argsort().argsort()
+        starts = np.flatnonzero(np.diff(ranks, prepend=-2) != 1).tolist()
+        return [matched[start:end] for start, end in pairwise([*starts, len(matched)])]
+
+    def pivots(self) -> list[list[int]]:
+        """The runs whose neighbours changed places, as `and` in `x and y` against `y and x`."""
+        runs = self.runs()
+        to = [self.partners[run[0]] for run in runs]
+        return [runs[at] for at in range(1, len(runs) - 1) if to[at - 1] > to[at] > to[at + 1]]
+
+    def moved(self) -> list[int]:
+        """The fewest matched words without which the rest keep their order."""
+        ends: list[int] = []  # for each length, the least partner that a rising chain ends in
+        lengths = {}
+        for word in self.matched.tolist():
+            lengths[word] = length = bisect_left(ends, partner := int(self.partners[word]))
+            ends[length : length + 1] = [partner]
+        moved, wanted = [], len(ends) - 1
+        for word in reversed(lengths):
+            if lengths[word] == wanted:
+                wanted -= 1
+            else:
+                moved.append(word)
+        return moved[::-1]
+
+
+def alike_in_spelling(a: Sequence[str], b: Sequence[str]) -> np.ndarray:
+    """Dice's coefficient of the words' sets of three characters."""
+    columns: dict[str, int] = {}
+    grams = [
+        [columns.setdefault(f" {word} "[at : at + 3], len(columns)) for at in range(len(word))]
+        for word in (*a, *b)
+    ]
+    has = np.zeros((len(grams), len(columns)), np.float32)
+    has[[row for row, own in enumerate(grams) for _ in own], [c for own in grams for c in own]] = 1
+    x, y = has[: len(a)], has[len(a) :]
+    return 2 * (x @ y.T) / (x.sum(axis=1)[:, None] + y.sum(axis=1))
+
+
+def best_partners(alike: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Match rows with columns one to one, so that the sum of similarities is greatest.
+
+    Returns each row's column and each column's row, or UNMATCHED.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    (n, m), allowed = alike.shape, alike >= LEAST_ALIKE
+    near = np.zeros((n + 4, m + 4))
+    near[2:-2, 2:-2] = alike * allowed
+    support = near[1:-3, 1:-3] + near[3:-1, 3:-1] + (near[:-4, :-4] + near[4:, 4:]) / 2
+    distance = abs(np.linspace(0, 1, n)[:, None] - np.linspace(0, 1, m))
+    gains = allowed * (alike + NEIGHBOURS * support - DISTANCE * distance)
+    rows, columns = linear_sum_assignment(gains, maximize=True)
+    rows, columns = rows[kept := allowed[rows, columns]], columns[kept]
+    forward, backward = np.full(n, UNMATCHED), np.full(m, UNMATCHED)
+    forward[rows], backward[columns] = columns, rows
+    return forward, backward
+
+
+def cover(side: Side, other: Side) -> list[float]:
+    """Measure how much of one text is in the other.
+
+    Counts are given as logarithms, so that a long text is no outlier.
+    """
+    weights, matched = side.weights, side.matched
+    missing = weights * (1 - side.alike.max(axis=1))
+    span = weights[matched[0] : matched[-1] + 1].sum() if len(matched) else 1
+    counts = missing.sum(), len(weights) - len(matched), len(weights)
+    return [
+        missing.sum() / weights.sum(),
+        missing.max(),
+        weights[matched].sum() / weights.sum(),
+        weights[matched].sum() / span,
+        *np.log1p(counts),
+        *(_shared_ngrams(side.words, other.words, size) for size in (1, 2, 3)),
+    ]
+
+
+def disorder(side: Side) -> list[float]:
+    """Measure how far the matched words are from keeping their order."""
+    weights, ranks = side.weights[side.matched], side.partners[side.matched].argsort().argsort()
+    crossed = weights @ np.triu(ranks[:, None] > ranks) @ weights
+    farthest = abs(ranks - np.arange(len(ranks))).max(initial=0)
+    counts = side.weights[side.moved()].sum(), len(side.runs()[1:]), len(side.pivots()), farthest
+    return [np.sqrt(crossed) / (weights.sum() or 1), *np.log1p(counts)]
+
+
+def _shared_ngrams(words: Sequence[str], others: Sequence[str], size: int) -> float:
+    """The share of one text's n-grams that the other has too."""
+    own, theirs = (
+        Counter(zip(*(each[at:] for at in range(size)), strict=False)) for each in (words, others)
+    )
+    return (own & theirs).total() / (own.total() or 1)
 
 
 def rbf(x: np.ndarray, y: np.ndarray, gamma: float) -> np.ndarray:
@@ -29,30 +151,6 @@ def trees_of(pairs: Iterable[Pair]) -> list[Tree]:
     return [tree for pair in pairs for tree in pair]
 
 
-class PreparedPairKernel(PairKernel):
-    """A pair kernel that does its work on Y once, and then compares any X with the result."""
-
-    @abstractmethod
-    def _prepare(self, pairs: list[Pair]) -> Any:
-        """Turn the columns' pairs, at least one, into what `_compare` takes."""
-
-    @abstractmethod
-    def _compare(self, prepared: Any, pairs: list[Pair]) -> np.ndarray:
-        """Compute a row of values for each of the pairs, of which there is at least one."""
-
-    def __call__(self, X: Iterable[Pair], Y: Iterable[Pair] | None = None) -> np.ndarray:
-        x = pair_list(X, "X")
-        return self.against(x if Y is None else Y)(x)
-
-    def against(self, Y: Iterable[Pair]) -> PairComparison:
-        y = pair_list(Y, "Y")
-        return partial(self._rows, self._prepare(y) if y else None, len(y))
-
-    def _rows(self, prepared: Any, width: int, X: Iterable[Pair]) -> np.ndarray:
-        x = pair_list(X, "X")
-        return self._compare(prepared, x) if x and width else np.zeros((len(x), width))
-
-
 class Description(NamedTuple):
     """How a pair's two texts differ: by how much, in numbers, and in what, in its details."""
 
@@ -61,7 +159,7 @@ class Description(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class OrderedPairs(PreparedPairKernel):
+class OrderedPairs(Prepared, PairKernel):
     """An RBF kernel on the standardised numbers of a `Description`, times a kernel on its details.
 
     In the product a detail, such as an added `not`, can mean one thing where all else is equal
@@ -113,14 +211,11 @@ class OrderedPairs(PreparedPairKernel):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Aligning(OrderedPairs):
+class Aligning(OrderedPairs, DocumentFrequencies):
     """Base class of the pair kernels that match the words of a pair's two texts one to one.
 
     A word weighs between 0 and 1, by its inverse document frequency in the training texts.
     """
-
-    documents: int = 0  # how many distinct training texts there are
-    frequencies: Mapping[str, int] = field(default_factory=dict, repr=False)
 
     def alignment(self, a: Tree, b: Tree) -> list[tuple[int, int, float]]:
         """List the matched words: the index of each in its own text, and their similarity."""
@@ -136,10 +231,7 @@ class Aligning(OrderedPairs):
 
     def _fitted(self, trees: Sequence[Tree]) -> Self:
         texts = dict.fromkeys(tuple(self._words(tree)) for tree in trees)  # repeats count once
-        seen = Counter(word for text in texts for word in dict.fromkeys(text))
-        common = {word: count for word, count in seen.items() if count > 2}
-        counted = replace(self, documents=len(texts), frequencies=common)
-        return super(Aligning, counted)._fitted(trees)
+        return super(Aligning, self._counted(texts, len(texts), least=3))._fitted(trees)
 
     def _sides(self, a: list[str], b: list[str], alike: np.ndarray) -> tuple[Side, Side]:
         """Match two texts' words by their similarities, and return each text's side of it."""

@@ -10,10 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from treekernels.kernels.ngrams import SparseColumns
-from treekernels.kernels.pairs.alignment import UNMATCHED, Side, alike_in_spelling, cover, disorder
-from treekernels.kernels.pairs.base import Aligning, Description
-from treekernels.trees.labels import split_key
+from treekernels.kernels.pairs.base import (
+    UNMATCHED,
+    Aligning,
+    Description,
+    Side,
+    alike_in_spelling,
+    cover,
+    disorder,
+)
 from treekernels.trees.phrases import links_of
+from treekernels.trees.sentence import split_key
 from treekernels.trees.tree import Tree
 
 ANY = "pair"  # a term that every pair has, so that no set of terms is empty

@@ -8,9 +8,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from treekernels.kernels.algebra import Comparison, Kernel, Pair, pair_list, pairs_of
-from treekernels.kernels.pairs.base import PreparedPairKernel, rbf, trees_of
-from treekernels.kernels.weighted_words import IdfWeighted, WeightedWords
+from treekernels.kernels.algebra import (
+    Comparison,
+    Kernel,
+    Pair,
+    PairKernel,
+    Prepared,
+    pair_list,
+    pairs_of,
+)
+from treekernels.kernels.pairs.base import rbf, trees_of
+from treekernels.kernels.pooled import IdfWeighted, WeightedWords
 from treekernels.trees.phrases import mark_shared_words
 from treekernels.trees.tree import Tree
 
@@ -18,7 +26,7 @@ GAMMA = 0.25
 
 
 @dataclass(frozen=True)
-class MarkedPairs(PreparedPairKernel):
+class MarkedPairs(Prepared, PairKernel):
     """A tree kernel between the texts of two pairs, with each pair's shared words marked (`rel_`).
 
     For (a, b) and (c, d) it is the mean of (x + y) / 2 + x y over both ways to match the texts:
@@ -43,7 +51,7 @@ def _marked_trees(pairs: list[Pair]) -> list[Tree]:
     return trees_of(mark_shared_words(*pair) for pair in pairs)
 
 
-class FeatureKernel(PreparedPairKernel):
+class FeatureKernel(Prepared, PairKernel):
     """An RBF kernel on a vector of features for each pair."""
 
     @abstractmethod

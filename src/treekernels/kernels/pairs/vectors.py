@@ -7,8 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treekernels.encoders.encoder import Encoder, contexts_of
-from treekernels.kernels.pairs.alignment import Side, cover, disorder
-from treekernels.kernels.pairs.base import Aligning, Description, OrderedPairs, rbf
+from treekernels.kernels.pairs.base import (
+    Aligning,
+    Description,
+    OrderedPairs,
+    Side,
+    cover,
+    disorder,
+    rbf,
+)
 from treekernels.trees.tree import Tree
 from treekernels.utils.vectors import unit_rows
 

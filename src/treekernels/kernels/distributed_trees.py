@@ -18,7 +18,7 @@ from treekernels.utils.errors import InputError
 from treekernels.utils.threads import cut
 
 if TYPE_CHECKING:  # numba is imported at the first call
-    from treekernels.kernels.distributed.fragments import SubtreeDag
+    from treekernels.kernels.engine.fragments import SubtreeDag
 
 BATCH_CELLS = 2**22  # nodes times dimensions: more would share more subtrees, but leave the cache
 
@@ -54,7 +54,7 @@ class Distributed(VectorKernel):
         return self.dim
 
     def _raw_vectors(self, trees: Sequence[Tree]) -> np.ndarray:
-        from treekernels.kernels.distributed.fragments import sum_by_tree
+        from treekernels.kernels.engine.fragments import sum_by_tree
         from treekernels.kernels.engine.threads import one_blas_thread
 
         runs = cut(trees, lambda tree: tree.size * self.dim, BATCH_CELLS)
@@ -70,7 +70,7 @@ class Distributed(VectorKernel):
 
     def _fragments(self, trees: Sequence[Tree]) -> tuple[SubtreeDag, np.ndarray]:
         """Sum each distinct subtree's fragments, with real and imaginary parts side by side."""
-        from treekernels.kernels.distributed import fragments
+        from treekernels.kernels.engine import fragments
 
         kernel, bins, seed = self.kernel, int(self.dim) // 2, int(self.seed)
         # A dot product multiplies two trees' weights, so each gets the square root.

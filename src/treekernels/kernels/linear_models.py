@@ -9,13 +9,12 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
-from numbers import Real
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from treekernels.kernels.algebra import tree_list
-from treekernels.kernels.composition.full_additive import FullAdditive
+from treekernels.kernels.algebra import require_number, tree_list
+from treekernels.kernels.operators import FullAdditive
 from treekernels.kernels.vector_kernel import VectorKernel
 from treekernels.space.word_space import WordSpace, require_space
 from treekernels.trees.forms import form_of
@@ -127,8 +126,7 @@ class ADD(LinearComposition):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not (isinstance(self.alpha, Real) and 0 <= float(self.alpha) <= 1):
-            raise InputError(f"alpha must be from 0 to 1, not {self.alpha!r}")
+        require_number("alpha", self.alpha, most=1)
 
     def _links(self, tree: Tree) -> list[Link]:
         links = links_of(tree)

@@ -17,11 +17,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.fft import fft
 
-from treekernels.kernels.engine.labels import LONE_HEAD, Described, describe
-from treekernels.kernels.engine.nodes import Nodes, flatten, parents
-from treekernels.kernels.engine.numbering import distinct, steps_of
+from treekernels.kernels.engine.forest import LONE_HEAD, Described, describe
+from treekernels.kernels.engine.nodes import Nodes, distinct, flatten, parents, steps_of
 from treekernels.kernels.engine.similarity import Key, Smoothing
-from treekernels.trees.labels import split_compound
+from treekernels.trees.sentence import split_compound
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.jit import compiled

@@ -1,1 +1,0 @@
-"""Composing words' vectors: CSPTK's operators, and the linear models."""

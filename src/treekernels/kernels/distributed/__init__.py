@@ -1,1 +1,0 @@
-"""Distributed trees: vectors whose dot products estimate a tree kernel."""
