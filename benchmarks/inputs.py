@@ -2,21 +2,23 @@
 
 import numpy as np
 
-from treekernels import CSPTK, PTK, SPTK, SSTK, Encoder, WordSpace
-from treekernels.trees.conllu_file import read_conllu
+from treekernels import CSPTK, PTK, SPTK, SSTK, Encoder, Tree, WordSpace
+from treekernels.trees.conllu_file import stream_conllu
 from treekernels.trees.forms import build_tree
-from treekernels.trees.klp import read_klp_trees
+from treekernels.trees.klp import parse_line
+from treekernels.utils.streams import numbered_lines
 
 UIUC = ("train_5500.coarse.klp.gz", "TREC_10.coarse.klp.gz")
 LONG = 25  # words
 
 
 def uiuc_trees(folder, form):
-    return [tree for name in UIUC for tree in read_klp_trees(folder / name, form)]
+    lines = (line for name in UIUC for _, line in numbered_lines(folder / name))
+    return [Tree.parse(example.trees[form]) for line in lines for example in parse_line(line)[1]]
 
 
 def long_trees(conllu, form):
-    return [build_tree(words, form) for words in read_conllu(conllu) if len(words) >= LONG]
+    return [build_tree(words, form) for words in stream_conllu(conllu) if len(words) >= LONG]
 
 
 def random_space(trees):
@@ -41,7 +43,7 @@ def cases(read):
 def contextual_cases(conllu, model):
     """The same for all sentences of a CoNLL-U file, with an encoder's last layer."""
     for kind, form in (SPTK, "lct"), (CSPTK, "clct"):
-        trees = [build_tree(words, form) for words in read_conllu(conllu)]
+        trees = [build_tree(words, form) for words in stream_conllu(conllu)]
         space = Encoder(model).centred(trees)
         for same in (True, False):
             yield f"{kind.__name__}, same_pos={same}", kind(space, same_pos=same), trees

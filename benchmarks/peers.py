@@ -16,7 +16,7 @@ from urllib.parse import quote
 import numpy as np
 
 from treekernels import SSTK, Tree
-from treekernels.trees.labels import split_compound, split_key
+from treekernels.trees.sentence import split_compound, split_key
 
 __all__ = ["Timing", "kelp", "svm_light_tk"]
 

@@ -26,7 +26,8 @@ from threadpoolctl import threadpool_limits
 
 from treekernels.data.inputs import unpack_nltk
 from treekernels.models.config import default_config
-from treekernels.space import corpus, counts, reduce, svd
+from treekernels.space import corpus, counts, svd
+from treekernels.space.build import context_weights, factorise, ppmi
 from treekernels.space.chunks import counting_shards, counting_threads, reading_shards
 from treekernels.space.corpus_files import BREAK
 from treekernels.utils.downloads import fetch
@@ -107,14 +108,15 @@ def unpack(archive, folder, cores):
 
 
 def build(path, table, cores, **settings):
-    reduce.factorise(counts.Counts.load(table), seed=0, threads=cores, **settings)[0].save(path)
+    factorise(counts.Counts.load(table), seed=0, threads=cores, **settings)[0].save(path)
 
 
 def svd_alone(table, cores, dim, context_power):
     """Ours on so many cores or, with None, scikit-learn's on one."""
     from sklearn.utils.extmath import randomized_svd
 
-    weights = reduce.ppmi(counts.Counts.load(table).matrix, context_power, cores or 1)
+    matrix = counts.Counts.load(table).matrix
+    weights = ppmi(matrix, context_weights(matrix, context_power))
     if cores:
         return timed(svd.truncated_svd, weights, dim, 0, cores)
     options = {"n_oversamples": svd.OVERSAMPLES, "n_iter": svd.ITERATIONS, "random_state": 0}

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from treekernels import InputError, WordSpace
-from treekernels.space import line_cache
+from treekernels.space import corpus_files
 
 PIECES = [bytes([byte]) for byte in b"()\\|#<>,:_ \t\r\n\x00\xff-.e09"]
 PIECES += [b"|ET|", b"|,|", b"COMP##", b"_x0A_", b"<s>", b"nan", b"1e99", b"\xef\xbb\xbf"]
@@ -22,7 +22,7 @@ words = st.text("abé中-_'", min_size=1, max_size=5)
 @pytest.fixture(scope="module")
 def path(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(line_cache, "_SLOT_BITS", 8)  # each file gets a new cache
+        patch.setattr(corpus_files, "_SLOT_BITS", 8)  # each file gets a new cache
         yield tmp_path_factory.mktemp("bytes") / "file"
 
 

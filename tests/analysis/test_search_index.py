@@ -29,7 +29,7 @@ from treekernels import (
 from treekernels.encoders.encoder import SentenceEncoder
 from treekernels.encoders.onnx_bert import ENGLISH
 from treekernels.encoders.transformer import Transformer
-from treekernels.kernels.distributed.kernel import Distributed
+from treekernels.kernels.distributed_trees import Distributed
 from treekernels.kernels.ngrams import BagOfWords, Tfidf
 from treekernels.kernels.pooled import Pooled
 from treekernels.models.texts import Texts

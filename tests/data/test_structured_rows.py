@@ -12,7 +12,7 @@ from treekernels.data import datasets
 from treekernels.data.datasets import Dataset, Row, fold_groups, groups_of
 from treekernels.data.rows import Data, Shape, read_dataset
 from treekernels.data.table import Layout
-from treekernels.trees.entities import entities_of, tagged
+from treekernels.trees.tokens import entities_of, tagged
 
 CAT = "The <e1>cat</e1> has <e2>soft fur</e2>."
 OFFSETS = "text,e1_start,e1_end,e2_start,e2_end,label\n"

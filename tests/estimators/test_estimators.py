@@ -48,6 +48,7 @@ from treekernels import (
     default_space,
     tree_from,
 )
+from treekernels.kernels.algebra import by_node
 from treekernels.models import inputs, parser
 from treekernels.models.config import default_config
 from treekernels.parsing.spacy_parser import SpacyParser
@@ -231,7 +232,7 @@ def test_a_nodes_part_is_that_of_the_definition(trees):
         return reference.kernel(tree, trees[1], reference.equal_labels, **options)
 
     expected = [value(node) - sum(map(value, node.children)) for node in trees[0].nodes()]
-    found = PTK(**options, normalize=False)._by_node(trees[0], trees[1:2])
+    found = by_node(PTK(**options, normalize=False).against(trees[1:2]), trees[0])
     np.testing.assert_allclose(found[:, 0], [*expected, 0], atol=1e-12)
 
 

@@ -7,6 +7,7 @@ import reference
 from treekernels import PTK, SPTK, SSTK, Tree, WordSpace
 from treekernels.encoders.encoder import SentenceEncoder
 from treekernels.explain.matches import matched_words, node_shares, word_pair_values, word_places
+from treekernels.kernels.algebra import by_node
 from treekernels.kernels.ngrams import Tfidf
 from treekernels.kernels.pooled import Pooled
 from treekernels.trees.forms import FORMS, LEMMAS, TOKENS, WORDS, tree_of
@@ -118,7 +119,7 @@ def test_most_of_a_sentence_vector_goes_to_its_words():
     kernel = Pooled(SentenceEncoder("sentence-transformers/all-MiniLM-L6-v2"), gamma=0)
     texts = "my dog sleeps all day", "there is a puppy"
     a, b = (tree_of(text, TOKENS, collapsed=True) for text in texts)
-    rows = kernel._by_node(a, [b])[:, 0]
+    rows = by_node(kernel.against([b]), a)[:, 0]
     assert rows.sum() == pytest.approx(kernel([a], [b]).item()) and abs(rows[-1]) < rows.sum() / 5
     assert pairs(*texts, [(kernel, a, b)])[0] == ("dog", "puppy")
 

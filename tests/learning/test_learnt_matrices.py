@@ -10,9 +10,9 @@ from corpora import count_files, read_files
 from treekernels import FADD, FullAdditive, InputError, WordSpace
 from treekernels.learning.full_additive import learn_matrices, write_matrices
 from treekernels.space import chunks, phrase_vectors
+from treekernels.space.build import factorise
 from treekernels.space.corpus import Corpus, sample_sentences
 from treekernels.space.phrase_vectors import Phrase, phrases_in
-from treekernels.space.reduce import factorise
 from treekernels.trees.forms import build_tree
 from treekernels.trees.sentence import Word
 

@@ -5,7 +5,7 @@ import pytest
 from samples import random_trees
 
 from treekernels import CSPTK, PTK, DistributedTrees, InputError, Tree, WordSpace
-from treekernels.kernels.distributed.kernel import Distributed
+from treekernels.kernels.distributed_trees import Distributed
 from treekernels.kernels.engine import threads, tiler
 from treekernels.pipeline import gram_shards
 from treekernels.pipeline.value_files import read_landmarks, read_values

@@ -14,8 +14,7 @@ from treekernels.parsing.choice import read_choice
 from treekernels import PTK, Encoder, FullAdditive, InputError, WordSpace, load_model
 from treekernels.data.datasets import Dataset
 from treekernels.encoders import encoder
-from treekernels.encoders.encoder import SentenceEncoder
-from treekernels.encoders.encodings import use_encodings
+from treekernels.encoders.encoder import SentenceEncoder, use_encodings
 from treekernels.models.config import default_config
 from treekernels.models.inputs import ConfigInputs
 from treekernels.models.tasks import PAIR_SCORES
@@ -23,7 +22,7 @@ from treekernels.pipeline.results import FORMAT as RESULTS
 from treekernels.pipeline.value_files import FOLDS, read_tuned, read_values
 from treekernels.space.corpus import Corpus
 from treekernels.space.counts import Counts
-from treekernels.trees.conllu_file import read_conllu
+from treekernels.trees.conllu_file import stream_conllu
 from treekernels.trees.tree_file import read_trees
 
 RUN = Path(__file__).parent / "run"
@@ -74,11 +73,13 @@ def test_data_set():
 
 def test_data_set_of_parses():
     data = Dataset.load(stage("datasets/questions-*"))
-    assert data.items == read_conllu(RUN / "train.conllu") + read_conllu(RUN / "test.conllu")
+    assert data.items == list(stream_conllu(RUN / "train.conllu")) + list(
+        stream_conllu(RUN / "test.conllu")
+    )
 
 
 def test_parses():
-    sentences = read_conllu(stage("parses/captions-*"))
+    sentences = list(stream_conllu(stage("parses/captions-*")))
     assert len(sentences) == 2 * len(CAPTIONS)
     assert tuple(sentences[0][1]) == ("man", "man", "NN", 3, "nsubj")
 

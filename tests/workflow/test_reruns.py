@@ -151,7 +151,7 @@ def test_an_edited_data_set(folder):
     ("module", "expected"),
     [
         ("space/corpus_files.py", jobs(*CORPUS)),
-        ("space/reduce.py", jobs(*SPACE)),
+        ("space/build.py", jobs(*SPACE)),
         (
             "trees/forms.py",
             jobs(*TREE_KERNELS, learning(1, 1, 0), build_trees=6, compare_bags=2),
@@ -180,7 +180,7 @@ def test_an_edit_to_the_kernel_reaches_the_predictions(folder, library):
 
 def test_an_edit_still_counts_after_its_first_job_has_failed(folder, library):
     fails = "import os\nassert 'FAIL' not in os.environ\n"
-    (library / "space/reduce.py").write_text((library / "space/reduce.py").read_text() + fails)
+    (library / "space/build.py").write_text((library / "space/build.py").read_text() + fails)
     assert snakemake(folder, env={"FAIL": "1"}).returncode
     assert planned(folder) == jobs(*SPACE)
 
@@ -193,7 +193,7 @@ def test_an_edit_during_the_run_is_not_stored_as_the_old_code(folder, library):
 
 
 def test_touch_accepts_an_edit(folder, library):
-    edit(library / "space/reduce.py", "import logging", "import logging, os")
+    edit(library / "space/build.py", "import logging", "import logging, os")
     assert snakemake(folder, "--touch").returncode == 0
     assert planned(folder) == {}
 

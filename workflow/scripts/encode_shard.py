@@ -1,14 +1,13 @@
 import logging
 
 from treekernels.data.datasets import Dataset
-from treekernels.encoders.encodings import write_shard
+from treekernels.encoders.encoder import write_shard
 from treekernels.encoders.transformer import Transformer
 from treekernels.pipeline.job import job
 from treekernels.pipeline.user_files import file_behind
 from treekernels.trees.conllu_file import stream_conllu
-from treekernels.trees.entities import untagged
 from treekernels.trees.forms import TOKENS
-from treekernels.trees.tokens import tokens_of
+from treekernels.trees.tokens import tokens_of, untagged
 from treekernels.utils.threads import usable_threads
 
 with job(snakemake) as (input, output, params):

@@ -2,7 +2,7 @@ from treekernels.data.datasets import Dataset
 from treekernels.pipeline.job import job
 from treekernels.pipeline.parses import parse_in_processes
 from treekernels.trees.conllu_file import write_conllu
-from treekernels.trees.entities import untagged
+from treekernels.trees.tokens import untagged
 from treekernels.utils.threads import usable_threads
 
 with job(snakemake) as (input, output, params):

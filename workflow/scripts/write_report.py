@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from treekernels.data.datasets import Dataset
-from treekernels.kernels.composition.full_additive import held_out_errors
+from treekernels.kernels.operators import held_out_errors
 from treekernels.pipeline.job import job
 from treekernels.report.run_page import TaskResults, run_page
 from treekernels.storage.models import read_record

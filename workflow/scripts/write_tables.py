@@ -1,4 +1,4 @@
-from treekernels.kernels.composition.full_additive import held_out_errors
+from treekernels.kernels.operators import held_out_errors
 from treekernels.pipeline.job import job
 from treekernels.report.tables import as_text
 from treekernels.utils.files import read_json, write_text

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from treekernels.analysis.search_arrays import ANY, Label, PackedTrees, relation_of
-from treekernels.trees.labels import split_key
+from treekernels.trees.sentence import split_key
 from treekernels.trees.tree import Tree, _unflatten
 from treekernels.utils.jit import compiled
 

@@ -18,7 +18,7 @@ from treekernels.models.model import Model, ModelSpec
 from treekernels.models.targets import PREDICTED, Columns
 from treekernels.models.texts import Texts
 from treekernels.models.values import encode_for, gathered, training_values
-from treekernels.trees.entities import entities_of
+from treekernels.trees.tokens import entities_of
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import progress, step
 from treekernels.utils.threads import batches

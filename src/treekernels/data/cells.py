@@ -12,8 +12,8 @@ from typing import Any
 
 from treekernels.data.keyed import as_cell
 from treekernels.data.table import Listed, Record, Table
-from treekernels.trees.entities import untagged
-from treekernels.trees.labels import split_compound
+from treekernels.trees.sentence import split_compound
+from treekernels.trees.tokens import untagged
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from treekernels.data.table import Given
-from treekernels.trees.entities import untagged
 from treekernels.trees.sentence import Word
+from treekernels.trees.tokens import untagged
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath, read_json, write_json
 from treekernels.utils.store import Format

@@ -15,8 +15,8 @@ from treekernels.data.columns import OFFSETS, TREES, Roles, check_is_header, fin
 from treekernels.data.datasets import Dataset, Gold, Row
 from treekernels.data.formats import opened
 from treekernels.data.table import Given, Layout, Listed, Lost, Notices, NotText, Record, Table
-from treekernels.trees.entities import entities_of, has_tags, tagged
 from treekernels.trees.phrases import words_of
+from treekernels.trees.tokens import entities_of, has_tags, tagged
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath
 from treekernels.utils.text import is_number, parse_score

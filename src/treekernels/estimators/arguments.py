@@ -12,7 +12,7 @@ from sklearn.utils.validation import column_or_1d
 from treekernels.data.datasets import gold_array
 from treekernels.learning.metrics import CLASS_METRICS
 from treekernels.models.parser import require_parser
-from treekernels.trees.entities import tagged
+from treekernels.trees.tokens import tagged
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError, located
 

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from treekernels.estimators.arguments import texts_of
 from treekernels.estimators.parameters import Estimator
 from treekernels.kernels.algebra import Comparison, Kernel, require_kernel, tree_list
-from treekernels.kernels.distributed.kernel import Distributed
+from treekernels.kernels.distributed_trees import Distributed
 from treekernels.kernels.partial_tree import PTK
 from treekernels.kernels.subset_tree import SSTK
 from treekernels.learning.linear import projection

@@ -33,6 +33,7 @@ from treekernels.explain.matches import (
     values_of_word_nodes,
     word_places,
 )
+from treekernels.kernels.algebra import by_node
 from treekernels.kernels.pairs.base import Aligning
 from treekernels.learning.weights import WeightedSum
 from treekernels.models.model import Model, as_damage
@@ -123,11 +124,7 @@ class Explainer:
 
     def _split(self, part: Part, trees: Sequence[Tree]) -> np.ndarray:
         compare = self.model.comparisons[part.name]
-        if self._pair:
-            return compare(trees)
-        if hasattr(compare, "by_node"):  # it has the examples prepared
-            return compare.by_node(trees[0])
-        return part.kernel._by_node(trees[0], self.model.example_trees[part.form])
+        return compare(trees) if self._pair else by_node(compare, trees[0])
 
     @cached_property
     def _average(self) -> np.ndarray:

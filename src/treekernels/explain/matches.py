@@ -10,12 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from treekernels.kernels.algebra import Kernel
-from treekernels.kernels.pairs.alignment import alike_in_spelling
-from treekernels.trees.entities import blanked
-from treekernels.trees.labels import split_key
+from treekernels.kernels.pairs.base import alike_in_spelling
 from treekernels.trees.phrases import FLAT, phrases_of, words_by_node, words_of
 from treekernels.trees.pruning import parents_of
-from treekernels.trees.tokens import Span, overlapping, plain_quotes, token_spans, word_spans
+from treekernels.trees.sentence import split_key
+from treekernels.trees.tokens import (
+    Span,
+    blanked,
+    overlapping,
+    plain_quotes,
+    token_spans,
+    word_spans,
+)
 from treekernels.trees.tree import Tree
 
 WEAKEST = 0.25  # a match with less than this share of the strongest is left out

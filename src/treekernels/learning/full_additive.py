@@ -13,11 +13,11 @@ import numpy as np
 from sklearn.linear_model import RidgeCV
 from threadpoolctl import threadpool_limits
 
-from treekernels.kernels.composition.full_additive import FullAdditive
+from treekernels.kernels.operators import FullAdditive
 from treekernels.learning.validation import plain_folds
+from treekernels.space.build import Folding
 from treekernels.space.corpus import Corpus
 from treekernels.space.phrase_vectors import phrase_vectors, phrases_in
-from treekernels.space.reduce import Folding
 from treekernels.space.word_space import WordSpace
 from treekernels.trees.sentence import Sentence
 from treekernels.utils.errors import InputError

@@ -10,7 +10,7 @@ from typing import Any
 
 from treekernels.encoders.hub import without_encoder
 from treekernels.encoders.onnx_bert import PINNED, pinned_folder
-from treekernels.kernels.composition.full_additive import FullAdditive
+from treekernels.kernels.operators import FullAdditive
 from treekernels.kernels.pooled import Pooled
 from treekernels.models.config import Config, Reference, corpus_files, default_config, locate
 from treekernels.models.kernel_names import check_kernel_settings, kernel_spec

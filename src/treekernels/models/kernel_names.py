@@ -10,7 +10,7 @@ from dataclasses import MISSING
 from typing import Any
 
 from treekernels.encoders.encoder import Encoder
-from treekernels.kernels.composition.operators import OPERATORS
+from treekernels.kernels.operators import OPERATORS
 from treekernels.kernels.pairs.base import OrderedPairs
 from treekernels.kernels.partial_tree import PTK
 from treekernels.kernels.pooled import Pooled

@@ -9,12 +9,11 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from treekernels.encoders.encoder import Encoder, SentenceEncoder
 from treekernels.kernels.algebra import KernelProduct, KernelSum, Scaled
-from treekernels.kernels.composition.full_additive import FullAdditive
-from treekernels.kernels.composition.linear_models import ADD, FADD, RADD, RFADD
-from treekernels.kernels.composition.operators import OPERATORS, UserOperator
-from treekernels.kernels.distributed.kernel import Distributed
+from treekernels.kernels.distributed_trees import Distributed
 from treekernels.kernels.engine.tiled import TiledKernel
+from treekernels.kernels.linear_models import ADD, FADD, RADD, RFADD
 from treekernels.kernels.ngrams import BagOfWords, Tfidf
+from treekernels.kernels.operators import OPERATORS, FullAdditive, UserOperator
 from treekernels.kernels.pairs.edits import RoleChanges, WordEdits
 from treekernels.kernels.pairs.symmetric import (
     MarkedPairs,
@@ -24,9 +23,8 @@ from treekernels.kernels.pairs.symmetric import (
 )
 from treekernels.kernels.pairs.vectors import ChangedWords, FilledGaps, SentenceChange, WordCover
 from treekernels.kernels.partial_tree import CSPTK, PTK, SPTK
-from treekernels.kernels.pooled import Pooled, SpanMeans
+from treekernels.kernels.pooled import Pooled, SpanMeans, WeightedAdd
 from treekernels.kernels.subset_tree import SSTK, STK
-from treekernels.kernels.weighted_words import WeightedAdd
 from treekernels.trees.forms import FORMS, LEMMAS, OF_RELATIONS, ON_TOKENS, TOKENS, WORDS
 from treekernels.utils.errors import InputError
 

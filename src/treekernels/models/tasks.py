@@ -9,7 +9,7 @@ from treekernels.data.datasets import Row
 from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Record
 from treekernels.models.targets import Classes, LabelSets, Ranking, Scores, Target
-from treekernels.trees.entities import entities_of, has_tags
+from treekernels.trees.tokens import entities_of, has_tags
 from treekernels.utils.errors import InputError, located
 
 _warn_once = cache(logging.getLogger(__name__).warning)

@@ -10,10 +10,10 @@ from treekernels.data.cells import MARKUP_NOTICE, checked_text, has_markup
 from treekernels.data.datasets import Row, example_key
 from treekernels.models.parser import Parser, parse_distinct, require_parser, resolved
 from treekernels.parsing.documents import sentence_of
-from treekernels.trees.entities import untagged
 from treekernels.trees.forms import UNPARSED, Source, any_tree, tree_of
 from treekernels.trees.phrases import words_of
 from treekernels.trees.sentence import Word, as_given
+from treekernels.trees.tokens import untagged
 from treekernels.trees.tree import Tree
 from treekernels.trees.tree_file import trees_among
 from treekernels.utils.errors import InputError, located

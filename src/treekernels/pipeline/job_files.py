@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from treekernels.data.datasets import Dataset
-from treekernels.encoders.encodings import use_encodings
-from treekernels.kernels.composition.full_additive import FullAdditive
+from treekernels.encoders.encoder import use_encodings
+from treekernels.kernels.operators import FullAdditive
 from treekernels.models.registry import KernelSpec, Part
 from treekernels.models.values import fitted
 from treekernels.pipeline.user_files import file_behind

@@ -14,8 +14,8 @@ from treekernels.report.figures import TITLES, figure
 from treekernels.report.page import data_url, render, whole_page
 from treekernels.report.tables import readable, readable_agreement, readable_errors
 from treekernels.trees.draw import draw
-from treekernels.trees.entities import untagged
 from treekernels.trees.forms import Source, tree_of
+from treekernels.trees.tokens import untagged
 
 EXAMPLE_WORDS = 6  # enough to show nesting, and still narrow enough for a page
 

@@ -12,7 +12,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from treekernels.kernels.distributed.kernel import Distributed
+from treekernels.kernels.distributed_trees import Distributed
 from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.kernels.ngrams import Tfidf
 from treekernels.learning.validation import MetricValue

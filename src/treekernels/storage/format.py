@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 
 from treekernels.encoders.encoder import Encoder
-from treekernels.kernels.composition.full_additive import FullAdditive
-from treekernels.kernels.composition.operators import UserOperator
+from treekernels.kernels.operators import FullAdditive, UserOperator
 from treekernels.learning import weights
 from treekernels.learning.calibration import Interval, Sigmoid, Softmax
 from treekernels.learning.metrics import ClassScores

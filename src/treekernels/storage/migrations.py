@@ -16,7 +16,7 @@ import numpy as np
 
 from treekernels.data.datasets import Dataset
 from treekernels.data.rows import Shape
-from treekernels.kernels.composition.full_additive import FullAdditive
+from treekernels.kernels.operators import FullAdditive
 from treekernels.learning.validation import FitRecord
 from treekernels.models.config import Config, checked_config
 from treekernels.models.fitting import assemble
