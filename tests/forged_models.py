@@ -79,6 +79,8 @@ def originals(folder):
     ]:
         model.fit(X, y).save(folder / name)
         found[folder / name] = X[:2]
+    load_model(KEPT / "2/texts").save(folder / "current/texts")
+    found[folder / "current/texts"] = TREES
     return found
 
 

@@ -144,12 +144,12 @@ def test_pairs_are_scored_and_classified(space, small_parser, landmarks):
     assert cross_val_score(model, PAIRS, alike, cv=3).mean() > 0.6
 
 
-def test_the_default_kernels_use_the_default_space(small_space, small_parser, monkeypatch):
+def test_a_named_kernel_uses_the_default_space(small_space, small_parser, monkeypatch):
     monkeypatch.setenv("TREEKERNELS_SPACE", str(small_space))
-    model = TextClassifier(parser=small_parser).fit(TEXTS, LABELS)
+    model = TextClassifier("csptk_sum_clct", parser=small_parser).fit(TEXTS, LABELS)
     assert model.score(NEW_TEXTS, NEW_LABELS) > 0.8
     expected = CSPTK(default_space(), composition=Sum(), smooth_leaves=False)
-    assert model._model.recipe.kernels == ((expected, "clct"),)
+    assert [(part.kernel, part.form) for part in model._model.parts] == [(expected, "clct")]
 
 
 def test_the_default_space_is_built_once(server, cache, space, monkeypatch):

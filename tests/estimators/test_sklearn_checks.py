@@ -13,7 +13,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import treekernels as tk
-from treekernels.estimators.parameters import Estimator
+from treekernels.estimators.arguments import Estimator
 from treekernels.trees.sentence import Word
 
 
@@ -84,12 +84,6 @@ class PairRanker(OnTexts, tk.PairRanker):
     def _row(self, text):
         return f"query {zlib.crc32(text.encode()) % 3}", text
 
-    def _listed(self, X):
-        return X
-
-    def _queries(self, X):
-        return self._items(X)[0::2]
-
 
 class Nystroem(OnTrees, tk.Nystroem):
     def fit(self, X, y=None):
@@ -138,7 +132,7 @@ def exceptions(estimator):
         reasons["estimator_sparse_array"] = reasons["estimator_sparse_matrix"] = numbers
     else:
         reasons["dtype_object"] = "fit ignores X"
-    if hasattr(estimator, "parser"):
+    if isinstance(estimator, TreeMaker):
         reasons["parameters_default_constructible"] = (
             "it allows only built-in types as defaults; Parser() is as immutable as those"
         )

@@ -3,6 +3,7 @@
 import io
 import logging
 import os
+import re
 import subprocess
 import sys
 
@@ -14,13 +15,14 @@ from explanations import assert_explains
 from samples import FOLDER, LABELS, NEW_LABELS, NEW_PAIRS, NEW_TEXTS, PAIRS, SCORES, TEXTS
 from sklearn.base import clone
 
-from treekernels import PTK, InputError, PairClassifier, TextClassifier, cli, load_model
+from treekernels import PTK, InputError, PairClassifier, Parser, TextClassifier, cli, load_model
 from treekernels.data.datasets import label_texts
 from treekernels.encoders.onnx_bert import ENGLISH, MULTILINGUAL
-from treekernels.learning.calibration import USUAL_SHARPNESS
+from treekernels.learning.calibration import Softmax
 from treekernels.models.config import default_config
-from treekernels.models.model import model_spec
+from treekernels.models.resolve import resolve
 from treekernels.models.tasks import TEXT_CLASSES
+from treekernels.models.values import encoders_of
 
 QUESTIONS, NEW = FOLDER / "questions_train.label", FOLDER / "questions_test.label"
 NO_TREES = {"candidates": {"trees": 0}}
@@ -37,7 +39,7 @@ def tiny(tiny_encoder, small_parser):
     """`auto` on the tiny encoder, with changes to its section of the config."""
 
     def model(changes=NO_TREES, rows=2000, **parameters):
-        config = {"auto": {"encoder": str(tiny_encoder), **changes}, "ridge": {"rows": rows}}
+        config = {"auto": changes, "encoder": {"model": str(tiny_encoder)}, "ridge": {"rows": rows}}
         return TextClassifier("auto", config=config, parser=small_parser, **parameters)
 
     return model
@@ -58,19 +60,19 @@ def table(text):
     return pd.read_csv(io.StringIO(text), sep="\t", keep_default_na=False)
 
 
-def in_a_new_process(*arguments, without=(), **variables):
+def in_a_new_process(*arguments, without=(), status=0, **variables):
     """Run a command where importing any of the packages `without` fails."""
     code = f"import sys; sys.modules.update(dict.fromkeys({without!r}))"
     code += "; from treekernels.cli import main; main()"
     command = [sys.executable, "-c", code, *map(str, arguments)]
     result = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
+    assert result.returncode == status, result.stderr
     return result
 
 
 def test_train_learns_it_and_predict_needs_neither_pytorch_nor_a_parser(small_parser):
     printed = run("train", QUESTIONS, "--out", "model", "--parser-folder", small_parser.folder)
-    score, shares, classes = (part.splitlines() for part in printed.split("\n\n"))
+    score, shares, classes, _ = (part.splitlines() for part in printed.split("\n\n"))
     model = load_model("model")
     assert score[1].split() == ["auto", f"{100 * model.cv_score_:.1f}"]
     assert {line.split()[0]: float(line.split()[1]) for line in shares[1:]} == pytest.approx(
@@ -83,35 +85,37 @@ def test_train_learns_it_and_predict_needs_neither_pytorch_nor_a_parser(small_pa
     assert list(found.predicted) == list(model.predict(NEW_TEXTS)) == NEW_LABELS
 
 
-def test_without_the_hub_it_says_so_and_trains_without_an_encoder(
-    small_parser, small_space, server, tmp_path
-):
+def test_without_its_encoder_it_is_an_error_that_names_a_model_which_needs_none(server, tmp_path):
     variables = {"HF_ENDPOINT": server.url, "HF_HUB_CACHE": str(tmp_path / "hub")}
-    options = "--out", "model", "--parser-folder", small_parser.folder
-    result = in_a_new_process(
-        "train", QUESTIONS, *options, TREEKERNELS_SPACE=str(small_space), **variables
-    )
-    assert f"{ENGLISH} cannot be fetched" in result.stderr and server.asked
-    assert (
-        load_model("model").best_params_.keys()
-        >= default_config()["auto"]["without_encoder"].keys()
-    )
-    assert load_model("model").score(NEW_TEXTS, NEW_LABELS) > 0.8
+    variables |= {"TREEKERNELS_OFFLINE": "0", "HF_HUB_OFFLINE": "0"}
+    error = in_a_new_process("train", QUESTIONS, "--out", "model", status=1, **variables).stderr
+    assert ENGLISH in error and server.asked and not (tmp_path / "model").exists()
+    name = re.search(r"The model (\S+) needs no encoder", error)[1]
+    run("train", QUESTIONS, "--out", "model", "--model", name)
+    assert not any(map(encoders_of, load_model("model")._model.parts))
 
 
-def test_another_language_needs_no_further_option(tiny_encoder):
-    config = default_config() | {"language": "de"}
-    assert model_spec("auto", TEXT_CLASSES, config).encoder == MULTILINGUAL
-    options = "--out", "model", "--language", "de", "--model", "auto", "--encoder", tiny_encoder
-    result = in_a_new_process("train", QUESTIONS, *options, without=("stanza",))
-    assert "The kernel trees is left out" in result.stderr and "trees" not in result.stdout
+def test_another_language_gets_the_multilingual_encoder():
+    spec = resolve(None, TEXT_CLASSES, default_config(), parser=Parser(language="de"))
+    assert spec.inputs.encoder == MULTILINGUAL
 
 
-@pytest.mark.parametrize("option", ["--lam=0.4", "--mu=0.4", "--kernel=csptk_sum_clct"])
-def test_an_option_of_a_kernel_keeps_the_svm(option, small_parser, small_space, monkeypatch):
-    monkeypatch.setenv("TREEKERNELS_SPACE", str(small_space))
-    run("train", QUESTIONS, "--out", "model", "--parser-folder", small_parser.folder, option)
-    assert type(load_model("model").kernel).__name__ == "CSPTK"
+def test_in_another_language_it_has_no_tree_kernel_unless_a_parser_is_named():
+    printed = run("train", QUESTIONS, "--out", "model", "--language", "de", "--encoder", ENGLISH)
+    config = {"language": "de", "encoder": {"model": ENGLISH}}
+    model = TextClassifier(config=config).fit(TEXTS, LABELS)
+    assert "trees" not in printed and model.report() + "\n" == printed
+    named = resolve(None, TEXT_CLASSES, default_config(), parser=Parser("stanza", language="de"))
+    assert "trees" in [kernel.name for kernel in named.kernels]
+
+
+def test_a_named_parser_that_lacks_the_language_is_an_error(small_parser):
+    options = "--language", "de", "--encoder", ENGLISH, "--parser-folder", small_parser.folder
+    cause = "is not for the language 'de'"
+    assert cause in run("train", QUESTIONS, "--out", "model", *options, status=1)
+    config = {"language": "de", "encoder": {"model": ENGLISH}}
+    with pytest.raises(InputError, match=cause):
+        TextClassifier(parser=small_parser, config=config).fit(TEXTS, LABELS)
 
 
 @pytest.mark.parametrize("how", [{}, {"rows": 12}, {"landmarks": 15}], ids=str)
@@ -155,7 +159,7 @@ def test_emoticons_are_told_apart(tiny):
     assert list(model.predict(["so there :(", "so there :)"])) == [0, 1]
 
 
-@pytest.mark.parametrize("options", [("--model", "auto"), ()], ids=["auto", "SVM"])
+@pytest.mark.parametrize("options", [(), ("--model", "csptk_sum_clct")], ids=["auto", "SVM"])
 def test_a_class_with_one_example(options, tiny_encoder, small_parser, reopen, caplog):
     rows = pd.DataFrame({"text": [*TEXTS, "Thanks a lot"], "label": [*LABELS, "thanks"]})
     rows.to_csv("train.csv", index=False)
@@ -164,7 +168,7 @@ def test_a_class_with_one_example(options, tiny_encoder, small_parser, reopen, c
         printed = run("train", "train.csv", "--out", "model", *options)
     assert "'thanks' has 1 distinct example" in caplog.text
     assert "Never predicted for a held-out row: 'thanks'" in caplog.text
-    assert printed.splitlines()[-1].split() == ["thanks", "1", "-", "0.0"]
+    assert ["thanks", "1", "-", "0.0"] in [line.split() for line in printed.splitlines()]
     assert reopen().predict_proba(["Thanks a lot"]).argmax() == 3
 
 
@@ -172,7 +176,7 @@ def test_one_example_neither_takes_over_nor_makes_the_model_sure():
     model = TextClassifier("tfidf", metric="mcc").fit([*TEXTS, "Thanks a lot"], [*LABELS, "thanks"])
     assert "thanks" not in model.predict([*NEW_TEXTS, "unknown words"])
     lopsided = TextClassifier("ridge_tfidf").fit(TEXTS, ["odd", *["usual"] * (len(TEXTS) - 1)])
-    assert lopsided._trained.record["sharpness"] == USUAL_SHARPNESS
+    assert lopsided._trained.record.calibration == Softmax()
 
 
 def test_one_example_of_each_class(tiny):

@@ -38,7 +38,7 @@ def test_a_space_takes_the_cores_that_memory_allows(
     monkeypatch.setattr("joblib.effective_n_jobs", lambda wanted: wanted % 9)
     config = model_config({"corpus": {"files": [str(FOLDER / "corpus.txt")]}})
     with pytest.raises(InputError, match=f"^{jobs} jobs"):
-        len(inputs.ConfigInputs(config, threads).space)
+        len(inputs.ConfigInputs(config, threads=threads).space)
     assert "Building" in caplog.text
 
 

@@ -13,20 +13,17 @@ from samples import FOLDER, LABELS, NEW_PAIRS, NEW_TEXTS, PAIRS, SCORES, TEXTS
 from sklearn.base import clone
 
 from treekernels import (
-    PTK,
-    SPTK,
     InputError,
     PairClassifier,
     PairRegressor,
     TextClassifier,
-    WordSpace,
     cli,
     load_model,
 )
 from treekernels.models.config import model_config
 from treekernels.models.learners import LEARNERS
-from treekernels.models.model import model_spec
 from treekernels.models.registry import KERNELS
+from treekernels.models.resolve import resolve
 from treekernels.models.tasks import TASKS
 from treekernels.storage.models import read_record
 
@@ -40,7 +37,7 @@ NAMES = {
         sstk_grct stk_lct ptk_loct sptk_lct csptk_sum_clct csptk_fadd_clct csptk_mine_cgrct
         add radd fadd rfadd lin_bow tfidf pooled weighted_add dt_ptk_lct ctx_sptk_lct
         tuned_sptk_lct tuned_tfidf tuned_pooled tuned_dt_sptk_lct tuned_ctx_csptk_sum_clct mixed
-        ptk_tokens ridge_ctx_sptk_tokens+ngrams+ngrams ridge_tuned_sptk_lct
+        ptk_tokens ridge_ctx_sptk_tokens+ngrams ridge_tuned_sptk_lct
     """,
     PairRegressor: """
         ptk_grct tfidf pooled add dt_ptk_grct align_words ctx_align_phrases tuned_sptk_grct svr_bow
@@ -106,10 +103,8 @@ def assert_explained(model, text):
 
 def test_the_names_cover_both_tables(settings):
     config = model_config(settings)
-    specs = [model_spec(name, estimator._TASK, config) for estimator, name in MODELS]
-    specs += [
-        model_spec("auto", task, config) for task in TASKS.values()
-    ]  # as in test_structure.py
+    specs = [resolve(name, estimator._TASK, config) for estimator, name in MODELS]
+    specs += [resolve("auto", task, config) for task in TASKS.values()]  # in test_structure.py
     assert {spec.training.learner for spec in specs} == LEARNERS.keys()
     assert {kernel.type for spec in specs for kernel in spec.kernels} == KERNELS.keys()
 
@@ -154,7 +149,7 @@ def test_landmarks(settings, tmp_path, estimator, name):
     X, y, new = ROWS[estimator]
     model = estimator(name, config=settings, landmarks=7).fit(X, y)
     train(tmp_path, settings, estimator, "--model", name, "--landmarks", 7)
-    assert read_record(tmp_path / "trained")["landmarks"] == 7
+    assert read_record(tmp_path / "trained").landmarks == 7
     loaded = load_model(tmp_path / "trained", parser_folder=settings["spacy"]["folder"])
     np.testing.assert_allclose(outputs(loaded, new), outputs(model, new), atol=1e-6)
     if estimator is TextClassifier:
@@ -177,10 +172,11 @@ def test_a_config_decides_what_the_caller_leaves_open(settings, tmp_path, small_
     options = "--mu", 0.4, "--folds", 5, "--space", small_space, "--parser", "spacy"
     train(tmp_path, settings, TextClassifier, "--model", "sptk_grct", *options)
     model = load_model(tmp_path / "trained", parser_folder=settings["spacy"]["folder"])
-    assert (model.kernel.lam, model.kernel.mu, model.form) == (0.2, 0.4, "grct")
+    [part] = model._model.parts
+    assert (part.kernel.lam, part.kernel.mu, part.form) == (0.2, 0.4, "grct")
     assert (model.C, model.folds, model.collapsed) == ((1, 10), 5, False)
     model = TextClassifier("ptk_lct", C=7, config=tmp_path / "config.yaml").fit(TEXTS, LABELS)
-    assert (model.best_params_, model._model.record["folds"]) == ({"C": 7}, 2)
+    assert (model.best_params_, model._model.record.folds) == ({"C": 7}, 2)
 
 
 def test_a_loaded_model_trains_again_with_other_parameters_and_no_config(settings, tmp_path):
@@ -189,22 +185,8 @@ def test_a_loaded_model_trains_again_with_other_parameters_and_no_config(setting
     assert "mine.py" not in (tmp_path / "header.json").read_text()
     model = load_model(tmp_path, parser_folder=settings["spacy"]["folder"])
     model.set_params(folds=5, collapsed=True).fit(TEXTS, LABELS)
-    assert (model._model.record["folds"], model._model.recipe.collapsed) == (5, True)
-    assert repr(model.kernel) == "Recipe(name='tuned_ptk_lct')"
-
-
-def test_the_kernel_flag_adds_kernels_for_texts_and_lists_them_for_pairs(
-    settings, tmp_path, small_parser, small_space
-):
-    options = "--kernel", "ptk_lct+sptk_lct", "--space", small_space, "--lam", 0.3
-    options += "--parser-folder", small_parser.folder
-    ptk, sptk = PTK(lam=0.3, n_jobs=-1), SPTK(WordSpace.load(small_space), lam=0.3, n_jobs=-1)
-    assert "tree kernel" in train(tmp_path, None, TextClassifier, *options)
-    model = load_model(tmp_path / "trained", parser_folder=small_parser.folder)
-    assert (model.kernel, model.form, model.landmarks) == (ptk + sptk, "lct", "auto")
-    train(tmp_path, None, PairRegressor, *options)
-    model = load_model(tmp_path / "trained", parser_folder=small_parser.folder)
-    assert model.kernels == ((ptk, "lct"), (sptk, "lct"))
+    assert (model._model.record.folds, model._model.spec.collapsed) == (5, True)
+    assert repr(model.kernel) == "ModelSpec('tuned_ptk_lct')"
 
 
 @pytest.mark.parametrize(
@@ -212,16 +194,15 @@ def test_the_kernel_flag_adds_kernels_for_texts_and_lists_them_for_pairs(
     [
         (TextClassifier, "--model ptk", "unknown kernel 'ptk'; expected"),
         (TextClassifier, "--model mixd", "did you mean 'mixed'"),
-        (TextClassifier, "--model ptk_lct+sptk_lct", "under 'combinations'"),
+        (TextClassifier, "--model ptk_lct+ptk_lct", "names a kernel twice"),
         (TextClassifier, "--model svr_bow", "no model for texts with classes; leave out svr_"),
         (PairClassifier, "--model ptk_grct", "no model for pairs with classes; write svm_"),
-        (PairRegressor, "--model rel_ptk_grct", "under 'combinations'"),
+        (PairRegressor, "--model rel_ptk_grct+ptk_grct", "under 'combinations'"),
         (TextClassifier, "--model align_words", "is for pairs"),
         (TextClassifier, "--model tuned_bow", "nothing that can be tuned"),
         (TextClassifier, "--model mixed --landmarks 5", "cannot take landmarks"),
-        (TextClassifier, "--model ptk_lct --kernel ptk_lct", "--model or --kernel, not both"),
-        (TextClassifier, "--kernel ptk_lct", "--configfile needs --model"),
-        (TextClassifier, "--model sptk_lct --layer 1", "uses no encoder"),
+        (TextClassifier, "--space absent", "auto has no use for --space"),
+        (TextClassifier, "--model sptk_lct --layer 1", "has no use for --layer"),
         (TextClassifier, "--model ctx_sptk_lct --layer 9", "layer"),
         (TextClassifier, "--model sptk_lct --space absent", "absent: No such file"),
         (TextClassifier, "--model bow --configfile absent", "absent: No such file"),
@@ -236,8 +217,8 @@ def test_a_bad_name_or_flag_is_one_sentence(settings, tmp_path, estimator, optio
 @pytest.mark.parametrize(
     ("model", "cause"),
     [
-        (TextClassifier("ptk_lct", form="grct"), "leave out form"),
-        (TextClassifier(PTK(), config={}), "a config needs a model's name"),
+        (TextClassifier("ptk_lct", form="grct"), "give form only with a kernel"),
+        (TextClassifier(form="grct"), "give form only with a kernel"),
         (TextClassifier("ptk_lct", config={"kernel": {"lamb": 1}}), "did you mean 'lam'"),
         (TextClassifier("ptk_lct", config=5), "config must be"),
         (PairRegressor("ptk_grct", C=2), "ptk_grct has no setting C"),

@@ -43,7 +43,7 @@ from treekernels.parsing import parsers
 
 ESTIMATORS = {
     relations: RelationClassifier(),
-    entailments: PairClassifier("auto"),
+    entailments: PairClassifier(),
     candidates: PairRanker(),
     prices: TextRegressor(),
     label_sets: TextClassifier(),
@@ -95,7 +95,7 @@ def test_a_sentence_is_parsed_once_and_its_rows_leave_together(small_parser, mon
     monkeypatch.setattr(parsers, "parse_texts", lambda *a: parsed.extend(a[1]) or parse(*a))
     X, y = both(relations, [("elk", "yak"), ("yak", "ant"), ("ant", "elk")])
     model = RelationClassifier(parser=small_parser).fit(X, y)
-    assert len(parsed) == len(X) / 2 == model._model.record["folds"]
+    assert len(parsed) == len(X) / 2 == model._model.record.folds
     assert parsed[0] == "The elk chases the yak."
     spans = [("The elk chases the yak.", (4, 7), (19, 22))]
     for given in spans, pd.DataFrame(spans), pd.DataFrame([(spans[0][0], 4, 7, 19, 22)]):
@@ -220,11 +220,12 @@ def test_candidates_may_be_queries_too():
     pairs = [(a, b) for a in texts for b in texts if a != b]
     share_a_word = [a[:3] in b or a[4:] in b for a, b in pairs]
     model = PairRanker("ridge_word_edits").fit(pairs, share_a_word)
-    assert model.cv_score_ > 0.9 and model._model.record["folds"] == len(texts)
+    assert model.cv_score_ > 0.9 and model._model.record.folds == len(texts)
 
 
-def test_a_kernel_that_does_not_see_entities_trains_on_plain_texts(run, caplog):
-    printed = run("train", write("a.csv", relations), "--out", "model", "--kernel", "ptk_lct")
-    assert "accuracy" in printed and type(load_model("model")) is TextClassifier
-    printed = run("train", "a.csv", "--out", "model", "--model", "ptk_path", "--folds", 3)
-    assert "relations in %, 3 folds" in printed and "does not see" not in caplog.text
+@pytest.mark.parametrize(("name", "blind"), [("ptk_lct", True), ("ptk_path", False)])
+def test_a_kernel_that_does_not_see_the_entities_gets_a_warning(run, caplog, name, blind):
+    options = "--out", "model", "--model", name, "--folds", 3
+    assert "relations in %, 3 folds" in run("train", write("a.csv", relations), *options)
+    assert type(load_model("model")) is RelationClassifier
+    assert ("does not see the entities" in caplog.text) == blind

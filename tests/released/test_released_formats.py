@@ -8,8 +8,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from treekernels.models.kernels import kernel_spec
-from treekernels.parsing.choice import read_choice
 
 from treekernels import PTK, Encoder, FullAdditive, InputError, WordSpace, load_model
 from treekernels.data.datasets import Dataset
@@ -17,7 +15,9 @@ from treekernels.encoders import encoder
 from treekernels.encoders.encoder import SentenceEncoder, use_encodings
 from treekernels.models.config import default_config
 from treekernels.models.inputs import ConfigInputs
+from treekernels.models.kernel_names import kernel_spec
 from treekernels.models.tasks import PAIR_SCORES
+from treekernels.parsing.parsers import read_parser_record
 from treekernels.pipeline.results import FORMAT as RESULTS
 from treekernels.pipeline.value_files import FOLDS, read_tuned, read_values
 from treekernels.space.corpus import Corpus
@@ -86,7 +86,7 @@ def test_parses():
 
 def test_parser_choice():
     [path] = (RUN / "resources/parsers").glob("*.json")
-    assert read_choice(path).items() >= json.loads(path.read_text()).items()
+    assert read_parser_record(path).items() >= json.loads(path.read_text()).items()
 
 
 def test_trees():

@@ -148,7 +148,8 @@ def test_saved_again_it_needs_the_bundle_no_more(pinned, tmp_path):
     shutil.rmtree("bundle")
     assert str(tmp_path) not in (tmp_path / "model/header.json").read_text()
     loaded = load_model("model")
-    assert loaded.parser == CachedParser("spacy", sha256=SAMPLE["spacy"]["download"]["sha256"])
+    checksum = SAMPLE["spacy"]["download"]["sha256"]
+    assert loaded.parser == CachedParser("spacy", language="en", sha256=checksum)
     assert list(loaded.predict(NEW_TEXTS)) == list(model.predict(NEW_TEXTS))
 
 
@@ -277,7 +278,7 @@ def test_a_released_model_parses_as_it_did(small_parser):
     model = load_model(KEPT / "1/parsing", parser_folder=small_parser.folder)
     bundle(model, "bundle")
     texts = ["Who wrote “Emma”?", *NEW_TEXTS]
-    assert (loaded := load_model("bundle")).parser._as_released
+    assert (loaded := load_model("bundle")).parser._verbatim
     np.testing.assert_array_equal(loaded.decision_function(texts), model.decision_function(texts))
 
 
@@ -293,7 +294,7 @@ def test_a_model_of_given_parses_gets_a_parser_that_can_be_bundled(pinned, monke
     monkeypatch.setattr(bundles, "spacy_folder", lambda p: asked.append(p) or pinned[1] / "parser")
     trees = TreeMaker(parser=pinned[0].parser).transform(TEXTS)
     bundle(model := TextClassifier(PTK(), C=1).fit(trees, LABELS), "bundle")
-    assert asked == [Parser("spacy")] and "given parses" in caplog.text
+    assert asked == [Parser("spacy", language="en")] and "given parses" in caplog.text
     assert list(load_model("bundle").predict(TEXTS)) == list(model.predict(trees))
 
 
@@ -322,7 +323,7 @@ def test_a_notice_or_an_error_gives_a_terminal_no_command(small_parser, monkeypa
     monkeypatch.setattr(logging.root, "handlers", [])  # or the command would add none
     bundle(TextClassifier(PTK(), C=1, parser=small_parser).fit(TEXTS, LABELS), "shipped")
     with forging(Path("shipped")) as (header, _):
-        header["info"]["model"]["parsed_by"] = "\x1b]0;title\x07"
+        header["info"]["parsed_by"] = "\x1b]0;title\x07"
     said = CliRunner().invoke(cli.main, ["explain", "shipped", "Who?"], color=True).stderr
     assert "trained with \ufffd]0;title\ufffd" in said
     assert "\ufffd]0;title" in run("predict", "shipped", "\x1b]0;title.csv", status=1)

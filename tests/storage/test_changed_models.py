@@ -11,6 +11,7 @@ from treekernels import InputError, TextClassifier, load_model
 from treekernels.storage import checks
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore::UserWarning")
+each_format = pytest.mark.parametrize("stored", ["2/texts", "current/texts"])
 
 
 @pytest.fixture(scope="module")
@@ -67,8 +68,9 @@ def test_an_option_is_refused_at_opening(copy, name, kind, options, cause):
         ("space0", np.ones((1, 3), np.float32), "do not fit their vectors"),
     ],
 )
-def test_an_array_is_refused_at_opening(copy, name, array, cause):
-    with forging(folder := copy("2/texts")) as (_, arrays):
+@each_format
+def test_an_array_is_refused_at_opening(copy, stored, name, array, cause):
+    with forging(folder := copy(stored)) as (_, arrays):
         arrays[name] = array
     with pytest.raises(InputError, match=f"model: the model is damaged .*{cause}"):
         load_model(folder)
@@ -96,10 +98,11 @@ def test_deep_or_long_json(copy, monkeypatch):
         load_model(folder)
 
 
-def test_a_tree_whose_own_value_would_fill_the_memory(copy, monkeypatch):
+@each_format
+def test_a_tree_whose_own_value_would_fill_the_memory(copy, stored, monkeypatch):
     monkeypatch.setattr("psutil.virtual_memory", lambda: type("Memory", (), {"total": 10**9}))
-    with forging(folder := copy("2/texts")) as (header, _):
-        [trees] = header["info"]["model"]["examples"]["trees"].values()
+    with forging(folder := copy(stored)) as (header, _):
+        [trees] = header["info"].get("model", header["info"])["examples"]["trees"].values()
         trees[0] = "(a" * 20_000 + ")" * 20_000
     with pytest.raises(InputError, match="may take 3 GB"):
         load_model(folder)

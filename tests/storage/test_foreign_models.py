@@ -171,7 +171,7 @@ def test_a_parsers_folder_needs_the_option(small_parser, tmp_path):
     assert run("explain", "model", NEW_TEXTS[0], *advice(message)).startswith("HUM against")
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, "current"])
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -183,7 +183,10 @@ def test_a_parsers_folder_needs_the_option(small_parser, tmp_path):
     ],
 )
 def test_what_a_model_may_not_say_of_its_parser(cache, tmp_path, version, options, cause):
-    folder = shutil.copytree(KEPT / f"{version}/texts", tmp_path / "model")
+    if version == "current":
+        load_model(KEPT / "2/texts").save(folder := tmp_path / "model")
+    else:
+        folder = shutil.copytree(KEPT / f"{version}/texts", tmp_path / "model")
     forge(folder, *PARSERS, **{key: value.format(cache) for key, value in options.items()})
     with pytest.raises(InputError, match=f"model: .*{cause}"):
         load_model(folder)
@@ -191,7 +194,7 @@ def test_what_a_model_may_not_say_of_its_parser(cache, tmp_path, version, option
 
 def test_a_parser_that_is_not_needed_is_forgotten(tmp_path):
     TextClassifier("tfidf", parser=Parser(folder=tmp_path)).fit(TEXTS, LABELS).save("model")
-    assert load_model("model").parser == Parser()
+    assert load_model("model").parser.folder is None
 
 
 @pytest.mark.parametrize("file", ["header.json", "weights.npy"])

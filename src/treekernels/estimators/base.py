@@ -14,7 +14,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from treekernels.estimators import arguments
-from treekernels.estimators.parameters import Estimator
+from treekernels.estimators.arguments import Estimator
 from treekernels.explain.explainer import Explainer
 from treekernels.learning.metrics import PERCENTAGES, measure
 from treekernels.models.config import model_config
@@ -82,7 +82,7 @@ class ModelEstimator(Estimator):
         items, task = self._items(X), self._TASK
         gold = arguments.gold_of(y, len(items) // task.width, task.scored)
         sets = isinstance(gold[0], tuple)
-        weights = arguments.weights_of(sample_weight, len(gold))
+        weights = arguments.sample_weights_of(sample_weight, len(gold))
         groups = arguments.groups_of(groups, len(gold))
         if not isinstance(self.config, str | PathLike | Mapping | None):
             raise TypeError(f"config must be a file's path or a dict, not {self.config!r}")
@@ -98,15 +98,12 @@ class ModelEstimator(Estimator):
             texts = texts.among(texts_of_rows(kept := np.flatnonzero(weights), task.width))
             gold = gold[kept] if sets else arguments.gold_of(gold[kept], len(kept), task.scored)
             weights, groups = weights[kept], None if groups is None else groups[kept]
-        return (
-            spec,
-            TrainingRows(texts, gold.tolist(), groups, weights),
-            None if sets else gold.dtype,
-        )
+        rows = TrainingRows(texts, gold.tolist(), groups, weights)
+        return spec, rows, None if sets else gold.dtype
 
     def predict(self, X: Any) -> Any:
         """The class, the labels or the score of each row of X, which is as in `fit`."""
-        return np.asarray(self._trained.weights.best(self._decisions(X)), self._label_type)
+        return np.asarray(self._trained.predict(self._texts(X)), self._label_type)
 
     def explain(self, text: Any, label: Any = None, *, against: Any = None) -> Any:
         """Show why one label beat another, or why a score is as it is. The parts add up exactly.
@@ -136,7 +133,7 @@ class ModelEstimator(Estimator):
         >>> why.label, why.contrast.against, max(why.contrast.words).word
         (1, 0, 'd')
         """
-        return self._explainer.explain(self._trained.texts(self._items([text])), label, against)
+        return self._explainer.explain(self._texts([text]), label, against)
 
     def save(self, path: StrPath) -> None:
         """Write the trained model, with its word space, for `load_model`.
@@ -193,8 +190,11 @@ class ModelEstimator(Estimator):
     def _items(self, X: Any) -> list[Any]:
         return arguments.texts_of(X) if self._TASK.width == 1 else arguments.listed_pairs(X)
 
+    def _texts(self, X: Any) -> Texts:
+        return self._trained.texts(self._items(X))
+
     def _decisions(self, X: Any) -> Any:
-        return self._trained.decide(self._trained.texts(self._items(X)))
+        return self._trained.decide(self._texts(X))
 
 
 class RegressingEstimator(RegressorMixin, ModelEstimator):
@@ -229,9 +229,8 @@ class ClassifyingEstimator(ClassifierMixin, ModelEstimator):
         """The class or the labels of each row of X, which is as in `fit`."""
         predicted = super().predict(X)
         if width := self._trained.indicators:
-            return np.array([np.isin(range(width), own) for own in predicted], int).reshape(
-                -1, width
-            )
+            rows = [np.isin(range(width), own) for own in predicted]
+            return np.array(rows, int).reshape(-1, width)
         return predicted
 
     def predict_proba(self, X: Any) -> Any:

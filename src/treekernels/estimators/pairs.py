@@ -134,7 +134,8 @@ class PairRanker(_PairEstimator):
 
     def rank(self, X: Any) -> Any:
         """Each row's place among the rows with the same query, from 1."""
-        return ranks(self.predict(X := self._listed(X)), self._queries(X))
+        texts = self._texts(X)
+        return ranks(self._trained.predict(texts), texts.strings[::2])
 
     def predict_proba(self, X: Any) -> Any:
         """Of shape (rows, 2): the probabilities of not being relevant, and of being so."""
@@ -143,12 +144,6 @@ class PairRanker(_PairEstimator):
 
     def score(self, X: Any, y: Any) -> float:
         """The mean average precision, over the queries that have both kinds of candidate."""
-        gold = arguments.gold_of(y, len(X := self._listed(X)), scored=True)
-        return measure("map", gold, self.predict(X), self._queries(X))
-
-    def _listed(self, X: Any) -> list[Any]:
-        items = self._items(X)
-        return list(zip(items[0::2], items[1::2], strict=True))
-
-    def _queries(self, pairs: list[Any]) -> list[str]:
-        return self._trained.texts([query for query, _ in pairs]).strings
+        texts = self._texts(X)
+        gold = arguments.gold_of(y, len(queries := texts.strings[::2]), scored=True)
+        return measure("map", gold, self._trained.predict(texts), queries)

@@ -1,11 +1,10 @@
-"""A stored model as an estimator."""
+"""Opening a stored model as an estimator, and writing an estimator as a bundle."""
 
 from typing import Any
 
 from treekernels.estimators.base import ModelEstimator
 from treekernels.estimators.pairs import PairClassifier, PairRanker, PairRegressor
-from treekernels.estimators.relations import RelationClassifier
-from treekernels.estimators.texts import TextClassifier, TextRegressor
+from treekernels.estimators.texts import RelationClassifier, TextClassifier, TextRegressor
 from treekernels.models.model import Model, as_damage
 from treekernels.models.resolve import given_kernels
 from treekernels.storage.bundles import bundling
@@ -57,39 +56,10 @@ def load_model(
     ...     load_model(folder).predict(["a"])
     array([0])
     """
-    model = read_model(
-        path, Permissions(parser_folder, encoder_folder, operator_file, allow_download)
-    )
+    permissions = Permissions(parser_folder, encoder_folder, operator_file, allow_download)
+    model = read_model(path, permissions)
     with as_damage(path):
         return _estimator(model)
-
-
-def model_of(estimator: Any) -> Model:
-    if not isinstance(estimator, ModelEstimator):
-        raise TypeError(f"expected a fitted estimator, as load_model gives, not {estimator!r:.60}")
-    return estimator._trained
-
-
-def _estimator(model: Model) -> Any:
-    """An estimator with the parameters that would train the model again."""
-    spec, training = model.spec, model.spec.training
-    cls = _ESTIMATORS[model.task.name]
-    settings = training.grid | {"metric": training.metric, "class_weight": training.class_weight}
-    settings |= {"folds": training.folds, "random_state": training.seed}
-    settings |= {
-        "landmarks": training.landmarks,
-        "parser": spec.parser,
-        "collapsed": spec.collapsed,
-    }
-    settings[cls._KERNELS] = (kernels := given_kernels(spec)) or spec
-    if kernels and model.task.width == 1:
-        [(settings["kernel"], settings["form"])] = kernels
-    estimator = cls(**{key: settings[key] for key in cls().get_params() if key in settings})
-    estimator._model = model
-    return estimator
-
-
-# An estimator as a bundle.
 
 
 def bundle(model: Any, out: StrPath) -> None:
@@ -117,3 +87,24 @@ def bundle(model: Any, out: StrPath) -> None:
     """
     with bundling(model_of(model), out) as folder:
         model.save(folder)
+
+
+def model_of(estimator: Any) -> Model:
+    """The Model inside a fitted estimator."""
+    if not isinstance(estimator, ModelEstimator):
+        raise TypeError(f"expected a fitted estimator, as load_model gives, not {estimator!r:.60}")
+    return estimator._trained
+
+
+def _estimator(model: Model) -> Any:
+    """An estimator with the parameters that would train the model again."""
+    spec, training = model.spec, model.spec.training
+    cls = _ESTIMATORS[model.task.name]
+    # The parameters have the names of these fields, apart from the seed.
+    settings = training.grid | training._asdict() | spec._asdict() | {"random_state": training.seed}
+    settings[cls._KERNELS] = (kernels := given_kernels(spec)) or spec
+    if kernels and model.task.width == 1:
+        [(settings["kernel"], settings["form"])] = kernels
+    estimator = cls(**{key: settings[key] for key in cls().get_params() if key in settings})
+    estimator._model = model
+    return estimator

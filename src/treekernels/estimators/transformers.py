@@ -10,8 +10,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from treekernels.estimators.arguments import texts_of
-from treekernels.estimators.parameters import Estimator
+from treekernels.estimators.arguments import Estimator, texts_of, whole_number
 from treekernels.kernels.algebra import Comparison, Kernel, require_kernel, tree_list
 from treekernels.kernels.distributed_trees import Distributed
 from treekernels.kernels.partial_tree import PTK
@@ -29,8 +28,7 @@ BATCH = 4096  # trees whose kernel values are held at once
 
 
 class _Stateless(TransformerMixin, Estimator):
-    def __sklearn_is_fitted__(self) -> bool:
-        return True
+    """A transformer that has nothing to learn."""
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -107,13 +105,12 @@ class Nystroem(TransformerMixin, Estimator):
     def fit(self, X: Iterable[Tree], y: Any = None) -> Self:
         """Draw the landmarks from the trees X, and ignore y."""
         require_kernel(self.kernel)
-        if not isinstance(self.n_components, Integral) or self.n_components < 1:
-            raise InputError(f"n_components must be a positive integer, not {self.n_components!r}")
+        count = whole_number("n_components", self.n_components, 1)
         if not (self.random_state is None or isinstance(self.random_state, Integral)):
             raise TypeError(f"random_state must be an integer or None, not {self.random_state!r}")
         if not (trees := tree_list(X, "X")):
             raise InputError("there are no trees to take landmarks from")
-        rows = draw_rows(len(trees), self.n_components, self.random_state)
+        rows = draw_rows(len(trees), count, self.random_state)
         self.component_indices_ = rows
         self.components_ = [trees[row] for row in rows]
         with step("Comparing the landmarks"):

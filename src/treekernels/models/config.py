@@ -1,4 +1,4 @@
-"""The config: its defaults, and merging and checking a user's changes."""
+"""The config: its defaults, a user's changes to them, and the files that it names."""
 
 import json
 import math
@@ -19,6 +19,9 @@ from treekernels.utils.files import StrPath, files_under
 
 Config = dict[str, Any]
 
+_DECLARED = re.compile(r"([\w-]+)://(.+)")  # a file inside one of the `inputs` or `folders`
+_ENGLISH = ("nltk", "msrvid")  # the recipes of the default inputs
+
 
 def read_config(path: StrPath) -> Config:
     import yaml
@@ -36,7 +39,7 @@ def read_config(path: StrPath) -> Config:
 
 
 def _check_keys(root: Any, path: StrPath) -> None:
-    """Of a key that is repeated, YAML would keep only the last."""
+    """Refuse a repeated key, of which YAML would silently keep the last value."""
     waiting, seen = [root], set()
     while waiting:
         if (node := waiting.pop()) is None or node.id == "scalar" or node in seen:
@@ -64,7 +67,7 @@ def default_config() -> Config:
 
 
 def merged(base: Any, changes: Any) -> Any:
-    """Mappings merge key by key, as in Snakemake. Anything else replaces what was there."""
+    """Apply changes as Snakemake does: mappings merge key by key, and other values replace."""
     if not isinstance(changes, Mapping):
         return list(changes) if isinstance(changes, list | tuple) else changes
     base = base if isinstance(base, Mapping) else {}
@@ -72,9 +75,10 @@ def merged(base: Any, changes: Any) -> Any:
 
 
 def checked_config(*changes: Mapping[str, Any]) -> Config:
-    """The defaults with these changes. Text such as "1e2" is a value where no text is allowed.
+    """Apply changes to the defaults, and check the result against the schema.
 
-    YAML leaves 1e2 as text, and Snakemake's `--config` all values inside a mapping.
+    A string such as "1e2" is converted where the schema allows no string. YAML leaves 1e2 as a
+    string, and Snakemake's `--config` does so with every value inside a mapping.
     """
     from jsonschema import Draft202012Validator, validators
     from jsonschema.exceptions import best_match
@@ -102,7 +106,7 @@ def checked_config(*changes: Mapping[str, Any]) -> Config:
 
 
 def model_config(*sources: StrPath | Mapping[str, Any]) -> Config:
-    """From files or mappings, for a model outside the workflow. Their tasks are ignored."""
+    """Make the config for a model outside the workflow, from files or mappings, without tasks."""
     changes = (each if isinstance(each, Mapping) else read_config(each) for each in sources)
     config = checked_config(*({**each, "tasks": {}} for each in changes))
     if config["offline"]:
@@ -111,6 +115,7 @@ def model_config(*sources: StrPath | Mapping[str, Any]) -> Config:
 
 
 def _explain(error: Any) -> str:
+    """Word a schema's error for the user."""
     path = [str(part) for part in error.absolute_path]
     schema: Any = error.schema
     if error.validator == "additionalProperties":
@@ -125,20 +130,15 @@ def _explain(error: Any) -> str:
     return f"config key {'.'.join(path)!r}: {error.message}"
 
 
-# The files that a config names: the user's own, and `name://file` for an input's or a folder's.
-
-
-_DECLARED = re.compile(r"([\w-]+)://(.+)")
-_ENGLISH = ("nltk", "msrvid")  # the recipes of the default inputs
-
-
 class Reference(NamedTuple):
+    """A file that a config names."""
+
     path: Path
     input: str | None = None  # under the config's `inputs`, if the file is inside that
 
 
 def unset_folder(reference: str, config: Config) -> str | None:
-    """The name under `folders` that it lies in, while that is null."""
+    """The name of the entry under `folders` that a reference needs, if that entry is null."""
     match = _DECLARED.fullmatch(reference)
     return match[1] if match and config["folders"].get(match[1], "") is None else None
 
@@ -146,7 +146,7 @@ def unset_folder(reference: str, config: Config) -> str | None:
 def locate(
     reference: str, key: str, config: Config, exists: Callable[[Path], bool] = Path.is_file
 ) -> Reference:
-    """`key` is the config's that has the reference, for the errors."""
+    """Find the file that a path or a `name://file` means. An error names the config's `key`."""
     if name := unset_folder(reference, config):
         raise InputError(f"config key {key!r}: set folders.{name}")
     if match := _DECLARED.fullmatch(reference):

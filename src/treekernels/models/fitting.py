@@ -44,6 +44,8 @@ log = logging.getLogger(__name__)
 
 
 class TrainingRows(NamedTuple):
+    """The texts to learn from, with each row's class, labels or score."""
+
     texts: Texts
     gold: Sequence[Any]
     groups: Any = None  # a value for each row; rows with equal ones are held out together
@@ -69,8 +71,8 @@ class Source:
     ) -> Summable:
         if training.leaves_one_out:
             return _OnDemand(parts, texts, landmarks)
-        each, width = progress(parts, "Comparing", unit=" kernels"), training.task.width
-        outputs = [training_values(p, texts.trees(p.form), width, landmarks) for p in each]
+        each = progress(parts, "Comparing", unit=" kernels")
+        outputs = [training_values(part, texts.trees(part.form), landmarks) for part in each]
         return gathered(parts, outputs, training.takes_vectors, landmarks)
 
 
@@ -133,7 +135,7 @@ def assemble(
     gold: np.ndarray,
     features: np.ndarray,
 ) -> Model:
-    """Keep of the training rows what the weights need."""
+    """Make the Model, which keeps only those training rows that the weights refer to."""
     training, rows = spec.training, weights.columns
     compared = [] if training.takes_vectors else [p for p in parts if p.output != "features"]
     forms = {part.form: _form_of_given(texts, part.form) for part in parts}
@@ -168,17 +170,17 @@ class _OnDemand(NamedTuple):
         forests, none = forests_of(self.parts, self._texts_of(rows)), np.empty((len(rows), 0))
         both = zip(self.parts, forests, strict=True)
         each = progress(both, "Comparing", len(forests), unit=" kernels")
-        grams = {p.name: training_values(p, trees, p.width, None) for p, trees in each}
+        grams = {p.name: training_values(p, trees) for p, trees in each}
         return Values(none, none, grams)
 
     def summed(self, shares: Mapping[str, float], count: int) -> np.ndarray:
-        """On landmarks it goes by bands of rows, so that each text is encoded only once."""
+        """Sum the weighted kernels; on landmarks in blocks of rows, to encode each text once."""
         parts = [part for part in self.parts if part.name in shares]
         if self.landmarks is None:
             total, forests = np.zeros((count, count), np.float32), forests_of(parts, self.texts)
             each = zip(parts, forests, strict=True)
             for part, trees in progress(each, "Comparing all rows", len(parts), unit=" kernels"):
-                gram = training_values(part, trees, part.width, None)
+                gram = training_values(part, trees)
                 total += np.multiply(gram, shares[part.name], out=gram)
                 del gram
             return total
@@ -196,7 +198,7 @@ class _OnDemand(NamedTuple):
 
 
 def _weights_by_class(class_weight: Any, gold: Sequence[Any]) -> np.ndarray:
-    """As in scikit-learn, which however would take the label "1" for a number."""
+    """Weigh each row by its class. scikit-learn's function takes the label "1" for a number."""
     sizes = Counter(gold)
     if class_weight == "balanced":
         class_weight = {label: len(gold) / len(sizes) / size for label, size in sizes.items()}
@@ -215,7 +217,7 @@ def _with_weight(parts: Sequence[Part], weights: Any) -> tuple[Sequence[Part], W
 
 
 def _form_of_given(texts: Texts, stated: str) -> str:
-    """Later strings must become trees like the given ones, whatever form was stated."""
+    """The form that given trees really have, which later strings must get too."""
     named = isinstance(texts.items[0], dict) and stated in texts.items[0]
     if not texts.are_trees or named or stated not in FORMS:
         return stated
@@ -255,7 +257,7 @@ def _warn_of_outcome(spec: ModelSpec, record: FitRecord, texts: Texts, gold: np.
 
 
 def _warn_of_unknown_words(part: Part, trees: Sequence[Tree]) -> None:
-    """A space of another language would quietly leave a PTK."""
+    """Warn if the word space knows few of the words, since an SPTK then acts as a PTK."""
     words = [node.label for tree in trees[:500] for node in tree.nodes() if node.kind == "LEX"]
     leaves = (leaf for leaf in part.kernel._leaves() if not leaf._reads_penn_leaves())
     for space in (space for leaf in leaves for space in leaf._sources(WordSpace)):

@@ -67,7 +67,7 @@ def prepare(
 def named_kernels(
     name: str, threads: int | None, words: bool = False, **options: Any
 ) -> list[Part]:
-    """The terms of `A+B`, to compare texts without a learner. `words` allows the baselines."""
+    """Build the kernels of `A+B`, to use without a learner. `words` allows the baselines."""
     config = default_config()
     if relational := [term for term in name.split("+") if term.endswith(OF_RELATIONS)]:
         raise InputError(
@@ -105,7 +105,7 @@ class ConfigInputs:
 
     @cached_property
     def encoder(self) -> str:
-        """A pinned one is fetched now, so that its absence is the first thing to be said."""
+        """The encoder's name. A pinned one is fetched now, so that its absence shows at once."""
         if (name := self._named.encoder) in PINNED:
             try:
                 pinned_folder(name)

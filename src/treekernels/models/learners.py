@@ -22,9 +22,9 @@ AUTO_LANDMARKS = 2_000
 
 
 class Learner(NamedTuple):
-    train: Callable[
-        ..., tuple[Any, FitRecord]
-    ]  # of Values, GroundTruth, and each setting's candidates
+    """An entry of the table: a training function, and the models and tasks that it serves."""
+
+    train: Callable[..., tuple[Any, FitRecord]]  # of the values, the truth and the candidates
     prefix: str | None  # of its models' names; "" for a kernel's name alone
     takes: Output | None  # from each kernel; None is anything
     targets: tuple[type[Target], ...]
@@ -61,7 +61,7 @@ class Training(NamedTuple):
 
     @property
     def learns(self) -> bool:
-        """False if the kernel's value is the prediction."""
+        """Whether anything is learnt. If not, the kernel's value is the prediction."""
         return self.learner != "unsupervised"
 
     @property
@@ -80,6 +80,7 @@ class Training(NamedTuple):
         return [LEARNERS[self.learner].train.__module__, *scaling]
 
     def with_landmarks(self, landmarks: int | str | None) -> "Training":
+        """A copy that uses these landmarks, if its learner has any use for them."""
         if self.learner == "blend" and landmarks not in (None, "auto"):
             raise InputError("a combination or a learning curve cannot take landmarks")
         needless = self.takes_vectors or not self.learns or self.learner == "blend"
@@ -93,6 +94,7 @@ class Training(NamedTuple):
         return None if count is None else draw_rows(rows, count, self.seed)
 
     def fit(self, values: Any, targets: GroundTruth) -> tuple[Weights, FitRecord]:
+        """Learn the weights from the kernels' values, and record the held-out results."""
         train, target = LEARNERS[self.learner].train, self.task.target
         target.check(targets)
         if not self.learns:

@@ -1,11 +1,11 @@
-"""A fitted model, and predicting with it."""
+"""A model before it is fitted (ModelSpec) and after (Model), and predicting with it."""
 
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -28,33 +28,10 @@ from treekernels.utils.progress import step
 from treekernels.utils.text import printable
 from treekernels.utils.threads import batches
 
-# The error for a stored model or index that does not hold together.
+_warn_once = cache(logging.getLogger(__name__).warning)
 
-
-def damaged(path: StrPath, cause: object, what: str = "model") -> SetupError:
-    return SetupError(
-        f"{path}: the {what} is damaged ({printable(str(cause)[:200])}); restore a copy, or delete "
-        f"it and {'train' if what == 'model' else 'make'} it again"
-    )
-
-
-@contextmanager
-def as_damage(path: StrPath | None, what: str = "model") -> Iterator[None]:
-    """Blame what goes wrong on what was read from there, if any.
-
-    No check at opening can foresee all that its author may have put together.
-    """
-    try:
-        yield
-    except (InputError, OSError, MemoryError, ImportError, Warning):
-        raise
-    except Exception as error:
-        if path is None:
-            raise
-        raise damaged(path, f"{type(error).__name__}: {error}", what) from error
-
-
-# All that is known of a model before it sees a text.
+# The training rows that a model can recognise. A first release's model knows only some, or none.
+KnownRows = Literal["all rows", "support vectors", "nothing"]
 
 
 class NamedInputs(NamedTuple):
@@ -88,15 +65,13 @@ class ModelSpec(NamedTuple):
 
     @property
     def parts(self) -> list[Part]:
-        """The kernels that are built."""
+        """The kernels that have been built."""
         return [kernel for kernel in self.kernels if isinstance(kernel, Part)]
 
     def built(self, inputs: Inputs) -> "ModelSpec":
+        """A copy in which every kernel is an object, with its word space or encoder."""
         parts = [each if isinstance(each, Part) else each.build(inputs) for each in self.kernels]
         return self._replace(kernels=parts, inputs=None)
-
-
-_warn_once = cache(logging.getLogger(__name__).warning)
 
 
 class Examples(NamedTuple):
@@ -128,10 +103,11 @@ class Model:
     parsed_by: str | None  # the parser's description, as `Texts.parsed_by` has it
     root_kinds: list[list[str]]  # of each part's training trees, or none if any will do
     given_form: str | None  # of the training trees, if they were given
+    row_digests: np.ndarray  # of the `known_rows`
+    known_rows: KnownRows = "all rows"
     file: TrainingFile = TrainingFile()
     indicators: int | None = None  # the columns of y, if it had one for each label
     stages: dict[str, Any] = field(default_factory=dict)  # a run's "dataset" and kernel "values"
-    row_digests: np.ndarray | None = None  # of all training rows; older models have none
     source: str | None = None  # the folder that it was read from
 
     @property
@@ -153,14 +129,15 @@ class Model:
         return [""] in self.root_kinds
 
     def texts(self, items: Sequence[Any], strings: Sequence[str] = ()) -> Texts:
-        """New texts, to be read as the training texts were."""
+        """Wrap new texts, so that they are parsed as the training texts were."""
         return Texts(items, self.spec.parser, self.spec.collapsed, strings)
 
     def texts_of(self, rows: Sequence[Row]) -> Texts:
+        """Wrap the texts of a file's rows, as `texts` does."""
         return Texts.of_rows(rows, self.spec.parser, self.spec.collapsed)
 
     def forests(self, texts: Texts) -> list[Sequence[Tree]]:
-        """New texts' trees, for each part."""
+        """Build the trees of new texts for each part, and check them against the training trees."""
         self.task.check_texts(texts.strings)
         if texts.parsed_by is not None and self.needs_parses:
             self._check_parser()
@@ -169,13 +146,7 @@ class Model:
         forests = [texts.trees(bags if part.form == LEMMAS else part.form) for part in self.parts]
         for kinds, part, trees in zip(self.root_kinds, self.parts, forests, strict=True):
             if kinds:
-                check_roots(trees, kinds, "the model was trained on")
-                if other := next(
-                    (f for f in map(form_of, trees) if f not in (None, part.form)), ""
-                ):
-                    _warn_once(
-                        f"The model was trained on {part.form} trees, but these look like {other}"
-                    )
+                _check_form(trees, kinds, part.form)
         return forests
 
     @step("Predicting")
@@ -222,11 +193,12 @@ class Model:
 
     @cached_property
     def example_trees(self) -> dict[str, list[Tree]]:
-        """Built once, since a loaded model holds them as text."""
+        """The examples' trees by form, built once, since a loaded model holds them as text."""
         return {form: list(trees) for form, trees in self.examples.trees.items()}
 
     @cached_property
     def comparisons(self) -> dict[str, Any]:
+        """By a part's name, the function that compares new trees with the examples."""
         parts = (p for p in self.parts if p.output != "features" and self.examples.trees)
         return {part.name: comparison(part, self.example_trees[part.form]) for part in parts}
 
@@ -237,3 +209,34 @@ class Model:
             _warn_once("The model was trained on given parses; the parser's may be unlike them")
         elif self.parsed_by and self.parsed_by != (now := description(self.spec.parser)):
             _warn_once(f"The model was trained with {self.parsed_by}, but the parser is {now}")
+
+
+def _check_form(trees: Sequence[Tree], root_kinds: list[str], form: str) -> None:
+    """Refuse trees with other roots than the training trees, and warn of another form."""
+    check_roots(trees, root_kinds, "the model was trained on")
+    if other := next((each for each in map(form_of, trees) if each not in (None, form)), None):
+        _warn_once(f"The model was trained on {form} trees, but these look like {other}")
+
+
+def damaged(path: StrPath, cause: object, what: str = "model") -> SetupError:
+    """The error for a stored model or index whose pieces do not fit together."""
+    return SetupError(
+        f"{path}: the {what} is damaged ({printable(str(cause)[:200])}); restore a copy, or delete "
+        f"it and {'train' if what == 'model' else 'make'} it again"
+    )
+
+
+@contextmanager
+def as_damage(path: StrPath | None, what: str = "model") -> Iterator[None]:
+    """Report an unexpected exception as damage to the model stored at `path`, unless that is None.
+
+    The checks at opening cannot foresee every way in which its files may have been changed.
+    """
+    try:
+        yield
+    except (InputError, OSError, MemoryError, ImportError, Warning):
+        raise
+    except Exception as error:
+        if path is None:
+            raise
+        raise damaged(path, f"{type(error).__name__}: {error}", what) from error

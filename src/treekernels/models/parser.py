@@ -74,7 +74,7 @@ class BundledParser(CachedParser):
     """A pinned spaCy model in a bundle, whose files have been checked."""
 
     def unbundled(self) -> Parser:
-        """The same model by its name, so that a saved model does not depend on the bundle."""
+        """Name the model by its checksum, so that a saved model does not depend on the bundle."""
         parser = parser_of(
             self.library, {"language": self.language, "download": {"sha256": self.sha256}}
         )
@@ -103,7 +103,7 @@ def configured_parser(config: Config, given: Parser | None = None) -> Parser:
 
 
 def parser_of(library: str | None, settings: Mapping[str, Any]) -> Parser:
-    """The parser that has these settings of its back end. It undoes `settings_of`."""
+    """Make a Parser from its back end's settings: the inverse of `settings_of`."""
     language, folder, download = map(settings.get, ("language", "folder", "download"))
     if folder or not download or download.items() <= default_config()["spacy"]["download"].items():
         return Parser(library, language=language, folder=folder)
@@ -111,7 +111,7 @@ def parser_of(library: str | None, settings: Mapping[str, Any]) -> Parser:
 
 
 def settings_of(parser: Parser) -> dict[str, Any]:
-    """What the parser's back end is opened with."""
+    """The settings with which the parser's back end is opened."""
     settings: dict[str, Any] = {"language": parser.language or "en", "folder": parser.folder}
     if isinstance(parser, CachedParser):
         settings["download"] = {"sha256": parser.sha256, "sources": list(parser.sources)}
@@ -121,7 +121,7 @@ def settings_of(parser: Parser) -> dict[str, Any]:
 
 
 def resolved(parser: Parser) -> Parser:
-    """The same parser with its library and language spelt out, and its folder's absolute path."""
+    """Spell out a parser's library, its language, and the absolute path of its folder."""
     library, folder = parser.library, parser.folder
     if folder:
         path = Path(folder).expanduser()

@@ -1,4 +1,7 @@
-"""The table of kernels, and a kernel as a part of a model: specified, and then built."""
+"""The table of kernels that can be named and stored.
+
+A name becomes a KernelSpec, which is plain data, and that is built into a Part, with the kernel.
+"""
 
 from __future__ import annotations
 
@@ -33,13 +36,15 @@ Output = Literal["matrix", "vectors", "features"]
 
 
 class KernelType(NamedTuple):
+    """An entry of the table: a class of kernel, and how names and stored models refer to it."""
+
     cls: Any  # a dataclass. Its fields are its options, and may be space, matrices and n_jobs
-    stored: str  # the fields that a saved model holds; `old:new` for one that has been renamed
+    stored: str  # the fields that a saved model holds; `stored:attribute` for a renamed one
     form: str | tuple[str, ...]  # of its trees; or those in which its name may end
-    output: Output = "matrix"  # on single texts, for which "features" is no use
+    output: Output = "matrix"  # on single texts; "features" marks a kernel for pairs alone
     contextual: bool = False  # whether `ctx_` may give it an encoder as its space
     baseline: bool = False  # whether it ignores the trees' structure
-    encoder: type[Encoder] | None = None  # its space, even without `ctx_`
+    encoder: type[Encoder] | None = None  # the class of its space, if that is always an encoder
 
 
 _SSTK = "lam include_leaves normalize n_jobs"
@@ -117,14 +122,16 @@ class Inputs(Protocol):
 
 
 class Tuning(NamedTuple):
+    """The search for a kernel's options: the values to start from, and the candidates."""
+
     start: dict[str, Any]
     grid: dict[str, list[Any]]
-    rows: int  # of the sample
+    rows: int  # how many training rows it uses
 
 
 @dataclass(frozen=True)
 class Part:
-    """A kernel as one part of a model."""
+    """One of a model's kernels, with the tree form that it reads and the output that it gives."""
 
     name: str
     kernel: Any
@@ -132,10 +139,11 @@ class Part:
     output: Output
     tuning: Tuning | None = None
     tuned: dict[str, Any] = field(default_factory=dict)  # the options that were chosen
-    sample: int | None = None  # of the training rows, to which it is fitted in place of all
+    sample: int | None = None  # how many training rows the kernel is fitted to; None for all
     width: int = 1  # texts in a row
 
     def with_options(self, options: Mapping[str, Any]) -> Part:
+        """A copy whose kernel has these tuned options."""
         kernel = self.kernel
         for name, value in options.items():
             kernel = _with_option(kernel, name, value)
@@ -171,10 +179,12 @@ class KernelSpec(NamedTuple):
 
     @property
     def is_several_features(self) -> bool:
+        """Whether it gives a pair several features, in place of one similarity."""
         return KERNELS[self.type].output == "features"
 
     @property
     def can_be_sharded(self) -> bool:
+        """Whether the workflow can split its rows among jobs."""
         tiled = issubclass(KERNELS[self.type].cls, TiledKernel) and not self.wrapper
         return self.output == "vectors" or self.output == "matrix" and tiled
 
@@ -186,6 +196,7 @@ class KernelSpec(NamedTuple):
         return [cls.__module__ for cls in classes if cls]
 
     def build(self, inputs: Inputs) -> Part:
+        """Make the kernel, with the word space, encoder or matrices that it needs."""
         cls, options = KERNELS[self.type].cls, dict(self.options)
         prefix = options.pop("prefix", "")
         if KERNELS[self.type].encoder is SentenceEncoder:
@@ -201,9 +212,9 @@ class KernelSpec(NamedTuple):
             options["composition"] = operator_of(**self.operator)
         if self.needs_space:
             options["space"] = inputs.space
-        kernel = cls(
-            **options, **({"n_jobs": inputs.threads} if "n_jobs" in defaults_of(cls) else {})
-        )
+        if "n_jobs" in defaults_of(cls):
+            options["n_jobs"] = inputs.threads
+        kernel = cls(**options)
         if self.wrapper:
             kernel = _WRAPPERS[self.wrapper](kernel, **self.wrapper_options or {})
         return Part(
@@ -223,7 +234,7 @@ def defaults_of(cls: Any) -> dict[str, Any]:
 
 
 def _with_option(kernel: Any, name: str, value: Any) -> Any:
-    """An option that is not the kernel's own is that of the kernel or the encoder inside it."""
+    """Copy a kernel with an option changed: its own, or that of the kernel or encoder inside."""
     if name in defaults_of(kernel):
         return replace(kernel, **{name: value})
     inner = "kernel" if "kernel" in defaults_of(kernel) else "space"

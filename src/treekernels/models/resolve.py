@@ -112,7 +112,10 @@ def bag_of_words(task: Task) -> str | None:
 
 
 def baseline_of(spec: ModelSpec) -> ModelSpec | None:
-    """The bag of words in the same folds. A ridge model shows its kernels' scores instead."""
+    """The spec of a bag of words with the same folds, to compare a model with.
+
+    A ridge model has none, since its report shows each kernel's own score.
+    """
     training, parser = spec.training, spec.parser
     name = bag_of_words(training.task)
     if not name or training.leaves_one_out or not (parser._is_named or parser.language == "en"):

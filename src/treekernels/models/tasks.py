@@ -39,6 +39,8 @@ PAIR = RowKind(
 
 
 class Task(NamedTuple):
+    """A kind of task: what a row is, and what is predicted for it."""
+
     name: str  # as stored models have it
     rows: str  # as messages call them
     row: RowKind

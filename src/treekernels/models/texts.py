@@ -1,4 +1,4 @@
-"""Texts on their way to trees. Each step is taken when it is first needed, and only once."""
+"""A list of texts that parses itself and builds its trees when they are first needed."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -24,9 +24,10 @@ _warn_once = cache(logging.getLogger(__name__).warning)
 
 
 class Texts:
-    """Strings, parses or trees. The two texts of a pair are adjacent.
+    """Texts that were given as strings, parses or trees. The two texts of a pair are adjacent.
 
-    `strings` has them as people read them, for a file that gives those beside its trees.
+    `items` are what was given, and `strings` the same as plain text. The argument `strings` is for
+    a file that has a column of plain text beside its trees.
     """
 
     def __init__(
@@ -35,7 +36,7 @@ class Texts:
         self.items = [_checked(item, number) for number, item in enumerate(items, 1)]
         self.parser, self.collapsed = parser, collapsed
         self.strings = list(strings) or list(map(_string, self.items))
-        # A file's reader, which gives the strings, has said it with the line.
+        # A file's reader, which passes `strings`, has already given this notice with a line number.
         if not strings and any(has_markup(item) for item in self.items if isinstance(item, str)):
             _warn_once(f"In the texts, {MARKUP_NOTICE}")
         self.forests: dict[str, Sequence[Tree]] = {}  # by form; the workflow has them in files
@@ -51,7 +52,7 @@ class Texts:
         return len(self.items)
 
     def among(self, rows: Iterable[int]) -> "Texts":
-        """Some distinct ones, in their order. They are parsed without the others."""
+        """Select the texts at these ascending indices, keeping any parses and trees they have."""
         if len(rows := list(rows)) == len(self):
             return self
         some = copy(self)
@@ -61,6 +62,7 @@ class Texts:
         return some
 
     def followed_by(self, more: Iterable[str]) -> "Texts":
+        """A copy with more strings at its end."""
         added = Texts(list(more), self.parser, self.collapsed)
         items, strings = self.items + added.items, self.strings + added.strings
         return Texts(items, self.parser, self.collapsed, strings)
@@ -75,6 +77,7 @@ class Texts:
 
     @cached_property
     def sources(self) -> list[Source]:
+        """Each text's parse, or its trees if those were given."""
         items = self.items
         if require_parser(self.parser)._verbatim:
             items = list(map(as_given, items))
@@ -85,6 +88,7 @@ class Texts:
         return [parsed[untagged(item)] if isinstance(item, str) else item for item in items]
 
     def trees(self, form: str) -> Sequence[Tree]:
+        """Each text's tree in this form. Only a form that needs parses starts the parser."""
         if form not in self.forests:
             sources: Sequence[Source | str] = self.strings if form in UNPARSED else self.sources
             both = zip(sources, self.strings, strict=True)
@@ -93,7 +97,7 @@ class Texts:
         return self.forests[form]
 
     def row_keys(self, width: int) -> list[str]:
-        """Equal for rows that are the same example. Trees with the same words may well differ."""
+        """A key for each row, which duplicates share. Given trees count with their structure."""
         both = zip(self.strings, self.items, strict=True)
         texts = [digest(str(item)) if isinstance(item, Tree) else text for text, item in both]
         return [example_key(texts[at : at + width]) for at in range(0, len(texts), width)]

@@ -18,9 +18,9 @@ _DECAYS = {"lam", "mu", "terminal_factor", "threshold", "power", "syntax_weight"
 
 
 def tune(part: Part, trees: Sequence[Tree], targets: GroundTruth) -> dict[str, Any]:
-    """`trees` are those of the training rows."""
+    """Choose a kernel's options by a coordinate search. `trees` are the training rows'."""
     assert part.tuning
-    trees, width = list(trees), len(trees) // len(targets.gold)
+    trees, width = list(trees), part.width
     if width == 1 and not targets.are_classes:
         raise InputError("the options of a kernel on single texts are tuned for classes only")
     rows, sample = targets.sample(part.tuning.rows)

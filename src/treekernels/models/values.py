@@ -1,4 +1,7 @@
-"""From a model's part and its trees to what the learner gets."""
+"""Applying a model's kernels to trees, to get the numbers that its learner takes.
+
+Trees come as one flat list, in which the two texts of a pair are adjacent.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -17,17 +20,18 @@ from treekernels.utils.errors import InputError
 from treekernels.utils.threads import batches, in_order, usable_threads
 from treekernels.utils.vectors import draw_rows, stacked, texts_of_rows
 
-BAND = 512  # texts, so an even number
-WORTH_THREADS = 32  # texts
+BAND = 512  # texts that are compared at a time; even, so that no pair is split
+WORTH_THREADS = 32  # the fewest texts for which kernels run side by side
 
 
 def fitting_texts(part: Part, count: int) -> np.ndarray:
+    """The indices, among `count` training texts, of those to which a kernel is fitted."""
     rows = count // part.width
     return texts_of_rows(draw_rows(rows, part.sample or rows, 0), part.width)
 
 
 def fitted(part: Part, training: Sequence[Tree]) -> Part:
-    """With what its kernel takes from the training trees, such as document frequencies."""
+    """Fit a part's kernel to the training trees, for statistics such as document frequencies."""
     if part.sample:
         training = [training[row] for row in fitting_texts(part, len(training))]
     return replace(part, kernel=part.kernel._fitted(training))
@@ -38,24 +42,25 @@ def encoders_of(part: Part) -> list[Encoder]:
 
 
 def comparison(part: Part, columns: Sequence[Tree]) -> Comparison:
-    """Prepare to compare rows with the columns. Both come as flat lists of their texts' trees."""
+    """Make a function that gives the kernel matrix between its trees and the `columns`."""
     if isinstance(part.kernel, PairKernel):
         return partial(_compare_pairs, part.kernel.against(pairs_of(columns)))
     return part.kernel.against(columns)
 
 
 def _compare_pairs(compare: PairComparison, trees: Iterable[Tree]) -> np.ndarray:
+    """No closure, so that a model that has predicted can be pickled."""
     return compare(pairs_of(trees))
 
 
 def encode_for(parts: Sequence[Part], forests: Sequence[Sequence[Tree]]) -> None:
-    """One pass of the encoder for all that the parts read from the same texts."""
+    """Encode and cache the texts in one pass, for all the parts that share an encoder."""
     both = zip(parts, forests, strict=True)
     encode_together([(encoder, trees) for part, trees in both for encoder in encoders_of(part)])
 
 
 def forests_of(parts: Sequence[Part], texts: Texts) -> list[Sequence[Tree]]:
-    """Each part's trees, with their encodings at hand."""
+    """Build each part's trees, and encode their texts."""
     encode_for(parts, forests := [texts.trees(part.form) for part in parts])
     return forests
 
@@ -63,7 +68,7 @@ def forests_of(parts: Sequence[Part], texts: Texts) -> list[Sequence[Tree]]:
 def compared(
     parts: Sequence[Part], forests: Sequence[Sequence[Tree]], comparisons: Mapping[str, Comparison]
 ) -> dict[str, np.ndarray]:
-    """The matrix against the examples, of each part that has a comparison.
+    """Compute, by name, the kernel matrix of each part that has one of the `comparisons`.
 
     The engine's kernels run side by side, since few examples give each too few tiles for threads.
     """
@@ -76,16 +81,17 @@ def compared(
 
     done = {}
     if len(tiled) > 1 and len(forests[0]) >= WORTH_THREADS:
-        from treekernels.kernels.engine.threads import one_blas_thread
+        from threadpoolctl import threadpool_limits
 
-        with one_blas_thread():  # or the first to end would lift the others' limit
+        # Each kernel sets this limit too, and the first to end would lift it for the others.
+        with threadpool_limits(1, "blas"):
             matrices = in_order(compare, tiled, usable_threads(tiled[0].kernel.n_jobs or -1))
             done = {part.name: matrix for part, matrix in zip(tiled, matrices, strict=True)}
     return {part.name: done[part.name] if part.name in done else compare(part) for part in parts}
 
 
 def pair_features(part: Part, trees: Sequence[Tree], cache: Any = None) -> np.ndarray:
-    """A row of one or more features for each pair. The first is its score."""
+    """Compute a row of features for each pair. The first is the similarity of its two texts."""
     if isinstance(part.kernel, Kernel):
         return part.kernel._cached_paired(trees[0::2], trees[1::2], cache)[:, None]
     return part.kernel.features(pairs_of(trees))
@@ -94,7 +100,10 @@ def pair_features(part: Part, trees: Sequence[Tree], cache: Any = None) -> np.nd
 def value_bands(
     part: Part, trees: Sequence[Tree], training: int, landmarks: np.ndarray | None
 ) -> Iterator[np.ndarray]:
-    """The part's output in bands of rows. A matrix's columns are among the first `training`."""
+    """Yield a part's output in blocks of rows.
+
+    A matrix's columns are the first `training` trees, or the landmarks among those.
+    """
     if part.output == "features":
         return iter([pair_features(part, trees)])
     if part.output == "vectors":
@@ -106,14 +115,15 @@ def value_bands(
 
 
 def training_values(
-    part: Part, trees: Sequence[Tree], width: int, landmarks: np.ndarray | None
+    part: Part, trees: Sequence[Tree], landmarks: np.ndarray | None = None
 ) -> np.ndarray:
-    """The output for training rows of `width` texts, in memory, and in 32 bits as on disk."""
+    """Compute a part's whole output on the training rows, in 32 bits as the workflow stores it."""
+    rows = len(trees) // part.width
     with np.errstate(over="ignore"):
-        if part.output == "matrix" and width == 1 and landmarks is None:
+        if part.output == "matrix" and part.width == 1 and landmarks is None:
             values = part.kernel._gram(list(trees))  # half the work
         else:
-            values = stacked(value_bands(part, trees, len(trees), landmarks), len(trees) // width)
+            values = stacked(value_bands(part, trees, len(trees), landmarks), rows)
     if not np.isfinite(values.max(initial=0)):
         if part.output == "features":  # they are standardised, so any size will do
             return pair_features(part, trees)
@@ -127,7 +137,7 @@ def gathered(
     takes_vectors: bool,
     landmarks: np.ndarray | None = None,
 ) -> Values:
-    """The parts' outputs as one. Vectors become a matrix, unless the learner takes them."""
+    """Collect the parts' outputs. Vectors become a Gram matrix, unless the learner takes them."""
     features, matrices = [np.empty((len(outputs[0]), 0))], {}
     for part, values in zip(parts, outputs, strict=True):
         if part.output == "features":

@@ -6,7 +6,7 @@
     parser/
     LICENSES.txt
 
-Its author can write anything there. So what could run code is checked against our own checksums.
+A bundle's author can write anything, so files that could run code must match our own checksums.
 """
 
 import logging
@@ -69,7 +69,7 @@ def bundling(model: Model, out: StrPath) -> Iterator[Path]:
 
 
 def read_bundled(path: Path, permissions: Permissions) -> Bundled:
-    """What a model's folder brings, checked. A folder that the user names takes its place."""
+    """Check and return a bundle's encoders and parser, unless the user names others."""
     if not (path / CONTENTS).exists():
         return Bundled({})
     with as_damage(path):
@@ -117,7 +117,7 @@ def _checksums(folder: Path) -> dict[str, str]:
 
 
 def _checked_target(out: StrPath) -> Path:
-    """Through a link, and over nothing but another bundle."""
+    """Resolve the path to write, and refuse it if it holds anything but a bundle."""
     if (target := Path(out).resolve()) == Path.cwd():
         raise InputError("a bundle replaces its folder, so that cannot be the current one")
     recover(target)
@@ -139,7 +139,7 @@ def _is_replaceable(folder: Path) -> bool:
 
 
 def _parser_folder(model: Model) -> Path | None:
-    """None if the model never parses a text."""
+    """The folder of the spaCy model to bundle, or None if the model never parses a text."""
     parser = model.spec.parser
     if not (model.needs_parses or model.has_path) or model.takes_only_trees:
         return None
@@ -164,14 +164,14 @@ def _parser_folder(model: Model) -> Path | None:
 
 
 def _add_parser(source: Path, bundle: Path) -> None:
-    """`copytree` would also copy the modes of a folder that is private or read-only."""
+    """Copy the parser's files. `copytree` would also copy private or read-only modes."""
     for file in checksums_under(source):
         (target := bundle / PARSER / file).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source / file, target)
 
 
 def _add_encoder(name: str, bundle: Path) -> str:
-    """Return the digest of its files."""
+    """Copy an encoder into the bundle, and return the digest of its files."""
     copy_encoder(name, folder := bundle / "encoder")
     try:
         check_copy(name, folder, checksums := checksums_under(folder))

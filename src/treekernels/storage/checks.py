@@ -1,4 +1,4 @@
-"""What a stored model must satisfy. Its checksum shows accidents, but an author can renew it."""
+"""Checks on a stored model. A checksum is not enough, since whoever edits it can renew that."""
 
 import math
 import os
@@ -24,7 +24,7 @@ from treekernels.utils.errors import InputError
 from treekernels.utils.text import printable
 
 MOST_JSON_BYTES = 2**29
-MOST_COLUMNS = 2**17  # of what no bytes in a file stand for
+MOST_COLUMNS = 2**17  # the limit on a size that a file can claim without holding the data
 # The options that cost memory or time however small the model's files are.
 LIMITS: dict[type, dict[str, int]] = {
     Distributed: {"dim": MOST_COLUMNS},
@@ -38,7 +38,7 @@ _AXES |= {"space": 2, "tokens": 2, "matrices": 4}
 
 
 def check_files(place: Path, within: Path) -> None:
-    """A stored file, or a stored folder's files, must be plain ones that lie `within`."""
+    """Refuse a file, or a folder's files, unless they are regular files inside `within`."""
     for file in (place, *place.glob("*.json"), *place.glob("*.npy")):
         shown = printable(str(file))
         if not Path(os.path.realpath(file)).is_relative_to(os.path.realpath(within)):
@@ -53,10 +53,11 @@ def check_files(place: Path, within: Path) -> None:
 
 
 def check_arrays(arrays: Mapping[str, np.ndarray]) -> None:
-    """Mapping a file shows that it is as long as it declares, but not if it declares no bytes."""
+    """Refuse arrays of a wrong type or shape, or with values that are not finite."""
     for name, array in arrays.items():
         if array.dtype.kind not in ("biufU" if name == "classes" else "biuf"):
             raise ValueError(f"the array {name} is of the type {array.dtype}")
+        # An empty array can claim any length, since its file need hold nothing.
         axes = _AXES.get(name.rstrip(string.digits), 1)
         if array.ndim > axes or not array.nbytes and max(array.shape, default=1) > MOST_COLUMNS:
             raise ValueError(f"the array {name} cannot have the shape {array.shape}")
@@ -66,6 +67,7 @@ def check_arrays(arrays: Mapping[str, np.ndarray]) -> None:
 
 
 def check_limits(cls: type, options: Mapping[str, Any]) -> None:
+    """Refuse a kernel's options where they exceed the LIMITS."""
     for name, most in LIMITS.get(cls, {}).items():
         if options.get(name, 0) > most:
             raise InputError(f"a saved model's {name} is at most {most:,}, not {options[name]:,}")
@@ -80,9 +82,8 @@ def check_types(cls: type, options: Mapping[str, Any]) -> None:
 
 
 def check_model(model: Model) -> None:
-    """Check that a model's pieces fit each other. A row of zeros tries the weights."""
-    for key in (each.name for each in fields(Model) if each.name != "row_digests"):
-        check_types(Model, {key: getattr(model, key)})
+    """Check that a model's pieces fit each other. The weights are tried on a row of zeros."""
+    check_types(Model, {each.name: getattr(model, each.name) for each in fields(Model)})
     examples, weights, task = model.examples, model.weights, model.task
     check_types(Examples, {"texts": examples.texts, "labels": examples.labels})
     if model.spec.training.learner not in LEARNERS or not model.spec.parts:
@@ -135,6 +136,7 @@ def _check_memory(model: Model, parts: Sequence[Part]) -> None:
 
 
 def _fits(value: Any, hint: Any) -> bool:
+    """Whether a value that was read from JSON has the annotated type."""
     origin, inner = get_origin(hint), get_args(hint)
     if hint in (Any, bool):  # anything is true or false
         return True

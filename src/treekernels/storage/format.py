@@ -67,7 +67,7 @@ def attributes(fields: str) -> dict[str, str]:
     return {each.partition(":")[0]: each.rpartition(":")[2] for each in fields.split()}
 
 
-def _fields_of(value: Any, table: Mapping[str, tuple[Any, str]]) -> tuple[str, dict[str, Any]]:
+def fields_of(value: Any, table: Mapping[str, tuple[Any, str]]) -> tuple[str, dict[str, Any]]:
     """An object's stored type and fields, or an empty name if the table lacks its class."""
     for name, (cls, fields) in table.items():
         if type(value) is cls:
@@ -75,11 +75,8 @@ def _fields_of(value: Any, table: Mapping[str, tuple[Any, str]]) -> tuple[str, d
     return "", {}
 
 
-def weights_as_arrays(value: weights.Weights) -> tuple[str, dict[str, np.ndarray]]:
-    return _fields_of(value, WEIGHTS)
-
-
 def weights_of(name: str, arrays: Mapping[str, np.ndarray]) -> weights.Weights:
+    """Make the weights of this stored type from a model's arrays."""
     cls, fields = WEIGHTS[name]
     return cls(**{own: arrays[key] for key, own in attributes(fields).items()})
 
@@ -97,7 +94,7 @@ class Codec:
     def __init__(
         self, permissions: Permissions | None = None, encoders: Mapping[str, str] | None = None
     ) -> None:
-        """`encoders` has what stands for the stored names of those that a bundle brings."""
+        """`encoders` maps a stored encoder's name to the copy of it that a bundle brings."""
         self._held: dict[str, list[Any]] = {"space": [], "matrices": []}
         self._permissions = permissions or Permissions()
         self._encoders = encoders or {}
@@ -113,7 +110,7 @@ class Codec:
             held = self._held[name := "space" if isinstance(value, WordSpace) else "matrices"]
             held += [] if value in held else [value]
             return {"type": name, "index": held.index(value)}
-        name, fields = _fields_of(value, OBJECTS)
+        name, fields = fields_of(value, OBJECTS)
         if name:
             options = {key: self.serialize(each) for key, each in fields.items()}
             check_limits(type(value), options)
@@ -165,7 +162,7 @@ class Codec:
         return keys, arrays | {f"matrices{i}": m._matrices for i, m in enumerate(matrices)}
 
     def hold(self, keys: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
-        """Take what `held` gave, before `deserialize`."""
+        """Restore the spaces and matrices that `held` returned. Call it before `deserialize`."""
         for index, words in enumerate(keys["spaces"]):
             vectors = arrays[f"space{index}"]
             if vectors.ndim != 2 or len(vectors) != len(words) or set(map(type, words)) - {str}:

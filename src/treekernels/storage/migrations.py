@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from treekernels.data.datasets import Dataset
+from treekernels.data.datasets import Dataset, row_digests
 from treekernels.data.rows import Shape
 from treekernels.kernels.operators import FullAdditive
 from treekernels.learning.validation import FitRecord
@@ -57,14 +57,14 @@ _LEARNERS = {"text classifier": "svm", "pair regressor": "svr", "pair classifier
 
 
 def upgraded(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
-    """A saved model's header and arrays, of any version, in the current one."""
+    """Convert a saved model's header and arrays from any version to the current one."""
     if "estimator" in info:
         info, arrays = _from_version_1(info, arrays)
     return _from_version_2(info, arrays) if "model" in info else (info, arrays)
 
 
 def _from_version_1(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
-    """It held an estimator's parameters, and its kernels without the bag of words of a pair."""
+    """Convert to version 2. Version 1 left a pair's bag of words out of its kernels."""
     task, parameters, rows = info["estimator"], dict(info["parameters"]), info["examples"]
     pairs, kernels = task.startswith("pair"), info["kernels"]
     named = [("bow", _object("bow"), "lemmas")] * pairs + [("kernel", *each) for each in kernels]
@@ -72,19 +72,13 @@ def _from_version_1(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
         _object("part", name=name, kernel=kernel, form=form, output=("matrix", "features")[pairs])
         for name, kernel, form in named
     ]
-    searched = parameters.keys() & {"C", "epsilon", "gamma"}
-    training = _object(
-        "training",
-        task={"type": "task", "name": task},
-        learner=_LEARNERS[task],
-        grid=_mapping({key: np.ravel(parameters[key]).tolist() for key in searched}),
-        folds=parameters["folds"],
-        seed=parameters["random_state"],
-        landmarks=parameters["landmarks"],
-    )
+    grid = _mapping({key: None for key in ("C", "epsilon", "gamma") if key in parameters})
+    kind = {"type": "task", "name": task}
+    training = _object("training", task=kind, learner=_LEARNERS[task], grid=grid)
     reading = {key: info[key] for key in ("parser", "collapsed")}
     model = {key: info[key] for key in ("parsed_by", "columns", "spaces")} | {
         "recipe": _object("recipe", name="", parts=parts, training=training, **reading),
+        "parameters": _mapping(parameters),
         "parts": parts,
         "matrices": info.get("matrices", []),
         "root_kinds": [[]] * pairs + info["root_kinds"],
@@ -100,19 +94,19 @@ def _from_version_1(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
 
 
 def _from_version_2(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
-    """Its header was the fit's record, with all else under `model`."""
+    """Convert to version 3. Version 2's header was the fit's record, with the rest in `model`."""
     model, recipe = info["model"], info["model"]["recipe"]["options"]
-    training = recipe["training"]["options"]
+    training = dict(recipe["training"]["options"])
     learner, grid = training["learner"], dict(training["grid"]["options"])
     relative = grid.pop("relative", ())  # candidates that follow the scores' range are now None
     grid |= {key: None for key in relative if key in grid}
-    training = training | {"learner": learner.removeprefix("set_"), "grid": _mapping(grid)}
-    if model.get("parameters"):  # a model saved again from version 1 has its settings only here
+    if model.get("parameters"):  # a model from version 1 has its settings only here
         given = model["parameters"]["options"]
         fixed = [key for key in grid if isinstance(given.get(key), list | int | float)]
-        training["grid"] = _mapping(grid | {key: np.ravel(given[key]).tolist() for key in fixed})
+        grid |= {key: np.ravel(given[key]).tolist() for key in fixed}
         training |= {"folds": given["folds"], "seed": given["random_state"]}
         training |= {"landmarks": given["landmarks"]}
+    training |= {"learner": learner.removeprefix("set_"), "grid": _mapping(grid)}
     width = 2 if training["task"]["name"].startswith(("pair", "ranker")) else 1
 
     def parts(stored: list[Info]) -> list[Info]:
@@ -134,11 +128,17 @@ def _from_version_2(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
         gold_column=info.get("gold_column"),
         label_separator=model.get("label_separator"),
     )
+    known = "all rows"
+    if "row_digests" not in arrays:  # the first release kept none
+        texts = model["examples"]["texts"]
+        known = "support vectors" if texts else "nothing"
+        arrays = arrays | {"row_digests": row_digests(texts, width)}
     same = "root_kinds", "given_form", "parsed_by", "examples", "spaces", "matrices"
     current = {key: model[key] for key in same} | {
         "spec": spec,
         "parts": parts(model["parts"]),
         "record": _record(info),
+        "known_rows": known,
         "file": file,
         "indicators": info.get("indicators"),
         "stages": _mapping({key: info[key] for key in ("dataset", "values") if key in info}),
@@ -163,7 +163,7 @@ def _record(info: Info) -> Info:
 
 
 def _weight_arrays(learner: str, arrays: Arrays) -> Arrays:
-    """A bare kernel value had no weight."""
+    """Add the weight of a model that is a bare kernel value, which was stored without one."""
     return arrays | ({"weights": np.ones(1)} if learner == "unsupervised" else {})
 
 
@@ -245,21 +245,17 @@ def _without_its_run(path: Path) -> InputError:
 
 
 def _parser(config: Config, run: Path) -> Parser:
-    """The run's parser. It is not yet allowed, so its folder is only looked for in the run's."""
+    """The parser of a run, with a relative folder taken from the run's own folder."""
     parser = configured_parser(config)
     folder = str(parser.folder or "")
-    if (
-        not folder
-        or folder.startswith("~")
-        or folder.isidentifier()
-        and not (run / folder).exists()
-    ):
+    is_package = folder.isidentifier() and not (run / folder).exists()
+    if not folder or folder.startswith("~") or is_package:
         return parser
     return replace(parser, folder=str(run / folder))
 
 
 def _encoder(record: Mapping[str, Any], config: Config, run: Path) -> str:
-    """A name on the hub, or a folder. The record has a checksum of each of the user's folders."""
+    """The encoder of a run: a folder, if the record has its checksum, or else a hub name."""
     name, place = config["encoder"]["model"], (record["encoder"] or {}).get("path")
     return str(run / name) if place in record["sha256"] and not name.startswith("~") else name
 

@@ -18,7 +18,7 @@ from treekernels.models.values import encode_for, encoders_of
 from treekernels.storage import migrations
 from treekernels.storage.bundles import read_bundled
 from treekernels.storage.checks import check_arrays, check_files, check_model
-from treekernels.storage.format import Codec, attributes, weights_as_arrays, weights_of
+from treekernels.storage.format import WEIGHTS, Codec, attributes, fields_of, weights_of
 from treekernels.storage.permissions import Permissions
 from treekernels.trees.tree import Tree
 from treekernels.trees.tree_file import LazyTrees, brackets_of, deserialize_tree, serialize_tree
@@ -30,15 +30,18 @@ from treekernels.utils.store import HEADER, Format
 FORMAT = Format("estimator", 3, older=(1, 2))
 
 # The fields of the header's `info` that are a Model's attributes, as in `format.OBJECTS`.
-_FIELDS = attributes("spec parts record root_kinds given_form parsed_by file indicators stages")
+_FIELDS = attributes(
+    "spec parts record root_kinds given_form parsed_by known_rows file indicators stages"
+)
 
 
 @step("Saving the model")
 def write_model(
     model: Model, path: StrPath, *, space: StrPath | None = None, held_out: bool = False
 ) -> None:
-    """`space` is the folder of the model's word space, whose vectors it then shares.
+    """Store a model in the current format.
 
+    With `space`, the folder of the model's word space, the two share one file of vectors.
     With `held_out`, the record keeps the training rows' cross-validated predictions.
     """
     codec, examples, encoders = Codec(), model.examples, _encoders(model)
@@ -46,7 +49,7 @@ def write_model(
     if model.parsed_by == "" and model.needs_parses:
         kept.parsed_by = description(model.spec.parser)
     info = {key: codec.serialize(getattr(kept, own)) for key, own in _FIELDS.items()}
-    info["weights"], arrays = weights_as_arrays(model.weights)
+    info["weights"], arrays = fields_of(model.weights, WEIGHTS)
     info["examples"] = {
         "texts": examples.texts,
         "labels": examples.labels,
@@ -57,8 +60,8 @@ def write_model(
         ),
     }
     keys, held = codec.held()
-    info, arrays = info | keys, arrays | held | {"features": examples.features}
-    arrays |= {} if model.row_digests is None else {"row_digests": model.row_digests}
+    info |= keys
+    arrays |= held | {"features": examples.features, "row_digests": model.row_digests}
     encode_for(*_compared(model))
     for index, (encoder, trees) in enumerate(encoders):  # or each process would encode them again
         arrays[f"tokens{index}"] = np.vstack(encoder._raw(contexts_of(trees)))
@@ -78,13 +81,13 @@ def copy_as_selected(source: StrPath, target: StrPath, name: str) -> None:
 
 
 def read_record(path: StrPath) -> FitRecord:
-    """A stored model's record alone, which is much quicker than opening the model."""
+    """Read only a stored model's record, which is much quicker than opening the model."""
     return Codec().deserialize(migrations.upgraded(*FORMAT.load(path))[0]["record"])
 
 
 @step("Opening the model")
 def read_model(path: StrPath, permissions: Permissions | None = None) -> Model:
-    """Open anyone's model, or bundle."""
+    """Open a model or a bundle of any release, with the checks that a stranger's files need."""
     permissions = permissions or Permissions()
     if (folder := permissions.encoder_folder) and not Path(folder).expanduser().is_dir():
         raise InputError(f"{folder}: no encoder's folder is there")
@@ -115,13 +118,13 @@ def _read(path: StrPath, permissions: Permissions, encoders: Mapping[str, str]) 
         if read_json(Path(path, HEADER))["format"] == migrations.BARE_WEIGHTS.header()["format"]:
             model = migrations.workflow_model(Path(path), permissions)
         else:
-            model = _estimator_model(path, Codec(permissions, encoders))
+            model = _saved_model(path, Codec(permissions, encoders))
     # What goes wrong in the user's own operator is no damage.
     model.source = None if permissions.operator_file else str(path)
     return model
 
 
-def _estimator_model(path: StrPath, codec: Codec) -> Model:
+def _saved_model(path: StrPath, codec: Codec) -> Model:
     info, arrays = FORMAT.load(path)
     check_arrays(arrays)
     if info.pop("sha256") != checksum(info, arrays):
@@ -144,7 +147,7 @@ def _model(info: dict[str, Any], arrays: Mapping[str, np.ndarray], codec: Codec)
     return Model(
         weights=weights_of(info["weights"], arrays),
         examples=Examples(examples["texts"], examples["labels"], dict(trees), arrays["features"]),
-        row_digests=arrays.get("row_digests"),
+        row_digests=arrays["row_digests"],
         **{own: codec.deserialize(info[key]) for key, own in _FIELDS.items()},
     )
 
@@ -164,6 +167,7 @@ def _compared(model: Model) -> tuple[list[Part], list[Sequence[Tree]]]:
 
 
 def checksum(info: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> str:
+    """The SHA-256 of a header's `info` and the arrays, which reveals accidental damage."""
     digest = hashlib.sha256(json.dumps(info, sort_keys=True).encode())
     for name, array in sorted(arrays.items()):
         digest.update(f"{name} {array.dtype.str} {array.shape}".encode())

@@ -1,4 +1,4 @@
-"""What a stored model names outside itself. Only the user can allow a folder or a download."""
+"""A stored model may use a folder, a file of code or a download only if the user allows it."""
 
 import re
 import shlex
@@ -22,9 +22,9 @@ _CACHED_PARSER = re.compile(r"(spacy|stanza)-[0-9a-f]+")
 
 
 class Bundled(NamedTuple):
-    """What a bundle brings. It has been checked to be only data, so it needs no permission."""
+    """A bundle's encoders and parser. They are checked to be only data, so need no permission."""
 
-    encoders: dict[str, str]  # what stands for each stored name
+    encoders: dict[str, str]  # the copy to use, by the stored name
     parser: BundledParser | None = None
 
 
@@ -37,7 +37,7 @@ class Permissions(NamedTuple):
     allow_download: bool = False
 
     def encoder(self, stored: str) -> str:
-        """What stands for a stored encoder's name."""
+        """The folder or name to use for a stored encoder. A StoredName cannot be downloaded."""
         if self.encoder_folder:
             return str(Path(self.encoder_folder).expanduser().absolute())
         if self.allow_download and is_hub_name(stored) and stored not in PINNED:
@@ -50,7 +50,7 @@ class Permissions(NamedTuple):
         return StoredName(stored)
 
     def parser(self, stored: Parser, needed: bool = True) -> Parser:
-        """spaCy's pipelines and Stanza's pickles can run code, wherever they lie."""
+        """The parser to use. A stored folder is refused, since a parser's model can run code."""
         if not _LANGUAGE.fullmatch(stored.language or "en"):
             raise InputError(f"its parser has no language's code, but {stored.language!r:.60}")
         if not _CHECKSUM.fullmatch(getattr(stored, "sha256", "")):
@@ -69,7 +69,7 @@ class Permissions(NamedTuple):
         )
 
     def apply(self, model: Model, bundled: BundledParser | None) -> None:
-        """Refuse at once what predicting would need, and may not have."""
+        """Give a model its allowed parser, and refuse it now if its encoder is not allowed."""
         parser = self.parser(model.spec.parser, model.needs_parses and not bundled)
         if bundled:
             parser = replace(bundled, language=parser.language, _verbatim=parser._verbatim)
@@ -80,7 +80,7 @@ class Permissions(NamedTuple):
 
 
 def _is_cached_parser(folder: Path) -> bool:
-    """By its name alone, since a look at a stranger's path could already mount a share."""
+    """Whether a folder is one of our cache's, by its name: a look could mount a network share."""
     return folder.parent == cache_folder().absolute() and bool(
         _CACHED_PARSER.fullmatch(folder.name)
     )
