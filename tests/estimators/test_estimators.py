@@ -206,7 +206,7 @@ def test_trees_from_documents(small_parser):
         (lambda m: m.set_params(parser__language="de").fit(TEXTS, LABELS), InputError, "not for"),
         (lambda m: m.fit(TEXTS, LABELS).predict([Tree("x")]), InputError, "a plain root"),
         (lambda m: PairRegressor([]).fit(["ab", "cd"], [0, 1]), InputError, "not a pair"),
-        (lambda m: Parser("nltk"), InputError, "stanza or spacy"),
+        (lambda m: Parser("nltk"), InputError, "spacy or stanza"),
     ],
 )
 def test_bad_arguments(small_parser, call, error, cause):

@@ -132,10 +132,6 @@ def exceptions(estimator):
         reasons["estimator_sparse_array"] = reasons["estimator_sparse_matrix"] = numbers
     else:
         reasons["dtype_object"] = "fit ignores X"
-    if isinstance(estimator, TreeMaker):
-        reasons["parameters_default_constructible"] = (
-            "it allows only built-in types as defaults; Parser() is as immutable as those"
-        )
     if is_classifier(estimator):
         reasons["sample_weight_equivalence_on_dense_data"] = (
             "repeating rows changes the folds, and so the calibration of the probabilities"

@@ -135,7 +135,7 @@ def test_kernel_is_another_spelling_of_model(run, tmp_path, name):
 
 
 def test_a_sum_on_texts_with_classes_is_the_plain_sum(train, small_parser):
-    expected = TextClassifier(KERNEL, parser=small_parser).fit(TEXTS, LABELS)
+    expected = TextClassifier(KERNEL, form="lct", parser=small_parser).fit(TEXTS, LABELS)
     named = TextClassifier(SUM, parser=small_parser).fit(TEXTS, LABELS)
     for model in named, train("--model", SUM):
         np.testing.assert_allclose(
@@ -146,10 +146,10 @@ def test_a_sum_on_texts_with_classes_is_the_plain_sum(train, small_parser):
 def test_a_sum_on_texts_with_scores_is_the_plain_sum(train, small_parser):
     lengths = [len(text) + 0.5 for text in TEXTS]
     pd.DataFrame({"text": TEXTS, "score": lengths}).to_csv("rows.csv", index=False)
-    expected = TextRegressor(KERNEL, parser=small_parser).fit(TEXTS, lengths).predict(NEW_TEXTS)
+    given = TextRegressor(KERNEL, form="lct", parser=small_parser).fit(TEXTS, lengths)
     named = TextRegressor(SUM, parser=small_parser).fit(TEXTS, lengths)
     for model in named, train("--model", SUM, data="rows.csv"):
-        np.testing.assert_allclose(model.predict(NEW_TEXTS), expected, atol=1e-3)
+        np.testing.assert_allclose(model.predict(NEW_TEXTS), given.predict(NEW_TEXTS), atol=1e-3)
 
 
 def test_a_sum_on_pairs_is_the_plain_sum(train, trees, small_parser):
@@ -174,19 +174,20 @@ def test_the_report_is_what_train_prints(run, small_parser, name):
     assert ("bag of words" in model.report()) == (name != "auto")
 
 
-def test_python_gives_the_warnings_of_train(train, caplog):
+@pytest.mark.parametrize("name", ["ridge_ngrams", "tfidf"])
+def test_python_gives_the_warnings_of_train_and_each_comes_once(train, small_parser, caplog, name):
     X, y = [*TEXTS, TEXTS[0].upper(), "Thanks a lot"], [*LABELS, LABELS[-1], "thanks"]
     pd.DataFrame({"text": X, "label": y}).to_csv("rows.csv", index=False)
     said = []
     for fit in (
-        lambda: train("--model", "ridge_ngrams", data="rows.csv"),
-        lambda: TextClassifier("ridge_ngrams").fit(X, y),
+        lambda: train("--model", name, data="rows.csv"),
+        lambda: TextClassifier(name, parser=small_parser, baseline=True).fit(X, y),
     ):
         caplog.clear()
         fit()
         said.append([each.message for each in caplog.records if each.levelname == "WARNING"])
     assert said[0] == said[1]
-    for warning in "has 1 distinct example", "cannot tell apart", "Never predicted":
+    for warning in "has 1 distinct example", "model cannot tell apart", "Never predicted":
         assert sum(warning in message for message in said[1]) == 1
 
 

@@ -185,13 +185,13 @@ def gold_of(y: Any, rows: int, scored: bool) -> np.ndarray:
         if len(set(sets)) < 2:
             raise InputError("the rows of y all have the same labels")
         return sets
-    targets = _column_of(y, rows, scored)
+    targets = column_of(y, rows, scored)
     if not scored and len(set(labels := targets.tolist())) < 2:
         raise InputError(f"y has only one class, {labels[0]!r}")
     return targets
 
 
-def _column_of(y: Any, rows: int, scored: bool) -> np.ndarray:
+def column_of(y: Any, rows: int, scored: bool) -> np.ndarray:
     """Check that y has one score or one class for each row, and return those."""
     targets = column_or_1d(y, warn=True)
     if len(targets) != rows or not rows:

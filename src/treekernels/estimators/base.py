@@ -13,6 +13,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from treekernels.data.datasets import check_gold, fold_groups
 from treekernels.estimators import arguments
 from treekernels.estimators.arguments import Estimator
 from treekernels.explain.explainer import Explainer
@@ -99,6 +100,7 @@ class ModelEstimator(Estimator):
             gold = gold[kept] if sets else arguments.gold_of(gold[kept], len(kept), task.scored)
             weights, groups = weights[kept], None if groups is None else groups[kept]
         rows = TrainingRows(texts, gold.tolist(), groups, weights)
+        check_gold(rows.gold, fold_groups(texts.row_keys(task.width), groups))
         return spec, rows, None if sets else gold.dtype
 
     def predict(self, X: Any) -> Any:

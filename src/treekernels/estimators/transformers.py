@@ -58,7 +58,7 @@ class TreeMaker(_Stateless):
 
     form: str = "clct"
     _: KW_ONLY
-    parser: Parser = Parser()
+    parser: Parser | None = None
     collapsed: bool = True
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -67,7 +67,7 @@ class TreeMaker(_Stateless):
 
     def transform(self, X: Any) -> list[Tree]:
         """A tree for each text of a list, an array, a Series or a DataFrame of one column."""
-        return list(Texts(texts_of(X), self.parser, self.collapsed).trees(self.form))
+        return list(Texts(texts_of(X), self.parser or Parser(), self.collapsed).trees(self.form))
 
 
 @dataclass(eq=False, repr=False)

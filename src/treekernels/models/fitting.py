@@ -8,14 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.data.datasets import (
-    Row,
-    check_gold,
-    fold_groups,
-    gold_array,
-    label_texts,
-    row_digests,
-)
+from treekernels.data.datasets import Row, fold_groups, gold_array, label_texts, row_digests
 from treekernels.learning.validation import FitRecord, GroundTruth, conflicting_duplicates
 from treekernels.learning.weights import Summable, Values, Weights
 from treekernels.models.learners import Training
@@ -44,7 +37,7 @@ log = logging.getLogger(__name__)
 
 
 class TrainingRows(NamedTuple):
-    """The texts to learn from, with each row's class, labels or score."""
+    """The texts to learn from, and their labels or scores, which have passed `check_gold`."""
 
     texts: Texts
     gold: Sequence[Any]
@@ -119,11 +112,9 @@ def _with_label_names(training: Training, rows: TrainingRows) -> tuple[Texts, Gr
     weights = None if weights is None else np.append(weights, np.ones(len(names)))
     queries = task.target.queries(texts.strings)
     together = fold_groups(texts.row_keys(task.width) if queries is None else queries, groups)
-    check_gold(gold, together[: len(gold)])
     how = task.scored, training.folds, training.seed, training.metric
-    return texts, GroundTruth(
-        gold_array([*gold, *names]), together, *how, weights, len(names), queries
-    )
+    labels = gold_array([*gold, *names])
+    return texts, GroundTruth(labels, together, *how, weights, len(names), queries)
 
 
 def assemble(
