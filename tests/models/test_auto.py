@@ -28,12 +28,6 @@ QUESTIONS, NEW = FOLDER / "questions_train.label", FOLDER / "questions_test.labe
 NO_TREES = {"candidates": {"trees": 0}}
 
 
-@pytest.fixture(autouse=True)
-def surroundings(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("signal.signal", lambda *_: None)
-
-
 @pytest.fixture
 def tiny(tiny_encoder, small_parser):
     """`auto` on the tiny encoder, with changes to its section of the config."""

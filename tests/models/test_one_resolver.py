@@ -31,12 +31,6 @@ QUESTIONS = FOLDER / "questions_train.label"
 SUM, KERNEL = "ptk_lct+sstk_lct", PTK() + SSTK()
 
 
-@pytest.fixture(autouse=True)
-def surroundings(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("signal.signal", lambda *_: None)
-
-
 @pytest.fixture
 def run(small_parser):
     def output(*arguments):

@@ -50,12 +50,6 @@ ESTIMATORS = {
 }
 
 
-@pytest.fixture(autouse=True)
-def surroundings(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("signal.signal", lambda *_: None)
-
-
 @pytest.fixture
 def run(small_parser):
     def output(*arguments, status=0):
