@@ -6,9 +6,9 @@ from .encoders.encoder import Encoder as Encoder
 from .estimators.pairs import PairClassifier as PairClassifier
 from .estimators.pairs import PairRanker as PairRanker
 from .estimators.pairs import PairRegressor as PairRegressor
-from .estimators.relations import RelationClassifier as RelationClassifier
 from .estimators.storing import bundle as bundle
 from .estimators.storing import load_model as load_model
+from .estimators.texts import RelationClassifier as RelationClassifier
 from .estimators.texts import TextClassifier as TextClassifier
 from .estimators.texts import TextRegressor as TextRegressor
 from .estimators.transformers import DistributedTrees as DistributedTrees

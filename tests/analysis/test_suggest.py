@@ -1,7 +1,6 @@
 """`suggest`: the picks against their definition, and the file's way back to `train`."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -116,10 +115,11 @@ def test_the_models_of_the_first_release(name):
     assert len({*suggest(load_model(kept / name), pool, 2)}) == 2
 
 
-def test_an_older_model_knows_its_training_rows_by_its_examples(model):
-    older = clone(model)
-    older._model = replace(model._model, row_digests=None)
-    assert suggest(older, [X[0], "hello"]).tolist() == [1]
+def test_an_older_model_knows_its_training_rows_by_its_examples():
+    older = load_model(ROOT / "tests/released/estimators/1/texts")
+    [examples] = older._model.example_trees.values()
+    new = Tree(examples[0].label, kind=examples[0].kind)
+    assert suggest(older, [examples[0], new]).tolist() == [1]
 
 
 def test_the_file_can_be_filled_in_and_added_to_the_training_rows(model):

@@ -34,7 +34,6 @@ log = logging.getLogger(__name__)
 
 WORST = 10  # errors that are listed
 FEW = 30  # rows or queries, below which a bootstrap interval is too narrow
-ALL, SUPPORT_VECTORS, NOTHING = "all rows", "support vectors", "nothing"  # as `Overlap.checked`
 
 
 class LabelledRows(NamedTuple):
@@ -155,12 +154,8 @@ def evaluate_model(
 
 def in_training(model: Model, texts: Texts) -> Overlap:
     """Find the rows that a model was trained on. An older model knows only its support vectors."""
-    checked, trained, width = ALL, model.row_digests, model.task.width
-    if trained is None:
-        checked = SUPPORT_VECTORS if model.examples.texts else NOTHING
-        trained = row_digests(model.examples.texts, width)
-    found = np.isin(row_digests(texts.strings, width), trained)
-    return Overlap(checked, np.flatnonzero(found).tolist())
+    found = np.isin(row_digests(texts.strings, model.task.width), model.row_digests)
+    return Overlap(model.known_rows, np.flatnonzero(found).tolist())
 
 
 def _outcomes(model: Model, rows: LabelledRows) -> Outcomes:
@@ -231,13 +226,13 @@ def _model_notices(own: Outcomes, rows: LabelledRows, subject: str, metric: str)
             f"(the first is {rows.unit} {rows.ids[seen[0]]}), so its scores may be too good"
             + _score_without(own, seen, metric)
         )
-    if checked == SUPPORT_VECTORS:
+    if checked == "support vectors":
         kept = len(own.model.examples.texts) // own.model.task.width
         yield (
             f"{subject} is from an earlier release, so these rows could be looked for only among "
             f"its {kept:,} support vectors, and not in any other training rows"
         )
-    elif checked == NOTHING:
+    elif checked == "nothing":
         yield (
             f"{subject} is from an earlier release and keeps no texts, so these rows could not be "
             "looked for in its training data"

@@ -271,7 +271,7 @@ def _similarities(model: Model, texts: Texts) -> tuple[np.ndarray, np.ndarray]:
     parts, forests, width = model.parts, model.forests(texts), model.task.width
     encode_for(parts, forests)
     each = progress(zip(parts, forests, strict=True), "Comparing", len(parts), unit=" kernels")
-    values = gathered(parts, [training_values(p, trees, width, None) for p, trees in each], False)
+    values = gathered(parts, [training_values(p, trees) for p, trees in each], False)
     if not values.matrices:
         points = standardised(values.features)[0]
         return feature_kernel(points, points, 1 / points.shape[1]), points[:, :0]
