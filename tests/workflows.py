@@ -26,7 +26,8 @@ ROOT = Path(__file__).parent.parent
 HOOKS = ROOT / "tests/hooks"
 SAMPLE = yaml.safe_load((ROOT / "tests/sample/config.yaml").read_text())
 REPORT = {"record_provenance": 1, "write_tables": 1, "write_report": 1, "all": 1}
-RULES = [script.stem for script in sorted((ROOT / "workflow/scripts").glob("*.py"))]
+SCRIPTS = sorted((ROOT / "workflow/scripts").glob("*.py"))
+RULES = sorted(["compare_pairs", "wrap_kernel", *(script.stem for script in SCRIPTS)])
 # Every rule of a run from a corpus, in few jobs.
 SHORT = {
     "tasks": {

@@ -1,31 +1,31 @@
-"""The choice of a parser from one run of the workflow to the next."""
+"""Stanza as the workflow's parser."""
 
-import shutil
+import subprocess
+import sys
 
-from treekernels.parsing.choice import read_choice
-from workflows import rules_run, snakemake, with_sample
+from workflows import ROOT, rules_run, snakemake, with_sample
+
+from treekernels.parsing.parsers import read_parser_record
 
 TARGET = "--until", "parse_dataset", "--benchmark-extended"  # which records the resources
 
 
-def test_spacy_stands_in_until_stanza_is_there_and_only_stanza_gets_a_gpu(
-    stanza_folder, small_parser, tmp_path
-):
-    folder, own = with_sample(tmp_path / "run"), tmp_path / "own"
-    config = {"parser": ["stanza", "spacy"], "stanza": {"gpu": True}}
+def test_stanza_parses_where_it_is_named_and_asks_for_a_gpu(stanza_folder, tmp_path):
+    config = {"parser": "stanza", "stanza": {"gpu": True, "folder": str(stanza_folder)}}
     config["tasks"] = {"questions": {"models": ["ptk_grct"]}, "captions": None}
-    env = {"HF_HUB_OFFLINE": "1", "STANZA_RESOURCES_DIR": str(own)}
+    result = snakemake(with_sample(tmp_path), *TARGET, overrides=config | {"offline": True})
+    assert rules_run(result.stdout)["parse_dataset"] == 1, result.stdout
+    [record] = (tmp_path / "resources/parsers").glob("*.json")
+    [benchmark] = (tmp_path / "logs/parse_dataset").glob("*.benchmark.tsv")
+    assert read_parser_record(record)["name"] == "stanza"
+    assert "'gpu': 1" in benchmark.read_text()
 
-    def run():
-        result = snakemake(folder, *TARGET, overrides=config, env=env)
-        assert result.returncode == 0, result.stdout
-        [record] = (folder / "resources/parsers").glob("*.json")
-        [benchmark] = (folder / "logs/parse_dataset").glob("*.benchmark.tsv")
-        asks_for_gpu = "'gpu': 1" in benchmark.read_text()
-        parsings = rules_run(result.stdout)["parse_dataset"]
-        return read_choice(record)["name"], parsings, asks_for_gpu, "for now" in result.stdout
 
-    assert run() == ("spacy", 1, False, True)
-    assert run() == ("spacy", 0, False, True)
-    shutil.copytree(stanza_folder, own)
-    assert run() == ("stanza", 1, True, False)
+def test_without_stanza_no_job_starts_and_the_error_says_how_to_install_it(tmp_path):
+    hidden = "import sys, snakemake.cli; sys.modules['stanza'] = None; snakemake.cli.main()"
+    command = [sys.executable, "-c", hidden, "--snakefile", ROOT / "Snakefile", "--cores", "1"]
+    command += ["--config", "parser=stanza", "offline=true"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 78
+    assert result.stderr.endswith('run: pip install -e ".[stanza]"\n')
+    assert not {path.name for path in tmp_path.iterdir()} & {"results", "resources", "logs"}

@@ -8,7 +8,7 @@ from plans import DEFAULT, ROOT, changed, corpus_files, first, of_kind, planned
 
 from treekernels import CSPTK, Dilation, InputError, WordSpace
 from treekernels.models.config import checked_config, read_config
-from treekernels.models.registry import kernel_spec
+from treekernels.models.kernel_names import kernel_spec
 from treekernels.models.tasks import PAIR_SCORES, TEXT_CLASSES
 from treekernels.pipeline import stages
 from treekernels.pipeline.plan import results_name
@@ -46,11 +46,11 @@ def test_the_default_config_has_every_row_of_the_paper():
         ("tasks.uiuc.models", ["align_words"], "is for pairs"),
         ("tasks.uiuc.models", ["tuned_lin_bow"], "nothing that can be tuned"),
         ("tasks.uiuc.models", ["ctx_ptk_lct"], "unknown kernel 'ctx_ptk_lct'"),
-        ("tasks.msrvid.models", ["svr_bow+rel_ptk_grct"], "put it under 'combinations'"),
+        ("tasks.msrvid.models", ["svr_bow+rel_ptk_grct"], "list them under 'combinations'"),
         ("tasks.uiuc.curves", ["ptk_loct"], "'ptk_loct' is not among the task's models"),
         ("distributed.dim", 7, "'distributed.dim': 7 is not a multiple of 2"),
         ("space", None, "'space': None is not of type 'object'"),
-        ("parser", ["spcy"], "'spcy' is not one of"),
+        ("parser", "spcy", "'spcy' is not spacy or stanza"),
         ("name", "../x", "'../x' is not a name"),
         ("name", "uiuc", "results/uiuc has another use"),
         ("tasks.uiuc.models", ["csptk_sum_lct"], "tasks.uiuc.models.*unknown kernel"),
@@ -103,7 +103,7 @@ def test_values_given_as_text():
         ("tasks.uiuc.landmarks", 100, KERNELS),
         ("tasks.msrvid.landmarks", 100, {"Trained"}),
         ("space.dim", 100, {"Space", *KERNELS}),
-        ("parser", "spacy", {"ParserChoice", "Parses", "Trees", *KERNELS}),
+        ("parser", "stanza", {"FetchedParser", "Parses", "Trees", *KERNELS}),
     ],
 )
 def test_configs_share_what_they_can(key, value, renamed):
@@ -142,27 +142,33 @@ def test_the_papers_config():
     counts = first(plan, stages.WordCounts)
     assert (counts.min_count, counts.features, counts.window) == (101, 20000, 3)
     assert first(plan, stages.Space).svd["dim"] == 250
-    assert [name for name, _ in first(plan, stages.ParserChoice).candidates] == ["stanza"]
+    assert first(plan, stages.FetchedParser).library == "stanza"
 
 
-def test_the_language_reaches_the_parsers_and_the_corpus():
+def test_the_language_reaches_the_parser_and_the_corpus():
     Path("fragen.csv").write_text("text,label\nWer kam?,wer\n")
-    config = changed("tasks", {"fragen": {"train": "fragen.csv"}}) | {"language": "de"}
+    config = changed("tasks", {"fragen": {"train": "fragen.csv", "models": ["sptk_lct"]}})
+    config |= {"language": "de", "parser": "stanza"}
     with pytest.raises(InputError, match="'corpus.files': nltk_data is English"):
         planned(config)
     config["corpus"]["files"] = ["fragen.csv"]
     plan = planned(config)
     assert first(plan, stages.ReadCorpus).language == "de"
-    candidates = first(plan, stages.ParserChoice).candidates
-    assert [settings["language"] for _, settings in candidates] == ["de", "de"]
+    assert first(plan, stages.FetchedParser).settings["language"] == "de"
+
+
+def test_all_models_have_the_one_default_encoder():
+    plan = planned(changed("tasks.uiuc.models", ["pooled", "auto", "ptk_lct"]))
+    assert list(plan.encoders) == ["sentence-transformers/all-MiniLM-L6-v2"]
+    assert plan.tasks["uiuc"].encoders == dict.fromkeys(["pooled", "auto"], *plan.encoders)
 
 
 @pytest.mark.parametrize(
     ("content", "models", "parsed"),
     [
-        ("text,label\na,b", "lin_bow csptk_sum_clct", True),
-        ("s1,s2,score\na,b,1", "svr_bow svr_bow+ptk_grct+csptk_dilation_cgrct", True),
-        ("s1,s2,label\na,b,1", "svm_bow svm_bow+ptk_grct+csptk_dilation_cgrct", True),
+        ("text,label\na,b", "ridge_ngrams auto", True),
+        ("s1,s2,score\na,b,1", "ridge_word_edits auto", True),
+        ("s1,s2,label\na,b,1", "ridge_word_edits auto", True),
         ("tree,label\n(S x),b", "lin_bow ptk_lct", False),
         ("b |BT:grct| (SYNT##root) |ET|", "lin_bow sptk_grct", False),
     ],
@@ -171,7 +177,7 @@ def test_a_task_needs_only_its_file(content, models, parsed):
     Path("data").write_text(content)
     plan = planned(changed("tasks", {"mine": {"train": "data"}}))
     assert list(plan.tasks["mine"].models) == models.split()
-    assert bool(of_kind(plan, stages.ParserChoice)) == parsed
+    assert bool(of_kind(plan, stages.FetchedParser)) == parsed
 
 
 def test_the_config_of_all_models_skips_tasks_without_their_folder():

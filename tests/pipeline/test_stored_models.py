@@ -5,7 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from treekernels.learning.validation import FitRecord
 from treekernels.pipeline.stored_models import store_best, store_only
+from treekernels.storage.format import Codec
 from treekernels.storage.models import FORMAT, read_record
 
 
@@ -16,7 +18,7 @@ def test_a_stored_model_shares_only_the_arrays():
     store_only("trained", "stored")
     shared = {file.name: file.samefile(f"trained/{file.name}") for file in Path("stored").iterdir()}
     assert shared == {"header.json": False, "weights.npy": True}
-    assert read_record("stored") == {"validated": 1}
+    assert FORMAT.load("stored")[0] == {"validated": 1}
 
 
 @pytest.mark.parametrize(
@@ -24,6 +26,6 @@ def test_a_stored_model_shares_only_the_arrays():
 )
 def test_the_first_with_the_best_score_is_selected(scores, best):
     for name, score in zip("abc", scores, strict=True):
-        FORMAT.save(name, {"validated": score, "from": name, "sha256": ""})
+        FORMAT.save(name, {"record": Codec().serialize(FitRecord(score)), "from": name, "sha256": ""})
     store_best("abc", "abc", "stored")
-    assert read_record("stored")["selected"] == read_record("stored")["from"] == best
+    assert read_record("stored").selected == FORMAT.load("stored")[0]["from"] == best

@@ -8,8 +8,8 @@ import pytest
 from workflows import (
     REPORT,
     ROOT,
-    RULES,
     SAMPLE,
+    SCRIPTS,
     copy_of,
     errors,
     finish,
@@ -21,6 +21,9 @@ from workflows import (
     wait_for,
 )
 
+from treekernels.models.config import default_config
+from treekernels.models.resolve import training_of
+from treekernels.models.tasks import TEXT_SCORES
 from treekernels.pipeline.code import code_digest, code_of, library_code
 from treekernels.pipeline.runs import RUNS
 
@@ -66,6 +69,11 @@ def library(tmp_path, monkeypatch):
     """A copy of the library, which the workflow imports in place of the real one."""
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "src"))
     return shutil.copytree(ROOT / "src/treekernels", tmp_path / "src/treekernels")
+
+
+@pytest.fixture(scope="module")
+def real_code():
+    return library_code()
 
 
 def edit(path, old, new):
@@ -144,7 +152,7 @@ def test_a_new_model(folder):
 def test_an_edited_data_set(folder):
     edit(folder / "tests/sample/captions_test.tsv", "man", "boy")
     parsing = {"read_dataset": 1, "parse_dataset": 1, "build_trees": 3, "assign_folds": 1}
-    assert planned(folder) == jobs(parsing, learning(1, 3, 1, 2), compare_pairs=2, compare_bags=1)
+    assert planned(folder) == jobs(parsing, learning(1, 3, 1, 2), compare_pairs=2, compare_texts=1)
 
 
 @pytest.mark.parametrize(
@@ -154,10 +162,11 @@ def test_an_edited_data_set(folder):
         ("space/build.py", jobs(*SPACE)),
         (
             "trees/forms.py",
-            jobs(*TREE_KERNELS, learning(1, 1, 0), build_trees=6, compare_bags=2),
+            jobs(*TREE_KERNELS, learning(1, 1, 0), build_trees=6, compare_texts=2),
         ),
         ("kernels/engine/tiler.py", jobs(*TREE_KERNELS)),
         ("learning/classification.py", jobs(learning(4, 6, 2, 2))),
+        ("learning/units.py", jobs(learning(1, 1, 1))),
         ("report/confusions.html", {"write_report": 1, "all": 1}),
         ("report/page.css", {"write_report": 1, "all": 1}),
         ("cli/train.py", {}),
@@ -198,18 +207,28 @@ def test_touch_accepts_an_edit(folder, library):
     assert planned(folder) == {}
 
 
-def test_no_rule_depends_on_the_planning_code():
+def test_no_rule_depends_on_the_planning_code(real_code):
     """Else an edit to the plan would run it again."""
-    library = library_code()
+    library = real_code
     planning = [f"treekernels.pipeline.{name}" for name in ("plan", "tasks", "stages", "resources")]
     edited = library | {name: ("edited", library[name][1]) for name in planning}
-    for rule in RULES:
-        script = code_of(ROOT / f"workflow/scripts/{rule}.py")
-        assert code_digest(script, library) == code_digest(script, edited), rule
+    for path in SCRIPTS:
+        assert code_digest(script := code_of(path), library) == code_digest(script, edited), path
 
 
-def test_a_script_that_imports_a_public_name_depends_on_its_module(tmp_path):
+@pytest.mark.parametrize("script", ["train_model", "trace_curve"])
+@pytest.mark.parametrize(
+    "module", ["models.targets", "learning.calibration", "learning.units", "learning.ridge"]
+)
+def test_learning_depends_on_the_code_of_its_learner_and_its_target(script, module, real_code):
+    code, name = code_of(ROOT / f"workflow/scripts/{script}.py"), f"treekernels.{module}"
+    edited = real_code | {name: ("edited", real_code[name][1])}
+    modules = training_of("ridge", TEXT_SCORES, default_config()).modules
+    assert code_digest(code, real_code, modules) != code_digest(code, edited, modules)
+
+
+def test_a_script_that_imports_a_public_name_depends_on_its_module(real_code, tmp_path):
     (tmp_path / "own.py").write_text("from treekernels import SSTK")
-    script, library = code_of(tmp_path / "own.py"), library_code()
+    script, library = code_of(tmp_path / "own.py"), real_code
     edited = library | {"treekernels.kernels.subset_tree": ("edited", [])}
     assert code_digest(script, library) != code_digest(script, edited)

@@ -1,6 +1,5 @@
 """Encoders, tuning, combinations and selection, through the workflow."""
 
-import json
 import shutil
 from pathlib import Path
 
@@ -46,9 +45,9 @@ def test_the_selected_model_is_the_best_on_training_rows(folder):
         assert scores.stands_for["selected"] == best and scores.p_selected[best] == 1
         own, other = (results / f"predictions/{name}.tsv" for name in ("selected", best))
         assert own.read_text() == other.read_text()
-        assert ("selected_ppmi" in scores.index) == (task == "questions")
-    assert scores.stands_for["selected_ppmi"] == "lin_bow"
-    assert "selected_ppmi is lin_bow" in (results / "../tables.txt").read_text()
+        assert ("selected_without_encoder" in scores.index) == (task == "questions")
+    assert scores.stands_for["selected_without_encoder"] == "lin_bow"
+    assert "selected_without_encoder is lin_bow" in (results / "../tables.txt").read_text()
     assert len(table(results / "comparisons.tsv")) == 4 * 3
 
 
@@ -84,18 +83,14 @@ def test_the_tuned_kernel_is_the_librarys_and_beats_its_start(folder, small_pars
         return kernel.paired(trees[0::2], trees[1::2])
 
     found = table(results / "predictions/tuned_ctx_sptk_lct.tsv").predicted
-    np.testing.assert_allclose(
-        found, values(test, **record["tuned"]["tuned_ctx_sptk_lct"]), atol=1e-3
-    )
-    assert record["validated"] > np.corrcoef(values(train, 1), SCORES)[0, 1]
+    np.testing.assert_allclose(found, values(test, **record.tuned["tuned_ctx_sptk_lct"]), atol=1e-3)
+    assert record.validated > np.corrcoef(values(train, 1), SCORES)[0, 1]
 
 
 def test_other_test_rows_change_no_choice(folder, tmp_path):
     def choices(root):
-        header = json.loads(
-            (root / "results/sample/captions/models/pair_sum/header.json").read_text()
-        )
-        return [header["info"][key] for key in ("chosen", "tuned", "validated")]
+        record = read_record(root / "results/sample/captions/models/pair_sum")
+        return [record.chosen, record.tuned, record.validated]
 
     (copy_of(folder, tmp_path) / "tests/sample/captions_test.tsv").write_text("0\tOdd words\tA b\n")
     target = "results/sample/captions/models/pair_sum"
@@ -117,7 +112,7 @@ def test_train_takes_an_encoder(folder, small_parser, monkeypatch):
         "--layer",
         "1",
     ]
-    command += ["--parser-folder", str(small_parser.folder)]
+    command += ["--model", "csptk_sum_clct", "--parser-folder", str(small_parser.folder)]
     assert CliRunner().invoke(cli.main, command, catch_exceptions=False).exit_code == 0
     monkeypatch.chdir("tests")
     model = load_model("../model", encoder_folder="../encoder")

@@ -64,14 +64,14 @@ def test_the_same_scores_although_a_shard_is_cancelled(first_run, tmp_path):
 
     assert on_cluster(folder).keys() == {
         *("read_corpus", "merge_corpus", "count_shard", "merge_counts", "build_space"),
-        *("parse_dataset", "compute_shard", "merge_shards", "compare_bags", "small_train_model"),
+        *("parse_dataset", "compute_shard", "merge_shards", "compare_texts", "small_train_model"),
     }
     assert "Nothing to be done" in snakemake(folder, overrides=SHORT).stdout
 
 
 def test_small_jobs_share_a_submission_that_is_retried_as_one(first_run, tmp_path):
     folder, overrides = copy_of(first_run[0], tmp_path / "run"), {"gram": {"shards": "auto"}}
-    for stage in ("grams", "bow", "trained"):
+    for stage in ("grams", "measures", "trained"):
         shutil.rmtree(folder / "results/stages" / stage)
     env = striking(tmp_path / "strikes", {"train_model": "hang"})
     run = start(folder, *SLURM, "--forcerun", "train_model", overrides=overrides, env=env)
@@ -81,7 +81,7 @@ def test_small_jobs_share_a_submission_that_is_retried_as_one(first_run, tmp_pat
     assert result.returncode == 0, result.stdout
     assert_same_results(folder, first_run[0])
 
-    assert on_cluster(folder) == {"small_compare_bags_compute_shard_merge_shards_train_model": 2}
+    assert on_cluster(folder) == {"small_compare_texts_compute_shard_merge_shards_train_model": 2}
     first, retry = submitted(folder)
     assert (first["state"], retry["state"]) == ("CANCELLED", "COMPLETED")
     assert first["cores"] == retry["cores"] == "2"

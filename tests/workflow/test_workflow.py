@@ -25,7 +25,7 @@ from workflows import (
 
 from treekernels import CSPTK, PairRegressor, TextClassifier, WordSpace, cli, load_model
 from treekernels.pipeline.value_files import read_values
-from treekernels.storage.models import read_model, read_record
+from treekernels.storage.models import read_model
 from treekernels.trees.tree_file import read_trees
 
 
@@ -54,11 +54,11 @@ def test_scores_follow_from_the_predictions(finished, task, rows):
 
 def test_the_stored_matrix_is_the_librarys(finished):
     folder, results = finished[0], finished[0] / "results/sample"
-    record = read_record(results / "questions/models/csptk_sum_clct")
+    [values] = read_model(results / "questions/models/csptk_sum_clct").stages["values"]
     space = json.loads((results / "provenance.json").read_text())["space"]["path"]
     trees = read_trees(next(folder.glob("results/stages/trees/questions-clct-*")))
     gram = CSPTK(WordSpace.load(folder / space), smooth_leaves=False)(trees)
-    assert np.array_equal(read_values(folder / record["values"][0]), gram.astype(np.float32))
+    assert np.array_equal(read_values(folder / values), gram.astype(np.float32))
 
 
 @pytest.mark.parametrize("task", ["questions", "captions"])
@@ -134,7 +134,7 @@ def test_the_results_say_what_made_them(finished):
         for file in files
     }
     assert record["versions"]["numpy"] == np.__version__
-    assert record["config"]["svr"] == SAMPLE["svr"] | {"relative": []}
+    assert record["config"]["svr"] == SAMPLE["svr"]
 
 
 def test_every_stored_file_has_a_format_version(finished):
@@ -191,10 +191,10 @@ def test_landmarks_in_place_of_a_full_matrix(finished, tmp_path):
     assert result.stdout.index("questions: 2 matrices of 34 x 20") < result.stdout.index("Job ")
     for name in tasks["questions"]["models"]:
         model = read_model(results / "questions/models" / name)
-        full = read_record(folder / "results/sample/questions/models" / name)["values"][0]
+        full = read_model(folder / "results/sample/questions/models" / name).stages["values"][0]
         columns = model.weights.columns
         assert len(columns) == 20 and columns.max() < 27
-        values = read_values(folder / model.record["values"][0])
+        values = read_values(folder / model.stages["values"][0])
         np.testing.assert_allclose(values, read_values(folder / full)[:, columns], atol=1e-6)
     for task in tasks:
         assert_models_take_texts(results, task, folder / SAMPLE["tasks"][task]["test"], tmp_path)
@@ -244,6 +244,7 @@ def test_own_data_without_a_test_file(finished, small_parser):
         "alike": {"train": "pairs.jsonl", "models": ["svm_bow+ptk_grct"]},
         "captions": {"test": None, "models": ["ptk_grct", "svr_bow"]},
     }
+    tasks["own"]["models"] = ["lin_bow", "csptk_sum_clct"]
     result = snakemake(folder, overrides={"name": "own", "tasks": tasks})
     assert result.returncode == 0, result.stdout
     assert "own: accuracy in %, cross-validated" in result.stdout
@@ -273,7 +274,7 @@ def test_given_trees_and_parses_need_no_parser(tmp_path):
     tasks["parses"] = {"train": "p.conllu", "test": "p.conllu", "models": ["ptk_grct"]}
     result = snakemake(with_sample(tmp_path), overrides={"tasks": tasks, "gram": {"shards": 1}})
     assert result.returncode == 0, result.stdout
-    assert not {"choose_parser", "parse_dataset"} & rules_run(result.stdout).keys()
+    assert not {"fetch_parser", "parse_dataset"} & rules_run(result.stdout).keys()
     for task in ("trees", "parses"):
         assert table(tmp_path / f"results/sample/{task}/scores.tsv").value.iloc[-1] == 100
 

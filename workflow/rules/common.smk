@@ -10,12 +10,12 @@ from contextlib import contextmanager
 from treekernels.models.config import checked_config, read_config
 from treekernels.pipeline import runs
 from treekernels.pipeline.code import library_code
-from treekernels.pipeline.extras import extras_to_plan, extras_to_run, require_extras
 from treekernels.pipeline.plan import Plan, results_name
+from treekernels.pipeline.preflight import extras_to_plan, extras_to_run, require_extras
 from treekernels.pipeline.tasks import plan_tasks
 from treekernels.pipeline.user_files import STATE
-from treekernels.utils.errors import InputError
 from treekernels.utils.environment import set_offline
+from treekernels.utils.errors import InputError
 from treekernels.utils.threads import usable_threads
 
 

@@ -28,6 +28,8 @@ MAKERS = {
     stages.Folds: ["assign_folds"],
     stages.Curve: ["trace_curve"],
 }
+# The rules that run another's script, but on the login node, as their jobs are quick.
+LOCAL_TWINS = {"compare_pairs": "compare_texts", "wrap_kernel": "train_model"}
 
 
 def stage(wildcards):
@@ -49,7 +51,7 @@ def output_of(producer, keys):
 
 
 def made_by(producer, field):
-    """The output of that rule, for the key that the job's stage has in `field`."""
+    """An input function: the producer's output for the key in the stage's `field`."""
     return lambda wildcards: output_of(producer, getattr(stage(wildcards), field))
 
 
@@ -62,19 +64,22 @@ def shards_of(producer):
 
 
 def files_of(files):
-    """A user's file is ancient, as its checksum is in the key. A fetched one is in its folder."""
+    """The rule's input for a File, or for each of a list: a user's file, or a fetched folder.
+
+    A user's file is ancient, as its checksum is in the key.
+    """
     if not files or isinstance(files, list):
         return list(map(files_of, files or []))
     return ancient(files.link) if files.link else output_of(rules.fetch_input, files.input)
 
 
 def given(field):
-    """The file or files of the config that the job's stage has in `field`."""
+    """An input function: the config's file or files in the stage's `field`."""
     return lambda wildcards: files_of(getattr(stage(wildcards), field))
 
 
 def inside(field):
-    """For each of those, its path inside its fetched folder, if it has one."""
+    """A params function: the path of each file in the stage's `field` within its fetched folder."""
 
     def paths(wildcards):
         files = getattr(stage(wildcards), field)
@@ -88,7 +93,7 @@ def inside(field):
 def rules_of(key):
     """The rules that make a stage, in their order."""
     if isinstance(made := plan[key], stages.Trained):
-        return ["train_model" if made.folds else "wrap_kernel"]
+        return ["train_model" if made.training.learns else "wrap_kernel"]
     if not isinstance(made, stages.KernelValues):
         return MAKERS[type(made)]
     if made.split:
@@ -122,7 +127,8 @@ def script_code(script, *modules):
 
 @cache
 def stage_code(key):
-    own = [script_code(rule, *getattr(plan[key], "modules", ())) for rule in rules_of(key)]
+    scripts = (LOCAL_TWINS.get(rule, rule) for rule in rules_of(key))
+    own = [script_code(script, *getattr(plan[key], "modules", ())) for script in scripts]
     return digest([own, list(map(stage_code, plan.before(key)))])
 
 
@@ -145,7 +151,7 @@ def requests(work=resources.little):
 
 
 def warmed_up(compiled):
-    """It is ancient, as it changes no value."""
+    """The input that makes a job wait for `warm_up`. It is ancient, as it changes no value."""
     return ancient(expand(rules.warm_up.output.done, compiled=compiled)[0])
 
 
@@ -158,7 +164,7 @@ def kernel_values(wildcards):
 
 
 def candidates(wildcards):
-    """The key of a task's model or, for a selected one, of each that it is selected from."""
+    """The keys of the trained models behind a stored one: itself, or all that it is the best of."""
     return [task(wildcards).trained[name] for name in task(wildcards).models[wildcards.model]]
 
 
@@ -171,19 +177,22 @@ def of_all_models(pattern):
 
 
 def gpus_to_parse(wildcards):
-    """None asks for nothing."""
+    """One GPU for Stanza, if the config says so. None asks the cluster for nothing."""
     return 1 if config["stanza"]["gpu"] and plan[plan.parser].library == "stanza" else None
 
 
 def parsing_threads(wildcards, input):
-    """Each loads the parser for itself, which only pays where other jobs leave cores idle."""
+    """Processes to parse in. Each loads the parser, which only pays where cores would be idle."""
     wanted = request(resources.parse_dataset, wildcards, input).threads
     return wanted if ON_A_CLUSTER else min(wanted, max(CORES // 2, 1))
 
 
 def space_threads(wildcards, input):
-    """A job that asks for more than a node has never starts, and one that asks for all of this
-    machine waits until it is idle."""
+    """Threads for a job of the word space, by its input's size.
+
+    A job that asks for more than a node has never starts, and one that asks for all of this
+    machine waits until it is idle.
+    """
     most = config["gram"]["threads"] if ON_A_CLUSTER else max(CORES // 2, 2)
     return min(chunks.threads_for_stored(input), most)
 

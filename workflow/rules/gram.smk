@@ -105,12 +105,13 @@ rule merge_shards:
         "../scripts/merge_shards.py"
 
 
+# A kernel between the two texts of each pair.
 rule compare_pairs:
     input:
         **KERNEL_INPUTS,
         tuned=made_by(rules.tune_kernel, "tuned"),
     output:
-        features=directory("results/stages/pairs/{key}"),
+        matrix=directory("results/stages/pairs/{key}"),
     log:
         "logs/compare_pairs/{key}.log",
     benchmark:
@@ -122,18 +123,16 @@ rule compare_pairs:
         **requests(),
     params:
         kernel=setting("spec"),
-        code=code("compare_pairs"),
+        landmarks=setting("landmarks"),
+        code=code("compare_texts"),
     message:
         "Comparing pairs {wildcards.key}"
     script:
-        "../scripts/compare_pairs.py"
+        "../scripts/compare_texts.py"
 
 
 # Any other kernel, in one job.
-rule compare_texts:
-    input:
-        **KERNEL_INPUTS,
-        tuned=made_by(rules.tune_kernel, "tuned"),
+use rule compare_pairs as compare_texts with:
     output:
         matrix=directory("results/stages/measures/{key}"),
     log:
@@ -142,15 +141,8 @@ rule compare_texts:
         "logs/compare_texts/{key}.benchmark.tsv"
     group:
         group_if_small
-    conda:
-        "../envs/treekernels.yaml"
+    localrule: False
     resources:
         **requests(resources.compare_texts),
-    params:
-        kernel=setting("spec"),
-        landmarks=setting("landmarks"),
-        code=code("compare_texts"),
     message:
         "Comparing texts {wildcards.key}"
-    script:
-        "../scripts/compare_texts.py"

@@ -13,10 +13,7 @@ rule assign_folds:
     resources:
         **requests(),
     params:
-        scored=setting("scored"),
-        folds=setting("folds"),
-        seed=setting("seed"),
-        ranked=setting("ranked"),
+        split=setting("split"),
         code=code("assign_folds"),
     message:
         "Assigning the folds {wildcards.key}"
@@ -24,51 +21,17 @@ rule assign_folds:
         "../scripts/assign_folds.py"
 
 
-# A model learns from its kernels' values, and keeps what it needs to compute them for new texts.
-MODEL_INPUTS = dict(
-    kernels=kernel_values,
-    tuned=made_by(rules.tune_kernel, "tuned"),
-    parser=made_by(rules.fetch_parser, "parser"),
-    encoder_folder=given("encoder_folder"),
-    **KERNEL_INPUTS,
-)
-
-
-rule train_model:
-    input:
-        **MODEL_INPUTS,
-        folds=made_by(rules.assign_folds, "folds"),
-        solvers=warmed_up("solvers"),
-    output:
-        model=directory("results/stages/trained/{key}"),
-    log:
-        "logs/train_model/{key}.log",
-    benchmark:
-        "logs/train_model/{key}.benchmark.tsv"
-    priority: ON_LONGEST_CHAIN
-    group:
-        group_if_small
-    conda:
-        "../envs/treekernels.yaml"
-    resources:
-        **requests(resources.train_model),
-    params:
-        name=setting("name"),
-        kernels=setting("specs"),
-        training=setting("training"),
-        reading=setting("reading"),
-        folders=lambda _: plan.model_folders,
-        code=code("train_model"),
-    message:
-        "Training {wildcards.key}"
-    script:
-        "../scripts/train_model.py"
-
-
-# A kernel whose value is a pair's score needs no training.
+# A model keeps what it needs to compute its kernels for new texts. This one learns nothing, since
+# its kernel's value is a pair's score.
 rule wrap_kernel:
     input:
-        **MODEL_INPUTS,
+        **KERNEL_INPUTS,
+        kernels=kernel_values,
+        tuned=made_by(rules.tune_kernel, "tuned"),
+        folds=made_by(rules.assign_folds, "folds"),
+        parser=made_by(rules.fetch_parser, "parser"),
+        encoder_folder=given("encoder_folder"),
+        solvers=lambda wildcards: warmed_up("solvers") if stage(wildcards).folds else [],
     output:
         model=directory("results/stages/untrained/{key}"),
     log:
@@ -86,11 +49,28 @@ rule wrap_kernel:
         training=setting("training"),
         reading=setting("reading"),
         folders=lambda _: plan.model_folders,
-        code=code("wrap_kernel"),
+        code=code("train_model"),
     message:
         "Making a model of the kernel {wildcards.key}"
     script:
-        "../scripts/wrap_kernel.py"
+        "../scripts/train_model.py"
+
+
+use rule wrap_kernel as train_model with:
+    output:
+        model=directory("results/stages/trained/{key}"),
+    log:
+        "logs/train_model/{key}.log",
+    benchmark:
+        "logs/train_model/{key}.benchmark.tsv"
+    priority: ON_LONGEST_CHAIN
+    group:
+        group_if_small
+    localrule: False
+    resources:
+        **requests(resources.train_model),
+    message:
+        "Training {wildcards.key}"
 
 
 # Put a model among this config's results. Configs share the training itself.

@@ -2,9 +2,8 @@
 
 import time
 
-from treekernels.pipeline.forecast import forecast
-from treekernels.pipeline.groups import small_stages
 from treekernels.pipeline.job import errors_since
+from treekernels.pipeline.preflight import forecast, small_stages
 
 STARTED = time.time()
 MERGES = rules.merge_corpus, rules.merge_counts, rules.merge_encodings, rules.merge_shards

@@ -4,6 +4,5 @@ from treekernels.pipeline.job import job
 from treekernels.pipeline.value_files import FOLDS
 
 with job(snakemake) as (input, output, params):
-    split = params.scored, params.folds, params.seed, params.ranked
-    targets = GroundTruth.of(Dataset.load(input.dataset).train, *split)
+    targets = GroundTruth.of(Dataset.load(input.dataset).train, *params.split)
     FOLDS.save(output.folds, {}, fold=targets.fold)

@@ -1,6 +1,6 @@
 from treekernels.data.datasets import Dataset
 from treekernels.pipeline.job import job
-from treekernels.pipeline.predictions import predictions, predictions_tsv
+from treekernels.pipeline.training import predictions, predictions_tsv
 from treekernels.utils.files import write_text
 
 with job(snakemake) as (input, output, params):

@@ -36,7 +36,7 @@ def library_code() -> dict[str, Code]:
 
 
 def code_digest(script: Code, library: Mapping[str, Code], modules: Iterable[str] = ()) -> str:
-    """Of the script and the modules, and of all that they import, inside functions too."""
+    """Digest a script, the `modules`, and all that they import, inside functions too."""
     found, waiting = set(), {*script[1]} - _WITHOUT_EFFECT | {*modules}
     if "treekernels" in waiting:  # whose public names may be any module's
         waiting |= library.keys() - _WITHOUT_EFFECT

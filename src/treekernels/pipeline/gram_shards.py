@@ -29,9 +29,10 @@ def write_shard(
     shards: int,
     landmarks: list[int] | None = None,
 ) -> None:
-    """Tiles of the trees' lower triangle or, with sorted `landmarks`, of their columns.
+    """Compute and store one shard's share of a Gram matrix's tiles.
 
-    Of a kernel that gives vectors, it is bands of those.
+    They cover the lower triangle, or the columns of the sorted `landmarks`. For a kernel that gives
+    vectors, they are bands of those.
     """
     size, lock = len(trees), Lock()
     width = kernel._dim if isinstance(kernel, VectorKernel) else landmarks and len(landmarks)

@@ -52,7 +52,7 @@ def job(snakemake: Any) -> Iterator[tuple[Any, Any, Any]]:
 
 
 def _check_code() -> None:
-    """The output would be recorded as that of the code with which the run started."""
+    """Fail if a module was edited during the run, or the output would count as the old code's."""
     run = current_run()
     for name, (digest, _) in run["facts"]["code"].items() if run else ():
         file = Path(getattr(sys.modules.get(name), "__file__", ""))

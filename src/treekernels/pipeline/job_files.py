@@ -32,7 +32,7 @@ class JobInputs:
 
     @cached_property
     def encoder(self) -> str:
-        """A name that is only used in this job may be any."""
+        """Register the stored encodings as an encoder, and return its name."""
         name = self._encoder or str(Path(self._input.encodings).absolute())
         use_encodings(self._input.encodings, name)
         return name
@@ -42,7 +42,7 @@ class JobInputs:
         return FullAdditive.load(self._input.matrices)
 
     def file(self, reference: Any) -> str:
-        """`reference` is a `stages.File`."""
+        """The path of an operator's file, from its `stages.File`."""
         link, key, inside, _ = reference
         return file_behind(link or next(f for f in self._input.operators if key in f), inside)
 

@@ -20,9 +20,9 @@ _SHARDS = STATE / "shards.json"
 
 
 def results_name(config: Config, default: Config, files: Sequence[StrPath]) -> str | None:
-    """None for the default config. Any other has a name, so that it replaces no one's results.
+    """The name of a config's folder under results/, or None for the default config.
 
-    Without a `name`, it takes that of its file and a digest of its settings.
+    Without a `name`, it is the file's name and a digest of the settings, so it replaces no results.
     """
     config = config | {"offline": False}  # it changes no result
     if config["name"] or config == default:
@@ -53,22 +53,19 @@ class Plan(dict[Key, Any]):
         return [each for each in _strings(self[key]) if each in self]
 
     def used(self, name: str) -> Any:
-        """One of the properties below, if a model has asked for it."""
+        """The key of the parser, space or matrices, or None if nothing has asked for that stage."""
         return vars(self).get(name)
 
     def file(self, reference: str, key: str, exists: Callable[[Path], bool] = Path.is_file) -> File:
         return self._file(locate(reference, key, self.config, exists))
 
-    def in_shards(
-        self, key: Key, section: str, files: Sequence[File], worth: Callable[[list[str]], int]
-    ) -> Key:
-        """A declared input has no size here: it may not be fetched yet, and plans must agree."""
+    def set_shards(self, key: Key, section: str, worthwhile: int) -> None:
+        """Give a stage the number of shards in that section of the config, unless that is auto."""
         count = self.config[section]["shards"]
-        self.shards[key] = worth([f.link for f in files if f.link]) if count == "auto" else count
-        return key
+        self.shards[key] = worthwhile if count == "auto" else count
 
     def keep_shards(self, is_merged: Callable[[Key], bool]) -> None:
-        """What is merged keeps its count, or Snakemake would see new inputs and make it again."""
+        """Keep a merged stage's number of shards, or Snakemake would see new inputs and redo it."""
         self.shards |= {k: n for k, n in _last_shards().items() if k in self and is_merged(k)}
 
     def record_shards(self) -> None:
@@ -91,7 +88,8 @@ class Plan(dict[Key, Any]):
     def corpus(self) -> Key:
         language = self.config["corpus"]["language"] or self.config["language"]
         key = self.add("corpus", stages.ReadCorpus(self._corpus_files, language))
-        return self.in_shards(key, "corpus", self._corpus_files, reading_shards)
+        self.set_shards(key, "corpus", reading_shards(links_of(self._corpus_files)))
+        return key
 
     @cached_property
     def space(self) -> Key:
@@ -101,13 +99,13 @@ class Plan(dict[Key, Any]):
             return self.add("imported", stages.Vectors(file))
         counting = (settings[key] for key in ("window", "min_count", "features"))
         counts = self.add(f"window{settings['window']}", stages.WordCounts(self.corpus, *counting))
-        self.in_shards(counts, "corpus", self._corpus_files, counting_shards)
+        self.set_shards(counts, "corpus", counting_shards(links_of(self._corpus_files)))
         svd = {key: settings[key] for key in ("dim", "context_power", "singular_power")}
         space = stages.Space(counts, svd | {"seed": self.config["seed"]})
         return self.add(f"dim{settings['dim']}", space)
 
     def encoder(self, model: str) -> tuple[Key | None, File | None]:
-        """One that is fetched, or else the user's folder."""
+        """Plan an encoder. Return the stage that fetches it, or else the user's folder."""
         if (folder := Path(model).expanduser()).is_dir():
             self.encoders[model] = None, self._file(Reference(folder))
         else:
@@ -122,7 +120,7 @@ class Plan(dict[Key, Any]):
 
     @cached_property
     def parser_settings(self) -> tuple[dict[str, Any], File | None]:
-        """The settings, in which a link stands for any folder of the user's, and that folder."""
+        """The parser's settings, and the user's folder, if any, which they name by its link."""
         settings = settings_of(configured_parser(self.config))
         if settings["folder"] and (folder := Path(settings["folder"]).expanduser()).is_dir():
             file = self._file(Reference(folder))
@@ -155,6 +153,14 @@ class Plan(dict[Key, Any]):
             self.files[name] = (checksum := self.checksums.of(name)), link_to(path, checksum)
         checksum, link = self.files[name]
         return File(link, sha256=checksum)
+
+
+def links_of(files: Sequence[File]) -> list[str]:
+    """The user's own files among these. Only they count towards a stage's size.
+
+    A declared input may not be fetched yet, and the plans before and after must agree.
+    """
+    return [file.link for file in files if file.link]
 
 
 def _strings(value: Any) -> list[str]:

@@ -7,12 +7,13 @@ yet counts as empty; Snakemake asks again before it submits the job.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from treekernels.data.datasets import Dataset
+from treekernels.learning import units
 from treekernels.parsing.parsers import read_parser_record
 from treekernels.pipeline import stages
 from treekernels.pipeline.user_files import file_behind
@@ -53,39 +54,32 @@ def request(work: Work, most_threads: int, attempt: int = 1) -> Request:
     return Request(threads, math.ceil(memory) * attempt, math.ceil(minutes) * attempt)
 
 
-def gram_shards(files: Sequence[str], given: str, landmarks: int | None) -> int:
-    """From the size of a data set's text, so that a job is neither too long nor too large."""
-    trees = trees_mb(files, given)
-    seconds = _kernel_work(trees, landmarks, 1).seconds / CAUTION
+def gram_shards(trees: float, landmarks: int | None) -> int:
+    """How many shards keep a Gram job short and small enough, for so many MB of trees."""
+    seconds = kernel_work(trees, landmarks, 1).seconds / CAUTION
     held = 0 if landmarks else BLOCKS_PER_TREES * trees
     return whole_shards(max(seconds / SHARD_SECONDS, held / HELD_MB), MOST_SHARDS)
 
 
-def encoding_shards(files: Sequence[str]) -> int:
-    seconds = sum(map(text_bytes, files)) / 1e6 * ENCODING_SECONDS
-    return whole_shards(seconds / SHARD_SECONDS, MOST_SHARDS)
-
-
-def gram_mb(
-    files: Sequence[str], given: str, landmarks: int | None, shards: int, most_threads: int
-) -> int:
-    """What a Gram job will ask for, told from the data set's text."""
-    return request(_kernel_work(trees_mb(files, given), landmarks, shards), most_threads).mem_mb
+def encoding_shards(text: float) -> int:
+    """How many shards keep an encoding job short enough, for so many MB of text."""
+    return whole_shards(text * ENCODING_SECONDS / SHARD_SECONDS, MOST_SHARDS)
 
 
 def svm_mb(rows: int, columns: int, problems: int) -> float:
-    """A problem is a class and a fold. A full matrix is only mapped, but slow unless in memory."""
+    """The memory to train SVMs. There is a problem for each class and fold.
+
+    A full matrix counts although it is only mapped, since it is slow unless it is in memory.
+    """
     cells = 4.4 * rows**2 if columns == rows else (14 * rows + 60 * columns) * columns
     return (cells + (2000 + 70 * problems) * rows) / 1e6
 
 
-def trees_mb(files: Sequence[str], given: str) -> float:
-    """Of the stored trees of a data set's files."""
-    return TREES_PER_FILE[given] * sum(map(text_bytes, files)) / 1e6
+def kernel_work(trees: float, landmarks: int | None, shards: int) -> Work:
+    """The work of one shard of a Gram matrix, for so many MB of trees.
 
-
-def _kernel_work(trees: float, landmarks: int | None, shards: int) -> Work:
-    """CSPTK takes 2 s on the 4.2 MB of UIUC's 6,000 trees, and each shard 1 s to read them."""
+    CSPTK takes 2 s on the 4.2 MB of UIUC's 6,000 trees, and each shard 1 s to read them.
+    """
     held, columns = trees / shards, trees / 2
     if landmarks:
         held = columns = min(landmarks / TREES_IN_A_MB, trees)
@@ -116,6 +110,7 @@ def _counted(dataset: str, _modified: float) -> tuple[int, int]:
 
 
 def little(*_: Any) -> Work:
+    """The work of a job that needs no more than any job does."""
     return Work(0, 0)
 
 
@@ -151,8 +146,10 @@ def import_space(input: Any, vectors: stages.Vectors, _: int) -> Work:
 
 
 def parse_dataset(input: Any, *_: Any) -> Work:
-    """Stanza's figures are a guess: we could not measure its published models. It gets one
-    process, since several would share any GPU."""
+    """The work of parsing. For Stanza it is a guess, as its published models were not measured.
+
+    Stanza gets one process, since several would share any GPU.
+    """
     size = _size(input.dataset or input.sample)
     if not Path(input.parser).exists() or read_parser_record(input.parser)["name"] == "stanza":
         return Work(5000 + 100 * size, 3000 * size)
@@ -175,7 +172,7 @@ def compute_shard(input: Any, kernel: stages.KernelValues, shards: int) -> Work:
     if spec.output == "vectors":  # each shard reads all trees, and embeds a thousand a second
         dim = (spec.wrapper_options or {"dim": 8192})["dim"]
         return Work(dim / 20, trees * (1 + CAUTION * TREES_IN_A_MB * dim / 8e6 / shards))
-    work = _kernel_work(trees, kernel.landmarks[0] if kernel.landmarks else None, shards)
+    work = kernel_work(trees, kernel.landmarks[0] if kernel.landmarks else None, shards)
     factor = CONTEXT_MB / BLOCKS_PER_TREES if spec.needs_encoder else 1
     return Work(factor * work.megabytes, factor * work.seconds, work.threads)
 
@@ -203,12 +200,9 @@ def tune_kernel(input: Any, kernel: stages.KernelValues, _: int) -> Work:
 
 def compare_texts(input: Any, kernel: stages.KernelValues, _: int) -> Work:
     size, rows = _size(input.trees), _rows_and_classes(input.dataset)[0]
-    cells = (
-        rows
-        * (kernel.landmarks[0] if kernel.landmarks else rows)
-        * (kernel.spec.output == "matrix")
-    )
-    seconds = _kernel_work(size, None, 1).seconds if kernel.spec.width == 2 else cells / 2e6
+    columns = kernel.landmarks[0] if kernel.landmarks else rows
+    cells = rows * columns if kernel.spec.output == "matrix" else 0
+    seconds = kernel_work(size, None, 1).seconds if kernel.spec.width == 2 else cells / 2e6
     return Work(300 + 120 * size + 100 * _size(input.dataset), seconds + 10 * size)
 
 
@@ -220,7 +214,7 @@ def trace_curve(input: Any, curve: stages.Curve, _: int) -> Work:
 
 
 def train_model(input: Any, trained: stages.Trained, _: int) -> Work:
-    """Beside the learner's work, the model keeps trees of its support vectors."""
+    """The learner's work, and that of storing the support vectors' trees."""
     work, trees = _training_work(input, trained.training), _size(*set(input.trees))
     return Work(work.megabytes + 10 * trees, work.seconds + CAUTION * trees)
 
@@ -229,13 +223,13 @@ def _training_work(input: Any, training: Any) -> Work:
     rows, classes = _rows_and_classes(input.dataset)
     if not (rows and (values := _size(*input.kernels))):
         return Work(0, 0)
-    task, learner, grid, folds, _, landmarks, *_ = training
-    settings = "C", "epsilon", "gamma", "class_weight"
-    fits = folds * math.prod(len(line) for key, line in grid.items() if key in settings)
+    task, grid, folds, landmarks = training.task, training.grid, training.folds, training.landmarks
+    searched = grid.keys() & {"C", "epsilon", "gamma", "class_weight"}
+    fits = folds * math.prod(len(grid[key] or units.DEFAULTS[key]) for key in searched)
     columns, problems = min(landmarks or rows, rows), 1 if task.scored else classes
     if training.leaves_one_out:  # the sum, its inverse in 64 bits or features, and the sample's
         return Work(600 + values + rows * columns / 7e4, 60 + rows * columns**2 / 3e9)
-    if learner == "blend":  # it holds the sum, for an SVR in 64 bits too, and maps the parts
+    if training.learner == "blend":  # the mapped parts and their sum, for an SVR in 64 bits too
         return Work(values + rows**2 / 4e4, (fits + 100) * problems * rows**2 / 1e7)
     if task.scored and landmarks:
         return Work((40 * rows + 60 * columns) * columns / 1e6, fits * rows * columns / 3e6)

@@ -45,9 +45,8 @@ def comparisons_table(predictions: Mapping[str, str], metric: str, seed: int) ->
     return pd.DataFrame(paired_tests(metric, gold, predicted, seed, queries))
 
 
-def with_selection(
-    scores: pd.DataFrame, records: list[FitRecord], comparisons: str
-) -> pd.DataFrame:
+def with_selection(scores: pd.DataFrame, records: list[FitRecord], comparisons: str) -> pd.DataFrame:
+    """Add the held-out scores, the p-values against `selected`, and what that stands for."""
     tests = read_tsv(comparisons).query("other == 'selected'").set_index("model")
     return scores.assign(
         validated=[record.validated for record in records],
@@ -69,7 +68,7 @@ def training_reports(
     reports = []
     for name, training in trainings.items():
         record = records[name]
-        if baseline and baseline in records and name != baseline and not training.leaves_one_out:
+        if baseline and baseline in records and not training.leaves_one_out:
             record = replace(record, baseline=records[baseline].validated)
         reports.append(f"== {name}\n{training_report(name, training, record)}\n")
     return "\n".join(reports)
@@ -78,7 +77,7 @@ def training_reports(
 def provenance(
     config: Mapping[str, Any], parser: str, space: str, encoder: dict[str, str] | None, **more: Any
 ) -> dict[str, Any]:
-    """`parser` and `space` are their files, or empty."""
+    """The content of provenance.json. `parser` and `space` are paths, or empty if unused."""
     record: dict[str, Any] = {"parser": None, "space": None, "encoder": encoder}
     if choice := parser and read_parser_record(parser):
         record["parser"] = {key: choice[key] for key in ("name", "description")}

@@ -1,4 +1,4 @@
-"""One run at a time in a folder, what it hands to its jobs, and recovery after it is killed.
+"""Starting a run, one at a time in a folder; what it hands to its jobs; recovery after a kill.
 
 Snakemake's lock outlives `kill -9`, and says nothing of its owner. So each run keeps a file that
 names its process. That tells a live run from a dead one, and needs no lock of the file system.
@@ -15,13 +15,17 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import psutil
 
 from treekernels.pipeline.user_files import STATE
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import PARTIAL, read_json, write_json
+
+# A wheel holds a copy of the workflow. An editable install lies in its checkout.
+_PACKAGE = Path(__file__).parents[1]
+PROJECT = _PACKAGE / "project" if (_PACKAGE / "project").is_dir() else _PACKAGE.parents[1]
 
 RUNS = STATE / "runs"
 PULSE_SECONDS, SILENCE_SECONDS = 10, 120
@@ -32,6 +36,19 @@ _QUERIES = (
     *("--dag", "--rulegraph", "--filegraph", "--d3dag", "--lint", "--report"),
     *("--list", "-l", "--summary", "-S", "--detailed-summary", "-D"),
 )
+
+
+def run_workflow(arguments: Sequence[str]) -> NoReturn:
+    """Become Snakemake. A ready-made config or profile that is not here is the packaged one."""
+
+    def found(argument: str) -> str:
+        ready_made = argument.startswith(("config/", "workflow/profiles/"))
+        packaged = ready_made and not Path(argument).exists() and (PROJECT / argument).exists()
+        return str(PROJECT / argument) if packaged else argument
+
+    # -P, since a folder of the user's may be called like a package.
+    snakemake = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(PROJECT / "Snakefile")]
+    os.execv(sys.executable, [*snakemake, "--cores", "all", *map(found, arguments)])
 
 
 def only_reads(arguments: Sequence[str]) -> bool:
@@ -64,7 +81,7 @@ def take_over(facts: dict[str, Any]) -> None:
 
 
 def current_run() -> dict[str, Any]:
-    """In a job, what `take_over` has written."""
+    """The record that `take_over` wrote for this job's run, or an empty one outside a run."""
     with suppress(KeyError, FileNotFoundError):
         return read_json(os.environ[_RUN])
     return {}
@@ -76,7 +93,7 @@ def lead_jobs() -> None:
 
 
 def end_with_snakemake() -> None:
-    """An orphan would go on computing, and then write over the next run's files."""
+    """End this job when its Snakemake dies, or it could write over the next run's files."""
 
     def watch(pid: int) -> None:
         with suppress(psutil.NoSuchProcess):
@@ -90,7 +107,7 @@ def end_with_snakemake() -> None:
 
 
 def end_without_timers() -> None:
-    """Snakemake's limit on the rate of jobs leaves timers, which Python would wait for at exit."""
+    """At exit, cancel the timers of Snakemake's limit on the rate of jobs, or Python would wait."""
 
     def cancel() -> None:
         threading.main_thread().join()

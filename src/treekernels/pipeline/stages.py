@@ -11,6 +11,7 @@ from treekernels.models.learners import Training
 from treekernels.models.registry import KernelSpec
 
 Key = str
+Split = tuple[bool, int, int, bool]  # for `GroundTruth.of`: scored, folds, seed and ranked
 
 
 class File(NamedTuple):
@@ -73,6 +74,8 @@ class HubEncoder(NamedTuple):
 
 
 class Subset(NamedTuple):
+    """Which of a training file's rows are held out for testing, and which are trained on."""
+
     hold_out: float | None
     per_class: int | None
     seed: int | None  # for those two
@@ -114,10 +117,7 @@ class EncodedTexts(NamedTuple):
 
 class Folds(NamedTuple):
     dataset: Key
-    scored: bool
-    folds: int
-    seed: int
-    ranked: bool
+    split: Split
 
 
 class KernelValues(NamedTuple):
@@ -132,7 +132,7 @@ class KernelValues(NamedTuple):
     operators: list[File]
     tuned: Key | None = None
     landmarks: tuple[int, int] | None = None  # their number, and the seed
-    split: tuple[bool, int, int, bool] | None = None  # as in Folds
+    split: Split | None = None
 
     @property
     def modules(self) -> list[str]:

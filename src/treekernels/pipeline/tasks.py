@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import fields
-from functools import partial
+from functools import cached_property
 from typing import Any, NamedTuple, cast
 
 from treekernels.data.cells import ANSWER
@@ -23,10 +23,11 @@ from treekernels.models.resolve import (
 )
 from treekernels.models.tasks import task_for
 from treekernels.pipeline import resources, stages
-from treekernels.pipeline.plan import Plan
+from treekernels.pipeline.plan import Plan, links_of
 from treekernels.pipeline.stages import File, Key
 from treekernels.pipeline.user_files import file_behind
 from treekernels.report.published import PUBLISHED
+from treekernels.space.chunks import text_bytes
 from treekernels.trees.forms import ON_TOKENS, TOKENS, UNPARSED
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError, located
@@ -54,12 +55,12 @@ def plan_tasks(plan: Plan, name: str | None) -> tuple[dict[str, "TaskPlan"], lis
         raise InputError(f"results/{name} has another use; choose another name")
     if taken := {*wanted} & (_RESULTS if name else {"stages", *_RESULTS}):
         raise InputError(f"the results' {min(taken)} has another use; rename that task")
-    by_texts: dict[str, Source] = {}
+    by_texts: dict[str, TextStages] = {}
     return {task: TaskPlan(plan, task, by_texts) for task in wanted}, notices
 
 
-class Source(NamedTuple):
-    """The stages that have a model's texts."""
+class TextStages(NamedTuple):
+    """The data sets that have a model's texts and its labels."""
 
     name: str
     texts: Key  # a data set, which may be that of a task with other labels
@@ -67,8 +68,12 @@ class Source(NamedTuple):
 
 
 class TaskPlan:
-    def __init__(self, plan: Plan, name: str, by_texts: dict[str, Source]) -> None:
-        """Tasks that differ only in their labels share the texts of the first, in `by_texts`."""
+    """One task's files, and the keys of its stages.
+
+    Tasks that differ only in their labels share the first one's texts, through `by_texts`.
+    """
+
+    def __init__(self, plan: Plan, name: str, by_texts: dict[str, TextStages]) -> None:
         self._plan, self.name, settings = plan, name, plan.config["tasks"][name]
         parts = (part for part in ("train", "test") if settings.get(part))
         self.files = [plan.file(settings[part], f"tasks.{name}.{part}") for part in parts]
@@ -82,6 +87,8 @@ class TaskPlan:
             for key in ("train_labels", "test_labels")
         ]
         self.shape, example = _shape(self.files[0], self.layout, self.labels[0])
+        self._text_mb = sum(map(text_bytes, links_of(self.files))) / 1e6
+        self.trees_mb = resources.TREES_PER_FILE[self.shape.given] * self._text_mb
         self.landmarks, self._own_metric = settings.get("landmarks"), settings.get("metric")
         drawn = settings.get("hold_out"), settings.get("per_class")
         with located(f"config key 'tasks.{name}'"):
@@ -106,21 +113,15 @@ class TaskPlan:
             or ANSWER in dict(columns).values()
         )
         texts.append(self.dataset if any(drawn) or skips else None)
-        first = by_texts.setdefault(digest(texts), Source(name, self.dataset, self.dataset))
+        first = by_texts.setdefault(digest(texts), TextStages(name, self.dataset, self.dataset))
         self.source = first._replace(labelled=self.dataset)
 
         with located(f"config key 'tasks.{name}.models'"):
-            usual = (
-                self.kind.row.on_words if self.shape.given == "texts" else bag_of_words(self.kind)
-            )
-            specs = [
-                resolve(
-                    *(model, self.kind, plan.config, example),
-                    landmarks=self.landmarks,
-                    metric=self._own_metric,
-                )
-                for model in settings.get("models") or [*filter(None, [usual]), None]
-            ]
+            on_texts = self.shape.given == "texts"
+            baseline = self.kind.row.on_words if on_texts else bag_of_words(self.kind)
+            models = settings.get("models") or [*filter(None, [baseline]), None]
+            own = {"landmarks": self.landmarks, "metric": self._own_metric}
+            specs = [resolve(model, self.kind, plan.config, example, **own) for model in models]
             self.specs = {spec.name: spec for spec in specs}
             self.trained = {spec.name: self._trained(spec) for spec in specs}
         with located(f"config key 'tasks.{name}.curves'"):
@@ -133,9 +134,21 @@ class TaskPlan:
                 self.models[SELECTED_WITHOUT_ENCODER] = static
 
     @property
+    def is_at_hand(self) -> bool:
+        """Whether all its files are the user's own, and so can be read before any job."""
+        return all(file.link for file in [*self.files, *self.labels] if file)
+
+    @cached_property
+    def gold_cells(self) -> list[list[str]]:
+        """The label or score of each row, for the training file and any test file."""
+        each = zip(self.files, self.labels, strict=False)
+        files = (_read_quietly(file, self.layout, labels) for file, labels in each)
+        return [[r.cells[roles.gold or 0] for r in table.records] for table, roles, _ in files]
+
+    @property
     def is_cross_validated(self) -> bool:
         tested = len(self.files) > 1 or self.subset.hold_out
-        return not tested and any(self._plan[key].folds for key in self.trained.values())
+        return not tested and any(spec.training.learns for spec in self.specs.values())
 
     @property
     def parses(self) -> Key | None:
@@ -146,15 +159,13 @@ class TaskPlan:
     @property
     def encoders(self) -> dict[str, str]:
         """The encoder of each model that has one."""
-        specs = (
-            spec for spec in self.specs.values() if self._plan[self.trained[spec.name]].encodings
-        )
-        return {spec.name: spec.inputs.encoder for spec in specs if spec.inputs}
+        encoded = (name for name, key in self.trained.items() if self._plan[key].encodings)
+        return {name: inputs.encoder for name in encoded if (inputs := self.specs[name].inputs)}
 
-    def _split(self, training: Training) -> tuple[bool, int, int, bool]:
+    def _split(self, training: Training) -> stages.Split:
         return self.shape.scored, training.folds, training.seed, self.shape.ranked
 
-    def _parses(self, source: Source) -> Key | None:
+    def _parses(self, source: TextStages) -> Key | None:
         if self.shape.given != "texts":
             return None
         return self._plan.add(source.name, stages.Parses(source.texts, None, self._plan.parser))
@@ -163,7 +174,7 @@ class TaskPlan:
         plan, config, source, training = self._plan, self._plan.config, self.source, spec.training
         if training.label_names and self.shape.given == "texts" and not self.landmarks:
             named = plan[self.dataset]._replace(subset=self.subset._replace(names=True))
-            source = Source(self.name, *[plan.add(f"{self.name}-named", named)] * 2)
+            source = TextStages(self.name, *[plan.add(f"{self.name}-named", named)] * 2)
         assert spec.inputs
         encoder, own = spec.inputs.encoder, cast(list[KernelSpec], spec.kernels)
         encodings = self._encodings(source, encoder, [k for k in own if k.needs_encoder])
@@ -173,7 +184,7 @@ class TaskPlan:
         def shared(name: str) -> Any:
             return next(filter(None, (getattr(kernel, name) for kernel in kernels)), None)
 
-        folds = stages.Folds(source.labelled, *self._split(training))
+        folds = stages.Folds(source.labelled, self._split(training))
         reading = {"columns": self._columns, **config["trees"]}
         reading["parser"] = spec.parser.library, plan.parser_settings[0]
         reading["label_separator"] = self.layout.get("label_separator")
@@ -183,7 +194,7 @@ class TaskPlan:
         trained = stages.Trained(
             *(spec.name, [k.spec for k in kernels], training),
             source.labelled,
-            plan.add(self.name, folds) if training.learns else None,
+            plan.add(self.name, folds) if training.learns and not training.leaves_one_out else None,
             keys,
             [kernel.trees for kernel in kernels],
             [kernel.tuned for kernel in kernels if kernel.tuned],
@@ -196,7 +207,7 @@ class TaskPlan:
         return plan.add(f"{self.name}-{spec.name}", trained)
 
     def _kernel(
-        self, spec: KernelSpec, training: Training, source: Source, encodings: Key | None
+        self, spec: KernelSpec, training: Training, source: TextStages, encodings: Key | None
     ) -> Key:
         plan, operators = self._plan, []
         if spec.operator and "file" in spec.operator:
@@ -218,13 +229,12 @@ class TaskPlan:
             kernel = kernel._replace(tuned=plan.add(f"{self.name}-{spec.name}", tuning))
         if self.landmarks and spec.output == "matrix":
             kernel = kernel._replace(landmarks=(self.landmarks, training.seed))
-        worth = partial(resources.gram_shards, given=self.shape.given, landmarks=self.landmarks)
-        return plan.in_shards(
-            plan.add(f"{source.name}-{spec.name}", kernel), "gram", self.files, worth
-        )
+        key = plan.add(f"{source.name}-{spec.name}", kernel)
+        plan.set_shards(key, "gram", resources.gram_shards(self.trees_mb, self.landmarks))
+        return key
 
-    def _encodings(self, source: Source, encoder: str, kernels: list[KernelSpec]) -> Key | None:
-        """One stage for all of a model's kernels. Most models of a task need the same."""
+    def _encodings(self, source: TextStages, encoder: str, kernels: list[KernelSpec]) -> Key | None:
+        """Plan the encoded texts for all of a model's kernels. Most models can share them."""
         if not kernels:
             return None
         plan, config = self._plan, self._plan.config
@@ -242,7 +252,8 @@ class TaskPlan:
             source.texts, parses, *plan.encoder(encoder), sorted(layers), forms, prefix
         )
         key = plan.add(source.name, stage)
-        return plan.in_shards(key, "encoder", self.files, resources.encoding_shards)
+        plan.set_shards(key, "encoder", resources.encoding_shards(self._text_mb))
+        return key
 
     def _curve(self, model: str) -> Key:
         if model not in self.trained:
@@ -260,7 +271,7 @@ class TaskPlan:
         return plan.add(f"{self.name}-{model}", stages.Curve(trained.specs, training, *values))
 
 
-def read_quietly(file: File, layout: Mapping[str, Any], labels: File | None) -> Data:
+def _read_quietly(file: File, layout: Mapping[str, Any], labels: File | None) -> Data:
     """Read a task's file without its notices, which the job that reads it will give."""
     logging.disable(logging.WARNING)
     try:
@@ -274,8 +285,8 @@ def _shape(train: File, layout: Mapping[str, Any], labels: File | None) -> tuple
     """The file's shape, and an example. For an input that is yet to be fetched, the config says."""
     format, columns = layout.get("format", ""), layout.get("columns", {})
     if train.link and (not labels or labels.link) and (columns or format not in ("uiuc", "sts")):
-        data = read_quietly(train, layout, labels)
-        return data.shape, data.example
+        data = _read_quietly(train, layout, labels)
+        return data.shape, data.example or ""
     ranked, sets = layout.get("rank", False), "label_separator" in layout
     pairs = ranked or format in ("sts", "phrases") or bool(columns.keys() & {"text_a", "text_b"})
     entities = format == "semeval" or bool(columns.keys() & OFFSETS)

@@ -1,12 +1,14 @@
-"""Training a model from the files of the stages before."""
+"""Training a model and predicting with it, from the files of the stages before."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from treekernels.data.datasets import Dataset, name_count
+from treekernels.data.datasets import Dataset, Row, name_count, queries_of
+from treekernels.learning.metrics import ranks
 from treekernels.learning.validation import GroundTruth
 from treekernels.learning.weights import Values
 from treekernels.models.fitting import Source, TrainingRows, fit
@@ -19,9 +21,10 @@ from treekernels.models.values import gathered
 from treekernels.parsing.parsers import read_parser_record
 from treekernels.pipeline.job_files import JobInputs
 from treekernels.pipeline.user_files import file_behind
-from treekernels.pipeline.value_files import FOLDS, read_tuned, read_values
-from treekernels.storage.models import write_model
+from treekernels.pipeline.value_files import FOLDS, read_landmarks, read_tuned, read_values
+from treekernels.storage.models import read_own_model, write_model
 from treekernels.trees.tree_file import read_trees
+from treekernels.utils.text import rows_as_tsv
 
 
 class StageFiles(Source):
@@ -38,7 +41,7 @@ class StageFiles(Source):
         if self._input.parser:
             texts.parser = resolved(texts.parser)
             texts.parsed_by = read_parser_record(self._input.parser)["description"]
-        if self._input.get("folds"):
+        if self._input.folds:
             targets.fold = FOLDS.load(self._input.folds)[1]["fold"]
 
     def tuned_options(self, part: Part, texts: Texts, targets: GroundTruth) -> dict[str, Any]:
@@ -67,3 +70,32 @@ def write_trained_model(path: str, input: Any, params: Any) -> None:
     files = dict(zip((part.name for part in spec.parts), input.kernels, strict=True))
     model.stages = {"dataset": input.dataset, "values": [files[p.name] for p in model.parts]}
     write_model(model, path, space=input.space, held_out=not data.test)
+
+
+def predictions(path: str, rows: int) -> Any:
+    """Predict a task's last rows, from the kernel values that the model names.
+
+    Without test rows, each training row is predicted by a model that did not see its fold.
+    """
+    if (model := read_own_model(path)).record.held_out:
+        return model.record.held_out
+    paths, takes_vectors = model.stages["values"], model.spec.training.takes_vectors
+    outputs, landmarks = list(map(read_values, paths)), read_landmarks(paths[0])
+    values = gathered(model.parts, outputs, takes_vectors, landmarks)
+    return model.weights.predict(values, np.arange(len(values.features))[-rows:])
+
+
+def predictions_tsv(rows: Sequence[Row], predicted: Any, ranked: bool) -> str:
+    """The table of predictions. Label sets are JSON lists, and a query has its first row's id."""
+    table = {"id": [row.id for row in rows], "gold": _cells(row.gold for row in rows)}
+    table["predicted"] = _cells(predicted)
+    if ranked:
+        first: dict[str, int] = {}
+        each = zip(queries_of(rows), table["id"], strict=True)
+        table["query"] = [first.setdefault(query, own) for query, own in each]
+        table["rank"] = ranks(np.array(predicted), table["query"]).tolist()
+    return rows_as_tsv([table, *zip(*table.values(), strict=True)])
+
+
+def _cells(values: Iterable[Any]) -> list[Any]:
+    return [json.dumps(v, ensure_ascii=False) if isinstance(v, tuple | list) else v for v in values]

@@ -31,7 +31,7 @@ class Checksums:
             self._known = read_json(_RECORD)
 
     def of(self, path: str) -> str:
-        """A folder's is that of the list of its files' checksums and names."""
+        """The checksum of a file, or of the list of a folder's files and their checksums."""
         if Path(path).is_dir():
             files = files_under(Path(path))
             listing = "".join(f"{self.of(str(f))}  {f.relative_to(path)}\n" for f in files)
@@ -59,7 +59,7 @@ def display_name(file: Path) -> str:
 
 
 def link_to(file: Path, checksum: str) -> str:
-    """Where the file system has no links, it is the file itself."""
+    """Link to the file under its checksum. Without links in the file system, return the file."""
     link = _LINKS / checksum[:_DIGITS]
     try:
         if not (link.is_symlink() and link.readlink() == file.absolute()):
