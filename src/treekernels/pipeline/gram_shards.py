@@ -69,9 +69,6 @@ def merge(paths: Sequence[StrPath], target: StrPath) -> None:
     """Write the whole matrix from all its shards in order."""
     loaded = SHARD.load_shards(paths)
     first = loaded[0][0]
-    for index, (info, _) in enumerate(loaded):
-        if info != first | {"shard": index}:
-            raise InputError(f"{paths[index]} is a shard of another matrix than {paths[0]}")
     height, landmarks = first["trees"], first["landmarks"]
     width = first["width"] or height
     pieces = _by_rows(paths, [arrays["bounds"] for _, arrays in loaded], not first["width"])
