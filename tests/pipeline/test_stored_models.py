@@ -26,6 +26,8 @@ def test_a_stored_model_shares_only_the_arrays():
 )
 def test_the_first_with_the_best_score_is_selected(scores, best):
     for name, score in zip("abc", scores, strict=True):
-        FORMAT.save(name, {"record": Codec().serialize(FitRecord(score)), "from": name, "sha256": ""})
+        FORMAT.save(
+            name, {"record": Codec().serialize(FitRecord(score)), "from": name, "sha256": ""}
+        )
     store_best("abc", "abc", "stored")
     assert read_record("stored").selected == FORMAT.load("stored")[0]["from"] == best

@@ -96,5 +96,5 @@ def test_the_commands_take_the_same_names(run, small_parser, tmp_path, monkeypat
     command += ["--matrices", run[0] / "full_additive"]
     assert CliRunner().invoke(cli.main, map(str, command), catch_exceptions=False).exit_code == 0
     model = load_model(tmp_path / "model")
-    assert isinstance(model.kernel.k1.k2, ADD)
+    assert isinstance(model.kernel.parts[1].kernel, ADD)
     assert assert_explains(model, "Who wrote the song?").label == "HUM"

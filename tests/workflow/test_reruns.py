@@ -166,7 +166,7 @@ def test_an_edited_data_set(folder):
         ),
         ("kernels/engine/tiler.py", jobs(*TREE_KERNELS)),
         ("learning/classification.py", jobs(learning(4, 6, 2, 2))),
-        ("learning/units.py", jobs(learning(1, 1, 1))),
+        ("learning/regression.py", jobs(learning(1, 3, 1, 2))),
         ("report/confusions.html", {"write_report": 1, "all": 1}),
         ("report/page.css", {"write_report": 1, "all": 1}),
         ("cli/train.py", {}),
@@ -218,7 +218,7 @@ def test_no_rule_depends_on_the_planning_code(real_code):
 
 @pytest.mark.parametrize("script", ["train_model", "trace_curve"])
 @pytest.mark.parametrize(
-    "module", ["models.targets", "learning.calibration", "learning.units", "learning.ridge"]
+    "module", ["models.targets", "learning.calibration", "learning.regression", "learning.ridge"]
 )
 def test_learning_depends_on_the_code_of_its_learner_and_its_target(script, module, real_code):
     code, name = code_of(ROOT / f"workflow/scripts/{script}.py"), f"treekernels.{module}"

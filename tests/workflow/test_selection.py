@@ -116,5 +116,5 @@ def test_train_takes_an_encoder(folder, small_parser, monkeypatch):
     assert CliRunner().invoke(cli.main, command, catch_exceptions=False).exit_code == 0
     monkeypatch.chdir("tests")
     model = load_model("../model", encoder_folder="../encoder")
-    assert model.kernel.space == Encoder(str(Path("../encoder").absolute()), 1)
+    assert model.kernel.parts[0].kernel.space == Encoder(str(Path("../encoder").absolute()), 1)
     assert model.predict(["Who wrote the book?"]) == ["HUM"]

@@ -224,7 +224,7 @@ def test_test_labels_change_no_model(finished):
     )
     assert np.array_equal(right.weights, wrong.weights)
     assert table(folder / "results/wrong/questions/scores.tsv").value[0] == 0
-    assert "<th>&lt;b&gt;&amp;HUM</th>" in (folder / "results/wrong/report.html").read_text()
+    assert "<bdi>&lt;b&gt;&amp;HUM</bdi>" in (folder / "results/wrong/report.html").read_text()
 
 
 def test_own_data_without_a_test_file(finished, small_parser):

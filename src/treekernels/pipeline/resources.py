@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from treekernels.data.datasets import Dataset
-from treekernels.learning import units
+from treekernels.learning.regression import DEFAULTS
 from treekernels.parsing.parsers import read_parser_record
 from treekernels.pipeline import stages
 from treekernels.pipeline.user_files import file_behind
@@ -225,7 +225,7 @@ def _training_work(input: Any, training: Any) -> Work:
         return Work(0, 0)
     task, grid, folds, landmarks = training.task, training.grid, training.folds, training.landmarks
     searched = grid.keys() & {"C", "epsilon", "gamma", "class_weight"}
-    fits = folds * math.prod(len(grid[key] or units.DEFAULTS[key]) for key in searched)
+    fits = folds * math.prod(len(grid[key] or DEFAULTS[key]) for key in searched)
     columns, problems = min(landmarks or rows, rows), 1 if task.scored else classes
     if training.leaves_one_out:  # the sum, its inverse in 64 bits or features, and the sample's
         return Work(600 + values + rows * columns / 7e4, 60 + rows * columns**2 / 3e9)

@@ -45,7 +45,9 @@ def comparisons_table(predictions: Mapping[str, str], metric: str, seed: int) ->
     return pd.DataFrame(paired_tests(metric, gold, predicted, seed, queries))
 
 
-def with_selection(scores: pd.DataFrame, records: list[FitRecord], comparisons: str) -> pd.DataFrame:
+def with_selection(
+    scores: pd.DataFrame, records: list[FitRecord], comparisons: str
+) -> pd.DataFrame:
     """Add the held-out scores, the p-values against `selected`, and what that stands for."""
     tests = read_tsv(comparisons).query("other == 'selected'").set_index("model")
     return scores.assign(
