@@ -77,7 +77,7 @@ def test_phrases_are_scored_by_rank(run):
 
 def test_the_report_shows_the_held_out_errors(run):
     assert "weighted sum" in (run[0] / "tables.txt").read_text()
-    assert "<th>FADD</th>" in (run[0] / "report.html").read_text()
+    assert ">FADD</th>" in (run[0] / "report.html").read_text()
 
 
 def test_an_edited_operator_runs_again_alone(run, tmp_path):
@@ -92,7 +92,7 @@ def test_the_commands_take_the_same_names(run, small_parser, tmp_path, monkeypat
     data = run[0] / "../../tests/sample/questions_train.label"
     command = ["train", data, "--out", tmp_path / "model", "--kernel", "dt_sstk_grct+add+fadd"]
     command += ["--space", run[1], "--parser-folder", small_parser.folder]
-    assert "FADD needs --matrices" in CliRunner().invoke(cli.main, map(str, command)).stderr
+    assert "name as --matrices" in CliRunner().invoke(cli.main, map(str, command)).stderr
     command += ["--matrices", run[0] / "full_additive"]
     assert CliRunner().invoke(cli.main, map(str, command), catch_exceptions=False).exit_code == 0
     model = load_model(tmp_path / "model")
