@@ -109,7 +109,7 @@ def test_a_corpus_that_is_edited_and_then_touched(folder):
 def test_comments_in_the_library(folder, library):
     for module in library.rglob("*.py"):
         module.write_text(f"# A comment.\n\n{module.read_text()}")
-    edit(library / "kernels/engine/delta.py", '\n"""Equation', '\n"""The equation')
+    edit(library / "kernels/engine/delta.py", 'A comment.\n\n"""', 'A comment.\n\n"""A docstring. ')
     assert run(folder) == {}
 
 
