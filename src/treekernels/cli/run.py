@@ -16,6 +16,6 @@ def run(arguments: tuple[str, ...]) -> None:
     treekernels run --configfile mine.yaml
     treekernels run --configfile config/paper.yaml --profile workflow/profiles/slurm
     """
-    from treekernels.pipeline.packaged import run_workflow
+    from treekernels.pipeline.runs import run_workflow
 
     run_workflow(arguments)

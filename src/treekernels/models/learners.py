@@ -77,7 +77,7 @@ class Training(NamedTuple):
     def modules(self) -> list[str]:
         """The modules whose edits invalidate a model that was trained so."""
         scaling = [train_in_units.__module__] if self.task.scored else []
-        return [LEARNERS[self.learner].train.__module__, *scaling]
+        return [__name__, LEARNERS[self.learner].train.__module__, *scaling]
 
     def with_landmarks(self, landmarks: int | str | None) -> "Training":
         """A copy that uses these landmarks, if its learner has any use for them."""
