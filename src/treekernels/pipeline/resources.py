@@ -233,8 +233,8 @@ def _training_work(input: Any, training: Any) -> Work:
         return Work(values + rows**2 / 4e4, (fits + 100) * problems * rows**2 / 1e7)
     if task.scored and landmarks:
         return Work((40 * rows + 60 * columns) * columns / 1e6, fits * rows * columns / 3e6)
-    if task.scored:  # the search holds a matrix of up to 10,000 rows
-        return Work(500 + min(rows, 10_000) ** 2 / 2.5e5, fits * rows**2 / 5e6)
+    if task.scored:  # the search holds a matrix
+        return Work(500 + rows**2 / 2.5e5, fits * rows**2 / 5e6)
     columns = math.ceil(values * 1e6 / 4 / rows) if training.takes_vectors else columns
     megabytes, cells = svm_mb(rows, columns, problems * (folds + 1)), rows * columns
     if task.width == 2:  # it holds its own kernel's matrix, in 64 bits and more than once
