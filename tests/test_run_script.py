@@ -75,7 +75,7 @@ needs = [each.removeprefix("needs=") for each in sys.argv if each.startswith("ne
 if missing := [each for each in needs if each not in open(".venv/has").read()]:
     if file := os.environ.get("TREEKERNELS_MISSING_EXTRAS"):
         with open(file, "w") as names:
-            names.write(",".join(missing))
+            names.write(missing[0] if "in turn" in sys.argv else ",".join(missing))
     else:
         print("Error: an extra is missing", file=sys.stderr)
     sys.exit(78)
@@ -131,6 +131,11 @@ def test_a_config_gets_its_extras_once_and_then_runs_with_its_arguments(clone):
     assert clone.last_line == "['--cores', 'all', 'needs=stanza', 'a b']"
     assert clone.run("needs=stanza") == []
     assert clone.run("needs=parquet", "needs=contextual") == [".[contextual,parquet,stanza]"]
+
+
+def test_extras_that_are_found_missing_in_turn(clone):
+    asked = clone.run("needs=parquet", "needs=stanza", "in turn")
+    assert asked == [".", ".[parquet]", ".[parquet,stanza]"]
 
 
 def test_the_tests_get_every_extra_once(clone):

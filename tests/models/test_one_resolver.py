@@ -16,9 +16,11 @@ from treekernels import (
     PairKernel,
     PairRanker,
     PairRegressor,
+    Parser,
     RelationClassifier,
     TextClassifier,
     TextRegressor,
+    Tree,
     TreeMaker,
     cli,
     load_model,
@@ -213,3 +215,40 @@ def test_a_model_with_one_of_our_pair_kernels_is_stored_and_trains_again(small_p
     loaded = load_model("model")
     for each in loaded, clone(loaded).fit(PAIRS, SCORES):
         np.testing.assert_allclose(each.predict(NEW_PAIRS), model.predict(NEW_PAIRS), atol=1e-5)
+
+
+def reloaded(model, X, y, folder):
+    model.fit(X, y).save(folder / "model")
+    return load_model(folder / "model")
+
+
+def test_a_loaded_model_leaves_to_the_config_what_is_set_to_none(tmp_path):
+    own = {"class_weight": {"HUM": 0.01}, "metric": "mcc", "C": 2}
+    model = reloaded(TextClassifier("tfidf", **own), TEXTS, LABELS, tmp_path)
+    config = {"svm": {"C": [7]}}
+    model.set_params(**dict.fromkeys(own), config=config).fit(TEXTS, LABELS)
+    fresh = TextClassifier("tfidf", config=config).fit(TEXTS, LABELS)
+    assert model.report() == fresh.report()
+    np.testing.assert_allclose(*(m.decision_function(NEW_TEXTS) for m in (model, fresh)))
+
+
+def test_a_loaded_model_keeps_its_language_under_another_parser(tmp_path):
+    model = reloaded(TextClassifier("tfidf", config={"language": "de"}), TEXTS, LABELS, tmp_path)
+    model = reloaded(model.set_params(parser=Parser("stanza")), TEXTS, LABELS, tmp_path)
+    assert model.parser == Parser("stanza", language="de")
+
+
+def test_a_loaded_kernel_keeps_the_settings_of_its_ridge_regression(tmp_path):
+    trees = [Tree.parse(f"(S (A {a}) (B {b}))") for a in "xy" for b in "uvw"]
+    model = TextRegressor(PTK(), config={"ridge": {"alpha": 5, "spread": 0}})
+    again = clone(reloaded(model, trees, range(6), tmp_path)).fit(trees, range(6))
+    np.testing.assert_allclose(again.predict(trees), model.predict(trees))
+
+
+def test_an_encoder_replaces_the_word_space_in_every_term_of_a_sum(run):
+    def value(kernel):
+        texts = "a dog runs", "a cat walks"
+        return float(run("similarity", *texts, "--kernel", kernel, "--encoder", ENGLISH))
+
+    terms = "sptk_lct", "ctx_csptk_sum_clct"
+    assert value("+".join(terms)) == pytest.approx(sum(map(value, terms)), abs=1e-5)

@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -134,7 +135,8 @@ def _kept_index(
     stored = StoredIndex(folder) if (folder / HEADER).exists() else None
     # A pipe can be read only once, so its rows always count as new.
     content = sha256(data) if data.is_file() and str(data) != STANDARD_INPUT else ""
-    made_from = {"sha256": content, "options": fingerprint(parts, layout, parser)}
+    spelt = replace(parser, language=parser.language or "en")
+    made_from = {"sha256": content, "options": fingerprint(parts, layout, spelt)}
     if stored:
         if content and made_from.items() <= stored.origin.items():
             is_folder = encoder and Path(encoder).expanduser().is_dir()

@@ -5,6 +5,7 @@ from typing import Any
 from treekernels.estimators.base import ModelEstimator
 from treekernels.estimators.pairs import PairClassifier, PairRanker, PairRegressor
 from treekernels.estimators.texts import RelationClassifier, TextClassifier, TextRegressor
+from treekernels.models.config import default_config
 from treekernels.models.model import Model, as_damage
 from treekernels.models.resolve import given_kernels
 from treekernels.storage.bundles import bundling
@@ -105,6 +106,9 @@ def _estimator(model: Model) -> Any:
     settings[cls._KERNELS] = (kernels := given_kernels(spec)) or spec
     if kernels and model.task.width == 1:
         [(settings["kernel"], settings["form"])] = kernels
+    usual = default_config()["ridge"]
+    if kernels and (own := {k: v for k, v in training.grid.items() if usual.get(k, v) != v}):
+        settings["config"] = {"ridge": own}  # which has no parameters of its own
     estimator = cls(**{key: settings[key] for key in cls().get_params() if key in settings})
     estimator._model = model
     return estimator

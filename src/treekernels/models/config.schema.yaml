@@ -298,7 +298,9 @@ properties:
   combinations:
     type: object
     propertyNames:
-      {$ref: "#/$defs/word", description: a free name, not: {enum: [selected, selected_ppmi]}}
+      $ref: "#/$defs/word"
+      description: a free name
+      not: {enum: [selected, selected_without_encoder]}
     additionalProperties: {$ref: "#/$defs/names"}
 
   curves:

@@ -85,7 +85,7 @@ def kernel_spec(name: str, task: Task, config: Config) -> KernelSpec:
 
 def with_encoder(spec: KernelSpec, config: Config) -> KernelSpec:
     """Put the encoder in the place of the kernel's word space, as `ctx_` does, where it can be."""
-    if not KERNELS[spec.type].contextual or spec.needs_matrices:
+    if not KERNELS[spec.type].contextual or spec.needs_matrices or spec.needs_encoder:
         return spec
     options = {key: value for key, value in spec.options.items() if key != "penn_leaves"}
     prefix = {"prefix": config["encoder"]["prefix"]} if config["encoder"]["prefix"] else {}

@@ -8,6 +8,7 @@ a combination        a learnt sum of the kernels that the config lists under thi
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
@@ -18,7 +19,7 @@ from treekernels.models.config import Config, default_config, merged
 from treekernels.models.kernel_names import kernel_spec, with_encoder, with_options
 from treekernels.models.learners import LEARNERS, Training
 from treekernels.models.model import ModelSpec, NamedInputs
-from treekernels.models.parser import configured_parser
+from treekernels.models.parser import Parser, configured_parser
 from treekernels.models.registry import KERNELS, KernelSpec, Part
 from treekernels.models.targets import Classes
 from treekernels.models.tasks import TEXT, Task
@@ -67,7 +68,7 @@ def resolve(
     if isinstance(model, ModelSpec):
         if model.training.task != task:
             raise InputError(f"this model is for {model.training.task.rows}, not for {task.rows}")
-        spec = model._replace(parser=parser or model.parser)
+        spec = _reconfigured(model, config, parser or Parser())
     else:
         if parser and parser.language:
             config = merged(config, {"language": parser.language, "stanza": {"language": None}})
@@ -85,6 +86,19 @@ def resolve(
         spec = ModelSpec(name, kernels, training, parser, config["trees"]["collapsed"], inputs)
     collapsed = given.pop("collapsed", spec.collapsed)
     return spec._replace(training=_with_settings(spec, **given), collapsed=collapsed)
+
+
+def _reconfigured(spec: ModelSpec, config: Config, parser: Parser) -> ModelSpec:
+    """Keep an earlier spec's kernels, learner and language. The rest is as for a new one."""
+    old = spec.training
+    new = training_of(old.learner, old.task, config)
+    candidates = {key: new.grid[key] for key in LEARNERS[old.learner].settings if key in new.grid}
+    parser = replace(parser, language=parser.language or spec.parser.language)
+    return spec._replace(
+        training=new._replace(grid=old.grid | candidates, label_names=old.label_names),
+        parser=configured_parser(config, parser),
+        collapsed=config["trees"]["collapsed"],
+    )
 
 
 def model_for_trees(task: Task, example: Any, form: str | None = None) -> str:
@@ -239,9 +253,11 @@ def _overridden(
     name: str, kernels: list[KernelSpec], config: Config, given: dict[str, Any]
 ) -> list[KernelSpec]:
     """The kernels with the user's options. An option that none of them has is an error."""
-    if "encoder" in given and not any(kernel.needs_encoder for kernel in kernels):
-        if "space" in given:
-            raise InputError("give --space or --encoder, not both")
+    has_encoder = any(kernel.needs_encoder for kernel in kernels)
+    if "encoder" in given and "space" in given and not has_encoder:
+        raise InputError("give --space or --encoder, not both")
+    is_sum = name.split("+") == [kernel.name for kernel in kernels]
+    if "encoder" in given and "space" not in given and (is_sum or not has_encoder):
         kernels = [with_encoder(kernel, config) for kernel in kernels]
     kernels = [with_options(kernel, given) for kernel in kernels]
     used = {key for kernel in kernels for key in kernel.options}

@@ -132,7 +132,7 @@ class Format(NamedTuple):
         """Resolve the path to save to, and refuse one that holds anything but this format."""
         if (target := Path(path).resolve()) == Path.cwd():
             raise InputError(
-                f"a {self.name} replaces its folder, so that cannot be the current one"
+                f"the {self.name} replaces its folder, so that cannot be the current one"
             )
         self.check_replaceable(path)
         return target
