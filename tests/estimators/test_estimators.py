@@ -84,7 +84,7 @@ def test_kernels_add_and_multiply(space, trees):
         kernel.paired(trees[:-1], trees[1:]), expected.diagonal(1), atol=1e-6
     )
     np.testing.assert_allclose(kernel.diag(trees), 3)
-    with pytest.raises(InputError, match="not negative"):
+    with pytest.raises(InputError, match="factor must be a finite number from 0"):
         a * -1
     with pytest.raises(TypeError):
         a + 1

@@ -24,7 +24,7 @@ from treekernels.learning.classification import train_pair_svm, train_svm
 from treekernels.learning.metrics import score
 from treekernels.learning.regression import train_svr
 from treekernels.learning.validation import GroundTruth, Trial, choose
-from treekernels.storage.format import weights_as_arrays, weights_of
+from treekernels.storage.format import WEIGHTS, fields_of, weights_of
 from treekernels.storage.models import FORMAT
 from treekernels.trees.forms import LEMMAS, tree_of
 from treekernels.trees.sentence import Word
@@ -40,7 +40,7 @@ NEW = np.arange(100, 150)
 
 
 def stored(model, tmp_path):
-    name, arrays = weights_as_arrays(model)
+    name, arrays = fields_of(model, WEIGHTS)
     FORMAT.save(tmp_path / "model", {}, **arrays)
     return weights_of(name, FORMAT.load(tmp_path / "model")[1])
 

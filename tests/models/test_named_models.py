@@ -181,9 +181,9 @@ def test_a_config_decides_what_the_caller_leaves_open(settings, tmp_path, small_
 
 def test_a_loaded_model_trains_again_with_other_parameters_and_no_config(settings, tmp_path):
     settings = settings | {"trees": {"collapsed": False}}
-    TextClassifier("tuned_ptk_lct", config=settings).fit(TEXTS, LABELS).save(tmp_path)
-    assert "mine.py" not in (tmp_path / "header.json").read_text()
-    model = load_model(tmp_path, parser_folder=settings["spacy"]["folder"])
+    TextClassifier("tuned_ptk_lct", config=settings).fit(TEXTS, LABELS).save("model")
+    assert "mine.py" not in (tmp_path / "model/header.json").read_text()
+    model = load_model("model", parser_folder=settings["spacy"]["folder"])
     model.set_params(folds=5, collapsed=True).fit(TEXTS, LABELS)
     assert (model._model.record.folds, model._model.spec.collapsed) == (5, True)
     assert repr(model.kernel) == "ModelSpec('tuned_ptk_lct')"
