@@ -20,8 +20,6 @@ def readable(scores: pd.DataFrame) -> pd.DataFrame:
         return values.map(lambda value: figure(value, metric, sign))
 
     table = pd.DataFrame({"model": scores.model, "this run": figures(scores.value)})
-    if "encoder" in scores:
-        table["encoder"] = scores.encoder.fillna("-").map(lambda name: name.rpartition("/")[2])
     if "validated" in scores:
         table.insert(1, "cross-validated", figures(scores.validated))
     table["95% interval"] = figures(scores.ci_low) + " to " + figures(scores.ci_high)
@@ -31,6 +29,8 @@ def readable(scores: pd.DataFrame) -> pd.DataFrame:
     if scores.paper.notna().any():
         table["paper"] = figures(scores.paper)
         table["difference"] = figures(scores.value - scores.paper, "+")
+    if "encoder" in scores:
+        table["encoder"] = scores.encoder.fillna("-").map(lambda name: name.rpartition("/")[2])
     return table
 
 
