@@ -28,7 +28,7 @@ import yaml
 SUFFIX = ".benchmark.tsv"
 DOWNLOADS = "fetch_input", "fetch_encoder"
 RULE_FILES = (Path(__file__).parents[1] / "workflow/rules").glob("*.smk")
-RULE = re.compile(r"(?m)^rule (\w+):\n((?: .*\n)*)")
+RULE = re.compile(r"(?m)^(?:use rule \w+ as|rule) (\w+)(?: with)?:\n((?: .*\n)*)")
 RULES = dict(rule for file in RULE_FILES for rule in RULE.findall(file.read_text()))  # their texts
 
 
