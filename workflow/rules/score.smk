@@ -1,6 +1,7 @@
 rule compare_models:
     input:
         predictions=of_each_model(rules.predict.output.predictions),
+        dataset=lambda wildcards: output_of(rules.read_dataset, task(wildcards).dataset),
     output:
         comparisons=report("<results>/{task}/comparisons.tsv", category="{task}"),
     log:
@@ -26,6 +27,7 @@ rule compare_models:
 rule score_task:
     input:
         predictions=of_each_model(rules.predict.output.predictions),
+        dataset=lambda wildcards: output_of(rules.read_dataset, task(wildcards).dataset),
         models=of_each_model(rules.store_model.output.model),
         comparisons=rules.compare_models.output if config["tuning"]["select"] else [],
     output:

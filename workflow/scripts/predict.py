@@ -6,5 +6,5 @@ from treekernels.utils.files import write_text
 with job(snakemake) as (input, output, params):
     data = Dataset.load(input.dataset)
     rows = data.test or data.train
-    predicted = predictions(input.model, len(rows))
-    write_text(output.predictions, predictions_tsv(rows, predicted, params.ranked))
+    predicted, reasons = predictions(input.model, len(rows))
+    write_text(output.predictions, predictions_tsv(rows, predicted, reasons, params.ranked))

@@ -1,5 +1,5 @@
 from treekernels.data import datasets
-from treekernels.data.datasets import check_gold, groups_of
+from treekernels.data.datasets import check_gold
 from treekernels.data.rows import read_dataset
 from treekernels.data.table import Layout
 from treekernels.pipeline.job import job
@@ -17,5 +17,5 @@ with job(snakemake) as (input, output, params):
     with located(train):
         data = datasets.held_out(data, hold_out, seed, layout.rank) if hold_out else data
         data = datasets.with_few(data, per_class, seed) if per_class else data
-        check_gold([row.gold for row in data.train], groups_of(data.train, layout.rank))
+        check_gold([row.gold for row in data.train])
     (datasets.with_names(data) if names else data).save(output.dataset)

@@ -1,3 +1,4 @@
+from treekernels.data.datasets import Dataset
 from treekernels.pipeline.job import job
 from treekernels.pipeline.results import (
     scores_table,
@@ -11,7 +12,9 @@ from treekernels.utils.text import write_tsv
 
 with job(snakemake) as (input, output, params):
     predictions = dict(zip(params.models, input.predictions, strict=True))
-    scores = scores_table(predictions, params.metric, params.seed, params.published)
+    unlearnt = [name for name, training in params.trainings.items() if not training.learns]
+    data = Dataset.load(input.dataset)
+    scores = scores_table(predictions, data, params.metric, params.seed, params.published, unlearnt)
     records = dict(zip(params.models, map(read_record, input.models), strict=True))
     if input.comparisons:
         scores = with_selection(scores, list(records.values()), input.comparisons[0])

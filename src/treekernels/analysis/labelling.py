@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Sequence
-from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treekernels.analysis.evaluate import in_training
 from treekernels.analysis.outcomes import Outcomes, outcomes_for
-from treekernels.data.datasets import example_key, gold_array
+from treekernels.data.datasets import gold_array
+from treekernels.data.duplicates import Fingerprints
+from treekernels.data.groups import rows_by_key
 from treekernels.learning.weights import feature_kernel, standardised
 from treekernels.models.fitting import TrainingRows, fit
 from treekernels.models.model import Model, ModelSpec
@@ -35,8 +34,7 @@ COUNT = 50  # rows to suggest, by default
 CANDIDATES = 2000  # the most uncertain rows, of which each two are compared
 
 ROW, DOUBT, DUPLICATE = "row", "doubt", "duplicate"  # columns
-CHARACTERS, LEAST_JACCARD = 5, 0.8  # near-duplicates share this much of their character n-grams
-BAND, PAIRS = 256, 20_000  # how many rows, and pairs of rows, are compared at once
+LEAST_ALIKE = 0.75  # of two fingerprints; with less, the words that differ may well decide
 NONE = -1  # in place of a duplicate's row
 
 
@@ -110,70 +108,27 @@ def _conflicting_duplicates(
     held_out: Outcomes, strings: np.ndarray, gold: np.ndarray
 ) -> np.ndarray:
     """Find each row's nearest duplicate among those whose gold value disagrees with its own."""
-    numbers: dict[Any, int] = {}  # copies are compared once, since there may be thousands
-    copies = [numbers.setdefault(r, len(numbers)) for r in zip(*strings.T, gold, strict=True)]
-    firsts = np.unique(copies, return_index=True)[1]
-    rows, gold = strings[firsts].tolist(), gold[firsts]
+    fingerprints = Fingerprints.of(texts := strings.ravel().tolist())
+    entities: list[tuple[str, ...]] = [()] * len(gold)
     if held_out.model.task.row.entities:  # one sentence may well hold several relations
-        each = (entities_of(text) for [text] in rows)
-        rows = [[text, *(text[start:end] for start, end in spans)] for text, *spans in each]
-    nearest = nearest_duplicates(rows, lambda a, b: held_out.disagree(gold[a], gold[b]))
-    return np.where(nearest == NONE, NONE, firsts[nearest])[copies]
-
-
-def nearest_duplicates(
-    rows: Sequence[Sequence[str]], wanted: Callable[[np.ndarray, np.ndarray], np.ndarray]
-) -> np.ndarray:
-    """Find each row's nearest duplicate, the first of equals, or NONE.
-
-    Each text of a row must be near the other's in the same place, and `wanted` says which pairs of
-    rows count. Near-duplicates share one of their few rarest n-grams, so only such texts are
-    compared. This prefix filter misses none.
-    """
-    ngrams = [_ngram_matrix(texts) for texts in zip(*rows, strict=True)]
-    prefixes = [(own, own.T.tocsr()) for own in map(_prefixes, ngrams)]
-    nearest = np.full(len(rows), NONE)
-    for band in batches(np.arange(len(rows)), "Finding duplicates", BAND):
-        shared = reduce(lambda a, b: a.multiply(b), (own[band] @ every for own, every in prefixes))
-        first, second = shared.nonzero()
-        pairs = np.column_stack([band[first], second])
-        pairs = pairs[(band[first] != second) & wanted(*pairs.T)]
-        pieces = np.array_split(pairs, len(pairs) // PAIRS + 1)
-        alike = np.min([np.hstack([_jaccard(x, *p.T) for p in pieces]) for x in ngrams], axis=0)
-        order = np.lexsort((pairs[:, 1], -alike))
-        pairs = pairs[order[alike[order] >= LEAST_JACCARD]]
-        found, best = np.unique(pairs[:, 0], return_index=True)
-        nearest[found] = pairs[best, 1]
+        entities = [_entities(text) for text in texts]
+    near = map(tuple, fingerprints.originals().reshape(strings.shape).tolist())
+    hashes, nearest = fingerprints.hashes.reshape(*strings.shape, -1), np.full(len(gold), NONE)
+    for rows in rows_by_key(zip(near, entities, strict=True)):
+        # Copies are compared once, since there may be thousands.
+        copies = [rows[at] for at in rows_by_key((hashes[r].tobytes(), gold[r]) for r in rows)]
+        firsts = np.array([own[0] for own in copies])
+        for own in copies if len(set(gold[firsts])) > 1 else ():
+            others = firsts[held_out.disagree(gold[firsts], gold[own[:1]])]
+            alike = (hashes[others] == hashes[own[0]]).mean(axis=2).min(axis=1)
+            if alike.max(initial=0) >= LEAST_ALIKE:
+                nearest[own] = others[alike.argmax()]
     return nearest
 
 
-def _ngrams(text: str) -> list[str]:
-    plain = f" {example_key([text])} ".ljust(CHARACTERS)
-    return [plain[at : at + CHARACTERS] for at in range(len(plain) - CHARACTERS + 1)]
-
-
-def _ngram_matrix(texts: Sequence[str]) -> Any:
-    """Mark each text's n-grams in a sparse row, with the rarest in the first columns."""
-    from scipy.sparse import csr_array
-    from sklearn.feature_extraction.text import CountVectorizer
-
-    counter = CountVectorizer(analyzer=_ngrams, binary=True, dtype=np.int32)
-    matrix = csr_array(counter.fit_transform(texts))
-    return matrix[:, matrix.sum(axis=0).argsort(kind="stable")].sorted_indices()
-
-
-def _prefixes(matrix: Any) -> Any:
-    """Keep each row's rarest n-grams: one more than a near-duplicate may lack."""
-    sizes, prefixes = np.diff(matrix.indptr), matrix.copy()
-    spare = sizes - np.ceil(LEAST_JACCARD * sizes - 1e-9)
-    prefixes.data *= np.arange(matrix.nnz) <= np.repeat(matrix.indptr[:-1] + spare, sizes)
-    prefixes.eliminate_zeros()
-    return prefixes
-
-
-def _jaccard(matrix: Any, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    sizes, shared = np.diff(matrix.indptr), matrix[first].multiply(matrix[second]).sum(axis=1)
-    return shared / (sizes[first] + sizes[second] - shared)
+def _entities(tagged: str) -> tuple[str, ...]:
+    text, *spans = entities_of(tagged)
+    return tuple(text[start:end].casefold() for start, end in spans)
 
 
 def suggest(estimator: ModelEstimator, X: Any, count: int = COUNT) -> np.ndarray:
@@ -257,7 +212,7 @@ def _new_rows(model: Model, pool: Texts) -> np.ndarray:
     """List a pool's rows, without the training rows and without later copies of a row."""
     width, firsts = model.task.width, dict[tuple[str, ...], int]()
     rows = np.arange(len(pool) // width)
-    for row in np.delete(rows, in_training(model, pool).rows).tolist():
+    for row in rows[~model.seen.repeats(pool.strings, width)].tolist():
         firsts.setdefault(tuple(pool.strings[width * row : width * (row + 1)]), row)
     if not firsts:
         raise InputError("there is no row that the model was not trained on")

@@ -15,13 +15,12 @@ import numpy as np
 
 from treekernels.data.cells import label_key, tidy
 from treekernels.data.datasets import gold_array
-from treekernels.learning.calibration import COVERED, Softmax, finite
+from treekernels.data.groups import rows_by_key
+from treekernels.learning.calibration import COVERED, finite
+from treekernels.learning.intervals import ClassScores, class_scores
 from treekernels.learning.metrics import (
     RANK_METRICS,
-    ClassScores,
-    class_scores,
     is_relevant,
-    rows_by_key,
 )
 from treekernels.models.model import Model
 from treekernels.models.targets import Classes, LabelSets, Ranking, Scores, Target
@@ -77,8 +76,7 @@ class Case(NamedTuple):
 
 def _class_uncertainty(model: Model, decisions: np.ndarray) -> np.ndarray:
     """One minus the margin between the probabilities of each row's two likeliest classes."""
-    softmax = model.record.calibration or Softmax()  # the oldest models have none
-    second, first = np.sort(softmax(decisions))[:, -2:].T
+    second, first = np.sort(model.any_calibration(decisions))[:, -2:].T
     return 1 - (first - second)
 
 
@@ -129,7 +127,7 @@ class Outcomes(ABC):
         """The gold labels that the model cannot give, with their numbers of rows."""
         return {}
 
-    def by_label(self) -> tuple[dict[Any, ClassScores], list[Confusion]]:
+    def by_label(self, groups: np.ndarray) -> tuple[dict[Any, ClassScores], list[Confusion]]:
         """Score each label, and count the confusions."""
         return {}, []
 
@@ -186,8 +184,9 @@ class _LabelSetOutcomes(Outcomes):
         each = (sorted_labels(labels_of(own).difference(self._columns)) for own in self.gold)
         return dict(Counter(label for own in each for label in own).most_common())
 
-    def by_label(self) -> tuple[dict[Any, ClassScores], list[Confusion]]:
-        return class_scores(self.gold, self.predicted), confusions(self.gold, self.predicted)
+    def by_label(self, groups: np.ndarray) -> tuple[dict[Any, ClassScores], list[Confusion]]:
+        both = self.gold, self.predicted
+        return class_scores(*both, groups), confusions(*both)
 
     def _claims(self, confidence: np.ndarray) -> Answers:
         each = enumerate(map(labels_of, self.predicted))
@@ -240,8 +239,14 @@ class _ClassOutcomes(_LabelSetOutcomes):
     def errors(self) -> Iterator[Case]:
         for case in super().errors():
             if self.confidence is not None:
-                case.facts["confidence"] = figure(self.confidence[case.at].max(), "confidence")
+                case.facts["confidence"] = figure(self.claims.confidence[case.at], "confidence")
             yield case._replace(severity=-inf) if self.gold[case.at] in self.unseen else case
+
+    def doubts(self) -> tuple[np.ndarray, np.ndarray]:
+        """A label stands if it is the predicted one, which may be rare, or the likeliest."""
+        doubt, contradicted = super().doubts()
+        likeliest = self.model.confidence(finite(self.decisions)).argmax(axis=1)
+        return doubt, contradicted & (likeliest != [self._columns[label] for label in self.gold])
 
 
 class _ScoreOutcomes(Outcomes):

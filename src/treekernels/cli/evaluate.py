@@ -42,9 +42,20 @@ _GOLD_ROLES = {"label", "score"}
     metavar="FILE",
     help="Also write a page with the confusion matrix, charts, and the worst errors explained.",
 )
+@click.option(
+    "--unknown-label",
+    metavar="NAME",
+    help="The label of rows that are of no class, whose answers should be withheld.",
+)
 @options.layout_options(labelled=True)
 def evaluate(
-    model: Model, data: Path, against: Path | None, as_json: bool, html: Path | None, layout: Layout
+    model: Model,
+    data: Path,
+    against: Path | None,
+    as_json: bool,
+    html: Path | None,
+    unknown_label: str | None,
+    layout: Layout,
 ) -> None:
     """Score a model on labelled rows, or compare two models.
 
@@ -59,7 +70,9 @@ def evaluate(
     labels = Path(layout.labels) if layout.labels else None
     with result_file(html, data, labels) if html else nullcontext() as page:
         rows = _read_for(model, data, layout)
-        result = evaluate_model(model, str(given["model"]), rows, other, str(against))
+        result = evaluate_model(
+            model, str(given["model"]), rows, other, str(against), unknown_label
+        )
         if page:
             page.write(result.to_html().encode())
     click.echo(json.dumps(result.to_dict(), indent=2) if as_json else str(result).rstrip("\n"))
@@ -80,15 +93,24 @@ def _read_for(model: Model, path: Path, layout: Layout) -> LabelledRows:
         if not any(separator in str(label) for label in model.weights.labels):
             layout = replace(layout, label_separator=separator)
     named = layout.columns
-    texts = named if named.keys() - _GOLD_ROLES else model.file.text_columns | named
+    texts = named if named.keys() - {*_GOLD_ROLES, "group"} else model.file.text_columns | named
     gold = {} if named.keys() & _GOLD_ROLES else dict([gold_column(model)])
-    return _read(path, layout, model.task, [texts | gold, named | gold, texts])
+    choices = [texts | gold, named | gold, texts, named]
+    return _read(path, layout, model.task, _with_group(choices, model.file.group_column))
+
+
+def _with_group(choices: list[dict[str, str]], column: str | None) -> list[dict[str, str]]:
+    """Try each choice of columns with the training file's column of groups first."""
+    return (
+        [own for each in choices for own in ({"group": column} | each, each)] if column else choices
+    )
 
 
 def read_like(path: Path, training: Data, task: Task) -> LabelledRows:
-    """Read a test file with the training file's options, apart from its groups."""
+    """Read a test file with the training file's options. It need not have the groups."""
     columns = {role: name for role, name in training.layout.columns.items() if role != "group"}
-    return _read(path, replace(training.layout, columns=columns), task, [])
+    choices = _with_group([columns], training.layout.columns.get("group"))
+    return _read(path, replace(training.layout, columns=columns), task, choices)
 
 
 @step("Reading")
@@ -114,4 +136,5 @@ def _read(
         ids=[row.id for row in rows],
         source=table.source,
         unit=table.unit,
+        groups=[row.group for row in rows],
     )

@@ -126,8 +126,7 @@ def layout_options(*, labelled: bool, training: bool = False) -> Decorator:
     }
     if labelled:
         roles |= {"label": "The column of classes.", "score": "The column of numbers to learn."}
-    if training:
-        roles["group"] = "A column whose equal values keep rows in one fold."
+        roles["group"] = "A column whose equal values keep rows together, such as a document's."
 
     label_options: dict[str, dict[str, Any]] = {
         "labels": {

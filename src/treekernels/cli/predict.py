@@ -18,7 +18,7 @@ from treekernels.data.formats import opened
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout, Record
 from treekernels.learning.metrics import ranks
-from treekernels.models.model import Model
+from treekernels.models.model import Judgement, Model
 from treekernels.models.targets import PREDICTED, RANK, Ranking, Wanted
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.progress import progress, step
@@ -26,7 +26,7 @@ from treekernels.utils.threads import cut
 
 BATCH = 2048  # texts that are in memory at once
 
-Result = tuple[Sequence[Record], Sequence[Row], np.ndarray, Sequence[int]]  # decisions, any ranks
+Result = tuple[Sequence[Record], Sequence[Row], Judgement, Sequence[int]]  # and any ranks
 
 
 @click.command()
@@ -76,8 +76,8 @@ def predict(
     with result_file(out, data) as file, opened(data, layout) as tables:
         source = streamed_for(model, tables, layout)
         results = (_ranked if isinstance(task.target, Ranking) else _decided)(model, source)
-        for number, (records, _, decisions, places) in enumerate(results):
-            added = model.columns(decisions, wanted)
+        for number, (records, _, judged, places) in enumerate(results):
+            added = model.columns(judged, wanted)
             added = {PREDICTED: added[PREDICTED], RANK: places} | added if places else added
             write_rows(file, _with_columns(source, records, added, header=not number))
 
@@ -104,21 +104,21 @@ def _decided(model: Model, source: Data) -> Iterator[Result]:
             table = source.table
             place = table.source if len(rows) == total else f"{table.place(rows[0].id)} and on"
             with located(place):
-                decisions = model.decide(model.texts_of(rows))
-            yield records, rows, decisions, ()
+                judged = model.judge(model.texts_of(rows))
+            yield records, rows, judged, ()
             bar.update(len(rows))
 
 
 def _ranked(model: Model, source: Data) -> Iterator[Result]:
     """Score all rows, since a query's may stand anywhere, and then read the file once more."""
     queries, scores = list[str](), list[float]()
-    for _, rows, decisions, _ in _decided(model, source):
+    for _, rows, judged, _ in _decided(model, source):
         queries += map(sys.intern, queries_of(rows))  # so that each query is held once
-        scores += decisions.tolist()
+        scores += judged.decisions.tolist()
     ranked = zip(scores, ranks(np.array(scores), queries).tolist(), strict=True)
     for records, rows in _batches(model, source):
         own_scores, places = zip(*islice(ranked, len(rows)), strict=True)
-        yield records, rows, np.array(own_scores), places
+        yield records, rows, Judgement(np.array(own_scores)), places
 
 
 def _with_columns(

@@ -10,7 +10,7 @@ import click
 from treekernels.analysis.evaluate import evaluate_model
 from treekernels.cli import options
 from treekernels.cli.evaluate import read_like
-from treekernels.data.datasets import Row, check_gold, groups_of
+from treekernels.data.datasets import Row, check_gold
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
 from treekernels.learning.metrics import CLASS_METRICS, RANK_METRICS
@@ -47,8 +47,8 @@ _OPTIONS = (
             [*CLASS_METRICS, *RANK_METRICS, "macro-f1", "relation-f1"], case_sensitive=False
         ),
         metavar="NAME",
-        help="What the settings are chosen by: accuracy, macro-f1, mcc or relation-f1; for a "
-        "ranking, map or mrr.  [default: macro-f1 for auto, else accuracy; relation-f1; map]",
+        help="What the settings are chosen by: accuracy, macro-f1, f1, mcc or relation-f1; for "
+        "a ranking, map or mrr.  [default: macro-f1 for auto, else accuracy; relation-f1; map]",
     ),
     click.option("--folds", type=click.IntRange(min=2), help="For an SVM or an SVR.  [default: 5]"),
     click.option(
@@ -78,6 +78,13 @@ def training_options(command: Callable[..., None]) -> Callable[..., None]:
     metavar="DATA",
     help="Then evaluate the model on these rows, which are read as the training rows are.",
 )
+@click.option(
+    "--abstain",
+    type=float,
+    metavar="SHARE",
+    help="Withhold the answer on unfamiliar and doubtful texts, at the cost of about this share of "
+    "ordinary ones, such as 0.05.",
+)
 @training_options
 def train(data: Path, out: Path, test: Path | None, **choices: Any) -> None:
     """Learn the labels or the scores of texts, relations or pairs, or learn to rank.
@@ -93,7 +100,8 @@ def train(data: Path, out: Path, test: Path | None, **choices: Any) -> None:
     test_rows = test and read_like(test, source, spec.training.task)  # before the long work
     model = fit(spec, training := TrainingRows.of(rows, spec))
     gold_column = source.table.columns[source.roles.gold or 0]
-    model.file = TrainingFile(source.text_columns, gold_column, source.layout.label_separator)
+    separator, group = source.layout.label_separator, source.layout.columns.get("group")
+    model.file = TrainingFile(source.text_columns, gold_column, separator, group)
     write_model(model, out)  # first, so that it outlives a baseline that fails
     if baseline := baseline_of(spec):
         model.record.baseline = fit(baseline, training).record.validated
@@ -119,7 +127,7 @@ def read_training_set(
             task = task_for(source.shape)
         rows = task.rows_of(source)
     with located(source.table.source):
-        check_gold([row.gold for row in rows], groups_of(rows, source.shape.ranked))
+        check_gold([row.gold for row in rows])
     log.info("%s", _summary(source, rows))
     overrides |= {"metric": metric and metric.replace("-", "_"), "landmarks": landmarks or "auto"}
     overrides |= kernels.overrides | {"threads": kernels.threads}

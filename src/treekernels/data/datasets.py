@@ -1,24 +1,20 @@
-"""A task's rows: storing them, grouping duplicates, and drawing subsets."""
+"""A task's rows: storing them, and drawing subsets."""
 
-import hashlib
-import logging
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
+from treekernels.data.groups import Groups, group_rows
 from treekernels.data.table import Given
 from treekernels.trees.sentence import Word
-from treekernels.trees.tokens import untagged
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath, read_json, write_json
 from treekernels.utils.store import Format
-from treekernels.utils.vectors import draw_rows, first_of_each, shuffled
-
-log = logging.getLogger(__name__)
+from treekernels.utils.vectors import first_of_each, shuffled
 
 FORMAT = Format("data set", 1)
 NAME = 0  # the id of a row that is a class's name; a file's lines count from 1
@@ -43,11 +39,6 @@ class Row:
         """The parses or trees that the file gave, or else the texts."""
         return self.given or self.texts
 
-    @property
-    def key(self) -> str:
-        """A string that is equal for duplicate rows, which must share a fold."""
-        return example_key(self.texts)
-
 
 def gold_array(gold: Iterable[Any], sets: bool = False) -> np.ndarray:
     """Put gold values in a 1-D array. Sets of labels make an array of tuples."""
@@ -61,13 +52,10 @@ def queries_of(rows: Sequence[Row]) -> np.ndarray:
     return np.array([row.texts[0] for row in rows], object)
 
 
-def groups_of(rows: Sequence[Row], ranked: bool) -> list[int]:
-    """Number the groups of rows that must share a fold: duplicates, and the user's groups.
-
-    A ranking is grouped by query, since pairs in both orders would chain into one group.
-    """
-    keys = queries_of(rows) if ranked else [row.key for row in rows]
-    return fold_groups(keys, [row.group for row in rows])
+def groups_of(rows: Sequence[Row], ranked: bool) -> Groups:
+    """Find the groups in which these rows are held out, or resampled."""
+    texts = [text for row in rows for text in row.texts]
+    return group_rows(texts, len(rows[0].texts), [row.group for row in rows], ranked)
 
 
 @dataclass(frozen=True)
@@ -110,55 +98,14 @@ def _deserialize(gold: Any, given: list[Any] | None = None, **row: Any) -> Row:
     return Row(**row, gold=tuple(gold) if isinstance(gold, list) else gold, given=given)
 
 
-def example_key(texts: Iterable[str]) -> str:
-    """Identify an example, ignoring case, punctuation, entities and a pair's order."""
-    plain = map(untagged, texts)
-    return "\t".join(sorted(" ".join(re.findall(r"\w+", t.casefold())) or t for t in plain))
-
-
-def row_digests(texts: Sequence[str], width: int) -> np.ndarray:
-    """Hash each row's `example_key` to 64 bits. Models store these, so they must not change."""
-    keys = (example_key(texts[at : at + width]) for at in range(0, len(texts), width))
-    digests = (hashlib.sha256(key.encode(errors="replace")).digest()[:8] for key in keys)
-    return np.frombuffer(b"".join(digests), "<u8")
-
-
-def fold_groups(*columns: Any) -> list[int]:
-    """Number the groups of rows that share a value in any column, also through other rows.
-
-    A column may be None, and so may a row's value.
-    """
-    leaders = list(range(len(columns[0])))
-
-    def leader(row: int) -> int:
-        while leaders[row] != row:
-            leaders[row] = row = leaders[leaders[row]]
-        return row
-
-    for column in (each for each in columns if each is not None):
-        firsts: dict[Any, int] = {}
-        for row, value in enumerate(column):
-            if value is not None:
-                leaders[leader(row)] = leader(firsts.setdefault(value, row))
-    return list(map(leader, range(len(leaders))))
-
-
-def check_gold(labels: Sequence[Any], groups: Sequence[str | int]) -> None:
-    """Refuse labels or scores that cannot be learnt from, and warn of classes with one text."""
-    if isinstance(labels[0], float | tuple):
-        if len(set(labels)) < 2:
-            what = "score" if isinstance(labels[0], float) else "labels"
-            raise InputError(f"the training rows all have the same {what}")
+def check_gold(labels: Sequence[Any]) -> None:
+    """Refuse labels or scores that cannot be learnt from."""
+    if len(set(labels)) > 1:
         return
-    sizes = Counter(label for label, _ in dict.fromkeys(zip(labels, groups, strict=True)))
-    if len(sizes) < 2:
-        raise InputError(f"the training rows have only one class, {labels[0]!r}")
-    if rare := [label for label, size in sizes.items() if size < 2]:
-        others = f", like {len(rare) - 1} more of the {len(sizes)} classes" * (len(rare) > 1)
-        log.warning(
-            "The class %r has 1 distinct example%s, so the held-out score counts it as wrong",
-            *(rare[0], others),
-        )
+    if isinstance(labels[0], float | tuple):
+        what = "score" if isinstance(labels[0], float) else "labels"
+        raise InputError(f"the training rows all have the same {what}")
+    raise InputError(f"the training rows have only one class, {labels[0]!r}")
 
 
 def label_texts(labels: Iterable[Any]) -> dict[Any, str]:
@@ -178,17 +125,18 @@ def label_texts(labels: Iterable[Any]) -> dict[Any, str]:
 
 
 def held_out(data: Dataset, share: float, seed: int, ranked: bool = False) -> Dataset:
-    """Make a random share of the rows, or of their groups or queries, the test rows."""
+    """Draw whole groups at random, until that share of the rows are test rows."""
     if data.test:
         raise InputError("a task has a test file or hold_out, not both")
-    units = groups = groups_of(data.train, ranked)
-    if ranked or data.train[0].group is not None:
-        units = list(dict.fromkeys(groups))
-    drawn = {units[at] for at in draw_rows(len(units), round(share * len(units)), seed)}
-    if not 0 < len(drawn) < len(set(groups)):
+    groups = groups_of(data.train, ranked).numbers
+    # A group's turn is its first row's, so that a large one is no likelier.
+    order = shuffled(len(groups), seed)
+    order = groups[order[first_of_each(groups.tolist(), 1)[order]]]
+    sizes = np.bincount(groups)[order]
+    drawn = np.isin(groups, order[sizes.cumsum() - sizes / 2 < share * len(groups)])
+    if drawn.all() or not drawn.any():
         raise InputError(f"a hold_out of {share} leaves no training rows, or no test rows")
-    rows = list(zip(data.train, groups, strict=True))
-    return Dataset(*([r for r, own in rows if (own in drawn) == test] for test in (False, True)))
+    return Dataset([*compress(data.train, ~drawn)], [*compress(data.train, drawn)])
 
 
 def with_few(data: Dataset, per_class: int, seed: int) -> Dataset:

@@ -78,7 +78,9 @@ def overrides_of(parameters: Mapping[str, Any], scored: bool) -> dict[str, Any]:
             _candidates("each class_weight", value.values(), zero=False)
         elif name == "class_weight" and value != "balanced":
             raise InputError(f"class_weight is 'balanced' or a dict, not {value!r}")
-        if name in ("form", "collapsed", "metric", "class_weight"):
+        elif name == "abstain" and not isinstance(value, Real):
+            raise InputError(f"abstain is a share, such as 0.05, not {value!r}")
+        if name in ("form", "collapsed", "metric", "class_weight", "abstain"):
             overrides[name] = value
     return overrides
 

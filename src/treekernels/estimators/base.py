@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from treekernels.data.datasets import check_gold, fold_groups
+from treekernels.data.datasets import check_gold
 from treekernels.estimators import arguments
 from treekernels.estimators.arguments import Estimator
 from treekernels.explain.explainer import Explainer
@@ -100,12 +100,14 @@ class ModelEstimator(Estimator):
             gold = gold[kept] if sets else arguments.gold_of(gold[kept], len(kept), task.scored)
             weights, groups = weights[kept], None if groups is None else groups[kept]
         rows = TrainingRows(texts, gold.tolist(), groups, weights)
-        check_gold(rows.gold, fold_groups(texts.row_keys(task.width), groups))
+        check_gold(rows.gold)
         return spec, rows, None if sets else gold.dtype
 
     def predict(self, X: Any) -> Any:
         """The class, the labels or the score of each row of X, which is as in `fit`."""
-        return np.asarray(self._trained.predict(self._texts(X)), self._label_type)
+        model = self._trained
+        answers = model.predict(self._texts(X))
+        return answers if model.abstention else np.asarray(answers, self._label_type)
 
     def explain(self, text: Any, label: Any = None, *, against: Any = None) -> Any:
         """Show why one label beat another, or why a score is as it is. The parts add up exactly.
@@ -115,9 +117,9 @@ class ModelEstimator(Estimator):
         text : one row of X
             For a pair, a tuple of its texts.
         label : optional
-            The class to explain. By default, the likeliest.
+            The class to explain. By default, the predicted one.
         against : optional
-            The class to compare it with. By default, or if it is the likeliest class and no
+            The class to compare it with. By default, or if it is the predicted class and no
             `label` is given, the best of the others. One of several labels is by default compared
             with its own absence.
 
@@ -163,8 +165,8 @@ class ModelEstimator(Estimator):
         >>> print(model.report().splitlines()[0])
         Cross-validated accuracy in %, 2 folds
         """
-        spec = self._trained.spec
-        return training_report(spec.name, spec.training, self._trained.record)
+        model = self._trained
+        return training_report(model.spec.name, model.spec.training, model.record)
 
     @property
     def best_params_(self) -> dict[str, float]:
@@ -174,8 +176,16 @@ class ModelEstimator(Estimator):
     @property
     def cv_score_(self) -> float:
         """The cross-validated accuracy or other metric, up to 1."""
-        model = self._trained
-        return float(model.record.validated / (100 if model.task.metric in PERCENTAGES else 1))
+        return self._up_to_one(self._trained.record.validated.value)
+
+    @property
+    def cv_interval_(self) -> tuple[float, float]:
+        """The 95% interval of `cv_score_`."""
+        _, low, high = map(self._up_to_one, self._trained.record.validated)
+        return low, high
+
+    def _up_to_one(self, value: float) -> float:
+        return value / (100 if self._trained.task.metric in PERCENTAGES else 1)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_model" in vars(self)
@@ -209,6 +219,7 @@ class RegressingEstimator(RegressorMixin, ModelEstimator):
 class ClassifyingEstimator(ClassifierMixin, ModelEstimator):
     metric: str | None = None
     class_weight: Mapping[Any, float] | str | None = None
+    abstain: float | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
         """Learn from the texts, and choose the settings on rows that are held out.
@@ -228,15 +239,22 @@ class ClassifyingEstimator(ClassifierMixin, ModelEstimator):
         return self._fit(X, y, sample_weight, groups)
 
     def predict(self, X: Any) -> Any:
-        """The class or the labels of each row of X, which is as in `fit`."""
+        """The class or the labels of each row of X, which is as in `fit`; None if withheld."""
         predicted = super().predict(X)
         if width := self._trained.indicators:
             rows = [np.isin(range(width), own) for own in predicted]
             return np.array(rows, int).reshape(-1, width)
         return predicted
 
+    def withheld(self, X: Any) -> Any:
+        """Why `predict` gives each row no answer: "unfamiliar", "doubtful", or "" if it does."""
+        return self._trained.reasons(self._trained.judge(self._texts(X)))
+
     def predict_proba(self, X: Any) -> Any:
-        """Of shape (rows, classes), calibrated on held-out training rows."""
+        """Of shape (rows, classes), calibrated on held-out training rows.
+
+        `predict` may prefer a rare class to the likeliest, which would seldom be the rare one.
+        """
         return self._by_class(self._trained.confidence(self._decisions(X)), 0.0)
 
     def decision_function(self, X: Any) -> Any:
@@ -246,7 +264,10 @@ class ClassifyingEstimator(ClassifierMixin, ModelEstimator):
         return decisions[:, 1] if two else decisions
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy or, for several labels, the micro-F1, up to 1."""
+        """The accuracy or, for several labels, the micro-F1, up to 1. Withheld is wrong."""
+        if self._trained.abstention:
+            right = (answers := self.predict(X)) == arguments.column_of(y, len(answers), False)
+            return float(np.average(right, weights=sample_weight))
         if not self._has_label_sets:
             return super().score(X, y, sample_weight)
         if sample_weight is not None:

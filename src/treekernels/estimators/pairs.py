@@ -49,6 +49,8 @@ class PairRegressor(_PairEstimator, RegressingEstimator):
         The settings that cross-validation chose.
     cv_score_ : float
         The cross-validated Pearson's r.
+    cv_interval_ : tuple
+        Its 95% interval.
 
     Examples
     --------
@@ -77,12 +79,12 @@ class PairClassifier(_PairEstimator, ClassifyingEstimator):
     ----------
     kernels, C, gamma, folds, landmarks, parser, collapsed, random_state, config, baseline
         As in PairRegressor, but gamma is above 0, and a model's name is like "svm_bow".
-    metric, class_weight
+    metric, class_weight, abstain
         As in TextClassifier.
 
     Attributes
     ----------
-    classes_, best_params_, cv_score_
+    classes_, best_params_, cv_score_, cv_interval_
         As in TextClassifier.
 
     Examples
@@ -120,6 +122,8 @@ class PairRanker(_PairEstimator):
     best_params_ : dict
     cv_score_ : float
         The cross-validated mean average precision.
+    cv_interval_ : tuple
+        Its 95% interval.
 
     Examples
     --------

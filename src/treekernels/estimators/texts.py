@@ -37,10 +37,13 @@ class TextClassifier(_TextEstimator, ClassifyingEstimator):
     C : float or sequence of float, optional
         An SVM's penalty for errors. Cross-validation chooses among several.
     metric : str, optional
-        The score that chooses the settings: "accuracy", "macro_f1" or "mcc". By default, an SVM
-        goes by accuracy, and "auto" by macro-F1.
+        The score that chooses the settings: "accuracy", "f1", "macro_f1" or "mcc". By default, an
+        SVM goes by accuracy, and "auto" by macro-F1.
     class_weight : dict or "balanced", optional
         How much each class counts, as in scikit-learn.
+    abstain : float, optional
+        Withhold the answer on unfamiliar and doubtful texts, at the cost of about this share of
+        ordinary ones. `predict` then gives None, and `withheld` the reason.
     folds : int, optional
         The number of folds in an SVM's cross-validation.
     landmarks : int, "auto" or None
@@ -65,6 +68,8 @@ class TextClassifier(_TextEstimator, ClassifyingEstimator):
         The settings that cross-validation chose.
     cv_score_ : float
         The cross-validated accuracy, or else `metric`, up to 1.
+    cv_interval_ : tuple
+        Its 95% interval.
 
     Examples
     --------
@@ -94,7 +99,7 @@ class TextRegressor(_TextEstimator, RegressingEstimator):
 
     Attributes
     ----------
-    best_params_, cv_score_
+    best_params_, cv_score_, cv_interval_
         As in PairRegressor.
 
     Examples
@@ -119,12 +124,14 @@ class RelationClassifier(ClassifyingEstimator):
     ----------
     kernel : str, optional
         A model's name, by default "auto". "auto_treeless" needs no parser.
-    C, metric, class_weight, folds, landmarks, parser, collapsed, random_state, config, baseline
+    metric, class_weight, abstain
         As in TextClassifier, but the `metric` is "relation_f1" by default.
+    C, folds, landmarks, parser, collapsed, random_state, config, baseline
+        As in TextClassifier.
 
     Attributes
     ----------
-    classes_, best_params_, cv_score_
+    classes_, best_params_, cv_score_, cv_interval_
         As in TextClassifier.
 
     Examples

@@ -1,5 +1,6 @@
 """From held-out decision values to probabilities, intervals and thresholds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from treekernels.learning.metrics import metric_of_counts
 
-BISECTIONS = 22  # which find the temperature to within 2e-6 of its value
+SLOPE_SPREAD = 0.3  # of the prior on the power of its rarity that scales a class's values
 STRENGTHS = np.linspace(0, 1.25, 101)  # candidate powers of a class's rarity
 SMOOTHING = 3  # over neighbouring candidates, so that one row's luck does not decide
 MOST_ROWS = 20_000  # more would change nothing
@@ -17,13 +18,20 @@ THRESHOLDS = np.linspace(0.1, 0.6, 101)  # candidates, for sets of labels
 
 @dataclass(frozen=True)
 class Softmax:
-    """Turns decision values into class probabilities, and keeps their order."""
+    """Turns decision values into class probabilities.
+
+    Without `scales` and `biases`, which are for classes of unequal size, it keeps their order.
+    """
 
     inverse_temperature: float = 5.0  # the centre of a wide prior, which decides where rows are few
+    scales: Sequence[float] = ()
+    biases: Sequence[float] = ()
 
     def __call__(self, decisions: np.ndarray) -> np.ndarray:
-        below_best = decisions - decisions.max(axis=1, keepdims=True)
-        powers = np.exp(self.inverse_temperature * below_best)
+        odds = self.inverse_temperature * _centred(decisions)
+        if self.scales:
+            odds = odds * self.scales + self.biases
+        powers = np.exp(odds - odds.max(axis=1, keepdims=True))
         return powers / powers.sum(axis=1, keepdims=True)
 
 
@@ -51,21 +59,36 @@ class Interval:
 Calibration = Softmax | Sigmoid | Interval
 
 
-def fit_softmax(decisions: np.ndarray, truth: Any) -> Softmax:
-    """Find the temperature under which the held-out rows' classes are most probable.
+def fit_softmax(decisions: np.ndarray, truth: Any, by_class: bool = True) -> Softmax:
+    """Find the softmax under which the held-out rows' classes are most probable.
 
-    It bisects the loss's slope, which takes less time than importing scipy.optimize.
+    With `by_class`, a class's scale follows its rarity, and its bias its rarity and its weight.
+    That undoes what the decision rule does for rare classes, with three more numbers for any
+    number of classes, where one for each class would follow the luck of its few rows.
     """
-    decisions, own = _testable(decisions, truth)
+    from scipy.optimize import minimize
+
+    decisions, own, evidence = _testable(decisions, truth)
     if len(set(own)) < 2:
         return Softmax()
-    right, prior = decisions[np.arange(len(own)), own].sum(), Softmax.inverse_temperature
-    step = 0.0  # from the prior's centre, in logarithms
-    for stride in 4 / 2 ** np.arange(BISECTIONS):
-        inverse = prior * np.exp(step)
-        expected = np.vdot(Softmax(inverse)(decisions), decisions)
-        step -= stride * np.sign(step + inverse * (expected - right))
-    return Softmax(float(prior * np.exp(step)))
+    sizes = np.bincount(truth.class_index, truth.evidence)
+    traits = by_class * _centred(np.log([sizes, truth.class_weights])).round(9)
+    values, rows = _centred(decisions), np.arange(len(own))
+
+    def softmax(steps: np.ndarray) -> Softmax:
+        inverse = float(Softmax.inverse_temperature * np.exp(steps[0]))
+        each = np.exp(SLOPE_SPREAD * steps[1] * traits[0]), steps[2:] @ traits
+        return Softmax(inverse, *(tuple(own.tolist()) for own in each if traits.any()))
+
+    def loss(steps: np.ndarray) -> tuple[float, np.ndarray]:
+        misses = (tried := softmax(steps))(values)
+        surprise = -evidence @ np.log(misses[rows, own] + 1e-300)
+        misses[rows, own] -= 1
+        slopes = evidence @ (misses * values) * tried.inverse_temperature * (tried.scales or 1)
+        gradient = slopes.sum(), SLOPE_SPREAD * slopes @ traits[0], *traits @ (evidence @ misses)
+        return surprise + steps @ steps / 2, gradient + steps
+
+    return softmax(minimize(loss, np.zeros(4), jac=True, bounds=[(-8, 8)] * 4, tol=1e-12).x)
 
 
 def fit_sigmoid(decisions: np.ndarray, yes: np.ndarray) -> Sigmoid:
@@ -112,19 +135,19 @@ def rare_class_offsets(
     """
     from scipy.ndimage import gaussian_filter1d
 
-    sizes, weighed = np.bincount(truth.class_index), np.log(class_weights / np.min(class_weights))
+    sizes = np.bincount(truth.class_index, truth.evidence)
+    weighed = np.log(class_weights / np.min(class_weights))
     # No held-out row could show what an offset does for a class with one example.
     rarity = np.log(sizes.max() / sizes) * (np.bincount(truth.class_index, truth.testable) > 0)
     if np.allclose(rarity + weighed, 0):
         return np.zeros(len(sizes))
-    scale = 1 / fit_softmax(decisions, truth).inverse_temperature
-    decisions, own = _testable(decisions, truth)
+    scale = 1 / fit_softmax(decisions, truth, by_class=False).inverse_temperature
+    decisions, own, evidence = _testable(decisions, truth)
 
     def score(strength: float) -> float:
         predicted = (decisions + scale * strength * rarity).argmax(axis=1)
-        counts = (
-            np.bincount(x, minlength=len(sizes)) for x in (own[own == predicted], own, predicted)
-        )
+        each = (own, evidence * (own == predicted)), (own, evidence), (predicted, evidence)
+        counts = (np.bincount(keys, weights, len(sizes)) for keys, weights in each)
         return float(metric_of_counts(metric, truth.classes, *counts))
 
     scores = gaussian_filter1d(list(map(score, STRENGTHS)), SMOOTHING) if len(own) else np.zeros(1)
@@ -137,8 +160,12 @@ def finite(decisions: np.ndarray) -> np.ndarray:
     return np.nan_to_num(decisions, posinf=3, neginf=-3)
 
 
-def _testable(decisions: np.ndarray, truth: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Select the decisions and classes of rows whose class was known when they were held out."""
+def _centred(values: np.ndarray) -> np.ndarray:
+    return values - values.mean(axis=1, keepdims=True, dtype=float)
+
+
+def _testable(decisions: np.ndarray, truth: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The decisions, classes and evidence of rows whose class was known when they were held out."""
     rows = np.flatnonzero(truth.testable)
     rows = rows[:: len(rows) // MOST_ROWS + 1]
-    return finite(decisions[rows]), truth.class_index[rows]
+    return finite(decisions[rows]), truth.class_index[rows], truth.evidence[rows]

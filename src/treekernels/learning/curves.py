@@ -27,7 +27,7 @@ def learning_curve(
 ) -> Iterator[tuple[int, int, float]]:
     """Yield (size, seed, score), scored on the test rows or, without any, on those not drawn."""
     gold, total = gold_array([*truth.gold, *test]), len(truth.gold)
-    keys = np.array(truth.groups[: total - truth.names])
+    keys = truth.examples.groups
     for seed in progress(range(seeds), "Learning curve", unit=" seeds"):
         order = shuffled(len(keys), [truth.seed, seed])
         draws = [order[:size] for size in sorted(sizes)]

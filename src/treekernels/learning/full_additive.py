@@ -13,6 +13,7 @@ import numpy as np
 from sklearn.linear_model import RidgeCV
 from threadpoolctl import threadpool_limits
 
+from treekernels.data.groups import numbered
 from treekernels.kernels.operators import FullAdditive
 from treekernels.learning.validation import plain_folds
 from treekernels.space.build import Folding
@@ -71,7 +72,7 @@ def learn_matrices(
             f"the corpus has {len(set(groups))} frequent phrases, too few to learn from; raise "
             "full_additive.sentences or lower full_additive.min_count"
         )
-    names, held = np.array(relations), plain_folds(groups, FOLDS, seed) == 0
+    names, held = np.array(relations), plain_folds(numbered(groups), FOLDS, seed) == 0
     frequent = [name for name, count in Counter(relations).most_common() if count >= min_phrases]
     weighted, trial = _fit(names[~held], words[~held], phrases[~held], frequent)
     heads, modifiers = np.hsplit(words[held], 2)

@@ -4,13 +4,13 @@ With G = (K + αI)⁻¹ the weights are A = GY, and row i's error without row i 
 of duplicates leaves together, with its block of G in place of G_ii.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from treekernels.data.groups import rows_by_key
 from treekernels.learning.linear import projection
-from treekernels.learning.metrics import rows_by_key
 from treekernels.learning.weights import BATCH, in_batches
 
 
@@ -22,9 +22,9 @@ class RidgeFit(NamedTuple):
     errors: np.ndarray  # Y minus the prediction of a model that did not see the row's group
 
 
-def shared_groups(groups: Sequence[str | int]) -> list[np.ndarray]:
+def shared_groups(groups: np.ndarray) -> list[np.ndarray]:
     """List the rows of each group that has several."""
-    return [rows for rows in rows_by_key(groups) if len(rows) > 1]
+    return [rows for rows in rows_by_key(groups.tolist()) if len(rows) > 1]
 
 
 class ExactRidge:

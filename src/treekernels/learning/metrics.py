@@ -1,73 +1,23 @@
-"""Metrics for classes, scores and rankings, with bootstrap intervals and paired tests."""
+"""Metrics for classes, scores and rankings. Each also takes weighted rows, for resampling."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from itertools import permutations
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any
 
 import numpy as np
 
-from treekernels.utils.progress import progress
+from treekernels.data.groups import rows_by_key
 
-CLASS_METRICS = ("accuracy", "macro_f1", "mcc", "relation_f1")
+CLASS_METRICS = ("accuracy", "f1", "macro_f1", "mcc", "relation_f1")
 RANK_METRICS = ("map", "mrr")
-PERCENTAGES = (*CLASS_METRICS, "micro_f1")  # the last is for sets of labels
+PERCENTAGES = (*CLASS_METRICS, "micro_f1", "auroc")  # micro-F1 is for sets of labels
 NO_RELATION = {"other", "none", "no_relation", "no relation", "norelation", "na", "false", "0"}
-RESAMPLES = 10_000
-BATCH_CELLS = 15_000  # rows drawn at a time: few enough for the cache
 
+# From draws, each a weight for every row, to the metric's value on each.
+Weighted = Callable[[np.ndarray], np.ndarray]
+
+_NEGATIVE = re.compile(r"(no|not|non)([\W_].*)?|neg|negative|-1|0\.0")  # besides NO_RELATION
 _DIRECTION = re.compile(r"\s*\(e[12],\s*e[12]\)$", re.IGNORECASE)
-
-
-class Score(NamedTuple):
-    """A metric's value and its 95% interval."""
-
-    value: float
-    ci_low: float
-    ci_high: float
-
-
-class PairedTest(NamedTuple):
-    """The difference between two models' scores, and how likely it is by chance."""
-
-    model: str
-    other: str
-    difference: float
-    p: float  # two-sided
-
-
-class ClassScores(NamedTuple):
-    """One label's counts, and its rates in percent. A rate without any rows is NaN."""
-
-    label: Any
-    rows: int  # that have the label
-    predicted: int  # rows that were given it
-    right: int  # rows that are both
-
-    @property
-    def precision(self) -> float:
-        return 100 * self.right / self.predicted if self.predicted else np.nan
-
-    @property
-    def recall(self) -> float:
-        return 100 * self.right / self.rows if self.rows else np.nan
-
-    @property
-    def f1(self) -> float:
-        return 200 * self.right / (self.rows + self.predicted)
-
-
-def class_scores(gold: Iterable[Any], predicted: Iterable[Any]) -> dict[Any, ClassScores]:
-    """Score each label that a row has or was given. A row has one label, or a tuple of them."""
-    rows, given, right = Counter[Any](), Counter[Any](), Counter[Any]()
-    for both in zip(gold, predicted, strict=True):
-        true, own = ({*each} if isinstance(each, tuple) else {each} for each in both)
-        rows.update(true)
-        given.update(own)
-        right.update(true & own)
-    labels = sorted(rows | given, key=lambda x: (isinstance(x, str), x))  # unseen ones may be text
-    return {x: ClassScores(x, rows[x], given[x], right[x]) for x in labels}
 
 
 def metric_of_counts(
@@ -77,6 +27,9 @@ def metric_of_counts(
     if metric == "relation_f1":
         merged = _relations(classes)
         return metric_of_counts("macro_f1", classes, right @ merged, gold @ merged, given @ merged)
+    if metric == "f1":
+        positive = are_positive(classes).astype(float)
+        return 200 * (right @ positive) / np.maximum((gold + given) @ positive, 1)
     rows, hits = gold.sum(axis=-1, dtype=float), right.sum(axis=-1)
     if metric == "macro_f1":  # over the classes that occur
         f1 = 2 * right / np.maximum(gold + given, 1)
@@ -87,6 +40,21 @@ def metric_of_counts(
     return 100 * hits / rows
 
 
+def are_positive(classes: np.ndarray) -> np.ndarray:
+    """Mark the classes that count for `f1`: all but those with a name such as 0, no or other."""
+    names = (str(label).casefold() for label in classes.tolist())
+    return np.array([not (name in NO_RELATION or _NEGATIVE.fullmatch(name)) for name in names])
+
+
+def plain_name(metric: str, labels: Iterable[Any]) -> str:
+    """The metric's name for these labels: a mean over one relation is that relation's F1."""
+    if metric != "relation_f1":
+        return metric
+    relations = _relations(classes := np.array(sorted({*map(str, labels)})))
+    same = relations.shape[1] == 1 and (relations[:, 0] == are_positive(classes)).all()
+    return "f1" if same else metric
+
+
 def _relations(classes: np.ndarray) -> np.ndarray:
     """Map classes to relations by a 0/1 matrix. Two directions are one, and "Other" has none."""
     names = [_DIRECTION.sub("", str(label)) for label in classes.tolist()]
@@ -94,129 +62,93 @@ def _relations(classes: np.ndarray) -> np.ndarray:
     return np.equal.outer(names, np.array(relations, str)).astype(float)
 
 
-def _counter(gold: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, Callable[..., Any]]:
-    """List the classes, and make a function from draws of rows to each class's three counts."""
+def measure(metric: str, gold: np.ndarray, predicted: np.ndarray, queries: Any = None) -> float:
+    """Compute a metric on all rows. For a ranking, `queries` has each row's query."""
+    if not len(gold):
+        return np.nan
+    return float(weighted(metric, gold, predicted, queries)(np.ones((1, len(gold))))[0])
+
+
+def weighted(metric: str, gold: np.ndarray, predicted: np.ndarray, queries: Any) -> Weighted:
+    """Make the metric a function of how often each row counts."""
+    if metric in RANK_METRICS:
+        each, counted = np.zeros((2, len(gold)))
+        for first, value in query_scores(metric, gold, predicted, queries).items():
+            each[first], counted[first] = value, 1
+        return _ratio(each, counted)
+    if metric == "micro_f1":
+        both = zip(map(set, gold), map(set, predicted), strict=True)
+        hits, sizes = np.array([(len(a & b), len(a) + len(b)) for a, b in both], float).T
+        return lambda weights: 200 * (weights @ hits) / np.maximum(weights @ sizes, 1)
+    if metric == "accuracy":
+        return _ratio(100.0 * (gold == predicted), np.ones(len(gold)))
+    if metric in CLASS_METRICS:
+        return _of_classes(metric, gold, predicted)
+    if metric == "mae":
+        return _ratio(abs(gold - predicted), np.ones(len(gold)))
+    if metric == "auroc":
+        return _auroc(gold, _ranker(predicted))
+    if metric == "spearman":
+        x, y = _ranker(gold), _ranker(predicted)
+        return lambda weights: _correlation(x(weights), y(weights), weights)
+    return lambda weights: _correlation(gold, predicted, weights)
+
+
+def _ratio(values: np.ndarray, counts: np.ndarray) -> Weighted:
+    return lambda weights: weights @ values / np.where(total := weights @ counts, total, np.nan)
+
+
+def _sums(keys: np.ndarray, count: int, weights: np.ndarray) -> np.ndarray:
+    """Add up each draw's weights by the rows' keys, which are below `count`."""
+    cells = keys + count * np.arange(len(weights))[:, None]
+    return np.bincount(cells.ravel(), weights.ravel(), count * len(weights)).reshape(-1, count)
+
+
+def _of_classes(metric: str, gold: np.ndarray, predicted: np.ndarray) -> Weighted:
     classes, numbers = np.unique(np.concatenate([gold, predicted]), return_inverse=True)
-    own, given = np.split(numbers, 2)
+    (own, given), count = np.split(numbers, 2), len(classes)
 
-    def counts(rows: np.ndarray) -> list[np.ndarray]:
-        draws, shape = np.atleast_2d(rows), (*rows.shape[:-1], len(classes))
-        first = len(classes) * np.arange(len(draws))[:, None]
-        cells = own[draws] + first, given[draws] + first
-        each = cells[0][cells[0] == cells[1]], *cells
-        return [np.bincount(c.ravel(), minlength=np.prod(shape)).reshape(shape) for c in each]
+    def on_draws(weights: np.ndarray) -> np.ndarray:
+        each = (own, weights * (own == given)), (own, weights), (given, weights)
+        return metric_of_counts(metric, classes, *(_sums(keys, count, w) for keys, w in each))
 
-    return classes, counts
+    return on_draws
 
 
-def pearson(gold: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    """Correlate along the last axis. The result is NaN where either side is constant."""
-    varied = (np.ptp(gold, axis=-1) != 0) & (np.ptp(predicted, axis=-1) != 0)
-    x, y = (side - side.mean(axis=-1, keepdims=True) for side in (gold, predicted))
-    return np.vecdot(x, y) / np.where(varied, np.sqrt(np.vecdot(x, x) * np.vecdot(y, y)), np.nan)
-
-
-def _ranker(values: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """Make a function from draws of rows to mid-ranks. It counts, since sorting is slow."""
+def _ranker(values: np.ndarray) -> Weighted:
+    """Make a function from draws to the rows' mid-ranks. It counts, since sorting is slow."""
     distinct, own = np.unique(values, return_inverse=True)
 
-    def ranks(rows: np.ndarray) -> np.ndarray:
-        draws = np.atleast_2d(rows)
-        cells = own[draws] + len(distinct) * np.arange(len(draws))[:, None]
-        counts = np.bincount(cells.ravel())
-        # Each draw's ranks go on from the last one's, which a correlation does not see.
-        return (counts.cumsum() - counts / 2)[cells].reshape(rows.shape)
+    def ranks(weights: np.ndarray) -> np.ndarray:
+        counts = _sums(own, len(distinct), weights)
+        return (counts.cumsum(axis=1) - counts / 2)[:, own]
 
     return ranks
 
 
-def measure(metric: str, gold: np.ndarray, predicted: np.ndarray, queries: Any = None) -> float:
-    """Compute a metric on all rows. For a ranking, `queries` has each row's query."""
-    on_draw, size = _on_draws(metric, gold, predicted, queries)
-    return float(on_draw(np.arange(size))) if size else np.nan
+def _auroc(positive: np.ndarray, ranker: Weighted) -> Weighted:
+    """How often a positive row has a higher value than another: Mann and Whitney's U, scaled."""
+
+    def on_draws(weights: np.ndarray) -> np.ndarray:
+        count, others = weights @ positive, weights @ ~positive
+        wins = (ranker(weights) * weights) @ positive - count**2 / 2
+        return 100 * wins / np.where(count * others, count * others, np.nan)
+
+    return on_draws
 
 
-def score(
-    metric: str, gold: np.ndarray, predicted: np.ndarray, seed: int, queries: Any = None
-) -> Score:
-    """Compute a metric with its 95% bootstrap interval, over rows or else queries."""
-    values = _resampled(*_on_draws(metric, gold, predicted, queries), seed)
-    values = values[~np.isnan(values)]
-    low, high = np.percentile(values, [2.5, 97.5]) if len(values) else (np.nan, np.nan)
-    return Score(measure(metric, gold, predicted, queries), float(low), float(high))
+def _correlation(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Pearson's r on each draw, or NaN where either side is constant."""
+    shares, drawn = weights / weights.sum(axis=1, keepdims=True), weights.argmax(axis=1)[:, None]
 
+    def centred(side: np.ndarray) -> np.ndarray:
+        side = np.broadcast_to(side.astype(float), weights.shape)
+        side = side - np.take_along_axis(side, drawn, axis=1)  # so that a constant is exactly 0
+        return side - np.vecdot(shares, side)[:, None]
 
-def paired_tests(
-    metric: str,
-    gold: np.ndarray,
-    predicted: Mapping[str, np.ndarray],
-    seed: int,
-    queries: Any = None,
-) -> list[PairedTest]:
-    """Compare each two models both ways round, by McNemar's exact test or a paired bootstrap."""
-    from scipy.stats import binom
-
-    def sample(own: np.ndarray) -> np.ndarray:
-        if metric == "accuracy":
-            return gold == own
-        return _resampled(*_on_draws(metric, gold, own, queries), seed)
-
-    def one_sided(a: np.ndarray, b: np.ndarray) -> float:
-        tied = np.isclose(a, b, rtol=1e-9, atol=0)  # or rounding would pick a winner
-        wins, losses, ties = (a > b)[~tied].sum(), (a < b)[~tied].sum(), tied.sum()
-        if metric == "accuracy":
-            return binom.cdf(min(wins, losses), wins + losses, 0.5)
-        return (min(wins, losses) + ties + 1) / (wins + losses + ties + 1)
-
-    values = {model: measure(metric, gold, own, queries) for model, own in predicted.items()}
-    samples = {model: sample(own) for model, own in predicted.items()}
-    return [
-        PairedTest(a, b, values[a] - values[b], min(2 * one_sided(samples[a], samples[b]), 1.0))
-        for a, b in permutations(predicted, 2)
-    ]
-
-
-def _on_draws(
-    metric: str, gold: np.ndarray, predicted: np.ndarray, queries: Any
-) -> tuple[Callable[[Any], np.ndarray], int]:
-    """Make the metric a function of drawn rows or queries, and count those to draw from."""
-    if metric in RANK_METRICS:
-        each = query_scores(metric, gold, predicted, queries)
-        return lambda drawn: each[drawn].mean(axis=-1), len(each)
-    if metric == "micro_f1":
-        both = zip(map(set, gold), map(set, predicted), strict=True)
-        hits, sizes = np.array([(len(a & b), len(a) + len(b)) for a, b in both]).T
-        return lambda rows: 200 * hits[rows].sum(-1) / np.maximum(sizes[rows].sum(-1), 1), len(gold)
-    if metric == "accuracy":
-        right = gold == predicted  # once, since comparing text is slow
-        return lambda rows: 100 * right[rows].mean(axis=-1), len(gold)
-    if metric in CLASS_METRICS:
-        classes, counts = _counter(gold, predicted)
-        return lambda rows: metric_of_counts(metric, classes, *counts(rows)), len(gold)
-    if metric == "mae":
-        errors = abs(gold - predicted)
-        return lambda rows: errors[rows].mean(axis=-1), len(gold)
-    drawn = {"pearson": lambda side: side.take, "spearman": _ranker}[metric]
-    x, y = drawn(gold), drawn(predicted)
-    return lambda rows: pearson(x(rows), y(rows)), len(gold)
-
-
-def _resampled(on_draws: Callable[[Any], np.ndarray], size: int, seed: int) -> np.ndarray:
-    """Compute a metric on each bootstrap draw. One seed gives every model the same draws."""
-    if not size:
-        return np.empty(0)
-    random, batch = np.random.default_rng(seed), max(1, BATCH_CELLS // size)
-    starts = progress(range(0, RESAMPLES, batch), "Resampling", unit=" batches")
-    shapes = ((min(batch, RESAMPLES - done), size) for done in starts)
-    return np.concatenate([on_draws(random.integers(size, size=shape)) for shape in shapes])
-
-
-def rows_by_key(keys: Iterable[Hashable]) -> list[np.ndarray]:
-    """Group the indices of the rows that have equal keys, such as a query."""
-    rows = defaultdict(list)
-    for row, key in enumerate(keys):
-        rows[key].append(row)
-    return list(map(np.array, rows.values()))
+    x, y = centred(x), centred(y)
+    spread = np.sqrt(np.vecdot(shares * x, x) * np.vecdot(shares * y, y))
+    return np.vecdot(shares * x, y) / np.where(spread, spread, np.nan)
 
 
 def ranks(scores: np.ndarray, queries: Iterable[Hashable]) -> np.ndarray:
@@ -238,16 +170,16 @@ def is_relevant(gold: np.ndarray, queries: Iterable[Hashable]) -> np.ndarray:
 
 def query_scores(
     metric: str, gold: np.ndarray, predicted: np.ndarray, queries: Iterable[Hashable]
-) -> np.ndarray:
-    """Compute each query's average precision or reciprocal rank.
+) -> dict[int, float]:
+    """Compute each query's average precision or reciprocal rank, by the query's first row.
 
     Only queries with both relevant and other candidates count. A tie counts against the model,
     since files often list their relevant candidates first.
     """
-    relevant, scores = is_relevant(gold, queries), []
+    relevant, scores = is_relevant(gold, queries), {}
     for rows in rows_by_key(queries):
         in_order = relevant[rows][np.lexsort((relevant[rows], -predicted[rows]))]
         if 0 < len(places := np.flatnonzero(in_order) + 1) < len(rows):
             precisions = np.arange(1, len(places) + 1) / places
-            scores.append(precisions.mean() if metric == "map" else precisions[0])
-    return np.array(scores)
+            scores[rows[0]] = precisions.mean() if metric == "map" else precisions[0]
+    return scores

@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from treekernels.learning.intervals import score
 from treekernels.learning.linear import landmark_solver
 from treekernels.learning.validation import FitRecord, GroundTruth, Trial, choose, trial_count
 from treekernels.learning.weights import (
@@ -102,7 +103,8 @@ def train_nothing(
     Nothing is fitted, so the metric on the training pairs stands for a cross-validated one.
     """
     weights = KernelValue(np.ones(values.features.shape[1] if plain_sum else 1))
-    return weights, FitRecord(truth.measure(weights.decide(values)[: len(truth.gold)]))
+    scores, how = weights.decide(values)[: len(truth.gold)], (truth.groups, truth.seed)
+    return weights, FitRecord(score(truth.judged_by, truth.gold, scores, *how, truth.queries))
 
 
 def fit_svr(x: np.ndarray, scores: np.ndarray, **options: Any) -> Any:

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.learning.calibration import fit_sigmoid, label_threshold, rare_class_offsets
+from treekernels.data.groups import rows_by_key
+from treekernels.learning.calibration import label_threshold, rare_class_offsets
 from treekernels.learning.leave_one_out import (
     ExactRidge,
     LandmarkRidge,
     RidgeFit,
     shared_groups,
 )
-from treekernels.learning.metrics import rows_by_key
 from treekernels.learning.validation import (
     FitRecord,
     GroundTruth,
@@ -32,6 +32,7 @@ QUERY_VARIANCE = 100.0  # so far above a kernel's values that a query's own inte
 NEGLIGIBLE = 0.02  # a smaller share is not worth its kernel's time
 # A candidate must lower the error by all of these: standard errors, a share of it, and rows' worth.
 STANDARD_ERRORS, LEAST_GAIN, LEAST_ROWS = 2, 0.01, 4
+RESTORED = 0.99  # of the mean's shift: all of it would leave ties for rounding to decide
 MOST_STEPS = 20  # of the search for the kernels' shares
 
 
@@ -52,8 +53,7 @@ def train_ridge(
     The kernels of a `plain_sum` count as one, and so keep equal shares.
     """
     count, landmarks = len(truth.gold), values.landmarks
-    examples = truth.among(np.arange(count - truth.names))
-    count_groups(examples.groups)
+    groups = count_groups((examples := truth.examples).groups)
     size, labelled = rows if landmarks is None else min(rows, len(landmarks)), len(examples.gold)
     drawn = draw_rows(count, size, truth.seed)  # so it lies among the landmarks
     sampled, sample = values.among(drawn), examples.among(real := drawn[drawn < labelled])
@@ -61,7 +61,7 @@ def train_ridge(
     if plain_sum:
         grams, shares = {"sum": np.asarray(sum(grams.values()))}, {"sum": 1.0}
     search = ShareSearch(grams, sample)
-    mixture = search.best(shares, candidates, alpha, spread if len(set(sample.groups)) > 1 else 0)
+    mixture = search.best(shares, candidates, alpha, spread if sample.groups.any() else 0)
     alone = {
         name: _predictor(search.fit(search.solvable({name: 1}, alpha)), sample)[1].validated
         for name in grams
@@ -86,12 +86,12 @@ def train_ridge(
         )
     if examples.queries is not None and landmarks is None:
         both = fit, _on_preferences(matrix, examples, alpha)
-        pointwise, preferences = (_predictor(each, examples)[1].validated for each in both)
+        pointwise, preferences = (_predictor(each, examples)[1].validated.value for each in both)
         chosen["preferences"] = int(preferences > pointwise)
         fit = both[preferences > pointwise]
 
     weights, record = _predictor(fit, examples)
-    record.chosen, record.folds, record.alone = chosen, len(set(examples.groups)), alone
+    record.chosen, record.folds, record.alone = chosen, groups, alone
     record.sample = len(real) if len(real) < labelled else None
     record.conflicts = conflicting_duplicates([matrix], truth)
     final = np.array([shares.get(name, 0.0) for name in sampled.matrices])
@@ -101,7 +101,7 @@ def train_ridge(
 
 def _predictor(fit: RidgeFit, truth: GroundTruth) -> tuple[WeightedSum, FitRecord]:
     """Turn a solution into weights, as yet without shares or support, and a held-out record."""
-    decisions, classes, unset = truth.outputs - fit.errors, truth.classes, np.empty(0)
+    decisions, classes, unset = _held_out(fit, truth), truth.classes, np.empty(0)
     weights = WeightedSum(unset, unset, np.array(0.0), unset, unset, *fit[:2], classes)
     if truth.scored:
         weights = replace(weights, weights=fit.weights[:, 0])
@@ -109,16 +109,27 @@ def _predictor(fit: RidgeFit, truth: GroundTruth) -> tuple[WeightedSum, FitRecor
     if truth.are_sets:
         threshold = label_threshold(decisions, yes := truth.one_hot > 0)
         sets = MultiLabelSum(**vars(weights), never_empty=np.array(yes.any(axis=1).all()))
-        record = held_out_record(None, truth, sets.best(decisions - threshold))
-        record.decisions = decisions - threshold
-        record.calibration = fit_sigmoid(record.decisions, yes)
+        record = held_out_record(decisions := decisions - threshold, truth, sets.best(decisions))
         return replace(sets, intercepts=fit.intercepts - threshold), record
     metric = truth.metric or "macro_f1"
     offsets = rare_class_offsets(decisions, truth, metric, truth.class_weights)
-    intercepts = fit.intercepts + offsets - 1 / len(classes)  # so two classes meet at 0
-    record = held_out_record(decisions + offsets, truth)
-    record.decisions = decisions  # the offsets would put the common classes' labels in doubt
-    return replace(weights, intercepts=intercepts), record
+    offsets -= 1 / len(classes)  # so two classes meet at 0
+    record = held_out_record(decisions := decisions + offsets, truth, weights.best(decisions))
+    return replace(weights, intercepts=fit.intercepts + offsets), record
+
+
+def _held_out(fit: RidgeFit, truth: GroundTruth) -> np.ndarray:
+    """Each row's values by the model without its group, but with the mean of all rows.
+
+    Leaving a row out moves the mean away from it. With eight rows a class, that alone would cost
+    the held-out score up to 20 points, and give noise a score far below chance.
+    """
+    Y, groups, evidence = truth.outputs, truth.groups, truth.evidence
+    sums = np.zeros((groups.max() + 1, Y.shape[1]))
+    np.add.at(sums, groups, evidence[:, None] * (Y - np.average(Y, axis=0, weights=evidence)))
+    others = np.maximum(evidence.sum() - np.bincount(groups, evidence), 1)
+    shifts = (sums / others[:, None])[groups] * truth.testable[:, None]
+    return Y - fit.errors + RESTORED * shifts
 
 
 def _on_preferences(gram: np.ndarray, truth: GroundTruth, alpha: float) -> RidgeFit:
@@ -164,7 +175,7 @@ def _with_label_names(
 
     The ridge learns what that leaves. Being linear, it gives the best weight in closed form.
     """
-    own = truth.among(np.arange(len(similarities)))
+    own = truth.examples
     of_names = truth.one_hot[len(similarities) :]
     of_names = of_names - of_names.mean(axis=1, keepdims=True)
     named = ridge.fit(similarities @ of_names, alpha)
@@ -192,8 +203,9 @@ class ShareSearch:
 
     def __init__(self, grams: Mapping[str, np.ndarray], truth: GroundTruth) -> None:
         self._grams, self._Y, self._importance = grams, truth.outputs, truth.relative_importance
-        self._groups = shared_groups(truth.groups)
+        self._groups, self._numbers = shared_groups(truth.groups), truth.groups
         self._counts = self._importance * truth.testable
+        self._rows = max(truth.evidence @ truth.testable, 1)
 
     def best(
         self,
@@ -207,8 +219,8 @@ class ShareSearch:
         for name, share in candidates.items():
             wider = self._optimised({**start, name: share}, alpha, spread)
             before, after = (np.square(self.fit(c).errors).sum(axis=1) for c in (mixture, wider))
-            gains = self._counts * (before - after)
-            worthwhile = self._counts @ before * max(LEAST_GAIN, LEAST_ROWS / len(gains))
+            gains = np.bincount(self._numbers, self._counts * (before - after))
+            worthwhile = self._counts @ before * max(LEAST_GAIN, LEAST_ROWS / self._rows)
             if gains.sum() > max(STANDARD_ERRORS * gains.std() * np.sqrt(len(gains)), worthwhile):
                 start, mixture = {**start, name: share}, wider
         least = min(NEGLIGIBLE, *(share / sum(start.values()) for share in start.values())) * 0.999
@@ -237,8 +249,8 @@ class ShareSearch:
         """Move the log-shares by L-BFGS. Their sum is free meanwhile, which stands in for α."""
         from scipy.optimize import minimize
 
-        first, rows = self.solvable(start, alpha), np.count_nonzero(self._counts)
-        if not (spread and rows):
+        first, rows = self.solvable(start, alpha), self._rows
+        if not (spread and self._counts.any()):
             return first
 
         def moved(steps: np.ndarray) -> dict[str, float]:

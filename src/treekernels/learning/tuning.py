@@ -9,7 +9,7 @@ import numpy as np
 
 from treekernels.learning.calibration import Sigmoid
 from treekernels.learning.classification import one_against_rest
-from treekernels.learning.metrics import pearson
+from treekernels.learning.metrics import measure
 from treekernels.learning.validation import GroundTruth
 
 log = logging.getLogger(__name__)
@@ -75,4 +75,4 @@ def correlation_loss(values: np.ndarray, truth: GroundTruth) -> float:
     if not truth.scored:
         own = truth.class_index
         gold = (np.bincount(own, values) / np.bincount(own))[own]
-    return 1 - float(pearson(values, gold))
+    return 1 - measure("pearson", gold, values)

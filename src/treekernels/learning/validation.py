@@ -7,20 +7,20 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, NewType
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from treekernels.data.datasets import Row, gold_array, groups_of, queries_of
-from treekernels.learning.calibration import Calibration, fit_softmax
-from treekernels.learning.metrics import ClassScores, measure, rows_by_key
+from treekernels.data.groups import numbered, rows_by_key
+from treekernels.learning.calibration import Calibration
+from treekernels.learning.intervals import CROSS_VALIDATED, ClassScores, Score, score
+from treekernels.learning.metrics import measure
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import progress
 from treekernels.utils.vectors import draw_rows
 
 log = logging.getLogger(__name__)
-
-MetricValue = NewType("MetricValue", float)  # NaN where its metric is undefined
 
 DIRECTIONS, DIGITS = 4, 4  # of the fingerprint by which rows count as equal
 
@@ -29,21 +29,24 @@ DIRECTIONS, DIGITS = 4, 4  # of the fingerprint by which rows count as equal
 class FitRecord:
     """What a fit chose, and how well that did on held-out rows."""
 
-    validated: MetricValue  # on the held-out rows
+    validated: Score  # on the held-out rows
     chosen: dict[str, float] = field(default_factory=dict)  # the learner's settings
     tuned: dict[str, dict[str, Any]] = field(default_factory=dict)  # the kernels' options
     calibration: Calibration | None = None
     folds: int = 0
     left_out: str = "row"  # or "group" or "query": the unit that is held out
+    rows: int = 0
+    groups: int = 0  # in which the rows are held out
+    leaking: int = 0  # rows with a text that another group has too
     landmarks: int | None = None
     capped_fits: int = 0  # that stopped at the solver's limit
-    alone: dict[str, MetricValue] = field(
-        default_factory=dict
-    )  # each kernel's score without the others
+    alone: dict[str, Score] = field(default_factory=dict)  # each kernel's, without the others
     sample: int | None = None  # the rows behind `alone`, if those are not all
     classes: Sequence[ClassScores] = ()
-    ranking: dict[str, float] = field(default_factory=dict)  # each metric, and the "queries"
-    baseline: MetricValue | None = None  # the bag of words' held-out score, if it was asked for
+    ranking: dict[str, Score] = field(default_factory=dict)  # by metric
+    queries: int = 0  # that count for those
+    baseline: Score | None = None  # the bag of words' held-out score, if it was asked for
+    answered: Score | None = None  # the accuracy on the rows that are not withheld, if any are
     selected: str | None = None  # the model's own name, if it stands for a run's best
     held_out: Sequence[Any] = ()  # each row's prediction by a model that has not seen it
     decisions: Any = None  # the values behind `held_out`; not stored
@@ -55,7 +58,7 @@ class GroundTruth:
     """The training rows' classes, sets of labels or scores, with their weights and folds."""
 
     gold: np.ndarray  # as `gold_array` makes it
-    groups: Sequence[str | int]  # rows of one group share a fold
+    groups: np.ndarray  # numbered from 0; rows of one group share a fold
     scored: bool
     folds: int
     seed: int
@@ -63,6 +66,7 @@ class GroundTruth:
     weights: np.ndarray | None = None  # of the rows, all above 0
     names: int = 0  # so many of the last rows are no examples, but the classes' own names
     queries: np.ndarray | None = None  # each row's, in a ranking
+    copies: np.ndarray | None = None  # the same number for rows that are near-duplicates
 
     @classmethod
     def of(
@@ -70,7 +74,8 @@ class GroundTruth:
     ) -> GroundTruth:
         """Take the gold, the groups and any queries from a data set's rows."""
         gold, queries = gold_array(row.gold for row in rows), queries_of(rows) if ranked else None
-        return cls(gold, groups_of(rows, ranked), scored, folds, seed, queries=queries)
+        groups = groups_of(rows, ranked)
+        return cls(gold, groups.numbers, scored, folds, seed, queries=queries, copies=groups.copies)
 
     @property
     def are_sets(self) -> bool:
@@ -107,6 +112,14 @@ class GroundTruth:
         """Each row's weight, which is 1 unless the user gave weights."""
         return np.ones(len(self.gold)) if self.weights is None else self.weights
 
+    @cached_property
+    def evidence(self) -> np.ndarray:
+        """How much each row tells: near-duplicates with one gold value share the worth of one."""
+        if self.copies is None:
+            return np.ones(len(self.gold))
+        own = numbered(zip(self.copies.tolist(), self.gold.tolist(), strict=True))
+        return 1 / np.bincount(own)[own]
+
     @property
     def class_weights(self) -> np.ndarray:
         """The mean weight of each class's rows."""
@@ -114,23 +127,37 @@ class GroundTruth:
 
     @property
     def relative_importance(self) -> np.ndarray:
-        """Each row's weight over its class's mean. The classes' own weights become offsets."""
+        """Each row's evidence times its weight over its class's, which becomes an offset."""
         means = self.class_weights[self.class_index] if self.are_classes else self.importance.mean()
-        return self.importance / means
+        return self.evidence * self.importance / means
 
     @cached_property
     def testable(self) -> np.ndarray:
         """A mask of the rows whose class is still known when their group is left out."""
         if not self.are_classes:
             return np.ones(len(self.gold), bool)
-        distinct = {*zip(self.class_index.tolist(), self.groups, strict=True)}
+        distinct = {*zip(self.class_index.tolist(), self.groups.tolist(), strict=True)}
         return np.bincount([own for own, _ in distinct])[self.class_index] > 1
 
-    def measure(self, predicted: np.ndarray, rows: Any = slice(None)) -> MetricValue:
-        """Score predictions by the user's metric, or else by the usual one for this gold."""
+    @property
+    def judged_by(self) -> str:
+        """The user's metric, or else the usual one for this gold."""
         usual = "pearson" if self.scored else "micro_f1" if self.are_sets else "accuracy"
-        usual, queries = (usual, None) if self.queries is None else ("map", self.queries[rows])
-        return MetricValue(measure(self.metric or usual, self.gold[rows], predicted[rows], queries))
+        return self.metric or (usual if self.queries is None else "map")
+
+    def measure(self, predicted: np.ndarray, rows: Any = slice(None)) -> float:
+        queries = None if self.queries is None else self.queries[rows]
+        return measure(self.judged_by, self.gold[rows], predicted[rows], queries)
+
+    def score(self, held_out: np.ndarray, metric: str = "") -> Score:
+        """Score the rows' cross-validated predictions, with an interval."""
+        how = self.groups, self.seed, self.queries, CROSS_VALIDATED
+        return score(metric or self.judged_by, self.gold, held_out, *how)
+
+    @property
+    def examples(self) -> GroundTruth:
+        """The rows without the classes' names."""
+        return self.among(np.arange(len(self.gold) - self.names)) if self.names else self
 
     @cached_property
     def fold(self) -> np.ndarray:
@@ -139,9 +166,7 @@ class GroundTruth:
         if not self.are_classes or (largest := np.unique(gold, return_counts=True)[1].max()) < 2:
             return plain_folds(self.groups, self.folds, self.seed)
         count = min(count_groups(self.groups), self.folds, largest)
-        return stratified_folds(
-            self.class_index, _numbered_groups(self.groups), count, self.seed % 2**32
-        )
+        return stratified_folds(self.class_index, self.groups, count, self.seed % 2**32)
 
     @property
     def fold_masks(self) -> np.ndarray:
@@ -153,9 +178,10 @@ class GroundTruth:
         return replace(
             self,
             gold=self.gold[rows],
-            groups=[self.groups[row] for row in rows],
+            groups=numbered(self.groups[rows].tolist()),
             weights=None if self.weights is None else self.weights[rows],
             queries=None if self.queries is None else self.queries[rows],
+            copies=None if self.copies is None else self.copies[rows],
             names=int((rows >= len(self.gold) - self.names).sum()),
         )
 
@@ -165,39 +191,33 @@ class GroundTruth:
         return rows, replace(self.among(rows), seed=self.seed + 1)
 
 
-def count_groups(groups: Sequence[str | int]) -> int:
+def count_groups(groups: np.ndarray) -> int:
     """Count the distinct groups, and refuse rows of which none could be held out."""
-    if (distinct := len(set(groups))) < 2:
+    if (distinct := len(set(groups.tolist()))) < 2:
         raise InputError("the training rows are all alike, or all of one group or query")
     return distinct
 
 
-def _numbered_groups(groups: Sequence[str | int]) -> list[int]:
-    """Number the groups as they appear, so that their names do not change the folds."""
-    numbers: dict[str | int, int] = {}
-    return [numbers.setdefault(group, len(numbers)) for group in groups]
-
-
-def plain_folds(groups: Sequence[str | int], folds: int, seed: int) -> np.ndarray:
+def plain_folds(groups: np.ndarray, folds: int, seed: int) -> np.ndarray:
     """Give each row a random fold, which the rest of its group shares."""
     from sklearn.model_selection import GroupKFold
 
     splits = GroupKFold(min(count_groups(groups), folds), shuffle=True, random_state=seed % 2**32)
     fold = np.empty(len(groups), int)
-    for index, (_, held) in enumerate(splits.split(groups, groups=_numbered_groups(groups))):
+    for index, (_, held) in enumerate(splits.split(groups, groups=groups)):
         fold[held] = index
     return fold
 
 
-def stratified_folds(own: np.ndarray, groups: Sequence[int], count: int, seed: int) -> np.ndarray:
+def stratified_folds(own: np.ndarray, groups: np.ndarray, count: int, seed: int) -> np.ndarray:
     """Give each row a fold, keeping each group whole and spreading each class evenly.
 
     Classes, groups and folds are numbered from 0 without gaps. The most lopsided groups choose
     first. The result is that of scikit-learn's shuffled StratifiedGroupKFold, which is many times
     slower since it tries one fold at a time.
     """
-    contents = np.zeros((max(groups) + 1, own.max() + 1))
-    np.add.at(contents, (np.array(groups), own), 1)
+    contents = np.zeros((groups.max() + 1, own.max() + 1))
+    np.add.at(contents, (groups, own), 1)
     order = np.random.RandomState(seed).permutation(len(contents))
     order = order[np.argsort(-contents[order].std(axis=1), kind="stable")]
     sizes, into = np.bincount(own), np.eye(count)[:, :, None]
@@ -206,7 +226,7 @@ def stratified_folds(own: np.ndarray, groups: Sequence[int], count: int, seed: i
         spreads = ((filled + into * contents[group]) / sizes).std(axis=1).mean(axis=1)
         fold[group] = _most_even_fold(spreads.tolist(), filled.sum(axis=1).tolist())
         filled[fold[group]] += contents[group]
-    return np.unique(fold[list(groups)], return_inverse=True)[1]
+    return np.unique(fold[groups], return_inverse=True)[1]
 
 
 def _most_even_fold(spreads: list[float], rows: list[float]) -> int:
@@ -266,13 +286,10 @@ def trial_count(grid: Mapping[str, Sequence[float]]) -> int:
     return math.prod(len(set(line)) or 1 for line in grid.values())
 
 
-def held_out_record(decisions: Any, truth: GroundTruth, predicted: Any = None) -> FitRecord:
-    """Score the held-out predictions and, for classes, calibrate their decision values."""
-    predicted = truth.classes[decisions.argmax(axis=1)] if predicted is None else predicted
-    record = FitRecord(truth.measure(predicted), held_out=predicted.tolist(), decisions=predicted)
-    if decisions is not None:
-        record.decisions, record.calibration = decisions, fit_softmax(decisions, truth)
-    return record
+def held_out_record(decisions: Any, truth: GroundTruth, predicted: np.ndarray) -> FitRecord:
+    """Score the held-out predictions. `decisions` are the values behind them, if there are any."""
+    values = predicted if decisions is None else decisions
+    return FitRecord(truth.score(predicted), held_out=predicted.tolist(), decisions=values)
 
 
 def conflicting_duplicates(values: Iterable[np.ndarray], truth: GroundTruth) -> list[list[int]]:

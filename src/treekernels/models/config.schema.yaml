@@ -265,6 +265,7 @@ properties:
       relations: {$ref: "#/$defs/auto"}
       pairs: {$ref: "#/$defs/auto"}
       label_names: {type: boolean}
+      familiar: {type: object, additionalProperties: {type: number, minimum: 0}}
 
   tuning:
     type: object
@@ -332,7 +333,8 @@ properties:
         skip_label: {type: [string, number, array, "null"], items: {type: [string, number]}}
         hold_out: {type: [number, "null"], exclusiveMinimum: 0, exclusiveMaximum: 1}
         per_class: {type: [integer, "null"], minimum: 1}
-        metric: {enum: [accuracy, macro_f1, mcc, relation_f1, map, mrr, null]}
+        abstain: {type: [number, "null"], minimum: 0, exclusiveMaximum: 1}
+        metric: {enum: [accuracy, f1, macro_f1, mcc, relation_f1, map, mrr, null]}
         rank: {type: boolean}
         label_separator: {$ref: "#/$defs/optional_text"}
         encoding: {$ref: "#/$defs/optional_text"}

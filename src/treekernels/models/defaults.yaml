@@ -112,6 +112,7 @@ auto:
   shares: {words_low: 0.7, words_middle: 1, words_top: 0.7, sentence: 0.5, ngrams: 0.4}
   candidates: {trees: 0.7}
   label_names: true
+  familiar: {words_top: 2, sentence: 1}
   relations:
     shares: {spans: 0.7, span_words: 0.7, context: 0.5, path: 2, path_means: 1}
     candidates: {}

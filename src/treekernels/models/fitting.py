@@ -8,7 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.data.datasets import Row, fold_groups, gold_array, label_texts, row_digests
+from treekernels.data.datasets import Row, gold_array, label_texts
+from treekernels.data.groups import Groups, Seen, group_rows
+from treekernels.learning.abstention import Abstention, fit_abstention
+from treekernels.learning.intervals import Score
 from treekernels.learning.validation import FitRecord, GroundTruth, conflicting_duplicates
 from treekernels.learning.weights import Summable, Values, Weights
 from treekernels.models.learners import Training
@@ -34,6 +37,8 @@ from treekernels.utils.threads import batches
 from treekernels.utils.vectors import stacked, texts_of_rows
 
 log = logging.getLogger(__name__)
+
+NONE = np.empty((0, 0))
 
 
 class TrainingRows(NamedTuple):
@@ -75,7 +80,9 @@ def fit(spec: ModelSpec, rows: TrainingRows, source: Source | None = None) -> Mo
     source, training = source or Source(), spec.training
     training.task.check_texts(rows.texts.strings)
     _warn_of_unseen_entities(spec)
-    texts, targets = _with_label_names(training, rows)
+    task = training.task
+    groups = group_rows(rows.texts.strings, task.width, rows.groups, task.shape.ranked)
+    texts, targets = _with_label_names(training, rows, groups)
     source.prepare(texts, targets)
 
     sample, parts = texts.among(fitting_texts(spec.parts[0], len(texts))), []
@@ -93,14 +100,20 @@ def fit(spec: ModelSpec, rows: TrainingRows, source: Source | None = None) -> Mo
     record.tuned = {part.name: part.tuned for part in parts if part.tuned}
     if rows.groups is not None and any(group is not None for group in rows.groups):
         record.left_out = "group"
-    _warn_of_outcome(spec, record, texts, targets.gold)
-    features = getattr(values, "features", np.empty((0, 0)))
-    return assemble(spec, *_with_weight(parts, weights), record, texts, targets.gold, features)
+    record.leaking = groups.leaking
+    _warn_of_outcome(spec, record, texts, targets)
+    features, kept = getattr(values, "features", NONE), _with_weight(parts, weights)
+    model = assemble(spec, *kept, record, texts, targets.gold, features, groups.seen)
+    if training.abstain:
+        model.abstention, record.answered = _abstention(training.abstain, model, values, targets)
+    return model
 
 
-def _with_label_names(training: Training, rows: TrainingRows) -> tuple[Texts, GroundTruth]:
+def _with_label_names(
+    training: Training, rows: TrainingRows, groups: Groups
+) -> tuple[Texts, GroundTruth]:
     """The texts and their targets, followed by the classes' names if those count as rows."""
-    texts, gold, groups, weights = rows
+    texts, gold, _, weights = rows
     task = training.task
     names = label_texts(gold) if training.label_names and texts.are_strings else {}
     if training.landmark_rows(len(gold) + len(names)) is not None:
@@ -111,10 +124,30 @@ def _with_label_names(training: Training, rows: TrainingRows) -> tuple[Texts, Gr
         weights = by_class if weights is None else by_class * weights
     weights = None if weights is None else np.append(weights, np.ones(len(names)))
     queries = task.target.queries(texts.strings)
-    together = fold_groups(texts.row_keys(task.width) if queries is None else queries, groups)
+    together, copies = (np.append(own, own.max() + 1 + np.arange(len(names))) for own in groups[:2])
     how = task.scored, training.folds, training.seed, training.metric
     labels = gold_array([*gold, *names])
-    return texts, GroundTruth(labels, together, *how, weights, len(names), queries)
+    return texts, GroundTruth(labels, together, *how, weights, len(names), queries, copies)
+
+
+def _abstention(
+    share: float, model: Model, values: Any, targets: GroundTruth
+) -> tuple[Abstention, Score]:
+    """Fit a model's rule for withholding. Without kernel matrices, it has only its doubt."""
+    training, columns = model.spec.training, model.weights.columns
+    names = [part.name for part in model.parts if part.output != "features"]
+    own = getattr(model.weights, "shares", np.ones(len(names))).tolist()
+    shares = {name: share for name, share in training.familiar.items() if name in names}
+    shares = {k: v for k, v in (shares or dict(zip(names, own, strict=True))).items() if v}
+    count, held_out = len(targets.gold), (model.record.decisions, targets)
+    if training.takes_vectors:
+        vectors = values.matrices[names[0]][:count, columns]
+        return fit_abstention(share, shares, vectors, None, *held_out)
+    if not shares:
+        return fit_abstention(share, shares, NONE, columns[:0], *held_out)
+    at = columns if values.landmarks is None else values.landmarks.searchsorted(columns)
+    matrix = values.summed(shares, count).take(at, axis=1)
+    return fit_abstention(share, shares, matrix, columns, *held_out)
 
 
 def assemble(
@@ -125,6 +158,7 @@ def assemble(
     texts: Texts,
     gold: np.ndarray,
     features: np.ndarray,
+    seen: Seen,
 ) -> Model:
     """Make the Model, which keeps only those training rows that the weights refer to."""
     training, rows = spec.training, weights.columns
@@ -146,7 +180,7 @@ def assemble(
         parsed_by=texts.parsed_by,
         root_kinds=[_root_kinds(texts, part.form) for part in parts],
         given_form=form_of(texts.trees(parts[0].form)[0]) if texts.are_trees else None,
-        row_digests=np.unique(row_digests(texts.strings, training.task.width)),
+        seen=seen,
     )
 
 
@@ -229,16 +263,26 @@ def _warn_of_unseen_entities(spec: ModelSpec) -> None:
         log.warning("%s does not see the entities; the forms spans and path do", spec.title)
 
 
-def _warn_of_outcome(spec: ModelSpec, record: FitRecord, texts: Texts, gold: np.ndarray) -> None:
-    """Warn of conflicting duplicates, and of classes that no held-out row was given."""
+def _warn_of_outcome(
+    spec: ModelSpec, record: FitRecord, texts: Texts, targets: GroundTruth
+) -> None:
+    """Warn of conflicting duplicates, and of classes with one example or no held-out prediction."""
     is_baseline, width = [p.form for p in spec.parts] == [LEMMAS], spec.training.task.width
     if conflicts := record.conflicts:
-        by_label = {gold[row]: row for row in conflicts[0]}
+        by_label = {targets.gold[row]: row for row in conflicts[0]}
         shown = (" | ".join(texts.strings[width * row :][:width]) for row in by_label.values())
         subject = "The bag of words" if is_baseline else "The model"
         log.warning(
             "%s cannot tell apart %d rows whose labels differ, such as %.80r and %.80r",
             *(subject, sum(map(len, conflicts)), next(shown), next(shown)),
+        )
+    examples = targets.examples
+    if (lone := np.unique(examples.gold[~examples.testable]).tolist()) and not is_baseline:
+        others = f", like {len(lone) - 1} more of the {len(targets.classes)} classes"
+        log.warning(
+            "The class %r has 1 distinct example or group%s, so the held-out score counts it as "
+            "wrong",
+            *(lone[0], others * (len(lone) > 1)),
         )
     never = [each.label for each in record.classes if not each.predicted]
     if never and not is_baseline:

@@ -58,6 +58,8 @@ class Training(NamedTuple):
     metric: str | None = None  # to choose by, in place of the learner's own
     class_weight: Any = None  # as in scikit-learn
     label_names: bool = False  # whether the classes' names are rows too
+    abstain: float | None = None  # the share of ordinary rows whose answers may be withheld
+    familiar: dict[str, float] = {}  # the kernels' shares in a row's familiarity, if not the sum's
 
     @property
     def learns(self) -> bool:
@@ -103,5 +105,7 @@ class Training(NamedTuple):
             weights, record = train_in_units(train, values, targets, **self.grid)
         else:
             weights, record = train(values, targets, **self.grid)
+        examples = targets.examples
+        record.rows, record.groups = len(examples.gold), int(examples.groups.max()) + 1
         record.landmarks = None if values.landmarks is None else len(values.landmarks)
-        return weights, target.completed(record, targets)
+        return weights, target.completed(record, examples)

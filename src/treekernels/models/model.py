@@ -10,12 +10,15 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from treekernels.data.datasets import Row
+from treekernels.data.groups import Seen
+from treekernels.learning.abstention import Abstention
+from treekernels.learning.calibration import Calibration, Softmax
 from treekernels.learning.validation import FitRecord
 from treekernels.learning.weights import Values, Weights
 from treekernels.models.learners import Training
 from treekernels.models.parser import Parser, description
 from treekernels.models.registry import Inputs, KernelSpec, Part
-from treekernels.models.targets import Columns, Wanted
+from treekernels.models.targets import REASON, Columns, Wanted
 from treekernels.models.tasks import Task
 from treekernels.models.texts import Texts
 from treekernels.models.values import compared, comparison, encode_for, pair_features
@@ -89,6 +92,14 @@ class TrainingFile(NamedTuple):
     text_columns: dict[str, str] = {}  # by role
     gold_column: str | None = None
     label_separator: str | None = None
+    group_column: str | None = None
+
+
+class Judgement(NamedTuple):
+    """What a model makes of some rows."""
+
+    decisions: np.ndarray  # a score for each row, or a decision value for each class
+    trust: np.ndarray | None = None  # as from `Abstention.trust`, if the model may abstain
 
 
 @dataclass
@@ -103,8 +114,9 @@ class Model:
     parsed_by: str | None  # the parser's description, as `Texts.parsed_by` has it
     root_kinds: list[list[str]]  # of each part's training trees, or none if any will do
     given_form: str | None  # of the training trees, if they were given
-    row_digests: np.ndarray  # of the `known_rows`
+    seen: Seen  # of the `known_rows`
     known_rows: KnownRows = "all rows"
+    abstention: Abstention | None = None
     file: TrainingFile = TrainingFile()
     indicators: int | None = None  # the columns of y, if it had one for each label
     stages: dict[str, Any] = field(default_factory=dict)  # a run's "dataset" and kernel "values"
@@ -150,20 +162,29 @@ class Model:
         return forests
 
     @step("Predicting")
-    def decide(self, texts: Texts) -> np.ndarray:
-        """A score for each row, or a decision value for each class."""
+    def judge(self, texts: Texts) -> Judgement:
+        """Decide on each row and, if the model may abstain, say how far to trust that."""
         forests, classes = self.forests(texts), len(self.weights.labels)
-        bands = [np.empty((0, classes) if classes else 0)]
+        bands, trust = [np.empty((0, classes) if classes else 0)], [np.empty((0, 2))]
         for rows in batches(range(len(texts)), "Predicting"):
             with as_damage(self.source):
                 values = self._values([trees[rows.start : rows.stop] for trees in forests])
                 bands.append(self.weights.decide(values))
                 if self.source and not np.isfinite(bands[-1]).all():
                     raise OverflowError("its decisions are not finite")
-        return np.concatenate(bands)
+                trust += [self.abstention.trust(values, bands[-1])] if self.abstention else []
+        return Judgement(np.concatenate(bands), np.vstack(trust) if self.abstention else None)
+
+    def decide(self, texts: Texts) -> np.ndarray:
+        return self.judge(texts).decisions
 
     def predict(self, texts: Texts) -> np.ndarray:
-        return self.weights.best(self.decide(texts))
+        """Each row's answer, or None where it is withheld."""
+        best = self.weights.best((judged := self.judge(texts)).decisions)
+        if self.abstention:
+            best = best.astype(object)
+            best[self.reasons(judged) != ""] = None
+        return best
 
     def confidence(self, decisions: np.ndarray) -> np.ndarray:
         """Each label's probability, a candidate's of being relevant, or a score's low and high."""
@@ -173,9 +194,27 @@ class Model:
             raise InputError("a kernel's bare value has no confidence; train a model on it")
         raise InputError("this model was stored without its probabilities; train it again")
 
-    def columns(self, decisions: np.ndarray, wanted: Wanted) -> Columns:
-        """The decisions as the columns of a table."""
-        return self.task.target.columns(self.weights, decisions, self.confidence, wanted)
+    @property
+    def any_calibration(self) -> Calibration:
+        """The calibration or, for the oldest models, one that is good only for putting in order."""
+        return self.record.calibration or Softmax()
+
+    def reasons(self, judged: Judgement) -> np.ndarray:
+        """Why each row's answer is withheld, or "" where it is given."""
+        if self.abstention and judged.trust is not None:
+            return self.abstention.reasons(judged.trust)
+        return np.full(len(judged.decisions), "", object)
+
+    def columns(self, judged: Judgement, wanted: Wanted) -> Columns:
+        """The answers as the columns of a table. A withheld row has only its reason."""
+        shown = wanted.confidence or wanted.min_confidence
+        confidence = self.confidence if shown else self.any_calibration
+        columns = self.task.target.columns(self.weights, judged.decisions, confidence, wanted)
+        if not self.abstention:
+            return columns
+        given = (reasons := self.reasons(judged)) == ""
+        columns = {name: np.where(given, own.astype(object), "") for name, own in columns.items()}
+        return columns | {REASON: reasons}
 
     def _values(self, forests: Sequence[Sequence[Tree]]) -> Values:
         features, matrices = [np.empty((len(forests[0]) // self.task.width, 0))], {}

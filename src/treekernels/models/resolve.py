@@ -41,6 +41,7 @@ _KERNEL_FOR_FORM = {
 }
 _FORM_FOR_ROOT = {"COMP": "clct", "LEX": "lct", "SYNT": "grct"}
 _OF_KERNELS = "lam", "mu", "penn_leaves", "layer", "prefix"
+_OF_TRAINING = "folds", "seed", "metric", "class_weight", "abstain"
 _OF_INPUTS = "encoder", "space", "matrices"
 
 
@@ -55,7 +56,7 @@ def resolve(
 
     - of the texts: parser, collapsed and, for kernels that are objects, form;
     - of named kernels: lam, mu, penn_leaves, layer, prefix, encoder, space and matrices;
-    - of the learner: folds, seed, landmarks, metric, class_weight, C, epsilon and gamma.
+    - of the learner: folds, seed, landmarks, metric, class_weight, abstain, C, epsilon and gamma.
     """
     given = {key: value for key, value in overrides.items() if value is not None}
     parser, form = given.pop("parser", None), given.pop("form", None)
@@ -95,7 +96,9 @@ def _reconfigured(spec: ModelSpec, config: Config, parser: Parser) -> ModelSpec:
     candidates = {key: new.grid[key] for key in LEARNERS[old.learner].settings if key in new.grid}
     parser = replace(parser, language=parser.language or spec.parser.language)
     return spec._replace(
-        training=new._replace(grid=old.grid | candidates, label_names=old.label_names),
+        training=new._replace(
+            grid=old.grid | candidates, label_names=old.label_names, familiar=old.familiar
+        ),
         parser=configured_parser(config, parser),
         collapsed=config["trees"]["collapsed"],
     )
@@ -137,6 +140,7 @@ def baseline_of(spec: ModelSpec) -> ModelSpec | None:
     usual = resolve(name, training.task, default_config()).training
     if training.learner != usual.learner:
         training = training._replace(learner=usual.learner, grid=usual.grid, landmarks="auto")
+    training = training._replace(abstain=None)
     return spec._replace(name=name, kernels=[_bags(training.task)], training=training)
 
 
@@ -246,6 +250,7 @@ def _auto(task: Task, config: Config, with_trees: bool) -> tuple[list[KernelSpec
     return kernels, training._replace(
         grid=training.grid | {"shares": shares, "candidates": candidates},
         label_names=config["auto"]["label_names"] and task.row == TEXT and not task.scored,
+        familiar={name: share for name, share in section.get("familiar", {}).items() if share},
     )
 
 
@@ -324,14 +329,14 @@ def _with_settings(spec: ModelSpec, **given: Any) -> Training:
     training, task = spec.training, spec.training.task
     if "metric" in given and given["metric"] not in task.target.metrics:
         raise InputError(f"the metric {given['metric']} is not for {task.rows}")
-    if "class_weight" in given:
-        task.require("class_weight")
+    for option in given.keys() & {"class_weight", "abstain"}:
+        task.require(option)
+    if not 0 <= given.get("abstain", 0) < 1:
+        raise InputError(f"abstain is a share below 1, such as 0.05, not {given['abstain']}")
     if given.get("folds", training.folds) != training.folds and training.leaves_one_out:
         log.warning("%s leaves out each row in turn, so folds have no effect", spec.title)
     training = training.with_landmarks(given.pop("landmarks", None))
-    own = {
-        key: given.pop(key) for key in ("folds", "seed", "metric", "class_weight") if key in given
-    }
+    own = {key: given.pop(key) for key in _OF_TRAINING if key in given}
     if foreign := given.keys() - training.grid.keys():
         raise InputError(f"{spec.title} has no setting {min(foreign)}")
     return training._replace(grid=training.grid | given, **own)

@@ -10,11 +10,12 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from treekernels.data.cells import SEPARATOR, check_separator
-from treekernels.learning.calibration import fit_interval, fit_sigmoid
+from treekernels.learning.calibration import fit_interval, fit_sigmoid, fit_softmax
+from treekernels.learning.intervals import CROSS_VALIDATED, class_scores
 from treekernels.learning.metrics import (
     CLASS_METRICS,
     RANK_METRICS,
-    class_scores,
+    are_positive,
     is_relevant,
     query_scores,
 )
@@ -22,7 +23,7 @@ from treekernels.learning.validation import FitRecord, GroundTruth
 from treekernels.learning.weights import Weights
 from treekernels.utils.errors import InputError
 
-PREDICTED, CONFIDENCE, RANK = "predicted", "confidence", "rank"
+PREDICTED, CONFIDENCE, RANK, REASON = "predicted", "confidence", "rank", "reason"
 
 Columns = dict[str, Any]
 Confidence = Callable[[np.ndarray], np.ndarray]
@@ -57,8 +58,8 @@ class Target:
 
     def completed(self, record: FitRecord, targets: GroundTruth) -> FitRecord:
         """Add to a learner's record what follows from its held-out predictions."""
-        gold = targets.gold[: len(record.held_out)].tolist()
-        return replace(record, classes=[*class_scores(gold, record.held_out).values()])
+        each = class_scores(targets.gold.tolist(), record.held_out, targets.groups, CROSS_VALIDATED)
+        return replace(record, classes=[*each.values()])
 
     def check_wanted(self, weights: Weights, wanted: Wanted) -> None:
         """Refuse columns that could not be read back."""
@@ -77,21 +78,32 @@ class Classes(Target):
     metric: str = "accuracy"
 
     metrics = CLASS_METRICS
-    options = "class_weight", "per_class", "top", "min_confidence", "curves"
+    options = "class_weight", "per_class", "top", "min_confidence", "curves", "abstain"
+
+    def check(self, targets: GroundTruth) -> None:
+        if targets.metric == "f1" and len(set(are_positive(targets.classes))) < 2:
+            raise InputError(
+                "the metric f1 needs a negative class, with a name such as 0, no, false, other or "
+                "not_spam, beside a positive one; rename it, or take macro_f1"
+            )
+
+    def completed(self, record: FitRecord, targets: GroundTruth) -> FitRecord:
+        record.calibration = fit_softmax(record.decisions, targets)
+        return super().completed(record, targets)
 
     def columns(
         self, weights: Weights, decisions: np.ndarray, confidence: Confidence, wanted: Wanted
     ) -> Columns:
-        """The columns predicted, confidence, predicted_2, confidence_2 and so on."""
-        needed = wanted.confidence or wanted.min_confidence
-        chances = confidence(decisions) if needed else np.ones_like(decisions)
-        columns, rows = {}, np.arange(len(decisions))
-        for place, classes in enumerate(np.argsort(-decisions, kind="stable").T[: wanted.top], 1):
-            ending = f"_{place}" * (place > 1)
-            columns[PREDICTED + ending] = weights.labels[classes].astype(object)
+        """The columns predicted, confidence, and for the likeliest others predicted_2 and so on."""
+        chances, rows = confidence(decisions), len(decisions)
+        others = np.arange(decisions.shape[1]) != decisions.argmax(axis=1)[:, None]
+        columns = {}
+        for place, classes in enumerate(np.lexsort((-decisions, -chances, others)).T[: wanted.top]):
+            ending, own = f"_{place + 1}" * (place > 0), chances[range(rows), classes]
+            labels = weights.labels[classes].astype(object)
+            columns[PREDICTED + ending] = np.where(own < wanted.min_confidence, "", labels)
             if wanted.confidence:
-                columns[CONFIDENCE + ending] = chances[rows, classes]
-        columns[PREDICTED][chances.max(axis=1) < wanted.min_confidence] = ""
+                columns[CONFIDENCE + ending] = own
         return columns
 
 
@@ -102,6 +114,10 @@ class LabelSets(Target):
     metric: str = "micro_f1"
 
     options = "min_confidence", "curves"
+
+    def completed(self, record: FitRecord, targets: GroundTruth) -> FitRecord:
+        record.calibration = fit_sigmoid(record.decisions, targets.one_hot > 0)
+        return super().completed(record, targets)
 
     def check_wanted(self, weights: Weights, wanted: Wanted) -> None:
         check_separator(wanted.separator, weights.labels.tolist())
@@ -166,12 +182,11 @@ class Ranking(Scores):
     def completed(self, record: FitRecord, targets: GroundTruth) -> FitRecord:
         gold, scores, queries = targets.gold, record.decisions, targets.queries
         assert queries is not None
-        each = {metric: query_scores(metric, gold, scores, queries) for metric in RANK_METRICS}
-        means = {metric: float(values.mean()) for metric, values in each.items()}
         return replace(
             record,
             calibration=fit_sigmoid(scores, is_relevant(gold, queries)),
-            ranking=means | {"queries": len(each["map"])},
+            ranking={metric: targets.score(scores, metric) for metric in RANK_METRICS},
+            queries=len(query_scores("map", gold, scores, queries)),
             left_out="query",
         )
 

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from typing import Any
 
 from treekernels.data.cells import MARKUP_NOTICE, checked_text, has_markup
-from treekernels.data.datasets import Row, example_key
+from treekernels.data.datasets import Row
 from treekernels.models.parser import Parser, parse_distinct, require_parser, resolved
 from treekernels.parsing.documents import sentence_of
 from treekernels.trees.forms import UNPARSED, Source, any_tree, tree_of
@@ -17,7 +17,6 @@ from treekernels.trees.tokens import untagged
 from treekernels.trees.tree import Tree
 from treekernels.trees.tree_file import trees_among
 from treekernels.utils.errors import InputError, located
-from treekernels.utils.files import digest
 from treekernels.utils.progress import progress
 
 _warn_once = cache(logging.getLogger(__name__).warning)
@@ -95,12 +94,6 @@ class Texts:
             each = progress(both, "Building trees", total=len(self), unit=" texts")
             self.forests[form] = [tree_of(s, form, self.collapsed, text) for s, text in each]
         return self.forests[form]
-
-    def row_keys(self, width: int) -> list[str]:
-        """A key for each row, which duplicates share. Given trees count with their structure."""
-        both = zip(self.strings, self.items, strict=True)
-        texts = [digest(str(item)) if isinstance(item, Tree) else text for text, item in both]
-        return [example_key(texts[at : at + width]) for at in range(0, len(texts), width)]
 
 
 def _checked(item: Any, number: int) -> Any:

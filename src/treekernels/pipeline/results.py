@@ -2,16 +2,18 @@
 
 import json
 import platform
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from treekernels.data.datasets import gold_array
-from treekernels.learning.metrics import PERCENTAGES, RANK_METRICS, measure, paired_tests, score
+from treekernels.data.datasets import Dataset, gold_array, groups_of
+from treekernels.learning.intervals import CROSS_VALIDATED, paired_tests, score
+from treekernels.learning.metrics import PERCENTAGES, RANK_METRICS, plain_name
 from treekernels.learning.validation import FitRecord
 from treekernels.models.learners import Training
 from treekernels.parsing.parsers import read_parser_record
@@ -28,21 +30,38 @@ PACKAGES = (
 
 
 def scores_table(
-    predictions: Mapping[str, str], metric: str, seed: int, published: Mapping[str, float]
+    predictions: Mapping[str, str],
+    data: Dataset,
+    metric: str,
+    seed: int,
+    published: Mapping[str, float],
+    unlearnt: Container[str] = (),
 ) -> pd.DataFrame:
-    gold, predicted, queries = _predictions(predictions, metric)
+    """Score each model. Without test rows, all but the `unlearnt` were cross-validated."""
+    metric, gold, predicted, groups, queries = _predictions(predictions, data, metric)
     beside = [other for other in RANK_METRICS if metric in RANK_METRICS and other != metric]
-    return pd.DataFrame(
-        {"model": model, "metric": metric, **score(metric, gold, own, seed, queries)._asdict()}
-        | {"paper": published.get(model)}
-        | {other: measure(other, gold, own, queries) for other in beside}
-        for model, own in predicted.items()
-    )
+
+    def row(model: str, own: Any) -> dict[str, Any]:
+        how = groups, seed, queries, 1 if data.test or model in unlearnt else CROSS_VALIDATED
+        cells = {"model": model, "metric": metric, **score(metric, gold, own, *how)._asdict()}
+        cells["paper"] = published.get(model)
+        for other in beside:
+            cells |= _with_ends(other, score(other, gold, own, *how))
+        return cells
+
+    return pd.DataFrame(row(model, own) for model, own in predicted.items())
 
 
-def comparisons_table(predictions: Mapping[str, str], metric: str, seed: int) -> pd.DataFrame:
-    gold, predicted, queries = _predictions(predictions, metric)
-    return pd.DataFrame(paired_tests(metric, gold, predicted, seed, queries))
+def _with_ends(name: str, values: Iterable[Any]) -> dict[str, Any]:
+    """Name the columns of a further score and its interval."""
+    return dict(zip((name, f"{name}_ci_low", f"{name}_ci_high"), values, strict=True))
+
+
+def comparisons_table(
+    predictions: Mapping[str, str], data: Dataset, metric: str, seed: int
+) -> pd.DataFrame:
+    metric, gold, predicted, groups, queries = _predictions(predictions, data, metric)
+    return pd.DataFrame(paired_tests(metric, gold, predicted, groups, seed, queries))
 
 
 def with_selection(
@@ -51,7 +70,7 @@ def with_selection(
     """Add the held-out scores, the p-values against `selected`, and what that stands for."""
     tests = read_tsv(comparisons).query("other == 'selected'").set_index("model")
     return scores.assign(
-        validated=[record.validated for record in records],
+        **_with_ends("validated", np.array([record.validated for record in records]).T),
         p_selected=scores.model.map(tests.p),
         stands_for=[record.selected for record in records],
     )
@@ -93,8 +112,10 @@ def provenance(
     return FORMAT.header() | record | more | {"versions": versions, "config": config}
 
 
-def _predictions(paths: Mapping[str, str], metric: str) -> tuple[Any, dict[str, Any], Any]:
-    """The gold, each model's predictions, and any queries."""
+def _predictions(
+    paths: Mapping[str, str], data: Dataset, metric: str
+) -> tuple[str, Any, dict[str, Any], np.ndarray, Any]:
+    """The metric's plain name, the gold, each model's predictions, the groups and any queries."""
 
     def values(cells: pd.Series) -> Any:
         sets = (tuple(json.loads(cell)) for cell in cells)
@@ -103,4 +124,6 @@ def _predictions(paths: Mapping[str, str], metric: str) -> tuple[Any, dict[str, 
     tables = {name: read_tsv(path, as_text=metric in PERCENTAGES) for name, path in paths.items()}
     first = next(iter(tables.values()))
     predicted = {name: values(table.predicted) for name, table in tables.items()}
-    return values(first.gold), predicted, first.get("query")
+    groups = groups_of(data.test or data.train, ranked="query" in first).numbers
+    name = plain_name(metric, (row.gold for row in data.train))
+    return name, values(first.gold), predicted, groups, first.get("query")

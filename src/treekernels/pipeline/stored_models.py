@@ -21,6 +21,6 @@ def store_best(trained: Sequence[str], names: Sequence[str], target: str) -> Non
     """Store the model that is best in cross-validation, and the first on a tie."""
     from treekernels.storage.models import copy_as_selected, read_record
 
-    scores = [read_record(path).validated for path in trained]
+    scores = [read_record(path).validated.value for path in trained]
     best = max(range(len(scores)), key=lambda at: (not math.isnan(scores[at]), scores[at]))
     copy_as_selected(trained[best], target, names[best])

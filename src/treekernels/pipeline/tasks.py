@@ -121,6 +121,7 @@ class TaskPlan:
             baseline = self.kind.row.on_words if on_texts else bag_of_words(self.kind)
             models = settings.get("models") or [*filter(None, [baseline]), None]
             own = {"landmarks": self.landmarks, "metric": self._own_metric}
+            own["abstain"] = settings.get("abstain")
             specs = [resolve(model, self.kind, plan.config, example, **own) for model in models]
             self.specs = {spec.name: spec for spec in specs}
             self.trained = {spec.name: self._trained(spec) for spec in specs}
@@ -188,6 +189,7 @@ class TaskPlan:
         reading = {"columns": self._columns, **config["trees"]}
         reading["parser"] = spec.parser.library, plan.parser_settings[0]
         reading["label_separator"] = self.layout.get("label_separator")
+        reading["group"] = self.layout.get("columns", {}).get("group")
         folder = plan.encoder(encoder)[1] if encodings else None
         if encodings and not folder:
             reading["encoder"] = encoder

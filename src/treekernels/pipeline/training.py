@@ -10,12 +10,13 @@ import numpy as np
 from treekernels.data.datasets import Dataset, Row, name_count, queries_of
 from treekernels.learning.metrics import ranks
 from treekernels.learning.validation import GroundTruth
-from treekernels.learning.weights import Values
+from treekernels.learning.weights import Values, in_batches
 from treekernels.models.fitting import Source, TrainingRows, fit
 from treekernels.models.learners import Training
 from treekernels.models.model import ModelSpec, TrainingFile
 from treekernels.models.parser import parser_of, resolved
 from treekernels.models.registry import Part
+from treekernels.models.targets import REASON
 from treekernels.models.texts import Texts
 from treekernels.models.values import gathered
 from treekernels.parsing.parsers import read_parser_record
@@ -66,29 +67,37 @@ def write_trained_model(path: str, input: Any, params: Any) -> None:
 
     rows = data.train[: len(data.train) - name_count(data)]  # `fit` adds the names itself
     model = fit(spec, TrainingRows.of(rows, spec), StageFiles(input, spec))
-    model.file = TrainingFile(reading["columns"], None, reading["label_separator"])
+    model.file = TrainingFile(
+        reading["columns"], None, reading["label_separator"], reading["group"]
+    )
     files = dict(zip((part.name for part in spec.parts), input.kernels, strict=True))
     model.stages = {"dataset": input.dataset, "values": [files[p.name] for p in model.parts]}
     write_model(model, path, space=input.space, held_out=not data.test)
 
 
-def predictions(path: str, rows: int) -> Any:
-    """Predict a task's last rows, from the kernel values that the model names.
+def predictions(path: str, rows: int) -> tuple[Any, Any]:
+    """Predict a task's last rows from the kernel values, with any reasons to withhold an answer.
 
     Without test rows, each training row is predicted by a model that did not see its fold.
     """
     if (model := read_own_model(path)).record.held_out:
-        return model.record.held_out
+        return model.record.held_out, None
     paths, takes_vectors = model.stages["values"], model.spec.training.takes_vectors
     outputs, landmarks = list(map(read_values, paths)), read_landmarks(paths[0])
     values = gathered(model.parts, outputs, takes_vectors, landmarks)
-    return model.weights.predict(values, np.arange(len(values.features))[-rows:])
+    tested, weights = np.arange(len(values.features))[-rows:], model.weights
+    if not (abstention := model.abstention):
+        return weights.predict(values, tested), None
+    bands = (values.between(batch, weights.columns) for batch in in_batches(tested))
+    trust = np.vstack([abstention.trust(band, weights.decide(band)) for band in bands])
+    return weights.predict(values, tested), abstention.reasons(trust)
 
 
-def predictions_tsv(rows: Sequence[Row], predicted: Any, ranked: bool) -> str:
+def predictions_tsv(rows: Sequence[Row], predicted: Any, reasons: Any, ranked: bool) -> str:
     """The table of predictions. Label sets are JSON lists, and a query has its first row's id."""
     table = {"id": [row.id for row in rows], "gold": _cells(row.gold for row in rows)}
     table["predicted"] = _cells(predicted)
+    table |= {} if reasons is None else {REASON: reasons}
     if ranked:
         first: dict[str, int] = {}
         each = zip(queries_of(rows), table["id"], strict=True)

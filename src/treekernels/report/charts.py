@@ -75,6 +75,15 @@ def plot_coverage(points: Sequence[tuple[float, float, float]], answers: str) ->
     return _svg(figure)
 
 
+def plot_scope(points: Sequence[tuple[float, float, float]]) -> str:
+    """Plot what withholding costs and catches, from points of (withheld, accuracy, recall)."""
+    figure, axes = _chart("recall out of scope, in %", "accuracy in scope, in %")
+    _, accuracy, recall = zip(*points, strict=True)
+    axes.plot(recall, accuracy, "o-", color=BLUE, clip_on=False)
+    axes.set(xlim=(0, 100), ylim=(max(min(accuracy) - 5, 0), 100))
+    return _svg(figure)
+
+
 def plot_predictions(gold: np.ndarray, predicted: np.ndarray) -> str:
     """Plot the gold scores against the predicted ones."""
     figure, axes = _chart("predicted", "gold")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.learning.metrics import ClassScores
+from treekernels.learning.intervals import ClassScores
 from treekernels.report.figures import label_name
 from treekernels.report.page import render
 

@@ -6,9 +6,19 @@ from functools import cached_property
 from math import isnan
 from typing import Any, NamedTuple
 
-from treekernels.learning.metrics import ClassScores, Score
+from treekernels.learning.intervals import ClassScores, Score
 from treekernels.report.confusions import Confusion, confusion_matrices
-from treekernels.report.figures import TITLES, figure, label_name, p_value, percentage, without_unit
+from treekernels.report.figures import (
+    INTERVAL,
+    TITLES,
+    class_table,
+    figure,
+    interval,
+    label_name,
+    p_value,
+    percentage,
+    without_unit,
+)
 from treekernels.report.page import notebook_cell, render, whole_page
 from treekernels.utils.text import aligned, printable
 
@@ -27,7 +37,6 @@ class Wording(NamedTuple):
     )
     classes: str = "classes"
     accuracy: str = TITLES["accuracy"]
-    resampled: str = "rows"  # what the bootstrap draws
     claims: str = "predicted labels"  # what has a confidence
     right: str = "right"
     answers: str = "rows answered"
@@ -43,7 +52,6 @@ FOR_LABEL_SETS = Wording(
 FOR_SCORES = Wording("The rows with the largest absolute errors.")
 FOR_RANKING = Wording(
     "The queries whose first relevant candidate is ranked lowest, and why another came first.",
-    resampled="queries",
     claims="candidates",
     right="relevant",
     answers="queries answered",
@@ -83,6 +91,22 @@ class Overlap(NamedTuple):
     rows: list[int]
 
 
+class TradeOff(NamedTuple):
+    withheld: float  # of the rows in scope
+    accuracy_in_scope: float
+    recall_out_of_scope: float
+
+
+class Withholding(NamedTuple):
+    withheld: Score  # of the rows in scope
+    accuracy_answered: Score
+    accuracy_in_scope: Score  # in which a withheld answer is wrong
+    out_of_scope: int  # rows
+    recall_out_of_scope: Score
+    auroc: Score
+    curve: list[TradeOff]
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Evaluation:
     """A model's scores on labelled rows, as `evaluate` gives them.
@@ -95,16 +119,17 @@ class Evaluation:
     ----------
     model, against : str
         What the tables call the model, and the second one or None.
-    rows : int
+    rows, groups : int
+        The rows in scope, and the groups in which they were resampled.
     metrics : dict
-        Each metric's `value`, and its 95% bootstrap interval from `ci_low` to `ci_high`. The main
-        one is first.
+        Each metric's `value`, and its 95% interval from `ci_low` to `ci_high`. The main one is
+        first. They judge the model's best answers, also those that it withholds.
     comparison : dict
         The same for the second model, with the first one's `difference` from it and the paired
         test's `p`.
     classes : dict
         For each label: the `rows` that have it, those for which it was `predicted`, how many of
-        those were `right`, `precision`, `recall` and `f1`.
+        those were `right`, `precision`, `recall`, and `f1` with its `ci_low` and `ci_high`.
     confusions : list
         A `gold` label, the `predicted` one and the number of `rows`, the commonest first.
     calibration : list
@@ -118,7 +143,12 @@ class Evaluation:
         The labels that the model never saw, with their numbers of rows.
     in_training : tuple
         What of the training data was `checked` ("all rows", "support vectors" or "nothing"), and
-        the `rows` that were found there.
+        the `rows` that were found there, or near-duplicates of them.
+    withholding : tuple or None
+        For a model that may abstain, or with an unknown label. Of the rows in scope: the share
+        `withheld`, `accuracy_answered`, and `accuracy_in_scope`, in which withheld is wrong. Of the
+        `out_of_scope` rows: `recall_out_of_scope`, and the `auroc` of telling them from the rest.
+        Each is like a metric. The `curve` has the accuracy and the recall for other shares.
     notices : list of str
         The warnings about these figures.
 
@@ -133,6 +163,7 @@ class Evaluation:
     model: str
     against: str | None
     rows: int
+    groups: int
     metrics: dict[str, Score]
     comparison: dict[str, Compared]
     classes: dict[Any, ClassScores]
@@ -142,6 +173,7 @@ class Evaluation:
     worst_errors: list[Mistake]
     unseen_labels: dict[Any, int]
     in_training: Overlap
+    withholding: Withholding | None
     notices: list[str]
     _source: str  # the rows' file, if any
     _wording: Wording
@@ -156,6 +188,7 @@ class Evaluation:
         """The metrics, each class's scores and the commonest confusions, as tables."""
         parts = [printable(self._title), _text(self._metric_table)]
         parts += [printable(self._verdict)] if self.comparison else []
+        parts += map(_text, self._withholding_tables)
         parts += [_text(self._class_table())] if self.classes else []
         if self.confusions:
             pairs = [[f"{gold} -> {said}", rows] for gold, said, rows in self._confusion_table[1:]]
@@ -190,16 +223,18 @@ class Evaluation:
     def _title(self) -> str:
         against = f" against {self.against}" if self.against else ""
         source = f" of {self._source}" if self._source else ""
-        return f"{self.model}{against}, on {self.rows:,} rows{source}"
+        scope = " in scope" if self.withholding and self.withholding.out_of_scope else ""
+        groups = f", in {self.groups:,} groups" * (self.groups < self.rows)
+        return f"{self.model}{against}, on {self.rows:,} rows{source}{scope}{groups}"
 
     @property
     def _metric_table(self) -> Table:
         def cells(metric: str, value: float, low: float, high: float) -> list[str]:
-            interval = "-" if isnan(low) else f"{figure(low, metric)} to {figure(high, metric)}"
-            return [figure(value, metric), interval]
+            return [figure(value, metric), interval(low, high, metric)]
 
-        table = [["metric", self.model if self.against else "value", "95% interval"]]
-        table[0] += [self.against, "95% interval", "difference", "p"] if self.against else []
+        title = "metric, if none is withheld" if self.withholding else "metric"
+        table = [[title, self.model if self.against else "value", INTERVAL]]
+        table[0] += [self.against, INTERVAL, "difference", "p"] if self.against else []
         for metric, own in self.metrics.items():
             name = self._wording.accuracy if metric == "accuracy" else TITLES[metric]
             table.append([name, *cells(metric, *own)])
@@ -219,11 +254,26 @@ class Evaluation:
         return f"These rows show no significant difference in {found}"
 
     def _class_table(self, weakest_first: bool = False) -> Table:
-        classes = sorted(self.classes.items(), key=lambda item: item[1].f1 * weakest_first)
-        return [["class", "rows", "precision", "recall", "F1"]] + [
-            [str(label), f"{own.rows:,}", *map(percentage, (own.precision, own.recall, own.f1))]
-            for label, own in classes
-        ]
+        return class_table(sorted(self.classes.values(), key=lambda own: own.f1 * weakest_first))
+
+    @property
+    def _withholding_tables(self) -> list[Table]:
+        """What the model's own threshold does and, with rows out of scope, what others would."""
+        if not (own := self.withholding):
+            return []
+        scores = {
+            "withheld in scope": own.withheld,
+            "accuracy of the answered": own.accuracy_answered,
+            "accuracy in scope": own.accuracy_in_scope,
+        }
+        if own.out_of_scope:
+            scores[f"recall of {own.out_of_scope:,} out of scope"] = own.recall_out_of_scope
+            scores["AUROC of telling them apart"] = own.auroc
+        table = [["withholding", "in %", INTERVAL]]
+        table += [[k, percentage(v.value), interval(*v[1:], "accuracy")] for k, v in scores.items()]
+        curve = [["if withheld in scope", "accuracy in scope", "recall out of scope"]]
+        curve += [list(map(percentage, point)) for point in own.curve]
+        return [table, curve] if own.curve else [table]
 
     @property
     def _confusion_table(self) -> Table:
@@ -246,7 +296,7 @@ def _text(table: Table) -> str:
 
 def _as_json(value: Any) -> Any:
     if isinstance(value, ClassScores):
-        names = "rows", "predicted", "right", "precision", "recall", "f1"
+        names = "rows", "predicted", "right", "precision", "recall", "f1", "ci_low", "ci_high"
         value = {name: getattr(value, name) for name in names}
     value = value._asdict() if hasattr(value, "_asdict") else value
     if isinstance(value, dict):

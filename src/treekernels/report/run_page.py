@@ -3,14 +3,16 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 import yaml
 
 from treekernels.data.datasets import Dataset
-from treekernels.learning.metrics import CLASS_METRICS, class_scores
+from treekernels.learning.intervals import class_scores
+from treekernels.learning.metrics import CLASS_METRICS
 from treekernels.learning.validation import FitRecord
 from treekernels.report.confusions import confusion_matrices, confusions
-from treekernels.report.figures import TITLES, figure
+from treekernels.report.figures import TITLES, with_interval
 from treekernels.report.page import data_url, render, whole_page
 from treekernels.report.tables import readable, readable_agreement, readable_errors
 from treekernels.trees.draw import draw
@@ -64,7 +66,7 @@ def _section(task: TaskResults) -> dict[str, Any]:
     metric, table = task.scores.metric[0], readable(task.scores)
     models = [task.models[name] for name in table.model]
     if task.dataset.test and metric != "spearman":
-        table["cross-validated"] = [figure(model.validated, metric) for model in models]
+        table["cross-validated"] = [with_interval(model.validated, metric) for model in models]
     table["chosen"] = [_choices(model) for model in models]
     section = {
         "name": task.name,
@@ -75,7 +77,7 @@ def _section(task: TaskResults) -> dict[str, Any]:
         "confusion": None,
     }
     if metric in CLASS_METRICS:
-        best = max(task.models, key=lambda name: task.models[name].validated)
+        best = max(task.models, key=lambda name: task.models[name].validated.value)
         section |= {"best": best, "confusion": _confusion(task.predictions[best])}
     return section
 
@@ -95,4 +97,4 @@ def _choices(record: FitRecord) -> str:
 
 def _confusion(predictions: pd.DataFrame) -> str:
     both = predictions.gold, predictions.predicted
-    return confusion_matrices(class_scores(*both), confusions(*both))
+    return confusion_matrices(class_scores(*both, np.arange(len(predictions))), confusions(*both))

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from treekernels.report.figures import TITLES, figure, p_value
+from treekernels.report.figures import TITLES, figure, p_value, with_interval
 from treekernels.utils.text import aligned
 
 ERRORS = "composed against observed phrase vectors: 1 - cosine, on held-out phrases"
@@ -19,11 +19,15 @@ def readable(scores: pd.DataFrame) -> pd.DataFrame:
     def figures(values: pd.Series, sign: str = "") -> pd.Series:
         return values.map(lambda value: figure(value, metric, sign))
 
+    def bracketed(name: str, metric: str) -> list[str]:
+        ends = (scores[f"{name}_ci_{end}"] for end in ("low", "high"))
+        return [with_interval(each, metric) for each in zip(scores[name], *ends, strict=True)]
+
     table = pd.DataFrame({"model": scores.model, "this run": figures(scores.value)})
     if "validated" in scores:
-        table.insert(1, "cross-validated", figures(scores.validated))
+        table.insert(1, "cross-validated", bracketed("validated", metric))
     table["95% interval"] = figures(scores.ci_low) + " to " + figures(scores.ci_high)
-    table = table.assign(**{TITLES[k]: figures(scores[k]) for k in TITLES if k in scores})
+    table = table.assign(**{TITLES[k]: bracketed(k, k) for k in TITLES if k in scores})
     if "p_selected" in scores:
         table["p against selected"] = scores.p_selected.map(p_value)
     if scores.paper.notna().any():

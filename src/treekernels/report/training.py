@@ -1,20 +1,34 @@
 """The account of a fit, which `train`, the estimators and the workflow all give."""
 
-from treekernels.learning.metrics import RANK_METRICS
+from math import isnan
+
+from treekernels.learning.metrics import plain_name
 from treekernels.learning.validation import FitRecord
 from treekernels.models.learners import Training
-from treekernels.report.figures import TITLES, figure, percentage
+from treekernels.report.figures import (
+    INTERVAL,
+    TITLES,
+    class_table,
+    figure,
+    interval,
+    with_interval,
+)
 from treekernels.utils.text import aligned, printable
+
+WORST = 10  # classes that are shown
 
 
 def training_report(name: str, training: Training, record: FitRecord) -> str:
-    """The held-out score, each kernel's share, the classes' scores and the chosen settings."""
-    metric = training.metric or training.task.metric
+    """The held-out score, each kernel's share, the worst classes and the chosen settings."""
+    labels = (own.label for own in record.classes)
+    metric = plain_name(training.metric or training.task.metric, labels)
     sections = [
         _scores(name, training, record, metric),
+        _groups(record),
         _shares(record, metric),
         _ranking(record),
         _classes(record),
+        _withholding(training, record),
         (chosen := _chosen(record)) and f"Chosen: {chosen}",
     ]
     return "\n\n".join(filter(None, sections))
@@ -37,28 +51,63 @@ def _scores(name: str, training: Training, record: FitRecord, metric: str) -> st
     scores = {printable(name) or "tree kernel": record.validated}
     scores |= {} if record.baseline is None else {"bag of words": record.baseline}
     width = max(map(len, scores))
-    return "\n".join([title, *(f"{k:{width}}  {figure(v, metric):>6}" for k, v in scores.items())])
+    lines = (
+        f"{k:{width}}  {figure(value, metric):>6}"
+        + f"  ({INTERVAL}: {interval(low, high, metric)})" * (not isnan(low))
+        for k, (value, low, high) in scores.items()
+    )
+    return "\n".join([title, *lines])
+
+
+def _groups(record: FitRecord) -> str:
+    """Say which rows were held out together, and which texts were not new even so."""
+    lines = []
+    if record.groups < record.rows:
+        named = f"the rows of a {record.left_out}, " * (record.left_out != "row")
+        lines.append(
+            f"The {record.rows:,} rows are held out in {record.groups:,} groups: {named}"
+            "near-duplicates and rows that share a text stay together."
+        )
+    if record.leaking:
+        lines.append(
+            f"{record.leaking:,} rows still share a text, or most of one, with another group, "
+            "since too few groups would be left otherwise. Wholly new texts may score lower."
+        )
+    return "\n".join(lines)
 
 
 def _shares(record: FitRecord, metric: str) -> str:
     if len(record.alone) < 2:
         return ""
-    rows = [["kernel", "share", f"alone, on {record.sample:,} rows" if record.sample else "alone"]]
-    for name, score in record.alone.items():
-        rows.append([printable(name), f"{record.chosen[name]:.2f}", figure(score, metric)])
+    alone = f"alone, on {record.sample:,} rows" if record.sample else "alone"
+    rows = [["kernel", "share", alone, INTERVAL]]
+    for name, (value, low, high) in record.alone.items():
+        share = f"{record.chosen[name]:.2f}"
+        rows.append([printable(name), share, figure(value, metric), interval(low, high, metric)])
     return aligned(rows)
 
 
 def _ranking(record: FitRecord) -> str:
-    if not (scores := record.ranking):
+    if not record.ranking:
         return ""
-    both = " and ".join(f"{TITLES[k]} {figure(scores[k], k)}" for k in RANK_METRICS)
-    return f"{both}, on the {scores['queries']:,} queries with both kinds of candidate"
+    both = " and ".join(f"{TITLES[k]} {with_interval(v, k)}" for k, v in record.ranking.items())
+    return f"{both}, on the {record.queries:,} queries with both kinds of candidate"
 
 
 def _classes(record: FitRecord) -> str:
-    rows = [["class", "rows", "precision", "recall"]]
-    for own in (each for each in record.classes if each.rows):
-        rates = map(percentage, (own.precision, own.recall))
-        rows.append([printable(str(own.label)), f"{own.rows:,}", *rates])
-    return aligned(rows) if record.classes else ""
+    if not (classes := [own for own in record.classes if own.rows]):
+        return ""
+    many = len(classes) > WORST
+    rows = class_table(sorted(classes, key=lambda own: own.f1 * many)[:WORST])
+    title = f"The {WORST} worst of the {len(classes):,} classes\n" * many
+    return title + aligned([list(map(printable, row)) for row in rows])
+
+
+def _withholding(training: Training, record: FitRecord) -> str:
+    if not (training.abstain and record.answered):
+        return ""
+    share = 100 * max(training.abstain, 1 / (record.rows + 1))  # few rows cannot show less
+    return (
+        f"It withholds its answer on about {share:.2g}% of texts like these. On the rest, its "
+        f"accuracy in % is {with_interval(record.answered, 'accuracy')}."
+    )

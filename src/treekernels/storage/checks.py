@@ -12,10 +12,11 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
+from treekernels.data.duplicates import Fingerprints
 from treekernels.kernels.distributed_trees import Distributed
 from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.kernels.ngrams import Tfidf
-from treekernels.learning.validation import MetricValue
+from treekernels.learning.intervals import MetricValue
 from treekernels.learning.weights import Values
 from treekernels.models.learners import LEARNERS
 from treekernels.models.model import Examples, Model
@@ -34,7 +35,7 @@ LIMITS: dict[type, dict[str, int]] = {
 _hints = cache(get_type_hints)
 # Any other array has one axis. With a further one, broadcasting could square its size.
 _AXES = {"gamma": 0, "never_empty": 0, "weights": 2, "support_vectors": 2, "features": 2}
-_AXES |= {"space": 2, "tokens": 2, "matrices": 4}
+_AXES |= {"space": 2, "tokens": 2, "matrices": 4, "fingerprints": 2, "familiarity": 2}
 
 
 def check_files(place: Path, within: Path) -> None:
@@ -107,12 +108,17 @@ def check_model(model: Model) -> None:
         raise ValueError("its weights and its examples differ in their features")
     zeros = {part.name: np.zeros((1, columns)) for part in matrices}
     with np.errstate(all="ignore"):
-        decisions = weights.decide(Values(features, examples.features, zeros))
+        decisions = weights.decide(values := Values(features, examples.features, zeros))
         if decisions.shape != (1, *labels.shape[: len(labels)]) or not np.isfinite(decisions).all():
             raise ValueError("its weights give no decision")
         weights.best(decisions)
         if model.record.calibration:
             model.confidence(decisions)
+        if model.abstention:
+            model.abstention.reasons(model.abstention.trust(values, decisions))
+    seen = model.seen
+    if len(seen.fingerprints) and not Fingerprints(seen.fingerprints, seen.ngram_weights).is_whole:
+        raise ValueError("its fingerprints are of another kind")
 
 
 def _check_memory(model: Model, parts: Sequence[Part]) -> None:

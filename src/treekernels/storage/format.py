@@ -14,8 +14,9 @@ import numpy as np
 from treekernels.encoders.encoder import Encoder
 from treekernels.kernels.operators import FullAdditive, UserOperator
 from treekernels.learning import weights
+from treekernels.learning.abstention import Abstention
 from treekernels.learning.calibration import Interval, Sigmoid, Softmax
-from treekernels.learning.metrics import ClassScores
+from treekernels.learning.intervals import ClassScores, Score
 from treekernels.learning.validation import FitRecord
 from treekernels.models.learners import Training
 from treekernels.models.model import ModelSpec, TrainingFile
@@ -35,19 +36,21 @@ OBJECTS: dict[str, tuple[Any, str]] = STORED_KERNELS | {
     "tuning": (Tuning, "start grid rows"),
     "training": (
         Training,
-        "task learner grid folds seed landmarks metric class_weight label_names",
+        "task learner grid folds seed landmarks metric class_weight label_names abstain familiar",
     ),
     "spec": (ModelSpec, "name kernels training parser collapsed"),
     "record": (
         FitRecord,
         "validated chosen tuned calibration folds left_out landmarks capped_fits alone sample "
-        "classes ranking baseline selected held_out",
+        "classes ranking baseline selected held_out rows groups leaking queries answered",
     ),
-    "softmax": (Softmax, "inverse_temperature"),
+    "softmax": (Softmax, "inverse_temperature scales biases"),
+    "abstention": (Abstention, "shares means spreads threshold"),
+    "score": (Score, "value ci_low ci_high"),
     "sigmoid": (Sigmoid, "slope offset"),
     "interval": (Interval, "margin"),
-    "class counts": (ClassScores, "label rows predicted right"),
-    "training file": (TrainingFile, "text_columns gold_column label_separator"),
+    "class counts": (ClassScores, "label rows predicted right ci_low ci_high"),
+    "training file": (TrainingFile, "text_columns gold_column label_separator group_column"),
 }
 # Each field of the weights is an array of that name.
 _ON_FEATURES = "mean scale gamma support_vectors weights intercept"

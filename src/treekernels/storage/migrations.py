@@ -14,7 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from treekernels.data.datasets import Dataset, row_digests
+from treekernels.data.datasets import Dataset
+from treekernels.data.groups import Seen, row_digests
 from treekernels.data.rows import Shape
 from treekernels.kernels.operators import FullAdditive
 from treekernels.learning.validation import FitRecord
@@ -139,6 +140,7 @@ def _from_version_2(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
         "parts": parts(model["parts"]),
         "record": _record(info),
         "known_rows": known,
+        "abstention": None,
         "file": file,
         "indicators": info.get("indicators"),
         "stages": _mapping({key: info[key] for key in ("dataset", "values") if key in info}),
@@ -148,9 +150,12 @@ def _from_version_2(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
 
 
 def _record(info: Info) -> Info:
-    plain = "validated", "folds", "landmarks", "capped_fits", "selected", "held_out"
+    plain = "folds", "landmarks", "capped_fits", "selected", "held_out"
     record = {key: info[key] for key in plain if key in info}
-    record |= {key: _mapping(info.get(key, {})) for key in ("chosen", "alone")}
+    record["validated"] = _object("score", value=info["validated"])
+    record["chosen"] = _mapping(info.get("chosen", {}))
+    alone = info.get("alone", {}).items()
+    record["alone"] = _mapping({name: _object("score", value=value) for name, value in alone})
     record["tuned"] = _mapping({k: _mapping(v) for k, v in info.get("tuned", {}).items()})
     if "sigmoid" in info:
         slope, offset = info["sigmoid"]
@@ -234,7 +239,8 @@ def workflow_model(path: Path, permissions: Permissions) -> Model:
     learner = spec.training.learner
     weights = weights_of(_WEIGHTS[learner], _weight_arrays(learner, arrays))
     fit: FitRecord = Codec().deserialize(_record(info))
-    return assemble(spec, parts, weights, fit, texts, gold, np.column_stack(features))
+    seen = Seen(row_digests(texts.strings, task.width))
+    return assemble(spec, parts, weights, fit, texts, gold, np.column_stack(features), seen)
 
 
 def _without_its_run(path: Path) -> InputError:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from treekernels.data.groups import Seen
 from treekernels.encoders.encoder import Encoder, contexts_of
 from treekernels.learning.validation import FitRecord
 from treekernels.models.model import Examples, Model, as_damage, damaged
@@ -31,7 +32,7 @@ FORMAT = Format("estimator", 3, older=(1, 2))
 
 # The fields of the header's `info` that are a Model's attributes, as in `format.OBJECTS`.
 _FIELDS = attributes(
-    "spec parts record root_kinds given_form parsed_by known_rows file indicators stages"
+    "spec parts record root_kinds given_form parsed_by known_rows abstention file indicators stages"
 )
 
 
@@ -61,7 +62,8 @@ def write_model(
     }
     keys, held = codec.held()
     info |= keys
-    arrays |= held | {"features": examples.features, "row_digests": model.row_digests}
+    arrays |= held | {"features": examples.features} | model.seen._asdict()
+    arrays |= {"familiarity": model.abstention.weights} if model.abstention else {}
     encode_for(*_compared(model))
     for index, (encoder, trees) in enumerate(encoders):  # or each process would encode them again
         arrays[f"tokens{index}"] = np.vstack(encoder._raw(contexts_of(trees)))
@@ -144,11 +146,14 @@ def _model(info: dict[str, Any], arrays: Mapping[str, np.ndarray], codec: Codec)
     codec.hold(info, arrays)
     examples = info["examples"]
     trees = {form: LazyTrees(own, deserialize_tree) for form, own in examples["trees"].items()}
+    fields = {own: codec.deserialize(info[key]) for key, own in _FIELDS.items()}
+    if fields["abstention"]:
+        fields["abstention"] = replace(fields["abstention"], weights=arrays["familiarity"])
     return Model(
         weights=weights_of(info["weights"], arrays),
         examples=Examples(examples["texts"], examples["labels"], dict(trees), arrays["features"]),
-        row_digests=arrays["row_digests"],
-        **{own: codec.deserialize(info[key]) for key, own in _FIELDS.items()},
+        seen=Seen(**{name: arrays[name] for name in Seen._fields if name in arrays}),
+        **fields,
     )
 
 

@@ -1,0 +1,165 @@
+"""Finding near-duplicate texts in linear time, from fingerprints that hold no text.
+
+Two texts are near-duplicates if they share half of their character n-grams, by weighted Jaccard
+similarity. An n-gram weighs less the more texts have it, so a greeting or a signature neither
+hides a copy nor makes one. A fingerprint is a text's weighted MinHash, cut to a byte for each
+hash: the share of equal bytes estimates the similarity.
+
+Models store fingerprints, so a text must keep its own in every release.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from treekernels.trees.tokens import untagged
+from treekernels.utils.progress import progress
+
+CHARACTERS = 4  # in an n-gram
+BUCKET_BITS = 16  # of an n-gram's hash
+HASHES = 64
+LEAST_EQUAL = 32  # of the hashes, in near-duplicates
+LEAST_AKIN = 24  # and in the first texts of two sets of them that join
+RARE = 3  # an n-gram in no more texts than this has the top weight, as if it were in none
+BAND = 100_000  # characters that are hashed at a time
+
+_LINKS = re.compile(r"https?://\S+|(?<!\w)@\w+")  # which often are all that differs in a repost
+
+
+class Fingerprints(NamedTuple):
+    """The fingerprints of some texts, and the n-grams' weights, with which others get theirs."""
+
+    hashes: np.ndarray  # (texts, HASHES)
+    weights: np.ndarray  # by an n-gram's bucket: its inverse document frequency, in tenths
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> "Fingerprints":
+        distinct = {*(plain := list(map(_plain, texts)))}
+        counts = sum(np.bincount(own, minlength=2**BUCKET_BITS) for own, _ in _ngrams([*distinct]))
+        rarity = np.log(max(len(distinct), RARE) / np.maximum(counts, RARE))
+        weights = (1 + 10 * rarity).round().astype(np.uint8)
+        return cls(_min_hashes(plain, weights), weights)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether arrays that were read from a file have the right shapes and types."""
+        shapes = self.hashes.shape[1:], self.weights.shape
+        are_bytes = self.hashes.dtype == self.weights.dtype == np.uint8
+        return shapes == ((HASHES,), (2**BUCKET_BITS,)) and are_bytes and bool(self.weights.all())
+
+    def followed_by(self, texts: Sequence[str]) -> "Fingerprints":
+        more = _min_hashes(list(map(_plain, texts)), self.weights)
+        return self._replace(hashes=np.vstack([self.hashes, more]))
+
+    def originals(self) -> np.ndarray:
+        """Give each text the index of the first of its near-duplicates, which may be its own.
+
+        The most similar texts join first. Two sets join only if their first texts are
+        alike too, since a chain of small changes could otherwise link any two texts.
+        """
+        _, firsts, own = np.unique(_as_keys(self.hashes), return_index=True, return_inverse=True)
+        hashes, sets = self.hashes[firsts], DisjointSets(len(self.hashes))
+        for pair in firsts[_neighbours(hashes)].tolist():
+            a, b = map(sets.first, pair)
+            if a != b and np.count_nonzero(self.hashes[a] == self.hashes[b]) >= LEAST_AKIN:
+                sets.join(a, b)
+        return sets.firsts()[firsts[own]]
+
+
+class DisjointSets:
+    """Union-find over the numbers from 0, in which a set is known by its lowest member."""
+
+    def __init__(self, count: int) -> None:
+        self._parents, self.sizes = list(range(count)), [1] * count
+
+    def first(self, member: int) -> int:
+        parents = self._parents
+        while parents[member] != member:
+            parents[member] = member = parents[parents[member]]
+        return member
+
+    def firsts(self) -> np.ndarray:
+        return np.array(list(map(self.first, range(len(self._parents)))), int)
+
+    def join(self, *members: int) -> None:
+        first, *others = sorted({*map(self.first, members)})
+        for other in others:
+            self._parents[other] = first
+            self.sizes[first] += self.sizes[other]
+
+
+def _plain(text: str) -> str:
+    """Keep a text's letters, marks and digits in lower case, with spaces between and around."""
+    text = unicodedata.normalize("NFKC", untagged(text)).casefold()
+    words = _LINKS.sub(" ", text).translate(_SPACES).split()
+    return f" {' '.join(words) or text} ".ljust(CHARACTERS)
+
+
+class _Spaces(dict[int, int]):
+    """A table for `str.translate` that turns punctuation and symbols into spaces."""
+
+    def __missing__(self, code: int) -> int:
+        self[code] = code if unicodedata.category(chr(code))[0] in "LMN" else ord(" ")
+        return self[code]
+
+
+_SPACES = _Spaces()
+
+
+def _ngrams(texts: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield, for a band of texts, each one's distinct n-grams as buckets, and where each starts."""
+    lengths = np.array(list(map(len, texts)))
+    tops = np.flatnonzero(np.diff(lengths.cumsum() // BAND, prepend=-1)).tolist()
+    for top, end in zip(tops, [*tops[1:], len(texts)], strict=True):
+        codes = np.frombuffer("".join(texts[top:end]).encode("utf-32-le", "replace"), "<u4")
+        owners = np.repeat(np.arange(end - top), lengths[top:end])
+        hashed = np.zeros(count := len(codes) - CHARACTERS + 1, np.uint64)
+        for place in range(CHARACTERS):
+            hashed = (hashed + codes[place : place + count]) * np.uint64(0x9E3779B97F4A7C15)
+            hashed ^= hashed >> np.uint64(29)
+        buckets = (hashed >> np.uint64(64 - BUCKET_BITS)).astype(int)
+        cells = np.sort(
+            (owners[:count] << BUCKET_BITS | buckets)[owners[:count] == owners[-count:]]
+        )
+        cells = cells[np.diff(cells, prepend=-1) > 0]
+        yield cells % 2**BUCKET_BITS, (cells >> BUCKET_BITS).searchsorted(np.arange(end - top))
+
+
+@cache
+def _waiting_times() -> np.ndarray:
+    """An exponential variable for each bucket and hash. RandomState's numbers never change."""
+    return np.random.RandomState(0).standard_exponential((2**BUCKET_BITS, HASHES)).astype("f4")
+
+
+def _min_hashes(texts: Sequence[str], weights: np.ndarray) -> np.ndarray:
+    """Race each text's n-grams at speeds that are their weights. A winner's last byte names it."""
+    bands = [np.empty((0, HASHES), np.uint8)]
+    for buckets, starts in progress(_ngrams(texts), "Finding duplicates", unit=" batches"):
+        times = _waiting_times()[buckets] / weights[buckets, None]
+        bands.append(np.minimum.reduceat(times, starts).view(np.uint32).astype(np.uint8))
+    return np.vstack(bands)
+
+
+def _as_keys(hashes: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(hashes).view(f"S{hashes.shape[1]}")[:, 0]
+
+
+def _neighbours(hashes: np.ndarray) -> np.ndarray:
+    """List pairs of near-duplicates, the most similar first.
+
+    Sorted from any byte on, similar fingerprints are likely to be adjacent. So each is compared
+    with only the next, in each of the orders.
+    """
+    count, found = len(hashes), []
+    for start in range(HASHES):
+        prefixes = hashes.take(range(start, start + 8), axis=1, mode="wrap").view(">u8")[:, 0]
+        order = prefixes.argsort(kind="stable")
+        ordered = hashes[order]
+        unequal = (ordered[:-1] != ordered[1:]).sum(axis=1)
+        near = np.flatnonzero(unequal <= HASHES - LEAST_EQUAL)
+        found.append((unequal[near] * count + order[near]) * count + order[near + 1])
+    return np.column_stack(np.divmod(np.unique(np.concatenate(found)) % count**2, count))
