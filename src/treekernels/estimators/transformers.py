@@ -11,7 +11,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from treekernels.estimators.arguments import Estimator, texts_of, whole_number
-from treekernels.kernels.algebra import Comparison, Kernel, require_kernel, tree_list
+from treekernels.kernels.algebra import Comparison, Kernel, require_kernel
+from treekernels.kernels.checks import tree_list
 from treekernels.kernels.distributed_trees import Distributed
 from treekernels.kernels.partial_tree import PTK
 from treekernels.kernels.subset_tree import SSTK

@@ -6,19 +6,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import partial
-from math import inf
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
+from treekernels.kernels.checks import Pair, pair_list, paired_lists, require_number, tree_list
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.threads import batches
 from treekernels.utils.vectors import stacked
 
 T = TypeVar("T")
-Pair = tuple[Tree, Tree]
 Comparison = Callable[[Iterable[Tree]], np.ndarray]
 PairComparison = Callable[[Iterable[Pair]], np.ndarray]
 # Prepared trees and cosines, which kernels that differ only in their decays may share.
@@ -188,6 +187,12 @@ class Kernel(KernelBase):
         return Scaled(other, self) if isinstance(other, Real) else NotImplemented
 
     __rmul__ = __mul__
+
+
+def require_kernel(kernel: object) -> Kernel:
+    if not isinstance(kernel, Kernel):
+        raise TypeError(f"kernel must be a tree kernel such as PTK(), not {kernel!r}")
+    return kernel
 
 
 class PairKernel(KernelBase):
@@ -409,52 +414,3 @@ def _checked_values(kernel: Kernel | PairKernel, x: list[Any], y: list[Any] | No
             f"{type(kernel).__name__} must give {shape[0]} x {shape[1]} finite values; got {found}"
         )
     return values
-
-
-def tree_list(items: Iterable[Tree], name: str) -> list[Tree]:
-    """List a user's trees, or raise a TypeError that names the first item that is no tree."""
-    if isinstance(items, Tree | str):
-        raise TypeError(f"{name} must be a list of trees, not one {type(items).__name__}")
-    trees = list(items)
-    for index, tree in enumerate(trees):
-        if not isinstance(tree, Tree):
-            raise TypeError(f"{name}[{index}] is a {type(tree).__name__}; make it with Tree.parse")
-    return trees
-
-
-def pair_list(items: Iterable[Pair], name: str) -> list[Pair]:
-    """List a user's pairs as tuples, or raise a TypeError that names the first wrong one."""
-    if isinstance(items, Tree | str):
-        raise TypeError(f"{name} must be a list of pairs of trees, not one {type(items).__name__}")
-    pairs = []
-    for index, pair in enumerate(items):
-        if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
-            raise TypeError(f"{name}[{index}] must be a pair of two trees, not {pair!r:.60}")
-        first, second = tree_list(pair, f"{name}[{index}]")
-        pairs.append((first, second))
-    return pairs
-
-
-def paired_lists(X: Iterable[Tree], Y: Iterable[Tree]) -> tuple[list[Tree], list[Tree]]:
-    """List the two arguments of `paired`, which must hold equally many trees."""
-    x, y = tree_list(X, "X"), tree_list(Y, "Y")
-    if len(x) != len(y):
-        raise InputError(f"paired needs as many trees in X as in Y, not {len(x)} and {len(y)}")
-    return x, y
-
-
-def require_kernel(kernel: object) -> Kernel:
-    if not isinstance(kernel, Kernel):
-        raise TypeError(f"kernel must be a tree kernel such as PTK(), not {kernel!r}")
-    return kernel
-
-
-def require_number(
-    name: str, value: Any, least: float = 0, most: float = inf, *, whole: bool = False
-) -> None:
-    """Refuse an option that is no finite number from `least` to `most`."""
-    is_number = isinstance(value, Integral if whole else Real)
-    if not (is_number and least <= value <= most and value != inf):
-        kind = "whole" if whole else "finite"
-        upper = f" to {most:g}" if most < inf else ""
-        raise InputError(f"{name} must be a {kind} number from {least:g}{upper}, not {value!r}")

@@ -13,7 +13,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from treekernels.kernels.algebra import require_number, tree_list
+from treekernels.kernels.checks import require_number, tree_list
 from treekernels.kernels.operators import FullAdditive
 from treekernels.kernels.vector_kernel import VectorKernel
 from treekernels.space.word_space import WordSpace, require_space

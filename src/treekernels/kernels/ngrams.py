@@ -12,7 +12,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from treekernels.kernels.algebra import Kernel, KernelBase, Prepared, paired_lists
+from treekernels.kernels.algebra import Kernel, KernelBase, Prepared
+from treekernels.kernels.checks import paired_lists
 from treekernels.trees.phrases import words_by_node, words_of
 from treekernels.trees.tree import Tree
 

@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from treekernels.kernels.algebra import require_number
+from treekernels.kernels.checks import require_number
 from treekernels.space.word_space import WordSpace
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath, sha256

@@ -12,7 +12,7 @@ from math import inf
 from typing import TYPE_CHECKING, Any
 
 from treekernels.encoders.encoder import Encoder
-from treekernels.kernels.algebra import require_number
+from treekernels.kernels.checks import require_number
 from treekernels.kernels.engine.similarity import Smoothing
 from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.kernels.operators import FullAdditive, Operator, compose_rows, operator_for

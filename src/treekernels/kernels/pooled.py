@@ -9,7 +9,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from treekernels.encoders.encoder import Encoder, contexts_of
-from treekernels.kernels.algebra import Kernel, Prepared, paired_lists, require_number, tree_list
+from treekernels.kernels.algebra import Kernel, Prepared
+from treekernels.kernels.checks import paired_lists, require_number, tree_list
 from treekernels.kernels.ngrams import DocumentFrequencies
 from treekernels.kernels.vector_kernel import VectorKernel
 from treekernels.space.word_space import WordSpace

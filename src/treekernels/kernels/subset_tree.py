@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-from treekernels.kernels.algebra import require_number
+from treekernels.kernels.checks import require_number
 from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.utils.errors import InputError
 

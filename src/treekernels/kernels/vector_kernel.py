@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from treekernels.kernels.algebra import Cache, Kernel, Prepared, paired_lists, tree_list
+from treekernels.kernels.algebra import Cache, Kernel, Prepared
+from treekernels.kernels.checks import paired_lists, tree_list
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.threads import batches

@@ -11,14 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treekernels.kernels.algebra import (
-    Cache,
-    Comparison,
-    Kernel,
-    paired_lists,
-    scaled_to,
-    tree_list,
-)
+from treekernels.kernels.algebra import Cache, Comparison, Kernel, scaled_to
+from treekernels.kernels.checks import paired_lists, tree_list
 from treekernels.trees.pruning import parents_of
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError

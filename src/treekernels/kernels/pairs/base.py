@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from treekernels.kernels.algebra import Pair, PairKernel, Prepared, pairs_of
+from treekernels.kernels.algebra import PairKernel, Prepared, pairs_of
+from treekernels.kernels.checks import Pair
 from treekernels.kernels.ngrams import DocumentFrequencies
 from treekernels.trees.tree import Tree
 

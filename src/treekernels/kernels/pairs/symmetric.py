@@ -8,15 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from treekernels.kernels.algebra import (
-    Comparison,
-    Kernel,
-    Pair,
-    PairKernel,
-    Prepared,
-    pair_list,
-    pairs_of,
-)
+from treekernels.kernels.algebra import Comparison, Kernel, PairKernel, Prepared, pairs_of
+from treekernels.kernels.checks import Pair, pair_list
 from treekernels.kernels.pairs.base import rbf, trees_of
 from treekernels.kernels.pooled import IdfWeighted, WeightedWords
 from treekernels.trees.phrases import mark_shared_words
