@@ -1,9 +1,20 @@
+import time
+from contextlib import ExitStack
 from itertools import count, islice
 from threading import Event
 
+import joblib
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from treekernels.utils.threads import for_each, in_order
+from treekernels.utils.threads import (
+    for_each,
+    in_order,
+    one_blas_thread,
+    shared_cache,
+    shared_property,
+    usable_threads,
+)
 
 
 @pytest.mark.parametrize("threads", [1, 3])
@@ -30,3 +41,44 @@ def test_a_long_call_learns_that_its_result_is_not_wanted():
     with pytest.raises(ValueError, match="True"):
         list(in_order(call, ["fail", "long"], 2, ended))
     assert told == [True]
+
+
+@pytest.fixture
+def eight_cores(monkeypatch):
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 8)
+    monkeypatch.setattr(joblib, "effective_n_jobs", lambda jobs: jobs % 9)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    with threadpool_limits(8):
+        yield
+
+
+@pytest.mark.usefixtures("eight_cores")
+@pytest.mark.parametrize(("stated", "threads"), [("3", 3), ("2,1", 2), ("0", 8), ("many", 8)])
+def test_all_cores_means_those_that_the_environment_allows(monkeypatch, stated, threads):
+    monkeypatch.setenv("OMP_NUM_THREADS", stated)
+    assert (usable_threads(-1), usable_threads(5)) == (threads, 5)
+
+
+@pytest.mark.usefixtures("eight_cores")
+def test_threadpoolctls_limit_is_obeyed_and_outlasts_calls_that_overlap():
+    def blas():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(3), ExitStack() as second:
+        with one_blas_thread():
+            second.enter_context(one_blas_thread())
+        assert blas() == {1} and usable_threads(-1) == 3
+        second.close()
+        assert blas() == {3}
+
+
+def test_first_calls_at_once_load_once():
+    loads = []
+
+    def load(_):
+        loads.append(time.sleep(0.02))
+
+    cached, model = shared_cache(load), type("Model", (), {"state": shared_property(load)})()
+    for_each(cached, ["parser"] * 8, 8)
+    for_each(lambda _: model.state, range(8), 8)
+    assert len(loads) == 2

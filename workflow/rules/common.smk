@@ -7,6 +7,8 @@ import re
 import sys
 from contextlib import contextmanager
 
+from joblib import cpu_count
+
 from treekernels.models.config import checked_config, read_config
 from treekernels.pipeline import runs
 from treekernels.pipeline.code import library_code
@@ -16,7 +18,6 @@ from treekernels.pipeline.tasks import plan_tasks
 from treekernels.pipeline.user_files import STATE
 from treekernels.utils.environment import set_offline
 from treekernels.utils.errors import InputError
-from treekernels.utils.threads import usable_threads
 
 
 @contextmanager
@@ -54,7 +55,7 @@ RESULTS = f"results/{facts['name']}" if facts["name"] else "results"
 # Results that have no digest in their names are made again once Snakemake has lost its record of
 # their settings, because this file is then new.
 SNAKEMAKE_RECORD = STATE / "record"
-CORES = usable_threads(-1)
+CORES = cpu_count()
 ON_A_CLUSTER = workflow.resource_settings.nodes is not None
 ON_LONGEST_CHAIN = 1  # the priority of jobs that should not wait behind quick ones
 

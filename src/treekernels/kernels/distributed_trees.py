@@ -15,7 +15,7 @@ from treekernels.kernels.subset_tree import SSTK
 from treekernels.kernels.vector_kernel import VectorKernel
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
-from treekernels.utils.threads import cut
+from treekernels.utils.threads import cut, one_blas_thread
 
 if TYPE_CHECKING:  # numba is imported at the first call
     from treekernels.kernels.engine.fragments import SubtreeDag
@@ -55,7 +55,6 @@ class Distributed(VectorKernel):
 
     def _raw_vectors(self, trees: Sequence[Tree]) -> np.ndarray:
         from treekernels.kernels.engine.fragments import sum_by_tree
-        from treekernels.kernels.engine.threads import one_blas_thread
 
         runs = cut(trees, lambda tree: tree.size * self.dim, BATCH_CELLS)
         with one_blas_thread():

@@ -81,12 +81,8 @@ def compared(
 
     done = {}
     if len(tiled) > 1 and len(forests[0]) >= WORTH_THREADS:
-        from threadpoolctl import threadpool_limits
-
-        # Each kernel sets this limit too, and the first to end would lift it for the others.
-        with threadpool_limits(1, "blas"):
-            matrices = in_order(compare, tiled, usable_threads(tiled[0].kernel.n_jobs or -1))
-            done = {part.name: matrix for part, matrix in zip(tiled, matrices, strict=True)}
+        matrices = in_order(compare, tiled, usable_threads(tiled[0].kernel.n_jobs or -1))
+        done = {part.name: matrix for part, matrix in zip(tiled, matrices, strict=True)}
     return {part.name: done[part.name] if part.name in done else compare(part) for part in parts}
 
 

@@ -13,7 +13,7 @@ from treekernels.utils.environment import cache_folder
 from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import digest
 from treekernels.utils.streams import extract_all
-from treekernels.utils.threads import in_order
+from treekernels.utils.threads import in_order, usable_threads
 
 CHUNK = 32  # texts that a thread takes at a time. A parse does not depend on the others
 MOST_THREADS = 4  # only the networks release the GIL
@@ -87,7 +87,7 @@ class SpacyParser:
             for token in doc[1:]:
                 token.is_sent_start = False
         chunks = [docs[at : at + CHUNK] for at in range(0, len(docs), CHUNK)]
-        threads = self._threads if len(chunks) > 1 else 1
+        threads = min(self._threads, usable_threads(-1)) if len(chunks) > 1 else 1
         parsed = in_order(lambda chunk: list(self._nlp.pipe(chunk)), chunks, threads)
         return [to_sentence(spacy_words(doc), self._penn) for chunk in parsed for doc in chunk]
 

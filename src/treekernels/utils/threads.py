@@ -1,10 +1,13 @@
-"""Threads, and cutting work into batches."""
+"""Threads, their limits and what they share, and cutting work into batches."""
 
+import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from threading import Event
+from contextlib import contextmanager
+from functools import cache, cached_property, wraps
+from threading import Event, RLock
 from typing import Any, TypeVar
 
 from treekernels.utils.progress import progress
@@ -14,13 +17,93 @@ R = TypeVar("R")
 
 
 def usable_threads(wanted: int | None) -> int:
-    """Turn joblib's `n_jobs` into a number of threads, at most the cores that we may use."""
+    """Turn joblib's `n_jobs` into a number of threads, at most the cores that we may use.
+
+    A negative number, which asks for all cores, also obeys the limit that the process has been set:
+    by $OMP_NUM_THREADS, as in joblib's workers, or on BLAS, as by threadpoolctl.
+    """
     # None asks joblib's `parallel_config`, which nobody can have set without importing joblib.
     if wanted == 1 or (wanted is None and "joblib" not in sys.modules):
         return 1
     from joblib import cpu_count, effective_n_jobs
 
-    return max(1, min(effective_n_jobs(wanted), cpu_count()))
+    if (asked := effective_n_jobs(wanted)) == 1:
+        return 1
+    limits = [asked, cpu_count()]
+    if wanted and wanted < 0:
+        stated = os.getenv("OMP_NUM_THREADS", "").partition(",")[0].strip()  # a list is for nesting
+        limits += [int(stated)] if stated.isdecimal() and int(stated) else []
+        limits += [limit for _, limit in _blas.limits().values()]
+    return max(1, min(limits))
+
+
+class _Blas:
+    """The loaded BLAS libraries, and the callers that hold them to one thread.
+
+    threadpoolctl's own `with` restores what it found, so two that overlap would leave the 1 behind.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._holders = RLock(), 0
+        self._before: dict[str, tuple[Any, int]] = {}
+
+    def limits(self) -> dict[str, tuple[Any, int]]:
+        """By its path, each library and the number of threads that it has when it is not held."""
+        with self._lock:
+            loaded = _blas_libraries("scipy.linalg" in sys.modules)
+            return {each.filepath: (each, each.num_threads) for each in loaded} | self._before
+
+    @contextmanager
+    def one_thread(self) -> Iterator[None]:
+        """Hold BLAS to one thread within a `with`, so that its rounding is always the same."""
+        try:
+            with self._lock:
+                self._holders += 1
+                self._before = self.limits()
+                for library, _ in self._before.values():
+                    library.set_num_threads(1)
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                while self._before and not self._holders:
+                    _, (library, limit) = self._before.popitem()
+                    library.set_num_threads(limit)
+
+
+@cache
+def _blas_libraries(with_scipy: bool) -> list[Any]:
+    """Find them once, since that is slow, and again after SciPy has loaded its own."""
+    import numpy  # noqa: F401
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+_blas = _Blas()
+one_blas_thread = _blas.one_thread
+
+
+def shared_cache(function: Callable[[T], R]) -> Callable[[T], R]:
+    """Cache a function's results, and let threads wait for one that is being computed."""
+    cached, lock = cache(function), RLock()
+
+    @wraps(function)
+    def call(argument: Any) -> R:
+        with lock:
+            return cached(argument)
+
+    return call
+
+
+class shared_property(cached_property[R]):
+    """A cached property that only one thread computes, which Python 3.12 no longer ensures."""
+
+    _computing = RLock()
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        with self._computing:
+            return super().__get__(instance, owner)
 
 
 def batches(items: Any, what: str, size: int = 2048) -> Iterator[Any]:

@@ -1,20 +1,17 @@
 """Computing tiles in joblib's threads, while the next trees are encoded."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, partial
+from functools import partial
 from itertools import chain, islice
 from threading import Lock, Semaphore
 from typing import Any, NamedTuple
 
 import scipy.linalg  # noqa: F401  (loads the BLAS that numba calls, so that it can be limited)
-from threadpoolctl import ThreadpoolController
 
-from treekernels.utils.threads import cut
+from treekernels.utils.threads import cut, one_blas_thread
 
 BATCH_TILES = 4  # full tiles in one of joblib's tasks: more would leave threads idle at the end
 SERIAL_BATCHES = 3  # so few take about as long as the 10 ms that joblib sleeps between polls
-
-_thread_pools = cache(ThreadpoolController)
 
 
 class TileJob(NamedTuple):
@@ -36,11 +33,6 @@ class Once:
             if self._call:
                 self._result, self._call = self._call(), None
         return self._result
-
-
-def one_blas_thread() -> Any:
-    """Hold BLAS to one thread within a `with`, so that its rounding is always the same."""
-    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 def run_jobs(jobs: Iterable[TileJob], threads: int) -> None:

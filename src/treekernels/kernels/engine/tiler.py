@@ -19,11 +19,11 @@ from treekernels.kernels.engine.delta import Decay, Walk
 from treekernels.kernels.engine.forest import Forest
 from treekernels.kernels.engine.nodes import preorder_positions
 from treekernels.kernels.engine.sigma import Sigma, cosines_between
-from treekernels.kernels.engine.threads import Once, TileJob, one_blas_thread, run_jobs
+from treekernels.kernels.engine.threads import Once, TileJob, run_jobs
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import progress
-from treekernels.utils.threads import cut, usable_threads
+from treekernels.utils.threads import cut, one_blas_thread, usable_threads
 
 T = TypeVar("T")
 COSINE_BYTES = 750_000_000  # enough for all pairs of words of 2,000 questions, in context
@@ -128,9 +128,13 @@ class Tiler:
         contextual: bool = False,
     ) -> None:
         self._encode, self._decay, self._normalize = encode, decay, normalize
-        self._threads = usable_threads(n_jobs)
+        self._n_jobs = n_jobs
         self._sizes = CONTEXTUAL_SIZES if contextual else SIZES
         self._steps = Uncached()
+
+    @property
+    def _threads(self) -> int:
+        return usable_threads(self._n_jobs)  # at each call: a model keeps this, and limits change
 
     def with_cache(self, cache: dict[Any, Any] | None) -> "Tiler":
         """Reuse the prepared trees and cosines of kernels that differ only in their `Decay`."""
