@@ -10,7 +10,6 @@ contribution says what x adds to it.
 
 import logging
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -47,6 +46,7 @@ from treekernels.trees.relations import PATH, path_words
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import step
+from treekernels.utils.threads import shared_property
 from treekernels.utils.vectors import texts_of_rows
 
 log = logging.getLogger(__name__)
@@ -126,7 +126,7 @@ class Explainer:
         compare = self.model.comparisons[part.name]
         return compare(trees) if self._pair else by_node(compare, trees[0])
 
-    @cached_property
+    @shared_property
     def _average(self) -> np.ndarray:
         """The average text's similarities, of shape (kernels, examples); zeros for a linear SVM."""
         model, labels = self.model, self.model.examples.labels

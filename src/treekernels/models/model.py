@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -29,7 +29,7 @@ from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import StrPath
 from treekernels.utils.progress import step
 from treekernels.utils.text import printable
-from treekernels.utils.threads import batches
+from treekernels.utils.threads import batches, shared_property
 
 _warn_once = cache(logging.getLogger(__name__).warning)
 
@@ -230,12 +230,12 @@ class Model:
             matrices = compared(self.parts, forests, comparisons)
         return Values(np.column_stack(features), self.examples.features, matrices)
 
-    @cached_property
+    @shared_property
     def example_trees(self) -> dict[str, list[Tree]]:
         """The examples' trees by form, built once, since a loaded model holds them as text."""
         return {form: list(trees) for form, trees in self.examples.trees.items()}
 
-    @cached_property
+    @shared_property
     def comparisons(self) -> dict[str, Any]:
         """By a part's name, the function that compares new trees with the examples."""
         parts = (p for p in self.parts if p.output != "features" and self.examples.trees)

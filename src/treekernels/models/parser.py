@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -13,7 +12,7 @@ from treekernels.trees.sentence import Sentence
 from treekernels.utils.downloads import cache_folder
 from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import StrPath
-from treekernels.utils.threads import batches, usable_threads
+from treekernels.utils.threads import batches, shared_cache, usable_threads
 
 
 @dataclass(frozen=True)
@@ -153,7 +152,7 @@ def parse_distinct(texts: Sequence[str], parser: Parser) -> dict[str, Sentence]:
     return parsed
 
 
-@cache
+@shared_cache
 def _loaded(parser: Parser) -> parsers.Backend:
     try:
         return parsers.open_parser(parser.library or "", settings_of(parser), usable_threads(-1))
