@@ -14,12 +14,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
 from treekernels import TextClassifier, load_model
 from treekernels.encoders.onnx_bert import ENGLISH, OnnxBert, pinned_folder
-from treekernels.utils.threads import usable_threads
+from treekernels.utils.threads import for_each, usable_threads
 
 COMMAND = sys.executable, "-c", "from treekernels.cli import main; main()"
 RUNS, SINGLE, BATCH = 3, 100, 1000
@@ -49,11 +50,12 @@ def from_the_shell(*arguments):
 
 
 def bare_encoder(texts):
-    network = OnnxBert(pinned_folder(ENGLISH), usable_threads(-1))
+    network = OnnxBert(pinned_folder(ENGLISH))
     network.tokenizer.no_padding()
     ids = sorted((network.tokenizer.encode(text).ids for text in texts), key=len)
     batches = [list(alike) for _, alike in groupby(ids, len)]
-    return timed(lambda _: [network.states(batch, [-1]) for batch in batches], [None])
+    states = partial(network.states, layers=[-1])
+    return timed(lambda _: for_each(states, batches, usable_threads(-1)), [None])
 
 
 def main():

@@ -14,7 +14,7 @@ from treekernels.trees.forms import tokens_of
 @pytest.mark.parametrize("published", [False, True], ids=["tiny", "default"])
 def test_every_layer_is_pytorchs(published, tiny_encoder):
     folder = pinned_folder(ENGLISH) if published else tiny_encoder
-    own, theirs = OnnxBert(folder, 1), TorchEncoder(str(folder), 1)
+    own, theirs = OnnxBert(folder), TorchEncoder(str(folder), 1)
     ids = np.random.default_rng(0).integers(own.tokenizer.get_vocab_size(), size=(3, 17)).tolist()
     layers = [*range(own.layers + 1), -1]
     np.testing.assert_allclose(own.states(ids, layers), theirs.states(ids, layers), atol=1e-4)
@@ -32,7 +32,7 @@ def test_a_vector_does_not_depend_on_the_batch_or_the_threads():
 
 def test_the_kept_graph_may_be_damaged_or_have_no_place(tiny_encoder, cache, monkeypatch):
     def states():
-        return OnnxBert(tiny_encoder, 1).states([[1, 2, 3]], [-1])
+        return OnnxBert(tiny_encoder).states([[1, 2, 3]], [-1])
 
     expected = states()
     [kept] = cache.iterdir()

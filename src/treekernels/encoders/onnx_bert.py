@@ -126,7 +126,7 @@ class OnnxBert:
 
     device = "cpu"
 
-    def __init__(self, folder: Path, threads: int | None) -> None:
+    def __init__(self, folder: Path) -> None:
         from safetensors.numpy import load_file
         from tokenizers import Tokenizer
 
@@ -150,7 +150,7 @@ class OnnxBert:
             for name, array in weights.items()
             if name.startswith(("encoder.", "embeddings.LayerNorm"))
         }
-        self._session = _session(_graph_text(config), inner, threads or 1)
+        self._session = _session(_graph_text(config), inner)
 
     def states(self, ids: Sequence[Sequence[int]], layers: Sequence[int]) -> np.ndarray:
         """Compute hidden states of shape (texts, layers, pieces, dim), for texts of one length."""
@@ -173,7 +173,7 @@ def _current_name(weight: str) -> str:
     return weight.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias")
 
 
-def _session(text: str, weights: dict[str, np.ndarray], threads: int) -> Any:
+def _session(text: str, weights: dict[str, np.ndarray]) -> Any:
     """Start ONNX Runtime on a graph in ONNX's text syntax, with its weights.
 
     The parsed graph is kept in the cache, without weights, since importing onnx can take a second.
@@ -183,7 +183,8 @@ def _session(text: str, weights: dict[str, np.ndarray], threads: int) -> Any:
     from onnxruntime import InferenceSession, OrtValue, SessionOptions
 
     options = SessionOptions()
-    options.intra_op_num_threads = threads
+    # No pool of its own, whose threads a forked child would lack, and wait for at its exit.
+    options.intra_op_num_threads = 1
     values = list(map(OrtValue.ortvalue_from_numpy, weights.values()))
     options.add_external_initializers(list(weights), values)
     shapes = {name: array.shape for name, array in weights.items()}

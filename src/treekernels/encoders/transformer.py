@@ -17,7 +17,7 @@ from treekernels.utils.environment import is_offline, require_online
 from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import StrPath, atomic
 from treekernels.utils.progress import progress, step
-from treekernels.utils.threads import cut, usable_threads
+from treekernels.utils.threads import cut, in_order, usable_threads
 
 log = logging.getLogger(__name__)
 
@@ -114,6 +114,7 @@ class Transformer:
     def __init__(self, name: StrPath, threads: int | None = None) -> None:
         self._network = network = _open_network(name, threads)
         self.dim, self.device = network.dim, network.device
+        self._jobs = threads or -1 if isinstance(network, OnnxBert) else 1  # PyTorch has a pool
         self.window = min(network.window, LONGEST_WINDOW)
         own_pieces = self.window - network.tokenizer.num_special_tokens_to_add(False)
         network.tokenizer.no_padding()
@@ -176,10 +177,13 @@ class Transformer:
         windows: dict[tuple[int, ...], list[int]] = {}  # "do n't" and "don ' t" have equal pieces
         for window, pieces in enumerate(ids):
             windows.setdefault(tuple(pieces), []).append(window)
-        for _, alike in groupby(sorted(filter(None, windows), key=len), len):
-            for _, batch in cut(alike, len, BATCH_PIECES):
-                for own, states in zip(batch, self._network.states(batch, layers), strict=True):
-                    yield from ((window, states) for window in windows[own])
+        lengths = groupby(sorted(filter(None, windows), key=len), len)
+        batches = [batch for _, alike in lengths for _, batch in cut(alike, len, BATCH_PIECES)]
+        threads = usable_threads(self._jobs) if len(batches) > 1 else 1
+        found = in_order(lambda batch: self._network.states(batch, layers), batches, threads)
+        for batch, of_batch in zip(batches, found, strict=True):
+            for own, states in zip(batch, of_batch, strict=True):
+                yield from ((window, states) for window in windows[own])
 
 
 def _detokenized(tokens: Context, prefix: str) -> tuple[str, list[tuple[int, int]]]:
@@ -197,7 +201,7 @@ def _open_network(name: StrPath, threads: int | None) -> OnnxBert | TorchEncoder
     try:
         folder = pinned_files(name) if name in PINNED else _folder_of(name)
         if folder and not needs_torch(name):
-            return OnnxBert(folder, usable_threads(threads or -1))
+            return OnnxBert(folder)
         with nullcontext() if folder else downloading(str(name)):
             return TorchEncoder(str(folder or name), threads)
     except SetupError:
