@@ -1,19 +1,61 @@
 """Compiling with numba, and its cache."""
 
+import errno
 import os
 import subprocess
 import sys
+from importlib import import_module, reload
 
 import numba
 import pytest
 
-from treekernels import PTK, Tree
+TWICE = """from treekernels.utils.jit import compiled
+@compiled
+def add(a, b): return a + b
+@compiled
+def twice(x): return add(x, x)
+"""
 
 
-def test_another_librarys_function_compiles_without_a_module():
-    PTK()([Tree("x")])
-    exec("def twice(x): return 2 * x", names := {})
-    assert numba.njit(names["twice"])(21) == 42
+@pytest.fixture
+def twice(tmp_path, monkeypatch):
+    """Defines the function anew, as another process would."""
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "doubling.py").write_text(TWICE)
+    yield lambda: reload(import_module("doubling")).twice
+    del sys.modules["doubling"]
+
+
+@pytest.mark.parametrize(("ending", "kept"), [("nbi", 0), ("nbi", 40), ("nbc", 500)])
+def test_a_damaged_cache_is_replaced(twice, tmp_path, caplog, ending, kept):
+    twice()(1)
+    for file in tmp_path.rglob(f"*.{ending}"):
+        file.write_bytes(file.read_bytes()[:kept])
+    assert twice()(21) == 42
+    [line] = caplog.messages
+    assert str(tmp_path) in line and "is damaged" in line
+    assert (again := twice())(2) == 4 and again.stats.cache_hits
+
+
+def test_a_full_cache_only_costs_time(twice, tmp_path, caplog, monkeypatch):
+    def replace(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    function = twice()
+    monkeypatch.setattr(os, "replace", replace)
+    assert function(21) == 42
+    [line] = caplog.messages
+    assert str(tmp_path) in line and "No space" in line and "NUMBA_CACHE_DIR" in line
+
+
+def test_each_type_of_cpu_has_its_folder(twice, tmp_path):
+    twice()(1)
+    other = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": ""}
+    code = "import doubling; doubling.twice(1)"
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=other, check=True)
+    assert len({file.parent for file in tmp_path.rglob("*.nbi")}) == 2
+    assert numba.config.CACHE_DIR == ""
 
 
 @pytest.mark.parametrize(("home", "hits"), [("home", "1"), ("__pycache__/none", "0")])

@@ -1,13 +1,21 @@
 """Decorators that compile a function with numba, and cache the machine code."""
 
+import logging
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
+from zlib import crc32
 
-from numba import njit
-from numba.core import event
+import numba
+from numba.core.errors import NumbaError
+from numba.core.registry import CPUDispatcher
 
+from treekernels.utils.errors import SetupError
 from treekernels.utils.progress import step
+
+_warn_once = cache(logging.getLogger(__name__).warning)
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -40,25 +48,46 @@ def reordered(function: F) -> F:
 
 
 def _cached(function: F, options: dict[str, Any]) -> F:
+    """Do as `njit(cache=True)` does, but with a folder for each type of CPU.
+
+    numba's index is not locked, so two machines that share it could get each other's code.
+    """
+    dispatcher: Any = _Dispatcher(function, targetoptions=options | {"nopython": True})
+    config: Any = numba.config  # its names are made at run time
+    _, name, features = dispatcher.targetctx.codegen().magic_tuple()
+    cpu, usual = f"{name}-{crc32(features.encode()):08x}", config.CACHE_DIR
     try:
-        return cast(F, njit(function, cache=True, **options))
-    except RuntimeError:  # neither folder is writable
-        return cast(F, njit(function, **options))
+        with suppress(RuntimeError):  # no folder is writable
+            dispatcher.enable_caching()  # numba finds one
+            config.CACHE_DIR = str(Path(dispatcher.stats.cache_path, cpu))
+            dispatcher.enable_caching()
+    finally:
+        config.CACHE_DIR = usual
+    return cast(F, dispatcher)
 
 
-class _Compiling(event.Listener):
-    """Shows a step while numba compiles. It does so under one lock, so the events are nested."""
+class _Dispatcher(CPUDispatcher):
+    """A compiled function that shows its compiling, and outlives a full or damaged cache."""
 
-    def __init__(self) -> None:
-        self._open: list[ExitStack] = []
-
-    def on_start(self, started: Any) -> None:
-        self._open.append(stack := ExitStack())
-        if str(started.data["dispatcher"].py_func.__module__).startswith("treekernels."):
-            stack.enter_context(step("Compiling, once"))
-
-    def on_end(self, ended: Any) -> None:
-        self._open.pop().close()
-
-
-event.register("numba:compile", _Compiling())
+    @step("Compiling, once")
+    def compile(self, sig: Any) -> Any:
+        try:
+            return super().compile(sig)
+        except (NumbaError, SetupError, MemoryError):
+            raise
+        except Exception as error:  # a damaged pickle can raise any
+            if not self.stats.cache_path:
+                raise
+            folder = Path(self.stats.cache_path)
+            cause = f"cannot be used ({error.strerror})" if isinstance(error, OSError) else None
+        fault = f"numba's cache in {folder.parent} {cause or 'is damaged'}"
+        advice = "mend that, or set $NUMBA_CACHE_DIR to another folder"
+        try:
+            # After a failed write too, since the index may now name an older version's code.
+            for file in folder.glob(f"*.{self.py_func.__name__}-*"):
+                file.unlink(missing_ok=True)
+            code = super().compile(sig)  # if only the writing failed, the code is there
+        except OSError:
+            raise SetupError(f"{fault}; {advice}") from None
+        _warn_once(f"{fault}, so the code is compiled again" + (f"; {advice}" if cause else ""))
+        return code
