@@ -4,12 +4,14 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from tempfile import SpooledTemporaryFile
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from treekernels.trees.sentence import Sentence
+from treekernels.utils.environment import temporary_fault
 from treekernels.utils.errors import InputError
 from treekernels.utils.streams import lines_in, streams_in, text_blocks
 
@@ -148,9 +150,21 @@ def _within_limits(name: str, blocks: Iterable[str]) -> Iterator[str]:
         yield block
 
 
+class _Scratch(SpooledTemporaryFile):
+    def write(self, data: Any) -> int:
+        try:
+            super().write(data)
+            self.flush()
+        except OSError as error:
+            with suppress(OSError):  # closing tries to write again
+                self.close()
+            raise temporary_fault(error.strerror) from None
+        return len(data)
+
+
 def scratch_file() -> IO[bytes]:
     """Open a temporary file without a name, so that nothing is left however the process ends."""
-    return SpooledTemporaryFile(1 << 20)
+    return _Scratch(1 << 20)
 
 
 class Lines(Iterable[str]):

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import tempfile
 from functools import cache
 from pathlib import Path
 
@@ -26,6 +27,15 @@ def cache_fault(error: OSError, folder: Path | None = None, variable: str = _CAC
     return SetupError(
         f"the cache folder {folder} cannot be written ({cause}); mend that, or set ${variable} to "
         "another folder"
+    )
+
+
+def temporary_fault(cause: object) -> SetupError:
+    """Make the error for a temporary folder that is full, or cannot be written."""
+    folder = tempfile.tempdir or os.getenv("TMPDIR")  # the first is unset if no folder was usable
+    named = f"the temporary folder {folder}" if folder else "the temporary folder"
+    return SetupError(
+        f"{named} cannot be written ({cause}); make room there, or set $TMPDIR to another folder"
     )
 
 
