@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from treekernels.data.groups import rows_by_key
+from treekernels.learning.inverse import invert
 from treekernels.learning.linear import projection
-from treekernels.learning.weights import BATCH, in_batches
+from treekernels.learning.weights import in_batches
 
 
 class RidgeFit(NamedTuple):
@@ -56,15 +57,11 @@ class ExactRidge:
 
         Every step works in place, on one 64-bit copy of the matrix.
         """
-        from scipy.linalg import blas, cholesky, lapack
+        from scipy.linalg import blas
 
         G = self._gram.T.astype(float, order="F")
         G[np.diag_indices_from(G)] += alpha / self._importance
-        G = cholesky(G, lower=True, overwrite_a=True, check_finite=False)
-        G = lapack.dpotri(G, lower=True, overwrite_c=True)[0]
-        for top in range(0, len(G), BATCH):
-            band = slice(top, top + BATCH)
-            G[band, top:] += np.tril(G[top:, band], -1).T
+        invert(G)
         sums = G.sum(axis=0)
         return blas.dger(-1 / sums.sum(), sums, sums, a=G, overwrite_a=True), sums / sums.sum()
 
