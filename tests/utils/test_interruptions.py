@@ -3,7 +3,9 @@
 import errno
 import io
 import os
+import resource
 import signal
+import subprocess
 import sys
 from contextlib import suppress
 from itertools import count
@@ -13,6 +15,7 @@ import pytest
 from forged_models import KEPT
 
 from treekernels import InputError, load_model
+from treekernels.data.table import scratch_file
 from treekernels.parsing import memory
 from treekernels.utils import files
 
@@ -124,3 +127,70 @@ def test_a_fault_names_the_target_and_no_scratch_folder(tmp_path):
         files.atomic(tmp_path / "result"),
     ):
         fill_the_disk()
+
+
+SOLVING = """import hashlib, signal
+from treekernels.cli import main
+from treekernels.utils import files, signals
+signals.GRACE = 0.1
+signal.signal(signal.SIGINT, signal.default_int_handler)
+@main.command
+def solve():
+    with files.atomic("model"):
+        print(flush=True)
+        hashlib.pbkdf2_hmac("sha512", b"one call of many minutes", b"", 2**31 - 1)
+main(["solve"])"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_command_ends_within_a_long_call_and_leaves_nothing(tmp_path, number):
+    command = [sys.executable, "-c", SOLVING]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as process:
+        try:
+            process.stdout.readline()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.2)
+            process.send_signal(number)
+            assert process.wait(60) in (128 + number, 1)  # click's, if the call had not begun
+        finally:
+            process.kill()
+    assert not list(tmp_path.iterdir())
+
+
+SERVING = """import os, signal, sys
+from treekernels.encoders.transformer import Transformer
+from treekernels.parsing import memory
+encoder, parses = Transformer(sys.argv[1], 2), memory.folder()
+encode = lambda: encoder.encode([("a",) * length for length in range(1, 9)], [-1])
+encode()
+if not os.fork():
+    signal.alarm(30)
+    encode()
+    sys.exit()
+print(os.wait()[1], os.path.isdir(parses))"""
+
+
+def test_a_forked_worker_ends_and_leaves_the_parses(tiny_encoder, tmp_path):
+    command = [sys.executable, "-c", SERVING, tiny_encoder]
+    printed = subprocess.check_output(command, env=os.environ | {"TMPDIR": str(tmp_path)})
+    assert printed.split() == [b"0", b"True"] and not list(tmp_path.glob("treekernels-*"))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda: memory.recall_or_parse("parser", ["a" * 9999], lambda texts: [[]]),
+        lambda: scratch_file().write(bytes(2 << 20)),
+    ],
+)
+def test_a_full_temporary_folder_is_named(tmp_path, monkeypatch, write):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr(memory, "_folders", [])
+
+    def without_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+        with pytest.raises(InputError, match=f"folder {tmp_path} cannot be written.*TMPDIR"):
+            write()
+
+    assert in_a_child(without_room) == 0

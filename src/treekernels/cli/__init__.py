@@ -1,8 +1,6 @@
 """The `treekernels` command. Results go to standard output, and the rest to standard error."""
 
 import logging
-import signal
-import sys
 from collections import UserDict
 from functools import partial
 from importlib import import_module
@@ -13,6 +11,7 @@ import click
 from treekernels.utils.environment import claim_process, is_offline, set_offline
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import hidden
+from treekernels.utils.signals import exit_on_signals, prompt_exit
 
 # Each has a module of its name. The summaries are here so that --help imports none.
 _SUMMARIES = {
@@ -52,8 +51,10 @@ class _Group(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         claim_process()
+        exit_on_signals()
         try:
-            return super().invoke(ctx)
+            with prompt_exit():
+                return super().invoke(ctx)
         except BrokenPipeError:  # as after `| head`; click ends quietly
             raise
         except (InputError, OSError) as error:
@@ -84,10 +85,6 @@ class _Notices(logging.StreamHandler):
             self._said.add(record.getMessage())
             with hidden():
                 super().emit(record)
-
-
-def _exit_on_signal(number: int, _: object) -> None:
-    sys.exit(128 + number)  # an exception, so that scratch files are removed
 
 
 def _go_offline(ctx: click.Context, _: click.Parameter, given: bool) -> None:
@@ -123,8 +120,5 @@ def main() -> None:
     treekernels predict model new.csv
     treekernels explain model "Who built the bridge?"
     """
-    signal.signal(signal.SIGTERM, _exit_on_signal)
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # no nohup
-        signal.signal(signal.SIGHUP, _exit_on_signal)
     logging.basicConfig(format="%(message)s", handlers=[_Notices()])
     logging.getLogger("treekernels").setLevel(logging.INFO)

@@ -13,6 +13,7 @@ from treekernels.pipeline.user_files import check_unchanged
 from treekernels.utils.environment import claim_process
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import step
+from treekernels.utils.signals import prompt_exit
 
 ERROR = "Error: "
 
@@ -32,7 +33,8 @@ def job(snakemake: Any) -> Iterator[tuple[Any, Any, Any]]:
     log.addHandler(logging.StreamHandler())
     log.addHandler(to_file := logging.FileHandler(log_file, "w", encoding="utf-8"))
     try:
-        with step(" ".join([snakemake.rule, *snakemake.wildcards])):  # among other jobs' lines
+        # The step names the job, among other jobs' lines.
+        with prompt_exit(), step(" ".join([snakemake.rule, *snakemake.wildcards])):
             yield snakemake.input, snakemake.output, snakemake.params
         for path in snakemake.input:
             check_unchanged(path)

@@ -117,11 +117,16 @@ def _replace_handler(old: Any, new: Any) -> None:
             signal.signal(signal.SIGTERM, new)
 
 
+def remove_scratch() -> None:
+    """Make the calls that `at_sigterm` has noted, for a process that ends without unwinding."""
+    for clean_up, owner in reversed(list(_owners.items())):
+        if owner == os.getpid():
+            clean_up()
+
+
 def _terminate(*_: object) -> None:
     try:
-        for clean_up, owner in reversed(list(_owners.items())):
-            if owner == os.getpid():
-                clean_up()
+        remove_scratch()
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         signal.raise_signal(signal.SIGTERM)
