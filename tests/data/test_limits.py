@@ -86,3 +86,12 @@ def test_far_cells_in_a_workbook(cells, monkeypatch):
         monkeypatch.setattr(f"treekernels.data.sheets.{limit}", 1000)
         with pytest.raises(InputError, match=f"more than 1,000 {cause}"):
             cells("a.xlsx", content.getvalue())
+
+
+@pytest.mark.parametrize(
+    ("unit", "most"), [("?", 1000), ("_", 1000), ("山", 1000), ("🙂", 1000), ("한", 3333)]
+)
+def test_a_text_is_measured_by_its_tokens_and_word_pieces(cells, unit, most):
+    assert cells("a.csv", f"text,label\n{unit * most},x\n") == [[unit * most, "x"]]
+    with pytest.raises(InputError, match="line 3: the text has more than"):
+        cells("a.csv", f"text,label\na,x\n{unit * (most + 2)},x\n")

@@ -13,7 +13,7 @@ from typing import Any
 from treekernels.data.keyed import as_cell
 from treekernels.data.table import Listed, Record, Table
 from treekernels.trees.sentence import split_compound
-from treekernels.trees.tokens import untagged
+from treekernels.trees.tokens import tokens_of, untagged
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 
@@ -49,11 +49,15 @@ def tidy(text: str) -> str:
 
 def checked_text(text: str) -> str:
     """Tidy a text, and refuse one that is empty, too long or not valid Unicode."""
-    if len(text := tidy(text)) > MAX_CHARACTERS:
-        raise InputError(f"the text has more than {MAX_CHARACTERS:,} characters")
-    if not untagged(text):
+    # An encoder may make a word piece of each part of a Hangul syllable or a ligature.
+    text = tidy(text)
+    if len(unicodedata.normalize("NFKD", text[: MAX_CHARACTERS + 1])) > MAX_CHARACTERS:
+        decomposed = " when decomposed" * (len(text) <= MAX_CHARACTERS)
+        raise InputError(f"the text has more than {MAX_CHARACTERS:,} characters{decomposed}")
+    if not (plain := untagged(text)):
         raise InputError("the text is empty")
-    if len(text) > MAX_WORDS and len(re.findall(r"\w+|[^\w\s]+", text)) > MAX_WORDS:
+    # Each token is a tree's node, and spaCy makes one of each underscore in a run.
+    if len(text) > MAX_WORDS and len(tokens_of(plain.replace("__", "--"))) > MAX_WORDS:
         raise InputError(f"the text has more than {MAX_WORDS:,} words and marks")
     if re.search("[\0\ud800-\udfff]", text):
         raise InputError("the text holds a NUL or an invalid Unicode character")
