@@ -76,7 +76,7 @@ def test_it_works_in_a_search_and_after_pickling():
     [
         (lambda: Nystroem("rbf").fit(TREES), TypeError, "tree kernel"),
         (lambda: Nystroem(PTK(), 0).fit(TREES), InputError, "n_components"),
-        (lambda: Nystroem(PTK(), random_state="a").fit(TREES), TypeError, "random_state"),
+        (lambda: Nystroem(PTK(), random_state="a").fit(TREES), InputError, "random_state"),
         (lambda: Nystroem(PTK()).fit([]), InputError, "no trees"),
         (lambda: Nystroem(PTK()).fit(["a text"]), TypeError, r"X\[0\] is a str"),
         (lambda: Nystroem(PTK()).transform(TREES), NotFittedError, "not fitted"),

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import type_of_target
-from sklearn.utils.validation import column_or_1d
+from sklearn.utils.validation import check_random_state, column_or_1d
 
 from treekernels.data.datasets import gold_array
 from treekernels.learning.metrics import CLASS_METRICS
@@ -67,7 +67,7 @@ def overrides_of(parameters: Mapping[str, Any], scored: bool) -> dict[str, Any]:
         elif name == "folds":
             overrides[name] = whole_number(name, value, 2)
         elif name == "random_state":
-            overrides["seed"] = whole_number(name, value, 0)
+            overrides["seed"] = seed_of(value)
         elif name == "landmarks":
             overrides[name] = value if value == "auto" else whole_number(name, value, 1)
         elif name == "parser":
@@ -75,7 +75,7 @@ def overrides_of(parameters: Mapping[str, Any], scored: bool) -> dict[str, Any]:
         elif name == "metric" and value not in CLASS_METRICS:
             raise InputError(f"metric is one of {', '.join(CLASS_METRICS)}, not {value!r}")
         elif name == "class_weight" and isinstance(value, Mapping):
-            _candidates("each class_weight", value.values(), zero=False)
+            _candidates("each class_weight", value.values(), zero=True)
         elif name == "class_weight" and value != "balanced":
             raise InputError(f"class_weight is 'balanced' or a dict, not {value!r}")
         elif name == "abstain" and not isinstance(value, Real):
@@ -99,6 +99,15 @@ def whole_number(name: str, value: Any, least: int) -> int:
     if not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number from {least}, not {value!r}")
     return int(value)
+
+
+def seed_of(random_state: Any) -> int:
+    """Return a seed as it is, or draw one from a generator. None stands for numpy's global one."""
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**31))
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int(check_random_state(random_state).randint(2**31 - 1))
+    return whole_number("random_state", random_state, 0)
 
 
 def texts_of(X: Any) -> list[Any]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +9,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from treekernels.estimators.arguments import Estimator, texts_of, whole_number
+from treekernels.estimators.arguments import Estimator, seed_of, texts_of, whole_number
 from treekernels.kernels.algebra import Comparison, Kernel, require_kernel
 from treekernels.kernels.checks import tree_list
 from treekernels.kernels.distributed_trees import Distributed
@@ -27,6 +26,19 @@ from treekernels.utils.vectors import draw_rows
 
 BATCH = 4096  # trees whose kernel values are held at once
 
+Drawing = np.random.RandomState | np.random.Generator | None  # a seed is drawn from these
+Seed = int | Drawing
+
+
+def _trees_of(X: Any) -> list[Tree]:
+    """List the trees of an iterable, or of a table with one column."""
+    return tree_list(texts_of(X) if len(getattr(X, "shape", ())) == 2 else X, "X")
+
+
+def _numbered(transformer: Estimator, count: int) -> np.ndarray:
+    """Name columns after their transformer's class, as scikit-learn's own are named."""
+    return np.array([f"{type(transformer).__name__.lower()}{at}" for at in range(count)], object)
+
 
 class _Stateless(TransformerMixin, Estimator):
     """A transformer that has nothing to learn."""
@@ -38,7 +50,7 @@ class _Stateless(TransformerMixin, Estimator):
 
 
 @dataclass(eq=False, repr=False)
-class TreeMaker(_Stateless):
+class TreeMaker(_Stateless, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Turns strings or parsed documents into trees of one form. It has nothing to learn.
 
     Parameters
@@ -70,6 +82,14 @@ class TreeMaker(_Stateless):
         """A tree for each text of a list, an array, a Series or a DataFrame of one column."""
         return list(Texts(texts_of(X), self.parser or Parser(), self.collapsed).trees(self.form))
 
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The name of the one column of trees, which is their form."""
+        return np.array([self.form], object)
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Do nothing: trees stay a list, since pandas would make a column of each attribute."""
+        return self
+
 
 @dataclass(eq=False, repr=False)
 class Nystroem(TransformerMixin, Estimator):
@@ -82,7 +102,7 @@ class Nystroem(TransformerMixin, Estimator):
     n_components : int
         How many of the trees given to `fit` become landmarks; all, if they are fewer. The vectors
         have at most that many dimensions.
-    random_state : int or None
+    random_state : int, RandomState or None, default=0
         Seeds the draw.
 
     Attributes
@@ -101,17 +121,16 @@ class Nystroem(TransformerMixin, Estimator):
     kernel: Kernel
     n_components: int = 1000
     _: KW_ONLY
-    random_state: int | None = 0
+    random_state: Seed = 0
 
     def fit(self, X: Iterable[Tree], y: Any = None) -> Self:
         """Draw the landmarks from the trees X, and ignore y."""
         require_kernel(self.kernel)
         count = whole_number("n_components", self.n_components, 1)
-        if not (self.random_state is None or isinstance(self.random_state, Integral)):
-            raise TypeError(f"random_state must be an integer or None, not {self.random_state!r}")
-        if not (trees := tree_list(X, "X")):
+        seed = seed_of(self.random_state)
+        if not (trees := _trees_of(X)):
             raise InputError("there are no trees to take landmarks from")
-        rows = draw_rows(len(trees), count, self.random_state)
+        rows = draw_rows(len(trees), count, seed)
         self.component_indices_ = rows
         self.components_ = [trees[row] for row in rows]
         with step("Comparing the landmarks"):
@@ -123,7 +142,7 @@ class Nystroem(TransformerMixin, Estimator):
     def transform(self, X: Iterable[Tree]) -> np.ndarray:
         """A row of features for each tree, from its kernel values with the landmarks."""
         check_is_fitted(self)
-        trees = tree_list(X, "X")
+        trees = _trees_of(X)
         features = np.empty((len(trees), self._projection.shape[1]))
         with step("Comparing"):
             for rows in batches(range(len(trees)), "Comparing", BATCH):
@@ -132,8 +151,13 @@ class Nystroem(TransformerMixin, Estimator):
 
     def fit_transform(self, X: Iterable[Tree], y: Any = None) -> np.ndarray:
         """`fit`, and then `transform` of the same trees."""
-        trees = tree_list(X, "X")  # an iterator can be read only once
+        trees = _trees_of(X)  # an iterator can be read only once
         return self.fit(trees).transform(trees)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The names of `transform`'s columns: `nystroem0`, `nystroem1` and so on."""
+        check_is_fitted(self)
+        return _numbered(self, self._projection.shape[1])
 
 
 @dataclass(eq=False, repr=False)
@@ -146,8 +170,9 @@ class DistributedTrees(_Stateless):
         The kernel to estimate.
     dim : int, default=8192
         An even number, and at least twice the length of a node's vector.
-    random_state : int, default=0
-        The seed. Vectors are comparable only under the same one.
+    random_state : int, RandomState or None, default=0
+        The seed. Vectors are comparable only under the same one. Unless it is a number, `fit`
+        draws it.
 
     Notes
     -----
@@ -163,10 +188,11 @@ class DistributedTrees(_Stateless):
 
     kernel: PTK | SSTK
     dim: int = 8192
-    random_state: int = 0
+    random_state: Seed = 0
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
-        """Check the parameters and ignore X and y. `transform` works without this call."""
+        """Check the parameters and ignore X and y. With a seed, `transform` needs no such call."""
+        self.seed_ = seed_of(self.random_state)
         self._estimate()  # for its checks
         return self
 
@@ -183,7 +209,18 @@ class DistributedTrees(_Stateless):
             32-bit rows, of unit length if the kernel is normalised.
         """
         with step("Embedding"):
-            return self._estimate().vectors(X)
+            return self._estimate().vectors(_trees_of(X))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The names of `transform`'s columns: `distributedtrees0` and so on."""
+        return _numbered(self, self._estimate().dim)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = isinstance(self.random_state, Drawing)
+        return tags
 
     def _estimate(self) -> Distributed:
-        return Distributed(self.kernel, self.dim, self.random_state)
+        check_is_fitted(self)
+        seed: Any = self.seed_ if isinstance(self.random_state, Drawing) else self.random_state
+        return Distributed(self.kernel, self.dim, seed)

@@ -1,0 +1,45 @@
+"""Conventions of scikit-learn that its own checks do not try on texts and trees."""
+
+import conllu
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
+
+from treekernels import PTK, DistributedTrees, Nystroem, TextClassifier, Tree, TreeMaker, load_model
+
+TREES = [Tree.parse(f"(S (A {a}) (B {b}))") for a in "xyz" for b in "tuvw"]
+TEXTS = [f"{topic} number {n}" for topic in ("card", "refund", "parcel") for n in "abcd"]
+LABELS = ["lost_card"] * 4 + ["money_back"] * 4 + ["late_parcel"] * 4
+
+
+@pytest.mark.parametrize("seeded", [np.random.RandomState, np.random.default_rng])
+def test_a_generator_seeds_every_estimator(seeded, tmp_path):
+    for transformer in Nystroem(PTK(), 4), DistributedTrees(PTK(), 16):
+        one, same, other = (
+            clone(transformer).set_params(random_state=seeded(n)).fit_transform(TREES)
+            for n in (1, 1, 2)
+        )
+        assert np.array_equal(one, same) and not np.array_equal(one, other)
+    model = TextClassifier("tfidf", random_state=seeded(1)).fit(TEXTS, LABELS)
+    model.save(tmp_path)
+    assert load_model(tmp_path).random_state > 0
+
+
+def test_a_drawn_seed_holds_from_fit_on():
+    with pytest.raises(NotFittedError):
+        (model := DistributedTrees(PTK(), 16, random_state=None)).transform(TREES)
+    assert np.array_equal(model.fit_transform(TREES), model.transform(TREES))
+
+
+@pytest.mark.parametrize("last", [Nystroem(PTK(), 2), DistributedTrees(PTK(), 2)])
+def test_a_pipeline_names_its_columns(last):
+    parses = [conllu.parse(f"1  {word}  {word}  _  VB  _  0  root  _  _")[0] for word in "abc"]
+    pipeline = make_pipeline(TreeMaker("lct"), clone(last)).set_output(transform="pandas")
+    table = pipeline.fit_transform(parses)
+    names = [f"{type(last).__name__.lower()}{at}" for at in range(2)]
+    assert list(table) == list(pipeline.get_feature_names_out()) == names
+    trees = pd.Series(pipeline[0].transform(parses), [7, 8, 9]).to_frame()
+    assert pipeline[1].transform(trees).equals(table.set_axis([7, 8, 9]))
