@@ -43,3 +43,16 @@ def test_a_pipeline_names_its_columns(last):
     assert list(table) == list(pipeline.get_feature_names_out()) == names
     trees = pd.Series(pipeline[0].transform(parses), [7, 8, 9]).to_frame()
     assert pipeline[1].transform(trees).equals(table.set_axis([7, 8, 9]))
+
+
+@pytest.mark.parametrize("name", ["tfidf", "tuned_tfidf", "lin_bow", "ridge_ngrams"])
+@pytest.mark.parametrize("rows", [8, 12])
+def test_a_class_without_weight_keeps_its_column_and_is_not_predicted(
+    name, rows, small_parser, tmp_path
+):
+    model = TextClassifier(name, class_weight={"lost_card": 0}, parser=small_parser)
+    model.fit(TEXTS[:rows], LABELS[:rows])
+    assert list(model.classes_) == sorted(set(LABELS[:rows]))
+    predicted, chances = model.predict(TEXTS[:rows]), model.predict_proba(TEXTS[:rows])
+    assert "lost_card" not in predicted and list(predicted[4:]) == LABELS[4:rows]
+    np.testing.assert_allclose(chances.sum(axis=1), 1)

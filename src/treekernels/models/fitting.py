@@ -229,7 +229,9 @@ def _weights_by_class(class_weight: Any, gold: Sequence[Any]) -> np.ndarray:
         class_weight = {label: len(gold) / len(sizes) / size for label, size in sizes.items()}
     if (unknown := class_weight.keys() - sizes.keys()) and sizes.keys() - class_weight.keys():
         raise InputError(f"class_weight has {unknown.pop()!r}, which is no class")
-    return np.array([class_weight.get(label, 1) for label in gold], float)
+    if not (weights := np.array([class_weight.get(label, 1) for label in gold], float)).any():
+        raise InputError("class_weight is zero for every class")
+    return np.maximum(weights, 1e-20 * weights.max())  # the learners take logarithms, and divide
 
 
 def _with_weight(parts: Sequence[Part], weights: Any) -> tuple[Sequence[Part], Weights]:
