@@ -5,10 +5,20 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.ensemble import VotingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 
-from treekernels import PTK, DistributedTrees, Nystroem, TextClassifier, Tree, TreeMaker, load_model
+from treekernels import (
+    PTK,
+    DistributedTrees,
+    InputError,
+    Nystroem,
+    TextClassifier,
+    Tree,
+    TreeMaker,
+    load_model,
+)
 
 TREES = [Tree.parse(f"(S (A {a}) (B {b}))") for a in "xyz" for b in "tuvw"]
 TEXTS = [f"{topic} number {n}" for topic in ("card", "refund", "parcel") for n in "abcd"]
@@ -56,3 +66,20 @@ def test_a_class_without_weight_keeps_its_column_and_is_not_predicted(
     predicted, chances = model.predict(TEXTS[:rows]), model.predict_proba(TEXTS[:rows])
     assert "lost_card" not in predicted and list(predicted[4:]) == LABELS[4:rows]
     np.testing.assert_allclose(chances.sum(axis=1), 1)
+
+
+def test_the_classes_names_survive_a_wrapper_that_numbers_them(tiny_encoder, tmp_path):
+    config = {"encoder": {"model": str(tiny_encoder)}, "auto": {"candidates": {"trees": 0}}}
+    plain = TextClassifier(config=config).fit(TEXTS, LABELS)
+    named = TextClassifier(config=config, class_names=sorted(set(LABELS)))
+    voting = VotingClassifier([("only", named)], voting="soft").fit(TEXTS, LABELS)
+    [inner], new = voting.estimators_, ["my money", "it is late"]
+    assert "label_names" in inner.best_params_
+    for same in (voting, named.fit(TEXTS, LABELS)):
+        np.testing.assert_allclose(same.predict_proba(new), plain.predict_proba(new), atol=1e-5)
+    inner.save(tmp_path)
+    assert load_model(tmp_path, encoder_folder=tiny_encoder).class_names[1] == "lost_card"
+    with pytest.raises(InputError, match="no name for 3; a list counts from 0"):
+        named.fit(TEXTS, np.repeat([1, 2, 3], 4))
+    with pytest.raises(InputError, match="class_names must be a list or a dict of strings"):
+        named.set_params(class_names=set(LABELS)).fit(TEXTS, LABELS)

@@ -1,7 +1,7 @@
 """A task's rows: storing them, and drawing subsets."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
@@ -108,17 +108,21 @@ def check_gold(labels: Sequence[Any]) -> None:
     raise InputError(f"the training rows have only one class, {labels[0]!r}")
 
 
-def label_texts(labels: Iterable[Any]) -> dict[Any, str]:
+def label_texts(labels: Iterable[Any], names: Mapping[Any, str] | None = None) -> dict[Any, str]:
     """Spell each class's name as words: `card_arrival` becomes `card arrival`.
 
-    The result is empty unless every name has words, and different ones from all others.
+    The result is empty unless every name has words, and different ones from all others. A class
+    that is not in `names` is its own name.
     """
     classes = set(labels)
     if any(isinstance(own, tuple) for own in classes):  # sets of labels: each name has a set of one
-        return {(k,): v for k, v in label_texts(x for own in classes for x in own).items()}
-    if not all(isinstance(label, str) for label in classes):
+        return {(k,): v for k, v in label_texts(set().union(*classes), names).items()}
+    named = {label: (names or {}).get(label, label) for label in sorted(classes)}
+    if unnamed := [label for label, name in named.items() if not isinstance(name, str)]:
+        if names:
+            raise InputError(f"class_names has no name for {unnamed[0]!r}; a list counts from 0")
         return {}
-    texts = {label: " ".join(_WORD_BREAK.split(label)).strip().lower() for label in sorted(classes)}
+    texts = {k: " ".join(_WORD_BREAK.split(name)).strip().lower() for k, name in named.items()}
     words = {tuple(re.findall(r"[^\W\d]{3,}|[^\W\d\x00-\u2fff]", text)) for text in texts.values()}
     usable = all(words) and len(words) == len(texts) and all(len(t) < 200 for t in texts.values())
     return texts if usable else {}

@@ -70,6 +70,8 @@ def overrides_of(parameters: Mapping[str, Any], scored: bool) -> dict[str, Any]:
             overrides["seed"] = seed_of(value)
         elif name == "landmarks":
             overrides[name] = value if value == "auto" else whole_number(name, value, 1)
+        elif name == "class_names":
+            overrides[name] = _names_by_label(value)
         elif name == "parser":
             overrides[name] = require_parser(value)
         elif name == "metric" and value not in CLASS_METRICS:
@@ -93,6 +95,15 @@ def _candidates(name: str, values: Any, *, zero: bool) -> list[float]:
         least = "from 0" if zero else "above 0"
         raise InputError(f"{name} must be a number {least}, or several; got {values!r}")
     return list(map(float, listed))
+
+
+def _names_by_label(names: Any) -> dict[Any, str]:
+    """Check `class_names`, and turn a list into a dict from 0, 1 and so on."""
+    if isinstance(names, Iterable) and not isinstance(names, str | Set):
+        by_label = dict(names.items() if isinstance(names, Mapping) else enumerate(names))
+        if all(isinstance(name, str) for name in by_label.values()):
+            return by_label
+    raise InputError(f"class_names must be a list or a dict of strings, not {names!r:.60}")
 
 
 def whole_number(name: str, value: Any, least: int) -> int:

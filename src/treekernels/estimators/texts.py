@@ -1,5 +1,6 @@
 """The estimators on single texts, and on the relation between two entities in a text."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -44,6 +45,9 @@ class TextClassifier(_TextEstimator, ClassifyingEstimator):
     abstain : float, optional
         Withhold the answer on unfamiliar and doubtful texts, at the cost of about this share of
         ordinary ones. `predict` then gives None, and `withheld` the reason.
+    class_names : list of str or dict, optional
+        The names of the classes 0, 1 and so on, or by label, from which "auto" also learns. Give
+        `sorted(set(y))` inside a wrapper that numbers the classes, such as VotingClassifier.
     folds : int, optional
         The number of folds in an SVM's cross-validation.
     landmarks : int, "auto" or None
@@ -53,7 +57,7 @@ class TextClassifier(_TextEstimator, ClassifyingEstimator):
         The parser for texts that are strings.
     collapsed : bool, optional
         Drop punctuation, and fold prepositions and conjunctions into relations.
-    random_state : int, optional
+    random_state : int or RandomState, optional
         Seeds the folds and the landmarks.
     config : str, Path or dict, optional
         Changes to the default config, which decides each parameter that is None.
@@ -84,6 +88,7 @@ class TextClassifier(_TextEstimator, ClassifyingEstimator):
     _TASK = TEXT_CLASSES
 
     C: Candidates = None
+    class_names: Sequence[str] | Mapping[Any, str] | None = None
 
 
 @dataclass(eq=False, repr=False)

@@ -115,7 +115,8 @@ def _with_label_names(
     """The texts and their targets, followed by the classes' names if those count as rows."""
     texts, gold, _, weights = rows
     task = training.task
-    names = label_texts(gold) if training.label_names and texts.are_strings else {}
+    named = training.label_names and texts.are_strings
+    names = label_texts(gold, training.class_names) if named else {}
     if training.landmark_rows(len(gold) + len(names)) is not None:
         names = {}
     texts = texts.followed_by(names.values()) if names else texts

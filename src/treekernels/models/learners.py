@@ -60,6 +60,7 @@ class Training(NamedTuple):
     label_names: bool = False  # whether the classes' names are rows too
     abstain: float | None = None  # the share of ordinary rows whose answers may be withheld
     familiar: dict[str, float] = {}  # the kernels' shares in a row's familiarity, if not the sum's
+    class_names: Any = None  # by label, for labels that are not their classes' names
 
     @property
     def learns(self) -> bool:

@@ -41,7 +41,7 @@ _KERNEL_FOR_FORM = {
 }
 _FORM_FOR_ROOT = {"COMP": "clct", "LEX": "lct", "SYNT": "grct"}
 _OF_KERNELS = "lam", "mu", "penn_leaves", "layer", "prefix"
-_OF_TRAINING = "folds", "seed", "metric", "class_weight", "abstain"
+_OF_TRAINING = "folds", "seed", "metric", "class_weight", "class_names", "abstain"
 _OF_INPUTS = "encoder", "space", "matrices"
 
 
@@ -56,7 +56,8 @@ def resolve(
 
     - of the texts: parser, collapsed and, for kernels that are objects, form;
     - of named kernels: lam, mu, penn_leaves, layer, prefix, encoder, space and matrices;
-    - of the learner: folds, seed, landmarks, metric, class_weight, abstain, C, epsilon and gamma.
+    - of the learner: folds, seed, landmarks, metric, class_weight, class_names, abstain, C,
+      epsilon and gamma.
     """
     given = {key: value for key, value in overrides.items() if value is not None}
     parser, form = given.pop("parser", None), given.pop("form", None)

@@ -36,7 +36,8 @@ OBJECTS: dict[str, tuple[Any, str]] = STORED_KERNELS | {
     "tuning": (Tuning, "start grid rows"),
     "training": (
         Training,
-        "task learner grid folds seed landmarks metric class_weight label_names abstain familiar",
+        "task learner grid folds seed landmarks metric class_weight label_names abstain familiar "
+        "class_names",
     ),
     "spec": (ModelSpec, "name kernels training parser collapsed"),
     "record": (
