@@ -57,15 +57,14 @@ def test_a_pipeline_names_its_columns(last):
 
 @pytest.mark.parametrize("name", ["tfidf", "tuned_tfidf", "lin_bow", "ridge_ngrams"])
 @pytest.mark.parametrize("rows", [8, 12])
-def test_a_class_without_weight_keeps_its_column_and_is_not_predicted(
-    name, rows, small_parser, tmp_path
-):
+def test_a_class_without_weight_keeps_its_column_and_is_not_predicted(name, rows, small_parser):
     model = TextClassifier(name, class_weight={"lost_card": 0}, parser=small_parser)
     model.fit(TEXTS[:rows], LABELS[:rows])
     assert list(model.classes_) == sorted(set(LABELS[:rows]))
     predicted, chances = model.predict(TEXTS[:rows]), model.predict_proba(TEXTS[:rows])
     assert "lost_card" not in predicted and list(predicted[4:]) == LABELS[4:rows]
     np.testing.assert_allclose(chances.sum(axis=1), 1)
+    assert chances[4:].max(axis=1).min() > 0.6
 
 
 def test_the_classes_names_survive_a_wrapper_that_numbers_them(tiny_encoder, tmp_path):

@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 
 DIRECTIONS, DIGITS = 4, 4  # of the fingerprint by which rows count as equal
 
+WEIGHTLESS = 1e-20  # the share that stands for a class weight of 0, so that it has a logarithm
+
 
 @dataclass
 class FitRecord:
@@ -133,11 +135,12 @@ class GroundTruth:
 
     @cached_property
     def testable(self) -> np.ndarray:
-        """A mask of the rows whose class is still known when their group is left out."""
+        """A mask of the rows whose class has weight, and is known when their group is left out."""
         if not self.are_classes:
             return np.ones(len(self.gold), bool)
         distinct = {*zip(self.class_index.tolist(), self.groups.tolist(), strict=True)}
-        return np.bincount([own for own, _ in distinct])[self.class_index] > 1
+        weighs = self.class_weights > 2 * WEIGHTLESS * self.class_weights.max()
+        return (weighs & (np.bincount([own for own, _ in distinct]) > 1))[self.class_index]
 
     @property
     def judged_by(self) -> str:

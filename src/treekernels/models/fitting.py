@@ -12,7 +12,12 @@ from treekernels.data.datasets import Row, gold_array, label_texts
 from treekernels.data.groups import Groups, Seen, group_rows
 from treekernels.learning.abstention import Abstention, fit_abstention
 from treekernels.learning.intervals import Score
-from treekernels.learning.validation import FitRecord, GroundTruth, conflicting_duplicates
+from treekernels.learning.validation import (
+    WEIGHTLESS,
+    FitRecord,
+    GroundTruth,
+    conflicting_duplicates,
+)
 from treekernels.learning.weights import Summable, Values, Weights
 from treekernels.models.learners import Training
 from treekernels.models.model import Examples, Model, ModelSpec
@@ -232,7 +237,7 @@ def _weights_by_class(class_weight: Any, gold: Sequence[Any]) -> np.ndarray:
         raise InputError(f"class_weight has {unknown.pop()!r}, which is no class")
     if not (weights := np.array([class_weight.get(label, 1) for label in gold], float)).any():
         raise InputError("class_weight is zero for every class")
-    return np.maximum(weights, 1e-20 * weights.max())  # the learners take logarithms, and divide
+    return np.maximum(weights, WEIGHTLESS * weights.max())
 
 
 def _with_weight(parts: Sequence[Part], weights: Any) -> tuple[Sequence[Part], Weights]:
