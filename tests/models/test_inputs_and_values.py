@@ -34,8 +34,7 @@ def test_a_space_takes_the_cores_that_memory_allows(
     monkeypatch.setattr("treekernels.space.build.build_space", build)
     monkeypatch.setattr("treekernels.space.chunks.counting_shards", lambda _: shards)
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=13 * 10**9))
-    monkeypatch.setattr("joblib.cpu_count", lambda: 8)
-    monkeypatch.setattr("joblib.effective_n_jobs", lambda wanted: wanted % 9)
+    monkeypatch.setattr(inputs, "usable_threads", lambda wanted: wanted % 9)
     config = model_config({"corpus": {"files": [str(FOLDER / "corpus.txt")]}})
     with pytest.raises(InputError, match=f"^{jobs} jobs"):
         len(inputs.ConfigInputs(config, threads=threads).space)
