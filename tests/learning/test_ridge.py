@@ -33,8 +33,7 @@ def problem():
 
 
 @pytest.mark.parametrize("landmarks", [None, np.arange(0, 20, 3)], ids=["exact", "landmarks"])
-def test_the_errors_are_those_of_fits_without_each_group(problem, landmarks, monkeypatch):
-    monkeypatch.setattr("treekernels.learning.leave_one_out.BATCH", 7)
+def test_the_errors_are_those_of_fits_without_each_group(problem, landmarks):
     gram, Y, importance = problem
     if landmarks is None:
         columns, ridge = gram, ExactRidge(gram, importance, shared_groups(GROUPS))

@@ -197,7 +197,9 @@ class SameGrowth(PairKernel):
 def test_the_pair_estimators_take_a_pair_kernel(small_parser):
     (X, y), (new, expected) = both(entailments), both(entailments, NEW)
     classifier = PairClassifier(SameGrowth(), parser=small_parser).fit(X, y)
-    assert classifier.predict(new[:2]).tolist() == expected[:2]
+    assert classifier.predict(new[:1]).tolist() == expected[:1]
+    [values] = classifier.decision_function(new[1:2])  # two classes grow alike, and so tie
+    assert values[classifier.classes_ == expected[1]] == pytest.approx([values.max()], abs=1e-9)
     regressor = PairRegressor(SameGrowth(), parser=small_parser)
     follows, opens = regressor.fit(X, np.equal(y, "follows") * 5.0).predict(new[:2])
     assert follows > 4 and opens < 1
