@@ -14,7 +14,7 @@ from treekernels.trees.sentence import (
     top_down,
     word_key,
 )
-from treekernels.trees.tokens import entities_of, plain_quotes, tokens_of, untagged
+from treekernels.trees.tokens import TOKENIZER, entities_of, plain_quotes, tokens_of, untagged
 from treekernels.trees.tree import Tree, leaf
 from treekernels.utils.errors import InputError
 
@@ -91,25 +91,27 @@ def _flat_tree(words: Iterable[str]) -> Tree:
     return Tree("text", tuple(leaf("WORD", word) for word in words), kind=FLAT)
 
 
-def _token_tree(text: str) -> Tree:
-    tokens = tokens_of(text)
+def _token_tree(text: str, tokenizer: int) -> Tree:
+    tokens = tokens_of(text, tokenizer)
     words = tuple(leaf("LEX", token.lower(), at) for at, token in enumerate(tokens))
     return Tree("text", words, kind=FLAT, context=tokens)
 
 
-def tree_of(source: Source | str, form: str, collapsed: bool, text: str = "") -> Tree:
+def tree_of(
+    source: Source | str, form: str, collapsed: bool, text: str = "", tokenizer: int = TOKENIZER
+) -> Tree:
     """Make a tree of some form from a parse, a text or a file's trees.
 
     The UNPARSED forms alone are made from a string, and a path takes its entities from `text`. A
     given tree is taken as it is: the one called `form`, or an only one of no known form.
     """
     if form == PATH and isinstance(source, list):
-        return path_tree(entities_of(text), source)
+        return path_tree(entities_of(text), source, tokenizer)
     if isinstance(source, str):
         if form == SPANS:
-            return spans_tree(entities_of(source))
+            return spans_tree(entities_of(source), tokenizer)
         source = plain_quotes(untagged(source))
-        return _token_tree(source) if form == TOKENS else _flat_tree(source.split())
+        return _token_tree(source, tokenizer) if form == TOKENS else _flat_tree(source.split())
     if isinstance(source, list):
         if form == LEMMAS:
             return _flat_tree(word.lemma for word in source if word.relation != "punct")

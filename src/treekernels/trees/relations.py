@@ -9,7 +9,15 @@ from dataclasses import replace
 from treekernels.trees.phrases import FLAT
 from treekernels.trees.pruning import MARK, parents_of, route
 from treekernels.trees.sentence import ROOT, Sentence, dependents, top_down
-from treekernels.trees.tokens import Entities, Span, overlapping, token_spans, tokens_of, word_spans
+from treekernels.trees.tokens import (
+    TOKENIZER,
+    Entities,
+    Span,
+    overlapping,
+    token_spans,
+    tokens_of,
+    word_spans,
+)
 from treekernels.trees.tree import Tree, leaf
 
 SPANS, PATH = "spans", "path"
@@ -25,14 +33,14 @@ _FUNCTION_WORDS = {"aux", "auxpass", "aux:pass", "cop", "neg", "prt", "compound:
 _NEGATIONS = {"no", "not", "never", "neither", "nor"}  # UD has no label for them
 
 
-def spans_tree(entities: Entities) -> Tree:
+def spans_tree(entities: Entities, tokenizer: int = TOKENIZER) -> Tree:
     """Build a flat tree of the tokens, each tagged with its place relative to the entities.
 
     An entity takes all of a token that it cuts, and a token in both has a leaf for each. The tokens
     outside are of the kind WORD, which SPTK does not smooth: there are so many that they would
     drown the others.
     """
-    tokens, spans = tokens_of(entities.text), token_spans(entities.text)
+    tokens, spans = tokens_of(entities.text, tokenizer), token_spans(entities.text, tokenizer)
     first, second = overlapping(spans, entities.first), overlapping(spans, entities.second)
     roles = {
         LEFT: range(min(first.start, second.start)),
@@ -50,13 +58,13 @@ def spans_tree(entities: Entities) -> Tree:
     return Tree("text", leaves, kind=FLAT, context=tokens)
 
 
-def path_tree(entities: Entities, sentence: Sentence) -> Tree:
+def path_tree(entities: Entities, sentence: Sentence, tokenizer: int = TOKENIZER) -> Tree:
     """Build the dependency path between the entities' marked heads, with its function words.
 
     As in LCT, a word's children are its dependents and then its relation, which on the path is an
     arrow as read from the first entity. The top word has no relation.
     """
-    tokens = token_spans(entities.text)
+    tokens = token_spans(entities.text, tokenizer)
     spans = word_spans(entities.text, [word.form for word in sentence])
     below = dependents(sentence)
     order = top_down(below)
@@ -85,7 +93,7 @@ def path_tree(entities: Entities, sentence: Sentence) -> Tree:
         children += [leaf("SYNT", relations[index], position)] if index != top else []
         label = f"{sentence[index].lemma.lower()}::{roles[index]}"
         built[index] = Tree(label, tuple(children), kind="LEX", position=position)
-    return replace(built[top], context=tokens_of(entities.text))
+    return replace(built[top], context=tokens_of(entities.text, tokenizer))
 
 
 def path_words(tree: Tree) -> list[tuple[int, str]]:

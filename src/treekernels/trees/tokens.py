@@ -1,4 +1,4 @@
-"""Places in a text, found without a parser: its tokens, and its two entities.
+"""The one tokenizer for text that no parser has cut, and the places of a text's two entities.
 
 A text with entities is everywhere one string: `The <e1>cat</e1> has <e2>fur</e2>`.
 """
@@ -7,19 +7,43 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+import regex
 
 from treekernels.utils.errors import InputError
 
 Span = tuple[int, int]  # from its first character to the one after its last
 
-# Chinese and Japanese have no spaces, so each character is a token. `\w` leaves out the combining
-# marks of accents and of the Arabic, Hebrew, Indic and Thai scripts.
-_UNSPACED, _MARKS = (
-    "\u3040-\u30ff\u3400-\u9fff",
-    "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0eff",
-)
-_TOKEN = re.compile(rf"(?:[^\W{_UNSPACED}]|[{_MARKS}])+|\S")
+# Character sets for `regex` in its version 1. The `\w` of `re` leaves out combining marks, such as
+# the vowels of Hindi, and the joiners inside Persian words.
+_LETTER, _MARK = r"[\p{L}\p{N}_]", r"[\p{M}\p{Join_Control}]"
+IN_WORD = f"[{_LETTER}{_MARK}]"
+# Scripts that have no spaces between words. The second set is Thai, Lao, Khmer, Burmese and others.
+HAN_AND_KANA = r"[\p{Han}\u3040-\u30ff\uff66-\uff9f]"
+SOUTHEAST_ASIAN = r"\p{Line_Break=Complex_Context}"
+WORD = f"{_LETTER}{IN_WORD}*"  # in any script, up to a space or a punctuation mark
+
+
+def _tokens(by_character: str) -> regex.Pattern[str]:
+    """Match a word, or else one character with its marks, as for all of the set `by_character`."""
+    letter = f"[{_LETTER}--{by_character}]"
+    return regex.compile(rf"(?V1){letter}[{letter}{_MARK}]*|[^\s\x1c-\x1f]{_MARK}*")
+
+
+# A stored model or index names the version that it was made with, and goes on cutting texts by it.
+Tokenizer = Literal[1, 2]
+TOKENIZER: Tokenizer = 2
+_FIRST_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0eff"
+_TOKEN: dict[int, Any] = {
+    1: re.compile(rf"(?:[^\W\u3040-\u30ff\u3400-\u9fff]|[{_FIRST_MARKS}])+|\S"),
+    2: _tokens(HAN_AND_KANA),  # an encoder finds Thai's words itself, if the letters stay together
+}
+_TERM: dict[int, Any] = {
+    1: re.compile(r"\w+|[^\w\s]"),
+    2: _tokens(f"[{HAN_AND_KANA}{SOUTHEAST_ASIAN}]"),
+}
+_STARTS_WORD = regex.compile(_LETTER).match
 _QUOTES = str.maketrans(dict.fromkeys("‘’‚‛‹›ʼ´′＇", "'") | dict.fromkeys("“”„‟«»″＂", '"'))
 
 _TAG = re.compile(r"</?e[12]>", re.IGNORECASE)
@@ -31,14 +55,28 @@ def plain_quotes(text: str) -> str:
     return text if text.isascii() else text.translate(_QUOTES)
 
 
-def tokens_of(text: str) -> tuple[str, ...]:
-    """Split a text into its words and punctuation marks."""
-    return tuple(_TOKEN.findall(plain_quotes(text)))
+def tokens_of(text: str, tokenizer: int = TOKENIZER) -> tuple[str, ...]:
+    """Split a text into words and punctuation marks. A Chinese or Japanese character is a word."""
+    return tuple(_TOKEN[tokenizer].findall(plain_quotes(text)))
 
 
-def token_spans(text: str) -> list[Span]:
+def token_spans(text: str, tokenizer: int = TOKENIZER) -> list[Span]:
     """Locate each of `tokens_of(text)`. Together they hold all but the white space."""
-    return [token.span() for token in _TOKEN.finditer(plain_quotes(text))]
+    return [token.span() for token in _TOKEN[tokenizer].finditer(plain_quotes(text))]
+
+
+def terms_of(text: str, tokenizer: int = TOKENIZER) -> list[str]:
+    """Split a text into tokens for counting: all scripts without spaces are cut into characters."""
+    return _TERM[tokenizer].findall(text)
+
+
+def split_words(text: str) -> list[str]:
+    """List a text's words and numbers as they are written: `terms_of` without the punctuation.
+
+    >>> split_words("Top-up: किताब है। 很好!")
+    ['Top', 'up', 'किताब', 'है', '很', '好']
+    """
+    return list(filter(_STARTS_WORD, terms_of(text)))
 
 
 def overlapping(spans: Sequence[Span], span: Span) -> range:
