@@ -238,7 +238,7 @@ def test_damage_and_newer_formats(stored, tmp_path):
     header.write_text(text.replace("dogs bark", "dogs bite"))
     with pytest.raises(InputError, match="the index is damaged.*checksum"):
         SearchIndex.load(stored)
-    header.write_text(json.dumps(json.loads(text) | {"version": 2}))
+    header.write_text(json.dumps(json.loads(text) | {"version": 3}))
     with pytest.raises(InputError, match="upgrade treekernels"):
         SearchIndex.load(stored)
     header.rename(outside := tmp_path / "outside.json")

@@ -26,6 +26,7 @@ from treekernels.models.tasks import PAIR_SCORES
 from treekernels.models.texts import Texts
 from treekernels.storage.checks import check_arrays, check_files, check_types
 from treekernels.storage.format import Codec
+from treekernels.storage.migrations import with_first_tokenizer
 from treekernels.storage.models import checksum
 from treekernels.storage.permissions import Permissions
 from treekernels.trees.sentence import Word
@@ -39,9 +40,10 @@ from treekernels.utils.text import printable
 
 log = logging.getLogger(__name__)
 
-FORMAT = Format("search index", 1)
+FORMAT = Format("search index", 2, older=(1,))
 
-_PLAIN = "texts", "rows", "parsed_by", "syntax", "root_kinds", "origin"  # stored as they are
+# The fields that are stored as they are.
+_PLAIN = "texts", "rows", "parsed_by", "syntax", "root_kinds", "origin", "tokenizer"
 
 
 class SearchIndex:
@@ -217,6 +219,8 @@ class StoredIndex:
                 self._groups[group][own] = array
             if self._info.pop("sha256") != checksum(self._info, arrays):
                 raise ValueError("its checksum is wrong")
+            if "tokenizer" not in self._info:
+                self._info = with_first_tokenizer(self._info)
             self._plain = {key: self._info[key] for key in _PLAIN}
             check_types(Index, self._plain)
             json.dumps(self._plain, ensure_ascii=False).encode()  # or it could not be printed

@@ -21,7 +21,7 @@ from treekernels.models.tasks import TEXT_CLASSES
 from treekernels.models.texts import Texts
 from treekernels.models.values import fitted
 from treekernels.trees.forms import FORMS, UNPARSED, any_tree, form_of, tree_of
-from treekernels.trees.tokens import Span
+from treekernels.trees.tokens import TOKENIZER, Span, Tokenizer
 from treekernels.trees.tree import Tree
 from treekernels.trees.tree_file import LazyTrees
 from treekernels.utils.errors import InputError
@@ -65,6 +65,7 @@ class Index:
     origin: dict[str, str] = field(default_factory=dict)  # of an index of a file
     forests: dict[str, PackedTrees] = field(default_factory=dict)  # by form
     arrays: dict[int, search_arrays.Arrays] = field(default_factory=dict)  # as `all_parts`
+    tokenizer: Tokenizer = TOKENIZER  # the version that cut the texts
     source: str | None = None  # the folder that it was read from
 
     def __post_init__(self) -> None:
@@ -124,7 +125,7 @@ class Index:
         if isinstance(top, bool) or not isinstance(top, Integral) or top < 1:
             raise InputError(f"top must be a whole number from 1, not {top!r}")
         check_query(query, self.parts, structure, fragment)
-        asked = Texts([query], self.parser, collapsed=True)
+        asked = Texts([query], self.parser, collapsed=True).cut_by(self.tokenizer)
         TEXT_CLASSES.check_texts(asked.strings)
         with as_damage(self.source, "index"):
             if isinstance(query, Tree) and (form := self._as_fragment(query, fragment)):
@@ -247,7 +248,8 @@ class Index:
         """Build the texts' trees on demand, with the positions and contexts that packing drops."""
 
         def build(at: int) -> Tree:
-            return tree_of(self.texts[at] if form in UNPARSED else self.items[at], form, True)
+            source = self.texts[at] if form in UNPARSED else self.items[at]
+            return tree_of(source, form, True, tokenizer=self.tokenizer)
 
         return LazyTrees(range(len(self.texts)), build)
 

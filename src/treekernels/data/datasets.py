@@ -1,16 +1,17 @@
 """A task's rows: storing them, and drawing subsets."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
 
 import numpy as np
+import regex
 
 from treekernels.data.groups import Groups, group_rows
 from treekernels.data.table import Given
 from treekernels.trees.sentence import Word
+from treekernels.trees.tokens import IN_WORD
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath, read_json, write_json
 from treekernels.utils.store import Format
@@ -19,7 +20,8 @@ from treekernels.utils.vectors import first_of_each, shuffled
 FORMAT = Format("data set", 1)
 NAME = 0  # the id of a row that is a class's name; a file's lines count from 1
 
-_WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
+_WORD_BREAK = regex.compile(rf"(?V1)[_[^{IN_WORD}]]+|(?<=[a-z])(?=[A-Z])")
+_NAME_WORD = regex.compile(r"[^\s\d]{3,}|[^\s\d\x00-\u2fff]")  # an ideograph is one alone
 
 Gold = str | float | tuple[str, ...]  # a class, a score, or a sorted set of labels
 
@@ -123,7 +125,7 @@ def label_texts(labels: Iterable[Any], names: Mapping[Any, str] | None = None) -
             raise InputError(f"class_names has no name for {unnamed[0]!r}; a list counts from 0")
         return {}
     texts = {k: " ".join(_WORD_BREAK.split(name)).strip().lower() for k, name in named.items()}
-    words = {tuple(re.findall(r"[^\W\d]{3,}|[^\W\d\x00-\u2fff]", text)) for text in texts.values()}
+    words = {tuple(_NAME_WORD.findall(text)) for text in texts.values()}
     usable = all(words) and len(words) == len(texts) and all(len(t) < 200 for t in texts.values())
     return texts if usable else {}
 

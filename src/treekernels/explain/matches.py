@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from treekernels.kernels.algebra import Kernel
 from treekernels.kernels.pairs.base import alike_in_spelling
@@ -15,6 +16,7 @@ from treekernels.trees.phrases import FLAT, phrases_of, words_by_node, words_of
 from treekernels.trees.pruning import parents_of
 from treekernels.trees.sentence import split_key
 from treekernels.trees.tokens import (
+    IN_WORD,
     Span,
     blanked,
     overlapping,
@@ -26,7 +28,7 @@ from treekernels.trees.tree import Tree
 
 WEAKEST = 0.25  # a match with less than this share of the strongest is left out
 _WORD_KINDS = "LEX", "WORD"  # of the nodes that spell a word
-_INNER_MARKS = "'-"
+_INNER_MARK = regex.compile(f"(?V1)(?<={IN_WORD})['-](?={IN_WORD})")
 _DISTANCE, _PUNCTUATION = 0.1, 0.2  # penalties on a lemma's match, whose spelling scores up to 1
 
 KernelOnTrees = tuple[Kernel, Tree, Tree]  # such as `0.5 * PTK()`, and the two texts' trees
@@ -35,16 +37,12 @@ KernelOnTrees = tuple[Kernel, Tree, Tree]  # such as `0.5 * PTK()`, and the two 
 def word_places(text: str) -> list[Span]:
     """Find a text's words and punctuation marks. `can't` and `top-up` are one word each."""
     plain, places = plain_quotes(blanked(text)), list[Span]()
+    inner = {mark.start() for mark in _INNER_MARK.finditer(plain)}
     for start, end in token_spans(plain):
-        if _is_inner(plain, start) or _is_inner(plain, start - 1):
+        if start in inner or start - 1 in inner:
             start = places.pop()[0]
         places.append((start, end))
     return places
-
-
-def _is_inner(text: str, at: int) -> bool:
-    between = 0 < at < len(text) - 1 and (text[at - 1] + text[at + 1]).isalnum()
-    return between and text[at] in _INNER_MARKS
 
 
 def node_shares(tree: Tree, text: str) -> np.ndarray:

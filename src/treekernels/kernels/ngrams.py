@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,9 +14,8 @@ import numpy as np
 from treekernels.kernels.algebra import Kernel, KernelBase, Prepared
 from treekernels.kernels.checks import paired_lists
 from treekernels.trees.phrases import words_by_node, words_of
+from treekernels.trees.tokens import TOKENIZER, Tokenizer, terms_of
 from treekernels.trees.tree import Tree
-
-_TOKEN = re.compile(r"\w+|[^\w\s]")
 
 
 class SparseKernel(Prepared, Kernel):
@@ -103,6 +101,7 @@ class Tfidf(SparseKernel, DocumentFrequencies):
 
     words: int = 2
     characters: int = 0
+    _tokenizer: Tokenizer = field(default=TOKENIZER, repr=False)  # that cut the counted terms
 
     def _fitted(self, trees: Sequence[Tree]) -> Self:
         return self._counted((dict(self._terms(tree)) for tree in trees), len(trees))
@@ -110,7 +109,9 @@ class Tfidf(SparseKernel, DocumentFrequencies):
     def _terms(self, tree: Tree) -> list[tuple[str, int]]:
         """List the n-grams: one of words has the prefix w, and one of characters the prefix c."""
         chunks = [(word.lower(), node) for node, word in words_by_node(tree).items()]
-        found = [(token, node) for chunk, node in chunks for token in _TOKEN.findall(chunk)]
+        found = [
+            (token, node) for chunk, node in chunks for token in terms_of(chunk, self._tokenizer)
+        ]
         tokens = [token for token, _ in found]
         return [
             ("w" + " ".join(tokens[at : at + size]), found[at][1])

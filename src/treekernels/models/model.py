@@ -24,6 +24,7 @@ from treekernels.models.texts import Texts
 from treekernels.models.values import compared, comparison, encode_for, pair_features
 from treekernels.trees.forms import LEMMAS, UNPARSED, check_roots, form_of
 from treekernels.trees.relations import PATH
+from treekernels.trees.tokens import TOKENIZER, Tokenizer
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import StrPath
@@ -120,6 +121,7 @@ class Model:
     file: TrainingFile = TrainingFile()
     indicators: int | None = None  # the columns of y, if it had one for each label
     stages: dict[str, Any] = field(default_factory=dict)  # a run's "dataset" and kernel "values"
+    tokenizer: Tokenizer = TOKENIZER  # the version that cut the training texts
     source: str | None = None  # the folder that it was read from
 
     @property
@@ -142,11 +144,11 @@ class Model:
 
     def texts(self, items: Sequence[Any], strings: Sequence[str] = ()) -> Texts:
         """Wrap new texts, so that they are parsed as the training texts were."""
-        return Texts(items, self.spec.parser, self.spec.collapsed, strings)
+        return Texts(items, self.spec.parser, self.spec.collapsed, strings).cut_by(self.tokenizer)
 
     def texts_of(self, rows: Sequence[Row]) -> Texts:
         """Wrap the texts of a file's rows, as `texts` does."""
-        return Texts.of_rows(rows, self.spec.parser, self.spec.collapsed)
+        return Texts.of_rows(rows, self.spec.parser, self.spec.collapsed).cut_by(self.tokenizer)
 
     def forests(self, texts: Texts) -> list[Sequence[Tree]]:
         """Build the trees of new texts for each part, and check them against the training trees."""

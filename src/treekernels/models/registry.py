@@ -68,7 +68,9 @@ KERNELS = {
     "fadd": KernelType(FADD, "space normalize matrices", "grct", "vectors"),
     "rfadd": KernelType(RFADD, "space normalize matrices", "grct", "vectors"),
     "bow": KernelType(BagOfWords, "", LEMMAS, baseline=True),
-    "tfidf": KernelType(Tfidf, f"words characters {_IDF}", WORDS, baseline=True),
+    "tfidf": KernelType(
+        Tfidf, f"words characters {_IDF} tokenizer:_tokenizer", WORDS, baseline=True
+    ),
     "pooled": KernelType(Pooled, "space gamma", "grct", baseline=True, encoder=SentenceEncoder),
     "span_means": KernelType(
         SpanMeans, "space gamma between outside", OF_RELATIONS, baseline=True, encoder=Encoder

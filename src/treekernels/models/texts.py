@@ -13,7 +13,7 @@ from treekernels.parsing.documents import sentence_of
 from treekernels.trees.forms import UNPARSED, Source, any_tree, tree_of
 from treekernels.trees.phrases import words_of
 from treekernels.trees.sentence import Word, as_given
-from treekernels.trees.tokens import untagged
+from treekernels.trees.tokens import TOKENIZER, Tokenizer, untagged
 from treekernels.trees.tree import Tree
 from treekernels.trees.tree_file import trees_among
 from treekernels.utils.errors import InputError, located
@@ -33,7 +33,7 @@ class Texts:
         self, items: Sequence[Any], parser: Parser, collapsed: bool, strings: Sequence[str] = ()
     ) -> None:
         self.items = [_checked(item, number) for number, item in enumerate(items, 1)]
-        self.parser, self.collapsed = parser, collapsed
+        self.parser, self.collapsed, self.tokenizer = parser, collapsed, TOKENIZER
         self.strings = list(strings) or list(map(_string, self.items))
         # A file's reader, which passes `strings`, has already given this notice with a line number.
         if not strings and any(has_markup(item) for item in self.items if isinstance(item, str)):
@@ -49,6 +49,11 @@ class Texts:
 
     def __len__(self) -> int:
         return len(self.items)
+
+    def cut_by(self, tokenizer: Tokenizer) -> "Texts":
+        """Take a stored model's version of the tokenizer. Call it before any tree is built."""
+        self.tokenizer = tokenizer
+        return self
 
     def among(self, rows: Iterable[int]) -> "Texts":
         """Select the texts at these ascending indices, keeping any parses and trees they have."""
@@ -92,7 +97,9 @@ class Texts:
             sources: Sequence[Source | str] = self.strings if form in UNPARSED else self.sources
             both = zip(sources, self.strings, strict=True)
             each = progress(both, "Building trees", total=len(self), unit=" texts")
-            self.forests[form] = [tree_of(s, form, self.collapsed, text) for s, text in each]
+            self.forests[form] = [
+                tree_of(s, form, self.collapsed, text, self.tokenizer) for s, text in each
+            ]
         return self.forests[form]
 
 

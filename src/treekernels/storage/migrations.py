@@ -4,6 +4,7 @@ A saved model's header goes from version 1 to 2 to 3, as JSON. The first release
 bare weights, which are completed from the run's other files.
 """
 
+import json
 import os
 from collections.abc import Mapping
 from dataclasses import replace
@@ -17,6 +18,7 @@ import numpy as np
 from treekernels.data.datasets import Dataset
 from treekernels.data.groups import Seen, row_digests
 from treekernels.data.rows import Shape
+from treekernels.kernels.ngrams import Tfidf
 from treekernels.kernels.operators import FullAdditive
 from treekernels.learning.validation import FitRecord
 from treekernels.models.config import Config, checked_config
@@ -96,7 +98,8 @@ def _from_version_1(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
 
 def _from_version_2(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
     """Convert to version 3. Version 2's header was the fit's record, with the rest in `model`."""
-    model, recipe = info["model"], info["model"]["recipe"]["options"]
+    model = with_first_tokenizer(info["model"])
+    recipe = model["recipe"]["options"]
     training = dict(recipe["training"]["options"])
     learner, grid = training["learner"], dict(training["grid"]["options"])
     relative = grid.pop("relative", ())  # candidates that follow the scores' range are now None
@@ -134,7 +137,7 @@ def _from_version_2(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
         texts = model["examples"]["texts"]
         known = "support vectors" if texts else "nothing"
         arrays = arrays | {"row_digests": row_digests(texts, width)}
-    same = "root_kinds", "given_form", "parsed_by", "examples", "spaces", "matrices"
+    same = "root_kinds", "given_form", "parsed_by", "examples", "spaces", "matrices", "tokenizer"
     current = {key: model[key] for key in same} | {
         "spec": spec,
         "parts": parts(model["parts"]),
@@ -147,6 +150,17 @@ def _from_version_2(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
         "weights": _WEIGHTS[learner],
     }
     return current, _weight_arrays(learner, arrays)
+
+
+def with_first_tokenizer(info: Info) -> Info:
+    """Give the first tokenizer to a released model or index, and to each fitted TF-IDF in it."""
+
+    def marked(value: Info) -> Info:
+        is_tfidf = value.get("type") == "tfidf" and "options" in value
+        return _object("tfidf", **value["options"], tokenizer=1) if is_tfidf else value
+
+    parts = json.loads(json.dumps(info["parts"]), object_hook=marked)
+    return info | {"parts": parts, "tokenizer": 1}
 
 
 def _record(info: Info) -> Info:
@@ -226,6 +240,10 @@ def workflow_model(path: Path, permissions: Permissions) -> Model:
             check_limits(type(part.kernel), vars(part.kernel))
         parser = permissions.parser(parser, any(part.form not in UNPARSED for part in tuned))
     texts = Texts.of_rows(rows, parser, spec.collapsed)
+    tuned = [
+        replace(p, kernel=replace(p.kernel, _tokenizer=1)) if isinstance(p.kernel, Tfidf) else p
+        for p in tuned
+    ]
     parts = [fitted(part, texts.trees(part.form)) for part in tuned]
     stored = [_VALUES.load(stage(each))[1] for each in info["values"]]
     if len(parts) != len(stored) or not all(map(partial(_gives, texts), parts, stored)):

@@ -32,7 +32,8 @@ FORMAT = Format("estimator", 3, older=(1, 2))
 
 # The fields of the header's `info` that are a Model's attributes, as in `format.OBJECTS`.
 _FIELDS = attributes(
-    "spec parts record root_kinds given_form parsed_by known_rows abstention file indicators stages"
+    "spec parts record root_kinds given_form parsed_by known_rows abstention file indicators "
+    "stages tokenizer"
 )
 
 
