@@ -41,7 +41,10 @@ FORMATS = {
     "six columns": tagged("{w}s\t{w}\tNNS\t{i}\t0\tROOT\n", "<s>\n", "</s>\n") + "</text>\n",
     "TreeTagger": tagged("{w}s\tNNS\t{w}\n"),
     "CoNLL-U": tagged("{i}\t{w}s\t{w}\tNOUN\tNNS\t_\t0\troot\t_\t_\n", "# text = a b\n"),
+    "CoreNLP": tagged("{i}\t{w}s\t{w}\tNNS\tO\t0\tROOT\n"),
     "plain": PLAIN,
+    "WikiExtractor": tagged("{w} ", '<doc id="1" url="http://a.b?c=1" title="">\n', "\n</doc>\n"),
+    "JSON Lines": tagged("{w} ", '{"id": "w0", "text": "', '\\n"}\n'),
     "ukwac_preproc": tagged("{w} ", "CURRENT URL http://example.org/w0\n"),
 }
 
@@ -96,7 +99,7 @@ def read(write, tmp_path):
 
 
 def expected(name):
-    tag = "" if name in ("plain", "ukwac_preproc") else "::n"
+    tag = "::n" if "\t" in FORMATS[name] else ""
     return [[word + tag for word in words] for words in SENTENCES]
 
 

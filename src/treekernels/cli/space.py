@@ -31,7 +31,7 @@ from treekernels.utils.progress import step
     type=click.FloatRange(0, 10),
     help="Vectors are scaled by the singular values to this power.",
 )
-@click.option("--language", default="en", help="The lemma dictionary for plain text.")
+@click.option("--language", default="en", help="The lemma dictionary for plain text, or none.")
 @click.option("--seed", default=0, type=SEED, help="For the SVD.")
 @click.option(
     "--jobs", default=2, type=COUNT, help="Threads, and shards at a time; a shard takes up to 4 GB."
@@ -39,8 +39,9 @@ from treekernels.utils.progress import step
 def space(files: tuple[str, ...], out: Path, **settings: Any) -> None:
     """Build a word space from a corpus, by positive PMI and SVD.
 
-    A FILE is WaCky text of three or six columns, ukwac_preproc, CoNLL-U, or plain text with a
-    sentence on each line. It may be compressed (gzip, bzip2, xz, zstd), or in zip or tar.
+    A FILE is WaCky text of three or six columns, CoNLL-U, CoreNLP's CoNLL, WikiExtractor's output,
+    JSON Lines, ukwac_preproc, or plain text with a sentence on each line. It may be compressed
+    (gzip, bzip2, xz, zstd), or in zip or tar.
     """
     from treekernels.space.build import build_space
 

@@ -7,7 +7,7 @@ import heapq
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import groupby
 from typing import Any
 
@@ -16,15 +16,13 @@ import numpy as np
 from treekernels.space.chunks import chunks
 from treekernels.space.corpus_files import (
     BREAK,
-    CONLLU,
     PlainText,
     TaggedText,
     TokenColumns,
     Vocabulary,
-    clean,
-    decode,
     find_layout,
 )
+from treekernels.space.running_text import JSON_LINE, clean, decode, plain_lines
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath
 from treekernels.utils.progress import progress
@@ -84,11 +82,8 @@ def write_shard(
 ) -> None:
     """Store one shard of the corpus files as word numbers, with a vocabulary of its own."""
     vocabulary = Vocabulary()
-
-    @cache
-    def reader(layout: TokenColumns | None) -> TaggedText | PlainText:
-        return TaggedText(vocabulary, layout) if layout else PlainText(vocabulary, language)
-
+    tagged = cache(partial(TaggedText, vocabulary))
+    plain = cache(partial(PlainText, vocabulary, language))
     records = []
     frequencies = np.zeros(0, np.int64)
     with (
@@ -99,15 +94,16 @@ def write_shard(
         for chunk in chunks(files, shard, shards):
             with located(chunk.source):
                 layout = find_layout(chunk.head)
-            words, malformed = reader(layout)(chunk.text)
+                text, malformed = (chunk.text, []) if layout else plain_lines(chunk)
+            words, malformed = tagged(layout)(text) if layout else (plain()(text), malformed)
             if chunk.first:
                 words = np.insert(words, 0, BREAK)
             found = np.bincount(words[words != BREAK], minlength=len(vocabulary))
             record = {"place": chunk.place, "source": chunk.source, "tagged": bool(layout)}
             record |= {"length": len(words), "tokens": int(found.sum())}
-            if layout and len(malformed):
-                first = chunk.line + int(malformed[0])
-                record |= {"malformed": len(malformed), "line": first, "expected": layout.expected}
+            if malformed:
+                record |= {"malformed": len(malformed), "line": chunk.line + malformed[0]}
+                record["expected"] = layout.expected if layout else JSON_LINE
             records.append(record)
             bar.update(record["tokens"])
             found[: len(frequencies)] += frequencies
@@ -196,7 +192,8 @@ def sample_sentences(files: Sequence[StrPath], count: int, seed: int) -> list[st
     for chunk in progress(chunks(files, 0, 1), "Sampling", unit=" chunks"):
         with located(chunk.source):
             layout = find_layout(chunk.head)
-        pieces = _TAGGED_END.split(clean(chunk.text)) if layout else clean(chunk.text).split(b"\n")
+            text = clean(chunk.text) if layout else plain_lines(chunk)[0]
+        pieces = _TAGGED_END.split(text) if layout else text.split(b"\n")
         numbers = np.random.default_rng([seed, *chunk.place]).random(len(pieces))
         for index in np.argsort(numbers):
             if len(kept) == count and numbers[index] >= -kept[0][0]:
@@ -218,5 +215,5 @@ def _word_forms(piece: bytes, layout: TokenColumns | None) -> Iterator[str]:
         yield from decode(b" ".join(piece.split(None, MOST_WORDS)[:MOST_WORDS])).split()
         return
     for fields in (line.split(b"\t") for line in piece.split(b"\n")):
-        if len(fields) > 2 and (layout not in CONLLU or fields[0].isdigit()):
-            yield from decode(fields[layout in CONLLU]).split()
+        if len(fields) > 2 and (not layout.numbered or fields[0].isdigit()):
+            yield from decode(fields[layout.numbered]).split()

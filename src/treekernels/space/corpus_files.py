@@ -1,11 +1,10 @@
 """The formats of corpus files, and the readers that turn their bytes into word numbers.
 
 Plain text gives lemmas by dictionary, since tagging a corpus takes far longer. Tagged text (WaCky,
-TreeTagger or CoNLL-U) has a token on each line, and gives `lemma::p` keys.
+TreeTagger or CoNLL) has a token on each line, and gives `lemma::p` keys.
 """
 
 import re
-import unicodedata
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable
 from functools import lru_cache, partial
@@ -13,16 +12,23 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
+from treekernels.space.running_text import check_code_page, clean, decode
 from treekernels.trees.sentence import are_penn, penn_tag, word_key
+from treekernels.trees.tokens import IN_WORD, WORD
 from treekernels.utils.errors import InputError
 
 BREAK = -1  # in place of a word: no window crosses it
 IGNORED, MALFORMED = -2, -3  # in place of a word, for a line of tagged text
 
 # Words and numbers. Hyphens and clitics split, as they do in the parsers.
-_TOKEN = re.compile(r"\d+(?:[.,]\d+)+|\w+?(?=n't\b)|n't\b|(?<=\w)'(?:s|m|d|re|ve|ll)\b|\w+")
-_ADDRESS = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?CURRENT URL .*")  # heads a page of ukwac_preproc
+_END = f"(?!{IN_WORD})"
+_TOKEN = regex.compile(
+    rf"(?V1)\d+(?:[.,]\d+)+|{IN_WORD}+?(?=n't{_END})|n't{_END}"
+    rf"|(?<={IN_WORD})'(?:s|m|d|re|ve|ll){_END}|{WORD}"
+)
+NO_DICTIONARY = "none"  # as a language: each word is its own lemma
 _PIECE_ON_EACH_LINE = bytes.maketrans(b" \t\v\f\n", b"\n\n\n\n\0")
 _LINE_END = b"\n\t\t\n"  # no piece has columns
 _NO_WORD = -2  # for a piece of plain text; the codes below it stand for pieces of several words
@@ -50,54 +56,43 @@ class Vocabulary(dict[str, int]):
         return number
 
 
-def decode(word: bytes) -> str:
-    """Turn a word into normalised text. Web corpora mix encodings, even within a line."""
-    if word.isascii():
-        return word.decode()
+def _lemmatizer(language: str) -> Callable[[str], str]:
+    import simplemma
+
+    if language == NO_DICTIONARY:
+        return str
+    lemmatize = partial(simplemma.Lemmatizer(cache_max_size=0).lemmatize, lang=language)
     try:
-        text = word.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = word.removeprefix(BOM_UTF8).decode("cp1252", "ignore")
-    return unicodedata.normalize("NFC", text).replace("’", "'")
-
-
-def clean(text: bytes) -> bytes:
-    """Convert line ends to Unix ones, and drop NUL bytes."""
-    if b"\r" in text:
-        text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return text.replace(b"\0", b"")
+        lemmatize("word")
+    except ValueError:
+        raise InputError(
+            f"simplemma has no dictionary for the language {language!r}; to count the words as "
+            f"they are written, give --language {NO_DICTIONARY} (corpus.language: {NO_DICTIONARY})"
+        ) from None
+    return lemmatize
 
 
 class PlainText:
     """A reader of plain text. It lemmatizes each distinct piece between spaces only once."""
 
     def __init__(self, vocabulary: Vocabulary, language: str) -> None:
-        import simplemma
-
-        lemmatize = simplemma.Lemmatizer(cache_max_size=0).lemmatize
-        try:
-            lemmatize("word", language)
-        except ValueError:
-            raise InputError(f"simplemma has no dictionary for the language {language!r}") from None
-        number = lru_cache(1 << 20)(lambda form: vocabulary[lemmatize(form, language).lower()])
+        lemmatize = _lemmatizer(language)
+        number = lru_cache(1 << 20)(lambda form: vocabulary[lemmatize(form).lower()])
         self._several: dict[tuple[int, ...], int] = {(): _NO_WORD}
 
         def code(piece: bytes, columns: int) -> int:
             if columns > 1:
                 return BREAK
-            if piece.isalpha():
-                return number(piece.decode())
+            if (word := piece.strip(b'.,;:!?"()')).isalpha():  # as most are; the pattern is slower
+                return number(word.decode())
             if len(words := tuple(map(number, _TOKEN.findall(decode(piece))))) == 1:
                 return words[0]
             return self._several.setdefault(words, _NO_WORD - len(self._several))
 
         self._codes = LineCache(code, 1)
 
-    def __call__(self, text: bytes) -> tuple[np.ndarray, np.ndarray]:
-        """Return the words' numbers, and an empty array, since no plain line is malformed."""
-        text = clean(text)
-        if b"CURRENT URL " in text:
-            text = _ADDRESS.sub(b"", text)
+    def __call__(self, text: bytes) -> np.ndarray:
+        """Return the numbers of the words in text that `plain_lines` gave."""
         codes = self._codes(text.translate(_PIECE_ON_EACH_LINE).replace(b"\0", _LINE_END) + b"\n")
         known, places = list(self._several), np.flatnonzero(codes < _NO_WORD)
         several = [known[index] for index in (_NO_WORD - codes[places]).tolist()]
@@ -105,7 +100,7 @@ class PlainText:
         lengths[places] = list(map(len, several))
         words = codes.repeat(lengths)
         words[words < _NO_WORD] = np.fromiter(chain.from_iterable(several), np.int32)
-        return words, np.empty(0, int)
+        return words
 
 
 def _wacky(fields: list[str], columns: int) -> str | int:
@@ -142,6 +137,13 @@ def _conllu(fields: list[str], columns: int, penn: bool) -> str | int:
     return IGNORED if re.match(r"#|\d+[-.]\d+$", fields[0]) else MALFORMED
 
 
+def _corenlp(fields: list[str], columns: int) -> str | int:
+    """Read a line of CoreNLP's seven columns, whose fourth is a tag of any set."""
+    if columns == 7:
+        return _conllu([*fields, fields[3]], 10, penn=True)
+    return BREAK if fields == [""] else IGNORED if fields[0].startswith("#") else MALFORMED
+
+
 class TokenColumns(NamedTuple):
     """The layout of a tagged corpus file."""
 
@@ -149,14 +151,17 @@ class TokenColumns(NamedTuple):
     fields: int  # how many of a line's first columns `read` needs
     expected: str  # for messages
     ends_at_full_stop: bool = False
+    numbered: bool = False  # whether a token's number stands before its form
 
 
 _THREE_OR_SIX = "3 columns (word, tag, lemma) or 6 (word, lemma, tag, index, head, relation)"
 WACKY = TokenColumns(_wacky, 3, _THREE_OR_SIX)
 TREE_TAGGER = TokenColumns(_tree_tagger, 3, _THREE_OR_SIX, ends_at_full_stop=True)
 CONLLU = tuple(  # by whether its own tags are Penn's
-    TokenColumns(partial(_conllu, penn=penn), 5, "CoNLL-U's 10 columns") for penn in (False, True)
+    TokenColumns(partial(_conllu, penn=penn), 5, "CoNLL-U's 10 columns", numbered=True)
+    for penn in (False, True)
 )
+CORENLP = TokenColumns(_corenlp, 4, "CoreNLP's 7 columns", numbered=True)
 
 
 @lru_cache(1)  # all chunks of a file have its head
@@ -165,6 +170,7 @@ def find_layout(head: bytes) -> TokenColumns | None:
     is_utf16 = head.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
     if is_utf16 or len(re.findall(rb"[\0-\x08]", head)) > 10 + len(head) // 100:
         raise InputError("binary or UTF-16; a corpus is text in UTF-8 or Latin-1")
+    check_code_page(head)
     lines = clean(head).removeprefix(BOM_UTF8).splitlines()
     declared = _GLOBAL_COLUMNS.match(lines[0] if lines else b"")
     if declared and declared[1].split() != _TEN_COLUMNS.split():
@@ -179,6 +185,8 @@ def find_layout(head: bytes) -> TokenColumns | None:
     if 2 * sum(len(row) == 10 for row in rows) > len(rows):
         own = [decode(row[4]) for row in rows if len(row) == 10 and row[4] != b"_"]
         return CONLLU[are_penn(own)]
+    if 2 * sum(len(row) == 7 and row[0].isdigit() for row in rows) > len(rows):
+        return CORENLP
     _check_order(rows)
     return WACKY if marked else TREE_TAGGER
 
@@ -188,6 +196,7 @@ def _check_plain(lines: list[bytes], marked: bool) -> None:
     fields = [line.split() for line in lines]
     wacky = sum(len(row) in (3, 6) for row in fields) if marked else 0
     conllu = sum(len(row) == 10 and row[0].isdigit() and b"_" in row for row in fields)
+    conllu += sum(len(row) == 7 and (row[0] + row[5]).isdigit() for row in fields)
     if 2 * max(wacky, conllu) > len(lines):
         raise InputError("it looks tagged, but has spaces between its columns in place of tabs")
 
@@ -224,7 +233,7 @@ class TaggedText:
 
         self._numbers = LineCache(number, layout.fields)
 
-    def __call__(self, text: bytes) -> tuple[np.ndarray, np.ndarray]:
+    def __call__(self, text: bytes) -> tuple[np.ndarray, list[int]]:
         """Return the words' numbers, and the lines (from 0) that were left out as malformed."""
         text = clean(text)
         text += b"" if text.endswith(b"\n") else b"\n"
@@ -233,7 +242,7 @@ class TaggedText:
         if self._full_stops:
             ends = np.flatnonzero(np.isin(words, list(self._full_stops)))
             words = np.insert(words, ends + 1, BREAK)
-        return words, malformed
+        return words, malformed.tolist()
 
 
 class LineCache:

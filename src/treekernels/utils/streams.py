@@ -238,14 +238,18 @@ def _decoded(name: str, stream: IO[bytes], given: str | None) -> Iterator[str]:
             raise UnicodeError(fault)
 
 
-def _detect_encoding(name: str, sample: bytes) -> str:
-    """Name the sample's encoding. A code page is only a guess, so it gets a notice."""
+def guess_encoding(sample: bytes) -> str:
     import chardet
 
     # A byte beyond max_bytes tells chardet that the sample may end inside a character.
     options: dict[str, Any] = {"include_encodings": _DETECTED.split(), "compat_names": False}
     encoding = chardet.detect(sample, max_bytes=_BLOCK + HEAD, **options)["encoding"]
-    encoding = encoding or "utf-8"  # it is binary, and decoding it will say where
+    return encoding or "utf-8"  # it is binary, and decoding it will say where
+
+
+def _detect_encoding(name: str, sample: bytes) -> str:
+    """Name the sample's encoding. A code page is only a guess, so it gets a notice."""
+    encoding = guess_encoding(sample)
     if not encoding.startswith("utf") and not sample.isascii():
         text = sample.decode(encoding, "replace")
         at = next((at for at, character in enumerate(text) if not character.isascii()), 0)
