@@ -29,6 +29,7 @@ from treekernels.utils.threads import usable_threads
 
 log = logging.getLogger(__name__)
 
+READERS = 2  # the version of the corpus readers; a new one renews the cached spaces
 SHARD_MEMORY = 4 * 10**9  # bytes that a shard of a corpus may take
 
 _opened = cache(WordSpace.load)
@@ -186,7 +187,9 @@ class ConfigInputs:
             identity += (
                 [self.config["inputs"][name]["sha256"], str(path)] if name else [sha256(path)]
             )
-        return [*identity, _settings(self.config)]
+        # Every version of the readers counts the default corpus alike.
+        is_default = self.config["corpus"]["files"] == default_config()["corpus"]["files"]
+        return [*identity, _settings(self.config), *([] if is_default else [READERS])]
 
     @cached_property
     def _corpus(self) -> list[Path]:
