@@ -5,13 +5,14 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from io import StringIO
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from statistics import fmean
 
 from treekernels.data.columns import NO_HEADER, Header, under_header
 from treekernels.data.keyed import Keyed, as_cell, keyed_table
 from treekernels.data.table import (
     MAX_COLUMNS,
+    SEARCHED,
     Given,
     Layout,
     Lines,
@@ -25,7 +26,7 @@ from treekernels.trees.conllu_file import commented_sentences
 from treekernels.trees.sentence import ROOT, Word, as_given
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.streams import MAX_LINE, numbered
-from treekernels.utils.text import parse_score
+from treekernels.utils.text import is_number, parse_score
 
 log = logging.getLogger(__name__)
 
@@ -261,31 +262,36 @@ def _bracketed(source: str, lines: Lines) -> Iterator[Record]:
 
 
 def read_klp(source: str, lines: Lines, layout: Layout) -> Table:
-    """Read KeLP's examples or pairs, with their labels or scores."""
+    """Read KeLP's examples or pairs, or SVM-Light-TK's, with their labels or scores."""
 
     def rows() -> Iterator[tuple[int, str, list[klp.KlpExample]]]:
         for number, line in numbered(lines):
-            with located(source, number):
-                label, examples = klp.parse_line(line)
-            yield number, label, examples
+            if not klp.is_comment(line):
+                with located(source, number):
+                    label, examples = klp.parse_line(line)
+                yield number, label, examples
 
-    pairs, labelled, scored = len(next(rows())[2]) == 2, False, True
+    pairs = any(len(examples) == 2 for *_, examples in islice(rows(), 1))
+    labels: dict[str, None] = {}
     for number, label, examples in rows():
         if len(examples) != 1 + pairs:
             raise InputError(f"{source}, line {number}: single examples and pairs are mixed")
-        labelled = labelled or bool(label)
-        # A single text's class may look like a score, as `stars:5` does.
-        scored = (
-            scored and bool(_KLP_SCORE.fullmatch(label)) and (pairs or label.startswith("score:"))
-        )
+        labels[label] = None
+    # A single text's class may look like a score, as `stars:5` does.
+    scored = all(_KLP_SCORE.fullmatch(x) and (pairs or x.startswith("score:")) for x in labels)
+    head = [line for _, line in islice(numbered(lines), SEARCHED)]
+    if any(map(klp.svm_light, head)):
+        scored = all(map(is_number, labels)) and any(parse_score(label) % 1 for label in labels)
+    if any(re.search(r"\|EV\||\|ET\|\s*\d+:", line) for line in head):
+        log.info("%s: its trees are read, and its vectors are skipped", source)
     columns = ["text_a", "text_b"] if pairs else ["text"]
-    columns += ["score" if scored else "label"] * labelled
+    columns += ["score" if scored else "label"] * any(labels)
 
     def records() -> Iterator[Record]:
         for number, label, examples in rows():
             with located(source, number):
                 given = [_named_tree(example.trees, layout.tree) for example in examples]
-            gold = label.partition(":")[2] if scored else label
+            gold = label.rpartition(":")[2] if scored else label
             cells = [*(example.text for example in examples), klp.unescape(gold)]
             yield Record(number, cells[: len(columns)], given)
 

@@ -1,4 +1,8 @@
-"""Parses as CoNLL-U, and as CoNLL-U Plus, whose first comment names its columns."""
+"""Parses as CoNLL-U, and in the other layouts of CoNLL.
+
+CoNLL-U Plus names its columns in its first comment. CoNLL-X's lie as CoNLL-U's do. CoreNLP's and
+CoNLL-2009's are told by their number, and by where the heads are.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -28,6 +32,11 @@ _NEEDED = "id", "form", "head", "deprel"
 _NOT_A_WORD = re.compile(r"[0-9]+[-.][0-9]+")  # a multiword range or an empty node
 _NUMBER = re.compile(r"[0-9]{1,9}")
 _UNSET = ("_", "")
+_PUNCTUATION = re.compile(r"[,.:]|``|''|-[LR][RSC]B-|HYPH|NFP|PUNCT")  # tags
+_LAYOUTS = (
+    "CoNLL-U, CoNLL-X, CoNLL-2009 and CoreNLP's seven columns are read. Name any others in a first "
+    "line such as `# global.columns = ID FORM XPOS HEAD DEPREL`"
+)
 
 
 def write_conllu(path: StrPath, texts: Sequence[str], sentences: Sequence[Sentence]) -> None:
@@ -79,7 +88,7 @@ def _parses(
             rows = [_fields(line, columns) for line in block if line[0] != "#"]
             if not rows and "text" not in comments:  # a comment on the whole file
                 continue
-            parse = _parse(rows)
+            parse = _parse(_as_conllu(rows))
         yield number, comments, parse
 
 
@@ -109,6 +118,27 @@ def _fields(line: str, columns: Sequence[str]) -> list[str]:
     return [named.get(column, "_") for column in _COLUMNS]
 
 
+def _as_conllu(rows: list[list[str]]) -> list[list[str]]:
+    """Put a sentence of CoreNLP or of CoNLL-2009 into CoNLL-U's columns; leave any other as it is.
+
+    Both have one tag, which may be Penn's or a universal one.
+    """
+    if not rows or any(len(row) < 7 or _NUMBER.fullmatch(row[6]) for row in rows):
+        return rows
+    if all(len(row) >= 12 for row in rows):  # each gold column is followed by a predicted one
+        best = [[row[at + (row[at] in _UNSET)] for at in (2, 4, 8, 10)] for row in rows]
+        rows = [[*row[:2], *own[:2], "_", *own[2:]] for row, own in zip(rows, best, strict=True)]
+    elif any(len(row) != 7 for row in rows):
+        return rows
+    root, converted = next((row[0] for row in rows if row[5] == "0"), "_"), []
+    for number, form, lemma, tag, _, head, relation in rows:
+        if head == "_" and _PUNCTUATION.fullmatch(tag):  # which older CoreNLPs leave out
+            head, relation = root, "punct"
+        relation = {"ROOT": "root", "P": "punct"}.get(relation, relation)
+        converted.append([number, form, lemma, tag, tag, "_", head, relation])
+    return converted
+
+
 def conllu_sentence(tokens: conllu.TokenList) -> Sentence:
     """Convert a sentence of the `conllu` package. A tag with a Penn name is taken as Penn's."""
     words = (token for token in tokens if not isinstance(token.get("id"), tuple))
@@ -125,9 +155,11 @@ def _parse(rows: list[list[str]]) -> Tagged:
         if row[0] != str(len(words) + 1):
             if _NOT_A_WORD.fullmatch(row[0]):
                 continue
-            raise InputError("the word ids do not count from 1")
+            raise InputError(
+                f"the word ids do not count from 1, as {row[0][:20]!r} shows; {_LAYOUTS}"
+            )
         if len(row) < 8 or not _NUMBER.fullmatch(row[6]) or not row[7]:
-            raise InputError(f"word {row[0]} has no head or no relation")
+            raise InputError(f"word {row[0]} has no head or no relation; {_LAYOUTS}")
         _, form, lemma, upos, xpos, _, head, relation = row[:8]
         if not form.strip():
             raise InputError(f"word {row[0]} has no form")

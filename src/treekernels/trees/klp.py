@@ -1,7 +1,8 @@
-"""Reading and writing KeLP's `.klp` lines.
+"""Reading and writing KeLP's `.klp` lines, and reading those of its forerunner SVM-Light-TK.
 
     labels |BT:name| tree |ET| |BS:name| text |ES| |BV:name| features |EV|
     labels |<| example |,| example |>|
+    target |BT| tree |BT| tree |ET| features |BV| features |EV| # comment
 
 A tree ends where its brackets close, so its words may look like markers.
 
@@ -21,6 +22,10 @@ from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 
 _MARKER = re.compile(r"\|(?:B([A-Z]+)(?::([^|\s]*))?|[<,>])\|")
+_SVM_LIGHT = re.compile(
+    r"\s*+(?P<target>[+-]?[\d.]+(?:[eE][+-]?\d+)?|)(?:\s+(?:qid|cost):\S+)*\s*\|BT\|(?P<trees>.*?)\|ET\|"
+    r"(?:[^|#]++|\|[BE]V\|)*+(?:#.*)?"
+)
 _SPACE = re.compile(r"\s*")
 
 _NAMES = {",": "_comma_", "<": "_oang_", ">": "_cang_"}
@@ -45,6 +50,8 @@ class KlpExample(NamedTuple):
 
 def parse_line(line: str) -> tuple[str, list[KlpExample]]:
     """Read a line's labels, still escaped, and its one or two examples. Vectors are skipped."""
+    if found := svm_light(line):
+        return found["target"], [KlpExample("", _numbered_trees(found["trees"]))]
     labels = line[: first.start()] if (first := _MARKER.search(line)) else line
     examples, order = [KlpExample("", {})], list[str]()
     at = len(labels)
@@ -75,6 +82,25 @@ def parse_line(line: str) -> tuple[str, list[KlpExample]]:
     if not all(example.trees for example in examples):
         raise InputError("no tree, as in |BT:name| (S x) |ET|")
     return " ".join(labels.split()), examples
+
+
+def svm_light(line: str) -> re.Match[str] | None:
+    """Match a line of SVM-Light-TK, whose trees have no names and one closing marker."""
+    return _SVM_LIGHT.fullmatch(line) if line.count("|ET|") == 1 else None
+
+
+def _numbered_trees(forest: str) -> dict[str, str]:
+    """Number a line's trees from 1, counting the empty ones too. An only tree has no name."""
+    trees = [tree.strip() for tree in forest.split("|BT|")]
+    if not any(trees):
+        raise InputError("no tree between |BT| and |ET|")
+    named = {str(at): _unescape_tree(tree) for at, tree in enumerate(trees, 1) if tree}
+    return named if len(trees) > 1 else {"": named["1"]}
+
+
+def is_comment(line: str) -> bool:
+    """Whether a line is a comment of SVM-Light-TK. In KeLP's lines, a label may start with `#`."""
+    return line.startswith("#") and "|BT:" not in line
 
 
 def _after_space(line: str, at: int) -> int:
