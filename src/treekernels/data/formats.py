@@ -44,7 +44,7 @@ _ENDINGS = {
     **{name: name for name in ("csv", "tsv", "xlsx", "jsonl", "parquet", "conllu", "penn", "klp")},
     **dict.fromkeys(["json", "ndjson"], "jsonl"),
     **dict.fromkeys(["mrg", "ptb", "tree", "trees"], "penn"),
-    "conllup": "conllu",
+    **dict.fromkeys(["conllup", "conll", "conllx", "conll09"], "conllu"),
     "label": "uiuc",
 }
 _FIRST_LINES = {
@@ -53,6 +53,8 @@ _FIRST_LINES = {
     r'\s*\d+\t"(?=[^\t]*</?e[12]>)[^\t]*"\s*$': "semeval",
     r".*\|BT(:[^|]*)?\|": "klp",
     r"1(-\d+)?(\t[^\t]*){9}$": "conllu",
+    r"1(\t[^\t ]+){4}\t(\d+\t[A-Za-z]\S*|_\t_)\s*$": "conllu",  # CoreNLP's
+    r"1(\t[^\t ]+){7}(\t\d+|\t_){2}(\t[A-Za-z_]\S*){4,}\s*$": "conllu",  # CoNLL-2009
     r"\s*\([^\s()]*\s*(\(|$)": "penn",
 }
 _UIUC = re.compile(r"(ABBR|DESC|ENTY|HUM|LOC|NUM):[a-z]+ ")
