@@ -26,7 +26,7 @@ from treekernels.models.tasks import PAIR_SCORES
 from treekernels.models.texts import Texts
 from treekernels.storage.checks import check_arrays, check_files, check_types
 from treekernels.storage.format import Codec
-from treekernels.storage.migrations import with_first_tokenizer
+from treekernels.storage.migrations import with_released_words
 from treekernels.storage.models import checksum
 from treekernels.storage.permissions import Permissions
 from treekernels.trees.sentence import Word
@@ -220,7 +220,7 @@ class StoredIndex:
             if self._info.pop("sha256") != checksum(self._info, arrays):
                 raise ValueError("its checksum is wrong")
             if "tokenizer" not in self._info:
-                self._info = with_first_tokenizer(self._info)
+                self._info = with_released_words(self._info)
             self._plain = {key: self._info[key] for key in _PLAIN}
             check_types(Index, self._plain)
             json.dumps(self._plain, ensure_ascii=False).encode()  # or it could not be printed

@@ -19,7 +19,7 @@ from treekernels.models.parser import Parser, description
 from treekernels.models.registry import Part
 from treekernels.models.tasks import TEXT_CLASSES
 from treekernels.models.texts import Texts
-from treekernels.models.values import fitted
+from treekernels.models.values import check_space, fitted
 from treekernels.trees.forms import FORMS, UNPARSED, any_tree, form_of, tree_of
 from treekernels.trees.tokens import TOKENIZER, Span, Tokenizer
 from treekernels.trees.tree import Tree
@@ -87,6 +87,8 @@ class Index:
             parsed_by = description(texts.parser)
         forms = {*(part.form for part in parts), *filter(None, [syntax])}
         kinds = {f: sorted({tree.kind for tree in texts.trees(f)}) for f in sorted(forms)}
+        for part in parts:
+            check_space(part, texts.trees(part.form))
         parts = [fitted(part, texts.trees(part.form)) for part in parts]
         index = cls(texts.strings, items, list(rows), parts, texts.parser, parsed_by, syntax, kinds)
         packed = {syntax, *(part.form for part in parts if search_arrays.takes_packed_trees(part))}

@@ -26,6 +26,7 @@ from treekernels.models.registry import Part
 from treekernels.models.resolve import model_for_trees
 from treekernels.models.tasks import TEXT_CLASSES
 from treekernels.models.texts import Texts
+from treekernels.models.values import check_space
 from treekernels.trees.forms import check_roots
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError, located
@@ -86,6 +87,7 @@ def gram(
                 trees = list(own.trees(part.form))
                 if theirs:
                     check_roots(trees, sorted({tree.kind for tree in theirs}), f"{against} has")
+            check_space(part, theirs or trees)
             return _bands(part.kernel._fitted(theirs or trees), trees, theirs)
 
         bands = (reduce(iadd, terms) for terms in zip(*map(bands_of, parts), strict=True))

@@ -6,6 +6,7 @@ from treekernels.cli import options
 from treekernels.models.parser import Parser
 from treekernels.models.tasks import TEXT_CLASSES
 from treekernels.models.texts import Texts
+from treekernels.models.values import check_space
 from treekernels.utils.progress import step
 
 KERNEL = "csptk_dilation_cgrct"  # the paper's best on pairs
@@ -24,6 +25,6 @@ def similarity(texts: tuple[str, str], kernels: options.KernelOptions, parser: P
     TEXT_CLASSES.check_texts(both.strings)
     for part in kernels.parts(KERNEL, parser):
         with step("Comparing"):
-            trees = both.trees(part.form)
+            check_space(part, trees := both.trees(part.form))
             total += part.kernel.paired(trees[:1], trees[1:])[0]
     click.echo(f"{total:.6f}")

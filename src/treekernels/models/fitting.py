@@ -25,6 +25,7 @@ from treekernels.models.registry import Part
 from treekernels.models.texts import Texts
 from treekernels.models.tuning import tune
 from treekernels.models.values import (
+    check_space,
     comparison,
     fitted,
     fitting_texts,
@@ -32,7 +33,6 @@ from treekernels.models.values import (
     gathered,
     training_values,
 )
-from treekernels.space.word_space import WordSpace
 from treekernels.trees.forms import FORMS, LEMMAS, OF_RELATIONS, form_of
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
@@ -92,7 +92,7 @@ def fit(spec: ModelSpec, rows: TrainingRows, source: Source | None = None) -> Mo
 
     sample, parts = texts.among(fitting_texts(spec.parts[0], len(texts))), []
     for part, trees in zip(spec.parts, forests_of(spec.parts, sample), strict=True):
-        _warn_of_unknown_words(part, trees)
+        check_space(part, trees)
         if part.tuning:
             part = part.with_options(source.tuned_options(part, texts, targets))
         parts.append(fitted(part, trees))
@@ -297,15 +297,3 @@ def _warn_of_outcome(
         log.warning(
             "Never predicted for a held-out row: %s. More examples would help.", some(never)
         )
-
-
-def _warn_of_unknown_words(part: Part, trees: Sequence[Tree]) -> None:
-    """Warn if the word space knows few of the words, since an SPTK then acts as a PTK."""
-    words = [node.label for tree in trees[:500] for node in tree.nodes() if node.kind == "LEX"]
-    leaves = (leaf for leaf in part.kernel._leaves() if not leaf._reads_penn_leaves())
-    for space in (space for leaf in leaves for space in leaf._sources(WordSpace)):
-        known = sum(word in space for word in words)
-        if not words:
-            log.warning("These trees have no LEX nodes, so the word space is not used")
-        elif known < len(words) / 2:
-            log.warning("The word space knows %.0f%% of the words", 100 * known / len(words))

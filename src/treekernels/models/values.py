@@ -3,6 +3,7 @@
 Trees come as one flat list, in which the two texts of a pair are adjacent.
 """
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,10 +16,13 @@ from treekernels.kernels.algebra import Comparison, Kernel, PairComparison, Pair
 from treekernels.learning.weights import Values
 from treekernels.models.registry import KernelSpec, Part
 from treekernels.models.texts import Texts
+from treekernels.space.word_space import WordSpace, check_coverage, penn_labels
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.threads import batches, in_order, usable_threads
 from treekernels.utils.vectors import draw_rows, stacked, texts_of_rows
+
+log = logging.getLogger(__name__)
 
 BAND = 512  # texts that are compared at a time; even, so that no pair is split
 WORTH_THREADS = 32  # the fewest texts for which kernels run side by side
@@ -35,6 +39,21 @@ def fitted(part: Part, training: Sequence[Tree]) -> Part:
     if part.sample:
         training = [training[row] for row in fitting_texts(part, len(training))]
     return replace(part, kernel=part.kernel._fitted(training))
+
+
+def check_space(part: Part, trees: Sequence[Tree]) -> None:
+    """Check that each word space of a part's kernel knows the words of the first trees."""
+    for leaf in part.kernel._leaves():
+        for space in leaf._sources(WordSpace):
+            nodes: Iterable[tuple[str, str]]
+            if leaf._reads_penn_leaves():
+                nodes = zip(*penn_labels(trees[:500], space), strict=True)
+            else:
+                nodes = ((node.kind, node.label) for tree in trees[:500] for node in tree.nodes())
+            if words := [label for kind, label in nodes if kind == "LEX"]:
+                check_coverage(space, words)
+            else:
+                log.warning("These trees have no LEX nodes, so the word space is not used")
 
 
 def encoders_of(part: Part) -> list[Encoder]:

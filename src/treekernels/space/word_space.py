@@ -2,26 +2,40 @@
 
 from __future__ import annotations
 
+import logging
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import regex
 from numpy.typing import ArrayLike
 
 from treekernels.space.vector_files import read_vectors
 from treekernels.trees.pruning import MARK
-from treekernels.trees.sentence import split_key, word_key
+from treekernels.trees.sentence import is_tag, penn_tag, split_key, word_key
+from treekernels.trees.tokens import WORD
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath
 from treekernels.utils.store import Format
 
+log = logging.getLogger(__name__)
+
 FORMAT = Format("word space", 1)
 BATCH_ROWS = 2048  # scaled at a time, in float64
+
+# Other tools' keys with a tag: dog_NOUN, dog|NOUN, dog/NN, dog-n, dog.n, dog#n.
+_TAGGED = re.compile(r"(.+)[_|/#.-]([A-Z$]{1,5}|[nvjar])")
+_LETTER_TAGS = {"N": "NN", "V": "VB", "J": "JJ", "A": "JJ", "R": "RB"}
+KEY_SAMPLE = 1000  # the first keys, which show how a space spells its words
+FEWEST_KNOWN = 0.02  # the share of a task's words below which a space is of no use
+ENOUGH_WORDS = 20  # so many distinct ones are not all unknown by chance
 
 EMPTY = "-NONE-"  # the Penn tag of traces and other things that are not in the text
 # Penn's tags of inflected words. A function tag or an index may follow, as in NNS-HLN.
@@ -32,7 +46,8 @@ class WordSpace(Mapping[str, np.ndarray]):
     """A read-only mapping from keys to unit vectors.
 
     A look-up falls back from `lemma::p` to `lemma`, and then to the first key whose lower-case
-    form is the lemma: `paris::n` finds `Paris`.
+    form is the lemma: `paris::n` finds `Paris`. If most keys have another tool's tags, as
+    `dog_NOUN` has, `dog::n` finds that key, and `dog` the first of any tag.
 
     Parameters
     ----------
@@ -60,6 +75,7 @@ class WordSpace(Mapping[str, np.ndarray]):
 
     def _set(self, keys: Sequence[str], unit_vectors: np.ndarray) -> None:
         self._corpus: dict[str, Any] = {}  # its size and warnings, if we built the space
+        self._respells = True  # False in an earlier release's model, which lacked `_respelt_rows`
         self._rows = {key: row for row, key in enumerate(keys)}
         self._vectors = unit_vectors
         self._vectors.flags.writeable = False
@@ -137,11 +153,31 @@ class WordSpace(Mapping[str, np.ndarray]):
             low: row for key, row in reversed(self._rows.items()) if (low := key.lower()) != key
         }
 
+    @cached_property
+    def _respelt_rows(self) -> dict[str, int]:
+        """The rows of tagged or unnormalised keys, by our spelling. The first such key wins."""
+        sample = list(islice(self._rows, KEY_SAMPLE))
+        are_tagged = 2 * sum(bool(_word_and_tag(key)[1]) for key in sample) > len(sample)
+        rows: dict[str, int] = {}
+        # By this order, apple_NOUN wins over Apple_PROPN.
+        for key, row in sorted(self._rows.items(), key=lambda item: item[0][:1].isupper()):
+            word, tag = _word_and_tag(key) if are_tagged else (key, "")
+            ours = unicodedata.normalize("NFC", word.lower())
+            if tag:
+                rows.setdefault(word_key(ours, tag), row)
+            if tag or ours != key.lower():
+                rows.setdefault(ours, row)
+        return rows
+
     def __getitem__(self, key: str) -> np.ndarray:
         row = self._rows.get(key)
         if row is None and isinstance(key, str):
             lemma = split_key(key)[0]
             row = self._rows[lemma] if lemma in self._rows else self._cased_rows.get(lemma)
+            if row is None and self._respells:
+                if (normal := unicodedata.normalize("NFC", key)) != key:
+                    return self[normal]
+                row = self._respelt_rows.get(key, self._respelt_rows.get(lemma))
         if row is None:
             raise KeyError(key)
         return self._vectors[row]
@@ -167,6 +203,41 @@ class WordSpace(Mapping[str, np.ndarray]):
 def require_space(space: object) -> None:
     if not isinstance(space, WordSpace):
         raise TypeError(f"space must be a WordSpace, not {type(space).__name__}")
+
+
+def _word_and_tag(key: str) -> tuple[str, str]:
+    """Split another tool's key into its word and a Penn tag, which is "" if it has none."""
+    if match := _TAGGED.fullmatch(key):
+        tag = _LETTER_TAGS.get(match[2].upper(), match[2])
+        if is_tag(tag):
+            return match[1], penn_tag(tag, tag, penn=True)
+    return key, ""
+
+
+def check_coverage(space: WordSpace, keys: Iterable[str]) -> None:
+    """Refuse a space that knows next to none of these words, and warn if it knows under half.
+
+    A smoothed kernel would act as a PTK. A few words may be unknown by chance, unless the space's
+    keys are not spelt as words at all.
+    """
+    words = [key for key in keys if key[:1].isalpha()]
+    unknown = [word for word in words if word not in space]
+    if 2 * len(unknown) <= len(words):
+        return
+    sample, known = list(islice(space, KEY_SAMPLE)), 1 - len(unknown) / len(words)
+    fault = (
+        f"word space knows {known:.0%} of the words: it lacks {unknown[0]!r:.60}, and has keys "
+        f"like {sample[len(sample) // 2] if sample else ''!r:.60}"
+    )
+    is_word = regex.compile(WORD, regex.V1).fullmatch
+    lemmas = [_word_and_tag(split_key(key)[0])[0] for key in sample]
+    are_words = 2 * sum(bool(is_word(x)) and not x.isdigit() for x in lemmas) > len(lemmas)
+    if known < FEWEST_KNOWN and (len(set(words)) >= ENOUGH_WORDS or not are_words):
+        raise InputError(
+            f"the {fault}; give vectors of the texts' language, with keys like dog, dog::n or "
+            "dog_NOUN"
+        )
+    log.warning("The %s", fault)
 
 
 def _fault_in(keys: Any, vectors: Any) -> str | None:
@@ -232,6 +303,6 @@ def penn_labels(trees: Iterable[Tree], space: Container[str]) -> tuple[list[str]
             is_word = tag and not node.kind and not words
             kinds.append("LEX" if is_word else node.kind)
             labels.append(key(node.label, tag) if is_word else node.label)
-            is_tag = words == 1 and not node.kind and node.label != EMPTY
-            queue += [(child, node.label if is_tag else "") for child in node.children]
+            over_word = words == 1 and not node.kind and node.label != EMPTY
+            queue += [(child, node.label if over_word else "") for child in node.children]
     return kinds, labels

@@ -161,7 +161,11 @@ class Codec:
     def held(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """The keys and the arrays of the spaces and the matrices that `serialize` has met."""
         spaces, matrices = self._held.values()
-        keys = {"spaces": list(map(list, spaces)), "matrices": [m.relations for m in matrices]}
+        keys: dict[str, Any] = {
+            "spaces": list(map(list, spaces)),
+            "matrices": [m.relations for m in matrices],
+        }
+        keys["respelling"] = [space._respells for space in spaces]
         arrays = {f"space{index}": space._vectors for index, space in enumerate(spaces)}
         return keys, arrays | {f"matrices{i}": m._matrices for i, m in enumerate(matrices)}
 
@@ -171,7 +175,8 @@ class Codec:
             vectors = arrays[f"space{index}"]
             if vectors.ndim != 2 or len(vectors) != len(words) or set(map(type, words)) - {str}:
                 raise ValueError("the words of its space do not fit their vectors")
-            self._held["space"].append(WordSpace._of_unit_vectors(words, vectors))
+            self._held["space"].append(space := WordSpace._of_unit_vectors(words, vectors))
+            space._respells = bool(keys["respelling"][index])
         for index, relations in enumerate(keys.get("matrices", [])):
             matrices = FullAdditive._of_array(relations, arrays[f"matrices{index}"])
             self._held["matrices"].append(matrices)

@@ -98,7 +98,7 @@ def _from_version_1(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
 
 def _from_version_2(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
     """Convert to version 3. Version 2's header was the fit's record, with the rest in `model`."""
-    model = with_first_tokenizer(info["model"])
+    model = with_released_words(info["model"])
     recipe = model["recipe"]["options"]
     training = dict(recipe["training"]["options"])
     learner, grid = training["learner"], dict(training["grid"]["options"])
@@ -137,7 +137,15 @@ def _from_version_2(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
         texts = model["examples"]["texts"]
         known = "support vectors" if texts else "nothing"
         arrays = arrays | {"row_digests": row_digests(texts, width)}
-    same = "root_kinds", "given_form", "parsed_by", "examples", "spaces", "matrices", "tokenizer"
+    same: tuple[str, ...] = (
+        "root_kinds",
+        "given_form",
+        "parsed_by",
+        "examples",
+        "spaces",
+        "matrices",
+    )
+    same += "tokenizer", "respelling"
     current = {key: model[key] for key in same} | {
         "spec": spec,
         "parts": parts(model["parts"]),
@@ -152,15 +160,15 @@ def _from_version_2(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
     return current, _weight_arrays(learner, arrays)
 
 
-def with_first_tokenizer(info: Info) -> Info:
-    """Give the first tokenizer to a released model or index, and to each fitted TF-IDF in it."""
+def with_released_words(info: Info) -> Info:
+    """Make a released model or index cut texts, and find words in its spaces, as it did."""
 
     def marked(value: Info) -> Info:
         is_tfidf = value.get("type") == "tfidf" and "options" in value
         return _object("tfidf", **value["options"], tokenizer=1) if is_tfidf else value
 
     parts = json.loads(json.dumps(info["parts"]), object_hook=marked)
-    return info | {"parts": parts, "tokenizer": 1}
+    return info | {"parts": parts, "tokenizer": 1, "respelling": [False] * len(info["spaces"])}
 
 
 def _record(info: Info) -> Info:
@@ -231,6 +239,8 @@ def workflow_model(path: Path, permissions: Permissions) -> Model:
         threads=None,
         file=lambda _: permissions.operator_file,
     )
+    if inputs.space:
+        inputs.space._respells = False
     task = task_for(Shape(len(rows[0].texts) == 2, isinstance(rows[0].gold, float)))
     name = info.get("selected", path.absolute().name)
     spec = resolve(name, task, config).built(inputs)

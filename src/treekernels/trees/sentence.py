@@ -95,6 +95,11 @@ def single_rooted(words: list[Word]) -> Sentence:
     return sentence
 
 
+def is_tag(name: str) -> bool:
+    """Whether this is a Penn tag or a universal one."""
+    return name in _PENN or name in _FROM_UNIVERSAL
+
+
 def are_penn(tags: Collection[str]) -> bool:
     """Whether a whole file's or model's tags are Penn's. One sentence may look so by chance."""
     return sum(tag in _PENN for tag in tags) >= PENN_SHARE * len(tags)
