@@ -31,7 +31,8 @@ _TAG = re.compile(
 )
 _ENTITY = re.compile(rb"&(?:amp;)*(#?\w{1,10};)")
 _SIGN_OF_MARKUP = re.compile(rb'</[A-Za-z]\w*>|<br ?/?>|<\w+ \w+="|&(?:amp|[lg]t|quot|nbsp|#\d+);')
-_WORD_WITH_TAG = re.compile(r"[/_|][A-Z]{2,6}$")
+_WORD_WITH_TAG = re.compile(r"[/_|][A-Z]{2,6}(?!\S)")
+_UNSPACED = f"(?V1)[{HAN_AND_KANA}{SOUTHEAST_ASIAN}]"
 _NOT_READ = {
     rb"(?:<\?xml[^>]*>\s*)?<mediawiki": "a dump of a wiki; run WikiExtractor on it",
     rb"(?i)<\?xml|<!doctype|<html": "an XML or HTML document; save its text alone",
@@ -103,20 +104,20 @@ def _character(entity: re.Match[bytes]) -> bytes:
 def _check_words(text: str) -> None:
     """Refuse a text whose pieces between spaces are not words."""
     pieces = text.split()
-    if 2 * sum(bool(_WORD_WITH_TAG.search(piece)) for piece in pieces) > len(pieces):
+    if 2 * len(_WORD_WITH_TAG.findall(text)) > len(pieces):
         raise InputError(
             f"its words have tags, as in {pieces[0][:40]!r}; remove them, or write a line "
             "of word, tag and lemma for each token"
         )
-    _check_spaces(" ".join(pieces))
+    if regex.search(_UNSPACED, text):
+        _check_spaces(" ".join(pieces))
 
 
 def _check_spaces(text: str) -> None:
     """Refuse text that is mostly in a script without spaces, unless it has been segmented."""
     letters = regex.sub(r"[^\p{L} ]+", "", text.replace("\u200b", " "))
     doubled = regex.sub(HAN_AND_KANA, r"\g<0>\g<0>", letters)
-    others = regex.compile(f"(?V1)[^{HAN_AND_KANA}{SOUTHEAST_ASIAN} ]+")
-    lengths = list(map(len, others.sub("", doubled).split()))
+    lengths = list(map(len, regex.findall(f"{_UNSPACED}+", doubled)))
     if sum(lengths) > max(LONGEST_MEAN_WORD * len(lengths), len(doubled) / 2):
         raise InputError(
             "it is written without spaces between its words; segment it first, with a tool such "
@@ -126,6 +127,8 @@ def _check_spaces(text: str) -> None:
 
 def check_code_page(head: bytes) -> None:
     """Refuse a file in another code page than Windows-1252, in which `decode` reads stray words."""
+    if head.decode(errors="ignore").encode() == head:
+        return
     words = head.split()
     odd = [word for word in words if word.decode(errors="ignore").encode() != word]
     if len(odd) <= 1 + len(words) // 50:  # the head may end inside a letter
