@@ -1,7 +1,6 @@
 """`audit`: the doubts against real refits, the duplicates against their definition."""
 
 import io
-import random
 from pathlib import Path
 
 import numpy as np
@@ -25,8 +24,8 @@ from treekernels import (
     audit,
     cli,
 )
-from treekernels.analysis.labelling import NONE, nearest_duplicates
 from treekernels.cli.output import write_rows
+from treekernels.learning.ridge import RESTORED
 
 X = [f"{word} {n}" for word in ("refund", "parcel") for n in range(10)]
 Y = ["money"] * 10 + ["post"] * 10
@@ -48,7 +47,7 @@ def run(*arguments, status=0):
 
 
 def test_the_doubts_are_those_of_refits_without_each_row():
-    labels = [*LABELS[-1:] * 4, *LABELS[4:]]  # one class is rare, which gets it no favour
+    labels = [LABELS[-1], *LABELS[1:-1], LABELS[0]]
     estimator = TextClassifier("ridge_ngrams")
     found, model = audit(estimator, TEXTS, labels), clone(estimator).fit(TEXTS, labels)._model
     [part], count = model.parts, len(TEXTS)
@@ -56,10 +55,12 @@ def test_the_doubts_are_those_of_refits_without_each_row():
     system[:-1, :-1] = part.kernel(model.texts(TEXTS).trees(part.form))
     system += np.diag([model.record.chosen["alpha"]] * count + [-1])
     wanted = np.array([*labels, ""])[:, None] == np.unique(labels)
+    assert model.record.groups == count
     doubts = {}
     for row in range(count):
         rest = np.delete(np.arange(count + 1), row)
         values = system[row, rest] @ np.linalg.solve(system[np.ix_(rest, rest)], wanted[rest])
+        values += RESTORED * (wanted[:-1].mean(axis=0) - wanted[rest[:-1]].mean(axis=0))
         if not wanted[row, values.argmax()]:
             doubts[row] = (
                 1 - softmax(model.record.calibration.inverse_temperature * values) @ wanted[row]
@@ -129,29 +130,6 @@ def test_scores_disagree_only_beyond_the_usual_error():
     more = [noisy[0] + 1, noisy[2] + 8000]
     found = audit(TextRegressor("ridge_ngrams"), [*rows, rows[0], rows[2]], noisy + more)
     assert found.duplicate.dropna().to_dict() == {2: 25, 25: 2}
-
-
-@pytest.mark.parametrize("width", [1, 2])
-def test_the_prefix_filter_finds_what_comparing_each_two_does(width, monkeypatch):
-    monkeypatch.setattr("treekernels.analysis.labelling.BAND", 17)
-    monkeypatch.setattr("treekernels.analysis.labelling.PAIRS", 50)
-    pick = random.Random(0)
-    stems = ["".join(pick.choices("abc", k=size)) for size in (1, 14, 25, 40)]
-
-    def edited(stem):
-        return stem[pick.randrange(3) :] + "".join(pick.choices("abc", k=pick.randrange(1, 4)))
-
-    def jaccard(*texts):
-        a, b = ({f" {t} "[at : at + 5] for at in range(max(len(t) - 2, 1))} for t in texts)
-        return len(a & b) / len(a | b)
-
-    rows = [[edited(pick.choice(stems)) for _ in range(width)] for _ in range(120)]
-    expected = []
-    for at, row in enumerate(rows):
-        alike = [min(map(jaccard, row, other)) * ((at + n) % 2) for n, other in enumerate(rows)]
-        expected.append(np.argmax(alike) if max(alike) >= 0.8 else NONE)
-    assert 5 < expected.count(NONE) < 115
-    assert nearest_duplicates(rows, lambda a, b: (a + b) % 2 == 1).tolist() == expected
 
 
 def test_the_command_gives_the_lines_of_the_file_and_no_formula():

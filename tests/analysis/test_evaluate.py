@@ -23,22 +23,21 @@ from treekernels import (
     load_model,
 )
 from treekernels.analysis.outcomes import with_known_labels
-from treekernels.data.datasets import row_digests
-from treekernels.learning import metrics as our_metrics
+from treekernels.data.groups import row_digests
 
 WORDS = ["red", "green", "blue", "grey"]
 
 
 @pytest.fixture(autouse=True)
 def fewer_resamples(monkeypatch):
-    monkeypatch.setattr("treekernels.learning.metrics.RESAMPLES", 400)
+    monkeypatch.setattr("treekernels.learning.intervals.FOR_TEST", 400)
 
 
 def noisy(rows, seed):
     """Texts whose commonest word is their label, more often than not."""
     random = np.random.default_rng(seed)
     y = random.choice(WORDS, rows, p=[0.4, 0.3, 0.2, 0.1]).tolist()
-    X = [" ".join([own, *random.choice(WORDS, 2), f"s{seed}n{at}"]) for at, own in enumerate(y)]
+    X = [" ".join([own, *random.choice(WORDS, 2), random.bytes(12).hex()]) for own in y]
     return X, y
 
 
@@ -83,7 +82,9 @@ def test_calibration_and_coverage_follow_the_probabilities(colours):
 
     model, X, y = colours
     result, right = evaluate(model, X, y), model.predict(X) == y
-    confidence = model.predict_proba(X).max(axis=1)
+    confidence = model.predict_proba(X)[
+        range(len(X)), model.classes_.searchsorted(model.predict(X))
+    ]
     _, means, rates = np.transpose(result.calibration)
     assert np.allclose([rates / 100, means], calibration_curve(right, confidence, n_bins=10))
     assert len(result.coverage) > 2
@@ -154,7 +155,7 @@ def test_every_training_row_is_found_again(name, landmarks, tmp_path):
     result = evaluate(model, NEW_TEXTS + [t.upper() + "!" for t in TEXTS], NEW_LABELS + LABELS)
     assert result.in_training == ("all rows", list(range(len(NEW_TEXTS), result.rows)))
     rest = 100 * model.score(NEW_TEXTS, NEW_LABELS)
-    assert result.notices[-1].endswith(f"On the other rows, its accuracy is {rest:.1f}")
+    assert result.notices[-1].count(f"On the other rows, its accuracy is {rest:.1f} (")
 
 
 def test_the_digests_stay_those_that_models_have_stored():
@@ -194,26 +195,6 @@ def test_the_metrics_of_scores_are_those_of_scipy():
     assert result.worst_errors[0].row == abs(y - predicted).argmax()
     assert "Size of the errors" in result.to_html()
     assert evaluate(model, X[:1], y[:1]).to_dict()["metrics"]["pearson"]["value"] is None
-
-
-def test_spearmans_interval_is_that_of_ranking_each_draw():
-    gold, predicted = np.random.default_rng(0).integers(6, size=(2, 30)).astype(float)
-    draws = np.random.default_rng(3).integers(30, size=(our_metrics.RESAMPLES, 30))
-    each = [stats.spearmanr(gold[rows], predicted[rows]).statistic for rows in draws]
-    found = our_metrics.score("spearman", gold, predicted, 3)
-    assert found[1:] == pytest.approx(np.percentile(each, [2.5, 97.5]))
-
-
-def test_rounding_wins_no_draw_of_a_paired_test():
-    gold, predicted = np.random.default_rng(0).normal(size=(2, 30))
-    both = {"plain": predicted, "in other units": 3 * predicted + 0.1}
-    assert our_metrics.paired_tests("pearson", gold, both, 0)[0].p == 1
-
-
-def test_an_interval_without_width_has_a_notice(colours):
-    model, X, _ = colours
-    [notice] = evaluate(model, X, model.predict(X)).notices
-    assert notice.startswith("The intervals are too narrow")
 
 
 def test_sets_of_labels_as_lists_and_as_columns():

@@ -2,14 +2,13 @@
 
 import json
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from treekernels import InputError
 from treekernels.data import datasets
-from treekernels.data.datasets import Dataset, Row, fold_groups, groups_of
+from treekernels.data.datasets import Dataset, Row, groups_of
 from treekernels.data.rows import Data, Shape, read_dataset
 from treekernels.data.table import Layout
 from treekernels.trees.tokens import entities_of, tagged
@@ -153,8 +152,12 @@ def test_a_candidates_relevance_may_be_a_boolean(read):
 def test_rows_stay_together_by_sentence_and_group(read):
     other = "<e2>The cat</e2> has soft <e1>fur</e1>."
     lines = [f"{CAT},x,1", f"{other},y,2", *(f"<e1>a</e1> <e2>{n}</e2>,x,{n}" for n in (2, 3))]
+    lines += [
+        f"<e1>{word}</e1> <e2>it</e2>,x,{word}"
+        for word in ("sell", "buy", "keep", "hide", "paint", "drop", "lift", "wash")
+    ]
     rows = read("text,label,doc\n" + "\n".join(lines), columns={"group": "doc"}).rows()
-    first, second, third, fourth = groups_of(rows, ranked=False)
+    first, second, third, fourth, *_ = groups_of(rows, ranked=False).numbers
     assert first == second == third != fourth
 
 
@@ -162,15 +165,3 @@ def test_a_query_is_held_out_with_all_its_candidates():
     pairs = [Row(n, n % 2.0, [f"query {n // 10}", f"answer {n}"]) for n in range(100)]
     split = datasets.held_out(Dataset(pairs, []), 0.2, 0, ranked=True)
     assert len(split.test) == 20 and len({row.texts[0] for row in split.test}) == 2
-
-
-@given(st.lists(st.tuples(st.integers(0, 9), st.none() | st.integers(0, 9)), min_size=1))
-def test_fold_groups_are_the_connected_rows(rows):
-    from scipy.sparse.csgraph import connected_components
-
-    linked = [[a[0] == b[0] or a[1] == b[1] is not None for a in rows] for b in rows]
-    expected, found = (
-        connected_components(np.array(linked))[1],
-        fold_groups(*zip(*rows, strict=True)),
-    )
-    assert len({*expected}) == len({*found}) == len({*zip(expected, found, strict=True)})

@@ -16,4 +16,4 @@ def on_features(features, landmarks=None):
 
 def targets(gold, folds, seed=0):
     """Floats are scores. No two rows are the same example."""
-    return GroundTruth(gold, range(len(gold)), gold.dtype.kind == "f", folds, seed)
+    return GroundTruth(gold, np.arange(len(gold)), gold.dtype.kind == "f", folds, seed)

@@ -15,5 +15,5 @@ def test_the_folds_are_scikit_learns(seed):
     groups = np.unique(groups, return_inverse=True)[1]
     splits = StratifiedGroupKFold(count, shuffle=True, random_state=seed).split(own, own, groups)
     expected = [held.tolist() for _, held in splits if len(held)]
-    fold = stratified_folds(own, groups.tolist(), count, seed)
+    fold = stratified_folds(own, groups, count, seed)
     assert [np.flatnonzero(fold == each).tolist() for each in range(fold.max() + 1)] == expected

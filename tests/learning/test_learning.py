@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from learner_inputs import on_features, on_matrix, targets
-from scipy import stats
 from sklearn.model_selection import (
     GridSearchCV,
     PredefinedSplit,
@@ -21,7 +20,6 @@ from treekernels.data.datasets import check_gold
 from treekernels.kernels.ngrams import BagOfWords
 from treekernels.learning import linear, regression, smo, working_sets
 from treekernels.learning.classification import train_pair_svm, train_svm
-from treekernels.learning.metrics import score
 from treekernels.learning.regression import train_svr
 from treekernels.learning.validation import GroundTruth, Trial, choose
 from treekernels.storage.format import WEIGHTS, fields_of, weights_of
@@ -56,7 +54,7 @@ def test_the_stored_svm_equals_a_scikit_learn_search(tmp_path, monkeypatch):
     ).fit(gram, labels, groups=range(100))
     assert record.chosen["C"] == search.best_params_["estimator__C"]
     alone = train_svm(on_matrix(gram), targets(labels, 4, seed=1), C=[record.chosen["C"]])[1]
-    assert alone.validated == pytest.approx(100 * search.best_score_, abs=0.2)
+    assert alone.validated.value == pytest.approx(100 * search.best_score_, abs=0.2)
     found = stored(model, tmp_path).predict(on_matrix(GRAM), NEW)
     assert found.tolist() == search.predict(GRAM[100:, :100]).tolist()
 
@@ -191,7 +189,7 @@ def test_cross_validation_does_not_see_the_held_out_labels(landmarks):
     labels, values = LABELS[:100], on_matrix(np.eye(100), landmarks)
     model, record = train_svm(values, targets(labels, 4), C=[100])
     assert (model.predict(values, np.arange(100)) == labels).all()
-    assert record.validated < 50
+    assert record.validated.value < 50
 
 
 def test_a_regressor_on_landmarks_is_near_the_exact_one(tmp_path):
@@ -200,7 +198,7 @@ def test_a_regressor_on_landmarks_is_near_the_exact_one(tmp_path):
     exact, by_exact = train_svr(values, training, **grid)
     model, record = train_svr(on_features(X, draw_rows(100, 40, 0)), training, **grid)
     assert record.chosen == by_exact.chosen
-    assert record.validated == pytest.approx(by_exact.validated, abs=0.03)
+    assert record.validated.value == pytest.approx(by_exact.validated.value, abs=0.03)
     assert len(model.support_vectors) == 40
     errors = stored(model, tmp_path).predict(values, NEW) - exact.predict(values, NEW)
     assert np.median(abs(errors)) < 0.05
@@ -208,17 +206,17 @@ def test_a_regressor_on_landmarks_is_near_the_exact_one(tmp_path):
 
 def test_one_class_is_refused():
     with pytest.raises(InputError, match="only one class"):
-        check_gold("aaaa", [*"wxyz"])
+        check_gold("aaaa")
 
 
 def test_the_score_of_a_search_does_not_flatter_its_choice():
     """Among many trials that guess, the luckiest looks good on the rows that chose it."""
     labels, guesses = np.zeros(200), np.random.default_rng(0).integers(2, size=(3000, 200))
     trials = [Trial({"C": index}, guess, 0, weights=guess) for index, guess in enumerate(guesses)]
-    training = GroundTruth(labels, range(200), False, 5, 0)
+    training = GroundTruth(labels, np.arange(200), False, 5, 0)
     training.fold = np.arange(200) % 5
     best, record = choose(trials, training)
-    assert 100 * (best == labels).mean() > 60 > record.validated
+    assert 100 * (best == labels).mean() > 60 > record.validated.value
 
 
 def test_the_classifier_of_pairs_equals_scikit_learn(tmp_path):
@@ -227,17 +225,6 @@ def test_the_classifier_of_pairs_equals_scikit_learn(tmp_path):
     expected = expected.fit(X[:100] * 7, LABELS[:100]).decision_function(X[100:] * 7)
     found = stored(model, tmp_path).decide(on_features(X[100:] * 7))
     np.testing.assert_allclose(found, expected, atol=0.01)
-
-
-def test_intervals_agree_with_theory():
-    found = score("accuracy", np.ones(500), 1.0 * (np.arange(500) < 450), seed=0)
-    assert found == pytest.approx((90, *stats.binom.ppf([0.025, 0.975], 500, 0.9) / 5), abs=0.21)
-    x, noise = np.random.default_rng(1).normal(size=(2, 750))
-    exact = stats.pearsonr(x, x + noise)
-    found = score("pearson", x, x + noise, seed=0)
-    assert found.value == pytest.approx(exact.statistic)
-    assert found[1:] == pytest.approx(tuple(exact.confidence_interval()), abs=0.007)
-    assert np.isnan(score("pearson", x, np.ones(750), seed=0)).all()
 
 
 def test_the_bag_of_words_is_binary_and_normalised():

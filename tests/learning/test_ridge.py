@@ -6,14 +6,15 @@ from scipy.special import softmax
 from sklearn import metrics
 
 from treekernels.learning.calibration import Softmax, fit_softmax
+from treekernels.learning.intervals import score
 from treekernels.learning.leave_one_out import ExactRidge, LandmarkRidge, shared_groups
-from treekernels.learning.metrics import measure, score
+from treekernels.learning.metrics import measure
 from treekernels.learning.ridge import train_ridge
 from treekernels.learning.validation import GroundTruth
 from treekernels.learning.weights import Values, feature_kernel
 
 SETTINGS = {"candidates": {}, "alpha": 0.06, "spread": 1.0, "rows": 2000}
-GROUPS = [0, 1, 2, 0, 3, 4, 0, 5, 4, *range(6, 17)]
+GROUPS = np.array([0, 1, 2, 0, 3, 4, 0, 5, 4, *range(6, 17)])
 
 
 def by_definition(gram, Y, alpha, importance):
@@ -47,7 +48,7 @@ def test_the_errors_are_those_of_fits_without_each_group(problem, landmarks):
     found = columns @ fit.weights + fit.intercepts
     np.testing.assert_allclose(found, gram @ weights + intercept, atol=1e-5)
     for group in set(GROUPS):
-        out = np.array(GROUPS) == group
+        out = group == GROUPS
         weights, intercept = by_definition(gram[~out][:, ~out], Y[~out], 0.2, importance[~out])
         expected = Y[out] - gram[out][:, ~out] @ weights - intercept
         np.testing.assert_allclose(fit.errors[out], expected, atol=1e-5)
@@ -80,7 +81,7 @@ def trained(gold, matrices, shares, count=None, targets=(), **settings):
     """On the first `count` rows. Also the predictions for the others."""
     count, none = count or len(gold), np.empty((len(gold), 0))
     values = Values(none, none, matrices)
-    own = GroundTruth(gold[:count], range(count), False, 5, 0, **dict(targets))
+    own = GroundTruth(gold[:count], np.arange(count), False, 5, 0, **dict(targets))
     weights, record = train_ridge(values, own, shares=shares, **SETTINGS | settings)
     return record, weights.predict(values, np.arange(count, len(gold)))
 
@@ -128,12 +129,22 @@ def test_a_class_with_more_weight_is_predicted_more():
     assert shares[0] + 0.15 < shares[1] < shares[2] - 0.15
 
 
+def test_with_few_rows_the_held_out_score_of_noise_is_chance():
+    """Leaving a row out makes its class the smaller, which a weak kernel would go by."""
+    gold, scores = np.arange(16) % 2, []
+    for seed in range(40):
+        points = np.random.default_rng(seed).normal(size=(16, 500)) / 500**0.5
+        scores.append(trained(gold, {"k": points @ points.T}, {"k": 1})[0].validated.value)
+    assert np.mean(scores) == pytest.approx(50, abs=7)
+    assert trained(gold, {"k": np.eye(16)}, {"k": 1})[0].validated.value <= 50
+
+
 def test_the_temperature_is_the_one_that_drew_the_classes():
     random = np.random.default_rng(0)
     decisions = random.normal(size=(5000, 4))
     chances = softmax(1.7 * decisions, axis=1)
     gold = random.multinomial(1, chances).argmax(axis=1)
-    found = fit_softmax(decisions, GroundTruth(gold, range(5000), False, 5, 0))
+    found = fit_softmax(decisions, GroundTruth(gold, np.arange(5000), False, 5, 0))
     assert found.inverse_temperature == pytest.approx(1.7, rel=0.05)
     np.testing.assert_allclose(Softmax(1.7)(decisions), chances)
 
@@ -148,7 +159,7 @@ def test_the_metrics_are_scikit_learns(seed):
         "mcc": metrics.matthews_corrcoef(gold, predicted),
     }
     for metric, value in expected.items():
-        found = score(metric, gold, predicted, seed)
+        found = score(metric, gold, predicted, np.arange(30), seed)
         assert (
             found.value == pytest.approx(100 * value) and found.ci_low < found.value < found.ci_high
         )

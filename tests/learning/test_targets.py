@@ -11,7 +11,8 @@ from treekernels import InputError
 from treekernels.data.datasets import gold_array
 from treekernels.data.rows import Shape
 from treekernels.learning.calibration import Sigmoid, fit_sigmoid
-from treekernels.learning.metrics import measure, paired_tests, ranks, score
+from treekernels.learning.intervals import paired_tests, score
+from treekernels.learning.metrics import measure, plain_name, ranks
 from treekernels.learning.validation import GroundTruth
 from treekernels.learning.weights import Values, feature_kernel, standardised
 from treekernels.models.config import checked_config
@@ -38,7 +39,7 @@ def learnt(training, gold, landmarks=None, queries=None):
     values = Values(
         features, features, {} if training.learner == "svr" else {"rbf": gram}, landmarks
     )
-    groups = range(150) if queries is None else queries[:150].tolist()
+    groups = np.arange(150) if queries is None else queries[:150]
     targets = GroundTruth(gold[:150], groups, training.task.scored, 3, 0)
     targets.queries = None if queries is None else queries[:150]
     weights, record = training.fit(values, targets)
@@ -83,7 +84,7 @@ def test_a_row_gets_each_label_that_fits():
     found = measure("micro_f1", gold[NEW], predicted)
     both = ([[label in own for label in "abc"] for own in each] for each in (gold[NEW], predicted))
     assert found == pytest.approx(100 * metrics.f1_score(*both, average="micro")) and found > 85
-    assert record.validated == pytest.approx(found, abs=10)
+    assert record.validated.value == pytest.approx(found, abs=10)
     never_empty = gold_array(own or ("d",) for own in gold)
     assert all(learnt(ridge(LABEL_SETS), never_empty)[1])
 
@@ -114,9 +115,12 @@ def test_map_and_mrr():
     assert measure("map", gold, predicted, QUERIES) == pytest.approx(np.mean(precisions))
     firsts = [ranks(predicted, QUERIES)[q & (gold == 1)].min() for q in own]
     assert measure("mrr", gold, predicted, QUERIES) == pytest.approx(np.mean(1 / np.array(firsts)))
-    value, low, high = score("map", gold, predicted, 0, QUERIES)
+    value, low, high = score("map", gold, predicted, QUERIES, 0, QUERIES)
     assert high - low == pytest.approx(3.92 * np.std(precisions) / len(own) ** 0.5, rel=0.1)
-    assert paired_tests("map", gold, {"a": predicted, "b": -predicted}, 0, QUERIES)[0].p < 0.001
+    assert (
+        paired_tests("map", gold, {"a": predicted, "b": -predicted}, QUERIES, 0, QUERIES)[0].p
+        < 0.001
+    )
 
 
 def test_graded_scores_count_within_their_query():
@@ -135,6 +139,22 @@ def test_the_f1_of_relations_counts_direction_and_leaves_out_other():
     # A: 1 right of 2 given and 3 true. B: 1 right of 2 given and 1 true.
     assert measure("relation_f1", gold, said) == pytest.approx(100 * (2 / 5 + 2 / 3) / 2)
     assert measure("relation_f1", gold[4:], said[[5, 5]]) == 0
+
+
+@pytest.mark.parametrize("negative", ["Other", "no_relation", "0", "False", "not-spam", "no"])
+def test_f1_is_the_positive_classs(negative):
+    gold, said = (
+        np.where(values > 0.5, "spam", negative) for values in (NOISE, NOISE + POINTS[:, 0])
+    )
+    expected = 100 * metrics.f1_score(gold, said, pos_label="spam")
+    assert measure("f1", gold, said) == pytest.approx(expected)
+
+
+def test_the_mean_over_one_relation_is_called_f1():
+    assert plain_name("relation_f1", ["cause", "Other"]) == "f1"
+    assert plain_name("relation_f1", ["A(e1,e2)", "A(e2,e1)", "none"]) == "f1"
+    assert plain_name("relation_f1", ["cause", "part", "Other"]) == "relation_f1"
+    assert plain_name("relation_f1", ["cause", "part"]) == "relation_f1"
 
 
 def test_the_sigmoid_is_recovered():

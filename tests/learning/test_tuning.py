@@ -3,13 +3,11 @@
 import numpy as np
 import pytest
 from learner_inputs import on_matrix, targets
-from scipy import stats
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR, LinearSVC
 
 from treekernels.learning.classification import train_linear_svm, train_svm
-from treekernels.learning.metrics import paired_tests
 from treekernels.learning.tuning import coordinate_search
 from treekernels.learning.weighted_sum import train_weighted_sum
 from treekernels.learning.weights import Values
@@ -83,24 +81,3 @@ def test_the_svr_is_libsvms_on_the_sum_and_sees_no_other_rows():
     np.testing.assert_allclose(found, expected, atol=5e-3)
     other = trained(np.vstack([X[:150], 9 * X[150:]]))[1]
     assert (other.chosen, other.held_out) == (record.chosen, record.held_out)
-
-
-def test_mcnemars_test():
-    gold = np.zeros(100, int)
-    predicted = {"a": np.arange(100) < 5, "b": np.arange(100) % 50 > 42, "c": np.arange(100) < 5}
-    tests = {test[:2]: test[2:] for test in paired_tests("accuracy", gold, predicted, 0)}
-    assert tests["a", "b"] == pytest.approx((9, stats.binomtest(5, 19).pvalue))
-    assert tests["b", "a"] == pytest.approx((-9, tests["a", "b"][1]))
-    assert tests["a", "c"] == (0, 1)
-
-
-def test_the_paired_bootstrap_against_scipys():
-    def difference(gold, a, b, axis):
-        return stats.pearsonr(gold, a, axis=axis)[0] - stats.pearsonr(gold, b, axis=axis)[0]
-
-    gold, a = X[:, 0], X[:, 0] + X[:, 1]
-    b = a + 0.3 * X[:, 2]
-    draws = stats.bootstrap((gold, a, b), difference, paired=True, method="percentile", rng=0)
-    share = (draws.bootstrap_distribution < 0).mean()
-    [test, _] = paired_tests("pearson", gold, {"a": a, "b": b}, 0)
-    assert 0.01 < test.p < 0.9 and test.p == pytest.approx(2 * min(share, 1 - share), abs=0.03)

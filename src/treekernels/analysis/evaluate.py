@@ -300,8 +300,8 @@ def _model_notices(
         if found:
             yield (
                 f"{subject} was trained on {kind} of {len(found):,} of these {len(own.gold):,} "
-                f"rows (the first is {rows.unit} {rows.ids[found[0]]}), so its scores may be too good"
-                + _score_without(own, found, metric, groups)
+                f"rows (the first is {rows.unit} {rows.ids[found[0]]}), so its scores may be "
+                f"too good{_score_without(own, found, metric, groups)}"
             )
     if len(model.seen.group_digests) and not any(each is not None for each in rows.groups or ()):
         yield (

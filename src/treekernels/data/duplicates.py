@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treekernels.trees.tokens import untagged
+from treekernels.trees.tokens import split_words, untagged
 from treekernels.utils.progress import progress
 
 CHARACTERS = 4  # in an n-gram
@@ -93,21 +93,10 @@ class DisjointSets:
 
 
 def _plain(text: str) -> str:
-    """Keep a text's letters, marks and digits in lower case, with spaces between and around."""
+    """Keep a text's words in lower case, with spaces between and around."""
     text = unicodedata.normalize("NFKC", untagged(text)).casefold()
-    words = _LINKS.sub(" ", text).translate(_SPACES).split()
+    words = split_words(_LINKS.sub(" ", text))
     return f" {' '.join(words) or text} ".ljust(CHARACTERS)
-
-
-class _Spaces(dict[int, int]):
-    """A table for `str.translate` that turns punctuation and symbols into spaces."""
-
-    def __missing__(self, code: int) -> int:
-        self[code] = code if unicodedata.category(chr(code))[0] in "LMN" else ord(" ")
-        return self[code]
-
-
-_SPACES = _Spaces()
 
 
 def _ngrams(texts: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -1,0 +1,25 @@
+"""Texts of made-up words, which share nothing by chance."""
+
+import numpy as np
+
+
+def words(count, seed=0):
+    random = np.random.default_rng(seed)
+    letters = (random.choice([*"abcdefghijklmnopqrstuvwxyz"], 6) for _ in range(count))
+    return list(map("".join, letters))
+
+
+def sentences(count, seed=0, length=8):
+    return list(map(" ".join, np.reshape(words(count * length, seed), (count, length))))
+
+
+def topics(sizes, seed=0, first=0, noise=0.0):
+    """Texts and their classes. Each class has its own words, of which `noise` are anyone's."""
+    random, vocabulary = np.random.default_rng(seed), np.reshape(words(12 * 20, 99), (20, 12))
+    labels = np.repeat(first + np.arange(len(sizes)), sizes)
+    anyones = first + random.integers(len(sizes), size=(len(labels), 4))
+    sources = np.where(random.random(anyones.shape) < noise, anyones, labels[:, None])
+    chosen = vocabulary[sources, random.integers(12, size=sources.shape)]
+    rests = sentences(len(labels), seed + 1000, 2)
+    texts = [" ".join([*own, rest]) for own, rest in zip(chosen, rests, strict=True)]
+    return texts, [f"c{label}" for label in labels]
