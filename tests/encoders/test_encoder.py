@@ -26,7 +26,7 @@ from treekernels import (
     Tree,
     load_model,
 )
-from treekernels.encoders import encoder
+from treekernels.encoders import shards
 from treekernels.encoders.transformer import TorchEncoder, Transformer
 from treekernels.trees.forms import build_tree
 from treekernels.trees.sentence import Word, split_compound
@@ -137,13 +137,13 @@ def test_nystroem_centres_it(tiny_encoder):
 
 
 def test_shards_give_the_encoders_vectors(tiny_encoder, tmp_path, monkeypatch):
-    monkeypatch.setattr(encoder, "RUN", 7)
-    trees, shards = random_trees(30, "lct", WORDS, "x"), [tmp_path / str(n) for n in range(6)]
+    monkeypatch.setattr(shards, "RUN", 7)
+    trees, paths = random_trees(30, "lct", WORDS, "x"), [tmp_path / str(n) for n in range(6)]
     sentences, model = [tree.context for tree in trees], Transformer(tiny_encoder)
-    for shard, path in enumerate(shards):
-        encoder.write_shard(path, model, sentences, [0, -1], shard, len(shards))
-    encoder.merge(shards, tmp_path / "whole")
-    encoder.use_encodings(tmp_path / "whole", name := str(tmp_path / "no model is here"))
+    for shard, path in enumerate(paths):
+        shards.write_shard(path, model, sentences, [0, -1], shard, len(paths))
+    shards.merge(paths, tmp_path / "whole")
+    shards.use_encodings(tmp_path / "whole", name := str(tmp_path / "no model is here"))
     for layer in (0, -1):
         stored = Encoder(name, layer).centred(trees[:20])
         direct = Encoder(tiny_encoder, layer).centred(trees[:20])

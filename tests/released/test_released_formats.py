@@ -12,7 +12,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from treekernels import PTK, Encoder, FullAdditive, InputError, WordSpace, load_model
 from treekernels.data.datasets import Dataset
 from treekernels.encoders import encoder
-from treekernels.encoders.encoder import SentenceEncoder, use_encodings
+from treekernels.encoders.encoder import SentenceEncoder
+from treekernels.encoders.shards import use_encodings
 from treekernels.models.config import default_config
 from treekernels.models.inputs import ConfigInputs
 from treekernels.models.kernel_names import kernel_spec

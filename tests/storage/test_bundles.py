@@ -64,7 +64,7 @@ def empty_caches(tmp_path, monkeypatch):
 
 
 def forget_encoders():
-    encoder._loaded.cache_clear()
+    encoder._transformers.clear()
     encoder._cache.clear()
     onnx_bert.pinned_folder.cache_clear()
 

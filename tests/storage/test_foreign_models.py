@@ -12,6 +12,7 @@ import huggingface_hub.constants as hub
 import pytest
 from click.testing import CliRunner
 from forged_models import KEPT, TREES, forge, forging
+from safetensors.numpy import load_file, save_file
 from samples import FOLDER, LABELS, NEW_TEXTS, TEXTS
 from transformers.utils.hub import hf_api
 from workflows import ROOT
@@ -57,7 +58,7 @@ def surroundings(tmp_path, server, monkeypatch):
 
 
 def forget_encoders():
-    encoder._loaded.cache_clear()
+    encoder._transformers.clear()
     encoder._cache.clear()
     onnx_bert.pinned_folder.cache_clear()
 
@@ -83,8 +84,7 @@ def advice(message):
     return shlex.split(re.search(r" add (--.*?) \(", message)[1])
 
 
-def publish(server, folder, name=NAME):
-    commit = "c" * 40
+def publish(server, folder, name=NAME, commit="c" * 40):
     for file in folder.iterdir():
         content = file.read_bytes()
         headers = {"X-Repo-Commit": commit, "ETag": sha256(content).hexdigest()}
@@ -124,6 +124,29 @@ def test_an_unpinned_encoder_is_downloaded_only_if_allowed(model, tiny_encoder, 
     forget_encoders()
     server.asked.clear()
     assert run("predict", model, NEW) == expected and not server.asked
+
+
+def test_a_model_keeps_to_its_revision_when_the_hubs_moves(tiny_encoder, tmp_path, server):
+    first, second = (shutil.copytree(tiny_encoder, tmp_path / name) for name in "ab")
+    (first / "sentence_bert_config.json").write_text('{"max_seq_length": 12}')
+    weights = load_file(file := second / "model.safetensors")
+    save_file({name: array * 1.2 for name, array in weights.items()}, file)
+    publish(server, first)
+    model = TextClassifier("words_top", config={"encoder": {"model": NAME}})
+    model.fit(TEXTS, LABELS).save("model")
+    assert model._model.parts[0].kernel.space.window == 12
+    expected = run("predict", "model", NEW)
+
+    publish(server, second, commit="d" * 40)
+    forget_encoders()
+    assert model.fit(TEXTS, LABELS)._model.parts[0].kernel.space._revision == "d" * 40
+    forget_encoders()
+    assert run("predict", "model", NEW) == expected
+
+    shutil.rmtree(next((tmp_path / "hub").glob(f"*/snapshots/{'c' * 40}")))
+    forget_encoders()
+    assert f"(revision {'c' * 40})" in run("predict", "model", NEW, status=1)
+    assert run("predict", "model", NEW, "--allow-download") == expected
 
 
 @pytest.fixture

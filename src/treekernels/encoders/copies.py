@@ -15,8 +15,8 @@ from treekernels.encoders.onnx_bert import (
     FILES,
     PINNED,
     TOKENIZER_CONFIG,
-    is_pinned_copy,
     pinned_files,
+    pinned_name,
 )
 from treekernels.encoders.transformer import Transformer
 from treekernels.utils.errors import InputError
@@ -31,19 +31,19 @@ _PLAIN_TOKENIZER = {"tokenizer_class": "PreTrainedTokenizerFast"}  # others rebu
 _UNUSED = "auto_map", "configuration_files", "transformers_weights", "id2label", "label2id"
 
 
-def copy_encoder(name: str, folder: Path) -> None:
+def copy_encoder(name: str, revision: str | None, folder: Path) -> None:
     """Copy an encoder into a new folder: a pinned one unchanged, and any other as safetensors."""
     if name in PINNED:
         _copy_files(pinned_files(name), folder)
         return
-    transformer = Transformer(name)
+    transformer = Transformer(name, revision=revision)
     with scratch_beside(folder) as scratch:
         transformer.save(scratch / "saved")
         _copy_files(scratch / "saved", folder)
     write_json(
-        folder / TOKENIZER_CONFIG, _PLAIN_TOKENIZER | {"model_max_length": transformer.window}
+        folder / TOKENIZER_CONFIG, _PLAIN_TOKENIZER | {"model_max_length": transformer.longest}
     )
-    if not is_pinned_copy(folder):  # a pinned encoder is known by its config's checksum
+    if not pinned_name(folder):  # a pinned encoder is known by its config's checksum
         write_json(folder / CONFIG, _without_unused(read_json(folder / CONFIG)))
 
 
@@ -58,7 +58,7 @@ def check_copy(name: str, folder: Path, checksums: Mapping[str, str]) -> None:
     tokenizer, config = read_json(folder / TOKENIZER_CONFIG), read_json(folder / CONFIG)
     if tokenizer != _PLAIN_TOKENIZER | {"model_max_length": int(tokenizer["model_max_length"])}:
         raise InputError(f"its {TOKENIZER_CONFIG} has settings that could name code or files")
-    if is_pinned_copy(folder):
+    if pinned_name(folder):
         return
     if (kind := config.get("model_type")) not in ARCHITECTURES:
         raise InputError(

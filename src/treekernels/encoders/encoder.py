@@ -1,49 +1,52 @@
 """A Hugging Face encoder as a word space, in which a word's vector depends on its sentence.
 
-A process caches the vectors that it computes. The workflow stores them in shards, for its jobs.
+A process caches the vectors that it computes. The workflow stores them in shards.
 """
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import ExitStack
 from dataclasses import KW_ONLY, dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from numbers import Integral, Real
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
 
-from treekernels.encoders.hub import StoredName
-from treekernels.encoders.transformer import Transformer
+from treekernels.encoders.hub import COMMIT, StoredName
+from treekernels.encoders.onnx_bert import PINNED
+from treekernels.encoders.settings import SHORTEST_WINDOW
+from treekernels.encoders.transformer import Identity, Transformer
 from treekernels.trees.tree import Context, Tree
-from treekernels.utils.errors import InputError
+from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import StrPath
-from treekernels.utils.progress import progress
-from treekernels.utils.store import Format
+from treekernels.utils.text import printable
 from treekernels.utils.threads import batches
 from treekernels.utils.vectors import unit_rows
 
 CACHED_BYTES = 10**9  # 90,000 sentences of 15 tokens, for one layer of 384 dimensions
 POOLED = "pooled"  # the name of the output with one row per sentence; the others are layers
+DRIFT = 0.01  # between two machines' vectors from one encoder, as a share of their length
 
-# By encoder name: a function from an output's name and sentences to their stored rows.
-precomputed: dict[str, Callable[[str, Sequence[Context]], list[np.ndarray]]] = {}
 
-NameAndPrefix = tuple[str, str]
+class Precomputed(NamedTuple):
+    """Stored vectors that stand for an encoder."""
 
-_loaded = lru_cache(2, typed=True)(Transformer)
-_cache: LRUCache[tuple[NameAndPrefix, str, Context], np.ndarray] = LRUCache(
+    rows: Callable[[str, Sequence[Context]], list[np.ndarray]]  # of an output, for sentences
+    identity: Identity
+
+
+precomputed: dict[str, Precomputed] = {}  # by the encoder's name
+
+_transformers = deque[Transformer](maxlen=2)
+_cache: LRUCache[tuple[tuple[str, Identity], str, Context], np.ndarray] = LRUCache(
     CACHED_BYTES, lambda rows: rows.nbytes + 500
 )
-_lock = Lock()
-
-SHARD = Format("encodings shard", 2)
-FORMAT = Format("encodings", 1)
-RUN = 1024  # sentences encoded at a time. Shards end on its multiples, so they change no vector
+_lock, _loading = Lock(), Lock()
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,10 @@ class Encoder:
     mean : tuple of float, optional
         Subtracted from every vector. `centred` sets it, and so does an estimator's `fit`.
     prefix : str, optional
-        Put before each text, such as "query:" for e5. Its pieces belong to no word.
+        Put before each text. Its pieces belong to no word. By default it is the encoder's own
+        prompt, such as "query:" for e5, and "" stands for none.
+    window : int, optional
+        The most word pieces that are read at a time, up to 512. By default, the encoder's own.
 
     Examples
     --------
@@ -72,11 +78,20 @@ class Encoder:
     layer: float = -1
     _: KW_ONLY
     mean: tuple[float, ...] | None = field(default=None, repr=False)
-    prefix: str = ""
+    prefix: str | None = None
+    window: int | None = None
+    # What a fitted encoder knows of the weights that it was fitted with, as in `Identity`.
+    _revision: str | None = field(default=None, repr=False)
+    _probe: tuple[float, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
-        if not isinstance(self.prefix, str):
+        if not isinstance(self.prefix, str | None):
             raise InputError(f"prefix must be a text, such as 'query:', not {self.prefix!r}")
+        window = self.window
+        if window is not None and not (isinstance(window, Integral) and window >= SHORTEST_WINDOW):
+            raise InputError(f"window must be a whole number from 8, not {window!r}")
+        if self._revision and not COMMIT.fullmatch(self._revision):  # it becomes part of a path
+            raise InputError(f"an encoder's revision is a commit, not {self._revision!r:.60}")
         if not isinstance(self.layer, Integral) and not (
             isinstance(self.layer, Real) and 0 < float(self.layer) < 1
         ):
@@ -100,11 +115,61 @@ class Encoder:
         for batch in batches(list(dict.fromkeys(contexts_of(trees))), "Encoding", 512):
             rows = np.vstack(self._raw(batch))
             total, count = total + rows.sum(axis=0, dtype=float), count + rows.any(axis=1).sum()
-        return replace(self, model=self._name, mean=tuple((total / max(count, 1)).tolist()))
+        return replace(self._identified(), mean=tuple((total / max(count, 1)).tolist()))
 
     def _fitted(self, trees: Sequence[Tree]) -> Encoder:
         """Return the encoder as a fitted model keeps it: centred on the training trees."""
         return self.centred(trees)
+
+    def _identified(self) -> Encoder:
+        """Make a copy that keeps its present settings, and refuses other weights than these."""
+        prefix, window, revision, probe = self._identity
+        known = replace(self, _revision=revision, _probe=probe)
+        return replace(known, model=self._name, prefix=prefix, window=window)
+
+    def _settled(self) -> Encoder:
+        """Spell out the prefix and the window, where they were left to the encoder."""
+        if self.prefix is not None and self.window is not None:
+            return self
+        return replace(self, prefix=self._identity.prefix, window=self._identity.window)
+
+    @property
+    def _transformer(self) -> Transformer:
+        return _loaded(self._name, self._revision)
+
+    @property
+    def _identity(self) -> Identity:
+        """The encoder as it is now, which must be the one that this was fitted with."""
+        if stored := precomputed.get(self._name):
+            return stored.identity
+        now = self._transformer.identity(self.prefix, self.window)
+        probes = np.array(now.probe), np.array(self._probe)
+        if self._probe and not (now.window == self.window and are_alike(*probes)):
+            raise self._swapped()
+        return now
+
+    def _check(self) -> None:
+        """Refuse a stored encoder's name or folder if it now gives other vectors.
+
+        Earlier releases stored no probe, but mostly their examples' vectors.
+        """
+        if self._name in PINNED and self._revision in (None, PINNED[self._name][0]):
+            return  # its files' checksums are checked when it is loaded
+        if self._probe:
+            self._identity  # noqa: B018
+        elif restored := vars(self).get("_restored"):
+            sentence, then = next(iter(restored.items()))
+            if not are_alike(self._encode([sentence], [self.layer])[self._output][0], then):
+                raise self._swapped()
+
+    def _swapped(self) -> SetupError:
+        revision = f" (revision {self._revision})" * bool(self._revision)
+        download = ", add --allow-download" * bool(revision and isinstance(self.model, StoredName))
+        return SetupError(
+            f"the encoder {printable(self._name)} gives other vectors than the one that this was "
+            f"made with{revision}; name a folder that holds that one with --encoder-folder "
+            f"(encoder_folder){download}, or make this again"
+        )
 
     @property
     def _name(self) -> str:
@@ -143,10 +208,10 @@ class Encoder:
         """Return each sentence's uncentred rows. A token without word pieces has zeros."""
         name, output = self._name, self._output
         if name in precomputed:
-            return precomputed[name](output, sentences)
+            return precomputed[name].rows(output, sentences)
         known = self._known(sentences)
         if missing := [each for each in dict.fromkeys(sentences) if each not in known]:
-            encoded = _encode((name, self.prefix), missing, [self.layer])
+            encoded = self._encode(missing, [self.layer])
             known.update(zip(missing, encoded[output], strict=True))
         return [known[each] for each in sentences]
 
@@ -154,9 +219,23 @@ class Encoder:
         """Return the raw rows of the sentences that need no encoding: restored or cached."""
         restored = vars(self).get("_restored", {})
         own = {each: restored[each] for each in sentences if each in restored}
-        key = (self._name, self.prefix), self._output
+        if all(each in own for each in sentences):
+            return own
+        key = (self._name, self._identity), self._output
         with _lock:
             return {each: _cache[*key, each] for each in sentences if (*key, each) in _cache} | own
+
+    def _encode(self, sentences: Sequence[Context], layers: list[float]) -> dict[str, list[Any]]:
+        """Run the encoder, and cache and return each output's rows for each sentence."""
+        source = _, identity = self._name, self._identity
+        encoded = self._transformer.encode(sentences, layers, identity.prefix, identity.window)
+        outputs = {f"layer{n}": [x.tokens[at] for x in encoded] for at, n in enumerate(layers)}
+        outputs[POOLED] = [unit_rows(each.pooled[None]) for each in encoded]
+        with _lock:
+            for output, raw in outputs.items():
+                for sentence, rows in zip(sentences, raw, strict=True):
+                    _cache[source, output, sentence] = rows
+        return outputs
 
     def _restore(self, sentences: Sequence[Context], raw: np.ndarray) -> None:
         """Adopt stored raw rows, stacked, so that these sentences are not encoded again.
@@ -176,13 +255,14 @@ class SentenceEncoder(Encoder):
     _output = POOLED
 
     def _fitted(self, trees: Sequence[Tree]) -> Encoder:
-        return replace(self, model=self._name)
+        return self._identified()
 
 
 def encode_together(wanted: Sequence[tuple[Encoder, Sequence[Tree]]]) -> None:
     """Fill the cache for several layers and tree forms, with one pass through each encoder."""
-    for source in {(each._name, each.prefix) for each, _ in wanted}:
-        own = [(each, trees) for each, trees in wanted if (each._name, each.prefix) == source]
+    sources = [(each._name, each._revision, each.prefix, each.window) for each, _ in wanted]
+    for source in set(sources):
+        own = [both for both, its in zip(wanted, sources, strict=True) if its == source]
         if source[0] in precomputed or len(own) < 2:
             continue
         forests = {id(trees): trees for _, trees in own}  # lazy ones take time to read
@@ -192,10 +272,10 @@ def encode_together(wanted: Sequence[tuple[Encoder, Sequence[Tree]]]) -> None:
             missing |= contexts[id(trees)] - each._known(contexts[id(trees)]).keys()
         layers = sorted({each.layer for each, _ in own})
         tokens = sum(map(len, set().union(*contexts.values()))) * len(layers)
-        if missing and 2.5 * tokens * _loaded(source[0]).dim < CACHED_BYTES:
+        if missing and 2.5 * tokens * own[0][0]._transformer.dim < CACHED_BYTES:
             # In this order, a text's two tokenisations mostly meet, and share their word pieces.
             for batch in batches(sorted(missing, key=lambda s: ("".join(s), s)), "Encoding", 512):
-                _encode(source, batch, layers)
+                own[0][0]._encode(batch, layers)
 
 
 def contexts_of(trees: Iterable[Tree]) -> list[Context]:
@@ -211,65 +291,23 @@ def contexts_of(trees: Iterable[Tree]) -> list[Context]:
     return contexts
 
 
-def _encode(
-    source: NameAndPrefix, sentences: Sequence[Context], layers: list[float]
-) -> dict[str, list[Any]]:
-    """Run an encoder, and cache and return each output's rows for each sentence."""
-    name, prefix = source
-    encoded = _loaded(name).encode(sentences, layers, prefix)
-    outputs = {f"layer{n}": [each.tokens[at] for each in encoded] for at, n in enumerate(layers)}
-    outputs[POOLED] = [unit_rows(each.pooled[None]) for each in encoded]
-    with _lock:
-        for output, raw in outputs.items():
-            for sentence, rows in zip(sentences, raw, strict=True):
-                _cache[source, output, sentence] = rows
-    return outputs
+def are_alike(now: np.ndarray, stored: np.ndarray) -> bool:
+    """Whether two encoders' vectors for a text differ only as machines and runtimes round."""
+    then = stored.astype(float)
+    is_whole = now.shape == then.shape
+    return is_whole and bool(np.linalg.norm(now - then) <= DRIFT * np.linalg.norm(then))
 
 
-def write_shard(
-    path: StrPath,
-    encoder: Transformer,
-    sentences: Sequence[Context],
-    layers: Sequence[float],
-    shard: int,
-    shards: int,
-    prefix: str = "",
-) -> None:
-    """Encode and store one shard of the distinct sentences."""
-    distinct = list(dict.fromkeys(sentences))
-    first, last = (-(-len(distinct) // RUN) * edge // shards * RUN for edge in (shard, shard + 1))
-    own, names = distinct[first:last], [f"layer{layer}" for layer in layers]
-    with SHARD.writing(path) as stored, ExitStack() as files:
-        row = (encoder.dim,)
-        tokens = [files.enter_context(stored.appending(name, np.float16, row)) for name in names]
-        pooled = files.enter_context(stored.appending(POOLED, np.float32, row))
-        for start in progress(range(0, len(own), RUN), "Encoding", unit=" batches"):
-            for encoded in encoder.encode(own[start : start + RUN], layers, prefix):
-                pooled(unit_rows(encoded.pooled))
-                for append, rows in zip(tokens, encoded.tokens, strict=True):
-                    append(rows)
-        stored.info.update(shard=shard, shards=shards, sentences=own)
-
-
-def merge(paths: Sequence[StrPath], target: StrPath) -> None:
-    """Join the shards into one folder, for `use_encodings`."""
-    loaded = SHARD.load_shards(paths)
-    with FORMAT.writing(target) as stored:
-        for name, first in loaded[0][1].items():
-            stored.stream(
-                name, (arrays[name] for _, arrays in loaded), first.dtype, first.shape[1:]
+def _loaded(name: str, revision: str | None) -> Transformer:
+    """Load an encoder once, however many threads ask for it at a time."""
+    with _loading:
+        for each in _transformers:
+            # By the type, since a stored name is never a folder.
+            is_same = type(each.name) is type(name) and revision in (
+                each.revision,
+                each.wanted_revision,
             )
-        stored.info["sentences"] = [each for info, _ in loaded for each in info["sentences"]]
-
-
-def use_encodings(path: StrPath, encoder: str) -> None:
-    """Make this process read an encoder's vectors from the folder `path`, and not compute them."""
-    info, arrays = FORMAT.load(path)
-    index = {tuple(each): row for row, each in enumerate(info["sentences"])}
-    token_starts = np.cumsum([0, *map(len, info["sentences"])])
-
-    def rows(output: str, sentences: Sequence[Context]) -> list[np.ndarray]:
-        starts = range(len(token_starts)) if output == POOLED else token_starts
-        return [arrays[output][starts[index[s]] : starts[index[s] + 1]] for s in sentences]
-
-    precomputed[encoder] = rows
+            if each.name == name and (is_same or name in PINNED):
+                return each
+        _transformers.append(loaded := Transformer(name, revision=revision))
+        return loaded

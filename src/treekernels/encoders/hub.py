@@ -1,6 +1,7 @@
 """Encoders in the Hugging Face hub's cache, and why one could not be fetched."""
 
 import errno
+import re
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,8 @@ from treekernels.utils.environment import cache_fault
 from treekernels.utils.errors import SetupError
 from treekernels.utils.files import NO_ROOM
 from treekernels.utils.text import printable
+
+COMMIT = re.compile("[0-9a-f]{40}")
 
 _DISK_FAULTS = *NO_ROOM, errno.EACCES, errno.EROFS, errno.EEXIST, errno.ENOTDIR
 
@@ -40,12 +43,29 @@ def is_hub_name(name: str) -> bool:
     return True
 
 
-def cached_file(name: str, file: str) -> Path | None:
-    """Find an encoder's file in the hub's cache, without asking a server."""
+def cached_folder(name: str, revision: str | None) -> Path | None:
+    """Find a revision in the hub's cache, or else the latest there, without asking a server."""
     from huggingface_hub import try_to_load_from_cache
 
-    found = is_hub_name(name) and try_to_load_from_cache(name, file)
-    return Path(found) if isinstance(found, str) else None
+    for each in (revision, None) if is_hub_name(name) else ():
+        if isinstance(found := try_to_load_from_cache(name, "config.json", revision=each), str):
+            return Path(found).parent
+    return None
+
+
+def optional_file(name: str, file: str, revision: str | None) -> Path | None:
+    """Fetch a file that not every encoder has. A hub out of reach does not count as a no."""
+    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+
+    if (known := try_to_load_from_cache(name, file, revision=revision)) is not None:
+        return Path(known) if isinstance(known, str) else None
+    with downloading(name):
+        try:
+            return Path(hf_hub_download(name, file, revision=revision))
+        except errors.EntryNotFoundError as error:
+            if _is_transport_fault(error.__cause__):
+                raise
+    return None
 
 
 def snapshot_file(name: str, file: str, revision: str) -> Path:
@@ -100,7 +120,9 @@ def downloading(name: str) -> Iterator[None]:
                 f"there is no folder {name}, and the Hugging Face hub has no open model of that "
                 "name; check the spelling, or set $HF_TOKEN"
             ) from None
-        if any(map(_is_network_fault, causes)):
+        if any(
+            _is_transport_fault(x) or isinstance(x, errors.LocalEntryNotFoundError) for x in causes
+        ):
             raise ConnectionError(
                 "it could not be fetched from the Hugging Face hub; check the network, its proxy "
                 "and $HF_HUB_OFFLINE, and try again, or name a folder that holds it"
@@ -108,8 +130,5 @@ def downloading(name: str) -> Iterator[None]:
         raise
 
 
-def _is_network_fault(error: BaseException) -> bool:
-    from huggingface_hub.errors import LocalEntryNotFoundError
-
-    transport = type(error).__module__.startswith("httpx")  # the hub's releases differ in which
-    return transport or isinstance(error, LocalEntryNotFoundError)
+def _is_transport_fault(error: BaseException | None) -> bool:
+    return type(error).__module__.startswith("httpx")  # the hub's releases differ in which

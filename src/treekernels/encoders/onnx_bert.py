@@ -40,6 +40,7 @@ PINNED = {
         "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
     ),
 }
+PINNED_WINDOWS = {ENGLISH: 256, MULTILINGUAL: 128}  # as their sentence_bert_config.json has them
 
 _PLAIN = {  # each is also transformers' default
     "hidden_act": "gelu",
@@ -106,9 +107,9 @@ def pinned_folder(name: str) -> Path:
     return path.parent
 
 
-def is_pinned_copy(folder: Path) -> bool:
-    """Whether a folder has a pinned encoder's config, byte for byte."""
-    return sha256(folder / CONFIG) in {pin[1] for pin in PINNED.values()}
+def pinned_name(folder: Path) -> str:
+    """Name the pinned encoder whose config a folder has, byte for byte, or else return ""."""
+    return {pin[1]: name for name, pin in PINNED.items()}.get(sha256(folder / CONFIG), "")
 
 
 def is_plain_bert(folder: Path) -> bool:
@@ -134,7 +135,7 @@ class OnnxBert:
         self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         self.dim, self.layers = config["hidden_size"], config["num_hidden_layers"]
         self.window = config["max_position_embeddings"]
-        if (file := folder / TOKENIZER_CONFIG).exists() and not is_pinned_copy(folder):
+        if (file := folder / TOKENIZER_CONFIG).exists() and not pinned_name(folder):
             self.window = min(self.window, read_json(file).get("model_max_length", self.window))
         weights = {
             _current_name(name): np.asarray(array, np.float32)

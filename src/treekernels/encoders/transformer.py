@@ -3,27 +3,42 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
+from functools import cache, cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.encoders.hub import StoredName, cached_file, downloading, is_hub_name, not_allowed
-from treekernels.encoders.onnx_bert import CONFIG, PINNED, OnnxBert, is_plain_bert, pinned_files
+from treekernels.encoders.hub import (
+    COMMIT,
+    StoredName,
+    cached_folder,
+    downloading,
+    is_hub_name,
+    not_allowed,
+    optional_file,
+)
+from treekernels.encoders.onnx_bert import PINNED, OnnxBert, is_plain_bert, pinned_files
+from treekernels.encoders.settings import LONGEST_WINDOW, Stated, stated_settings
 from treekernels.trees.tree import Context
 from treekernels.utils.environment import is_offline, require_online
 from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import StrPath, atomic
 from treekernels.utils.progress import progress, step
 from treekernels.utils.threads import cut, in_order, usable_threads
+from treekernels.utils.vectors import unit_rows
 
 log = logging.getLogger(__name__)
 
 BATCH_PIECES = 1024  # word pieces that go through the network at a time
-LONGEST_WINDOW = 512  # attention's cost grows with its square
 USE_PYTORCH = "use-pytorch"  # an empty file of this name keeps a BERT's folder on PyTorch
+REVISION = "revision.txt"  # in a copy of an encoder from the hub
+
+# Models store the start of this sentence's vector, so neither may change.
+PROBE = "Why didn't Zoë's 3 parcels reach NASA in München, Москва or 東京 today?"
+PROBE_SIZE = 32
 
 _NO_SPACE_BEFORE = re.compile(r"n['’]t|['’](s|m|d|re|ve|ll)|[.,;:?!%)]+", re.IGNORECASE)
 
@@ -51,10 +66,19 @@ class Encoded(NamedTuple):
     pooled: np.ndarray  # the mean of all pieces at the last layer, as sentence encoders take it
 
 
+class Identity(NamedTuple):
+    """All that decides an encoder's vectors, apart from the layer."""
+
+    prefix: str
+    window: int
+    revision: str | None  # its commit on the hub, if it is from there
+    probe: tuple[float, ...]  # what it makes of PROBE, which tells its weights from others
+
+
 class TorchEncoder:
     """Any Hugging Face encoder, run by PyTorch, on a GPU if there is one."""
 
-    def __init__(self, name: str, threads: int | None) -> None:
+    def __init__(self, name: str, threads: int | None, revision: str | None = None) -> None:
         try:
             import torch
             import transformers
@@ -65,7 +89,11 @@ class TorchEncoder:
         if threads:
             torch.set_num_threads(threads)
         # Left unset, trust_remote_code asks at a prompt.
-        only_data = {"trust_remote_code": False, "local_files_only": Path(name).is_dir()}
+        only_data: dict[str, Any] = {
+            "trust_remote_code": False,
+            "local_files_only": Path(name).is_dir(),
+        }
+        only_data |= {"revision": revision}
         model = transformers.AutoModel.from_pretrained(
             name,
             dtype=torch.float32,
@@ -111,14 +139,22 @@ class TorchEncoder:
 class Transformer:
     """A loaded encoder, given by its hub name or its folder, which encodes tokenized sentences."""
 
-    def __init__(self, name: StrPath, threads: int | None = None) -> None:
-        self._network = network = _open_network(name, threads)
+    def __init__(
+        self, name: StrPath, threads: int | None = None, revision: str | None = None
+    ) -> None:
+        self.name, self.wanted_revision = name, revision
+        with step("Loading the encoder"), _loading(name):
+            folder = pinned_files(name) if name in PINNED else _folder_of(name, revision)
+            self._is_from_hub = not folder
+            self._network = network = _open_network(name, folder, threads, revision)
+            self._folder = folder or cached_folder(str(name), revision) or Path(name)
+            self.revision = _revision(name, self._folder)
         self.dim, self.device = network.dim, network.device
         self._jobs = threads or -1 if isinstance(network, OnnxBert) else 1  # PyTorch has a pool
-        self.window = min(network.window, LONGEST_WINDOW)
-        own_pieces = self.window - network.tokenizer.num_special_tokens_to_add(False)
+        self.longest = min(network.window, LONGEST_WINDOW)
+        self.identity = cache(self._identity)
         network.tokenizer.no_padding()
-        network.tokenizer.enable_truncation(self.window, stride=own_pieces // 2)
+        network.tokenizer.no_truncation()
         if isinstance(network, TorchEncoder) and network.is_decoder():
             log.warning(
                 "%s is a decoder, so a word's vector sees nothing to its right. An encoder such as "
@@ -130,6 +166,32 @@ class Transformer:
         """Write a folder that opens as this encoder, on the same runtime."""
         with atomic(folder) as partial:
             self._network.save(partial)
+            self._stated.save(partial)
+            if self.revision:
+                (partial / REVISION).write_text(self.revision)
+
+    @cached_property
+    def _stated(self) -> Stated:
+        def find(file: str) -> Path | None:
+            if self._is_from_hub:
+                return optional_file(str(self.name), file, self.revision)
+            # A pinned encoder's settings are ours to know, whatever else is in the hub's cache.
+            path = self._folder / file
+            return path if self.name not in PINNED and path.is_file() else None
+
+        with _loading(self.name):
+            return stated_settings(str(self.name), self._folder, find)
+
+    def _settings(self, prefix: str | None, window: int | None) -> tuple[str, int]:
+        """Fill in the encoder's own prefix and window, where none is given."""
+        prefix = self._stated.prefix if prefix is None else prefix
+        return prefix, min(window or self._stated.window, self.longest)
+
+    def _identity(self, prefix: str | None, window: int | None) -> Identity:
+        prefix, window = self._settings(prefix, window)
+        [(_, pooled)] = self.encode([(PROBE,)], [], prefix, window)
+        probe = unit_rows(pooled[None])[0, :PROBE_SIZE].astype(float).round(6)
+        return Identity(prefix, window, self.revision, tuple(probe.tolist()))
 
     def _layer_numbers(self, layers: Sequence[float]) -> list[int]:
         """Check layers against the encoder's depth, and turn fractions of it into numbers."""
@@ -140,25 +202,29 @@ class Transformer:
         return [round(layer * last) if 0 < layer < 1 else int(layer) for layer in layers]
 
     def encode(
-        self, sentences: Sequence[Context], layers: Sequence[float], prefix: str = ""
+        self,
+        sentences: Sequence[Context],
+        layers: Sequence[float],
+        prefix: str | None = None,
+        window: int | None = None,
     ) -> list[Encoded]:
         """Compute each sentence's token vectors at some layers, and its pooled vector.
 
         A long sentence goes through windows that overlap by half, and a word piece gets the mean of
         its windows.
         """
-        layers = self._layer_numbers(layers)
+        layers, (prefix, size) = self._layer_numbers(layers), self._settings(prefix, window)
         texts, spans = zip(*(_detokenized(each, prefix) for each in sentences), strict=True)
         tokenized = enumerate(map(self._network.tokenizer.encode, texts))
-        windows = [(index, each) for index, one in tokenized for each in (one, *one.overflowing)]
+        windows = [(index, each) for index, one in tokenized for each in _windows(one, size)]
         dim = self.dim
         sums = [np.zeros((len(layers), len(tokens), dim), np.float32) for tokens in sentences]
         pieces = [np.zeros(len(tokens)) for tokens in sentences]
         pooled = np.zeros((len(sentences), dim), np.float32)
-        found = self._states([each.ids for _, each in windows], [*layers, -1])
-        for window, states in progress(found, "Encoding", total=len(windows), unit=" texts"):
-            index, encoding = windows[window]
-            begins, ends = np.array(encoding.offsets).reshape(-1, 2).T
+        found = self._states([ids for _, (ids, _) in windows], [*layers, -1])
+        for at, states in progress(found, "Encoding", total=len(windows), unit=" texts"):
+            index, (_, offsets) = windows[at]
+            begins, ends = np.array(offsets).reshape(-1, 2).T
             first, last = np.array(spans[index]).reshape(-1, 2, 1).swapaxes(0, 1)
             belongs = (begins < last) & (ends > first)  # "isn" counts for "is" and for "n't"
             sums[index] += belongs.astype(np.float32) @ states[:-1]
@@ -186,6 +252,24 @@ class Transformer:
                 yield from ((window, states) for window in windows[own])
 
 
+def _windows(encoding: Any, size: int) -> Iterator[tuple[list[int], list[tuple[int, int]]]]:
+    """Yield the pieces and the offsets of each window, with the special pieces round it.
+
+    The tokenizer could cut them, but some of its releases lose a long text's end.
+    """
+    ids, offsets = encoding.ids, encoding.offsets
+    if len(ids) <= size:
+        yield ids, offsets
+        return
+    is_special = np.array(encoding.special_tokens_mask, bool)
+    special, own = np.flatnonzero(is_special), np.flatnonzero(~is_special)
+    room = size - len(special)
+    stride = room - room // 2
+    for start in range(0, len(own) - room + stride, stride):
+        places = np.union1d(special, own[start : start + room])
+        yield [ids[at] for at in places], [offsets[at] for at in places]
+
+
 def _detokenized(tokens: Context, prefix: str) -> tuple[str, list[tuple[int, int]]]:
     """Join tokens much as they were written, and return the text and each token's span in it."""
     text, spans = prefix.strip(), []
@@ -196,14 +280,28 @@ def _detokenized(tokens: Context, prefix: str) -> tuple[str, list[tuple[int, int
     return text, spans
 
 
-@step("Loading the encoder")
-def _open_network(name: StrPath, threads: int | None) -> OnnxBert | TorchEncoder:
+def _open_network(
+    name: StrPath, folder: Path | None, threads: int | None, revision: str | None
+) -> OnnxBert | TorchEncoder:
+    if folder and not needs_torch(name):
+        return OnnxBert(folder)
+    with nullcontext() if folder else downloading(str(name)):
+        return TorchEncoder(str(folder or name), threads, revision)
+
+
+def _revision(name: StrPath, folder: Path) -> str | None:
+    """Find an encoder's commit: its pin, its folder's name in the hub's cache, or a copy's note."""
+    if name in PINNED:
+        return PINNED[name][0]
+    found = file.read_text() if (file := folder / REVISION).is_file() else folder.name
+    return found if COMMIT.fullmatch(found) else None
+
+
+@contextmanager
+def _loading(name: StrPath) -> Iterator[None]:
+    """Turn whatever goes wrong with an encoder's files into one line."""
     try:
-        folder = pinned_files(name) if name in PINNED else _folder_of(name)
-        if folder and not needs_torch(name):
-            return OnnxBert(folder)
-        with nullcontext() if folder else downloading(str(name)):
-            return TorchEncoder(str(folder or name), threads)
+        yield
     except SetupError:
         raise
     except Exception as error:  # the hub, the tokenizer and the weights each have their own
@@ -215,7 +313,7 @@ def _open_network(name: StrPath, threads: int | None) -> OnnxBert | TorchEncoder
         raise SetupError(f"the encoder {name} cannot be loaded: {cause}") from None
 
 
-def _folder_of(name: StrPath) -> Path | None:
+def _folder_of(name: StrPath, revision: str | None) -> Path | None:
     """Find an encoder's files on this machine, or return None if the hub is to be asked."""
     if not (stored := isinstance(name, StoredName)):
         if Path(name).is_dir():
@@ -224,8 +322,8 @@ def _folder_of(name: StrPath) -> Path | None:
             raise InputError("there is no such folder")
         if not is_offline():
             return None
-    if config := cached_file(str(name), CONFIG):
-        return config.parent
+    if folder := cached_folder(str(name), revision):
+        return folder
     if not stored:
         require_online(f"the encoder {name}")
     raise not_allowed(str(name))

@@ -12,7 +12,14 @@ from treekernels.encoders.hub import without_encoder
 from treekernels.encoders.onnx_bert import PINNED, pinned_folder
 from treekernels.kernels.operators import FullAdditive
 from treekernels.kernels.pooled import Pooled
-from treekernels.models.config import Config, Reference, corpus_files, default_config, locate
+from treekernels.models.config import (
+    Config,
+    Reference,
+    corpus_files,
+    corpus_language,
+    default_config,
+    locate,
+)
 from treekernels.models.kernel_names import check_kernel_settings, kernel_spec
 from treekernels.models.model import ModelSpec, NamedInputs
 from treekernels.models.parser import parse_distinct, resolved
@@ -24,6 +31,7 @@ from treekernels.trees.forms import OF_RELATIONS, TOKENS
 from treekernels.utils.downloads import cache_folder, made_once
 from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import digest, scratch_beside, sha256
+from treekernels.utils.languages import is_english, language_code
 from treekernels.utils.progress import step
 from treekernels.utils.threads import usable_threads
 
@@ -100,7 +108,7 @@ class ConfigInputs:
     ) -> None:
         check_kernel_settings(config)
         self._spec = spec or resolve(None, TEXT_CLASSES, config)
-        self._named = self._spec.inputs or NamedInputs(config["language"], "")
+        self._named = self._spec.inputs or NamedInputs(language_code(config["language"]), "")
         self.config: Config = config | {"language": self._named.language}
         self.threads = threads
 
@@ -127,8 +135,8 @@ class ConfigInputs:
             return WordSpace.load(self._path(locate(vectors, "space.vectors", config, Path.exists)))
         if config["corpus"]["files"] == default["corpus"]["files"]:
             named = os.environ.get("TREEKERNELS_SPACE")
-            if named and _settings(config | {"language": "en"}) == _settings(default):
-                if config["language"] != "en":
+            if named and _settings(config | {"language": None}) == _settings(default):
+                if not is_english(config["language"]):
                     log.warning(
                         "$TREEKERNELS_SPACE stands for the English space, but the language is %r. "
                         "Unless it is for that language, give one that is (--space)",
@@ -140,7 +148,7 @@ class ConfigInputs:
                         "or unset it for the default one"
                     )
                 return _opened(path)
-            if config["language"] != "en":
+            if not is_english(config["language"]):
                 raise InputError(
                     f"the default word space is English; give one for {config['language']!r} "
                     "(--space), or take a PTK, which needs none"
@@ -225,7 +233,4 @@ def _settings(config: Config) -> dict[str, Any]:
     own = {
         key: value for key, value in config["space"].items() if key not in ("vectors", "ratings")
     }
-    return own | {
-        "seed": config["seed"],
-        "language": config["corpus"]["language"] or config["language"],
-    }
+    return own | {"seed": config["seed"], "language": corpus_language(config)}

@@ -12,6 +12,7 @@ from treekernels.trees.sentence import Sentence
 from treekernels.utils.downloads import cache_folder
 from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import StrPath
+from treekernels.utils.languages import is_english, language_code
 from treekernels.utils.threads import batches, shared_cache, usable_threads
 
 
@@ -24,8 +25,8 @@ class Parser:
     library : str, optional
         "spacy" or "stanza". By default spaCy, unless `folder` holds Stanza's models.
     language : str, optional
-        Stanza's code or name for it: by default the config's, or English. A spaCy model of
-        another language is refused.
+        Stanza's code or name for it: by default the config's, or else that of a model's training
+        texts, or else English. A spaCy model of another language is refused.
     folder : str or Path, optional
         A model that you have, or the name of an installed spaCy model.
 
@@ -51,6 +52,11 @@ class Parser:
     def _is_named(self) -> bool:
         """Whether the user has asked for it, and not just left the default."""
         return bool(self.library or self.folder)
+
+    @property
+    def _is_usable(self) -> bool:
+        """Whether a model may parse unasked: the default parser knows only English."""
+        return self._is_named or is_english(self.language)
 
     def __getstate__(self) -> tuple[dict[str, Any], str]:
         return vars(self), memory.folder()
@@ -89,7 +95,7 @@ def require_parser(parser: object) -> Parser:
 def configured_parser(config: Config, given: Parser | None = None) -> Parser:
     """The config's parser, apart from what the user has named in `given`."""
     given = given or Parser()
-    language = given.language or config["stanza"]["language"] or config["language"]
+    language = language_code(given.language, config["stanza"]["language"], config["language"])
     if given.folder or isinstance(given, CachedParser):
         return replace(given, language=language)
     library = given.library or config["parser"]
@@ -111,7 +117,7 @@ def parser_of(library: str | None, settings: Mapping[str, Any]) -> Parser:
 
 def settings_of(parser: Parser) -> dict[str, Any]:
     """The settings with which the parser's back end is opened."""
-    settings: dict[str, Any] = {"language": parser.language or "en", "folder": parser.folder}
+    settings: dict[str, Any] = {"language": language_code(parser.language), "folder": parser.folder}
     if isinstance(parser, CachedParser):
         settings["download"] = {"sha256": parser.sha256, "sources": list(parser.sources)}
     elif parser.library != "stanza":
@@ -126,7 +132,7 @@ def resolved(parser: Parser) -> Parser:
         path = Path(folder).expanduser()
         library = library or ("stanza" if (path / "resources.json").exists() else None)
         folder = str(path.absolute() if path.exists() else folder)
-    language = parser.language or "en"
+    language = language_code(parser.language)
     return replace(parser, library=library or "spacy", language=language, folder=folder)
 
 

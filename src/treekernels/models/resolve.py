@@ -7,16 +7,18 @@ a combination        a learnt sum of the kernels that the config lists under thi
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import partial
 from typing import Any
 
 from treekernels.encoders.onnx_bert import ENGLISH, MULTILINGUAL
 from treekernels.kernels.algebra import PairKernel, require_kernel
 from treekernels.kernels.partial_tree import CSPTK
-from treekernels.models.config import Config, default_config, merged
+from treekernels.models.config import Config, default_config
 from treekernels.models.kernel_names import kernel_spec, with_encoder, with_options
+from treekernels.models.language import depends_on_language, in_language_of, named_language
 from treekernels.models.learners import LEARNERS, Training
 from treekernels.models.model import ModelSpec, NamedInputs
 from treekernels.models.parser import Parser, configured_parser
@@ -26,6 +28,7 @@ from treekernels.models.tasks import TEXT, Task
 from treekernels.trees.forms import FORMS, LEMMAS, UNPARSED, any_tree
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
+from treekernels.utils.languages import is_english, language_code
 
 log = logging.getLogger(__name__)
 
@@ -46,13 +49,19 @@ _OF_INPUTS = "encoder", "space", "matrices"
 
 
 def resolve(
-    model: Any, task: Task, config: Config, example: Any = "", **overrides: Any
+    model: Any,
+    task: Task,
+    config: Config,
+    example: Any = "",
+    texts: Iterable[str] = (),
+    **overrides: Any,
 ) -> ModelSpec:
     """Say what to train.
 
     `model` is a name, kernels, an earlier spec, or None for the default. `example` is a text of
-    the data, or the parse or the trees that stand for one. An override changes only what it
-    names, and beats the config; one that is None was not given. They are:
+    the data, or the parse or the trees that stand for one. The training `texts`, as strings,
+    are read only if their language matters and nothing names it. An override changes only
+    what it names, and beats the config; one that is None was not given. They are:
 
     - of the texts: parser, collapsed and, for kernels that are objects, form;
     - of named kernels: lam, mu, penn_leaves, layer, prefix, encoder, space and matrices;
@@ -72,22 +81,37 @@ def resolve(
             raise InputError(f"this model is for {model.training.task.rows}, not for {task.rows}")
         spec = _reconfigured(model, config, parser or Parser())
     else:
-        if parser and parser.language:
-            config = merged(config, {"language": parser.language, "stanza": {"language": None}})
-        parser = configured_parser(config, parser)
-        kernels: Sequence[KernelSpec | Part]
-        if isinstance(model, str | None):
-            name, parses = model or AUTO, parser._is_named or not isinstance(example, str)
-            kernels, training = _named(name, task, config, parses or config["language"] == "en")
-            kernels = _overridden(name, kernels, config, of_kernels)
-        else:
-            name, (kernels, training) = "", _of_objects(model, form, task, config)
-        pinned = ENGLISH if config["language"] == "en" else MULTILINGUAL
-        inputs = NamedInputs(config["language"], config["encoder"]["model"] or pinned)
-        inputs = inputs._replace(**{k: str(of_kernels[k]) for k in of_kernels.keys() & _OF_INPUTS})
-        spec = ModelSpec(name, kernels, training, parser, config["trees"]["collapsed"], inputs)
+        parser = parser or Parser()
+        new = partial(_new, model, task, config, example, form, of_kernels)
+        spec = new(parser)
+        if not named_language(config, parser) and depends_on_language(spec, example):
+            spec = in_language_of(texts, new, parser)
     collapsed = given.pop("collapsed", spec.collapsed)
     return spec._replace(training=_with_settings(spec, **given), collapsed=collapsed)
+
+
+def _new(
+    model: Any,
+    task: Task,
+    config: Config,
+    example: Any,
+    form: str | None,
+    of_kernels: dict[str, Any],
+    parser: Parser,
+) -> ModelSpec:
+    language = language_code(named_language(config, parser))
+    parser = configured_parser(config, parser)
+    kernels: Sequence[KernelSpec | Part]
+    if isinstance(model, str | None):
+        name, has_parses = model or AUTO, parser._is_usable or not isinstance(example, str)
+        kernels, training = _named(name, task, config, has_parses)
+        kernels = _overridden(name, kernels, config, of_kernels)
+    else:
+        name, (kernels, training) = "", _of_objects(model, form, task, config)
+    pinned = ENGLISH if is_english(language) else MULTILINGUAL
+    inputs = NamedInputs(language, config["encoder"]["model"] or pinned)
+    inputs = inputs._replace(**{k: str(of_kernels[k]) for k in of_kernels.keys() & _OF_INPUTS})
+    return ModelSpec(name, kernels, training, parser, config["trees"]["collapsed"], inputs)
 
 
 def _reconfigured(spec: ModelSpec, config: Config, parser: Parser) -> ModelSpec:
@@ -136,7 +160,7 @@ def baseline_of(spec: ModelSpec) -> ModelSpec | None:
     """
     training, parser = spec.training, spec.parser
     name = bag_of_words(training.task)
-    if not name or training.leaves_one_out or not (parser._is_named or parser.language == "en"):
+    if not name or training.leaves_one_out or not parser._is_usable:
         return None
     usual = resolve(name, training.task, default_config()).training
     if training.learner != usual.learner:

@@ -55,8 +55,8 @@ def bundling(model: Model, out: StrPath) -> Iterator[Path]:
     with atomic(target) as folder:
         yield folder
         with step("Copying the encoder and the parser"):
-            names = {each._name: None for part in model.parts for each in encoders_of(part)}
-            digests = {name: _add_encoder(name, folder) for name in names}
+            names = {e._name: e._revision for part in model.parts for e in encoders_of(part)}
+            digests = {name: _add_encoder(name, names[name], folder) for name in names}
             if parser:
                 _add_parser(parser, folder)
         # The spec, for training again, may spell a folder's name otherwise than the fitted parts.
@@ -144,7 +144,7 @@ def _parser_folder(model: Model) -> Path | None:
     if not (model.needs_parses or model.has_path) or model.takes_only_trees:
         return None
     if model.parsed_by is None and not parser._is_named:
-        if parser.language not in (None, "en"):
+        if not parser._is_usable:
             log.warning("The model was trained on given parses, so the bundle has no parser")
             return None
         log.warning("The model was trained on given parses. The bundle parses texts with spaCy")
@@ -170,9 +170,9 @@ def _add_parser(source: Path, bundle: Path) -> None:
         shutil.copyfile(source / file, target)
 
 
-def _add_encoder(name: str, bundle: Path) -> str:
+def _add_encoder(name: str, revision: str | None, bundle: Path) -> str:
     """Copy an encoder into the bundle, and return the digest of its files."""
-    copy_encoder(name, folder := bundle / "encoder")
+    copy_encoder(name, revision, folder := bundle / "encoder")
     try:
         check_copy(name, folder, checksums := checksums_under(folder))
     except InputError as error:

@@ -6,14 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from treekernels.encoders.hub import StoredName, cached_file, is_hub_name, not_allowed
-from treekernels.encoders.onnx_bert import CONFIG, PINNED
+from treekernels.encoders.hub import StoredName, cached_folder, is_hub_name, not_allowed
+from treekernels.encoders.onnx_bert import PINNED
 from treekernels.models.model import Model
 from treekernels.models.parser import BundledParser, Parser
 from treekernels.models.values import encoders_of
 from treekernels.utils.environment import cache_folder
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
+from treekernels.utils.languages import language_code
 from treekernels.utils.text import printable
 
 _LANGUAGE = re.compile(r"\w[\w -]{0,63}")  # it becomes part of a path and of an address
@@ -51,7 +52,7 @@ class Permissions(NamedTuple):
 
     def parser(self, stored: Parser, needed: bool = True) -> Parser:
         """The parser to use. A stored folder is refused, since a parser's model can run code."""
-        if not _LANGUAGE.fullmatch(stored.language or "en"):
+        if not _LANGUAGE.fullmatch(language_code(stored.language)):
             raise InputError(f"its parser has no language's code, but {stored.language!r:.60}")
         if not _CHECKSUM.fullmatch(getattr(stored, "sha256", "")):
             raise InputError("its parser has no checksum, but other text")
@@ -69,14 +70,18 @@ class Permissions(NamedTuple):
         )
 
     def apply(self, model: Model, bundled: BundledParser | None) -> None:
-        """Give a model its allowed parser, and refuse it now if its encoder is not allowed."""
+        """Give a model its allowed parser, and refuse it now if its encoder will not do."""
         parser = self.parser(model.spec.parser, model.needs_parses and not bundled)
         if bundled:
             parser = replace(bundled, language=parser.language, _verbatim=parser._verbatim)
         model.spec = model.spec._replace(parser=parser)
-        for name in (each.model for part in model.parts for each in encoders_of(part)):
-            if isinstance(name, StoredName) and not (name in PINNED or cached_file(name, CONFIG)):
+        for encoder in (each for part in model.parts for each in encoders_of(part)):
+            name, revision = encoder.model, encoder._revision
+            if isinstance(name, StoredName) and not (
+                name in PINNED or cached_folder(name, revision)
+            ):
                 raise not_allowed(name)
+            encoder._check()
 
 
 def _is_cached_parser(folder: Path) -> bool:
