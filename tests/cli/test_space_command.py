@@ -10,7 +10,7 @@ from workflows import ROOT
 
 from treekernels import WordSpace, cli
 from treekernels.cli.space import space as command
-from treekernels.models.config import default_config
+from treekernels.models.config import corpus_language, default_config
 from treekernels.space import build, chunks
 
 CORPUS = ROOT / "tests/sample/corpus.txt"
@@ -38,7 +38,7 @@ def test_the_space_is_the_workflows(first_run, tmp_path):
 
 def test_the_defaults_are_the_workflows():
     config = default_config()
-    expected = config | config["space"]
+    expected = config | config["space"] | {"language": corpus_language(config)}
     for option in command.params:
         if option.name not in ("files", "out", "jobs", "offline"):
             assert option.default == expected[option.name]

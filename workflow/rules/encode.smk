@@ -19,6 +19,7 @@ rule encode_shard:
         layers=setting("layers"),
         forms=setting("forms"),
         prefix=setting("prefix"),
+        window=setting("window"),
         code=code("encode_shard"),
     message:
         "Encoding {wildcards.key}-{wildcards.shard}of{wildcards.shards}"

@@ -1,7 +1,7 @@
 import logging
 
 from treekernels.data.datasets import Dataset
-from treekernels.encoders.encoder import write_shard
+from treekernels.encoders.shards import write_shard
 from treekernels.encoders.transformer import Transformer
 from treekernels.pipeline.job import job
 from treekernels.pipeline.user_files import file_behind
@@ -22,4 +22,5 @@ with job(snakemake) as (input, output, params):
         input.encoder or file_behind(input.folder), usable_threads(snakemake.threads)
     )
     logging.getLogger("treekernels").info("Encoding on the device %s", model.device)
-    write_shard(output.shard, model, sentences, params.layers, shard, shards, params.prefix)
+    reading = params.prefix, params.window
+    write_shard(output.shard, model, sentences, params.layers, shard, shards, *reading)

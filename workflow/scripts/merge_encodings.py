@@ -1,4 +1,4 @@
-from treekernels.encoders.encoder import merge
+from treekernels.encoders.shards import merge
 from treekernels.pipeline.job import job
 
 with job(snakemake) as (input, output, params):

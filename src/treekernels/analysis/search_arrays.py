@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.encoders.encoder import contexts_of
+from treekernels.encoders.encoder import are_alike, contexts_of
 from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.kernels.ngrams import SparseKernel, _matrix
 from treekernels.models.registry import Part
@@ -28,8 +28,6 @@ ANY = "*"
 
 Arrays = dict[str, np.ndarray]
 Scorer = Callable[[Tree], np.ndarray]  # the kernel of a tree with each of the others
-
-DRIFT = 0.02  # between two machines' vectors from one encoder, as a share of their length
 
 
 class PackedTrees(NamedTuple):
@@ -221,8 +219,7 @@ def _term_scorer(kernel: SparseKernel, arrays: Arrays) -> Scorer:
 
 def _check_same(now: np.ndarray, stored: np.ndarray) -> None:
     """Refuse an encoder whose vectors for the first text are no longer the stored ones."""
-    then = stored[: len(now)].astype(float)
-    if now.shape != then.shape or np.linalg.norm(now - then) > DRIFT * np.linalg.norm(then):
+    if not are_alike(now, stored[: len(now)]):
         raise SetupError(
             "the index holds other vectors than its encoder gives now; name the encoder that made "
             "it, or delete the index and make it again"

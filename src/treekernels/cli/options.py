@@ -50,7 +50,10 @@ parser_options = option_group(
     "parser",
     _parser,
     parser={"type": click.Choice(PARSERS), "help": "The parser.  [default: spacy]"},
-    language={"metavar": "CODE", "help": "The language of the texts.  [default: en]"},
+    language={
+        "metavar": "CODE",
+        "help": "The texts' language.  [default: detected to train, else en]",
+    },
     parser_folder={"metavar": "DIR", "help": "A parser model that you have, or a spaCy package."},
 )
 
@@ -99,7 +102,10 @@ def kernel_options(what: str, default: str) -> Decorator:
             "space.  [default: all-MiniLM-L6-v2, if the model has one]",
         },
         layer={"type": int, "help": "The encoder's layer: 0 is the embeddings, and -1 the last."},
-        encoder_prefix={"metavar": "TEXT", "help": "Put before each text, such as query: for e5."},
+        encoder_prefix={
+            "metavar": "TEXT",
+            "help": "Put before each text.  [default: the encoder's own prompt]",
+        },
         matrices={"type": Path, "metavar": "DIR", "help": "For fadd and rfadd, from the workflow."},
         lam={"type": DECAY, "help": "The decay for gaps between children.  [default: 0.4]"},
         mu={"type": DECAY, "help": "The decay for depth.  [default: 0.4]"},

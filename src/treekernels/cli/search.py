@@ -32,6 +32,7 @@ from treekernels.trees.brackets import end_of_tree
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import sha256
+from treekernels.utils.languages import language_code
 from treekernels.utils.store import HEADER
 from treekernels.utils.text import printable
 
@@ -135,7 +136,7 @@ def _kept_index(
     stored = StoredIndex(folder) if (folder / HEADER).exists() else None
     # A pipe can be read only once, so its rows always count as new.
     content = sha256(data) if data.is_file() and str(data) != STANDARD_INPUT else ""
-    spelt = replace(parser, language=parser.language or "en")
+    spelt = replace(parser, language=language_code(parser.language))
     made_from = {"sha256": content, "options": fingerprint(parts, layout, spelt)}
     if stored:
         if content and made_from.items() <= stored.origin.items():

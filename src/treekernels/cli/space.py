@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from treekernels.cli.options import COUNT, SEED
+from treekernels.utils.languages import DEFAULT_LANGUAGE, language_code
 from treekernels.utils.progress import step
 
 
@@ -31,7 +32,13 @@ from treekernels.utils.progress import step
     type=click.FloatRange(0, 10),
     help="Vectors are scaled by the singular values to this power.",
 )
-@click.option("--language", default="en", help="The lemma dictionary for plain text, or none.")
+@click.option(
+    "--language",
+    default=DEFAULT_LANGUAGE,
+    type=language_code,
+    metavar="CODE",
+    help="The lemma dictionary for plain text, or none.",
+)
 @click.option("--seed", default=0, type=SEED, help="For the SVD.")
 @click.option(
     "--jobs", default=2, type=COUNT, help="Threads, and shards at a time; a shard takes up to 4 GB."

@@ -131,6 +131,7 @@ def read_training_set(
     log.info("%s", _summary(source, rows))
     overrides |= {"metric": metric and metric.replace("-", "_"), "landmarks": landmarks or "auto"}
     overrides |= kernels.overrides | {"threads": kernels.threads}
+    overrides["texts"] = (text for row in rows for text in row.texts)
     spec = prepare(kernels.model, task, model_config(*configfile), rows[0].items[0], **overrides)
     return source, rows, spec
 

@@ -87,14 +87,16 @@ class ModelEstimator(Estimator):
         groups = arguments.groups_of(groups, len(gold))
         if not isinstance(self.config, str | PathLike | Mapping | None):
             raise TypeError(f"config must be a file's path or a dict, not {self.config!r}")
+        texts = Texts(items, Parser(), True)
         spec = prepare(
             getattr(self, self._KERNELS),
             task.with_label_sets if sets else task,
             model_config(self.config or {}),
             items[0],
+            texts=texts.strings,
             **arguments.overrides_of(self.get_params(deep=False), task.scored),
         )
-        texts = Texts(items, spec.parser, spec.collapsed)
+        texts.parser, texts.collapsed = spec.parser, spec.collapsed
         if weights is not None:  # a row without weight is as if it were absent
             texts = texts.among(texts_of_rows(kept := np.flatnonzero(weights), task.width))
             gold = gold[kept] if sets else arguments.gold_of(gold[kept], len(kept), task.scored)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -58,7 +58,7 @@ class Pooled(Prepared, Kernel):
 
     def _node_vectors(self, tree: Tree) -> np.ndarray:
         """Split the text's mean vector among its tokens, each in the row of its first node."""
-        last_layer = Encoder(self.space.model, prefix=self.space.prefix)
+        last_layer = Encoder(**{f.name: getattr(self.space, f.name) for f in fields(Encoder)})
         tokens = last_layer._raw(contexts_of([tree]))[0].astype(float)
         tokens /= np.linalg.norm(tokens.sum(axis=0)) or 1
         vectors = np.zeros((tree.size, tokens.shape[1]))

@@ -16,11 +16,12 @@ from typing import Any, NamedTuple
 from treekernels.utils.environment import set_offline
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath, files_under
+from treekernels.utils.languages import is_english, language_code
 
 Config = dict[str, Any]
 
 _DECLARED = re.compile(r"([\w-]+)://(.+)")  # a file inside one of the `inputs` or `folders`
-_ENGLISH = ("nltk", "msrvid")  # the recipes of the default inputs
+ENGLISH_INPUTS = ("nltk", "msrvid")  # the recipes of the default inputs
 
 
 def read_config(path: StrPath) -> Config:
@@ -153,7 +154,9 @@ def locate(
         if (name := match[1]) not in config["folders"]:
             if name not in config["inputs"]:
                 raise InputError(f"config key {key!r}: {name!r} is not declared under 'inputs'")
-            if config["inputs"][name]["unpack"] in _ENGLISH and config["language"] != "en":
+            if config["inputs"][name]["unpack"] in ENGLISH_INPUTS and not is_english(
+                config["language"]
+            ):
                 raise InputError(
                     f"config key {key!r}: {name} is English, but the language is "
                     f"{config['language']!r}; name files of your own, and set the tasks uiuc and "
@@ -164,6 +167,10 @@ def locate(
     if not exists(path := Path(reference).expanduser()):
         raise InputError(f"config key {key!r}: there is no file {reference}")
     return Reference(path)
+
+
+def corpus_language(config: Config) -> str:
+    return language_code(config["corpus"]["language"], config["language"])
 
 
 def corpus_files(config: Config) -> list[Reference]:

@@ -84,7 +84,7 @@ properties:
     type: [string, "null"]
     pattern: ^\w[\w.-]*$
   seed: {type: integer, minimum: 0, maximum: 4294967295}
-  language: {$ref: "#/$defs/word"}
+  language: {$ref: "#/$defs/own_language"}
   offline: {type: boolean}
 
   corpus:
@@ -223,7 +223,8 @@ properties:
     properties:
       model: {$ref: "#/$defs/optional_text"}
       layer: {$ref: "#/$defs/layer"}
-      prefix: {description: 'a text in quotes, such as "query:"', type: string}
+      prefix: {description: 'a text in quotes, such as "query:"', type: [string, "null"]}
+      window: {type: [integer, "null"], minimum: 8, maximum: 512}
       shards: {$ref: "#/$defs/shards"}
 
   gram:

@@ -2,7 +2,7 @@
 # config/README.md explains them. A config holds only what it changes.
 name: null
 seed: 0
-language: en
+language: null  # that of the training texts; for the corpus and the parser, English
 offline: false
 
 corpus:
@@ -85,7 +85,8 @@ distributed:
 encoder:
   model: null  # all-MiniLM-L6-v2 or, for another language, paraphrase-multilingual-MiniLM-L12-v2
   layer: -1
-  prefix: ""
+  prefix: null  # the encoder's own, like the window
+  window: null
   shards: auto
 
 gram:

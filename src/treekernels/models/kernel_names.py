@@ -70,8 +70,8 @@ def kernel_spec(name: str, task: Task, config: Config) -> KernelSpec:
     grid = {key: line for key, line in lines.items() if key in options and line}
     if kind.cls is Pooled and task.width == 2:  # a pair's value is the cosine
         options, grid = {"gamma": 0}, {}
-    if (contextual or kind.encoder) and config["encoder"]["prefix"]:
-        options["prefix"] = config["encoder"]["prefix"]
+    if contextual or kind.encoder:
+        options |= _encoder_settings(config)
     if tuned and (between_pairs or not grid):
         raise InputError(f"{name!r} has nothing that can be tuned here")
     start = {key: options[key] for key in grid}
@@ -88,8 +88,13 @@ def with_encoder(spec: KernelSpec, config: Config) -> KernelSpec:
     if not KERNELS[spec.type].contextual or spec.needs_matrices or spec.needs_encoder:
         return spec
     options = {key: value for key, value in spec.options.items() if key != "penn_leaves"}
-    prefix = {"prefix": config["encoder"]["prefix"]} if config["encoder"]["prefix"] else {}
-    return spec._replace(options=options | {"layer": config["encoder"]["layer"]} | prefix)
+    options |= {"layer": config["encoder"]["layer"]} | _encoder_settings(config)
+    return spec._replace(options=options)
+
+
+def _encoder_settings(config: Config) -> dict[str, Any]:
+    """The prefix and the window, unless the config leaves them to the encoder."""
+    return {k: v for k in ("prefix", "window") if (v := config["encoder"][k]) is not None}
 
 
 def with_options(spec: KernelSpec, given: Mapping[str, Any]) -> KernelSpec:

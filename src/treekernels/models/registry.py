@@ -52,6 +52,7 @@ _PTK = "lam mu terminal_factor formula normalize n_jobs"
 _SPTK = f"{_PTK} space threshold same_pos syntax_weight power penn_leaves"
 _CSPTK = f"{_SPTK} composition same_relation smooth_leaves"
 _IDF = "documents frequencies"
+_ENCODER = "model layer mean prefix window revision:_revision probe:_probe"
 _ORDERED = "gamma means scales"
 _weighted = partial(KernelType, stored=f"space {_IDF}", form="grct", contextual=True, baseline=True)
 _ordered = partial(KernelType, stored=f"{_ORDERED} {_IDF} space", form=TOKENS, baseline=True)
@@ -104,8 +105,8 @@ STORED_KERNELS: dict[str, tuple[Any, str]] = {
     "dilation": (OPERATORS["dilation"], "factor direction"),
     "support": (OPERATORS["support"], "k"),
     "user operator": (UserOperator, "file function checksum"),
-    "encoder": (Encoder, "model layer mean prefix"),
-    "sentence encoder": (SentenceEncoder, "model layer mean prefix"),
+    "encoder": (Encoder, _ENCODER),
+    "sentence encoder": (SentenceEncoder, _ENCODER),
 }
 
 
@@ -200,11 +201,11 @@ class KernelSpec(NamedTuple):
     def build(self, inputs: Inputs) -> Part:
         """Make the kernel, with the word space, encoder or matrices that it needs."""
         cls, options = KERNELS[self.type].cls, dict(self.options)
-        prefix = options.pop("prefix", "")
+        reading = {key: options.pop(key, None) for key in ("prefix", "window")}
         if KERNELS[self.type].encoder is SentenceEncoder:
-            options["space"] = SentenceEncoder(inputs.encoder, prefix=prefix)
+            options["space"] = SentenceEncoder(inputs.encoder, **reading)
         elif self.needs_encoder:
-            options["space"] = Encoder(inputs.encoder, options.pop("layer"), prefix=prefix)
+            options["space"] = Encoder(inputs.encoder, options.pop("layer"), **reading)
         if self.needs_matrices:
             options["composition" if self.operator else "matrices"] = inputs.matrices
         elif self.operator and "file" in self.operator:

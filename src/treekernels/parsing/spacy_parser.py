@@ -73,7 +73,8 @@ class SpacyParser:
         if (wanted := settings.get("language")) and wanted.lower().split("-")[0] != meta["lang"]:
             raise SetupError(
                 f"the model {meta['lang']}_{meta['name']} is not for the language {wanted!r}; set "
-                "the language, or name a model's folder"
+                "the language (--language), or name a parser for it (--parser stanza, or "
+                "--parser-folder)"
             )
         self.description = (
             f"spaCy {version('spacy')}, {meta['lang']}_{meta['name']} {meta['version']}"

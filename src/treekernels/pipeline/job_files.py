@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from treekernels.data.datasets import Dataset
-from treekernels.encoders.encoder import use_encodings
+from treekernels.encoders.shards import use_encodings
 from treekernels.kernels.operators import FullAdditive
 from treekernels.models.registry import KernelSpec, Part
 from treekernels.models.values import fitted

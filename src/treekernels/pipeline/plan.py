@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from treekernels.models.config import Config, Reference, corpus_files, locate
+from treekernels.models.config import Config, Reference, corpus_files, corpus_language, locate
 from treekernels.models.kernel_names import check_kernel_settings
 from treekernels.models.parser import configured_parser, resolved, settings_of
 from treekernels.pipeline import stages
@@ -86,7 +86,7 @@ class Plan(dict[Key, Any]):
 
     @cached_property
     def corpus(self) -> Key:
-        language = self.config["corpus"]["language"] or self.config["language"]
+        language = corpus_language(self.config)
         key = self.add("corpus", stages.ReadCorpus(self._corpus_files, language))
         self.set_shards(key, "corpus", reading_shards(links_of(self._corpus_files)))
         return key

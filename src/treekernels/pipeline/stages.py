@@ -112,7 +112,8 @@ class EncodedTexts(NamedTuple):
     folder: File | None
     layers: list[float]
     forms: list[str]  # whose words it has: `tokens`, or those of the `parses`
-    prefix: str
+    prefix: str | None
+    window: int | None
 
 
 class Folds(NamedTuple):

@@ -1,7 +1,7 @@
 """The stages of a config's tasks: their data, their kernels' values and their models."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import fields
 from functools import cached_property
 from typing import Any, NamedTuple, cast
@@ -10,9 +10,11 @@ from treekernels.data.cells import ANSWER
 from treekernels.data.columns import OFFSETS
 from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
-from treekernels.models.config import unset_folder
+from treekernels.models.config import ENGLISH_INPUTS, unset_folder
+from treekernels.models.language import depends_on_language, named_language
 from treekernels.models.learners import Training
 from treekernels.models.model import ModelSpec
+from treekernels.models.parser import Parser
 from treekernels.models.registry import KernelSpec
 from treekernels.models.resolve import (
     SELECTED,
@@ -122,7 +124,10 @@ class TaskPlan:
             models = settings.get("models") or [*filter(None, [baseline]), None]
             own = {"landmarks": self.landmarks, "metric": self._own_metric}
             own["abstain"] = settings.get("abstain")
-            specs = [resolve(model, self.kind, plan.config, example, **own) for model in models]
+            specs = [
+                resolve(model, self.kind, plan.config, example, self._texts(), **own)
+                for model in models
+            ]
             self.specs = {spec.name: spec for spec in specs}
             self.trained = {spec.name: self._trained(spec) for spec in specs}
         with located(f"config key 'tasks.{name}.curves'"):
@@ -138,6 +143,14 @@ class TaskPlan:
     def is_at_hand(self) -> bool:
         """Whether all its files are the user's own, and so can be read before any job."""
         return all(file.link for file in [*self.files, *self.labels] if file)
+
+    @property
+    def _may_be_foreign(self) -> bool:
+        """Whether its texts' language is unknown, since none is named and they come later."""
+        config, fetched = self._plan.config, self.files[0].input
+        if self.is_at_hand or named_language(config, Parser()):
+            return False
+        return not (fetched and self._plan[fetched].unpack in ENGLISH_INPUTS)
 
     @cached_property
     def gold_cells(self) -> list[list[str]]:
@@ -163,6 +176,16 @@ class TaskPlan:
         encoded = (name for name, key in self.trained.items() if self._plan[key].encodings)
         return {name: inputs.encoder for name in encoded if (inputs := self.specs[name].inputs)}
 
+    def _texts(self) -> Iterator[str]:
+        """The training texts, read on demand. Those of an input are not known before its job."""
+        if self.is_at_hand:
+            yield from self._own_texts
+
+    @cached_property
+    def _own_texts(self) -> list[str]:
+        table, roles, _ = _read_quietly(self.files[0], self.layout, self.labels[0])
+        return [record.cells[at] for record in table.records for at in roles.texts]
+
     def _split(self, training: Training) -> stages.Split:
         return self.shape.scored, training.folds, training.seed, self.shape.ranked
 
@@ -178,6 +201,12 @@ class TaskPlan:
             source = TextStages(self.name, *[plan.add(f"{self.name}-named", named)] * 2)
         assert spec.inputs
         encoder, own = spec.inputs.encoder, cast(list[KernelSpec], spec.kernels)
+        parses = self.shape.given == "texts" and any(k.form not in UNPARSED for k in own)
+        if parses and spec.parser.language != plan.parser_settings[0]["language"]:
+            raise InputError(
+                f"{spec.name} parses its texts, and a config has one parser; set the key language, "
+                f"to {spec.parser.language} if that is theirs"
+            )
         encodings = self._encodings(source, encoder, [k for k in own if k.needs_encoder])
         keys = [self._kernel(kernel, training, source, encodings) for kernel in own]
         kernels = [plan[key] for key in keys]
@@ -187,9 +216,12 @@ class TaskPlan:
 
         folds = stages.Folds(source.labelled, self._split(training))
         reading = {"columns": self._columns, **config["trees"]}
-        reading["parser"] = spec.parser.library, plan.parser_settings[0]
+        language = {"language": spec.parser.language}
+        reading["parser"] = spec.parser.library, plan.parser_settings[0] | language
         reading["label_separator"] = self.layout.get("label_separator")
         reading["group"] = self.layout.get("columns", {}).get("group")
+        if self._may_be_foreign and depends_on_language(spec, _EXAMPLES[self.shape.given]):
+            reading["taken_for_english"] = True
         folder = plan.encoder(encoder)[1] if encodings else None
         if encodings and not folder:
             reading["encoder"] = encoder
@@ -249,9 +281,9 @@ class TaskPlan:
             n for kernel in kernels if kernel.tuning for n in kernel.tuning.grid.get("layer", [])
         }
         parses = self._parses(source) if "parses" in forms else None
-        prefix = config["encoder"]["prefix"]
+        reading = config["encoder"]["prefix"], config["encoder"]["window"]
         stage = stages.EncodedTexts(
-            source.texts, parses, *plan.encoder(encoder), sorted(layers), forms, prefix
+            source.texts, parses, *plan.encoder(encoder), sorted(layers), forms, *reading
         )
         key = plan.add(source.name, stage)
         plan.set_shards(key, "encoder", resources.encoding_shards(self._text_mb))

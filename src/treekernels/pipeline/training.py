@@ -25,6 +25,8 @@ from treekernels.pipeline.user_files import file_behind
 from treekernels.pipeline.value_files import FOLDS, read_landmarks, read_tuned, read_values
 from treekernels.storage.models import read_own_model, write_model
 from treekernels.trees.tree_file import read_trees
+from treekernels.utils.errors import InputError
+from treekernels.utils.languages import foreign_shares, is_english, language_of
 from treekernels.utils.text import rows_as_tsv
 
 
@@ -66,6 +68,8 @@ def write_trained_model(path: str, input: Any, params: Any) -> None:
     spec, data = spec.built(inputs), Dataset.load(input.dataset)
 
     rows = data.train[: len(data.train) - name_count(data)]  # `fit` adds the names itself
+    if reading.get("taken_for_english"):
+        _require_english(rows)
     model = fit(spec, TrainingRows.of(rows, spec), StageFiles(input, spec))
     model.file = TrainingFile(
         reading["columns"], None, reading["label_separator"], reading["group"]
@@ -73,6 +77,15 @@ def write_trained_model(path: str, input: Any, params: Any) -> None:
     files = dict(zip((part.name for part in spec.parts), input.kernels, strict=True))
     model.stages = {"dataset": input.dataset, "values": [files[p.name] for p in model.parts]}
     write_model(model, path, space=input.space, held_out=not data.test)
+
+
+def _require_english(rows: Sequence[Row]) -> None:
+    language = language_of(foreign_shares(text for row in rows for text in row.texts))
+    if not is_english(language):
+        raise InputError(
+            "most texts are not English, which could not be seen before their input was fetched; "
+            f"set the config key language, to {language} if that is theirs"
+        )
 
 
 def predictions(path: str, rows: int) -> tuple[Any, Any]:

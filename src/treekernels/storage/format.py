@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from treekernels.encoders.encoder import Encoder
+from treekernels.encoders.settings import EARLIER_SETTINGS
 from treekernels.kernels.operators import FullAdditive, UserOperator
 from treekernels.learning import weights
 from treekernels.learning.abstention import Abstention
@@ -105,6 +106,7 @@ class Codec:
 
     def serialize(self, value: Any) -> Any:
         value = value.tolist() if hasattr(value, "tolist") else value
+        value = value._settled() if isinstance(value, Encoder) else value
         value = value.unbundled() if isinstance(value, BundledParser) else value
         if value is None or isinstance(value, str | int | float | Path):
             return str(value) if isinstance(value, Path) else value
@@ -154,7 +156,7 @@ class Codec:
         if cls is UserOperator:
             options["file"] = (file := self._permissions.operator_file) and str(file)
         if issubclass(cls, Encoder):
-            name = options["model"]
+            options, name = EARLIER_SETTINGS._asdict() | options, options["model"]
             options["model"] = self._encoders.get(name) or self._permissions.encoder(name)
         return cls(**options)
 

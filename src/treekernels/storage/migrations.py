@@ -18,6 +18,7 @@ import numpy as np
 from treekernels.data.datasets import Dataset
 from treekernels.data.groups import Seen, row_digests
 from treekernels.data.rows import Shape
+from treekernels.encoders.settings import EARLIER_SETTINGS
 from treekernels.kernels.ngrams import Tfidf
 from treekernels.kernels.operators import FullAdditive
 from treekernels.learning.validation import FitRecord
@@ -227,7 +228,8 @@ def workflow_model(path: Path, permissions: Permissions) -> Model:
     record = read_json(own(above[0] / "provenance.json"))
     rows = Dataset.load(stage(info["dataset"])).train
     with located(path):
-        config = checked_config(record["config"], {"parser": (record["parser"] or {}).get("name")})
+        library = {"parser": (record["parser"] or {}).get("name")}
+        config = checked_config({"encoder": EARLIER_SETTINGS._asdict()}, record["config"], library)
         parser = Parser() if permissions.parser_folder else _parser(config, results.parent)
         encoder = permissions.encoder(_encoder(record, config, results.parent))
     parser = replace(parser, _verbatim=True)
