@@ -1,4 +1,6 @@
 import os
+import ssl
+import subprocess
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
@@ -89,6 +91,24 @@ def cache(tmp_path, monkeypatch):
 @pytest.fixture
 def server():
     """A web server on loopback. `pages` maps a path to bytes, or to (status, headers, bytes)."""
+    yield from serving()
+
+
+@pytest.fixture
+def tls_server(tmp_path, monkeypatch):
+    """A `server` with a `certificate` of its own making, as a proxy that inspects TLS has."""
+    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    more = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run([*command.split(), *more], check=True, capture_output=True)
+    (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate, key)
+    for variable in "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE":
+        monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setattr("time.sleep", lambda _: None)  # between tries
+    yield from serving(context, certificate=certificate)
+
+
+def serving(tls=None, **more):
     pages, asked = {}, []
 
     class Handler(BaseHTTPRequestHandler):
@@ -109,6 +129,9 @@ def server():
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
+        if tls:
+            httpd.socket = tls.wrap_socket(httpd.socket, server_side=True)
         Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
-        yield SimpleNamespace(url=f"http://127.0.0.1:{httpd.server_port}", pages=pages, asked=asked)
+        url = f"{'https' if tls else 'http'}://127.0.0.1:{httpd.server_port}"
+        yield SimpleNamespace(url=url, pages=pages, asked=asked, **more)
         httpd.shutdown()

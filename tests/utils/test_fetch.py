@@ -144,6 +144,23 @@ def test_a_conda_package(server, cache, tmp_path):
     assert (tmp_path / "out/lib/a.txt").read_bytes() == DATA
 
 
+def test_a_conda_mirror_is_one_setting(server, cache, monkeypatch):
+    sources = [{"conda": "conda-forge/noarch/a-1-0.conda"}]
+    monkeypatch.setenv("CONDA_CHANNEL_ALIAS", f"{server.url}/mirror")
+    with pytest.raises(InputError, match="404.*CONDA_CHANNEL_ALIAS"):
+        fetch("x", CHECKSUM, sources)
+    server.pages["/mirror/conda-forge/noarch/a-1-0.conda"] = DATA
+    assert fetch("x", CHECKSUM, sources).read_bytes() == DATA
+
+
+def test_an_untrusted_certificate_is_named_with_its_setting(tls_server, cache, monkeypatch):
+    tls_server.pages["/a"], sources = DATA, [{"url": tls_server.url + "/a"}]
+    with pytest.raises(InputError, match=r"certificate is not trusted.*\$SSL_CERT_FILE"):
+        fetch("x", CHECKSUM, sources)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tls_server.certificate))
+    assert fetch("x", CHECKSUM, sources).read_bytes() == DATA
+
+
 def test_a_wheel(server, cache, monkeypatch):
     name = "sample-1.0-py3-none-any.whl"
     wheel = zipped(

@@ -6,7 +6,9 @@ import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from traceback import walk_tb
 
+from treekernels.utils.downloads import certificate_fault
 from treekernels.utils.environment import cache_fault
 from treekernels.utils.errors import SetupError
 from treekernels.utils.files import NO_ROOM
@@ -115,6 +117,13 @@ def downloading(name: str) -> Iterator[None]:
         for cause in causes:
             if isinstance(cause, OSError) and cause.errno in _DISK_FAULTS:
                 raise cache_fault(cause, Path(constants.HF_HUB_CACHE), "HF_HUB_CACHE") from None
+        if untrusted := next(filter(None, map(certificate_fault, causes)), None):
+            raise ConnectionError(f"it could not be fetched from the hub: {untrusted}") from None
+        if any(map(_is_xet_fault, causes)):
+            raise ConnectionError(
+                "it could not be fetched from Xet, the Hugging Face hub's storage, which a proxy "
+                "may block; set HF_HUB_DISABLE_XET=1 and try again, or name a folder that holds it"
+            ) from None
         if any(isinstance(cause, errors.RepositoryNotFoundError) for cause in causes):
             raise ConnectionError(
                 f"there is no folder {name}, and the Hugging Face hub has no open model of that "
@@ -128,6 +137,11 @@ def downloading(name: str) -> Iterator[None]:
                 "and $HF_HUB_OFFLINE, and try again, or name a folder that holds it"
             ) from None
         raise
+
+
+def _is_xet_fault(error: BaseException) -> bool:
+    """Whether it arose in the hub's download from Xet, whose errors have no class of their own."""
+    return any(frame.f_code.co_name == "xet_get" for frame, _ in walk_tb(error.__traceback__))
 
 
 def _is_transport_fault(error: BaseException | None) -> bool:

@@ -19,6 +19,23 @@ log = logging.getLogger(__name__)
 TIMEOUT = (20, 300)  # seconds to connect, and to wait for more bytes
 RETRIES = 2
 
+MIRROR = "CONDA_CHANNEL_ALIAS"  # conda's own setting
+CERTIFICATES = "SSL_CERT_FILE"  # which the Hugging Face hub's client reads too
+_OF_REQUESTS = "REQUESTS_CA_BUNDLE"
+
+
+def certificate_fault(error: object, variable: str = CERTIFICATES) -> str:
+    """Give the cause and the way out if an error is about a server's certificate, or else ""."""
+    return ("certificate verify failed" in str(error)) * (
+        f"the server's certificate is not trusted; if a proxy inspects TLS, set ${variable} to a "
+        "file with its certificate"
+    )
+
+
+def _certificates() -> str:
+    """Name the variable that our own downloads follow. requests by itself knows only its own."""
+    return _OF_REQUESTS if os.environ.get(_OF_REQUESTS) else CERTIFICATES
+
 
 def made_once(folder: Path, make: Callable[[Path], None]) -> Path:
     """Call `make` if the folder is missing, under a lock so that only one process does."""
@@ -63,6 +80,8 @@ def fetch(name: str, checksum: str, sources: Sequence[Mapping[str, str]]) -> Pat
         except (InputError, OSError) as error:
             failures.append(f"{kind} {where}: {getattr(error, 'strerror', None) or error}")
     advice = "check the network and its proxy, and try again, or " * tried_network
+    if tried_network and any("conda" in source for source in sources):
+        advice += f"set ${MIRROR} to your site's conda mirror, or "
     raise fault or SetupError(
         f"could not get {name}. {'; '.join(failures)}. Next, {advice}put a copy of the file at "
         f"{cache_folder() / (checksums or [checksum])[0]}"
@@ -109,6 +128,7 @@ def from_url(url: str, target: Path) -> None:
             bar,
             chunk_size=1 << 20,
             timeout=TIMEOUT,
+            verify=os.environ.get(_certificates()) or True,
             headers={"Accept-Encoding": "identity"},  # a checksum is of the compressed file
             hooks={"response": check_status},
         )
@@ -119,7 +139,8 @@ def from_url(url: str, target: Path) -> None:
         except requests.exceptions.ChunkedEncodingError:
             raise InputError("the download broke off") from None
         except requests.RequestException as error:
-            raise InputError(f"the server could not be reached ({type(error).__name__})") from None
+            unreached = f"the server could not be reached ({type(error).__name__})"
+            raise InputError(certificate_fault(error, _certificates()) or unreached) from None
     target.touch()
     shutil.copymode(target, file)  # pooch's file is private, but a group may share the cache
     file.replace(target)
@@ -127,10 +148,15 @@ def from_url(url: str, target: Path) -> None:
 
 def _from_conda(package: str, target: Path) -> None:
     """Download the package that is named as channel/platform/file."""
-    from rattler import Channel  # its Gateway could find the file name, but aborts Python at exit
+    # Its Gateway could find the file name, but aborts Python at exit.
+    from rattler import Channel, ChannelConfig
 
     channel, platform, file = package.rsplit("/", 2)
-    from_url(f"{Channel(channel).base_url}{platform}/{file}", target)
+    mirror = os.environ.get(MIRROR)
+    if mirror and not mirror.startswith(("https://", "http://")):
+        raise InputError(f"${MIRROR} must start with https:// or http://")
+    config = ChannelConfig(f"{mirror.rstrip('/')}/") if mirror else ChannelConfig()
+    from_url(f"{Channel(channel, config).base_url}{platform}/{file}", target)
 
 
 @step("Downloading")
@@ -142,7 +168,8 @@ def _from_pypi(requirement: str, target: Path) -> None:
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode:
             errors = [line for line in result.stderr.splitlines() if line.startswith("ERROR: ")]
-            raise InputError((errors or [result.stderr.strip()])[-1].removeprefix("ERROR: "))
+            last = (errors or [result.stderr.strip()])[-1].removeprefix("ERROR: ")
+            raise InputError(certificate_fault(result.stderr, "PIP_CERT") or last)
         next(Path(folder).iterdir()).rename(target)
 
 
