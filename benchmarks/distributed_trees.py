@@ -80,7 +80,7 @@ def accuracy():
             values = Values(no_features, no_features, {name: vectors @ vectors.T})
             svm, record = train_svm(values, targets, C=[1, 3, 10, 30])
             test = 100 * (svm.predict(values, test_rows) == gold).mean()
-            print(name, dim, f"{record.validated:.1f}", f"{test:.1f}", sep="\t", flush=True)
+            print(name, dim, f"{record.validated.value:.1f}", f"{test:.1f}", sep="\t", flush=True)
 
 
 def plot():

@@ -109,10 +109,12 @@ def trial(name: str, data: Dataset, metric: str | None) -> dict[str, float]:
     start = time.process_time()
     model = model_of(name, metric).fit(texts, labels)
     seconds, chances = time.process_time() - start, model.predict_proba(new)
-    predicted = model.classes_[chances.argmax(axis=1)]
+    # The decision rule may prefer a rare class to the likeliest.
+    predicted = model.classes_[chances.argmax(axis=1)] if name == "setfit" else model.predict(new)
+    confidence = chances[range(len(new)), model.classes_.searchsorted(predicted)]
     return {
         "score": measure(metric or "accuracy", np.array(gold), predicted),
-        "calibration": float(calibration_error(chances.max(axis=1), predicted == gold)),
+        "calibration": float(calibration_error(confidence, predicted == gold)),
         "cross-validated": 100 * getattr(model, "cv_score_", np.nan),
         "seconds": seconds,
         "trees": getattr(model, "best_params_", {}).get("trees", 0) > 0,

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.data.datasets import fold_groups, gold_array
+from treekernels.data.datasets import gold_array
+from treekernels.data.groups import example_key, group_rows
 from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
 from treekernels.learning.validation import GroundTruth
@@ -53,10 +54,14 @@ class Sample(NamedTuple):
 
     def fit(self, rows: np.ndarray, gold: np.ndarray) -> Model:
         """Train on some rows, whose labels are `gold`. The model has only weights and a record."""
-        groups, training = fold_groups(self.texts.among(rows).row_keys(1)), self.spec.training
-        targets = GroundTruth(gold, groups, training.task.scored, 5, 0)
+        groups, training = group_rows(self.texts.among(rows).strings, 1), self.spec.training
+        targets = GroundTruth(
+            gold, groups.numbers, training.task.scored, 5, 0, copies=groups.copies
+        )
         weights, record = training.fit(self.values.among(rows), targets)
-        return Model(self.spec, [], weights, record, Examples([], [], {}, rows), None, [], None)
+        return Model(
+            self.spec, [], weights, record, Examples([], [], {}, rows), None, [], None, groups.seen
+        )
 
 
 def sample_of(name: str, given: argparse.Namespace) -> Sample:
@@ -64,7 +69,9 @@ def sample_of(name: str, given: argparse.Namespace) -> Sample:
     like = Shape(scored=metric == "pearson", sets=metric == "micro_f1")
     files = sorted(given.folder.glob(pattern))
     rows = [row for file in files for row in Data.read(file, layout, like=like).rows()]
-    rows = list({row.key: row for row in rows}.values())  # or a test row could be trained on
+    rows = list(
+        {example_key(row.texts): row for row in rows}.values()
+    )  # or a test row could be trained on
     rows = [rows[at] for at in shuffled(len(rows), 0)[DEVELOPED_ON if given.develop else REPORTED]]
     spec = prepare(TREELESS, task_for(like), default_config(), "")
     texts = Texts.of_rows(rows, spec.parser, spec.collapsed)

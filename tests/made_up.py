@@ -20,6 +20,6 @@ def topics(sizes, seed=0, first=0, noise=0.0):
     anyones = first + random.integers(len(sizes), size=(len(labels), 4))
     sources = np.where(random.random(anyones.shape) < noise, anyones, labels[:, None])
     chosen = vocabulary[sources, random.integers(12, size=sources.shape)]
-    rests = sentences(len(labels), seed + 1000, 2)
-    texts = [" ".join([*own, rest]) for own, rest in zip(chosen, rests, strict=True)]
+    rests = random.choice(words(30, 98), (len(labels), 2))
+    texts = [" ".join([*own, *rest]) for own, rest in zip(chosen, rests, strict=True)]
     return texts, [f"c{label}" for label in labels]

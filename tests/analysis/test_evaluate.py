@@ -229,7 +229,7 @@ def test_a_ranking_is_scored_by_query():
 @pytest.mark.parametrize(
     ("model", "kind", "metric"),
     [
-        (RelationClassifier("auto_treeless"), relations, "relation_f1"),
+        (RelationClassifier("auto_treeless"), relations, "f1"),
         (PairClassifier("ridge_word_edits", metric="mcc"), entailments, "mcc"),
     ],
 )

@@ -85,7 +85,7 @@ def test_fingerprints_do_not_depend_on_the_bands(monkeypatch):
 
 def test_fingerprints_stay_those_that_models_have_stored():
     hashes = Fingerprints.of(["Où est la <e1>gare</e1>? https://example.org 北京 किताब"]).hashes
-    assert hashes[0, :8].tobytes().hex() == "PINNED"
+    assert hashes[0, :8].tobytes().hex() == "8c975d962237f530"
 
 
 def test_the_weights_do_not_tell_of_an_ngram_that_few_texts_have():

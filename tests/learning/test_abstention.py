@@ -89,11 +89,11 @@ def test_a_text_of_two_classes_is_doubtful(model):
 def test_an_svm_on_a_pairs_features_has_only_its_doubt():
     texts = sentences(60)
     rows = [
-        (a, a[: 14 * (at % 4)] + b)
+        (a, a[: 7 * (at % 8)] + b)
         for at, (a, b) in enumerate(zip(texts, sentences(60, 1), strict=True))
     ]
     rows = [tuple(Tree("S", tuple(map(Tree, text.split()))) for text in row) for row in rows]
-    model = PairClassifier("svm_bow", abstain=0.3).fit(rows, np.arange(60) % 4 > 1)
+    model = PairClassifier("svm_bow", abstain=0.3).fit(rows, np.arange(60) % 8 > 3)
     assert {*model.withheld(rows)} == {"", "doubtful"}
 
 
@@ -127,7 +127,7 @@ def test_evaluate_scores_the_unknown_label_as_one_to_withhold(model):
 
 def test_a_model_that_always_answers_gets_the_curve_of_its_confidence():
     model = TextClassifier("ridge_ngrams").fit(*TRAINING)
-    result = evaluate(model, NEW + OTHERS, LABELS + [-1] * len(OTHERS), unknown_label=-1)
+    result = evaluate(model, NEW + OTHERS, LABELS + ["-1"] * len(OTHERS), unknown_label=-1)
     assert result.withholding.recall_out_of_scope.value == 0 < result.withholding.curve[-1][-1]
     assert evaluate(model, NEW, LABELS).withholding is None
 
@@ -153,6 +153,6 @@ def test_the_share_is_checked(share):
 
 def test_only_classes_can_be_withheld():
     with pytest.raises(InputError, match="abstain is not for texts with sets of labels"):
-        TextClassifier("tfidf", abstain=0.1).fit(TRAINING[0], [[own] for own in TRAINING[1]])
+        TextClassifier("tfidf", abstain=0.1).fit(TRAINING[0], [{own} for own in TRAINING[1]])
     with pytest.raises(InputError, match="not for texts with scores"):
         evaluate(TextRegressor("tfidf").fit(NEW[:9], range(9)), NEW[:2], [1, 2], unknown_label=1)

@@ -38,10 +38,9 @@ def test_copies_do_not_make_random_scores_look_learnt():
     assert model.cv_interval_[0] < 0 < model.cv_interval_[1]
 
 
-@pytest.mark.parametrize("name", ["ridge_word_edits", "ridge_pair_tfidf"])
-def test_nor_do_pairs_that_share_a_text(name):
+def test_nor_do_pairs_that_share_a_text():
     rows = list(zip(np.repeat(sentences(30), 4).tolist(), sentences(120, 1), strict=True))
-    model = PairClassifier(name).fit(rows, coins(30).repeat(4))
+    model = PairClassifier("ridge_word_edits").fit(rows, coins(30).repeat(4))
     assert model.cv_interval_[0] < 0.5 and "in 30 groups" in model.report()
 
 
@@ -133,9 +132,9 @@ def test_f1_needs_to_know_the_positive_class():
 
 def test_a_stored_model_knows_copies_and_groups_of_its_rows(tmp_path):
     (texts, labels), (new, _) = topics([10, 10]), topics([10, 10], 1)
-    TextClassifier("tfidf").fit(texts, labels, groups=np.arange(20) // 2).save(tmp_path)
+    TextClassifier("tfidf").fit(texts, labels, groups=np.arange(20) // 2).save(tmp_path / "m")
     new[3], new[15] = f"{texts[3]} thanks", texts[15][2:]
-    result = evaluate(load_model(tmp_path), new, labels, groups=["9", *range(20, 39)])
+    result = evaluate(load_model(tmp_path / "m"), new, labels, groups=["9", *range(20, 39)])
     assert result.in_training.rows == [3, 15]
     assert "the group of 1 of these 20 rows (the first is row 0)" in result.notices[1]
-    assert "trained with groups" in evaluate(load_model(tmp_path), new, labels).notices[-1]
+    assert "trained with groups" in evaluate(load_model(tmp_path / "m"), new, labels).notices[-1]

@@ -13,6 +13,7 @@ import numpy as np
 
 from treekernels.data.duplicates import HASHES, DisjointSets, Fingerprints
 from treekernels.trees.tokens import untagged
+from treekernels.trees.tree import Tree
 
 FEWEST = 4  # groups, with which it is still worth validating
 PIECES, SMALL = 10, 20  # a long chain of shared texts is cut into tenths, or into so many rows
@@ -52,19 +53,28 @@ class Groups(NamedTuple):
     seen: Seen
 
 
-def group_rows(texts: Sequence[str], width: int, named: Any = None, ranked: bool = False) -> Groups:
+def group_rows(
+    texts: Sequence[str],
+    width: int,
+    named: Any = None,
+    ranked: bool = False,
+    items: Sequence[Any] = (),
+) -> Groups:
     """Group the rows, whose `width` texts are adjacent in `texts`.
 
     Rows with the same value in `named`, other than None, always share a group, and so do a
     ranking's rows with the same query. Near-duplicates join them, and so do pairs that share a
-    text or a near-duplicate of it, as far as that leaves groups to validate with.
+    text or a near-duplicate of it, as far as that leaves groups to validate with. If it
+    leaves too few, only exact copies join, for which any trees among the texts' `items` count too.
     """
     fingerprints = Fingerprints.of(texts)
     near = fingerprints.originals().reshape(-1, width)
     fixed = [rows for keys in (named, texts[::2] if ranked else None) for rows in _shared(keys)]
     numbers, names = _joined(fixed, near), () if named is None else named
     if numbers.max() + 1 < FEWEST:  # the texts follow a few templates
-        numbers = _joined(fixed, numbered(example_key([text]) for text in texts).reshape(-1, width))
+        each = zip(texts, items or texts, strict=True)
+        keys = (str(item) if isinstance(item, Tree) else example_key([text]) for text, item in each)
+        numbers = _joined(fixed, numbered(keys).reshape(-1, width))
     homes = np.unique(near * len(near) + numbers[:, None]) // len(near)
     spread = np.bincount(homes)[near] > 1
     seen = Seen(

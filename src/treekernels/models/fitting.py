@@ -86,7 +86,8 @@ def fit(spec: ModelSpec, rows: TrainingRows, source: Source | None = None) -> Mo
     training.task.check_texts(rows.texts.strings)
     _warn_of_unseen_entities(spec)
     task = training.task
-    groups = group_rows(rows.texts.strings, task.width, rows.groups, task.shape.ranked)
+    how = task.width, rows.groups, task.shape.ranked
+    groups = group_rows(rows.texts.strings, *how, rows.texts.items)
     texts, targets = _with_label_names(training, rows, groups)
     source.prepare(texts, targets)
 
