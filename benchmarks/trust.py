@@ -2,7 +2,7 @@
 
     python benchmarks/trust.py FOLDER copies      the score and its interval, also with near-copies
     python benchmarks/trust.py FOLDER rare        a rare class's confidence against its precision
-    python benchmarks/trust.py FOLDER unknown     telling Banking77's held-out intents from known ones
+    python benchmarks/trust.py FOLDER unknown     held-out intents of Banking77 against known
 
 Each fit sees only its rows. "Other rows" are the training file's, drawn like the training rows.
 """
