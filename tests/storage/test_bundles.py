@@ -304,7 +304,7 @@ def test_only_a_bundle_is_replaced(tmp_path):
     run("bundle", "bundle", "--out", "bundle")
     (tmp_path / "bundle/mine.npy").write_text("kept")
     for out in ("model", "bundle", "bundle/mine.npy", "."):
-        with pytest.raises(InputError, match="not a bundle alone|the current one"):
+        with pytest.raises(InputError, match="not a stored bundle|the current one"):
             bundle(model, out)
     assert list(load_model("bundle").predict(NEW_TEXTS)) == list(model.predict(NEW_TEXTS))
 

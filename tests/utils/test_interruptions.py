@@ -66,7 +66,9 @@ def kill():
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize("strike", [interrupt, fill_the_disk, terminate, kill])
-def test_the_old_model_or_the_new_one_opens(models, tmp_path, strike):
+@pytest.mark.parametrize("is_mount", [False, True])
+def test_the_old_model_or_the_new_one_opens(models, tmp_path, monkeypatch, strike, is_mount):
+    monkeypatch.setattr("os.path.ismount", lambda _: is_mount)
     (old, new), found, deadly = models, [], strike in (terminate, kill)
     calls = {os.rename, os.replace, os.rmdir}
     calls |= set() if deadly else {os.mkdir, os.unlink, io.open}  # a fork for each takes long
@@ -79,14 +81,54 @@ def test_the_old_model_or_the_new_one_opens(models, tmp_path, strike):
         sys.setprofile(None)
         return len(struck)
 
-    for step in count():
+    for step in count(0, 7 if is_mount else 1):  # there each file is a rename
         old.save(path := tmp_path / str(step) / "model [1]")
         if not (in_a_child(save) if deadly else save()):
             break
         if strike is not kill:
             assert list(path.parent.iterdir()) == [path], step
+            assert not list(path.glob(".partial-*")), step
         found.append(type(load_model(path)))
     assert list(dict.fromkeys(found)) == [type(old), type(new)]
+
+
+@pytest.fixture
+def mount():
+    """A function that mounts something, for the length of the test."""
+    places = []
+
+    def mounted(*arguments):
+        if subprocess.run(["mount", *arguments], capture_output=True).returncode:
+            pytest.skip("mounting needs root")
+        places.append(arguments[-1])
+
+    yield mounted
+    for place in reversed(places):
+        subprocess.run(["umount", place], check=True)
+
+
+@pytest.mark.parametrize("bound", [False, True])
+def test_a_mount_point_takes_a_model(models, tmp_path, mount, bound):
+    (volume := tmp_path / "volume").mkdir()
+    mount(*(["--bind", volume] if bound else ["-t", "tmpfs", "none"]), volume)
+    (volume / "lost+found").mkdir()
+    for model in models:
+        model.save(volume)
+        assert type(load_model(volume)) is type(model)
+    assert (volume / "lost+found").exists() and not list(tmp_path.rglob(".partial-*"))
+    mount("--bind", "-o", "ro", volume, volume)
+    with pytest.raises(PermissionError, match="volume'$"):
+        files.check_writable(volume)
+    with pytest.raises(OSError, match="Read-only"):
+        files.check_writable(volume / "a/b")
+
+
+def test_a_mounted_file_is_written_in_place(tmp_path, mount):
+    for name in ("outside", "inside"):
+        (tmp_path / name).write_text("old")
+    mount("--bind", tmp_path / "outside", tmp_path / "inside")
+    files.write_text(tmp_path / "inside", "new")
+    assert (tmp_path / "outside").read_text() == "new"
 
 
 def test_a_deleted_model_does_not_come_back(models, tmp_path):

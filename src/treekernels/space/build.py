@@ -108,10 +108,7 @@ def build_space(
     for file in files:
         if not Path(file).is_file():
             raise InputError(f"{file} is not a regular file; a pipe cannot be read in shards")
-    out = Path(out).resolve()  # through a link, and not over it
-    if out == Path.cwd():
-        raise InputError("the space replaces its folder, so that cannot be the current one")
-    FORMAT.check_replaceable(out)  # now, and not after hours
+    out = FORMAT.target(out)  # now, and not after hours
 
     cores = usable_threads(jobs)
     with scratch_beside(out, f"{out.name}.partial-") as scratch:

@@ -139,7 +139,7 @@ class WordSpace(Mapping[str, np.ndarray]):
 
     def _save(self, path: StrPath, **more_arrays: np.ndarray) -> None:
         info = {"keys": list(self._rows), "corpus": self._corpus}
-        FORMAT.save(path, info, vectors=self._vectors, **more_arrays)
+        FORMAT.save(FORMAT.target(path), info, vectors=self._vectors, **more_arrays)
 
     @property
     def dim(self) -> int:

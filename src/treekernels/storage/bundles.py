@@ -29,14 +29,14 @@ from treekernels.utils.files import (
     StrPath,
     atomic,
     checksums_under,
+    content_of,
     digest,
     read_json,
-    recover,
     write_json,
     write_text,
 )
 from treekernels.utils.progress import step
-from treekernels.utils.store import HEADER, LITTER, Format
+from treekernels.utils.store import HEADER, Format
 from treekernels.utils.text import printable
 
 log = logging.getLogger(__name__)
@@ -51,7 +51,7 @@ _PIPELINES = " and ".join(pin.name for pin in PINNED_PIPELINES)
 @contextmanager
 def bundling(model: Model, out: StrPath) -> Iterator[Path]:
     """Yield a path at which to save the model. With all that it needs, that becomes `out`."""
-    target, parser = _checked_target(out), _parser_folder(model)
+    target, parser = FORMAT.target(out, _is_bundle_alone), _parser_folder(model)
     with atomic(target) as folder:
         yield folder
         with step("Copying the encoder and the parser"):
@@ -116,24 +116,12 @@ def _checksums(folder: Path) -> dict[str, str]:
     return checksums_under(folder)
 
 
-def _checked_target(out: StrPath) -> Path:
-    """Resolve the path to write, and refuse it if it holds anything but a bundle."""
-    if (target := Path(out).resolve()) == Path.cwd():
-        raise InputError("a bundle replaces its folder, so that cannot be the current one")
-    recover(target)
-    if target.exists() and not _is_replaceable(target):
-        raise InputError(f"{out} exists and is not a bundle alone; choose another name")
-    return target
-
-
-def _is_replaceable(folder: Path) -> bool:
+def _is_bundle_alone(folder: Path) -> bool:
     try:
-        if not (found := {each.name for each in folder.iterdir()} - LITTER):
-            return True
         FORMAT.check(read_json(folder / CONTENTS), folder)
         arrays = (f"{name}.npy" for name in read_json(folder / HEADER)["arrays"])
         encoders = (each.name for each in folder.glob(ENCODERS))
-        return found <= {HEADER, CONTENTS, LICENSES, PARSER, *arrays, *encoders}
+        return content_of(folder) <= {HEADER, CONTENTS, LICENSES, PARSER, *arrays, *encoders}
     except (OSError, ValueError, KeyError, TypeError):
         return False
 

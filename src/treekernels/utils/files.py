@@ -1,13 +1,15 @@
-"""Writing files atomically, cleaning up after an interruption, JSON files and checksums."""
+"""Replacing files and folders whole, cleaning up after an interruption, JSON and checksums."""
 
 import errno
 import glob
 import hashlib
 import json
 import os
+import re
 import secrets
 import shutil
 import signal
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
@@ -24,15 +26,39 @@ PARTIAL = ".partial-"
 NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 _NEW, _OLD = "new", "old"  # in a scratch folder; what was replaced is old/ and its own name
+_WHOLE, _MOVING = "whole", "moving"  # the two stages of `_refill`
+_UNMOVABLE = errno.EBUSY, errno.EXDEV, errno.EACCES, errno.EPERM, errno.EROFS
+# What Snakemake, the Finder, a new volume and we ourselves leave in a folder.
+_LITTER = re.compile(r"\.snakemake_timestamp|\.DS_Store|lost\+found|.*\.partial-[0-9a-f]{12}")
 
 _owners: dict[CleanUp, int] = {}  # process ids: a forked child must leave its parent's files
 
 
+def check_writable(target: Path) -> None:
+    """Raise the OSError that writing this file or folder would end in, and change nothing."""
+    with writing(target):
+        if target.exists() and not os.access(target, os.W_OK):
+            raise OSError(errno.EACCES, "")
+        home = _scratch_home(target)
+        nearest = next(each for each in (home, *home.parents) if each.exists())
+        with tempfile.TemporaryFile(dir=nearest, buffering=0) as probe:
+            probe.write(b"\0")
+
+
+def _scratch_home(target: Path) -> Path:
+    """The folder in which to make a target's replacement: its parent, if that can serve."""
+    parent = target.parent.absolute()
+    if os.access(target, os.W_OK) and (os.path.ismount(target) or not os.access(parent, os.W_OK)):
+        return target.absolute() if target.is_dir() else Path(tempfile.gettempdir())
+    return parent
+
+
 @contextmanager
-def scratch_beside(target: StrPath, prefix: str = PARTIAL) -> Iterator[Path]:
+def scratch_beside(target: StrPath, prefix: str = PARTIAL, inside: bool = False) -> Iterator[Path]:
     """Yield a temporary folder on the disk of `target`. Only `kill -9` leaves it behind."""
     target = Path(target)
-    scratch = target.parent.absolute() / f"{prefix}{secrets.token_hex(6)}"
+    home = target.absolute() if inside else _scratch_home(target)
+    scratch = home / f"{prefix}{secrets.token_hex(6)}"
     at_sigterm(clear := partial(_clear, scratch))
     try:
         with writing(target):
@@ -64,35 +90,101 @@ def writing(target: Path, faults: tuple[int, ...] | None = None) -> Iterator[Non
 
 @contextmanager
 def atomic(target: StrPath) -> Iterator[Path]:
-    """Yield a free path beside `target`; the file or folder made there becomes `target`."""
+    """Yield a free path; the file or folder made there replaces `target`, with its permissions.
+
+    A target that cannot be renamed, such as a mount point, has its content replaced instead.
+    """
     target = Path(target)
     with scratch_beside(target) as scratch:
         yield (new := scratch / _NEW)
-        if target.is_dir() and new.is_dir():  # a rename cannot replace a full folder
-            (scratch / _OLD).mkdir()
-            target.rename(scratch / _OLD / target.name)
-            with suppress(FileNotFoundError):  # a reader has called `recover`
-                new.replace(target)
-        else:
+        if target.exists() and not (target.is_symlink() or new.is_symlink()):
+            _inherit(target, new)
+        if scratch.parent == target.absolute():
+            new.rename(scratch / _WHOLE)  # `_clear` does the rest, even after an interruption
+            return
+        try:
+            _swap(new, target)
+        except OSError as error:  # `ismount` misses a bind mount within one file system
+            if error.errno not in _UNMOVABLE or not os.access(target, os.W_OK):
+                raise
+            if new.is_dir():
+                with scratch_beside(target, inside=True) as inner:
+                    shutil.copytree(new, inner / _NEW).rename(inner / _WHOLE)
+            else:
+                shutil.copyfile(new, target)
+
+
+def _swap(new: Path, target: Path) -> None:
+    if target.is_dir() and new.is_dir():  # a rename cannot replace a full folder
+        (aside := new.with_name(_OLD)).mkdir()
+        target.rename(aside / target.name)
+        with suppress(FileNotFoundError):  # a reader has called `recover`
             new.replace(target)
+    else:
+        new.replace(target)
+
+
+def _inherit(old: Path, new: Path) -> None:
+    """Copy modes, access lists and owners. A file that is new in a folder is like its siblings."""
+    if new.is_dir() and old.is_dir():
+        files = (file for file in old.iterdir() if file.is_file() and file.stat().st_nlink == 1)
+        strictest = min(files, key=lambda file: file.stat().st_mode & 0o077, default=None)
+        for own in new.iterdir():
+            before = old / own.name
+            if like := before if before.exists() else strictest if own.is_file() else None:
+                _inherit(like, own)
+    if new.is_dir() or new.stat().st_nlink == 1:  # a hard link's modes are another file's too
+        for owner in (-1, old.stat().st_uid):
+            with suppress(OSError):  # only root may give a file away
+                os.chown(new, owner, old.stat().st_gid)
+        with suppress(OSError):  # a file system without modes
+            shutil.copystat(old, new)
+        os.utime(new)
+
+
+def content_of(folder: Path) -> set[str]:
+    """The names in a folder, without those that are nobody's data."""
+    return {each.name for each in folder.iterdir() if not _LITTER.fullmatch(each.name)}
+
+
+def _refill(scratch: Path) -> None:
+    """Replace the content of a scratch folder's parent by the new one, if that is whole.
+
+    This can be resumed after any step, also by a reader while the writer is still at it.
+    """
+    folder, whole, moving = scratch.parent, scratch / _WHOLE, scratch / _MOVING
+    with suppress(FileNotFoundError):
+        (whole / PARTIAL).mkdir(exist_ok=True)
+        for name in content_of(folder):
+            (folder / name).rename(whole / PARTIAL / name)
+        whole.rename(moving)
+    for new in list(moving.glob("[!.]*")):
+        with suppress(FileNotFoundError):
+            new.rename(folder / new.name)
 
 
 def recover(target: StrPath) -> None:
-    """Finish replacing a folder, if `atomic` was killed between its two renames."""
-    if not Path(target).exists():
-        target = Path(os.path.realpath(target))
-        for old in target.parent.glob(f"{PARTIAL}*/{_OLD}/{glob.escape(target.name)}"):
-            with suppress(OSError):  # without the new one, the target was deleted later
-                (old.parents[1] / _NEW).rename(target)
-                shutil.rmtree(old.parents[1])
+    """Finish replacing a folder, if `atomic` was killed between its renames."""
+    target = Path(os.path.realpath(target))
+    if target.exists():
+        for scratch in target.glob(f"{PARTIAL}*"):
+            with suppress(OSError):
+                _refill(scratch)
+        return
+    for old in target.parent.glob(f"{PARTIAL}*/{_OLD}/{glob.escape(target.name)}"):
+        with suppress(OSError):  # without the new one, the target was deleted later
+            (old.parents[1] / _NEW).rename(target)
+            shutil.rmtree(old.parents[1])
 
 
 def _clear(scratch: Path) -> None:
-    """Remove the folder, but first put back what was moved aside and has not been replaced."""
+    """Remove a scratch folder, after seeing to it that the old target or the new one is whole."""
     if os.access(scratch / _NEW, os.F_OK):
         for old in list(scratch.glob(f"{_OLD}/*")):
             if not (target := scratch.with_name(old.name)).exists():
                 old.rename(target)
+    elif any(os.access(scratch / stage, os.F_OK) for stage in (_WHOLE, _MOVING)):
+        _refill(scratch)
     shutil.rmtree(scratch, ignore_errors=True)
 
 
@@ -155,8 +247,16 @@ def read_json(path: StrPath) -> Any:
 
 def files_under(folder: Path) -> list[Path]:
     """List a folder's files at any depth, except hidden ones. Links are followed."""
-    entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    entries = sorted(folder / name for name in content_of(folder) if not name.startswith("."))
     return [file for path in entries for file in (files_under(path) if path.is_dir() else [path])]
+
+
+def shared_name(path: StrPath, *others: StrPath) -> str:
+    """Name a file in what people pass on: with no folder, unless it takes one to tell it apart."""
+    own, *rivals = (Path(os.path.abspath(each)).parts[1:] for each in (path, *others))  # noqa: PTH100
+    ends = (own[-n:] for n in range(1, len(own) + 1))
+    distinct = (end for end in ends if all(end != rival[-len(end) :] for rival in rivals))
+    return "/".join(next(distinct, own[-1:]))
 
 
 def digest(settings: Any) -> str:

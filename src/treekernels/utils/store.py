@@ -14,10 +14,17 @@ from numpy.lib.format import open_memmap, write_array_header_1_0
 from numpy.typing import DTypeLike
 
 from treekernels.utils.errors import InputError
-from treekernels.utils.files import StrPath, atomic, link_or_copy, read_json, recover
+from treekernels.utils.files import (
+    StrPath,
+    atomic,
+    check_writable,
+    content_of,
+    link_or_copy,
+    read_json,
+    recover,
+)
 
 HEADER = "header.json"
-LITTER = {".snakemake_timestamp", ".DS_Store"}  # what Snakemake and the Finder leave in a folder
 
 _ARRAY_NAME = re.compile(r"[\w.+-]+")  # and so no path
 _UNREADABLE = (
@@ -108,7 +115,7 @@ class Format(NamedTuple):
     @contextmanager
     def writing(self, path: StrPath) -> Iterator[Writer]:
         """Write the folder `path`. What is there is replaced only if it is of this format."""
-        self.check_replaceable(path)
+        self._check_replaceable(path, self._holds_only_this)
         with atomic(path) as folder:
             folder.mkdir()
             yield (stored := Writer(folder))
@@ -123,25 +130,28 @@ class Format(NamedTuple):
             for name in arrays:
                 stored.link(name, Path(source, f"{name}.npy"))
 
-    def check_replaceable(self, path: StrPath) -> None:
-        recover(path)
-        if Path(path).exists() and not self._replaceable(Path(path)):
-            raise InputError(f"{path} exists and is not a stored {self.name}; choose another name")
+    def target(self, path: StrPath, is_own: Callable[[Path], bool] | None = None) -> Path:
+        """Resolve the path to save to, and refuse one that holds anything else or is read-only.
 
-    def target(self, path: StrPath) -> Path:
-        """Resolve the path to save to, and refuse one that holds anything but this format."""
+        `is_own` tells whether a folder has only what this format puts there.
+        """
         if (target := Path(path).resolve()) == Path.cwd():
             raise InputError(
                 f"the {self.name} replaces its folder, so that cannot be the current one"
             )
-        self.check_replaceable(path)
+        self._check_replaceable(path, is_own or self._holds_only_this)
+        check_writable(target)
         return target
 
-    def _replaceable(self, path: Path) -> bool:
+    def _check_replaceable(self, path: StrPath, is_own: Callable[[Path], bool]) -> None:
+        recover(path := Path(path))
+        if path.exists() and not (path.is_dir() and (not content_of(path) or is_own(path))):
+            raise InputError(f"{path} exists and is not a stored {self.name}; choose another name")
+
+    def _holds_only_this(self, folder: Path) -> bool:
         try:
-            found = {file.name for file in path.iterdir()} - LITTER
-            return not found or found == {HEADER, *(f"{name}.npy" for name in self.load(path)[1])}
-        except (InputError, NotADirectoryError):
+            return content_of(folder) == {HEADER, *(f"{name}.npy" for name in self.load(folder)[1])}
+        except InputError:
             return False
 
     def load(self, path: StrPath) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
