@@ -24,7 +24,6 @@ from treekernels import (
     audit,
     cli,
 )
-from treekernels.cli.output import write_rows
 from treekernels.learning.ridge import RESTORED
 
 X = [f"{word} {n}" for word in ("refund", "parcel") for n in range(10)]
@@ -153,7 +152,7 @@ def test_the_files_name_says_its_format():
     arguments = "data.csv", "--model", "ridge_ngrams", "--out"
     assert CliRunner().invoke(cli.main, ["audit", *arguments, "found.csv"]).exit_code == 0
     assert pd.read_csv("found.csv").text.tolist() == X[-1:]
-    assert "end its name in .csv or .tsv" in run(*arguments, "found.xlsx", status=1)
+    assert "end its name in .csv, .tsv" in run(*arguments, "found.xls", status=1)
 
 
 def test_the_command_joins_sets_and_may_find_nothing():
@@ -165,13 +164,6 @@ def test_the_command_joins_sets_and_may_find_nothing():
     assert run("sets.csv", *options)[["line", "label", "predicted"]].values.tolist() == [
         ["50", "post", "money;post"]
     ]
-
-
-def test_a_terminal_gets_no_escape_character():
-    terminal = io.BytesIO()
-    terminal.isatty = lambda: True
-    write_rows(terminal, [["\x1b[2Jgone", 1]])
-    assert terminal.getvalue().decode() == "\ufffd[2Jgone\t1\n"
 
 
 def test_what_cannot_be_audited_is_refused():

@@ -66,11 +66,10 @@ def test_predict_keeps_each_row_and_column_as_text(run, model):
     rows["Frage"] = ["=cmd|' /c x'!A0", 'Who "won"?\nWho\tleft?', NEW_TEXTS[1]]
     pd.DataFrame(rows).to_csv("new.csv", index=False)
     assert run("predict", model, "new.csv", "--out", "out.tsv") == ""
-    assert len(Path("out.tsv").read_text().splitlines()) == 4
     found = table(Path("out.tsv").read_text())
     assert list(found) == ["'=id", "text", "earlier_predicted", "Frage", "predicted"]
     assert list(found["'=id"]) == rows["=id"]
-    assert list(found.Frage[:2]) == ["'=cmd|' /c x'!A0", 'Who "won"? Who left?']
+    assert list(found.Frage[:2]) == ["'=cmd|' /c x'!A0", rows["Frage"][1]]
     assert list(found.predicted) == list(load_model(model).predict(rows["Frage"]))
 
 
@@ -187,10 +186,10 @@ def test_a_fault_is_one_sentence_and_leaves_the_old_model(run, content, options,
 
 
 def test_a_failed_prediction_leaves_the_old_files(run, model):
-    Path("new.txt").write_text("Who won?\n\n   \nIt rained. Who left?\n")
+    Path("new.txt").write_text("Who won? " * 9000)
     Path("out.tsv").write_text("old")
     message = run("predict", model, "new.txt", "--out", "out.tsv", status=1)
-    assert message == "Error: new.txt, line 2: the text is empty\n"
+    assert "Error: new.txt, line 1: the text has more than" in message
     assert Path("out.tsv").read_text() == "old"
     assert "is an input" in run("predict", model, "train.csv", "--out", "train.csv", status=1)
     (model / "header.json").write_text("{")
@@ -206,7 +205,9 @@ def test_a_test_file_keeps_the_numbers_of_the_training_labels(run):
 
 
 def test_a_result_cannot_damage_a_model(run, model):
-    assert "stored model" in run("predict", model, NEW, "--out", model / "header.json", status=1)
+    assert "part of an input" in run(
+        "predict", model, NEW, "--out", model / "header.json", status=1
+    )
     assert load_model(model).predict(NEW_TEXTS[:1])
 
 

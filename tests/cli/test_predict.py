@@ -50,13 +50,17 @@ def test_batches_and_standard_input_give_the_same_table(model, monkeypatch):
     assert run("predict", model, "-", *options, input=Path("train.csv").read_text()).stdout == whole
 
 
-def test_a_bad_row_is_named_before_any_output(model, monkeypatch):
+def test_a_bad_row_keeps_its_place(model, monkeypatch, caplog):
     monkeypatch.setattr(predict, "BATCH", 2)
-    result = run("predict", model, "-", input="id,text\n" + "1,a b\n" * 9 + "2,\n", status=1)
-    assert (result.stdout, result.stderr.splitlines()[-1]) == (
-        "",
-        "Error: standard input, line 11: the text is empty",
+    rows = "1,\n2,\n3,\n4,my bill\n5\n6,the parcel\n7,my bill\n"
+    found = pd.read_csv(
+        io.StringIO(run("predict", model, "-", input=f"id,text\n{rows}").stdout), sep="\t"
     )
+    assert list(found.id) == [1, 2, 3, 4, 5, 6, 7]
+    assert list(found.predicted.fillna("")) == ["", "", "", "my", "", "th", "my"]
+    assert found.reason[0] == "the text is empty" and found.reason.count() == 4
+    assert "4 of 7 row(s) without an answer" in caplog.text
+    assert not run("predict", model, "-", input="id,text\n1,\n2,\n", status=1).stdout
 
 
 def test_the_rows_are_not_held(model, monkeypatch):
@@ -109,7 +113,9 @@ def test_a_querys_rows_may_be_in_any_batch(monkeypatch, small_parser):
     pd.DataFrame(PAIRS, columns=["text_a", "text_b", "label"]).to_csv("pairs.csv", index=False)
     run("train", "pairs.csv", "--rank", "--model", "ridge_word_edits", parser, "--out", "model")
     monkeypatch.setattr(predict, "BATCH", 4)
-    found = pd.read_csv(io.StringIO(run("predict", "model", "pairs.csv").stdout), sep="\t")
+    Path("new.csv").write_text(Path("pairs.csv").read_text().replace("\n", "\nwho is 0,,0\n", 1))
+    found = pd.read_csv(io.StringIO(run("predict", "model", "new.csv").stdout), sep="\t")
+    assert found.pop("reason").count() == 1 and len(found := found.dropna()) == len(PAIRS)
     assert list(found.text_b) == [row[1] for row in PAIRS]
     for _, rows in found.sort_values("rank").groupby("text_a"):
         assert list(rows["rank"]) == [1, 2, 3, 4] and rows.predicted.is_monotonic_decreasing
@@ -122,3 +128,7 @@ def test_offsets_still_hold_in_a_text_that_gets_an_apostrophe():
     row = pd.read_csv(io.StringIO(run("predict", "model", "a.csv").stdout), sep="\t").iloc[0]
     assert row.text == "'=x y c0"
     assert row.text[row.e1_start : row.e1_end] + row.text[row.e2_start : row.e2_end] == "xy"
+    run("predict", "model", "a.csv", "--out", "once.csv")
+    run("predict", "model", "once.csv", "--out", "twice.jsonl")
+    row = pd.read_json("twice.jsonl", lines=True).iloc[0]
+    assert (row.text, row.e1_start, row.e2_end) == ("=x y c0", 1, 4)

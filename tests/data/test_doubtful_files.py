@@ -88,7 +88,7 @@ def test_a_short_row(cells, delimiter, caplog):
             cells("a.csv", content, labelled)
     assert cells("a.csv", content, pad_short_rows=True) == [["a", "x"], ["b", "y"]]
     assert cells("a.csv", content, skip_incomplete=True) == [["a", "x"]]
-    assert "line 3: the first of 1 incomplete" in caplog.text
+    assert "1 of 2 row(s) skipped" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,7 @@ def test_a_label_that_may_stand_for_none(cells, caplog, labels, marker):
 
 def test_unscored_pairs(cells, caplog):
     content = "\ta\tb\n" * 40 + "4\tc\td\n0\te\tf\n"
-    with pytest.raises(InputError, match="line 1: the score is missing; --skip-incomplete"):
+    with pytest.raises(InputError, match="line 1: the score is missing .*; --skip-incomplete"):
         cells("a.tsv", content)
     assert cells("a.tsv", content, skip_incomplete=True) == [["c", "d", 4], ["e", "f", 0]]
     assert "the first of 40 incomplete" in caplog.text

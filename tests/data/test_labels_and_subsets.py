@@ -42,7 +42,7 @@ def test_each_way_to_give_the_labels(read):
         ("0 a b\n1 c d\n", None, {}, "--format label-first .* or --labels FILE"),
         ("joy,i feel so\n", None, {"format": "label-first"}, "line 1: 'joy,i' is no label"),
         ("__label__joy,i feel so\n", None, {}, "line 1: 'joy,i' is no label"),
-        ("text,label\na,\n", None, {"skip_incomplete": True}, "no row is complete"),
+        ("text,label\na,\n", None, {"skip_incomplete": True}, "the label is missing$"),
     ],
 )
 def test_what_is_refused(read, content, labels, layout, message):
@@ -61,7 +61,7 @@ def test_incomplete_rows_are_skipped_on_request_and_counted(read, caplog):
     found = read(
         'A fee, "again"\n\nno label\n1 box is late\n', "pay\npay\n\npost\n", skip_incomplete=True
     )
-    assert found == EXPECTED and "line 2: the first of 2 incomplete row(s)" in caplog.text
+    assert found == EXPECTED and "2 of 4 row(s) skipped" in caplog.text
 
 
 ROWS = [Row(line, "abb"[line % 30 % 3], [f"text {line % 30}"]) for line in range(1, 61)]

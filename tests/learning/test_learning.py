@@ -237,7 +237,7 @@ def test_labels_stay_text_in_a_table(tmp_path):
     write_tsv(tmp_path / "t.tsv", pd.DataFrame({"gold": ["NA", "=1+1", "-1", '"x', "007"]}))
     assert list(read_tsv(tmp_path / "t.tsv", as_text=True).gold) == [
         "NA",
-        "'=1+1",
+        "=1+1",
         "-1",
         '"x',
         "007",

@@ -16,7 +16,7 @@ from treekernels.utils.signals import exit_on_signals, prompt_exit
 # Each has a module of its name. The summaries are here so that --help imports none.
 _SUMMARIES = {
     "train": "Learn labels or scores of texts, relations or pairs, or to rank.",
-    "predict": "Add a column of predictions to DATA, as TSV.",
+    "predict": "Add a column of predictions to DATA.",
     "evaluate": "Score a model on labelled rows, or compare two models.",
     "explain": "Show why a model decides as it does, for a text or a pair.",
     "audit": "List the rows of DATA whose labels are most likely wrong.",

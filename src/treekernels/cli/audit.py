@@ -6,29 +6,30 @@ from typing import Any
 
 import click
 
-from treekernels.analysis.labelling import DUPLICATE, ROW, suspects
+from treekernels.analysis.labelling import DOUBT, DUPLICATE, ROW, suspects
 from treekernels.cli import options
-from treekernels.cli.output import delimiter_for, result_file, write_rows
+from treekernels.cli.output import has_labels, result_table
 from treekernels.cli.train import read_training_set, training_options
 from treekernels.data.cells import SEPARATOR
+from treekernels.data.table import Table
 from treekernels.models.fitting import TrainingRows
+from treekernels.models.targets import PREDICTED
 
 log = logging.getLogger(__name__)
 
 
 @click.command()
 @click.argument("data", type=Path)
-@options.out_option
+@options.table_option
 @training_options
 def audit(data: Path, out: Path | None, **choices: Any) -> None:
     """List the rows of DATA whose labels are most likely wrong.
 
     A row is listed if a model that has not seen it predicts something else, or if a near-duplicate
     has another label. The most doubtful is first. DATA and the options are as for train, and no
-    model is saved. It writes TSV, or CSV if FILE ends in .csv.
+    model is saved.
     """
-    labels, delimiter = choices["layout"].labels, delimiter_for(out)
-    with result_file(out, data, labels and Path(labels)) as file:
+    with result_table(out, _holds_labels) as writer:
         source, rows, spec = read_training_set(data, **choices)
         found = suspects(spec, TrainingRows.of(rows, spec))
         for name in (ROW, DUPLICATE):
@@ -39,8 +40,20 @@ def audit(data: Path, out: Path | None, **choices: Any) -> None:
             for row in zip(*found.values(), strict=True)
         ]
         header = [source.table.unit if name == ROW else name for name in found]
-        write_rows(file, [header, *table], delimiter)
+        writer.write(header, table)
     log.info(
         "%s of %s rows are in doubt; %s of them have a near-duplicate that disagrees",
         *(f"{n:,}" for n in (len(table), len(rows), len(table) - found[DUPLICATE].count(None))),
     )
+
+
+def _holds_labels(table: Table) -> bool:
+    """Whether a file has labels and is no earlier list, or is one that someone has worked on."""
+    if not {PREDICTED, DOUBT, DUPLICATE} <= {*(names := table.columns)}:
+        return has_labels(table)
+    own = [name for name in names if f"{DUPLICATE}_{name}" in names]  # the texts, then the label
+    if not own or len(names) > 2 * len(own) + len([ROW, PREDICTED, DOUBT, DUPLICATE]):
+        return True
+    # A row whose label is as predicted is listed only for its duplicate.
+    rows = (dict(zip(names, record.cells, strict=True)) for record in table.records)
+    return any(row[own[-1]] == row[PREDICTED] and not row[DUPLICATE] for row in rows)

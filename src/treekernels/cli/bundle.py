@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from treekernels.cli.output import guard
 from treekernels.cli.stored_model import model_argument
 from treekernels.models.model import Model
 from treekernels.storage.bundles import bundling
@@ -21,6 +22,7 @@ def bundle(model: Model, out: Path) -> None:
     so its parser must be a spaCy model that treekernels pins. It holds training texts, as the
     model does.
     """
+    guard(out)
     with bundling(model, out) as folder:
         write_model(model, folder, held_out=True)
     megabytes = sum(file.stat().st_size for file in files_under(out)) / 1e6

@@ -20,6 +20,7 @@ from treekernels.models.tasks import Task
 from treekernels.storage.models import read_model
 from treekernels.storage.permissions import Permissions
 from treekernels.utils.errors import InputError
+from treekernels.utils.files import shared_name
 from treekernels.utils.progress import step
 
 _GOLD_ROLES = {"label", "score"}
@@ -67,12 +68,12 @@ def evaluate(
     permissions = Permissions(*(given[name] for name in Permissions._fields))
     other = _second_model(against, permissions) if against else None
     check_comparable(model, other)
-    labels = Path(layout.labels) if layout.labels else None
-    with result_file(html, data, labels) if html else nullcontext() as page:
+    paths = given["model"], *filter(None, [against])
+    name, other_name = shared_name(*paths), shared_name(*paths[::-1])
+    with result_file(html, ["html", "htm"]) if html else nullcontext() as page:
         rows = _read_for(model, data, layout)
-        result = evaluate_model(
-            model, str(given["model"]), rows, other, str(against), unknown_label
-        )
+        rows = rows._replace(source=rows.source.replace(str(data), data.name))
+        result = evaluate_model(model, name, rows, other, other_name, unknown_label)
         if page:
             page.write(result.to_html().encode())
     click.echo(json.dumps(result.to_dict(), indent=2) if as_json else str(result).rstrip("\n"))

@@ -1,16 +1,15 @@
 """`explain`: why a model decides as it does."""
 
-import logging
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from treekernels.cli import options
-from treekernels.cli.output import result_file
+from treekernels.cli.output import check_is_no_file, result_file
 from treekernels.cli.stored_model import held_for, model_argument
 from treekernels.data.cells import checked_tree
 from treekernels.data.table import Layout
@@ -22,8 +21,6 @@ from treekernels.report.page import whole_page
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.progress import hidden, progress
 from treekernels.utils.text import printable
-
-log = logging.getLogger(__name__)
 
 
 @click.command()
@@ -70,7 +67,7 @@ def explain(
     (explainer := Explainer(model)).check_labels(*named)
 
     sections, colour = [], has_colour(sys.stdout)
-    with result_file(html, data) if html else nullcontext() as page:
+    with result_file(html, ["html", "htm"]) if html else nullcontext() as page:
         rows = _rows_of_file(model, data, layout) if data else given
         for number, (place, row) in enumerate(rows):
             with located(place) if place else nullcontext():
@@ -79,23 +76,25 @@ def explain(
             with hidden():
                 click.echo(heading + why.to_text(top, colour=colour), nl=False)
             if page:
+                place = place.replace(str(data), data.name) if data else place
                 sections.append(why._section(top, with_tree=not data, place=place))
         if page:
-            page.write(whole_page(f"Why: {data or ' | '.join(texts)}", *sections).encode())
+            title = f"Why: {data.name if data else ' | '.join(texts)}"
+            page.write(whole_page(title, *sections).encode())
 
 
 def _given_row(model: Model, texts: list[str]) -> Texts:
     if len(texts) != model.task.width:
         raise InputError(f"this model is for {model.task.rows}, so give {model.task.width} text(s)")
-    if len(texts) == 1 and os.path.isfile(texts[0]):  # noqa: PTH113, as Path fails on long texts
-        log.warning("%r is explained as a text; for the file's rows, give --file", texts[0])
+    for text in texts:
+        check_is_no_file(text, "for its rows, give it as --file")
     brackets = model.parsed_by is None and texts[0].lstrip().startswith("(")
     return model.texts([*map(checked_tree, texts)] if brackets else texts)
 
 
 def _rows_of_file(model: Model, data: Path, layout: Layout) -> Iterator[tuple[str, Texts]]:
-    """Yield each row with its place, after checking all, so that an error precedes any output."""
-    source = held_for(model, data, layout)
+    """Yield each good row with its place, after naming any bad ones."""
+    source = held_for(model, data, replace(layout, skip_incomplete=True))
     rows = model.task.rows_of(source)
     for row in progress(rows, "Rows", unit=" rows"):
         yield source.table.place(row.id), model.texts_of([row])

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.lib.format import write_array_header_1_0
 
 from treekernels.cli import options
-from treekernels.cli.output import result_file
+from treekernels.cli.output import ending_of, result_file
 from treekernels.data.cells import spellings
 from treekernels.data.datasets import Row
 from treekernels.data.rows import Data
@@ -66,12 +66,13 @@ def gram(
     LIBSVM's labels are numbers, so other classes are numbered from 1 in alphabetical order. For
     its test file, give the training file as --against.
     """
-    to = to or ("npy" if out and out.suffix.lower() == ".npy" else "libsvm")
+    endings = [to] if to else list(CELL_BYTES)
+    to = to or ("npy" if ending_of(out) == "npy" else "libsvm")
     labelled = None if to == "libsvm" else False
-    _, rows = read_texts(data, layout, labelled)
-    columns = read_texts(against, layout, labelled)[1] if against else rows
-    shape = len(rows), len(columns)
-    with result_file(out, data, against) as file:
+    with result_file(out, endings) as file:
+        _, rows = read_texts(data, layout, labelled)
+        columns = read_texts(against, layout, labelled)[1] if against else rows
+        shape = len(rows), len(columns)
         _state_size(shape, CELL_BYTES[to], out)
         example = columns[0].items[0]
         given = isinstance(example, dict)

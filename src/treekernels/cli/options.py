@@ -117,6 +117,13 @@ def kernel_options(what: str, default: str) -> Decorator:
 out_option = click.option(
     "--out", type=Path, metavar="FILE", help="File to write.  [default: standard output]"
 )
+table_option = click.option(
+    "--out",
+    type=Path,
+    metavar="FILE",
+    help="A file in the format that its name says: .csv, .tsv, .xlsx, .jsonl, .json or .parquet.  "
+    "[default: TSV on standard output]",
+)
 
 
 def layout_options(*, labelled: bool, training: bool = False) -> Decorator:
@@ -139,7 +146,7 @@ def layout_options(*, labelled: bool, training: bool = False) -> Decorator:
             "metavar": "FILE",
             "help": "A label on each line, for DATA's text on that line.",
         },
-        "skip_incomplete": {"is_flag": True, "help": "Skip rows without a text, label or score."},
+        "skip_incomplete": {"is_flag": True, "help": "Skip bad rows, whatever is wrong."},
         "skip_label": {
             "metavar": "LABEL",
             "multiple": True,

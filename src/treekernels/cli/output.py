@@ -1,57 +1,168 @@
-"""Where a command's result goes."""
+"""Where a command's result goes, and the guard that checks that place before any work."""
 
-import re
+import logging
+import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from io import RawIOBase
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, cast
 
-from treekernels.data.rows import Data
-from treekernels.data.table import Record
+import click
+
+from treekernels.data.columns import is_gold_name
+from treekernels.data.formats import STANDARD_INPUT, opened
+from treekernels.data.table import Layout, Table
+from treekernels.data.writing import TABLE_ENDINGS, TableWriter
+from treekernels.models.config import read_config
 from treekernels.utils.errors import InputError
-from treekernels.utils.files import atomic
+from treekernels.utils.files import atomic, check_writable
 from treekernels.utils.progress import hidden
 from treekernels.utils.store import HEADER
-from treekernels.utils.text import is_formula, parse_score, printable_lines, rows_as_tsv
+from treekernels.utils.text import printable_lines
 
-_OTHER_FORMATS = ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".parquet"
+_COMPRESSIONS = "gz", "bz2", "xz", "zst"
+_PACKED = "xlsx", "parquet"
+# The endings that promise a format. Any other name gets the command's usual one.
+_OTHER_ENDINGS = (
+    "xls xlsb xlsm ods numbers arrow feather orc avro pq pkl pickle h5 hdf5 mat npy npz db sqlite "
+    "sql arff dta sav rds xml yaml yml html htm md tex doc docx rtf pdf zip tar tgz 7z png jpg "
+    "jpeg svg klp conll conllu"
+)
+_FORMAT_ENDINGS = {*TABLE_ENDINGS, *_OTHER_ENDINGS.split()}
+
+
+def guard(out: Path) -> None:
+    """Refuse to write over any input of the running command, or into a stored model or space."""
+    target = Path(os.path.realpath(out))
+    for name, path in _inputs(out) if target.exists() else ():
+        if os.path.exists(path) and any(map(path.samefile, (target, *target.parents))):  # noqa: PTH110
+            where = "is" if path.samefile(target) else "is part of"
+            raise InputError(f"{out} {where} an input ({name}); choose another name for the result")
+    if stored := next(filter(_is_stored, target.parents), None):
+        raise InputError(f"{stored} is a stored model or space; write the result elsewhere")
+
+
+def _inputs(out: Path) -> Iterator[tuple[str, Path]]:
+    """List each file and folder that the command line or a config names, with its option."""
+    context = click.get_current_context()
+    for option in context.command.params:
+        given = context.params.get(option.name or "")
+        name = option.opts[0] if isinstance(option, click.Option) else option.human_readable_name
+        is_path = option.metavar in ("FILE", "FILE...", "DIR") or option.name == "encoder"
+        for value in given if isinstance(given, tuple) else [given]:
+            if value and value is not out and (is_path or isinstance(value, Path)):
+                path = "/dev/stdin" if str(value) == STANDARD_INPUT else value
+                yield name, Path(os.path.expanduser(path))  # noqa: PTH111, as Path's may raise
+                if option.name == "configfile":
+                    yield from ((f"named in {value}", x) for x in _files_in(read_config(value)))
+    if "space" in context.params and (space := os.environ.get("TREEKERNELS_SPACE")):
+        yield "$TREEKERNELS_SPACE", Path(space)
+
+
+def _files_in(config: Any) -> Iterator[Path]:
+    waiting, seen = [config], set()
+    while waiting:
+        if isinstance(value := waiting.pop(), str):
+            path = os.path.expanduser(value)  # noqa: PTH111
+            yield from map(Path, filter(os.path.isfile, {path, path.rpartition(":")[0]}))
+        elif isinstance(value, dict | list) and id(value) not in seen:  # YAML may hold a cycle
+            seen.add(id(value))
+            waiting += value.values() if isinstance(value, dict) else value
+
+
+def _is_stored(folder: Path) -> bool:
+    with suppress(OSError), (folder / HEADER).open("rb") as header:
+        return header.read(24) == b'{"format": "treekernels '
+    return False
+
+
+def ending_of(out: Path | None) -> str:
+    """The ending that names a file's format, as `csv` does in `a.csv` and in `a.CSV.gz`."""
+    endings = out.name.lower().split(".")[1:] if out else []
+    endings = endings[:-1] if _compression(out) else endings
+    return endings[-1] if endings else ""
+
+
+def _compression(out: Path | None) -> str | None:
+    return next((x for x in _COMPRESSIONS if out and out.suffix.lower() == f".{x}"), None)
 
 
 @contextmanager
-def result_file(out: Path | None, *inputs: Path | None) -> Iterator[IO[bytes]]:
-    """Open standard output, or a file that appears whole or not at all. Do so before the work."""
+def result_file(out: Path | None, endings: Collection[str]) -> Iterator[IO[bytes]]:
+    """Open standard output, or a file that appears whole or not at all. Do so before the work.
+
+    `endings` name the formats that the command will write.
+    """
     if out is None:
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+        yield cast(IO[bytes], _StandardOutput())
         return
     if out.exists() and not out.is_file():
         raise InputError(f"{out} is not a file, so it cannot be replaced by one")
-    if any(out.resolve() == path.resolve() for path in inputs if path):
-        raise InputError(f"{out} is an input; choose another name for the result")
-    if _is_stored(out.resolve().parent):
-        raise InputError(f"{out.parent} is a stored model or space; write the result elsewhere")
-    with atomic(out.resolve()) as partial, partial.open("wb") as file:
-        yield file
+    guard(out)
+    ending, compression = ending_of(out), _compression(out)
+    if ending in _FORMAT_ENDINGS - {*endings} or compression and ending in _PACKED:
+        wanted = ", ".join(f".{each}" for each in endings)
+        raise InputError(f"{out} cannot be written in that format; end its name in {wanted}")
+    check_writable(target := Path(os.path.realpath(out)))
+    with atomic(target) as partial, partial.open("wb") as file:
+        from xopen import xopen
+
+        packing: Any = compression and xopen(file, "wb", format=compression, threads=0)
+        with packing or nullcontext(file) as packed:
+            yield packed
 
 
-def delimiter_for(out: Path | None) -> str:
-    """Choose commas or tabs by a file's name, and refuse a name that promises another format."""
-    suffix = out.suffix.lower() if out else ""
-    if suffix in _OTHER_FORMATS:
-        raise InputError(f"{out} cannot be written as {suffix}; end its name in .csv or .tsv")
-    return "," if suffix == ".csv" else "\t"
+class _StandardOutput(RawIOBase):
+    """Keeps the progress line out of the result, and control characters out of a terminal."""
+
+    def write(self, data: Any) -> int:
+        safe = data
+        if (stream := sys.stdout.buffer).isatty():
+            safe = printable_lines(bytes(data).decode(errors="replace")).encode()
+        with hidden():
+            stream.write(safe)
+            stream.flush()
+        return len(data)
 
 
-def cells_of(source: Data, record: Record) -> list[object]:
-    """Put each cell of an input row on one line, for `cut` and `wc`, and keep offsets right."""
-    if not source.roles.offsets:
-        return [" ".join(cell.split()) for cell in record.cells]
-    cells: list[object] = [re.sub(r"\s", " ", cell) for cell in record.cells]
-    if is_formula(record.cells[source.roles.texts[0]]):  # it gets an apostrophe
-        for at in source.roles.offsets:
-            cells[at] = int(parse_score(record.cells[at])) + 1
-    return cells
+@contextmanager
+def result_table(
+    out: Path | None, holds_labels: Callable[[Table], bool], unread_is_lost: bool = False
+) -> Iterator[TableWriter]:
+    """Open a table to write, unless the file that it would replace `holds_labels` of the user's.
+
+    With `unread_is_lost`, a file that cannot be read counts as one that does.
+    """
+    with result_file(out, TABLE_ENDINGS) as file:
+        writer = TableWriter(file, str(out), ending_of(out))
+        if out and out.exists() and out.stat().st_size:
+            logging.disable(logging.WARNING)  # that file's notices concern nobody
+            try:
+                with opened(out, Layout()) as tables:
+                    is_precious = holds_labels(tables(Layout()))
+            except InputError:
+                is_precious = unread_is_lost
+            finally:
+                logging.disable(logging.NOTSET)
+            if is_precious:
+                raise InputError(
+                    f"{out} may hold labels of yours, which would be lost; choose another name "
+                    "for the result, or delete that file first"
+                )
+        yield writer
+
+
+def has_labels(table: Table, result: str = "", gold: str = "") -> bool:
+    """Whether a table has a filled column with a usual name for labels, or the name `gold`.
+
+    The columns before one called `result` do not count: an earlier run copied them from its input.
+    """
+    start = table.columns.index(result) + 1 if result and result in table.columns else 0
+    names = enumerate(table.columns[start:], start)
+    places = [at for at, name in names if is_gold_name(name) or gold and name == gold]
+    return bool(places) and any(row.cells[at].strip() for row in table.records for at in places)
 
 
 def earlier(name: str, columns: Sequence[str]) -> str:
@@ -59,16 +170,10 @@ def earlier(name: str, columns: Sequence[str]) -> str:
     return earlier(f"earlier_{name}", columns) if name in columns else name
 
 
-def write_rows(file: IO[bytes], rows: Iterable[Iterable[object]], delimiter: str = "\t") -> None:
-    """Write rows in which a spreadsheet finds no formula, and a terminal no command."""
-    text = rows_as_tsv(rows, delimiter)
-    if file.isatty():
-        text = printable_lines(text)
-    with hidden():
-        file.write(text.encode())
-        file.flush()
-
-
-def _is_stored(folder: Path) -> bool:
-    header = folder / HEADER
-    return header.is_file() and header.read_bytes().startswith(b'{"format": "treekernels ')
+def check_is_no_file(text: str, way_out: str) -> None:
+    """Refuse a text on the command line that is a file's name, since the file was surely meant."""
+    if os.path.isfile(text):  # noqa: PTH113, as Path fails on long texts
+        raise InputError(
+            f"{text!r} is a file, but a text is expected; {way_out}. To mean that name as a text, "
+            "add a space after it"
+        )

@@ -1,8 +1,10 @@
 """`predict`: a model's predictions for more rows than memory holds."""
 
+import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,29 +12,32 @@ import click
 import numpy as np
 
 from treekernels.cli import options
-from treekernels.cli.output import cells_of, earlier, result_file, write_rows
-from treekernels.cli.stored_model import model_argument, streamed_for
+from treekernels.cli.output import earlier, has_labels, result_table
+from treekernels.cli.stored_model import gold_column, model_argument, streamed_for
+from treekernels.data.bad_rows import BadRows
 from treekernels.data.cells import SEPARATOR
 from treekernels.data.datasets import Row, queries_of
+from treekernels.data.escapes import ready_for_escapes
 from treekernels.data.formats import opened
 from treekernels.data.rows import Data
-from treekernels.data.table import Layout, Record
+from treekernels.data.table import Layout, Typed
+from treekernels.data.writing import TableWriter
 from treekernels.learning.metrics import ranks
-from treekernels.models.model import Judgement, Model
-from treekernels.models.targets import PREDICTED, RANK, Ranking, Wanted
+from treekernels.models.model import Model
+from treekernels.models.targets import PREDICTED, RANK, REASON, Columns, Ranking, Wanted
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.progress import progress, step
 from treekernels.utils.threads import cut
 
 BATCH = 2048  # texts that are in memory at once
 
-Result = tuple[Sequence[Record], Sequence[Row], Judgement, Sequence[int]]  # and any ranks
+Batch = tuple[list[Row], Columns]  # good rows, and the model's columns for them
 
 
 @click.command()
 @model_argument
 @click.argument("data", type=Path)
-@options.out_option
+@options.table_option
 @click.option(
     "--confidence",
     is_flag=True,
@@ -57,11 +62,11 @@ def predict(
     min_confidence: float | None,
     layout: Layout,
 ) -> None:
-    """Add a column of predictions to DATA, as TSV.
+    """Add a column of predictions to DATA.
 
-    There is one row for each of DATA's, in order. DATA needs no labels, and may be a plain file
-    with a text on each line, or - for standard input. A ranker also adds each row's rank within
-    its query.
+    There is one row for each of DATA's, in order. A bad row, such as one without a text, gets an
+    empty answer and a reason. DATA needs no labels, and may be a plain file with a text on each
+    line, or - for standard input. A ranker also adds each row's rank within its query.
     """
     task = model.task
     if np.isnan(least := min_confidence or 0):  # click's range lets it through
@@ -73,60 +78,82 @@ def predict(
     separator = layout.label_separator or model.file.label_separator or SEPARATOR
     task.target.check_wanted(model.weights, wanted := Wanted(confidence, top, least, separator))
 
-    with result_file(out, data) as file, opened(data, layout) as tables:
+    holds_labels = partial(has_labels, result=PREDICTED, gold=gold_column(model)[1])
+    with result_table(out, holds_labels) as writer, opened(data, layout) as tables:
         source = streamed_for(model, tables, layout)
-        results = (_ranked if isinstance(task.target, Ranking) else _decided)(model, source)
-        for number, (records, _, judged, places) in enumerate(results):
-            added = model.columns(judged, wanted)
-            added = {PREDICTED: added[PREDICTED], RANK: places} | added if places else added
-            write_rows(file, _with_columns(source, records, added, header=not number))
+        total, faults = _checked(model, source, writer)
+        batches = _answered(model, source, wanted, total - len(faults))
+        answers = _ranked(batches) if isinstance(task.target, Ranking) else (c for _, c in batches)
+        if not writer.escapes and _has_numbered_classes(model, source):
+            answers = map(_with_numbers, answers)
+        writer.write(*_joined(source, answers, faults, writer.escapes))
 
 
-def _batches(model: Model, source: Data) -> Iterator[tuple[Sequence[Record], Sequence[Row]]]:
-    """Read the file in batches, as its records and as the model's rows."""
+@step("Checking")
+def _checked(model: Model, source: Data, writer: TableWriter) -> tuple[int, dict[int, str]]:
+    """Count the rows and find the bad ones, by position, so that any error precedes the output."""
+    faults, bad, total = {}, BadRows(source.table), 0
+    for record, row in progress(model.task.stream(source), "Checking", unit=" rows"):
+        writer.expect(record.cells, source.table.place(record.line))
+        bad.count(record)
+        if not row:
+            faults[total] = sys.intern(record.fault)
+        total += 1
+    bad.report(f"without an answer; the column {REASON!r} says why")
+    return total, faults
 
-    def size(both: tuple[Record, Row]) -> float:  # in texts; other cells may be far longer
-        return max(
-            len(both[1].texts), sum(map(len, both[0].cells)) / 5_000, len(both[0].cells) / 200
-        )
 
-    for _, batch in cut(model.task.stream(source), size, BATCH):
-        yield [record for record, _ in batch], [row for _, row in batch]
-
-
-def _decided(model: Model, source: Data) -> Iterator[Result]:
-    """Yield the decisions batch by batch, after checking all rows, so that errors come first."""
-    with step("Checking"):
-        checked = progress(model.task.stream(source), "Checking", unit=" rows")
-        total = sum(1 for _ in checked)
+def _answered(model: Model, source: Data, wanted: Wanted, total: int) -> Iterator[Batch]:
+    """Ask the model about the `total` good rows, a batch at a time."""
+    table, good = source.table, (row for _, row in model.task.stream(source) if row)
     with progress(None, "Rows", total=total, unit=" rows") as bar:
-        for records, rows in _batches(model, source):
-            table = source.table
+        for _, rows in cut(good, lambda row: len(row.texts), BATCH):
             place = table.source if len(rows) == total else f"{table.place(rows[0].id)} and on"
             with located(place):
-                judged = model.judge(model.texts_of(rows))
-            yield records, rows, judged, ()
+                columns = model.columns(model.judge(model.texts_of(rows)), wanted)
+            yield rows, columns
             bar.update(len(rows))
 
 
-def _ranked(model: Model, source: Data) -> Iterator[Result]:
-    """Score all rows, since a query's may stand anywhere, and then read the file once more."""
-    queries, scores = list[str](), list[float]()
-    for _, rows, judged, _ in _decided(model, source):
+def _ranked(batches: Iterable[Batch]) -> Iterator[Columns]:
+    """Add each row's rank. That takes all scores, since a query's rows may stand anywhere."""
+    queries, held = list[str](), list[Columns]()
+    for rows, columns in batches:
         queries += map(sys.intern, queries_of(rows))  # so that each query is held once
-        scores += judged.decisions.tolist()
-    ranked = zip(scores, ranks(np.array(scores), queries).tolist(), strict=True)
-    for records, rows in _batches(model, source):
-        own_scores, places = zip(*islice(ranked, len(rows)), strict=True)
-        yield records, rows, Judgement(np.array(own_scores)), places
+        held.append(columns)
+    whole = {name: np.concatenate([columns[name] for columns in held]) for name in held[0]}
+    yield {PREDICTED: whole[PREDICTED], RANK: ranks(whole[PREDICTED], queries).tolist()} | whole
 
 
-def _with_columns(
-    source: Data, records: Sequence[Record], added: Mapping[str, Any], header: bool
-) -> list[list[Any]]:
-    """Join the input's cells and the added columns into rows to write."""
-    given = source.table.columns
-    columns = [earlier(name, given) if name in added else name for name in given]
-    each = zip(records, *added.values(), strict=True)
-    rows = [[*cells_of(source, record), *values] for record, *values in each]
-    return [[*columns, *added]] * header + rows
+def _has_numbered_classes(model: Model, source: Data) -> bool:
+    """Whether each class is a whole number, unless the file's own labels would not equal those."""
+    if model.task.scored or model.task.shape.sets:
+        return False
+    table, gold = source.table, gold_column(model)[1]
+    own = (row.cells[table.columns.index(gold)] for row in table.records if gold in table.columns)
+    numbers = (re.fullmatch("0|-?[1-9][0-9]{0,14}", str(x)) for x in model.weights.labels.tolist())
+    return all(numbers) and isinstance(next(filter(None, own), Typed()), Typed)
+
+
+def _with_numbers(columns: Columns) -> Columns:
+    labels = {name: cells for name, cells in columns.items() if name.startswith(PREDICTED)}
+    return columns | {k: [x if x in ("", None) else int(x) for x in v] for k, v in labels.items()}
+
+
+def _joined(
+    source: Data, answers: Iterator[Columns], faults: dict[int, str], escapes: bool
+) -> tuple[list[str], Iterator[list[Any]]]:
+    """The table to write: each of the input's rows, with its answer or else with its fault."""
+    first, given = next(answers), source.table.columns
+    added = [*first, *[REASON] * (bool(faults) and REASON not in first)]
+    each = (zip(*columns.values(), strict=True) for columns in chain([first], answers))
+    in_order = (dict(zip(first, values, strict=True)) for batch in each for values in batch)
+
+    def rows() -> Iterator[list[Any]]:
+        for at, (_, cells, *_) in enumerate(source.table.records):
+            answer = {REASON: faults[at]} if at in faults else next(in_order)
+            own = ready_for_escapes(cells, source.roles) if escapes else cells
+            yield [*own, *(None if (x := answer.get(name)) == "" else x for name in added)]
+        next(in_order, None)  # which ends its progress line
+
+    return [*(earlier(name, given) if name in added else name for name in given), *added], rows()

@@ -1,8 +1,11 @@
 """`similarity`: the kernel value of two texts."""
 
+import shlex
+
 import click
 
 from treekernels.cli import options
+from treekernels.cli.output import check_is_no_file
 from treekernels.models.parser import Parser
 from treekernels.models.tasks import TEXT_CLASSES
 from treekernels.models.texts import Texts
@@ -21,6 +24,12 @@ def similarity(texts: tuple[str, str], kernels: options.KernelOptions, parser: P
 
     Under one kernel, equal texts have 1 and texts with nothing in common 0.
     """
+    for text in texts:
+        check_is_no_file(
+            text,
+            f'for its content, write "$(cat {shlex.quote(text)})", and to compare the lines of two '
+            "files, run gram A --against B",
+        )
     both, total = Texts(texts, parser, collapsed=True), 0.0
     TEXT_CLASSES.check_texts(both.strings)
     for part in kernels.parts(KERNEL, parser):

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from treekernels.cli.options import COUNT, SEED
+from treekernels.cli.output import guard
 from treekernels.utils.languages import DEFAULT_LANGUAGE, language_code
 from treekernels.utils.progress import step
 
@@ -54,6 +55,7 @@ def space(files: tuple[str, ...], out: Path, **settings: Any) -> None:
 
     if math.isnan(settings["context_power"] + settings["singular_power"]):
         raise click.UsageError("a power must be a number")
+    guard(out)
     with step("Building the word space"):
         built = build_space(files, out, **settings)
     click.echo(f"{out}: {len(built):,} words in {built.dim} dimensions")

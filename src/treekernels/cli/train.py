@@ -10,6 +10,7 @@ import click
 from treekernels.analysis.evaluate import evaluate_model
 from treekernels.cli import options
 from treekernels.cli.evaluate import read_like
+from treekernels.cli.output import guard
 from treekernels.data.datasets import Row, check_gold
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
@@ -93,6 +94,7 @@ def train(data: Path, out: Path, test: Path | None, **choices: Any) -> None:
     Texts with <e1>...</e1> and <e2>...</e2> are relations. The model's settings are chosen by
     cross-validation, whose score is printed beside those of simpler models.
     """
+    guard(out)
     FORMAT.target(out)
     if test and choices["layout"].labels:
         raise InputError("--labels cannot serve two files; leave out --test, and run evaluate")

@@ -6,10 +6,11 @@ from pathlib import Path
 import click
 
 from treekernels.cli import options
-from treekernels.cli.output import result_file
+from treekernels.cli.output import ending_of, has_labels, result_file, result_table
 from treekernels.data.datasets import Gold, Row
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
+from treekernels.data.writing import TABLE_ENDINGS
 from treekernels.models.parser import Parser
 from treekernels.models.tasks import TEXT_CLASSES
 from treekernels.models.texts import Texts
@@ -40,18 +41,37 @@ def trees(
     """Write the trees of DATA as brackets, for KeLP, or as a picture.
 
     Brackets and .klp have one line for each row. In brackets, a tab separates a pair's two trees.
+    If FILE's name says a table, such as trees.csv, that has each row's line and brackets.
     """
-    to = to or (out.suffix.lower().removeprefix(".") if out else "")
-    if to in ("png", "jpg", "jpeg", "pdf"):
-        raise InputError(f"{out}: pictures are drawn as .svg")
+    if not to and ending_of(out) in TABLE_ENDINGS:
+        with result_table(out, has_labels) as writer:
+            source, rows, texts = _read(data, layout, form, parser, False)
+            names = ["tree_a", "tree_b"] if len(texts[0]) == 2 else ["tree"]
+            both = zip(rows, texts, strict=True)
+            writer.write([source.table.unit, *names], [[r.id, *_brackets(x)] for r, x in both])
+        return
+    endings = [to] if to else ["brackets", "klp", "svg", *TABLE_ENDINGS]
+    to = to or ending_of(out)
+    with result_file(out, endings) as file:
+        _, rows, texts = _read(data, layout, form, parser, to == "klp")
+        with located(data):
+            lines = _as_klp(rows, texts) if to == "klp" else map("\t".join, map(_brackets, texts))
+            each = progress(_as_svg(texts) if to == "svg" else lines, "Writing", unit=" lines")
+            file.writelines(f"{line}\n".encode() for line in each)
+
+
+def _read(
+    data: Path, layout: Layout, form: str | None, parser: Parser, for_klp: bool
+) -> tuple[Data, list[Row], list[RowTrees]]:
+    """Read a file's rows, and build their trees: for .klp, with labels and in every form."""
     with step("Reading"):
-        source = Data.read(data, layout, labelled=None if to == "klp" else False)
+        source = Data.read(data, layout, labelled=None if for_klp else False)
         if form and source.tree_names == [""]:
             raise InputError(f"{data} holds trees, which cannot be put into another --form")
         rows = source.rows(entities=False)
     every = [name or "tree" for name in source.tree_names] or FORMS
-    names = [form] if form else every if to == "klp" or len(every) == 1 else ["clct"]
-    with result_file(out, data) as file, located(data):
+    names = [form] if form else every if for_klp or len(every) == 1 else ["clct"]
+    with located(data):
         given = Texts.of_rows(rows, parser, collapsed=True)
         TEXT_CLASSES.check_texts(given.strings)
         parses = iter(given.sources)
@@ -61,14 +81,11 @@ def trees(
             return text, {name: tree_of(parse, name, collapsed=True) for name in names}
 
         each = progress(rows, "Building trees", unit=" rows")
-        texts = [list(map(with_trees, row.texts)) for row in each]
-        lines = _as_klp(rows, texts) if to == "klp" else _as_brackets(texts)
-        lines = _as_svg(texts) if to == "svg" else lines
-        file.writelines(f"{line}\n".encode() for line in progress(lines, "Writing", unit=" lines"))
+        return source, rows, [list(map(with_trees, row.texts)) for row in each]
 
 
-def _as_brackets(rows: Sequence[RowTrees]) -> Iterator[str]:
-    return ("\t".join(str(tree) for _, named in row for tree in named.values()) for row in rows)
+def _brackets(row: RowTrees) -> list[str]:
+    return [str(tree) for _, named in row for tree in named.values()]
 
 
 def _as_svg(rows: Sequence[RowTrees]) -> Iterator[str]:

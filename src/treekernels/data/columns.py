@@ -82,6 +82,10 @@ def roles_named(cells: Sequence[str], named: Mapping[str, str]) -> int:
     return sum(not found.isdisjoint(usual) for usual in names)
 
 
+def is_gold_name(name: str) -> bool:
+    return normal_name(name) in (*_NAMES["label"], *_NAMES["score"], *_RARER_LABELS)
+
+
 def has_offsets(names: Sequence[str], named: Mapping[str, str]) -> bool:
     return bool(named.keys() & OFFSETS) or _NAMES["e1_start"][0] in map(normal_name, names)
 
@@ -206,7 +210,7 @@ def find_header(head: Sequence[Record], layout: Layout) -> Header:
         return Header(0, 0, Record(0, []))
 
     def header(index: int) -> Header:
-        (line, cells, _), below = rows[index], rows[index + 1 :]
+        (line, cells, *_), below = rows[index], rows[index + 1 :]
         alike = sum(len(other.cells) == len(cells) for other in below)
         fit = alike / len(below) if below else float(not index)
         record = Record(line, cells[: filled_width(cells)])
@@ -255,7 +259,7 @@ def under_header(
                 check_limit(table.place(empty_from), *run, "empty texts in a row", "remove them")
                 yield from (Record(n, [""] * len(columns)) for n in range(empty_from, record.line))
             if len(names) > 1 and header.record.line and _repeats_header(record, header, names):
-                raise InputError(f"{table.place(record.line)}: the header again; remove that row")
+                record = record._replace(fault="the header again; remove that row")
             empty_from = 0
             yield record
 

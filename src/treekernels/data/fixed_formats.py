@@ -49,13 +49,14 @@ _PHRASE_TYPES = {
 def _each_line(
     source: str, lines: Lines, columns: list[str], read: Callable[[str], list[str]]
 ) -> Table:
-    """Read each line that is not blank, and name its place in any error."""
+    """Read each line that is not blank. One that `read` refuses is a bad row, and its text."""
 
     def records() -> Iterator[Record]:
         for number, line in numbered(lines):
-            with located(source, number):
-                cells = read(line)
-            yield Record(number, cells)
+            try:
+                yield Record(number, read(line))
+            except InputError as error:
+                yield Record(number, [*[""] * (len(columns) - 1), line], fault=str(error))
 
     return Table(source, columns, Streamed(records))
 
@@ -163,10 +164,9 @@ def read_sts(source: str, lines: Lines, _: Layout) -> Table:
         notices = Notices(source)
         for number, line in numbered(lines):
             if len(fields := sts_fields(line, 4)) < 3:
-                raise InputError(
-                    f"{source}, line {number}: expected a score and two texts, separated by tabs, "
-                    f"got {line[:60]!r}"
-                )
+                fault = f"expected a score and two texts, separated by tabs, got {line[:60]!r}"
+                yield Record(number, [*fields, "", ""][:3], fault=fault)
+                continue
             if any(fields[3:]):
                 notices.add(number, "what follows the second text is taken as notes")
             if any(cell[:1] == cell[-1:] == '"' and '""' in cell[1:-1] for cell in fields[:3]):
@@ -242,6 +242,9 @@ def _bracketed(source: str, lines: Lines) -> Iterator[Record]:
     tree, first, depth = StringIO(), 0, 0
     for number, line in enumerate(lines, 1):
         if not depth and line.startswith(_PENN_COMMENTS):
+            continue
+        if not depth and line.strip() and "(" not in line and ")" not in line:  # a failed parse
+            yield Record(number, [line], fault=f"a tree starts with '(', not {line.strip()[:20]!r}")
             continue
         if tree.tell() > MAX_LINE:
             break

@@ -22,12 +22,14 @@ from treekernels.data.table import (
     Record,
     Streamed,
     Table,
+    Typed,
     check_limit,
 )
 from treekernels.utils.errors import InputError
 from treekernels.utils.streams import numbered, reading
 
-Keyed = Iterator[tuple[int, dict[str, Any], *tuple[Any, ...]]]  # a number, cells and any parses
+# A row's number, its cells or else what is wrong with it, and any parses.
+Keyed = Iterator[tuple[int, dict[str, Any] | str, *tuple[Any, ...]]]
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -36,7 +38,12 @@ def keyed_table(source: str, rows: Callable[[], Keyed], unit: str) -> Table:
     """Make a table with a column for each key that any row has."""
     places: dict[str, int] = {}
     filled, empty, advice = 0, 0, "give the rows the same keys"
-    for number, (_, row, *_) in enumerate(rows(), 1):
+    first_fault, surplus_faults = "", 0
+    for number, (line, row, *_) in enumerate(rows(), 1):
+        surplus_faults += 1 if isinstance(row, str) else -1
+        if isinstance(row, str):
+            first_fault = first_fault or f"{source}, {unit} {line}: {row}"
+            continue
         for key in row:
             places.setdefault(key, len(places))
         filled += len(row)
@@ -44,12 +51,17 @@ def keyed_table(source: str, rows: Callable[[], Keyed], unit: str) -> Table:
         empty += not row
         surplus = number * len(places) + SPARSE * (5 * empty - filled)
         check_limit(source, surplus, MAX_EMPTY_CELLS, "empty cells", advice)
+    if surplus_faults > 0:  # then the file is in another format
+        raise InputError(first_fault)
 
     def records() -> Iterator[Record]:
         for number, row, *given in rows():
-            cells = [""] * len(places)
+            cells = [typed_cell(None)] * len(places)
+            if isinstance(row, str):
+                yield Record(number, cells, fault=row)
+                continue
             for key, value in row.items():
-                cells[places[key]] = as_cell(value)
+                cells[places[key]] = typed_cell(value)
             yield Record(number, cells, given or None)
 
     return Table(source, list(map(as_cell, places)), Streamed(records), unit)
@@ -79,11 +91,21 @@ def as_cell(value: Any) -> str:
     return Listed(text) if is_labels else NotText(text)
 
 
+def typed_cell(value: Any, text: str | None = None) -> str:
+    """Make a table's cell that remembers its value, if that is not a string."""
+    cell = as_cell(value) if text is None else text
+    if isinstance(value, str):
+        return cell
+    typed = cell if isinstance(cell, Typed) else Typed(cell)
+    typed.value = value
+    return typed
+
+
 def read_jsonl(source: str, lines: Lines, _: Layout) -> Table:
     """Read a JSON object from each line, or one array of objects."""
     if next(numbered(lines))[1].lstrip().startswith("["):
         return keyed_table(source, partial(enumerate, _array(source, lines), 1), "item")
-    return keyed_table(source, partial(_line_items, source, lines), "line")
+    return keyed_table(source, partial(_line_items, lines), "line")
 
 
 def _unique_keys(items: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -102,19 +124,18 @@ def _cause(error: Exception) -> str:
     return getattr(error, "msg", str(error))
 
 
-def _line_items(source: str, lines: Iterable[str]) -> Keyed:
-    fault = "{}, line {}: expected one JSON object on each line ({})"
+def _line_items(lines: Iterable[str]) -> Keyed:
+    fault = "expected one JSON object on each line ({})".format
     for number, line in numbered(lines):
         try:
             row = _JSON.decode(line)
         except (ValueError, RecursionError) as error:
-            raise InputError(fault.format(source, number, _cause(error))) from None
-        if not isinstance(row, dict):
-            raise InputError(fault.format(source, number, f"this is a {type(row).__name__}"))
-        yield number, row
+            yield number, fault(_cause(error))
+        else:
+            yield number, row if isinstance(row, dict) else fault(f"this is a {type(row).__name__}")
 
 
-def _array(source: str, lines: Lines) -> list[dict[str, Any]]:
+def _array(source: str, lines: Lines) -> list[dict[str, Any] | str]:
     advice = "save it as JSON Lines"
     check_limit(source, lines.size, MAX_JSON_ARRAY, "bytes in one JSON array", advice)
     try:
@@ -122,10 +143,7 @@ def _array(source: str, lines: Lines) -> list[dict[str, Any]]:
     except (ValueError, RecursionError) as error:
         place = f", on line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
         raise InputError(f"{source}: expected one JSON array ({_cause(error)}{place})") from None
-    for number, row in enumerate(rows, 1):
-        if not isinstance(row, dict):
-            raise InputError(f"{source}, item {number}: expected an object, not {as_cell(row):.60}")
-    return rows
+    return [x if isinstance(x, dict) else f"expected an object, not {as_cell(x):.60}" for x in rows]
 
 
 def read_parquet(source: str, file: IO[bytes], _: Layout) -> Table:
@@ -152,6 +170,6 @@ def read_parquet(source: str, file: IO[bytes], _: Layout) -> Table:
                 size += batch.nbytes  # a value that repeats is stored once
                 check_limit(source, size, MAX_SIZE, "bytes when unpacked")
                 for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
-                    yield Record(number := number + 1, list(map(as_cell, row)))
+                    yield Record(number := number + 1, list(map(typed_cell, row)))
 
     return Table(source, columns, Streamed(records), "row")

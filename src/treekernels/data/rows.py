@@ -1,20 +1,23 @@
-"""Reading a user's file as checked rows, with an error that names the line of any fault."""
+"""Reading a user's file as checked rows, and finding what is wrong with each bad one."""
 
 import logging
 import re
 import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
 from treekernels.data import cells
+from treekernels.data.bad_rows import BadRows
 from treekernels.data.cells import check_not_multi_hot, labels_in, likely_separator, with_lists
 from treekernels.data.columns import OFFSETS, TREES, Roles, check_is_header, find_roles, normal_name
 from treekernels.data.datasets import Dataset, Gold, Row
+from treekernels.data.escapes import without_escapes
 from treekernels.data.formats import opened
-from treekernels.data.table import Given, Layout, Listed, Lost, Notices, NotText, Record, Table
+from treekernels.data.table import Given, Layout, Listed, Notices, NotText, Record, Table
 from treekernels.trees.phrases import words_of
 from treekernels.trees.tokens import entities_of, has_tags, tagged
 from treekernels.utils.errors import InputError, located
@@ -66,7 +69,7 @@ class Data(NamedTuple):
         like: Shape | None = None,
         preferred: Sequence[Mapping[str, str]] = (),
     ) -> "Data":
-        """Read a whole file into memory, and leave out the rows that `layout` says to skip.
+        """Read a whole file into memory, without the rows that count as unlabelled.
 
         With `labelled` None, labels are optional. `like` is the training file's shape, since a
         few test rows may not show the kind of gold. `preferred` are columns to try first.
@@ -74,15 +77,12 @@ class Data(NamedTuple):
         with opened(path, layout) as tables:
             table, roles, layout = cls.preferring(preferred, tables, layout, labelled)
             table = table.held()
+        for record in (record for record in table.records if record.fault):
+            record.cells[:] = [""] * len(record.cells)  # or they might sway the kind of gold
         if roles.gold is not None:
             table = with_lists(table, roles.gold)
             table = cells.skip_unlabelled(table, roles.gold, layout.skip_label)
             roles = _with_kind_of_gold(roles, table, layout, like)
-        data = cls(table, roles, layout)
-        if layout.skip_incomplete:
-            table = cells.skip_rows(
-                table, data._what_is_missing, "incomplete", "no row is complete"
-            )
         return cls(table, roles, layout)
 
     @classmethod
@@ -116,21 +116,29 @@ class Data(NamedTuple):
                     "a ranking needs a query and a candidate; name them with --text-a and --text-b"
                 )
         check_is_header(table, roles)
-        return cls(table, roles, layout)
+        return cls(without_escapes(table, roles), roles, layout)
 
     @property
     def shape(self) -> Shape:
         kind = "trees" if self.tree_names else "parses" if self.example else "texts"
         (first, *second), roles = self.roles.texts, self.roles
-        tags = Counter(has_tags(record.cells[first]) for record in self.table.records)
-        entities = bool(roles.offsets) or not second and tags[True] >= tags[False]
+        texts = filter(str.strip, (record.cells[first] for record in self.table.records))
+        tags = Counter(map(has_tags, texts))
+        entities = bool(roles.offsets) or not second and tags[True] >= max(tags[False], 1)
         return Shape(bool(second), roles.scored, kind, entities, roles.sets, self.layout.rank)
 
     @property
     def example(self) -> Given | None:
-        """The parse or the trees that come with the file's first text, if any."""
-        given = self._given(next(iter(self.table.records)))
-        return given[0] if given else None
+        """The first sound parse or trees that the file gives for a text, if it gives any."""
+        first = None
+        for record in (record for record in self.table.records if not record.fault):
+            if not (given := self._given(record)):
+                break
+            first = first or given[0]
+            with suppress(InputError):
+                _text("", given[0], set(given[0]) if isinstance(given[0], dict) else set())
+                return given[0]
+        return first
 
     @property
     def tree_names(self) -> list[str]:
@@ -143,45 +151,64 @@ class Data(NamedTuple):
         columns = (self.table.columns[at] for at in (*self.roles.texts, *self.roles.offsets))
         return dict(zip(names, columns, strict=False))
 
-    def checked(self, entities: bool) -> Iterator[tuple[Record, Row]]:
-        """Check each record, and yield it with its row. `entities` says if it must have them."""
+    def checked(self, entities: bool) -> Iterator[tuple[Record, Row | None]]:
+        """Yield each record with its row or, if it is bad, with its fault and None.
+
+        `entities` says if a row must have them.
+        """
         names, notices = set(self.tree_names), Notices(self.table.source, self.table.unit)
         for record in self.table.records:
-            with located(self.table.place(record.line)):
-                if self.roles.gold is not None and (fault := self._what_is_missing(record)):
-                    raise InputError(
-                        f"{fault}; --skip-incomplete (skip_incomplete) skips such rows"
-                    )
-                texts = [_usable(record.cells[index]) for index in self.roles.texts]
-                texts = [self._tagged(record)] if entities and self.roles.offsets else texts
-                given = self._given(record) if names or record.given else None
-                texts = [_text(t, beside, names) for t, beside in zip_longest(texts, given or [])]
-                if entities:
-                    entities_of(texts[0])
-                row = Row(record.line, self._gold(record), texts, given, self._group(record))
-            if self.roles.offsets and _TAG_INSIDE_A_WORD.search(texts[0]):
+            try:
+                row = self._row(record, entities, names)
+            except InputError as error:
+                yield record._replace(fault=str(error)), None
+                continue
+            if self.roles.offsets and _TAG_INSIDE_A_WORD.search(row.texts[0]):
                 notices.add(row.id, _INSIDE_A_WORD)
             if entities and self.roles.offsets and re.search(r"\n.*<e", self._tagged(record)):
                 notices.add(row.id, _AFTER_A_BREAK)
-            if not given and any(map(cells.has_markup, texts)):
+            if not row.given and any(map(cells.has_markup, row.texts)):
                 notices.add(row.id, cells.MARKUP_NOTICE)
             yield record, row
         notices.give()
 
+    def good(self, entities: bool) -> tuple[list[Record], list[Row]]:
+        """List the good rows. Any bad ones are an error, unless the layout says to skip them."""
+        records, rows, bad = [], [], BadRows(self.table)
+        for record, row in self.checked(entities):
+            bad.count(record)
+            if row:
+                records.append(record)
+                rows.append(row)
+        if self.layout.skip_incomplete:
+            bad.report("skipped")
+        else:
+            bad.refuse()
+        return records, rows
+
     def rows(self, entities: bool | None = None) -> list[Row]:
-        """Check every row, and then the labels and scores against each other."""
-        rows = [
-            row for _, row in self.checked(self.shape.entities if entities is None else entities)
-        ]
+        """List the good rows, after checking their labels and scores against each other."""
+        records, rows = self.good(self.shape.entities if entities is None else entities)
         self._give_notices(rows)
         if self.roles.gold is not None and self.roles.scored:
-            scores = [record.cells[self.roles.gold] for record in self.table.records]
+            scores = [record.cells[self.roles.gold] for record in records]
             if (index := cells.may_be_thousands(scores)) is not None:
                 raise InputError(
                     f"{self.table.place(rows[index].id)}: the score {scores[index]!r} may hold "
                     "thousands or decimals; write the scores with a decimal point"
                 )
         return _with_merged_spellings(rows)
+
+    def _row(self, record: Record, entities: bool, names: set[str]) -> Row:
+        if fault := record.fault or self._what_is_missing(record):
+            raise InputError(fault)
+        texts = [_usable(record.cells[index]) for index in self.roles.texts]
+        texts = [self._tagged(record)] if entities and self.roles.offsets else texts
+        given = self._given(record) if names or record.given else None
+        texts = [_text(text, beside, names) for text, beside in zip_longest(texts, given or [])]
+        if entities:
+            entities_of(texts[0])
+        return Row(record.line, self._gold(record), texts, given, self._group(record))
 
     def _given(self, record: Record) -> list[Given] | None:
         if record.given:
@@ -191,8 +218,6 @@ class Data(NamedTuple):
         return None
 
     def _what_is_missing(self, record: Record) -> str:
-        if isinstance(record.cells[0], Lost):
-            return "the row is too short"
         if not record.given and not all(record.cells[at].strip() for at in self.roles.texts):
             return "the text is empty"
         if self.roles.gold is None or self.roles.sets:

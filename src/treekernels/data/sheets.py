@@ -13,7 +13,7 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from treekernels.data.columns import Header, filled_width, find_header, has_offsets, under_header
-from treekernels.data.keyed import as_cell
+from treekernels.data.keyed import as_cell, typed_cell
 from treekernels.data.table import (
     MAX_EMPTY_CELLS,
     MAX_SHEET_ROWS,
@@ -22,7 +22,6 @@ from treekernels.data.table import (
     SPARSE,
     Layout,
     Lines,
-    Lost,
     Notices,
     NotText,
     Record,
@@ -82,13 +81,13 @@ def read_delimited(source: str, lines: Lines, layout: Layout) -> Table:
         if delimiter != "\t":
             rows = _strictly_quoted(source, body(), dialect, header.width, notices)
         elif is_csv or _uses_quoting(source, body(), notices):
-            rows = _loosely_quoted(source, body(), header.width, is_csv, notices)
+            rows = _loosely_quoted(body(), header.width, is_csv, notices)
         else:
             rows = (Record(number, line.split("\t")) for number, line in body())
         yield from _of_width(source, rows, header.width, delimiter, layout, notices)
         notices.give()
 
-    return under_header(source, "line", header, records, layout)
+    return under_header(source, "line", header, records, layout)._replace(escaped=True)
 
 
 def _dialect(delimiter: str) -> dict:
@@ -149,7 +148,7 @@ def _uses_quoting(source: str, lines: Numbered, notices: Notices) -> bool:
 
 
 def _loosely_quoted(
-    source: str, lines: Numbered, width: int, is_csv: bool, notices: Notices
+    lines: Numbered, width: int, is_csv: bool, notices: Notices
 ) -> Iterator[Record]:
     """Read TSV. In a row that is not valid CSV, quotes are characters."""
     again: deque[tuple[int, str]] = deque()  # lines that proved not to continue a field
@@ -159,7 +158,8 @@ def _loosely_quoted(
             yield Record(number, line.split("\t"))
             continue
         if width == 1 and line == '""':  # also at the end, where blank lines are no rows
-            raise InputError(f"{source}, line {number}: the text is empty")
+            yield Record(number, [""], fault="the text is empty")
+            continue
         taken: list[tuple[int, str]] = []
         cells = _first_row(_fed(chain([item], [] if again else lines), taken))
         if len(taken) == 1 and cells and (is_csv or len(cells) >= width):
@@ -193,44 +193,43 @@ def _of_width(
     layout: Layout,
     notices: Notices,
 ) -> Iterator[Record]:
-    """Give each row the header's width, or refuse it if its cells may be in the wrong columns."""
+    """Give each row the header's width, and a fault if its cells may be in the wrong columns."""
     # A delimiter may end a line (`trailing`), unless other rows have an empty last cell (`gaps`).
     # `one_more` has the first and the latest row, for as long as every row has one extra field.
     gaps, trailing, count, one_more = False, None, 0, list[Record]()
+    quote_it = f"put quotes around a text that holds {delimiter!r}, and give each column a name"
     for row in rows:
         if row.is_empty:
             yield row
             continue
         count, extra = count + 1, row.cells[width:]
+        if delimiter != "\t" and any(extra):
+            cells = [*row.cells[: width - 1], delimiter.join(row.cells[width - 1 :])]
+            yield Record(row.line, cells, fault=f"{_misfit(row, width)}; {quote_it}")
+            continue
         gaps = gaps or len(row.cells) == width and not row.cells[-1].strip()
         trailing = trailing or (row if extra else None)
-        if delimiter != "\t" and (long := row if any(extra) else gaps and trailing):
-            raise InputError(
-                f"{_misfit(source, long, width)}; put quotes around a text that holds "
-                f"{delimiter!r}, and give each column a name"
-            )
+        if delimiter != "\t" and gaps and trailing:
+            fault = _misfit(trailing, width)
+            raise InputError(f"{source}, line {trailing.line}: {fault}; {quote_it}")
         if any(extra):
             notices.add(row.line, "the fields beyond the header's are taken as notes")
             one_more = [*one_more[:1], row] if len(extra) == 1 and (one_more or count == 1) else []
         else:
             one_more = []
         if (lacking := width - len(row.cells)) > 0 and not layout.pad_short_rows:
-            if not layout.skip_incomplete:
-                raise InputError(
-                    f"{_misfit(source, row, width)}; mend the row, or if its last cells are just "
-                    "empty, give --pad-short-rows (pad_short_rows)"
-                )
-            row = Record(row.line, [Lost("a short row")] * len(row.cells))
-        yield (
-            row if len(row.cells) == width else Record(row.line, row.cells[:width] + [""] * lacking)
-        )
+            row = row._replace(
+                fault=f"{_misfit(row, width)}; mend the row, or if its last cells are just empty, "
+                "give --pad-short-rows (pad_short_rows)"
+            )
+        yield row._replace(cells=row.cells[:width] + [""] * lacking) if lacking else row
     if len(one_more) > 1:
-        fault = _misfit(source, one_more[0], width)
+        fault = f"{source}, line {one_more[0].line}: {_misfit(one_more[0], width)}"
         raise InputError(f"{fault}, as in every row; give each column a name")
 
 
-def _misfit(source: str, row: Record, width: int) -> str:
-    return f"{source}, line {row.line}: {len(row.cells)} fields under a header of {width}"
+def _misfit(row: Record, width: int) -> str:
+    return f"{len(row.cells)} fields under a header of {width}"
 
 
 def is_workbook(file: IO[bytes]) -> bool:
@@ -322,9 +321,9 @@ def _sheet_records(
         present = [at for at, cell in enumerate(row) if cell is not EMPTY_CELL]
         if any(row[at].data_type == "f" for at in present):
             computed = next(cells for at, cells in values if at == number)
-        cells = [""] * width
+        cells = [typed_cell(None)] * width
         for at in present:
-            cells[at] = _cell_text(computed[at], row[at])
+            cells[at] = _with_value(_cell_text(computed[at], row[at]), computed[at].value)
         surplus += width - SPARSE * len(present)
         check_limit(place, surplus, MAX_EMPTY_CELLS, "empty cells", "remove far columns")
         yield Record(number, cells)
@@ -335,6 +334,13 @@ def _cell_text(cell: Any, written: Any) -> str:
     if written.data_type == "f" and cell.data_type == "n" and cell.value is None:
         return NotText("a formula that was never computed")
     return NotText(cell.value) if cell.data_type == "e" else _as_in_excel(cell.value)
+
+
+def _with_value(text: str, value: Any) -> str:
+    """Let a cell remember its number, truth value or date, unless the sheet shows it otherwise."""
+    if isinstance(value, str) or text != _as_in_excel(value):
+        return text
+    return typed_cell(value, text)
 
 
 def _as_in_excel(value: Any) -> str:

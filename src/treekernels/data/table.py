@@ -37,16 +37,19 @@ _EMPTY_LINE = re.compile(r'\n[^\S\n]*+(?:[,;|"]++[^\S\n]*+)*+(?=\n)')
 Given = Sentence | dict[str, str]
 
 
-class NotText(str):
+class Typed(str):
+    """A cell that its file holds as a number or another `value`, which is kept to be written."""
+
+    __slots__ = ("value",)
+    value: Any
+
+
+class NotText(Typed):
     """A cell that can be shown but is no text or label: a spreadsheet's #N/A, a JSON object."""
 
 
 class Listed(NotText):
     """A cell that holds a list of labels, written as JSON."""
-
-
-class Lost(NotText):
-    """A cell of a row that is too short to tell which cell is which."""
 
 
 class Record(NamedTuple):
@@ -55,10 +58,11 @@ class Record(NamedTuple):
     line: int
     cells: list[str]
     given: list[Given] | None = None
+    fault: str = ""  # why it is a bad row, whose cells may be missing or in the wrong columns
 
     @property
     def is_empty(self) -> bool:
-        return not "".join(self.cells).strip()
+        return not self.fault and not "".join(self.cells).strip()
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,7 @@ class Table(NamedTuple):
     records: Iterable[Record]  # each with a cell for every column; a list, or `Streamed`
     unit: str = "line"  # what a record's number counts
     presumed: bool = False  # whether the columns' names might be a first row instead
+    escaped: bool = False  # whether a cell like a formula may have an apostrophe in front
 
     def place(self, line: int) -> str:
         return f"{self.source}, {self.unit} {line}"
@@ -103,7 +108,7 @@ class Layout:
     tree: str | None = None  # the tree to take from a .klp file
     columns: dict[str, str] = field(default_factory=dict)  # a role, and the column that has it
     labels: str | None = None  # a file with a label for each line of texts
-    skip_incomplete: bool = False  # skip rows without a text, a label or a score
+    skip_incomplete: bool = False  # skip the bad rows, whatever is wrong with them
     label_separator: str | None = None  # between the labels in one cell
     rank: bool = False  # whether a pair is a query and a candidate
     header: bool | None = None  # whether the first row is the header

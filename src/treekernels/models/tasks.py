@@ -81,8 +81,8 @@ class Task(NamedTuple):
         """A file's rows, with their entities if this task reads any."""
         return file.rows(self.row.entities)
 
-    def stream(self, file: Data) -> Iterator[tuple[Record, Row]]:
-        """A file's rows one at a time, each with its cells."""
+    def stream(self, file: Data) -> Iterator[tuple[Record, Row | None]]:
+        """A file's rows one at a time, each with its cells. A bad row is None."""
         return file.checked(self.row.entities)
 
     def check_texts(self, texts: Sequence[str]) -> None:

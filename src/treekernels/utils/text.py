@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import math
 import re
 from collections.abc import Iterable, Sequence
@@ -17,7 +15,8 @@ from treekernels.utils.files import StrPath, write_text
 if TYPE_CHECKING:  # importing pandas takes half a second
     import pandas as pd
 
-_FORMULA = re.compile(r"^(?=\s*[=+@-])(?![+-][\d.,]+([eE][+-]?\d+)?$)")
+_SIGNED = re.compile(r"'*\s*[=+@-]")
+_HARMLESS = re.compile(r"[=@]|[+-]+|[+-][\d.,]+([eE][+-]?\d+)?")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -58,22 +57,42 @@ def parse_score(cell: str) -> float:
     return score
 
 
-def rows_as_tsv(rows: Iterable[Iterable[object]], delimiter: str = "\t") -> str:
-    """Format rows. Text that a spreadsheet would run as a formula gets an apostrophe."""
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
-    writer.writerows(map(_cell, row) for row in rows)
-    return text.getvalue()
+def escaped(text: str) -> str:
+    """Put an apostrophe before what a spreadsheet would run, or `unescaped` would change.
+
+    >>> [escaped(text) for text in ("=1+1", "'=1+1", "+", "-2.5", "'tis")]
+    ["'=1+1", "''=1+1", '+', '-2.5', "'tis"]
+    """
+    return f"'{text}" if _SIGNED.match(text) and not _HARMLESS.fullmatch(text) else text
 
 
-def _cell(value: object) -> object:
+def unescaped(cell: str) -> str:
+    """Remove the apostrophe that keeps a spreadsheet from running a cell of CSV or TSV."""
+    return cell[1:] if cell.startswith("'") and _SIGNED.match(cell) else cell
+
+
+def delimited(row: Iterable[object], delimiter: str = "\t", quote_first: bool = False) -> str:
+    """Format a row of CSV or TSV, in which a spreadsheet finds no formula.
+
+    Python's own writer leaves a carriage return or a leading space unquoted, and both get lost.
+    """
+    fields = []
+    for at, cell in enumerate(map(_cell, row)):
+        has_syntax = delimiter in cell or '"' in cell or "\n" in cell or "\r" in cell
+        if has_syntax or cell.startswith((" ", "\ufeff")) or quote_first and not at:
+            cell = '"' + cell.replace('"', '""') + '"'
+        fields.append(cell)
+    return (delimiter.join(fields) or '""') + "\n"
+
+
+def _cell(value: object) -> str:
     if isinstance(value, float | np.floating):
         return "" if np.isnan(value) else f"{float(value):.8g}"
-    return f"'{value}" if isinstance(value, str) and is_formula(value) else value
+    return "" if value is None else escaped(str(value)).replace("\0", "\ufffd")
 
 
-def is_formula(text: str) -> bool:
-    return bool(_FORMULA.match(text))
+def rows_as_tsv(rows: Iterable[Iterable[object]]) -> str:
+    return "".join(map(delimited, rows))
 
 
 def write_tsv(path: StrPath, table: pd.DataFrame) -> None:
@@ -81,8 +100,11 @@ def write_tsv(path: StrPath, table: pd.DataFrame) -> None:
 
 
 def read_tsv(path: StrPath, *, as_text: bool = False) -> pd.DataFrame:
-    """Read a table in which only an empty cell is missing: `NA` and `null` are words."""
+    """Read what `write_tsv` wrote. Only an empty cell is missing: `NA` and `null` are words."""
     import pandas as pd
 
     dtype = str if as_text else None
-    return pd.read_csv(path, sep="\t", dtype=dtype, keep_default_na=False, na_values=[""])
+    table = pd.read_csv(path, sep="\t", dtype=dtype, keep_default_na=False, na_values=[""])
+    for name in filter(lambda name: table[name].dtype.kind == "O", table):
+        table[name] = table[name].map(lambda x: unescaped(x) if isinstance(x, str) else x)
+    return table.rename(columns=unescaped)

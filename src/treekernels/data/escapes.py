@@ -1,0 +1,43 @@
+"""The apostrophe before a formula in CSV and TSV, which a row's entity offsets count.
+
+They count it so that any program finds the entities in the text as the file has it.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from treekernels.data.columns import Roles
+from treekernels.data.table import Record, Streamed, Table
+from treekernels.utils.errors import InputError
+from treekernels.utils.text import escaped, parse_score, unescaped
+
+
+def without_escapes(table: Table, roles: Roles) -> Table:
+    """Give a table's names and cells as they were before they were written."""
+
+    def records() -> Iterator[Record]:
+        for record in table.records:
+            cells = list(map(unescaped, record.cells))
+            if roles.offsets and cells[roles.texts[0]] != record.cells[roles.texts[0]]:
+                cells = _shifted(cells, roles.offsets, -1)
+            yield record if cells == record.cells else record._replace(cells=cells)
+
+    if not table.escaped:
+        return table
+    columns = list(map(unescaped, table.columns))
+    return table._replace(columns=columns, records=Streamed(records), escaped=False)
+
+
+def ready_for_escapes(cells: list[str], roles: Roles) -> list[str]:
+    """Shift a row's offsets if its text is about to get an apostrophe."""
+    text = cells[roles.texts[0]]
+    return _shifted(cells, roles.offsets, 1) if roles.offsets and escaped(text) != text else cells
+
+
+def _shifted(cells: list[str], offsets: Sequence[int], by: int) -> list[str]:
+    cells = list(cells)
+    for at in offsets:
+        with suppress(InputError):  # a bad row keeps its cells
+            if (edge := parse_score(cells[at])) >= 0:
+                cells[at] = f"{max(edge + by, 0):.15g}"
+    return cells
