@@ -143,7 +143,7 @@ def test_the_pools_columns_stay_and_offsets_hold_beside_a_formula():
     filled = Data.read("next.tsv", Layout())
     assert filled.table.columns[:2] == ["id", "earlier_Label"]
     [row] = filled.rows()
-    assert (row.texts, row.gold) == (["'@me <e1>rain</e1> made <e2>mud</e2>"], "new")
+    assert (row.texts, row.gold) == (["@me <e1>rain</e1> made <e2>mud</e2>"], "new")
     pairs = write("pairs.csv", entailments, NEW)
     assert "the model needs single texts" in run("suggest", "model", pairs, status=1)
     assert "data.csv: there is no row that" in run("suggest", "model", "data.csv", status=1)

@@ -130,7 +130,7 @@ def test_texts_stay_text(run):
         (["data.csv", "a", "--fragment"], "a fragment is a tree in brackets"),
         (["data.csv", "a", "--kernel", "pooled", "--structure"], "need a kernel on trees"),
         (["data.csv", "a", "--kernel", "tuned_ptk_lct"], "no kernel on single texts"),
-        (["data.csv", "a", "--index", "data.csv"], "is not a stored search index"),
+        (["data.csv", "a", "--index", "data.csv"], "is an input"),
         (["data.csv", "a", "--index", "."], "cannot be the current one"),
         (["data.csv", "a", "--allow-download"], "are for an index"),
         (["pairs.csv", "a"], "holds pairs; name one column"),
@@ -150,4 +150,4 @@ def test_an_index_that_the_finder_has_shown_is_still_one(run):
     Path("index/.DS_Store").touch()
     assert run(*arguments) == first
     Path("index/.git").mkdir()
-    assert "is not a stored search index" in run(*arguments, status=1)
+    assert "is not a stored search index" in run(*arguments, "--text", "text", status=1)

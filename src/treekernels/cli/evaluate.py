@@ -72,7 +72,6 @@ def evaluate(
     name, other_name = shared_name(*paths), shared_name(*paths[::-1])
     with result_file(html, ["html", "htm"]) if html else nullcontext() as page:
         rows = _read_for(model, data, layout)
-        rows = rows._replace(source=rows.source.replace(str(data), data.name))
         result = evaluate_model(model, name, rows, other, other_name, unknown_label)
         if page:
             page.write(result.to_html().encode())
@@ -135,7 +134,7 @@ def _read(
         strings=[text for row in rows for text in row.texts],
         gold=[row.gold for row in rows],
         ids=[row.id for row in rows],
-        source=table.source,
+        source=table.source.replace(str(path), path.name),  # it is shown on a page
         unit=table.unit,
         groups=[row.group for row in rows],
     )

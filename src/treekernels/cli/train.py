@@ -110,7 +110,7 @@ def train(data: Path, out: Path, test: Path | None, **choices: Any) -> None:
     click.echo(training_report(spec.name, spec.training, model.record))
     log.info("Saved %s", out)
     if test_rows:
-        click.echo(f"\n{evaluate_model(model, str(out), test_rows)}", nl=False)
+        click.echo(f"\n{evaluate_model(model, out.name, test_rows)}", nl=False)
 
 
 def read_training_set(
