@@ -301,7 +301,8 @@ def test_a_model_of_given_parses_gets_a_parser_that_can_be_bundled(pinned, monke
 def test_only_a_bundle_is_replaced(tmp_path):
     (model := TextClassifier("tfidf").fit(TEXTS, LABELS)).save("model")
     run("bundle", "model", "--out", "bundle")
-    run("bundle", "bundle", "--out", "bundle")
+    run("bundle", "model", "--out", "bundle")
+    run("bundle", "bundle", "--out", "bundle", status=1)  # it is the input
     (tmp_path / "bundle/mine.npy").write_text("kept")
     for out in ("model", "bundle", "bundle/mine.npy", "."):
         with pytest.raises(InputError, match="not a stored bundle|the current one"):
