@@ -116,6 +116,15 @@ def test_numbered_classes_are_of_the_type_of_the_files_labels():
         assert objects("p.jsonl")[-1]["predicted"] == wanted
 
 
+def test_withheld_answers_and_bad_rows_share_a_column():
+    run("train", "train.csv", *QUICK, "--abstain", 0.2, "--out", "model")
+    Path("a.csv").write_text("id,text\n1,\n2,zzz qqq\n")
+    run("predict", "model", "a.csv", "--confidence", "--out", "p.parquet")
+    found = pd.read_parquet("p.parquet")
+    assert list(found) == ["id", "text", "predicted", "confidence", "reason"]
+    assert found.reason[:2].nunique() == 2 and found.predicted[:2].isna().all()
+
+
 def test_a_terminal_gets_no_control_character(monkeypatch):
     (terminal := io.BytesIO()).isatty = lambda: True
     monkeypatch.setattr("sys.stdout", SimpleNamespace(buffer=terminal))

@@ -8,6 +8,7 @@ from treekernels.data.table import Layout
 
 OFFSETS = "text,e1_start,e1_end,e2_start,e2_end,label\n"
 TAGGED = "<e1>a</e1> <e2>b</e2>,x\n"
+WORD = "# label = x\n1\ta\ta\tX\t_\t_\t{}\troot\t_\t_\n\n"
 # A file's name, what precedes its rows, a good row, a bad one, and its fault.
 FILES = [
     ("a.csv", "text,label\n", "a,x\n", ",x\n", "the text is empty"),
@@ -26,6 +27,8 @@ FILES = [
     ("a.jsonl", "", '{"text": "a"}\n', '{"text": {}}\n', "is not a text"),
     ("a.mrg", "", "(S a)\n", "(())\n", "has no label"),
     ("a.mrg", "", "(S a)\n", "SENTENCE_SKIPPED_OR_UNPARSABLE\n", "a tree starts with"),
+    ("a.conllu", "", WORD.format(0), WORD.format("_"), "has no head"),
+    ("a.klp", "", "x |BT:t| (S a) |ET|\n", "x |BT:t| (S a)\n", ""),
     ("a.label", "", "NUM:count a\n", "a b\n", "expected 'CLASS:subclass question'"),
     ("a.tsv", "", "1.5\ta\tb\n", "1.5\ta\n", "expected a score and two texts"),
 ]

@@ -222,7 +222,7 @@ def read_conllu_table(source: str, lines: Lines, _: Layout) -> Table:
 
     def rows() -> Keyed:
         for number, comments, words in commented_sentences(source, numbered(lines)):
-            text = " ".join(word.form for word in as_given(words))
+            text = "" if isinstance(words, str) else " ".join(x.form for x in as_given(words))
             yield number, {"text": text} | comments, words
 
     return keyed_table(source, rows, "line")
@@ -268,18 +268,19 @@ def read_klp(source: str, lines: Lines, layout: Layout) -> Table:
     """Read KeLP's examples or pairs, or SVM-Light-TK's, with their labels or scores."""
 
     def rows() -> Iterator[tuple[int, str, list[klp.KlpExample]]]:
+        """Yield each line's number, label and examples, or its number, its fault and none."""
         for number, line in numbered(lines):
             if not klp.is_comment(line):
-                with located(source, number):
-                    label, examples = klp.parse_line(line)
-                yield number, label, examples
+                try:
+                    yield number, *klp.parse_line(line)
+                except InputError as error:
+                    yield number, str(error), []
 
-    pairs = any(len(examples) == 2 for *_, examples in islice(rows(), 1))
-    labels: dict[str, None] = {}
-    for number, label, examples in rows():
-        if len(examples) != 1 + pairs:
-            raise InputError(f"{source}, line {number}: single examples and pairs are mixed")
-        labels[label] = None
+    first = next((examples for *_, examples in rows() if examples), None)
+    for number, fault, _ in () if first else rows():
+        raise InputError(f"{source}, line {number}: {fault}")
+    pairs = len(first or ()) == 2
+    labels = {label for _, label, examples in rows() if len(examples) == 1 + pairs}
     # A single text's class may look like a score, as `stars:5` does.
     scored = all(_KLP_SCORE.fullmatch(x) and (pairs or x.startswith("score:")) for x in labels)
     head = [line for _, line in islice(numbered(lines), SEARCHED)]
@@ -292,8 +293,13 @@ def read_klp(source: str, lines: Lines, layout: Layout) -> Table:
 
     def records() -> Iterator[Record]:
         for number, label, examples in rows():
-            with located(source, number):
+            try:
+                if len(examples) != 1 + pairs:
+                    raise InputError("single examples and pairs are mixed" if examples else label)
                 given = [_named_tree(example.trees, layout.tree) for example in examples]
+            except InputError as error:
+                yield Record(number, [""] * len(columns), fault=str(error))
+                continue
             gold = label.rpartition(":")[2] if scored else label
             cells = [*(example.text for example in examples), klp.unescape(gold)]
             yield Record(number, cells[: len(columns)], given)

@@ -28,7 +28,7 @@ from treekernels.data.table import (
 from treekernels.utils.errors import InputError
 from treekernels.utils.streams import numbered, reading
 
-# A row's number, its cells or else what is wrong with it, and any parses.
+# A row's number, its cells or else what is wrong with it, and any parse or what is wrong with that.
 Keyed = Iterator[tuple[int, dict[str, Any] | str, *tuple[Any, ...]]]
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -62,7 +62,8 @@ def keyed_table(source: str, rows: Callable[[], Keyed], unit: str) -> Table:
                 continue
             for key, value in row.items():
                 cells[places[key]] = typed_cell(value)
-            yield Record(number, cells, given or None)
+            fault = given.pop() if given and isinstance(given[0], str) else ""
+            yield Record(number, cells, given or None, fault)
 
     return Table(source, list(map(as_cell, places)), Streamed(records), unit)
 

@@ -53,24 +53,28 @@ def write_conllu(path: StrPath, texts: Sequence[str], sentences: Sequence[Senten
 
 
 def stream_conllu(path: StrPath) -> Iterator[Sentence]:
-    return (sentence for _, _, sentence in commented_sentences(path, numbered_lines(path)))
+    for number, _, sentence in commented_sentences(path, numbered_lines(path)):
+        if isinstance(sentence, str):
+            raise InputError(f"{path}, line {number}: {sentence}")
+        yield sentence
 
 
 def commented_sentences(
     source: StrPath, lines: Iterable[tuple[int, str]]
-) -> Iterator[tuple[int, dict[str, str], Sentence]]:
-    """Yield each sentence's line number, comments and words, from the lines that are not blank."""
+) -> Iterator[tuple[int, dict[str, str], Sentence | str]]:
+    """Yield each sentence's line number, comments, and words or else what is wrong with them."""
     parses = _parses(source, lines)
     first = list(islice(parses, TAG_SAMPLE))
-    tags = (pair for *_, parse in first for pair in zip(*parse, strict=True))
+    sound = (parse for *_, parse in first if not isinstance(parse, str))
+    tags = (pair for parse in sound for pair in zip(*parse, strict=True))
     penn = are_penn([word.tag for word, universal in tags if word.tag != universal])
     for number, comments, parse in chain(first, parses):
-        yield number, comments, normalise(parse, penn)
+        yield number, comments, parse if isinstance(parse, str) else normalise(parse, penn)
 
 
 def _parses(
     source: StrPath, lines: Iterable[tuple[int, str]]
-) -> Iterator[tuple[int, dict[str, str], Tagged]]:
+) -> Iterator[tuple[int, dict[str, str], Tagged | str]]:
     columns: list[str] = []
     for number, block in _blocks(lines):
         with located(source, number):
@@ -84,12 +88,12 @@ def _parses(
                 FORMAT.check({"format": name, "version": known}, "its header")
             if "global.columns" in comments:
                 columns = _declared(comments.pop("global.columns"))
-            # The library takes several times as long, to parse columns that we do not use.
-            rows = [_fields(line, columns) for line in block if line[0] != "#"]
-            if not rows and "text" not in comments:  # a comment on the whole file
-                continue
-            parse = _parse(_as_conllu(rows))
-        yield number, comments, parse
+        words = [line for line in block if line[0] != "#"]
+        if words or "text" in comments:  # or it is a comment on the whole file
+            try:  # the library takes several times as long, to parse columns that we do not use
+                yield number, comments, _parse(_as_conllu([_fields(x, columns) for x in words]))
+            except InputError as error:
+                yield number, comments, str(error)
 
 
 def _declared(names: str) -> list[str]:
