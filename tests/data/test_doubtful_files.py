@@ -157,7 +157,7 @@ def test_unscored_pairs(cells, caplog):
     with pytest.raises(InputError, match="line 1: the score is missing .*; --skip-incomplete"):
         cells("a.tsv", content)
     assert cells("a.tsv", content, skip_incomplete=True) == [["c", "d", 4], ["e", "f", 0]]
-    assert "the first of 40 incomplete" in caplog.text
+    assert "40 of 42 row(s) skipped" in caplog.text
 
 
 @pytest.mark.parametrize("delimiter", ",\t")
