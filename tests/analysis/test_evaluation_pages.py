@@ -9,9 +9,9 @@ from click.testing import CliRunner
 from samples import FOLDER
 from sklearn.metrics import confusion_matrix
 
-from treekernels import TextClassifier, cli, evaluate
+from treekernels import TextClassifier, cli, evaluate, load_model
 from treekernels.data.datasets import Dataset, Row
-from treekernels.learning import metrics
+from treekernels.learning.intervals import Score
 from treekernels.learning.validation import FitRecord
 from treekernels.pipeline.results import comparisons_table
 from treekernels.report.run_page import TaskResults, run_page
@@ -68,8 +68,7 @@ def test_a_narrow_matrix_shows_the_ends_of_its_names(browse, tmp_path):
     assert [name.evaluate(hidden) <= 1 for name in names.all()] == [True] * 4
 
 
-def test_a_matrix_of_many_classes_has_every_count(browse, tmp_path, monkeypatch):
-    monkeypatch.setattr(metrics, "RESAMPLES", 100)
+def test_a_matrix_of_many_classes_has_every_count(browse, tmp_path):
     names = [f"intent_number_{n}" for n in range(77)]
     model = TextClassifier("ridge_ngrams").fit(
         [f"{x} w{n}" for x in "ab" for n in range(77)], names * 2
@@ -104,7 +103,7 @@ def test_hostile_text_stays_text_in_the_workflows_page(browse, first_run, tmp_pa
         dataset=Dataset([Row(1, HOSTILE, [f"{HOSTILE} {LONG}"])], []),
         scores=table,
         plots=[(results / "questions/scores.svg").read_bytes()],
-        models={HOSTILE: FitRecord(validated=1, selected=HOSTILE)},
+        models={HOSTILE: FitRecord(validated=Score(1), selected=HOSTILE)},
         predictions={HOSTILE: pd.DataFrame({"gold": [HOSTILE], "predicted": [LONG]})},
     )
     parse = [Word(HOSTILE, HOSTILE, "N", -1, "root")]
@@ -127,7 +126,8 @@ def test_the_figures_are_the_workflows(first_run, task, data, models):
     table = read_tsv(folder / "scores.tsv").set_index("model")
     metric, figures = table.metric.iloc[0], ["value", "ci_low", "ci_high"]
     predictions = {name: folder / f"predictions/{name}.tsv" for name in models}
-    test = comparisons_table(predictions, metric, seed=0).loc[0, ["difference", "p"]]
+    stored = Dataset.load(first_run[0] / load_model(first)._model.stages["dataset"])
+    test = comparisons_table(predictions, stored, metric, seed=0).loc[0, ["difference", "p"]]
     theirs = {**table.loc[models[1], figures], **test}
     assert found["metrics"][metric] == pytest.approx({**table.loc[models[0], figures]}, abs=1e-4)
     assert found["comparison"][metric] == pytest.approx(theirs, abs=1e-4)

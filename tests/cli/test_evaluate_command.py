@@ -3,13 +3,16 @@
 import json
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
+from made_up import topics
 from samples import FOLDER, LABELS, NEW_LABELS, NEW_TEXTS, TEXTS
 from structured_rows import NEW, both, candidates, label_sets, prices, write
 
 from treekernels import TextClassifier, cli, evaluate, load_model
-from treekernels.learning import metrics
+from treekernels.learning import intervals
 
 TRAIN, TEST = FOLDER / "questions_train.label", FOLDER / "questions_test.label"
 NGRAMS = "--model", "ridge_ngrams", "--out", "model"
@@ -19,7 +22,7 @@ NGRAMS = "--model", "ridge_ngrams", "--out", "model"
 def surroundings(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("signal.signal", lambda *_: None)
-    monkeypatch.setattr(metrics, "RESAMPLES", 400)
+    monkeypatch.setattr(intervals, "FOR_TEST", 400)
 
 
 def run(*arguments, input=None, status=0):
@@ -117,3 +120,70 @@ def test_a_terminal_obeys_no_label(caplog):
     for options in [], ["--json"]:
         output = run("evaluate", "model", "-", *options, input=rows).stdout
         assert "[2J" in output and not {"\x1b", "\x9b"} & {*output, *caplog.text}
+
+
+def write_topics(name, sizes, seed=0, first=0, label=None, **more):
+    texts, labels = topics(sizes, seed, first, noise=0.4 * (label is None))
+    pd.DataFrame({"text": texts, "label": label or labels, **more}).to_csv(name, index=False)
+    return pd.read_csv(name)
+
+
+def test_the_models_column_of_groups_is_resampled_unless_another_is_named():
+    write_topics("train.csv", [20, 20], doc=np.arange(40) // 4)
+    write_topics("test.csv", [30, 30], 1, doc=100 + np.arange(60) // 10, half=np.arange(60) // 30)
+    write_topics("bare.csv", [30, 30], 1)
+    assert (
+        "in 6 groups"
+        in run("train", "train.csv", *NGRAMS, "--group", "doc", "--test", "test.csv").stdout
+    )
+
+    def found(*arguments):
+        return json.loads(run("evaluate", "model", *arguments, "--json").stdout)
+
+    by_document, by_half, by_row = (
+        found("test.csv"),
+        found("test.csv", "--group", "half"),
+        found("bare.csv"),
+    )
+    assert (by_document["groups"], by_half["groups"]) == (6, 2) and by_row["groups"] > 50
+    lows = [each["metrics"]["accuracy"]["ci_low"] for each in (by_half, by_document, by_row)]
+    assert lows == sorted(lows) and "trained with groups" in by_row["notices"][-1]
+    assert "'lost'" in run("evaluate", "model", "test.csv", "--group", "lost", status=1).stderr
+
+
+def test_withheld_answers_are_empty_with_a_reason_and_evaluate_counts_them():
+    write_topics("train.csv", [40, 40])
+    rows = pd.concat(
+        [write_topics("a.csv", [30, 30], 1), write_topics("b.csv", [20], 2, 5, "other")]
+    )
+    rows.to_csv("test.csv", index=False)
+    assert "about 5% of texts" in run("train", "train.csv", *NGRAMS, "--abstain", 0.05).stdout
+    run("predict", "model", "test.csv", "--confidence", "--top", 2, "--out", "said.csv")
+    said = pd.read_csv("said.csv")
+    answers, outside = said[["predicted", "confidence", "predicted_2"]], said.label == "other"
+    assert answers.isna().eq(said.reason.notna(), axis=0).all(axis=None)
+    assert (
+        said.reason[outside].eq("unfamiliar").mean()
+        > 0.8
+        > 0.2
+        > said.reason[~outside].notna().mean()
+    )
+
+    options = "--unknown-label", "other", "--json", "--html", "page.html"
+    found = json.loads(run("evaluate", "model", "test.csv", *options).stdout)["withholding"]
+    assert found["recall_out_of_scope"]["value"] == 100 * said.reason[outside].notna().mean()
+    right = (said.predicted == said.label)[~outside].mean()
+    assert found["accuracy_in_scope"]["value"] == pytest.approx(100 * right)
+    assert "against the recall out of scope" in Path("page.html").read_text()
+
+
+def test_every_label_below_the_least_confidence_is_left_out():
+    write_topics("train.csv", [40, 8, 40])
+    write_topics("test.csv", [30, 30, 30], 1)
+    run("train", "train.csv", *NGRAMS)
+    options = "--top", 3, "--confidence", "--min-confidence", 0.3, "--out", "said.csv"
+    run("predict", "model", "test.csv", *options)
+    said = pd.read_csv("said.csv")
+    for ending in "", "_2", "_3":
+        assert said[f"predicted{ending}"].isna().equals(said[f"confidence{ending}"] < 0.3)
+    assert said.predicted_2.notna().any() and (said.confidence_2 >= said.confidence_3).all()

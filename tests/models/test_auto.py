@@ -68,7 +68,8 @@ def test_train_learns_it_and_predict_needs_neither_pytorch_nor_a_parser(small_pa
     printed = run("train", QUESTIONS, "--out", "model", "--parser-folder", small_parser.folder)
     score, shares, classes, _ = (part.splitlines() for part in printed.split("\n\n"))
     model = load_model("model")
-    assert score[1].split() == ["auto", f"{100 * model.cv_score_:.1f}"]
+    assert score[1].split()[:2] == ["auto", f"{100 * model.cv_score_:.1f}"]
+    assert score[1].endswith("{:.1f} to {:.1f})".format(*np.multiply(100, model.cv_interval_)))
     assert {line.split()[0]: float(line.split()[1]) for line in shares[1:]} == pytest.approx(
         {k: v for k, v in model.best_params_.items() if k not in ("alpha", "label_names")}, abs=0.01
     )
@@ -162,7 +163,7 @@ def test_a_class_with_one_example(options, tiny_encoder, small_parser, reopen, c
         printed = run("train", "train.csv", "--out", "model", *options)
     assert "'thanks' has 1 distinct example" in caplog.text
     assert "Never predicted for a held-out row: 'thanks'" in caplog.text
-    assert ["thanks", "1", "-", "0.0"] in [line.split() for line in printed.splitlines()]
+    assert ["thanks", "1", "-", "0.0"] in [line.split()[:4] for line in printed.splitlines()]
     assert reopen().predict_proba(["Thanks a lot"]).argmax() == 3
 
 
@@ -215,20 +216,29 @@ def test_more_weight_never_makes_a_rare_class_less_likely():
 def test_weights(classifier):
     model, X, y, new = classifier
 
+    def fitted(*rows, **parameters):
+        return clone(model).set_params(**parameters).fit(*rows)
+
     def chances(*rows, **parameters):
-        return clone(model).set_params(**parameters).fit(*rows).predict_proba(new)
+        return fitted(*rows, **parameters).predict_proba(new)
 
     first = np.unique(y)[0].item()
-    plain, light = chances(X, y), chances(X, y, class_weight={first: 0.02})
-    assert light[:, 0].mean() < plain[:, 0].mean() - 0.05
-    np.testing.assert_allclose(chances(X, y, np.where(y == first, 0.02, 1)), light)
+    plain, light = fitted(X, y), fitted(X, y, class_weight={first: 0.02})
+    before, after = (each._decisions(new)[:, 0].mean() for each in (plain, light))
+    assert after < before - 0.05
+    # A weight moves the decision, and leaves a probability what it is.
+    shifts = (light.predict_proba(new) - plain.predict_proba(new)).mean(axis=0)
+    assert abs(shifts).max() < 0.05
+    np.testing.assert_allclose(
+        chances(X, y, np.where(y == first, 0.02, 1)), light.predict_proba(new)
+    )
     np.testing.assert_allclose(chances(X, y, np.arange(len(y)) > 3), chances(X[4:], y[4:]))
 
 
 @pytest.mark.parametrize(
     ("parameters", "weights", "message"),
     [
-        ({"metric": "f2"}, None, "metric is one of accuracy, macro_f1, mcc"),
+        ({"metric": "f2"}, None, "metric is one of accuracy, f1, macro_f1, mcc"),
         ({"class_weight": "even"}, None, "class_weight is 'balanced' or a dict"),
         ({"class_weight": {"HUM": -1}}, None, "each class_weight must be"),
         ({"class_weight": {"hum": 2}}, None, "class_weight has 'hum', which is no class"),

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from explanations import assert_explains
+from made_up import sentences, words
 from samples import NEW_PAIRS, PAIRS, SCORES
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
@@ -108,7 +109,9 @@ def test_other_models_leave_the_tags_out(caplog):
 
 def test_groups_take_away_what_a_document_gives_away(run):
     documents = np.repeat(np.arange(20), 4)
-    texts = [f"w{document} " * 3 + f"x{row}" for row, document in enumerate(documents)]
+    texts = [
+        f"{words(20)[at]} {own}" for at, own in zip(documents, sentences(80, 1, 2), strict=True)
+    ]
     for name in "ridge_ngrams", "tfidf":
         assert TextClassifier(name).fit(texts, documents % 2).cv_score_ > 0.9
         assert TextClassifier(name).fit(texts, documents % 2, groups=documents).cv_score_ < 0.7
@@ -118,7 +121,7 @@ def test_groups_take_away_what_a_document_gives_away(run):
 
 
 def test_relations_from_the_shell(run):
-    assert "macro-F1 of the relations" in run("train", write("a.csv", relations), "--out", "model")
+    assert "Cross-validated F1" in run("train", write("a.csv", relations), "--out", "model")
     Path("new.csv").write_text("text,a,b,c,d\nThe  owl chases the pig.,20,23,5,8\n")
     offsets = "--e1-start", "a", "--e1-end", "b", "--e2-start", "c", "--e2-end", "d"
     found = table(run("predict", "model", "new.csv", *offsets, "--confidence"))
@@ -142,7 +145,7 @@ def test_pairs_from_the_shell(run):
     found = table(run("predict", "model", write("b.csv", entailments, NEW)))
     assert list(found.predicted) == list(found.label)
     printed = run("explain", "model", "A small owl chases a pig", "An owl chases a pig")
-    assert re.search(r"(?m)^ +[01]\.\d\d  owl +owl$", printed) and "word_edits" in printed
+    assert re.search(r"(?m)^ +[01]\.\d\d  owl +owl$", printed) and "cover" in printed
     assert "give 2 text(s)" in run("explain", "model", "An owl", status=1)
 
 
@@ -220,6 +223,6 @@ def test_candidates_may_be_queries_too():
 @pytest.mark.parametrize(("name", "blind"), [("ptk_lct", True), ("ptk_path", False)])
 def test_a_kernel_that_does_not_see_the_entities_gets_a_warning(run, caplog, name, blind):
     options = "--out", "model", "--model", name, "--folds", 3
-    assert "relations in %, 3 folds" in run("train", write("a.csv", relations), *options)
+    assert "F1 in %, 3 folds" in run("train", write("a.csv", relations), *options)
     assert type(load_model("model")) is RelationClassifier
     assert ("does not see the entities" in caplog.text) == blind

@@ -18,6 +18,7 @@ SECOND_RELEASE = KEPT.parent / "161c796/models"
 TABLES = OBJECTS | WEIGHTS
 NOT_STORED = {
     "record": {"decisions", "conflicts"},  # needed only while fitting
+    "abstention": {"weights"},  # an array of the model's
     "spec": {"inputs"},  # a stored spec is built
     "cached parser": {"sources"},  # a stored model may start no download
 }
@@ -31,7 +32,7 @@ def test_every_field_of_a_stored_class_is_in_the_table(name):
 
 
 def test_every_field_of_a_model_is_stored():
-    apart = {"weights", "examples", "row_digests"}  # which are arrays, or hold some
+    apart = {"weights", "examples", "seen"}  # which are arrays, or hold some
     assert {*models._FIELDS.values(), *apart, "source"} == {each.name for each in fields(Model)}
 
 
@@ -49,7 +50,7 @@ def test_a_renamed_attribute_opens_the_samples_and_leaves_the_format(monkeypatch
     models.write_model(model, tmp_path / "model")
     monkeypatch.undo()
     file = models.read_model(tmp_path / "model").file
-    assert file == (model.file.texts, model.file.gold, ";")
+    assert file[:3] == (model.file.texts, model.file.gold, ";")
 
 
 def test_a_version_2_svr_with_its_own_relative_candidates_opens(tmp_path):

@@ -18,6 +18,7 @@ from treekernels.learning.weights import Values
 
 UNFAMILIAR, DOUBTFUL = "unfamiliar", "doubtful"
 ALPHA = 0.06  # times a row's mean kernel value with itself
+LEAST_SPREAD = 0.1  # of the mean; texts from one template would leave next to none
 WORTH = 1, 0.4  # of a standard deviation of familiarity, and of one of the margin's root
 
 
@@ -64,7 +65,8 @@ def fit_abstention(
     # A class with one example would make every text look familiar by comparison.
     rows = examples.testable | ~examples.testable.any()
     signs = _signs(familiarity, decisions)[rows]
-    means, spreads = signs.mean(axis=0), np.where(np.ptp(signs, axis=0), signs.std(axis=0), 1)
+    means = signs.mean(axis=0)
+    spreads = np.maximum(signs.std(axis=0), LEAST_SPREAD * abs(means) + 1e-6)
     found = Abstention(shares, tuple(means.tolist()), tuple(spreads.tolist()), 0, weights=weights)
     trust = found._standard(familiarity, decisions).sum(axis=1)
     # A new row is equally likely to have any of n + 1 ranks among n rows.
