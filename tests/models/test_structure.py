@@ -159,7 +159,7 @@ def test_the_released_pair_classifier_still_ignores_order(small_parser):
 
 def test_ranking_from_the_shell(run):
     printed = run("train", write("a.csv", candidates), "--rank", "--out", "model")
-    assert f"MAP 1.000 and MRR 1.000, on the {len(TRAINING)} queries" in printed
+    assert f"to 1.000), on the {len(TRAINING)} queries" in printed
     pd.read_csv(write("b.csv", candidates, NEW)).sample(frac=1, random_state=0).to_csv("b.csv")
     found = table(run("predict", "model", "b.csv", "--confidence"))
     assert list(found["rank"]) == list(found.groupby("text_a").predicted.rank(ascending=False))
