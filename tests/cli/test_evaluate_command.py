@@ -52,7 +52,9 @@ def test_a_second_model_and_the_training_rows_of_each(caplog):
     found = as_json("half", TRAIN, "--against", "all")
     assert found["in_training"]["rows"] == list(range(2, len(TEXTS) + 1, 2))
     assert found["comparison"]["accuracy"]["value"] == 100 > found["metrics"]["accuracy"]["value"]
-    assert f"all was trained on the text of {len(TEXTS)} of these" in caplog.text
+    assert (
+        f"all was trained on the text, or a near-duplicate, of {len(TEXTS)} of these" in caplog.text
+    )
     assert (
         "nowhere: no model" in run("evaluate", "all", TEST, "--against", "nowhere", status=1).stderr
     )
@@ -146,8 +148,8 @@ def test_the_models_column_of_groups_is_resampled_unless_another_is_named():
         found("bare.csv"),
     )
     assert (by_document["groups"], by_half["groups"]) == (6, 2) and by_row["groups"] > 50
-    lows = [each["metrics"]["accuracy"]["ci_low"] for each in (by_half, by_document, by_row)]
-    assert lows == sorted(lows) and "trained with groups" in by_row["notices"][-1]
+    low, other = (each["metrics"]["accuracy"]["ci_low"] for each in (by_half, by_row))
+    assert low < other - 10 and "trained with groups" in by_row["notices"][-1]
     assert "'lost'" in run("evaluate", "model", "test.csv", "--group", "lost", status=1).stderr
 
 

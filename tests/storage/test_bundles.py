@@ -13,7 +13,6 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from forged_models import KEPT, forge, forging
-from made_up import words
 from samples import FOLDER, LABELS, NEW_PAIRS, NEW_TEXTS, PAIRS, SCORES, TEXTS
 from sklearn.base import clone
 from structured_rows import TRAINING
@@ -312,9 +311,9 @@ def test_only_a_bundle_is_replaced(tmp_path):
 
 
 def test_a_relation_keeps_the_parser_that_only_its_explanation_needs(small_parser, empty_caches):
-    model = RelationClassifier("ridge_ptk_spans+ptk_path", parser=small_parser)
+    config = {"ridge": {"spread": 3}}
+    model = RelationClassifier("ridge_ptk_spans+ptk_path", parser=small_parser, config=config)
     X = [f"{word} <e1>{a}</e1> sees <e2>{b}</e2>" for word in ("Now", "Oh") for a, b in TRAINING]
-    X = [f"{text} {own}" for text, own in zip(X, words(len(X)), strict=True)]
     bundle(model.fit(X, [text.split()[0] for text in X]), "shipped")
     assert not model._model.needs_parses  # the first word is not on the path
     expected = model.explain(X[0]).to_text()
