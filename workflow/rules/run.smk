@@ -12,6 +12,7 @@ runs.lead_jobs()
 runs.end_without_timers()
 if workflow.is_main_process:
     with without_traceback():
+        runs.refuse_repeats(sys.argv)
         plan.keep_shards(lambda key: any(Path(output_of(each, key)).exists() for each in MERGES))
         if ON_A_CLUSTER:
             facts["small"] = sorted(small_stages(plan, tasks.values()))

@@ -46,6 +46,22 @@ class _LazyCommands(UserDict[str, Any]):
         return self.data[name]
 
 
+def _refuse_repeats(command: click.Command, arguments: list[str]) -> None:
+    """Refuse two values for an option that takes one, of which click would keep the last."""
+    options = (x for x in command.params if isinstance(x, click.Option) and not x.is_flag)
+    by_spelling = {spelling: option for option in options for spelling in option.opts}
+    first: dict[click.Option, str] = {}
+    for argument in (rest := iter(arguments)):
+        spelling, equals, value = argument.partition("=")
+        if argument == "--":
+            break
+        if option := by_spelling.get(spelling):
+            value = value if equals else next(rest, "")
+            if first.setdefault(option, value) != value and not option.multiple:
+                both = f"{first[option]!r} and {value!r}"
+                raise click.UsageError(f"{option.opts[0]} takes one value, but is given {both}")
+
+
 class _Group(click.Group):
     """Shows errors of input as one line, and lists the commands without importing them."""
 
@@ -61,6 +77,12 @@ class _Group(click.Group):
             raise click.ClickException(_printable(str(error))) from None
         except MemoryError:
             raise click.ClickException("there is not enough memory for this data") from None
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            _refuse_repeats(command, rest)
+        return name, command, rest
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)

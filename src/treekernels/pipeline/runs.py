@@ -32,6 +32,7 @@ PULSE_SECONDS, SILENCE_SECONDS = 10, 120
 SLURM_PREFIX = "treekernels_"  # the profile's slurm-jobname-prefix
 
 _RUN, _SNAKEMAKE = "TREEKERNELS_RUN", "TREEKERNELS_SNAKEMAKE_PID"
+_LISTS = "--configfile --configfiles", "--config -C", "--set-threads", "--set-resources"
 _QUERIES = (
     *("--dag", "--rulegraph", "--filegraph", "--d3dag", "--lint", "--report"),
     *("--list", "-l", "--summary", "-S", "--detailed-summary", "-D"),
@@ -54,6 +55,14 @@ def run_workflow(arguments: Sequence[str]) -> NoReturn:
 def only_reads(arguments: Sequence[str]) -> bool:
     """Whether these arguments of Snakemake only ask about the workflow."""
     return any(a in _QUERIES or a.startswith(("--list-", "--report=")) for a in arguments)
+
+
+def refuse_repeats(arguments: Sequence[str]) -> None:
+    """Refuse a repeated option that takes a list, of which Snakemake would keep only the last."""
+    given = [argument.partition("=")[0] for argument in arguments]
+    for spellings in map(str.split, _LISTS):
+        if sum(map(given.count, spellings)) > 1:
+            raise InputError(f"{spellings[0]} is given twice; give it once, with all its values")
 
 
 def take_over(facts: dict[str, Any]) -> None:
