@@ -23,8 +23,9 @@ from sklearn.preprocessing import FunctionTransformer
 from treekernels import TextClassifier
 from treekernels.data import datasets
 from treekernels.data.datasets import Dataset
-from treekernels.data.rows import Shape, read_dataset
+from treekernels.data.rows import Shape
 from treekernels.data.table import Layout
+from treekernels.data.task_files import read_dataset
 from treekernels.encoders.encoder import SentenceEncoder
 from treekernels.encoders.onnx_bert import ENGLISH
 from treekernels.kernels.pooled import Pooled

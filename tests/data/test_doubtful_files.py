@@ -194,7 +194,11 @@ def test_parquet_names_its_extra(cells, monkeypatch):
 
 @pytest.mark.parametrize(
     ("text", "noticed"),
-    [("So <i>very</i> dull", True), ("Dull.<br />Avoid", True), ("a < b </3 <e1>c</e1>", False)],
+    [
+        *((text, True) for text in ["So <i>very</i>", "Dull.<br />", "<P>Open", "<a href=x>Open"]),
+        *((text, True) for text in ["Q &amp; A", "It&#39;s", "a&nbsp;b", "It&#x27;s"]),
+        *((text, False) for text in ["a < b </3 <e1>c</e1>", "<user> R&D; AT&T &notice;"]),
+    ],
 )
 def test_markup_in_a_text_gets_a_notice(cells, caplog, text, noticed):
     cells("a.csv", joined([["text", "label"], *ROWS, [text, "pay"]]))

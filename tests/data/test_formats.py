@@ -10,8 +10,9 @@ import pytest
 
 from treekernels import InputError, Tree
 from treekernels.data.datasets import Dataset, Row
-from treekernels.data.rows import Data, Shape, read_dataset
+from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
+from treekernels.data.task_files import read_dataset
 
 PAIRS = [
     ['Café "Zoë", open; shut', "NA", 3.5],
@@ -124,7 +125,8 @@ def test_a_row_is_neither_taken_for_the_header_nor_joined(read, name, content, t
 @pytest.mark.parametrize(
     ("content", "notice"),
     [
-        ('id\ttext\tlabel\n1\t"one\ntwo"\ta\n', "lines 2 to 3: read as one row"),
+        ('text,label\nHi,a\n"one,a\ntwo",b\n', "lines 3 to 4: read as one row"),
+        ('id,text\n1,Hi\n2,"one\n3,two"\n', "lines 3 to 4: read as one row"),
         ('id\ttext\tlabel\n1\t"one\ta\n2\ttwo"\tb\n', "line 2: each line is a row"),
         ('text\tlabel\n"Yes"\ta\n6" long\tb\n', "line 2: quotes are kept"),
         ('text\tlabel\n"a ""b"""\ta\n"Yes" I said\t"b"\n', "line 3: quotes are kept"),
@@ -135,6 +137,17 @@ def test_a_row_is_neither_taken_for_the_header_nor_joined(read, name, content, t
 def test_a_doubtful_reading_is_reported(read, caplog, content, notice):
     read("a.tsv", content, labelled=False)
     assert notice in caplog.text
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("header", [["text", "label"], ["label", "text"]])
+def test_line_breaks_in_a_valid_file_get_no_notice(read, caplog, delimiter, header):
+    texts = ["Plain", "Dear all,\nhello, again", "One; two\n\nthree; four", "Odd\rbreak", "a\r\nb"]
+    rows = [[{"text": text, "label": "x"}[name] for name in header] for text in texts]
+    content = as_csv([header, *rows], delimiter=delimiter)
+    for name in ["a.csv", "a.tsv"]:
+        assert values(read(name, content)) == [[" ".join(text.split()), "x"] for text in texts]
+    assert not caplog.text
 
 
 def test_labels_in_another_case_are_one_class(read, caplog):

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from treekernels import InputError
 from treekernels.data import datasets
 from treekernels.data.datasets import Dataset, Row, groups_of
-from treekernels.data.rows import Data, Shape, read_dataset
+from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
+from treekernels.data.task_files import read_dataset
 from treekernels.trees.tokens import entities_of, tagged
 
 CAT = "The <e1>cat</e1> has <e2>soft fur</e2>."
@@ -84,7 +85,7 @@ def test_spans_come_back_from_their_tags(text, data):
         ("text_a,text_b,label\na,b,good\n", {"rank": True}, "line 2: the score 'good'"),
         ("qtext,label,atext\na,1,b\n", {"rank": True}, "--text-a and --text-b"),
         ("text,score\na,1\n", {"label_separator": ";"}, "for labels, not for scores"),
-        ('{"text": "a", "labels": [0, 1, 1]}', {}, "line 1: .* list the labels' names"),
+        ('text,y\na,"[0, 1, 1]"\nb,"[1, 0]"', {}, "line 2: .* not all rows have as many"),
         ('[{"text": "a", "label": "b"}, 3]', {}, "item 2: expected an object"),
         ('[\n{"text": "a",\n"label"}]', {}, "one JSON array .* on line 3"),
         ('{"text": "a", "label": ["x"]}\n{"text": "b", "label": []}', {}, "line 2: the label is m"),
@@ -101,7 +102,8 @@ def test_what_is_refused(read, content, layout, message):
         (OFFSETS + "cats run,0,3,5,8,x\n", "line 2: an entity starts or ends inside a word"),
         (OFFSETS + "кошки бегут,0,3,6,11,x\n", "line 2: an entity starts or ends inside a word"),
         (OFFSETS + "猫が走る,0,1,2,4,x\n", ""),
-        (OFFSETS + '"a\r\nb c",0,1,2,3,x\n', "line 2: an entity follows a line break"),
+        (OFFSETS + '"a\r\nbb cc",0,1,3,5,x\n', "line 2: an entity follows a line break"),
+        (OFFSETS + '"a\nbb cc",0,1,2,4,x\n', ""),
         (
             "text,label\na,x\nb,y\nc,x#y\n",
             "'x#y' is one class; for several, give --label-separator",

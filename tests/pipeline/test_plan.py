@@ -12,6 +12,7 @@ from treekernels.models.kernel_names import kernel_spec
 from treekernels.models.tasks import PAIR_SCORES, TEXT_CLASSES
 from treekernels.pipeline import stages
 from treekernels.pipeline.plan import results_name
+from treekernels.pipeline.runs import refuse_repeats
 from treekernels.report.published import PUBLISHED
 
 KERNELS = {"KernelValues", "Trained"}
@@ -201,3 +202,21 @@ def test_the_contextual_config_shares_the_questions_among_their_two_tasks():
 
 def test_the_wikitext_config():
     assert corpus_files(ready_config("wikitext"))[0].endswith("train.raw")
+
+
+def test_a_task_takes_several_files_and_columns():
+    Path("a.csv").write_text("title,body,x,y\nLate,My box,1,0\n")
+    Path("b.jsonl").write_text('{"title": "Lost", "body": "My bill", "label": "x|y"}')
+    columns = {"text": ["title", "body"], "label": ["x", "y"]}
+    task = {"train": ["a.csv", "b.jsonl"], "columns": columns, "models": ["ridge_ngrams"]}
+    plan = planned(changed("tasks", {"mail": task}))
+    assert plan.tasks["mail"].shape.sets and plan.tasks["mail"].is_cross_validated
+    assert list(map(len, plan.tasks["mail"].gold_cells)) == [2]
+    kept = first(plan, stages.Trained).reading["file"]
+    assert kept == {"text_columns": {"text": columns["text"]}, "gold_column": columns["label"]}
+
+
+def test_snakemakes_options_that_take_lists_are_given_once():
+    refuse_repeats(["--configfile", "a", "b", "--config", "seed=1"])
+    with pytest.raises(InputError, match="--config is given twice"):
+        refuse_repeats(["--config", "seed=1", "-C", "name=a"])

@@ -19,10 +19,10 @@ log = logging.getLogger(__name__)
 
 
 @click.command()
-@click.argument("data", type=Path)
+@click.argument("data", nargs=-1, required=True, type=Path)
 @options.table_option
 @training_options
-def audit(data: Path, out: Path | None, **choices: Any) -> None:
+def audit(data: tuple[Path, ...], out: Path | None, **choices: Any) -> None:
     """List the rows of DATA whose labels are most likely wrong.
 
     A row is listed if a model that has not seen it predicts something else, or if a near-duplicate
@@ -32,6 +32,10 @@ def audit(data: Path, out: Path | None, **choices: Any) -> None:
     with result_table(out, _holds_labels) as writer:
         source, rows, spec = read_training_set(data, **choices)
         found = suspects(spec, TrainingRows.of(rows, spec))
+        if len(data) > 1:
+            names = {at: str(data[(row.file or 1) - 1]) for at, row in enumerate(rows)}
+            found = {"file": list(map(names.get, found[ROW]))} | found
+            found["duplicate_file"] = list(map(names.get, found[DUPLICATE]))
         for name in (ROW, DUPLICATE):
             found[name] = [None if at is None else rows[at].id for at in found[name]]
         separator = source.layout.label_separator or SEPARATOR

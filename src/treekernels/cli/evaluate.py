@@ -1,7 +1,6 @@
 """`evaluate`: a model's scores on a labelled file."""
 
 import json
-from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -12,9 +11,10 @@ from treekernels.analysis.evaluate import LabelledRows, check_comparable, evalua
 from treekernels.cli import options
 from treekernels.cli.output import result_file
 from treekernels.cli.stored_model import gold_column, model_argument
-from treekernels.data.cells import SEPARATOR
+from treekernels.data.cells import SEPARATOR, label_key
 from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
+from treekernels.data.task_files import read_test_file, with_group
 from treekernels.models.model import Model
 from treekernels.models.tasks import Task
 from treekernels.storage.models import read_model
@@ -86,41 +86,41 @@ def _second_model(path: Path, permissions: Permissions) -> Model:
         return read_model(path, permissions)
 
 
+@step("Reading")
 def _read_for(model: Model, path: Path, layout: Layout) -> LabelledRows:
     """Read the columns that the user names, or else the training file's, or else the usual."""
     if model.task.shape.sets and not layout.label_separator:
         separator = model.file.label_separator or SEPARATOR
         if not any(separator in str(label) for label in model.weights.labels):
             layout = replace(layout, label_separator=separator)
-    named = layout.columns
-    texts = named if named.keys() - {*_GOLD_ROLES, "group"} else model.file.text_columns | named
-    gold = {} if named.keys() & _GOLD_ROLES else dict([gold_column(model)])
-    choices = [texts | gold, named | gold, texts, named]
-    return _read(path, layout, model.task, _with_group(choices, model.file.group_column))
-
-
-def _with_group(choices: list[dict[str, str]], column: str | None) -> list[dict[str, str]]:
-    """Try each choice of columns with the training file's column of groups first."""
-    return (
-        [own for each in choices for own in ({"group": column} | each, each)] if column else choices
+    labels = list(map(str, model.weights.labels))
+    layout = replace(
+        layout,
+        rank=model.task.shape.ranked,
+        raw_labels=layout.raw_labels or model.file.raw_labels,
+        exact_labels=layout.exact_labels or len(set(map(label_key, labels))) < len(labels),
     )
-
-
-def read_like(path: Path, training: Data, task: Task) -> LabelledRows:
-    """Read a test file with the training file's options. It need not have the groups."""
-    columns = {role: name for role, name in training.layout.columns.items() if role != "group"}
-    choices = _with_group([columns], training.layout.columns.get("group"))
-    return _read(path, replace(training.layout, columns=columns), task, choices)
+    role, name = gold_column(model)
+    golds = [] if layout.columns.keys() & _GOLD_ROLES else [model.file.gold_column or name]
+    texts = model.file.for_texts(layout)
+    preferred = [
+        replace(x, columns=x.columns | {role: gold}) for gold in golds for x in (texts, layout)
+    ]
+    preferred = (
+        [] if layout.labels else with_group([*preferred, texts, layout], model.file.group_column)
+    )
+    return _checked(Data.read(path, layout, like=model.task.shape, preferred=preferred), model.task)
 
 
 @step("Reading")
-def _read(
-    path: Path, layout: Layout, task: Task, preferred: Sequence[Mapping[str, str]]
-) -> LabelledRows:
-    """Read labelled rows by the first `preferred` columns that fit, and check their shape."""
+def read_like(path: Path, training: Data, task: Task) -> LabelledRows:
+    """Read a test file as the training file was read."""
+    return _checked(read_test_file(path, training), task)
+
+
+def _checked(source: Data, task: Task) -> LabelledRows:
+    """Take a file's labelled rows, if they have the task's shape."""
     wanted = task.shape._replace(entities=False, ranked=False)
-    layout, preferred = replace(layout, rank=task.shape.ranked), () if layout.labels else preferred
-    source = Data.read(path, layout, like=wanted, preferred=preferred)
     table, shape = source.table, source.shape
     if Shape(pairs=shape.pairs, scored=shape.scored, sets=shape.sets) != wanted:
         texts = "--text-a, --text-b" if wanted.pairs else "--text"

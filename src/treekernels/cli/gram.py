@@ -18,6 +18,7 @@ from treekernels.cli import options
 from treekernels.cli.output import ending_of, result_file
 from treekernels.data.cells import spellings
 from treekernels.data.datasets import Row
+from treekernels.data.formats import shared_by
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout, Table
 from treekernels.kernels.algebra import Kernel
@@ -69,6 +70,7 @@ def gram(
     endings = [to] if to else list(CELL_BYTES)
     to = to or ("npy" if ending_of(out) == "npy" else "libsvm")
     labelled = None if to == "libsvm" else False
+    layout = shared_by([data, against], layout)
     with result_file(out, endings) as file:
         _, rows = read_texts(data, layout, labelled)
         columns = read_texts(against, layout, labelled)[1] if against else rows
@@ -96,8 +98,9 @@ def gram(
             _write_npy(file, bands, shape)
         else:
             labels, known = ([str(row.gold) for row in part] for part in (rows, columns))
-            usual = spellings([*dict.fromkeys(known), *sorted(set(labels) - set(known))])
-            numbers = _libsvm_labels([usual[label] for label in labels], known)
+            both = [*dict.fromkeys(known), *sorted(set(labels) - set(known))]
+            usual = {} if layout.exact_labels else spellings(both)
+            numbers = _libsvm_labels([usual.get(label, label) for label in labels], known)
             _write_libsvm(file, bands, numbers)
 
 

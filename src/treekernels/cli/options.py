@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 import click
 
+from treekernels.data.columns import TEXT_ROLES
 from treekernels.data.formats import FORMATS
+from treekernels.data.offsets import UNITS
 from treekernels.data.table import Layout
 from treekernels.models.inputs import named_kernels
 from treekernels.models.parser import Parser
@@ -126,19 +128,23 @@ table_option = click.option(
 )
 
 
-def layout_options(*, labelled: bool, training: bool = False) -> Decorator:
-    """Add the options for reading DATA, which the command gets as one `Layout`."""
+def layout_options(*, labelled: bool, training: bool = False, separator: bool = False) -> Decorator:
+    """Add the options for reading DATA, which the command gets as one `Layout`.
+
+    A command that reads no labels takes a `separator` for them if it writes any.
+    """
     roles = {
-        "text": "The column of texts.",
+        "text": "The column of texts, or a path such as data.text. Repeat it to join several.",
         "text_a": "The column of each pair's first text.",
         "text_b": "The column of each pair's second text.",
-        "e1_start": "The column of the first entity's start, in characters from 0.",
+        "e1_start": "The column of the first entity's start, counted from 0.",
         "e1_end": "The column of the first entity's end, which is not included.",
         "e2_start": "The column of the second entity's start.",
         "e2_end": "The column of the second entity's end.",
     }
     if labelled:
-        roles |= {"label": "The column of classes.", "score": "The column of numbers to learn."}
+        roles["label"] = "The column of classes. Repeat it for a set of labels in several columns."
+        roles["score"] = "The column of numbers to learn."
         roles["group"] = "A column whose equal values keep rows together, such as a document's."
 
     label_options: dict[str, dict[str, Any]] = {
@@ -152,13 +158,21 @@ def layout_options(*, labelled: bool, training: bool = False) -> Decorator:
             "multiple": True,
             "help": "Skip the rows with this label, such as -1 for unlabelled.",
         },
+        "exact_labels": {"is_flag": True, "help": "Keep labels apart that differ as us and US do."},
+        "raw_labels": {
+            "is_flag": True,
+            "help": "Take a label's number, without its format in a workbook or name in Parquet.",
+        },
     }
     if training:
         ranked = "Learn to rank each query's candidates: the first text is the query."
         label_options["rank"] = {"is_flag": True, "help": ranked}
 
+    between = {"metavar": "TEXT", "help": "What stands between a cell's several labels."}
+
     def layout(**given: Any) -> Layout:
-        columns = {role: name for role in roles if (name := given.pop(role)) is not None}
+        named = {role: own for role in roles if (own := given.pop(role)) not in (None, ())}
+        columns = {k: v[0] if isinstance(v, tuple) and len(v) == 1 else v for k, v in named.items()}
         if given.get("labels") and (columns or any(map(given.get, ["format", "sheet", "header"]))):
             raise InputError("--labels is for two plain files, with no header, columns or format")
         if (headless := given.pop("no_header")) and given["header"]:
@@ -169,7 +183,16 @@ def layout_options(*, labelled: bool, training: bool = False) -> Decorator:
     return option_group(
         "layout",
         layout,
-        **{role: {"metavar": "COLUMN", "help": what} for role, what in roles.items()},
+        **{
+            role: {"metavar": "COLUMN", "help": what, "multiple": role in (*TEXT_ROLES, "label")}
+            for role, what in roles.items()
+        },
+        offsets={
+            "type": click.Choice(UNITS),
+            "metavar": "UNIT",
+            "help": f"What the entities' offsets count: {', '.join(UNITS)}.  [default: characters, "
+            "or tokens in a list of them]",
+        },
         format={
             "type": click.Choice(FORMATS),
             "help": "DATA's format.  [default: told from its name and content]",
@@ -180,6 +203,6 @@ def layout_options(*, labelled: bool, training: bool = False) -> Decorator:
         encoding={"metavar": "NAME", "help": "DATA's encoding.  [default: detected]"},
         sheet={"metavar": "NAME", "help": "The sheet to read from a workbook."},
         tree={"metavar": "NAME", "help": "The tree to take from a .klp file."},
-        label_separator={"metavar": "TEXT", "help": "What stands between a cell's several labels."},
+        **({"label_separator": between} if labelled or separator else {}),
         **(label_options if labelled else {}),
     )

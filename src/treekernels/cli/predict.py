@@ -52,7 +52,7 @@ Batch = tuple[list[Row], Columns]  # good rows, and the model's columns for them
     metavar="P",
     help="Leave out a label whose probability is below P.",
 )
-@options.layout_options(labelled=False)
+@options.layout_options(labelled=False, separator=True)
 def predict(
     model: Model,
     data: Path,
@@ -144,7 +144,7 @@ def _joined(
     source: Data, answers: Iterator[Columns], faults: dict[int, str], escapes: bool
 ) -> tuple[list[str], Iterator[list[Any]]]:
     """The table to write: each of the input's rows, with its answer or else with its fault."""
-    first, given = next(answers), source.table.columns
+    first, given = next(answers), source.table.own_columns
     added = [*first, *[REASON] * (bool(faults) and REASON not in first)]
     each = (zip(*columns.values(), strict=True) for columns in chain([first], answers))
     in_order = (dict(zip(first, values, strict=True)) for batch in each for values in batch)
@@ -152,7 +152,8 @@ def _joined(
     def rows() -> Iterator[list[Any]]:
         for at, (_, cells, *_) in enumerate(source.table.records):
             answer = {REASON: faults[at]} if at in faults else next(in_order)
-            own = ready_for_escapes(cells, source.roles) if escapes else cells
+            own = cells[: len(given)]
+            own = ready_for_escapes(own, source.roles) if escapes else own
             yield [*own, *(None if (x := answer.get(name)) == "" else x for name in added)]
         next(in_order, None)  # which ends its progress line
 

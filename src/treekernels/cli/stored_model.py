@@ -56,9 +56,9 @@ def held_for(model: Model, path: Path, layout: Layout) -> Data:
     return _with_width_checked(model, Data.read(path, layout, labelled=False, preferred=preferred))
 
 
-def _training_columns(model: Model, layout: Layout) -> list[dict[str, str]]:
+def _training_columns(model: Model, layout: Layout) -> list[Layout]:
     """List the training file's columns as the first to try, unless the user names others."""
-    return [model.file.text_columns] if model.file.text_columns and not layout.columns else []
+    return [model.file.for_texts(layout)] if model.file.text_columns and not layout.columns else []
 
 
 def _with_width_checked(model: Model, source: Data) -> Data:
@@ -71,5 +71,6 @@ def _with_width_checked(model: Model, source: Data) -> Data:
 
 
 def gold_column(model: Model) -> tuple[str, str]:
-    """Get the gold column's role, "label" or "score", and its name in any training file."""
-    return (role := model.task.target.role), model.file.gold_column or role
+    """Get the gold column's role, "label" or "score", and its name, if it was one column."""
+    role, name = model.task.target.role, model.file.gold_column
+    return role, name if isinstance(name, str) else role

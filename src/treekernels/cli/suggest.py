@@ -46,12 +46,13 @@ def suggest(model: Model, pool: Path, count: int, out: Path | None, layout: Layo
             picks = [records[at] for at in worth_labelling(model, texts, count)]
         stale = role, normal_name(gold)  # train or evaluate would read these, and not the new one
         header = [
-            earlier(x, table.columns) if normal_name(x) in stale else x for x in table.columns
+            earlier(x, table.columns) if normal_name(x) in stale else x for x in table.own_columns
         ]
         header += [table.unit] if picks[0].given else []  # a given parse fits no cell
         written = []
         for line, cells, given, *_ in picks:
-            own = ready_for_escapes(cells, source.roles) if writer.escapes else cells
+            own = cells[: len(table.own_columns)]
+            own = ready_for_escapes(own, source.roles) if writer.escapes else own
             written.append([*own, *[line] * bool(given), None])
         writer.write([*header, gold], written)
     log.info("Picked %s of %s rows; fill in %r", f"{len(picks):,}", f"{len(rows):,}", gold)

@@ -14,6 +14,7 @@ from treekernels.cli.output import guard
 from treekernels.data.datasets import Row, check_gold
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
+from treekernels.data.task_files import read_training_files, training_rows
 from treekernels.learning.metrics import CLASS_METRICS, RANK_METRICS
 from treekernels.models.config import model_config
 from treekernels.models.fitting import TrainingRows, fit
@@ -71,7 +72,7 @@ def training_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @click.command()
-@click.argument("data", type=Path)
+@click.argument("data", nargs=-1, required=True, type=Path)
 @click.option("--out", required=True, type=Path, metavar="MODEL", help="The folder to write.")
 @click.option(
     "--test",
@@ -87,10 +88,11 @@ def training_options(command: Callable[..., None]) -> Callable[..., None]:
     "ordinary ones, such as 0.05.",
 )
 @training_options
-def train(data: Path, out: Path, test: Path | None, **choices: Any) -> None:
+def train(data: tuple[Path, ...], out: Path, test: Path | None, **choices: Any) -> None:
     """Learn the labels or the scores of texts, relations or pairs, or learn to rank.
 
     DATA has the column text, or text_a and text_b; and label or score; or their usual other names.
+    Several files are read as one.
     Texts with <e1>...</e1> and <e2>...</e2> are relations. The model's settings are chosen by
     cross-validation, whose score is printed beside those of simpler models.
     """
@@ -98,12 +100,17 @@ def train(data: Path, out: Path, test: Path | None, **choices: Any) -> None:
     FORMAT.target(out)
     if test and choices["layout"].labels:
         raise InputError("--labels cannot serve two files; leave out --test, and run evaluate")
-    source, rows, spec = read_training_set(data, **choices)
+    source, rows, spec = read_training_set(data, test=test, **choices)
     test_rows = test and read_like(test, source, spec.training.task)  # before the long work
     model = fit(spec, training := TrainingRows.of(rows, spec))
-    gold_column = source.table.columns[source.roles.gold or 0]
-    separator, group = source.layout.label_separator, source.layout.columns.get("group")
-    model.file = TrainingFile(source.text_columns, gold_column, separator, group)
+    model.file = TrainingFile(
+        text_columns=source.text_columns,
+        gold_column=source.table.name_of(source.roles.gold or 0),
+        label_separator=source.layout.label_separator,
+        group_column=source.layout.columns.get("group"),
+        offsets=source.roles.unit,
+        raw_labels=source.layout.raw_labels,
+    )
     write_model(model, out)  # first, so that it outlives a baseline that fails
     if baseline := baseline_of(spec):
         model.record.baseline = fit(baseline, training).record.validated
@@ -114,20 +121,21 @@ def train(data: Path, out: Path, test: Path | None, **choices: Any) -> None:
 
 
 def read_training_set(
-    data: Path,
+    data: Sequence[Path],
     configfile: tuple[Path, ...],
     layout: Layout,
     kernels: options.KernelOptions,
     metric: str | None,
     landmarks: int | None,
+    test: Path | None = None,
     **overrides: Any,
 ) -> tuple[Data, list[Row], ModelSpec]:
-    """Read DATA, and build the spec that the options ask for."""
+    """Read DATA, and build the spec that the options ask for. The `Data` is the first file's."""
     with step("Reading"):
-        source = Data.read(data, layout)
+        source, *_ = files = read_training_files(data, layout, test)
         with located(source.table.source):
             task = task_for(source.shape)
-        rows = task.rows_of(source)
+        rows = training_rows(files)
     with located(source.table.source):
         check_gold([row.gold for row in rows])
     log.info("%s", _summary(source, rows))
@@ -144,4 +152,5 @@ def _summary(source: Data, rows: Sequence[Row]) -> str:
     labels = {x for r in rows for x in (r.gold if isinstance(r.gold, tuple) else [r.gold])}
     count = f", {len(labels)} in all" if source.roles.sets else f" in {len(labels)} classes"
     count = "" if source.roles.scored else count
-    return f"{len(rows):,} {source.shape}{count}, from {', '.join(map(repr, columns))}"
+    files = f" in {rows[-1].file} files" if rows[-1].file else ""
+    return f"{len(rows):,} {source.shape}{count}, from {', '.join(map(repr, columns))}{files}"

@@ -1,17 +1,15 @@
 """Checking and normalising the texts, trees, labels and scores in a table's cells."""
 
-import ast
+import html
 import json
 import logging
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from typing import Any
 
-from treekernels.data.keyed import as_cell
-from treekernels.data.table import Listed, Record, Table
+from treekernels.data.table import Listed, Record, Table, stored_value
 from treekernels.trees.sentence import split_compound
 from treekernels.trees.tokens import tokens_of, untagged
 from treekernels.trees.tree import Tree
@@ -23,14 +21,18 @@ log = logging.getLogger(__name__)
 MAX_WORDS, MAX_CHARACTERS, MAX_NODES = 1_000, 10_000, 10_000
 
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
-_MARKUP = re.compile(r"</(?!e[12]>)[a-z]\w*>|<br ?/?>", re.IGNORECASE)
+_ELEMENTS = "a b i u p br hr em li ul ol td tr div img pre span code font table strong blockquote"
+# Other words in angle brackets, such as <user> or <unk>, are placeholders.
+_MARKUP = re.compile(
+    rf"</(?!e[12]>)[a-z]\w*>|<(?:h[1-6]|{_ELEMENTS.replace(' ', '|')}) ?/?>|<[a-z]\w* [\w-]+=|<!--",
+    re.IGNORECASE,
+)
+_ENTITY = re.compile(r"&#?\w{2,8};")
 
-MARKUP_NOTICE = "tags such as <b> or <br> are read as words; remove them first"
+MARKUP_NOTICE = "tags such as <b> and entities such as &amp; are read as words; remove them first"
 
 SEPARATOR = "|"  # to join labels that came as a list
 _USUAL_SEPARATORS = "|#;,"
-_STRING = r"""(?:"[^"\\\n\0]*"|'[^'\\\n\0]*')"""
-_PYTHON_LIST = re.compile(rf"\[(?:{_STRING}(?:, ?{_STRING})*+)?\]")  # as pandas writes a list
 
 ANSWER = "answer"  # Prodigy's column for whether the annotator agreed with the label
 _REFUSALS = {"reject", "ignore"}
@@ -39,7 +41,8 @@ _MARKERS = {"-", "--", "?", "_", "na", "n/a", "#n/a", "nan", "null", "unlabeled"
 
 
 def has_markup(text: str) -> bool:
-    return bool(_MARKUP.search(text))
+    entities = _ENTITY.findall(text)
+    return bool(_MARKUP.search(text)) or any(len(html.unescape(x)) < 3 for x in entities)
 
 
 def tidy(text: str) -> str:
@@ -84,8 +87,8 @@ def may_be_thousands(cells: Sequence[str]) -> int | None:
 
 
 def label_key(label: str) -> str:
-    """Normalise a label, so that `Spam` equals `spam`, and `1.0` equals `1`."""
-    return re.sub(r"^([+-]?\d+)[.,]0+$", r"\1", label.casefold())
+    """Normalise a label, so that `Spam` equals `spam`, and `1.0` equals `1`. 1,000 does not."""
+    return re.sub(r"^([+-]?\d+)[.,](?!000$)0+$", r"\1", label.lower())
 
 
 def spellings(labels: Iterable[str]) -> dict[str, str]:
@@ -95,34 +98,9 @@ def spellings(labels: Iterable[str]) -> dict[str, str]:
     for label, _ in Counter(labels).most_common():
         mapped[label] = usual.setdefault(label_key(label), label)
         if mapped[label] != label:
-            log.warning("The label %r is taken as %r", label, mapped[label])
+            notice = "The label %r is taken as %r; --exact-labels (exact_labels) keeps them apart"
+            log.warning(notice, label, mapped[label])
     return mapped
-
-
-def with_lists(table: Table, gold: int) -> Table:
-    """Turn the label cells into lists, if all are written like ["a", "b"] or ['a', 'b']."""
-    golds = (record.cells[gold] for record in table.records)
-    if all(not cell.strip() or _as_list(cell) for cell in golds):
-        for record in table.records:
-            record.cells[gold] = _as_list(record.cells[gold]) or record.cells[gold]
-    return table
-
-
-def _as_list(cell: str) -> Listed | None:
-    if isinstance(cell, Listed):
-        return cell
-    with suppress(ValueError, RecursionError):
-        value = json.loads(cell) if cell.startswith('["') else None
-        value = ast.literal_eval(cell) if value is None and _PYTHON_LIST.fullmatch(cell) else value
-        return found if isinstance(found := as_cell(value), Listed) else None
-    return None
-
-
-def check_not_multi_hot(cell: str) -> None:
-    """Refuse a list like [0, 1, 1], which has a flag for each label in place of their names."""
-    marks = json.loads(cell) if isinstance(cell, Listed) else []
-    if set(marks) <= {0, 1} and len(marks) > len(set(marks)):
-        raise InputError(f"{cell[:60]} has a mark for each label; list the labels' names instead")
 
 
 def labels_in(cell: str, separator: str | None) -> tuple[str, ...]:
@@ -177,7 +155,8 @@ def skip_unlabelled(table: Table, gold: int, skipped: Any) -> Table:
         return table
 
     def is_marked(record: Record) -> bool:
-        labels = labels_in(record.cells[gold], None)
+        cell = record.cells[gold]
+        labels = labels_in(cell or stored_value(cell), None)
         return bool(labels) and keys.issuperset(map(label_key, labels))
 
     return skip_rows(table, is_marked, "unlabelled", "every row has a label that is to be skipped")

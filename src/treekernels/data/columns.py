@@ -11,18 +11,21 @@ from treekernels.data.table import (
     MAX_COLUMNS,
     MAX_EMPTY_TEXTS,
     Layout,
+    Names,
     Record,
     Streamed,
     Table,
     check_limit,
+    names_in,
 )
 from treekernels.utils.errors import InputError
 from treekernels.utils.text import is_number
 
 log = logging.getLogger(__name__)
 
-ROLES = ("text", "text_a", "text_b", "label", "score")
-OFFSETS = ("e1_start", "e1_end", "e2_start", "e2_end")  # of two entities, in characters
+TEXT_ROLES = ("text", "text_a", "text_b")
+ROLES = (*TEXT_ROLES, "label", "score")
+OFFSETS = ("e1_start", "e1_end", "e2_start", "e2_end")  # of two entities
 TREES = ("tree", "treea", "treeb", "tree1", "tree2")  # columns that hold brackets
 
 POSITION = "column_{}"  # a column's name where there is no header
@@ -68,6 +71,13 @@ class Roles(NamedTuple):
     offsets: Sequence[int] = ()  # as in OFFSETS
     group: int | None = None
     sets: bool = False  # whether a gold cell holds any number of labels
+    unit: str | None = None  # what the offsets count, if that is known
+
+
+def text_roles(roles: Roles) -> dict[str, int]:
+    """Map each role that makes up a text or a pair to its column."""
+    names = ["text", *OFFSETS] if len(roles.texts) == 1 else ["text_a", "text_b"]
+    return dict(zip(names, (*roles.texts, *roles.offsets), strict=False))
 
 
 def normal_name(name: str) -> str:
@@ -75,29 +85,36 @@ def normal_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def roles_named(cells: Sequence[str], named: Mapping[str, str]) -> int:
+def roles_named(cells: Sequence[str], named: Mapping[str, Names]) -> int:
     """Count the roles that would have a column if these cells were the header."""
+
+    def names(role: str) -> Iterable[str]:
+        if role not in named:
+            return _NAMES[role]
+        return (
+            normal_name(x) for name in names_in(named[role]) for x in (name, name.split(".")[0])
+        )
+
     found = set(map(normal_name, cells))
-    names = ([normal_name(named[role])] if role in named else _NAMES[role] for role in ROLES)
-    return sum(not found.isdisjoint(usual) for usual in names)
+    return sum(not found.isdisjoint(names(role)) for role in ROLES)
+
+
+def has_role(columns: Sequence[str], *roles: str) -> bool:
+    """Whether any column has a usual name of one of these roles."""
+    return any(normal_name(column) in _NAMES[role] for role in roles for column in columns)
 
 
 def is_gold_name(name: str) -> bool:
-    return normal_name(name) in (*_NAMES["label"], *_NAMES["score"], *_RARER_LABELS)
+    return has_role([name], "label", "score") or normal_name(name) in _RARER_LABELS
 
 
-def has_offsets(names: Sequence[str], named: Mapping[str, str]) -> bool:
-    return bool(named.keys() & OFFSETS) or _NAMES["e1_start"][0] in map(normal_name, names)
-
-
-def find_roles(columns: Sequence[str], named: Mapping[str, str], labelled: bool | None) -> Roles:
-    """Choose the text and gold columns. With `labelled` None, the gold column is optional."""
+def find_roles(columns: Sequence[str], named: Mapping[str, int], labelled: bool | None) -> Roles:
+    """Choose the columns that are not `named`. With `labelled` None, gold is optional."""
     if {"label", "score"} <= named.keys():
         raise InputError("name a label column or a score column, not both")
     if "text" in named and named.keys() & {"text_a", "text_b"}:
         raise InputError("name one text column or the two of a pair, not both")
-    taken = {role: _index_of(columns, name) for role, name in named.items()}
-    normal = list(map(normal_name, columns))
+    taken, normal = dict(named), list(map(normal_name, columns))
     group = taken.pop("group", None)  # it may have another role too
 
     def candidates(role: str) -> list[int]:
@@ -113,6 +130,7 @@ def find_roles(columns: Sequence[str], named: Mapping[str, str], labelled: bool 
             return found[0]
         hint = f"name it with --{role.replace('_', '-')}, or columns.{role} in a config"
         if found:
+            hint += "; name several to join them" * (role == "text")
             raise InputError(
                 f"the {role} may be in {_quoted_names([columns[i] for i in found])}; {hint}"
             )
@@ -129,6 +147,8 @@ def find_roles(columns: Sequence[str], named: Mapping[str, str], labelled: bool 
             )
         elif role == "score" and "score" not in named:
             hint += "; for classes, give --label"
+        elif role == "label":
+            hint += "; if each label has a column of 0 and 1, name them all"
         raise InputError(f"no {role} column among {_quoted_names(columns)}; {hint}")
 
     a, b = candidates("text_a"), candidates("text_b")
@@ -158,7 +178,7 @@ def find_roles(columns: Sequence[str], named: Mapping[str, str], labelled: bool 
     return Roles(texts, gold, role == "score", offsets, group)
 
 
-def _index_of(columns: Sequence[str], name: str) -> int:
+def index_of(columns: Sequence[str], name: str) -> int:
     """Find the column that the user named, or numbered in a file without a header."""
     found = [i for i, column in enumerate(columns) if column == name]
     found = found or [
@@ -275,7 +295,7 @@ def check_is_header(table: Table, roles: Roles) -> None:
     """Refuse a guessed header that may be a row of data, since that row would be lost."""
     texts = [table.columns[at] for at in roles.texts]
     # pandas numbers the columns that have no name.
-    if not table.presumed or all(map(str.isdecimal, texts)):
+    if not table.presumed or table.added or all(map(str.isdecimal, texts)):
         return
     if " " in texts[0] and not roles_named(table.columns, {}):
         log.info("%s: %r is taken as a column's name; %s", table.source, texts[0][:60], NO_HEADER)

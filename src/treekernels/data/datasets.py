@@ -35,6 +35,7 @@ class Row:
     texts: list[str]
     given: list[Given] | None = None  # for each text, if the file holds parses or trees
     group: str | None = None  # from the column that the user named
+    file: int | None = None  # its file's number from 1, if there are several training files
 
     @property
     def items(self) -> list[Any]:

@@ -18,7 +18,7 @@ def without_escapes(table: Table, roles: Roles) -> Table:
     def records() -> Iterator[Record]:
         for record in table.records:
             cells = list(map(unescaped, record.cells))
-            if roles.offsets and cells[roles.texts[0]] != record.cells[roles.texts[0]]:
+            if _count_it(cells, roles) and cells[roles.texts[0]] != record.cells[roles.texts[0]]:
                 cells = _shifted(cells, roles.offsets, -1)
             yield record if cells == record.cells else record._replace(cells=cells)
 
@@ -30,8 +30,15 @@ def without_escapes(table: Table, roles: Roles) -> Table:
 
 def ready_for_escapes(cells: list[str], roles: Roles) -> list[str]:
     """Shift a row's offsets if its text is about to get an apostrophe."""
-    text = cells[roles.texts[0]]
-    return _shifted(cells, roles.offsets, 1) if roles.offsets and escaped(text) != text else cells
+    if _count_it(cells, roles) and escaped(text := cells[roles.texts[0]]) != text:
+        return _shifted(cells, roles.offsets, 1)
+    return cells
+
+
+def _count_it(cells: list[str], roles: Roles) -> bool:
+    """Whether there are offsets that count an apostrophe. Tokens and nested keys do not."""
+    own = max(*roles.texts, *roles.offsets, 0) < len(cells)
+    return bool(roles.offsets) and own and not (roles.unit or "").startswith("tokens")
 
 
 def _shifted(cells: list[str], offsets: Sequence[int], by: int) -> list[str]:

@@ -3,7 +3,7 @@
 import logging
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -12,7 +12,15 @@ from typing import IO
 
 from treekernels.data import fixed_formats, keyed, sheets
 from treekernels.data.columns import Header
-from treekernels.data.table import MAX_SIZE, Layout, Lines, Table, check_limit, scratch_file
+from treekernels.data.table import (
+    MAX_SIZE,
+    Layout,
+    Lines,
+    Table,
+    check_limit,
+    names_in,
+    scratch_file,
+)
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
 from treekernels.utils.streams import reading
@@ -39,6 +47,17 @@ _READERS: dict[str, Callable[[str, Lines, Layout], Table]] = {
     "klp": fixed_formats.read_klp,
 }
 FORMATS = (*_BINARY, *_READERS)
+TABLES = ("csv", "tsv", "jsonl", *_BINARY)  # the formats whose columns have names
+
+# The options that only some formats have a use for.
+_FORMATS_WITH = {
+    "sheet": {"xlsx", "phrases"},
+    "tree": {"klp"},
+    "header": {"csv", "tsv", "xlsx"},
+    "no_header": set(FORMATS) - {"jsonl", "parquet"},
+    "pad_short_rows": {"csv", "tsv"},
+    "encoding": set(_READERS),
+}
 
 _ENDINGS = {
     **{name: name for name in ("csv", "tsv", "xlsx", "jsonl", "parquet", "conllu", "penn", "klp")},
@@ -74,6 +93,7 @@ def opened(path: StrPath, layout: Layout) -> Iterator[Callable[[Layout], Table]]
     in its columns. The table's records can be read until the block ends.
     """
     if layout.labels:
+        _check_options(str(path), "text", layout)
         yield lambda _: fixed_formats.with_labels(
             _read_plain(path, layout), _read_plain(layout.labels or "", layout)
         )
@@ -82,10 +102,30 @@ def opened(path: StrPath, layout: Layout) -> Iterator[Callable[[Layout], Table]]
     with ExitStack() as stack:
         file = _seekable(source, path, stack)
         if (name := _binary_format(file) or layout.format or format_by_ending(path)) in _BINARY:
+            if layout.format not in (None, name) and not layout.beside:
+                raise InputError(f"{source} is {name}, not {layout.format}; leave out --format")
+            _check_options(source, name, layout)
             yield partial(_BINARY[name], source, file)
         else:
             lines = Lines(source, file, layout.encoding, stack.enter_context(scratch_file()))
             yield partial(_text_table, source, lines)
+
+
+def shared_by(paths: Sequence[StrPath | None], layout: Layout) -> Layout:
+    """Let a layout serve several files, so that an option need have a use in only one of them."""
+    formats = tuple(layout.format or format_by_ending(path) or "" for path in paths if path)
+    return replace(layout, beside=formats) if len(formats) > 1 else layout
+
+
+def _check_options(source: str, name: str, layout: Layout) -> None:
+    """Refuse an option that would have no effect on a file of this format."""
+    given = vars(layout) | {"no_header": layout.header is False}
+    for option, formats in _FORMATS_WITH.items():
+        if given[option] and formats.isdisjoint([name, *layout.beside]):
+            raise InputError(
+                f"{source}: --{option.replace('_', '-')} has no effect on the format {name}; "
+                "leave it out"
+            )
 
 
 def _seekable(source: str, path: StrPath, stack: ExitStack) -> IO[bytes]:
@@ -117,14 +157,13 @@ def _text_table(source: str, lines: Lines, layout: Layout) -> Table:
     if not lines.head:
         raise InputError(f"{source}: no rows")
     name = layout.format or recognise(source, lines, layout)
-    if layout.header and name not in ("csv", "tsv"):
-        raise InputError(f"{source}: --header is for tables, and {name} has none; leave it out")
+    _check_options(source, name, layout)
     return _READERS[name](source, lines, replace(layout, format=name))
 
 
 def _read_plain(path: StrPath, layout: Layout) -> Table:
     """Read a file with a text or a label on each line."""
-    if format_by_ending(path) in ("csv", "tsv", "jsonl", *_BINARY):
+    if format_by_ending(path) in TABLES:
         raise InputError(
             f"{path} is a table, but texts and labels in two files must be plain lines without a "
             "header; put both in one table"
@@ -181,7 +220,9 @@ def recognise(source: str, lines: Lines, layout: Layout) -> str:
 def _is_header(header: Header, delimiter: str, lines: Lines, layout: Layout) -> bool:
     """Whether a file that may be prose has a header. "Message?" and "Hi, question" are texts."""
     if header.width == 1:
-        names = {name.casefold() for name in layout.columns.values()} or _ONE_COLUMN
+        names = {
+            x.casefold() for own in layout.columns.values() for x in names_in(own)
+        } or _ONE_COLUMN
         return not header.above and header.names[0] in names
     if delimiter == "\t":
         return header.fits or header.roles > 1

@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import IO, Any
 
@@ -24,6 +25,7 @@ from treekernels.data.table import (
     Table,
     Typed,
     check_limit,
+    shown_for,
 )
 from treekernels.utils.errors import InputError
 from treekernels.utils.streams import numbered, reading
@@ -163,6 +165,8 @@ def read_parquet(source: str, file: IO[bytes], _: Layout) -> Table:
     check_limit(source, size, MAX_SIZE, "bytes when unpacked")
     check_limit(source, about.num_rows, MAX_LINES, "rows")
     check_limit(source, len(columns), MAX_COLUMNS, "columns", "remove those not needed")
+    classes = _class_names(parquet.schema_arrow.metadata or {})
+    writers = [partial(_named, classes[x]) if x in classes else typed_cell for x in columns]
 
     def records() -> Iterator[Record]:
         number = size = 0
@@ -171,6 +175,25 @@ def read_parquet(source: str, file: IO[bytes], _: Layout) -> Table:
                 size += batch.nbytes  # a value that repeats is stored once
                 check_limit(source, size, MAX_SIZE, "bytes when unpacked")
                 for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
-                    yield Record(number := number + 1, list(map(typed_cell, row)))
+                    cells = [write(value) for write, value in zip(writers, row, strict=True)]
+                    yield Record(number := number + 1, cells)
 
     return Table(source, columns, Streamed(records), "row")
+
+
+def _class_names(metadata: dict[bytes, bytes]) -> dict[str, dict[int, str]]:
+    """Get the names that Hugging Face stores for each column of class numbers, or lists of them."""
+    found = {}
+    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        for column, feature in json.loads(metadata[b"huggingface"])["info"]["features"].items():
+            feature = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+            if isinstance(feature, dict) and feature.get("_type") == "ClassLabel":
+                found[column] = {-1: "", **dict(enumerate(map(str, feature["names"])))}
+    return found
+
+
+def _named(names: dict[int, str], value: Any) -> str:
+    """Write a class's number, or a list of them, by name. -1 stands for no label."""
+    items = value if isinstance(value, list) else [value]
+    shown = [names.get(item, item) if isinstance(item, int) else item for item in items]
+    return shown_for(as_cell(value), as_cell(shown if isinstance(value, list) else shown[0]))

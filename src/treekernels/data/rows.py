@@ -1,10 +1,9 @@
 """Reading a user's file as checked rows, and finding what is wrong with each bad one."""
 
 import logging
-import re
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import zip_longest
@@ -12,28 +11,42 @@ from typing import NamedTuple
 
 from treekernels.data import cells
 from treekernels.data.bad_rows import BadRows
-from treekernels.data.cells import check_not_multi_hot, labels_in, likely_separator, with_lists
-from treekernels.data.columns import OFFSETS, TREES, Roles, check_is_header, find_roles, normal_name
-from treekernels.data.datasets import Dataset, Gold, Row
+from treekernels.data.cells import labels_in, likely_separator
+from treekernels.data.columns import (
+    TEXT_ROLES,
+    TREES,
+    Roles,
+    check_is_header,
+    normal_name,
+    text_roles,
+)
+from treekernels.data.datasets import Gold, Row
 from treekernels.data.escapes import without_escapes
 from treekernels.data.formats import opened
-from treekernels.data.table import Given, Layout, Listed, Notices, NotText, Record, Table
+from treekernels.data.label_cells import with_labels_read
+from treekernels.data.nested import with_roles
+from treekernels.data.offsets import doubt_about, with_tags
+from treekernels.data.table import (
+    Faulty,
+    Given,
+    Layout,
+    Listed,
+    Marks,
+    Names,
+    Notices,
+    NotText,
+    Record,
+    Table,
+)
 from treekernels.trees.phrases import words_of
-from treekernels.trees.tokens import entities_of, has_tags, tagged
+from treekernels.trees.tokens import entities_of, has_tags
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath
-from treekernels.utils.text import is_number, parse_score
+from treekernels.utils.text import is_number, parse_score, some
 
 log = logging.getLogger(__name__)
 
 _RELEVANCE = {"true": "1", "false": "0", "yes": "1", "no": "0"}
-_LETTER = r"[^\W\d_\u0e00-\U0010ffff]"  # from Thai on, a script may have no spaces
-_TAG_INSIDE_A_WORD = re.compile(rf"{_LETTER}</?e[12]>{_LETTER}")
-_AFTER_A_BREAK = "an entity follows a line break, which counts as one character even as CR LF"
-_INSIDE_A_WORD = (
-    "an entity starts or ends inside a word, and takes all of it. Offsets count characters from 0, "
-    "and the end is not included"
-)
 
 
 class Shape(NamedTuple):
@@ -67,12 +80,12 @@ class Data(NamedTuple):
         *,
         labelled: bool | None = True,
         like: Shape | None = None,
-        preferred: Sequence[Mapping[str, str]] = (),
+        preferred: Sequence[Layout] = (),
     ) -> "Data":
         """Read a whole file into memory, without the rows that count as unlabelled.
 
         With `labelled` None, labels are optional. `like` is the training file's shape, since a
-        few test rows may not show the kind of gold. `preferred` are columns to try first.
+        few test rows may not show the kind of gold. `preferred` are layouts to try first.
         """
         with opened(path, layout) as tables:
             table, roles, layout = cls.preferring(preferred, tables, layout, labelled)
@@ -80,7 +93,7 @@ class Data(NamedTuple):
         for record in (record for record in table.records if record.fault):
             record.cells[:] = [""] * len(record.cells)  # or they might sway the kind of gold
         if roles.gold is not None:
-            table = with_lists(table, roles.gold)
+            table = with_labels_read(table, roles.gold, layout, roles.scored or layout.rank)
             table = cells.skip_unlabelled(table, roles.gold, layout.skip_label)
             roles = _with_kind_of_gold(roles, table, layout, like)
         return cls(table, roles, layout)
@@ -88,35 +101,43 @@ class Data(NamedTuple):
     @classmethod
     def preferring(
         cls,
-        choices: Sequence[Mapping[str, str]],
+        choices: Sequence[Layout],
         tables: Callable[[Layout], Table],
         layout: Layout,
         labelled: bool | None,
     ) -> "Data":
-        """Read a table by the first of these choices of columns that it has, or by `layout`."""
-        for columns in choices:
-            named = replace(layout, columns=dict(columns))
+        """Read a table by the first of these layouts that fits it, or else by `layout`."""
+        for choice in choices:
             try:
-                find_roles((table := tables(named)).columns, columns, labelled)
+                with_roles(table := tables(choice), choice, labelled)
             except InputError:
                 continue
             if table.columns != ["text"]:  # or it is any file, taken as plain lines
-                return cls.of(table, named, labelled)
-        return cls.of(tables(layout), layout, labelled)
+                layout = choice
+                break
+        data = cls.of(tables(layout), layout, labelled)
+        texts = [data.table.columns[at] for at in data.roles.texts]
+        guessed = not layout.columns.keys() & data.text_columns and len(data.table.own_columns) > 1
+        unusual = list(map(normal_name, texts)) not in (["text"], ["texta", "textb"])
+        missed = any(choice.columns.keys() & TEXT_ROLES for choice in choices)
+        if guessed and (missed or unusual and (choices or not labelled)):
+            notice = "%s: the texts are read from %s; for another column, give --%s"
+            option = "text" if len(texts) == 1 else "text-a and --text-b"
+            log.info(notice, data.table.source, some(texts), option)
+        return data
 
     @classmethod
     def of(cls, table: Table, layout: Layout, labelled: bool | None) -> "Data":
         """Give a table's columns their roles, without reading its records into memory."""
-        if next(iter(table.records), None) is None:
-            raise InputError(f"{table.source}: no rows")
+        whole, roles = with_roles(table, layout, labelled)
         with located(table.source):
-            roles = find_roles(table.columns, {} if layout.labels else layout.columns, labelled)
             if layout.rank and len(roles.texts) != 2:
                 raise InputError(
                     "a ranking needs a query and a candidate; name them with --text-a and --text-b"
                 )
-        check_is_header(table, roles)
-        return cls(without_escapes(table, roles), roles, layout)
+        check_is_header(whole, roles)
+        table = without_escapes(table, roles)  # before any columns are joined
+        return cls(with_roles(table, layout, labelled)[0] if whole.added else table, roles, layout)
 
     @property
     def shape(self) -> Shape:
@@ -145,11 +166,9 @@ class Data(NamedTuple):
         return list(self.example) if isinstance(self.example, dict) else []
 
     @property
-    def text_columns(self) -> dict[str, str]:
+    def text_columns(self) -> dict[str, Names]:
         """The name of the column for each role that makes up a text or a pair."""
-        names = ["text", *OFFSETS] if len(self.roles.texts) == 1 else ["text_a", "text_b"]
-        columns = (self.table.columns[at] for at in (*self.roles.texts, *self.roles.offsets))
-        return dict(zip(names, columns, strict=False))
+        return {role: self.table.name_of(at) for role, at in text_roles(self.roles).items()}
 
     def checked(self, entities: bool) -> Iterator[tuple[Record, Row | None]]:
         """Yield each record with its row or, if it is bad, with its fault and None.
@@ -163,10 +182,8 @@ class Data(NamedTuple):
             except InputError as error:
                 yield record._replace(fault=str(error)), None
                 continue
-            if self.roles.offsets and _TAG_INSIDE_A_WORD.search(row.texts[0]):
-                notices.add(row.id, _INSIDE_A_WORD)
-            if entities and self.roles.offsets and re.search(r"\n.*<e", self._tagged(record)):
-                notices.add(row.id, _AFTER_A_BREAK)
+            if entities and self.roles.offsets and (doubt := doubt_about(self._tagged(record))):
+                notices.add(row.id, doubt)
             if not row.given and any(map(cells.has_markup, row.texts)):
                 notices.add(row.id, cells.MARKUP_NOTICE)
             yield record, row
@@ -197,7 +214,7 @@ class Data(NamedTuple):
                     f"{self.table.place(rows[index].id)}: the score {scores[index]!r} may hold "
                     "thousands or decimals; write the scores with a decimal point"
                 )
-        return _with_merged_spellings(rows)
+        return with_merged_spellings(rows, self.layout)
 
     def _row(self, record: Record, entities: bool, names: set[str]) -> Row:
         if fault := record.fault or self._what_is_missing(record):
@@ -234,7 +251,6 @@ class Data(NamedTuple):
             cell = cells.tidy(_usable(cell))
             return parse_score(_RELEVANCE.get(cell.lower(), cell) if self.layout.rank else cell)
         cell = cell if isinstance(cell, Listed) else _usable(cell)
-        check_not_multi_hot(cell)
         labels = labels_in(cell, self.layout.label_separator)
         return labels if self.roles.sets else labels[0]
 
@@ -247,14 +263,8 @@ class Data(NamedTuple):
 
     def _tagged(self, record: Record) -> str:
         """Put tags round the entities that the record gives as offsets."""
-        edges = []
-        for role, cell in zip(
-            OFFSETS, (record.cells[at] for at in self.roles.offsets), strict=True
-        ):
-            if not is_number(cell) or (edge := parse_score(cell)) % 1:
-                raise InputError(f"{role} is {cell[:60]!r}, not a whole number")
-            edges.append(int(edge))
-        return tagged(record.cells[self.roles.texts[0]], edges[:2], edges[2:])
+        offsets = [record.cells[at] for at in self.roles.offsets]
+        return with_tags(record.cells[self.roles.texts[0]], offsets, self.roles.unit)
 
     def _give_notices(self, rows: Sequence[Row]) -> None:
         """Warn of labels that may not be meant as they were read."""
@@ -287,34 +297,14 @@ def _with_kind_of_gold(roles: Roles, table: Table, layout: Layout, like: Shape |
         if layout.label_separator:
             raise InputError(f"{table.source}: --label-separator is for labels, not for scores")
         return roles._replace(scored=True)
-    several = any(len(labels_in(gold, None)) > 1 for gold in golds if isinstance(gold, Listed))
+    lists = (gold for gold in golds if isinstance(gold, Listed))
+    several = any(isinstance(gold, Marks) or len(labels_in(gold, None)) > 1 for gold in lists)
     return roles._replace(sets=several or bool(layout.label_separator or like and like.sets))
 
 
-def read_dataset(
-    train: StrPath,
-    test: StrPath | None,
-    layout: Layout,
-    shape: Shape,
-    test_labels: str | None = None,
-) -> Dataset:
-    """Read a task's training and test files, which must have the expected `shape`."""
-    first = Data.read(train, layout)
-    if first.shape != shape:
-        raise InputError(
-            f"{train} holds {first.shape}, not {shape}; give its task a format and columns"
-        )
-    rows = first.rows()
-    if test is None:
-        return Dataset(rows, [])
-    second = Data.read(test, replace(layout, labels=test_labels), like=shape)
-    if second.shape._replace(entities=shape.entities) != shape:
-        raise InputError(f"{train} holds {first.shape}, but {test} holds {second.shape}")
-    both = _with_merged_spellings(rows + second.rows(shape.entities))
-    return Dataset(both[: len(rows)], both[len(rows) :])
-
-
 def _usable(cell: str) -> str:
+    if isinstance(cell, Faulty):
+        raise InputError(str(cell))
     if isinstance(cell, NotText):
         raise InputError(f"{cell[:60]} is not a text, a label or a score")
     return cell
@@ -334,7 +324,10 @@ def _text(cell: str, given: Given | None, names: set[str]) -> str:
     return cells.tidy(cell if cell not in ("", given.get("")) else " ".join(words_of(trees[0])))
 
 
-def _with_merged_spellings(rows: Sequence[Row]) -> list[Row]:
+def with_merged_spellings(rows: Sequence[Row], layout: Layout) -> list[Row]:
+    """Give the labels that differ only in their spelling the commonest one."""
+    if layout.exact_labels:
+        return list(rows)
     sets = (row.gold if isinstance(row.gold, tuple) else [row.gold] for row in rows)
     usual = cells.spellings(label for own in sets for label in own if isinstance(label, str))
 

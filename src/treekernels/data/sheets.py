@@ -7,13 +7,21 @@ import re
 import warnings
 import zipfile
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from typing import IO, Any
 
-from treekernels.data.columns import Header, filled_width, find_header, has_offsets, under_header
+from treekernels.data.columns import (
+    OFFSETS,
+    Header,
+    filled_width,
+    find_header,
+    has_role,
+    under_header,
+)
 from treekernels.data.keyed import as_cell, typed_cell
+from treekernels.data.number_formats import formatted
 from treekernels.data.table import (
     MAX_EMPTY_CELLS,
     MAX_SHEET_ROWS,
@@ -27,9 +35,11 @@ from treekernels.data.table import (
     Record,
     Table,
     check_limit,
+    shown_for,
 )
 from treekernels.utils.errors import InputError
 from treekernels.utils.streams import MAX_LINE, reading
+from treekernels.utils.text import some
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +51,7 @@ _MIXED = "quotes are kept, since one of the row's is out of place"
 _JOINED = "read as one row, since a quoted field runs over them"
 
 Numbered = Iterator[tuple[int, str]]
+Swallows = Callable[[list[tuple[int, str]]], bool]
 
 
 def sniff(lines: Lines, layout: Layout) -> tuple[str, Header]:
@@ -70,7 +81,8 @@ def read_delimited(source: str, lines: Lines, layout: Layout) -> Table:
         raise InputError(f"{source}: a Markdown table is not read; save its rows as CSV")
     is_csv = layout.format == "csv" or lines.head.get(header.record.line, "").startswith('"')
     dialect = _dialect(delimiter)
-    if has_offsets(header.names, layout.columns):  # which count a text's first spaces too
+    # Offsets count a text's first spaces too.
+    if layout.columns.keys() & OFFSETS or has_role(header.names, *OFFSETS):
         dialect["skipinitialspace"] = f"{delimiter} " in lines.head.get(header.record.line, "")
 
     def body() -> Numbered:
@@ -78,10 +90,11 @@ def read_delimited(source: str, lines: Lines, layout: Layout) -> Table:
 
     def records() -> Iterator[Record]:
         notices = Notices(source)
+        swallows = _row_swallower(lines, header, delimiter)
         if delimiter != "\t":
-            rows = _strictly_quoted(source, body(), dialect, header.width, notices)
-        elif is_csv or _uses_quoting(source, body(), notices):
-            rows = _loosely_quoted(body(), header.width, is_csv, notices)
+            rows = _strictly_quoted(source, body(), dialect, header.width, swallows, notices)
+        elif is_csv or _uses_quoting(body(), header.width, notices):
+            rows = _loosely_quoted(body(), header.width, is_csv, swallows, notices)
         else:
             rows = (Record(number, line.split("\t")) for number, line in body())
         yield from _of_width(source, rows, header.width, delimiter, layout, notices)
@@ -95,19 +108,22 @@ def _dialect(delimiter: str) -> dict:
 
 
 def _strictly_quoted(
-    source: str, lines: Numbered, dialect: dict, width: int, notices: Notices
+    source: str, lines: Numbered, dialect: dict, width: int, swallows: Swallows, notices: Notices
 ) -> Iterator[Record]:
     """Read standard CSV, in which a quote that does not end its field is an error."""
     taken: list[tuple[int, str]] = []
     try:
         for cells in csv.reader(_fed(lines, taken), strict=True, **dialect):
-            # A stray quote swallows rows up to the next one, and leaves a valid file.
-            if len(taken) > 1 and _are_rows(taken, dialect["delimiter"], width):
+            if len(taken) > 1 and swallows(taken):
                 notices.add(taken[0][0], _JOINED, taken[-1][0])
             if width == 1 or any(cells):
                 yield Record(taken[0][0], cells)
             taken.clear()
-    except csv.Error:
+    except csv.Error as error:
+        if "new-line" in str(error):
+            raise InputError(
+                f"{source}, line {taken[-1][0]}: a CR in a field without quotes; remove it"
+            ) from None
         raise InputError(
             f"{source}, line {taken[0][0]}: a quoted field does not end at its quote; inside a "
             'field, a quote is written ""'
@@ -130,16 +146,40 @@ def _are_rows(lines: Iterable[tuple[int, str]], delimiter: str, width: int) -> b
     return all(line.count(delimiter) + 1 >= width for _, line in lines if line.strip())
 
 
-def _uses_quoting(source: str, lines: Numbered, notices: Notices) -> bool:
+def _row_swallower(lines: Lines, header: Header, delimiter: str) -> Swallows:
+    """Make a test for a quoted field that holds rows, as when a stray quote runs to the next one.
+
+    The file is then still valid, so the sign is a label or an id in the field, like other rows'.
+    """
+
+    def edges(first: str, last: str) -> set[tuple[int, str]]:
+        cells = last.split(delimiter)[:-1][:1], first.split(delimiter)[1:][-1:]
+        return {(at, re.sub(r"\d+", "0", x.strip())) for at in (0, 1) for x in cells[at] if x}
+
+    def is_row(line: str) -> bool:
+        return line.count(delimiter) + 1 == header.width > 1
+
+    plain = (x for n, x in lines.head.items() if n > header.record.line and '"' not in x)
+    usual = {edge for line in filter(is_row, plain) for edge in edges(line, line)}
+
+    def swallows(taken: list[tuple[int, str]]) -> bool:
+        own = [line for _, line in taken if line.strip()]
+        inside = edges(own[0].partition('"')[2], own[-1].rpartition('"')[0])
+        return all(map(is_row, own)) and bool(usual & inside)
+
+    return swallows
+
+
+def _uses_quoting(lines: Numbered, width: int, notices: Notices) -> bool:
     """Whether a TSV file's quotes enclose fields. In many such files they are just characters."""
     quoted, bare, first = 0, 0, 0
     for number, line in (item for item in lines if '"' in item[1]):
         literal = set(line.split("\t"))
-        for cell in _first_row([line]) or literal:
+        for cell in (cells := _first_row([line])) or literal:
             if cell in literal:
                 bare += '"' in cell
-            elif '"' in cell:  # it was doubled
-                return True
+            elif '"' in cell or len(cells) == width and re.search("[\t\r]", cell):
+                return True  # it was doubled, or the field needs its quotes
             else:
                 quoted, first = quoted + 1, first or number
     if 0 < quoted <= bare:
@@ -148,7 +188,7 @@ def _uses_quoting(source: str, lines: Numbered, notices: Notices) -> bool:
 
 
 def _loosely_quoted(
-    lines: Numbered, width: int, is_csv: bool, notices: Notices
+    lines: Numbered, width: int, is_csv: bool, swallows: Swallows, notices: Notices
 ) -> Iterator[Record]:
     """Read TSV. In a row that is not valid CSV, quotes are characters."""
     again: deque[tuple[int, str]] = deque()  # lines that proved not to continue a field
@@ -165,7 +205,8 @@ def _loosely_quoted(
         if len(taken) == 1 and cells and (is_csv or len(cells) >= width):
             yield Record(number, cells)
         elif len(cells) == width and (is_csv or not _are_rows(taken, "\t", width)):
-            notices.add(number, _JOINED, taken[-1][0])
+            if swallows(taken):
+                notices.add(number, _JOINED, taken[-1][0])
             yield Record(number, cells)
         else:
             literal = line.split("\t")
@@ -241,7 +282,7 @@ def is_workbook(file: IO[bytes]) -> bool:
 
 
 def read_workbook(source: str, file: IO[bytes], layout: Layout) -> Table:
-    """Read the named sheet, or else the only one whose header names a known column."""
+    """Read the named sheet, or else the only visible one whose header names a known column."""
     with _reading_workbook(source):
         with zipfile.ZipFile(file) as archive:
             size = sum(member.file_size for member in archive.infolist())
@@ -249,6 +290,12 @@ def read_workbook(source: str, file: IO[bytes], layout: Layout) -> Table:
         sheets = _open_sheets(file, values=True)
         headers = {name: find_header(_sheet_head(sheet), layout) for name, sheet in sheets.items()}
     filled = [name for name, header in headers.items() if header.width]
+    hidden = [name for name in filled if sheets[name].sheet_state != "visible"]
+    filled = [name for name in filled if name not in hidden]
+    if hidden and not (filled or layout.sheet):
+        raise InputError(
+            f"{source}: only hidden sheets have rows; name one with --sheet: {some(hidden)}"
+        )
     if layout.sheet:
         names = [name for name in sheets if name.casefold() == layout.sheet.casefold()]
     else:
@@ -256,7 +303,7 @@ def read_workbook(source: str, file: IO[bytes], layout: Layout) -> Table:
     if len(names) != 1:
         choice = ", ".join(map(repr, names or sheets))
         raise InputError(f"{source}: choose one of the sheets {choice} with --sheet")
-    if len(filled) > 1 and not layout.sheet:
+    if len(filled + hidden) > 1 and not layout.sheet:
         log.info("%s: only the sheet %r is read", source, names[0])
     place, header = f"{source}, sheet {names[0]!r}", headers[names[0]]
     if not header.width:
@@ -270,10 +317,10 @@ def read_workbook(source: str, file: IO[bytes], layout: Layout) -> Table:
         )
         while True:
             with _reading_workbook(source):
-                some = list(islice(rows, 256))
-            if not some:
+                batch = list(islice(rows, 256))
+            if not batch:
                 return
-            yield from some
+            yield from batch
 
     return under_header(place, "row", header, records, layout)
 
@@ -333,7 +380,12 @@ def _cell_text(cell: Any, written: Any) -> str:
     """Read a computed cell. `written` is the same cell with its formula, if it has one."""
     if written.data_type == "f" and cell.data_type == "n" and cell.value is None:
         return NotText("a formula that was never computed")
-    return NotText(cell.value) if cell.data_type == "e" else _as_in_excel(cell.value)
+    if cell.data_type == "e":
+        return NotText(cell.value)
+    text = _as_in_excel(cell.value)
+    if cell.data_type == "n" and text and (shown := formatted(cell.value, cell.number_format)):
+        return shown_for(text, shown)
+    return text
 
 
 def _with_value(text: str, value: Any) -> str:
@@ -344,7 +396,7 @@ def _with_value(text: str, value: Any) -> str:
 
 
 def _as_in_excel(value: Any) -> str:
-    """Write a cell's value as Excel shows it."""
+    """Write a cell's value as Excel shows it without a format."""
     if value is None:
         return ""
     if isinstance(value, bool):

@@ -13,7 +13,7 @@ from typing import IO, Any, NamedTuple
 from treekernels.trees.sentence import Sentence
 from treekernels.utils.environment import temporary_fault
 from treekernels.utils.errors import InputError
-from treekernels.utils.streams import lines_in, streams_in, text_blocks
+from treekernels.utils.streams import MAX_LINE, lines_in, streams_in, text_blocks
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +35,28 @@ _EMPTY_LINE = re.compile(r'\n[^\S\n]*+(?:[,;|"]++[^\S\n]*+)*+(?=\n)')
 
 # What a file may supply in place of a parser's output: a parse, or bracketed trees by name.
 Given = Sentence | dict[str, str]
+Names = str | tuple[str, ...]  # a column's name or path, or those of several that are one
+
+
+def names_in(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+class Shown(str):
+    """A cell as its file shows it, which is not as it is stored: 007, or a class's name."""
+
+    stored: str
+
+
+def shown_for(stored: str, shown: str) -> str:
+    """Make a cell of the `shown` text, which remembers the `stored` one."""
+    cell = shown if isinstance(shown, Shown) else Shown(shown)
+    cell.stored = stored
+    return cell
+
+
+def stored_value(cell: str) -> str:
+    return getattr(cell, "stored", cell)
 
 
 class Typed(str):
@@ -48,8 +70,28 @@ class NotText(Typed):
     """A cell that can be shown but is no text or label: a spreadsheet's #N/A, a JSON object."""
 
 
-class Listed(NotText):
+class Listed(NotText, Shown):
     """A cell that holds a list of labels, written as JSON."""
+
+
+class Marks(Listed):
+    """A list of the labels that a row marks. It is a set of labels even if no row has two."""
+
+
+class Several(NotText):
+    """A cell that stands for the cells of several columns of labels."""
+
+    parts: dict[str, str]
+
+    @classmethod
+    def of(cls, parts: dict[str, str]) -> "Several":
+        cell = cls(" ".join(parts.values()))
+        cell.parts = parts
+        return cell
+
+
+class Faulty(NotText):
+    """A cell that could not be made. Its text says why."""
 
 
 class Record(NamedTuple):
@@ -84,6 +126,16 @@ class Table(NamedTuple):
     unit: str = "line"  # what a record's number counts
     presumed: bool = False  # whether the columns' names might be a first row instead
     escaped: bool = False  # whether a cell like a formula may have an apostrophe in front
+    added: tuple[Names, ...] = ()  # what the last columns were made of, which the file lacks
+
+    @property
+    def own_columns(self) -> list[str]:
+        """The columns that the file itself has."""
+        return self.columns[: len(self.columns) - len(self.added)]
+
+    def name_of(self, at: int) -> Names:
+        """Name a column as a user would, to find it in another file."""
+        return [*self.own_columns, *self.added][at]
 
     def place(self, line: int) -> str:
         return f"{self.source}, {self.unit} {line}"
@@ -106,7 +158,7 @@ class Layout:
     encoding: str | None = None
     sheet: str | None = None
     tree: str | None = None  # the tree to take from a .klp file
-    columns: dict[str, str] = field(default_factory=dict)  # a role, and the column that has it
+    columns: dict[str, Names] = field(default_factory=dict)  # a role, and the column that has it
     labels: str | None = None  # a file with a label for each line of texts
     skip_incomplete: bool = False  # skip the bad rows, whatever is wrong with them
     label_separator: str | None = None  # between the labels in one cell
@@ -114,6 +166,11 @@ class Layout:
     header: bool | None = None  # whether the first row is the header
     pad_short_rows: bool = False  # fill them up with empty cells
     skip_label: str | float | Sequence[str | float] = ()  # labels that mean "unlabelled"
+    # A stored index knows its layout by the repr, and these change none of its texts.
+    offsets: str | None = field(default=None, repr=False)  # what they count
+    exact_labels: bool = field(default=False, repr=False)  # keep `us` and `US` apart
+    raw_labels: bool = field(default=False, repr=False)  # as stored, and not as shown
+    beside: tuple[str, ...] = field(default=(), repr=False)  # the formats of files read with it
 
 
 class Notices:
@@ -167,34 +224,61 @@ class _Scratch(SpooledTemporaryFile):
         return len(data)
 
 
+def _line_ends(text: str) -> dict[str, int]:
+    """Count the lone CRs, which `Lines` has as CR LF, and the LFs."""
+    lone = text.count("\r\n")
+    return {"CR": lone - text.count("\r\n\n"), "LF": text.count("\n") - lone}
+
+
 def scratch_file() -> IO[bytes]:
     """Open a temporary file without a name, so that nothing is left however the process ends."""
     return _Scratch(1 << 20)
 
 
 class Lines(Iterable[str]):
-    """A file's unpacked and decoded lines, kept in `scratch` so that they can be read again."""
+    """A file's unpacked and decoded lines, kept in `scratch` so that they can be read again.
+
+    A CR alone ends a line only in a file where most lines end so. Until that is known, it is kept
+    as CR LF.
+    """
 
     def __init__(
         self, name: str, file: IO[bytes], encoding: str | None, scratch: IO[bytes]
     ) -> None:
-        self._scratch = scratch
+        self._name, self._scratch, quotes = name, scratch, 0
+        unquoted, everywhere = Counter[str](), Counter[str]()
         for index, (_, stream) in enumerate(streams_in(name, file)):
             if index:
                 raise InputError(f"{name}: it holds several files; give one table, as CSV or .xlsx")
-            for block in _within_limits(name, text_blocks(name, stream, encoding)):
+            for block in _within_limits(name, text_blocks(name, stream, encoding, lone_cr="\r\n")):
                 scratch.write(block.encode(errors="replace"))
+                pieces = block.split('"')
+                unquoted.update(_line_ends('"'.join(pieces[quotes % 2 :: 2])))
+                everywhere.update(_line_ends(block))
+                quotes += len(pieces) - 1
         self.size = scratch.tell()  # in bytes
+        self._ends_at_cr = (unquoted["CR"], everywhere["CR"]) >= (unquoted["LF"], everywhere["LF"])
+        if self._ends_at_cr and unquoted["LF"] > 1:
+            log.warning("%s has both CR and LF, and each is taken to end a line", name)
+        elif not self._ends_at_cr and unquoted["CR"]:
+            line = next((n for n, text in enumerate(self, 1) if "\r" in text), 1)
+            log.warning("%s, line %d: a CR ends no line here, since LF does", name, line)
 
     def blocks(self) -> Iterator[str]:
         """Yield the text in pieces of many whole lines."""
         position = 0
         while True:
             self._scratch.seek(position)  # another pass may be under way
-            if not (block := self._scratch.read(1 << 16) + self._scratch.readline()):
+            if not (block := bytearray(self._scratch.read(1 << 16) + self._scratch.readline())):
                 return
+            while not self._ends_at_cr and block.endswith(b"\r\n"):
+                block += self._scratch.readline() or b"\n"
+                check_limit(self._name, len(block), 4 * MAX_LINE, "bytes in a line")
             position += len(block)
-            yield block.decode()
+            if self._ends_at_cr:
+                yield block.decode().replace("\r\n", "\n")
+            else:  # CR CR LF is what Python's csv module writes on Windows, by a common mistake
+                yield block.decode().replace("\r\n", "\r").replace("\r\n", "\n")
 
     def __iter__(self) -> Iterator[str]:
         return lines_in(self.blocks())
@@ -205,4 +289,5 @@ class Lines(Iterable[str]):
         lines = enumerate(self, 1)
         filled = ((n, line) for n, line in lines if line.strip(" \t,;|").strip())
         sizes = [2_000_000, *[100_000] * (SEARCHED - 1)]  # a header may name many columns
-        return {n: line[:size] for size, (n, line) in zip(sizes, filled, strict=False)}
+        each = zip(sizes, filled, strict=False)
+        return {n: line[:size].replace("\r", " ") for size, (n, line) in each}

@@ -13,6 +13,8 @@ $defs:
   not_negative: {type: number, minimum: 0}
   text: {type: string, minLength: 1}
   names: {type: array, minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/text"}}
+  one_or_more:
+    {type: [string, array], minLength: 1, minItems: 1, uniqueItems: true, items: {$ref: "#/$defs/text"}}
   folds: {type: integer, minimum: 2}
   positives: {type: array, minItems: 1, items: {$ref: "#/$defs/positive"}}
   not_negatives: {type: array, minItems: 1, items: {$ref: "#/$defs/not_negative"}}
@@ -321,7 +323,7 @@ properties:
       additionalProperties: false
       required: [train]
       properties:
-        train: {$ref: "#/$defs/text"}
+        train: {$ref: "#/$defs/one_or_more"}
         test: {$ref: "#/$defs/optional_text"}
         train_labels: {$ref: "#/$defs/optional_text"}
         test_labels: {$ref: "#/$defs/optional_text"}
@@ -329,6 +331,9 @@ properties:
           enum: [csv, tsv, xlsx, jsonl, uiuc, sts, phrases, conllu, penn, klp, fasttext,
                  label-first, semeval, parquet, text, null]
         header: {type: [boolean, "null"]}
+        offsets: {enum: [characters, utf-16, utf-8, tokens, tokens-inclusive, null]}
+        exact_labels: {type: boolean}
+        raw_labels: {type: boolean}
         pad_short_rows: {type: boolean}
         skip_incomplete: {type: boolean}
         skip_label: {type: [string, number, array, "null"], items: {type: [string, number]}}
@@ -345,10 +350,10 @@ properties:
           type: object
           additionalProperties: false
           properties:
-            text: {$ref: "#/$defs/text"}
-            text_a: {$ref: "#/$defs/text"}
-            text_b: {$ref: "#/$defs/text"}
-            label: {$ref: "#/$defs/text"}
+            text: {$ref: "#/$defs/one_or_more"}
+            text_a: {$ref: "#/$defs/one_or_more"}
+            text_b: {$ref: "#/$defs/one_or_more"}
+            label: {$ref: "#/$defs/one_or_more"}
             score: {$ref: "#/$defs/text"}
             group: {$ref: "#/$defs/text"}
             e1_start: {$ref: "#/$defs/text"}

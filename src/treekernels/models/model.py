@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from treekernels.data.datasets import Row
 from treekernels.data.groups import Seen
+from treekernels.data.table import Layout, Names
 from treekernels.learning.abstention import Abstention
 from treekernels.learning.calibration import Calibration, Softmax
 from treekernels.learning.validation import FitRecord
@@ -90,10 +91,19 @@ class Examples(NamedTuple):
 class TrainingFile(NamedTuple):
     """How the training file was read, so that later files are read alike."""
 
-    text_columns: dict[str, str] = {}  # by role
-    gold_column: str | None = None
+    text_columns: dict[str, Names] = {}  # by role
+    gold_column: Names | None = None
     label_separator: str | None = None
-    group_column: str | None = None
+    group_column: Names | None = None
+    offsets: str | None = None  # what those among the `text_columns` count
+    raw_labels: bool = False
+
+    def for_texts(self, layout: Layout) -> Layout:
+        """Add the training file's columns of texts to a layout, unless that names any."""
+        if layout.columns.keys() - {"label", "score", "group"}:
+            return layout
+        columns = self.text_columns | layout.columns
+        return replace(layout, columns=columns, offsets=layout.offsets or self.offsets)
 
 
 class Judgement(NamedTuple):

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import psutil
 
+from treekernels.data.table import names_in
 from treekernels.encoders.transformer import needs_torch
 from treekernels.models.config import Config
 from treekernels.pipeline import resources
@@ -38,7 +39,8 @@ _QUICK_LEARNERS = {"svm", "linear_svm", "pair_svm", "svr"}  # the others also se
 def extras_to_plan(config: Config) -> list[str]:
     """The extras without which the tasks' files cannot be read."""
     tasks = filter(None, config["tasks"].values())
-    names = (str(task.get(key)).lower() for task in tasks for key in ("format", "train", "test"))
+    given = (task.get(key) or () for task in tasks for key in ("format", "train", "test"))
+    names = (name.lower() for each in given for name in names_in(each))
     return ["parquet"] * any(name.rpartition(".")[2] == "parquet" for name in names)
 
 

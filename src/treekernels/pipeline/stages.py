@@ -83,7 +83,7 @@ class Subset(NamedTuple):
 
 
 class DataSet(NamedTuple):
-    train: File
+    train: list[File]
     test: File | None
     layout: dict[str, Any]
     shape: Shape

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import fields
 from functools import cached_property
 from typing import Any, NamedTuple, cast
@@ -9,7 +10,8 @@ from typing import Any, NamedTuple, cast
 from treekernels.data.cells import ANSWER
 from treekernels.data.columns import OFFSETS
 from treekernels.data.rows import Data, Shape
-from treekernels.data.table import Layout
+from treekernels.data.table import Layout, names_in
+from treekernels.data.task_files import read_test_file, read_training_files
 from treekernels.models.config import ENGLISH_INPUTS, unset_folder
 from treekernels.models.language import depends_on_language, named_language
 from treekernels.models.learners import Training
@@ -37,6 +39,7 @@ from treekernels.utils.files import digest
 
 _GIVEN = {"conllu": "parses", "phrases": "parses", "penn": "trees", "klp": "trees"}
 _EXAMPLES: dict[str, Any] = {"texts": "", "parses": [], "trees": {"tree": Tree("S")}}
+_KEPT_OPTIONS = "label_separator", "offsets", "raw_labels"  # that a model keeps for later files
 _RESULTS = {"full_additive", "space_scores.tsv", "provenance.json", "tables.txt", "report.html"}
 
 
@@ -44,8 +47,9 @@ def plan_tasks(plan: Plan, name: str | None) -> tuple[dict[str, "TaskPlan"], lis
     """Plan the tasks that are switched on. One that lacks its files gets a notice instead."""
     wanted, notices = [], []
     for task, settings in plan.config["tasks"].items():
-        if settings and (folder := unset_folder(settings["train"], plan.config)):
-            file = settings["train"].partition("://")[2]
+        train = names_in(settings["train"]) if settings else []
+        if lacking := [file for file in train if unset_folder(file, plan.config)]:
+            folder, _, file = lacking[0].partition("://")
             notices.append(f"{task} is skipped: set folders.{folder} to where {file} is")
         elif settings:
             wanted.append(task)
@@ -77,8 +81,9 @@ class TaskPlan:
 
     def __init__(self, plan: Plan, name: str, by_texts: dict[str, TextStages]) -> None:
         self._plan, self.name, settings = plan, name, plan.config["tasks"][name]
-        parts = (part for part in ("train", "test") if settings.get(part))
-        self.files = [plan.file(settings[part], f"tasks.{name}.{part}") for part in parts]
+        self._train = [plan.file(x, f"tasks.{name}.train") for x in names_in(settings["train"])]
+        test = plan.file(settings["test"], f"tasks.{name}.test") if settings.get("test") else None
+        self._test, self.files = test, [*self._train, *filter(None, [test])]
         self.layout = {
             f.name: settings[f.name]
             for f in fields(Layout)
@@ -88,7 +93,7 @@ class TaskPlan:
             plan.file(settings[key], f"tasks.{name}.{key}") if settings.get(key) else None
             for key in ("train_labels", "test_labels")
         ]
-        self.shape, example = _shape(self.files[0], self.layout, self.labels[0])
+        self.shape, example = self._shape()
         self._text_mb = sum(map(text_bytes, links_of(self.files))) / 1e6
         self.trees_mb = resources.TREES_PER_FILE[self.shape.given] * self._text_mb
         self.landmarks, self._own_metric = settings.get("landmarks"), settings.get("metric")
@@ -99,16 +104,21 @@ class TaskPlan:
                 self.kind.require("per_class")
         phrases = self.layout.get("format") == "phrases"  # ranks, as in the literature on them
         self.metric = self._own_metric or ("spearman" if phrases else self.kind.metric)
-        train, test, *_ = *self.files, None
         self.subset = stages.Subset(*drawn, plan.config["seed"] if any(drawn) else None)
-        data = stages.DataSet(train, test, self.layout, self.shape, self.subset, *self.labels)
+        data = stages.DataSet(self._train, test, self.layout, self.shape, self.subset, *self.labels)
         self.dataset = plan.add(name, data)
         as_published = test and not any(drawn) and self._own_metric in (None, "accuracy")
         self.published = PUBLISHED.get(name, {}) if as_published else {}
 
         columns = self.layout.get("columns", {}).items()
         self._columns = {k: v for k, v in columns if k not in ("label", "score", "group")}
-        texts = [self.files, self.layout | {"columns": self._columns}, self.shape.pairs]
+        self._gold_column = dict(columns).get("label") or dict(columns).get("score")
+        texts: list[Any] = [
+            self._train,
+            test,
+            self.layout | {"columns": self._columns},
+            self.shape.pairs,
+        ]
         # Which rows are skipped or drawn depends on their labels.
         skips = (
             self.layout.keys() & {"skip_incomplete", "skip_label"}
@@ -154,14 +164,17 @@ class TaskPlan:
 
     @cached_property
     def gold_cells(self) -> list[list[str]]:
-        """The label or score of each row, for the training file and any test file."""
-        each = zip(self.files, self.labels, strict=False)
-        files = (_read_quietly(file, self.layout, labels) for file, labels in each)
-        return [[r.cells[roles.gold or 0] for r in table.records] for table, roles, _ in files]
+        """The label or score of each row, for the training files and for any test file."""
+        with _quietly():
+            parts = [files := self._read_training_files()]
+            if self._test:
+                labels = self.labels[1] and _behind(self.labels[1])
+                parts.append([read_test_file(_behind(self._test), files[0], labels)])
+        return [[r.cells[x.roles.gold or 0] for x in own for r in x.table.records] for own in parts]
 
     @property
     def is_cross_validated(self) -> bool:
-        tested = len(self.files) > 1 or self.subset.hold_out
+        tested = self._test or self.subset.hold_out
         return not tested and any(spec.training.learns for spec in self.specs.values())
 
     @property
@@ -183,8 +196,27 @@ class TaskPlan:
 
     @cached_property
     def _own_texts(self) -> list[str]:
-        table, roles, _ = _read_quietly(self.files[0], self.layout, self.labels[0])
-        return [record.cells[at] for record in table.records for at in roles.texts]
+        with _quietly():
+            files = self._read_training_files()
+        return [r.cells[at] for x in files for r in x.table.records for at in x.roles.texts]
+
+    def _read_training_files(self) -> list[Data]:
+        layout = Layout(**self.layout, labels=self.labels[0] and _behind(self.labels[0]))
+        test = self._test and _behind(self._test)
+        return read_training_files(list(map(_behind, self._train)), layout, test)
+
+    def _shape(self) -> tuple[Shape, Any]:
+        """The files' shape, and an example. For an input yet to be fetched, the config says."""
+        at_hand = all(file.link for file in [*self._train, self.labels[0]] if file)
+        if (
+            not at_hand
+            or self.layout.get("format") in ("uiuc", "sts")
+            and not self.layout.get("columns")
+        ):
+            return _declared_shape(self.layout)
+        with _quietly():
+            first = self._read_training_files()[0]
+        return first.shape, first.example or ""
 
     def _split(self, training: Training) -> stages.Split:
         return self.shape.scored, training.folds, training.seed, self.shape.ranked
@@ -215,11 +247,12 @@ class TaskPlan:
             return next(filter(None, (getattr(kernel, name) for kernel in kernels)), None)
 
         folds = stages.Folds(source.labelled, self._split(training))
-        reading = {"columns": self._columns, **config["trees"]}
+        reading = dict(config["trees"])
         language = {"language": spec.parser.language}
         reading["parser"] = spec.parser.library, plan.parser_settings[0] | language
-        reading["label_separator"] = self.layout.get("label_separator")
-        reading["group"] = self.layout.get("columns", {}).get("group")
+        reading["file"] = {"text_columns": self._columns, "gold_column": self._gold_column}
+        reading["file"] |= {key: self.layout[key] for key in _KEPT_OPTIONS if key in self.layout}
+        reading["file"]["group_column"] = self.layout.get("columns", {}).get("group")
         if self._may_be_foreign and depends_on_language(spec, _EXAMPLES[self.shape.given]):
             reading["taken_for_english"] = True
         folder = plan.encoder(encoder)[1] if encodings else None
@@ -305,23 +338,25 @@ class TaskPlan:
         return plan.add(f"{self.name}-{model}", stages.Curve(trained.specs, training, *values))
 
 
-def _read_quietly(file: File, layout: Mapping[str, Any], labels: File | None) -> Data:
-    """Read a task's file without its notices, which the job that reads it will give."""
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Leave the notices about a task's files to the job that reads them."""
     logging.disable(logging.WARNING)
     try:
-        beside = file_behind(labels.link or "") if labels else None
-        return Data.read(file_behind(file.link or ""), Layout(**layout, labels=beside))
+        yield
     finally:
         logging.disable(logging.NOTSET)
 
 
-def _shape(train: File, layout: Mapping[str, Any], labels: File | None) -> tuple[Shape, Any]:
-    """The file's shape, and an example. For an input that is yet to be fetched, the config says."""
+def _behind(file: File) -> str:
+    return file_behind(file.link) if file.link else file.inside
+
+
+def _declared_shape(layout: Mapping[str, Any]) -> tuple[Shape, Any]:
+    """The shape that a task's options imply, and an example of its items."""
     format, columns = layout.get("format", ""), layout.get("columns", {})
-    if train.link and (not labels or labels.link) and (columns or format not in ("uiuc", "sts")):
-        data = _read_quietly(train, layout, labels)
-        return data.shape, data.example or ""
     ranked, sets = layout.get("rank", False), "label_separator" in layout
+    sets = sets or len(names_in(columns.get("label", ()))) > 1
     pairs = ranked or format in ("sts", "phrases") or bool(columns.keys() & {"text_a", "text_b"})
     entities = format == "semeval" or bool(columns.keys() & OFFSETS)
     pairs = pairs or "score" in columns and "text" not in columns

@@ -71,9 +71,7 @@ def write_trained_model(path: str, input: Any, params: Any) -> None:
     if reading.get("taken_for_english"):
         _require_english(rows)
     model = fit(spec, TrainingRows.of(rows, spec), StageFiles(input, spec))
-    model.file = TrainingFile(
-        reading["columns"], None, reading["label_separator"], reading["group"]
-    )
+    model.file = TrainingFile(**reading["file"])
     files = dict(zip((part.name for part in spec.parts), input.kernels, strict=True))
     model.stages = {"dataset": input.dataset, "values": [files[p.name] for p in model.parts]}
     write_model(model, path, space=input.space, held_out=not data.test)
@@ -111,9 +109,12 @@ def predictions_tsv(rows: Sequence[Row], predicted: Any, reasons: Any, ranked: b
     table = {"id": [row.id for row in rows], "gold": _cells(row.gold for row in rows)}
     table["predicted"] = _cells(predicted)
     table |= {} if reasons is None else {REASON: reasons}
+    if rows[0].file:  # an id is a line of one of several files
+        table["file"] = [row.file for row in rows]
     if ranked:
-        first: dict[str, int] = {}
-        each = zip(queries_of(rows), table["id"], strict=True)
+        first: dict[str, object] = {}
+        ids = (f"{row.file}:{row.id}" if row.file else row.id for row in rows)
+        each = zip(queries_of(rows), ids, strict=True)
         table["query"] = [first.setdefault(query, own) for query, own in each]
         table["rank"] = ranks(np.array(predicted), table["query"]).tolist()
     return rows_as_tsv([table, *zip(*table.values(), strict=True)])

@@ -52,7 +52,10 @@ OBJECTS: dict[str, tuple[Any, str]] = STORED_KERNELS | {
     "sigmoid": (Sigmoid, "slope offset"),
     "interval": (Interval, "margin"),
     "class counts": (ClassScores, "label rows predicted right ci_low ci_high"),
-    "training file": (TrainingFile, "text_columns gold_column label_separator group_column"),
+    "training file": (
+        TrainingFile,
+        "text_columns gold_column label_separator group_column offsets raw_labels",
+    ),
 }
 # Each field of the weights is an array of that name.
 _ON_FEATURES = "mean scale gamma support_vectors weights intercept"

@@ -132,6 +132,7 @@ def _from_version_2(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
         text_columns=_mapping(model["columns"]),
         gold_column=info.get("gold_column"),
         label_separator=model.get("label_separator"),
+        raw_labels=True,  # number formats and Parquet's class names were not read
     )
     known = "all rows"
     if "row_digests" not in arrays:  # the first release kept none

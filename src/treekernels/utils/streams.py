@@ -192,11 +192,17 @@ def numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
 
 
-def text_blocks(name: str, stream: IO[bytes], encoding: str | None = None) -> Iterator[str]:
-    """Decode the stream, and yield many whole lines at a time, each ending in a line feed."""
+def text_blocks(
+    name: str, stream: IO[bytes], encoding: str | None = None, lone_cr: str = "\n"
+) -> Iterator[str]:
+    """Decode the stream, and yield many whole lines at a time, each ending in a line feed.
+
+    A carriage return that has no line feed after it becomes `lone_cr`.
+    """
     line, rest = 1, [""]  # the pieces of the line that has not ended
     try:
         for text in _decoded(name, stream, encoding):
+            text = text.replace("\r\n", "\n").replace("\r", lone_cr)
             if sum(map(len, rest)) + len(text.partition("\n")[0]) > MAX_LINE:
                 raise UnicodeError(f"more than {MAX_LINE:,} characters; put each row on a line")
             lines, end, last = text.rpartition("\n")
@@ -218,7 +224,7 @@ def _decoded(name: str, stream: IO[bytes], given: str | None) -> Iterator[str]:
     except (LookupError, ValueError):
         raise InputError(f"no encoding is called {given!r}; some are utf-8 and cp1251") from None
     encoding, decoder = given, codecs.getincrementaldecoder(given or "ascii")()
-    newlines, more = IncrementalNewlineDecoder(None, translate=True), True
+    newlines, more = IncrementalNewlineDecoder(None, translate=False), True
     while more:
         more, fault = bool(block := stream.read(_BLOCK)), ""
         # Plain ASCII says nothing of the encoding, so the sample starts where that ends.
