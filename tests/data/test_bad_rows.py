@@ -3,8 +3,9 @@
 import pytest
 
 from treekernels import InputError
-from treekernels.data.rows import Data, Shape, read_dataset
+from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Layout
+from treekernels.data.task_files import read_dataset
 
 OFFSETS = "text,e1_start,e1_end,e2_start,e2_end,label\n"
 TAGGED = "<e1>a</e1> <e2>b</e2>,x\n"

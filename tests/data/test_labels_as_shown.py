@@ -99,6 +99,7 @@ def test_only_spellings_are_merged_and_that_can_be_turned_off(cells, caplog):
     assert [row[1] for row in cells("a.csv", content, exact_labels=True)] == labels
     assert [row[1] for row in cells("a.csv", content)] == [*labels[:-1], "WHO"]
     assert "'who' is taken as 'WHO'; --exact-labels" in caplog.text
+    assert [row[1] for row in cells("a.csv", "text,label\na,ok\nb,ＯＫ\n")] == ["ok", "ok"]
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])

@@ -83,7 +83,7 @@ def test_far_cells_in_a_workbook(cells, monkeypatch):
     book.save(content := io.BytesIO())
     assert cells("a.xlsx", content.getvalue()) == [["a", "x"], ["b", "y"]]
     for limit, cause in [("MAX_SHEET_ROWS", "rows"), ("MAX_WORKBOOK", "bytes when unpacked")]:
-        monkeypatch.setattr(f"treekernels.data.sheets.{limit}", 1000)
+        monkeypatch.setattr(f"treekernels.data.workbooks.{limit}", 1000)
         with pytest.raises(InputError, match=f"more than 1,000 {cause}"):
             cells("a.xlsx", content.getvalue())
 

@@ -49,6 +49,8 @@ def test_label_studios_export(cells):
     tasks = [annotated("a", ["x"], ["x"]), annotated("b", ["x"], ["y"], cancelled=[["x"]])]
     assert cells("a.json", json.dumps(tasks), True) == [["a", "x"], ["b", "y"]]
     assert cells("a.json", json.dumps([annotated("c")])) == [["c"]]
+    untexted = json.dumps([annotated("") | {"data": {}}, *tasks])
+    assert len(cells("a.json", untexted, skip_incomplete=True)) == 2
     disputed = json.dumps([*tasks, annotated("c", ["x"], ["y"])])
     with pytest.raises(InputError, match="item 3: .* several answers differ"):
         cells("a.json", disputed)

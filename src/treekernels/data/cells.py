@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 # A text is parsed as one sentence. A parser's memory, and a kernel's, grow with the square.
 MAX_WORDS, MAX_CHARACTERS, MAX_NODES = 1_000, 10_000, 10_000
 
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # from full-width ASCII
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _ELEMENTS = "a b i u p br hr em li ul ol td tr div img pre span code font table strong blockquote"
 # Other words in angle brackets, such as <user> or <unk>, are placeholders.
@@ -88,7 +89,7 @@ def may_be_thousands(cells: Sequence[str]) -> int | None:
 
 def label_key(label: str) -> str:
     """Normalise a label, so that `Spam` equals `spam`, and `1.0` equals `1`. 1,000 does not."""
-    return re.sub(r"^([+-]?\d+)[.,](?!000$)0+$", r"\1", label.lower())
+    return re.sub(r"^([+-]?\d+)[.,](?!000$)0+$", r"\1", label.translate(_NARROW).lower())
 
 
 def spellings(labels: Iterable[str]) -> dict[str, str]:

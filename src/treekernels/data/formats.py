@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from treekernels.data import fixed_formats, keyed, sheets
+from treekernels.data import fixed_formats, keyed, sheets, workbooks
 from treekernels.data.columns import Header
 from treekernels.data.table import (
     MAX_SIZE,
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 STANDARD_INPUT = "-"
 
-_BINARY = {"xlsx": sheets.read_workbook, "parquet": keyed.read_parquet}
+_BINARY = {"xlsx": workbooks.read_workbook, "parquet": keyed.read_parquet}
 _READERS: dict[str, Callable[[str, Lines, Layout], Table]] = {
     "csv": sheets.read_delimited,
     "tsv": sheets.read_delimited,
@@ -148,7 +148,7 @@ def _open(path: StrPath, stack: ExitStack) -> IO[bytes]:
 def _binary_format(file: IO[bytes]) -> str | None:
     file.seek(0)
     start = file.read(5)
-    name = "parquet" if start == b"PAR1\x15" else "xlsx" if sheets.is_workbook(file) else None
+    name = "parquet" if start == b"PAR1\x15" else "xlsx" if workbooks.is_workbook(file) else None
     file.seek(0)
     return name
 

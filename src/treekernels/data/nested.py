@@ -70,13 +70,9 @@ def structure_in(cell: str) -> list | dict | None:
 
 def with_roles(table: Table, layout: Layout, labelled: bool | None) -> tuple[Table, Roles]:
     """Add the columns that `layout` asks for, and find the roles of all columns."""
-    if not (head := list(islice(table.records, 1))):
+    if next(iter(table.records), None) is None:
         raise InputError(f"{table.source}: no rows")
-    first = next(
-        (record for record in islice(table.records, SEARCHED) if not record.fault), head[0]
-    )
-    named = {} if layout.labels else layout.columns
-    structures = dict(zip(table.columns, map(structure_in, first.cells), strict=False))
+    named, structures = {} if layout.labels else layout.columns, _structures(table)
     named = _exported(structures, named, labelled) | named
     own, taken = len(table.columns), {}
     with located(table.source):
@@ -106,10 +102,20 @@ def with_roles(table: Table, layout: Layout, labelled: bool | None) -> tuple[Tab
     return table, roles
 
 
+def _structures(table: Table) -> dict[str, Any]:
+    """Find an example of each column's list or object, if it has any in the first rows."""
+    found: dict[str, Any] = dict.fromkeys(table.columns)
+    for record in islice(table.records, SEARCHED):
+        for name, cell in zip(table.columns, record.cells, strict=False):
+            if not found[name] and (value := structure_in(cell)) is not None:
+                found[name] = value
+    return found
+
+
 def _exported(
     structures: dict[str, Any], named: dict[str, Names], labelled: bool | None
 ) -> dict[str, Names]:
-    """Name the columns of a file from OpenNRE, TACRED or Label Studio, by its first row."""
+    """Name the columns of a file from OpenNRE, TACRED or Label Studio, by its first rows."""
     found: dict[str, Names] = {}
     columns, data = list(structures), structures.get("data")
     tokens = [name for name in columns if name in _TOKENS and isinstance(structures[name], list)]
