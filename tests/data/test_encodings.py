@@ -17,7 +17,9 @@ SAVED = [
     ("mac-roman", GERMAN),
     ("cp1250", ["Proszę o zwrot pieniędzy", "Zamówienie nie doszło", "Hasło już nie działa"]),
     ("cp1251", RUSSIAN),
-    ("koi8-r", RUSSIAN),
+    *((encoding, RUSSIAN) for encoding in ["koi8-r", "cp866", "iso8859-5"]),
+    ("iso8859-2", ["Proszę o zwrot pieniędzy", "Są błędy", "Hasło już nie działa, źle się dzieje"]),
+    ("cp1257", ["Kur yra mano užsakymas", "Sąskaita neteisinga, ačiū", "Noriu grąžinti prekę"]),
     ("cp932", ["注文はいつ届きますか", "返金してください"]),
     ("gbk", ["我的订单什么时候到", "请把钱退给我"]),
 ]

@@ -27,7 +27,7 @@ _BLOCK = 1 << 16  # bytes that are decoded at a time
 _DETECTED = (
     "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be "
     "cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp874 mac-roman mac-cyrillic koi8-r "
-    "cp932 euc-jp gb18030 big5 cp949"
+    "cp1257 cp866 koi8-u iso8859-2 iso8859-5 iso8859-7 cp932 euc-jp gb18030 big5 cp949"
 )
 _ADVICE = "save it as UTF-8, or name its encoding with --encoding (encoding)"
 _BINARY = "a NUL byte, so not a text file; unpack it, or save it as CSV"
