@@ -58,7 +58,7 @@ def held_for(model: Model, path: Path, layout: Layout) -> Data:
 
 def _training_columns(model: Model, layout: Layout) -> list[Layout]:
     """List the training file's columns as the first to try, unless the user names others."""
-    return [model.file.for_texts(layout)] if model.file.text_columns and not layout.columns else []
+    return [] if layout.columns else [model.file.for_texts(layout)]
 
 
 def _with_width_checked(model: Model, source: Data) -> Data:
