@@ -109,16 +109,17 @@ def _read_for(model: Model, path: Path, layout: Layout) -> LabelledRows:
     preferred = (
         [] if layout.labels else with_group([*preferred, texts, layout], model.file.group_column)
     )
-    return _checked(Data.read(path, layout, like=model.task.shape, preferred=preferred), model.task)
+    source = Data.read(path, layout, like=model.task.shape, preferred=preferred)
+    return _checked(path, source, model.task)
 
 
 @step("Reading")
 def read_like(path: Path, training: Data, task: Task) -> LabelledRows:
     """Read a test file as the training file was read."""
-    return _checked(read_test_file(path, training), task)
+    return _checked(path, read_test_file(path, training), task)
 
 
-def _checked(source: Data, task: Task) -> LabelledRows:
+def _checked(path: Path, source: Data, task: Task) -> LabelledRows:
     """Take a file's labelled rows, if they have the task's shape."""
     wanted = task.shape._replace(entities=False, ranked=False)
     table, shape = source.table, source.shape

@@ -57,7 +57,7 @@ def _read_further(path: StrPath, first: Data) -> Data:
 
 
 def read_test_file(path: StrPath, training: Data, labels: str | None = None) -> Data:
-    """Read a test file by the training file's columns or else its options. It may lack the groups."""
+    """Read a test file by the training file's columns or else its options. Groups are optional."""
     columns = training.layout.columns.items()
     layout = replace(
         training.layout, labels=labels, columns={k: v for k, v in columns if k != "group"}
@@ -68,10 +68,7 @@ def read_test_file(path: StrPath, training: Data, labels: str | None = None) -> 
         if labels
         else with_group([_alike(training, layout, gold), layout], dict(columns).get("group"))
     )
-    _check_alike(
-        training, test := Data.read(path, layout, like=training.shape, preferred=preferred)
-    )
-    return test
+    return Data.read(path, layout, like=training.shape, preferred=preferred)
 
 
 def with_group(layouts: list[Layout], column: Names | None) -> list[Layout]:
@@ -112,6 +109,6 @@ def read_dataset(
     rows = training_rows(files)
     if test is None:
         return Dataset(rows, [])
-    test_rows = read_test_file(test, first, test_labels).rows(shape.entities)
-    both = with_merged_spellings(rows + test_rows, layout)
+    _check_alike(first, second := read_test_file(test, first, test_labels))
+    both = with_merged_spellings(rows + second.rows(shape.entities), layout)
     return Dataset(both[: len(rows)], both[len(rows) :])
