@@ -213,7 +213,7 @@ def test_a_task_takes_several_files_and_columns():
     assert plan.tasks["mail"].shape.sets and plan.tasks["mail"].is_cross_validated
     assert list(map(len, plan.tasks["mail"].gold_cells)) == [2]
     kept = first(plan, stages.Trained).reading["file"]
-    assert kept == {"text_columns": {"text": columns["text"]}, "gold_column": columns["label"]}
+    assert [kept["text_columns"]["text"], kept["gold_column"]] == [*columns.values()]
 
 
 def test_snakemakes_options_that_take_lists_are_given_once():

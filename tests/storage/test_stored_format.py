@@ -42,15 +42,16 @@ def test_a_renamed_attribute_opens_the_samples_and_leaves_the_format(monkeypatch
         separator: str | None
         gold: str | None
         texts: dict[str, str]
+        raw_labels: bool
 
-    stored = "text_columns:texts gold_column:gold label_separator:separator"
+    stored = "text_columns:texts gold_column:gold label_separator:separator raw_labels"
     monkeypatch.setitem(OBJECTS, "training file", (Renamed, stored))
     model = models.read_own_model(SECOND_RELEASE / "auto_pair_label_sets")
     assert model.file.separator == ";"
     models.write_model(model, tmp_path / "model")
     monkeypatch.undo()
     file = models.read_model(tmp_path / "model").file
-    assert file[:3] == (model.file.texts, model.file.gold, ";")
+    assert file[:3] == (model.file.texts, model.file.gold, ";") and file.raw_labels
 
 
 def test_a_version_2_svr_with_its_own_relative_candidates_opens(tmp_path):
