@@ -180,7 +180,8 @@ def test_a_fault_is_one_sentence_and_leaves_the_old_model(run, content, options,
     shutil.copytree(FOLDER.parent / "released/estimators/1/texts", "model")
     Path("bad.csv").write_text(content or "text,label\na,x\nb,x\nc,y\nd,y\n")
     before = {path: path.read_bytes() for path in Path().rglob("*.*")}
-    [line] = run("train", "bad.csv", "--out", "model", *options, status=1).splitlines()
+    out = () if "--out" in options else ("--out", "model")
+    [line] = run("train", "bad.csv", *out, *options, status=1).splitlines()
     assert re.match(f"Error: .*{cause}", line)
     assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
 

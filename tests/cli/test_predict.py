@@ -83,7 +83,7 @@ def test_a_closed_pipe_ends_it_quietly(model):
     Path("new.csv").write_text("text,note\n" + f"my bill,{'x' * 40_000}\n" * 100)
     command = sys.executable, "-c", "from treekernels.cli import main; main()", "predict"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*command, model, "new.csv"], **pipes) as process:
+    with subprocess.Popen([*command, model, "new.csv", "--text=text"], **pipes) as process:
         assert process.stdout.readline() == b"text\tnote\tpredicted\n"
         process.stdout.close()
         assert process.stderr.read() == b""
