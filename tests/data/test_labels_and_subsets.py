@@ -7,6 +7,7 @@ import pytest
 from treekernels import InputError
 from treekernels.data import datasets
 from treekernels.data.datasets import Dataset, Row
+from treekernels.data.groups import example_key
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
 
@@ -68,10 +69,13 @@ ROWS = [Row(line, "abb"[line % 30 % 3], [f"text {line % 30}"]) for line in range
 
 
 def test_duplicates_are_held_out_together():
+    def keys(rows):
+        return {example_key(row.texts) for row in rows}
+
     data = datasets.held_out(Dataset(ROWS, []), 0.2, seed=0)
     assert sorted(data.train + data.test, key=lambda row: row.id) == ROWS
     assert 12 <= len(data.test) <= 24
-    assert {row.key for row in data.train}.isdisjoint(row.key for row in data.test)
+    assert keys(data.train).isdisjoint(keys(data.test))
 
 
 def test_nothing_is_held_out_beside_a_test_file():

@@ -33,6 +33,7 @@ NEGLIGIBLE = 0.02  # a smaller share is not worth its kernel's time
 # A candidate must lower the error by all of these: standard errors, a share of it, and rows' worth.
 STANDARD_ERRORS, LEAST_GAIN, LEAST_ROWS = 2, 0.01, 4
 RESTORED = 0.99  # of the mean's shift: all of it would leave ties for rounding to decide
+MOST_SHIFT = 0.2  # towards a group's own mean; more would give away the gold of a large group
 MOST_STEPS = 20  # of the search for the kernels' shares
 
 
@@ -127,7 +128,8 @@ def _held_out(fit: RidgeFit, truth: GroundTruth) -> np.ndarray:
     Y, groups, evidence = truth.outputs, truth.groups, truth.evidence
     sums = np.zeros((groups.max() + 1, Y.shape[1]))
     np.add.at(sums, groups, evidence[:, None] * (Y - np.average(Y, axis=0, weights=evidence)))
-    others = np.maximum(evidence.sum() - np.bincount(groups, evidence), 1)
+    sizes = np.bincount(groups, evidence)
+    others = np.maximum(evidence.sum() - sizes, sizes / MOST_SHIFT)
     shifts = (sums / others[:, None])[groups] * truth.testable[:, None]
     return Y - fit.errors + RESTORED * shifts
 

@@ -82,10 +82,9 @@ class Source:
 @step("Training")
 def fit(spec: ModelSpec, rows: TrainingRows, source: Source | None = None) -> Model:
     """Train a built spec: tune and fit its kernels, compare the rows, and learn the weights."""
-    source, training = source or Source(), spec.training
-    training.task.check_texts(rows.texts.strings)
+    source, training, task = source or Source(), spec.training, spec.training.task
+    task.check_texts(rows.texts.strings)
     _warn_of_unseen_entities(spec)
-    task = training.task
     how = task.width, rows.groups, task.shape.ranked
     groups = group_rows(rows.texts.strings, *how, rows.texts.items)
     texts, targets = _with_label_names(training, rows, groups)
