@@ -54,7 +54,10 @@ class Sample(NamedTuple):
 
     def fit(self, rows: np.ndarray, gold: np.ndarray) -> Model:
         """Train on some rows, whose labels are `gold`. The model has only weights and a record."""
-        groups, training = group_rows(self.texts.among(rows).strings, 1), self.spec.training
+        groups, training = (
+            group_rows(self.texts.among(rows).strings, gold.tolist()),
+            self.spec.training,
+        )
         targets = GroundTruth(
             gold, groups.numbers, training.task.scored, 5, 0, copies=groups.copies
         )

@@ -28,11 +28,6 @@ from treekernels.data.groups import row_digests
 WORDS = ["red", "green", "blue", "grey"]
 
 
-@pytest.fixture(autouse=True)
-def fewer_resamples(monkeypatch):
-    monkeypatch.setattr("treekernels.learning.intervals.FOR_TEST", 400)
-
-
 def noisy(rows, seed):
     """Texts whose commonest word is their label, more often than not."""
     random = np.random.default_rng(seed)

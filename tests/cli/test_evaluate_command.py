@@ -12,7 +12,6 @@ from samples import FOLDER, LABELS, NEW_LABELS, NEW_TEXTS, TEXTS
 from structured_rows import NEW, both, candidates, label_sets, prices, write
 
 from treekernels import TextClassifier, cli, evaluate, load_model
-from treekernels.learning import intervals
 
 TRAIN, TEST = FOLDER / "questions_train.label", FOLDER / "questions_test.label"
 NGRAMS = "--model", "ridge_ngrams", "--out", "model"
@@ -22,7 +21,6 @@ NGRAMS = "--model", "ridge_ngrams", "--out", "model"
 def surroundings(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("signal.signal", lambda *_: None)
-    monkeypatch.setattr(intervals, "FOR_TEST", 400)
 
 
 def run(*arguments, input=None, status=0):

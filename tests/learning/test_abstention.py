@@ -59,8 +59,29 @@ def test_held_out_familiarity_is_that_of_refits_without_the_group(columns):
 def test_it_withholds_its_share_of_ordinary_texts_and_those_of_no_class(settings):
     model = TextClassifier(**settings, abstain=0.1).fit(*TRAINING)
     assert 0.03 < np.mean(model.withheld(NEW) != "") < 0.16
-    assert np.mean(model.withheld(OTHERS) == "unfamiliar") > 0.9
+    assert np.mean(model.withheld(OTHERS) != "") > 0.9
     assert model.predict(["?", "我的卡丢了"]).tolist() == [None, None]
+
+
+@pytest.mark.parametrize("classes", [3, 5])
+def test_texts_from_templates_are_answered_and_others_are_not(classes):
+    def rows(seed):
+        numbers = np.random.default_rng(seed).integers(1e5, size=len(labels))
+        return [f"{templates[own]} {n}" for own, n in zip(labels, numbers, strict=True)]
+
+    labels, templates = np.arange(classes).repeat(10), sentences(classes)
+    model = TextClassifier("ridge_ngrams", abstain=0.05).fit(rows(0), labels)
+    assert model.score(rows(1), labels) > 0.8 and all(model.withheld(OTHERS))
+
+
+def test_one_example_of_each_class_cannot_show_what_is_ordinary():
+    with pytest.raises(InputError, match="several distinct examples"):
+        TextClassifier("ridge_ngrams", abstain=0.05).fit(sentences(4), [*"abcd"])
+
+
+def test_an_explanation_says_that_the_answer_is_withheld(model, caplog):
+    model.explain(OTHERS[0])
+    assert "withholds its answer" in caplog.text and "unfamiliar" in caplog.text
 
 
 def test_a_linear_model_abstains_without_training_rows():

@@ -99,6 +99,17 @@ def test_the_paired_bootstrap_against_scipys_and_on_copies():
     assert 0.01 < test.p < 0.9 and test.p == pytest.approx(2 * min(share, 1 - share), abs=0.03)
 
 
+@pytest.mark.parametrize("count", [2, 3, 8])
+def test_few_groups_do_not_set_equal_models_apart(count, monkeypatch):
+    monkeypatch.setattr("treekernels.learning.intervals.RESAMPLES", 200)
+    random, groups, found = np.random.default_rng(1), np.arange(count).repeat(20), []
+    for seed in range(100):
+        gold = random.random(len(groups)) < 0.5
+        both = {name: gold ^ (random.random(len(groups)) < 0.25) for name in "ab"}
+        found.append(paired_tests("macro_f1", gold, both, groups, seed)[0].p < 0.05)
+    assert sum(found) <= 9
+
+
 def test_rounding_wins_no_draw_of_a_paired_test():
     gold, predicted = np.random.default_rng(0).normal(size=(2, 30))
     both = {"plain": predicted, "in other units": 3 * predicted + 0.1}

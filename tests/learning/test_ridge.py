@@ -139,6 +139,15 @@ def test_with_few_rows_the_held_out_score_of_noise_is_chance():
     assert trained(gold, {"k": np.eye(16)}, {"k": 1})[0].validated.value <= 50
 
 
+def test_many_rows_are_calibrated_whatever_their_order():
+    gold = np.arange(24_000) % 2
+    values = np.random.default_rng(0).normal(0.5 * gold - 0.25)
+    found = fit_softmax(
+        np.outer(values, [-1, 1]), GroundTruth(gold, np.arange(24_000), False, 5, 0)
+    )
+    assert found.inverse_temperature == pytest.approx(0.25, rel=0.15)
+
+
 def test_the_temperature_is_the_one_that_drew_the_classes():
     random = np.random.default_rng(0)
     decisions = random.normal(size=(5000, 4))

@@ -62,6 +62,16 @@ def test_exact_copies_change_nothing():
 
 
 @pytest.mark.parametrize("model", LEARNERS, ids=str)
+def test_many_copies_of_some_easy_rows_do_not_raise_the_score(model):
+    texts, labels = topics([50, 50], noise=0.7)
+    plain = model.fit(texts, labels).cv_score_
+    easy = np.flatnonzero(np.equal(model._model.record.held_out, labels))[::12].repeat(30)
+    more = [f"{texts[at]} #{1000 + n}" for n, at in enumerate(easy)]
+    model.fit(texts + more, labels + [labels[at] for at in easy])
+    assert model.cv_score_ == pytest.approx(plain, abs=0.07) and plain < 0.8
+
+
+@pytest.mark.parametrize("model", LEARNERS, ids=str)
 def test_texts_that_differ_in_the_deciding_word_are_both_learnt(model):
     things = ["it", *sentences(12, length=3)]
     texts = [f"turn {thing} {state}" for thing in things for state in ("on", "off")]

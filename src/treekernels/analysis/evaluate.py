@@ -146,7 +146,7 @@ def evaluate_model(
     """
     task, training = model.task, model.spec.training
     own, judged = _outcomes(model, rows)
-    groups = group_rows(own.texts.strings, task.width, rows.groups, task.shape.ranked).numbers
+    groups = group_rows(own.texts.strings, own.gold, rows.groups, task.shape.ranked).numbers
     unknown = _of_no_class(own, unknown_label, rows.source)
     withheld = (
         withholding(own, judged, unknown, groups) if model.abstention or unknown.any() else None

@@ -58,7 +58,7 @@ def queries_of(rows: Sequence[Row]) -> np.ndarray:
 def groups_of(rows: Sequence[Row], ranked: bool) -> Groups:
     """Find the groups in which these rows are held out, or resampled."""
     texts = [text for row in rows for text in row.texts]
-    return group_rows(texts, len(rows[0].texts), [row.group for row in rows], ranked)
+    return group_rows(texts, [row.gold for row in rows], [row.group for row in rows], ranked)
 
 
 @dataclass(frozen=True)

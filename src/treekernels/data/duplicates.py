@@ -22,12 +22,14 @@ from treekernels.utils.progress import progress
 CHARACTERS = 4  # in an n-gram
 BUCKET_BITS = 16  # of an n-gram's hash
 HASHES = 64
-LEAST_EQUAL = 32  # of the hashes, in near-duplicates
-LEAST_AKIN = 24  # and in the first texts of two sets of them that join
+NEAR, CLOSE = 32, 40  # equal hashes, in near-duplicates and in copies that are no paraphrases
+SLACK = 8  # so many fewer will do for the first texts of two sets that join
 RARE = 3  # an n-gram in no more texts than this has the top weight, as if it were in none
 BAND = 100_000  # characters that are hashed at a time
+FEWEST_WORDS = 3  # that must be left of a text without its identifiers
 
-_LINKS = re.compile(r"https?://\S+|(?<!\w)@\w+")  # which often are all that differs in a repost
+# A link, an address, a mention, or a number, date or code with three digits or more.
+_IDENTIFIER = re.compile(r"(?<![!-~])(?=[!-~]*(?:@|://)|(?:[!-/:-~]*[0-9]){3})[!-~]+")
 
 
 class Fingerprints(NamedTuple):
@@ -55,7 +57,7 @@ class Fingerprints(NamedTuple):
         more = _min_hashes(list(map(_plain, texts)), self.weights)
         return self._replace(hashes=np.vstack([self.hashes, more]))
 
-    def originals(self) -> np.ndarray:
+    def originals(self, least: int = NEAR) -> np.ndarray:
         """Give each text the index of the first of its near-duplicates, which may be its own.
 
         The most similar texts join first. Two sets join only if their first texts are
@@ -63,9 +65,9 @@ class Fingerprints(NamedTuple):
         """
         _, firsts, own = np.unique(_as_keys(self.hashes), return_index=True, return_inverse=True)
         hashes, sets = self.hashes[firsts], DisjointSets(len(self.hashes))
-        for pair in firsts[_neighbours(hashes)].tolist():
+        for pair in firsts[_neighbours(hashes, least)].tolist():
             a, b = map(sets.first, pair)
-            if a != b and np.count_nonzero(self.hashes[a] == self.hashes[b]) >= LEAST_AKIN:
+            if a != b and np.count_nonzero(self.hashes[a] == self.hashes[b]) >= least - SLACK:
                 sets.join(a, b)
         return sets.firsts()[firsts[own]]
 
@@ -93,9 +95,13 @@ class DisjointSets:
 
 
 def _plain(text: str) -> str:
-    """Keep a text's words in lower case, with spaces between and around."""
+    """Keep a text's words in lower case, with spaces between and around.
+
+    Identifiers go, since each copy of a ticket or a post has its own, which would weigh most.
+    """
     text = unicodedata.normalize("NFKC", untagged(text)).casefold()
-    words = split_words(_LINKS.sub(" ", text))
+    if len(words := split_words(_IDENTIFIER.sub(" ", text))) < FEWEST_WORDS:
+        words = split_words(text)
     return f" {' '.join(words) or text} ".ljust(CHARACTERS)
 
 
@@ -137,8 +143,8 @@ def _as_keys(hashes: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(hashes).view(f"S{hashes.shape[1]}")[:, 0]
 
 
-def _neighbours(hashes: np.ndarray) -> np.ndarray:
-    """List pairs of near-duplicates, the most similar first.
+def _neighbours(hashes: np.ndarray, least: int) -> np.ndarray:
+    """List pairs with at least so many equal hashes, the most similar first.
 
     Sorted from any byte on, similar fingerprints are likely to be adjacent. So each is compared
     with only the next, in each of the orders.
@@ -149,6 +155,6 @@ def _neighbours(hashes: np.ndarray) -> np.ndarray:
         order = prefixes.argsort(kind="stable")
         ordered = hashes[order]
         unequal = (ordered[:-1] != ordered[1:]).sum(axis=1)
-        near = np.flatnonzero(unequal <= HASHES - LEAST_EQUAL)
+        near = np.flatnonzero(unequal <= HASHES - least)
         found.append((unequal[near] * count + order[near]) * count + order[near + 1])
     return np.column_stack(np.divmod(np.unique(np.concatenate(found)) % count**2, count))

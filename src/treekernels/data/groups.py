@@ -5,17 +5,18 @@ Folds, leave-one-out, a task's `hold_out`, intervals and paired tests all take t
 
 import hashlib
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.data.duplicates import HASHES, DisjointSets, Fingerprints
+from treekernels.data.duplicates import CLOSE, HASHES, DisjointSets, Fingerprints
 from treekernels.trees.tokens import untagged
 from treekernels.trees.tree import Tree
 
 FEWEST = 4  # groups, with which it is still worth validating
+VARIANTS = 5  # of one text, from which on it is a template and not a text with copies
 PIECES, SMALL = 10, 20  # a long chain of shared texts is cut into tenths, or into so many rows
 
 
@@ -24,7 +25,7 @@ class Seen(NamedTuple):
 
     row_digests: np.ndarray
     group_digests: np.ndarray = np.empty(0, "<u8")  # of the groups that the user named
-    fingerprints: np.ndarray = np.empty((0, HASHES), "u1")  # of the texts that keep to one group
+    fingerprints: np.ndarray = np.empty((0, HASHES), "u1")  # without pairs' fixed texts
     ngram_weights: np.ndarray = np.empty(0, "u1")
 
     def repeats(self, texts: Sequence[str], width: int) -> np.ndarray:
@@ -48,43 +49,60 @@ class Groups(NamedTuple):
     """The group of each row, and what is known of the texts that join them."""
 
     numbers: np.ndarray  # from 0, in the order of their first rows
-    copies: np.ndarray  # likewise for the sets of near-duplicate rows
+    copies: np.ndarray  # likewise for the sets of rows that are close copies of each other
     leaking: int  # rows with a text that another group has too
     seen: Seen
 
 
 def group_rows(
     texts: Sequence[str],
-    width: int,
+    gold: Sequence[Any],
     named: Any = None,
     ranked: bool = False,
     items: Sequence[Any] = (),
 ) -> Groups:
-    """Group the rows, whose `width` texts are adjacent in `texts`.
+    """Group the rows, of which each has a `gold` value and one or two adjacent `texts`.
 
-    Rows with the same value in `named`, other than None, always share a group, and so do a
-    ranking's rows with the same query. Near-duplicates join them, and so do pairs that share a
-    text or a near-duplicate of it, as far as that leaves groups to validate with. If it
-    leaves too few, only exact copies join, for which any trees among the texts' `items` count too.
+    Near-duplicates share a group, as do rows with the same value in `named`, other than None, and a
+    ranking's rows with the same query. So do pairs that share a text, as far as that leaves groups
+    to validate with. Among rows that follow a few templates only exact copies join, for which any
+    trees among the texts' `items` count too.
     """
-    fingerprints = Fingerprints.of(texts)
-    near = fingerprints.originals().reshape(-1, width)
-    fixed = [rows for keys in (named, texts[::2] if ranked else None) for rows in _shared(keys)]
-    numbers, names = _joined(fixed, near), () if named is None else named
-    if numbers.max() + 1 < FEWEST:  # the texts follow a few templates
+    fingerprints, width = Fingerprints.of(texts), len(texts) // len(gold)
+    joining = near = fingerprints.originals().reshape(-1, width)
+    if _are_templates(_row_keys(near), gold):
         each = zip(texts, items or texts, strict=True)
         keys = (str(item) if isinstance(item, Tree) else example_key([text]) for text, item in each)
-        numbers = _joined(fixed, numbered(keys).reshape(-1, width))
+        joining = numbered(keys).reshape(-1, width)
+    fixed = [rows for keys in (named, texts[::2] if ranked else None) for rows in _shared(keys)]
+    numbers, names = _joined(fixed, joining), () if named is None else named
+    if not ranked:  # where named groups could not join, a copy moves to its first row's
+        rows = _row_keys(joining)
+        numbers = numbered(numbers[np.unique(rows, return_index=True)[1][rows]].tolist())
     homes = np.unique(near * len(near) + numbers[:, None]) // len(near)
     spread = np.bincount(homes)[near] > 1
     seen = Seen(
         np.unique(row_digests(texts, width)),
         np.unique(_digests({str(name) for name in names if name is not None})),
-        np.unique(fingerprints.hashes[~spread.ravel()], axis=0),
+        np.unique(fingerprints.hashes[~spread.ravel() | (width == 1)], axis=0),
         fingerprints.weights,
     )
-    copies = numbered(zip(numbers.tolist(), *near.T.tolist(), strict=True))
+    close = fingerprints.originals(CLOSE).reshape(-1, width)
+    copies = numbered(zip(numbers.tolist(), *close.T.tolist(), strict=True))
     return Groups(numbers, copies, int(spread.any(axis=1).sum()), seen)
+
+
+def _row_keys(texts: np.ndarray) -> np.ndarray:
+    """Number the rows by their texts' numbers, in either order."""
+    return numbered(map(tuple, np.sort(texts).tolist()))
+
+
+def _are_templates(keys: np.ndarray, gold: Sequence[Any]) -> bool:
+    """Whether the rows are variants of a few texts in all, or mostly of one for each class."""
+    if (count := keys.max() + 1) < FEWEST or isinstance(gold[0], float | tuple):
+        return bool(count < FEWEST)
+    kinds = Counter(label for label, _ in {*zip(gold, keys.tolist(), strict=True)})
+    return len(keys) >= VARIANTS * count and 2 * sum(kinds[own] == 1 for own in gold) > len(gold)
 
 
 def _joined(fixed: list[np.ndarray], texts: np.ndarray) -> np.ndarray:
@@ -93,7 +111,7 @@ def _joined(fixed: list[np.ndarray], texts: np.ndarray) -> np.ndarray:
     If that would chain too many rows, the groups are kept small, and some texts stay shared.
     """
     count, width = texts.shape
-    links = [(rows, len(rows)) for rows in _shared(map(tuple, np.sort(texts).tolist()))]
+    links = [(rows, len(rows)) for rows in _shared(_row_keys(texts).tolist())]
     links += [(rows, 0) for rows in _sharing_a_text(texts)] if width > 1 else []
     for most in (count / FEWEST, min(count / FEWEST, max(count / PIECES, SMALL))):
         sets, cut = DisjointSets(count), False

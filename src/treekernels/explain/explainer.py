@@ -79,10 +79,12 @@ class Explainer:
 
     @step("Explaining")
     def explain(self, row: Texts, label: Any = None, against: Any = None) -> Explanation:
-        """Split a row's score, or the margin of `label` (else the likeliest) over `against`."""
+        """Split a row's score, or the margin of `label` (else the best) over `against`."""
         self.check_labels(label, against)
         model, text = self.model, " | ".join(row.strings)
         forests = model.forests(row)
+        if model.abstention and (reason := model.reasons(model.judge(row))[0]):
+            log.warning("The model withholds its answer on %.60r, which is %s", text, reason)
         with as_damage(model.source):
             encode_for(model.parts, forests)
             splits = self._splits(forests)
@@ -104,7 +106,7 @@ class Explainer:
         if against is not None:
             if (named := self._classes.index(against)) != column:
                 return named
-            log.warning("Where %r is the likeliest label, it is not taken as the rival", against)
+            log.warning("Where %r is the best label, it is not taken as the rival", against)
         if not isinstance(self.model.task.target, Classes):  # only classes exclude each other
             return None
         return next((at for at in np.argsort(-decisions, kind="stable") if at != column), None)

@@ -12,13 +12,16 @@ import numpy as np
 
 from treekernels.data.groups import rows_by_key
 from treekernels.learning.calibration import finite
-from treekernels.learning.intervals import CROSS_VALIDATED, Score, score
+from treekernels.learning.intervals import Score
 from treekernels.learning.validation import GroundTruth
 from treekernels.learning.weights import Values
+from treekernels.utils.errors import InputError
+from treekernels.utils.vectors import draw_rows
 
 UNFAMILIAR, DOUBTFUL = "unfamiliar", "doubtful"
 ALPHA = 0.06  # times a row's mean kernel value with itself
-LEAST_SPREAD = 0.1  # of the mean; texts from one template would leave next to none
+LEAST_SPREAD = 0.05  # of the mean; texts from a template have less, and get the rest as room
+MOST_MEMBERS = 3000  # of a class, that its familiarity is fitted to
 WORTH = 1, 0.4  # of a standard deviation of familiarity, and of one of the margin's root
 
 
@@ -61,20 +64,27 @@ def fit_abstention(
     `columns`, it has their vectors. Also returns the accuracy on the rows that are answered.
     """
     examples, said = truth.examples, decisions.argmax(axis=1)
+    # The row of a class with one example is unfamiliar when held out, and so tells nothing.
+    if not (rows := examples.testable).any():
+        raise InputError("to abstain, a model needs several distinct examples or groups of a class")
     weights, familiarity = _familiarity(matrix, columns, said, truth)
-    # A class with one example would make every text look familiar by comparison.
-    rows = examples.testable | ~examples.testable.any()
-    signs = _signs(familiarity, decisions)[rows]
-    means = signs.mean(axis=0)
-    spreads = np.maximum(signs.std(axis=0), LEAST_SPREAD * abs(means) + 1e-6)
-    found = Abstention(shares, tuple(means.tolist()), tuple(spreads.tolist()), 0, weights=weights)
+    signs, evidence = _signs(familiarity, decisions)[rows], examples.evidence[rows]
+    means = np.average(signs, axis=0, weights=evidence)
+    seen = np.sqrt(np.average(np.square(signs - means), axis=0, weights=evidence))
+    spreads = seen + (room := np.maximum(LEAST_SPREAD * abs(means) - seen, 0)) + 1e-9
+    found = Abstention(shares, tuple(means.tolist()), tuple(spreads.tolist()), 0, weights)
     trust = found._standard(familiarity, decisions).sum(axis=1)
-    # A new row is equally likely to have any of n + 1 ranks among n rows.
-    threshold = float(np.quantile(trust[rows], share, method="weibull"))
+    threshold = _quantile(trust[rows], evidence, share) - float(WORTH @ (room / spreads))
     kept = examples.among(answered := np.flatnonzero(trust >= threshold))
-    how = kept.groups, truth.seed, None, CROSS_VALIDATED
-    accuracy = score("accuracy", kept.gold, truth.classes[said[answered]], *how)
+    accuracy = kept.score(truth.classes[said[answered]], "accuracy")
     return replace(found, threshold=threshold), accuracy
+
+
+def _quantile(values: np.ndarray, evidence: np.ndarray, share: float) -> float:
+    """The value that a new row falls below so often. Among n rows, it has one of n + 1 ranks."""
+    order = values.argsort()
+    ranks = evidence[order].cumsum() / (evidence.sum() + 1)
+    return float(np.interp(share, ranks, values[order]))
 
 
 def _signs(familiarity: np.ndarray, decisions: np.ndarray) -> np.ndarray:
@@ -90,6 +100,7 @@ def _familiarity(
     weights, held_out = np.zeros((matrix.shape[1], len(truth.classes)), "f4"), np.zeros(len(said))
     kept = np.arange(len(matrix)) if columns is None else columns
     for at in rows_by_key(truth.class_index[kept].tolist()):
+        at = at[draw_rows(len(at), MOST_MEMBERS, truth.seed)]
         members, label = kept[at], truth.class_index[kept[at[0]]]
         values = matrix @ matrix[members].T if columns is None else matrix[:, at]
         gram = values[members].astype(float)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from treekernels.learning.metrics import metric_of_counts
+from treekernels.utils.vectors import draw_rows
 
 SLOPE_SPREAD = 0.3  # of the prior on the power of its rarity that scales a class's values
 STRENGTHS = np.linspace(0, 1.25, 101)  # candidate powers of a class's rarity
@@ -167,5 +168,5 @@ def _centred(values: np.ndarray) -> np.ndarray:
 def _testable(decisions: np.ndarray, truth: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The decisions, classes and evidence of rows whose class was known when they were held out."""
     rows = np.flatnonzero(truth.testable)
-    rows = rows[:: len(rows) // MOST_ROWS + 1]
+    rows = rows[draw_rows(len(rows), MOST_ROWS, truth.seed)]
     return finite(decisions[rows]), truth.class_index[rows], truth.evidence[rows]

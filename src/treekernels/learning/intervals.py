@@ -13,7 +13,7 @@ import numpy as np
 from treekernels.learning.metrics import PERCENTAGES, Weighted, measure, weighted
 from treekernels.utils.progress import progress
 
-FOR_ERROR, FOR_TEST = 2_000, 10_000  # bootstrap draws
+RESAMPLES = 2_000
 BATCH_CELLS = 30_000  # rows drawn at a time: few enough for the cache
 
 # A cross-validated score varies more than one on test rows. Each row also trains the model that
@@ -71,16 +71,18 @@ def score(
     groups: np.ndarray,
     seed: int,
     queries: Any = None,
-    widening: float = 1,
+    evidence: np.ndarray | None = None,
 ) -> Score:
     """Compute a metric with its interval, from its standard error over bootstrap draws of groups.
 
-    `widening` multiplies that error.
+    Cross-validated predictions come with `evidence`, by which each row counts.
     """
-    if np.isnan(value := measure(metric, gold, predicted, queries)):
+    weights, widening = (1.0, 1.0) if evidence is None else (evidence, CROSS_VALIDATED)
+    if np.isnan(value := measure(metric, gold, predicted, queries, weights)):
         return Score(UNKNOWN)
-    values = _resampled(weighted(metric, gold, predicted, queries), groups, seed, FOR_ERROR)
-    error, units = np.nanstd([value, *values]), _effective_count(np.bincount(groups))
+    on_draws = weighted(metric, gold, predicted, queries)
+    values = _resampled(lambda times: on_draws(times * weights), groups, seed)
+    error, units = np.nanstd([value, *values]), _effective_count(np.bincount(groups, evidence))
     if metric == "mae":
         factor = np.exp(widening * _quantile(units) * error / (value or 1))
         return _as_score(value, value / factor, value * factor)
@@ -124,26 +126,33 @@ def paired_tests(
     seed: int,
     queries: Any = None,
 ) -> list[PairedTest]:
-    """Compare each two models both ways round, by McNemar's exact test or a paired bootstrap."""
+    """Compare each two models both ways round, by McNemar's exact test or a paired bootstrap.
+
+    The bootstrap gives the difference's standard error for Student's t, since its percentiles are
+    far too sure where groups are few.
+    """
+    from scipy.special import stdtr
 
     def sample(own: np.ndarray) -> np.ndarray:
         if metric == "accuracy":
             return np.bincount(groups, gold == own).astype(int)
-        return _resampled(weighted(metric, gold, own, queries), groups, seed, FOR_TEST)
+        return _resampled(weighted(metric, gold, own, queries), groups, seed)
 
-    def one_sided(a: np.ndarray, b: np.ndarray) -> float:
+    def p_value(a: str, b: str) -> float:
         if metric == "accuracy":
-            return _mcnemar(a - b)
-        tied = np.isclose(a, b, rtol=1e-9, atol=1e-12)  # or rounding would pick a winner
-        wins, losses, ties = (a > b)[~tied].sum(), (a < b)[~tied].sum(), tied.sum()
-        return (min(wins, losses) + ties + 1) / (wins + losses + ties + 1)
+            return min(2 * _mcnemar(samples[a] - samples[b]), 1.0)
+        lead, units = values[a] - values[b], _effective_count(np.bincount(groups))
+        if not abs(lead) > 1e-9 * abs(values[a]):  # or rounding would pick a winner
+            return 1.0
+        error = np.nanstd([lead, *samples[a] - samples[b]]) + 1e-9 * abs(lead)
+        t = abs(lead) / error * np.sqrt(1 - 1 / units)
+        # Even if one model won in every group, a coin might have done that.
+        return float(max(2 * stdtr(max(units - 1, 1), -t), 0.5 ** groups.max()))
 
     values = {model: measure(metric, gold, own, queries) for model, own in predicted.items()}
     samples = {model: sample(own) for model, own in predicted.items()}
-    return [
-        PairedTest(a, b, values[a] - values[b], min(2 * one_sided(samples[a], samples[b]), 1.0))
-        for a, b in permutations(predicted, 2)
-    ]
+    each = permutations(predicted, 2)
+    return [PairedTest(a, b, values[a] - values[b], p_value(a, b)) for a, b in each]
 
 
 def _mcnemar(leads: np.ndarray) -> float:
@@ -161,12 +170,12 @@ def _mcnemar(leads: np.ndarray) -> float:
     return float(chances[: min(leads[leads > 0].sum(), -leads[leads < 0].sum()) + 1].sum())
 
 
-def _resampled(metric: Weighted, groups: np.ndarray, seed: int, draws: int) -> np.ndarray:
+def _resampled(metric: Weighted, groups: np.ndarray, seed: int) -> np.ndarray:
     """Compute a metric on each bootstrap draw. One seed gives every model the same draws."""
     random, count, values = np.random.default_rng(seed), groups.max() + 1, []
     batch = max(1, BATCH_CELLS // len(groups))
-    for done in progress(range(0, draws, batch), "Resampling", unit=" batches"):
-        drawn = random.integers(count, size=(min(batch, draws - done), count))
+    for done in progress(range(0, RESAMPLES, batch), "Resampling", unit=" batches"):
+        drawn = random.integers(count, size=(min(batch, RESAMPLES - done), count))
         drawn += count * np.arange(len(drawn))[:, None]
         times = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
         values.append(metric(times.astype(float).take(groups, axis=1)))

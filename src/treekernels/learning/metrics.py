@@ -12,6 +12,7 @@ CLASS_METRICS = ("accuracy", "f1", "macro_f1", "mcc", "relation_f1")
 RANK_METRICS = ("map", "mrr")
 PERCENTAGES = (*CLASS_METRICS, "micro_f1", "auroc")  # micro-F1 is for sets of labels
 NO_RELATION = {"other", "none", "no_relation", "no relation", "norelation", "na", "false", "0"}
+TINY = 1e-9  # in place of a count of 0 that divides another
 
 # From draws, each a weight for every row, to the metric's value on each.
 Weighted = Callable[[np.ndarray], np.ndarray]
@@ -29,14 +30,17 @@ def metric_of_counts(
         return metric_of_counts("macro_f1", classes, right @ merged, gold @ merged, given @ merged)
     if metric == "f1":
         positive = are_positive(classes).astype(float)
-        return 200 * (right @ positive) / np.maximum((gold + given) @ positive, 1)
+        return 200 * (right @ positive) / np.maximum((gold + given) @ positive, TINY)
     rows, hits = gold.sum(axis=-1, dtype=float), right.sum(axis=-1)
     if metric == "macro_f1":  # over the classes that occur
-        f1 = 2 * right / np.maximum(gold + given, 1)
+        f1 = 2 * right / np.maximum(gold + given, TINY)
         return 100 * f1.sum(axis=-1) / np.maximum(np.count_nonzero(gold + given, axis=-1), 1)
     if metric == "mcc":
         spread = (rows**2 - np.vecdot(gold, gold)) * (rows**2 - np.vecdot(given, given))
-        return 100 * (hits * rows - np.vecdot(gold, given)) / np.sqrt(np.maximum(spread, 1))
+        varied = np.minimum(*(np.count_nonzero(each, axis=-1) for each in (gold, given))) > 1
+        return (
+            100 * (hits * rows - np.vecdot(gold, given)) / np.sqrt(np.where(varied, spread, np.inf))
+        )
     return 100 * hits / rows
 
 
@@ -62,11 +66,13 @@ def _relations(classes: np.ndarray) -> np.ndarray:
     return np.equal.outer(names, np.array(relations, str)).astype(float)
 
 
-def measure(metric: str, gold: np.ndarray, predicted: np.ndarray, queries: Any = None) -> float:
+def measure(
+    metric: str, gold: np.ndarray, predicted: np.ndarray, queries: Any = None, weights: Any = 1.0
+) -> float:
     """Compute a metric on all rows. For a ranking, `queries` has each row's query."""
     if not len(gold):
         return np.nan
-    return float(weighted(metric, gold, predicted, queries)(np.ones((1, len(gold))))[0])
+    return float(weighted(metric, gold, predicted, queries)(weights * np.ones((1, len(gold))))[0])
 
 
 def weighted(metric: str, gold: np.ndarray, predicted: np.ndarray, queries: Any) -> Weighted:
@@ -79,7 +85,7 @@ def weighted(metric: str, gold: np.ndarray, predicted: np.ndarray, queries: Any)
     if metric == "micro_f1":
         both = zip(map(set, gold), map(set, predicted), strict=True)
         hits, sizes = np.array([(len(a & b), len(a) + len(b)) for a, b in both], float).T
-        return lambda weights: 200 * (weights @ hits) / np.maximum(weights @ sizes, 1)
+        return lambda weights: 200 * (weights @ hits) / np.maximum(weights @ sizes, TINY)
     if metric == "accuracy":
         return _ratio(100.0 * (gold == predicted), np.ones(len(gold)))
     if metric in CLASS_METRICS:

@@ -14,7 +14,7 @@ import numpy as np
 from treekernels.data.datasets import Row, gold_array, groups_of, queries_of
 from treekernels.data.groups import numbered, rows_by_key
 from treekernels.learning.calibration import Calibration
-from treekernels.learning.intervals import CROSS_VALIDATED, ClassScores, Score, score
+from treekernels.learning.intervals import ClassScores, Score, score
 from treekernels.learning.metrics import measure
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import progress
@@ -68,7 +68,7 @@ class GroundTruth:
     weights: np.ndarray | None = None  # of the rows, all above 0
     names: int = 0  # so many of the last rows are no examples, but the classes' own names
     queries: np.ndarray | None = None  # each row's, in a ranking
-    copies: np.ndarray | None = None  # the same number for rows that are near-duplicates
+    copies: np.ndarray | None = None  # the same number for rows that are close copies
 
     @classmethod
     def of(
@@ -116,7 +116,7 @@ class GroundTruth:
 
     @cached_property
     def evidence(self) -> np.ndarray:
-        """How much each row tells: near-duplicates with one gold value share the worth of one."""
+        """How much each row tells: copies with one gold value share the worth of one."""
         if self.copies is None:
             return np.ones(len(self.gold))
         own = numbered(zip(self.copies.tolist(), self.gold.tolist(), strict=True))
@@ -150,11 +150,13 @@ class GroundTruth:
 
     def measure(self, predicted: np.ndarray, rows: Any = slice(None)) -> float:
         queries = None if self.queries is None else self.queries[rows]
-        return measure(self.judged_by, self.gold[rows], predicted[rows], queries)
+        return measure(
+            self.judged_by, self.gold[rows], predicted[rows], queries, self.evidence[rows]
+        )
 
     def score(self, held_out: np.ndarray, metric: str = "") -> Score:
         """Score the rows' cross-validated predictions, with an interval."""
-        how = self.groups, self.seed, self.queries, CROSS_VALIDATED
+        how = self.groups, self.seed, self.queries, self.evidence
         return score(metric or self.judged_by, self.gold, held_out, *how)
 
     @property
@@ -169,7 +171,9 @@ class GroundTruth:
         if not self.are_classes or (largest := np.unique(gold, return_counts=True)[1].max()) < 2:
             return plain_folds(self.groups, self.folds, self.seed)
         count = min(count_groups(self.groups), self.folds, largest)
-        return stratified_folds(self.class_index, self.groups, count, self.seed % 2**32)
+        return stratified_folds(
+            self.class_index, self.groups, count, self.seed % 2**32, self.evidence
+        )
 
     @property
     def fold_masks(self) -> np.ndarray:
@@ -212,7 +216,9 @@ def plain_folds(groups: np.ndarray, folds: int, seed: int) -> np.ndarray:
     return fold
 
 
-def stratified_folds(own: np.ndarray, groups: np.ndarray, count: int, seed: int) -> np.ndarray:
+def stratified_folds(
+    own: np.ndarray, groups: np.ndarray, count: int, seed: int, weights: Any = 1
+) -> np.ndarray:
     """Give each row a fold, keeping each group whole and spreading each class evenly.
 
     Classes, groups and folds are numbered from 0 without gaps. The most lopsided groups choose
@@ -220,10 +226,10 @@ def stratified_folds(own: np.ndarray, groups: np.ndarray, count: int, seed: int)
     slower since it tries one fold at a time.
     """
     contents = np.zeros((groups.max() + 1, own.max() + 1))
-    np.add.at(contents, (groups, own), 1)
+    np.add.at(contents, (groups, own), weights)
     order = np.random.RandomState(seed).permutation(len(contents))
     order = order[np.argsort(-contents[order].std(axis=1), kind="stable")]
-    sizes, into = np.bincount(own), np.eye(count)[:, :, None]
+    sizes, into = contents.sum(axis=0), np.eye(count)[:, :, None]
     filled, fold = np.zeros((count, len(sizes))), np.empty(len(contents), int)
     for group in order:
         spreads = ((filled + into * contents[group]) / sizes).std(axis=1).mean(axis=1)
@@ -269,7 +275,7 @@ def choose(
     def best_on(rows: np.ndarray) -> Trial:
         if not truth.scored and truth.metric not in (None, "accuracy"):
             return max(trials, key=lambda trial: truth.measure(trial.held_out, rows))
-        return trials[(losses * truth.importance)[:, rows].sum(axis=1).argmin()]
+        return trials[(losses * truth.importance * truth.evidence)[:, rows].sum(axis=1).argmin()]
 
     held_out, best = trials[0].held_out.copy(), best_on(np.ones(len(gold), bool))
     for held in truth.fold_masks:

@@ -12,6 +12,7 @@ from treekernels.data.datasets import Row, gold_array, label_texts
 from treekernels.data.groups import Groups, Seen, group_rows
 from treekernels.learning.abstention import Abstention, fit_abstention
 from treekernels.learning.intervals import Score
+from treekernels.learning.linear import projection
 from treekernels.learning.validation import (
     WEIGHTLESS,
     FitRecord,
@@ -85,7 +86,7 @@ def fit(spec: ModelSpec, rows: TrainingRows, source: Source | None = None) -> Mo
     source, training, task = source or Source(), spec.training, spec.training.task
     task.check_texts(rows.texts.strings)
     _warn_of_unseen_entities(spec)
-    how = task.width, rows.groups, task.shape.ranked
+    how = rows.gold, rows.groups, task.shape.ranked
     groups = group_rows(rows.texts.strings, *how, rows.texts.items)
     texts, targets = _with_label_names(training, rows, groups)
     source.prepare(texts, targets)
@@ -153,7 +154,12 @@ def _abstention(
         return fit_abstention(share, shares, NONE, columns[:0], *held_out)
     at = columns if values.landmarks is None else values.landmarks.searchsorted(columns)
     matrix = values.summed(shares, count).take(at, axis=1)
-    return fit_abstention(share, shares, matrix, columns, *held_out)
+    if values.landmarks is None:
+        return fit_abstention(share, shares, matrix, columns, *held_out)
+    # A rare class has few landmarks or none, so all its rows count, as Nyström features.
+    to_features = projection(matrix[columns]).astype(matrix.dtype)
+    found, answered = fit_abstention(share, shares, matrix @ to_features, None, *held_out)
+    return replace(found, weights=to_features @ found.weights), answered
 
 
 def assemble(

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treekernels.data.datasets import Dataset, gold_array, groups_of
-from treekernels.learning.intervals import CROSS_VALIDATED, paired_tests, score
+from treekernels.data.datasets import Dataset, gold_array
+from treekernels.learning.intervals import paired_tests, score
 from treekernels.learning.metrics import PERCENTAGES, RANK_METRICS, plain_name
-from treekernels.learning.validation import FitRecord
+from treekernels.learning.validation import FitRecord, GroundTruth
 from treekernels.models.learners import Training
 from treekernels.parsing.parsers import read_parser_record
 from treekernels.report.training import training_report
@@ -38,11 +38,12 @@ def scores_table(
     unlearnt: Container[str] = (),
 ) -> pd.DataFrame:
     """Score each model. Without test rows, all but the `unlearnt` were cross-validated."""
-    metric, gold, predicted, groups, queries = _predictions(predictions, data, metric)
+    metric, truth, predicted = _predictions(predictions, data, metric)
+    gold, groups, queries = truth.gold, truth.groups, truth.queries
     beside = [other for other in RANK_METRICS if metric in RANK_METRICS and other != metric]
 
     def row(model: str, own: Any) -> dict[str, Any]:
-        how = groups, seed, queries, 1 if data.test or model in unlearnt else CROSS_VALIDATED
+        how = groups, seed, queries, None if data.test or model in unlearnt else truth.evidence
         cells = {"model": model, "metric": metric, **score(metric, gold, own, *how)._asdict()}
         cells["paper"] = published.get(model)
         for other in beside:
@@ -60,8 +61,9 @@ def _with_ends(name: str, values: Iterable[Any]) -> dict[str, Any]:
 def comparisons_table(
     predictions: Mapping[str, str], data: Dataset, metric: str, seed: int
 ) -> pd.DataFrame:
-    metric, gold, predicted, groups, queries = _predictions(predictions, data, metric)
-    return pd.DataFrame(paired_tests(metric, gold, predicted, groups, seed, queries))
+    metric, truth, predicted = _predictions(predictions, data, metric)
+    tests = paired_tests(metric, truth.gold, predicted, truth.groups, seed, truth.queries)
+    return pd.DataFrame(tests)
 
 
 def with_selection(
@@ -114,8 +116,8 @@ def provenance(
 
 def _predictions(
     paths: Mapping[str, str], data: Dataset, metric: str
-) -> tuple[str, Any, dict[str, Any], np.ndarray, Any]:
-    """The metric's plain name, the gold, each model's predictions, the groups and any queries."""
+) -> tuple[str, GroundTruth, dict[str, Any]]:
+    """The metric's plain name, the predicted rows' truth, and each model's predictions."""
 
     def values(cells: pd.Series) -> Any:
         sets = (tuple(json.loads(cell)) for cell in cells)
@@ -124,6 +126,6 @@ def _predictions(
     tables = {name: read_tsv(path, as_text=metric in PERCENTAGES) for name, path in paths.items()}
     first = next(iter(tables.values()))
     predicted = {name: values(table.predicted) for name, table in tables.items()}
-    groups = groups_of(data.test or data.train, ranked="query" in first).numbers
-    name = plain_name(metric, (row.gold for row in data.train))
-    return name, values(first.gold), predicted, groups, first.get("query")
+    truth = GroundTruth.of(data.test or data.train, False, 0, 0, ranked="query" in first)
+    truth.gold = values(first.gold)  # spelt as the predictions are
+    return plain_name(metric, (row.gold for row in data.train)), truth, predicted
