@@ -9,6 +9,8 @@ from importlib import import_module, reload
 import numba
 import pytest
 
+from treekernels import InputError
+
 TWICE = """from treekernels.utils.jit import compiled
 @compiled
 def add(a, b): return a + b
@@ -35,27 +37,31 @@ def test_a_damaged_cache_is_replaced(twice, tmp_path, caplog, ending, kept):
     assert twice()(21) == 42
     [line] = caplog.messages
     assert str(tmp_path) in line and "is damaged" in line
-    assert (again := twice())(2) == 4 and again.stats.cache_hits
+    assert (again := twice())(2) == 4 and again.dispatcher.stats.cache_hits
 
 
-def test_a_full_cache_only_costs_time(twice, tmp_path, caplog, monkeypatch):
-    def replace(*_):
-        raise OSError(errno.ENOSPC, "No space left on device")
+def test_a_full_cache_is_named_and_leaves_no_index_to_older_code(twice, tmp_path, monkeypatch):
+    def only_indexes(source, target, replace=os.replace):
+        if str(target).endswith(".nbc"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        replace(source, target)
 
+    assert twice()(1) == 2
+    (tmp_path / "doubling.py").write_text(TWICE.replace("a + b", "a + b + 1"))
     function = twice()
-    monkeypatch.setattr(os, "replace", replace)
-    assert function(21) == 42
-    [line] = caplog.messages
-    assert str(tmp_path) in line and "No space" in line and "NUMBA_CACHE_DIR" in line
+    with monkeypatch.context() as full, pytest.raises(InputError, match="No space") as raised:
+        full.setattr(os, "replace", only_indexes)
+        function(1)
+    assert str(tmp_path) in str(raised.value) and "$NUMBA_CACHE_DIR" in str(raised.value)
+    assert twice()(1) == 3
 
 
-def test_each_type_of_cpu_has_its_folder(twice, tmp_path):
+def test_types_of_cpu_share_no_file(twice, tmp_path):
     twice()(1)
     other = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": ""}
     code = "import doubling; doubling.twice(1)"
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=other, check=True)
-    assert len({file.parent for file in tmp_path.rglob("*.nbi")}) == 2
-    assert numba.config.CACHE_DIR == ""
+    assert len(list(tmp_path.rglob("doubling.twice*.nbi"))) == 2
 
 
 @pytest.mark.parametrize(("home", "hits"), [("home", "1"), ("__pycache__/none", "0")])
@@ -65,7 +71,7 @@ def test_compiled_code_in_a_folder_that_cannot_be_written(tmp_path, home, hits):
     (tmp_path / "twice.py").write_text(
         "from treekernels.utils.jit import compiled\n"
         "twice = compiled(lambda x: 2 * x)\n"
-        "print(twice(21), sum(twice.stats.cache_hits.values()))"
+        "print(twice(21), sum(getattr(twice, 'dispatcher', twice).stats.cache_hits.values()))"
     )
     folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(tmp_path / home))
     options = {"cwd": tmp_path, "env": os.environ | folders | {"NUMBA_CACHE_DIR": ""}, "text": True}

@@ -1,26 +1,30 @@
 """Decorators that compile a function with numba, and cache the machine code."""
 
 import logging
+import os
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
+from contextlib import ExitStack, suppress
+from functools import update_wrapper
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
-from zlib import crc32
 
-import numba
-from numba.core.errors import NumbaError
-from numba.core.registry import CPUDispatcher
+from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
+from numba import njit, typeof
+from numba.core import event
+from numba.extending import typeof_impl
 
-from treekernels.utils.errors import SetupError
+from treekernels.utils.environment import cache_fault
+from treekernels.utils.files import digest
 from treekernels.utils.progress import step
 
-_warn_once = cache(logging.getLogger(__name__).warning)
+log = logging.getLogger(__name__)
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # "contract" lets a * b + c be one instruction, and keeps infinities and the order of sums.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+_CPU = digest([os.getenv("NUMBA_CPU_NAME") or get_host_cpu_name(), get_host_cpu_features()])
 
 
 def compiled(function: F) -> F:
@@ -48,46 +52,59 @@ def reordered(function: F) -> F:
 
 
 def _cached(function: F, options: dict[str, Any]) -> F:
-    """Do as `njit(cache=True)` does, but with a folder for each type of CPU.
-
-    numba's index is not locked, so two machines that share it could get each other's code.
-    """
-    dispatcher: Any = _Dispatcher(function, targetoptions=options | {"nopython": True})
-    config: Any = numba.config  # its names are made at run time
-    _, name, features = dispatcher.targetctx.codegen().magic_tuple()
-    cpu, usual = f"{name}-{crc32(features.encode()):08x}", config.CACHE_DIR
+    """Compile a function on its first call, with a cache if any folder can hold one."""
+    # numba names the cache's files after the function, and does not lock them. So two types of CPU
+    # that shared a name could get each other's code.
+    function.__qualname__ += f"_{_CPU}"
     try:
-        with suppress(RuntimeError):  # no folder is writable
-            dispatcher.enable_caching()  # numba finds one
-            config.CACHE_DIR = str(Path(dispatcher.stats.cache_path, cpu))
-            dispatcher.enable_caching()
-    finally:
-        config.CACHE_DIR = usual
-    return cast(F, dispatcher)
+        return cast(F, _Cached(njit(function, cache=True, **options)))
+    except RuntimeError:  # neither folder is writable
+        return cast(F, njit(function, **options))
 
 
-class _Dispatcher(CPUDispatcher):
-    """A compiled function that shows its compiling, and outlives a full or damaged cache."""
+class _Cached:
+    """A compiled function that replaces a damaged cache, and names one that it cannot write."""
 
-    @step("Compiling, once")
-    def compile(self, sig: Any) -> Any:
+    def __init__(self, dispatcher: Any) -> None:
+        self.dispatcher = dispatcher
+        update_wrapper(self, dispatcher, updated=())
+
+    def __call__(self, *arguments: Any) -> Any:
         try:
-            return super().compile(sig)
-        except (NumbaError, SetupError, MemoryError):
-            raise
-        except Exception as error:  # a damaged pickle can raise any
-            if not self.stats.cache_path:
-                raise
-            folder = Path(self.stats.cache_path)
-            cause = f"cannot be used ({error.strerror})" if isinstance(error, OSError) else None
-        fault = f"numba's cache in {folder.parent} {cause or 'is damaged'}"
-        advice = "mend that, or set $NUMBA_CACHE_DIR to another folder"
-        try:
-            # After a failed write too, since the index may now name an older version's code.
-            for file in folder.glob(f"*.{self.py_func.__name__}-*"):
-                file.unlink(missing_ok=True)
-            code = super().compile(sig)  # if only the writing failed, the code is there
-        except OSError:
-            raise SetupError(f"{fault}; {advice}") from None
-        _warn_once(f"{fault}, so the code is compiled again" + (f"; {advice}" if cause else ""))
-        return code
+            try:
+                return self.dispatcher(*arguments)
+            except (EOFError, UnpicklingError):
+                log.warning("numba's cache in %s is damaged, so it is made again", self._emptied())
+                return self.dispatcher(*arguments)
+        except OSError as error:  # after a failed write, an index may name an older version's code
+            raise cache_fault(error, self._emptied(), "NUMBA_CACHE_DIR") from None
+
+    def _emptied(self) -> Path:
+        """Delete the indexes in the cache's folder, and return the folder."""
+        folder = Path(self.dispatcher.stats.cache_path)
+        for index in folder.glob("*.nbi"):
+            with suppress(OSError):
+                index.unlink()
+        return folder
+
+
+# So that compiled functions can call each other.
+typeof_impl.register(_Cached, lambda cached, _: typeof(cached.dispatcher))
+
+
+class _Compiling(event.Listener):
+    """Shows a step while numba compiles. It does so under one lock, so the events are nested."""
+
+    def __init__(self) -> None:
+        self._open: list[ExitStack] = []
+
+    def on_start(self, started: Any) -> None:
+        self._open.append(stack := ExitStack())
+        if str(started.data["dispatcher"].py_func.__module__).startswith("treekernels."):
+            stack.enter_context(step("Compiling, once"))
+
+    def on_end(self, ended: Any) -> None:
+        self._open.pop().close()
+
+
+event.register("numba:compile", _Compiling())
