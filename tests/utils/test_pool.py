@@ -1,4 +1,5 @@
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import count, islice
 from threading import Event
@@ -43,6 +44,10 @@ def test_a_long_call_learns_that_its_result_is_not_wanted():
     assert told == [True]
 
 
+def blas():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+
 @pytest.fixture
 def eight_cores(monkeypatch):
     monkeypatch.setattr(joblib, "cpu_count", lambda: 8)
@@ -61,15 +66,30 @@ def test_all_cores_means_those_that_the_environment_allows(monkeypatch, stated, 
 
 @pytest.mark.usefixtures("eight_cores")
 def test_threadpoolctls_limit_is_obeyed_and_outlasts_calls_that_overlap():
-    def blas():
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
-
     with threadpool_limits(3), ExitStack() as second:
         with one_blas_thread():
             second.enter_context(one_blas_thread())
         assert blas() == {1} and usable_threads(-1) == 3
         second.close()
         assert blas() == {3}
+
+
+def test_blas_gets_its_threads_back_when_another_thread_leaves_last():
+    def set_limit(limit):
+        threadpool_limits(limit)
+        with threadpool_limits():  # lets other threads set limits again
+            pass
+
+    before, second = max(blas()), ExitStack()
+    with ThreadPoolExecutor(1) as other, ExitStack() as finish:
+        finish.callback(set_limit, before)
+        set_limit(3)
+        with one_blas_thread():
+            other.submit(second.enter_context, one_blas_thread()).result()
+        other.submit(second.close).result()
+        assert blas() == {3}
+        with threadpool_limits(2):
+            assert blas() == {2}
 
 
 def test_first_calls_at_once_load_once():

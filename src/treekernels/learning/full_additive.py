@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.linear_model import RidgeCV
-from threadpoolctl import threadpool_limits
 
 from treekernels.data.groups import numbered
 from treekernels.kernels.operators import FullAdditive
@@ -23,6 +22,7 @@ from treekernels.space.word_space import WordSpace
 from treekernels.trees.sentence import Sentence
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
+from treekernels.utils.threads import one_blas_thread
 from treekernels.utils.vectors import unit_rows
 
 PENALTIES = (0.1, 0.3, 1, 3, 10, 30, 100)  # chosen by leaving one phrase out
@@ -48,7 +48,7 @@ def write_matrices(
     )
     words = np.array([np.append(vectors[p.head], vectors[p.modifier]) for p in phrases])
     relations, groups = [p.relation for p in phrases], [p.lemmas for p in phrases]
-    with threadpool_limits(1):  # BLAS rounds differently with other numbers of threads
+    with one_blas_thread():
         matrices, errors = learn_matrices(relations, words, truth, groups, **fitting)
     matrices._probes = {key: vectors[key].tolist() for key in islice(vectors, 5)}
     matrices._save(path, errors=errors)

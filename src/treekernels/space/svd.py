@@ -8,12 +8,11 @@ from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
 from treekernels.space.counts import bands
 from treekernels.utils.jit import compiled
 from treekernels.utils.progress import progress
-from treekernels.utils.threads import for_each, in_order
+from treekernels.utils.threads import for_each, in_order, one_blas_thread
 
 # PPMI's spectrum is flat, so the last vectors need more than the usual oversampling.
 OVERSAMPLES = 100
@@ -31,7 +30,7 @@ def truncated_svd(
 
     Signs are chosen so that the largest entry in each column of U is positive.
     """
-    with threadpool_limits(1):  # BLAS rounds differently with other numbers of threads
+    with one_blas_thread():
         if matrix.shape[0] < matrix.shape[1]:
             v, singular, u = _svd_of_tall(matrix.T.tocsr(), matrix, rank, seed, threads)
         else:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, cached_property, wraps
+from importlib import import_module
 from threading import Event, RLock
 from typing import Any, TypeVar
 
@@ -33,7 +34,7 @@ def usable_threads(wanted: int | None) -> int:
     if wanted and wanted < 0:
         stated = os.getenv("OMP_NUM_THREADS", "").partition(",")[0].strip()  # a list is for nesting
         limits += [int(stated)] if stated.isdecimal() and int(stated) else []
-        limits += [limit for _, limit in _blas.limits().values()]
+        limits += _blas.limits().values()
     return max(1, min(limits))
 
 
@@ -45,13 +46,13 @@ class _Blas:
 
     def __init__(self) -> None:
         self._lock, self._holders = RLock(), 0
-        self._before: dict[str, tuple[Any, int]] = {}
+        self._before: dict[str, int] = {}
 
-    def limits(self) -> dict[str, tuple[Any, int]]:
-        """By its path, each library and the number of threads that it has when it is not held."""
+    def limits(self) -> dict[str, int]:
+        """Map each library's path to the number of threads that it has when nobody holds it."""
         with self._lock:
-            loaded = _blas_libraries("scipy.linalg" in sys.modules)
-            return {each.filepath: (each, each.num_threads) for each in loaded} | self._before
+            loaded = _blas_controller("scipy.linalg" in sys.modules).lib_controllers
+            return {each.filepath: each.num_threads for each in loaded} | self._before
 
     @contextmanager
     def one_thread(self) -> Iterator[None]:
@@ -60,24 +61,31 @@ class _Blas:
             with self._lock:
                 self._holders += 1
                 self._before = self.limits()
-                for library, _ in self._before.values():
-                    library.set_num_threads(1)
+                self._set(dict.fromkeys(self._before, 1))
             yield
         finally:
             with self._lock:
                 self._holders -= 1
-                while self._before and not self._holders:
-                    _, (library, limit) = self._before.popitem()
-                    library.set_num_threads(limit)
+                if not self._holders:
+                    self._set(self._before)
+                    self._before = {}
+
+    def _set(self, limits: dict[str, int]) -> None:
+        controller = _blas_controller("scipy.linalg" in sys.modules)
+        for library in controller.lib_controllers:
+            library.set_num_threads(limits.get(library.filepath, library.num_threads))
+        # threadpoolctl 3.8 now ignores every other thread, until a `with` ends in this one.
+        with controller.limit():
+            pass
 
 
 @cache
-def _blas_libraries(with_scipy: bool) -> list[Any]:
-    """Find them once, since that is slow, and again after SciPy has loaded its own."""
-    import numpy  # noqa: F401
+def _blas_controller(with_scipy: bool) -> Any:
+    """Find the loaded BLAS libraries: once, since that is slow, and again when SciPy adds one."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas").lib_controllers
+    import_module("scipy.linalg" if with_scipy else "numpy")  # another thread may be halfway in it
+    return ThreadpoolController().select(user_api="blas")
 
 
 _blas = _Blas()
