@@ -131,6 +131,26 @@ def test_a_mounted_file_is_written_in_place(tmp_path, mount):
     assert (tmp_path / "outside").read_text() == "new"
 
 
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("strike", [interrupt, terminate])
+def test_a_file_that_is_written_in_place_is_never_left_empty(tmp_path, monkeypatch, strike):
+    def refuse(*_):
+        raise OSError(errno.EBUSY, "Device or resource busy")
+
+    def write():
+        sys.setprofile(profile)
+        files.write_text(path, "new")
+
+    def profile(_, event, function):
+        if event == "c_return" and function is io.open and not path.stat().st_size:
+            strike()
+
+    (path := tmp_path / "result").write_text("old")
+    monkeypatch.setattr(os, "replace", refuse)
+    assert in_a_child(write) != 0
+    assert path.read_text() == "new" and list(tmp_path.iterdir()) == [path]
+
+
 def test_a_deleted_model_does_not_come_back(models, tmp_path):
     models[0].save(tmp_path / ".partial-killed/old/model")
     with pytest.raises(InputError, match="no model is there"):

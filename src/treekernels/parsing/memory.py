@@ -18,7 +18,7 @@ from threading import Lock
 
 from treekernels.trees.sentence import Sentence, Word
 from treekernels.utils.environment import temporary_fault
-from treekernels.utils.files import at_sigterm
+from treekernels.utils.signals import at_sigterm
 
 KEPT = 500_000  # parses; the oldest are dropped
 TIMEOUT_SECONDS = 3600  # for another process, which may be downloading a parser

@@ -1,4 +1,4 @@
-"""Replacing files and folders whole, cleaning up after an interruption, JSON and checksums."""
+"""Replacing files and folders whole, even under an interruption; JSON files and checksums."""
 
 import errno
 import glob
@@ -8,9 +8,8 @@ import os
 import re
 import secrets
 import shutil
-import signal
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from functools import partial
@@ -18,9 +17,9 @@ from pathlib import Path
 from typing import Any
 
 from treekernels.utils.environment import cache_fault, cache_folder
+from treekernels.utils.signals import always_after
 
 StrPath = str | Path
-CleanUp = Callable[[], object]
 
 PARTIAL = ".partial-"
 NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
@@ -30,8 +29,6 @@ _WHOLE, _MOVING = "whole", "moving"  # the two stages of `_refill`
 _UNMOVABLE = errno.EBUSY, errno.EXDEV, errno.EACCES, errno.EPERM, errno.EROFS
 # What Snakemake, the Finder, a new volume and we ourselves leave in a folder.
 _LITTER = re.compile(r"\.snakemake_timestamp|\.DS_Store|lost\+found|.*\.partial-[0-9a-f]{12}")
-
-_owners: dict[CleanUp, int] = {}  # process ids: a forked child must leave its parent's files
 
 
 def check_writable(target: Path) -> None:
@@ -46,7 +43,7 @@ def check_writable(target: Path) -> None:
 
 
 def _scratch_home(target: Path) -> Path:
-    """The folder in which to make a target's replacement: its parent, if that can serve."""
+    """Choose the folder in which to make a target's replacement: its parent, if that can serve."""
     parent = target.parent.absolute()
     if os.access(target, os.W_OK) and (os.path.ismount(target) or not os.access(parent, os.W_OK)):
         return target.absolute() if target.is_dir() else Path(tempfile.gettempdir())
@@ -55,23 +52,16 @@ def _scratch_home(target: Path) -> Path:
 
 @contextmanager
 def scratch_beside(target: StrPath, prefix: str = PARTIAL, inside: bool = False) -> Iterator[Path]:
-    """Yield a temporary folder on the disk of `target`. Only `kill -9` leaves it behind."""
+    """Yield a temporary folder beside `target`, or `inside` it. Only `kill -9` leaves it behind."""
     target = Path(target)
     home = target.absolute() if inside else _scratch_home(target)
     scratch = home / f"{prefix}{secrets.token_hex(6)}"
-    at_sigterm(clear := partial(_clear, scratch))
-    try:
+    with always_after(partial(_clear, scratch)):
         with writing(target):
             scratch.parent.mkdir(parents=True, exist_ok=True)
             scratch.mkdir(0o700)
         with writing(target, NO_ROOM):  # any other fault may be an input's
             yield scratch
-    finally:
-        try:
-            clear()
-        finally:  # an interruption may have struck the first attempt
-            clear()
-            _cancel_at_sigterm(clear)
 
 
 @contextmanager
@@ -111,10 +101,12 @@ def atomic(target: StrPath) -> Iterator[Path]:
                 with scratch_beside(target, inside=True) as inner:
                     shutil.copytree(new, inner / _NEW).rename(inner / _WHOLE)
             else:
-                shutil.copyfile(new, target)
+                with always_after(partial(shutil.copyfile, new, target)):
+                    pass  # an interruption then leaves no half of the copy
 
 
 def _swap(new: Path, target: Path) -> None:
+    """Rename `new` to `target`. An old folder is first moved aside, where `_clear` finds it."""
     if target.is_dir() and new.is_dir():  # a rename cannot replace a full folder
         (aside := new.with_name(_OLD)).mkdir()
         target.rename(aside / target.name)
@@ -143,7 +135,7 @@ def _inherit(old: Path, new: Path) -> None:
 
 
 def content_of(folder: Path) -> set[str]:
-    """The names in a folder, without those that are nobody's data."""
+    """List the names in a folder, except scratch folders and what tools leave everywhere."""
     return {each.name for each in folder.iterdir() if not _LITTER.fullmatch(each.name)}
 
 
@@ -185,44 +177,8 @@ def _clear(scratch: Path) -> None:
                 old.rename(target)
     elif any(os.access(scratch / stage, os.F_OK) for stage in (_WHOLE, _MOVING)):
         _refill(scratch)
-    shutil.rmtree(scratch, ignore_errors=True)
-
-
-def at_sigterm(clean_up: CleanUp) -> None:
-    """Call `clean_up` at SIGTERM, which would otherwise end Python without any `finally`.
-
-    A program that handles the signal itself keeps its handler.
-    """
-    _owners[clean_up] = os.getpid()
-    _replace_handler(signal.SIG_DFL, _terminate)
-
-
-def _cancel_at_sigterm(clean_up: CleanUp) -> None:
-    _owners.pop(clean_up, None)
-    if not _owners:  # a handler in Python has to wait for compiled code to return
-        _replace_handler(_terminate, signal.SIG_DFL)
-
-
-def _replace_handler(old: Any, new: Any) -> None:
-    if signal.getsignal(signal.SIGTERM) is old:
-        with suppress(ValueError):  # only the main thread may
-            signal.signal(signal.SIGTERM, new)
-
-
-def remove_scratch() -> None:
-    """Make the calls that `at_sigterm` has noted, for a process that ends without unwinding."""
-    for clean_up, owner in reversed(list(_owners.items())):
-        if owner == os.getpid():
-            clean_up()
-
-
-def _terminate(*_: object) -> None:
-    try:
-        remove_scratch()
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        signal.raise_signal(signal.SIGTERM)
-        os._exit(128 + signal.SIGTERM)  # a container's first process ignores the signal
+    for _ in range(2):  # the first may meet a passing fault, or a worker that is still writing
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def link_or_copy(source: StrPath, target: StrPath) -> None:
