@@ -50,3 +50,6 @@ def test_a_hub_out_of_reach_does_not_mean_that_a_file_is_absent(server, tls_serv
     assert ask(server) is None and server.asked
     with pytest.raises(ConnectionError, match="could not be fetched"):
         ask(tls_server)
+    server.pages[f"/{NAME}/resolve/{COMMIT}/file"] = 503, {}, b""
+    with pytest.raises(ConnectionError, match="could not be fetched"):
+        ask(server)

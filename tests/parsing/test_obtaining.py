@@ -84,6 +84,12 @@ def test_a_failed_download_is_an_error_and_the_next_try_mends_it(hub, page, faul
     assert hub.asked.count("/en/tokenize/tiny.pt") == 1
 
 
+def test_an_untrusted_certificate_is_named(hub, tls_server, monkeypatch):
+    monkeypatch.setattr(stanza, "download", partial(stanza.download, resources_url=tls_server.url))
+    with pytest.raises(InputError, match=r"certificate is not trusted.*\$REQUESTS_CA_BUNDLE"):
+        opened()
+
+
 def test_offline_nothing_is_asked_or_stored(hub, cache, monkeypatch):
     monkeypatch.setenv("TREEKERNELS_OFFLINE", "1")
     with pytest.raises(InputError, match="Stanza's model for the language 'en' is not on this"):

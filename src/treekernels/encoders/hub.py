@@ -6,7 +6,6 @@ import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from traceback import walk_tb
 
 from treekernels.utils.downloads import certificate_fault
 from treekernels.utils.environment import cache_fault
@@ -56,7 +55,7 @@ def cached_folder(name: str, revision: str | None) -> Path | None:
 
 
 def optional_file(name: str, file: str, revision: str | None) -> Path | None:
-    """Fetch a file that not every encoder has. A hub out of reach does not count as a no."""
+    """Fetch a file that not every encoder has. A hub that fails does not count as a no."""
     from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 
     if (known := try_to_load_from_cache(name, file, revision=revision)) is not None:
@@ -65,7 +64,9 @@ def optional_file(name: str, file: str, revision: str | None) -> Path | None:
         try:
             return Path(hf_hub_download(name, file, revision=revision))
         except errors.EntryNotFoundError as error:
-            if _is_transport_fault(error.__cause__):
+            cause = error.__cause__
+            failed = isinstance(cause, errors.HfHubHTTPError) and cause.response.status_code != 404
+            if failed or _is_transport_fault(cause):
                 raise
     return None
 
@@ -119,11 +120,6 @@ def downloading(name: str) -> Iterator[None]:
                 raise cache_fault(cause, Path(constants.HF_HUB_CACHE), "HF_HUB_CACHE") from None
         if untrusted := next(filter(None, map(certificate_fault, causes)), None):
             raise ConnectionError(f"it could not be fetched from the hub: {untrusted}") from None
-        if any(map(_is_xet_fault, causes)):
-            raise ConnectionError(
-                "it could not be fetched from Xet, the Hugging Face hub's storage, which a proxy "
-                "may block; set HF_HUB_DISABLE_XET=1 and try again, or name a folder that holds it"
-            ) from None
         if any(isinstance(cause, errors.RepositoryNotFoundError) for cause in causes):
             raise ConnectionError(
                 f"there is no folder {name}, and the Hugging Face hub has no open model of that "
@@ -136,12 +132,14 @@ def downloading(name: str) -> Iterator[None]:
                 "it could not be fetched from the Hugging Face hub; check the network, its proxy "
                 "and $HF_HUB_OFFLINE, and try again, or name a folder that holds it"
             ) from None
+        # Xet's errors have no class of their own.
+        if others := [x for x in causes if isinstance(x, RuntimeError | ConnectionError)]:
+            raise ConnectionError(
+                f"it could not be fetched from the Hugging Face hub ({others[-1]!s:.100}); if a "
+                "proxy blocks Xet, its storage, set HF_HUB_DISABLE_XET=1, or name a folder that "
+                "holds it"
+            ) from None
         raise
-
-
-def _is_xet_fault(error: BaseException) -> bool:
-    """Whether it arose in the hub's download from Xet, whose errors have no class of their own."""
-    return any(frame.f_code.co_name == "xet_get" for frame, _ in walk_tb(error.__traceback__))
 
 
 def _is_transport_fault(error: BaseException | None) -> bool:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from treekernels.trees.sentence import ROOT, Sentence, Tagged, Word, are_penn, to_sentence
+from treekernels.utils.downloads import certificate_fault
 from treekernels.utils.environment import cache_fault, cache_folder, is_offline, require_online
 from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import read_json
@@ -159,6 +160,8 @@ def _download(language: str, folder: Path) -> None:
     except Exception as error:  # requests, the hub and Stanza each have their own
         if isinstance(error, OSError) and error.errno:  # a fault of the disk
             raise cache_fault(error) from None
+        if untrusted := certificate_fault(error, "REQUESTS_CA_BUNDLE and $SSL_CERT_FILE"):
+            raise SetupError(f"its models could not be downloaded: {untrusted}") from None
         raise SetupError(
             f"its models could not be downloaded ({str(error)[:300]}); check the network and run "
             "again, or name a folder that stanza.download filled (--parser-folder, stanza.folder). "
