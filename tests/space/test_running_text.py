@@ -51,6 +51,7 @@ def test_counting_and_sampling_see_only_the_text(name, read, tmp_path):
         "猫 は ミルク を 飲み ます",
         "แมว ชอบ ดื่ม นม",
         "고양이가 우유를 마십니다",
+        "コンピューター で インターネット を 使う",
     ],
 )
 def test_words_between_spaces_stay_whole(sentence, read):

@@ -116,7 +116,7 @@ def _check_words(text: str) -> None:
 def _check_spaces(text: str) -> None:
     """Refuse text that is mostly in a script without spaces, unless it has been segmented."""
     letters = regex.sub(r"[^\p{L} ]+", "", text.replace("\u200b", " "))
-    doubled = regex.sub(HAN_AND_KANA, r"\g<0>\g<0>", letters)
+    doubled = regex.sub(r"\p{Han}", r"\g<0>\g<0>", letters)
     lengths = list(map(len, regex.findall(f"{_UNSPACED}+", doubled)))
     if sum(lengths) > max(LONGEST_MEAN_WORD * len(lengths), len(doubled) / 2):
         raise InputError(

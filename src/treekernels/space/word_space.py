@@ -8,7 +8,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any
 
@@ -155,18 +155,19 @@ class WordSpace(Mapping[str, np.ndarray]):
 
     @cached_property
     def _respelt_rows(self) -> dict[str, int]:
-        """The rows of tagged or unnormalised keys, by our spelling. The first such key wins."""
+        """Map `dog::n` and `dog` to the row of `dog_NOUN`, and a key in NFC to its other forms'."""
         sample = list(islice(self._rows, KEY_SAMPLE))
         are_tagged = 2 * sum(bool(_word_and_tag(key)[1]) for key in sample) > len(sample)
         rows: dict[str, int] = {}
+        keys = self._rows if are_tagged else filterfalse(str.isascii, self._rows)
         # By this order, apple_NOUN wins over Apple_PROPN.
-        for key, row in sorted(self._rows.items(), key=lambda item: item[0][:1].isupper()):
+        for key in sorted(keys, key=lambda key: key[:1].isupper()):
             word, tag = _word_and_tag(key) if are_tagged else (key, "")
             ours = unicodedata.normalize("NFC", word.lower())
             if tag:
-                rows.setdefault(word_key(ours, tag), row)
+                rows.setdefault(word_key(ours, tag), self._rows[key])
             if tag or ours != key.lower():
-                rows.setdefault(ours, row)
+                rows.setdefault(ours, self._rows[key])
         return rows
 
     def __getitem__(self, key: str) -> np.ndarray:
