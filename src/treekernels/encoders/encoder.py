@@ -34,7 +34,7 @@ DRIFT = 0.01  # between two machines' vectors from one encoder, as a share of th
 
 
 class Precomputed(NamedTuple):
-    """Stored vectors that stand for an encoder."""
+    """Vectors that the workflow has stored, which its jobs read in place of running an encoder."""
 
     rows: Callable[[str, Sequence[Context]], list[np.ndarray]]  # of an output, for sentences
     identity: Identity
@@ -139,7 +139,7 @@ class Encoder:
 
     @property
     def _identity(self) -> Identity:
-        """The encoder as it is now, which must be the one that this was fitted with."""
+        """The loaded encoder's settings and probe. Other weights than at fitting are an error."""
         if stored := precomputed.get(self._name):
             return stored.identity
         now = self._transformer.identity(self.prefix, self.window)

@@ -18,7 +18,7 @@ _E5 = re.compile(r"(?<![a-z0-9])e5-(small|base|large)(?![\w-]*instruct)", re.IGN
 
 
 class Stated(NamedTuple):
-    """How an encoder should read a text."""
+    """The prompt to put before a text, and the most word pieces to read at a time."""
 
     prefix: str
     window: int
@@ -29,7 +29,7 @@ class Stated(NamedTuple):
         write_json(folder / PROMPT_FILE, prompts)
 
 
-EARLIER_SETTINGS = Stated("", LONGEST_WINDOW)  # of whatever was stored without its own
+EARLIER_SETTINGS = Stated("", LONGEST_WINDOW)  # what earlier releases used, and did not store
 
 
 def stated_settings(name: str, folder: Path, find: Callable[[str], Path | None]) -> Stated:
@@ -45,7 +45,7 @@ def stated_settings(name: str, folder: Path, find: Callable[[str], Path | None])
 
 
 def _prompt(config: dict[str, Any]) -> str:
-    """Choose the default prompt, or that for classes, or else, if all texts need one, a query's."""
+    """Choose a prompt: the default, the classification one, or a query's if documents have one."""
     prompts = {key.lower(): text for key, text in (config.get("prompts") or {}).items()}
     for key in config.get("default_prompt_name"), "classification":
         if key and key.lower() in prompts:

@@ -72,7 +72,7 @@ class Identity(NamedTuple):
     prefix: str
     window: int
     revision: str | None  # its commit on the hub, if it is from there
-    probe: tuple[float, ...]  # what it makes of PROBE, which tells its weights from others
+    probe: tuple[float, ...]  # the start of its vector for PROBE, which identifies its weights
 
 
 class TorchEncoder:
@@ -90,10 +90,10 @@ class TorchEncoder:
             torch.set_num_threads(threads)
         # Left unset, trust_remote_code asks at a prompt.
         only_data: dict[str, Any] = {
+            "revision": revision,
             "trust_remote_code": False,
             "local_files_only": Path(name).is_dir(),
         }
-        only_data |= {"revision": revision}
         model = transformers.AutoModel.from_pretrained(
             name,
             dtype=torch.float32,
@@ -150,7 +150,7 @@ class Transformer:
             self._folder = folder or cached_folder(str(name), revision) or Path(name)
             self.revision = _revision(name, self._folder)
         self.dim, self.device = network.dim, network.device
-        self._jobs = threads or -1 if isinstance(network, OnnxBert) else 1  # PyTorch has a pool
+        self._jobs = (threads or -1) if isinstance(network, OnnxBert) else 1  # PyTorch has a pool
         self.longest = min(network.window, LONGEST_WINDOW)
         self.identity = cache(self._identity)
         network.tokenizer.no_padding()

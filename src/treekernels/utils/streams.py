@@ -245,6 +245,7 @@ def _decoded(name: str, stream: IO[bytes], given: str | None) -> Iterator[str]:
 
 
 def guess_encoding(sample: bytes) -> str:
+    """Name the likeliest encoding of some bytes, among those that people's files have."""
     import chardet
 
     # A byte beyond max_bytes tells chardet that the sample may end inside a character.
