@@ -69,3 +69,22 @@ def test_a_task_skips_them_in_both_files(tmp_path):
     assert Data.read(path, layout).example == {"": "(S a)"}  # from which its models are chosen
     data = read_dataset(path, path, layout, Shape(given="trees"))
     assert [row.id for row in data.train + data.test] == [3, 5, 3, 5]
+
+
+@pytest.mark.parametrize("odd", ['"none"', "[0, 1, 0]", "[2, 0]", "[1]"])
+def test_an_odd_row_does_not_turn_marks_into_the_numbers_of_labels(cells, odd):
+    labels = odd, "[1, 0]", "[0, 1]", "[]", "[1, 1]"
+    content = "".join(f'{{"text": "a", "label": {label}}}\n' for label in labels)
+    found = cells("a.jsonl", content, skip_incomplete=True)
+    assert [gold for _, gold in found] == [("0",), ("1",), (), ("0", "1")]
+
+
+def test_an_odd_first_row_does_not_turn_tokens_into_characters(cells):
+    content = "token" + OFFSETS[4:] + "?,0,1,1,2,x\n" + "['ab' 'c'],0,1,1,2,x\n" * 2
+    assert cells("a.csv", content, skip_incomplete=True) == [["<e1>ab</e1> <e2>c</e2>", "x"]] * 2
+
+
+@pytest.mark.parametrize(("end", "is_cut"), [(1, True), (2, True), (4, False)])
+def test_an_offset_beside_a_combining_mark_is_inside_a_word(cells, caplog, end, is_cut):
+    cells("a.csv", f"{OFFSETS}पानी घर,0,{end},5,7,x\n", offsets="characters")
+    assert ("inside a word" in caplog.text) == is_cut

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from statistics import mode
 from typing import Any
 
 from treekernels.data.keyed import as_cell
@@ -65,26 +66,26 @@ def _is_marks(values: Any) -> bool:
 
 
 def _of_structures(cells: Sequence[str], column: str) -> list[str]:
-    # A list of 0 and 1 may be the numbers of two labels, unless every row has such a list.
-    widths = {
-        len(value) if isinstance(value, list) and _is_marks(value) else 0
-        for value in map(structure_in, filter(str.strip, set(cells)))
-    }
-    multi_hot = len(widths) == 1 and 0 not in widths
+    # A list of 0 and 1 may be the numbers of two labels, unless all lists are such or one repeats.
+    lists = [value for value in map(structure_in, cells) if value and isinstance(value, list)]
+    marks = list(filter(_is_marks, lists))
+    repeats = any(len(set(value)) < len(value) for value in marks)
+    multi_hot = len(marks) == len(lists) or repeats and 2 * len(marks) >= len(lists)
+    most = 2 * len(lists) > sum(cell.strip() not in ("", "[]") for cell in cells)
+    width = mode(map(len, marks)) if multi_hot and most else 0
 
     def read(cell: str) -> str:
         value = structure_in(cell)
-        if value is None and not _STRUCTURE.fullmatch(cell.strip()) or isinstance(cell, Faulty):
+        if isinstance(cell, Faulty) or not cell.strip():
+            return cell
+        if width and value != []:
+            if isinstance(value, list) and len(value) == width:
+                return _marked(dict(enumerate(value)))
+            return Faulty(f"{cell[:60]!r} is not a mark for each of {width} labels, as most are")
+        if value is None and not _STRUCTURE.fullmatch(cell.strip()):
             return cell
         if isinstance(value, dict) and value.keys() == {"choices"}:  # from Label Studio
             value = value["choices"]
-        if isinstance(value, list) and _is_marks(value):
-            if multi_hot:
-                return _marked(dict(enumerate(value)))
-            if len(set(value)) < len(value):
-                return Faulty(
-                    f"{cell[:60]} has a mark for each label, but not all rows have as many"
-                )
         if isinstance(value, dict) and _is_marks(value.values()):
             return _marked(value)
         if isinstance(listed := as_cell(value), Listed):

@@ -245,8 +245,8 @@ def _joined(places: Sequence[int], cells: list[str]) -> str:
 
 def _unit(table: Table, roles: Roles) -> str | None:
     """Tell what offsets count where the text is a list of tokens."""
-    texts = (record.cells[roles.texts[0]] for record in table.records)
-    if _tokens_in(next(filter(str.strip, texts), "")) is None:
+    texts = filter(str.strip, (record.cells[roles.texts[0]] for record in table.records))
+    if 2 * (first := list(map(_tokens_in, islice(texts, SEARCHED)))).count(None) >= len(first):
         return None
     if table.columns[roles.offsets[1]] != _TACRED[1]:
         return "tokens"

@@ -5,17 +5,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import accumulate
 
+import regex
+
 from treekernels.data.columns import OFFSETS
 from treekernels.data.table import stored_value
-from treekernels.trees.tokens import tagged
+from treekernels.trees.tokens import HAN_AND_KANA, SOUTHEAST_ASIAN, tagged
 from treekernels.utils.errors import InputError
 from treekernels.utils.text import is_number, parse_score
 
 UNITS = "characters", "utf-16", "utf-8", "tokens", "tokens-inclusive"
 
 _CODES = {"utf-16": ("utf-16-le", 2), "utf-8": ("utf-8", 1)}  # the codec, and a unit's bytes
-_LETTER = r"[^\W\d_\u0e00-\U0010ffff]"  # from Thai on, a script may have no spaces
-_TAG_INSIDE_A_WORD = re.compile(rf"{_LETTER}</?e[12]>{_LETTER}")
+# In these scripts no space need follow an entity.
+_LETTER = rf"[\p{{L}}--[{HAN_AND_KANA}{SOUTHEAST_ASIAN}\p{{Hangul}}]]"
+_TAG_INSIDE_A_WORD = regex.compile(rf"(?V1)(?<={_LETTER}\p{{M}}*)</?e[12]>[{_LETTER}\p{{M}}]")
 _SPACE_INSIDE_A_TAG = re.compile(r"<e[12]>\s|\s</e[12]>")
 _AFTER_A_BREAK = "an entity follows a line break, which counts as one character even as CR LF"
 _INSIDE_A_WORD = (
