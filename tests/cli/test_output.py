@@ -217,3 +217,22 @@ def test_a_files_name_is_no_text():
     assert "--file" in run("explain", "model", "new.csv", status=1)
     assert "comes first" in run("search", "foggy", "new.csv", status=1)
     assert " against " in run("explain", "model", "new.csv ")
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.xlsx"])
+def test_an_empty_row_keeps_its_place(name):
+    table = pd.DataFrame({"id": ["a", None, None, "b"], "text": ["sunny", None, None, "rainy"]})
+    table.to_csv("a.csv", index=False)
+    table.to_csv("a.tsv", index=False, sep="\t")
+    table.to_excel("a.xlsx", index=False)
+    run("predict", "model", name, "--out", "p.jsonl")
+    assert [row["predicted"] for row in objects("p.jsonl")] == ["+", None, None, "-"]
+
+
+def test_a_tree_of_another_form_is_one_bad_row():
+    Path("a.csv").write_text("tree,label\n" + "(S (A a)),x\n(Q (B b)),y\n" * 2)
+    run("train", "a.csv", "--out", "model")
+    Path("a.mrg").write_text("(S (A a))\n(LEX##a::n)\n(Q (B b))\n")
+    run("predict", "model", "a.mrg", "--out", "p.jsonl")
+    assert [row["predicted"] for row in objects("p.jsonl")] == ["x", None, "y"]
+    assert "has a LEX root" in objects("p.jsonl")[1]["reason"]

@@ -28,6 +28,10 @@ FILES = [
     ("a.jsonl", "", '{"text": "a"}\n', '{"text": {}}\n', "is not a text"),
     ("a.mrg", "", "(S a)\n", "(())\n", "has no label"),
     ("a.mrg", "", "(S a)\n", "SENTENCE_SKIPPED_OR_UNPARSABLE\n", "a tree starts with"),
+    ("a.mrg", "", "(S a)\n", "(S (A a)\n", "never closed"),
+    ("a.mrg", "", "(S\n (A a)\n)\n", "(S (A a))\n (B b))\n", "a tree starts with"),
+    ("a.csv", "text,label\n", "a,x\n", '"Hi" I said,x\n', "does not end at its quote"),
+    ("a.csv", "text,label\n", "a,x\n", "a\rb,x\n", "a CR in a field"),
     ("a.conllu", "", WORD.format(0), WORD.format("_"), "has no head"),
     ("a.klp", "", "x |BT:t| (S a) |ET|\n", "x |BT:t| (S a)\n", ""),
     ("a.label", "", "NUM:count a\n", "a b\n", "expected 'CLASS:subclass question'"),
@@ -88,3 +92,14 @@ def test_an_odd_first_row_does_not_turn_tokens_into_characters(cells):
 def test_an_offset_beside_a_combining_mark_is_inside_a_word(cells, caplog, end, is_cut):
     cells("a.csv", f"{OFFSETS}पानी घर,0,{end},5,7,x\n", offsets="characters")
     assert ("inside a word" in caplog.text) == is_cut
+
+
+@pytest.mark.parametrize("bad", ["2\t{}", '2 "{}"', '2\t"{}'])
+def test_a_broken_line_of_semeval_takes_its_label_along(cells, bad):
+    content = "".join(
+        line.format(TAGGED[:-3]) + f"\n{label}\nComment:\n\n"
+        for line, label in [('1\t"{}"', "x"), (bad, "y"), ('3\t"{}"', "z")]
+    )
+    with pytest.raises(InputError, match="line 5: expected a number.* quotes; --skip"):
+        cells("a.txt", content)
+    assert [gold for _, gold in cells("a.txt", content, skip_incomplete=True)] == ["x", "z"]

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -78,11 +79,12 @@ def predict(
     separator = layout.label_separator or model.file.label_separator or SEPARATOR
     task.target.check_wanted(model.weights, wanted := Wanted(confidence, top, least, separator))
 
+    layout = replace(layout, empty_rows=True)
     holds_labels = partial(has_labels, result=PREDICTED, gold=gold_column(model)[1])
     with result_table(out, holds_labels) as writer, opened(data, layout) as tables:
         source = streamed_for(model, tables, layout)
         total, faults = _checked(model, source, writer)
-        batches = _answered(model, source, wanted, total - len(faults))
+        batches = _answered(model, source, wanted, total - len(faults), faults)
         answers = _ranked(batches) if isinstance(task.target, Ranking) else (c for _, c in batches)
         if not writer.escapes and _has_numbered_classes(model, source):
             answers = map(_with_numbers, answers)
@@ -95,17 +97,25 @@ def _checked(model: Model, source: Data, writer: TableWriter) -> tuple[int, dict
     faults, bad, total = {}, BadRows(source.table), 0
     for record, row in progress(model.task.stream(source), "Checking", unit=" rows"):
         writer.expect(record.cells, source.table.place(record.line))
+        if row and isinstance(row.items[0], dict):  # a given tree may not be of the model's form
+            try:
+                model.forests(model.texts_of([row]))
+            except InputError as error:
+                record = record._replace(fault=str(error))
         bad.count(record)
-        if not row:
+        if record.fault:
             faults[total] = sys.intern(record.fault)
         total += 1
     bad.report(f"without an answer; the column {REASON!r} says why")
     return total, faults
 
 
-def _answered(model: Model, source: Data, wanted: Wanted, total: int) -> Iterator[Batch]:
+def _answered(
+    model: Model, source: Data, wanted: Wanted, total: int, faults: dict[int, str]
+) -> Iterator[Batch]:
     """Ask the model about the `total` good rows, a batch at a time."""
-    table, good = source.table, (row for _, row in model.task.stream(source) if row)
+    table, each = source.table, enumerate(model.task.stream(source))
+    good = (row for at, (_, row) in each if row and at not in faults)
     with progress(None, "Rows", total=total, unit=" rows") as bar:
         for _, rows in cut(good, lambda row: len(row.texts), BATCH):
             place = table.source if len(rows) == total else f"{table.place(rows[0].id)} and on"

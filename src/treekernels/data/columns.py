@@ -263,7 +263,8 @@ def under_header(
 ) -> Table:
     """Make a table of the rows under a header.
 
-    Empty rows are dropped, except in a single column, where they are empty texts.
+    Empty rows are dropped, except in a single column or if the layout keeps them. Among several
+    columns, a blank line is no row.
     """
     check_limit(source, header.width, MAX_COLUMNS, "columns", "remove those not needed")
     columns, names = [" ".join(cell.split()) for cell in header.record.cells], header.names
@@ -272,9 +273,10 @@ def under_header(
         empty_from = 0
         for record in body():
             if record.is_empty:
-                empty_from = empty_from or record.line
+                if len(names) == 1 or layout.empty_rows and len(record.cells) > 1:
+                    empty_from = empty_from or record.line
                 continue
-            if empty_from and len(names) == 1:
+            if empty_from:
                 run = record.line - empty_from, MAX_EMPTY_TEXTS
                 check_limit(table.place(empty_from), *run, "empty texts in a row", "remove them")
                 yield from (Record(n, [""] * len(columns)) for n in range(empty_from, record.line))

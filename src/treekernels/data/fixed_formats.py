@@ -2,10 +2,11 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from io import StringIO
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from statistics import fmean
 
 from treekernels.data.columns import NO_HEADER, Header, under_header
@@ -20,10 +21,12 @@ from treekernels.data.table import (
     Record,
     Streamed,
     Table,
+    check_limit,
 )
 from treekernels.trees import klp
 from treekernels.trees.conllu_file import commented_sentences
 from treekernels.trees.sentence import ROOT, Word, as_given
+from treekernels.trees.tokens import has_tags
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.streams import MAX_LINE, numbered
 from treekernels.utils.text import is_number, parse_score
@@ -128,23 +131,20 @@ def read_uiuc(source: str, lines: Lines, _: Layout) -> Table:
 def read_semeval(source: str, lines: Lines, _: Layout) -> Table:
     """Read SemEval-2010 task 8: a numbered text in quotes, then any relation and comment."""
 
-    def rows() -> Iterator[tuple[int, dict[str, str]]]:
-        first, row = 0, dict[str, str]()
+    def rows() -> Keyed:
+        first, row, fault = 0, dict[str, str](), ""
         for number, line in numbered(lines):
-            if text := _SEMEVAL_TEXT.fullmatch(line):
-                if row:
-                    yield first, row
-                first, row = number, {"id": text[1], "text": text[2]}
-            elif row and line.startswith("Comment") and "comment" not in row:
+            if row and line.startswith("Comment") and "comment" not in row:
                 row["comment"] = line.partition(":")[2].strip()
-            elif len(row) == 2 and "\t" not in line.strip():
+            elif len(row) == 2 and "\t" not in line.strip() and not has_tags(line):
                 row["label"] = line.strip()
             else:
-                raise InputError(
-                    f"{source}, line {number}: expected a number, a tab and a text in quotes, got "
-                    f"{line[:60]!r}"
-                )
-        yield first, row
+                if row:
+                    yield first, row, fault
+                text, first = _SEMEVAL_TEXT.fullmatch(line), number
+                row = {"id": text[1], "text": text[2]} if text else {"id": "", "text": line}
+                fault = "" if text else "expected a number, a tab and a text in quotes"
+        yield first, row, fault
 
     return keyed_table(source, rows, "line")
 
@@ -230,21 +230,22 @@ def read_conllu_table(source: str, lines: Lines, _: Layout) -> Table:
 
 def read_penn(source: str, lines: Lines, _: Layout) -> Table:
     """Read bracketed trees. One may take several lines, and a line may hold several trees."""
-    trees = Streamed(partial(_bracketed, source, lines))
+    try:
+        deque(_bracketed(enumerate(lines, 1)), 0)
+        trees = Streamed(lambda: _bracketed(enumerate(lines, 1)))
+    except InputError:
+        trees = Streamed(partial(_by_margin, source, lines))
     twice = (n for n, _ in numbered(lines) for _ in "ab")
     if all(a == b for a, b in zip_longest((tree.line for tree in trees), twice)):
         log.warning("%s: each tree is a row; for pairs, add the header tree_a TAB tree_b", source)
     return Table(source, ["tree"], trees)
 
 
-def _bracketed(source: str, lines: Lines) -> Iterator[Record]:
+def _bracketed(lines: Iterable[tuple[int, str]]) -> Iterator[Record]:
     """Cut lines into trees by counting brackets, and pass over the comments between them."""
     tree, first, depth = StringIO(), 0, 0
-    for number, line in enumerate(lines, 1):
+    for number, line in lines:
         if not depth and line.startswith(_PENN_COMMENTS):
-            continue
-        if not depth and line.strip() and "(" not in line and ")" not in line:  # a failed parse
-            yield Record(number, [line], fault=f"a tree starts with '(', not {line.strip()[:20]!r}")
             continue
         if tree.tell() > MAX_LINE:
             break
@@ -257,11 +258,24 @@ def _bracketed(source: str, lines: Lines) -> Iterator[Record]:
                     yield Record(first, [tree.getvalue()])
                     tree = StringIO()
             elif text := piece.strip():
-                raise InputError(
-                    f"{source}, line {number}: a tree starts with '(', not {text[:20]!r}"
-                )
+                raise InputError(f"a tree starts with '(', not {text[:20]!r}")
     if depth:
-        raise InputError(f"{source}, line {first}: {depth} bracket(s) never closed")
+        raise InputError(f"{depth} bracket(s) never closed")
+
+
+def _by_margin(source: str, lines: Lines) -> Iterator[Record]:
+    """Read a file whose brackets do not add up. There, a line that is not indented starts anew."""
+    own, size = list[tuple[int, str]](), 0
+    for number, line in chain(numbered(lines), [(0, "(")]):
+        if own and line[0] not in " \t)":
+            try:
+                yield from list(_bracketed(own))
+            except InputError as error:
+                yield Record(own[0][0], ["\n".join(text for _, text in own)], fault=str(error))
+            own, size = [], 0
+        own.append((number, line))
+        size += len(line)
+        check_limit(f"{source}, line {own[0][0]}", size, MAX_LINE, "characters in a tree")
 
 
 def read_klp(source: str, lines: Lines, layout: Layout) -> Table:

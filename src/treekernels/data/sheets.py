@@ -28,6 +28,8 @@ DELIMITERS = "\t;,|"  # on a tie the first wins, so a single column may hold com
 _MARKDOWN_RULE = re.compile(r"[ |:]*---[ |:-]*")  # under the header; it would pass for a row
 _MIXED = "quotes are kept, since one of the row's is out of place"
 _JOINED = "read as one row, since a quoted field runs over them"
+_CR = "a CR in a field without quotes; remove it"
+_QUOTE = 'a quoted field does not end at its quote; inside a field, a quote is written ""'
 
 Numbered = Iterator[tuple[int, str]]
 Swallows = Callable[[list[tuple[int, str]]], bool]
@@ -71,7 +73,8 @@ def read_delimited(source: str, lines: Lines, layout: Layout) -> Table:
         notices = Notices(source)
         swallows = _row_swallower(lines, header, delimiter)
         if delimiter != "\t":
-            rows = _strictly_quoted(source, body(), dialect, header.width, swallows, notices)
+            empty = header.width == 1 or layout.empty_rows
+            rows = _strictly_quoted(source, body(), dialect, empty, swallows, notices)
         elif is_csv or _uses_quoting(body(), header.width, notices):
             rows = _loosely_quoted(body(), header.width, is_csv, swallows, notices)
         else:
@@ -87,26 +90,26 @@ def _dialect(delimiter: str) -> dict:
 
 
 def _strictly_quoted(
-    source: str, lines: Numbered, dialect: dict, width: int, swallows: Swallows, notices: Notices
+    source: str, lines: Numbered, dialect: dict, empty: bool, swallows: Swallows, notices: Notices
 ) -> Iterator[Record]:
-    """Read standard CSV, in which a quote that does not end its field is an error."""
+    """Read standard CSV, with its `empty` rows or without. A broken line is a bad row."""
     taken: list[tuple[int, str]] = []
-    try:
-        for cells in csv.reader(_fed(lines, taken), strict=True, **dialect):
+    reader = csv.reader(_fed(lines, taken), strict=True, **dialect)
+    while True:
+        try:
+            if (cells := next(reader, None)) is None:
+                return
+        except csv.Error as error:
+            (number, line), fault = taken[0], _CR if "new-line" in str(error) else _QUOTE
+            if len(taken) > 1:  # then it is unclear where the rows end
+                raise InputError(f"{source}, line {number}: {fault}") from None
+            yield Record(number, line.split(dialect["delimiter"]), fault=fault)
+        else:
             if len(taken) > 1 and swallows(taken):
                 notices.add(taken[0][0], _JOINED, taken[-1][0])
-            if width == 1 or any(cells):
+            if empty or any(cells):
                 yield Record(taken[0][0], cells)
-            taken.clear()
-    except csv.Error as error:
-        if "new-line" in str(error):
-            raise InputError(
-                f"{source}, line {taken[-1][0]}: a CR in a field without quotes; remove it"
-            ) from None
-        raise InputError(
-            f"{source}, line {taken[0][0]}: a quoted field does not end at its quote; inside a "
-            'field, a quote is written ""'
-        ) from None
+        taken.clear()
 
 
 def _fed(lines: Numbered, taken: list[tuple[int, str]]) -> Iterator[str]:
@@ -225,7 +228,7 @@ def _of_width(
         count, extra = count + 1, row.cells[width:]
         if delimiter != "\t" and any(extra):
             cells = [*row.cells[: width - 1], delimiter.join(row.cells[width - 1 :])]
-            yield Record(row.line, cells, fault=f"{_misfit(row, width)}; {quote_it}")
+            yield Record(row.line, cells, fault=row.fault or f"{_misfit(row, width)}; {quote_it}")
             continue
         gaps = gaps or len(row.cells) == width and not row.cells[-1].strip()
         trailing = trailing or (row if extra else None)
@@ -237,7 +240,7 @@ def _of_width(
             one_more = [*one_more[:1], row] if len(extra) == 1 and (one_more or count == 1) else []
         else:
             one_more = []
-        if (lacking := width - len(row.cells)) > 0 and not layout.pad_short_rows:
+        if (lacking := width - len(row.cells)) > 0 and not (layout.pad_short_rows or row.fault):
             row = row._replace(
                 fault=f"{_misfit(row, width)}; mend the row, or if its last cells are just empty, "
                 "give --pad-short-rows (pad_short_rows)"

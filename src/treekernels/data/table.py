@@ -170,6 +170,7 @@ class Layout:
     offsets: str | None = field(default=None, repr=False)  # what they count
     exact_labels: bool = field(default=False, repr=False)  # keep `us` and `US` apart
     raw_labels: bool = field(default=False, repr=False)  # as stored, and not as shown
+    empty_rows: bool = field(default=False, repr=False)  # keep those between others, as bad rows
     beside: tuple[str, ...] = field(default=(), repr=False)  # the formats of files read with it
 
 
