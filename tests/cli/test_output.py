@@ -236,3 +236,11 @@ def test_a_tree_of_another_form_is_one_bad_row():
     run("predict", "model", "a.mrg", "--out", "p.jsonl")
     assert [row["predicted"] for row in objects("p.jsonl")] == ["x", None, "y"]
     assert "has a LEX root" in objects("p.jsonl")[1]["reason"]
+
+
+def test_predictions_for_svm_light_hold_the_trees():
+    Path("a.dat").write_text("+1 |BT| (S (A a)) |ET|\n-1 |BT| (Q (B b)) |ET|\n" * 2)
+    run("train", "a.dat", "--out", "model")
+    run("predict", "model", "a.dat", "--out", "p.jsonl")
+    assert objects("p.jsonl")[0] == {"tree": "(S (A a))", "label": "+1", "predicted": "+1"}
+    assert json.loads(run("evaluate", "model", "p.jsonl", "--json"))["confusions"] == []

@@ -69,3 +69,8 @@ def test_svm_light_trees_are_numbered_and_fractions_are_scores(read):
         (2, ["1", "3"]),
     ]
     assert read(text, tree="3")[1].given == [{"": "(BOW (y *))"}]
+
+
+def test_two_of_a_lines_trees_may_be_a_pair(read):
+    [row] = read("+1 |BT| (S x) |BT| (BOW (x *)) |BT| (S y) |ET|\n", tree="1,3")
+    assert (row.texts, row.given) == (["x", "y"], [{"": "(S x)"}, {"": "(S y)"}])

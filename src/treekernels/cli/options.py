@@ -202,7 +202,10 @@ def layout_options(*, labelled: bool, training: bool = False, separator: bool = 
         pad_short_rows={"is_flag": True, "help": "Fill up short rows with empty cells."},
         encoding={"metavar": "NAME", "help": "DATA's encoding.  [default: detected]"},
         sheet={"metavar": "NAME", "help": "The sheet to read from a workbook."},
-        tree={"metavar": "NAME", "help": "The tree to take from a .klp file."},
+        tree={
+            "metavar": "NAME",
+            "help": "The tree to take from a .klp file, or two as a pair: 1,2.",
+        },
         **({"label_separator": between} if labelled or separator else {}),
         **(label_options if labelled else {}),
     )

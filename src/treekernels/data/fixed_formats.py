@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from io import StringIO
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice, product, zip_longest
 from statistics import fmean
 
 from treekernels.data.columns import NO_HEADER, Header, under_header
@@ -286,7 +286,8 @@ def read_klp(source: str, lines: Lines, layout: Layout) -> Table:
         for number, line in numbered(lines):
             if not klp.is_comment(line):
                 try:
-                    yield number, *klp.parse_line(line)
+                    label, examples = klp.parse_line(line)
+                    yield number, label, _with_trees(examples, layout.tree)
                 except InputError as error:
                     yield number, str(error), []
 
@@ -302,26 +303,30 @@ def read_klp(source: str, lines: Lines, layout: Layout) -> Table:
         scored = all(map(is_number, labels)) and any(parse_score(label) % 1 for label in labels)
     if any(re.search(r"\|EV\||\|ET\|\s*\d+:", line) for line in head):
         log.info("%s: its trees are read, and its vectors are skipped", source)
-    columns = ["text_a", "text_b"] if pairs else ["text"]
+    bare = all(not example.text and len(example.trees) == 1 for example in first or ())
+    columns = [("tree" if bare else "text") + end for end in (["_a", "_b"] if pairs else [""])]
     columns += ["score" if scored else "label"] * any(labels)
 
     def records() -> Iterator[Record]:
         for number, label, examples in rows():
-            try:
-                if len(examples) != 1 + pairs:
-                    raise InputError("single examples and pairs are mixed" if examples else label)
-                given = [_named_tree(example.trees, layout.tree) for example in examples]
-            except InputError as error:
-                yield Record(number, [""] * len(columns), fault=str(error))
+            if len(examples) != 1 + pairs:
+                fault = "single examples and pairs are mixed" if examples else label
+                yield Record(number, [""] * len(columns), fault=fault)
                 continue
-            gold = label.rpartition(":")[2] if scored else label
-            cells = [*(example.text for example in examples), klp.unescape(gold)]
-            yield Record(number, cells[: len(columns)], given)
+            cells = [next(iter(x.trees.values())) if bare else x.text for x in examples]
+            cells.append(klp.unescape(label.rpartition(":")[2] if scored else label))
+            yield Record(number, cells[: len(columns)], [example.trees for example in examples])
 
     return Table(source, columns, Streamed(records))
 
 
-def _named_tree(trees: dict[str, str], name: str | None) -> Given:
-    if name is not None and name not in trees:
-        raise InputError(f"no tree is called {name!r}; there are {', '.join(trees)}")
-    return trees if name is None else {"": trees[name]}
+def _with_trees(examples: list[klp.KlpExample], name: str | None) -> list[klp.KlpExample]:
+    """Keep each example's tree of that name. Two names, as in `1,2`, make a pair of one example."""
+    if name is None:
+        return examples
+    names = name.split(",", 1) if len(examples) == 1 and name not in examples[0].trees else [name]
+    both = list(product(examples, names))
+    for example, each in both:
+        if each not in example.trees:
+            raise InputError(f"no tree is called {each!r}; there are {', '.join(example.trees)}")
+    return [klp.KlpExample(x.text * (len(names) == 1), {"": x.trees[each]}) for x, each in both]

@@ -321,7 +321,7 @@ def _text(cell: str, given: Given | None, names: set[str]) -> str:
     if given.keys() != names:
         raise InputError(f"the trees are {sorted(given)}, but the first row's are {sorted(names)}")
     trees = list(map(cells.checked_tree, given.values()))
-    return cells.tidy(cell if cell not in ("", given.get("")) else " ".join(words_of(trees[0])))
+    return cells.tidy(cell if cell not in ("", *given.values()) else " ".join(words_of(trees[0])))
 
 
 def with_merged_spellings(rows: Sequence[Row], layout: Layout) -> list[Row]:

@@ -122,7 +122,8 @@ def tree_of(
         return Tree.parse(source[form])
     if len(source) > 1 or source.keys() & FORMS:
         raise InputError(
-            f"no tree is called {form!r}; the file has {', '.join(source)}, and --tree takes one"
+            f"no tree is called {form!r}; the file has {', '.join(source)}, and --tree takes one, "
+            "or two with a comma as a pair"
         )
     return any_tree(source)
 
