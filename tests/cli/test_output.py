@@ -244,3 +244,18 @@ def test_predictions_for_svm_light_hold_the_trees():
     run("predict", "model", "a.dat", "--out", "p.jsonl")
     assert objects("p.jsonl")[0] == {"tree": "(S (A a))", "label": "+1", "predicted": "+1"}
     assert json.loads(run("evaluate", "model", "p.jsonl", "--json"))["confusions"] == []
+
+
+@pytest.mark.parametrize("top", ["text\n{}\n", "text,label\n{},\n"])
+def test_labels_that_were_typed_beside_predictions_stay(top):
+    Path("a.csv").write_text(top.format("so sunny"))
+    Path("p.csv").write_text("text,label,predicted\nso sunny,+,+\n")
+    assert "labels of yours" in run("predict", "model", "a.csv", "--out", "p.csv", status=1)
+    Path("a.csv").write_text("text,label\nso sunny,+\n")  # now they are copies of the input's
+    run("predict", "model", "a.csv", "--out", "p.csv")
+
+
+def test_a_dash_is_standard_output_and_an_audit_names_no_folder(tmp_path):
+    Path("a.csv").write_text("text,label\na very sunny week,-\n")
+    found = run("audit", "train.csv", tmp_path / "a.csv", *QUICK, "--out", "-")
+    assert "\na.csv\t2\t" in found and not Path("-").exists()

@@ -14,6 +14,7 @@ from treekernels.data.cells import SEPARATOR
 from treekernels.data.table import Table
 from treekernels.models.fitting import TrainingRows
 from treekernels.models.targets import PREDICTED
+from treekernels.utils.files import shared_name
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +34,8 @@ def audit(data: tuple[Path, ...], out: Path | None, **choices: Any) -> None:
         source, rows, spec = read_training_set(data, **choices)
         found = suspects(spec, TrainingRows.of(rows, spec))
         if len(data) > 1:
-            names = {at: str(data[(row.file or 1) - 1]) for at, row in enumerate(rows)}
+            files = [shared_name(path, *{*data} - {path}) for path in data]
+            names = {at: files[(row.file or 1) - 1] for at, row in enumerate(rows)}
             found = {"file": list(map(names.get, found[ROW]))} | found
             found["duplicate_file"] = list(map(names.get, found[DUPLICATE]))
         for name in (ROW, DUPLICATE):

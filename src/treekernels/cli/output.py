@@ -95,7 +95,7 @@ def result_file(out: Path | None, endings: Collection[str]) -> Iterator[IO[bytes
 
     `endings` name the formats that the command will write.
     """
-    if out is None:
+    if out is None or str(out) == STANDARD_INPUT:
         yield cast(IO[bytes], _StandardOutput())
         return
     if out.exists() and not out.is_file():
@@ -154,15 +154,22 @@ def result_table(
         yield writer
 
 
-def has_labels(table: Table, result: str = "", gold: str = "") -> bool:
+def has_labels(table: Table, result: str = "", gold: str = "", given: Table | None = None) -> bool:
     """Whether a table has a filled column with a usual name for labels, or the name `gold`.
 
-    The columns before one called `result` do not count: an earlier run copied them from its input.
+    An earlier run copied the columns before one called `result` from its input. They count only
+    in a row that is the `given` input's, with more filled in.
     """
     start = table.columns.index(result) + 1 if result and result in table.columns else 0
-    names = enumerate(table.columns[start:], start)
+    names = enumerate(table.columns)
     places = [at for at, name in names if is_gold_name(name) or gold and name == gold]
-    return bool(places) and any(row.cells[at].strip() for row in table.records for at in places)
+    inputs = (row.cells[: len(given.own_columns)] for row in given.records) if given else iter([])
+    for row in table.records if places else ():
+        own, copied = {*next(inputs, ())} - {""}, {*row.cells[: max(start - 1, 0)]}
+        filled = (at for at in places if row.cells[at].strip())
+        if any(at >= start or own and own <= copied - {row.cells[at]} for at in filled):
+            return True
+    return False
 
 
 def earlier(name: str, columns: Sequence[str]) -> str:

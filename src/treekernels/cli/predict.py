@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -80,9 +81,10 @@ def predict(
     task.target.check_wanted(model.weights, wanted := Wanted(confidence, top, least, separator))
 
     layout = replace(layout, empty_rows=True)
-    holds_labels = partial(has_labels, result=PREDICTED, gold=gold_column(model)[1])
-    with result_table(out, holds_labels) as writer, opened(data, layout) as tables:
+    with opened(data, layout) as tables, ExitStack() as stack:
         source = streamed_for(model, tables, layout)
+        old = partial(has_labels, result=PREDICTED, gold=gold_column(model)[1], given=source.table)
+        writer = stack.enter_context(result_table(out, old))
         total, faults = _checked(model, source, writer)
         batches = _answered(model, source, wanted, total - len(faults), faults)
         answers = _ranked(batches) if isinstance(task.target, Ranking) else (c for _, c in batches)
