@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -94,7 +93,6 @@ def _given_row(model: Model, texts: list[str]) -> Texts:
 
 def _rows_of_file(model: Model, data: Path, layout: Layout) -> Iterator[tuple[str, Texts]]:
     """Yield each good row with its place, after naming any bad ones."""
-    source = held_for(model, data, replace(layout, skip_incomplete=True))
-    rows = model.task.rows_of(source)
-    for row in progress(rows, "Rows", unit=" rows"):
+    source = held_for(model, data, layout)
+    for row in progress(model.task.rows_of(source), "Rows", unit=" rows"):
         yield source.table.place(row.id), model.texts_of([row])

@@ -19,7 +19,7 @@ from treekernels.cli.stored_model import gold_column, model_argument, streamed_f
 from treekernels.data.bad_rows import BadRows
 from treekernels.data.cells import SEPARATOR
 from treekernels.data.datasets import Row, queries_of
-from treekernels.data.escapes import ready_for_escapes
+from treekernels.data.escapes import own_cells
 from treekernels.data.formats import opened
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout, Typed
@@ -162,10 +162,9 @@ def _joined(
     in_order = (dict(zip(first, values, strict=True)) for batch in each for values in batch)
 
     def rows() -> Iterator[list[Any]]:
-        for at, (_, cells, *_) in enumerate(source.table.records):
+        for at, record in enumerate(source.table.records):
             answer = {REASON: faults[at]} if at in faults else next(in_order)
-            own = cells[: len(given)]
-            own = ready_for_escapes(own, source.roles) if escapes else own
+            own = own_cells(record, source.table, source.roles, escapes)
             yield [*own, *(None if (x := answer.get(name)) == "" else x for name in added)]
         next(in_order, None)  # which ends its progress line
 

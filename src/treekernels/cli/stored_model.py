@@ -1,6 +1,7 @@
 """The argument MODEL, and reading new rows as that model was trained to see them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -51,8 +52,8 @@ def streamed_for(model: Model, tables: Callable[[Layout], Table], layout: Layout
 
 
 def held_for(model: Model, path: Path, layout: Layout) -> Data:
-    """Read unlabelled rows for a model into memory."""
-    preferred = _training_columns(model, layout)
+    """Read unlabelled rows for a model into memory. The bad ones will be skipped."""
+    preferred = _training_columns(model, layout := replace(layout, skip_incomplete=True))
     return _with_width_checked(model, Data.read(path, layout, labelled=False, preferred=preferred))
 
 

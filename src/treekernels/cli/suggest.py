@@ -1,7 +1,6 @@
 """`suggest`: the rows of a file that are most worth labelling."""
 
 import logging
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from treekernels.cli import options
 from treekernels.cli.output import earlier, result_table
 from treekernels.cli.stored_model import gold_column, held_for, model_argument
 from treekernels.data.columns import POSITION, normal_name
-from treekernels.data.escapes import ready_for_escapes
+from treekernels.data.escapes import own_cells
 from treekernels.data.table import Layout, Table
 from treekernels.models.model import Model
 from treekernels.utils.errors import located
@@ -39,7 +38,7 @@ def suggest(model: Model, pool: Path, count: int, out: Path | None, layout: Layo
     gold = role if gold.startswith(POSITION.format("")) else gold  # that file had no header
     with result_table(out, partial(_is_filled_in, gold), unread_is_lost=True) as writer:
         with step("Reading"):
-            table = (source := held_for(model, pool, replace(layout, skip_incomplete=True))).table
+            table = (source := held_for(model, pool, layout)).table
             records, rows = source.good(model.task.row.entities)
         with located(table.source):
             texts = model.texts_of(rows)
@@ -49,11 +48,8 @@ def suggest(model: Model, pool: Path, count: int, out: Path | None, layout: Layo
             earlier(x, table.columns) if normal_name(x) in stale else x for x in table.own_columns
         ]
         header += [table.unit] if picks[0].given else []  # a given parse fits no cell
-        written = []
-        for line, cells, given, *_ in picks:
-            own = cells[: len(table.own_columns)]
-            own = ready_for_escapes(own, source.roles) if writer.escapes else own
-            written.append([*own, *[line] * bool(given), None])
+        cells = partial(own_cells, table=table, roles=source.roles, escapes=writer.escapes)
+        written = [[*cells(pick), *[pick.line] * bool(pick.given), None] for pick in picks]
         writer.write([*header, gold], written)
     log.info("Picked %s of %s rows; fill in %r", f"{len(picks):,}", f"{len(rows):,}", gold)
 

@@ -19,7 +19,7 @@ from treekernels.data.table import (
     names_in,
 )
 from treekernels.utils.errors import InputError
-from treekernels.utils.text import is_number
+from treekernels.utils.text import is_number, some
 
 log = logging.getLogger(__name__)
 
@@ -195,8 +195,7 @@ def index_of(columns: Sequence[str], name: str) -> int:
 
 
 def _quoted_names(columns: Sequence[str]) -> str:
-    columns = [column for column in columns if column]  # pandas gives its index no name
-    return ", ".join(repr(column[:40]) for column in columns[:12]) + ", ..." * (len(columns) > 12)
+    return some(list(filter(None, columns)), 12)  # pandas gives its index no name
 
 
 class Header(NamedTuple):

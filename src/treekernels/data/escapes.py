@@ -28,9 +28,10 @@ def without_escapes(table: Table, roles: Roles) -> Table:
     return table._replace(columns=columns, records=Streamed(records), escaped=False)
 
 
-def ready_for_escapes(cells: list[str], roles: Roles) -> list[str]:
-    """Shift a row's offsets if its text is about to get an apostrophe."""
-    if _count_it(cells, roles) and escaped(text := cells[roles.texts[0]]) != text:
+def own_cells(record: Record, table: Table, roles: Roles, escapes: bool) -> list[str]:
+    """The file's own cells of a row, to be written with `escapes` or without."""
+    cells = record.cells[: len(table.own_columns)]
+    if escapes and _count_it(cells, roles) and escaped(text := cells[roles.texts[0]]) != text:
         return _shifted(cells, roles.offsets, 1)
     return cells
 
