@@ -129,29 +129,35 @@ class _StandardOutput(RawIOBase):
 
 @contextmanager
 def result_table(
-    out: Path | None, holds_labels: Callable[[Table], bool], unread_is_lost: bool = False
+    out: Path | None, holds_labels: Callable[[Table], bool] | None = None, strict: bool = False
 ) -> Iterator[TableWriter]:
-    """Open a table to write, unless the file that it would replace `holds_labels` of the user's.
-
-    With `unread_is_lost`, a file that cannot be read counts as one that does.
-    """
+    """Open a table to write. The other arguments are for `guard_labels`."""
     with result_file(out, TABLE_ENDINGS) as file:
         writer = TableWriter(file, str(out), ending_of(out))
-        if out and out.exists() and out.stat().st_size:
-            logging.disable(logging.WARNING)  # that file's notices concern nobody
-            try:
-                with opened(out, Layout()) as tables:
-                    is_precious = holds_labels(tables(Layout()))
-            except InputError:
-                is_precious = unread_is_lost
-            finally:
-                logging.disable(logging.NOTSET)
-            if is_precious:
-                raise InputError(
-                    f"{out} may hold labels of yours, which would be lost; choose another name "
-                    "for the result, or delete that file first"
-                )
+        if holds_labels:
+            guard_labels(out, holds_labels, strict)
         yield writer
+
+
+def guard_labels(
+    out: Path | None, holds_labels: Callable[[Table], bool], strict: bool = False
+) -> None:
+    """Refuse to replace a table that `holds_labels` or, if `strict`, a file that cannot be read."""
+    if not (out and out.exists() and out.stat().st_size):
+        return
+    logging.disable(logging.WARNING)  # that file's notices concern nobody
+    try:
+        with opened(out, Layout()) as tables:
+            is_precious = holds_labels(tables(Layout()))
+    except InputError:
+        is_precious = strict
+    finally:
+        logging.disable(logging.NOTSET)
+    if is_precious:
+        raise InputError(
+            f"{out} may hold labels of yours, which would be lost; choose another name for the "
+            "result, or delete that file first"
+        )
 
 
 def has_labels(table: Table, result: str = "", gold: str = "", given: Table | None = None) -> bool:

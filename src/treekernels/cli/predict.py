@@ -3,7 +3,6 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -14,7 +13,7 @@ import click
 import numpy as np
 
 from treekernels.cli import options
-from treekernels.cli.output import earlier, has_labels, result_table
+from treekernels.cli.output import earlier, guard_labels, has_labels, result_table
 from treekernels.cli.stored_model import gold_column, model_argument, streamed_for
 from treekernels.data.bad_rows import BadRows
 from treekernels.data.cells import SEPARATOR
@@ -81,10 +80,9 @@ def predict(
     task.target.check_wanted(model.weights, wanted := Wanted(confidence, top, least, separator))
 
     layout = replace(layout, empty_rows=True)
-    with opened(data, layout) as tables, ExitStack() as stack:
-        source = streamed_for(model, tables, layout)
-        old = partial(has_labels, result=PREDICTED, gold=gold_column(model)[1], given=source.table)
-        writer = stack.enter_context(result_table(out, old))
+    with result_table(out) as writer, opened(data, layout) as tables:
+        source, gold = streamed_for(model, tables, layout), gold_column(model)[1]
+        guard_labels(out, partial(has_labels, result=PREDICTED, gold=gold, given=source.table))
         total, faults = _checked(model, source, writer)
         batches = _answered(model, source, wanted, total - len(faults), faults)
         answers = _ranked(batches) if isinstance(task.target, Ranking) else (c for _, c in batches)

@@ -36,7 +36,7 @@ def suggest(model: Model, pool: Path, count: int, out: Path | None, layout: Layo
     """
     role, gold = gold_column(model)
     gold = role if gold.startswith(POSITION.format("")) else gold  # that file had no header
-    with result_table(out, partial(_is_filled_in, gold), unread_is_lost=True) as writer:
+    with result_table(out, partial(_is_filled_in, gold), strict=True) as writer:
         with step("Reading"):
             table = (source := held_for(model, pool, layout)).table
             records, rows = source.good(model.task.row.entities)
