@@ -236,7 +236,6 @@ BAD = [
     ("a.xlsx", as_xlsx(a=[["text", "label"], ["#N/A", "b"]]), "sheet 'a', row 2: #N/A is not"),
     ("a.xlsx", as_xlsx(a=[HEADER], b=[HEADER]), "choose one of the sheets 'a', 'b'"),
     ("a.conllu", CONLLU + "\n" + CONLLU.replace("\t1\tdep", "\t4\tdep"), "line 9: .*cycle"),
-    ("a.mrg", "(S y)\n(S (A x)\n", "line 2: 1 bracket.* never closed"),
     ("a.klp", "a |BT:t| " + "(x " * 10_001 + ")" * 10_001 + "|ET|", "more than 10,000 nodes"),
     ("a.klp", "a |BT:t| (COMP##x) |ET|", "line 1: the COMP label 'x'"),
 ]

@@ -85,7 +85,7 @@ def test_spans_come_back_from_their_tags(text, data):
         ("text_a,text_b,label\na,b,good\n", {"rank": True}, "line 2: the score 'good'"),
         ("qtext,label,atext\na,1,b\n", {"rank": True}, "--text-a and --text-b"),
         ("text,score\na,1\n", {"label_separator": ";"}, "for labels, not for scores"),
-        ('text,y\na,"[0, 1, 1]"\nb,"[1, 0]"', {}, "line 2: .* not all rows have as many"),
+        ('text,y\na,"[0, 1, 1]"\nb,"[1, 0]"', {}, "line 3: .* not all as many"),
         ('[{"text": "a", "label": "b"}, 3]', {}, "item 2: expected an object"),
         ('[\n{"text": "a",\n"label"}]', {}, "one JSON array .* on line 3"),
         ('{"text": "a", "label": ["x"]}\n{"text": "b", "label": []}', {}, "line 2: the label is m"),

@@ -65,23 +65,25 @@ def _is_marks(values: Any) -> bool:
     return 1 < len(values) <= MAX_COLUMNS and all(value in (0, 1) for value in values)
 
 
+def _repeats_a_mark(value: Any) -> bool:
+    return isinstance(value, list) and _is_marks(value) and len(set(value)) < len(value)
+
+
 def _of_structures(cells: Sequence[str], column: str) -> list[str]:
     # A list of 0 and 1 may be the numbers of two labels, unless all lists are such or one repeats.
-    lists = [value for value in map(structure_in, cells) if value and isinstance(value, list)]
-    marks = list(filter(_is_marks, lists))
-    repeats = any(len(set(value)) < len(value) for value in marks)
-    multi_hot = len(marks) == len(lists) or repeats and 2 * len(marks) >= len(lists)
-    most = 2 * len(lists) > sum(cell.strip() not in ("", "[]") for cell in cells)
-    width = mode(map(len, marks)) if multi_hot and most else 0
+    filled = [structure_in(cell) for cell in cells if cell.strip() not in ("", "[]")]
+    marks = list(filter(_is_marks, lists := [x for x in filled if isinstance(x, list)]))
+    certain = len(marks) == len(lists) or any(map(_repeats_a_mark, marks))
+    width = mode(map(len, marks)) if certain and 2 * len(marks) > len(filled) else 0
 
     def read(cell: str) -> str:
         value = structure_in(cell)
         if isinstance(cell, Faulty) or not cell.strip():
             return cell
-        if width and value != []:
-            if isinstance(value, list) and len(value) == width:
-                return _marked(dict(enumerate(value)))
-            return Faulty(f"{cell[:60]!r} is not a mark for each of {width} labels, as most are")
+        if isinstance(value, list) and len(value) == width > 0:
+            return _marked(dict(enumerate(value)))
+        if width and value != [] or _repeats_a_mark(value):
+            return Faulty(f"{cell[:60]!r}: rows have a mark for each label, but not all as many")
         if value is None and not _STRUCTURE.fullmatch(cell.strip()):
             return cell
         if isinstance(value, dict) and value.keys() == {"choices"}:  # from Label Studio
