@@ -111,7 +111,7 @@ def unknown(data, task: str, size: int, draw: int, given) -> Iterator[dict]:
 
 TRIALS = {
     "copies": (copies, list(FILES), [8, 64]),
-    "rare": (rare, list(RARE), [8, 24]),
+    "rare": (rare, list(RARE), [8, 16]),
     "unknown": (unknown, ["3", "10", "50"], [8, 64]),
 }
 

@@ -138,9 +138,14 @@ class GroundTruth:
         """A mask of the rows whose class has weight, and is known when their group is left out."""
         if not self.are_classes:
             return np.ones(len(self.gold), bool)
-        distinct = {*zip(self.class_index.tolist(), self.groups.tolist(), strict=True)}
         weighs = self.class_weights > 2 * WEIGHTLESS * self.class_weights.max()
-        return (weighs & (np.bincount([own for own, _ in distinct]) > 1))[self.class_index]
+        return (weighs & (self.groups_by_class > 1))[self.class_index]
+
+    @property
+    def groups_by_class(self) -> np.ndarray:
+        """In how many groups each class has rows."""
+        distinct = {*zip(self.class_index.tolist(), self.groups.tolist(), strict=True)}
+        return np.bincount([own for own, _ in distinct])
 
     @property
     def judged_by(self) -> str:

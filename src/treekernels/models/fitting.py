@@ -291,7 +291,8 @@ def _warn_of_outcome(
             *(subject, sum(map(len, conflicts)), next(shown), next(shown)),
         )
     examples = targets.examples
-    if (lone := np.unique(examples.gold[~examples.testable]).tolist()) and not is_baseline:
+    lone = examples.classes[examples.groups_by_class < 2].tolist() if examples.are_classes else []
+    if lone and not is_baseline:
         others = f", like {len(lone) - 1} more of the {len(targets.classes)} classes"
         log.warning(
             "The class %r has 1 distinct example or group%s, so the held-out score counts it as "
