@@ -54,8 +54,8 @@ def test_train_and_predict(run):
     printed = run("train", QUESTIONS, "--out", "model", "--folds", 3, *SVM)
     title, tree, bag, *_ = printed.splitlines()
     assert title == "Cross-validated accuracy in %, 3 folds"
-    assert float(tree.split()[-1]) == round(100 * load_model("model").cv_score_, 1)
-    assert bag.startswith("bag of words") and 50 < float(bag.split()[-1]) < 100
+    assert float(tree.split()[1]) == round(100 * load_model("model").cv_score_, 1)
+    assert bag.startswith("bag of words") and 50 < float(bag.split()[3]) < 100
     found = table(run("predict", "model", NEW))
     assert (list(found.text), list(found.label)) == (NEW_TEXTS, NEW_LABELS)
     assert (found.predicted == found.label).mean() > 0.8

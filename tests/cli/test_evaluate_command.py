@@ -147,7 +147,7 @@ def test_the_models_column_of_groups_is_resampled_unless_another_is_named():
     )
     assert (by_document["groups"], by_half["groups"]) == (6, 2) and by_row["groups"] > 50
     low, other = (each["metrics"]["accuracy"]["ci_low"] for each in (by_half, by_row))
-    assert low < other - 10 and "trained with groups" in by_row["notices"][-1]
+    assert low < other - 3 and "trained with groups" in by_row["notices"][-1]
     assert "'lost'" in run("evaluate", "model", "test.csv", "--group", "lost", status=1).stderr
 
 

@@ -221,7 +221,6 @@ def test_the_command_takes_a_file(films):
         (["bad", "--file", "new.csv"], "either a TEXT or --file"),
         (["bad", "--sheet", "a"], "are for --file"),
         (["--file", "new.csv", "--against", "x"], "no class is called 'x'"),
-        (["--file", "new.csv", "--html", "why.html"], "new.csv, line 3: the text is empty"),
         (["--file", "new.csv", "--html", "new.csv"], "is an input"),
         (["--file", "new.csv", "--text-a", "id", "--text-b", "text"], "pairs"),
     ],

@@ -4,7 +4,12 @@ import pytest
 from treekernels.learning.inverse import invert
 
 
-@pytest.mark.parametrize("rows", [1, 128, 129, 400])
+@pytest.fixture(autouse=True, params=[0, 3000], ids=["in steps", "at once"])
+def way(request, monkeypatch):
+    monkeypatch.setattr("treekernels.learning.inverse.MOST_AT_ONCE", request.param)
+
+
+@pytest.mark.parametrize("rows", [1, 256, 257, 600])
 def test_the_inverse_is_lapacks(rows):
     vectors = np.random.default_rng(rows).random((rows, 30))
     gram = vectors @ vectors.T + 0.01 * np.eye(rows)

@@ -89,6 +89,15 @@ def test_a_row_gets_each_label_that_fits():
     assert all(learnt(ridge(LABEL_SETS), never_empty)[1])
 
 
+def test_a_label_that_one_row_has_is_not_known_by_its_name_when_that_is_held_out():
+    own = [("a", "b")] + [("a",), ("c",)] * 5
+    names, none = [("a",), ("b",), ("c",)], np.empty((14, 0))
+    truth = GroundTruth(gold_array(own + names), np.arange(14), False, 3, 0, names=3)
+    values = Values(none, none, {"rbf": truth.one_hot @ truth.one_hot.T})
+    weights, record = ridge(LABEL_SETS).fit(values, truth)
+    assert weights.predict(values, np.arange(1))[0] == ("a", "b") and record.held_out[0] == ("a",)
+
+
 def test_preferences_are_the_preference_kernel_and_win_where_queries_differ():
     gold = POINTS[:, 0] + 5 * NOISE[QUERIES]
     record, predicted = learnt(ridge(RANKING, spread=0), gold, queries=QUERIES)

@@ -45,9 +45,9 @@ def test_markup_gets_one_notice_in_python(caplog):
     texts._warn_once.cache_clear()
     model = TextClassifier("tfidf").fit(TEXTS, LABELS)
     model.predict(["Is a < b?"])
-    assert "<br>" not in caplog.text
+    assert "<b>" not in caplog.text
     model.predict(["Who is <i>she</i>?", "Who?<br>"])
-    assert caplog.text.count("tags such as <b> or <br>") == 1
+    assert caplog.text.count("tags such as <b>") == 1
 
 
 def test_kernels_side_by_side_give_the_same_bits(monkeypatch):

@@ -80,6 +80,14 @@ def test_texts_that_differ_in_the_deciding_word_are_both_learnt(model):
     assert model.predict(["turn the fan on", "turn the fan off"]).tolist() == ["on", "off"]
 
 
+@pytest.mark.parametrize("model", LEARNERS, ids=str)
+def test_a_text_that_was_labelled_several_times_keeps_its_majority(model):
+    (texts, labels), disputed = topics([15, 15]), sentences(6)
+    votes = [f"c{(at + (n == 0)) % 2}" for at in range(6) for n in range(8)]
+    model.fit(texts + np.repeat(disputed, 8).tolist(), labels + votes)
+    assert model.predict(disputed).tolist() == ["c0", "c1"] * 3
+
+
 def test_the_interval_covers_the_score_on_new_rows():
     new, covered = topics([150, 150], 500, noise=0.5), []
     for seed in range(25):

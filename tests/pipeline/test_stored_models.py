@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from treekernels.learning.intervals import Score
 from treekernels.learning.validation import FitRecord
 from treekernels.pipeline.stored_models import store_best, store_only
 from treekernels.storage.format import Codec
@@ -27,7 +28,7 @@ def test_a_stored_model_shares_only_the_arrays():
 def test_the_first_with_the_best_score_is_selected(scores, best):
     for name, score in zip("abc", scores, strict=True):
         FORMAT.save(
-            name, {"record": Codec().serialize(FitRecord(score)), "from": name, "sha256": ""}
+            name, {"record": Codec().serialize(FitRecord(Score(score))), "from": name, "sha256": ""}
         )
     store_best("abc", "abc", "stored")
     assert read_record("stored").selected == FORMAT.load("stored")[0]["from"] == best

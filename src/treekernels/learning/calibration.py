@@ -10,6 +10,7 @@ from treekernels.learning.metrics import metric_of_counts
 from treekernels.utils.vectors import draw_rows
 
 SLOPE_SPREAD = 0.3  # of the prior on the power of its rarity that scales a class's values
+ABOUT_EQUAL = 1.25  # the ratio up to which classes count as equal in size or weight
 STRENGTHS = np.linspace(0, 1.25, 101)  # candidate powers of a class's rarity
 SMOOTHING = 3  # over neighbouring candidates, so that one row's luck does not decide
 MOST_ROWS = 20_000  # more would change nothing
@@ -73,7 +74,8 @@ def fit_softmax(decisions: np.ndarray, truth: Any, by_class: bool = True) -> Sof
     if len(set(own)) < 2:
         return Softmax()
     sizes = np.bincount(truth.class_index, truth.evidence)
-    traits = by_class * _centred(np.log([sizes, truth.class_weights])).round(9)
+    traits = _centred(np.log([sizes, truth.class_weights]))
+    traits *= by_class & (np.ptp(traits, axis=1, keepdims=True) > np.log(ABOUT_EQUAL))
     values, rows = _centred(decisions), np.arange(len(own))
 
     def softmax(steps: np.ndarray) -> Softmax:

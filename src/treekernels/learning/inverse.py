@@ -6,11 +6,19 @@ runs no other thread and no signal's handler.
 
 import numpy as np
 
+MOST_AT_ONCE = 3000  # rows, which LAPACK inverts within a second, and sooner than the steps would
+BLOCK = 256
+
 
 def invert(A: np.ndarray) -> None:
     """Replace a symmetric matrix by its inverse. One that is not definite is a LinAlgError."""
-    size = 128 if len(A) < 3000 else 256  # the faster, by measurement
-    blocks = [(top, slice(top, top + size)) for top in range(0, len(A), size)]
+    if len(A) <= MOST_AT_ONCE:
+        from scipy.linalg import cholesky, lapack
+
+        lower = lapack.dpotri(cholesky(A, lower=True, check_finite=False), lower=True)[0]
+        np.add(lower, np.tril(lower, -1).T, out=A)
+        return
+    blocks = [(top, slice(top, top + BLOCK)) for top in range(0, len(A), BLOCK)]
     # The Cholesky factor L, column by column, with the inverses of its diagonal blocks.
     for top, own in blocks:
         A[top:, own] -= A[top:, :top] @ A[own, :top].T

@@ -110,7 +110,9 @@ def _predictor(fit: RidgeFit, truth: GroundTruth) -> tuple[WeightedSum, FitRecor
     if truth.are_sets:
         threshold = label_threshold(decisions, yes := truth.one_hot > 0)
         sets = MultiLabelSum(**vars(weights), never_empty=np.array(yes.any(axis=1).all()))
-        record = held_out_record(decisions := decisions - threshold, truth, sets.best(decisions))
+        # Without its only group a label would not exist, not even as a name.
+        known, decisions = ~yes | (truth.groups_by_class > 1), decisions - threshold
+        record = held_out_record(decisions, truth, sets.best(np.where(known, decisions, -np.inf)))
         return replace(sets, intercepts=fit.intercepts - threshold), record
     metric = truth.metric or "macro_f1"
     offsets = rare_class_offsets(decisions, truth, metric, truth.class_weights)

@@ -116,11 +116,16 @@ class GroundTruth:
 
     @cached_property
     def evidence(self) -> np.ndarray:
-        """How much each row tells: copies with one gold value share the worth of one."""
+        """How much each row tells: copies share the worth of one row, and so keep their votes.
+
+        Copies with different gold values, such as "turn it on" and "turn it off", count in full.
+        """
         if self.copies is None:
             return np.ones(len(self.gold))
         own = numbered(zip(self.copies.tolist(), self.gold.tolist(), strict=True))
-        return 1 / np.bincount(own)[own]
+        most = np.zeros(self.copies.max() + 1)
+        np.maximum.at(most, self.copies, np.bincount(own)[own])
+        return 1 / most[self.copies]
 
     @property
     def class_weights(self) -> np.ndarray:
@@ -143,9 +148,10 @@ class GroundTruth:
 
     @property
     def groups_by_class(self) -> np.ndarray:
-        """In how many groups each class has rows."""
-        distinct = {*zip(self.class_index.tolist(), self.groups.tolist(), strict=True)}
-        return np.bincount([own for own, _ in distinct])
+        """In how many groups each class or label has rows."""
+        rows, labels = self.one_hot.nonzero() if self.are_sets else (slice(None), self.class_index)
+        distinct = {*zip(labels.tolist(), self.groups[rows].tolist(), strict=True)}
+        return np.bincount([own for own, _ in distinct], minlength=len(self.classes))
 
     @property
     def judged_by(self) -> str:

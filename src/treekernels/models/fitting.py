@@ -295,8 +295,8 @@ def _warn_of_outcome(
     if lone and not is_baseline:
         others = f", like {len(lone) - 1} more of the {len(targets.classes)} classes"
         log.warning(
-            "The class %r has 1 distinct example or group%s, so the held-out score counts it as "
-            "wrong",
+            "The class %r has 1 distinct example or group%s, so the held-out score says little "
+            "about it",
             *(lone[0], others * (len(lone) > 1)),
         )
     never = [each.label for each in record.classes if not each.predicted]
