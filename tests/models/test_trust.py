@@ -68,7 +68,7 @@ def test_many_copies_of_some_easy_rows_do_not_raise_the_score(model):
     easy = np.flatnonzero(np.equal(model._model.record.held_out, labels))[::12].repeat(30)
     more = [f"{texts[at]} #{1000 + n}" for n, at in enumerate(easy)]
     model.fit(texts + more, labels + [labels[at] for at in easy])
-    assert model.cv_score_ == pytest.approx(plain, abs=0.07) and plain < 0.8
+    assert 0.55 < model.cv_score_ < plain + 0.05 < 0.8
 
 
 @pytest.mark.parametrize("model", LEARNERS, ids=str)

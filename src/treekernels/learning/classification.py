@@ -101,11 +101,10 @@ def _trials(
 
     A `class_weight` of p multiplies a row's C by its class's rarity to the power p.
     """
-    classes, own = truth.classes, truth.class_index
-    sizes, importance = np.bincount(own, truth.evidence), truth.importance * truth.evidence
+    classes, own, sizes = truth.classes, truth.class_index, np.bincount(truth.class_index)
     signs, costs, count = one_against_rest(truth), sorted(set(C)), len(classes)
     for power in sorted(class_weight) or [0]:
-        path = solver(signs, costs, (sizes.mean() / sizes)[own] ** power * importance)
+        path = solver(signs, costs, (sizes.mean() / sizes)[own] ** power * truth.importance)
         for cost, fits in zip(costs, path, strict=True):
             held_out = fits.decisions.reshape(len(own), -1, count)[range(len(own)), truth.fold]
             weights, intercepts = fits.weights[:, -count:], fits.intercepts[-count:]
