@@ -4,9 +4,11 @@ import json
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
 from click.testing import CliRunner
+from made_up import topics
 from structured_rows import (
     NEW,
     both,
@@ -81,6 +83,12 @@ def folder(tiny_encoder, small_parser, tmp_path_factory):
         train, test = (f"{rows.__name__}-{part}.csv" for part in ("train", "test"))
         write(folder / train, rows), write(folder / test, rows, NEW)
         tasks[rows.__name__] = {"train": train, "test": test} | keys
+    for seed, part in enumerate(("train", "test")):
+        texts, labels = topics([40, 40], seed, noise=0.6)
+        rows = {"text": texts, "label": labels, "doc": 100 * seed + np.arange(80) // 8}
+        pd.DataFrame(rows).to_csv(folder / f"grouped-{part}.csv")
+    tasks["grouped"] = {"train": "grouped-train.csv", "test": "grouped-test.csv", "abstain": 0.2}
+    tasks["grouped"] |= {"columns": {"group": "doc"}, "models": ["ridge_ngrams"]}
     config = SETTINGS | {"encoder": {"model": "encoder"}, "tasks": tasks}
     (folder / "all.yaml").write_text(yaml.safe_dump(config))
     result = snakemake(folder, "--until", "score_task", configs=["all.yaml"])
@@ -124,7 +132,7 @@ def test_the_runs_tables_are_its_models_predictions(kind, folder):
     model = load_model(results / "models/auto", encoder_folder=folder / "encoder")
     found, scores = table(results / "predictions/auto.tsv"), table(results / "scores.tsv")
     assert list(scores.model) == [task.row.on_words, "auto"]
-    assert list(scores.metric) == [task.metric] * 2
+    assert list(scores.metric) == ["f1" if rows is relations else task.metric] * 2
 
     predicted = [tuple(json.loads(cell)) if keys is SETS else cell for cell in found.predicted]
     expected = list(model.predict(X))
@@ -135,3 +143,14 @@ def test_the_runs_tables_are_its_models_predictions(kind, folder):
     if task.metric in ("accuracy", "micro_f1", "map"):
         whole = 100 if task.metric in PERCENTAGES else 1
         assert scores.value[1] == pytest.approx(whole * model.score(X, y))
+
+
+def test_a_tasks_groups_and_abstention_are_those_of_the_commands(folder):
+    results, test = folder / "results/all/grouped", folder / "grouped-test.csv"
+    arguments = "evaluate", str(results / "models/ridge_ngrams"), str(test), "--json"
+    found = json.loads(CliRunner().invoke(cli.main, arguments).stdout)
+    scores = table(results / "scores.tsv").loc[0, ["value", "ci_low", "ci_high"]]
+    assert found["groups"] <= 10 and found["metrics"]["accuracy"] == pytest.approx({**scores})
+    reasons = load_model(results / "models/ridge_ngrams").withheld(pd.read_csv(test).text)
+    written = table(results / "predictions/ridge_ngrams.tsv").reason.fillna("")
+    assert any(reasons) and written.tolist() == reasons.tolist()
