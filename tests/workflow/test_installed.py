@@ -97,7 +97,7 @@ def test_every_import_is_a_declared_dependency():
     """The borrowed environment would hide a missing one."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = {"stanza_parser.py": "stanza", "transformer.py": "contextual"}
-    extras["keyed.py"] = "parquet"
+    extras["keyed.py"] = extras["writing.py"] = "parquet"
     distributions = packages_distributions()
     for path in (ROOT / "src/treekernels").rglob("*.py"):
         extra = project["optional-dependencies"].get(extras.get(path.name), [])

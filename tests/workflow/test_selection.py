@@ -84,7 +84,7 @@ def test_the_tuned_kernel_is_the_librarys_and_beats_its_start(folder, small_pars
 
     found = table(results / "predictions/tuned_ctx_sptk_lct.tsv").predicted
     np.testing.assert_allclose(found, values(test, **record.tuned["tuned_ctx_sptk_lct"]), atol=1e-3)
-    assert record.validated > np.corrcoef(values(train, 1), SCORES)[0, 1]
+    assert record.validated.value > np.corrcoef(values(train, 1), SCORES)[0, 1]
 
 
 def test_other_test_rows_change_no_choice(folder, tmp_path):
@@ -116,5 +116,6 @@ def test_train_takes_an_encoder(folder, small_parser, monkeypatch):
     assert CliRunner().invoke(cli.main, command, catch_exceptions=False).exit_code == 0
     monkeypatch.chdir("tests")
     model = load_model("../model", encoder_folder="../encoder")
-    assert model.kernel.parts[0].kernel.space == Encoder(str(Path("../encoder").absolute()), 1)
+    space = model.kernel.parts[0].kernel.space
+    assert (space.model, space.layer) == (str(Path("../encoder").absolute()), 1)
     assert model.predict(["Who wrote the book?"]) == ["HUM"]
