@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from forged_models import KEPT, TREES
+from made_up import sentences
 from samples import LABELS, NEW_LABELS, NEW_TEXTS, TEXTS
 from scipy import stats
 from sklearn import metrics
@@ -32,7 +33,10 @@ def noisy(rows, seed):
     """Texts whose commonest word is their label, more often than not."""
     random = np.random.default_rng(seed)
     y = random.choice(WORDS, rows, p=[0.4, 0.3, 0.2, 0.1]).tolist()
-    X = [" ".join([own, *random.choice(WORDS, 2), random.bytes(12).hex()]) for own in y]
+    X = [
+        " ".join([own, *random.choice(WORDS, 2), rest])
+        for own, rest in zip(y, sentences(rows, seed, 3), strict=True)
+    ]
     return X, y
 
 

@@ -174,7 +174,7 @@ def test_the_tree_is_shaded_like_the_text():
 def test_a_rival_that_wins_is_passed_over_with_a_notice(films, caplog):
     assert films.explain("a good film", against="no").contrast.against == "no" and not caplog.text
     assert films.explain("a good film", against="yes").contrast.against != "yes"
-    assert "'yes' is the likeliest label" in caplog.text
+    assert "'yes' is the best label" in caplog.text
 
 
 def test_a_new_fit_is_explained_anew(films):
