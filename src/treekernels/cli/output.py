@@ -1,6 +1,5 @@
 """Where a command's result goes, and the guard that checks that place before any work."""
 
-import logging
 import os
 import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -16,7 +15,7 @@ from treekernels.data.formats import STANDARD_INPUT, opened
 from treekernels.data.table import Layout, Table
 from treekernels.data.writing import TABLE_ENDINGS, TableWriter
 from treekernels.models.config import read_config
-from treekernels.utils.errors import InputError
+from treekernels.utils.errors import InputError, without_notices
 from treekernels.utils.files import atomic, check_writable
 from treekernels.utils.progress import hidden
 from treekernels.utils.store import HEADER
@@ -145,14 +144,11 @@ def guard_labels(
     """Refuse to replace a table that `holds_labels` or, if `strict`, a file that cannot be read."""
     if not (out and out.exists() and out.stat().st_size):
         return
-    logging.disable(logging.WARNING)  # that file's notices concern nobody
     try:
-        with opened(out, Layout()) as tables:
+        with without_notices(), opened(out, Layout()) as tables:
             is_precious = holds_labels(tables(Layout()))
     except InputError:
         is_precious = strict
-    finally:
-        logging.disable(logging.NOTSET)
     if is_precious:
         raise InputError(
             f"{out} may hold labels of yours, which would be lost; choose another name for the "

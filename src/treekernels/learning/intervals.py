@@ -141,7 +141,7 @@ def paired_tests(
     def p_value(a: str, b: str) -> float:
         if metric == "accuracy":
             return min(2 * _mcnemar(samples[a] - samples[b]), 1.0)
-        lead, units = values[a] - values[b], _effective_count(np.bincount(groups))
+        lead = values[a] - values[b]
         if not abs(lead) > 1e-9 * abs(values[a]):  # or rounding would pick a winner
             return 1.0
         error = np.nanstd([lead, *samples[a] - samples[b]]) + 1e-9 * abs(lead)
@@ -149,6 +149,7 @@ def paired_tests(
         # Even if one model won in every group, a coin might have done that.
         return float(max(2 * stdtr(max(units - 1, 1), -t), 0.5 ** groups.max()))
 
+    units = _effective_count(np.bincount(groups))
     values = {model: measure(metric, gold, own, queries) for model, own in predicted.items()}
     samples = {model: sample(own) for model, own in predicted.items()}
     each = permutations(predicted, 2)

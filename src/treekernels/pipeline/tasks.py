@@ -1,8 +1,6 @@
 """The stages of a config's tasks: their data, their kernels' values and their models."""
 
-import logging
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import fields
 from functools import cached_property
 from typing import Any, NamedTuple, cast
@@ -34,7 +32,7 @@ from treekernels.report.published import PUBLISHED
 from treekernels.space.chunks import text_bytes
 from treekernels.trees.forms import ON_TOKENS, TOKENS, UNPARSED
 from treekernels.trees.tree import Tree
-from treekernels.utils.errors import InputError, located
+from treekernels.utils.errors import InputError, located, without_notices
 from treekernels.utils.files import digest
 
 _GIVEN = {"conllu": "parses", "phrases": "parses", "penn": "trees", "klp": "trees"}
@@ -165,7 +163,7 @@ class TaskPlan:
     @cached_property
     def gold_cells(self) -> list[list[str]]:
         """The label or score of each row, for the training files and for any test file."""
-        with _quietly():
+        with without_notices():
             parts = [files := self._read_training_files()]
             if self._test:
                 labels = self.labels[1] and _behind(self.labels[1])
@@ -196,7 +194,7 @@ class TaskPlan:
 
     @cached_property
     def _own_texts(self) -> list[str]:
-        with _quietly():
+        with without_notices():
             files = self._read_training_files()
         return [r.cells[at] for x in files for r in x.table.records for at in x.roles.texts]
 
@@ -214,7 +212,7 @@ class TaskPlan:
             and not self.layout.get("columns")
         ):
             return _declared_shape(self.layout)
-        with _quietly():
+        with without_notices():
             first = self._read_training_files()[0]
         return first.shape, first.example or ""
 
@@ -336,16 +334,6 @@ class TaskPlan:
             training = blend._replace(metric=training.metric)
         values = trained.dataset, trained.kernels, self.metric, plan.config["curves"]
         return plan.add(f"{self.name}-{model}", stages.Curve(trained.specs, training, *values))
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """Leave the notices about a task's files to the job that reads them."""
-    logging.disable(logging.WARNING)
-    try:
-        yield
-    finally:
-        logging.disable(logging.NOTSET)
 
 
 def _behind(file: File) -> str:

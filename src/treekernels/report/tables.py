@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from treekernels.report.figures import TITLES, figure, p_value, with_interval
+from treekernels.report.figures import INTERVAL, TITLES, figure, p_value, with_interval
 from treekernels.utils.text import aligned
 
 ERRORS = "composed against observed phrase vectors: 1 - cosine, on held-out phrases"
@@ -26,7 +26,7 @@ def readable(scores: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame({"model": scores.model, "this run": figures(scores.value)})
     if "validated" in scores:
         table.insert(1, "cross-validated", bracketed("validated", metric))
-    table["95% interval"] = figures(scores.ci_low) + " to " + figures(scores.ci_high)
+    table[INTERVAL] = figures(scores.ci_low) + " to " + figures(scores.ci_high)
     table = table.assign(**{TITLES[k]: bracketed(k, k) for k in TITLES if k in scores})
     if "p_selected" in scores:
         table["p against selected"] = scores.p_selected.map(p_value)

@@ -1,5 +1,6 @@
 """The exceptions for faults that a user can mend."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -32,3 +33,13 @@ def located(source: object, line: int | None = None) -> Iterator[None]:
     except InputError as error:
         place = source if line is None else f"{source}, line {line}"
         raise InputError(f"{place}: {error}") from None
+
+
+@contextmanager
+def without_notices() -> Iterator[None]:
+    """Mute the notices about a file that is only being looked into."""
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)
