@@ -4,8 +4,9 @@ import pytest
 from forests import read_klp_trees
 
 from treekernels import InputError, Tree
+from treekernels.trees.collapsing import collapse
 from treekernels.trees.conllu_file import stream_conllu
-from treekernels.trees.forms import FORMS, build_tree, collapse
+from treekernels.trees.forms import FORMS, build_tree
 from treekernels.trees.sentence import ROOT, Word
 
 

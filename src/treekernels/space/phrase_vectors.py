@@ -16,7 +16,7 @@ from treekernels.space.corpus import Corpus
 from treekernels.space.corpus_files import BREAK
 from treekernels.space.counts import total
 from treekernels.space.word_space import WordSpace
-from treekernels.trees.forms import collapse
+from treekernels.trees.collapsing import collapse
 from treekernels.trees.sentence import ROOT, Sentence, split_key, word_key
 from treekernels.utils.progress import progress
 
