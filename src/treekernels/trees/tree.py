@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from treekernels.trees import brackets, pruning
 from treekernels.trees.draw import draw
 from treekernels.utils.errors import InputError
 
 Context = tuple[str, ...]
+FlatNode = tuple[str, str, int | None, int]  # kind, label, position and number of children
 
 _USUAL_KINDS = ("LEX", "POS", "SYNT", "COMP")  # need no check
 _WRONG_TYPE = "a label is a string and children are trees; a leaf is Tree('word')"
+
+
+class Rows(Protocol):
+    """What a tree needs of the `Forest` of which it is a view."""
+
+    @property
+    def start(self) -> Any: ...
+    def nodes_of(self, row: int, count: int | None = None) -> list[FlatNode]: ...
+    def context_of(self, row: int) -> Context | None: ...
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
@@ -55,6 +65,7 @@ class Tree:
     position: int | None = None
     context: Context | None = None
     size: int = field(init=False)
+    _origin: tuple[Rows, int] | None = field(default=None, init=False)  # a view's forest and row
 
     def __post_init__(self) -> None:
         if not self.label:
@@ -71,6 +82,14 @@ class Tree:
         if not isinstance(self.label, str):
             raise TypeError(_WRONG_TYPE)
         object.__setattr__(self, "size", size)
+
+    if not TYPE_CHECKING:  # or any misspelt attribute would pass
+
+        def __getattr__(self, name: str) -> Any:
+            """Read a view's field from its forest, when it is first asked for."""
+            if name in _FIELDS and self._origin:
+                _fill(self, name, *self._origin)
+            return object.__getattribute__(self, name)
 
     @classmethod
     def parse(cls, text: str) -> Tree:
@@ -168,10 +187,10 @@ class Tree:
         return _unflatten(pruning.to_depth(self._listed(), depth), self.context)
 
     def _listed(self) -> list[pruning.Node]:
-        return list(map(pruning.Node._make, self._flat({})))
+        return list(map(pruning.Node._make, self._flat()))
 
     def _shape(self) -> tuple[tuple[str, str, int], ...]:
-        return tuple((node.kind, node.label, len(node.children)) for node in self.nodes())
+        return tuple([(kind, label, arity) for kind, label, _, arity in self._flat()])
 
     def __eq__(self, other: object) -> bool:
         return self._shape() == other._shape() if isinstance(other, Tree) else NotImplemented
@@ -191,26 +210,61 @@ class Tree:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle a flat list of nodes, since pickle and deepcopy would recurse."""
-        return _unflatten, (self._flat({}), self.context)
+        return _unflatten, (self._flat(), self.context)
 
     def _relabelled(self, labels: Mapping[int, str]) -> Tree:
         """Copy the tree with new labels, given by their nodes' indices in `nodes()`."""
-        return _unflatten(self._flat(labels), self.context)
+        nodes = enumerate(self._flat())
+        flat = [(kind, labels.get(i, label), at, arity) for i, (kind, label, at, arity) in nodes]
+        return _unflatten(flat, self.context)
 
-    def _flat(self, labels: Mapping[int, str]) -> list[tuple[str, str, int | None, int]]:
-        nodes = enumerate(self.nodes())
-        return [(n.kind, labels.get(i, n.label), n.position, len(n.children)) for i, n in nodes]
+    def _flat(self) -> list[FlatNode]:
+        if self._origin:
+            return self._origin[0].nodes_of(self._origin[1])
+        return [(node.kind, node.label, node.position, len(node.children)) for node in self.nodes()]
 
 
-def _unflatten(
-    nodes: Sequence[tuple[str, str, int | None, int]], context: Context | None = None
-) -> Tree:
-    """Build a tree from the (kind, label, position, arity) of its nodes in pre-order."""
+def view_of(forest: Rows, row: int) -> Tree:
+    """Make the tree of a forest's row. It costs next to nothing until its nodes are asked for."""
+    tree = object.__new__(Tree)
+    _set_origin(tree, (forest, row))
+    return tree
+
+
+def _fill(view: Tree, name: str, forest: Rows, row: int) -> None:
+    if name == "context":
+        _set_context(view, forest.context_of(row))
+    elif name == "size":
+        _set_size(view, int(forest.start[row + 1] - forest.start[row]))
+    else:
+        (kind, label, position, _), *below = forest.nodes_of(row, None if name == "children" else 1)
+        _set_kind(view, kind)
+        _set_label(view, label)
+        _set_position(view, position)
+        if name == "children":
+            _set_children(view, _built(below, unchecked))
+
+
+def _unflatten(nodes: Sequence[FlatNode], context: Context | None = None) -> Tree:
+    """Build a tree from its nodes in pre-order."""
+    [root] = _built(
+        nodes, lambda kind, label, below, at, _: Tree(label, below, kind=kind, position=at)
+    )
+    _set_context(root, context)
+    return root
+
+
+def _built(nodes: Sequence[FlatNode], make: Callable[..., Tree]) -> tuple[Tree, ...]:
+    """Build the trees whose nodes come in pre-order, with a function like `unchecked`."""
     built: list[Tree] = []
     for kind, label, position, arity in reversed(nodes):
-        children = tuple(built.pop() for _ in range(arity))
-        built.append(Tree(label, children, kind=kind, position=position))
-    return replace(built[0], context=context)
+        if arity:
+            children = tuple(built[: -arity - 1 : -1])
+            size = 1 + sum([child.size for child in children])
+            built[-arity:] = [make(kind, label, children, position, size)]
+        else:
+            built.append(make(kind, label, (), position, 1))
+    return tuple(built[::-1])
 
 
 @lru_cache(maxsize=1 << 14, typed=True)
@@ -230,10 +284,11 @@ def unchecked(
     _set_position(node, position)
     _set_context(node, None)
     _set_size(node, size)
+    _set_origin(node, None)
     return node
 
 
-_set_kind, _set_label, _set_children, _set_position, _set_context, _set_size = (
-    vars(Tree)[name].__set__
-    for name in ("kind", "label", "children", "position", "context", "size")
+_FIELDS = "kind", "label", "children", "position", "context", "size"
+_set_kind, _set_label, _set_children, _set_position, _set_context, _set_size, _set_origin = (
+    vars(Tree)[name].__set__ for name in (*_FIELDS, "_origin")
 )
