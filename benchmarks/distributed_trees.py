@@ -57,7 +57,7 @@ def cases():
     space = newest("spaces/dim250-*")
     for name in KERNELS:
         [part] = named_kernels(name, threads=1, space=space if "sptk" in name else None)
-        yield name, part.kernel, list(read_trees(newest(f"trees/uiuc-{part.form}-*")))
+        yield name, part.kernel, read_trees(newest(f"trees/uiuc-{part.form}-*"))
 
 
 def at_the_default_size():

@@ -164,7 +164,7 @@ def test_the_digests_stay_those_that_models_have_stored():
 @pytest.mark.parametrize("version", [1, 2])
 def test_an_older_model_says_what_was_checked(version):
     model = load_model(KEPT / f"{version}/texts")
-    kept = [tree for trees in model._model.example_trees.values() for tree in trees]
+    kept = [tree for trees in model._model.examples.trees.values() for tree in trees]
     result = evaluate(model, kept[:2], model.classes_[:2])
     assert result.in_training == ("support vectors", [0, 1])
     assert f"only among its {len(kept)} support vectors" in result.notices[-1]

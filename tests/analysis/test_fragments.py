@@ -1,4 +1,4 @@
-"""Packed trees, and the search for fragments against a list of all of them."""
+"""Trees without words, and the search for fragments against a list of all of them."""
 
 from functools import cache
 from itertools import combinations, product
@@ -8,9 +8,8 @@ import pytest
 from samples import random_trees
 
 from treekernels import Tree
-from treekernels.analysis.fragments import FragmentFinder, as_brackets, largest_match
-from treekernels.analysis.search_arrays import PackedTrees
-from treekernels.trees.forms import FORMS
+from treekernels.analysis.fragments import FragmentFinder, as_brackets, largest_match, without_words
+from treekernels.trees.forest import Forest
 
 
 def some_trees(count, form, seed=0, longest=4):
@@ -32,14 +31,6 @@ def partial_trees(tree):
     return set().union(*map(topped, tree.nodes()))
 
 
-@pytest.mark.parametrize("form", FORMS)
-def test_packing_keeps_the_trees(form):
-    packed = PackedTrees.of(trees := some_trees(60, form, longest=9))
-    again = PackedTrees.of_arrays(packed.arrays()).trees()
-    assert again == trees and [tree.size for tree in again] == [tree.size for tree in trees]
-    assert len(packed.label) == len({node for tree in trees for node in tree.nodes()})
-
-
 @pytest.mark.parametrize(
     ("tree", "structure"),
     [
@@ -50,13 +41,13 @@ def test_packing_keeps_the_trees(form):
     ],
 )
 def test_the_structure_has_no_words(tree, structure):
-    assert PackedTrees.of([Tree.parse(tree)]).without_words().trees() == [Tree.parse(structure)]
+    assert list(without_words(Forest.of([Tree.parse(tree)] * 2))) == [Tree.parse(structure)] * 2
 
 
 @pytest.mark.parametrize("form", ["grct", "lct"])
 def test_the_largest_match_is_the_largest_shared_partial_tree(form):
     trees = some_trees(25, form)
-    finder = FragmentFinder(PackedTrees.of(trees))
+    finder = FragmentFinder(Forest.of(trees))
     for fragment in some_trees(6, form, seed=1):
         shared = [partial_trees(fragment) & partial_trees(tree) for tree in trees]
         sizes = [max((each.size for each in own), default=0) for own in shared]
@@ -68,7 +59,7 @@ def test_the_largest_match_is_the_largest_shared_partial_tree(form):
             found = [(nodes[at].kind, nodes[at].label, arity) for at, arity in match.items()]
             assert not size or tuple(found) in {each._shape() for each in own}
             again = size and Tree.parse(as_brackets(tree, match, words=True))
-            assert not size or FragmentFinder(PackedTrees.of([tree])).shares(again) == 1
+            assert not size or FragmentFinder(Forest.of([tree])).shares(again) == 1
 
 
 @pytest.mark.parametrize(
@@ -85,5 +76,5 @@ def test_the_largest_match_is_the_largest_shared_partial_tree(form):
 )
 def test_what_a_fragment_may_leave_out(fragment, share):
     tree = "(SYNT##root(SYNT##nsubj(POS##NN(LEX##dog::n)))(POS##VBZ(LEX##bark::v)))"
-    finder = FragmentFinder(PackedTrees.of([Tree.parse(tree)]))
+    finder = FragmentFinder(Forest.of([Tree.parse(tree)]))
     assert finder.shares(Tree.parse(fragment)) == pytest.approx([share])

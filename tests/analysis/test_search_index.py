@@ -33,6 +33,8 @@ from treekernels.kernels.distributed_trees import Distributed
 from treekernels.kernels.ngrams import BagOfWords, Tfidf
 from treekernels.kernels.pooled import Pooled
 from treekernels.models.texts import Texts
+from treekernels.trees.forest import Forest
+from treekernels.trees.tree_file import arrays_by_form
 
 CORPUS = [*TEXTS, TEXTS[0]]
 PENN = [
@@ -247,13 +249,10 @@ def test_damage_and_newer_formats(stored, tmp_path):
         SearchIndex.load(stored)
 
 
-def test_shared_subtrees_cannot_stand_for_a_huge_tree(stored):
-    depth = 30
-    chain = {"label": [0] * depth, "start": [0, *range(0, 2 * depth, 2)], "root": [depth - 1] * 4}
-    chain |= {"child": np.arange(depth - 1).repeat(2), "size": 2 ** np.arange(1, depth + 1) - 1}
+def test_the_trees_must_be_as_many_as_the_texts(stored):
     with forging(stored) as (_, arrays):
-        arrays |= {f"trees-grct.{name}": np.array(own, np.uint32) for name, own in chain.items()}
-    with pytest.raises(InputError, match="its trees do not fit its texts"):
+        arrays |= arrays_by_form({"grct": Forest.of(PENN[:3])})
+    with pytest.raises(InputError, match="its trees and its texts differ in number"):
         SearchIndex.load(stored)
 
 

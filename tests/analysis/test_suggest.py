@@ -117,7 +117,7 @@ def test_the_models_of_the_first_release(name):
 
 def test_an_older_model_knows_its_training_rows_by_its_examples():
     older = load_model(ROOT / "tests/released/estimators/1/texts")
-    [examples] = older._model.example_trees.values()
+    [examples] = older._model.examples.trees.values()
     new = Tree(examples[0].label, kind=examples[0].kind)
     assert suggest(older, [examples[0], new]).tolist() == [1]
 

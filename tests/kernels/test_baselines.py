@@ -15,8 +15,6 @@ from treekernels.kernels.algebra import by_node
 from treekernels.kernels.ngrams import BagOfWords, Tfidf
 from treekernels.kernels.pooled import Pooled, SpanMeans, WeightedAdd
 from treekernels.trees.forms import WORDS, tree_of
-from treekernels.trees.relations import spans_tree
-from treekernels.trees.tokens import entities_of
 
 SPACE = WordSpace(["dog", "cat", "eat"], [[1, 0, 0], [0.6, 0.8, 0], [0, 0, 1]])
 
@@ -28,7 +26,7 @@ RELATIONS = [
     "<e1>an <e2>oak</e2></e1> fell",
     "<e1>rain</e1> made <e2>mud</e2>",
 ]
-SPANS = [spans_tree(entities_of(text)) for text in RELATIONS]
+SPANS = [tree_of(text, "spans", True) for text in RELATIONS]
 
 
 def texts(*written):

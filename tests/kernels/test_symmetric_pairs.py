@@ -83,16 +83,16 @@ def test_an_alignment_is_an_rbf_on_its_features():
 
 
 def test_shared_content_words_are_marked():
-    first, second = mark_shared_words(clause("dog", "eat"), clause("dog", "run"))
+    first, second = mark_shared_words([(clause("dog", "eat"), clause("dog", "run"))])
     noun = "(SYNT##REL-nsubj(SYNT##det(POS##DT(LEX##the::d)))(POS##REL-NN(LEX##dog::n)))"
     assert first == Tree.parse(f"(SYNT##root{noun}(POS##VB(LEX##eat::v)))")
     assert second.children[0] == first.children[0] and second.context == ("the", "dog", "run")
-    _, other = mark_shared_words(clause("dog", "eat", "lct"), clause("cat", "eat", "lct"))
+    _, other = mark_shared_words([(clause("dog", "eat", "lct"), clause("cat", "eat", "lct"))])
     assert [node.label for node in other.nodes() if "REL" in node.label] == ["REL-VB", "REL-root"]
 
 
 def test_marked_pairs_follow_their_formula():
-    found, marked = MarkedPairs(PTK())(PAIRS, PAIRS[:5]), [mark_shared_words(*p) for p in PAIRS]
+    found, marked = MarkedPairs(PTK())(PAIRS, PAIRS[:5]), [mark_shared_words([p]) for p in PAIRS]
     assert found.shape == (7, 5)
     for (i, j), value in np.ndenumerate(found):
         (ac, ad), (bc, bd) = PTK()(marked[i], marked[j])

@@ -63,7 +63,8 @@ def test_without_own_tags_the_universal_ones_are_mapped_and_without_those_none(t
 
 def test_every_shared_content_word_is_marked(tmp_path):
     tree = build_tree(*read(tmp_path, POLISH), "lct", collapsed=False)
-    labels = [node.label for node in mark_shared_words(tree, tree)[0].nodes() if node.kind == "POS"]
+    marked, _ = mark_shared_words([(tree, tree)])
+    labels = [node.label for node in marked.nodes() if node.kind == "POS"]
     assert sorted(labels) == ["IN", "REL-JJ", "REL-NN", "REL-NN", "REL-VB"]
 
 

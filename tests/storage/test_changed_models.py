@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 from forged_models import change_at_random, forge, forging, originals, use
 
-from treekernels import InputError, TextClassifier, load_model
+from treekernels import InputError, TextClassifier, Tree, load_model
 from treekernels.storage import checks
+from treekernels.trees.forest import Forest
+from treekernels.trees.tree_file import arrays_by_form, forests_by_form
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore::UserWarning")
 each_format = pytest.mark.parametrize("stored", ["2/texts", "current/texts"])
@@ -101,9 +103,13 @@ def test_deep_or_long_json(copy, monkeypatch):
 @each_format
 def test_a_tree_whose_own_value_would_fill_the_memory(copy, stored, monkeypatch):
     monkeypatch.setattr("psutil.virtual_memory", lambda: type("Memory", (), {"total": 10**9}))
-    with forging(folder := copy(stored)) as (header, _):
-        [trees] = header["info"].get("model", header["info"])["examples"]["trees"].values()
-        trees[0] = "(a" * 20_000 + ")" * 20_000
+    deep = "(a" * 20_000 + ")" * 20_000
+    with forging(folder := copy(stored)) as (header, arrays):
+        for form, trees in forests_by_form(arrays).items():
+            arrays |= arrays_by_form({form: Forest.of([Tree.parse(deep), *trees[1:]])})
+        if "model" in header["info"]:
+            [trees] = header["info"]["model"]["examples"]["trees"].values()
+            trees[0] = deep
     with pytest.raises(InputError, match="may take 3 GB"):
         load_model(folder)
 

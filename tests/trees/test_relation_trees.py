@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from treekernels import Tree
-from treekernels.trees.relations import path_tree, path_words, spans_tree
+from treekernels.trees.forms import tree_of
+from treekernels.trees.relations import path_tree, path_words
 from treekernels.trees.sentence import Word
 from treekernels.trees.tokens import entities_of, tagged, token_spans, tokens_of, word_spans
 
@@ -38,7 +39,7 @@ CRADLE = (
     ],
 )
 def test_each_token_has_its_role(text, labels):
-    tree = spans_tree(entities_of(text))
+    tree = tree_of(text, "spans", True)
     assert [word.label for word in tree.children] == labels.split()
     for word in tree.children:
         assert tree.context[word.position].lower() == word.label[:-3]
@@ -92,13 +93,13 @@ def test_words_are_found_across_white_space():
 def test_any_entities_in_any_parse_give_trees_on_the_same_tokens(text, data):
     letters = st.sampled_from([at for at, letter in enumerate(text) if letter != " "])
     edges = [sorted((data.draw(letters), data.draw(letters))) for _ in range(2)]
-    entities = entities_of(tagged(text, *((start, last + 1) for start, last in edges)))
+    entities = entities_of(marked := tagged(text, *((start, last + 1) for start, last in edges)))
     forms = data.draw(st.just(text.split()) | st.lists(st.text("abx-", max_size=4), min_size=1))
     heads = [data.draw(st.integers(0, at - 1)) if at else -1 for at in range(len(forms))]
     sentence = [Word(f, f, "X", head, "dep") for f, head in zip(forms, heads, strict=True)]
     tokens, path = tokens_of(entities.text), path_tree(entities, sentence)
     assert len(token_spans(entities.text)) == len(tokens)
-    spans, places = spans_tree(entities), {*range(len(tokens))}
+    spans, places = tree_of(marked, "spans", True), {*range(len(tokens))}
     assert path.context == spans.context == tokens
     assert {n.position for n in path.nodes()} <= {n.position for n in spans.children} == places
     assert len(path_words(path)) == sum(node.kind == "LEX" for node in path.nodes())

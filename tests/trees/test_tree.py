@@ -3,14 +3,13 @@ import re
 from xml.etree import ElementTree
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from treekernels import InputError, Tree
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
 from treekernels.trees.sentence import NO_WORD, compound_label, split_compound, split_key, word_key
-from treekernels.trees.tree_file import deserialize_tree
 
 AWKWARD = [":-(", "f(x)", "10 000", "##", "LEX##x", "std::map", "<", "1,000", "*", "\\", "a::n,b"]
 
@@ -130,18 +129,3 @@ def test_a_damaged_file_is_read_or_refused(tmp_path_factory, valid, edits):
 def test_a_tree_draws_itself_with_its_labels_as_text(tree):
     shown = [node.text for node in ElementTree.fromstring(tree._repr_svg_()).findall(".//{*}text")]
     assert shown == [re.sub("[\t\n]", "\ufffd", node.label) for node in tree.nodes()]
-
-
-@settings(max_examples=500)
-@given(st.lists(st.sampled_from(["(A##a", "(LEX##b##c", ")", ")", " x", "(y", "\\", "(##", "é"])))
-@example(["(A##a", "(B##b", "(C##c", ")", ")", "(D##d", ")", ")"])
-@example(["(A##a", ")", "(B##b", ")"])
-def test_a_stored_tree_is_read_as_any_other(pieces):
-    def outcome(read, given):
-        try:
-            return [(n.kind, n.label, n.size, n.context) for n in read(given).nodes()]
-        except InputError as error:
-            return str(error)
-
-    record = {"tree": "".join(pieces), "positions": list(range(len(pieces)))}
-    assert outcome(deserialize_tree, record) == outcome(Tree.parse, record["tree"])

@@ -61,7 +61,7 @@ rule build_trees:
         dataset=made_by(rules.read_dataset, "dataset"),
         parses=made_by(rules.parse_dataset, "parses"),
     output:
-        trees="results/stages/trees/{key}.jsonl",
+        trees=directory("results/stages/trees/{key}"),
     log:
         "logs/build_trees/{key}.log",
     benchmark:

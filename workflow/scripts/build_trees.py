@@ -1,12 +1,11 @@
 from treekernels.data.datasets import Dataset
 from treekernels.pipeline.job import job
 from treekernels.trees.conllu_file import stream_conllu
-from treekernels.trees.forms import UNPARSED, tree_of
+from treekernels.trees.forms import UNPARSED, forest_of
 from treekernels.trees.tree_file import write_trees
 
 with job(snakemake) as (input, output, params):
     data = Dataset.load(input.dataset)
     given = data.texts if params.form in UNPARSED else data.items
     each = zip(stream_conllu(input.parses) if input.parses else given, data.texts, strict=True)
-    trees = (tree_of(source, params.form, params.collapsed, text) for source, text in each)
-    write_trees(output.trees, trees)
+    write_trees(output.trees, forest_of(each, params.form, params.collapsed))

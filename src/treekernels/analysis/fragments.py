@@ -6,27 +6,34 @@ kernel sums over all the shared ones, this takes the largest.
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from fnmatch import translate
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
-from treekernels.analysis.search_arrays import ANY, Label, PackedTrees, relation_of
+from treekernels.trees import brackets
+from treekernels.trees.forest import Forest, starts
+from treekernels.trees.labels import NONE, Label, Labels, numbering
+from treekernels.trees.pruning import parents_of
 from treekernels.trees.sentence import split_key
-from treekernels.trees.tree import Tree, _unflatten
+from treekernels.trees.tree import Tree
 from treekernels.utils.jit import compiled
+
+ANY = "*"
 
 
 class FragmentFinder:
     """Looks for fragments in some trees."""
 
-    def __init__(self, trees: PackedTrees) -> None:
-        self._trees = trees
+    def __init__(self, trees: Forest) -> None:
+        self._trees, self._labels = trees, _all_labels(trees)
         self._by_name: dict[str, list[int]] = defaultdict(list)
-        for at, (kind, label) in enumerate(trees.labels):
+        for at, (kind, label) in enumerate(self._labels):
             self._by_name[label].append(at)
             if kind in ("LEX", "COMP"):
-                name = split_key(label)[0] if kind == "LEX" else relation_of(label)
+                name = split_key(label)[0] if kind == "LEX" else _relation_of(label)
                 self._by_name[name].append(at)
 
     def accepted(self, wanted: Label) -> list[int]:
@@ -40,7 +47,7 @@ class FragmentFinder:
             pattern = re.compile(translate(re.sub(r"[?\[]", r"[\g<0>]", name)))
             names = list(filter(pattern.match, self._by_name))
         found = (at for name in names for at in self._by_name.get(name, ()))
-        return [at for at in found if kind in ("", self._trees.labels[at][0])]
+        return [at for at in found if kind in ("", self._labels[at][0])]
 
     def has_open_leaf(self, tree: Tree) -> bool:
         """Whether a tree has a leaf whose label, in the indexed trees, always has children."""
@@ -49,60 +56,67 @@ class FragmentFinder:
 
     def without_words(self, fragment: Tree) -> Tree:
         """Drop a fragment's words. In plain brackets, the indexed trees tell them from tags."""
-        packed = PackedTrees.of([fragment])
-        keep = [label for label in packed.labels if self._is_syntax[self.accepted(label)].any()]
-        return packed.without_words(keep).trees()[0]
+        alone = _alone(fragment)
+        keep = [own for own in _all_labels(alone) if self._is_syntax[self.accepted(own)].any()]
+        return without_words(alone, keep)[0]
 
     def shares(self, fragment: Tree) -> np.ndarray:
         """For each tree, the share of the fragment's nodes that its largest match has."""
-        return self._sizes(PackedTrees.of([fragment]))[1][self._trees.root] / fragment.size
+        return self._sizes(fragment)[1] / fragment.size
 
-    def _sizes(self, fragment: PackedTrees) -> tuple[np.ndarray, np.ndarray]:
-        accepts = np.zeros((len(self._trees.labels), len(fragment.labels)), bool)
-        for column, wanted in enumerate(fragment.labels):
+    def _sizes(self, fragment: Tree) -> tuple[np.ndarray, np.ndarray]:
+        own, below = _alone(fragment), _children(fragment)
+        accepts = np.zeros((len(self._labels), len(own.labels)), bool)
+        for column, wanted in enumerate(_all_labels(own)):
             accepts[self.accepted(wanted), column] = True
+        children = starts(own.arity), np.fromiter(chain.from_iterable(below), int)
         # Copies, since numba would compile again for the read-only arrays of a stored index.
-        label, start, child = map(np.array, self._trees[1:4])
-        accepts = np.ascontiguousarray(accepts[:, fragment.label])
-        return _match_sizes(accepts, fragment.start, fragment.child, label, start, child)
+        nodes = map(np.array, (self._trees.label, self._trees.arity, self._trees.start))
+        return _match_sizes(np.ascontiguousarray(accepts[:, own.label]), *children, *nodes)
 
     @cached_property
     def _ends(self) -> np.ndarray:
-        return self._labels_of(np.diff(self._trees.start) == 0)
+        return self._labels_of(self._trees.arity == 0)
 
     @cached_property
     def _is_syntax(self) -> np.ndarray:
-        kinds = np.array([kind for kind, _ in self._trees.labels])
-        return np.where(
-            kinds == "", self._labels_of(np.diff(self._trees.start) > 0), kinds != "LEX"
-        )
+        is_plain, is_word = map(self._trees.labels.of_kind, ("", "LEX"))
+        return np.where(is_plain, self._labels_of(self._trees.arity > 0), ~is_word)
 
-    def _labels_of(self, subtrees: np.ndarray) -> np.ndarray:
-        return np.bincount(self._trees.label[subtrees], minlength=len(self._trees.labels)) > 0
+    def _labels_of(self, nodes: np.ndarray) -> np.ndarray:
+        return np.bincount(self._trees.label[nodes], minlength=len(self._labels)) > 0
+
+
+def without_words(trees: Forest, keep: Collection[Label] = ()) -> Forest:
+    """Drop the words, except those to `keep`. One that is no tag's leaf, as in LCT, becomes `*`."""
+    labels, numbers = _all_labels(trees), numbering()
+    renamed = np.array([numbers[kind, _bare(kind, text)] for kind, text in labels], np.int32)
+    is_word = np.array([own[0] in ("LEX", "") and own not in keep for own in labels])
+    is_lex, arity = trees.labels.of_kind("LEX"), np.array(trees.arity)
+    kept = _drop_leaves(arity, is_word[trees.label], is_lex[trees.label])
+    nodes = renamed[trees.label[kept]], arity[kept], trees.position[kept], starts(kept)[trees.start]
+    no_contexts = np.full(len(trees), NONE, np.int32), np.arange(len(trees) + 1)
+    return Forest(Labels.of(numbers, numbering()), *nodes, *no_contexts)
 
 
 def largest_match(fragment: Tree, tree: Tree) -> dict[int, int]:
     """Map each node of `tree` in the largest match, by its number, to its arity in that match."""
-    ours, theirs = PackedTrees.of([fragment]), PackedTrees.of([tree])
-    sizes = FragmentFinder(theirs)._sizes(ours)[0]
-    subtrees, stack = [], theirs.root.tolist()  # the subtree at each of `tree.nodes()`
-    while stack:
-        subtrees.append(stack.pop())
-        stack += _children(theirs, subtrees[-1])[::-1].tolist()
-    top, own = divmod(int(sizes[subtrees].argmax()), sizes.shape[1])
-    matched, waiting = {}, [(top, own)] if sizes.any() else []
+    sizes = FragmentFinder(_alone(tree))._sizes(fragment)[0]
+    ours, theirs = _children(fragment), _children(tree)
+    top, from_end = divmod(int(sizes[:, ::-1].argmax()), len(ours))
+    matched, waiting = {}, [(top, len(ours) - 1 - from_end)] if sizes.any() else []
     while waiting:
         node, own = waiting.pop()
-        left, right = _children(theirs, subtrees[node]), _children(ours, own)
-        places = node + np.cumsum([1, *theirs.size[left].tolist()])
-        pairs = _aligned_pairs(_alignment(sizes, left, right))
-        matched[node] = len(pairs)
-        waiting += [(int(places[i]), int(right[j])) for i, j in pairs]
+        left, right = theirs[node], ours[own]
+        best = np.zeros((len(left) + 1, len(right) + 1), np.int16)
+        _align(best, sizes, np.array(left, int), np.array(right, int))
+        matched[node] = len(pairs := _aligned_pairs(best))
+        waiting += [(left[i], right[j]) for i, j in pairs]
     return dict(sorted(matched.items()))
 
 
 def _aligned_pairs(best: np.ndarray) -> list[tuple[int, int]]:
-    """Trace back which children an `_alignment` table pairs."""
+    """Trace back which children a table of `_align` pairs."""
     i, j, pairs = best.shape[0] - 1, best.shape[1] - 1, []
     while best[i, j]:
         if best[i, j] == best[i - 1, j]:
@@ -117,19 +131,55 @@ def _aligned_pairs(best: np.ndarray) -> list[tuple[int, int]]:
 
 def as_brackets(tree: Tree, match: dict[int, int], words: bool) -> str:
     """The matched nodes, as a fragment that can be searched for."""
-    nodes = list(tree.nodes())
-
-    def name(node: Tree) -> str:
-        if node.kind == "LEX":
-            return split_key(node.label)[0] if words else ANY
-        return relation_of(node.label) if node.kind == "COMP" else node.label
-
-    flat = [("", name(nodes[at]), None, arity) for at, arity in match.items()]
-    return str(_unflatten(flat)) if flat else ""
+    nodes = [(*node[:2], match[at]) for at, node in enumerate(tree._flat()) if at in match]
+    return brackets.write(
+        ("", split_key(label)[0] if words and kind == "LEX" else _bare(kind, label), arity)
+        for kind, label, arity in nodes
+    )
 
 
-def _children(trees: PackedTrees, subtree: int) -> np.ndarray:
-    return trees.child[trees.start[subtree] : trees.start[subtree + 1]]
+def _bare(kind: str, label: str) -> str:
+    """Drop the words from a label."""
+    return ANY if kind == "LEX" else _relation_of(label) if kind == "COMP" else label
+
+
+def _relation_of(compound: str) -> str:
+    return compound.partition("<")[0] or ANY
+
+
+def _alone(tree: Tree) -> Forest:
+    """Make a forest of one tree, whose table has only that tree's labels."""
+    return Forest.from_nodes([(tree._flat(), None)])
+
+
+def _all_labels(trees: Forest) -> list[Label]:
+    return trees.labels.names(np.arange(len(trees.labels)))
+
+
+def _children(tree: Tree) -> list[list[int]]:
+    """List each node's children, by their indices in `tree.nodes()`."""
+    children: list[list[int]] = [[] for _ in range(tree.size)]
+    for child, parent in enumerate(parents_of(node[3] for node in tree._flat())[1:], 1):
+        children[parent].append(child)
+    return children
+
+
+@compiled
+def _drop_leaves(arity: np.ndarray, unwanted: np.ndarray, keeps_all: np.ndarray) -> np.ndarray:
+    """Mark the nodes that stay, and lower their parents' arities for those that do not.
+
+    An `unwanted` node goes if it is a leaf, unless it is a root or its parent `keeps_all`.
+    """
+    kept, awaiting, count = np.ones(len(arity), np.bool_), np.empty(len(arity), np.int64), 0
+    for node in range(len(arity)):
+        if count:
+            count -= 1
+            if unwanted[node] and not arity[node] and not keeps_all[awaiting[count]]:
+                kept[node] = False
+                arity[awaiting[count]] -= 1
+        awaiting[count : count + arity[node]] = node
+        count += arity[node]
+    return kept
 
 
 @compiled
@@ -138,32 +188,40 @@ def _match_sizes(
     own_start: np.ndarray,
     own_child: np.ndarray,
     label: np.ndarray,
+    arity: np.ndarray,
     start: np.ndarray,
-    child: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Size the largest match of each two subtrees' roots, and the largest within each subtree."""
-    sizes = np.zeros((len(label), accepts.shape[1]), np.int16)
-    held = np.zeros(len(label), np.int16)
-    for at in range(len(label)):
-        below = child[start[at] : start[at + 1]]
-        for each in below:
-            held[at] = max(held[at], held[each])
-        for own in range(accepts.shape[1]):
-            if accepts[label[at], own]:
-                wanted = own_child[own_start[own] : own_start[own + 1]]
-                sizes[at, own] = 1 + (
-                    _alignment(sizes, below, wanted)[-1, -1] if len(wanted) else 0
-                )
-                held[at] = max(held[at], sizes[at, own])
+    """Size the largest match that has a node and a fragment's node as its top.
+
+    Returns those sizes for the nodes of the last tree, and the greatest in each tree.
+    """
+    most, held = np.diff(start).max(), np.zeros(len(start) - 1, np.int16)
+    sizes = np.zeros((most, accepts.shape[1]), np.int16)
+    best = np.zeros((most, np.diff(own_start).max() + 1), np.int16)
+    below, after = np.empty(most, np.int64), np.empty(most, np.int64)  # the node after a subtree
+    for tree in range(len(held)):
+        for node in range(start[tree + 1] - start[tree] - 1, -1, -1):
+            count, name = arity[start[tree] + node], label[start[tree] + node]
+            after[node] = node + 1
+            for at in range(count):
+                below[at], after[node] = after[node], after[after[node]]
+            for own in range(accepts.shape[1]):
+                sizes[node, own] = accepts[name, own]
+                first, stop = own_start[own], own_start[own + 1]
+                if accepts[name, own] and count and first < stop:
+                    sizes[node, own] += _align(best, sizes, below[:count], own_child[first:stop])
+                held[tree] = max(held[tree], sizes[node, own])
     return sizes, held
 
 
 @compiled
-def _alignment(sizes: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """The most nodes that the first i and the first j of two lists of children can match."""
-    best = np.zeros((len(left) + 1, len(right) + 1), np.int16)
+def _align(best: np.ndarray, sizes: np.ndarray, left: np.ndarray, right: np.ndarray) -> int:
+    """Tabulate the most nodes that the first i and the first j of two lists of children can match.
+
+    The first row and column of `best` must be zero. Returns the value for the whole lists.
+    """
     for i in range(len(left)):
         for j in range(len(right)):
             both = best[i, j] + sizes[left[i], right[j]]
             best[i + 1, j + 1] = max(both, best[i, j + 1], best[i + 1, j])
-    return best
+    return best[len(left), len(right)]

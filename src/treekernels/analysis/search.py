@@ -7,14 +7,15 @@ group's and then its own; a group is `items`, a form's trees, or a kernel's numb
 import json
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from treekernels.analysis.search_arrays import Arrays, PackedTrees, as_bytes, from_bytes
+from treekernels.analysis.search_arrays import Arrays, as_bytes, from_bytes
 from treekernels.analysis.search_index import KERNEL, Hit, Index
 from treekernels.kernels.algebra import Kernel
 from treekernels.models.inputs import named_kernels
@@ -26,12 +27,12 @@ from treekernels.models.tasks import PAIR_SCORES
 from treekernels.models.texts import Texts
 from treekernels.storage.checks import check_arrays, check_files, check_types
 from treekernels.storage.format import Codec
-from treekernels.storage.migrations import with_released_words
+from treekernels.storage.migrations import upgraded_index
 from treekernels.storage.models import checksum
 from treekernels.storage.permissions import Permissions
 from treekernels.trees.sentence import Word
-from treekernels.trees.tree import Tree
-from treekernels.trees.tree_file import LazyTrees, deserialize_tree, serialize_tree
+from treekernels.trees.tree import Tree, _unflatten
+from treekernels.trees.tree_file import arrays_by_form, forests_by_form, released_tree
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath, recover
 from treekernels.utils.progress import progress, step
@@ -43,7 +44,7 @@ log = logging.getLogger(__name__)
 FORMAT = Format("search index", 2, older=(1,))
 
 # The fields that are stored as they are.
-_PLAIN = "texts", "rows", "parsed_by", "syntax", "root_kinds", "origin", "tokenizer"
+_PLAIN = "texts", "rows", "parsed_by", "syntax", "origin", "tokenizer"
 
 
 class SearchIndex:
@@ -195,9 +196,9 @@ def write_index(index: Index, path: StrPath) -> None:
     keys, held = codec.held()
     info |= keys | {key: getattr(index, key) for key in _PLAIN}
     groups = {f"kernel{at}": index.arrays_of(at) for at in range(len(index.all_parts))}
-    groups |= {f"trees-{form}": trees.arrays() for form, trees in index.forests.items()}
     groups |= {"items": _item_arrays(index.items), "held": held}
     arrays = {f"{group}.{name}": a for group, own in groups.items() for name, a in own.items()}
+    arrays |= arrays_by_form(index.forests)
     FORMAT.save(target, info | {"sha256": checksum(info, arrays)}, **arrays)
 
 
@@ -212,19 +213,18 @@ class StoredIndex:
         check_files(Path(path), Path(path))
         self._path, self._groups = path, defaultdict[str, Arrays](dict)
         self._info, arrays = FORMAT.load(path)
+        self._arrays = arrays
         with as_damage(path, "index"), located(path):
+            check_arrays(arrays)
             for name, array in arrays.items():
                 group, _, own = name.rpartition(".")
-                check_arrays({own: array})
                 self._groups[group][own] = array
             if self._info.pop("sha256") != checksum(self._info, arrays):
                 raise ValueError("its checksum is wrong")
-            if "tokenizer" not in self._info:
-                self._info = with_released_words(self._info)
-            self._plain = {key: self._info[key] for key in _PLAIN}
+            self._items = _StoredItems(**self._groups["items"])
+            self._plain = {key: self._info[key] for key in _PLAIN if key in self._info}
             check_types(Index, self._plain)
             json.dumps(self._plain, ensure_ascii=False).encode()  # or it could not be printed
-            self._items = _stored_items(**self._groups["items"])
             if not 0 < len(self._items) == len(self._plain["texts"]) == len(self._plain["rows"]):
                 raise ValueError("its texts, their parses and their numbers differ in number")
         self.origin: dict[str, str] = self._plain["origin"]
@@ -234,24 +234,19 @@ class StoredIndex:
         if (folder := permissions.encoder_folder) and not Path(folder).expanduser().is_dir():
             raise InputError(f"{folder}: no encoder's folder is there")
         with as_damage(self._path, "index"), located(self._path):
-            (codec := Codec(permissions)).hold(self._info, self._groups["held"])
-            made = {key: codec.deserialize(self._info[key]) for key in ("parts", "parser")}
+            info, arrays = upgraded_index(self._info, self._arrays, self._items)
+            plain, forests = {key: info[key] for key in _PLAIN}, forests_by_form(arrays)
+            if any(len(trees) != len(self._items) for trees in forests.values()):
+                raise ValueError("its trees and its texts differ in number")
+            (codec := Codec(permissions)).hold(info, self._groups["held"])
+            made = {key: codec.deserialize(info[key]) for key in ("parts", "parser")}
             check_types(Index, made)
-            index = Index(items=self._items, source=str(self._path), **made, **self._plain)
+            index = Index(
+                items=self._items, forests=forests, source=str(self._path), **made, **plain
+            )
             index.parser = permissions.parser(index.parser, index.needs_parses)
-            for group, arrays in self._groups.items():
-                if group.startswith("trees-"):
-                    index.forests[group.removeprefix("trees-")] = self._forest(arrays)
             index.arrays = {at: self._groups[f"kernel{at}"] for at in range(len(index.all_parts))}
         return index
-
-    def _forest(self, arrays: Arrays) -> PackedTrees:
-        """Read packed trees, unless shared subtrees would unpack to more than the texts hold."""
-        trees, texts = PackedTrees.of_arrays(arrays), self._plain["texts"]
-        room = len(self._groups["items"]["json"]) + sum(map(len, texts))
-        if len(trees.root) != len(texts) or trees.size[trees.root].sum() > room:
-            raise ValueError("its trees do not fit its texts")
-        return trees
 
     def give_parses(self, texts: Texts) -> None:
         """Hand the stored parses to `texts`, if its parser would make the same ones."""
@@ -299,28 +294,37 @@ def _check_is_of(index: Index, texts: Texts) -> None:
         raise InputError(
             f"{index.source} has {len(index.texts):,} texts, not {len(texts):,}; {advice}"
         )
-    for at, item in enumerate(texts.items):
-        if item != (index.texts if isinstance(item, str) else index.items)[at]:
+    stored = index.texts if texts.are_strings else index.items  # which take time to read
+    for at, (item, then) in enumerate(zip(texts.items, stored, strict=True)):
+        if item != (index.texts[at] if isinstance(item, str) else then):
             raise InputError(f"{index.source} was made when texts[{at}] was another; {advice}")
 
 
-def _item_arrays(items: Sequence[Any]) -> Arrays:
-    """Store each parse or tree as JSON of its own, since a search reads only a few."""
+def _item_arrays(items: Iterable[Any]) -> Arrays:
+    """Store each parse or given tree as JSON. Only checking and renewing an index read them."""
     each = progress(items, "Saving parses", unit=" texts")
-    records = [
-        as_bytes({"tree": serialize_tree(x)} if isinstance(x, Tree) else {"as is": x}) for x in each
-    ]
+    records = [as_bytes({"tree": str(x)} if isinstance(x, Tree) else {"as is": x}) for x in each]
     return {"json": np.concatenate(records), "start": np.cumsum([0, *map(len, records)])}
 
 
-def _stored_items(json: np.ndarray, start: np.ndarray) -> Sequence[Any]:
-    def read(at: int) -> Any:
-        record = from_bytes(json[start[at] : start[at + 1]])
-        if "tree" in record:
-            return deserialize_tree(record["tree"])
-        item = record["as is"]
-        return [Word(*word) for word in item] if isinstance(item, list) else item
+@dataclass
+class _StoredItems:
+    """The parses or given trees that `_item_arrays` stored, which are read one by one."""
 
-    if (np.diff(start) <= 0).any():  # or one long record could stand for many
-        raise ValueError("its parses are out of order")
-    return LazyTrees(range(len(start) - 1), read)
+    json: np.ndarray
+    start: np.ndarray
+
+    def __post_init__(self) -> None:
+        if (np.diff(self.start) <= 0).any():  # or one long record could stand for many
+            raise ValueError("its parses are out of order")
+
+    def __len__(self) -> int:
+        return len(self.start) - 1
+
+    def __iter__(self) -> Iterator[Any]:
+        for first, stop in pairwise(self.start):
+            if "tree" in (record := from_bytes(self.json[first:stop])):
+                yield _unflatten(*released_tree(record["tree"]))
+            else:
+                item = record["as is"]
+                yield [Word(*word) for word in item] if isinstance(item, list) else item

@@ -1,16 +1,15 @@
 """The index that finds the texts most like a text, a tree, or a fragment of one."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from treekernels.analysis import search_arrays
-from treekernels.analysis.search_arrays import PackedTrees
 from treekernels.explain.matches import matched_words, node_shares, word_places
 from treekernels.kernels.partial_tree import PTK
 from treekernels.kernels.subset_tree import SSTK
@@ -20,10 +19,10 @@ from treekernels.models.registry import Part
 from treekernels.models.tasks import TEXT_CLASSES
 from treekernels.models.texts import Texts
 from treekernels.models.values import check_space, fitted
-from treekernels.trees.forms import FORMS, UNPARSED, any_tree, form_of, tree_of
+from treekernels.trees.forest import Forest
+from treekernels.trees.forms import FORMS, UNPARSED, any_tree, form_of, root_kinds
 from treekernels.trees.tokens import TOKENIZER, Span, Tokenizer
 from treekernels.trees.tree import Tree
-from treekernels.trees.tree_file import LazyTrees
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import step
 from treekernels.utils.text import printable
@@ -36,7 +35,7 @@ _warn_once = cache(log.warning)
 
 KERNEL = "ptk_grct"  # it needs no vectors, and its trees keep the words' order
 STRUCTURE = "structure"  # as a form: the trees without their words
-MOST_FRAGMENT_NODES = 200  # each takes two bytes for every subtree of the index
+MOST_FRAGMENT_NODES = 200  # each is tried on every node of the index
 
 
 class Hit(NamedTuple):
@@ -55,20 +54,20 @@ class Index:
     """Texts, and what a search needs of them. That is made when first needed, unless stored."""
 
     texts: list[str]
-    items: Sequence[Any]  # the parses or the given trees; or texts, if no kernel needs more
+    items: Iterable[Any]  # the parses or the given trees; or texts, if no kernel needs more
     rows: list[int]
     parts: list[Part]
     parser: Parser
     parsed_by: str | None  # the parser's description, if it made any of the parses
     syntax: str | None  # the form in which structure is compared, if there are trees
-    root_kinds: dict[str, list[str]]  # by form
+    forests: dict[str, Forest]  # by form
     origin: dict[str, str] = field(default_factory=dict)  # of an index of a file
-    forests: dict[str, PackedTrees] = field(default_factory=dict)  # by form
     arrays: dict[int, search_arrays.Arrays] = field(default_factory=dict)  # as `all_parts`
     tokenizer: Tokenizer = TOKENIZER  # the version that cut the texts
     source: str | None = None  # the folder that it was read from
 
     def __post_init__(self) -> None:
+        self._root_kinds = {form: root_kinds(trees) for form, trees in self.forests.items()}
         self._scorers: dict[int, search_arrays.Scorer] = {}
         self._finders: dict[str, FragmentFinder] = {}
 
@@ -86,16 +85,14 @@ class Index:
         if parsed and texts.parsed_by == "":
             parsed_by = description(texts.parser)
         forms = {*(part.form for part in parts), *filter(None, [syntax])}
-        kinds = {f: sorted({tree.kind for tree in texts.trees(f)}) for f in sorted(forms)}
+        forests = {form: texts.trees(form) for form in sorted(forms)}
         for part in parts:
-            check_space(part, texts.trees(part.form))
-        parts = [fitted(part, texts.trees(part.form)) for part in parts]
-        index = cls(texts.strings, items, list(rows), parts, texts.parser, parsed_by, syntax, kinds)
-        packed = {syntax, *(part.form for part in parts if search_arrays.takes_packed_trees(part))}
-        index.forests = {form: PackedTrees.of(texts.trees(form)) for form in sorted(forms & packed)}
-        for at, part in enumerate(parts):
-            if not search_arrays.takes_packed_trees(part):
-                index.arrays[at] = search_arrays.vectors(part, texts.trees(part.form))
+            check_space(part, forests[part.form])
+        parts = [fitted(part, forests[part.form]) for part in parts]
+        parsing = texts.parser, parsed_by
+        index = cls(texts.strings, items, list(rows), parts, *parsing, syntax, forests)
+        for at in range(len(parts)):
+            index.arrays_of(at)
         return index
 
     @property
@@ -116,7 +113,7 @@ class Index:
     def arrays_of(self, at: int) -> search_arrays.Arrays:
         if at not in self.arrays:
             part = self.all_parts[at]
-            self.arrays[at] = search_arrays.norms(part.kernel, self._forest(part.form))
+            self.arrays[at] = search_arrays.indexed(part, self._forest(part.form))
         return self.arrays[at]
 
     @step("Searching")
@@ -132,14 +129,14 @@ class Index:
         with as_damage(self.source, "index"):
             if isinstance(query, Tree) and (form := self._as_fragment(query, fragment)):
                 return self._by_fragment(query, form, top, structure)
-        trees = {form: self._query_tree(asked, form) for form in self.root_kinds}
+        trees = {form: self._query_tree(asked, form) for form in self._root_kinds}
         with as_damage(self.source, "index"):
             if structure:
                 return self._by_structure(trees[self.syntax or ""], top)
             return self._by_kernels(asked.strings[0], trees, top)
 
     def _query_tree(self, asked: Texts, form: str) -> Tree:
-        kinds = self.root_kinds[form]
+        kinds = self._root_kinds[form]
         if form not in UNPARSED and asked.are_strings:
             if kinds == [""]:
                 raise InputError("these trees are plain brackets, so the query must be one too")
@@ -161,10 +158,10 @@ class Index:
 
     def _by_kernels(self, text: str, trees: dict[str, Tree], top: int) -> list[Hit]:
         scores = sum(self._scores(at, trees[part.form]) for at, part in enumerate(self.parts))
-        shape = _without_words(trees[self.syntax]) if self.syntax else None
+        shape = _without_words(Forest.of([trees[self.syntax]]))[0] if self.syntax else None
         hits = []
         for at, hit in self._best(np.asarray(scores), top):
-            compared = [(p.kernel, trees[p.form], self._trees(p.form)[at]) for p in self.parts]
+            compared = [(p.kernel, trees[p.form], self.forests[p.form][at]) for p in self.parts]
             matches = sorted(matched_words(text, hit.text, compared), key=lambda each: each.second)
             hit = self._with_structure(hit, at, shape, self.syntax or "") if shape else hit
             words = [(text[slice(*m.first)], hit.text[slice(*m.second)]) for m in matches]
@@ -172,7 +169,7 @@ class Index:
         return hits
 
     def _by_structure(self, tree: Tree, top: int) -> list[Hit]:
-        shape = _without_words(tree)
+        [shape] = _without_words(Forest.of([tree]))
         best = self._best(self._scores(len(self.parts), shape), top)
         return [self._with_structure(hit, at, shape, self.syntax or "") for at, hit in best]
 
@@ -180,13 +177,11 @@ class Index:
         """Choose the form in which to look for a fragment, or None if the tree is a whole one."""
         if not self.syntax:
             return None
-        fitting = (
-            f for f in (*self.forests, self.syntax) if tree.kind in self.root_kinds.get(f, ())
-        )
+        fitting = (form for form, kinds in self._root_kinds.items() if tree.kind in kinds)
         form = next(fitting, None) if tree.kind else self.syntax
         if form is None:
             return self.syntax if declared else None
-        typeless = tree.kind not in self.root_kinds[form]
+        typeless = tree.kind not in self._root_kinds[form]
         return form if declared or typeless or self._finder(form).has_open_leaf(tree) else None
 
     def _by_fragment(self, fragment: Tree, form: str, top: int, structure: bool) -> list[Hit]:
@@ -219,7 +214,7 @@ class Index:
     ) -> Hit:
         from treekernels.analysis.fragments import as_brackets, largest_match
 
-        match = largest_match(fragment, tree := self._trees(form)[at])
+        match = largest_match(fragment, tree := self.forests[form][at])
         shares = node_shares(tree, hit.text)[:, list(match)]
         spans = [span for span, own in zip(word_places(hit.text), shares, strict=True) if own.any()]
         return hit._replace(spans=spans, structure=as_brackets(tree, match, words))
@@ -227,17 +222,15 @@ class Index:
     def _scores(self, at: int, tree: Tree) -> np.ndarray:
         if at not in self._scorers:
             part, arrays = self.all_parts[at], self.arrays_of(at)
-            self._scorers[at] = (
-                search_arrays.packed_scorer(part.kernel, self._forest(part.form), arrays)
-                if search_arrays.takes_packed_trees(part)
-                else search_arrays.vector_scorer(part, self._trees(part.form), arrays)
-            )
+            self._scorers[at] = search_arrays.scorer(part, self._forest(part.form), arrays)
         return self._scorers[at](tree)
 
-    def _forest(self, form: str) -> PackedTrees:
-        if form == STRUCTURE and form not in self.forests:
-            self.forests[form] = self.forests[self.syntax or ""].without_words()
-        return self.forests[form]
+    def _forest(self, form: str) -> Forest:
+        return self._structure if form == STRUCTURE else self.forests[form]
+
+    @cached_property
+    def _structure(self) -> Forest:
+        return _without_words(self.forests[self.syntax or ""])
 
     def _finder(self, form: str) -> "FragmentFinder":
         from treekernels.analysis.fragments import FragmentFinder
@@ -245,15 +238,6 @@ class Index:
         if form not in self._finders:
             self._finders[form] = FragmentFinder(self.forests[form])
         return self._finders[form]
-
-    def _trees(self, form: str) -> Sequence[Tree]:
-        """Build the texts' trees on demand, with the positions and contexts that packing drops."""
-
-        def build(at: int) -> Tree:
-            source = self.texts[at] if form in UNPARSED else self.items[at]
-            return tree_of(source, form, True, tokenizer=self.tokenizer)
-
-        return LazyTrees(range(len(self.texts)), build)
 
 
 def check_query(query: Any, parts: Sequence[Part], structure: bool, fragment: bool) -> None:
@@ -272,5 +256,7 @@ def _form_of_given(item: Any, form: str) -> str:
     return only and form in FORMS and form_of(any_tree(item)) or form
 
 
-def _without_words(tree: Tree) -> Tree:
-    return PackedTrees.of([tree]).without_words().trees()[0]
+def _without_words(trees: Forest) -> Forest:
+    from treekernels.analysis.fragments import without_words
+
+    return without_words(trees)

@@ -28,8 +28,8 @@ from treekernels.models.resolve import model_for_trees
 from treekernels.models.tasks import TEXT_CLASSES
 from treekernels.models.texts import Texts
 from treekernels.models.values import check_space
-from treekernels.trees.forms import check_roots
-from treekernels.trees.tree import Tree
+from treekernels.trees.forest import Forest
+from treekernels.trees.forms import check_roots, root_kinds
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.progress import progress, step
 from treekernels.utils.threads import batches
@@ -85,11 +85,11 @@ def gram(
 
         def bands_of(part: Part) -> Iterator[np.ndarray]:
             with located(against):
-                theirs = list(others.trees(part.form)) if others else None
+                theirs = others.trees(part.form) if others else None
             with located(data):
-                trees = list(own.trees(part.form))
+                trees = own.trees(part.form)
                 if theirs:
-                    check_roots(trees, sorted({tree.kind for tree in theirs}), f"{against} has")
+                    check_roots(trees, root_kinds(theirs), f"{against} has")
             check_space(part, theirs or trees)
             return _bands(part.kernel._fitted(theirs or trees), trees, theirs)
 
@@ -123,7 +123,7 @@ def _state_size(shape: tuple[int, int], cell_bytes: int, out: Path | None) -> No
 
 
 @step("Comparing")
-def _bands(kernel: Kernel, rows: list[Tree], columns: list[Tree] | None) -> Iterator[np.ndarray]:
+def _bands(kernel: Kernel, rows: Forest, columns: Forest | None) -> Iterator[np.ndarray]:
     """Compute the matrix in bands of rows.
 
     A Gram matrix that fits in memory is one band: half the work, and exactly symmetric.

@@ -16,7 +16,7 @@ from treekernels.models.tasks import TEXT_CLASSES
 from treekernels.models.texts import Texts
 from treekernels.trees import klp
 from treekernels.trees.draw import draw_all
-from treekernels.trees.forms import FORMS, tree_of
+from treekernels.trees.forms import FORMS
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.progress import progress, step
@@ -74,14 +74,9 @@ def _read(
     with located(data):
         given = Texts.of_rows(rows, parser, collapsed=True)
         TEXT_CLASSES.check_texts(given.strings)
-        parses = iter(given.sources)
-
-        def with_trees(text: str) -> tuple[str, dict[str, Tree]]:
-            parse = next(parses)
-            return text, {name: tree_of(parse, name, collapsed=True) for name in names}
-
-        each = progress(rows, "Building trees", unit=" rows")
-        return source, rows, [list(map(with_trees, row.texts)) for row in each]
+        forests = [given.trees(name) for name in names]
+    named = (dict(zip(names, each, strict=True)) for each in zip(*forests, strict=True))
+    return source, rows, [[(text, next(named)) for text in row.texts] for row in rows]
 
 
 def _brackets(row: RowTrees) -> list[str]:

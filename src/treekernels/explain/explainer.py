@@ -9,7 +9,6 @@ contribution says what x adds to it.
 """
 
 import logging
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -40,6 +39,7 @@ from treekernels.models.registry import Part
 from treekernels.models.targets import Classes
 from treekernels.models.texts import Texts
 from treekernels.models.values import encode_for
+from treekernels.trees.forest import Forest
 from treekernels.trees.forms import TOKENS
 from treekernels.trees.phrases import FLAT
 from treekernels.trees.relations import PATH, path_words
@@ -111,7 +111,7 @@ class Explainer:
             return None
         return next((at for at in np.argsort(-decisions, kind="stable") if at != column), None)
 
-    def _splits(self, forests: list[Sequence[Tree]]) -> list[np.ndarray]:
+    def _splits(self, forests: list[Forest]) -> list[np.ndarray]:
         """Each kernel's similarities to the training examples, split among the row's nodes.
 
         An array has a row for each node and a last one for the whole text; a pair has only that.
@@ -124,7 +124,7 @@ class Explainer:
         splits = (self._split(part, trees) for part, trees in both)
         return [share * split for share, split in zip(self._kernel_weights, splits, strict=True)]
 
-    def _split(self, part: Part, trees: Sequence[Tree]) -> np.ndarray:
+    def _split(self, part: Part, trees: Forest) -> np.ndarray:
         compare = self.model.comparisons[part.name]
         return compare(trees) if self._pair else by_node(compare, trees[0])
 
@@ -139,9 +139,7 @@ class Explainer:
         drawn = np.linspace(0, len(labels) - 1, min(AVERAGED, len(labels))).round().astype(int)
         sample = texts_of_rows(by_label[drawn], model.task.width)
         means = [
-            model.comparisons[part.name](
-                [model.example_trees[part.form][at] for at in sample]
-            ).mean(axis=0)
+            model.comparisons[part.name](model.examples.trees[part.form].take(sample)).mean(axis=0)
             for part in model.parts
         ]
         return np.array(self._kernel_weights)[:, None] * means
@@ -149,7 +147,7 @@ class Explainer:
     def _contrast(
         self,
         text: str,
-        forests: list[Sequence[Tree]],
+        forests: list[Forest],
         splits: list[np.ndarray],
         column: int,
         rival: int | None,
@@ -191,7 +189,7 @@ class Explainer:
     def _examples(
         self,
         text: str,
-        forests: list[Sequence[Tree]],
+        forests: list[Forest],
         weights: np.ndarray,
         similarities: np.ndarray,
         by_word: np.ndarray,
@@ -226,14 +224,14 @@ class Explainer:
         ]
 
     def _matches(
-        self, text: str, forests: list[Sequence[Tree]], example: int, by_word: np.ndarray
+        self, text: str, forests: list[Forest], example: int, by_word: np.ndarray
     ) -> list[WordMatch]:
         """Match the text's words with an example's, without those that most share, like `?`."""
         if self._pair:
             return []
         model = self.model
         compared = [
-            (share * part.kernel, trees[0], model.example_trees[part.form][example])
+            (share * part.kernel, trees[0], model.examples.trees[part.form][example])
             for share, part, trees in zip(self._kernel_weights, model.parts, forests, strict=True)
         ]
         matches = matched_words(text, model.examples.texts[example], compared)
@@ -265,7 +263,7 @@ def _steps(path: Tree, text: str, words: list[WordPart]) -> list[PathStep]:
     return [PathStep(by_token[at], tokens[at], link) for at, link in path_words(path)]
 
 
-def _alignment(model: Model, forests: list[Sequence[Tree]]) -> list[AlignedWords]:
+def _alignment(model: Model, forests: list[Forest]) -> list[AlignedWords]:
     """Align a pair's words as the model does: by their vectors if it has any, else as spelt."""
     aligning = [
         (part.kernel, trees)

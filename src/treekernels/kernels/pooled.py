@@ -62,7 +62,7 @@ class Pooled(Prepared, Kernel):
         tokens = last_layer._raw(contexts_of([tree]))[0].astype(float)
         tokens /= np.linalg.norm(tokens.sum(axis=0)) or 1
         vectors = np.zeros((tree.size, tokens.shape[1]))
-        positions = [node.position for node in tree.nodes()]
+        positions = [position for _, _, position, _ in tree._flat()]
         for position in set(positions) - {None}:
             vectors[positions.index(position)] = tokens[position]
         return vectors
@@ -112,9 +112,9 @@ class SpanMeans(Pooled):
         """
         weights = {FIRST: 1, SECOND: 1, BETWEEN: self.between, BACKWARDS: self.between}
         weights |= dict.fromkeys((LEFT, RIGHT), self.outside) if self.outside else {}
-        nodes = list(tree.nodes())
-        words = tokens[[node.position or 0 for node in nodes]]
-        belongs = np.equal.outer([*weights], [split_key(node.label)[1] for node in nodes])
+        _, labels, positions, _ = zip(*tree._flat(), strict=True)
+        words = tokens[[position or 0 for position in positions]]
+        belongs = np.equal.outer([*weights], [split_key(label)[1] for label in labels])
         lengths = np.linalg.norm(belongs @ words, axis=1)
         shares = np.array([*weights.values()]) * (lengths > 0)
         scales = np.sqrt(shares / (shares.sum() or 1)) / np.where(lengths, lengths, 1)
@@ -162,8 +162,8 @@ class IdfWeighted(DocumentFrequencies):
             keys = [split_key(link.key)[0] for link in links]
             seen = np.array([self.frequencies.get(lemma, 0) for lemma in keys])
             if isinstance(space, Encoder):
-                nodes = list(tree.nodes())
-                vectors = tokens[index][[nodes[link.node].position or 0 for link in links]]
+                positions = [position or 0 for _, _, position, _ in tree._flat()]
+                vectors = tokens[index][[positions[link.node] for link in links]]
                 keys = [f"{tree.context} {link.node}" for link in links]
             else:
                 vectors = np.array([space.get(x.key, np.zeros(space.dim)) for x in links], "f4")

@@ -34,8 +34,7 @@ from treekernels.models.values import (
     gathered,
     training_values,
 )
-from treekernels.trees.forms import FORMS, LEMMAS, OF_RELATIONS, form_of
-from treekernels.trees.tree import Tree
+from treekernels.trees.forms import FORMS, LEMMAS, OF_RELATIONS, form_of, root_kinds
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import progress, step
 from treekernels.utils.text import some
@@ -190,7 +189,7 @@ def assemble(
         record=record,
         examples=examples,
         parsed_by=texts.parsed_by,
-        root_kinds=[_root_kinds(texts, part.form) for part in parts],
+        root_kinds=[root_kinds(texts.trees(p.form)) if p.form in FORMS else [] for p in parts],
         given_form=form_of(texts.trees(parts[0].form)[0]) if texts.are_trees else None,
         seen=seen,
     )
@@ -261,14 +260,6 @@ def _form_of_given(texts: Texts, stated: str) -> str:
     if not texts.are_trees or named or stated not in FORMS:
         return stated
     return form_of(texts.trees(stated)[0]) or stated
-
-
-def _root_kinds(texts: Texts, form: str) -> list[str]:
-    if form not in FORMS:
-        return []
-    # The trees of parses all have one kind, and a stored tree takes time to read.
-    mixed = any(isinstance(item, Tree | dict) for item in texts.items)
-    return sorted({tree.kind for tree in texts.trees(form)[: None if mixed else 1]})
 
 
 def _warn_of_unseen_entities(spec: ModelSpec) -> None:

@@ -23,10 +23,10 @@ from treekernels.models.targets import REASON, Columns, Wanted
 from treekernels.models.tasks import Task
 from treekernels.models.texts import Texts
 from treekernels.models.values import compared, comparison, encode_for, pair_features
+from treekernels.trees.forest import Forest
 from treekernels.trees.forms import LEMMAS, UNPARSED, check_roots, form_of
 from treekernels.trees.relations import PATH
 from treekernels.trees.tokens import TOKENIZER, Tokenizer
-from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import StrPath
 from treekernels.utils.progress import step
@@ -84,7 +84,7 @@ class Examples(NamedTuple):
 
     texts: list[str]  # a pair's are adjacent
     labels: list[Any]
-    trees: dict[str, Sequence[Tree]]  # by form
+    trees: dict[str, Forest]  # by form
     features: np.ndarray
 
 
@@ -160,7 +160,7 @@ class Model:
         """Wrap the texts of a file's rows, as `texts` does."""
         return Texts.of_rows(rows, self.spec.parser, self.spec.collapsed).cut_by(self.tokenizer)
 
-    def forests(self, texts: Texts) -> list[Sequence[Tree]]:
+    def forests(self, texts: Texts) -> list[Forest]:
         """Build the trees of new texts for each part, and check them against the training trees."""
         self.task.check_texts(texts.strings)
         if texts.parsed_by is not None and self.needs_parses:
@@ -228,7 +228,7 @@ class Model:
         columns = {name: np.where(given, own.astype(object), "") for name, own in columns.items()}
         return columns | {REASON: reasons}
 
-    def _values(self, forests: Sequence[Sequence[Tree]]) -> Values:
+    def _values(self, forests: Sequence[Forest]) -> Values:
         features, matrices = [np.empty((len(forests[0]) // self.task.width, 0))], {}
         # First, or the new texts could push the examples' encodings out of the cache.
         comparisons = self.comparisons
@@ -243,15 +243,10 @@ class Model:
         return Values(np.column_stack(features), self.examples.features, matrices)
 
     @shared_property
-    def example_trees(self) -> dict[str, list[Tree]]:
-        """The examples' trees by form, built once, since a loaded model holds them as text."""
-        return {form: list(trees) for form, trees in self.examples.trees.items()}
-
-    @shared_property
     def comparisons(self) -> dict[str, Any]:
         """By a part's name, the function that compares new trees with the examples."""
         parts = (p for p in self.parts if p.output != "features" and self.examples.trees)
-        return {part.name: comparison(part, self.example_trees[part.form]) for part in parts}
+        return {part.name: comparison(part, self.examples.trees[part.form]) for part in parts}
 
     def _check_parser(self) -> None:
         if self.takes_only_trees:
@@ -262,7 +257,7 @@ class Model:
             _warn_once(f"The model was trained with {self.parsed_by}, but the parser is {now}")
 
 
-def _check_form(trees: Sequence[Tree], root_kinds: list[str], form: str) -> None:
+def _check_form(trees: Forest, root_kinds: list[str], form: str) -> None:
     """Refuse trees with other roots than the training trees, and warn of another form."""
     check_roots(trees, root_kinds, "the model was trained on")
     if other := next((each for each in map(form_of, trees) if each not in (None, form)), None):

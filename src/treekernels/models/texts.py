@@ -10,12 +10,12 @@ from treekernels.data.cells import MARKUP_NOTICE, checked_text, has_markup
 from treekernels.data.datasets import Row
 from treekernels.models.parser import Parser, parse_distinct, require_parser, resolved
 from treekernels.parsing.documents import sentence_of
-from treekernels.trees.forms import UNPARSED, Source, any_tree, tree_of
+from treekernels.trees.forest import Forest
+from treekernels.trees.forms import UNPARSED, Source, any_tree, forest_of
 from treekernels.trees.phrases import words_of
 from treekernels.trees.sentence import Word, as_given
 from treekernels.trees.tokens import TOKENIZER, Tokenizer, untagged
 from treekernels.trees.tree import Tree
-from treekernels.trees.tree_file import trees_among
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.progress import progress
 
@@ -38,7 +38,7 @@ class Texts:
         # A file's reader, which passes `strings`, has already given this notice with a line number.
         if not strings and any(has_markup(item) for item in self.items if isinstance(item, str)):
             _warn_once(f"In the texts, {MARKUP_NOTICE}")
-        self.forests: dict[str, Sequence[Tree]] = {}  # by form; the workflow has them in files
+        self.forests: dict[str, Forest] = {}  # by form; the workflow has them in files
         # The parser's description: "" until someone asks it, and None if no text is a string.
         self.parsed_by = "" if any(isinstance(item, str) for item in self.items) else None
 
@@ -62,7 +62,7 @@ class Texts:
         some = copy(self)
         for name in {"items", "strings", "sources"} & vars(self).keys():
             vars(some)[name] = [vars(self)[name][row] for row in rows]
-        some.forests = {form: trees_among(trees, rows) for form, trees in self.forests.items()}
+        some.forests = {form: trees.take(rows) for form, trees in self.forests.items()}
         return some
 
     def followed_by(self, more: Iterable[str]) -> "Texts":
@@ -91,15 +91,13 @@ class Texts:
         parsed = parse_distinct(texts, self.parser)
         return [parsed[untagged(item)] if isinstance(item, str) else item for item in items]
 
-    def trees(self, form: str) -> Sequence[Tree]:
+    def trees(self, form: str) -> Forest:
         """Each text's tree in this form. Only a form that needs parses starts the parser."""
         if form not in self.forests:
             sources: Sequence[Source | str] = self.strings if form in UNPARSED else self.sources
             both = zip(sources, self.strings, strict=True)
             each = progress(both, "Building trees", total=len(self), unit=" texts")
-            self.forests[form] = [
-                tree_of(s, form, self.collapsed, text, self.tokenizer) for s, text in each
-            ]
+            self.forests[form] = forest_of(each, form, self.collapsed, self.tokenizer)
         return self.forests[form]
 
 

@@ -1,6 +1,5 @@
 """Choosing a kernel's options on a sample of the training rows."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -8,7 +7,7 @@ from treekernels.learning.tuning import coordinate_search, correlation_loss, sof
 from treekernels.learning.validation import GroundTruth
 from treekernels.models.registry import Part
 from treekernels.models.values import fitted, pair_features
-from treekernels.trees.tree import Tree
+from treekernels.trees.forest import Forest
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import progress
 from treekernels.utils.vectors import texts_of_rows
@@ -17,14 +16,14 @@ from treekernels.utils.vectors import texts_of_rows
 _DECAYS = {"lam", "mu", "terminal_factor", "threshold", "power", "syntax_weight"}
 
 
-def tune(part: Part, trees: Sequence[Tree], targets: GroundTruth) -> dict[str, Any]:
+def tune(part: Part, trees: Forest, targets: GroundTruth) -> dict[str, Any]:
     """Choose a kernel's options by a coordinate search. `trees` are the training rows'."""
     assert part.tuning
-    trees, width = list(trees), part.width
+    width = part.width
     if width == 1 and not targets.are_classes:
         raise InputError("the options of a kernel on single texts are tuned for classes only")
     rows, sample = targets.sample(part.tuning.rows)
-    drawn = [trees[at] for at in texts_of_rows(rows, width)]
+    drawn = list(trees.take(texts_of_rows(rows, width)))
 
     @lru_cache(1)  # the cosines that it keeps are large
     def prepared(others: tuple[tuple[str, Any], ...]) -> tuple[Part, dict[Any, Any]]:

@@ -1,6 +1,6 @@
 """Applying a model's kernels to trees, to get the numbers that its learner takes.
 
-Trees come as one flat list, in which the two texts of a pair are adjacent.
+Trees come as one forest, in which the two texts of a pair are adjacent.
 """
 
 import logging
@@ -17,6 +17,7 @@ from treekernels.learning.weights import Values
 from treekernels.models.registry import KernelSpec, Part
 from treekernels.models.texts import Texts
 from treekernels.space.word_space import WordSpace, check_coverage, penn_labels
+from treekernels.trees.forest import Forest
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.threads import batches, in_order, usable_threads
@@ -34,14 +35,14 @@ def fitting_texts(part: Part, count: int) -> np.ndarray:
     return texts_of_rows(draw_rows(rows, part.sample or rows, 0), part.width)
 
 
-def fitted(part: Part, training: Sequence[Tree]) -> Part:
+def fitted(part: Part, training: Forest) -> Part:
     """Fit a part's kernel to the training trees, for statistics such as document frequencies."""
     if part.sample:
-        training = [training[row] for row in fitting_texts(part, len(training))]
+        training = training.take(fitting_texts(part, len(training)))
     return replace(part, kernel=part.kernel._fitted(training))
 
 
-def check_space(part: Part, trees: Sequence[Tree]) -> None:
+def check_space(part: Part, trees: Forest) -> None:
     """Check that each word space of a part's kernel knows the words of the first trees."""
     for leaf in part.kernel._leaves():
         for space in leaf._sources(WordSpace):
@@ -49,7 +50,7 @@ def check_space(part: Part, trees: Sequence[Tree]) -> None:
             if leaf._reads_penn_leaves():
                 nodes = zip(*penn_labels(trees[:500], space), strict=True)
             else:
-                nodes = ((node.kind, node.label) for tree in trees[:500] for node in tree.nodes())
+                nodes = trees.labels.names(trees[:500].label)
             if words := [label for kind, label in nodes if kind == "LEX"]:
                 check_coverage(space, words)
             else:
@@ -60,7 +61,7 @@ def encoders_of(part: Part) -> list[Encoder]:
     return part.kernel._sources(Encoder)
 
 
-def comparison(part: Part, columns: Sequence[Tree]) -> Comparison:
+def comparison(part: Part, columns: Forest) -> Comparison:
     """Make a function that gives the kernel matrix between its trees and the `columns`."""
     if isinstance(part.kernel, PairKernel):
         return partial(_compare_pairs, part.kernel.against(pairs_of(columns)))
@@ -72,20 +73,20 @@ def _compare_pairs(compare: PairComparison, trees: Iterable[Tree]) -> np.ndarray
     return compare(pairs_of(trees))
 
 
-def encode_for(parts: Sequence[Part], forests: Sequence[Sequence[Tree]]) -> None:
+def encode_for(parts: Sequence[Part], forests: Sequence[Forest]) -> None:
     """Encode and cache the texts in one pass, for all the parts that share an encoder."""
     both = zip(parts, forests, strict=True)
     encode_together([(encoder, trees) for part, trees in both for encoder in encoders_of(part)])
 
 
-def forests_of(parts: Sequence[Part], texts: Texts) -> list[Sequence[Tree]]:
+def forests_of(parts: Sequence[Part], texts: Texts) -> list[Forest]:
     """Build each part's trees, and encode their texts."""
     encode_for(parts, forests := [texts.trees(part.form) for part in parts])
     return forests
 
 
 def compared(
-    parts: Sequence[Part], forests: Sequence[Sequence[Tree]], comparisons: Mapping[str, Comparison]
+    parts: Sequence[Part], forests: Sequence[Forest], comparisons: Mapping[str, Comparison]
 ) -> dict[str, np.ndarray]:
     """Compute, by name, the kernel matrix of each part that has one of the `comparisons`.
 
@@ -105,7 +106,7 @@ def compared(
     return {part.name: done[part.name] if part.name in done else compare(part) for part in parts}
 
 
-def pair_features(part: Part, trees: Sequence[Tree], cache: Any = None) -> np.ndarray:
+def pair_features(part: Part, trees: Forest, cache: Any = None) -> np.ndarray:
     """Compute a row of features for each pair. The first is the similarity of its two texts."""
     if isinstance(part.kernel, Kernel):
         return part.kernel._cached_paired(trees[0::2], trees[1::2], cache)[:, None]
@@ -113,7 +114,7 @@ def pair_features(part: Part, trees: Sequence[Tree], cache: Any = None) -> np.nd
 
 
 def value_bands(
-    part: Part, trees: Sequence[Tree], training: int, landmarks: np.ndarray | None
+    part: Part, trees: Forest, training: int, landmarks: np.ndarray | None
 ) -> Iterator[np.ndarray]:
     """Yield a part's output in blocks of rows.
 
@@ -125,18 +126,16 @@ def value_bands(
         return iter([part.kernel.vectors(trees)])
     columns = trees[:training]
     if landmarks is not None:
-        columns = [trees[at] for at in texts_of_rows(landmarks, part.width)]
+        columns = trees.take(texts_of_rows(landmarks, part.width))
     return map(comparison(part, columns), batches(trees, "Comparing", BAND))
 
 
-def training_values(
-    part: Part, trees: Sequence[Tree], landmarks: np.ndarray | None = None
-) -> np.ndarray:
+def training_values(part: Part, trees: Forest, landmarks: np.ndarray | None = None) -> np.ndarray:
     """Compute a part's whole output on the training rows, in 32 bits as the workflow stores it."""
     rows = len(trees) // part.width
     with np.errstate(over="ignore"):
         if part.output == "matrix" and part.width == 1 and landmarks is None:
-            values = part.kernel._gram(list(trees))  # half the work
+            values = part.kernel._gram(trees)  # half the work
         else:
             values = stacked(value_bands(part, trees, len(trees), landmarks), rows)
     if not np.isfinite(values.max(initial=0)):

@@ -1,6 +1,5 @@
 """A job's input files as the model layer's objects."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from treekernels.models.values import fitted
 from treekernels.pipeline.user_files import file_behind
 from treekernels.pipeline.value_files import read_tuned
 from treekernels.space.word_space import WordSpace
-from treekernels.trees.tree import Tree
+from treekernels.trees.forest import Forest
 from treekernels.trees.tree_file import read_trees
 from treekernels.utils.vectors import draw_rows
 
@@ -49,7 +48,7 @@ class JobInputs:
 
 def open_kernel(
     input: Any, spec: KernelSpec, landmarks: tuple[int, int] | None, threads: int = 1
-) -> tuple[Part, Sequence[Tree], int, np.ndarray | None]:
+) -> tuple[Part, Forest, int, np.ndarray | None]:
     """The tuned and fitted kernel, all trees, how many are for training, and the landmarks."""
     part, trees = spec.build(JobInputs(input, threads)), read_trees(input.trees)
     part = part.with_options(read_tuned(input.tuned)) if spec.tuning else part

@@ -21,6 +21,7 @@ from treekernels.learning.weights import Values
 from treekernels.models.learners import LEARNERS
 from treekernels.models.model import Examples, Model
 from treekernels.models.registry import Part
+from treekernels.trees.forest import Forest
 from treekernels.utils.errors import InputError
 from treekernels.utils.text import printable
 
@@ -35,7 +36,7 @@ LIMITS: dict[type, dict[str, int]] = {
 _hints = cache(get_type_hints)
 # Any other array has one axis. With a further one, broadcasting could square its size.
 _AXES = {"gamma": 0, "never_empty": 0, "weights": 2, "support_vectors": 2, "features": 2}
-_AXES |= {"space": 2, "tokens": 2, "matrices": 4, "fingerprints": 2, "familiarity": 2}
+_AXES |= {"space": 2, "tokens": 2, "matrices": 4, "fingerprints": 2, "familiarity": 2, "parts": 2}
 
 
 def check_files(place: Path, within: Path) -> None:
@@ -59,7 +60,7 @@ def check_arrays(arrays: Mapping[str, np.ndarray]) -> None:
         if array.dtype.kind not in ("biufU" if name == "classes" else "biuf"):
             raise ValueError(f"the array {name} is of the type {array.dtype}")
         # An empty array can claim any length, since its file need hold nothing.
-        axes = _AXES.get(name.rstrip(string.digits), 1)
+        axes = _AXES.get(name.rpartition(".")[2].rstrip(string.digits), 1)
         if array.ndim > axes or not array.nbytes and max(array.shape, default=1) > MOST_COLUMNS:
             raise ValueError(f"the array {name} cannot have the shape {array.shape}")
         pieces = np.nditer(array, ["external_loop", "buffered", "zerosize_ok"], buffersize=2**16)
@@ -127,12 +128,12 @@ def _check_memory(model: Model, parts: Sequence[Part]) -> None:
 
     vectors = cells = 0
     for part in parts:
-        trees, waiting = model.example_trees.get(part.form, []), [part.kernel]
+        trees, waiting = model.examples.trees.get(part.form) or Forest.of([]), [part.kernel]
         while waiting:
             if isinstance(kernel := waiting.pop(), Distributed):
                 vectors += 12 * kernel.dim * len(trees)  # in 32 bits, and then in 64
             elif isinstance(kernel, TiledKernel):  # a cell for each two nodes
-                cells = max(cells, 8 * max((tree.size for tree in trees), default=0) ** 2)
+                cells = max(cells, 8 * int(trees.sizes.max(initial=0)) ** 2)
             else:
                 waiting += kernel._parts()
     if (needed := vectors + cells) > psutil.virtual_memory().total:

@@ -1,12 +1,12 @@
 """Opening what earlier releases stored. The rest of the code knows only the current formats.
 
-A saved model's header goes from version 1 to 2 to 3, as JSON. The first release's workflow stored
-bare weights, which are completed from the run's other files.
+A saved model goes from version 1 to 2 to 3, and a search index from 1 to 2. The first release's
+workflow stored bare weights, which are completed from the run's other files.
 """
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -35,9 +35,12 @@ from treekernels.space.word_space import WordSpace
 from treekernels.storage.checks import check_arrays, check_files, check_limits
 from treekernels.storage.format import Codec, weights_of
 from treekernels.storage.permissions import Permissions
-from treekernels.trees.forms import UNPARSED
+from treekernels.trees.forest import Forest
+from treekernels.trees.forms import UNPARSED, forest_of
+from treekernels.trees.tree_file import PREFIX, arrays_by_form, released_tree
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import read_json
+from treekernels.utils.progress import progress
 from treekernels.utils.store import Format
 
 Info = dict[str, Any]
@@ -99,7 +102,7 @@ def _from_version_1(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
 
 def _from_version_2(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
     """Convert to version 3. Version 2's header was the fit's record, with the rest in `model`."""
-    model = with_released_words(info["model"])
+    model = _with_released_words(info["model"])
     recipe = model["recipe"]["options"]
     training = dict(recipe["training"]["options"])
     learner, grid = training["learner"], dict(training["grid"]["options"])
@@ -139,16 +142,12 @@ def _from_version_2(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
         texts = model["examples"]["texts"]
         known = "support vectors" if texts else "nothing"
         arrays = arrays | {"row_digests": row_digests(texts, width)}
-    same: tuple[str, ...] = (
-        "root_kinds",
-        "given_form",
-        "parsed_by",
-        "examples",
-        "spaces",
-        "matrices",
-    )
-    same += "tokenizer", "respelling"
+    examples = dict(model["examples"])
+    trees = {form: map(released_tree, own) for form, own in examples.pop("trees").items()}
+    arrays = arrays | arrays_by_form({form: Forest.from_nodes(own) for form, own in trees.items()})
+    same = "root_kinds", "given_form", "parsed_by", "spaces", "matrices", "tokenizer", "respelling"
     current = {key: model[key] for key in same} | {
+        "examples": examples,
         "spec": spec,
         "parts": parts(model["parts"]),
         "record": _record(info),
@@ -162,7 +161,23 @@ def _from_version_2(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
     return current, _weight_arrays(learner, arrays)
 
 
-def with_released_words(info: Info) -> Info:
+def upgraded_index(info: Info, arrays: Arrays, items: Iterable[Any]) -> tuple[Info, Arrays]:
+    """Convert a search index from version 1, whose own trees lacked their words' positions.
+
+    They are built again from the `items`, which are the texts' parses or given trees.
+    """
+    if "tokenizer" in info:
+        return info, arrays
+    info, items, forests = _with_released_words(info), list(items), {}
+    for form in info["root_kinds"]:
+        rows = zip(info["texts"] if form in UNPARSED else items, info["texts"], strict=True)
+        each = progress(rows, "Building trees", len(items), unit=" texts")
+        forests[form] = forest_of(each, form, True, info["tokenizer"])
+    others = {name: array for name, array in arrays.items() if not name.startswith(PREFIX)}
+    return info, others | arrays_by_form(forests)
+
+
+def _with_released_words(info: Info) -> Info:
     """Make a released model or index cut texts, and find words in its spaces, as it did."""
 
     def marked(value: Info) -> Info:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,8 +21,8 @@ from treekernels.storage.bundles import read_bundled
 from treekernels.storage.checks import check_arrays, check_files, check_model
 from treekernels.storage.format import WEIGHTS, Codec, attributes, fields_of, weights_of
 from treekernels.storage.permissions import Permissions
-from treekernels.trees.tree import Tree
-from treekernels.trees.tree_file import LazyTrees, brackets_of, deserialize_tree, serialize_tree
+from treekernels.trees.forest import Forest
+from treekernels.trees.tree_file import arrays_by_form, forests_by_form
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath, read_json, recover
 from treekernels.utils.progress import step
@@ -52,18 +52,11 @@ def write_model(
         kept.parsed_by = description(model.spec.parser)
     info = {key: codec.serialize(getattr(kept, own)) for key, own in _FIELDS.items()}
     info["weights"], arrays = fields_of(model.weights, WEIGHTS)
-    info["examples"] = {
-        "texts": examples.texts,
-        "labels": examples.labels,
-        "trees": (
-            {form: list(map(serialize_tree, own)) for form, own in model.example_trees.items()}
-            if encoders
-            else {form: brackets_of(own) for form, own in examples.trees.items()}
-        ),
-    }
+    info["examples"] = {"texts": examples.texts, "labels": examples.labels}
     keys, held = codec.held()
     info |= keys
     arrays |= held | {"features": examples.features} | model.seen._asdict()
+    arrays |= arrays_by_form(examples.trees)
     arrays |= {"familiarity": model.abstention.weights} if model.abstention else {}
     encode_for(*_compared(model))
     for index, (encoder, trees) in enumerate(encoders):  # or each process would encode them again
@@ -145,31 +138,30 @@ def _saved_model(path: StrPath, codec: Codec) -> Model:
 
 def _model(info: dict[str, Any], arrays: Mapping[str, np.ndarray], codec: Codec) -> Model:
     codec.hold(info, arrays)
-    examples = info["examples"]
-    trees = {form: LazyTrees(own, deserialize_tree) for form, own in examples["trees"].items()}
+    examples, trees = info["examples"], forests_by_form(arrays)
     fields = {own: codec.deserialize(info[key]) for key, own in _FIELDS.items()}
     if fields["abstention"]:
         fields["abstention"] = replace(fields["abstention"], weights=arrays["familiarity"])
     return Model(
         weights=weights_of(info["weights"], arrays),
-        examples=Examples(examples["texts"], examples["labels"], dict(trees), arrays["features"]),
+        examples=Examples(examples["texts"], examples["labels"], trees, arrays["features"]),
         seen=Seen(**{name: arrays[name] for name in Seen._fields if name in arrays}),
         **fields,
     )
 
 
-def _encoders(model: Model) -> list[tuple[Encoder, Sequence[Tree]]]:
+def _encoders(model: Model) -> list[tuple[Encoder, Forest]]:
     """Each encoder that the examples went through, with their trees."""
     each = zip(*_compared(model), strict=True)
     return list({encoder: trees for part, trees in each for encoder in encoders_of(part)}.items())
 
 
-def _compared(model: Model) -> tuple[list[Part], list[Sequence[Tree]]]:
+def _compared(model: Model) -> tuple[list[Part], list[Forest]]:
     """The parts that compare with the examples through an encoder, and their trees."""
     trees = model.examples.trees
     parts = [p for p in model.parts if p.output != "features" and trees.get(p.form)]
     parts = list(filter(encoders_of, parts))
-    return parts, [model.example_trees[part.form] for part in parts]
+    return parts, [trees[part.form] for part in parts]
 
 
 def checksum(info: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> str:

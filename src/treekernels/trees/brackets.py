@@ -7,13 +7,12 @@ A treebank's outer bracket has no label. It is dropped if it holds one tree, and
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import lru_cache
-from typing import TypeVar
 
 from treekernels.utils.errors import InputError
 
-T = TypeVar("T")
+FlatNode = tuple[str, str, int | None, int]  # kind, label, position and number of children
 
 KIND = re.compile(r"[A-Z]+")
 _TYPED = re.compile(rf"({KIND.pattern})##(.+)", re.DOTALL)
@@ -42,8 +41,8 @@ def end_of_tree(text: str, start: int) -> int:
     raise InputError(f"{depth} bracket(s) never closed")
 
 
-def parse(text: str, make: Callable[[str, str, tuple[T, ...]], T]) -> T:
-    """Read exactly one tree, building each node with `make(kind, label, children)`."""
+def parse(text: str) -> list[FlatNode]:
+    """Read exactly one tree, as its nodes in pre-order."""
     tokens = _TOKEN.findall(text)
     if not tokens:
         raise InputError("no tree: empty text")
@@ -53,37 +52,38 @@ def parse(text: str, make: Callable[[str, str, tuple[T, ...]], T]) -> T:
     def at(index: int) -> int:
         return list(_TOKEN.finditer(text))[index].start() + 1
 
-    kind = label = ""  # of the innermost open node
-    children: list[T] = []
-    above: list[tuple[str, str, list[T]]] = []
+    nodes: list[FlatNode] = []
+    place, kind, label, arity = 0, "", "", 0  # of the innermost open node
+    above: list[tuple[int, str, str, int]] = []
     for index, token in enumerate(tokens):
         if token == "(":
-            above.append((kind, label, children))
-            kind, label, children = "", "", []
+            above.append((place, kind, label, arity + 1))
+            place, kind, label, arity = len(nodes), "", "", 0
+            nodes.append((kind, label, None, arity))  # until it closes
         elif token == ")":
-            if label:
-                node = make(kind, label, tuple(children))
-            elif len(above) == 1 and children:
-                node = children[0] if len(children) == 1 else make("", "ROOT", tuple(children))
-            else:
+            if not label and not (len(above) == 1 and arity):
                 raise InputError(f"the bracket that closes at character {at(index)} has no label")
-            kind, label, children = above.pop()
+            if label or arity > 1:
+                nodes[place] = kind, label or "ROOT", None, arity
+            else:
+                del nodes[place]
+            place, kind, label, arity = above.pop()
             if not above:
                 break
-            children.append(node)
-        elif not label and not children:
+        elif not label and not arity:
             kind, label = _kind_and_label(token)
         else:
             leaf_kind, word = _kind_and_label(token)
-            if kind in ("LEX", "COMP") and not leaf_kind and not children:
+            if kind in ("LEX", "COMP") and not leaf_kind and not arity:
                 label += " " + word  # KeLP does not escape a space in a word
             else:
-                children.append(make(leaf_kind, word, ()))
+                nodes.append((leaf_kind, word, None, 0))
+                arity += 1
     if above:
         raise InputError(f"{len(above)} bracket(s) never closed")
     if rest := tokens[index + 1 :]:
         raise InputError(f"{rest[0]!r} at character {at(index + 1)} follows the end of the tree")
-    return node
+    return nodes
 
 
 @lru_cache(maxsize=1 << 14)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import repeat
 from typing import Any, overload
 
@@ -14,6 +14,8 @@ from treekernels.trees import brackets
 from treekernels.trees.labels import KIND, NONE, RELATION, TEXT, Labels, numbering
 from treekernels.trees.tree import Context, FlatNode, Tree, view_of
 from treekernels.utils.errors import InputError
+
+FlatTree = tuple[list[FlatNode], Context | None]  # the nodes are in pre-order
 
 _BY_NODE = "label", "arity", "position"
 _OFFSETS = "start", "token_start"
@@ -49,7 +51,7 @@ class Forest(Sequence[Tree]):
         return cls.from_nodes((tree._flat(), tree.context) for tree in trees)
 
     @classmethod
-    def from_nodes(cls, rows: Iterable[tuple[Iterable[FlatNode], Context | None]]) -> Forest:
+    def from_nodes(cls, rows: Iterable[FlatTree]) -> Forest:
         """Write each row's nodes and context. The caller vouches that they make a valid `Tree`."""
         labels, strings = numbering(), numbering()
         columns: list[list[int]] = [[], [], [], [0], [], [0]]
@@ -87,6 +89,11 @@ class Forest(Sequence[Tree]):
 
     def __eq__(self, other: object) -> bool:
         return list(self) == list(other) if isinstance(other, Forest | list) else NotImplemented
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle nothing of any other rows, whose words a shared table would give away."""
+        forest = self.compact()
+        return Forest, tuple(getattr(forest, each.name) for each in fields(forest))
 
     def __repr__(self) -> str:
         return f"<Forest of {len(self):,} trees>"

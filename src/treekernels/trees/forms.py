@@ -1,21 +1,25 @@
 """The tree forms, built from a dependency parse or from a plain text."""
 
+from bisect import bisect
 from collections.abc import Iterable, Sequence
 
+from treekernels.trees import brackets
 from treekernels.trees.collapsing import collapse
-from treekernels.trees.phrases import FLAT
-from treekernels.trees.relations import PATH, SPANS, path_tree, spans_tree
+from treekernels.trees.forest import FlatTree, Forest
+from treekernels.trees.labels import KIND
+from treekernels.trees.phrases import under_root
+from treekernels.trees.pruning import parents_of
+from treekernels.trees.relations import PATH, SPANS, path_tree, spans_nodes
 from treekernels.trees.sentence import (
     NO_WORD,
     ROOT,
     Sentence,
     compound_label,
     dependents,
-    top_down,
     word_key,
 )
 from treekernels.trees.tokens import TOKENIZER, entities_of, plain_quotes, tokens_of, untagged
-from treekernels.trees.tree import Tree, leaf
+from treekernels.trees.tree import FlatNode, Tree, _unflatten
 from treekernels.utils.errors import InputError
 
 FORMS = ("lct", "grct", "loct", "clct", "cgrct")
@@ -39,6 +43,10 @@ def build_tree(sentence: Sentence, form: str, *, collapsed: bool = True) -> Tree
     clct    COMP relation<head,word>    dependents, POS, SYNT, LEX
     cgrct   COMP relation<head,word>    as in grct
     """
+    return _unflatten(*_from_parse(sentence, form, collapsed))
+
+
+def _from_parse(sentence: Sentence, form: str, collapsed: bool) -> FlatTree:
     if form not in FORMS:
         raise InputError(f"a tree form is one of {', '.join(FORMS)}, not {form!r}")
     dependents(sentence)  # for its checks
@@ -48,48 +56,42 @@ def build_tree(sentence: Sentence, form: str, *, collapsed: bool = True) -> Tree
     for index, word in words.items():
         below[word.head].append(index)
 
-    built: dict[int, Tree] = {}
-    for index in reversed(top_down(below)):
-        word, key = words[index], keys[index]
-        lex = leaf("LEX", key, index)
-        children = [built.pop(i) for i in below[index]]
+    nodes: list[FlatNode] = []
+    waiting: list[int | list[FlatNode]] = [*below[ROOT]]  # words, and finished subtrees
+    while waiting:
+        if isinstance(item := waiting.pop(), list):
+            nodes += item
+            continue
+        (_, _, tag, head, relation), key = words[item], keys[item]
+        lex = "LEX", key, item, 0
+        children: list[int | list[FlatNode]] = [*below[item]]
         if form in ("grct", "cgrct"):
-            children.insert(
-                sum(i < index for i in below[index]), Tree(word.tag, (lex,), kind="POS")
-            )
+            children.insert(bisect(below[item], item), [("POS", tag, None, 1), lex])
         elif form in ("lct", "clct"):
-            children += [leaf("POS", word.tag), leaf("SYNT", word.relation)]
+            children += [("POS", tag, None, 0)], [("SYNT", relation, None, 0)]
         if form == "clct":
-            children.append(lex)
+            children.append([lex])
 
         if form in ("clct", "cgrct"):
-            pair = (key, NO_WORD) if word.head == ROOT else (keys[word.head], key)
-            kind, label = "COMP", compound_label(word.relation, *pair)
+            pair = (key, NO_WORD) if head == ROOT else (keys[head], key)
+            kind, label = "COMP", compound_label(relation, *pair)
         else:
-            kind, label = ("SYNT", word.relation) if form == "grct" else ("LEX", key)
-        context = tuple(each.form for each in sentence) if word.head == ROOT else None
-        built[index] = Tree(label, tuple(children), kind=kind, position=index, context=context)
-    return built[below[ROOT][0]]
+            kind, label = ("SYNT", relation) if form == "grct" else ("LEX", key)
+        nodes.append((kind, label, item, len(children)))
+        waiting += children[::-1]
+    return nodes, tuple([word.form for word in sentence])
 
 
 def form_of(tree: Tree) -> str | None:
     """Tell a tree's form from its root, or return None for plain brackets and the like."""
-    tags = [child for child in tree.children if child.kind == "POS"]
-    if tree.kind == "LEX":
-        return "lct" if tags else "loct"
-    if tree.kind == "COMP" and tags:
-        return "cgrct" if tags[0].children else "clct"
-    return "grct" if tree.kind == "SYNT" and tags else None
-
-
-def _flat_tree(words: Iterable[str]) -> Tree:
-    return Tree("text", tuple(leaf("WORD", word) for word in words), kind=FLAT)
-
-
-def _token_tree(text: str, tokenizer: int) -> Tree:
-    tokens = tokens_of(text, tokenizer)
-    words = tuple(leaf("LEX", token.lower(), at) for at, token in enumerate(tokens))
-    return Tree("text", words, kind=FLAT, context=tokens)
+    kinds, _, _, arities = zip(*tree._flat(), strict=True)
+    each = zip(kinds, arities, parents_of(arities), strict=True)
+    under_tags = [arity for kind, arity, parent in each if kind == "POS" and not parent]
+    if kinds[0] == "LEX":
+        return "lct" if under_tags else "loct"
+    if kinds[0] == "COMP" and under_tags:
+        return "cgrct" if under_tags[0] else "clct"
+    return "grct" if kinds[0] == "SYNT" and under_tags else None
 
 
 def tree_of(
@@ -100,27 +102,41 @@ def tree_of(
     The UNPARSED forms alone are made from a string, and a path takes its entities from `text`. A
     given tree is taken as it is: the one called `form`, or an only one of no known form.
     """
-    if form == PATH and isinstance(source, list):
-        return path_tree(entities_of(text), source, tokenizer)
+    return _unflatten(*_nodes(source, form, collapsed, text, tokenizer))
+
+
+def forest_of(
+    rows: Iterable[tuple[Source | str, str]], form: str, collapsed: bool, tokenizer: int = TOKENIZER
+) -> Forest:
+    """Make the trees that `tree_of` would, for each source and its text, without any objects."""
+    return Forest.from_nodes(_nodes(own, form, collapsed, text, tokenizer) for own, text in rows)
+
+
+def _nodes(source: Source | str, form: str, collapsed: bool, text: str, tokenizer: int) -> FlatTree:
     if isinstance(source, str):
         if form == SPANS:
-            return spans_tree(entities_of(source), tokenizer)
+            return spans_nodes(entities_of(source), tokenizer)
         source = plain_quotes(untagged(source))
-        return _token_tree(source, tokenizer) if form == TOKENS else _flat_tree(source.split())
+        if form != TOKENS:
+            return under_root([("WORD", word, None, 0) for word in source.split()]), None
+        tokens = tokens_of(source, tokenizer)
+        return under_root([("LEX", own.lower(), at, 0) for at, own in enumerate(tokens)]), tokens
     if isinstance(source, list):
         if form == LEMMAS:
-            return _flat_tree(word.lemma for word in source if word.relation != "punct")
-        return build_tree(source, form, collapsed=collapsed)
-    if isinstance(source, Tree) or form == LEMMAS:
-        return any_tree(source)
-    if form in source:
-        return Tree.parse(source[form])
-    if len(source) > 1 or source.keys() & FORMS:
+            lemmas = (word.lemma for word in source if word.relation != "punct")
+            return under_root([("WORD", lemma, None, 0) for lemma in lemmas]), None
+        if form != PATH:
+            return _from_parse(source, form, collapsed)
+        source = path_tree(entities_of(text), source, tokenizer)
+    if isinstance(source, Tree):
+        return source._flat(), source.context
+    if form != LEMMAS and form not in source and (len(source) > 1 or source.keys() & FORMS):
         raise InputError(
             f"no tree is called {form!r}; the file has {', '.join(source)}, and --tree takes one, "
             "or two with a comma as a pair"
         )
-    return any_tree(source)
+    named = form if form != LEMMAS and form in source else next(iter(source))
+    return brackets.parse(source[named]), None
 
 
 def any_tree(given: Tree | dict[str, str]) -> Tree:
@@ -128,11 +144,20 @@ def any_tree(given: Tree | dict[str, str]) -> Tree:
     return given if isinstance(given, Tree) else Tree.parse(next(iter(given.values())))
 
 
-def check_roots(trees: Iterable[Tree], kinds: Sequence[str], whose: str) -> None:
+def root_kinds(trees: Forest) -> list[str]:
+    """List the distinct kinds of the trees' roots, in alphabetical order."""
+    return sorted(set(_kinds_of_roots(trees)))
+
+
+def check_roots(trees: Forest, kinds: Sequence[str], whose: str) -> None:
     """Refuse trees whose root is of none of the `kinds`, since they are of another form."""
-    for number, tree in enumerate(trees, 1):
-        if tree.kind not in kinds:
+    for number, kind in enumerate(_kinds_of_roots(trees), 1):
+        if kind not in kinds:
             raise InputError(
-                f"tree {number} has a {tree.kind or 'plain'} root, but {whose} trees with a "
+                f"tree {number} has a {kind or 'plain'} root, but {whose} trees with a "
                 f"{kinds[0] or 'plain'} one"
             )
+
+
+def _kinds_of_roots(trees: Forest) -> list[str]:
+    return trees.labels.strings_at(trees.labels.parts[trees.label[trees.start[:-1]], KIND])

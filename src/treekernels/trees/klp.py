@@ -138,7 +138,7 @@ def as_label(gold: str | float | tuple[str, ...]) -> str:
 
 
 def _escape_tree(tree: Tree) -> str:
-    nodes = ((node.kind, _escape_node(node), len(node.children)) for node in tree.nodes())
+    nodes = ((kind, _escape_node(kind, label), arity) for kind, label, _, arity in tree._flat())
     return brackets.write(nodes, bare_leaves=False)  # KeLP would nest a row of bare leaves
 
 
@@ -149,23 +149,22 @@ def unescape(escaped: str) -> str:
 
 def _unescape_tree(escaped: str) -> str:
     """Turn a line's tree into the brackets that `Tree.parse` reads."""
-    return (
-        str(brackets.parse(escaped, _unescape_node)) if _CODED_OR_NAMED.search(escaped) else escaped
-    )
+    if not _CODED_OR_NAMED.search(escaped):
+        return escaped
+    nodes = brackets.parse(escaped)
+    return brackets.write((kind, _unescape_node(kind, label), n) for kind, label, _, n in nodes)
 
 
-def _escape_node(node: Tree) -> str:
-    if node.kind != "COMP":
-        return _IN_NODE.sub(_escape, node.label)
-    return "{}<{},{}>".format(*(_IN_COMPOUND.sub(_escape, p) for p in split_compound(node.label)))
-
-
-def _unescape_node(kind: str, label: str, children: tuple[Tree, ...]) -> Tree:
+def _escape_node(kind: str, label: str) -> str:
     if kind != "COMP":
-        label = unescape(label)
-    elif _CODED_OR_NAMED.search(label):
-        label = compound_label(*(_CODED_OR_NAMED.sub(_character, p) for p in split_compound(label)))
-    return Tree(label, children, kind=kind)
+        return _IN_NODE.sub(_escape, label)
+    return "{}<{},{}>".format(*(_IN_COMPOUND.sub(_escape, p) for p in split_compound(label)))
+
+
+def _unescape_node(kind: str, label: str) -> str:
+    if kind != "COMP" or not _CODED_OR_NAMED.search(label):
+        return unescape(label)
+    return compound_label(*(_CODED_OR_NAMED.sub(_character, p) for p in split_compound(label)))
 
 
 def _escape(match: re.Match[str]) -> str:

@@ -38,6 +38,8 @@ class Labels:
         """Tabulate distinct labels, and add their strings to a `numbering`."""
 
         def parts(kind: str, text: str) -> tuple[int, ...]:
+            if not text:
+                raise InputError("a node needs a label")
             if kind == "COMP":
                 with suppress(InputError):  # only a kernel that composes minds
                     relation, head, modifier = split_compound(text)

@@ -1,10 +1,12 @@
 """Reading words and their dependencies back from a tree of any form, and marking shared words."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from treekernels.trees.forest import FlatTree, Forest
 from treekernels.trees.pruning import MARK
 from treekernels.trees.sentence import NO_WORD, split_compound, split_key
-from treekernels.trees.tree import Tree
+from treekernels.trees.tree import FlatNode, Tree
 from treekernels.utils.errors import InputError
 
 FLAT = "TEXT"  # the kind of the root of a flat tree, whose leaves are a text's words
@@ -28,6 +30,11 @@ class Link(NamedTuple):
     node: int  # its LEX node, as `Tree.nodes` counts. In GRCT and CGRCT, that is sentence order.
 
 
+def under_root(leaves: Sequence[FlatNode]) -> list[FlatNode]:
+    """List the nodes of the flat tree that has these leaves."""
+    return [(FLAT, "text", None, len(leaves)), *leaves]
+
+
 def words_of(tree: Tree) -> list[str]:
     """List the lemmas of a tree's LEX nodes or, if there are none, its leaves."""
     return list(words_by_node(tree).values())
@@ -35,11 +42,39 @@ def words_of(tree: Tree) -> list[str]:
 
 def words_by_node(tree: Tree) -> dict[int, str]:
     """Map the index of each word's node in `tree.nodes()` to the word."""
-    nodes = list(enumerate(tree.nodes()))
-    words = {at: split_key(node.label)[0] for at, node in nodes if node.kind == "LEX"}
+    return _words_among(tree._flat())
+
+
+def _words_among(nodes: Sequence[FlatNode]) -> dict[int, str]:
+    words = {at: split_key(node[1])[0] for at, node in enumerate(nodes) if node[0] == "LEX"}
     return words or {
-        at: n.label for at, n in nodes if not n.children and n.kind not in (FLAT, MARK)
+        at: label
+        for at, (kind, label, _, arity) in enumerate(nodes)
+        if not arity and kind not in (FLAT, MARK)
     }
+
+
+class _Group(NamedTuple):
+    """A word's node, which is of the root's kind, and what is under it but under no other word."""
+
+    head: int | None  # the index of the group above
+    nodes: list[int]
+    children: dict[str, int]  # of the word's node, the first of each other kind
+
+
+def _groups(nodes: Sequence[FlatNode]) -> list[_Group]:
+    groups, top = [_Group(None, [0], {})], nodes[0][0]
+    awaiting = [(0, True)] * nodes[0][3]  # children's groups, and whether the parent is the word
+    for at, (kind, _, _, arity) in enumerate(nodes[1:], 1):
+        group, is_child = awaiting.pop()
+        if kind == top:
+            groups.append(_Group(group, [], {}))
+            group = len(groups) - 1
+        elif is_child:
+            groups[group].children.setdefault(kind, at)
+        groups[group].nodes.append(at)
+        awaiting += [(group, kind == top)] * arity
+    return groups
 
 
 def phrases_of(tree: Tree) -> list[TreePhrase]:
@@ -47,73 +82,73 @@ def phrases_of(tree: Tree) -> list[TreePhrase]:
 
     In plain brackets that is every node.
     """
-    if tree.kind == FLAT:  # its root stands for no word
-        return [TreePhrase(word, [at]) for at, word in words_by_node(tree).items()]
-    phrases: list[TreePhrase] = []
-    stack = [(tree, TreePhrase("", []))]
-    for index in range(tree.size):
-        node, phrase = stack.pop()
-        if node.kind == tree.kind:
-            phrases.append(phrase := TreePhrase(_word_of(node), []))
-        phrase.nodes.append(index)
-        stack += [(child, phrase) for child in reversed(node.children)]
-    return phrases
+    return _phrases_among(tree._flat())
 
 
-def _word_of(node: Tree) -> str:
-    if node.kind == "COMP":
-        _, head, modifier = split_compound(node.label)
+def _phrases_among(nodes: Sequence[FlatNode]) -> list[TreePhrase]:
+    if nodes[0][0] == FLAT:  # its root stands for no word
+        return [TreePhrase(word, [at]) for at, word in _words_among(nodes).items()]
+    return [TreePhrase(_word_of(nodes, group), group.nodes) for group in _groups(nodes)]
+
+
+def _word_of(nodes: Sequence[FlatNode], group: _Group) -> str:
+    kind, label, _, _ = nodes[group.nodes[0]]
+    if kind == "COMP":
+        _, head, modifier = split_compound(label)
         return split_key(head if modifier == NO_WORD else modifier)[0]
-    if node.kind == "SYNT" and (tags := [c for c in node.children if c.kind == "POS"]):
-        return words_of(tags[0])[0]
-    return split_key(node.label)[0] if node.kind == "LEX" else node.label
+    if kind == "SYNT" and (tag := group.children.get("POS")):
+        subtree, lacking = list[FlatNode](), 1
+        while lacking:
+            subtree.append(node := nodes[tag + len(subtree)])
+            lacking += node[3] - 1
+        return next(iter(_words_among(subtree).values()), label)
+    return split_key(label)[0] if kind == "LEX" else label
 
 
 def links_of(tree: Tree) -> list[Link]:
     """Read the dependencies back from a tree: a link for each word, after that of its head."""
-    tops: list[tuple[Tree, int | None]] = []  # each word's node, and its head
-    words: dict[int, tuple[str, int]] = {}
-    stack: list[tuple[Tree, int | None]] = [(tree, None)]
-    for index in range(tree.size):
-        node, word = stack.pop()
-        if node.kind == tree.kind:
-            tops.append((node, word))
-            word = len(tops) - 1
-        if node.kind == "LEX" and word is not None:
-            words.setdefault(word, (node.label, index))
-        stack += [(child, word) for child in reversed(node.children)]
-    if len(words) < len(tops):
-        raise InputError(
-            "this kernel needs dependency trees, with a LEX node for each word; "
-            f"got {str(tree)[:60]}"
-        )
-    return [
-        Link(words[i][0], _relation_of(top), head, words[i][1])
-        for i, (top, head) in enumerate(tops)
-    ]
+    links = []
+    for group in _groups(nodes := tree._flat()):
+        if not (words := [at for at in group.nodes if nodes[at][0] == "LEX"]):
+            raise InputError(
+                "this kernel needs dependency trees, with a LEX node for each word; "
+                f"got {str(tree)[:60]}"
+            )
+        links.append(Link(nodes[words[0]][1], _relation_of(nodes, group), group.head, words[0]))
+    return links
 
 
-def _relation_of(node: Tree) -> str:
-    """The dependency relation of a word's node, or an empty one where the form has none."""
-    if node.kind == "COMP":
-        return split_compound(node.label)[0]
-    if node.kind == "LEX":
-        return next((child.label for child in node.children if child.kind == "SYNT"), "")
-    return node.label
+def _relation_of(nodes: Sequence[FlatNode], group: _Group) -> str:
+    """The dependency relation of a word, or an empty one where the form has none."""
+    kind, label, _, _ = nodes[group.nodes[0]]
+    if kind == "LEX":
+        return nodes[group.children["SYNT"]][1] if "SYNT" in group.children else ""
+    return split_compound(label)[0] if kind == "COMP" else label
 
 
-def mark_shared_words(first: Tree, second: Tree) -> tuple[Tree, Tree]:
-    """Prefix the tag and relation of each content word whose lemma is in both trees."""
-    phrases, others = phrases_of(first), phrases_of(second)
-    return _with_prefixes(first, phrases, others), _with_prefixes(second, others, phrases)
+def mark_shared_words(pairs: Iterable[tuple[Tree, Tree]]) -> Forest:
+    """Prefix the tag and relation of each content word whose lemma is in both trees of a pair.
+
+    In the result, a pair's trees are adjacent.
+    """
+
+    def marked() -> Iterator[FlatTree]:
+        for first, second in pairs:
+            phrases, others = map(_phrases_among, (a := first._flat(), b := second._flat()))
+            yield _with_prefixes(a, phrases, others), first.context
+            yield _with_prefixes(b, others, phrases), second.context
+
+    return Forest.from_nodes(marked())
 
 
-def _with_prefixes(tree: Tree, phrases: list[TreePhrase], others: list[TreePhrase]) -> Tree:
-    nodes, lemmas = list(tree.nodes()), {phrase.modifier for phrase in others}
-    labels: dict[int, str] = {}
-    for phrase in phrases:
-        syntax = [index for index in phrase.nodes if nodes[index].kind in ("POS", "SYNT")]
-        tags = (nodes[index].label for index in syntax if nodes[index].kind == "POS")
-        if phrase.modifier in lemmas and next(tags, "").startswith(CONTENT_TAGS):
-            labels |= {index: SHARED_PREFIX + nodes[index].label for index in syntax}
-    return tree._relabelled(labels)
+def _with_prefixes(
+    nodes: list[FlatNode], phrases: list[TreePhrase], others: list[TreePhrase]
+) -> list[FlatNode]:
+    marked, lemmas = nodes.copy(), {phrase.modifier for phrase in others}
+    for phrase in (each for each in phrases if each.modifier in lemmas):
+        syntax = {at: nodes[at] for at in phrase.nodes if nodes[at][0] in ("POS", "SYNT")}
+        tags = (label for kind, label, _, _ in syntax.values() if kind == "POS")
+        if next(tags, "").startswith(CONTENT_TAGS):
+            for at, (kind, label, position, arity) in syntax.items():
+                marked[at] = kind, SHARED_PREFIX + label, position, arity
+    return marked

@@ -6,7 +6,8 @@ both forms the positions are those of `tokens_of`, and every node of a word has 
 
 from dataclasses import replace
 
-from treekernels.trees.phrases import FLAT
+from treekernels.trees.forest import FlatTree
+from treekernels.trees.phrases import under_root
 from treekernels.trees.pruning import MARK, parents_of, route
 from treekernels.trees.sentence import ROOT, Sentence, dependents, top_down
 from treekernels.trees.tokens import (
@@ -18,7 +19,7 @@ from treekernels.trees.tokens import (
     tokens_of,
     word_spans,
 )
-from treekernels.trees.tree import Tree, leaf
+from treekernels.trees.tree import Tree
 
 SPANS, PATH = "spans", "path"
 
@@ -33,7 +34,7 @@ _FUNCTION_WORDS = {"aux", "auxpass", "aux:pass", "cop", "neg", "prt", "compound:
 _NEGATIONS = {"no", "not", "never", "neither", "nor"}  # UD has no label for them
 
 
-def spans_tree(entities: Entities, tokenizer: int = TOKENIZER) -> Tree:
+def spans_nodes(entities: Entities, tokenizer: int = TOKENIZER) -> FlatTree:
     """Build a flat tree of the tokens, each tagged with its place relative to the entities.
 
     An entity takes all of a token that it cuts, and a token in both has a leaf for each. The tokens
@@ -51,11 +52,11 @@ def spans_tree(entities: Entities, tokenizer: int = TOKENIZER) -> Tree:
         RIGHT: range(max(first.stop, second.stop), len(tokens)),
     }
     words = sorted((at, role) for role, own in roles.items() for at in own)
-    leaves = tuple(
-        leaf("WORD" if role in (LEFT, RIGHT) else "LEX", f"{tokens[at].lower()}::{role}", at)
+    leaves = [
+        ("WORD" if role in (LEFT, RIGHT) else "LEX", f"{tokens[at].lower()}::{role}", at, 0)
         for at, role in words
-    )
-    return Tree("text", leaves, kind=FLAT, context=tokens)
+    ]
+    return under_root(leaves), tokens
 
 
 def path_tree(entities: Entities, sentence: Sentence, tokenizer: int = TOKENIZER) -> Tree:
@@ -88,9 +89,10 @@ def path_tree(entities: Entities, sentence: Sentence, tokenizer: int = TOKENIZER
     for index in filter(roles.__contains__, reversed(order)):
         position = _token(tokens, spans[index])
         marks = [name for name, head in zip(MARKS, heads, strict=True) if head == index]
-        children = [leaf(MARK, name, position) for name in marks]
+        children = [Tree(name, kind=MARK, position=position) for name in marks]
         children += [built.pop(each) for each in below[index] if each in roles]
-        children += [leaf("SYNT", relations[index], position)] if index != top else []
+        if index != top:
+            children.append(Tree(relations[index], kind="SYNT", position=position))
         label = f"{sentence[index].lemma.lower()}::{roles[index]}"
         built[index] = Tree(label, tuple(children), kind="LEX", position=position)
     return replace(built[top], context=tokens_of(entities.text, tokenizer))

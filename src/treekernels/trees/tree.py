@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Protocol
 
 from treekernels.trees import brackets, pruning
+from treekernels.trees.brackets import FlatNode
 from treekernels.trees.draw import draw
 from treekernels.utils.errors import InputError
 
 Context = tuple[str, ...]
-FlatNode = tuple[str, str, int | None, int]  # kind, label, position and number of children
 
 _USUAL_KINDS = ("LEX", "POS", "SYNT", "COMP")  # need no check
 _WRONG_TYPE = "a label is a string and children are trees; a leaf is Tree('word')"
@@ -106,7 +105,7 @@ class Tree:
         >>> tree.kind, tree.label
         ('LEX', 'be::v')
         """
-        return brackets.parse(text, lambda kind, label, below: cls(label, below, kind=kind))
+        return _built(brackets.parse(text), _unchecked)[0]
 
     def nodes(self) -> Iterator[Tree]:
         """Yield all nodes, each before its children, left to right.
@@ -212,12 +211,6 @@ class Tree:
         """Pickle a flat list of nodes, since pickle and deepcopy would recurse."""
         return _unflatten, (self._flat(), self.context)
 
-    def _relabelled(self, labels: Mapping[int, str]) -> Tree:
-        """Copy the tree with new labels, given by their nodes' indices in `nodes()`."""
-        nodes = enumerate(self._flat())
-        flat = [(kind, labels.get(i, label), at, arity) for i, (kind, label, at, arity) in nodes]
-        return _unflatten(flat, self.context)
-
     def _flat(self) -> list[FlatNode]:
         if self._origin:
             return self._origin[0].nodes_of(self._origin[1])
@@ -242,7 +235,7 @@ def _fill(view: Tree, name: str, forest: Rows, row: int) -> None:
         _set_label(view, label)
         _set_position(view, position)
         if name == "children":
-            _set_children(view, _built(below, unchecked))
+            _set_children(view, _built(below, _unchecked))
 
 
 def _unflatten(nodes: Sequence[FlatNode], context: Context | None = None) -> Tree:
@@ -255,7 +248,7 @@ def _unflatten(nodes: Sequence[FlatNode], context: Context | None = None) -> Tre
 
 
 def _built(nodes: Sequence[FlatNode], make: Callable[..., Tree]) -> tuple[Tree, ...]:
-    """Build the trees whose nodes come in pre-order, with a function like `unchecked`."""
+    """Build the trees whose nodes come in pre-order, with a function like `_unchecked`."""
     built: list[Tree] = []
     for kind, label, position, arity in reversed(nodes):
         if arity:
@@ -267,13 +260,7 @@ def _built(nodes: Sequence[FlatNode], make: Callable[..., Tree]) -> tuple[Tree, 
     return tuple(built[::-1])
 
 
-@lru_cache(maxsize=1 << 14, typed=True)
-def leaf(kind: str, label: str, position: int | None = None) -> Tree:
-    """Make a leaf, or reuse an equal one: most nodes are leaves, and few of them differ."""
-    return Tree(label, kind=kind, position=position)
-
-
-def unchecked(
+def _unchecked(
     kind: str, label: str, children: tuple[Tree, ...], position: int | None, size: int
 ) -> Tree:
     """Make a node three times as fast as `Tree`, for a reader that has checked its parts."""

@@ -1,152 +1,85 @@
-"""Stored trees: JSON Lines, a header and then each tree's brackets and token positions."""
+"""Stored forests: the stage's folder of trees, and the trees inside a model or a search index."""
 
 import json
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from functools import lru_cache, partial
-from operator import itemgetter
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from treekernels.trees import brackets
-from treekernels.trees.tree import Tree, leaf, unchecked
+from treekernels.trees.forest import FlatTree, Forest
+from treekernels.trees.labels import NONE
+from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError, located
-from treekernels.utils.files import StrPath, atomic
+from treekernels.utils.files import StrPath
 from treekernels.utils.store import Format
 from treekernels.utils.streams import numbered_lines
 
-FORMAT = Format("trees", 1)
-
-_TYPED_NODE = re.compile(rf"({brackets.KIND.pattern})##([^()\s\\]+)(\)*)", re.ASCII)
-
-
-class LazyTrees(Sequence[Tree]):
-    """Trees that are built each time they are asked for, so that only their text is held.
-
-    `brackets` takes a tree's brackets from what is stored, without building it.
-    """
-
-    def __init__(
-        self,
-        stored: Sequence[Any],
-        build: Callable[[Any], Tree],
-        brackets: Callable[[Any], str] | None = None,
-    ) -> None:
-        self._stored, self._build, self._brackets = stored, build, brackets
-
-    def __len__(self) -> int:
-        return len(self._stored)
-
-    def __iter__(self) -> Iterator[Tree]:
-        return map(self._build, self._stored)
-
-    def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return LazyTrees(self._stored[index], self._build, self._brackets)
-        return self._build(self._stored[index])
-
-
-def trees_among(trees: Sequence[Tree], rows: Iterable[int]) -> Sequence[Tree]:
-    """Select the trees at some indices. Lazy trees stay unbuilt."""
-    if isinstance(trees, LazyTrees):
-        return LazyTrees([trees._stored[row] for row in rows], trees._build, trees._brackets)
-    return [trees[row] for row in rows]
-
-
-def brackets_of(trees: Sequence[Tree]) -> list[str]:
-    """Write each tree as brackets, which for stored trees needs no building."""
-    if isinstance(trees, LazyTrees) and trees._brackets:
-        return list(map(trees._brackets, trees._stored))
-    return list(map(str, trees))
+FORMAT = Format("trees", 2, older=(1,))
+PREFIX = "trees-"  # of a forest's arrays among others, as in `trees-grct.label`
 
 
 def write_trees(path: StrPath, trees: Iterable[Tree]) -> None:
-    lines = [_line(serialize_tree(tree)) for tree in trees]  # the header counts them
-    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        file.write(_line(FORMAT.header() | {"trees": len(lines)}))
-        file.writelines(lines)
+    FORMAT.save(path, {}, **Forest.of(trees).arrays())
 
 
-def read_trees(path: StrPath) -> LazyTrees:
-    def read(numbered: tuple[int, str], make: Callable[[Any], Any] = deserialize_tree) -> Any:
-        with located(path, numbered[0]):
+def read_trees(path: StrPath) -> Forest:
+    """Map a stored forest's arrays, and check that they hold together."""
+    if Path(path).is_file():
+        return _from_version_1(path)
+    _, arrays = FORMAT.load(path)
+    with located(path):
+        return Forest.from_arrays(arrays)
+
+
+def arrays_by_form(forests: Mapping[str, Forest]) -> dict[str, np.ndarray]:
+    """Name the arrays of each form's forest, so that they can be stored beside other arrays."""
+    each = ((form, *item) for form, trees in forests.items() for item in trees.arrays().items())
+    return {f"{PREFIX}{form}.{name}": array for form, name, array in each}
+
+
+def forests_by_form(arrays: Mapping[str, np.ndarray]) -> dict[str, Forest]:
+    """Find and check the forests that `arrays_by_form` stored."""
+    forms = defaultdict[str, dict[str, np.ndarray]](dict)
+    for name, array in arrays.items():
+        if name.startswith(PREFIX):
+            form, _, own = name.removeprefix(PREFIX).rpartition(".")
+            forms[form][own] = array
+    return {form: Forest.from_arrays(own) for form, own in forms.items()}
+
+
+def _from_version_1(path: StrPath) -> Forest:
+    """Read JSON Lines: a header, and then a record for each tree."""
+
+    def read(number: int, line: str) -> Any:
+        with located(path, number):
             try:
-                return make(json.loads(numbered[1]))
-            except (json.JSONDecodeError, KeyError, TypeError, IndexError):
+                return released_tree(json.loads(line)) if number > 1 else dict(json.loads(line))
+            except (ValueError, KeyError, TypeError):
                 raise InputError("not a stored tree") from None
 
-    lines = list(numbered_lines(path))
-    if lines:
-        FORMAT.check(header := read(lines[0], dict), path)
-    if not lines or header.get("trees") != len(lines) - 1:
+    header, *trees = [read(*numbered) for numbered in numbered_lines(path)] or [None]
+    FORMAT.check(header, path)
+    if header.get("trees") != len(trees):
         raise InputError(f"{path}: the file is not whole")
-    return LazyTrees(lines[1:], read, partial(read, make=itemgetter("tree")))
+    return Forest.from_nodes(trees)
 
 
-def serialize_tree(tree: Tree) -> dict[str, Any]:
-    """Turn a tree into a JSON record of its brackets, positions and context."""
-    record = {"tree": str(tree), "positions": _positions(tree)}
-    return record | {"context": tree.context} if tree.context else record
-
-
-def deserialize_tree(record: dict[str, Any] | str) -> Tree:
-    """Build a tree from a record of `serialize_tree`, or from brackets alone."""
+def released_tree(record: dict[str, Any] | str) -> FlatTree:
+    """Read a tree as earlier releases stored it: brackets, perhaps with positions and a context."""
     if isinstance(record, str):
-        return Tree.parse(record)
-    text, positions = record["tree"], record["positions"]
-    tree = _typed_tree(text, list(positions)) or _tree(text, list(positions))
-    return replace(tree, context=tuple(record["context"])) if "context" in record else tree
-
-
-def _line(record: dict[str, Any]) -> str:
-    return json.dumps(record, ensure_ascii=False) + "\n"
-
-
-def _positions(tree: Tree) -> list[int | None]:
-    """List the nodes' token positions in post-order, in which their brackets close."""
-    positions, stack = [], [tree]
-    while stack:
-        node = stack.pop()
-        positions.append(node.position)
-        stack.extend(node.children)
-    return positions[::-1]
-
-
-def _tree(text: str, positions: list[int | None]) -> Tree:
-    positions.reverse()
-
-    def make(kind: str, label: str, children: tuple[Tree, ...]) -> Tree:
-        if children:
-            return Tree(label, children, kind=kind, position=positions.pop())
-        return leaf(kind, label, positions.pop())
-
-    return brackets.parse(text, make)
-
-
-def _typed_tree(text: str, positions: list[int | None]) -> Tree | None:
-    """Quickly build the usual tree, whose nodes have kinds and no escapes; else return None."""
-    if not isinstance(text, str) or not text.startswith("("):
-        return None
-    positions.reverse()
-    siblings: list[Tree] = []
-    above: list[tuple[str, str, list[Tree], int]] = []
-    for index, node in enumerate(map(_typed_node, text[1:].split("("))):
-        if not node or node[2] > len(above) + 1 or (index and not above):
-            return None
-        kind, label, closed = node
-        if not closed:
-            above.append((kind, label, siblings, index))
-            siblings = []
-            continue
-        siblings.append(leaf(kind, label, positions.pop()))
-        while closed := closed - 1:
-            children, (kind, label, siblings, start) = tuple(siblings), above.pop()
-            siblings.append(unchecked(kind, label, children, positions.pop(), index - start + 1))
-    return None if above else siblings[0]
-
-
-@lru_cache(maxsize=1 << 15)
-def _typed_node(text: str) -> tuple[str, str, int] | None:
-    """Split the text after an opening bracket into kind, label and number of closing ones."""
-    match = _TYPED_NODE.fullmatch(text)
-    return (match[1], match[2], len(match[3])) if match else None
+        return brackets.parse(record), None
+    nodes = brackets.parse(record["tree"])
+    # The positions are in post-order, which is the order in which the brackets close.
+    closing: list[int] = []
+    awaiting: list[int] = []  # the open nodes, each followed by a NONE for each child to come
+    for at, (*_, arity) in enumerate(nodes):
+        awaiting[-1:] = [at, *[NONE] * arity]
+        while awaiting and awaiting[-1] != NONE:
+            closing.append(awaiting.pop())
+    for at, position in zip(closing, record["positions"], strict=True):
+        kind, label, _, arity = nodes[at]
+        nodes[at] = kind, label, position, arity
+    return nodes, tuple(record["context"]) if "context" in record else None

@@ -228,7 +228,7 @@ class Aligning(OrderedPairs, DocumentFrequencies):
     def _align(self, a: Any, b: Any) -> tuple[Side, Side]: ...
 
     def _words(self, tree: Tree) -> list[str]:
-        return [token.label for token in tree.children]
+        return [label for _, label, _, _ in tree._flat()[1:]]
 
     def _fitted(self, trees: Sequence[Tree]) -> Self:
         texts = dict.fromkeys(tuple(self._words(tree)) for tree in trees)  # repeats count once

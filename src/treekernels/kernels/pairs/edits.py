@@ -77,7 +77,7 @@ class WordEdits(_TermDetails):
 
 def _shapes(tree: Tree) -> list[str]:
     """Each token's shape: 0 for a number, X for a name, x for another word, and . for the rest."""
-    starts = (token[0] for token in tree.context or [child.label for child in tree.children])
+    starts = (token[0] for token in tree.context or [node[1] for node in tree._flat()[1:]])
     return [
         "0" if c.isdigit() else "X" if c.isupper() and at else "x" if c.isalpha() else "."
         for at, c in enumerate(starts)

@@ -32,16 +32,12 @@ class MarkedPairs(Prepared, PairKernel):
         return [self.kernel]
 
     def _prepare(self, pairs: list[Pair]) -> Comparison:
-        return self.kernel.against(_marked_trees(pairs))
+        return self.kernel.against(mark_shared_words(pairs))
 
     def _compare(self, prepared: Comparison, pairs: list[Pair]) -> np.ndarray:
-        values = prepared(_marked_trees(pairs)).reshape(len(pairs), 2, -1, 2)
+        values = prepared(mark_shared_words(pairs)).reshape(len(pairs), 2, -1, 2)
         (ac, ad), (bc, bd) = values.transpose(1, 3, 0, 2)
         return np.mean([(x + y) / 2 + x * y for x, y in ((ac, bd), (ad, bc))], axis=0)
-
-
-def _marked_trees(pairs: list[Pair]) -> list[Tree]:
-    return trees_of(mark_shared_words(*pair) for pair in pairs)
 
 
 class FeatureKernel(Prepared, PairKernel):
