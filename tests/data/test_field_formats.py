@@ -5,6 +5,7 @@ import pytest
 from treekernels import InputError
 from treekernels.data.rows import Data
 from treekernels.data.table import Layout
+from treekernels.trees.sentence import as_released
 
 WORDS = [("Owls", "owl", "NNS", 2, "nsubj"), ("hoot", "hoot", "VBP", 0, "root")]
 WORDS += [(".", ".", ".", 2, "punct")]
@@ -38,7 +39,10 @@ def parses(columns):
     ids=["CoreNLP", "without punctuation", "CoNLL-2009", "predicted"],
 )
 def test_other_columns_give_the_same_parses(text, name, read):
-    assert read(text, name) == read(parses(CONLLU))
+    def plain(rows):  # these layouts have one tag, which stands for the universal one too
+        return [(row.id, row.texts, *map(as_released, row.given)) for row in rows]
+
+    assert plain(read(text, name)) == plain(read(parses(CONLLU)))
 
 
 def test_columns_of_another_layout_can_be_named(read):

@@ -49,7 +49,7 @@ def test_further_roots_hang_on_the_first_that_is_not_punctuation(read):
     words = ("-", "punct"), ("Run", "ROOT"), (";", "punct"), ("hide", "root")
     rows = (f"{i}\t{w}\t_\t_\tVB\t_\t0\t{r}\t_\t_\n" for i, (w, r) in enumerate(words, 1))
     [sentence] = read("".join(rows))
-    assert [word[3:] for word in sentence] == [
+    assert [word[3:5] for word in sentence] == [
         *((1, "punct"), (ROOT, "root"), (1, "punct"), (1, "parataxis"))
     ]
     assert str(build_tree(sentence, "loct")) == "(LEX##run::v(LEX##hide::v))"
@@ -57,7 +57,7 @@ def test_further_roots_hang_on_the_first_that_is_not_punctuation(read):
 
 def test_spaces_in_a_word_do_not_shift_its_columns(read):
     assert read("1\t10  000\t_\tNUM\tCD\t_\t0\troot\t_\t_") == [
-        [Word("10  000", "10  000", "CD", ROOT, "root")]
+        [Word("10  000", "10  000", "CD", ROOT, "root", "NUM")]
     ]
 
 
@@ -65,7 +65,10 @@ def test_spaces_in_a_word_do_not_shift_its_columns(read):
 def test_plus_is_read_by_its_columns(tmp_path, name):
     (tmp_path / name).write_text(PLUS + PLUS_ROWS + "\n" + PLUS_ROWS.replace("= a", "= b"))
     rows = Data.read(tmp_path / name, Layout(), labelled=True).rows()
-    words = [Word("Birds", "Birds", "NN", 1, "nsubj"), Word("sing", "sing", "VB", ROOT, "root")]
+    words = [
+        Word("Birds", "Birds", "NN", 1, "nsubj", "NOUN"),
+        Word("sing", "sing", "VB", ROOT, "root", "VERB"),
+    ]
     assert [(row.gold, *row.items) for row in rows] == [("a", words), ("b", words)]
 
 
@@ -86,7 +89,8 @@ def test_what_holds_no_parse_is_refused_with_the_cause(read, content, cause):
 def test_typographic_quotes_are_plain_in_the_parse_and_as_typed_in_the_text(tmp_path):
     (tmp_path / "a.conllu").write_text("1\tO’Neil\t_\tPROPN\tNNP\t_\t0\troot\t_\t_\n", "utf-8")
     [row] = Data.read(tmp_path / "a.conllu", Layout(), labelled=False).rows()
-    assert (*row.texts, *row.items) == ("O’Neil", [Word("O'Neil", "O'Neil", "NNP", ROOT, "root")])
+    word = Word("O'Neil", "O'Neil", "NNP", ROOT, "root", "PROPN")
+    assert (*row.texts, *row.items) == ("O’Neil", [word])
 
 
 PIECES = [

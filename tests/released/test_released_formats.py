@@ -82,7 +82,7 @@ def test_data_set_of_parses():
 def test_parses():
     sentences = list(stream_conllu(stage("parses/captions-*")))
     assert len(sentences) == 2 * len(CAPTIONS)
-    assert tuple(sentences[0][1]) == ("man", "man", "NN", 3, "nsubj")
+    assert tuple(sentences[0][1]) == ("man", "man", "NN", 3, "nsubj", "")
 
 
 def test_parser_choice():

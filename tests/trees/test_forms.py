@@ -128,14 +128,14 @@ def test_real_ud_sentences(public_data):
         kept = sorted(node.position for node in tree.nodes() if node.kind == "LEX")
         words = collapse(parse)
         assert kept == list(words)
+        folded = {part for word in words.values() for part in word.relation.split("_")[1:]}
         for index, word in enumerate(parse):
-            if index not in words:
-                assert word.relation.split(":")[0] in ("punct", "case", "cc", "fixed")
+            if index not in words and word.form.lower() not in folded:
+                assert word.relation.split(":")[0] in ("punct", "case", "cc", "fixed", "goeswith")
             marks = word.tag == "IN" and word.relation == "case"
-            if marks and parse[word.head].relation in ("nmod", "obl"):
+            if marks and parse[word.head].relation in ("nmod", "obl") and index < word.head:
                 assert index not in words
-                assert words[word.head].relation.startswith("prep_")
-                assert f"_{word.form.lower()}" in words[word.head].relation
+                assert word.form.lower() in folded
 
 
 def test_the_authors_forms_follow_from_their_grct(public_data):

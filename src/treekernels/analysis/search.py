@@ -30,7 +30,7 @@ from treekernels.storage.format import Codec
 from treekernels.storage.migrations import upgraded_index
 from treekernels.storage.models import checksum
 from treekernels.storage.permissions import Permissions
-from treekernels.trees.sentence import Word
+from treekernels.trees.sentence import Word, as_released
 from treekernels.trees.tree import Tree, _unflatten
 from treekernels.trees.tree_file import arrays_by_form, forests_by_form, released_tree
 from treekernels.utils.errors import InputError, located
@@ -254,6 +254,7 @@ class StoredIndex:
             return
         texts.parser = resolved(texts.parser)
         same = Codec().serialize(texts.parser) == self._info.get("parser")
+        same = same and self._plain.get("tokenizer") == texts.tokenizer  # or they lack UD's tags
         if same and parsed_by == description(texts.parser):
             with as_damage(self._path, "index"):
                 items = progress(self._items, "Reading parses", unit=" texts")
@@ -295,7 +296,8 @@ def _check_is_of(index: Index, texts: Texts) -> None:
             f"{index.source} has {len(index.texts):,} texts, not {len(texts):,}; {advice}"
         )
     stored = index.texts if texts.are_strings else index.items  # which take time to read
-    for at, (item, then) in enumerate(zip(texts.items, stored, strict=True)):
+    items = map(as_released, texts.items) if index.tokenizer == 1 else texts.items
+    for at, (item, then) in enumerate(zip(items, stored, strict=True)):
         if item != (index.texts[at] if isinstance(item, str) else then):
             raise InputError(f"{index.source} was made when texts[{at}] was another; {advice}")
 

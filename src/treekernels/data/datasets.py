@@ -17,7 +17,7 @@ from treekernels.utils.files import StrPath, read_json, write_json
 from treekernels.utils.store import Format
 from treekernels.utils.vectors import first_of_each, shuffled
 
-FORMAT = Format("data set", 1)
+FORMAT = Format("data set", 2, older=(1,))  # in 2, a parsed word has its universal tag
 NAME = 0  # the id of a row that is a class's name; a file's lines count from 1
 
 _WORD_BREAK = regex.compile(rf"(?V1)[_[^{IN_WORD}]]+|(?<=[a-z])(?=[A-Z])")

@@ -13,7 +13,7 @@ from treekernels.parsing.documents import sentence_of
 from treekernels.trees.forest import Forest
 from treekernels.trees.forms import UNPARSED, Source, any_tree, forest_of
 from treekernels.trees.phrases import words_of
-from treekernels.trees.sentence import Word, as_given
+from treekernels.trees.sentence import Word, as_given, as_released
 from treekernels.trees.tokens import TOKENIZER, Tokenizer, untagged
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError, located
@@ -85,11 +85,11 @@ class Texts:
         items = self.items
         if require_parser(self.parser)._verbatim:
             items = list(map(as_given, items))
-        if not (texts := [untagged(item) for item in items if isinstance(item, str)]):
-            return items
-        self.parser = resolved(self.parser)
-        parsed = parse_distinct(texts, self.parser)
-        return [parsed[untagged(item)] if isinstance(item, str) else item for item in items]
+        if texts := [untagged(item) for item in items if isinstance(item, str)]:
+            self.parser = resolved(self.parser)
+            parsed = parse_distinct(texts, self.parser)
+            items = [parsed[untagged(item)] if isinstance(item, str) else item for item in items]
+        return list(map(as_released, items)) if self.tokenizer == 1 else items
 
     def trees(self, form: str) -> Forest:
         """Each text's tree in this form. Only a form that needs parses starts the parser."""

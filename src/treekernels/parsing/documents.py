@@ -50,13 +50,13 @@ def sentence_of(document: Any) -> Sentence | None:
     if kinds & {("spacy", "Doc"), ("spacy", "Span")}:
         from treekernels.parsing.spacy_parser import spacy_words
 
-        parse, penn = spacy_words(document), document.vocab.lang in ("en", "")
+        parse, penn, ud = spacy_words(document), document.vocab.lang in ("en", ""), False
     elif kinds & {("stanza", "Document"), ("stanza", "Sentence")}:
         from treekernels.parsing.stanza_parser import stanza_words
 
-        parse, penn = stanza_words(getattr(document, "sentences", [document])), True
+        parse, penn, ud = stanza_words(getattr(document, "sentences", [document])), True, True
     else:
         return None
     if not all(word.relation and word.tag for word in parse.words):
         raise InputError("the document has no tags or no dependencies; its pipeline needs both")
-    return to_sentence(parse, penn)
+    return to_sentence(parse, penn, ud)

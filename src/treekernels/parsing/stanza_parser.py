@@ -97,8 +97,9 @@ class StanzaParser:
                 raise _gpu_is_full() from None
             raise
         parses = (stanza_words(document.sentences) for document in documents)
-        has_heads = "depparse" in self._nlp.processors
-        return [to_sentence(each if has_heads else _flat(each), self._penn) for each in parses]
+        if "depparse" not in self._nlp.processors:
+            return [to_sentence(_flat(each), self._penn) for each in parses]
+        return [to_sentence(each, self._penn, ud=True) for each in parses]
 
 
 def models_of(folder: Path, language: str) -> Models:

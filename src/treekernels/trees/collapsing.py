@@ -1,6 +1,7 @@
 """Turning a parse into Stanford's collapsed dependencies, which the authors' trees have."""
 
 from treekernels.trees.sentence import ROOT, Sentence, Word, dependents, top_down
+from treekernels.trees.universal import FOLDED, to_stanford
 
 _PREPOSITION = ("prep", "agent", "dative")  # spaCy's
 _OBJECT = {"pobj": "prep", "pcomp": "prepc"}
@@ -16,12 +17,17 @@ def collapse(sentence: Sentence) -> dict[int, Word]:
         spaCy   capital -prep-> of -pobj-> Peru     cats -cc-> and, cats -conj-> dogs
         UD      capital -nmod-> Peru -case-> of     cats -conj-> dogs -cc-> and
 
-    A preposition without an object, or a conjunction without a conjunct, stays a word. Returns
-    the words that stay, by their index in the sentence, with their new heads and relations.
+    A preposition without an object, or a conjunction without a conjunct, stays a word. A parse
+    with universal tags first gets Stanford's heads and relations. Returns the words that stay, by
+    their index in the sentence, with their new heads and relations.
     """
+    if any(word.universal for word in sentence):
+        sentence = to_stanford(sentence)
     below = dependents(sentence)
     words = dict(enumerate(sentence))
-    gone = {i for i, word in words.items() if word.relation == "punct" and word.head != ROOT}
+    gone = {
+        i for i, word in words.items() if word.relation in ("punct", FOLDED) and word.head != ROOT
+    }
 
     def having(index: int, *relations: str) -> list[int]:
         return [i for i in below[index] if sentence[i].relation.split(":")[0] in relations]

@@ -16,6 +16,7 @@ from treekernels.trees.sentence import (
     Tagged,
     Word,
     are_penn,
+    are_ud,
     dependents,
     normalise,
     single_rooted,
@@ -26,7 +27,7 @@ from treekernels.utils.store import Format
 from treekernels.utils.streams import numbered_lines
 
 FORMAT = Format("parses", 1)  # in comments of the first sentence
-TAG_SAMPLE = 1000  # the first sentences, which say whether a file's tags are Penn's
+TAG_SAMPLE = 1000  # the first sentences, which say whose a file's tags and relations are
 _COLUMNS = conllu.parser.DEFAULT_FIELDS
 _NEEDED = "id", "form", "head", "deprel"
 _NOT_A_WORD = re.compile(r"[0-9]+[-.][0-9]+")  # a multiword range or an empty node
@@ -45,8 +46,8 @@ def write_conllu(path: StrPath, texts: Sequence[str], sentences: Sequence[Senten
         header = FORMAT.header() if number == 1 else {}
         comments = conllu.Metadata(header, sent_id=str(number), text=" ".join(text.split()))
         tokens = conllu.TokenList(metadata=comments)
-        for index, (form, lemma, tag, head, relation) in enumerate(sentence, 1):
-            values = index, form, lemma, None, tag, None, head + 1, relation, None, None
+        for index, (form, lemma, tag, head, relation, upos) in enumerate(sentence, 1):
+            values = index, form, lemma, upos or None, tag, None, head + 1, relation, None, None
             tokens.append(conllu.Token(zip(_COLUMNS, values, strict=True)))
         blocks.append(tokens.serialize())
     write_text(path, "".join(blocks))
@@ -65,11 +66,12 @@ def commented_sentences(
     """Yield each sentence's line number, comments, and words or else what is wrong with them."""
     parses = _parses(source, lines)
     first = list(islice(parses, TAG_SAMPLE))
-    sound = (parse for *_, parse in first if not isinstance(parse, str))
+    sound = [parse for *_, parse in first if not isinstance(parse, str)]
     tags = (pair for parse in sound for pair in zip(*parse, strict=True))
     penn = are_penn([word.tag for word, universal in tags if word.tag != universal])
+    ud = are_ud([word.relation for parse in sound for word in parse.words])
     for number, comments, parse in chain(first, parses):
-        yield number, comments, parse if isinstance(parse, str) else normalise(parse, penn)
+        yield number, comments, parse if isinstance(parse, str) else normalise(parse, penn, ud)
 
 
 def _parses(
@@ -147,7 +149,8 @@ def conllu_sentence(tokens: conllu.TokenList) -> Sentence:
     """Convert a sentence of the `conllu` package. A tag with a Penn name is taken as Penn's."""
     words = (token for token in tokens if not isinstance(token.get("id"), tuple))
     rows = [["" if word.get(c) is None else str(word[c]) for c in _COLUMNS] for word in words]
-    return normalise(_parse(rows), penn=True)
+    parse = _parse(rows)
+    return normalise(parse, penn=True, ud=are_ud([word.relation for word in parse.words]))
 
 
 def _parse(rows: list[list[str]]) -> Tagged:

@@ -7,7 +7,7 @@ would join adjectives and prepositions.
 
 import re
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from treekernels.trees.tokens import plain_quotes
 from treekernels.utils.errors import InputError
@@ -28,6 +28,14 @@ _FROM_UNIVERSAL = {
 }
 PENN_SHARE = 0.8  # other sets have some of Penn's names, and English files have stray tags
 
+_UD_RELATIONS = {
+    *("acl", "advcl", "advmod", "amod", "appos", "aux", "case", "cc", "ccomp", "clf", "compound"),
+    *("conj", "cop", "csubj", "dep", "det", "discourse", "dislocated", "expl", "fixed", "flat"),
+    *("goeswith", "iobj", "list", "mark", "nmod", "nsubj", "nummod", "obj", "obl", "orphan"),
+    *("parataxis", "punct", "reparandum", "root", "vocative", "xcomp"),
+}
+UD_SHARE = 0.99  # spaCy's English relations, and those of UD's version 1, are mostly these too
+
 NO_WORD = "*::*"
 
 _PART = r"(?:\\.|[^\\])"
@@ -42,6 +50,7 @@ class Word(NamedTuple):
     tag: str  # Penn
     head: int  # the governor's index from 0, or ROOT
     relation: str
+    universal: str = ""  # its UPOS, only in a parse that is to be read as Universal Dependencies
 
 
 Sentence = list[Word]
@@ -105,6 +114,12 @@ def are_penn(tags: Collection[str]) -> bool:
     return sum(tag in _PENN for tag in tags) >= PENN_SHARE * len(tags)
 
 
+def are_ud(relations: Collection[str]) -> bool:
+    """Whether these relations are those of Universal Dependencies, version 2."""
+    known = sum(relation.partition(":")[0] in _UD_RELATIONS for relation in relations)
+    return known >= UD_SHARE * len(relations)
+
+
 def penn_tag(own: str, universal: str, penn: bool) -> str:
     """Choose a word's Penn tag: its own if its source uses Penn's, or else the universal tag's.
 
@@ -113,16 +128,23 @@ def penn_tag(own: str, universal: str, penn: bool) -> str:
     return own if penn and own in _PENN else _FROM_UNIVERSAL.get(universal, own)
 
 
-def to_sentence(parse: Tagged, penn: bool) -> Sentence:
+def to_sentence(parse: Tagged, penn: bool, ud: bool = False) -> Sentence:
     """Give a parser's output one root, Penn's tags and plain quotes."""
-    return normalise(Tagged(single_rooted(parse.words), parse.universal), penn)
+    return normalise(Tagged(single_rooted(parse.words), parse.universal), penn, ud)
 
 
-def normalise(parse: Tagged, penn: bool) -> Sentence:
-    """Give a parse Penn's tags and plain quotes. `penn` says whether its source uses Penn's."""
+def normalise(parse: Tagged, penn: bool, ud: bool) -> Sentence:
+    """Give a parse Penn's tags and plain quotes.
+
+    `penn` says whether its source uses Penn's tags, and `ud` whether it uses UD's relations. One
+    sentence could not tell, so the words of a source in UD keep their universal tags.
+    """
     words = _Normalised(
-        Word(plain_quotes(form), plain_quotes(lemma), penn_tag(tag, upos, penn), head, relation)
-        for (form, lemma, tag, head, relation), upos in zip(*parse, strict=True)
+        Word(
+            *(plain_quotes(form), plain_quotes(lemma), penn_tag(tag, upos, penn), head, relation),
+            universal=upos if ud and upos not in (None, "_") else "",
+        )
+        for (form, lemma, tag, head, relation, _), upos in zip(*parse, strict=True)
     )
     words.given = parse.words
     return parse.words if words == parse.words else words
@@ -131,6 +153,14 @@ def normalise(parse: Tagged, penn: bool) -> Sentence:
 def as_given(sentence: Sentence) -> Sentence:
     """The parse with the tags and the quotes that it had before `normalise`."""
     return sentence.given if isinstance(sentence, _Normalised) else sentence
+
+
+def as_released(item: Any) -> Any:
+    """Drop a parse's universal tags, so that it keeps UD's heads and relations in its trees.
+
+    The models and indexes of earlier releases learnt from those. Any other item is returned as is.
+    """
+    return [word._replace(universal="") for word in item] if isinstance(item, list) else item
 
 
 def word_key(lemma: str, tag: str) -> str:

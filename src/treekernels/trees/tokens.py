@@ -32,6 +32,7 @@ def _tokens(by_character: str) -> regex.Pattern[str]:
 
 
 # A stored model or index names the version that it was made with, and goes on cutting texts by it.
+# Version 1 also leaves Universal Dependencies unconverted.
 Tokenizer = Literal[1, 2]
 TOKENIZER: Tokenizer = 2
 _FIRST_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0eff"
