@@ -1,13 +1,17 @@
 """`./run`, with stubs in place of Python, pip, Snakemake and pytest."""
 
 import os
+import shlex
 import shutil
 import signal
 import subprocess
 import sys
 
 import pytest
+from snakemake.cli import parse_config
 from workflows import ROOT
+
+from treekernels.cli.run import run
 
 # Runs ./run's checks as another platform would, and stops where ./run makes the environment.
 PYTHON = """#!{executable} -S
@@ -184,3 +188,22 @@ def test_a_signal_reaches_snakemake(clone, needs, sent):
         process.send_signal(sent)
         process.communicate(timeout=30)  # an orphan would keep the pipe open
     assert process.returncode == -sent
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [
+        (["--config", "space.window=5"], {"space": {"window": "5"}}),
+        (["--config=tasks.a.models=[x, y]", "-n"], {"tasks": {"a": {"models": ["x", "y"]}}}),
+        (["-n", "-C", "name=a.b", "folders.a=b, c"], {"name": "a.b", "folders": {"a": "b, c"}}),
+    ],
+)
+def test_a_dotted_key_gets_the_form_that_works(clone, given, meant):
+    clone.run(*given, status=1)
+    with pytest.raises(SystemExit) as ended:
+        run.main(given)
+    assert clone.last_line == ended.value.code
+    nested = clone.last_line.removeprefix("Error: --config takes no dotted keys; write --config ")
+    assert parse_config(shlex.split(nested)) == meant
+    others = ["--config", *shlex.split(nested), "--set-resources", "a.b=1"]
+    assert clone.run(*others) == [] and clone.last_line == str(["--cores", "all", *others])
