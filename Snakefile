@@ -16,8 +16,6 @@ include: "workflow/rules/run.smk"
 rule all:
     default_target: True
     input:
-        rules.write_tables.output,
-        rules.record_provenance.input,
         rules.write_report.input,
         rules.write_report.output,
         expand(rules.score_task.output.training, task=tasks),

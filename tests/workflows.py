@@ -25,7 +25,7 @@ from treekernels.data.table import Layout
 ROOT = Path(__file__).parent.parent
 HOOKS = ROOT / "tests/hooks"
 SAMPLE = yaml.safe_load((ROOT / "tests/sample/config.yaml").read_text())
-REPORT = {"record_provenance": 1, "write_tables": 1, "write_report": 1, "all": 1}
+REPORT = {"write_report": 1, "all": 1}
 SCRIPTS = sorted((ROOT / "workflow/scripts").glob("*.py"))
 RULES = sorted(["compare_pairs", "wrap_kernel", *(script.stem for script in SCRIPTS)])
 # Every rule of a run from a corpus, in few jobs.
@@ -104,9 +104,14 @@ def table(path):
     return pd.read_csv(path, sep="\t")
 
 
+def finished_jobs(output):
+    """The message and the rule of each job that finished."""
+    return re.findall(r"(?m)\[ *\d+/\d+\] [\d:]+ (.*)\((\w+)\)$", output)
+
+
 def rules_run(output):
     """How many jobs of each rule finished."""
-    return Counter(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", output))
+    return Counter(rule for _, rule in finished_jobs(output))
 
 
 def rules_planned(output):

@@ -1,5 +1,8 @@
 # Snakemake applies this to every run, since it lies beside the Snakefile.
 
+# One line for each job, from src/snakemake_logger_plugin_treekernels.
+logger: treekernels
+
 # All but `code`, which fires on a touched script. Each rule has its code's digest in `params`.
 rerun-triggers: [mtime, params, input, software-env]
 rerun-incomplete: true

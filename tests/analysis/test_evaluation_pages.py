@@ -14,6 +14,7 @@ from treekernels.data.datasets import Dataset, Row
 from treekernels.learning.intervals import Score
 from treekernels.learning.validation import FitRecord
 from treekernels.pipeline.results import comparisons_table
+from treekernels.report.changes import Changes
 from treekernels.report.run_page import TaskResults, run_page
 from treekernels.trees.sentence import Word
 from treekernels.utils.text import read_tsv
@@ -107,8 +108,10 @@ def test_hostile_text_stays_text_in_the_workflows_page(browse, first_run, tmp_pa
         predictions={HOSTILE: pd.DataFrame({"gold": [HOSTILE], "predicted": [LONG]})},
     )
     parse = [Word(HOSTILE, HOSTILE, "N", -1, "root")]
-    (tmp_path / "a.html").write_text(run_page([task], [parse], None, [], provenance), "utf-8")
-    assert checked(browse, tmp_path / "a.html").text.count(HOSTILE) >= 8
+    changes = Changes(HOSTILE, [HOSTILE], [["score", "metric"], [HOSTILE, "F1"]], "")
+    page = run_page([task], [parse], None, [], provenance, changes)
+    (tmp_path / "a.html").write_text(page, "utf-8")
+    assert checked(browse, tmp_path / "a.html").text.count(HOSTILE) >= 11
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Really interrupting, killing and starving the workflow, in every stage."""
 
 import os
-import re
 import shutil
 import signal
 import subprocess
@@ -16,6 +15,7 @@ from workflows import (
     copy_of,
     errors,
     finish,
+    finished_jobs,
     rules_run,
     snakemake,
     start,
@@ -57,11 +57,6 @@ def small_disk(tmp_path):
         pytest.skip("mounting a small disk needs root")
     yield folder
     subprocess.run(["umount", "--lazy", folder], check=True)
-
-
-def finished_jobs(output):
-    jobs = dict(re.findall(r"(?m)^Job (\d+): (.+)$", output))
-    return [jobs[job] for job in re.findall(r"Finished jobid: (\d+)", output) if job in jobs]
 
 
 def survive(folder, strikes, tmp_path, reference):

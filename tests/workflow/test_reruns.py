@@ -115,7 +115,12 @@ def test_comments_in_the_library(folder, library):
 
 def test_a_new_c(folder):
     shutil.rmtree(folder / "results/stages/corpora")  # which is not needed any more
-    assert run(folder, overrides={"svm": {"C": [2]}}) == jobs(learning(3, 3, 1))
+    output = snakemake(folder, overrides={"svm": {"C": [2]}}).stdout
+    assert rules_run(output) == jobs(learning(3, 3, 1))
+    assert "\n  svm.C: [1, 10] -> [2]\n\n" in output
+    assert (
+        "<li>svm.C: [1, 10] -&gt; [2]</li>" in (folder / "results/sample/report.html").read_text()
+    )
     assert planned(folder) == jobs(learning(0, 3, 1))  # the earlier models were kept
 
 

@@ -122,6 +122,7 @@ def test_the_tables_and_the_report(finished):
     page = (folder / "results/sample/report.html").read_text()
     for part in ("svr_bow+csptk", "Confusion matrix", "root&lt;", "en_core_web_sm", "corpus.txt"):
         assert part in page
+    assert not re.search(r"(?i)\bpaper\b|Basili|Changes since", page)
     assert re.findall(r'(?:src|href)="(\w+)', page) == ["data", "data"]
 
 
@@ -188,7 +189,9 @@ def test_landmarks_in_place_of_a_full_matrix(finished, tmp_path):
     }
     result = snakemake(folder, overrides={"name": "few", "tasks": tasks})
     assert result.returncode == 0, result.stdout
-    assert result.stdout.index("questions: 2 matrices of 34 x 20") < result.stdout.index("Job ")
+    assert result.stdout.index("questions: 2 matrices of 34 x 20") < result.stdout.index(
+        "Jobs to run"
+    )
     for name in tasks["questions"]["models"]:
         model = read_model(results / "questions/models" / name)
         full = read_model(folder / "results/sample/questions/models" / name).stages["values"][0]

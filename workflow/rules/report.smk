@@ -9,69 +9,15 @@ CURVE_PLOTS = expand(rules.plot_curves.output, task=WITH_CURVES)
 ENCODER, ENCODER_FOLDER = next(iter(plan.encoders.values()), (None, None))
 
 
-rule record_provenance:
-    input:
-        scores=SCORES,
-        space_scores=SPACE_SCORES,
-        parser=output_of(rules.fetch_parser, plan.used("parser")),
-        space=output_of(SPACE, plan.used("space")),
-        encoder=output_of(rules.fetch_encoder, ENCODER),
-        encoder_folder=lambda _: files_of(ENCODER_FOLDER),
-    output:
-        provenance="<results>/provenance.json",
-    log:
-        "<logs>/record_provenance.log",
-    benchmark:
-        "<logs>/record_provenance.benchmark.tsv"
-    localrule: True
-    conda:
-        "../envs/treekernels.yaml"
-    resources:
-        **requests(),
-    params:
-        config=lambda _: config,
-        encoders=list(plan.encoders),
-        sha256=lambda _: plan.sha256,
-        code=code("record_provenance"),
-    message:
-        "Recording what was used"
-    script:
-        "../scripts/record_provenance.py"
-
-
-rule write_tables:
-    input:
-        scores=SCORES,
-        space_scores=SPACE_SCORES,
-        matrices=MATRICES,
-        provenance=rules.record_provenance.output.provenance,
-    output:
-        tables=report("<results>/tables.txt", category="Summary"),
-    log:
-        "<logs>/write_tables.log",
-    benchmark:
-        "<logs>/write_tables.benchmark.tsv"
-    localrule: True
-    conda:
-        "../envs/treekernels.yaml"
-    resources:
-        **requests(),
-    params:
-        tasks=list(tasks),
-        without_test=[name for name in tasks if tasks[name].is_cross_validated],
-        code=code("write_tables"),
-    message:
-        "Writing the tables"
-    script:
-        "../scripts/write_tables.py"
-
-
 rule write_report:
     input:
         scores=SCORES,
         space_scores=SPACE_SCORES,
         matrices=MATRICES,
-        provenance=rules.record_provenance.output.provenance,
+        parser=output_of(rules.fetch_parser, plan.used("parser")),
+        space=output_of(SPACE, plan.used("space")),
+        encoder=output_of(rules.fetch_encoder, ENCODER),
+        encoder_folder=lambda _: files_of(ENCODER_FOLDER),
         datasets=output_of(rules.read_dataset, [each.dataset for each in tasks.values()]),
         parses=output_of(rules.parse_dataset, next(iter(tasks.values())).parses),
         models=MODELS,
@@ -80,6 +26,8 @@ rule write_report:
         curve_plots=CURVE_PLOTS,
     output:
         page=report("<results>/report.html", category="Summary"),
+        tables=report("<results>/tables.txt", category="Summary"),
+        provenance="<results>/provenance.json",
     log:
         "<logs>/write_report.log",
     benchmark:
@@ -90,6 +38,10 @@ rule write_report:
     resources:
         **requests(),
     params:
+        without_test=[name for name in tasks if tasks[name].is_cross_validated],
+        config=lambda _: config,
+        encoders=list(plan.encoders),
+        sha256=lambda _: plan.sha256,
         code=code("write_report", modules=["treekernels.trees.draw"]),
     message:
         "Writing the report"

@@ -1,7 +1,9 @@
 # Starting and ending a run. It comes last, since it looks at the rules' outputs.
 
 import time
+from logging.handlers import QueueHandler
 
+from treekernels.pipeline.history import changes_as_text, start_history
 from treekernels.pipeline.job import errors_since
 from treekernels.pipeline.preflight import forecast, small_stages
 
@@ -38,12 +40,27 @@ else:
     plan.shards = facts.get("shards", plan.shards)
 
 
+def wait_for_logger():
+    """Let the thread of Snakemake's logger plugins print what it has been sent."""
+    for handler in logger.handlers:
+        if isinstance(handler, QueueHandler):
+            handler.queue.join()
+
+
+onstart:
+    with without_traceback():
+        start_history(Path(RESULTS))
+
+
 onsuccess:
-    tables = Path(rules.write_tables.output.tables)
+    page, tables = rules.write_report.output.page, Path(rules.write_report.output.tables)
     if tables.exists() and tables.stat().st_mtime >= STARTED:
-        print(f"\n{tables.read_text(encoding='utf-8')}Report: {rules.write_report.output.page}")
+        parts = tables.read_text(encoding="utf-8"), changes_as_text(Path(RESULTS), STARTED)
+        wait_for_logger()
+        print("", *filter(None, parts), f"Report: {page}", sep="\n", flush=True)
 
 
 onerror:
+    wait_for_logger()
     for message in errors_since(STARTED):
         print(f"\n{message}", file=sys.stderr)

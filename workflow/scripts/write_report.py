@@ -2,11 +2,15 @@ from pathlib import Path
 
 from treekernels.data.datasets import Dataset
 from treekernels.kernels.operators import held_out_errors
+from treekernels.pipeline.history import recording
 from treekernels.pipeline.job import job
+from treekernels.pipeline.results import provenance
+from treekernels.pipeline.user_files import file_behind
 from treekernels.report.run_page import TaskResults, run_page
+from treekernels.report.tables import as_text
 from treekernels.storage.models import read_record
 from treekernels.trees.conllu_file import stream_conllu
-from treekernels.utils.files import read_json, write_text
+from treekernels.utils.files import write_json, write_text
 from treekernels.utils.text import read_tsv
 
 
@@ -28,9 +32,18 @@ def results_of(dataset, scores):
 
 
 with job(snakemake) as (input, output, params):
+    path = input.encoder or input.encoder_folder and file_behind(input.encoder_folder)
+    encoder = {"model": ", ".join(params.encoders), "path": path} if path else None
+    results = {"results": [*input.scores, *input.space_scores], "sha256": params.sha256}
+    used = provenance(params.config, input.parser, input.space, encoder, **results)
+
     tasks = list(map(results_of, input.datasets, input.scores))
     given = tasks[0].dataset.train[0].given and tasks[0].dataset.items
     parses = stream_conllu(input.parses) if input.parses else given
     agreement = read_tsv(input.space_scores[0]) if input.space_scores else None
     errors = held_out_errors(input.matrices[0]) if input.matrices else []
-    write_text(output.page, run_page(tasks, parses, agreement, errors, read_json(input.provenance)))
+    scores = {task.name: task.scores for task in tasks}
+    write_text(output.tables, as_text(scores, params.without_test, agreement, errors, used))
+    with recording(Path(output.page).parent, used) as changes:
+        write_text(output.page, run_page(tasks, parses, agreement, errors, used, changes))
+    write_json(output.provenance, used)  # last, as it marks a finished run

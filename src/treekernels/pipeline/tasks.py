@@ -38,7 +38,8 @@ from treekernels.utils.files import digest
 _GIVEN = {"conllu": "parses", "phrases": "parses", "penn": "trees", "klp": "trees"}
 _EXAMPLES: dict[str, Any] = {"texts": "", "parses": [], "trees": {"tree": Tree("S")}}
 _KEPT_OPTIONS = "label_separator", "offsets", "raw_labels"  # that a model keeps for later files
-_RESULTS = {"full_additive", "space_scores.tsv", "provenance.json", "tables.txt", "report.html"}
+_RESULTS = {"full_additive", "space_scores.tsv", "tables.txt", "report.html"}
+_RESULTS |= {"provenance.json", "history.json"}
 
 
 def plan_tasks(plan: Plan, name: str | None) -> tuple[dict[str, "TaskPlan"], list[str]]:

@@ -11,6 +11,7 @@ from treekernels.data.datasets import Dataset
 from treekernels.learning.intervals import class_scores
 from treekernels.learning.metrics import CLASS_METRICS
 from treekernels.learning.validation import FitRecord
+from treekernels.report.changes import Changes
 from treekernels.report.confusions import confusion_matrices, confusions
 from treekernels.report.figures import TITLES, with_interval
 from treekernels.report.page import data_url, render, whole_page
@@ -37,11 +38,14 @@ def run_page(
     agreement: pd.DataFrame | None,
     errors: list[dict[str, Any]],
     provenance: Mapping[str, Any],
+    changes: Changes | None,
 ) -> str:
     """Render the report. `parses` are those of the first task, which gives the example tree."""
     config = provenance["config"]
     section = render(
         "run_page.html",
+        changes=changes,
+        has_paper=any(task.scores.paper.notna().any() for task in tasks),
         tasks=[_section(task) for task in tasks],
         agreement=None if agreement is None else readable_agreement(agreement),
         errors=readable_errors(errors),
