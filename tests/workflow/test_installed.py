@@ -73,7 +73,7 @@ def test_it_runs_the_sample(installed, first_run, tmp_path):
     (with_sample(tmp_path) / "short.yaml").write_text(yaml.safe_dump(SHORT))
     shell("treekernels run --configfile tests/sample/config.yaml short.yaml", tmp_path, installed)
     assert_same_results(tmp_path, first_run[0])
-    packaged = "treekernels run -n --configfile config/wikitext.yaml"
+    packaged = "treekernels run -n --logger-treekernels-full --configfile config/wikitext.yaml"
     assert "results/wikitext/report.html" in shell(packaged, tmp_path, installed)
 
 
