@@ -62,7 +62,7 @@ def _from_parse(sentence: Sentence, form: str, collapsed: bool) -> FlatTree:
         if isinstance(item := waiting.pop(), list):
             nodes += item
             continue
-        (_, _, tag, head, relation), key = words[item], keys[item]
+        (_, _, tag, head, relation, _), key = words[item], keys[item]
         lex = "LEX", key, item, 0
         children: list[int | list[FlatNode]] = [*below[item]]
         if form in ("grct", "cgrct"):
