@@ -1,16 +1,27 @@
 """A saved model stands alone, notices damage, and replaces nothing but a model."""
 
 import json
+import pickle
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from samples import LABELS, NEW_TEXTS, TEXTS
 from workflows import ROOT
 
-from treekernels import CSPTK, PTK, Dilation, InputError, TextClassifier, WordSpace, load_model
+from treekernels import (
+    CSPTK,
+    PTK,
+    Dilation,
+    InputError,
+    TextClassifier,
+    Tree,
+    WordSpace,
+    load_model,
+)
 
 KEPT = ROOT / "tests/released/estimators"
 
@@ -63,3 +74,18 @@ def test_a_model_replaces_only_a_model(tmp_path):
     (tmp_path / "model/notes").write_text("mine")
     with pytest.raises(InputError, match="choose another name"):
         model.save(tmp_path / "model")
+
+
+def test_a_model_keeps_only_the_words_of_its_support_vectors(tmp_path):
+    words = [f"word{at:02}" for at in range(40)]
+    # The longer a tree's filler, the nearer it is to the other class.
+    trees = [
+        Tree.parse(f"(S ({'AB'[at % 2]} x y z) (W {word}) {'(F f)' * (at // 2)})")
+        for at, word in enumerate(words)
+    ]
+    model = TextClassifier(PTK(lam=1), C=100).fit(trees, [0, 1] * 20)
+    model.save(tmp_path)
+    kept = {word for word in words if word in " ".join(model._model.examples.texts)}
+    assert 0 < len(kept) < len(words)
+    for stored in b"".join(map(Path.read_bytes, tmp_path.iterdir())), pickle.dumps(model):
+        assert {word for word in words if word.encode() in stored} == kept

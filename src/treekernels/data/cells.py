@@ -10,9 +10,10 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from treekernels.data.table import Listed, Record, Table, stored_value
+from treekernels.trees import brackets
 from treekernels.trees.sentence import split_compound
 from treekernels.trees.tokens import tokens_of, untagged
-from treekernels.trees.tree import Tree
+from treekernels.trees.tree import FlatNode, Tree, _unflatten
 from treekernels.utils.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -68,15 +69,20 @@ def checked_text(text: str) -> str:
     return text
 
 
-def checked_tree(brackets: str) -> Tree:
-    """Parse a bracketed tree, and refuse one that is too large or has a bad COMP label."""
+def checked_tree(text: str) -> Tree:
+    """Make a tree of a user's brackets, with the checks of `checked_nodes`."""
+    return _unflatten(checked_nodes(text))
+
+
+def checked_nodes(text: str) -> list[FlatNode]:
+    """Read a tree's brackets, and refuse one that is too large or has a bad COMP label."""
     # The length is tested first, so that a huge tree is never parsed.
-    if len(brackets) > 200 * MAX_NODES or (tree := Tree.parse(brackets)).size > MAX_NODES:
+    if len(text) > 200 * MAX_NODES or len(nodes := brackets.parse(text)) > MAX_NODES:
         raise InputError(f"the tree has more than {MAX_NODES:,} nodes")
-    for node in tree.nodes():
-        if node.kind == "COMP":
-            split_compound(node.label)
-    return tree
+    for kind, label, _, _ in nodes:
+        if kind == "COMP":
+            split_compound(label)
+    return nodes
 
 
 def may_be_thousands(cells: Sequence[str]) -> int | None:

@@ -38,7 +38,7 @@ from treekernels.data.table import (
     Record,
     Table,
 )
-from treekernels.trees.phrases import words_of
+from treekernels.trees.phrases import words_among
 from treekernels.trees.tokens import entities_of, has_tags
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath
@@ -320,8 +320,9 @@ def _text(cell: str, given: Given | None, names: set[str]) -> str:
         return cells.tidy(cell)
     if given.keys() != names:
         raise InputError(f"the trees are {sorted(given)}, but the first row's are {sorted(names)}")
-    trees = list(map(cells.checked_tree, given.values()))
-    return cells.tidy(cell if cell not in ("", *given.values()) else " ".join(words_of(trees[0])))
+    first, *_ = map(cells.checked_nodes, given.values())
+    is_text = cell not in ("", *given.values())
+    return cells.tidy(cell if is_text else " ".join(words_among(first).values()))
 
 
 def with_merged_spellings(rows: Sequence[Row], layout: Layout) -> list[Row]:

@@ -5,6 +5,7 @@ workflow stored bare weights, which are completed from the run's other files.
 """
 
 import json
+import logging
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -42,6 +43,8 @@ from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import read_json
 from treekernels.utils.progress import progress
 from treekernels.utils.store import Format
+
+log = logging.getLogger(__name__)
 
 Info = dict[str, Any]
 Arrays = dict[str, np.ndarray]
@@ -168,6 +171,10 @@ def upgraded_index(info: Info, arrays: Arrays, items: Iterable[Any]) -> tuple[In
     """
     if "tokenizer" in info:
         return info, arrays
+    log.warning(
+        "The index is an earlier release's, so it is slow to open until it is saved again, or "
+        "renewed by a search of its file with --index"
+    )
     info, items, forests = _with_released_words(info), list(items), {}
     for form in info["root_kinds"]:
         rows = zip(info["texts"] if form in UNPARSED else items, info["texts"], strict=True)

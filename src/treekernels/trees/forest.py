@@ -119,11 +119,12 @@ class Forest(Sequence[Tree]):
 
     def nodes_of(self, row: int, count: int | None = None) -> list[FlatNode]:
         """List a row's nodes, or its first `count`."""
-        first, stop = self.start[row : row + 2]
-        nodes = slice(first, first + count if count else stop)
-        names, positions = self.labels.names(self.label[nodes]), self.position[nodes].tolist()
-        each = zip(names, positions, self.arity[nodes].tolist(), strict=True)
-        return [(kind, text, None if at == NONE else at, arity) for (kind, text), at, arity in each]
+        first, stop = self.start[row : row + 2].tolist()
+        nodes, strings = slice(first, first + count if count else stop), self.labels.strings
+        kinds, texts = self.labels.parts.take(self.label[nodes], axis=0).T[:RELATION].tolist()
+        positions = [None if at == NONE else at for at in self.position[nodes].tolist()]
+        names = map(strings.__getitem__, kinds), map(strings.__getitem__, texts)
+        return list(zip(*names, positions, self.arity[nodes].tolist(), strict=True))
 
     def context_of(self, row: int) -> Context | None:
         tokens = self.token[self.token_start[row] : self.token_start[row + 1]]

@@ -42,10 +42,11 @@ def words_of(tree: Tree) -> list[str]:
 
 def words_by_node(tree: Tree) -> dict[int, str]:
     """Map the index of each word's node in `tree.nodes()` to the word."""
-    return _words_among(tree._flat())
+    return words_among(tree._flat())
 
 
-def _words_among(nodes: Sequence[FlatNode]) -> dict[int, str]:
+def words_among(nodes: Sequence[FlatNode]) -> dict[int, str]:
+    """Find the words in a tree's nodes, by their indices there."""
     words = {at: split_key(node[1])[0] for at, node in enumerate(nodes) if node[0] == "LEX"}
     return words or {
         at: label
@@ -87,7 +88,7 @@ def phrases_of(tree: Tree) -> list[TreePhrase]:
 
 def _phrases_among(nodes: Sequence[FlatNode]) -> list[TreePhrase]:
     if nodes[0][0] == FLAT:  # its root stands for no word
-        return [TreePhrase(word, [at]) for at, word in _words_among(nodes).items()]
+        return [TreePhrase(word, [at]) for at, word in words_among(nodes).items()]
     return [TreePhrase(_word_of(nodes, group), group.nodes) for group in _groups(nodes)]
 
 
@@ -101,7 +102,7 @@ def _word_of(nodes: Sequence[FlatNode], group: _Group) -> str:
         while lacking:
             subtree.append(node := nodes[tag + len(subtree)])
             lacking += node[3] - 1
-        return next(iter(_words_among(subtree).values()), label)
+        return next(iter(words_among(subtree).values()), label)
     return split_key(label)[0] if kind == "LEX" else label
 
 
