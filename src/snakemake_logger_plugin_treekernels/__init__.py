@@ -71,6 +71,8 @@ class LogHandler(LogHandlerBase):
                 return f"[{count}] {clock} {self.names.get(record.job_id, record.msg)}"
             case LogEvent.PROGRESS:
                 self.total, self.running = record.total, record.done < record.total
+            case LogEvent.JOB_ERROR if record.indent:
+                pass  # each member of a failed group, whose own error lists them with their logs
             case LogEvent.JOB_ERROR:  # without its files, which may be hundreds
                 fields = {"input": [], "output": [], "msg": record.rule_msg}
                 shorter = logging.makeLogRecord(vars(record) | fields)
