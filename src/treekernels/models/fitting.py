@@ -63,6 +63,9 @@ class TrainingRows(NamedTuple):
 class Source:
     """Where `fit` gets its costly steps. This computes them; the workflow's reads their files."""
 
+    def groups(self, rows: TrainingRows, ranked: bool) -> Groups:
+        return group_rows(rows.texts.strings, rows.gold, rows.groups, ranked, rows.texts.items)
+
     def prepare(self, texts: Texts, targets: GroundTruth) -> None:
         """Give the texts their trees and the targets their folds, if those exist already."""
 
@@ -85,8 +88,7 @@ def fit(spec: ModelSpec, rows: TrainingRows, source: Source | None = None) -> Mo
     source, training, task = source or Source(), spec.training, spec.training.task
     task.check_texts(rows.texts.strings)
     _warn_of_unseen_entities(spec)
-    how = rows.gold, rows.groups, task.shape.ranked
-    groups = group_rows(rows.texts.strings, *how, rows.texts.items)
+    groups = source.groups(rows, task.shape.ranked)
     texts, targets = _with_label_names(training, rows, groups)
     source.prepare(texts, targets)
 
