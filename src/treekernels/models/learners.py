@@ -78,9 +78,9 @@ class Training(NamedTuple):
 
     @property
     def modules(self) -> list[str]:
-        """The modules whose edits invalidate a model that was trained so."""
+        """The table's entry and the modules whose edits invalidate a model that was trained so."""
         scaling = [train_in_units.__module__] if self.task.scored else []
-        return [__name__, LEARNERS[self.learner].train.__module__, *scaling]
+        return [__name__, f"{__name__}:{self.learner}", *scaling]
 
     def with_landmarks(self, landmarks: int | str | None) -> "Training":
         """A copy that uses these landmarks, if its learner has any use for them."""

@@ -186,6 +186,11 @@ class KernelSpec(NamedTuple):
         return KERNELS[self.type].output == "features"
 
     @property
+    def is_quick_on_pairs(self) -> bool:
+        """Whether it compares just the two trees of each pair, and needs no encoder for that."""
+        return self.output == "features" and not (KERNELS[self.type].baseline or self.needs_encoder)
+
+    @property
     def can_be_sharded(self) -> bool:
         """Whether the workflow can split its rows among jobs."""
         tiled = issubclass(KERNELS[self.type].cls, TiledKernel) and not self.wrapper
@@ -193,10 +198,10 @@ class KernelSpec(NamedTuple):
 
     @property
     def modules(self) -> list[str]:
-        """The modules whose edits invalidate this kernel's values."""
-        classes = [KERNELS[self.type].cls, _WRAPPERS.get(self.wrapper or "")]
-        classes += [FullAdditive if self.needs_matrices else None, self.operator and UserOperator]
-        return [cls.__module__ for cls in classes if cls]
+        """The table's entry and the modules whose edits invalidate this kernel's values."""
+        classes = [_WRAPPERS.get(self.wrapper or ""), self.operator and UserOperator]
+        classes += [FullAdditive] if self.needs_matrices else []
+        return [f"{__name__}:{self.type}", *(cls.__module__ for cls in classes if cls)]
 
     def build(self, inputs: Inputs) -> Part:
         """Make the kernel, with the word space, encoder or matrices that it needs."""

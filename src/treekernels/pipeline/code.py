@@ -4,8 +4,10 @@ Snakemake's own trigger fires on a touched script, and sees no change in an impo
 """
 
 import ast
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from treekernels.utils.files import digest
 
@@ -23,16 +25,20 @@ _WITHOUT_EFFECT = {
         *("pipeline.job", "pipeline.runs"),
     )
 }
-# An entry of a table counts only for the jobs that use it, whose rules name its module.
+# A table's entry counts only for the jobs that use it, which name it as the module `MODULE:KEY`.
+# Here is each table's name, and the package whose modules those jobs name too.
 _TABLES = {
-    "treekernels.models.registry": "treekernels.kernels.",
-    "treekernels.models.learners": "treekernels.learning.",
+    "treekernels.models.registry": ("KERNELS", "treekernels.kernels."),
+    "treekernels.models.learners": ("LEARNERS", "treekernels.learning."),
 }
 
 
 def library_code() -> dict[str, Code]:
-    files = sorted((_SOURCES / "treekernels").rglob("[!_]*.py"))
-    return {".".join(f.relative_to(_SOURCES).with_suffix("").parts): code_of(f) for f in files}
+    library = {}
+    for file in sorted((_SOURCES / "treekernels").rglob("[!_]*.py")):
+        name = ".".join(file.relative_to(_SOURCES).with_suffix("").parts)
+        library |= _table_code(file, name) if name in _TABLES else {name: code_of(file)}
+    return library
 
 
 def code_digest(script: Code, library: Mapping[str, Code], modules: Iterable[str] = ()) -> str:
@@ -42,22 +48,56 @@ def code_digest(script: Code, library: Mapping[str, Code], modules: Iterable[str
         waiting |= library.keys() - _WITHOUT_EFFECT
     while waiting := waiting & library.keys():
         found.add(name := waiting.pop())
-        entries = _TABLES.get(name, "no module starts so")
-        imports = {each for each in library[name][1] if not each.startswith(entries)}
-        waiting |= imports - found - _WITHOUT_EFFECT
+        waiting |= {*library[name][1]} - found - _WITHOUT_EFFECT
     return digest([script[0], sorted(library[name][0] for name in found)])
 
 
 def code_of(path: Path) -> Code:
     """Digest a module, with any template and style sheet of the same name."""
-    tree, names = ast.parse(path.read_bytes(), path), []
-    for node in ast.walk(tree):
+    beside = (path.with_suffix(suffix) for suffix in (".html", ".css"))
+    texts = [file.read_text("utf-8") for file in beside if file.exists()]
+    return _code([ast.parse(path.read_bytes(), path)], texts)
+
+
+def _code(trees: Sequence[Any], texts: Sequence[str] = ()) -> Code:
+    names = []
+    for node in chain.from_iterable(map(ast.walk, trees)):
         if isinstance(node, _DOCUMENTED) and ast.get_docstring(node, clean=False) is not None:
             del node.body[0]
         elif isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             names += [f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)]
-    beside = (path.with_suffix(suffix) for suffix in (".html", ".css"))
-    content = ast.unparse(tree), [file.read_text("utf-8") for file in beside if file.exists()]
-    return digest(content), sorted({name for name in names if name.split(".")[0] == "treekernels"})
+    ours = {name for name in names if name.split(".")[0] == "treekernels"}
+    return digest([list(map(ast.unparse, trees)), texts]), sorted(ours)
+
+
+def _table_code(path: Path, module: str) -> dict[str, Code]:
+    """Digest each entry of a module's table, and the rest of the module without them.
+
+    An import or a private constant counts only for the entries, or the rest, that mention it.
+    """
+    (table, package), rest = _TABLES[module], []
+    helpers: dict[str, ast.AST] = {}
+    node: Any
+    for node in ast.parse(path.read_bytes(), path).body:
+        target = ast.unparse(node.targets[0]) if isinstance(node, ast.Assign) else ""
+        if isinstance(node, ast.ImportFrom):
+            helpers |= {a.asname or a.name: ast.ImportFrom(node.module, [a], 0) for a in node.names}
+        elif target == table:
+            entries = zip(node.value.keys, node.value.values, strict=True)
+        elif target.startswith("_"):
+            helpers[target] = node
+        else:
+            rest.append(node)
+
+    def with_helpers(root: ast.AST) -> Code:
+        trees = [root]
+        for tree in trees:  # which grows
+            names = dict.fromkeys(each.id for each in ast.walk(tree) if isinstance(each, ast.Name))
+            trees += [helpers[n] for n in names if n in helpers and helpers[n] not in trees]
+        return _code(trees)
+
+    own, imports = with_helpers(ast.Module(rest, []))
+    codes = {f"{module}:{key.value}": with_helpers(entry) for key, entry in entries}
+    return codes | {module: (own, [name for name in imports if not name.startswith(package)])}

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from treekernels.pipeline.code import code_of
+from treekernels.pipeline.code import library_code
 from treekernels.pipeline.runs import current_run, end_with_snakemake
 from treekernels.pipeline.user_files import check_unchanged
 from treekernels.utils.environment import claim_process
@@ -55,11 +55,17 @@ def job(snakemake: Any) -> Iterator[tuple[Any, Any, Any]]:
 
 def _check_code() -> None:
     """Fail if a module was edited during the run, or the output would count as the old code's."""
-    run = current_run()
-    for name, (digest, _) in run["facts"]["code"].items() if run else ():
-        file = Path(getattr(sys.modules.get(name), "__file__", ""))
-        if file.name and file.stat().st_mtime > run["started"] and code_of(file)[0] != digest:
-            raise InputError("the library was edited during the run; run again")
+    if not (run := current_run()):
+        return
+
+    def was_touched(name: str) -> bool:
+        file = getattr(sys.modules.get(name.partition(":")[0]), "__file__", "")
+        return bool(file) and Path(file).stat().st_mtime > run["started"]
+
+    touched = {name: code for name, code in run["facts"]["code"].items() if was_touched(name)}
+    now = library_code() if touched else {}
+    if any(name not in now or now[name][0] != code[0] for name, code in touched.items()):
+        raise InputError("the library was edited during the run; run again")
 
 
 def errors_since(start: float) -> list[str]:
