@@ -18,6 +18,5 @@ rule all:
     input:
         rules.write_report.input,
         rules.write_report.output,
-        expand(rules.score_task.output.training, task=tasks),
+        expand(rules.score_task.output, task=tasks),
         expand(rules.collect_curves.output, task=WITH_CURVES),
-        expand(rules.compare_models.output, task=tasks if config["tuning"]["select"] else []),

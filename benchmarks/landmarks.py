@@ -23,11 +23,11 @@ def main():
     for landmarks in (100, 250, 500, 1000, 2000, 4000, None):
         tasks = {"msrvid": None, "uiuc": {"models": [MODEL], "landmarks": landmarks}}
         config = {"name": f"landmarks-{landmarks}".lower(), "tasks": tasks}
-        seconds = run_workflow(config, "--forcerun", "compute_shard").seconds
+        seconds = run_workflow(config, "--forcerun", "compute_matrix").seconds
         results = Path("results", config["name"], "uiuc")
         validated = 100 * load_model(results / "models" / MODEL).cv_score_
         test = pd.read_csv(results / "scores.tsv", sep="\t").value[0]
-        figures = validated, test, seconds.compute_shard + seconds.merge_shards, seconds.train_model
+        figures = validated, test, seconds.compute_matrix, seconds.train_model
         print(landmarks or "exact", *(f"{each:.1f}" for each in figures), sep="\t", flush=True)
 
 

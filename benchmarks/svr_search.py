@@ -19,7 +19,7 @@ from treekernels.learning.regression import DEFAULTS, train_svr
 from treekernels.learning.validation import GroundTruth
 from treekernels.learning.weights import Values
 from treekernels.models.config import default_config
-from treekernels.pipeline.value_files import read_values
+from treekernels.models.values import pair_features
 from treekernels.storage.models import read_model
 
 GRID = DEFAULTS | {"gamma": default_config()["svr"]["gamma"]}
@@ -51,9 +51,10 @@ def timed(search, *task):
 def main():
     print("| Model | CPU seconds | With scikit-learn | Same choice |\n|---|---|---|---|")
     for index, model in enumerate(sorted(Path("results/msrvid/models").glob("svr_*"))):
-        stages = read_model(model).stages
-        rows = Dataset.load(stages["dataset"]).train
-        features = np.column_stack([*map(read_values, stages["values"])])[: len(rows)]
+        stored = read_model(model)
+        rows = Dataset.load(stored.stages["dataset"]).train
+        forests = stored.forests(stored.texts_of(rows))
+        features = np.column_stack([*map(pair_features, stored.parts, forests)]).astype("f4")
         task = features.astype(float), GroundTruth.of(rows, scored=True, folds=5, seed=0)
         if not index:
             ours(*task)  # to load the solver

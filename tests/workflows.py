@@ -27,7 +27,7 @@ HOOKS = ROOT / "tests/hooks"
 SAMPLE = yaml.safe_load((ROOT / "tests/sample/config.yaml").read_text())
 REPORT = {"write_report": 1, "all": 1}
 SCRIPTS = sorted((ROOT / "workflow/scripts").glob("*.py"))
-RULES = sorted(["compare_pairs", "wrap_kernel", *(script.stem for script in SCRIPTS)])
+RULES = [script.stem for script in SCRIPTS]
 # Every rule of a run from a corpus, in few jobs.
 SHORT = {
     "tasks": {

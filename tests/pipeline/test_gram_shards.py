@@ -8,7 +8,7 @@ from treekernels import CSPTK, PTK, DistributedTrees, InputError, Tree, WordSpac
 from treekernels.kernels.distributed_trees import Distributed
 from treekernels.kernels.engine import threads, tiler
 from treekernels.pipeline import gram_shards
-from treekernels.pipeline.value_files import read_landmarks, read_values
+from treekernels.pipeline.value_files import FORMAT, read_values
 from treekernels.trees.tree_file import read_trees, write_trees
 
 LEMMAS = [f"w{i}" for i in range(300)]
@@ -40,7 +40,13 @@ def test_shards_change_no_value(forest, stored, shards, landmarks, tmp_path, mon
     gram_shards.merge(paths, tmp_path / "gram")
     expected = CSPTK(SPACE)(forest, landmarks and [forest[row] for row in landmarks])
     assert np.array_equal(read_values(tmp_path / "gram"), expected.astype(np.float32))
-    assert np.array_equal(read_landmarks(tmp_path / "gram"), landmarks)
+    assert np.array_equal(FORMAT.load(tmp_path / "gram")[1].get("landmarks"), landmarks)
+
+
+def test_a_single_shard_leaves_only_the_matrix(forest, stored, tmp_path):
+    gram_shards.write_matrix(tmp_path / "gram", PTK(), stored[:50])
+    assert np.array_equal(read_values(tmp_path / "gram"), PTK()(forest[:50]).astype(np.float32))
+    assert list(tmp_path.iterdir()) == [tmp_path / "gram"]
 
 
 def test_shards_hold_the_lower_triangle_alone(forest, stored, tmp_path):

@@ -34,7 +34,8 @@ def test_training_asks_by_its_rows_however_many_landmarks(name, task):
         Dataset([Row(n, str(n % 5), ["a text"]) for n in range(rows)], []).save(f"rows{rows}")
         values = sparse_file("values", 4 * rows * (1 if task.scored else min(rows, landmarks)))
         input = SimpleNamespace(dataset=f"rows{rows}", kernels=[values], trees=[])
-        spec = resolve(name, task, DEFAULT, landmarks=landmarks)
+        training = resolve(name, task, DEFAULT, landmarks=landmarks).training
+        spec = SimpleNamespace(training=training, unstored=[])
         return resources.request(resources.train_model(input, spec, 1), 1)
 
     asks = [asked(*size).mem_mb for size in [(1500, 10**6), (20_000, 1000), (20_000, 3000)]]

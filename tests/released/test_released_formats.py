@@ -19,8 +19,9 @@ from treekernels.models.inputs import ConfigInputs
 from treekernels.models.kernel_names import kernel_spec
 from treekernels.models.tasks import PAIR_SCORES
 from treekernels.parsing.parsers import read_parser_record
+from treekernels.pipeline.folds import FOLDS
 from treekernels.pipeline.results import FORMAT as RESULTS
-from treekernels.pipeline.value_files import FOLDS, read_tuned, read_values
+from treekernels.pipeline.value_files import read_tuned, read_values
 from treekernels.space.corpus import Corpus
 from treekernels.space.counts import Counts
 from treekernels.trees.conllu_file import stream_conllu

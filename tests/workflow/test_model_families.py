@@ -84,7 +84,7 @@ def test_an_edited_operator_runs_again_alone(run, tmp_path):
     folder = copy_of(run[0].parents[1], tmp_path)
     (folder / "mine.py").write_text("def compose(head, modifier):\n    return head\n")
     planned = rules_planned(snakemake(folder, "-n", overrides=OVERRIDES).stdout)
-    assert planned["compare_pairs"] == 1 and "learn_matrices" not in planned
+    assert planned["predict"] == 1 and "learn_matrices" not in planned
 
 
 def test_the_commands_take_the_same_names(run, small_parser, tmp_path, monkeypatch):

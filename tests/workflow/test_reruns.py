@@ -32,16 +32,15 @@ def jobs(*parts, **more):
     return dict(sum(map(Counter, [*parts, more, REPORT]), Counter()))
 
 
-def learning(trained, models, tasks, wrapped=0):
-    of_models = {"train_model": trained, "wrap_kernel": wrapped, "store_model": models}
-    return of_models | {"predict": models, "score_task": tasks, "plot_scores": tasks}
+def learning(trained, models, tasks):
+    return {"train_model": trained, "predict": models, "score_task": tasks}
 
 
 # The sample has one Gram matrix of PTK and one of CSPTK, in two shards each, and two smoothed
-# kernels on pairs. Of its six models, four are trained.
+# kernels on pairs, which have no jobs of their own. Of its six models, four are trained.
 GRAM = {"compute_shard": 2, "merge_shards": 1}
-SMOOTHED = [GRAM, {"compare_pairs": 2}, learning(2, 4, 2, 2)]
-TREE_KERNELS = [GRAM, GRAM, {"compare_pairs": 2}, learning(3, 5, 2, 2)]
+SMOOTHED = [GRAM, learning(2, 4, 2)]
+TREE_KERNELS = [GRAM, GRAM, learning(3, 5, 2)]
 SPACE = [{"build_space": 1, "score_space": 1}, *SMOOTHED]
 COUNTS = [{"count_shard": 2, "merge_counts": 1}, *SPACE]
 CORPUS = [{"read_corpus": 2, "merge_corpus": 1}, *COUNTS]
@@ -137,11 +136,12 @@ def test_without_snakemakes_records_only_the_results_are_made_again(folder):
     [
         ({"per_kernel": {"ptk_lct": {"lam": 0.5}}}, jobs(GRAM, learning(1, 1, 1))),
         ({"kernel": {"lam": 0.5}}, jobs(*TREE_KERNELS)),
+        ({"per_kernel": {"sptk_grct": {"lam": 0.5}}}, jobs(learning(0, 1, 1))),
         ({"space": {"window": 2}}, jobs(*COUNTS)),
         ({"space": {"dim": 10}}, jobs(*SPACE)),
         ({"gram": {"shards": 3, "threads": 1}, "corpus": {"shards": 1}}, jobs()),
     ],
-    ids=["one lambda", "every lambda", "window", "dim", "shards"],
+    ids=["one lambda", "every lambda", "a pair kernel's lambda", "window", "dim", "shards"],
 )
 def test_a_new_setting(folder, overrides, expected):
     assert planned(folder, overrides=overrides) == expected
@@ -157,7 +157,7 @@ def test_a_new_model(folder):
 def test_an_edited_data_set(folder):
     edit(folder / "tests/sample/captions_test.tsv", "man", "boy")
     parsing = {"read_dataset": 1, "parse_dataset": 1, "build_trees": 3, "assign_folds": 1}
-    assert planned(folder) == jobs(parsing, learning(1, 3, 1, 2), compare_pairs=2, compare_texts=1)
+    assert planned(folder) == jobs(parsing, learning(1, 3, 1), compare_texts=1)
 
 
 @pytest.mark.parametrize(
@@ -170,8 +170,8 @@ def test_an_edited_data_set(folder):
             jobs(*TREE_KERNELS, learning(1, 1, 0), build_trees=6, compare_texts=2),
         ),
         ("kernels/engine/tiler.py", jobs(*TREE_KERNELS)),
-        ("learning/classification.py", jobs(learning(4, 6, 2, 2))),
-        ("learning/regression.py", jobs(learning(1, 3, 1, 2))),
+        ("learning/classification.py", jobs(learning(4, 6, 2))),
+        ("learning/regression.py", jobs(learning(1, 3, 1))),
         ("report/confusions.html", {"write_report": 1, "all": 1}),
         ("report/page.css", {"write_report": 1, "all": 1}),
         ("cli/train.py", {}),
@@ -180,6 +180,53 @@ def test_an_edited_data_set(folder):
 def test_an_edit_to_a_module(folder, library, module, expected):
     (library / module).write_text((library / module).read_text() + "\nEDITED = True\n")
     assert planned(folder) == expected
+
+
+def test_a_new_kernel_and_a_new_learner_run_nothing(folder, library):
+    (library / "kernels/links.py").write_text(
+        "from treekernels.kernels.subset_tree import SSTK\nclass Links(SSTK): ..."
+    )
+    (library / "learning/lasso.py").write_text("def train_lasso(): ...")
+    new = 'from treekernels.kernels.links import Links\n_LINKS = "lam"\nKERNELS = {\n'
+    new += '"links": KernelType(Links, _LINKS, FORMS),'
+    edit(library / "models/registry.py", "\nKERNELS = {", f"\n{new}")
+    new = "from treekernels.learning.lasso import train_lasso\nMOST_EXACT_ROWS ="
+    edit(library / "models/learners.py", "\nMOST_EXACT_ROWS =", f"\n{new}")
+    new = '"lasso": Learner(train_lasso, "lasso", "features", (Scores,)),'
+    edit(library / "models/learners.py", '"blend": Learner', f'{new} "blend": Learner')
+    models = [*SAMPLE["tasks"]["questions"]["models"], "links_lct"]
+    overrides = {"tasks": {"questions": {"models": models}}}
+    assert planned(folder) == {}
+    assert planned(folder, overrides=overrides) == jobs(GRAM, learning(1, 1, 1))
+
+
+def test_an_edited_entry_runs_only_the_jobs_that_use_it(folder, library):
+    edit(library / "models/registry.py", "KernelType(PTK, _PTK,", 'KernelType(PTK, _PTK + " ",')
+    edit(
+        library / "models/learners.py",
+        '"features", (Scores,), (2,), (',
+        '"features", (Scores,), (2, 3), (',
+    )
+    assert planned(folder) == jobs(GRAM, learning(2, 2, 2))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "changed"),
+    [
+        ('_SPTK = f"{_PTK} space', '_SPTK = f"{_PTK}  space', {":sptk", ":csptk"}),
+        ("subset_tree import SSTK, STK", "subset_tree import SSTK, SSTK as STK", {":stk"}),
+        ('"dt": Distributed', '"dt": MarkedPairs', {""}),
+        ('LEARNT = {"name": "fadd"}', 'LEARNT = {"name": "other"}', {""}),
+    ],
+)
+def test_a_tables_constants_and_imports_count_where_they_are_used(
+    old, new, changed, real_code, tmp_path, monkeypatch
+):
+    (file := tmp_path / "treekernels/models/registry.py").parent.mkdir(parents=True)
+    edit(shutil.copyfile(ROOT / "src/treekernels/models/registry.py", file), old, new)
+    monkeypatch.setattr("treekernels.pipeline.code._SOURCES", tmp_path)
+    found = {name for name, code in library_code().items() if code != real_code[name]}
+    assert found == {f"treekernels.models.registry{entry}" for entry in changed}
 
 
 @pytest.mark.exhaustive

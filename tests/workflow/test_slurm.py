@@ -81,12 +81,12 @@ def test_small_jobs_share_a_submission_that_is_retried_as_one(first_run, tmp_pat
     assert result.returncode == 0, result.stdout
     assert_same_results(folder, first_run[0])
 
-    assert on_cluster(folder) == {"small_compare_texts_compute_shard_merge_shards_train_model": 2}
+    assert on_cluster(folder) == {"small_compare_texts_compute_matrix_train_model": 2}
     first, retry = submitted(folder)
     assert (first["state"], retry["state"]) == ("CANCELLED", "COMPLETED")
     assert first["cores"] == retry["cores"] == "2"
     assert int(retry["mem"].removesuffix("M")) == 2 * int(first["mem"].removesuffix("M"))
-    assert not any((folder / "results/stages/shards").glob("*"))
+    assert not any(folder.glob("results/stages/grams/.partial-*"))
     assert "Nothing to be done" in snakemake(folder, overrides=overrides).stdout
 
 

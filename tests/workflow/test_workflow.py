@@ -142,6 +142,7 @@ def test_every_stored_file_has_a_format_version(finished):
     folder = finished[0]
     stored = ["results/stages/*/*", "resources/*/*", "results/sample/*/models/*"]
     paths = [path for pattern in stored for path in folder.glob(pattern)]
+    paths = [path for path in paths if path.suffix != ".tsv"]  # copied to the results as they are
     assert len(paths) > 25
     for path in [*paths, folder / "results/sample/provenance.json"]:
         head = (path / "header.json" if path.is_dir() else path).read_text()[:80]
@@ -175,7 +176,7 @@ def test_another_config_shares_stages_and_undoes_nothing(finished):
     overrides = {"name": "other", "svm": {"C": [2]}, "tasks": tasks}
     result = snakemake(folder, overrides=overrides)
     assert result.returncode == 0, result.stdout
-    learning = {"train_model", "store_model", "predict", "score_task", "plot_scores", "score_space"}
+    learning = {"train_model", "predict", "score_task", "score_space"}
     assert set(rules_run(result.stdout)) == learning | set(REPORT)
     assert load_model(folder / "results/other/questions/models/ptk_lct").best_params_ == {"C": 2}
     assert "Nothing to be done" in snakemake(folder).stdout
@@ -187,11 +188,10 @@ def test_landmarks_in_place_of_a_full_matrix(finished, tmp_path):
         "questions": {"landmarks": 20, "models": ["lin_bow", "ptk_lct"]},
         "captions": {"landmarks": 8, "models": ["svr_bow+csptk_dilation_cgrct"]},
     }
-    result = snakemake(folder, overrides={"name": "few", "tasks": tasks})
+    result = snakemake(folder, overrides={"name": "few", "tasks": tasks, "gram": {"shards": 1}})
     assert result.returncode == 0, result.stdout
-    assert result.stdout.index("questions: 2 matrices of 34 x 20") < result.stdout.index(
-        "Jobs to run"
-    )
+    assert rules_run(result.stdout)["compute_matrix"] == 1
+    assert "questions: 2 matrices of 34 x 20" in result.stdout.partition("Jobs to run")[0]
     for name in tasks["questions"]["models"]:
         model = read_model(results / "questions/models" / name)
         full = read_model(folder / "results/sample/questions/models" / name).stages["values"][0]

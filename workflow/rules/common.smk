@@ -6,6 +6,7 @@
 import re
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 from joblib import cpu_count
 
@@ -50,6 +51,8 @@ with without_traceback():
         for name, file in config["space"]["ratings"].items()
     ]
     rated_space = plan.space if ratings else None
+    plan.keep_shards(lambda key: any(Path("results/stages").glob(f"*/{key}")))
+    plan.shards = facts.setdefault("shards", plan.shards)
 
 RESULTS = f"results/{facts['name']}" if facts["name"] else "results"
 # Results that have no digest in their names are made again once Snakemake has lost its record of

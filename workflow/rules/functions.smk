@@ -3,14 +3,13 @@
 from functools import cache
 from pathlib import Path
 
-from treekernels.models.registry import KERNELS
 from treekernels.models.resolve import bag_of_words
 from treekernels.pipeline import resources, stages
 from treekernels.pipeline.code import code_digest, code_of
 from treekernels.space import chunks
 from treekernels.utils.files import digest
 
-# The rules that make each kind of stage. `rules_of` adds those of kernels and models.
+# The rules that make each kind of stage. `rules_of` adds those of kernels.
 MAKERS = {
     stages.Input: ["fetch_input"],
     stages.ReadCorpus: ["read_corpus", "merge_corpus"],
@@ -25,15 +24,21 @@ MAKERS = {
     stages.Parses: ["parse_dataset"],
     stages.Trees: ["build_trees"],
     stages.EncodedTexts: ["encode_shard", "merge_encodings"],
-    stages.Folds: ["assign_folds"],
+    stages.GroupsAndFolds: ["assign_folds"],
+    stages.Trained: ["train_model"],
     stages.Curve: ["trace_curve"],
 }
-# The rules that run another's script, but on the login node, as their jobs are quick.
-LOCAL_TWINS = {"compare_pairs": "compare_texts", "wrap_kernel": "train_model"}
+
+
+def key_of(wildcards):
+    """The key in a shared file's name, or that of the task's model that a result is named after."""
+    if wildcards.get("model"):
+        return task(wildcards).trained.get(wildcards.model)
+    return wildcards.get("key")
 
 
 def stage(wildcards):
-    return plan[wildcards.key]
+    return plan[key_of(wildcards)]
 
 
 def task(wildcards):
@@ -45,7 +50,7 @@ def setting(field):
 
 
 def output_of(producer, keys):
-    """A rule's output for one key, for each of a list, or for None, which gives no file."""
+    """A rule's first output for one key, for each of a list, or for None, which gives no file."""
     files = expand(producer.output[0], key=keys or [])
     return files[0] if isinstance(keys, str) else files
 
@@ -92,16 +97,13 @@ def inside(field):
 
 def rules_of(key):
     """The rules that make a stage, in their order."""
-    if isinstance(made := plan[key], stages.Trained):
-        return ["train_model" if made.training.learns else "wrap_kernel"]
-    if not isinstance(made, stages.KernelValues):
+    if not isinstance(made := plan[key], stages.KernelValues):
         return MAKERS[type(made)]
     if made.split:
         return ["tune_kernel"]
     if made.spec.can_be_sharded:
-        return ["compute_shard", "merge_shards"]
-    on_pairs = made.spec.output == "features" and not KERNELS[made.spec.type].baseline
-    return ["compare_pairs" if on_pairs else "compare_texts"]
+        return ["compute_shard", "merge_shards", "compute_matrix"]  # the last does both at once
+    return ["compare_texts"]
 
 
 def file_of(key):
@@ -127,13 +129,12 @@ def script_code(script, *modules):
 
 @cache
 def stage_code(key):
-    scripts = (LOCAL_TWINS.get(rule, rule) for rule in rules_of(key))
-    own = [script_code(script, *getattr(plan[key], "modules", ())) for script in scripts]
+    own = [script_code(rule, *getattr(plan[key], "modules", ())) for rule in rules_of(key)]
     return digest([own, list(map(stage_code, plan.before(key)))])
 
 
 def request(work, wildcards, input, attempt=1):
-    estimate = work(input, plan.get(wildcards.get("key")), int(wildcards.get("shards", 1)))
+    estimate = work(input, plan.get(key_of(wildcards)), int(wildcards.get("shards", 1)))
     return resources.request(estimate, config["gram"]["threads"], attempt)
 
 
@@ -159,13 +160,38 @@ def group_if_small(wildcards):
     return "small" if wildcards.key in facts.get("small", ()) else None
 
 
+def keys_where(test):
+    """A wildcard constraint: the keys whose number of shards passes the test."""
+    return "|".join(re.escape(key) for key, count in plan.shards.items() if test(count)) or "none"
+
+
 def kernel_values(wildcards):
-    return list(map(file_of, stage(wildcards).kernels))
+    return list(map(file_of, stage(wildcards).stored_kernels))
 
 
 def candidates(wildcards):
-    """The keys of the trained models behind a stored one: itself, or all that it is the best of."""
+    """The keys of the models behind a result: its own, or all that it is the best of."""
     return [task(wildcards).trained[name] for name in task(wildcards).models[wildcards.model]]
+
+
+def learns_nothing(wildcards):
+    return bool(key_of(wildcards)) and not stage(wildcards).training.learns
+
+
+def finished(staged, result):
+    """An input function: what a model's result is copied from.
+
+    That is the output `staged` of its training or, for a selected model, each candidate's `result`.
+    """
+
+    def files(wildcards):
+        if not (key := key_of(wildcards)):
+            return expand(
+                result, task=wildcards.task, model=task(wildcards).models[wildcards.model]
+            )
+        return [] if learns_nothing(wildcards) else expand(staged, key=key)
+
+    return files
 
 
 def of_each_model(pattern):

@@ -48,7 +48,7 @@ rule tune_kernel:
         split=setting("split"),
         code=code("tune_kernel"),
     message:
-        "Tuning {wildcards.key}"
+        "Tuning the kernel {wildcards.key}"
     script:
         "../scripts/tune_kernel.py"
 
@@ -64,8 +64,6 @@ rule compute_shard:
     benchmark:
         "logs/compute_shard/{key}-{shard}of{shards}.benchmark.tsv"
     priority: ON_LONGEST_CHAIN
-    group:
-        group_if_small
     conda:
         "../envs/treekernels.yaml"
     threads: threads_for(resources.compute_shard)
@@ -76,7 +74,7 @@ rule compute_shard:
         landmarks=setting("landmarks"),
         code=code("compute_shard"),
     message:
-        "Computing {wildcards.key}-{wildcards.shard}of{wildcards.shards}"
+        "Computing the matrix {wildcards.key}-{wildcards.shard}of{wildcards.shards}"
     script:
         "../scripts/compute_shard.py"
 
@@ -90,9 +88,9 @@ rule merge_shards:
         "logs/merge_shards/{key}.log",
     benchmark:
         "logs/merge_shards/{key}.benchmark.tsv"
+    wildcard_constraints:
+        key=keys_where(lambda shards: shards > 1),
     priority: ON_LONGEST_CHAIN
-    group:
-        group_if_small
     conda:
         "../envs/treekernels.yaml"
     resources:
@@ -100,39 +98,47 @@ rule merge_shards:
     params:
         code=code("merge_shards"),
     message:
-        "Merging {wildcards.key}"
+        "Merging the matrix {wildcards.key}"
     script:
         "../scripts/merge_shards.py"
 
 
-# A kernel between the two texts of each pair.
-rule compare_pairs:
+# A matrix that has only one shard.
+rule compute_matrix:
     input:
         **KERNEL_INPUTS,
         tuned=made_by(rules.tune_kernel, "tuned"),
     output:
-        matrix=directory("results/stages/pairs/{key}"),
+        matrix=directory("results/stages/grams/{key}"),
     log:
-        "logs/compare_pairs/{key}.log",
+        "logs/compute_matrix/{key}.log",
     benchmark:
-        "logs/compare_pairs/{key}.benchmark.tsv"
-    localrule: True
+        "logs/compute_matrix/{key}.benchmark.tsv"
+    wildcard_constraints:
+        key=keys_where(lambda shards: shards == 1),
+    priority: ON_LONGEST_CHAIN
+    group:
+        group_if_small
     conda:
         "../envs/treekernels.yaml"
+    threads: threads_for(resources.compute_matrix)
     resources:
-        **requests(),
+        **requests(resources.compute_matrix),
     params:
         kernel=setting("spec"),
         landmarks=setting("landmarks"),
-        code=code("compare_texts"),
+        code=code("compute_matrix"),
     message:
-        "Comparing pairs {wildcards.key}"
+        "Computing the matrix {wildcards.key}"
     script:
-        "../scripts/compare_texts.py"
+        "../scripts/compute_matrix.py"
 
 
-# Any other kernel, in one job.
-use rule compare_pairs as compare_texts with:
+# A kernel that cannot be cut into shards, such as one between the two texts of each pair.
+rule compare_texts:
+    input:
+        **KERNEL_INPUTS,
+        tuned=made_by(rules.tune_kernel, "tuned"),
     output:
         matrix=directory("results/stages/measures/{key}"),
     log:
@@ -141,8 +147,15 @@ use rule compare_pairs as compare_texts with:
         "logs/compare_texts/{key}.benchmark.tsv"
     group:
         group_if_small
-    localrule: False
+    conda:
+        "../envs/treekernels.yaml"
     resources:
         **requests(resources.compare_texts),
+    params:
+        kernel=setting("spec"),
+        landmarks=setting("landmarks"),
+        code=code("compare_texts"),
     message:
         "Comparing texts {wildcards.key}"
+    script:
+        "../scripts/compare_texts.py"

@@ -1,3 +1,4 @@
+# Finding near-duplicates and spreading the classes take seconds, which every model would repeat.
 rule assign_folds:
     input:
         dataset=made_by(rules.read_dataset, "dataset"),
@@ -21,44 +22,23 @@ rule assign_folds:
         "../scripts/assign_folds.py"
 
 
-# A model keeps what it needs to compute its kernels for new texts. This one learns nothing, since
-# its kernel's value is a pair's score.
-rule wrap_kernel:
+# A model keeps what it needs to compute its kernels for new texts.
+MODEL_INPUTS = KERNEL_INPUTS | dict(
+    kernels=kernel_values,
+    tuned=made_by(rules.tune_kernel, "tuned"),
+    folds=made_by(rules.assign_folds, "folds"),
+    parser=made_by(rules.fetch_parser, "parser"),
+    encoder_folder=given("encoder_folder"),
+)
+
+
+rule train_model:
     input:
-        **KERNEL_INPUTS,
-        kernels=kernel_values,
-        tuned=made_by(rules.tune_kernel, "tuned"),
-        folds=made_by(rules.assign_folds, "folds"),
-        parser=made_by(rules.fetch_parser, "parser"),
-        encoder_folder=given("encoder_folder"),
+        **MODEL_INPUTS,
         solvers=lambda wildcards: warmed_up("solvers") if stage(wildcards).folds else [],
     output:
-        model=directory("results/stages/untrained/{key}"),
-    log:
-        "logs/wrap_kernel/{key}.log",
-    benchmark:
-        "logs/wrap_kernel/{key}.benchmark.tsv"
-    localrule: True
-    conda:
-        "../envs/treekernels.yaml"
-    resources:
-        **requests(),
-    params:
-        name=setting("name"),
-        kernels=setting("specs"),
-        training=setting("training"),
-        reading=setting("reading"),
-        folders=lambda _: plan.model_folders,
-        code=code("train_model"),
-    message:
-        "Making a model of the kernel {wildcards.key}"
-    script:
-        "../scripts/train_model.py"
-
-
-use rule wrap_kernel as train_model with:
-    output:
         model=directory("results/stages/trained/{key}"),
+        predictions="results/stages/predictions/{key}.tsv",
     log:
         "logs/train_model/{key}.log",
     benchmark:
@@ -66,45 +46,34 @@ use rule wrap_kernel as train_model with:
     priority: ON_LONGEST_CHAIN
     group:
         group_if_small
-    localrule: False
-    resources:
-        **requests(resources.train_model),
-    message:
-        "Training {wildcards.key}"
-
-
-# Put a model among this config's results. Configs share the training itself.
-rule store_model:
-    input:
-        trained=lambda wildcards: list(map(file_of, candidates(wildcards))),
-        record=SNAKEMAKE_RECORD,
-    output:
-        model=directory("<results>/{task}/models/{model}"),
-    log:
-        "<logs>/store_model/{task}/{model}.log",
-    benchmark:
-        "<logs>/store_model/{task}/{model}.benchmark.tsv"
-    localrule: True
     conda:
         "../envs/treekernels.yaml"
     resources:
-        **requests(),
+        **requests(resources.train_model),
     params:
-        names=lambda wildcards: task(wildcards).models[wildcards.model],
-        code=code("store_model", candidates),
+        model=stage,
+        folders=lambda _: plan.model_folders,
+        code=code("train_model"),
     message:
-        "Storing {wildcards.model} of {wildcards.task}"
+        "Training {wildcards.key}"
     script:
-        "../scripts/store_model.py"
+        "../scripts/train_model.py"
 
 
+MODEL, PREDICTED = "<results>/{task}/models/{model}", "<results>/{task}/predictions/{model}.tsv"
+
+
+# Put a model and its predictions among this config's results. Configs share the training, and a
+# model that learns nothing, since its kernel's value is a pair's score, is made here.
 rule predict:
     input:
-        model=rules.store_model.output.model,
-        dataset=lambda wildcards: output_of(rules.read_dataset, task(wildcards).dataset),
-        kernels=lambda w: [file_of(k) for model in candidates(w) for k in plan[model].kernels],
+        **{name: branch(learns_nothing, then=files) for name, files in MODEL_INPUTS.items()},
+        trained=finished(rules.train_model.output.model, MODEL),
+        predicted=finished(rules.train_model.output.predictions, PREDICTED),
+        record=SNAKEMAKE_RECORD,
     output:
-        predictions="<results>/{task}/predictions/{model}.tsv",
+        model=directory(MODEL),
+        predictions=PREDICTED,
     log:
         "<logs>/predict/{task}/{model}.log",
     benchmark:
@@ -113,10 +82,12 @@ rule predict:
     conda:
         "../envs/treekernels.yaml"
     resources:
-        **requests(),
+        **requests(resources.predict),
     params:
-        ranked=lambda wildcards: task(wildcards).shape.ranked,
-        code=code("predict"),
+        names=lambda wildcards: task(wildcards).models[wildcards.model],
+        model=branch(learns_nothing, then=stage),
+        folders=lambda _: plan.model_folders,
+        code=code("predict", candidates),
     message:
         "Predicting {wildcards.task} with {wildcards.model}"
     script:

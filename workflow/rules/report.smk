@@ -1,11 +1,11 @@
 SCORES = expand(rules.score_task.output.scores, task=tasks)
 SPACE_SCORES = list(rules.score_space.output) if ratings else []
 MATRICES = list(rules.store_matrices.output) if plan.used("matrices") else []
-MODELS = of_all_models(rules.store_model.output.model)
+MODELS = of_all_models(rules.predict.output.model)
 PREDICTIONS = of_all_models(rules.predict.output.predictions)
-SCORE_PLOTS = expand(rules.plot_scores.output, task=tasks)
+SCORE_PLOTS = expand(rules.score_task.output.plot, task=tasks)
 WITH_CURVES = [name for name in tasks if tasks[name].curves]
-CURVE_PLOTS = expand(rules.plot_curves.output, task=WITH_CURVES)
+CURVE_PLOTS = expand(rules.collect_curves.output.plot, task=WITH_CURVES)
 ENCODER, ENCODER_FOLDER = next(iter(plan.encoders.values()), (None, None))
 
 

@@ -8,18 +8,16 @@ from treekernels.pipeline.job import errors_since
 from treekernels.pipeline.preflight import forecast, small_stages
 
 STARTED = time.time()
-MERGES = rules.merge_corpus, rules.merge_counts, rules.merge_encodings, rules.merge_shards
 
 runs.lead_jobs()
 runs.end_without_timers()
 if workflow.is_main_process:
     with without_traceback():
         runs.refuse_repeats(sys.argv)
-        plan.keep_shards(lambda key: any(Path(output_of(each, key)).exists() for each in MERGES))
         if ON_A_CLUSTER:
             facts["small"] = sorted(small_stages(plan, tasks.values()))
         if not (workflow.output_settings.dryrun or runs.only_reads(sys.argv)):
-            runs.take_over(facts | {"shards": plan.shards})
+            runs.take_over(facts)
             plan.record_shards()
         plan.checksums.save()
         if not SNAKEMAKE_RECORD.exists():
@@ -36,8 +34,6 @@ if workflow.is_main_process:
     # On this machine, jobs beyond its cores would only add up their memory.
     if not ON_A_CLUSTER:
         workflow.register_resource("machine_cores", CORES)
-else:
-    plan.shards = facts.get("shards", plan.shards)
 
 
 def wait_for_logger():

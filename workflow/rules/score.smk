@@ -1,38 +1,16 @@
-rule compare_models:
-    input:
-        predictions=of_each_model(rules.predict.output.predictions),
-        dataset=lambda wildcards: output_of(rules.read_dataset, task(wildcards).dataset),
-    output:
-        comparisons=report("<results>/{task}/comparisons.tsv", category="{task}"),
-    log:
-        "<logs>/compare_models/{task}.log",
-    benchmark:
-        "<logs>/compare_models/{task}.benchmark.tsv"
-    localrule: True
-    conda:
-        "../envs/treekernels.yaml"
-    resources:
-        **requests(),
-    params:
-        models=lambda wildcards: list(task(wildcards).models),
-        metric=lambda wildcards: task(wildcards).metric,
-        seed=config["seed"],
-        code=code("compare_models"),
-    message:
-        "Comparing the models of {wildcards.task}"
-    script:
-        "../scripts/compare_models.py"
-
-
 rule score_task:
     input:
         predictions=of_each_model(rules.predict.output.predictions),
         dataset=lambda wildcards: output_of(rules.read_dataset, task(wildcards).dataset),
-        models=of_each_model(rules.store_model.output.model),
-        comparisons=rules.compare_models.output if config["tuning"]["select"] else [],
+        models=of_each_model(rules.predict.output.model),
     output:
         scores=report("<results>/{task}/scores.tsv", category="{task}"),
         training=report("<results>/{task}/training.txt", category="{task}"),
+        plot=report("<results>/{task}/scores.svg", category="{task}"),
+        comparisons=branch(
+            config["tuning"]["select"],
+            then=report("<results>/{task}/comparisons.tsv", category="{task}"),
+        ),
     log:
         "<logs>/score_task/{task}.log",
     benchmark:
@@ -57,34 +35,14 @@ rule score_task:
         "../scripts/score_task.py"
 
 
-rule plot_scores:
-    input:
-        scores=rules.score_task.output.scores,
-    output:
-        plot=report("<results>/{task}/scores.svg", category="{task}"),
-    log:
-        "<logs>/plot_scores/{task}.log",
-    benchmark:
-        "<logs>/plot_scores/{task}.benchmark.tsv"
-    localrule: True
-    conda:
-        "../envs/treekernels.yaml"
-    resources:
-        **requests(),
-    params:
-        code=code("plot_scores"),
-    message:
-        "Plotting the scores of {wildcards.task}"
-    script:
-        "../scripts/plot_scores.py"
-
-
 rule collect_curves:
     input:
         curves=lambda w: output_of(rules.trace_curve, list(task(w).curves.values())),
-        record=SNAKEMAKE_RECORD,
+        scores=rules.score_task.output.scores,
+        dataset=lambda wildcards: output_of(rules.read_dataset, task(wildcards).dataset),
     output:
         curves=report("<results>/{task}/curves.tsv", category="{task}"),
+        plot=report("<results>/{task}/curves.svg", category="{task}"),
     log:
         "<logs>/collect_curves/{task}.log",
     benchmark:
@@ -101,27 +59,3 @@ rule collect_curves:
         "Collecting the curves of {wildcards.task}"
     script:
         "../scripts/collect_curves.py"
-
-
-rule plot_curves:
-    input:
-        curves=rules.collect_curves.output.curves,
-        scores=rules.score_task.output.scores,
-        dataset=lambda wildcards: output_of(rules.read_dataset, task(wildcards).dataset),
-    output:
-        plot=report("<results>/{task}/curves.svg", category="{task}"),
-    log:
-        "<logs>/plot_curves/{task}.log",
-    benchmark:
-        "<logs>/plot_curves/{task}.benchmark.tsv"
-    localrule: True
-    conda:
-        "../envs/treekernels.yaml"
-    resources:
-        **requests(),
-    params:
-        code=code("plot_curves"),
-    message:
-        "Plotting the curves of {wildcards.task}"
-    script:
-        "../scripts/plot_curves.py"

@@ -1,10 +1,12 @@
-from treekernels.data.datasets import Dataset
 from treekernels.pipeline.job import job
-from treekernels.pipeline.training import predictions, predictions_tsv
-from treekernels.utils.files import write_text
+from treekernels.pipeline.stored_models import store_best, store_only
 
 with job(snakemake) as (input, output, params):
-    data = Dataset.load(input.dataset)
-    rows = data.test or data.train
-    predicted, reasons = predictions(input.model, len(rows))
-    write_text(output.predictions, predictions_tsv(rows, predicted, reasons, params.ranked))
+    if not input.trained:
+        from treekernels.pipeline.training import train_and_predict  # slower than all the rest
+
+        train_and_predict(params.model, input, output)
+    elif params.names == [snakemake.wildcards.model]:
+        store_only(input.trained[0], input.predicted[0], output)
+    else:
+        store_best(input.trained, input.predicted, params.names, output)

@@ -1,6 +1,5 @@
 from treekernels.pipeline.job import job
-from treekernels.pipeline.training import write_trained_model
-from treekernels.utils.errors import located
+from treekernels.pipeline.training import train_and_predict
 
-with job(snakemake) as (input, output, params), located(f"model {params.name}"):
-    write_trained_model(output.model, input, params)
+with job(snakemake) as (input, output, params):
+    train_and_predict(params.model, input, output)

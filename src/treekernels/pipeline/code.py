@@ -34,7 +34,7 @@ _TABLES = {
 
 
 def library_code() -> dict[str, Code]:
-    library = {}
+    library: dict[str, Code] = {}
     for file in sorted((_SOURCES / "treekernels").rglob("[!_]*.py")):
         name = ".".join(file.relative_to(_SOURCES).with_suffix("").parts)
         library |= _table_code(file, name) if name in _TABLES else {name: code_of(file)}

@@ -12,7 +12,7 @@ from treekernels.kernels.vector_kernel import VectorKernel
 from treekernels.pipeline.value_files import write_values
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
-from treekernels.utils.files import StrPath
+from treekernels.utils.files import StrPath, scratch_beside
 from treekernels.utils.progress import progress
 from treekernels.utils.store import Format, read_slice
 from treekernels.utils.threads import cut
@@ -63,6 +63,18 @@ def write_shard(
             tiler.between(trees, columns, store, shard, shards)
         stored.add(bounds=np.array(bounds, np.int64))
         stored.info.update(trees=size, width=width, landmarks=landmarks, shard=shard, shards=shards)
+
+
+def write_matrix(
+    path: StrPath,
+    kernel: TiledKernel | VectorKernel,
+    trees: Sequence[Tree],
+    landmarks: list[int] | None = None,
+) -> None:
+    """Compute and store a whole matrix, by way of one shard, since it may exceed memory."""
+    with scratch_beside(path) as scratch:
+        write_shard(shard := scratch / "shard", kernel, trees, 0, 1, landmarks)
+        merge([shard], path)
 
 
 def merge(paths: Sequence[StrPath], target: StrPath) -> None:

@@ -31,8 +31,7 @@ _MODULES_OF_EXTRA = {
     "parquet": ("pyarrow",),
 }
 
-SMALL_ROWS, SMALL_TREES_MB = 7000, 8  # the most that a small task has
-_SMALL_INPUTS = {"nltk", "msrvid"}  # the ways to unpack an input that give only small tasks
+SMALL_ROWS = 7000  # the most that a small task has
 _QUICK_LEARNERS = {"svm", "linear_svm", "pair_svm", "svr"}  # the others also search for shares
 
 
@@ -132,15 +131,13 @@ def small_stages(plan: Plan, tasks: Iterable[TaskPlan]) -> Iterator[Key]:
     A group asks for its memory before its later jobs' inputs exist, so those ask for the least, and
     must surely fit in that. A kernel in several shards keeps them apart.
     """
-    for task in (task for task in tasks if _is_small(plan, task)):
+    for task in filter(_is_small, tasks):
         for key in task.trained.values():
             if (model := plan[key]).training.learner in _QUICK_LEARNERS:
                 yield key
             yield from (k for k in model.kernels if plan.shards[k] == 1 and not plan[k].encodings)
 
 
-def _is_small(plan: Plan, task: TaskPlan) -> bool:
-    if task.is_at_hand:
-        return task.trees_mb <= SMALL_TREES_MB and sum(map(len, task.gold_cells)) <= SMALL_ROWS
-    known = (file.input and plan[file.input].unpack in _SMALL_INPUTS for file in task.files)
-    return all(known) and not any(task.labels)
+def _is_small(task: TaskPlan) -> bool:
+    rows = sum(map(len, task.gold_cells)) if task.is_at_hand and task.has_little_text else 0
+    return task.has_little_text and rows <= SMALL_ROWS

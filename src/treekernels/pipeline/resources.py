@@ -177,6 +177,14 @@ def compute_shard(input: Any, kernel: stages.KernelValues, shards: int) -> Work:
     return Work(factor * work.megabytes, factor * work.seconds, work.threads)
 
 
+def compute_matrix(input: Any, kernel: stages.KernelValues, _: int) -> Work:
+    """The work of a single shard, and of writing its matrix in bands."""
+    work, rows = compute_shard(input, kernel, 1), _rows_and_classes(input.dataset)[0]
+    matrix = 4e-6 * rows * (kernel.landmarks[0] if kernel.landmarks else rows)
+    seconds = work.seconds + work.threads * matrix / 10  # one thread writes
+    return Work(work.megabytes + 2 * matrix**0.5, seconds, work.threads)
+
+
 def merge_shards(input: Any, *_: Any) -> Work:
     return Work(2 * _size(*input.shards) ** 0.5, _size(*input.shards) / 10)
 
@@ -214,14 +222,25 @@ def trace_curve(input: Any, curve: stages.Curve, _: int) -> Work:
 
 
 def train_model(input: Any, trained: stages.Trained, _: int) -> Work:
-    """The learner's work, and that of storing the support vectors' trees."""
+    """The learner's work, any unstored kernels', and that of storing the support vectors' trees.
+
+    Predicting comes after those, and holds less.
+    """
     work, trees = _training_work(input, trained.training), _size(*set(input.trees))
-    return Work(work.megabytes + 10 * trees, work.seconds + CAUTION * trees)
+    held = 10 + BLOCKS_PER_TREES * bool(trained.unstored)
+    seconds = CAUTION * trees * (1 + len(trained.unstored))
+    return Work(work.megabytes + held * trees, work.seconds + seconds)
+
+
+def predict(input: Any, trained: stages.Trained, _: int) -> Work:
+    """The work of making a model that learns nothing. Any other is only copied."""
+    return little() if input.trained else train_model(input, trained, 1)
 
 
 def _training_work(input: Any, training: Any) -> Work:
     rows, classes = _rows_and_classes(input.dataset)
-    if not (rows and (values := _size(*input.kernels))):
+    values = _size(*input.kernels)
+    if not (rows and training.learns) or input.kernels and not values:
         return Work(0, 0)
     task, grid, folds, landmarks = training.task, training.grid, training.folds, training.landmarks
     searched = grid.keys() & {"C", "epsilon", "gamma", "class_weight"}

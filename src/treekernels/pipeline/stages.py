@@ -116,7 +116,7 @@ class EncodedTexts(NamedTuple):
     window: int | None
 
 
-class Folds(NamedTuple):
+class GroupsAndFolds(NamedTuple):
     dataset: Key
     split: Split
 
@@ -156,6 +156,12 @@ class Trained(NamedTuple):
     parser: Key | None  # if a kernel reads parses
     encoder_folder: File | None
     reading: dict[str, Any]  # how the model is to read new texts
+    unstored: list[str]  # the kernels whose values are too quick to be worth a job and a file
+
+    @property
+    def stored_kernels(self) -> list[Key]:
+        both = zip(self.kernels, self.specs, strict=True)
+        return [key for key, spec in both if spec.name not in self.unstored]
 
     @property
     def modules(self) -> list[str]:
@@ -169,6 +175,10 @@ class Curve(NamedTuple):
     kernels: list[Key]
     metric: str
     draws: dict[str, Any]
+
+    @property
+    def stored_kernels(self) -> list[Key]:
+        return self.kernels
 
     @property
     def modules(self) -> list[str]:

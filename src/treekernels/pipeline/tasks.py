@@ -35,6 +35,8 @@ from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError, located, without_notices
 from treekernels.utils.files import digest
 
+SMALL_TREES_MB = 8
+_SMALL_INPUTS = {"nltk", "msrvid"}  # the ways to unpack an input that give only small tasks
 _GIVEN = {"conllu": "parses", "phrases": "parses", "penn": "trees", "klp": "trees"}
 _EXAMPLES: dict[str, Any] = {"texts": "", "parses": [], "trees": {"tree": Tree("S")}}
 _KEPT_OPTIONS = "label_separator", "offsets", "raw_labels"  # that a model keeps for later files
@@ -154,6 +156,14 @@ class TaskPlan:
         return all(file.link for file in [*self.files, *self.labels] if file)
 
     @property
+    def has_little_text(self) -> bool:
+        """Whether its files are known to be so small that a kernel takes seconds at most."""
+        if self.is_at_hand:
+            return self.trees_mb <= SMALL_TREES_MB
+        known = (f.input and self._plan[f.input].unpack in _SMALL_INPUTS for f in self.files)
+        return all(known) and not any(self.labels)
+
+    @property
     def _may_be_foreign(self) -> bool:
         """Whether its texts' language is unknown, since none is named and they come later."""
         config, fetched = self._plan.config, self.files[0].input
@@ -164,10 +174,10 @@ class TaskPlan:
     @cached_property
     def gold_cells(self) -> list[list[str]]:
         """The label or score of each row, for the training files and for any test file."""
-        with without_notices():
-            parts = [files := self._read_training_files()]
-            if self._test:
-                labels = self.labels[1] and _behind(self.labels[1])
+        parts = [files := self._training_files]
+        if self._test:
+            labels = self.labels[1] and _behind(self.labels[1])
+            with without_notices():
                 parts.append([read_test_file(_behind(self._test), files[0], labels)])
         return [[r.cells[x.roles.gold or 0] for x in own for r in x.table.records] for own in parts]
 
@@ -190,19 +200,15 @@ class TaskPlan:
 
     def _texts(self) -> Iterator[str]:
         """The training texts, read on demand. Those of an input are not known before its job."""
-        if self.is_at_hand:
-            yield from self._own_texts
+        for file in self._training_files if self.is_at_hand else ():
+            yield from (row.cells[at] for row in file.table.records for at in file.roles.texts)
 
     @cached_property
-    def _own_texts(self) -> list[str]:
-        with without_notices():
-            files = self._read_training_files()
-        return [r.cells[at] for x in files for r in x.table.records for at in x.roles.texts]
-
-    def _read_training_files(self) -> list[Data]:
+    def _training_files(self) -> list[Data]:
         layout = Layout(**self.layout, labels=self.labels[0] and _behind(self.labels[0]))
         test = self._test and _behind(self._test)
-        return read_training_files(list(map(_behind, self._train)), layout, test)
+        with without_notices():
+            return read_training_files(list(map(_behind, self._train)), layout, test)
 
     def _shape(self) -> tuple[Shape, Any]:
         """The files' shape, and an example. For an input yet to be fetched, the config says."""
@@ -213,8 +219,7 @@ class TaskPlan:
             and not self.layout.get("columns")
         ):
             return _declared_shape(self.layout)
-        with without_notices():
-            first = self._read_training_files()[0]
+        first = self._training_files[0]
         return first.shape, first.example or ""
 
     def _split(self, training: Training) -> stages.Split:
@@ -245,7 +250,7 @@ class TaskPlan:
         def shared(name: str) -> Any:
             return next(filter(None, (getattr(kernel, name) for kernel in kernels)), None)
 
-        folds = stages.Folds(source.labelled, self._split(training))
+        folds = stages.GroupsAndFolds(source.labelled, self._split(training))
         reading = dict(config["trees"])
         language = {"language": spec.parser.language}
         reading["parser"] = spec.parser.library, plan.parser_settings[0] | language
@@ -269,6 +274,7 @@ class TaskPlan:
             plan.parser if any(plan[kernel.trees].parses for kernel in kernels) else None,
             folder,
             reading,
+            [k.name for k in own if k.is_quick_on_pairs and self.has_little_text],
         )
         return plan.add(f"{self.name}-{spec.name}", trained)
 

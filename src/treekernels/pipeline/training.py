@@ -1,51 +1,63 @@
 """Training a model and predicting with it, from the files of the stages before."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from treekernels.data.datasets import Dataset, Row, name_count, queries_of
+from treekernels.data.groups import Groups
 from treekernels.learning.metrics import ranks
 from treekernels.learning.validation import GroundTruth
 from treekernels.learning.weights import Values, in_batches
 from treekernels.models.fitting import Source, TrainingRows, fit
 from treekernels.models.learners import Training
-from treekernels.models.model import ModelSpec, TrainingFile
+from treekernels.models.model import Model, ModelSpec, TrainingFile
 from treekernels.models.parser import parser_of, resolved
 from treekernels.models.registry import Part
 from treekernels.models.targets import REASON
 from treekernels.models.texts import Texts
-from treekernels.models.values import gathered
+from treekernels.models.values import gathered, pair_features
 from treekernels.parsing.parsers import read_parser_record
+from treekernels.pipeline.folds import read_folds
 from treekernels.pipeline.job_files import JobInputs
 from treekernels.pipeline.user_files import file_behind
-from treekernels.pipeline.value_files import FOLDS, read_landmarks, read_tuned, read_values
-from treekernels.storage.models import read_own_model, write_model
+from treekernels.pipeline.value_files import read_tuned, read_values
+from treekernels.storage.models import write_model
 from treekernels.trees.tree_file import read_trees
-from treekernels.utils.errors import InputError
+from treekernels.utils.errors import InputError, located
+from treekernels.utils.files import write_text
 from treekernels.utils.languages import foreign_shares, is_english, language_of
 from treekernels.utils.text import rows_as_tsv
 
 
 class StageFiles(Source):
-    """The trees, folds, tuned options and kernel values that a rule has as its `input`."""
+    """The trees, folds, tuned options and kernel values that a rule has as its `input`.
 
-    def __init__(self, input: Any, spec: ModelSpec) -> None:
-        self._input, self._parts = input, spec.parts
-        tuned = (part.name for part in spec.parts if part.tuning)
-        self._tuned = dict(zip(tuned, input.tuned, strict=True))
+    The values of the `unstored` kernels have no file, and are computed.
+    """
+
+    def __init__(self, input: Any, parts: Sequence[Part], unstored: Container[str]) -> None:
+        self._input = input
+        self._trees = {p.form: read_trees(file) for p, file in zip(parts, input.trees, strict=True)}
+        self._tuned = dict(zip((p.name for p in parts if p.tuning), input.tuned, strict=True))
+        stored = (part.name for part in parts if part.name not in unstored)
+        self.files = dict(zip(stored, input.kernels, strict=True))
+        self._outputs = {name: read_values(file) for name, file in self.files.items()}
+        self._folds = read_folds(input.folds) if input.folds else None
+
+    def groups(self, rows: TrainingRows, ranked: bool) -> Groups:
+        return self._folds[0] if self._folds else super().groups(rows, ranked)
 
     def prepare(self, texts: Texts, targets: GroundTruth) -> None:
-        for part, trees in zip(self._parts, self._input.trees, strict=True):
-            texts.forests[part.form] = read_trees(trees)[: len(texts)]
+        texts.forests |= {form: trees[: len(texts)] for form, trees in self._trees.items()}
         if self._input.parser:
             texts.parser = resolved(texts.parser)
             texts.parsed_by = read_parser_record(self._input.parser)["description"]
-        if self._input.folds:
-            targets.fold = FOLDS.load(self._input.folds)[1]["fold"]
+        if self._folds:
+            targets.fold = self._folds[1]
 
     def tuned_options(self, part: Part, texts: Texts, targets: GroundTruth) -> dict[str, Any]:
         return read_tuned(self._tuned[part.name])
@@ -53,28 +65,54 @@ class StageFiles(Source):
     def values(
         self, training: Training, parts: Sequence[Part], texts: Texts, landmarks: np.ndarray | None
     ) -> Values:
-        outputs = list(map(read_values, self._input.kernels))
-        return gathered(parts, outputs, training.takes_vectors, landmarks)
+        for part in (part for part in parts if part.name not in self._outputs):
+            features = pair_features(part, self._trees[part.form])
+            self._outputs[part.name] = features.astype(np.float32)  # as a file holds them
+        self._values = gathered(
+            parts, [self._outputs[part.name] for part in parts], training.takes_vectors, landmarks
+        )
+        return self._values
+
+    def bands(self, model: Model, count: int) -> Iterator[Values]:
+        """Yield the last `count` rows' values against the fitted model's support vectors."""
+        values, kept = self._values, {part.name for part in model.parts}
+        values = values._replace(matrices={k: v for k, v in values.matrices.items() if k in kept})
+        for rows in in_batches(np.arange(len(values.features))[-count:]):
+            yield values.between(rows, model.weights.columns)
 
 
-def write_trained_model(path: str, input: Any, params: Any) -> None:
-    """Fit the model that a rule's `params` describe, and store it."""
-    reading, (library, settings) = params.reading, params.reading["parser"]
+def train_and_predict(stage: Any, input: Any, output: Any) -> None:
+    """Fit the model of a `stages.Trained`, and store it and its predictions for the test rows.
+
+    Without test rows, each training row is predicted by a model that did not see its fold.
+    """
+    with located(f"model {stage.name}"):
+        spec, data = _built(stage, input), Dataset.load(input.dataset)
+        rows = data.train[: len(data.train) - name_count(data)]  # `fit` adds the names itself
+        if stage.reading.get("taken_for_english"):
+            _require_english(rows)
+        source = StageFiles(input, spec.parts, stage.unstored)
+        model = fit(spec, TrainingRows.of(rows, spec), source)
+        model.file = TrainingFile(**stage.reading["file"])
+        files = [source.files[part.name] for part in model.parts if part.name in source.files]
+        model.stages = {"dataset": input.dataset, "values": files}
+        write_model(model, output.model, space=input.space, held_out=not data.test)
+
+    rows, predicted, reasons = data.test or rows, model.record.held_out, None
+    if data.test or not predicted:
+        predicted, reasons = _predictions(model, source.bands(model, len(rows)))
+    ranked = model.task.shape.ranked
+    write_text(output.predictions, predictions_tsv(rows, predicted, reasons, ranked))
+
+
+def _built(stage: Any, input: Any) -> ModelSpec:
+    reading, (library, settings) = stage.reading, stage.reading["parser"]
     folder = settings["folder"] and file_behind(settings["folder"])
     parser = parser_of(library, settings | {"folder": folder})
     folder = input.encoder_folder and str(Path(file_behind(input.encoder_folder)).absolute())
     inputs = JobInputs(input, threads=-1, encoder=folder or reading.get("encoder"))
-    spec = ModelSpec(params.name, params.kernels, params.training, parser, reading["collapsed"])
-    spec, data = spec.built(inputs), Dataset.load(input.dataset)
-
-    rows = data.train[: len(data.train) - name_count(data)]  # `fit` adds the names itself
-    if reading.get("taken_for_english"):
-        _require_english(rows)
-    model = fit(spec, TrainingRows.of(rows, spec), StageFiles(input, spec))
-    model.file = TrainingFile(**reading["file"])
-    files = dict(zip((part.name for part in spec.parts), input.kernels, strict=True))
-    model.stages = {"dataset": input.dataset, "values": [files[p.name] for p in model.parts]}
-    write_model(model, path, space=input.space, held_out=not data.test)
+    spec = ModelSpec(stage.name, stage.specs, stage.training, parser, reading["collapsed"])
+    return spec.built(inputs)
 
 
 def _require_english(rows: Sequence[Row]) -> None:
@@ -86,22 +124,14 @@ def _require_english(rows: Sequence[Row]) -> None:
         )
 
 
-def predictions(path: str, rows: int) -> tuple[Any, Any]:
-    """Predict a task's last rows from the kernel values, with any reasons to withhold an answer.
-
-    Without test rows, each training row is predicted by a model that did not see its fold.
-    """
-    if (model := read_own_model(path)).record.held_out:
-        return model.record.held_out, None
-    paths, takes_vectors = model.stages["values"], model.spec.training.takes_vectors
-    outputs, landmarks = list(map(read_values, paths)), read_landmarks(paths[0])
-    values = gathered(model.parts, outputs, takes_vectors, landmarks)
-    tested, weights = np.arange(len(values.features))[-rows:], model.weights
-    if not (abstention := model.abstention):
-        return weights.predict(values, tested), None
-    bands = (values.between(batch, weights.columns) for batch in in_batches(tested))
-    trust = np.vstack([abstention.trust(band, weights.decide(band)) for band in bands])
-    return weights.predict(values, tested), abstention.reasons(trust)
+def _predictions(model: Model, bands: Iterable[Values]) -> tuple[Any, Any]:
+    """Predict the rows of these bands, with any reasons to withhold an answer."""
+    weights, abstention, decisions, trust = model.weights, model.abstention, [], []
+    for band in bands:
+        decisions.append(weights.decide(band))
+        trust += [abstention.trust(band, decisions[-1])] if abstention else []
+    reasons = abstention.reasons(np.vstack(trust)) if abstention else None
+    return weights.best(np.concatenate(decisions)), reasons
 
 
 def predictions_tsv(rows: Sequence[Row], predicted: Any, reasons: Any, ranked: bool) -> str:

@@ -1,4 +1,4 @@
-"""Kernel values, tuned options and folds on disk.
+"""Kernel values and tuned options on disk.
 
 Values have a row for each of a task's, and a column for each text, landmark, dimension or feature.
 They are written a band of rows at a time and read through a memory map, so they may exceed memory.
@@ -15,7 +15,6 @@ from treekernels.utils.store import Format
 
 FORMAT = Format("kernel values", 1)
 TUNED = Format("tuned options", 1)
-FOLDS = Format("folds", 1)
 
 
 def write_values(path: StrPath, bands: Iterator[np.ndarray], landmarks: Any = None) -> None:
@@ -27,11 +26,6 @@ def write_values(path: StrPath, bands: Iterator[np.ndarray], landmarks: Any = No
 
 def read_values(path: StrPath) -> np.ndarray:
     return FORMAT.load(path)[1]["values"]
-
-
-def read_landmarks(path: StrPath) -> np.ndarray | None:
-    """The row of each column's text, or None if all training texts are columns."""
-    return FORMAT.load(path)[1].get("landmarks")
 
 
 def read_tuned(path: StrPath) -> dict[str, Any]:
