@@ -14,17 +14,16 @@ from forests import SPACE, fan
 from threadpoolctl import threadpool_info
 
 from treekernels import CSPTK, PTK, InputError
-from treekernels.kernels.engine import threads
+from treekernels.kernels.engine import threads, tiler
 
 
 @pytest.fixture
-def small_batches(monkeypatch):
+def always_in_threads(monkeypatch):
     """Sends even these few tiles through joblib."""
-    monkeypatch.setattr(threads, "BATCH_TILES", 1)
-    monkeypatch.setattr(threads, "SERIAL_BATCHES", 0)
+    monkeypatch.setattr(tiler, "WORTH_THREADS", 0)
 
 
-@pytest.mark.usefixtures("small_batches")
+@pytest.mark.usefixtures("always_in_threads")
 def test_symmetry_and_threads(forest):
     gram = CSPTK(SPACE)(forest)
     assert np.array_equal(gram, gram.T)
@@ -36,7 +35,7 @@ def test_symmetry_and_threads(forest):
     assert np.array_equal(two.paired(forest, others), one.paired(forest, others))
 
 
-@pytest.mark.usefixtures("small_batches")
+@pytest.mark.usefixtures("always_in_threads")
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_overflow_is_an_error(n_jobs):
     with pytest.raises(InputError, match="trees 1 and 1 .*lower lam or mu"):
@@ -44,7 +43,7 @@ def test_overflow_is_an_error(n_jobs):
 
 
 def test_a_failed_job_ends_the_run_before_all_are_prepared():
-    jobs = iter([threads.TileJob(lambda: 1 / 0)] * 1000)
+    jobs = iter([lambda: 1 / 0] * 1000)
     with pytest.raises(ZeroDivisionError):
         threads.run_jobs(jobs, 2)
     assert len(list(jobs)) > 900
@@ -54,8 +53,11 @@ def test_no_job_runs_on_after_ctrl_c():
     started, ended, count = [], [], iter(range(200))
 
     def job():
+        if threading.current_thread() is threading.main_thread():
+            time.sleep(0.01)
+            return
         started.append(1)
-        if next(count) == 20:
+        if next(count) == 5:
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
             time.sleep(0.3)
         time.sleep(0.01)
@@ -64,17 +66,17 @@ def test_no_job_runs_on_after_ctrl_c():
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
-            threads.run_jobs([threads.TileJob(job)] * 200, 2)
+            threads.run_jobs([job] * 2000, 2)
     finally:
         signal.signal(signal.SIGINT, before)
-    assert len(ended) == len(started) < 200
+    assert len(ended) == len(started) < 50
 
 
 @pytest.mark.parametrize("error", [InputError, KeyboardInterrupt])
 @pytest.mark.parametrize("after", [0, 20, 500])
 def test_an_error_while_preparing_jobs_comes_through(error, after):
     def jobs():
-        yield from [threads.TileJob(int)] * after
+        yield from [int] * after
         raise error("from the trees")
 
     with pytest.raises(error, match="from the trees"):
@@ -87,24 +89,27 @@ def test_few_jobs_are_prepared_ahead():
     def jobs():
         for index in range(2000):
             assert index - len(done) < 100
-            yield threads.TileJob(partial(done.append, index))
+            yield partial(done.append, index)
 
     threads.run_jobs(jobs(), 2)
     assert sorted(done) == list(range(2000))
 
 
-@pytest.mark.usefixtures("small_batches")
 @pytest.mark.parametrize("config", [{}, {"backend": "loky"}, {"prefer": "processes"}], ids=str)
 def test_jobs_run_in_threads_with_one_blas_thread_and_the_usual_switch_interval(config):
-    seen, expected = set(), (False, 1, sys.getswitchinterval())
+    both_here, seen, expected = (
+        threading.Barrier(2, timeout=60),
+        set(),
+        (1, sys.getswitchinterval()),
+    )
 
     def look():
         blas = max(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
-        in_caller = threading.current_thread() is threading.main_thread()
-        seen.add((in_caller, blas, sys.getswitchinterval()))
+        both_here.wait()
+        seen.add((blas, sys.getswitchinterval()))
 
     with joblib.parallel_config(**config):
-        threads.run_jobs([threads.TileJob(look)] * 12, 2)
+        threads.run_jobs([look] * 12, 2)
     assert seen == {expected}
 
 

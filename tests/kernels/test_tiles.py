@@ -11,8 +11,8 @@ import pytest
 from forests import SPACE
 
 from treekernels import CSPTK, PTK, SPTK, SSTK, STK, Tree
-from treekernels.kernels.engine import blocks, delta, tiler
-from treekernels.kernels.engine.nodes import flatten
+from treekernels.kernels.engine import blocks, delta, encoding, pairwise, tiler
+from treekernels.trees.forest import Forest
 from treekernels.trees.tree_file import write_trees
 
 
@@ -47,10 +47,8 @@ def test_tuning_takes_the_cosines_once(forest, monkeypatch, room):
 def test_stored_trees_are_encoded_once(forest, monkeypatch):
     kernel = CSPTK(SPACE)
     compare, expected = kernel.against(iter(forest)), kernel(forest[:1], forest)
-    encoded = []
-    monkeypatch.setattr(
-        "treekernels.kernels.engine.forest.flatten", lambda run: encoded.extend(run) or flatten(run)
-    )
+    encoded, describe = [], encoding.describe
+    monkeypatch.setattr(encoding, "describe", lambda *all: encoded.extend(all[0]) or describe(*all))
     for _ in range(2):
         assert np.array_equal(compare(forest[:1]), expected)
     assert encoded == forest[:1] * 2
@@ -58,13 +56,13 @@ def test_stored_trees_are_encoded_once(forest, monkeypatch):
 
 @pytest.fixture
 def held(monkeypatch):
-    """A call's numbers of σ, of Δ and of kernel values, for each band of a tile."""
+    """A call's numbers of σ, of Δ and of kernel values, for each tile."""
 
     def counted(call, *arguments):
         sizes, run = [], delta._run
 
         def counting(*given):
-            sizes.append((len(given[4].values), len(given[6]), given[-1].size))
+            sizes.append((len(given[4].values), len(given[6]), len(given[8]) * len(given[9])))
             return run(*given)
 
         with monkeypatch.context() as patch:
@@ -75,9 +73,14 @@ def held(monkeypatch):
     return counted
 
 
-def test_paired_work_is_linear(forest, held):
-    once, fourfold = (held(PTK().paired, forest * k, forest[::-1] * k).sum() for k in (1, 4))
-    assert fourfold < 4.5 * once
+def test_paired_work_is_linear(forest, monkeypatch):
+    pairs, along = [], pairwise._along
+    monkeypatch.setattr(
+        pairwise, "_along", lambda *all: pairs.extend(found := along(*all)) or found
+    )
+    monkeypatch.delattr(tiler, "compute_tile")
+    PTK().paired(forest, forest[::-1])
+    assert len(pairs) == 3 * len(forest)  # with both norms
 
 
 def test_a_tile_is_bounded(forest, held):
@@ -89,7 +92,7 @@ def test_a_tile_is_bounded(forest, held):
 def test_a_block_keeps_only_its_own_vectors(forest, monkeypatch):
     """Or each shard would hold those of all trees."""
     monkeypatch.setattr(tiler, "SIZES", tiler.Sizes(1024, 20))
-    for block in CSPTK(SPACE)._tiler().blocks(forest):
+    for block in CSPTK(SPACE)._tiler().blocks(Forest.of(forest)).blocks:
         assert 0 < sum(map(len, block.columns().matches.vectors)) < 1024
 
 
@@ -117,7 +120,7 @@ def test_no_value_depends_on_the_tiles(forest, monkeypatch, sizes, reach):
 
 
 def test_another_process_gives_the_same_bits(forest, tmp_path):
-    """Blocks are ordered by hashes, which differ from process to process."""
+    """Python's hashes differ from process to process."""
     compare = CSPTK(SPACE).against(forest)
     write_trees(stored := tmp_path / "trees", forest)
     (tmp_path / "compare").write_bytes(pickle.dumps(compare))

@@ -6,9 +6,10 @@ from samples import random_trees
 
 from treekernels import CSPTK, PTK, DistributedTrees, InputError, Tree, WordSpace
 from treekernels.kernels.distributed_trees import Distributed
-from treekernels.kernels.engine import threads, tiler
+from treekernels.kernels.engine import tiler
 from treekernels.pipeline import gram_shards
 from treekernels.pipeline.value_files import FORMAT, read_values
+from treekernels.trees.forest import Forest
 from treekernels.trees.tree_file import read_trees, write_trees
 
 LEMMAS = [f"w{i}" for i in range(300)]
@@ -31,8 +32,7 @@ def stored(forest, tmp_path_factory):
 @pytest.mark.parametrize("landmarks", [None, list(range(0, 700, 2))], ids=["all", "landmarks"])
 @pytest.mark.parametrize("shards", [1, 2, 5])
 def test_shards_change_no_value(forest, stored, shards, landmarks, tmp_path, monkeypatch):
-    monkeypatch.setattr(threads, "BATCH_TILES", 1)  # so that even these few tiles go through joblib
-    monkeypatch.setattr(threads, "SERIAL_BATCHES", 0)
+    monkeypatch.setattr(tiler, "WORTH_THREADS", 0)  # so that even these few tiles go through joblib
     paths = [tmp_path / str(shard) for shard in range(shards)]
     for shard, path in enumerate(paths):
         kernel = CSPTK(SPACE, n_jobs=1 + shard % 2)
@@ -80,14 +80,12 @@ def test_shards_change_no_vector(forest, stored, tmp_path):
 
 def test_the_shards_of_70000_trees_have_each_lower_cell_once(monkeypatch):
     """With the real blocks and shards, and no kernel."""
-    engine, tiles = PTK()._tiler(), []
+    engine, tiles = PTK(normalize=False)._tiler(), []
 
-    def record(panel, below, block, store):
-        tiles.extend((each.span, block.span) for each in below)
-
-    monkeypatch.setattr(engine, "_tile", record)
+    monkeypatch.setattr(engine, "_fill", lambda *_: (-1, -1))
+    forest = Forest.of([Tree("S", [Tree(f"x{n}") for n in range(30)])]).take([0] * 70_000)
     for shard in range(7):
-        engine.triangle([Tree("S", [Tree("x")] * 30)] * 70_000, None, shard, 7)
+        engine.triangle(forest, lambda rows, columns, _: tiles.append((rows, columns)), shard, 7)
     assert len({(rows.start, columns.start) for rows, columns in tiles}) == len(tiles)
     assert all(rows.start >= columns.start for rows, columns in tiles)
     sides = [(a.stop - a.start, b.stop - b.start, a == b) for a, b in tiles]

@@ -1,6 +1,6 @@
 """scikit-learn transformers: from texts to trees, and from trees to vectors."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
@@ -30,7 +30,7 @@ Drawing = np.random.RandomState | np.random.Generator | None  # a seed is drawn 
 Seed = int | Drawing
 
 
-def _trees_of(X: Any) -> list[Tree]:
+def _trees_of(X: Any) -> Sequence[Tree]:
     """List the trees of an iterable, or of a table with one column."""
     return tree_list(texts_of(X) if len(getattr(X, "shape", ())) == 2 else X, "X")
 
@@ -78,7 +78,7 @@ class TreeMaker(_Stateless, auto_wrap_output_keys=None):  # type: ignore[call-ar
         """Do nothing. `transform` works without this call."""
         return self
 
-    def transform(self, X: Any) -> list[Tree]:
+    def transform(self, X: Any) -> Sequence[Tree]:
         """A tree for each text of a list, an array, a Series or a DataFrame of one column."""
         return list(Texts(texts_of(X), self.parser or Parser(), self.collapsed).trees(self.form))
 

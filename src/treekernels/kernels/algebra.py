@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Self, TypeVar
 import numpy as np
 
 from treekernels.kernels.checks import Pair, pair_list, paired_lists, require_number, tree_list
+from treekernels.trees.forest import Forest
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.threads import batches
@@ -31,7 +32,7 @@ class KernelBase(ABC):  # noqa: B024  (its two subclasses declare `__call__`)
     _USES_ENGINE: ClassVar[bool] = False  # so it has `n_jobs`, and releases the GIL
     _HAS_VECTORS: ClassVar[bool] = False  # `vectors(trees)` gives all that it compares
 
-    def _checked_list(self, items: Iterable[Any], name: str) -> list[Any]:
+    def _checked_list(self, items: Iterable[Any], name: str) -> Sequence[Any]:
         """List and check a user's trees, or pairs of trees."""
         return pair_list(items, name) if isinstance(self, PairKernel) else tree_list(items, name)
 
@@ -54,9 +55,9 @@ class KernelBase(ABC):  # noqa: B024  (its two subclasses declare `__call__`)
         own = [value for value in self._fields().values() if isinstance(value, kind)]
         return own + [source for part in self._parts() for source in part._sources(kind)]
 
-    def _reads_penn_leaves(self) -> bool:
-        """Whether this kernel, not a part of it, finds words in brackets without LEX nodes."""
-        return False
+    def _forest(self, trees: Iterable[Tree]) -> Forest:
+        """Gather trees with the labels that this kernel, not a part of it, sees in them."""
+        return Forest.of(trees)
 
     def _fitted(self, trees: Sequence[Tree]) -> Self:
         """A copy with what it learns from the training trees, such as an encoder's mean.
@@ -167,7 +168,7 @@ class Kernel(KernelBase):
         """Compute `paired`, reusing the work that earlier calls left in the cache."""
         return self.paired(X, Y)
 
-    def _gram(self, trees: list[Tree], cache: Cache | None = None) -> np.ndarray:
+    def _gram(self, trees: Sequence[Tree], cache: Cache | None = None) -> np.ndarray:
         """The Gram matrix in 32 bits."""
         return stacked(map(self.against(trees), batches(trees, "Comparing", 512)), len(trees))
 
@@ -257,11 +258,11 @@ class Prepared(KernelBase):
     """Base class of the kernels that do their work on Y once, and compare any X with the result."""
 
     @abstractmethod
-    def _prepare(self, y: list[Any]) -> Any:
+    def _prepare(self, y: Any) -> Any:
         """Turn the columns' trees or pairs, at least one, into what `_compare` takes."""
 
     @abstractmethod
-    def _compare(self, prepared: Any, x: list[Any]) -> np.ndarray:
+    def _compare(self, prepared: Any, x: Any) -> np.ndarray:
         """Compute a row of values for each tree or pair, of which there is at least one."""
 
     def __call__(self, X: Iterable[Any], Y: Iterable[Any] | None = None) -> np.ndarray:
@@ -275,7 +276,7 @@ class Prepared(KernelBase):
 class _Against:
     """The function that a `Prepared` kernel's `against` returns."""
 
-    def __init__(self, kernel: Any, y: list[Any]) -> None:
+    def __init__(self, kernel: Any, y: Sequence[Any]) -> None:
         self._kernel, self._width = kernel, len(y)
         self._prepared = kernel._prepare(y) if y else None
 
@@ -312,10 +313,10 @@ class _Combined(Prepared, Kernel):
         x, y = tree_list(X, "X"), None if Y is None else tree_list(Y, "Y")
         return self._combine(_checked_values(part, x, y) for part in self._parts())
 
-    def _prepare(self, y: list[Tree]) -> list[Comparison]:
+    def _prepare(self, y: Sequence[Tree]) -> list[Comparison]:
         return [part.against(y) for part in self._parts()]
 
-    def _compare(self, prepared: list[Comparison], x: list[Tree]) -> np.ndarray:
+    def _compare(self, prepared: list[Comparison], x: Sequence[Tree]) -> np.ndarray:
         return self._combine(compare(x) for compare in prepared)
 
     def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
@@ -326,7 +327,7 @@ class _Combined(Prepared, Kernel):
         x = tree_list(X, "X")
         return self._combine(part.diag(x) for part in self._parts())
 
-    def _gram(self, trees: list[Tree], cache: Cache | None = None) -> np.ndarray:
+    def _gram(self, trees: Sequence[Tree], cache: Cache | None = None) -> np.ndarray:
         return self._combine(part._gram(trees) for part in self._parts())
 
     def _by_node(self, prepared: list[Comparison], tree: Tree) -> np.ndarray:
@@ -397,11 +398,13 @@ def scaled_to(values: np.ndarray, total: float) -> np.ndarray:
     return values * (total / (values.sum() or np.inf))
 
 
-def _compare_checked(kernel: Kernel | PairKernel, y: list[Any], X: Iterable[Any]) -> np.ndarray:
+def _compare_checked(kernel: Kernel | PairKernel, y: Sequence[Any], X: Iterable[Any]) -> np.ndarray:
     return _checked_values(kernel, kernel._checked_list(X, "X"), y)
 
 
-def _checked_values(kernel: Kernel | PairKernel, x: list[Any], y: list[Any] | None) -> np.ndarray:
+def _checked_values(
+    kernel: Kernel | PairKernel, x: Sequence[Any], y: Sequence[Any] | None
+) -> np.ndarray:
     """Call a kernel that may be a user's, and refuse values of a wrong shape or not finite.
 
     In a sum, numpy would broadcast a wrong shape in silence.

@@ -1,22 +1,25 @@
 """Checks of what a user gives a kernel: lists of trees or of pairs, and numeric options."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import inf
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
+from treekernels.trees.forest import Forest
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 
 Pair = tuple[Tree, Tree]
 
 
-def tree_list(items: Iterable[Tree], name: str) -> list[Tree]:
+def tree_list(items: Iterable[Tree], name: str) -> Sequence[Tree]:
     """List a user's trees, or raise a TypeError that names the first item that is no tree."""
     if isinstance(items, Tree | str):
         raise TypeError(f"{name} must be a list of trees, not one {type(items).__name__}")
+    if isinstance(items, Forest):
+        return items
     trees = list(items)
     for index, tree in enumerate(trees):
         if not isinstance(tree, Tree):
@@ -37,7 +40,7 @@ def pair_list(items: Iterable[Pair], name: str) -> list[Pair]:
     return pairs
 
 
-def paired_lists(X: Iterable[Tree], Y: Iterable[Tree]) -> tuple[list[Tree], list[Tree]]:
+def paired_lists(X: Iterable[Tree], Y: Iterable[Tree]) -> tuple[Sequence[Tree], Sequence[Tree]]:
     """List the two arguments of `paired`, which must hold equally many trees."""
     x, y = tree_list(X, "X"), tree_list(Y, "Y")
     if len(x) != len(y):

@@ -13,6 +13,7 @@ from treekernels.kernels.algebra import Kernel
 from treekernels.kernels.partial_tree import PTK, SPTK
 from treekernels.kernels.subset_tree import SSTK
 from treekernels.kernels.vector_kernel import VectorKernel
+from treekernels.trees.forest import Forest
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.threads import cut, one_blas_thread
@@ -56,18 +57,17 @@ class Distributed(VectorKernel):
     def _raw_vectors(self, trees: Sequence[Tree]) -> np.ndarray:
         from treekernels.kernels.engine.fragments import sum_by_tree
 
-        runs = cut(trees, lambda tree: tree.size * self.dim, BATCH_CELLS)
+        forest = self.kernel._forest(trees)
+        runs = cut(forest.sizes.tolist(), lambda size: size * self.dim, BATCH_CELLS)
         with one_blas_thread():
-            sums = [sum_by_tree(*self._fragments(run)) for _, run in runs]
+            sums = [sum_by_tree(*self._fragments(forest[run])) for run, _ in runs]
         return np.vstack(sums) * (2 / self.dim) ** 0.5
 
     def _node_vectors(self, tree: Tree) -> np.ndarray:
-        from treekernels.kernels.engine.nodes import preorder_positions
+        dag, sums = self._fragments(self.kernel._forest([tree]))
+        return sums[dag.at_node] * (2 / self.dim) ** 0.5
 
-        dag, sums = self._fragments([tree])
-        return sums[dag.at_node[preorder_positions(tree)]] * (2 / self.dim) ** 0.5
-
-    def _fragments(self, trees: Sequence[Tree]) -> tuple[SubtreeDag, np.ndarray]:
+    def _fragments(self, forest: Forest) -> tuple[SubtreeDag, np.ndarray]:
         """Sum each distinct subtree's fragments, with real and imaginary parts side by side."""
         from treekernels.kernels.engine import fragments
 
@@ -82,7 +82,7 @@ class Distributed(VectorKernel):
             lam, mu = decay.lam, decay.mu
             squares = [mu * decay.two_leaves, mu * lam**2, mu, decay.per_child, lam**2]
         syntax_weight = kernel.syntax_weight if isinstance(kernel, SPTK) else 1
-        vectors, nodes = fragments.label_vectors(trees, similarity, syntax_weight, seed, bins)
-        dag, shuffles = fragments.dag_of(nodes), fragments.random_shuffles(seed, bins)
+        vectors, label = fragments.label_vectors(forest, similarity, syntax_weight, seed, bins)
+        dag, shuffles = fragments.dag_of(forest, label), fragments.random_shuffles(seed, bins)
         s = recurrence(dag, vectors, shuffles, np.sqrt(squares, dtype=np.float32))
         return dag, s.view(np.float32)

@@ -6,6 +6,7 @@ engine/similarity.py.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from math import inf
@@ -17,6 +18,8 @@ from treekernels.kernels.engine.similarity import Smoothing
 from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.kernels.operators import FullAdditive, Operator, compose_rows, operator_for
 from treekernels.space.word_space import WordSpace, require_space
+from treekernels.trees.forest import Forest
+from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 
 if TYPE_CHECKING:  # numba is imported at the first call
@@ -78,10 +81,10 @@ class PTK(TiledKernel):
         return None
 
     def _tiler(self) -> Tiler:
-        from treekernels.kernels.engine import forest
+        from treekernels.kernels.engine import encoding
         from treekernels.kernels.engine.tiler import Tiler
 
-        encode = partial(forest.encode, similarity=self._similarity())
+        encode = partial(encoding.encode, similarity=self._similarity())
         contextual = bool(self._sources(Encoder))
         return Tiler(encode, self._decay(), self.normalize, self.n_jobs, contextual)
 
@@ -161,12 +164,16 @@ class SPTK(PTK):
             syntax_weight=float(self.syntax_weight),
         )
 
-    def _reads_penn_leaves(self) -> bool:
-        return self.penn_leaves
+    def _forest(self, trees: Iterable[Tree]) -> Forest:
+        from treekernels.kernels.engine.description import with_penn_words
+
+        forest = Forest.of(trees)
+        if self.penn_leaves and isinstance(self.space, WordSpace):
+            return with_penn_words(forest, self.space)
+        return forest
 
     def _similarity(self, **options: Any) -> Smoothing:
-        options |= {"same_pos": self.same_pos, "penn_leaves": self.penn_leaves}
-        return Smoothing(self.space, **options)
+        return Smoothing(self.space, same_pos=self.same_pos, **options)
 
 
 @dataclass(frozen=True, kw_only=True)

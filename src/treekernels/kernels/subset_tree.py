@@ -54,7 +54,7 @@ class SSTK(TiledKernel):
 
     def _tiler(self) -> Tiler:
         from treekernels.kernels.engine.delta import Decay
-        from treekernels.kernels.engine.forest import encode_productions
+        from treekernels.kernels.engine.encoding import encode_productions
         from treekernels.kernels.engine.tiler import Tiler
 
         decay = Decay(

@@ -83,7 +83,7 @@ class VectorKernel(Prepared, Kernel):
         x = self.vectors(X)
         return x.any(axis=1).astype(float) if self.normalize else np.vecdot(x, x, dtype=float)
 
-    def _gram(self, trees: list[Tree], cache: Cache | None = None) -> np.ndarray:
+    def _gram(self, trees: Sequence[Tree], cache: Cache | None = None) -> np.ndarray:
         return self(trees).astype(np.float32)
 
     def _by_node(self, prepared: np.ndarray, tree: Tree) -> np.ndarray:

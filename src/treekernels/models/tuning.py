@@ -23,7 +23,7 @@ def tune(part: Part, trees: Forest, targets: GroundTruth) -> dict[str, Any]:
     if width == 1 and not targets.are_classes:
         raise InputError("the options of a kernel on single texts are tuned for classes only")
     rows, sample = targets.sample(part.tuning.rows)
-    drawn = list(trees.take(texts_of_rows(rows, width)))
+    drawn = trees.take(texts_of_rows(rows, width))
 
     @lru_cache(1)  # the cosines that it keeps are large
     def prepared(others: tuple[tuple[str, Any], ...]) -> tuple[Part, dict[Any, Any]]:

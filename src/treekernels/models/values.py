@@ -16,7 +16,7 @@ from treekernels.kernels.algebra import Comparison, Kernel, PairComparison, Pair
 from treekernels.learning.weights import Values
 from treekernels.models.registry import KernelSpec, Part
 from treekernels.models.texts import Texts
-from treekernels.space.word_space import WordSpace, check_coverage, penn_labels
+from treekernels.space.word_space import WordSpace, check_coverage
 from treekernels.trees.forest import Forest
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
@@ -46,11 +46,8 @@ def check_space(part: Part, trees: Forest) -> None:
     """Check that each word space of a part's kernel knows the words of the first trees."""
     for leaf in part.kernel._leaves():
         for space in leaf._sources(WordSpace):
-            nodes: Iterable[tuple[str, str]]
-            if leaf._reads_penn_leaves():
-                nodes = zip(*penn_labels(trees[:500], space), strict=True)
-            else:
-                nodes = trees.labels.names(trees[:500].label)
+            sample = leaf._forest(trees[:500])
+            nodes = sample.labels.names(sample.label)
             if words := [label for kind, label in nodes if kind == "LEX"]:
                 check_coverage(space, words)
             else:

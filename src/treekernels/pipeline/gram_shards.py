@@ -15,7 +15,6 @@ from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath, scratch_beside
 from treekernels.utils.progress import progress
 from treekernels.utils.store import Format, read_slice
-from treekernels.utils.threads import cut
 
 SHARD = Format("Gram shard", 3)  # shards are temporary, so no older one is read
 BAND_TREES = 512
@@ -36,31 +35,23 @@ def write_shard(
     """
     size, lock = len(trees), Lock()
     width = kernel._dim if isinstance(kernel, VectorKernel) else landmarks and len(landmarks)
-    cells = size * width if width else size * (size + 1) // 2
     bounds: list[tuple[int, ...]] = []
-    with (
-        SHARD.writing(path) as stored,
-        stored.appending("values", np.float32) as append,
-        progress(None, "Kernel", total=cells // shards, unit=" values", unit_scale=True) as bar,
-    ):
+    with SHARD.writing(path) as stored, stored.appending("values", np.float32) as append:
 
         def store(rows: slice, columns: slice, values: np.ndarray) -> None:
-            values = values.astype(np.float32)
             with lock:
                 append(values)
                 bounds.append((rows.start, rows.stop, columns.start, columns.stop))
-                bar.update(min(values.size, bar.total - bar.n))
 
         if isinstance(kernel, VectorKernel):
-            for index, (rows, run) in enumerate(cut(trees, lambda _: 1, BAND_TREES)):
-                if index % shards == shard:
-                    store(rows, slice(0, width), kernel.vectors(run))
+            for top in progress(range(0, size, BAND_TREES)[shard::shards], "Kernel", unit=" bands"):
+                rows = slice(top, min(top + BAND_TREES, size))
+                store(rows, slice(0, width), kernel.vectors(trees[rows]))
         elif landmarks is None:
-            kernel._tiler().triangle(trees, store, shard, shards)
+            kernel._tiler().triangle(kernel._forest(trees), store, shard, shards)
         else:
-            tiler = kernel._tiler()
-            columns = tiler.blocks(trees[row] for row in landmarks)
-            tiler.between(trees, columns, store, shard, shards)
+            tiler, forest = kernel._tiler(), kernel._forest(trees)
+            tiler.between(forest, tiler.blocks(forest.take(landmarks)), store, shard, shards)
         stored.add(bounds=np.array(bounds, np.int64))
         stored.info.update(trees=size, width=width, landmarks=landmarks, shard=shard, shards=shards)
 

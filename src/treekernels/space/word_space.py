@@ -7,8 +7,8 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property, partial
-from itertools import filterfalse, islice
+from functools import cached_property
+from itertools import compress, filterfalse, islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +17,8 @@ import regex
 from numpy.typing import ArrayLike
 
 from treekernels.space.vector_files import read_vectors
-from treekernels.trees.pruning import MARK
 from treekernels.trees.sentence import is_tag, penn_tag, split_key, word_key
 from treekernels.trees.tokens import WORD
-from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath
 from treekernels.utils.store import Format
@@ -170,16 +168,31 @@ class WordSpace(Mapping[str, np.ndarray]):
                 rows.setdefault(ours, self._rows[key])
         return rows
 
-    def __getitem__(self, key: str) -> np.ndarray:
+    def _row(self, key: str) -> int:
+        """Find a key's row, or -1."""
         row = self._rows.get(key)
         if row is None and isinstance(key, str):
             lemma = split_key(key)[0]
             row = self._rows[lemma] if lemma in self._rows else self._cased_rows.get(lemma)
             if row is None and self._respells:
                 if (normal := unicodedata.normalize("NFC", key)) != key:
-                    return self[normal]
+                    return self._row(normal)
                 row = self._respelt_rows.get(key, self._respelt_rows.get(lemma))
-        if row is None:
+        return -1 if row is None else row
+
+    def _find(self, keys: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Look many keys up. Returns a matrix of vectors, and each key's row in it, or -1."""
+        if type(self).__getitem__ is not WordSpace.__getitem__:  # a subclass may guess vectors
+            found = list(map(self.get, keys))
+            known = np.array([each is not None for each in found], bool)
+            vectors = np.array(list(compress(found, known)), np.float32, ndmin=2)
+            return vectors, np.where(known, known.cumsum() - 1, -1)
+        rows = np.fromiter(map(self._rows.get, keys, repeat(-1)), np.int64, len(keys))
+        rows[rows < 0] = list(map(self._row, compress(keys, (rows < 0).tolist())))
+        return self._vectors, rows
+
+    def __getitem__(self, key: str) -> np.ndarray:
+        if (row := self._row(key)) < 0:
             raise KeyError(key)
         return self._vectors[row]
 
@@ -292,18 +305,3 @@ def penn_key(form: str, tag: str, space: Container[str]) -> str:
     if _INFLECTED.match(tag):
         keys.reverse()
     return next((key for key in keys if key in space), keys[0])
-
-
-def penn_labels(trees: Iterable[Tree], space: Container[str]) -> tuple[list[str], list[str]]:
-    """List the nodes' kinds and labels, breadth first, with each word as a LEX node and its key."""
-    key, kinds, labels = cache(partial(penn_key, space=space)), [], []
-    for tree in trees:
-        queue = [(tree, "")]  # with the tag above, if the node is a tag's only child
-        for node, tag in queue:
-            words = sum(child.kind != MARK for child in node.children)
-            is_word = tag and not node.kind and not words
-            kinds.append("LEX" if is_word else node.kind)
-            labels.append(key(node.label, tag) if is_word else node.label)
-            over_word = words == 1 and not node.kind and node.label != EMPTY
-            queue += [(child, node.label if over_word else "") for child in node.children]
-    return kinds, labels

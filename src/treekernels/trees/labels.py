@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, count
@@ -21,9 +21,9 @@ KIND, TEXT, RELATION, HEAD, MODIFIER = range(5)
 NONE = -1
 
 
-def numbering() -> dict[Any, int]:
-    """Make a dict that gives each new key the next number."""
-    return defaultdict(count().__next__)
+def numbering(known: Sequence[Any] = ()) -> dict[Any, int]:
+    """Make a dict that gives each new key the next number, after some distinct `known` ones."""
+    return defaultdict(count(len(known)).__next__, zip(known, count()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +52,11 @@ class Labels:
 
     def __len__(self) -> int:
         return len(self.parts)
+
+    def extended(self, labels: Iterable[Label]) -> Labels:
+        """Copy the table, with more labels at its end."""
+        added = self.of(labels, numbering(self.strings))
+        return Labels(added.strings, np.vstack([self.parts, added.parts]))
 
     def names(self, numbers: np.ndarray) -> list[Label]:
         """Look up the kind and the text of some labels."""

@@ -41,11 +41,6 @@ def inlined(function: F) -> F:
     return _cached(function, _OPTIONS | {"forceinline": True})
 
 
-def holding_the_gil(function: F) -> F:
-    """Compile a function that keeps the GIL, and so may call Python's C interface."""
-    return _cached(function, _OPTIONS | {"nogil": False})
-
-
 def reordered(function: F) -> F:
     """Compile a function whose sums may be reordered, so that they can be vectorised."""
     return _cached(function, _OPTIONS | {"fastmath": {"contract", "reassoc"}})

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treekernels.kernels.engine.forest import Forest
-from treekernels.kernels.engine.nodes import Index, numbered, one_of_each, runs_of, starts, steps_of
+from treekernels.kernels.engine.encoding import Encoded
+from treekernels.kernels.engine.numbering import Index, Steps, numbered, runs_of, steps_of
 from treekernels.utils.jit import compiled
 
 REACH = 16_384  # nodes for which a step's result waits to be used again; it bounds the memory
@@ -21,7 +21,7 @@ class Matches(NamedTuple):
 
     start: np.ndarray  # by key
     label: np.ndarray
-    vector: np.ndarray  # as in `Labels`
+    vector: np.ndarray  # as in `Matching`
     vectors: tuple[np.ndarray, ...]
 
 
@@ -43,7 +43,7 @@ class Rows(NamedTuple):
     identity: np.ndarray  # by label
     syntactic: np.ndarray
     group: np.ndarray
-    last_node: np.ndarray
+    labels_from: np.ndarray  # by tree: it and the later ones have only the first so many labels
     group_keys: np.ndarray
     edge_keys: np.ndarray  # an edge type is a parent's group and its child's; only equal ones match
     sought: np.ndarray
@@ -81,34 +81,45 @@ class Columns(NamedTuple):
     subtrees: Subtrees
 
 
-def as_rows(forest: Forest) -> Rows:
-    labels = forest.labels
+def as_rows(trees: Encoded) -> Rows:
+    labels = trees.labels
     groups, group = numbered(labels.group)
-    steps = steps_of(forest.label, group, forest.arity, forest.size, 0 if forest.apart else REACH)
-    operand, lists = forest.label[steps.node], np.flatnonzero(steps.child >= 0)
-    kind, key = 2 * group[operand], labels.group[operand]
-    kind[lists] += 1
-    edges, operand[lists] = numbered(_edge_keys(key[lists], key[steps.child[lists]]))
-    places, place, goes_on = _placed(steps.before, steps.child, steps.at_node, kind)
-    sought, matches = _matches(forest, labels.seeks)
+    steps = steps_of(trees.label, group, trees.arity, REACH)
+    kind, lists, keys = _kinds(steps, group, labels.group)
+    places, place, goes_on = _placed(steps, kind)
+    edges, steps.label[lists] = numbered(keys)
+    sought, matches = _matches(labels.seeks, labels.vector, trees.matrices())
     program = Program(
-        *(place[:-1], place[steps.before], place[steps.child], operand, goes_on),
-        *(steps.at_node, starts(forest.size)),
+        *(place[:-1], place[steps.before], place[steps.child], steps.label, goes_on),
+        *(steps.at_node, trees.start),
     )
-    last_node = one_of_each(forest.label, len(group))
-    keys = groups.keys, edges.keys, sought.keys
-    by_label = labels.identity, labels.syntactic, group, last_node
-    return Rows(*by_label, *keys, matches, places, program)
+    highest = np.maximum.reduceat(trees.label, trees.start[:-1])
+    labels_from = np.maximum.accumulate(highest[::-1])[::-1] + 1
+    by_label, types = (labels.identity, labels.syntactic, group), (groups.keys, edges.keys)
+    return Rows(*by_label, labels_from, *types, sought.keys, matches, places, program)
 
 
 @compiled
-def _placed(
-    before: np.ndarray, child: np.ndarray, at_node: np.ndarray, kind: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _kinds(steps: Steps, group: np.ndarray, group_key: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return each step's kind of place, the steps that add a child, and their edge types."""
+    kind, lists, keys = np.empty((3, len(steps.label)), np.int64)
+    found = 0
+    for step, label in enumerate(steps.label):
+        kind[step] = 2 * group[label] + (steps.child[step] >= 0)
+        if steps.child[step] >= 0:
+            lists[found] = step
+            keys[found] = (group_key[label] << 32) + group_key[steps.label[steps.child[step]]]
+            found += 1
+    return kind, lists[:found], keys[:found]
+
+
+@compiled
+def _placed(steps: Steps, kind: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Allot a place to each step's result, as a compiler allots registers.
 
     Returns each place's kind; each step's place, and then -1; and whether each list goes on.
     """
+    before, child, _, at_node = steps
     uses, goes_on = np.zeros(len(kind) + 1, np.int64), np.zeros(len(kind) + 1, np.bool_)
     for step in range(len(kind)):
         uses[before[step]] += 1
@@ -137,67 +148,112 @@ def _placed(
     return kinds[:count], place, goes_on
 
 
-def as_columns(forest: Forest) -> Columns:
-    labels, nodes = forest.labels, len(forest.label)
+def as_columns(trees: Encoded) -> Columns:
+    labels = trees.labels
     groups, group = numbered(labels.group)
     label_start, by_group = runs_of(group, len(groups.keys))
-    column = _ranks(by_group) - label_start[group]
-    steps = steps_of(forest.label, group, forest.arity, forest.size, 0 if forest.apart else nodes)
-
-    step = np.flatnonzero(steps.child < 0)
-    label = forest.label[steps.node[step]]
-    leading = one_of_each(label, len(group))[by_group]
-    repeats = np.ones(len(step), bool)
-    repeats[leading] = False
-    order = np.concatenate([leading, np.flatnonzero(repeats)])
-    subtree_start, sorting = runs_of(group[label[order]], len(groups.keys))
-    step, label = step[order := order[sorting]], label[order]
-    at_node = one_of_each(step, len(steps.child))[steps.at_node]
-
-    arity = forest.arity[node := steps.node[step]]
-    slot_start, parent = starts(arity), np.repeat(np.arange(len(step)), arity)
-    later = slot_start[parent + 1] - 1 - np.arange(len(parent))  # slots of the same parent
-    child = at_node[steps.first_child[node][parent] + later]
-    key = labels.group[label]
-    edges, edge = numbered(_edge_keys(key[parent], key[child]))
-    # Equally long walks in a row make the engine's inner loop predictable.
-    by_length = runs_of(later, arity.max()).item
-    by_edge = runs_of(_edge_runs(edge, parent, later)[by_length], 3 * len(edges.keys))
-    subtrees = (
-        *(column[label], slot_start, child, np.append(parent, len(step))),
-        *(by_edge.start, by_length[by_edge.item], starts(forest.size), at_node),
+    steps = steps_of(trees.label, group, trees.arity, len(trees.label))
+    column, subtree_start, step, number = _subtrees(steps, group, label_start, by_group)
+    label, slot_start, child, parent, at_node, keys = _slots(
+        steps, step, number, column, labels.group
     )
+    edges, edge = numbered(keys)
+    run, later = _edge_runs(edge, slot_start)
+    # Equally long walks in a row make the engine's inner loop predictable.
+    by_length = runs_of(later, len(later)).item
+    edge_start, by_edge = runs_of(run[by_length], 3 * len(edges.keys))
+    narrow = [each.astype(np.uint32) for each in (edge_start, by_length[by_edge], trees.start)]
+    subtrees = Subtrees(label, slot_start, child, parent, *narrow, at_node)  # type: ignore[call-arg]
+    offered, matches = _matches(labels.offers, labels.vector, trees.matrices())
     return Columns(
         *(numbered(labels.identity)[0], column, groups, label_start, subtree_start, edges),
-        *_matches(forest, labels.offers),
-        Subtrees(*(each.astype(np.uint32) for each in subtrees)),
+        *(offered, _with_own_vectors(matches), subtrees),
     )
 
 
 @compiled
-def _edge_runs(edge: np.ndarray, parent: np.ndarray, later: np.ndarray) -> np.ndarray:
-    """Assign each slot to one of its edge type's three runs, as `Subtrees` describes them."""
-    run, seen_in = np.empty_like(edge), np.full(len(edge), -1)
-    for slot, own in enumerate(edge):
-        run[slot] = 3 * own + (2 if seen_in[own] == parent[slot] else later[slot] > 0)
-        seen_in[own] = parent[slot]
-    return run
+def _subtrees(
+    steps: Steps, group: np.ndarray, label_start: np.ndarray, by_group: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """Order the distinct subtrees as `Subtrees` has them.
+
+    Returns each label's place in its group, each group's first subtree, each subtree's step, and
+    each step's subtree.
+    """
+    column, start = np.empty_like(group), np.zeros(len(label_start), np.int64)
+    for rank, label in enumerate(by_group):
+        column[label] = rank - label_start[group[label]]
+    for step, label in enumerate(steps.label):
+        start[group[label] + 1] += steps.child[step] < 0
+    free = np.empty_like(start)  # after the subtrees that lead the group
+    for own in range(len(start) - 1):
+        start[own + 1] += start[own]
+        free[own] = start[own] + label_start[own + 1] - label_start[own]
+    step_of, number = np.full(start[-1], -1), np.empty_like(steps.label)
+    for step, label in enumerate(steps.label):
+        if steps.child[step] < 0:
+            at = start[group[label]] + column[label]
+            if step_of[at] >= 0:
+                at = free[group[label]]
+                free[group[label]] += 1
+            step_of[at], number[step] = step, at
+    return column, start, step_of, number
 
 
-def _edge_keys(parent: np.ndarray, child: np.ndarray) -> np.ndarray:
-    return parent * 1_000_002 + child  # wraps around
+@compiled
+def _slots(
+    steps: Steps, step_of: np.ndarray, number: np.ndarray, column: np.ndarray, group_key: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """Return `label`, `slot_start`, `child`, `parent` and `at_node`, and each slot's edge type."""
+    label, slot_start = np.empty(len(step_of), np.uint32), np.zeros(len(step_of) + 1, np.uint32)
+    child, parent, at_node = np.empty((3, len(steps.at_node)), np.uint32)
+    keys, slots = np.empty_like(steps.at_node), 0
+    for subtree, closing in enumerate(step_of):
+        step = steps.before[closing]
+        while step >= 0:
+            step, slots = steps.before[step], slots + 1
+        label[subtree], slot_start[subtree + 1] = column[steps.label[closing]], slots
+        step, slot, own = steps.before[closing], slots, group_key[steps.label[closing]] << 32
+        while step >= 0:
+            slot -= 1
+            child[slot], parent[slot] = number[steps.child[step]], subtree
+            keys[slot], step = own + group_key[steps.label[steps.child[step]]], steps.before[step]
+    parent[slots] = len(step_of)
+    for node, step in enumerate(steps.at_node):
+        at_node[node] = number[step]
+    return label, slot_start, child[:slots], parent[: slots + 1], at_node, keys[:slots]
 
 
-def _matches(forest: Forest, keys: np.ndarray) -> tuple[Index, Matches]:
-    vector = forest.labels.vector
+@compiled
+def _edge_runs(edge: np.ndarray, slot_start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Assign each slot to one of its edge type's three runs, and count its parent's later slots."""
+    run, later, seen_in = np.empty_like(edge), np.empty_like(edge), np.full(len(edge), -1)
+    for parent in range(len(slot_start) - 1):
+        for slot in range(slot_start[parent], slot_start[parent + 1]):
+            own, later[slot] = edge[slot], slot_start[parent + 1] - 1 - slot
+            run[slot] = 3 * own + (2 if seen_in[own] == parent else later[slot] > 0)
+            seen_in[own] = parent
+    return run, later
+
+
+def _matches(
+    keys: np.ndarray, vector: np.ndarray, vectors: tuple[np.ndarray, ...]
+) -> tuple[Index, Matches]:
     listed = np.flatnonzero(vector >= 0)
-    index, number = numbered(keys.ravel()[listed])
+    index, number = numbered(keys.take(listed))
     start, order = runs_of(number, len(index.keys))
     listed = listed[order]
-    label = listed // max(vector.shape[1], 1)
-    return index, Matches(start, label, vector.ravel()[listed], forest.vectors)
+    return index, Matches(start, listed // max(vector.shape[1], 1), vector.take(listed), vectors)
 
 
-def _ranks(order: np.ndarray) -> np.ndarray:
-    """Invert a permutation."""
-    return one_of_each(order, len(order))
+def _with_own_vectors(matches: Matches) -> Matches:
+    """Copy the vectors that a block uses, so that keeping it does not keep the whole panel's.
+
+    Those of one match then lie side by side, so that a product needs no copy.
+    """
+    vector, vectors = matches.vector.copy(), list(matches.vectors)
+    for kind, whole in enumerate(vectors if len(vector) else ()):
+        own = np.flatnonzero(matches.vector & 1 == kind)
+        (rows, _), row = numbered(vector[own] >> 1)
+        vector[own], vectors[kind] = 2 * row + kind, whole.take(rows, axis=0)
+    return matches._replace(vector=vector, vectors=tuple(vectors))

@@ -9,15 +9,19 @@ and parents whose last children are equal share the work on those.
 SSTK and STK match whole productions, and their bracket is Π (stop + Δ(a.child[k], b.child[k])).
 """
 
-from functools import partial
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
 
 from treekernels.kernels.engine.blocks import Columns, Program, Rows, Subtrees
-from treekernels.kernels.engine.nodes import find, u
+from treekernels.kernels.engine.numbering import find, u
 from treekernels.kernels.engine.sigma import Sigma, to_sigma
 from treekernels.utils.jit import compiled, inlined
+
+LANES = 4  # rows whose sums over the columns' nodes are taken together
+BAND = 32  # rows that are written together, so that their mirror image fills whole cache lines
 
 
 class Decay(NamedTuple):
@@ -48,33 +52,45 @@ class Places(NamedTuple):
     labels: np.ndarray  # how many the group has
 
 
-class Walk:
-    """Runs the rows' program, from the last tree to the first, against all of the columns."""
+class Window(NamedTuple):
+    """Where a tile goes in a matrix. Of its flat values in 32 and in 64 bits, one is empty."""
 
-    def __init__(self, decay: Decay, a: Rows, b: Columns, cosines: Sigma) -> None:
-        groups, weight = find(b.groups, a.group_keys), np.where(a.syntactic, decay.syntax_weight, 1)
-        to_sigma(sigma := cosines, a, b, weight, decay.threshold, decay.power)
-        subtrees, edges = b.subtrees, find(b.edges, a.edge_keys)
-        places, size = _places(
-            a.places, groups, b.subtree_start, b.label_start, subtrees.slot_start
+    narrow: np.ndarray
+    wide: np.ndarray
+    width: int
+    top: int  # the row of the tile's first, and its first column
+    left: int
+    symmetric: bool  # then the tile is on or below the diagonal, and is written above it too
+
+    @classmethod
+    def of(cls, matrix: np.ndarray, top: int = 0, left: int = 0, symmetric: bool = False) -> Window:
+        narrow, wide = (
+            matrix.reshape(-1) if matrix.dtype == each else np.empty(0, each)
+            for each in (np.float32, np.float64)
         )
-        values = np.empty(size)  # numpy asks for huge pages, which are quicker to get
-        _start(values, places, subtrees, decay)
-        self._run = partial(_run, a.program, weight, subtrees, edges, sigma, places, values, decay)
-        self._tree, self._step = len(a.program.node_start) - 1, 0
+        return cls(narrow, wide, matrix.shape[1], int(top), int(left), symmetric)
 
-    def band(self, a_scales: np.ndarray, b_scales: np.ndarray) -> np.ndarray:
-        """Compute the next `len(a_scales)` rows of the tile, times both trees' scales."""
-        self._tree -= len(a_scales)
-        kernel = np.empty((len(a_scales), len(b_scales)))
-        self._step = self._run(self._tree, self._step, a_scales, b_scales, kernel)
-        return kernel
 
-    def partners(self) -> np.ndarray:
-        """Compare each tree with the one of the same index, in forests that are `apart`."""
-        kernel = np.zeros((self._tree, 1))
-        self._run(0, 0, np.ones(0), np.ones(0), kernel)
-        return kernel[:, 0]
+def compute_tile(
+    decay: Decay,
+    a: Rows,
+    b: Columns,
+    cosines: Sigma,
+    scales: tuple[np.ndarray, np.ndarray],
+    window: Window,
+) -> tuple[int, int]:
+    """Write the kernel of a's last trees with all of b's, times both trees' scales.
+
+    The `cosines` are overwritten. Returns the row and the column of a value that is too large for
+    64 bits, at which the work ends, or else -1 twice.
+    """
+    groups, weight = find(b.groups, a.group_keys), np.where(a.syntactic, decay.syntax_weight, 1.0)
+    to_sigma(cosines, a, b, weight, decay.threshold, decay.power)
+    subtrees, edges = b.subtrees, find(b.edges, a.edge_keys)
+    places, size = _places(a.places, groups, b.subtree_start, b.label_start, subtrees.slot_start)
+    values = np.empty(size)  # numpy asks for huge pages, which are quicker to get
+    _start(values, places, subtrees, decay)
+    return _run(a.program, weight, subtrees, edges, cosines, places, values, decay, *scales, window)
 
 
 @compiled
@@ -123,18 +139,16 @@ def _run(
     places: Places,
     values: np.ndarray,
     decay: Decay,
-    first_tree: int,
-    first_step: int,
     a_scales: np.ndarray,
     b_scales: np.ndarray,
-    kernel: np.ndarray,
-) -> int:
-    """Take a's steps, and sum Δ over the nodes for each row of `kernel`. Returns the next step."""
+    window: Window,
+) -> tuple[int, int]:
+    """Take a's steps from its last tree on, and sum Δ over the nodes for each row of the tile."""
     (start, first, length, labels), (sigma_start, cosines), label = places, sigma, b.label
-    apart, step, subtrees = not len(a_scales), u(first_step), u(len(b.label))
-    sums = np.zeros((4, 0 if apart else len(b.label)))  # for four trees, over their nodes
-    for row in range(len(kernel) - 1, -1, -1):
-        tree, lane = first_tree + row, u(row % 4)
+    step, subtrees, first_tree = u(0), u(len(label)), len(a.node_start) - 1 - len(a_scales)
+    sums, band = np.zeros((LANES, len(label))), np.empty((len(b_scales), BAND))
+    for row in range(len(a_scales) - 1, -1, -1):
+        tree, lane = first_tree + row, u(row % LANES)
         for node in range(a.node_start[tree + 1] - 1, a.node_start[tree] - 1, -1):
             made_by = u(a.at_node[u(node)])
             while step <= made_by:
@@ -161,15 +175,15 @@ def _run(
                 step += u(1)
             own = u(a.target[made_by])
             at, left = start[own], first[own]
-            if apart:
-                for k in range(length[own]):
-                    kernel[u(row), 0] += values[at + k]
-            else:
-                for k in range(length[own]):
-                    sums[lane, left + k] += values[at + k]
-        if not apart and not lane:
-            _sum_over_nodes(sums, b, a_scales[row : row + 4], b_scales, kernel[row : row + 4])
-    return step
+            for k in range(length[own]):
+                sums[lane, left + k] += values[at + k]
+        if not lane:
+            _sum_over_nodes(sums, b, band, row % BAND)
+        if not row % BAND:
+            i, j = _write(band, a_scales[row : row + BAND], b_scales, window, window.top + row)
+            if i >= 0:
+                return row + i, j
+    return -1, -1
 
 
 @inlined
@@ -266,19 +280,49 @@ def _multiply_child(
 
 
 @compiled
-def _sum_over_nodes(
-    sums: np.ndarray, b: Subtrees, a_scales: np.ndarray, b_scales: np.ndarray, kernel: np.ndarray
-) -> None:
+def _sum_over_nodes(sums: np.ndarray, b: Subtrees, band: np.ndarray, at: int) -> None:
     """Add up Δ over the nodes of each of b's trees, for four of a's at once, and clear `sums`."""
-    for j in range(len(b_scales)):
+    for j in range(len(band)):
         w = x = y = z = 0.0
         for k in range(u(b.node_start[j]), u(b.node_start[j + 1])):
             w += sums[0, b.at_node[k]]
             x += sums[1, b.at_node[k]]
             y += sums[2, b.at_node[k]]
             z += sums[3, b.at_node[k]]
-        for i in range(len(kernel)):
-            kernel[i, j] = (w, x, y, z)[i] * a_scales[i] * b_scales[j]
-    for i in range(4):
+        band[j, at], band[j, at + 1], band[j, at + 2], band[j, at + 3] = w, x, y, z
+    for i in range(LANES):
         for k in range(sums.shape[1]):
             sums[i, k] = 0.0
+
+
+@compiled
+def _write(
+    band: np.ndarray, a_scales: np.ndarray, b_scales: np.ndarray, window: Window, top: int
+) -> tuple[int, int]:
+    """Scale and write a band, whose columns are the tile's rows, unless a value is not finite."""
+    for j in range(len(b_scales)):
+        finite = True
+        for i in range(u(len(a_scales))):
+            band[j, i] = band[j, i] * a_scales[i] * b_scales[j]
+            finite &= abs(band[j, i]) < np.inf
+        for i in range(0 if finite else len(a_scales)):
+            if not abs(band[j, i]) < np.inf:
+                return i, j
+    if len(window.wide):
+        _copy(band, len(a_scales), window.wide, window, top)
+    else:
+        _copy(band, len(a_scales), window.narrow, window, top)
+    return -1, -1
+
+
+@inlined
+def _copy(band: np.ndarray, height: int, matrix: np.ndarray, window: Window, top: int) -> None:
+    width, left, columns = window.width, window.left, len(band)
+    for i in range(height):
+        at = u((top + i) * width + left)
+        for j in range(u(min(columns, top + i + 1 - left) if window.symmetric else columns)):
+            matrix[at + j] = band[j, u(i)]
+    for j in range(columns if window.symmetric else 0):
+        at = u((left + j) * width + top)
+        for i in range(u(min(max(left + j - top, 0), height)), u(height)):
+            matrix[at + i] = band[u(j), i]

@@ -9,7 +9,7 @@ of numpy can change.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from hashlib import shake_128
 from typing import NamedTuple
@@ -17,11 +17,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.fft import fft
 
-from treekernels.kernels.engine.forest import LONE_HEAD, Described, describe
-from treekernels.kernels.engine.nodes import Nodes, distinct, flatten, parents, steps_of
+from treekernels.kernels.engine.description import LONE_HEAD, Described, describe
+from treekernels.kernels.engine.numbering import Alphabet, children_of, parents_of, steps_of
 from treekernels.kernels.engine.similarity import Key, Smoothing
-from treekernels.trees.sentence import split_compound
-from treekernels.trees.tree import Tree
+from treekernels.trees.forest import Forest
+from treekernels.trees.labels import NONE
 from treekernels.utils.errors import InputError
 from treekernels.utils.jit import compiled
 
@@ -34,8 +34,9 @@ class SubtreeDag(NamedTuple):
 
     label: np.ndarray  # by subtree
     arity: np.ndarray
-    first_child: np.ndarray  # the node, whose siblings follow it
-    at_node: np.ndarray  # the subtree, for nodes in the order of `flatten`
+    first_child: np.ndarray  # in `child`, where its siblings follow it
+    child: np.ndarray  # subtrees
+    at_node: np.ndarray  # by node, its subtree
     size: np.ndarray  # by tree
 
 
@@ -46,13 +47,13 @@ class Shuffles(NamedTuple):
     across: np.ndarray
 
 
-def dag_of(nodes: Nodes) -> SubtreeDag:
-    """Merge the equal subtrees of some trees."""
-    groups = np.arange(nodes.label.max() + 1)
-    ids = steps_of(nodes.label, groups, nodes.arity, nodes.size, len(nodes.label))
-    _, first_node, at_node = np.unique(ids.at_node, return_index=True, return_inverse=True)
-    by_subtree = nodes.label[first_node], nodes.arity[first_node], ids.first_child[first_node]
-    return SubtreeDag(*by_subtree, at_node, nodes.size)
+def dag_of(forest: Forest, label: np.ndarray) -> SubtreeDag:
+    """Merge a forest's equal subtrees, given a number for each node's label."""
+    arity = forest.arity.astype(np.int64)
+    steps = steps_of(label, np.arange(label.max() + 1), arity, len(label))
+    _, node, at_node = np.unique(steps.at_node, return_index=True, return_inverse=True)
+    start, child = children_of(arity)
+    return SubtreeDag(label[node], arity[node], start[node], at_node[child], at_node, forest.sizes)
 
 
 @compiled
@@ -77,11 +78,11 @@ def partial_trees(
                 own[k] = leaf * v[k]
             continue
         last = first + dag.arity[subtree] - 1
-        child = s[dag.at_node[last]]
+        child = s[dag.child[last]]
         for k in range(bins):
             total[k] = later[k] = each * child[k]
-        for node in range(last - 1, first - 1, -1):
-            child = s[dag.at_node[node]]
+        for slot in range(last - 1, first - 1, -1):
+            child = s[dag.child[slot]]
             _shuffle(later, shuffles.across, bound)
             for k in range(bins):
                 d = each * (child[k] + child[k] * bound[k])
@@ -110,13 +111,13 @@ def subset_trees(
     for subtree in range(len(s)):
         first, arity = dag.first_child[subtree], dag.arity[subtree]
         bound[:] = 1
-        for node in range(first + arity - 1, first - 1, -1):
-            child = dag.at_node[node]
+        for slot in range(first + arity - 1, first - 1, -1):
+            child = dag.child[slot]
             v, below = labels[dag.label[child]], s[child]
             stops, goes_on = (stop, one) if dag.arity[child] else (one, zero)
             for k in range(bins):
                 chain[k] = (stops * v[k] + goes_on * below[k]) * bound[k]
-            _shuffle(chain, shuffles.down if node == first else shuffles.across, bound)
+            _shuffle(chain, shuffles.down if slot == first else shuffles.across, bound)
         own, v, weight = s[subtree], labels[dag.label[subtree]], parent if arity else leaf
         for k in range(bins):
             own[k] = weight * v[k] * bound[k]
@@ -152,28 +153,24 @@ def random_shuffles(seed: int, bins: int) -> Shuffles:
 
 
 def label_vectors(
-    trees: Sequence[Tree], similarity: Smoothing | None, syntax_weight: float, seed: int, bins: int
-) -> tuple[np.ndarray, Nodes]:
-    """A spectrum for each distinct label, and the nodes. The mean of x conj(y) estimates σ.
+    forest: Forest, similarity: Smoothing | None, syntax_weight: float, seed: int, bins: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """A spectrum for each distinct label, and each node's number among them.
 
-    A label without a word vector gets random phases. Else it gets the phases of its class times
-    the spectrum of its vector, which gives the exact cosine within a class and noise between two.
+    The mean of x conj(y) estimates σ. A label without a word vector gets random phases. Else it
+    gets the phases of its class times the spectrum of its vector, which gives the exact cosine
+    within a class and noise between two.
     """
     if similarity is None:
-        nodes = flatten(trees)
-        examples, label = distinct(nodes.label)
-        names = zip(nodes.field("kind", examples), nodes.field("label", examples), strict=True)
-        spectra = _phases([("label", *name) for name in names], seed, bins)
-        return spectra, nodes._replace(label=label)
+        used, label = np.unique(forest.label, return_inverse=True)
+        return _phases([("label", *name) for name in forest.labels.names(used)], seed, bins), label
 
-    described, nodes = describe(trees, similarity)
+    described, label = describe(forest, similarity, Alphabet())
     families = [described.families[at] for at in described.family.tolist()]
     # A match across classes, as of a lone head with a pair, is no dot product and is left out.
     matches = [next((m for m in each.matches if m.offers == m.seeks), None) for each in families]
-    keys = [
-        ("class", *match.offers) if match else ("label", *_identity(described, nodes, label))
-        for label, match in enumerate(matches)
-    ]
+    own = zip(matches, _identities(described, forest), strict=True)
+    keys = [("class", *match.offers) if match else ("label", *key) for match, key in own]
     spectra = _phases(keys, seed, bins)
     for spectrum, family in zip(spectra, families, strict=True):
         if family.syntactic:
@@ -185,19 +182,23 @@ def label_vectors(
             vectors = described.composed(rows, similarity) if composed else words
             for row, spectrum in zip(rows, _spectra(vectors, bins), strict=True):
                 spectra[row] *= spectrum
-    return spectra, nodes
+    return spectra, label
 
 
-def _identity(described: Described, nodes: Nodes, label: int) -> Key:
-    """A key for a label that, unlike `described.identity`, is the same in every process."""
-    shape, kind, name, relation, *_ = (each[label] for each in described.parts)
-    key = ("lone head", relation, split_compound(name)[1]) if shape == LONE_HEAD else (kind, name)
-    if not described.placed[label]:
-        return key
-    node = int(np.argmax(nodes.label == label))
-    tree = nodes.trees[np.searchsorted(nodes.size.cumsum(), node, "right")]
-    own, governor = nodes.field("position", np.array([node, parent := parents(nodes)[node]]))
-    return *key, tree.context, own, governor if parent >= 0 else None
+def _identities(described: Described, forest: Forest) -> Iterator[Key]:
+    """A key for each label that, unlike `described.identity`, is the same in every call."""
+    (shape, _, relation, head, _), strings = described.parts, described.strings
+    nodes, placed = described.node, described.placed
+    tree, parent = forest.start.searchsorted(nodes, "right") - 1, parents_of(forest.arity)[nodes]
+    positions = np.append(forest.position, NONE)[[nodes, parent]].T.tolist()
+    for at, name in enumerate(forest.labels.names(forest.label[nodes])):
+        key: Key = name
+        if shape[at] == LONE_HEAD:
+            key = "lone head", strings[relation[at]], strings[head[at]]
+        if placed[at]:
+            own, governor = (None if each == NONE else each for each in positions[at])
+            key = *key, forest.context_of(tree[at]), own, governor
+        yield key
 
 
 def _phases(keys: Sequence[Key], seed: int, bins: int) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treekernels.kernels.engine.blocks import Columns, Matches, Rows
-from treekernels.kernels.engine.nodes import find, u
+from treekernels.kernels.engine.numbering import find, u
 from treekernels.utils.jit import compiled, reordered
 
 FEW = 4  # vectors on one side, up to which a product of matrices costs more than it saves
@@ -21,7 +21,7 @@ class Sigma(NamedTuple):
 
 def cosines_between(a: Rows, b: Columns, first_tree: int) -> Sigma:
     """Compute the cosines of a's labels with b's, for a's trees from `first_tree` on."""
-    needed = a.last_node >= a.program.node_start[first_tree]
+    needed = a.labels_from[first_tree]
     start = _row_starts(find(b.groups, a.group_keys), a.group, needed, b.label_start)
     sigma = Sigma(start, np.zeros(start[-1], np.float32))
     if len(a.sought):
@@ -40,12 +40,12 @@ def to_sigma(
 
 @compiled
 def _row_starts(
-    groups: np.ndarray, group: np.ndarray, needed: np.ndarray, label_start: np.ndarray
+    groups: np.ndarray, group: np.ndarray, needed: int, label_start: np.ndarray
 ) -> np.ndarray:
     start = np.zeros(len(group) + 1, np.int64)
     for label, own in enumerate(group):
         theirs, start[label + 1] = groups[own], start[label]
-        if theirs >= 0 and needed[label]:
+        if theirs >= 0 and label < needed:
             start[label + 1] += label_start[theirs + 1] - label_start[theirs]
     return start
 

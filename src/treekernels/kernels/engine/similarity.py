@@ -41,7 +41,6 @@ class Smoothing:
     space: WordSpace | Encoder
     _: KW_ONLY
     same_pos: bool
-    penn_leaves: bool
     composition: ComposeRows | None = None
     same_relation: bool = True
     smooth_leaves: bool = True

@@ -1,24 +1,16 @@
-"""Computing tiles in joblib's threads, while the next trees are encoded."""
+"""Doing a matrix's jobs in the calling thread and in joblib's."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain, islice
 from threading import Lock, Semaphore
-from typing import Any, NamedTuple
+from time import sleep
+from typing import Any
 
 import scipy.linalg  # noqa: F401  (loads the BLAS that numba calls, so that it can be limited)
 
-from treekernels.utils.threads import cut, one_blas_thread
+from treekernels.utils.threads import one_blas_thread
 
-BATCH_TILES = 4  # full tiles in one of joblib's tasks: more would leave threads idle at the end
-SERIAL_BATCHES = 3  # so few take about as long as the 10 ms that joblib sleeps between polls
-
-
-class TileJob(NamedTuple):
-    """A call that computes and stores one tile."""
-
-    compute: Callable[[], object]
-    size: float = 1.0  # as a share of a full tile
+Job = Callable[[], object]
 
 
 class Once:
@@ -35,43 +27,52 @@ class Once:
         return self._result
 
 
-def run_jobs(jobs: Iterable[TileJob], threads: int) -> None:
-    """Run the jobs in any order, and take only a bounded number from the iterator ahead."""
+def run_jobs(jobs: Iterable[Job], threads: int) -> None:
+    """Start the jobs in their order, and take each from the iterator only when a thread is free."""
     with one_blas_thread():
         if threads > 1:
-            batches = (batch for _, batch in cut(jobs, lambda job: job.size, BATCH_TILES))
-            first = list(islice(batches, SERIAL_BATCHES + 1))
-            if len(first) > SERIAL_BATCHES:
-                _run_in_threads(chain(first, batches), threads)
-                return
-            jobs = chain.from_iterable(first)
-        for job in jobs:
-            job.compute()
+            _run_in_threads(iter(jobs), threads)
+        else:
+            for job in jobs:
+                job()
 
 
-def _run_in_threads(batches: Iterator[list[TileJob]], threads: int) -> None:
+def _run_in_threads(jobs: Iterator[Job], threads: int) -> None:
     from joblib import Parallel, delayed
 
-    # Errors are kept from joblib, which would raise them while other threads still store tiles.
+    # Errors are kept from joblib, which would raise them while other threads still write tiles.
     errors: list[BaseException] = []
-    idle = Semaphore(threads)
+    taking, idle = Lock(), Semaphore(threads)
 
-    def attempt(call: Callable[[], Any]) -> Any:
-        try:
-            return None if errors else call()
-        except BaseException as error:
-            errors.append(error)
+    def take() -> Job | None:
+        with taking:
+            return None if errors else next(jobs, None)
 
-    def compute(batch: list[TileJob]) -> None:
+    def work() -> None:
         with idle:
-            for job in batch:
-                attempt(job.compute)
+            try:
+                for job in iter(take, None):
+                    job()
+            except BaseException as error:
+                errors.append(error)
 
-    until_error = iter(lambda: attempt(lambda: next(batches, None)), None)
-    parallel = Parallel(threads, backend="threading", pre_dispatch="4*n_jobs", verbose=0)
-    attempt(lambda: parallel(map(delayed(compute), until_error)))
-    for _ in range(threads):  # after Ctrl-C, joblib does not wait for them
-        idle.acquire()
-    idle.release(threads)
+    parallel = Parallel(threads, backend="threading", return_as="generator", verbose=0)
+    try:
+        helpers = parallel([delayed(work)()] * (threads - 1))
+        work()
+        _await(idle, threads)
+        while parallel.n_completed_tasks < threads - 1:  # joblib would look again in 10 ms
+            sleep(0.0001)
+        list(helpers)
+    except BaseException as error:  # as by Ctrl-C
+        errors.append(error)
+        _await(idle, threads)
     if errors:
         raise errors[0]
+
+
+def _await(idle: Semaphore, threads: int) -> None:
+    """Wait until no thread is at work."""
+    for _ in range(threads):
+        idle.acquire()
+    idle.release(threads)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from math import inf
 from numbers import Integral
@@ -37,7 +37,7 @@ class TiledKernel(Kernel):
 
     def __call__(self, X: Iterable[Tree], Y: Iterable[Tree] | None = None) -> np.ndarray:
         x = tree_list(X, "X")
-        return self._tiler().gram(x, np.float64) if Y is None else self.against(Y)(x)
+        return self._tiler().gram(self._forest(x), np.float64) if Y is None else self.against(Y)(x)
 
     def against(self, Y: Iterable[Tree]) -> Comparison:
         return _Against(self, tree_list(Y, "Y"))
@@ -48,11 +48,10 @@ class TiledKernel(Kernel):
     def _cached_paired(
         self, X: Iterable[Tree], Y: Iterable[Tree], cache: Cache | None
     ) -> np.ndarray:
-        return self._tiler().with_cache(cache).paired(*paired_lists(X, Y))
+        return self._tiler().with_cache(cache).paired(*map(self._forest, paired_lists(X, Y)))
 
     def diag(self, X: Iterable[Tree]) -> np.ndarray:
-        x = tree_list(X, "X")
-        squares = self._tiler().squares(x)
+        squares = self._tiler().paired(self._forest(tree_list(X, "X")))
         return (squares > 0).astype(float) if self.normalize else squares
 
     def _by_node_pair(self, a: Tree, b: Tree) -> np.ndarray:
@@ -64,8 +63,8 @@ class TiledKernel(Kernel):
         np.subtract.at(delta, parents[1:], whole[1:])
         return scaled_to(delta.T, self.paired([a], [b])[0])
 
-    def _gram(self, trees: list[Tree], cache: Cache | None = None) -> np.ndarray:
-        return self._tiler().with_cache(cache).gram(trees, np.float32)
+    def _gram(self, trees: Sequence[Tree], cache: Cache | None = None) -> np.ndarray:
+        return self._tiler().with_cache(cache).gram(self._forest(trees), np.float32)
 
     @abstractmethod
     def _match_factors(self) -> dict[str, float]:
@@ -86,16 +85,17 @@ class TiledKernel(Kernel):
 class _Against:
     """The function that `against` returns, which can also split its values by node."""
 
-    def __init__(self, kernel: TiledKernel, trees: list[Tree]) -> None:
+    def __init__(self, kernel: TiledKernel, trees: Sequence[Tree]) -> None:
         self._kernel, self._trees, self._tiler = kernel, trees, kernel._tiler()
-        self._columns = self._tiler.blocks(trees)
+        self._columns = self._tiler.blocks(kernel._forest(trees))
 
     def __call__(self, X: Iterable[Tree]) -> np.ndarray:
-        return self._tiler.matrix(tree_list(X, "X"), self._columns)
+        return self._tiler.matrix(self._kernel._forest(tree_list(X, "X")), self._columns)
 
     def by_node(self, tree: Tree) -> np.ndarray:
-        return np.vstack([self._tiler.by_node(tree, self._columns), np.zeros(len(self._trees))])
+        values = self._tiler.by_node(self._kernel._forest([tree]), self._columns)
+        return np.vstack([values, np.zeros(len(self._trees))])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle the trees and not their blocks, which hold this process's hashes."""
+        """Pickle the trees and not their blocks, which hold locks."""
         return _Against, (self._kernel, self._trees)

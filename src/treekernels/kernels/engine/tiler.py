@@ -2,85 +2,35 @@
 
 Both are runs of adjacent trees, and a panel is several blocks. They depend on the trees alone and
 a shard is a set of whole tiles, so neither the number of threads nor the number of shards changes
-a value. Trees are streamed, and a panel is held only while it is needed.
+a value. A panel is encoded when its turn comes, and held only while it is needed.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
-from itertools import cycle, islice
-from operator import length_hint
-from typing import Any, NamedTuple, TypeVar
+from itertools import cycle, islice, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from treekernels.kernels.engine.blocks import Columns, Rows, as_columns, as_rows
-from treekernels.kernels.engine.delta import Decay, Walk
-from treekernels.kernels.engine.forest import Forest
-from treekernels.kernels.engine.nodes import preorder_positions
+from treekernels.kernels.engine.delta import Decay, Window, compute_tile
+from treekernels.kernels.engine.encoding import Encoded
+from treekernels.kernels.engine.numbering import Alphabet
+from treekernels.kernels.engine.pairwise import along
 from treekernels.kernels.engine.sigma import Sigma, cosines_between
-from treekernels.kernels.engine.threads import Once, TileJob, run_jobs
-from treekernels.trees.tree import Tree
+from treekernels.kernels.engine.threads import Job, Once, run_jobs
+from treekernels.trees.forest import Forest, starts
 from treekernels.utils.errors import InputError
-from treekernels.utils.progress import progress
-from treekernels.utils.threads import cut, one_blas_thread, usable_threads
+from treekernels.utils.progress import Bar, progress
+from treekernels.utils.threads import one_blas_thread, usable_threads
 
-T = TypeVar("T")
 COSINE_BYTES = 750_000_000  # enough for all pairs of words of 2,000 questions, in context
+SIGMA_CELLS = 2**22  # values of σ in a tile, roughly; where most labels differ, panels are lower
+LEAST_NODES = 16  # that a tree counts as, or tiny trees would make tiles of many millions of pairs
+WORTH_THREADS = 0.5  # the least work for which threads start, in tiles of one block by one
 
-Cuts = list[tuple[slice, list[Tree]]]  # adjacent blocks: each one's rows, and its trees
-
-# Takes a tile's rows, columns and values. It is called from several threads, in no fixed order.
+# Takes the rows, the columns and the 32-bit values of a block by a block, from several threads.
 Store = Callable[[slice, slice, np.ndarray], None]
-
-
-class Uncached:
-    """Takes each step from trees to cosines anew."""
-
-    def take(self, step: Callable[..., T], *arguments: Any) -> T:
-        return step(*arguments)
-
-    def encode(self, encode: Callable[[Sequence[Tree]], T], trees: Sequence[Tree]) -> T:
-        return encode(trees)
-
-    def cosines(self, a: Rows, b: Columns, first_tree: int) -> Sigma:
-        """A tile's cosines, in an array that the caller may overwrite."""
-        return cosines_between(a, b, first_tree)
-
-
-class Memo(Uncached):
-    """Keeps each step's result, for kernels that differ only in their `Decay`.
-
-    The keys are the ids of its arguments, so the trees must stay alive.
-    """
-
-    def __init__(self) -> None:
-        self._results: dict[Any, Any] = {}
-        self._cosines: dict[Any, Sigma] = {}
-        self._room = COSINE_BYTES  # cosines that do not fit are taken anew
-
-    def take(self, step: Callable[..., T], *arguments: Any) -> T:
-        return self._once((step, *map(_key, arguments)), lambda: step(*arguments))
-
-    def encode(self, encode: Callable[[Sequence[Tree]], T], trees: Sequence[Tree]) -> T:
-        return self._once(tuple(map(id, trees)), lambda: encode(trees))
-
-    def cosines(self, a: Rows, b: Columns, first_tree: int) -> Sigma:
-        if (key := (id(a), id(b), first_tree)) not in self._cosines:
-            if (found := cosines_between(a, b, first_tree)).values.nbytes > self._room:
-                return found
-            self._cosines[key], self._room = found, self._room - found.values.nbytes
-        return self._cosines[key]._replace(values=self._cosines[key].values.copy())
-
-    def _once(self, key: Any, make: Callable[[], T]) -> T:
-        # Of two threads' results one is kept, so that its id stays the key of later steps.
-        return self._results[key] if key in self._results else self._results.setdefault(key, make())
-
-
-def _key(argument: Any) -> Any:
-    if isinstance(argument, slice):
-        return argument.start, argument.stop
-    return argument if isinstance(argument, int) else id(argument)
 
 
 class Sizes(NamedTuple):
@@ -92,11 +42,6 @@ class Sizes(NamedTuple):
 
 SIZES = Sizes(8192, 20)  # a tall panel takes each of its words' cosines once for many trees
 CONTEXTUAL_SIZES = Sizes(2048, 4)  # no two words share a label, so there is nothing to gain
-SIGMA_CELLS = 2**22  # values of σ in a tile, roughly; where most labels differ, panels are lower
-
-
-def _size(tree: Tree) -> int:
-    return max(tree.size, 16)  # or tiny trees would make tiles of many millions of pairs
 
 
 class Block(NamedTuple):
@@ -108,20 +53,48 @@ class Block(NamedTuple):
 
 
 class Panel(NamedTuple):
-    """Some rows of a matrix, and the same trees as blocks of columns."""
+    """Some rows of a matrix, in all that does not depend on the `Decay`."""
 
-    span: slice
+    trees: Encoded
+    top: int  # the row of its first tree
     rows: Callable[[], Rows]
+    spans: list[slice]  # of its blocks
+    columns: list[Callable[[], Columns]]
+
+
+class Prepared(NamedTuple):
+    """All columns of a matrix, with the numbers that the rows must take over."""
+
+    alphabet: Alphabet
     blocks: list[Block]
-    nodes: int
+    trees: int
+
+
+class Memo:
+    """What a later call on the same trees takes over, if only the `Decay` differs."""
+
+    def __init__(self) -> None:
+        self._lists: dict[str, list[Any]] = {}
+        self._cosines: dict[Any, Sigma] = {}
+        self._room = COSINE_BYTES  # cosines that do not fit are taken anew
+
+    def listed(self, name: str, items: Iterable[Any]) -> list[Any]:
+        return self._lists.get(name) or self._lists.setdefault(name, list(items))
+
+    def cosines(self, a: Rows, b: Columns, first_tree: int) -> Sigma:
+        if (key := (id(a), id(b))) not in self._cosines:
+            if (found := cosines_between(a, b, first_tree)).values.nbytes > self._room:
+                return found
+            self._cosines[key], self._room = found, self._room - found.values.nbytes
+        return self._cosines[key]._replace(values=self._cosines[key].values.copy())
 
 
 class Tiler:
-    """Cuts trees into tiles, and has one kernel computed on them in threads."""
+    """Cuts forests into tiles, and has one kernel computed on them in threads."""
 
     def __init__(
         self,
-        encode: Callable[[Sequence[Tree]], Forest],
+        encode: Callable[[Forest, Alphabet], Encoded],
         decay: Decay,
         normalize: bool,
         n_jobs: int | None,
@@ -130,242 +103,228 @@ class Tiler:
         self._encode, self._decay, self._normalize = encode, decay, normalize
         self._n_jobs = n_jobs
         self._sizes = CONTEXTUAL_SIZES if contextual else SIZES
-        self._steps = Uncached()
-
-    @property
-    def _threads(self) -> int:
-        return usable_threads(self._n_jobs)  # at each call: a model keeps this, and limits change
+        self._memo: Memo | None = None
 
     def with_cache(self, cache: dict[Any, Any] | None) -> "Tiler":
-        """Reuse the prepared trees and cosines of kernels that differ only in their `Decay`."""
-        if cache is not None:
-            self._steps = cache.setdefault(Memo, Memo())
+        """Keep a `Memo` in a cache, all of whose calls must be on the same trees."""
+        self._memo = None if cache is None else cache.setdefault(Memo, Memo())
         return self
 
-    def gram(self, trees: Sequence[Tree], dtype: type) -> np.ndarray:
+    def gram(self, x: Forest, dtype: type) -> np.ndarray:
         """Compute the Gram matrix in memory, from its lower triangle."""
-        values: np.ndarray = np.empty((len(trees), len(trees)), dtype)
-        with _filling(values, mirrored=True) as store:
-            self.triangle(trees, store)
-        return values
+        matrix: np.ndarray = np.empty((len(x), len(x)), dtype)
+        self.triangle(x, matrix)
+        return matrix
 
-    def matrix(self, x: Sequence[Tree], columns: Sequence[Block]) -> np.ndarray:
+    def matrix(self, x: Forest, columns: Prepared) -> np.ndarray:
         """Compute K(x, columns) in memory."""
-        values = np.empty((len(x), columns[-1].span.stop if columns else 0))
-        with _filling(values) as store:
-            self.between(x, columns, store)
-        return values
+        self.between(x, columns, matrix := np.empty((len(x), columns.trees)))
+        return matrix
 
-    def blocks(self, trees: Iterable[Tree]) -> list[Block]:
+    def blocks(self, y: Forest) -> Prepared:
         """Encode trees once, as the columns of later calls to `between`."""
-        blocks: list[Block] = []
+        prepared = Prepared(Alphabet(), [], len(y))
 
-        def jobs() -> Iterator[TileJob]:
-            for panel in self._panels(self._cut(trees)):
-                blocks.extend(panel.blocks)
-                for block in panel.blocks:
-                    yield from (TileJob(block.columns, 1 / 8), TileJob(block.scales))
+        def jobs() -> Iterator[Job]:
+            for panel in self._panels(y, prepared.alphabet):
+                prepared.blocks.extend(blocks := self._blocks(panel))
+                yield from _bands(panel.trees)
+                for block in blocks:
+                    yield from (block.columns, block.scales)
                     bar.update(block.span.stop - block.span.start)
 
-        with progress(None, "Preparing", length_hint(trees) or None, unit=" trees") as bar:
-            run_jobs(jobs(), self._threads)
-        return blocks
+        with progress(None, "Preparing", len(y), unit=" trees") as bar:
+            self._run(jobs(), self._in_blocks(y) / 8)
+        return prepared
 
     def between(
         self,
-        x: Iterable[Tree],
-        columns: Sequence[Block],
-        store: Store,
+        x: Forest,
+        columns: Prepared,
+        into: np.ndarray | Store,
         shard: int = 0,
         shards: int = 1,
     ) -> None:
-        """Store one shard of K(x, columns). Panels go to the shards in turn."""
+        """Compute one shard of K(x, columns). Panels go to the shards in turn."""
 
-        def jobs() -> Iterator[TileJob]:
-            for panel in self._panels(islice(self._cut(x), shard, None, shards)):
-                yield from self._jobs(panel, columns, store, False)
+        def jobs() -> Iterator[Job]:
+            for panel in self._panels(x, Alphabet(columns.alphabet), shard, shards):
+                yield from self._jobs(panel, self._blocks(panel), columns.blocks, tile)
 
-        run_jobs(jobs(), self._threads)
+        with _counting(len(x) * columns.trees // shards) as bar:
+            tile = partial(self._tile, into, bar, False)
+            self._run(jobs(), self._in_blocks(x) * len(columns.blocks))
 
-    def triangle(self, x: Iterable[Tree], store: Store, shard: int = 0, shards: int = 1) -> None:
-        """Store one shard of the Gram matrix on and below the diagonal.
+    def triangle(
+        self, x: Forest, into: np.ndarray | Store, shard: int = 0, shards: int = 1
+    ) -> None:
+        """Compute one shard of the Gram matrix. A `Store` gets nothing above the diagonal's blocks.
 
         Blocks go to the shards back and forth, since each has fewer rows than the one before.
         """
 
-        def jobs() -> Iterator[TileJob]:
+        def jobs() -> Iterator[Job]:
             held: list[Block] = []
             turns = cycle([*range(shards), *reversed(range(shards))])
-            for panel in self._panels(self._cut(x)):
-                held += [block for block in panel.blocks if next(turns) == shard]
-                yield from self._jobs(panel, held, store, True)
+            for panel in self._kept("triangle", self._panels(x, Alphabet())):
+                blocks = self._blocks(panel)
+                held += [block for block in blocks if next(turns) == shard]
+                yield from self._jobs(panel, blocks, held, tile)
 
-        run_jobs(jobs(), self._threads)
+        with _counting(len(x) * (len(x) + 1) // 2 // shards) as bar:
+            tile = partial(self._tile, into, bar, True)
+            self._run(jobs(), self._in_blocks(x) ** 2 / 2)
 
-    def paired(self, x: Sequence[Tree], y: Sequence[Tree]) -> np.ndarray:
-        """Compute K(x[i], y[i]) for each i."""
+    def paired(self, *sides: Forest) -> np.ndarray:
+        """Compute each K(x[i], y[i]) of two forests, or of one each K(x[i], x[i]), unnormalised."""
+        values, norms = np.empty(len(sides[0])), self._normalize and len(sides) > 1
 
-        def compare(span: slice, a: Forest, b: Forest) -> np.ndarray:
-            rows, columns = self._steps.take(as_rows, a), self._steps.take(as_columns, b)
-            values = self._along(rows, columns, span)
-            if self._normalize:
-                values *= _scales(self._along(rows, self._steps.take(as_columns, a), span))
-                values *= _scales(self._along(self._steps.take(as_rows, b), columns, span))
-            return values
+        def encoded() -> Iterator[tuple[slice, list[slice], list[Encoded]]]:
+            for run, spans in self._runs(np.maximum(sides[0].sizes, sides[-1].sizes)):
+                alphabet = Alphabet()
+                yield run, spans, [self._encode(side[run], alphabet) for side in sides]
 
-        return self._side_by_side(compare, x, y)
-
-    def squares(self, x: Sequence[Tree]) -> np.ndarray:
-        """Compute K(x[i], x[i]) for each i, not normalised."""
-        return self._side_by_side(self._squares, x)
-
-    def _side_by_side(
-        self, compare: Callable[..., np.ndarray], *sides: Sequence[Tree]
-    ) -> np.ndarray:
-        """Compute one value for each index of equally long lists of trees.
-
-        `compare` gets a span of indices, and each list's trees there as a forest that is `apart`.
-        """
-        values, (block_nodes, panel_blocks) = np.empty(len(sides[0])), self._sizes
-
-        def compute(forest: Forest, span: slice, places: list[slice]) -> None:
-            values[span] = compare(
-                span, *(self._steps.take(Forest.part, forest, p, True) for p in places)
-            )
+        def compute(span: slice, top: int, trees: list[Encoded]) -> None:
+            values[span], *squares = self._along(span, top, *trees, norms=norms)
+            for each in squares:
+                values[span] *= _scales(each)
             bar.update(span.stop - span.start)
 
-        def jobs() -> Iterator[TileJob]:
-            rows = cut(zip(*sides, strict=True), lambda row: max(map(_size, row)), block_nodes)
-            for _, spans in cut((span for span, _ in rows), lambda _: 2, panel_blocks):
-                top, bottom = spans[0].start, spans[-1].stop
-                trees = [tree for side in sides for tree in side[top:bottom]]
-                forest = self._steps.encode(self._encode, trees)
-                for span in spans:
-                    shifts = (at * (bottom - top) - top for at in range(len(sides)))
-                    yield TileJob(
-                        partial(compute, forest, span, [_shifted(span, s) for s in shifts])
-                    )
+        def jobs() -> Iterator[Job]:
+            for run, spans, trees in self._kept("paired", encoded()):
+                yield from _bands(*trees)
+                yield from (partial(compute, span, run.start, trees) for span in spans)
 
         with progress(None, "Comparing", len(values), unit=" pairs") as bar:
-            run_jobs(jobs(), self._threads)
+            self._run(jobs(), self._in_blocks(sides[0]) / 8)
         return values
 
-    def by_node(self, tree: Tree, others: Sequence[Block]) -> np.ndarray:
-        """Split K(tree, other) among `tree.nodes()`, by letting each node count as a tree."""
+    def by_node(self, x: Forest, columns: Prepared) -> np.ndarray:
+        """Split one tree's K(x, columns) among its nodes, by letting each node count as a tree."""
+        values = np.empty((size := len(x.label), columns.trees))
         with one_blas_thread():
-            [panel] = self._panels(self._cut([tree]))
-            rows, scales = panel.rows(), panel.blocks[0].scales().repeat(tree.size)
-            rows = rows._replace(program=rows.program._replace(node_start=np.arange(tree.size + 1)))
-            columns = []
-            for block in others:
-                band = self._walk(rows, block.columns()).band(scales, block.scales())
-                _finite(band.sum(axis=0, keepdims=True), panel.span, block.span)
-                columns.append(band)
-        return np.hstack([np.empty((tree.size, 0)), *columns])[preorder_positions(tree)]
+            [panel] = self._panels(x, Alphabet(columns.alphabet))
+            rows, scales = panel.rows(), self._blocks(panel)[0].scales().repeat(size)
+            rows = rows._replace(program=rows.program._replace(node_start=np.arange(size + 1)))
+            for block in columns.blocks:
+                window = Window.of(values, 0, block.span.start)
+                if (fault := self._fill(rows, scales, block, window, 0))[0] >= 0:
+                    raise _too_large(0, block.span.start + fault[1])
+        return values
 
-    def _cut(self, trees: Iterable[Tree]) -> Iterator[Cuts]:
-        """Cut trees into blocks, and yield the runs of blocks that are encoded together."""
-        blocks = cut(trees, _size, self._sizes.block_nodes)
-        return (cuts for _, cuts in cut(blocks, lambda _: 1, self._sizes.panel_blocks))
+    def _run(self, jobs: Iterator[Job], work: float) -> None:
+        # Threads are counted at each call: a model keeps its tiler, and limits change.
+        run_jobs(jobs, usable_threads(self._n_jobs) if work >= WORTH_THREADS else 1)
 
-    def _panels(self, runs: Iterable[Cuts]) -> Iterator[Panel]:
-        for cuts in runs:
-            forest = self._steps.encode(self._encode, [tree for _, run in cuts for tree in run])
-            spans = [span for span, _ in cuts]
-            panels = -(-forest.comparable_pairs() // (len(spans) * SIGMA_CELLS))
-            height = -(-len(spans) // panels)
-            for first in range(0, len(spans), height):
-                yield self._panel(forest, spans[0].start, spans[first : first + height])
+    def _in_blocks(self, forest: Forest) -> float:
+        return len(forest.label) / self._sizes.block_nodes
 
-    def _panel(self, forest: Forest, top: int, spans: list[slice]) -> Panel:
-        """Make a panel of some blocks of a forest, whose first tree is in the row `top`."""
+    def _kept(self, name: str, items: Iterable[Any]) -> Iterable[Any]:
+        return self._memo.listed(name, items) if self._memo else items
 
-        take = self._steps.take
+    def _runs(self, sizes: np.ndarray) -> Iterator[tuple[slice, list[slice]]]:
+        """Cut trees into blocks, and yield each run of blocks that is encoded together."""
+        ends, edges = starts(np.maximum(sizes, LEAST_NODES)), [0]
+        while (top := edges[-1]) < len(sizes):
+            fitting = ends.searchsorted(ends[top] + self._sizes.block_nodes, "right") - 1
+            edges.append(max(int(fitting), top + 1))
+        spans = [slice(*each) for each in pairwise(edges)]
+        for run in _evenly(spans, -(-len(spans) // self._sizes.panel_blocks)):
+            yield slice(run[0].start, run[-1].stop), run
 
-        def part(span: slice, apart: bool = False) -> Forest:
-            return take(Forest.part, forest, _shifted(span, -top), apart)
+    def _panels(
+        self, x: Forest, alphabet: Alphabet, shard: int = 0, shards: int = 1
+    ) -> Iterator[Panel]:
+        for run, spans in islice(self._runs(x.sizes), shard, None, shards):
+            trees = self._encode(x[run], alphabet)
+            panels = -(-trees.comparable_pairs() // (len(spans) * SIGMA_CELLS))
+            for own in _evenly(spans, min(panels, len(spans))):
+                part = partial(_made, trees, run.start)
+                rows = Once(part, as_rows, slice(own[0].start, own[-1].stop))
+                columns: list[Any] = [Once(part, as_columns, span) for span in own]
+                yield Panel(trees, run.start, rows, own, columns)
 
-        def rows(span: slice) -> Rows:
-            return take(as_rows, part(span))
-
-        def columns(span: slice) -> Columns:
-            return take(as_columns, take(Forest.with_own_vectors, part(span)))
-
+    def _blocks(self, panel: Panel) -> list[Block]:
         def scales(span: slice) -> np.ndarray:
             if not self._normalize:
                 return np.ones(span.stop - span.start)
-            return _scales(self._squares(span, part(span, apart=True)))
+            return _scales(*self._along(span, panel.top, panel.trees))
 
-        blocks = [Block(span, Once(columns, span), Once(scales, span)) for span in spans]
-        span = slice(spans[0].start, spans[-1].stop)
-        return Panel(span, Once(rows, span), blocks, forest.size[_shifted(span, -top)].sum())
+        both = zip(panel.spans, panel.columns, strict=True)
+        return [Block(span, columns, Once(scales, span)) for span, columns in both]
 
     def _jobs(
-        self, panel: Panel, columns: Sequence[Block], store: Store, triangle: bool
-    ) -> Iterator[TileJob]:
-        """Yield the jobs for a panel's tiles; with `triangle`, only on and below the diagonal."""
-        size = panel.nodes / self._sizes.block_nodes
-        if columns:  # what all tiles need, so that the threads share it
-            yield TileJob(panel.rows, size / 8)
-            yield from (TileJob(block.scales, size / len(panel.blocks)) for block in panel.blocks)
-        for block in columns:
-            below = [b for b in panel.blocks if not triangle or b.span.start >= block.span.start]
-            tile = partial(self._tile, panel, below, block, store)
-            yield TileJob(tile, size * len(below) / len(panel.blocks))
+        self, panel: Panel, blocks: list[Block], columns: Sequence[Block], tile: Callable[..., None]
+    ) -> Iterator[Job]:
+        """Yield a panel's jobs: first what all its tiles need, so that the threads share it."""
+        if columns:
+            yield from _bands(panel.trees)
+            yield from (panel.rows, *(block.scales for block in blocks))
+            yield from (block.columns for block in columns)
+        yield from (partial(tile, panel, blocks, block) for block in columns)
 
-    def _tile(self, panel: Panel, below: list[Block], block: Block, store: Store) -> None:
-        first_tree = below[0].span.start - panel.span.start
-        walk = self._walk(panel.rows(), block.columns(), first_tree)
-        for each in reversed(below):
-            band = _finite(walk.band(each.scales(), block.scales()), each.span, block.span)
-            if each is block:  # exactly symmetric and, if normalised, with exact ones
-                band = np.where(np.tri(len(band), dtype=bool), band, band.T)
-                if self._normalize:
-                    np.fill_diagonal(band, block.scales() > 0)
-            store(each.span, block.span, band)
+    def _tile(
+        self,
+        into: np.ndarray | Store,
+        bar: Bar,
+        triangle: bool,
+        panel: Panel,
+        blocks: list[Block],
+        block: Block,
+    ) -> None:
+        """Compute a panel's tile; with `triangle`, only its blocks on and below the diagonal."""
+        below = [each for each in blocks if not triangle or each.span.start >= block.span.start]
+        scales, top = np.concatenate([each.scales() for each in below]), below[0].span.start
+        width, diagonal = block.span.stop - block.span.start, below[0] is block
+        if isinstance(into, np.ndarray):
+            tile = into[top : top + len(scales), block.span]
+            window = Window.of(into, top, block.span.start, triangle)
+        else:
+            window = Window.of(tile := np.empty((len(scales), width), np.float32))
+        i, j = self._fill(panel.rows(), scales, block, window, top - panel.spans[0].start)
+        if i >= 0:
+            raise _too_large(top + i, block.span.start + j)
+        if diagonal and self._normalize:
+            np.fill_diagonal(tile, block.scales() > 0)  # exact ones
+        if not isinstance(into, np.ndarray):
+            if diagonal:
+                tile[:width] = np.where(np.tri(width, dtype=bool), tile[:width], tile[:width].T)
+            for each in below:
+                into(each.span, block.span, tile[each.span.start - top : each.span.stop - top])
+        bar.update(tile.size - diagonal * width * (width - 1) // 2)
 
-    def _walk(self, rows: Rows, columns: Columns, first_tree: int = 0) -> Walk:
-        return Walk(self._decay, rows, columns, self._steps.cosines(rows, columns, first_tree))
+    def _fill(
+        self, rows: Rows, scales: np.ndarray, block: Block, window: Window, first_tree: int
+    ) -> tuple[int, int]:
+        columns = block.columns()
+        cosines = (self._memo.cosines if self._memo else cosines_between)(rows, columns, first_tree)
+        return compute_tile(self._decay, rows, columns, cosines, (scales, block.scales()), window)
 
-    def _squares(self, span: slice, apart: Forest) -> np.ndarray:
-        return self._along(
-            self._steps.take(as_rows, apart), self._steps.take(as_columns, apart), span
-        )
-
-    def _along(self, rows: Rows, columns: Columns, span: slice) -> np.ndarray:
-        """The kernel of each row's tree with the column's tree of the same index."""
-        values = self._walk(rows, columns).partners()
-        if not np.isfinite(values).all():
-            raise _too_large(*[span.start + int(np.isfinite(values).argmin())] * 2)
+    def _along(
+        self, span: slice, top: int, *sides: Encoded, norms: bool = False
+    ) -> list[np.ndarray]:
+        """Compare the trees of some rows one by one. The sides start at the row `top`."""
+        rows = slice(span.start - top, span.stop - top)
+        values = along(self._decay, *(side.part(rows) for side in sides), norms=norms)
+        if not (finite := np.isfinite(values).all(axis=0)).all():
+            raise _too_large(*[span.start + int(finite.argmin())] * 2)
         return values
 
 
-@contextmanager
-def _filling(matrix: np.ndarray, *, mirrored: bool = False) -> Iterator[Store]:
-    """Give a function that writes tiles into a matrix, with a progress bar.
-
-    With `mirrored`, the tiles are those of a symmetric matrix's lower triangle.
-    """
-    with progress(None, "Comparing", matrix.size, unit=" values", unit_scale=True) as bar:
-
-        def store(rows: slice, columns: slice, values: np.ndarray) -> None:
-            matrix[rows, columns] = values
-            if twice := mirrored and rows != columns:
-                matrix[columns, rows] = values.T
-            bar.update(values.size * (1 + twice))
-
-        yield store
+def _made(trees: Encoded, top: int, make: Callable[[Encoded], Any], span: slice) -> Any:
+    return make(trees.part(slice(span.start - top, span.stop - top)))
 
 
-def _finite(band: np.ndarray, rows: slice, columns: slice) -> np.ndarray:
-    if not np.isfinite(band).all():
-        i, j = np.argwhere(~np.isfinite(band))[0]
-        raise _too_large(rows.start + i, columns.start + j)
-    return band
+def _bands(*sides: Encoded) -> list[Job]:
+    return [band for side in sides for vectors in side.vectors for band in vectors.bands]
 
 
-def _shifted(span: slice, by: int) -> slice:
-    return slice(span.start + by, span.stop + by)
+def _evenly(spans: list[slice], parts: int) -> Iterator[list[slice]]:
+    return (spans[len(spans) * at // parts : len(spans) * (at + 1) // parts] for at in range(parts))
+
+
+def _counting(values: int) -> Bar:
+    return progress(None, "Comparing", values, unit=" values", unit_scale=True)
 
 
 def _scales(squares: np.ndarray) -> np.ndarray:
