@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 import zipfile
 from collections import Counter
 
@@ -126,7 +127,11 @@ def test_a_signal_while_vectors_are_fetched_and_imported(how, cache, tmp_path):
 def test_a_run_on_another_machine_counts_as_alive_until_its_pulse_stops(tmp_path):
     folder, target = with_sample(tmp_path), ("--until", "read_dataset")
     write_json(other := folder / RUNS / "elsewhere-1.json", {"pid": 1, "host": "elsewhere"})
-    assert "(process 1 on elsewhere)" in errors(snakemake(folder, *target))[0]
+    second = start(folder, *target)
+    while second.poll() is None:
+        other.touch()
+        time.sleep(0.1)
+    assert "(process 1 on elsewhere)" in errors(finish(second))[0]
     os.utime(other, (0, 0))
     assert rules_run(snakemake(folder, *target).stdout) == {"read_dataset": 2}
     assert list(other.parent.iterdir()) == []

@@ -6,6 +6,7 @@ names its process. That tells a live run from a dead one, and needs no lock of t
 
 import atexit
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -29,7 +30,8 @@ PROJECT = _PACKAGE / "project" if (_PACKAGE / "project").is_dir() else _PACKAGE.
 
 RUNS = STATE / "runs"
 PULSE_SECONDS, SILENCE_SECONDS = 10, 120
-SLURM_PREFIX = "treekernels_"  # the profile's slurm-jobname-prefix
+# The profile's slurm-jobname-prefix and the executor's UUID, which a user's own batch job lacks.
+SLURM_JOB_NAME = re.compile(r"treekernels_[0-9a-f-]{36}")
 
 _RUN, _SNAKEMAKE = "TREEKERNELS_RUN", "TREEKERNELS_SNAKEMAKE_PID"
 _LISTS = "--configfile --configfiles", "--config -C", "--set-threads", "--set-resources"
@@ -73,10 +75,11 @@ def take_over(facts: dict[str, Any]) -> None:
     # Announce first and look then, so that of two runs at least one sees the other.
     write_json(own, process | {"started": time.time(), "facts": facts})
     atexit.register(own.unlink, missing_ok=True)
+    threading.Thread(target=_pulse, args=[own], daemon=True).start()
     others = [file for file in own.parent.glob("*.json") if file != own]
     for file in others:
         with suppress(FileNotFoundError):
-            _require_dead(read_json(file), time.time() - file.stat().st_mtime)
+            _require_dead(file)
     if others or killed:
         if Path(".snakemake/slurm_logs").exists() and shutil.which("squeue"):
             _cancel_slurm_jobs()
@@ -86,7 +89,6 @@ def take_over(facts: dict[str, Any]) -> None:
     for partial in list(_partial_outputs()):
         shutil.rmtree(partial, ignore_errors=True)
     os.environ[_RUN] = str(RUNS / own.name)
-    threading.Thread(target=_pulse, args=[own], daemon=True).start()
 
 
 def current_run() -> dict[str, Any]:
@@ -135,13 +137,25 @@ def _birth(pid: int) -> float | None:
     return None
 
 
-def _require_dead(run: dict[str, Any], silence: float) -> None:
-    busy = f"another run is at work in this folder (process {run['pid']} on {run['host']})"
-    if run["host"] == socket.gethostname():
-        if _birth(run["pid"]) == run["born"]:
-            raise InputError(f"{busy}; wait for it")
-    elif (wait := SILENCE_SECONDS - silence) > 0:
-        raise InputError(f"{busy}; wait for it, or for {wait:.0f} seconds if it was killed")
+def _require_dead(file: Path) -> None:
+    run = read_json(file)
+    who = f"process {run['pid']} on {run['host']}"
+    here = run["host"] == socket.gethostname()
+    if _birth(run["pid"]) == run["born"] if here else _has_pulse(file, who):
+        raise InputError(f"another run is at work in this folder ({who}); wait for it")
+
+
+def _has_pulse(file: Path, who: str) -> bool:
+    """Wait for a sign of life from another machine's run, since a batch job cannot try later."""
+    last = file.stat().st_mtime
+    seconds = round(SILENCE_SECONDS - max(time.time() - last, 0))
+    if seconds > 0:
+        print(f"Waiting up to {seconds} seconds to see if {who} still runs here", file=sys.stderr)
+    for _ in range(seconds):
+        time.sleep(1)
+        if file.stat().st_mtime > last:
+            return True
+    return False
 
 
 def _pulse(file: Path) -> None:
@@ -180,5 +194,5 @@ def _slurm_jobs() -> list[str]:
     return [
         job
         for job, name, folder in (line.split("\t", 2) for line in lines if line.count("\t") > 1)
-        if name.startswith(SLURM_PREFIX) and Path(folder).resolve() == Path.cwd()
+        if SLURM_JOB_NAME.fullmatch(name) and Path(folder).resolve() == Path.cwd()
     ]
