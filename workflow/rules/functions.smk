@@ -1,5 +1,6 @@
 # The functions in which the rules are written.
 
+import math
 from functools import cache
 from pathlib import Path
 
@@ -144,8 +145,18 @@ def threads_for(work):
 
 def requests(work=resources.little):
     """Memory and minutes, from an estimate of the work. Each retry asks for more."""
+
+    def memory(wildcards, input, attempt):
+        return request(work, wildcards, input, attempt).mem_mb
+
+    def memory_per_cpu(wildcards, input, attempt, threads):
+        # The executor prefers this to mem_mb. A site that sets it may accept nothing else.
+        if "mem_mb_per_cpu" in (workflow.resource_settings.default_resources or ()):
+            return math.ceil(memory(wildcards, input, attempt) / threads)
+
     return dict(
-        mem_mb=lambda wildcards, input, attempt: request(work, wildcards, input, attempt).mem_mb,
+        mem_mb=memory,
+        mem_mb_per_cpu=memory_per_cpu,
         runtime=lambda wildcards, input, attempt: request(work, wildcards, input, attempt).runtime,
         machine_cores=lambda wildcards, threads: min(threads, CORES),
     )
