@@ -1,11 +1,15 @@
 # ./run --profile workflow/profiles/slurm; docs/reproduce.md says what to adapt.
 __use_yte__: true
 __definitions__:
-  - import subprocess
+  - import os, subprocess
+  - from treekernels.pipeline.runs import PROJECT
+  # Without bin/sacct and bin/squeue, the run would wait for ever for a cancelled or preempted job.
+  - os.environ["PATH"] = f"{PROJECT}/workflow/profiles/slurm/bin:{os.environ['PATH']}"
 
 executor: slurm
 jobs: 50
 retries: 2  # each asks for more. In a rule, it would retry inside the same allocation
+slurm-no-requeue: true  # or SLURM would also start a job again that the run has retried
 latency-wait: 60  # seconds for a shared file system to show a job's output
 
 # Small jobs share a submission: so many models with their kernels, on so many cores.
