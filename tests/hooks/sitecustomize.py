@@ -24,7 +24,11 @@ def hook(event, arguments):
     strikes = Path(os.environ["STRIKES"])
     with suppress(FileNotFoundError):
         how = (strikes / job.rule).read_text()
-        if (how == "full disk") == (event == "os.mkdir"):
+        if how == "a GB more":  # in every try
+            if event == "os.rename":
+                _ballast = b"x" * 1000 * 2**20
+                time.sleep(3)  # until SLURM has looked
+        elif (how == "full disk") == (event == "os.mkdir"):
             claimed = (strikes / job.rule).rename(strikes / str(os.getpid()))
             claimed.write_text(os.environ.get("SLURM_JOB_ID", ""))
             claimed.rename(strikes / f"struck-{job.rule}")
