@@ -86,7 +86,7 @@ def as_rows(trees: Encoded) -> Rows:
     groups, group = numbered(labels.group)
     steps = steps_of(trees.label, group, trees.arity, REACH)
     kind, lists, keys = _kinds(steps, group, labels.group)
-    places, place, goes_on = _placed(steps, kind)
+    places, place, goes_on = _placed(steps, kind, 2 * len(groups.keys))
     edges, steps.label[lists] = numbered(keys)
     sought, matches = _matches(labels.seeks, labels.vector, trees.matrices())
     program = Program(
@@ -114,7 +114,9 @@ def _kinds(steps: Steps, group: np.ndarray, group_key: np.ndarray) -> tuple[np.n
 
 
 @compiled
-def _placed(steps: Steps, kind: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _placed(
+    steps: Steps, kind: np.ndarray, kinds: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Allot a place to each step's result, as a compiler allots registers.
 
     Returns each place's kind; each step's place, and then -1; and whether each list goes on.
@@ -127,9 +129,9 @@ def _placed(steps: Steps, kind: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.
         goes_on[before[step]] |= child[step] >= 0
     for step in at_node:
         uses[step] += 1
-    place, kinds, count = np.full(len(kind) + 1, -1), np.empty_like(kind), 0
+    place, of_place, count = np.full(len(kind) + 1, -1), np.empty_like(kind), 0
     # The free places of each kind form a linked list.
-    free, next_free = np.full(kind.max() + 1, -1), np.empty_like(kind)
+    free, next_free = np.full(kinds, -1), np.empty_like(kind)
     step = 0
     for subtree in at_node[::-1]:
         for _ in range(max(subtree + 1 - step, 0) + 1):
@@ -140,12 +142,12 @@ def _placed(steps: Steps, kind: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.
                     next_free[place[done]], free[kind[done]] = free[kind[done]], place[done]
             if step <= subtree:
                 if free[kind[step]] < 0:
-                    free[kind[step]], kinds[count], next_free[count] = count, kind[step], -1
+                    free[kind[step]], of_place[count], next_free[count] = count, kind[step], -1
                     count += 1
                 place[step] = free[kind[step]]
                 free[kind[step]] = next_free[place[step]]
                 step += 1
-    return kinds[:count], place, goes_on
+    return of_place[:count], place, goes_on
 
 
 def as_columns(trees: Encoded) -> Columns:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from threading import Lock, Semaphore
+from threading import Lock
 from time import sleep
 from typing import Any
 
@@ -42,37 +42,31 @@ def _run_in_threads(jobs: Iterator[Job], threads: int) -> None:
 
     # Errors are kept from joblib, which would raise them while other threads still write tiles.
     errors: list[BaseException] = []
-    taking, idle = Lock(), Semaphore(threads)
+    taking = Lock()
 
     def take() -> Job | None:
         with taking:
             return None if errors else next(jobs, None)
 
     def work() -> None:
-        with idle:
-            try:
-                for job in iter(take, None):
-                    job()
-            except BaseException as error:
-                errors.append(error)
+        try:
+            for job in iter(take, None):
+                job()
+        except BaseException as error:
+            errors.append(error)
 
     parallel = Parallel(threads, backend="threading", return_as="generator", verbose=0)
     try:
         helpers = parallel([delayed(work)()] * (threads - 1))
         work()
-        _await(idle, threads)
-        while parallel.n_completed_tasks < threads - 1:  # joblib would look again in 10 ms
-            sleep(0.0001)
-        list(helpers)
-    except BaseException as error:  # as by Ctrl-C
+    except BaseException as error:  # no thread could start, or Ctrl-C came while they did
         errors.append(error)
-        _await(idle, threads)
+        raise
+    while parallel.n_completed_tasks < threads - 1:
+        try:
+            sleep(0.0002)  # joblib itself would look only every 10 ms
+        except BaseException as error:
+            errors.append(error)
+    list(helpers)
     if errors:
         raise errors[0]
-
-
-def _await(idle: Semaphore, threads: int) -> None:
-    """Wait until no thread is at work."""
-    for _ in range(threads):
-        idle.acquire()
-    idle.release(threads)
