@@ -4,6 +4,7 @@ import numpy as np
 
 from treekernels import CSPTK, PTK, SPTK, SSTK, Encoder, Tree, WordSpace
 from treekernels.trees.conllu_file import stream_conllu
+from treekernels.trees.forest import Forest
 from treekernels.trees.forms import build_tree
 from treekernels.trees.klp import parse_line
 from treekernels.utils.streams import numbered_lines
@@ -14,16 +15,18 @@ LONG = 25  # words
 
 def uiuc_trees(folder, form):
     lines = (line for name in UIUC for _, line in numbered_lines(folder / name))
-    return [Tree.parse(example.trees[form]) for line in lines for example in parse_line(line)[1]]
+    examples = (example for line in lines for example in parse_line(line)[1])
+    return Forest.of(Tree.parse(example.trees[form]) for example in examples)
 
 
-def long_trees(conllu, form):
-    return [build_tree(words, form) for words in stream_conllu(conllu) if len(words) >= LONG]
+def long_trees(conllu, form, least=LONG):
+    sentences = (words for words in stream_conllu(conllu) if len(words) >= least)
+    return Forest.of(build_tree(words, form) for words in sentences)
 
 
 def random_space(trees):
     """Every word has a vector, which is the most work. The values do not change it."""
-    words = sorted({node.label for tree in trees for node in tree.nodes() if node.kind == "LEX"})
+    words = sorted({label for kind, label in trees.labels.names(trees.label) if kind == "LEX"})
     return WordSpace(words, np.random.default_rng(0).normal(0.5, 1, (len(words), 250)))
 
 
@@ -43,7 +46,7 @@ def cases(read):
 def contextual_cases(conllu, model):
     """The same for all sentences of a CoNLL-U file, with an encoder's last layer."""
     for kind, form in (SPTK, "lct"), (CSPTK, "clct"):
-        trees = [build_tree(words, form) for words in stream_conllu(conllu)]
+        trees = long_trees(conllu, form, least=1)
         space = Encoder(model).centred(trees)
         for same in (True, False):
             yield f"{kind.__name__}, same_pos={same}", kind(space, same_pos=same), trees

@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 
 import inputs
+import numpy as np
 
 STORED = 5000
 PAIRS = (1000, 10_000, 100_000)
@@ -41,7 +42,7 @@ def main():
         compare = kernel.against(trees[:STORED])
         times = [1e3 * seconds(compare, [tree]) for tree in trees[STORED:]]
         typical, slow = statistics.median(times), statistics.quantiles(times, n=100)[-1]
-        many = trees * (max(PAIRS) // len(trees) + 1)
+        many = trees.take(np.arange(max(PAIRS) + STORED) % len(trees))
         paired = [1e6 * seconds(kernel.paired, many[:n], many[-n:]) / n for n in PAIRS]
         print(name, f"{typical:.1f}", f"{slow:.1f}", *(f"{each:.0f}" for each in paired), sep="\t")
 

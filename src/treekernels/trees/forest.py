@@ -46,7 +46,7 @@ class Forest(Sequence[Tree]):
         origins: list[Any] = [tree._origin for tree in trees]
         if origins and None not in origins:
             forests, rows = zip(*origins, strict=True)
-            if len(set(map(id, forests))) == 1:
+            if len(set(map(id, forests))) == 1 and isinstance(forests[0], Forest):
                 return forests[0].take(rows)
         return cls.from_nodes((tree._flat(), tree.context) for tree in trees)
 
@@ -125,6 +125,9 @@ class Forest(Sequence[Tree]):
         positions = [None if at == NONE else at for at in self.position[nodes].tolist()]
         names = map(strings.__getitem__, kinds), map(strings.__getitem__, texts)
         return list(zip(*names, positions, self.arity[nodes].tolist(), strict=True))
+
+    def size_of(self, row: int) -> int:
+        return int(self.start[row + 1] - self.start[row])
 
     def context_of(self, row: int) -> Context | None:
         tokens = self.token[self.token_start[row] : self.token_start[row + 1]]

@@ -20,10 +20,22 @@ _WRONG_TYPE = "a label is a string and children are trees; a leaf is Tree('word'
 class Rows(Protocol):
     """What a tree needs of the `Forest` of which it is a view."""
 
-    @property
-    def start(self) -> Any: ...
     def nodes_of(self, row: int, count: int | None = None) -> list[FlatNode]: ...
+    def size_of(self, row: int) -> int: ...
     def context_of(self, row: int) -> Context | None: ...
+
+
+class _Parsed(list[FlatNode]):
+    """One tree's nodes, as its brackets gave them. Kernels read these and build no objects."""
+
+    def nodes_of(self, row: int, count: int | None = None) -> list[FlatNode]:
+        return self[:count]
+
+    def size_of(self, row: int) -> int:
+        return len(self)
+
+    def context_of(self, row: int) -> None:
+        return None
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
@@ -105,7 +117,7 @@ class Tree:
         >>> tree.kind, tree.label
         ('LEX', 'be::v')
         """
-        return _built(brackets.parse(text), _unchecked)[0]
+        return view_of(_Parsed(brackets.parse(text)), 0)
 
     def nodes(self) -> Iterator[Tree]:
         """Yield all nodes, each before its children, left to right.
@@ -228,7 +240,7 @@ def _fill(view: Tree, name: str, forest: Rows, row: int) -> None:
     if name == "context":
         _set_context(view, forest.context_of(row))
     elif name == "size":
-        _set_size(view, int(forest.start[row + 1] - forest.start[row]))
+        _set_size(view, forest.size_of(row))
     else:
         (kind, label, position, _), *below = forest.nodes_of(row, None if name == "children" else 1)
         _set_kind(view, kind)
