@@ -212,14 +212,13 @@ class StoredIndex:
             raise InputError(f"{path}: no index is there; one is a folder that holds {HEADER}")
         check_files(Path(path), Path(path))
         self._path, self._groups = path, defaultdict[str, Arrays](dict)
-        self._info, arrays = FORMAT.load(path)
-        self._arrays = arrays
+        self._info, self._arrays = FORMAT.load(path)
         with as_damage(path, "index"), located(path):
-            check_arrays(arrays)
-            for name, array in arrays.items():
+            check_arrays(self._arrays)
+            for name, array in self._arrays.items():
                 group, _, own = name.rpartition(".")
                 self._groups[group][own] = array
-            if self._info.pop("sha256") != checksum(self._info, arrays):
+            if self._info.pop("sha256") != checksum(self._info, self._arrays):
                 raise ValueError("its checksum is wrong")
             self._items = _StoredItems(**self._groups["items"])
             self._plain = {key: self._info[key] for key in _PLAIN if key in self._info}
