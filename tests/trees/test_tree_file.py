@@ -37,6 +37,14 @@ def test_a_changed_array_is_refused(tmp_path, name):
         read_trees(tmp_path)
 
 
+def test_a_table_that_has_a_string_twice_is_refused(tmp_path):
+    write_trees(tmp_path, Forest.of(TREES))
+    file = tmp_path / "strings.npy"
+    file.write_bytes(file.read_bytes().replace(b'"c"', b'"d"'))
+    with pytest.raises(InputError, match="the stored trees are damaged"):
+        read_trees(tmp_path)
+
+
 def test_version_1_has_positions_in_post_order_and_must_be_whole(tmp_path):
     header = {"format": "treekernels trees", "version": 1, "trees": 2}
     record = {"tree": "(A##a(B##b(C##c))(D##d))", "positions": [3, 2, None, 1]}

@@ -9,14 +9,13 @@ from collections import defaultdict
 from collections.abc import Collection
 from fnmatch import translate
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 
+from treekernels.kernels.engine.numbering import Runs, children_of, parents_of
 from treekernels.trees import brackets
 from treekernels.trees.forest import Forest, starts
 from treekernels.trees.labels import NONE, Label, Labels, numbering
-from treekernels.trees.pruning import parents_of
 from treekernels.trees.sentence import split_key
 from treekernels.trees.tree import Tree
 from treekernels.utils.jit import compiled
@@ -65,14 +64,13 @@ class FragmentFinder:
         return self._sizes(fragment)[1] / fragment.size
 
     def _sizes(self, fragment: Tree) -> tuple[np.ndarray, np.ndarray]:
-        own, below = _alone(fragment), _children(fragment)
+        own = _alone(fragment)
         accepts = np.zeros((len(self._labels), len(own.labels)), bool)
         for column, wanted in enumerate(_all_labels(own)):
             accepts[self.accepted(wanted), column] = True
-        children = starts(own.arity), np.fromiter(chain.from_iterable(below), int)
         # Copies, since numba would compile again for the read-only arrays of a stored index.
         nodes = map(np.array, (self._trees.label, self._trees.arity, self._trees.start))
-        return _match_sizes(np.ascontiguousarray(accepts[:, own.label]), *children, *nodes)
+        return _match_sizes(np.ascontiguousarray(accepts[:, own.label]), *_children(own), *nodes)
 
     @cached_property
     def _ends(self) -> np.ndarray:
@@ -92,8 +90,12 @@ def without_words(trees: Forest, keep: Collection[Label] = ()) -> Forest:
     labels, numbers = _all_labels(trees), numbering()
     renamed = np.array([numbers[kind, _bare(kind, text)] for kind, text in labels], np.int32)
     is_word = np.array([own[0] in ("LEX", "") and own not in keep for own in labels])
-    is_lex, arity = trees.labels.of_kind("LEX"), np.array(trees.arity)
-    kept = _drop_leaves(arity, is_word[trees.label], is_lex[trees.label])
+    words = np.flatnonzero(is_word[trees.label] & (trees.arity == 0))
+    parents = parents_of(trees.arity)[words]
+    goes = (parents >= 0) & ~trees.labels.of_kind("LEX")[trees.label[parents]]
+    kept, arity = np.ones(len(trees.label), bool), trees.arity.copy()
+    kept[words[goes]] = False
+    arity -= np.bincount(parents[goes], minlength=len(arity))
     nodes = renamed[trees.label[kept]], arity[kept], trees.position[kept], starts(kept)[trees.start]
     no_contexts = np.full(len(trees), NONE, np.int32), np.arange(len(trees) + 1)
     return Forest(Labels.of(numbers, numbering()), *nodes, *no_contexts)
@@ -102,16 +104,17 @@ def without_words(trees: Forest, keep: Collection[Label] = ()) -> Forest:
 def largest_match(fragment: Tree, tree: Tree) -> dict[int, int]:
     """Map each node of `tree` in the largest match, by its number, to its arity in that match."""
     sizes = FragmentFinder(_alone(tree))._sizes(fragment)[0]
-    ours, theirs = _children(fragment), _children(tree)
+    both = (_children(_alone(each)) for each in (fragment, tree))
+    ours, theirs = (np.split(child, start[1:-1]) for start, child in both)
     top, from_end = divmod(int(sizes[:, ::-1].argmax()), len(ours))
     matched, waiting = {}, [(top, len(ours) - 1 - from_end)] if sizes.any() else []
     while waiting:
         node, own = waiting.pop()
         left, right = theirs[node], ours[own]
         best = np.zeros((len(left) + 1, len(right) + 1), np.int16)
-        _align(best, sizes, np.array(left, int), np.array(right, int))
+        _align(best, sizes, left, right)
         matched[node] = len(pairs := _aligned_pairs(best))
-        waiting += [(left[i], right[j]) for i, j in pairs]
+        waiting += [(int(left[i]), int(right[j])) for i, j in pairs]
     return dict(sorted(matched.items()))
 
 
@@ -156,30 +159,8 @@ def _all_labels(trees: Forest) -> list[Label]:
     return trees.labels.names(np.arange(len(trees.labels)))
 
 
-def _children(tree: Tree) -> list[list[int]]:
-    """List each node's children, by their indices in `tree.nodes()`."""
-    children: list[list[int]] = [[] for _ in range(tree.size)]
-    for child, parent in enumerate(parents_of(node[3] for node in tree._flat())[1:], 1):
-        children[parent].append(child)
-    return children
-
-
-@compiled
-def _drop_leaves(arity: np.ndarray, unwanted: np.ndarray, keeps_all: np.ndarray) -> np.ndarray:
-    """Mark the nodes that stay, and lower their parents' arities for those that do not.
-
-    An `unwanted` node goes if it is a leaf, unless it is a root or its parent `keeps_all`.
-    """
-    kept, awaiting, count = np.ones(len(arity), np.bool_), np.empty(len(arity), np.int64), 0
-    for node in range(len(arity)):
-        if count:
-            count -= 1
-            if unwanted[node] and not arity[node] and not keeps_all[awaiting[count]]:
-                kept[node] = False
-                arity[awaiting[count]] -= 1
-        awaiting[count : count + arity[node]] = node
-        count += arity[node]
-    return kept
+def _children(trees: Forest) -> Runs:
+    return children_of(trees.arity.astype(np.int64))
 
 
 @compiled

@@ -168,6 +168,7 @@ class Forest(Sequence[Tree]):
         if not (
             type(strings) is list
             and set(map(type, strings)) <= {str}
+            and len(set(strings)) == len(strings)
             and all(each.dtype == np.int32 for each in (*by_node, self.token, parts))
             and all(
                 each.dtype == np.int64 and each.shape == (len(start),) for each in self._offsets
