@@ -3,7 +3,7 @@ import random
 import pytest
 from forests import LEMMAS
 
-from treekernels.kernels.engine import tiler
+from treekernels.kernels.engine import panels
 from treekernels.trees.forms import build_tree
 from treekernels.trees.sentence import Word
 
@@ -18,5 +18,5 @@ def forest():
 
     lengths = [pick.randint(1, 12) for _ in range(700)]
     trees = [build_tree([word(i) for i in range(length)], "clct") for length in lengths]
-    assert sum(tree.size for tree in trees) > 2 * tiler.SIZES.block_nodes
+    assert sum(tree.size for tree in trees) > 2 * panels.SIZES.block_nodes
     return trees

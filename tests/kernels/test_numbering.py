@@ -39,8 +39,8 @@ def test_sequences_have_one_number_exactly_if_they_are_equal(first, second, thir
         runs = Runs(starts(np.array([len(each) - 1 for each in items])), rest)
         return alphabet.of_sequences(np.array([each[0] for each in items]), runs).tolist()
 
-    found = numbers(base := Alphabet(), first) + numbers(base, second)
-    found += numbers(Alphabet(base), third)
+    found = numbers(base := Alphabet(Forest.of([]).labels), first) + numbers(base, second)
+    found += numbers(base.branch(), third)
     items = first + second + third
     assert len(set(zip(items, found, strict=True))) == len(set(items)) == len(set(found))
 

@@ -11,7 +11,7 @@ import pytest
 from forests import SPACE
 
 from treekernels import CSPTK, PTK, SPTK, SSTK, STK, Tree
-from treekernels.kernels.engine import blocks, delta, encoding, pairwise, tiler
+from treekernels.kernels.engine import delta, encoding, pairwise, panels, tiler
 from treekernels.trees.forest import Forest
 from treekernels.trees.tree_file import write_trees
 
@@ -28,7 +28,7 @@ def test_all_calls_agree_across_blocks(forest):
 
 @pytest.mark.parametrize("room", [0, 30_000, 10**9])
 def test_tuning_takes_the_cosines_once(forest, monkeypatch, room):
-    monkeypatch.setattr(tiler, "SIZES", tiler.Sizes(256, 3))
+    monkeypatch.setattr(panels, "SIZES", panels.Sizes(256, 2, 3))
     monkeypatch.setattr(tiler, "COSINE_BYTES", room)
     taken, take = [], tiler.cosines_between
     monkeypatch.setattr(tiler, "cosines_between", lambda *tile: taken.append(1) or take(*tile))
@@ -91,27 +91,26 @@ def test_a_tile_is_bounded(forest, held):
 
 def test_a_block_keeps_only_its_own_vectors(forest, monkeypatch):
     """Or each shard would hold those of all trees."""
-    monkeypatch.setattr(tiler, "SIZES", tiler.Sizes(1024, 20))
+    monkeypatch.setattr(panels, "SIZES", panels.Sizes(1024, 2, 20))
     for block in CSPTK(SPACE)._tiler().blocks(Forest.of(forest)).blocks:
         assert 0 < sum(map(len, block.columns().matches.vectors)) < 1024
 
 
 def test_panels_are_lower_where_most_labels_differ(forest, held, monkeypatch):
-    monkeypatch.setattr(tiler, "SIZES", tiler.Sizes(1024, 20))
+    monkeypatch.setattr(panels, "SIZES", panels.Sizes(1024, 2, 20))
     kernel = CSPTK(SPACE, same_pos=False, same_relation=False, threshold=0)
     expected, tall = kernel(forest), held(kernel, forest)[:, 0].max()
-    monkeypatch.setattr(tiler, "SIGMA_CELLS", tall // 8)
+    monkeypatch.setattr(panels, "SIGMA_CELLS", tall // 8)
     assert held(kernel, forest)[:, 0].max() < tall / 3
     np.testing.assert_allclose(kernel(forest), expected, atol=1e-6)
 
 
-@pytest.mark.parametrize(("sizes", "reach"), [((64, 3), 1), ((200, 1), 30), ((50, 20), 500)])
-def test_no_value_depends_on_the_tiles(forest, monkeypatch, sizes, reach):
+@pytest.mark.parametrize("sizes", [(64, 1, 3), (200, 1, 1), (50, 3, 20)])
+def test_no_value_depends_on_the_tiles(forest, monkeypatch, sizes):
     trees = forest[:60]
     kernels = PTK(), SSTK(), STK(), SPTK(SPACE, threshold=0), CSPTK(SPACE, threshold=0)
     expected = [kernel(trees) for kernel in kernels]
-    monkeypatch.setattr(tiler, "SIZES", tiler.Sizes(*sizes))
-    monkeypatch.setattr(blocks, "REACH", reach)
+    monkeypatch.setattr(panels, "SIZES", panels.Sizes(*sizes))
     for kernel, gram in zip(kernels, expected, strict=True):
         np.testing.assert_allclose(kernel(trees), gram, atol=1e-6)
         np.testing.assert_allclose(kernel(trees[9:], trees[:40]), gram[9:, :40], atol=1e-6)

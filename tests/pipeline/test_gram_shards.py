@@ -6,7 +6,7 @@ from samples import random_trees
 
 from treekernels import CSPTK, PTK, DistributedTrees, InputError, Tree, WordSpace
 from treekernels.kernels.distributed_trees import Distributed
-from treekernels.kernels.engine import tiler
+from treekernels.kernels.engine import panels, tiler
 from treekernels.pipeline import gram_shards
 from treekernels.pipeline.value_files import FORMAT, read_values
 from treekernels.trees.forest import Forest
@@ -19,7 +19,7 @@ SPACE = WordSpace(LEMMAS[:280], np.random.default_rng(0).normal(0.1, 1, (280, 50
 @pytest.fixture(scope="module")
 def forest():
     trees = random_trees(700, "clct", LEMMAS, "abc", longest=12)
-    assert sum(tree.size for tree in trees) > 2 * tiler.SIZES.block_nodes
+    assert sum(tree.size for tree in trees) > 2 * panels.SIZES.block_nodes
     return trees
 
 
@@ -82,7 +82,7 @@ def test_the_shards_of_70000_trees_have_each_lower_cell_once(monkeypatch):
     """With the real blocks and shards, and no kernel."""
     engine, tiles = PTK(normalize=False)._tiler(), []
 
-    monkeypatch.setattr(engine, "_fill", lambda *_: (-1, -1))
+    monkeypatch.setattr(tiler, "compute_tile", lambda *_: (-1, -1))
     forest = Forest.of([Tree("S", [Tree(f"x{n}") for n in range(30)])]).take([0] * 70_000)
     for shard in range(7):
         engine.triangle(forest, lambda rows, columns, _: tiles.append((rows, columns)), shard, 7)

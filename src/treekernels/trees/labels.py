@@ -6,12 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, count
 from typing import Any
 
 import numpy as np
 
-from treekernels.trees.sentence import split_compound
+from treekernels.trees.sentence import NO_WORD, split_compound
 from treekernels.utils.errors import InputError
 
 Label = tuple[str, str]  # a node's kind, and its label's text
@@ -52,6 +53,16 @@ class Labels:
 
     def __len__(self) -> int:
         return len(self.parts)
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """Each string's number."""
+        return dict(zip(self.strings, count()))
+
+    @cached_property
+    def no_word(self) -> int:
+        """The number of the string that stands for a compound's missing word, or NONE."""
+        return self.strings.index(NO_WORD) if NO_WORD in self.strings else NONE
 
     def extended(self, labels: Iterable[Label]) -> Labels:
         """Copy the table, with more labels at its end."""

@@ -13,8 +13,6 @@ from treekernels.kernels.engine.encoding import Encoded
 from treekernels.kernels.engine.numbering import Index, Steps, numbered, runs_of, steps_of
 from treekernels.utils.jit import compiled
 
-REACH = 16_384  # nodes for which a step's result waits to be used again; it bounds the memory
-
 
 class Matches(NamedTuple):
     """For each key of a `Match`, the labels that seek it or that offer it, with their vectors."""
@@ -35,21 +33,20 @@ class Program(NamedTuple):
     goes_on: np.ndarray  # whether any step adds to the list that this one makes
     at_node: np.ndarray  # the step that makes each node's subtree
     node_start: np.ndarray  # by tree
+    edge_keys: np.ndarray  # an edge type is a parent's group and its child's; only equal ones match
+    places: np.ndarray  # twice each one's group, and 1 more if it is for lists
 
 
 class Rows(NamedTuple):
-    """A forest as the rows of a tile: a program that builds its subtrees."""
+    """The labels of a tile's rows, as σ needs them."""
 
     identity: np.ndarray  # by label
     syntactic: np.ndarray
     group: np.ndarray
     labels_from: np.ndarray  # by tree: it and the later ones have only the first so many labels
     group_keys: np.ndarray
-    edge_keys: np.ndarray  # an edge type is a parent's group and its child's; only equal ones match
     sought: np.ndarray
     matches: Matches
-    places: np.ndarray  # twice each one's group, and 1 more if it is for lists
-    program: Program
 
 
 class Subtrees(NamedTuple):
@@ -84,19 +81,23 @@ class Columns(NamedTuple):
 def as_rows(trees: Encoded) -> Rows:
     labels = trees.labels
     groups, group = numbered(labels.group)
-    steps = steps_of(trees.label, group, trees.arity, REACH)
-    kind, lists, keys = _kinds(steps, group, labels.group)
-    places, place, goes_on = _placed(steps, kind, 2 * len(groups.keys))
-    edges, steps.label[lists] = numbered(keys)
     sought, matches = _matches(labels.seeks, labels.vector, trees.matrices())
-    program = Program(
-        *(place[:-1], place[steps.before], place[steps.child], steps.label, goes_on),
-        *(steps.at_node, trees.start),
-    )
     highest = np.maximum.reduceat(trees.label, trees.start[:-1])
     labels_from = np.maximum.accumulate(highest[::-1])[::-1] + 1
-    by_label, types = (labels.identity, labels.syntactic, group), (groups.keys, edges.keys)
-    return Rows(*by_label, labels_from, *types, sought.keys, matches, places, program)
+    by_label = labels.identity, labels.syntactic, group
+    return Rows(*by_label, labels_from, groups.keys, sought.keys, matches)
+
+
+def as_program(trees: Encoded, rows: Rows, span: slice) -> Program:
+    """Make the program that builds the subtrees of some of the rows' trees."""
+    start = trees.start[span.start : span.stop + 1]
+    nodes = slice(start[0], start[-1])
+    steps = steps_of(trees.label[nodes], rows.group, trees.arity[nodes])
+    kind, lists, keys = _kinds(steps, rows.group, trees.labels.group)
+    places, place, goes_on = _placed(steps, kind, 2 * len(rows.group_keys))
+    edges, steps.label[lists] = numbered(keys)
+    by_step = place[:-1], place[steps.before], place[steps.child], steps.label, goes_on
+    return Program(*by_step, steps.at_node, start - start[0], edges.keys, places)
 
 
 @compiled
@@ -154,7 +155,7 @@ def as_columns(trees: Encoded) -> Columns:
     labels = trees.labels
     groups, group = numbered(labels.group)
     label_start, by_group = runs_of(group, len(groups.keys))
-    steps = steps_of(trees.label, group, trees.arity, len(trees.label))
+    steps = steps_of(trees.label, group, trees.arity)
     column, subtree_start, step, number = _subtrees(steps, group, label_start, by_group)
     label, slot_start, child, parent, at_node, keys = _slots(
         steps, step, number, column, labels.group

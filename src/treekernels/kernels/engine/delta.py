@@ -15,9 +15,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treekernels.kernels.engine.blocks import Columns, Program, Rows, Subtrees
+from treekernels.kernels.engine.blocks import Columns, Program, Subtrees
 from treekernels.kernels.engine.numbering import find, u
-from treekernels.kernels.engine.sigma import Sigma, to_sigma
+from treekernels.kernels.engine.sigma import Sigma
 from treekernels.utils.jit import compiled, inlined
 
 LANES = 4  # rows whose sums over the columns' nodes are taken together
@@ -73,24 +73,25 @@ class Window(NamedTuple):
 
 def compute_tile(
     decay: Decay,
-    a: Rows,
+    a: Program,
+    syntactic: np.ndarray,
     b: Columns,
-    cosines: Sigma,
+    sigma: Sigma,
     scales: tuple[np.ndarray, np.ndarray],
     window: Window,
 ) -> tuple[int, int]:
     """Write the kernel of a's last trees with all of b's, times both trees' scales.
 
-    The `cosines` are overwritten. Returns the row and the column of a value that is too large for
+    `syntactic` is by a's label. Returns the row and the column of a value that is too large for
     64 bits, at which the work ends, or else -1 twice.
     """
-    groups, weight = find(b.groups, a.group_keys), np.where(a.syntactic, decay.syntax_weight, 1.0)
-    to_sigma(cosines, a, b, weight, decay.threshold, decay.power)
     subtrees, edges = b.subtrees, find(b.edges, a.edge_keys)
-    places, size = _places(a.places, groups, b.subtree_start, b.label_start, subtrees.slot_start)
+    places, size = _places(
+        a.places, sigma.groups, b.subtree_start, b.label_start, subtrees.slot_start
+    )
     values = np.empty(size)  # numpy asks for huge pages, which are quicker to get
     _start(values, places, subtrees, decay)
-    return _run(a.program, weight, subtrees, edges, cosines, places, values, decay, *scales, window)
+    return _run(a, syntactic, subtrees, edges, sigma, places, values, decay, *scales, window)
 
 
 @compiled
@@ -132,7 +133,7 @@ def _start(values: np.ndarray, places: Places, b: Subtrees, decay: Decay) -> Non
 @compiled
 def _run(
     a: Program,
-    weight: np.ndarray,
+    syntactic: np.ndarray,
     b: Subtrees,
     edges: np.ndarray,
     sigma: Sigma,
@@ -144,7 +145,7 @@ def _run(
     window: Window,
 ) -> tuple[int, int]:
     """Take a's steps from its last tree on, and sum Δ over the nodes for each row of the tile."""
-    (start, first, length, labels), (sigma_start, cosines), label = places, sigma, b.label
+    (start, first, length, labels), (sigma_start, cosines, _), label = places, sigma, b.label
     step, subtrees, first_tree = u(0), u(len(label)), len(a.node_start) - 1 - len(a_scales)
     sums, band = np.zeros((LANES, len(label))), np.empty((len(b_scales), BAND))
     for row in range(len(a_scales) - 1, -1, -1):
@@ -159,7 +160,7 @@ def _run(
                     source = start[u(before)] if before >= 0 else empty
                     operand = u(a.operand[step])
                     if child < 0:
-                        factor = decay.mu * weight[operand]
+                        factor = decay.mu * (decay.syntax_weight if syntactic[operand] else 1.0)
                         span = at, source, left, width, labels[target]
                         _close(values, span, factor, cosines, u(sigma_start[operand]), label)
                     else:

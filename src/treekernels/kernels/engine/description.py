@@ -10,13 +10,19 @@ from typing import NamedTuple
 import numpy as np
 
 from treekernels.encoders.encoder import Encoder, contexts_of
-from treekernels.kernels.engine.numbering import Alphabet, distinct, parents_of, renumbered
+from treekernels.kernels.engine.numbering import (
+    Alphabet,
+    distinct,
+    parents_of,
+    renumbered,
+    strings_among,
+)
 from treekernels.kernels.engine.similarity import Family, Smoothing
 from treekernels.space.word_space import EMPTY, WordSpace, penn_key
 from treekernels.trees.forest import Forest, starts
-from treekernels.trees.labels import NONE, RELATION, TEXT, Labels
+from treekernels.trees.labels import NONE, RELATION, TEXT, Labels, numbering
 from treekernels.trees.pruning import MARK
-from treekernels.trees.sentence import NO_WORD, split_compound, split_key
+from treekernels.trees.sentence import split_compound, split_key
 from treekernels.utils.vectors import unit_rows
 
 OTHER, WORD, LONE_HEAD, PAIR = range(4)  # a label's shape; the last two are compounds
@@ -57,8 +63,9 @@ class Described(NamedTuple):
 def identities(forest: Forest, alphabet: Alphabet) -> tuple[np.ndarray, np.ndarray]:
     """Identify a forest's labels by their kind and text, and give each node's number among them."""
     node, label = renumbered(forest.label, len(forest.labels))
-    strings, names = _strings_of(forest.labels, forest.labels.parts[forest.label[node], :RELATION])
-    first, number = distinct(identity := alphabet.of_tuples(*alphabet.of(strings)[names]))
+    names = forest.labels.parts[forest.label[node], :RELATION].T
+    identity = alphabet.of_tuples(*alphabet.of_strings(forest.labels, names))
+    first, number = distinct(identity)
     return identity[first], label if len(first) == len(node) else number[label]
 
 
@@ -68,8 +75,11 @@ def describe(
     """Find a forest's distinct labels, and each node's number among them."""
     space = similarity.space
     node, named = renumbered(forest.label, len(forest.labels))
-    parts, strings = _split(forest.labels, forest.label[node], similarity)
-    identity = alphabet.of_tuples(*alphabet.of(strings)[np.array(parts[1:])])
+    shape, columns = _split(forest.labels, forest.label[node], similarity)
+    identity = alphabet.of_tuples(*alphabet.of_strings(forest.labels, columns))
+    lacks_head = (shape >= LONE_HEAD) & (columns[2] == forest.labels.no_word)
+    strings, columns = strings_among(forest.labels, columns)
+    parts = Parts(shape, *columns)
     # A use is a label in a word space, and a node in an encoder: what has vectors of its own.
     if isinstance(space, Encoder):
         node = use_of_node = np.arange(len(named))[::-1]
@@ -80,10 +90,7 @@ def describe(
     else:
         label_of_use, use_of_node, placed = np.arange(len(node)), named, np.zeros(len(node), bool)
         vectors, head, modifier = _looked_up(space, strings, parts)
-    if NO_WORD in strings:
-        head[
-            ((parts.shape >= LONE_HEAD) & (parts.head == strings.index(NO_WORD)))[label_of_use]
-        ] = -1
+    head[lacks_head[label_of_use]] = -1
     # A word without a vector takes its partner's.
     head, modifier = np.where(head < 0, modifier, head), np.where(modifier < 0, head, modifier)
 
@@ -95,37 +102,25 @@ def describe(
     return described, number[use_of_node]
 
 
-def _strings_of(labels: Labels, numbers: np.ndarray) -> tuple[list[str], np.ndarray]:
-    """List the strings in some columns of numbers, with "" for NONE, and renumber each column."""
-    flat = numbers.T.ravel()
-    last, new = renumbered(flat + 1, len(labels.strings) + 1)
-    strings = labels.strings_at(used := flat[last])
-    for at in np.flatnonzero(used == NONE):
-        strings[at] = ""
-    return strings, new.reshape(numbers.shape[::-1])
-
-
-def _split(table: Labels, labels: np.ndarray, similarity: Smoothing) -> tuple[Parts, list[str]]:
-    """Keep the parts of some labels that count for the similarity."""
+def _split(
+    table: Labels, labels: np.ndarray, similarity: Smoothing
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return some labels' shapes, and their other `Parts` as numbers in the table's strings."""
     own = Labels(table.strings, table.parts.take(labels, axis=0))
     kind, text, relation, head, modifier = own.parts.T
     is_word = own.of_kind("LEX") & similarity.smooth_leaves
     is_compound = own.of_kind("COMP") & (similarity.composition is not None)
     for malformed in text[is_compound & (relation == NONE)][:1]:
         split_compound(table.strings[malformed])  # raises
+    is_lone = is_compound & (modifier == table.no_word)
+    has_relation = is_compound & (similarity.same_relation | ~is_lone)
     columns = (
         kind,
-        np.where(is_compound, relation, np.where(is_word, NONE, text)),
+        np.where(has_relation, relation, np.where(is_word | is_compound, NONE, text)),
         np.where(is_compound, head, np.where(is_word, text, NONE)),
         np.where(is_compound, modifier, NONE),
     )
-    strings, (kind, text, head, modifier) = _strings_of(table, np.array(columns).T)
-    is_lone = modifier == (strings.index(NO_WORD) if NO_WORD in strings else NONE)
-    if not similarity.same_relation:
-        text[is_lone] = len(strings)
-        strings.append("")
-    shape = is_word * WORD + is_compound * np.where(is_lone, LONE_HEAD, PAIR)
-    return Parts(shape, kind, text, head, modifier), strings
+    return is_word * WORD + is_compound * np.where(is_lone, LONE_HEAD, PAIR), np.array(columns)
 
 
 def _looked_up(space: WordSpace, strings: list[str], parts: Parts) -> tuple[np.ndarray, ...]:
@@ -166,8 +161,9 @@ def _families(
     parts: Parts, strings: list[str], has_vector: np.ndarray, similarity: Smoothing
 ) -> tuple[list[Family], np.ndarray]:
     """Ask the similarity for each distinct family, and give each label's number among them."""
-    tags, traits = [tag for _, tag in map(split_key, strings)], Alphabet()
-    tag, name = traits.of(tags), np.where(parts.shape == OTHER, parts.kind, parts.text)
+    tags = [tag for _, tag in map(split_key, strings)]
+    tag = np.fromiter(map(numbering().__getitem__, tags), np.int64, len(tags))
+    name = np.where(parts.shape == OTHER, parts.kind, parts.text)
     both_tags = (tag[parts.head] * len(tags) + tag[parts.modifier]) * 8 + 2 * parts.shape
     examples, family = distinct(distinct(both_tags + has_vector)[1] << 32 | name)
 

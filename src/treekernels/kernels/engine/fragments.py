@@ -50,7 +50,7 @@ class Shuffles(NamedTuple):
 def dag_of(forest: Forest, label: np.ndarray) -> SubtreeDag:
     """Merge a forest's equal subtrees, given a number for each node's label."""
     arity = forest.arity.astype(np.int64)
-    steps = steps_of(label, np.arange(label.max() + 1), arity, len(label))
+    steps = steps_of(label, np.arange(label.max() + 1), arity)
     _, node, at_node = np.unique(steps.at_node, return_index=True, return_inverse=True)
     start, child = children_of(arity)
     return SubtreeDag(label[node], arity[node], start[node], at_node[child], at_node, forest.sizes)
@@ -165,7 +165,7 @@ def label_vectors(
         used, label = np.unique(forest.label, return_inverse=True)
         return _phases([("label", *name) for name in forest.labels.names(used)], seed, bins), label
 
-    described, label = describe(forest, similarity, Alphabet())
+    described, label = describe(forest, similarity, Alphabet(forest.labels))
     families = [described.families[at] for at in described.family.tolist()]
     # A match across classes, as of a lone head with a pair, is no dot product and is left out.
     matches = [next((m for m in each.matches if m.offers == m.seeks), None) for each in families]

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from treekernels.trees.labels import NONE, Labels
 from treekernels.utils.jit import compiled
 
 u: Any = np.uint64  # "unsigned": numba need not test such an index for its sign
@@ -49,32 +50,47 @@ class Steps(NamedTuple):
 class Alphabet:
     """Numbers of 32 bits for all that the forests of one comparison must agree on.
 
-    An alphabet with a `base` takes that one's numbers and leaves it as it is. So prepared trees can
-    meet any number of new ones, in any threads, without growing.
+    Strings have the numbers of one forest's table, and other tables' strings are translated.
     """
 
-    def __init__(self, base: Alphabet | None = None) -> None:
-        self._sequences = _NO_KEYS
-        self._their_sequences: Index = base._sequences if base else _NO_KEYS
-        self._their_items: dict[Any, int] = base._items if base else {}
-        self._items: dict[Any, int] = defaultdict(count(len(self._their_items)).__next__)
+    def __init__(self, table: Labels, trunk: Alphabet | None = None) -> None:
+        self._table, self._trunk, self._sequences = table, trunk, _NO_KEYS
+        self._items: dict[Any, int] = defaultdict(count(len(trunk._items) if trunk else 0).__next__)
+
+    def branch(self) -> Alphabet:
+        """Make an alphabet that takes this one's numbers, and leaves this one as it is.
+
+        So prepared trees can meet any number of new ones, in any threads, without growing.
+        """
+        return Alphabet(self._table, self)
 
     def of(self, items: Sequence[Hashable]) -> np.ndarray:
         """Number strings or tuples."""
         numbers: Any = map(self._items.__getitem__, items)
-        if self._their_items:
-            numbers = map(self._their_items.get, items, numbers)
+        if self._trunk:
+            numbers = map(self._trunk._items.get, items, numbers)
         return np.fromiter(numbers, np.int64, len(items))
+
+    def of_strings(self, table: Labels, numbers: np.ndarray) -> np.ndarray:
+        """Translate numbers in a table's strings, or NONE."""
+        if table.strings is self._table.strings:
+            return numbers
+        strings, new = strings_among(table, numbers)
+        unknown = (self.of(strings) + len(self._table.strings)).tolist()
+        found = np.fromiter(map(self._table.numbers.get, strings, unknown), np.int64, len(strings))
+        return np.where(numbers == NONE, NONE, found[new])
 
     def of_sequences(self, first: np.ndarray, rest: Runs) -> np.ndarray:
         """Number sequences of numbers, each of which is one of `first` and then a run."""
-        self._sequences, numbers = _chained(self._their_sequences, self._sequences, first, rest)
+        known = self._trunk._sequences if self._trunk else _NO_KEYS
+        self._sequences, numbers = _chained(known, self._sequences, first, rest)
         return numbers
 
     def of_tuples(self, first: np.ndarray, *others: np.ndarray) -> np.ndarray:
         """Number the tuples that some arrays of numbers make, element by element."""
         start = np.arange(len(first) + 1) * len(others)
-        return self.of_sequences(first, Runs(start, np.stack(others, 1, dtype=np.int64).ravel()))
+        rest = Runs(start, np.stack(others, 1, dtype=np.int64).ravel())
+        return self.of_sequences(first.astype(np.int64), rest)
 
 
 _NO_KEYS = Index(np.empty(0, np.int64), np.full(8, -1, np.int32))
@@ -99,7 +115,7 @@ def _place(table: np.ndarray, keys: np.ndarray, key: int) -> int:
 
 
 @compiled
-def _chained(base: Index, own: Index, first: np.ndarray, rest: Runs) -> tuple[Index, np.ndarray]:
+def _chained(trunk: Index, own: Index, first: np.ndarray, rest: Runs) -> tuple[Index, np.ndarray]:
     """Number each prefix by the one before it and its last item, from -1 down, and extend `own`."""
     known, numbers = len(own.keys), np.empty_like(first)
     table, keys = _empty_table(known + len(rest.item)), np.empty(known + len(rest.item), np.int64)
@@ -108,13 +124,13 @@ def _chained(base: Index, own: Index, first: np.ndarray, rest: Runs) -> tuple[In
     for index, prefix in enumerate(first):
         for k in range(rest.start[index], rest.start[index + 1]):
             key = (prefix << 32) + rest.item[k]
-            number = base.table[_place(base.table, base.keys, key)]
+            number = trunk.table[_place(trunk.table, trunk.keys, key)]
             if number < 0:
                 at = _place(table, keys, key)
                 if table[at] < 0:
                     table[at], keys[known] = known, key
                     known += 1
-                number = len(base.keys) + table[at]
+                number = len(trunk.keys) + table[at]
             prefix = -1 - number
         numbers[index] = prefix
     return Index(keys[:known], table), numbers
@@ -163,6 +179,15 @@ def _renumbered(numbers: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.nd
     return last[:found], numbers
 
 
+def strings_among(table: Labels, numbers: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """List the strings that some numbers stand for, with "" for NONE, and number them anew."""
+    last, new = renumbered((flat := numbers.ravel()) + 1, len(table.strings) + 1)
+    strings = table.strings_at(used := flat[last])
+    for at in np.flatnonzero(used == NONE):
+        strings[at] = ""
+    return strings, new.reshape(numbers.shape)
+
+
 def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the first index of each distinct key, and each key's number among them."""
     index, numbers = numbered(keys)
@@ -209,14 +234,13 @@ def parents_of(arity: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def steps_of(label: np.ndarray, group: np.ndarray, arity: np.ndarray, reach: int) -> Steps:
+def steps_of(label: np.ndarray, group: np.ndarray, arity: np.ndarray) -> Steps:
     """List the steps that build some trees, of which equal subtrees need only one set.
 
-    Parents of one `group`, which is given by label, share their lists of children. A step that was
-    not needed within the last `reach` nodes is taken anew.
+    Parents of one `group`, which is given by label, share their lists of children.
     """
     nodes = len(label)
-    keys, before, child, first_label, last_node = np.empty((5, 2 * nodes), np.int64)
+    keys, before, child, first_label = np.empty((4, 2 * nodes), np.int64)
     at_node, stack = np.empty_like(label), np.empty_like(label)
     table, taken, top = _empty_table(2 * nodes), 0, 0
     for node in range(nodes - 1, -1, -1):
@@ -226,12 +250,11 @@ def steps_of(label: np.ndarray, group: np.ndarray, arity: np.ndarray, reach: int
             left = step if step >= 0 else -1 - group[label[node]]
             key = (left << 32) + (added if added >= 0 else -1 - label[node])
             at = _place(table, keys, key)
-            found = table[at]
-            if found < 0 or last_node[found] - node > reach:
+            if table[at] < 0:
                 keys[taken], before[taken], child[taken] = key, step, added
-                first_label[taken], table[at], found = label[node], taken, taken
+                first_label[taken], table[at] = label[node], taken
                 taken += 1
-            last_node[found], step = node, found
+            step = table[at]
         at_node[node] = stack[bottom] = step
         top = bottom + 1
     return Steps(before[:taken], child[:taken], first_label[:taken], at_node)

@@ -17,25 +17,28 @@ class Sigma(NamedTuple):
 
     start: np.ndarray
     values: np.ndarray
+    groups: np.ndarray  # the columns' number of each of the rows' groups, or -1
 
 
 def cosines_between(a: Rows, b: Columns, first_tree: int) -> Sigma:
     """Compute the cosines of a's labels with b's, for a's trees from `first_tree` on."""
     needed = a.labels_from[first_tree]
-    start = _row_starts(find(b.groups, a.group_keys), a.group, needed, b.label_start)
-    sigma = Sigma(start, np.zeros(start[-1], np.float32))
+    start = _row_starts(groups := find(b.groups, a.group_keys), a.group, needed, b.label_start)
+    sigma = Sigma(start, np.zeros(start[-1], np.float32), groups)
     if len(a.sought):
         _cosines(sigma, a.matches, b.matches, find(b.offered, a.sought), b.column)
     return sigma
 
 
 def to_sigma(
-    sigma: Sigma, a: Rows, b: Columns, weight: np.ndarray, threshold: float, power: int
-) -> None:
+    sigma: Sigma, a: Rows, b: Columns, threshold: float, power: int, syntax_weight: float
+) -> Sigma:
     """Turn cosines into σ in place: apply the threshold and the power, and match equal labels."""
     if len(a.sought):
         _threshold(sigma.values, threshold, power)
-    _equal_labels(sigma, find(b.identities, a.identity), b.column, weight, threshold)
+    equal = find(b.identities, a.identity)
+    _equal_labels(sigma, equal, b.column, a.syntactic, syntax_weight >= threshold, threshold <= 1)
+    return sigma
 
 
 @compiled
@@ -53,7 +56,7 @@ def _row_starts(
 @compiled
 def _cosines(sigma: Sigma, a: Matches, b: Matches, offered: np.ndarray, column: np.ndarray) -> None:
     """Fill in the cosines, with one product of matrices for each key that both sides have."""
-    start, values = sigma
+    start, values, _ = sigma
     left, right = np.empty(len(a.label), np.int64), np.empty(len(b.label), np.int64)
     row_at, column_at = np.empty(len(a.label), np.uint64), np.empty(len(b.label), np.uint64)
     products = np.empty(min(len(a.label), AT_ONCE) * len(b.label), np.float32)
@@ -135,8 +138,16 @@ def _threshold(cosines: np.ndarray, threshold: float, power: int) -> None:
 
 @compiled
 def _equal_labels(
-    sigma: Sigma, equal: np.ndarray, column: np.ndarray, weight: np.ndarray, threshold: float
+    sigma: Sigma,
+    equal: np.ndarray,
+    column: np.ndarray,
+    syntactic: np.ndarray,
+    of_syntactic: bool,
+    of_other: bool,
 ) -> None:
+    """Give equal labels 1, or 0 where the threshold is above their weight."""
     for label, theirs in enumerate(equal):
         if theirs >= 0 and sigma.start[label] < sigma.start[label + 1]:
-            sigma.values[sigma.start[label] + column[theirs]] = weight[label] >= threshold
+            sigma.values[sigma.start[label] + column[theirs]] = (
+                of_syntactic if syntactic[label] else of_other
+            )

@@ -1,47 +1,36 @@
-"""Computing a kernel matrix in tiles, each of a panel of rows and a block of columns.
+"""Computing a kernel matrix in tiles, each of a strip of rows and a block of columns.
 
-Both are runs of adjacent trees, and a panel is several blocks. They depend on the trees alone and
-a shard is a set of whole tiles, so neither the number of threads nor the number of shards changes
-a value. A panel is encoded when its turn comes, and held only while it is needed.
+A shard is a set of whole tiles. A panel is encoded when its turn comes, and held only while it is
+needed.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import cycle, islice, pairwise
+from itertools import cycle, islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.kernels.engine.blocks import Columns, Rows, as_columns, as_rows
+from treekernels.kernels.engine import panels
+from treekernels.kernels.engine.blocks import Columns, Rows
 from treekernels.kernels.engine.delta import Decay, Window, compute_tile
 from treekernels.kernels.engine.encoding import Encoded
 from treekernels.kernels.engine.numbering import Alphabet
 from treekernels.kernels.engine.pairwise import along
-from treekernels.kernels.engine.sigma import Sigma, cosines_between
+from treekernels.kernels.engine.panels import Panel, Run, Strip, joined
+from treekernels.kernels.engine.sigma import Sigma, cosines_between, to_sigma
 from treekernels.kernels.engine.threads import Job, Once, run_jobs
-from treekernels.trees.forest import Forest, starts
+from treekernels.trees.forest import Forest
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import Bar, progress
 from treekernels.utils.threads import one_blas_thread, usable_threads
 
 COSINE_BYTES = 750_000_000  # enough for all pairs of words of 2,000 questions, in context
-SIGMA_CELLS = 2**22  # values of σ in a tile, roughly; where most labels differ, panels are lower
-LEAST_NODES = 16  # that a tree counts as, or tiny trees would make tiles of many millions of pairs
 WORTH_THREADS = 0.5  # the least work for which threads start, in tiles of one block by one
 
 # Takes the rows, the columns and the 32-bit values of a block by a block, from several threads.
 Store = Callable[[slice, slice, np.ndarray], None]
-
-
-class Sizes(NamedTuple):
-    """Limits on a block and a panel, which bound a tile's memory however long the texts are."""
-
-    block_nodes: int
-    panel_blocks: int
-
-
-SIZES = Sizes(8192, 20)  # a tall panel takes each of its words' cosines once for many trees
-CONTEXTUAL_SIZES = Sizes(2048, 4)  # no two words share a label, so there is nothing to gain
 
 
 class Block(NamedTuple):
@@ -52,22 +41,20 @@ class Block(NamedTuple):
     scales: Callable[[], np.ndarray]  # 1 / sqrt(K(x, x)), 0 where that is 0, or 1 if not normalised
 
 
-class Panel(NamedTuple):
-    """Some rows of a matrix, in all that does not depend on the `Decay`."""
-
-    trees: Encoded
-    top: int  # the row of its first tree
-    rows: Callable[[], Rows]
-    spans: list[slice]  # of its blocks
-    columns: list[Callable[[], Columns]]
-
-
 class Prepared(NamedTuple):
     """All columns of a matrix, with the numbers that the rows must take over."""
 
     alphabet: Alphabet
     blocks: list[Block]
     trees: int
+
+
+class Target(NamedTuple):
+    """Where a call's tiles go."""
+
+    into: np.ndarray | Store
+    bar: Bar
+    triangle: bool  # whether only the blocks on and below the diagonal are wanted
 
 
 class Memo:
@@ -102,7 +89,7 @@ class Tiler:
     ) -> None:
         self._encode, self._decay, self._normalize = encode, decay, normalize
         self._n_jobs = n_jobs
-        self._sizes = CONTEXTUAL_SIZES if contextual else SIZES
+        self._sizes = panels.CONTEXTUAL_SIZES if contextual else panels.SIZES
         self._memo: Memo | None = None
 
     def with_cache(self, cache: dict[Any, Any] | None) -> "Tiler":
@@ -123,18 +110,18 @@ class Tiler:
 
     def blocks(self, y: Forest) -> Prepared:
         """Encode trees once, as the columns of later calls to `between`."""
-        prepared = Prepared(Alphabet(), [], len(y))
+        prepared = Prepared(Alphabet(y.labels), [], len(y))
 
         def jobs() -> Iterator[Job]:
-            for panel in self._panels(y, prepared.alphabet):
+            for panel in self._panels(y, lambda: prepared.alphabet):
                 prepared.blocks.extend(blocks := self._blocks(panel))
-                yield from _bands(panel.trees)
+                yield from _bands(panel.run)
                 for block in blocks:
                     yield from (block.columns, block.scales)
                     bar.update(block.span.stop - block.span.start)
 
         with progress(None, "Preparing", len(y), unit=" trees") as bar:
-            self._run(jobs(), self._in_blocks(y) / 8)
+            run_jobs(jobs(), self._threads(self._in_blocks(y) / 8))
         return prepared
 
     def between(
@@ -148,12 +135,12 @@ class Tiler:
         """Compute one shard of K(x, columns). Panels go to the shards in turn."""
 
         def jobs() -> Iterator[Job]:
-            for panel in self._panels(x, Alphabet(columns.alphabet), shard, shards):
-                yield from self._jobs(panel, self._blocks(panel), columns.blocks, tile)
+            for panel in self._panels(x, columns.alphabet.branch, shard, shards):
+                yield from self._jobs(panel, self._blocks(panel), columns.blocks, target, threads)
 
         with _counting(len(x) * columns.trees // shards) as bar:
-            tile = partial(self._tile, into, bar, False)
-            self._run(jobs(), self._in_blocks(x) * len(columns.blocks))
+            target = Target(into, bar, False)
+            run_jobs(jobs(), threads := self._threads(self._in_blocks(x) * len(columns.blocks)))
 
     def triangle(
         self, x: Forest, into: np.ndarray | Store, shard: int = 0, shards: int = 1
@@ -165,56 +152,62 @@ class Tiler:
 
         def jobs() -> Iterator[Job]:
             held: list[Block] = []
+            alphabet = Alphabet(x.labels)
             turns = cycle([*range(shards), *reversed(range(shards))])
-            for panel in self._kept("triangle", self._panels(x, Alphabet())):
+            for panel in self._kept("triangle", self._panels(x, lambda: alphabet)):
                 blocks = self._blocks(panel)
                 held += [block for block in blocks if next(turns) == shard]
-                yield from self._jobs(panel, blocks, held, tile)
+                yield from self._jobs(panel, blocks, held, target, threads)
 
         with _counting(len(x) * (len(x) + 1) // 2 // shards) as bar:
-            tile = partial(self._tile, into, bar, True)
-            self._run(jobs(), self._in_blocks(x) ** 2 / 2)
+            target = Target(into, bar, True)
+            run_jobs(jobs(), threads := self._threads(self._in_blocks(x) ** 2 / 2))
 
     def paired(self, *sides: Forest) -> np.ndarray:
         """Compute each K(x[i], y[i]) of two forests, or of one each K(x[i], x[i]), unnormalised."""
         values, norms = np.empty(len(sides[0])), self._normalize and len(sides) > 1
 
-        def encoded() -> Iterator[tuple[slice, list[slice], list[Encoded]]]:
-            for run, spans in self._runs(np.maximum(sides[0].sizes, sides[-1].sizes)):
-                alphabet = Alphabet()
-                yield run, spans, [self._encode(side[run], alphabet) for side in sides]
+        def encoded() -> Iterator[tuple[list[slice], list[Run]]]:
+            nodes = np.maximum(sides[0].sizes, sides[-1].sizes)
+            for spans in panels.runs_of_blocks(nodes, self._sizes):
+                alphabet = Alphabet(sides[0].labels)
+                yield spans, [self._run(side, spans, alphabet) for side in sides]
 
-        def compute(span: slice, top: int, trees: list[Encoded]) -> None:
-            values[span], *squares = self._along(span, top, *trees, norms=norms)
+        def compute(span: slice, runs: list[Run]) -> None:
+            values[span], *squares = self._along(span, *runs, norms=norms)
             for each in squares:
                 values[span] *= _scales(each)
             bar.update(span.stop - span.start)
 
         def jobs() -> Iterator[Job]:
-            for run, spans, trees in self._kept("paired", encoded()):
-                yield from _bands(*trees)
-                yield from (partial(compute, span, run.start, trees) for span in spans)
+            for spans, runs in self._kept("paired", encoded()):
+                yield from _bands(*runs)
+                yield from (partial(compute, span, runs) for span in spans)
 
         with progress(None, "Comparing", len(values), unit=" pairs") as bar:
-            self._run(jobs(), self._in_blocks(sides[0]) / 8)
+            run_jobs(jobs(), self._threads(self._in_blocks(sides[0]) / 8))
         return values
 
     def by_node(self, x: Forest, columns: Prepared) -> np.ndarray:
         """Split one tree's K(x, columns) among its nodes, by letting each node count as a tree."""
         values = np.empty((size := len(x.label), columns.trees))
         with one_blas_thread():
-            [panel] = self._panels(x, Alphabet(columns.alphabet))
+            [panel] = self._panels(x, columns.alphabet.branch)
             rows, scales = panel.rows(), self._blocks(panel)[0].scales().repeat(size)
-            rows = rows._replace(program=rows.program._replace(node_start=np.arange(size + 1)))
+            program = panel.strips[0].program()._replace(node_start=np.arange(size + 1))
             for block in columns.blocks:
-                window = Window.of(values, 0, block.span.start)
-                if (fault := self._fill(rows, scales, block, window, 0))[0] >= 0:
+                fault = compute_tile(
+                    *(self._decay, program, rows.syntactic, block.columns()),
+                    *(self._sigma(panel, block, 0), (scales, block.scales())),
+                    Window.of(values, 0, block.span.start),
+                )
+                if fault[0] >= 0:
                     raise _too_large(0, block.span.start + fault[1])
         return values
 
-    def _run(self, jobs: Iterator[Job], work: float) -> None:
-        # Threads are counted at each call: a model keeps its tiler, and limits change.
-        run_jobs(jobs, usable_threads(self._n_jobs) if work >= WORTH_THREADS else 1)
+    def _threads(self, work: float) -> int:
+        # They are counted at each call: a model keeps its tiler, and limits change.
+        return usable_threads(self._n_jobs) if work >= WORTH_THREADS else 1
 
     def _in_blocks(self, forest: Forest) -> float:
         return len(forest.label) / self._sizes.block_nodes
@@ -222,66 +215,72 @@ class Tiler:
     def _kept(self, name: str, items: Iterable[Any]) -> Iterable[Any]:
         return self._memo.listed(name, items) if self._memo else items
 
-    def _runs(self, sizes: np.ndarray) -> Iterator[tuple[slice, list[slice]]]:
-        """Cut trees into blocks, and yield each run of blocks that is encoded together."""
-        ends, edges = starts(np.maximum(sizes, LEAST_NODES)), [0]
-        while (top := edges[-1]) < len(sizes):
-            fitting = ends.searchsorted(ends[top] + self._sizes.block_nodes, "right") - 1
-            edges.append(max(int(fitting), top + 1))
-        spans = [slice(*each) for each in pairwise(edges)]
-        for run in _evenly(spans, -(-len(spans) // self._sizes.panel_blocks)):
-            yield slice(run[0].start, run[-1].stop), run
+    def _run(self, x: Forest, spans: list[slice], alphabet: Alphabet) -> Run:
+        return Run(self._encode(x[joined(spans)], alphabet), spans[0].start)
 
     def _panels(
-        self, x: Forest, alphabet: Alphabet, shard: int = 0, shards: int = 1
+        self, x: Forest, alphabet: Callable[[], Alphabet], shard: int = 0, shards: int = 1
     ) -> Iterator[Panel]:
-        for run, spans in islice(self._runs(x.sizes), shard, None, shards):
-            trees = self._encode(x[run], alphabet)
-            panels = -(-trees.comparable_pairs() // (len(spans) * SIGMA_CELLS))
-            for own in _evenly(spans, min(panels, len(spans))):
-                part = partial(_made, trees, run.start)
-                rows = Once(part, as_rows, slice(own[0].start, own[-1].stop))
-                columns: list[Any] = [Once(part, as_columns, span) for span in own]
-                yield Panel(trees, run.start, rows, own, columns)
+        for spans in islice(panels.runs_of_blocks(x.sizes, self._sizes), shard, None, shards):
+            yield from panels.panels_of(self._run(x, spans, alphabet()), spans, self._sizes)
 
     def _blocks(self, panel: Panel) -> list[Block]:
         def scales(span: slice) -> np.ndarray:
             if not self._normalize:
                 return np.ones(span.stop - span.start)
-            return _scales(*self._along(span, panel.top, panel.trees))
+            return _scales(*self._along(span, run))
 
-        both = zip(panel.spans, panel.columns, strict=True)
+        run, both = panel.run, zip(panel.spans, panel.columns, strict=True)
         return [Block(span, columns, Once(scales, span)) for span, columns in both]
 
     def _jobs(
-        self, panel: Panel, blocks: list[Block], columns: Sequence[Block], tile: Callable[..., None]
+        self, panel: Panel, own: list[Block], columns: Sequence[Block], target: Target, threads: int
     ) -> Iterator[Job]:
-        """Yield a panel's jobs: first what all its tiles need, so that the threads share it."""
+        """Yield a panel's jobs, each early enough that no thread need wait for another's."""
         if columns:
-            yield from _bands(panel.trees)
-            yield from (panel.rows, *(block.scales for block in blocks))
+            yield from _bands(panel.run)
+            yield from (panel.rows, *(block.scales for block in own))
+            yield from (strip.program for strip in panel.strips)
             yield from (block.columns for block in columns)
-        yield from (partial(tile, panel, blocks, block) for block in columns)
+        waiting: deque[list[Job]] = deque()
+        for block in columns:
+            top = max(block.span.start if target.triangle else 0, panel.spans[0].start)
+            yield (sigma := Once(self._sigma, panel, block, top - panel.spans[0].start))
+            waiting.append([])
+            for strip in panel.strips:
+                if below := [own[at] for at in strip.blocks if own[at].span.start >= top]:
+                    waiting[-1].append(
+                        partial(self._tile, panel, strip, below, block, sigma, target)
+                    )
+            if len(waiting) == threads:
+                yield from waiting.popleft()
+        while waiting:
+            yield from waiting.popleft()
+
+    def _sigma(self, panel: Panel, block: Block, first_tree: int) -> Sigma:
+        rows, columns, decay = panel.rows(), block.columns(), self._decay
+        cosines = (self._memo.cosines if self._memo else cosines_between)(rows, columns, first_tree)
+        return to_sigma(cosines, rows, columns, decay.threshold, decay.power, decay.syntax_weight)
 
     def _tile(
         self,
-        into: np.ndarray | Store,
-        bar: Bar,
-        triangle: bool,
         panel: Panel,
-        blocks: list[Block],
+        strip: Strip,
+        below: list[Block],
         block: Block,
+        sigma: Callable[[], Sigma],
+        target: Target,
     ) -> None:
-        """Compute a panel's tile; with `triangle`, only its blocks on and below the diagonal."""
-        below = [each for each in blocks if not triangle or each.span.start >= block.span.start]
+        """Compute the tile of a block of columns and the last blocks of a strip."""
         scales, top = np.concatenate([each.scales() for each in below]), below[0].span.start
-        width, diagonal = block.span.stop - block.span.start, below[0] is block
+        into, width, diagonal = target.into, block.span.stop - block.span.start, below[0] is block
         if isinstance(into, np.ndarray):
             tile = into[top : top + len(scales), block.span]
-            window = Window.of(into, top, block.span.start, triangle)
+            window = Window.of(into, top, block.span.start, target.triangle)
         else:
             window = Window.of(tile := np.empty((len(scales), width), np.float32))
-        i, j = self._fill(panel.rows(), scales, block, window, top - panel.spans[0].start)
+        sides = strip.program(), panel.rows().syntactic, block.columns()
+        i, j = compute_tile(self._decay, *sides, sigma(), (scales, block.scales()), window)
         if i >= 0:
             raise _too_large(top + i, block.span.start + j)
         if diagonal and self._normalize:
@@ -290,37 +289,19 @@ class Tiler:
             if diagonal:
                 tile[:width] = np.where(np.tri(width, dtype=bool), tile[:width], tile[:width].T)
             for each in below:
-                into(each.span, block.span, tile[each.span.start - top : each.span.stop - top])
-        bar.update(tile.size - diagonal * width * (width - 1) // 2)
+                into(each.span, block.span, tile[panels.shifted(each.span, -top)])
+        target.bar.update(tile.size - diagonal * width * (width - 1) // 2)
 
-    def _fill(
-        self, rows: Rows, scales: np.ndarray, block: Block, window: Window, first_tree: int
-    ) -> tuple[int, int]:
-        columns = block.columns()
-        cosines = (self._memo.cosines if self._memo else cosines_between)(rows, columns, first_tree)
-        return compute_tile(self._decay, rows, columns, cosines, (scales, block.scales()), window)
-
-    def _along(
-        self, span: slice, top: int, *sides: Encoded, norms: bool = False
-    ) -> list[np.ndarray]:
-        """Compare the trees of some rows one by one. The sides start at the row `top`."""
-        rows = slice(span.start - top, span.stop - top)
-        values = along(self._decay, *(side.part(rows) for side in sides), norms=norms)
+    def _along(self, span: slice, *runs: Run, norms: bool = False) -> list[np.ndarray]:
+        """Compare the trees of some rows one by one."""
+        values = along(self._decay, *(run.part(span) for run in runs), norms=norms)
         if not (finite := np.isfinite(values).all(axis=0)).all():
             raise _too_large(*[span.start + int(finite.argmin())] * 2)
         return values
 
 
-def _made(trees: Encoded, top: int, make: Callable[[Encoded], Any], span: slice) -> Any:
-    return make(trees.part(slice(span.start - top, span.stop - top)))
-
-
-def _bands(*sides: Encoded) -> list[Job]:
-    return [band for side in sides for vectors in side.vectors for band in vectors.bands]
-
-
-def _evenly(spans: list[slice], parts: int) -> Iterator[list[slice]]:
-    return (spans[len(spans) * at // parts : len(spans) * (at + 1) // parts] for at in range(parts))
+def _bands(*runs: Run) -> list[Job]:
+    return [band for run in runs for vectors in run.trees.vectors for band in vectors.bands]
 
 
 def _counting(values: int) -> Bar:
