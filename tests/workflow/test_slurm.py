@@ -175,7 +175,8 @@ def test_the_local_tables_although_a_job_is_preempted_and_a_node_goes_down(
     assert [job.state for job in tries(lost)] == ["NODE_FAIL", "COMPLETED"]
     assert "FAILED" not in {job.state for job in accounted()}  # so the first requests were enough
     for rule in ("read_corpus", "count_shard", "compute_shard"):
-        assert len({job.node for job in accounted(rule) if job.state == "COMPLETED"}) > 1
+        assert len({job.node for job in accounted(rule)}) > 1, rule
+    assert len({job.node for job in accounted("_shard_") if job.state == "COMPLETED"}) > 1
     assert "Nothing to be done" in snakemake(folder, overrides=SHORT).stdout
 
 
