@@ -1,11 +1,11 @@
 """Universal Dependencies become Stanford's. The sentences are made up and model-labelled."""
 
+import gzip
 import random
 import re
 
 import conllu
 import pytest
-from forests import read_klp_trees
 
 from treekernels import tree_from
 from treekernels.trees.collapsing import collapse
@@ -105,6 +105,7 @@ CASES = {
         "preconj(A,both) conj_and(A,B)"
     ),
     # The others
+    "sing/VB/0/root ``/NN/3/compound Help/NN/1/obj ''/NN/3/appos": "dobj(sing,Help)",
     "Al/NNP/3/nmod:poss 's/POS/1/case hat/NN/0/root": "poss(hat,Al)",
     "it/PRP/4/nsubj:pass was/VBD/4/aux:pass not/RB/4/advmod eaten/VBN/0/root up/RP/4/compound:prt "
     "by/IN/7/case Al/NNP/4/obl:agent": (
@@ -134,7 +135,7 @@ def test_lemmas_and_split_words():
 
 def test_questions_get_the_authors_trees(public_data):
     """Three of the authors' training questions, parsed here by UD's guidelines."""
-    theirs = read_klp_trees(public_data / "kelp" / "train_5500.coarse.klp.gz", "grct")
+    theirs = gzip.decompress((public_data / "kelp" / "train_5500.coarse.klp.gz").read_bytes())
     for question in (
         "when/WRB/5/advmod be/VBD/5/aux:pass ozzy/NNP/5/nsubj:pass osbourne/NNP/3/flat "
         "bear/VBN/0/root ?/./5/punct",
@@ -142,8 +143,8 @@ def test_questions_get_the_authors_trees(public_data):
         "how/WRB/2/advmod many/JJ/3/amod college/NNS/6/nsubj be/VBP/6/cop in/IN/6/case "
         "wyoming/NNP/0/root",
     ):
-        assert build_tree(parse(question), "grct") in theirs
-        assert build_tree(as_released(parse(question)), "grct") not in theirs
+        assert f" {build_tree(parse(question), 'grct')} ".encode() in theirs
+        assert f" {build_tree(as_released(parse(question)), 'grct')} ".encode() not in theirs
 
 
 def test_any_parse_stays_a_tree():

@@ -34,6 +34,7 @@ _COMPLEX = {
     *("next_to", "close_to", "ahead_of", "regardless_of", "away_from", "apart_from", "far_from"),
 }
 _AND = {"&", "as_well_as"}
+_QUOTES = "``", "''"  # as Penn writes them. A parser that has never seen them takes them for nouns
 
 
 def to_stanford(sentence: Sentence) -> Sentence:
@@ -216,9 +217,9 @@ def _fold_mark(parse: _Parse, index: int) -> None:
 def _fold_complex(parse: _Parse, index: int) -> None:
     """Make one relation of `in front of` and the like."""
     word = parse.words[index]
-    if not word.relation.startswith("prep_") or parse.words[word.head].head == ROOT:
-        return
     middle = parse.words[word.head]
+    if not (word.relation.startswith("prep_") and middle.relation.startswith(("prep_", "advmod"))):
+        return
     first = middle.relation.removeprefix("prep_") + "_" if "_" in middle.relation else ""
     whole = first + middle.form.lower() + word.relation.removeprefix("prep")
     if whole in _COMPLEX and not parse.below(word.head, "det", "cop"):
@@ -245,6 +246,8 @@ def _relation(parse: _Parse, index: int) -> str:
     """Give Stanford's name for a word's relation, which may depend on the two words."""
     word, kind = parse.words[index], parse.kind(index)
     name = _RENAMED.get(word.relation) or _RENAMED.get(kind, kind)
+    if word.form in _QUOTES and word.head != ROOT:
+        return "punct"
     lemma, on_number = word.lemma.lower(), parse.words[word.head].tag == "CD"
     has_subject = bool(parse.below(index, *_SUBJECTS))
     match name:
