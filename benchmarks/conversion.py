@@ -24,7 +24,7 @@ def changes(treebank):
     counts, moved, sentences = Counter(), 0, 0
     for sentence in treebank:
         before, after = collapse(as_released(sentence)), collapse(sentence)
-        sentences += before != after
+        sentences += list(before.values()) != as_released(list(after.values()))
         for index, word in before.items():
             new = after.get(index)
             moved += bool(new) and new.head != word.head
@@ -33,8 +33,9 @@ def changes(treebank):
                 counts[tuple(name.partition("_")[0] for name in names)] += 1
     print(f"{sentences} of {len(treebank)} trees change, of {sum(map(len, treebank))} words")
     print(f"{counts.total()} words get another relation or go, and {moved} get another head")
-    for (old, new), count in counts.most_common():
-        print(f"{count}\t{old}\t{new}")
+    for name in sorted({old for old, _ in counts}):
+        own = Counter({new: count for (old, new), count in counts.items() if old == name})
+        print(name, own.total(), ", ".join(f"{k} {n}" for k, n in own.most_common()), sep="\t")
 
 
 def dependencies(tree, labelled):

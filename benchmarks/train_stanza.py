@@ -15,6 +15,8 @@ import time
 from importlib import import_module
 from pathlib import Path
 
+import conllu
+
 MODULES = {
     "tokenize": "tokenizer",
     "mwt": "mwt_expander",
@@ -23,17 +25,20 @@ MODULES = {
     "depparse": "parser",
 }
 VECTORS = 60_000
+LONGEST = 30  # words of a sentence, and characters of a word, beyond which a batch is slow
 
-NETWORK = {"hidden_dim": 128, "num_layers": 2, "transformed_dim": 100, "word_emb_dim": 32}
-NETWORK |= {"char_emb_dim": 32, "char_hidden_dim": 64, "tag_emb_dim": 32, "word_cutoff": 3}
-NETWORK |= {"deep_biaff_hidden_dim": 100, "dropout": 0.33, "word_dropout": 0.2}
-NETWORK |= {"optim": "adam", "lr": 0.004, "beta2": 0.95, "no_second_optim": True}
+NETWORK = {"hidden_dim": 100, "transformed_dim": 100, "word_emb_dim": 32, "word_cutoff": 3}
+NETWORK |= {"deep_biaff_hidden_dim": 64, "tag_emb_dim": 32, "dropout": 0.25, "word_dropout": 0.1}
+NETWORK |= {"optim": "adam", "lr": 0.006, "beta2": 0.95, "no_second_optim": True}
+TAGGER = {"num_layers": 1, "char_emb_dim": 24, "char_hidden_dim": 48, "batch_size": 32}
+TAGGER |= {"composite_deep_biaff_hidden_dim": 8, "max_steps": 600}
+PARSER = {"num_layers": 2, "no_char": True, "no_checkpoint": True, "batch_size": 400}
 RECIPES = {
     "tokenize": {"steps": 1500, "eval_steps": 250, "lr0": 0.005, "unit_dropout": 0.1},
     "mwt": {"hidden_dim": 50, "num_epoch": 30, "lr": 0.005},
-    "pos": NETWORK | {"composite_deep_biaff_hidden_dim": 32, "batch_size": 32, "max_steps": 1200},
-    "lemma": {"hidden_dim": 100, "num_epoch": 8, "lr": 0.005, "dropout": 0.2},
-    "depparse": NETWORK | {"batch_size": 500, "max_steps": 2000, "no_checkpoint": True},
+    "pos": NETWORK | TAGGER,
+    "lemma": {"hidden_dim": 64, "num_epoch": 3, "batch_size": 100, "lr": 0.01, "dropout": 0.1},
+    "depparse": NETWORK | PARSER | {"max_steps": 1000},
 }
 
 
@@ -53,15 +58,16 @@ def train(folder, name, recipes, training, validation, pretrain=None):
         gold, text, labels, _ = _files(Path(scratch, "training"), training)
         dev_gold, dev_text, dev_labels, mwt = _files(Path(scratch, "validation"), validation)
         data = {"train_file": gold, "eval_file": dev_gold, "output_file": Path(scratch, "out")}
+        short = data | {"train_file": _short(gold), "eval_file": _short(dev_gold)}
         tokens = {"txt_file": text, "label_file": labels, "mwt_json_file": mwt}
         tokens |= {"dev_txt_file": dev_text, "dev_label_file": dev_labels}
         tokens |= {"dev_conll_gold": dev_gold, "conll_file": data["output_file"]}
         inputs = {
             "tokenize": tokens | {"lang": "en"},
             "mwt": data | {"lang": "en", "gold_file": dev_gold},
-            "pos": data | vectors | {"lang": "en"},
-            "lemma": data,
-            "depparse": data | vectors | {"lang": "en"},
+            "pos": short | vectors | {"lang": "en"},
+            "lemma": short,
+            "depparse": short | vectors | {"lang": "en"},
         }
         for stage, recipe in recipes.items():
             english[stage] = {name: {}}
@@ -81,13 +87,13 @@ def train(folder, name, recipes, training, validation, pretrain=None):
     (folder / "resources.json").write_text(json.dumps({"en": english}))
 
 
-def _files(stem, conllu):
+def _files(stem, parses):
     """Write the parses, their running text, its labels for the tokenizer, and multi-word tokens."""
     from stanza.utils.datasets import prepare_tokenizer_data
 
     gold, text, labels, mwt = (f"{stem}.{end}" for end in ("conllu", "txt", "labels", "json"))
-    texts = texts_of(conllu)
-    Path(gold).write_text(conllu)
+    texts = texts_of(parses)
+    Path(gold).write_text(parses)
     Path(text).write_text(
         "".join(" ".join(texts[at : at + 2]) + "\n\n" for at in range(0, len(texts), 2))
     )
@@ -95,8 +101,20 @@ def _files(stem, conllu):
     return gold, text, labels, mwt
 
 
-def texts_of(conllu):
-    return re.findall(r"^# text = (.*)", conllu, re.MULTILINE)
+def _short(file):
+    """Copy a file's short sentences, without the morphological features that no tree uses."""
+    kept = []
+    for sentence in conllu.parse(Path(file).read_text()):
+        if max(len(sentence), *(len(word["form"]) for word in sentence)) <= LONGEST:
+            for word in sentence:
+                word["feats"] = None
+            kept.append(sentence.serialize())
+    (copy := Path(file).with_suffix(".short.conllu")).write_text("".join(kept))
+    return copy
+
+
+def texts_of(parses):
+    return re.findall(r"^# text = (.*)", parses, re.MULTILINE)
 
 
 def spacy_vectors(model):
