@@ -2,8 +2,9 @@
 
     python benchmarks/train_stanza.py en_ewt-ud-dev.conllu SPACY_MODEL FOLDER
 
-SPACY_MODEL is a spaCy pipeline with word vectors. FOLDER then serves as `stanza.folder`. Of every
-ten documents, one chooses when each network stops, and another gives the scores.
+SPACY_MODEL is the name or folder of a spaCy pipeline with word vectors. FOLDER then serves as
+`stanza.folder`; a stage whose model is already there is kept. Of every ten documents, one chooses
+when each network stops, and another gives the scores.
 """
 
 import io
@@ -156,4 +157,4 @@ def main(treebank, spacy_model, folder):
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(Path(sys.argv[1]), sys.argv[2], Path(sys.argv[3]))
