@@ -8,7 +8,7 @@ import yaml
 from samples import TEXTS
 
 from treekernels import InputError, Tree
-from treekernels.parsing.parsers import open_parser, parse_texts
+from treekernels.parsing.parsers import fetch_parser, open_parser, parse_texts, read_parser_record
 from treekernels.parsing.spacy_parser import spacy_words
 from treekernels.trees.conllu_file import stream_conllu, write_conllu
 from treekernels.trees.forms import PATH, SPANS, TOKENS, WORDS, build_tree, tree_of
@@ -82,6 +82,12 @@ def test_typographic_quotes_give_the_trees_and_the_encoders_input_of_plain_ones(
 
     assert trees(typed) == trees(plain)
     assert parse_texts(parser, [typed], verbatim=True) != parse_texts(parser, [plain])
+
+
+def test_a_pinned_model_is_described_as_it_describes_itself(tmp_path):
+    fetch_parser(*SPACY, tmp_path / "record")
+    loaded = open_parser(*SPACY, threads=1)
+    assert read_parser_record(tmp_path / "record")["description"] == loaded.description
 
 
 def test_spacy_parses_alike_without_what_we_leave_out(small_parser):

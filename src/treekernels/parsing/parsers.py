@@ -1,13 +1,14 @@
 """Opening a parser, and parsing with it."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from treekernels.parsing.spacy_parser import SpacyParser
+from treekernels.parsing.spacy_parser import SpacyParser, pinned_description
 from treekernels.parsing.stanza_parser import StanzaParser
 from treekernels.trees.sentence import Sentence, as_given
 from treekernels.trees.tokens import plain_quotes
@@ -35,8 +36,16 @@ PARSERS: dict[str, type[Backend]] = {"spacy": SpacyParser, "stanza": StanzaParse
 def open_parser(name: str, settings: Mapping[str, Any], threads: int) -> Backend:
     """Load the model in the folder that the user names, or else the library's usual one."""
     backend, own = PARSERS[name], settings["folder"]
-    try:
+    with _as_setup_error(name, own):
         return backend(settings, _own_folder(own) if own else backend.obtain(settings), threads)
+
+
+@contextmanager
+def _as_setup_error(name: str, own: str | None) -> Iterator[None]:
+    """Reword a failure to get or load a model. `own` is the user's folder, if any."""
+    try:
+        yield
+        return
     except ImportError as error:
         fault = f'{error}; in the project\'s folder, run: pip install ".[{name}]"'
     except InputError as error:
@@ -58,7 +67,11 @@ def _own_folder(name: str) -> Path:
 
 def fetch_parser(name: str, settings: Mapping[str, Any], record: StrPath) -> None:
     """Download a parser's model if need be, and write a record of it for the later stages."""
-    description = open_parser(name, settings, threads=1).description
+    if description := name == "spacy" and pinned_description(settings):
+        with _as_setup_error(name, None):
+            SpacyParser.obtain(settings)
+    else:
+        description = open_parser(name, settings, threads=1).description
     log.info("Parser: %s", description)
     fields = {"name": name, "settings": settings, "description": description}
     write_json(record, FORMAT.header() | fields)

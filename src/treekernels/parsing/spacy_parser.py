@@ -48,6 +48,16 @@ def pinned_pipeline(checksums: Mapping[str, str]) -> Pipeline | None:
     return next((pin for pin in PINNED_PIPELINES if pin.files == found), None)
 
 
+def pinned_description(settings: Mapping[str, Any]) -> str | None:
+    """Describe a pinned download without the seconds that loading it takes. None for any other."""
+    archive = None if settings["folder"] else settings["download"]["sha256"]
+    return next((_described(pin.name) for pin in PINNED_PIPELINES if pin.archive == archive), None)
+
+
+def _described(pipeline: str) -> str:
+    return f"spaCy {version('spacy')}, {pipeline}"
+
+
 class SpacyParser:
     """A loaded spaCy pipeline, which parses each text as one sentence."""
 
@@ -76,9 +86,7 @@ class SpacyParser:
                 "the language (--language), or name a parser for it (--parser stanza, or "
                 "--parser-folder)"
             )
-        self.description = (
-            f"spaCy {version('spacy')}, {meta['lang']}_{meta['name']} {meta['version']}"
-        )
+        self.description = _described(f"{meta['lang']}_{meta['name']} {meta['version']}")
         self._penn = are_penn(self._nlp.pipe_labels.get("tagger", ()))
         self._threads = min(threads, MOST_THREADS) if _is_standard(self._nlp.config) else 1
 
