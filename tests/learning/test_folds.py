@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from sklearn.model_selection import StratifiedGroupKFold
+from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
-from treekernels.learning.validation import stratified_folds
+from treekernels.learning.validation import plain_folds, stratified_folds
 
 
 @pytest.mark.filterwarnings("ignore:The least populated class")
@@ -16,4 +16,13 @@ def test_the_folds_are_scikit_learns(seed):
     splits = StratifiedGroupKFold(count, shuffle=True, random_state=seed).split(own, own, groups)
     expected = [held.tolist() for _, held in splits if len(held)]
     fold = stratified_folds(own, groups, count, seed)
+    assert [np.flatnonzero(fold == each).tolist() for each in range(fold.max() + 1)] == expected
+
+
+@pytest.mark.parametrize(("seed", "count"), [(0, 5), (1, 2), (2, 7), (3, 100)])
+def test_plain_folds_are_scikit_learns(seed, count):
+    groups = np.random.default_rng(seed).integers(40, size=90)
+    splits = GroupKFold(min(count, len(set(groups))), shuffle=True, random_state=seed)
+    expected = [held.tolist() for _, held in splits.split(groups, groups=groups)]
+    fold = plain_folds(groups, count, seed)
     assert [np.flatnonzero(fold == each).tolist() for each in range(fold.max() + 1)] == expected

@@ -217,13 +217,14 @@ def count_groups(groups: np.ndarray) -> int:
 
 
 def plain_folds(groups: np.ndarray, folds: int, seed: int) -> np.ndarray:
-    """Give each row a random fold, which the rest of its group shares."""
-    from sklearn.model_selection import GroupKFold
+    """Give each row a random fold, which the rest of its group shares.
 
-    splits = GroupKFold(min(count_groups(groups), folds), shuffle=True, random_state=seed % 2**32)
+    The result is that of scikit-learn's shuffled GroupKFold, whose import takes over a second.
+    """
+    order = np.random.RandomState(seed % 2**32).permutation(np.unique(groups))
     fold = np.empty(len(groups), int)
-    for index, (_, held) in enumerate(splits.split(groups, groups=groups)):
-        fold[held] = index
+    for index, held in enumerate(np.array_split(order, min(count_groups(groups), folds))):
+        fold[np.isin(groups, held)] = index
     return fold
 
 
