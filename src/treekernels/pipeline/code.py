@@ -4,12 +4,14 @@ Snakemake's own trigger fires on a touched script, and sees no change in an impo
 """
 
 import ast
+import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from treekernels.utils.files import digest
+from treekernels.utils.files import digest, read_json, sha256, write_json
 
 Code = tuple[str, list[str]]  # a digest of a file's syntax, and the modules of ours that it imports
 
@@ -33,12 +35,21 @@ _TABLES = {
 }
 
 
-def library_code() -> dict[str, Code]:
-    library: dict[str, Code] = {}
+def library_code(record: Path | None = None) -> dict[str, Code]:
+    """Digest each module. Parsing all takes seconds, so the file `record` remembers the results."""
+    known, found, method = {}, {}, [sys.version, sha256(__file__)]
+    with suppress(OSError, ValueError):
+        known = read_json(record) if record else {}
     for file in sorted((_SOURCES / "treekernels").rglob("[!_]*.py")):
         name = ".".join(file.relative_to(_SOURCES).with_suffix("").parts)
-        library |= _table_code(file, name) if name in _TABLES else {name: code_of(file)}
-    return library
+        key = digest([method, name, sha256(file), _beside(file)])
+        found[key] = known.get(key) or (
+            _table_code(file, name) if name in _TABLES else {name: code_of(file)}
+        )
+    if record and found.keys() != known.keys():
+        with suppress(OSError):  # it is only a cache
+            write_json(record, found)
+    return {name: (code[0], code[1]) for codes in found.values() for name, code in codes.items()}
 
 
 def code_digest(script: Code, library: Mapping[str, Code], modules: Iterable[str] = ()) -> str:
@@ -54,9 +65,12 @@ def code_digest(script: Code, library: Mapping[str, Code], modules: Iterable[str
 
 def code_of(path: Path) -> Code:
     """Digest a module, with any template and style sheet of the same name."""
-    beside = (path.with_suffix(suffix) for suffix in (".html", ".css"))
-    texts = [file.read_text("utf-8") for file in beside if file.exists()]
-    return _code([ast.parse(path.read_bytes(), path)], texts)
+    return _code([ast.parse(path.read_bytes(), path)], _beside(path))
+
+
+def _beside(path: Path) -> list[str]:
+    files = (path.with_suffix(suffix) for suffix in (".html", ".css"))
+    return [file.read_text("utf-8") for file in files if file.exists()]
 
 
 def _code(trees: Sequence[Any], texts: Sequence[str] = ()) -> Code:
