@@ -43,7 +43,9 @@ def test_shards_change_no_value(forest, stored, shards, landmarks, tmp_path, mon
     assert np.array_equal(FORMAT.load(tmp_path / "gram")[1].get("landmarks"), landmarks)
 
 
-def test_a_single_shard_leaves_only_the_matrix(forest, stored, tmp_path):
+@pytest.mark.parametrize("most_held", [0, 50])
+def test_a_single_shard_leaves_only_the_matrix(forest, stored, most_held, tmp_path, monkeypatch):
+    monkeypatch.setattr(gram_shards, "MOST_HELD", most_held)
     gram_shards.write_matrix(tmp_path / "gram", PTK(), stored[:50])
     assert np.array_equal(read_values(tmp_path / "gram"), PTK()(forest[:50]).astype(np.float32))
     assert list(tmp_path.iterdir()) == [tmp_path / "gram"]

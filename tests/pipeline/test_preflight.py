@@ -94,4 +94,5 @@ def test_only_small_jobs_are_grouped(rows, text, shards, expected):
 
 def test_the_default_runs_models_are_grouped():
     small = {*small_stages(plan := planned(DEFAULT), plan.tasks.values())}
-    assert small > {key for key, model in of_kind(plan, stages.Trained).items() if model.folds}
+    models = of_kind(plan, stages.Trained).items()
+    assert small > {key for key, model in models if model.training.learns}

@@ -156,7 +156,7 @@ def test_a_new_model(folder):
 
 def test_an_edited_data_set(folder):
     edit(folder / "tests/sample/captions_test.tsv", "man", "boy")
-    parsing = {"read_dataset": 1, "parse_dataset": 1, "build_trees": 3, "assign_folds": 1}
+    parsing = {"read_dataset": 1, "parse_dataset": 1, "build_trees": 3, "assign_folds": 2}
     assert planned(folder) == jobs(parsing, learning(1, 3, 1), compare_texts=1)
 
 

@@ -16,9 +16,14 @@ FOLDS = Format("folds", 2, older=(1,))  # the first has no groups, and no run as
 def write_folds(
     path: StrPath, rows: Sequence[Row], scored: bool, folds: int, seed: int, ranked: bool
 ) -> None:
+    """Store the groups and the folds. Models that learn nothing ask for 0 folds."""
     numbers, copies, leaking, seen = groups_of(rows, ranked)
     gold = gold_array(row.gold for row in rows)
-    fold = GroundTruth(gold, numbers, scored, folds, seed, copies=copies).fold
+    fold = (
+        GroundTruth(gold, numbers, scored, folds, seed, copies=copies).fold
+        if folds
+        else numbers[:0]
+    )
     arrays = {"fold": fold, "numbers": numbers, "copies": copies, **seen._asdict()}
     FOLDS.save(path, {"leaking": leaking}, **arrays)
 

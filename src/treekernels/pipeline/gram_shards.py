@@ -1,4 +1,4 @@
-"""Shards of a matrix on disk. Neither a shard nor the matrix is ever held in memory."""
+"""Shards of a matrix on disk. Neither a shard nor a large matrix is ever held in memory."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -18,6 +18,7 @@ from treekernels.utils.store import Format, read_slice
 
 SHARD = Format("Gram shard", 3)  # shards are temporary, so no older one is read
 BAND_TREES = 512
+MOST_HELD = 7000  # trees, whose matrix takes 0.2 GB
 
 
 def write_shard(
@@ -62,7 +63,10 @@ def write_matrix(
     trees: Sequence[Tree],
     landmarks: list[int] | None = None,
 ) -> None:
-    """Compute and store a whole matrix, by way of one shard, since it may exceed memory."""
+    """Compute and store a whole matrix. Only a small square one is held, and needs no shard."""
+    if isinstance(kernel, TiledKernel) and landmarks is None and len(trees) <= MOST_HELD:
+        write_values(path, iter([kernel._gram(trees)]))
+        return
     with scratch_beside(path) as scratch:
         write_shard(shard := scratch / "shard", kernel, trees, 0, 1, landmarks)
         merge([shard], path)

@@ -178,11 +178,11 @@ def compute_shard(input: Any, kernel: stages.KernelValues, shards: int) -> Work:
 
 
 def compute_matrix(input: Any, kernel: stages.KernelValues, _: int) -> Work:
-    """The work of a single shard, and of writing its matrix in bands."""
+    """The work of a single shard, and of writing its matrix, in bands unless it is small."""
     work, rows = compute_shard(input, kernel, 1), _rows_and_classes(input.dataset)[0]
     matrix = 4e-6 * rows * (kernel.landmarks[0] if kernel.landmarks else rows)
     seconds = work.seconds + work.threads * matrix / 10  # one thread writes
-    return Work(work.megabytes + 2 * matrix**0.5, seconds, work.threads)
+    return Work(work.megabytes + min(matrix, 200) + 2 * matrix**0.5, seconds, work.threads)
 
 
 def merge_shards(input: Any, *_: Any) -> Work:

@@ -250,7 +250,8 @@ class TaskPlan:
         def shared(name: str) -> Any:
             return next(filter(None, (getattr(kernel, name) for kernel in kernels)), None)
 
-        folds = stages.GroupsAndFolds(source.labelled, self._split(training))
+        split = self._split(training if training.learns else training._replace(folds=0))
+        folds = stages.GroupsAndFolds(source.labelled, split)
         reading = dict(config["trees"])
         language = {"language": spec.parser.language}
         reading["parser"] = spec.parser.library, plan.parser_settings[0] | language
@@ -265,7 +266,7 @@ class TaskPlan:
         trained = stages.Trained(
             *(spec.name, [k.spec for k in kernels], training),
             source.labelled,
-            plan.add(self.name, folds) if training.learns and not training.leaves_one_out else None,
+            None if training.leaves_one_out else plan.add(self.name, folds),
             keys,
             [kernel.trees for kernel in kernels],
             [kernel.tuned for kernel in kernels if kernel.tuned],
