@@ -1,10 +1,13 @@
-"""The time and memory of the workflow's jobs, and their longest chain, from the benchmark files.
+"""The number, time and memory of a run's jobs, and their longest chain, from the benchmark files.
 
-    python benchmarks/jobs.py [--cores 16] [--threads RULE THREADS GAIN]... [-- SNAKEMAKE ARGUMENTS]
+    python benchmarks/jobs.py [--run] [--cores 16] [--threads RULE THREADS GAIN]... [-- ARGUMENTS]
 
 Run it in the project's root. It covers every such file under logs/, so start from a fresh clone.
+It imports nothing of ours, so another commit's Python can run it in that commit's root.
+
 `seconds` is exact. `cpu` and `gb` are lower bounds: Snakemake samples a job twice a second for its
-first 15 seconds, and then only every 30 seconds.
+first 15 seconds, and then only every 30 seconds. For the exact CPU time, with Snakemake's own and
+without the inputs' downloads, let `--run` make the run, on one core.
 
 The time on many cores is computed, without the downloads and Snakemake's own time. Each job keeps
 its seconds, takes one core, and starts by its priority and then by when its inputs were made. So
@@ -15,6 +18,7 @@ times as fast it would then be.
 import argparse
 import heapq
 import io
+import os
 import re
 import subprocess
 import sys
@@ -25,9 +29,10 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
+SNAKEMAKE = sys.executable, "-m", "snakemake", "--cores", "1"
 SUFFIX = ".benchmark.tsv"
 DOWNLOADS = "fetch_input", "fetch_encoder"
-RULE_FILES = (Path(__file__).parents[1] / "workflow/rules").glob("*.smk")
+RULE_FILES = Path("workflow/rules").glob("*.smk")
 RULE = re.compile(r"(?m)^(?:use rule \w+ as|rule) (\w+)(?: with)?:\n((?: .*\n)*)")
 RULES = dict(rule for file in RULE_FILES for rule in RULE.findall(file.read_text()))  # their texts
 
@@ -56,14 +61,25 @@ def run_workflow(config, *arguments):
     """Run the default workflow with these changes, and return the jobs that it took."""
     file, start = Path("results", f"{config['name']}.yaml"), time.time()
     file.write_text(yaml.safe_dump(config))
-    command = [sys.executable, "-m", "snakemake", "--cores", "1", *arguments, "--configfile", file]
+    command = [*SNAKEMAKE, *arguments, "--configfile", file]
     subprocess.run(command, check=True, stdout=sys.stderr)
     return by_rule(start)
 
 
+def cpu_of_a_run(*arguments):
+    """Fetch the inputs, and return the CPU seconds of all processes in the rest of the run."""
+    subprocess.run(
+        [*SNAKEMAKE, *arguments, "--until", "fetch_input"], check=True, stdout=sys.stderr
+    )
+    before = os.times()
+    subprocess.run([*SNAKEMAKE, *arguments], check=True, stdout=sys.stderr)
+    now = os.times()
+    return now.children_user + now.children_system - before.children_user - before.children_system
+
+
 def job_graph(*arguments):
     """For each job's benchmark file, those of the jobs that make its inputs."""
-    command = [sys.executable, "-m", "snakemake", "--cores", "1", "--detailed-summary", *arguments]
+    command = [*SNAKEMAKE, "--detailed-summary", *arguments]
     text = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     files = pd.read_csv(io.StringIO(text[text.index("output_file") :]), sep="\t", index_col=0)
     files = files[files["log-file(s)"].str.endswith(".log", na=False)]
@@ -103,13 +119,21 @@ def time_on(cores, before, seconds, threads):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--run", action="store_true", help="run the workflow first")
     parser.add_argument("--cores", type=int, default=16)
     parser.add_argument(
         "--threads", action="append", default=[], nargs=3, metavar=("RULE", "THREADS", "GAIN")
     )
     parser.add_argument("snakemake", nargs="*", help="such as the run's --configfile")
     options = parser.parse_args()
-    print(by_rule().to_string())
+    if options.run:
+        print(f"The run took {cpu_of_a_run(*options.snakemake):.1f} CPU seconds\n")
+    print((rules := by_rule()).to_string())
+    sums = rules.drop(index=list(DOWNLOADS), errors="ignore").sum()
+    print(
+        f"\n{rules.jobs.sum()} jobs. Without the downloads they took {sums.seconds:.1f} s, "
+        f"and at least {sums.cpu:.1f} CPU seconds"
+    )
 
     before = job_graph(*options.snakemake)
     costs = {job: cost(Path(job)) for job in before}
