@@ -46,7 +46,7 @@ def test_a_renamed_attribute_opens_the_samples_and_leaves_the_format(monkeypatch
 
     stored = "text_columns:texts gold_column:gold label_separator:separator raw_labels"
     monkeypatch.setitem(OBJECTS, "training file", (Renamed, stored))
-    model = models.read_own_model(SECOND_RELEASE / "auto_pair_label_sets")
+    model = models._read(SECOND_RELEASE / "auto_pair_label_sets", models.Permissions(), {})
     assert model.file.separator == ";"
     models.write_model(model, tmp_path / "model")
     monkeypatch.undo()

@@ -96,12 +96,6 @@ def read_model(path: StrPath, permissions: Permissions | None = None) -> Model:
     return model
 
 
-def read_own_model(path: StrPath) -> Model:
-    """Open a model without the checks, for the jobs of the workflow that wrote it."""
-    _check_folder(path)
-    return _read(path, Permissions(), {})
-
-
 def _check_folder(path: StrPath) -> None:
     recover(path)
     if not Path(path, HEADER).is_file():
