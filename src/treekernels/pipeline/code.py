@@ -37,7 +37,8 @@ _TABLES = {
 
 def library_code(record: Path | None = None) -> dict[str, Code]:
     """Digest each module. Parsing all takes seconds, so the file `record` remembers the results."""
-    known, found, method = {}, {}, [sys.version, sha256(__file__)]
+    known: dict[str, Any] = {}
+    found, method = {}, [sys.version, sha256(__file__)]
     with suppress(OSError, ValueError):
         known = read_json(record) if record else {}
     for file in sorted((_SOURCES / "treekernels").rglob("[!_]*.py")):
