@@ -16,6 +16,7 @@ from snakemake_interface_logger_plugins.common import LogEvent
 from snakemake_interface_logger_plugins.settings import LogHandlerSettingsBase
 
 ERASE_LINE = "\r\x1b[K"  # a job's progress may stand on it
+STOPPING = "Will exit after", "Terminating processes"  # Snakemake's answers to `kill` and Ctrl-C
 
 
 @dataclass
@@ -80,7 +81,8 @@ class LogHandler(LogHandlerBase):
             case LogEvent.WORKFLOW_STARTED | LogEvent.RESOURCES_INFO | LogEvent.GROUP_INFO:
                 pass
             case None if self.running and record.levelno == logging.INFO:
-                pass  # the scheduler's and the executor's remarks on each job
+                # The others are the scheduler's and the executor's remarks on each job.
+                return record.msg if record.msg.startswith(STOPPING) else None
             case None if record.levelno >= logging.ERROR:  # the run ends, and says where its log is
                 self.running = False
                 return self.format(record)

@@ -6,6 +6,8 @@ import shutil
 from workflows import ROOT, finished_jobs, snakemake
 
 SNAKEFILE = """
+import os
+
 rule second:
     input: "an input"
     log: "second.log"
@@ -16,6 +18,9 @@ rule second:
 rule first:
     output: touch("an input")
     message: "Succeeding"
+
+rule stopping:
+    shell: f"kill {os.getpid()}; sleep 1"
 """
 
 
@@ -32,7 +37,7 @@ def test_each_job_has_one_short_line_and_the_log_has_the_rest(first_run):
     assert "Changes since" not in output
 
 
-def test_a_failure_a_dry_run_and_the_full_output(tmp_path):
+def test_a_failure_a_kill_a_dry_run_and_the_full_output(tmp_path):
     shutil.copytree(ROOT / "profiles", tmp_path / "profiles")
     (tmp_path / "Snakefile").write_text(SNAKEFILE)
     listed = snakemake(tmp_path, "-s", "Snakefile", "-n", overrides={"a": 1}, configs=[]).stdout
@@ -46,4 +51,5 @@ def test_a_failure_a_dry_run_and_the_full_output(tmp_path):
     assert output.count("Failed: Failing twice (second)") == output.count("log: second.log") == 2
     assert output.count("Trying again: Failing twice (second)") == 1
     assert "the cause\n" in output and ".snakemake/log/" in output and "an input" not in output
+    assert "Will exit after finishing currently running jobs" in run("stopping")
     assert "Failing twice\nReason: " in run("-n", "--logger-treekernels-full")
