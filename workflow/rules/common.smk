@@ -38,7 +38,8 @@ with without_traceback():
         default = read_config(workflow.source_path("../../config/config.yaml"))
         config = checked_config(default, config)
         name = results_name(config, checked_config(default), workflow.overwrite_configfiles)
-        facts = {"config": config, "name": name, "files": {}, "code": library_code(STATE / "code.json")}
+        library = library_code(STATE / "code.json")
+        facts = {"config": config, "name": name, "files": {}, "code": library}
     config = facts["config"]
     if config["offline"]:
         set_offline()  # the jobs inherit it
