@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from treekernels import InputError, Tree
+from treekernels import InputError, Kernel, Tree
 from treekernels.trees.forest import Forest
 
 labels = st.sampled_from(["a", "b", "LEX", "\ud800", "\0", "r<a::n,b::n>", "r<1,0::c,*::*>", "r<"])
@@ -54,6 +54,21 @@ def test_a_view_is_a_tree_like_any_other():
         view.label = "Z"
     with pytest.raises(IndexError):
         Forest.of(TWO)[2]
+
+
+def test_a_users_kernel_gets_lists_whose_trees_stay_the_same_objects():
+    seen = []
+
+    class Sizes(Kernel):
+        def __call__(self, X, Y=None):
+            seen.append(X + (Y or []))
+            return np.outer([x.size for x in X], [y.size for y in Y or X])
+
+    forest, kernel = Forest.of(TWO), 2 * Sizes()
+    compare = kernel.against(forest)
+    for values in compare(forest), compare(forest), kernel(forest):
+        assert values.tolist() == [[50, 20], [20, 8]]
+    assert seen[0][-1] is seen[1][-1]
 
 
 def test_a_stored_part_holds_nothing_of_the_other_rows():

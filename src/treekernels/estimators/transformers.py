@@ -78,7 +78,7 @@ class TreeMaker(_Stateless, auto_wrap_output_keys=None):  # type: ignore[call-ar
         """Do nothing. `transform` works without this call."""
         return self
 
-    def transform(self, X: Any) -> Sequence[Tree]:
+    def transform(self, X: Any) -> list[Tree]:
         """A tree for each text of a list, an array, a Series or a DataFrame of one column."""
         return list(Texts(texts_of(X), self.parser or Parser(), self.collapsed).trees(self.form))
 

@@ -126,7 +126,7 @@ class Kernel(KernelBase):
         >>> compare([Tree("b")]).round(2)
         array([[0., 1.]])
         """
-        return partial(_compare_checked, self, tree_list(Y, "Y"))
+        return partial(_compare_checked, self, list(tree_list(Y, "Y")))
 
     def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
         """Compare each tree of X with the tree at the same place in Y.
@@ -407,8 +407,10 @@ def _checked_values(
 ) -> np.ndarray:
     """Call a kernel that may be a user's, and refuse values of a wrong shape or not finite.
 
-    In a sum, numpy would broadcast a wrong shape in silence.
+    In a sum, numpy would broadcast a wrong shape in silence. The kernel gets lists, since a forest
+    makes its trees anew each time that they are asked for.
     """
+    x, y = list(x), None if y is None else list(y)
     shape = len(x), len(x if y is None else y)
     values = np.asarray(kernel(x, y), float) if all(shape) else np.zeros(shape)
     if values.shape != shape or not np.isfinite(values).all():
