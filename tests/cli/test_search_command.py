@@ -3,6 +3,8 @@
 import csv
 import io
 import logging
+from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,7 @@ from click.testing import CliRunner
 from samples import NEW_TEXTS, TEXTS
 
 from treekernels import SearchIndex, WordSpace, cli
+from treekernels.analysis.search import write_index
 from treekernels.models import texts
 
 QUERY = NEW_TEXTS[0]
@@ -85,6 +88,18 @@ def test_the_index_spares_the_parsing_and_follows_the_file(run, parsed, caplog):
         assert set(parsed) <= {QUERY} and printed == run("data.csv", QUERY, *options)
     assert "made from other options" in caplog.text
     assert SearchIndex.load("index").search(added)[0].row == 3
+
+
+def test_renewing_an_earlier_releases_index_keeps_spacys_parses(run, parsed, monkeypatch):
+    def as_released(index, folder):
+        write_index(replace(index, tokenizer=1), folder)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(import_module("treekernels.cli.search"), "write_index", as_released)
+        run("data.csv", QUERY, "--index", "index")
+    parsed.clear()
+    run("data.csv", QUERY, "--index", "index", "--lam", 0.9)
+    assert parsed == [QUERY]
 
 
 def test_the_index_follows_the_word_space(run, small_space, caplog):

@@ -9,6 +9,11 @@ import pytest
 from sklearn.base import clone
 
 from treekernels import SearchIndex, load_model, tree_from
+from treekernels.analysis.search import FORMAT
+from treekernels.parsing.documents import sentence_of
+from treekernels.trees.forms import build_tree
+from treekernels.trees.sentence import as_released
+from treekernels.trees.tree_file import unpacked
 
 KEPT = Path(__file__).parent / "161c796/ud"
 VALUES = json.loads((KEPT / "values.json").read_text())
@@ -29,3 +34,17 @@ def test_an_index_keeps_its_trees_also_when_saved_again(tmp_path):
     for folder in KEPT, tmp_path:
         hits = SearchIndex.load(folder / "index", PARSES).search(PARSES[0])
         assert [hit.score for hit in hits] == pytest.approx(VALUES["scores"], abs=1e-6)
+
+
+def test_an_indexs_packed_trees_are_read_and_not_built_again(monkeypatch):
+    _, arrays = FORMAT.load(KEPT / "index")
+    trees = [build_tree(as_released(sentence_of(each)), "grct") for each in PARSES]
+    assert unpacked(arrays, "grct", nodes := sum(tree.size for tree in trees)) == trees
+    cyclic = {"trees-grct.child": np.full_like(arrays["trees-grct.child"], trees[0].size)}
+    for damaged, most in (arrays, nodes - 1), (arrays | cyclic, nodes):
+        with pytest.raises(ValueError, match="do not hold together"):
+            unpacked(damaged, "grct", most)
+
+    monkeypatch.delattr("treekernels.storage.migrations.forest_of")
+    [hit] = SearchIndex.load(KEPT / "index").search(PARSES[0], 1)
+    assert ("Lima", "Lima") in hit.words

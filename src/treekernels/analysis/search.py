@@ -7,9 +7,8 @@ group's and then its own; a group is `items`, a form's trees, or a kernel's numb
 import json
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -253,7 +252,8 @@ class StoredIndex:
             return
         texts.parser = resolved(texts.parser)
         same = Codec().serialize(texts.parser) == self._info.get("parser")
-        same = same and self._plain.get("tokenizer") == texts.tokenizer  # or they lack UD's tags
+        if texts.parser.library == "stanza":  # whose released parses lack UD's tags
+            same = same and self._plain.get("tokenizer") == texts.tokenizer
         if same and parsed_by == description(texts.parser):
             with as_damage(self._path, "index"):
                 items = progress(self._items, "Reading parses", unit=" texts")
@@ -301,15 +301,17 @@ def _check_is_of(index: Index, texts: Texts) -> None:
             raise InputError(f"{index.source} was made when texts[{at}] was another; {advice}")
 
 
-def _item_arrays(items: Iterable[Any]) -> Arrays:
-    """Store each parse or given tree as JSON. Only checking and renewing an index read them."""
+def _item_arrays(items: Sequence[Any]) -> Arrays:
+    """Store each parse or given tree as JSON of its own, for checking and renewing the index."""
+    if isinstance(items, _StoredItems):  # an earlier release's hold their trees' positions
+        return {"json": items.json, "start": items.start}
     each = progress(items, "Saving parses", unit=" texts")
     records = [as_bytes({"tree": str(x)} if isinstance(x, Tree) else {"as is": x}) for x in each]
     return {"json": np.concatenate(records), "start": np.cumsum([0, *map(len, records)])}
 
 
 @dataclass
-class _StoredItems:
+class _StoredItems(Sequence[Any]):
     """The parses or given trees that `_item_arrays` stored, which are read one by one."""
 
     json: np.ndarray
@@ -322,10 +324,12 @@ class _StoredItems:
     def __len__(self) -> int:
         return len(self.start) - 1
 
+    def __getitem__(self, at: Any) -> Any:
+        first, stop = self.start[:-1][at], self.start[1:][at]
+        if "tree" in (record := from_bytes(self.json[first:stop])):
+            return _unflatten(*released_tree(record["tree"]))
+        item = record["as is"]
+        return [Word(*word) for word in item] if isinstance(item, list) else item
+
     def __iter__(self) -> Iterator[Any]:
-        for first, stop in pairwise(self.start):
-            if "tree" in (record := from_bytes(self.json[first:stop])):
-                yield _unflatten(*released_tree(record["tree"]))
-            else:
-                item = record["as is"]
-                yield [Word(*word) for word in item] if isinstance(item, list) else item
+        return map(self.__getitem__, range(len(self)))

@@ -1,7 +1,7 @@
 """The index that finds the texts most like a text, a tree, or a fragment of one."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from numbers import Integral
@@ -20,7 +20,7 @@ from treekernels.models.tasks import TEXT_CLASSES
 from treekernels.models.texts import Texts
 from treekernels.models.values import check_space, fitted
 from treekernels.trees.forest import Forest
-from treekernels.trees.forms import FORMS, UNPARSED, any_tree, form_of, root_kinds
+from treekernels.trees.forms import FORMS, UNPARSED, any_tree, form_of, root_kinds, tree_of
 from treekernels.trees.tokens import TOKENIZER, Span, Tokenizer
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
@@ -54,7 +54,7 @@ class Index:
     """Texts, and what a search needs of them. That is made when first needed, unless stored."""
 
     texts: list[str]
-    items: Iterable[Any]  # the parses or the given trees; or texts, if no kernel needs more
+    items: Sequence[Any]  # the parses or the given trees; or texts, if no kernel needs more
     rows: list[int]
     parts: list[Part]
     parser: Parser
@@ -161,7 +161,7 @@ class Index:
         shape = _without_words(Forest.of([trees[self.syntax]]))[0] if self.syntax else None
         hits = []
         for at, hit in self._best(np.asarray(scores), top):
-            compared = [(p.kernel, trees[p.form], self.forests[p.form][at]) for p in self.parts]
+            compared = [(p.kernel, trees[p.form], self._tree(p.form, at)) for p in self.parts]
             matches = sorted(matched_words(text, hit.text, compared), key=lambda each: each.second)
             hit = self._with_structure(hit, at, shape, self.syntax or "") if shape else hit
             words = [(text[slice(*m.first)], hit.text[slice(*m.second)]) for m in matches]
@@ -214,7 +214,7 @@ class Index:
     ) -> Hit:
         from treekernels.analysis.fragments import as_brackets, largest_match
 
-        match = largest_match(fragment, tree := self.forests[form][at])
+        match = largest_match(fragment, tree := self._tree(form, at))
         shares = node_shares(tree, hit.text)[:, list(match)]
         spans = [span for span, own in zip(word_places(hit.text), shares, strict=True) if own.any()]
         return hit._replace(spans=spans, structure=as_brackets(tree, match, words))
@@ -224,6 +224,13 @@ class Index:
             part, arrays = self.all_parts[at], self.arrays_of(at)
             self._scorers[at] = search_arrays.scorer(part, self._forest(part.form), arrays)
         return self._scorers[at](tree)
+
+    def _tree(self, form: str, at: int) -> Tree:
+        if self.tokenizer > 1:
+            return self.forests[form][at]
+        # The trees of an earlier release's index lack the positions that show a hit's words.
+        source = self.texts[at] if form in UNPARSED else self.items[at]
+        return tree_of(source, form, True, self.texts[at], self.tokenizer)
 
     def _forest(self, form: str) -> Forest:
         return self._structure if form == STRUCTURE else self.forests[form]

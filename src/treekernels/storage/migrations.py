@@ -5,9 +5,8 @@ workflow stored bare weights, which are completed from the run's other files.
 """
 
 import json
-import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -38,13 +37,11 @@ from treekernels.storage.format import Codec, weights_of
 from treekernels.storage.permissions import Permissions
 from treekernels.trees.forest import Forest
 from treekernels.trees.forms import UNPARSED, forest_of
-from treekernels.trees.tree_file import PREFIX, arrays_by_form, released_tree
+from treekernels.trees.tree_file import PREFIX, arrays_by_form, released_tree, unpacked
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import read_json
 from treekernels.utils.progress import progress
 from treekernels.utils.store import Format
-
-log = logging.getLogger(__name__)
 
 Info = dict[str, Any]
 Arrays = dict[str, np.ndarray]
@@ -164,22 +161,25 @@ def _from_version_2(info: Info, arrays: Arrays) -> tuple[Info, Arrays]:
     return current, _weight_arrays(learner, arrays)
 
 
-def upgraded_index(info: Info, arrays: Arrays, items: Iterable[Any]) -> tuple[Info, Arrays]:
-    """Convert a search index from version 1, whose own trees lacked their words' positions.
+def upgraded_index(info: Info, arrays: Arrays, items: Sequence[Any]) -> tuple[Info, Arrays]:
+    """Convert a search index from version 1, whose packed trees lack positions and contexts.
 
-    They are built again from the `items`, which are the texts' parses or given trees.
+    A kernel with norms does without those. For any other, the trees are built again from the texts
+    or from the `items`, which are their parses or given trees.
     """
     if "tokenizer" in info:
         return info, arrays
-    log.warning(
-        "The index is an earlier release's, so it is slow to open until it is saved again, or "
-        "renewed by a search of its file with --index"
-    )
-    info, items, forests = _with_released_words(info), list(items), {}
+    info, forests = _with_released_words(info), {}
+    parts = enumerate(info["parts"])
+    needed = {part["options"]["form"] for at, part in parts if f"kernel{at}.norms" not in arrays}
     for form in info["root_kinds"]:
-        rows = zip(info["texts"] if form in UNPARSED else items, info["texts"], strict=True)
-        each = progress(rows, "Building trees", len(items), unit=" texts")
-        forests[form] = forest_of(each, form, True, info["tokenizer"])
+        if form in needed:
+            rows = zip(info["texts"] if form in UNPARSED else items, info["texts"], strict=True)
+            each = progress(rows, "Building trees", len(items), unit=" texts")
+            forests[form] = forest_of(each, form, True, info["tokenizer"])
+        else:  # no node takes less than a character of its text or of its item
+            most = len(arrays["items.json"]) + sum(map(len, info["texts"]))
+            forests[form] = unpacked(arrays, form, most)
     others = {name: array for name, array in arrays.items() if not name.startswith(PREFIX)}
     return info, others | arrays_by_form(forests)
 

@@ -106,7 +106,7 @@ class Forest(Sequence[Tree]):
     def take(self, rows: Sequence[int] | np.ndarray) -> Forest:
         """Select rows by their indices from 0. Like a slice, the result shares the whole table."""
         rows = np.asarray(rows, np.int64)
-        return self._of_part(*_runs(self.start, rows), *_runs(self.token_start, rows))
+        return self._of_part(*runs_at(self.start, rows), *runs_at(self.token_start, rows))
 
     def compact(self) -> Forest:
         """Drop the labels and strings that no row uses, as before storing a part of a forest."""
@@ -200,7 +200,7 @@ def starts(lengths: np.ndarray) -> np.ndarray:
     return edges
 
 
-def _runs(start: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def runs_at(start: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The indices of the items in some runs, and those runs' offsets among them."""
     lengths = start[rows + 1] - (first := start[:-1][rows])
     offsets = starts(lengths)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from treekernels.trees import brackets
-from treekernels.trees.forest import FlatTree, Forest
-from treekernels.trees.labels import NONE
+from treekernels.trees.forest import FlatTree, Forest, runs_at, starts
+from treekernels.trees.labels import NONE, Labels, numbering
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.files import StrPath
@@ -83,3 +83,25 @@ def released_tree(record: dict[str, Any] | str) -> FlatTree:
         kind, label, _, arity = nodes[at]
         nodes[at] = kind, label, position, arity
     return nodes, tuple(record["context"]) if "context" in record else None
+
+
+def unpacked(arrays: Mapping[str, np.ndarray], form: str, most_nodes: int) -> Forest:
+    """Read the trees of a released search index, which held each distinct subtree once."""
+    names = json.loads(arrays[f"{PREFIX}{form}.labels"].tobytes())
+    label, start, child, size, root = (
+        arrays[f"{PREFIX}{form}.{name}"].astype(np.uint32).astype(np.int64)
+        for name in ("label", "start", "child", "size", "root")
+    )
+    arity, before, first = np.diff(start), starts(size[child]), starts(size[root])
+    # Sizes that add up rule out a cycle.
+    if first[-1] > most_nodes or not np.array_equal(size, 1 + np.diff(before[start])):
+        raise ValueError("its trees do not hold together")
+    subtree, nodes, level = np.empty(first[-1], np.int64), first[:-1], root
+    while len(level):
+        subtree[nodes], (slots, _) = level, runs_at(start, level)
+        nodes = np.repeat(nodes + 1 - before[start[level]], arity[level]) + before[slots]
+        level = child[slots]
+    by_node = [each.astype(np.int32)[subtree] for each in (label, arity)]
+    position, token = (np.full(len(each), NONE, np.int32) for each in (subtree, root))
+    own = *by_node, position, first, token, np.arange(len(root) + 1)
+    return Forest(Labels.of(names, numbering()), *own)
