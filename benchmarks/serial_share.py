@@ -3,8 +3,8 @@
     python benchmarks/serial_share.py FOLDER
 
 FOLDER holds KeLP's UIUC files, as for gram_speed.py. This needs py-spy, which samples one thread
-that computes matrices from a stored forest. A sample is serial if it holds the GIL, or if it comes
-before a job: while the forest is opened, cut or encoded.
+that computes matrices of a forest. A sample is serial if it holds the GIL, or if it is outside a job,
+as while the forest is cut and encoded.
 """
 
 import argparse
@@ -16,19 +16,17 @@ from tempfile import TemporaryDirectory
 
 import inputs
 
-from treekernels.trees.tree_file import read_trees, write_trees
-
 CORES = 16
 IN_A_JOB = "_tile (", "__call__ (threads.py"  # a tile, or what tiles share
 
 
-def sampled(kernel, folder, seconds, *flags):
+def sampled(kernel, trees, folder, seconds, *flags):
     """Compute matrices while py-spy watches, and count its samples outside jobs and in them."""
     record = ["py-spy", "record", "--format=raw", "--rate=500", "--nonblocking", "--idle", *flags]
     where = f"--duration={seconds}", f"--pid={os.getpid()}", f"--output={folder / 'samples'}"
     with subprocess.Popen([*record, *where], stdout=subprocess.DEVNULL) as spy:
         while spy.poll() is None:
-            kernel(read_trees(folder / "trees"))
+            kernel(trees)
     counts = [0, 0]
     for line in (folder / "samples").read_text().splitlines():
         if "sampled (" in line:  # and not another thread, which only waits
@@ -42,13 +40,12 @@ def main():
     parser.add_argument("--seconds", type=int, default=10, help="of each of a kernel's two records")
     options = parser.parse_args()
 
-    print("kernel", "before jobs, %", "GIL in jobs, %", f"gain on {CORES} cores", sep="\t")
+    print("kernel", "outside jobs, %", "GIL in jobs, %", f"gain on {CORES} cores", sep="\t")
     for name, kernel, trees in inputs.cases(partial(inputs.uiuc_trees, options.folder)):
         with TemporaryDirectory() as folder:
-            write_trees(Path(folder, "trees"), trees)
             kernel(trees)  # compiles
-            outside, inside = sampled(kernel, Path(folder), options.seconds)
-            _, held = sampled(kernel, Path(folder), options.seconds, "--gil")
+            outside, inside = sampled(kernel, trees, Path(folder), options.seconds)
+            _, held = sampled(kernel, trees, Path(folder), options.seconds, "--gil")
         before, gil = outside / (outside + inside), held / (outside + inside)
         gain = 1 / (before + gil + (1 - before - gil) / CORES)
         print(name, f"{100 * before:.1f}", f"{100 * gil:.1f}", f"{gain:.1f}", sep="\t")
