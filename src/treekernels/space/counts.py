@@ -1,11 +1,12 @@
 """Counting how often each target word has each context word on its left, and on its right."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise, takewhile
 from threading import Event
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
 
 from treekernels.space.corpus import Corpus
@@ -13,13 +14,13 @@ from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath
 from treekernels.utils.jit import compiled
 from treekernels.utils.progress import progress
-from treekernels.utils.store import Format, Writer
+from treekernels.utils.store import Format, Writer, read_slice
 from treekernels.utils.threads import in_order
 
 FORMAT = Format("counts", 1)
 SHARD = Format("counts shard", 1)
 BATCH_PAIRS = 12_000_000  # (token, neighbour) pairs that are counted at a time
-BAND_CELLS = 2_000_000  # matrix cells that are added up at a time
+BAND_CELLS = 4_000_000  # matrix cells that are added up at a time
 
 
 class Counts(NamedTuple):
@@ -38,7 +39,8 @@ class Counts(NamedTuple):
     def load(cls, path: StrPath) -> "Counts":
         info, arrays = FORMAT.load(path)
         shape = len(info["targets"]), 2 * len(info["features"])
-        return cls(**info, matrix=_matrix(arrays, shape))
+        parts = arrays["data"], arrays["indices"], arrays["indptr"]
+        return cls(**info, matrix=sparse.csr_array(parts, shape=shape))
 
 
 def write_shard(
@@ -79,27 +81,48 @@ def write_shard(
         matrices = list(in_order(stretch, shares, threads, ended := Event()))
     with SHARD.writing(path) as stored:
         stored.info.update(shard=shard, shards=shards, shape=shape)
-        _store_sum(stored, matrices, threads)
+        _store_sum(
+            stored,
+            [matrix.indptr for matrix in matrices],
+            lambda *rows: (band(matrix, *rows) for matrix in matrices),
+            dtype,
+            threads,
+        )
 
 
 def merge(path: StrPath, corpus: StrPath, shards: Sequence[StrPath], threads: int = 1) -> None:
     """Add up the shards' counts, and store them for `Counts.load`."""
     text, loaded = Corpus(corpus), SHARD.load_shards(shards)
-    targets, columns = shape = tuple(loaded[0][0]["shape"])
+    targets, columns = loaded[0][0]["shape"]
     words = text.words(max(targets, columns // 2))
+    indptrs = [arrays["indptr"] for _, arrays in loaded]
+
+    def read_bands(start: int, stop: int) -> Iterable[sparse.csr_array]:
+        # Copies, since all that is read through a memory map counts as the job's memory.
+        for shard, indptr in zip(shards, indptrs, strict=True):
+            starts = indptr[start : stop + 1]
+            cells = (read_slice(shard, name, starts[0], starts[-1]) for name in ("data", "indices"))
+            yield sparse.csr_array((*cells, starts - starts[0]), shape=(stop - start, columns))
+
     with FORMAT.writing(path) as stored:
         stored.info.update(targets=words[:targets], features=words[: columns // 2])
         stored.info.update(tokens=text.tokens, warnings=text.warnings)
-        _store_sum(stored, [_matrix(arrays, shape) for _, arrays in loaded], threads)
+        _store_sum(stored, indptrs, read_bands, loaded[0][1]["data"].dtype, threads)
 
 
-def _store_sum(stored: Writer, matrices: Sequence[sparse.csr_array], threads: int) -> None:
-    """Write the sum of sparse matrices, a band of rows at a time."""
-    ranges = bands(np.array([matrix.indptr for matrix in matrices], np.int64).sum(0), BAND_CELLS)
-    sums = in_order(lambda rows: total(band(each, *rows) for each in matrices), ranges, threads)
+def _store_sum(
+    stored: Writer,
+    indptrs: Sequence[np.ndarray],
+    terms: Callable[[int, int], Iterable[sparse.csr_array]],
+    dtype: DTypeLike,
+    threads: int,
+) -> None:
+    """Write a sum of sparse matrices in bands. `terms` gives a range of rows from each of them."""
+    ranges = bands(np.array(indptrs, np.int64).sum(0), BAND_CELLS)
+    sums = in_order(lambda rows: total(terms(*rows)), ranges, threads)
     lengths = [np.zeros(1, int)]
     with (
-        stored.appending("data", matrices[0].dtype) as add_data,
+        stored.appending("data", dtype) as add_data,
         stored.appending("indices", np.int32) as add_indices,
     ):
         for rows in progress(sums, "Adding up", total=len(ranges), unit=" bands"):
@@ -163,7 +186,3 @@ def band(matrix: sparse.csr_array, start: int, stop: int) -> sparse.csr_array:
     cells = slice(starts[0], starts[-1])
     parts = matrix.data[cells], matrix.indices[cells], starts - starts[0]
     return sparse.csr_array(parts, shape=(stop - start, matrix.shape[1]))
-
-
-def _matrix(parts: dict[str, np.ndarray], shape: tuple[int, ...]) -> sparse.csr_array:
-    return sparse.csr_array((parts["data"], parts["indices"], parts["indptr"]), shape=shape)
