@@ -15,6 +15,7 @@ from treekernels.pipeline.user_files import STATE, Checksums, display_name, link
 from treekernels.space.chunks import counting_shards, reading_shards
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath, digest, read_json, write_json
+from treekernels.utils.progress import progress
 
 _SHARDS = STATE / "shards.json"
 
@@ -141,7 +142,8 @@ class Plan(dict[Key, Any]):
 
     @cached_property
     def _corpus_files(self) -> list[File]:
-        return list(map(self._file, corpus_files(self.config)))
+        files = progress(corpus_files(self.config), "The corpus's checksums", unit=" files")
+        return list(map(self._file, files))
 
     def _file(self, reference: Reference) -> File:
         path, name = reference

@@ -7,13 +7,13 @@ is named by its checksum, and that follows the file when it moves.
 import hashlib
 import os
 import shutil
-import sys
 import time
 from contextlib import suppress
 from pathlib import Path
 
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import atomic, files_under, read_json, sha256, write_json
+from treekernels.utils.progress import step
 
 STATE = Path(".snakemake", "treekernels")
 _LINKS, _RECORD = STATE / "files", STATE / "checksums.json"
@@ -40,9 +40,8 @@ class Checksums:
         signature = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
         if self._known.get(path, [])[:-1] == signature:
             return self._known[path][-1]
-        if status.st_size > 1e9:
-            print(f"Taking the checksum of {path}", file=sys.stderr)
-        settled, checksum = time.time() - status.st_ctime > _SETTLED_SECONDS, sha256(path)
+        with step(f"Taking the checksum of {path}"):
+            settled, checksum = time.time() - status.st_ctime > _SETTLED_SECONDS, sha256(path)
         if settled:
             self._known[path], self._changed = [*signature, checksum], True
         return checksum
