@@ -1,5 +1,6 @@
 """Before any job: the extras that a run needs, its forecast, and which jobs share a submission."""
 
+import os
 import re
 import sys
 from pathlib import Path
@@ -96,3 +97,21 @@ def test_the_default_runs_models_are_grouped():
     small = {*small_stages(plan := planned(DEFAULT), plan.tasks.values())}
     models = of_kind(plan, stages.Trained).items()
     assert small > {key for key, model in models if model.training.learns}
+
+
+def test_the_forecast_of_a_large_corpus(monkeypatch):
+    """The bounds are what a run on two billion tokens used, and twice that."""
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=8e9))
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=15e9))
+    monkeypatch.setattr("treekernels.pipeline.user_files.sha256", lambda path: Path(path).name)
+    Path("tagged").write_text(("<s>\n" + "words\tNNS\tword\n" * 18 + "</s>\n") * 1000)
+    os.truncate("tagged", 31 * 10**9)
+    plan = planned(changed("corpus.files", ["tagged"]) | {"space": {"min_count": 101}})
+    line, memory, disk = forecast(plan, [], lambda _: False)
+    assert "roughly 2,000 million tokens" in line
+    for told_gb, used in zip(re.findall(r"(\S+) GB", line), (12.6, 23.3, 6.5), strict=True):
+        assert used < float(told_gb) < 2 * used
+    assert "too little for the SVD" in memory
+    assert "15.0 GB is free; make room, or take less of the corpus" in disk
+    assert "Disk: 0.2 GB, and up to 0.2 GB" in next(forecast(plan, [], plan.space.__ne__))
+    assert list(forecast(plan, [], bool)) == []

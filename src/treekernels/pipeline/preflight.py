@@ -1,7 +1,7 @@
 """What a run works out from its plan before any job starts.
 
-That is the optional packages that it needs, the disk and memory that its matrices will take, and
-the jobs that can share a submission to a cluster.
+That is the optional packages that it needs, the disk and memory that its word space and its
+matrices will take, and the jobs that can share a submission to a cluster.
 """
 
 import os
@@ -18,10 +18,12 @@ from treekernels.data.table import names_in
 from treekernels.encoders.transformer import needs_torch
 from treekernels.models.config import Config
 from treekernels.pipeline import resources
-from treekernels.pipeline.plan import Plan
+from treekernels.pipeline.plan import Plan, links_of
 from treekernels.pipeline.runs import PROJECT
 from treekernels.pipeline.stages import Key
 from treekernels.pipeline.tasks import TaskPlan
+from treekernels.pipeline.user_files import file_behind
+from treekernels.space.chunks import estimated_tokens
 from treekernels.utils.vectors import first_of_each
 
 MISSING_EXTRAS = 78  # the exit status on which ./run installs them
@@ -31,6 +33,7 @@ _MODULES_OF_EXTRA = {
     "parquet": ("pyarrow",),
 }
 
+LARGE_CORPUS = 50  # million tokens, from which a word space is worth a forecast
 SMALL_ROWS = 7000  # the most that a small task has
 _QUICK_LEARNERS = {"svm", "linear_svm", "pair_svm", "svr"}  # the others also search for shares
 
@@ -67,8 +70,10 @@ def require_extras(extras: Iterable[str]) -> None:
 
 
 def forecast(plan: Plan, tasks: Iterable[TaskPlan], exists: Callable[[Key], bool]) -> Iterator[str]:
-    """A line for each task with a matrix still to make, and a warning for what will not fit."""
-    disk = 0.0
+    """A line for a large corpus and for each task's matrices, and warnings of what will not fit."""
+    disk, lines = _space_needs(plan, exists)
+    advice = "take less of the corpus" if lines else "use landmarks"
+    yield from lines
     for task in tasks:
         by_dim: dict[int | None, set[Key]] = {}  # of vectors, or None for kernel matrices
         for key in (key for model in task.trained.values() for key in plan[model].kernels):
@@ -85,9 +90,39 @@ def forecast(plan: Plan, tasks: Iterable[TaskPlan], exists: Callable[[Key], bool
     results = next(path for path in (Path("results"), Path()) if path.exists())
     if disk > (free := shutil.disk_usage(results).free / 1e6):
         yield (
-            f"Warning: the matrices need up to {_gb(disk)} of disk, and {_gb(free)} is free; "
-            "make room, or use landmarks."
+            f"Warning: the run needs up to {_gb(disk)} of disk, and {_gb(free)} is free; "
+            f"make room, or {advice}."
         )
+
+
+def _space_needs(plan: Plan, exists: Callable[[Key], bool]) -> tuple[float, list[str]]:
+    """The peak disk use in MB of a word space from a large corpus, and the lines about it."""
+    if not plan.used("corpus") or not plan.used("space") or exists(plan.space):
+        return 0, []
+    space, files = plan[plan.space], list(map(file_behind, links_of(plan[plan.corpus].files)))
+    if not files or (tokens := estimated_tokens(files) / 1e6) < LARGE_CORPUS:
+        return 0, []
+    counting, shards = plan[space.counts], plan.shards[space.counts]
+    counts = 8 * resources.filled_cells(tokens, counting.window)
+    in_shards = 8 * shards * resources.filled_cells(tokens / shards, counting.window)
+    words = 0.03 * (tokens / counting.min_count) ** 0.6  # millions
+    ranks, to_count = 4 * tokens * (not exists(plan.corpus)), not exists(space.counts)
+    kept = to_count * (ranks + counts) + 4 * words * space.svd["dim"]
+    peak = max(kept, to_count * max(2 * ranks, kept + in_shards))
+    # Half of a request is its margin, and the counts, which are only mapped.
+    memory = resources.svd_work(counts, words, space.svd["dim"]).megabytes / 2
+    lines = [
+        f"The word space: roughly {float(f'{tokens:.1g}'):,.0f} million tokens. Disk: {_gb(kept)}, "
+        f"and up to {_gb(peak)} on the way. Memory: about {_gb(memory)} for the SVD."
+    ]
+    advice = "lower space.features, or raise space.min_count"
+    return peak, lines + _memory_warning(memory, "for the SVD", advice)
+
+
+def _memory_warning(needed: float, work: str, advice: str) -> list[str]:
+    memory = psutil.virtual_memory().total / 1e6
+    line = f"Warning: this machine has {_gb(memory)} of memory, too little {work} here; {advice}."
+    return [line] * (needed > memory)
 
 
 def _needs(plan: Plan, task: TaskPlan, keys: set[Key], dim: int | None) -> tuple[float, list[str]]:
@@ -112,13 +147,9 @@ def _needs(plan: Plan, task: TaskPlan, keys: set[Key], dim: int | None) -> tuple
         f"{columns:,} to make. Disk: {_gb(len(keys) * matrix)}, and up to {_gb(peak)} on the way. "
         f"Memory: up to {_gb(computing)} for a Gram job, and {_gb(training)} to train."
     ]
-    if training > (memory := psutil.virtual_memory().total / 1e6):
-        advice = f"{'lower' if task.landmarks else 'set'} tasks.{task.name}.landmarks"
-        lines.append(
-            f"Warning: this machine has {_gb(memory)} of memory, too little to train on "
-            f"{task.name} here; {'take fewer dimensions' if dim else advice}."
-        )
-    return peak, lines
+    landmarks = f"{'lower' if task.landmarks else 'set'} tasks.{task.name}.landmarks"
+    advice = "take fewer dimensions" if dim else landmarks
+    return peak, lines + _memory_warning(training, f"to train on {task.name}", advice)
 
 
 def _gb(megabytes: float) -> str:

@@ -1,7 +1,7 @@
 """The threads, memory and time that each heavy job asks of a cluster, by the size of its input.
 
 Sizes are in MB. The factors give at least 1.5 times the memory and 3 times the time that we
-measured, on the default run and on benchmarks/space_speed.py.
+measured, on the default run and on two billion tokens (docs/reproduce.md).
 Each rule's function takes its inputs, its stage and its number of shards. A file that is not made
 yet counts as empty; Snakemake asks again before it submits the job.
 """
@@ -88,6 +88,17 @@ def kernel_work(trees: float, landmarks: int | None, shards: int) -> Work:
     return Work(BLOCKS_PER_TREES * held, seconds + CAUTION * trees / 4, threads)
 
 
+def filled_cells(tokens: float, window: int) -> float:
+    """The cells that so many tokens fill with counts, both in millions. A cell takes 8 bytes."""
+    return 0.65 * (2 * window * tokens) ** 0.7
+
+
+def svd_work(counts: float, words: float, dim: int) -> Work:
+    """The work of reducing so many MB of counts, of so many million words."""
+    columns = dim + 100
+    return Work(300 + 3.5 * counts + 40 * words * columns, counts * columns / 800)
+
+
 def _size(*paths: str) -> float:
     existing = [Path(path) for path in paths if path and Path(path).exists()]
     files = (file for path in existing for file in (path.iterdir() if path.is_dir() else [path]))
@@ -116,12 +127,13 @@ def little(*_: Any) -> Work:
 
 def read_corpus(input: Any, corpus: stages.ReadCorpus, shards: int) -> Work:
     own = sum(sizes := _text_sizes(input.files, corpus.files)) / shards
-    return Work(200 + 40 * own**0.5, own / 1.5 + max(sizes, default=0) / 10)
+    return Work(200 + 15 * own**0.5, own / 1.5 + max(sizes, default=0) / 10)
 
 
 def merge_corpus(input: Any, *_: Any) -> Work:
     words = _size(*(f"{shard}/words.npy" for shard in input.shards))
-    return Work(25 * words, 2 * words + _size(*input.shards) / 20)
+    distinct = words / len(input.shards) ** 0.3  # the shards share most of their words
+    return Work(25 * distinct, 2 * words + _size(*input.shards) / 20)
 
 
 def count_shard(input: Any, counts: stages.WordCounts, shards: int) -> Work:
@@ -130,14 +142,13 @@ def count_shard(input: Any, counts: stages.WordCounts, shards: int) -> Work:
 
 
 def merge_counts(input: Any, *_: Any) -> Work:
-    size = _size(*input.shards)
-    return Work(3.5 * size / len(input.shards) ** 0.3, size / 10)
+    words = _size(f"{input.corpus}/words.npy")
+    starts = _size(*(f"{shard}/indptr.npy" for shard in input.shards))
+    return Work(500 + 3 * (words + starts), _size(*input.shards) / 10)
 
 
 def build_space(input: Any, space: stages.Space, _: int) -> Work:
-    size, rows = _size(input.counts), _size(f"{input.counts}/indptr.npy") / 4  # millions
-    columns = space.svd["dim"] + 100
-    return Work(300 + 3.5 * size + 40 * rows * columns, size * columns / 800)
+    return svd_work(_size(input.counts), _size(f"{input.counts}/indptr.npy") / 4, space.svd["dim"])
 
 
 def import_space(input: Any, vectors: stages.Vectors, _: int) -> Work:

@@ -88,6 +88,15 @@ def text_bytes(path: StrPath) -> int:
     return (4 if is_compressed(path) else 1) * Path(path).stat().st_size
 
 
+def estimated_tokens(paths: Sequence[StrPath]) -> float:
+    """Estimate a corpus's tokens from its size, and from the start of its largest file."""
+    sizes = {path: text_bytes(path) for path in paths}
+    heads = (stream.peek(HEAD)[:HEAD] for _, stream in streams(max(sizes, key=sizes.__getitem__)))
+    head = next(heads, b"")
+    tokens = len(head.replace(b"\t", b"_").split())  # a tagged token's columns count as one
+    return sum(sizes.values()) * tokens / max(len(head), 1)
+
+
 def reading_shards(paths: Sequence[StrPath]) -> int:
     """Choose the number of shards in which corpus files are read."""
 
