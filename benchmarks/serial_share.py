@@ -3,8 +3,8 @@
     python benchmarks/serial_share.py FOLDER
 
 FOLDER holds KeLP's UIUC files, as for gram_speed.py. This needs py-spy, which samples one thread
-that computes matrices of a forest. A sample is serial if it holds the GIL, or if it is outside a job,
-as while the forest is cut and encoded.
+that computes matrices. A sample is serial if it holds the GIL, or if it is outside a job, as while
+the forest is cut and encoded.
 """
 
 import argparse
