@@ -82,6 +82,8 @@ CASES = {
     "toys/NNS/0/root to/TO/3/mark play/VB/1/acl with/IN/3/obl": (
         "aux(play,to) vmod(toys,play) prep(play,with)"
     ),
+    "猫/NN/3/nsubj が/IN/1/case 寝る/VB/0/root": "nsubj(寝る,猫) prep(猫,が)",
+    "vi/VB/0/root a/IN/3/case Ana/NNP/1/obj": "prep(Ana,a) dobj(vi,Ana)",
     "go/VB/0/root because/IN/4/case of/IN/2/fixed rain/NN/1/obl": "prep_because_of(go,rain)",
     "sit/VB/0/root in/IN/3/case front/NN/1/obl of/IN/5/case Al/NNP/3/nmod": (
         "prep_in_front_of(sit,Al)"

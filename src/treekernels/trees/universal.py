@@ -190,7 +190,8 @@ def _fold_case(parse: _Parse, index: int) -> None:
     word, markers = parse.words[index], _prepositions(parse, index)
     if word.relation == "nmod:poss":
         parse.fold(*(i for i in parse.below(index, "case") if i not in markers))
-    if not markers or word.head == ROOT:
+    # A subject or an object stays one where a language marks it, as Japanese and Spanish do.
+    if not markers or parse.kind(index) in ("root", *_SUBJECTS, "obj", "iobj"):
         return
     relation = f"prep_{parse.spelling(*markers)}"
     if word.relation == "conj":  # in Peru and in Chile
