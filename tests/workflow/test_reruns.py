@@ -22,6 +22,7 @@ from workflows import (
 )
 
 from treekernels.models.config import default_config
+from treekernels.models.registry import KernelSpec
 from treekernels.models.resolve import training_of
 from treekernels.models.tasks import TEXT_SCORES
 from treekernels.pipeline.code import code_digest, code_of, library_code
@@ -277,6 +278,18 @@ def test_learning_depends_on_the_code_of_its_learner_and_its_target(script, modu
     edited = real_code | {name: ("edited", real_code[name][1])}
     modules = training_of("ridge", TEXT_SCORES, default_config()).modules
     assert code_digest(code, real_code, modules) != code_digest(code, edited, modules)
+
+
+def test_an_entry_counts_its_module_however_the_table_imports_it(real_code):
+    """An entry's own digest follows only `from treekernels... import`."""
+    library = {name: (digest, []) for name, (digest, _) in real_code.items()}
+    users = {
+        "kernels.subset_tree": KernelSpec("stk_lct", "stk", "lct", "matrix", {}),
+        "learning.ridge": training_of("ridge", TEXT_SCORES, default_config()),
+    }
+    for module, user in users.items():
+        both = library, library | {f"treekernels.{module}": ("edited", [])}
+        assert len({code_digest(("", []), each, user.modules) for each in both}) == 2
 
 
 def test_a_script_that_imports_a_public_name_depends_on_its_module(real_code, tmp_path):

@@ -79,8 +79,8 @@ class Training(NamedTuple):
     @property
     def modules(self) -> list[str]:
         """The table's entry and the modules whose edits invalidate a model that was trained so."""
-        scaling = [train_in_units.__module__] if self.task.scored else []
-        return [__name__, f"{__name__}:{self.learner}", *scaling]
+        functions = [LEARNERS[self.learner].train, *[train_in_units] * self.task.scored]
+        return [__name__, f"{__name__}:{self.learner}", *(each.__module__ for each in functions)]
 
     def with_landmarks(self, landmarks: int | str | None) -> "Training":
         """A copy that uses these landmarks, if its learner has any use for them."""

@@ -199,8 +199,8 @@ class KernelSpec(NamedTuple):
     @property
     def modules(self) -> list[str]:
         """The table's entry and the modules whose edits invalidate this kernel's values."""
-        classes = [_WRAPPERS.get(self.wrapper or ""), self.operator and UserOperator]
-        classes += [FullAdditive] if self.needs_matrices else []
+        classes = [KERNELS[self.type].cls, _WRAPPERS.get(self.wrapper or "")]
+        classes += [FullAdditive if self.needs_matrices else None, self.operator and UserOperator]
         return [f"{__name__}:{self.type}", *(cls.__module__ for cls in classes if cls)]
 
     def build(self, inputs: Inputs) -> Part:
