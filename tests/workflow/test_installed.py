@@ -75,6 +75,8 @@ def test_it_runs_the_sample(installed, first_run, tmp_path):
     assert_same_results(tmp_path, first_run[0])
     packaged = "treekernels run -n --logger-treekernels-full --configfile config/wikitext.yaml"
     assert "results/wikitext/report.html" in shell(packaged, tmp_path, installed)
+    wrappers = Path(where).parent.glob("project/workflow/profiles/slurm/bin/*")
+    assert {path.name for path in wrappers if os.access(path, os.X_OK)} == {"sacct", "squeue"}
 
 
 def test_it_runs_the_readmes_example(installed, tmp_path):

@@ -60,11 +60,11 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", folder], check=True)
 
 
-def survive(folder, strikes, tmp_path, reference):
+def survive(folder, strikes, tmp_path, reference, overrides=SHORT):
     """Run again after each strike. Return the output of the runs that failed."""
     env, failures, done = striking(tmp_path / "strikes", strikes), [], Counter()
     for _ in range(len(strikes) + 1):
-        result = snakemake(folder, overrides=SHORT, env=env)
+        result = snakemake(folder, overrides=overrides, env=env)
         done.update(finished_jobs(result.stdout))
         if result.returncode == 0:
             break
@@ -78,7 +78,7 @@ def survive(folder, strikes, tmp_path, reference):
     assert set(done.values()) == {1}, "a finished job ran again"
     assert_same_results(folder, reference)
     assert list(folder.glob("re*/**/.partial-*")) == []
-    assert "Nothing to be done" in snakemake(folder, overrides=SHORT).stdout
+    assert "Nothing to be done" in snakemake(folder, overrides=overrides).stdout
     return failures
 
 
@@ -96,6 +96,16 @@ def test_a_full_disk(small_disk, first_run, tmp_path):
         shutil.rmtree(folder / "results" / part)
     [output] = survive(folder, {"compute_shard": "full disk"}, tmp_path, first_run[0])
     assert "No space left on device" in output
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("how", ["kill all", "full disk"])
+def test_a_matrix_in_one_shard(how, small_disk, first_run, tmp_path):
+    folder = copy_of(first_run[0], small_disk)
+    for part in ("sample", "stages/grams"):
+        shutil.rmtree(folder / "results" / part)
+    overrides = SHORT | {"gram": {"shards": 1}}
+    survive(folder, {"compute_matrix": how}, tmp_path, first_run[0], overrides)
 
 
 @pytest.mark.exhaustive
