@@ -14,7 +14,9 @@ rule own:
         scores="results/sample/questions/scores.tsv",
         more=os.environ.get("MORE", []),
     output:
-        "own.txt",
+        "{model}.own",  # one of the workflow's wildcards, without its `task`
+    resources:
+        **requests(),
     params:
         word=os.environ.get("WORD", "one"),
     shell:
@@ -59,18 +61,18 @@ def test_the_manuals_rule(request, folder):
 
 def test_an_added_rule_has_snakemakes_safeguards(folder, monkeypatch):
     (folder / "Snakefile").write_text(f'include: "{ROOT / "Snakefile"}"\n{OWN_RULE}')
-    command = folder, "own.txt", "-s", "Snakefile"
+    command = folder, "a.own", "-s", "Snakefile"
     (folder / "hang").touch()
     wait_for(folder / "started", killed := start(*command, env={}))
     os.killpg(killed.pid, signal.SIGKILL)
     finish(killed)
     (folder / "hang").unlink()
-    assert (folder / "own.txt").read_text() == "half\n"
+    assert (folder / "a.own").read_text() == "half\n"
 
     assert rules_run(snakemake(*command).stdout) == {"own": 1}
-    assert (folder / "own.txt").read_text() == "one\n"
+    assert (folder / "a.own").read_text() == "one\n"
     assert rules_run(snakemake(*command).stdout) == {}
     for variable, value in [("WORD", "two"), ("MORE", "tests/sample/corpus.txt")]:
         monkeypatch.setenv(variable, value)
         assert rules_run(snakemake(*command).stdout) == {"own": 1}
-    assert (folder / "own.txt").read_text() == "two\n"
+    assert (folder / "a.own").read_text() == "two\n"

@@ -33,7 +33,7 @@ MAKERS = {
 
 def key_of(wildcards):
     """The key in a shared file's name, or that of the task's model that a result is named after."""
-    if wildcards.get("model"):
+    if wildcards.get("task") and wildcards.get("model"):
         return task(wildcards).trained.get(wildcards.model)
     return wildcards.get("key")
 
