@@ -16,6 +16,7 @@ from treekernels.utils.progress import step
 from treekernels.utils.signals import prompt_exit
 
 ERROR = "Error: "
+_TRIALS = "treekernels.learning.tuning"  # logs each setting that it tries, which is for the file
 
 
 @contextmanager
@@ -30,7 +31,8 @@ def job(snakemake: Any) -> Iterator[tuple[Any, Any, Any]]:
     log_file, log = Path(snakemake.log[0]), logging.getLogger("treekernels")
     log.setLevel(logging.INFO)
     log.propagate = False
-    log.addHandler(logging.StreamHandler())
+    log.addHandler(to_terminal := logging.StreamHandler())
+    to_terminal.addFilter(lambda record: record.name != _TRIALS)
     log.addHandler(to_file := logging.FileHandler(log_file, "w", encoding="utf-8"))
     try:
         # The step names the job, among other jobs' lines.
