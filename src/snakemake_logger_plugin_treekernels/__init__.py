@@ -67,11 +67,13 @@ class LogHandler(LogHandlerBase):
                 return name if dry else f"Trying again: {name}" if again else None
             case LogEvent.JOB_FINISHED:
                 self.done += 1
+                self.total = max(self.total, self.done)  # a checkpoint may add jobs
+                self.running = self.done < self.total
                 count = f"{self.done:{len(str(self.total))}}/{self.total}"
                 clock = timedelta(seconds=round(record.created - self.started))
                 return f"[{count}] {clock} {self.names.get(record.job_id, record.msg)}"
             case LogEvent.PROGRESS:
-                self.total, self.running = record.total, record.done < record.total
+                pass  # under `--until`, its total includes the jobs that will not run
             case LogEvent.JOB_ERROR if record.indent:
                 pass  # each member of a failed group, whose own error lists them with their logs
             case LogEvent.JOB_ERROR:  # without its files, which may be hundreds

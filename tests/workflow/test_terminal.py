@@ -20,7 +20,12 @@ rule first:
     message: "Succeeding"
 
 rule stopping:
+    input: "an input"
+    output: touch("stopped")
     shell: f"kill {os.getpid()}; sleep 1"
+
+rule later:
+    input: "stopped"
 """
 
 
@@ -51,5 +56,7 @@ def test_a_failure_a_kill_a_dry_run_and_the_full_output(tmp_path):
     assert output.count("Failed: Failing twice (second)") == output.count("log: second.log") == 2
     assert output.count("Trying again: Failing twice (second)") == 1
     assert "the cause\n" in output and ".snakemake/log/" in output and "an input" not in output
-    assert "Will exit after finishing currently running jobs" in run("stopping")
+    output = run("later", "--forceall", "--until", "stopping")
+    assert "Will exit after finishing currently running jobs" in output
+    assert re.findall(r"\[ *(\d+/\d+)\]", output) == ["1/2", "2/2"]
     assert "Failing twice\nReason: " in run("-n", "--logger-treekernels-full")
