@@ -134,7 +134,7 @@ def test_a_kernel_counts_all_of_its_values(monkeypatch):
         module.Bar, "close", lambda bar: counts.append((bar.what, bar.n, bar.total))
     )
     PTK()(trees), PTK()(trees[:7], trees), PTK().paired(trees, trees[::-1])
-    expected = [("Comparing", count, count) for count in (40_000, 1400, 200)]
+    expected = [("Comparing", count, count) for count in (200 * 201 // 2, 1400, 200)]
     assert [count for count in counts if count[0] == "Comparing"] == expected
 
 

@@ -92,7 +92,7 @@ def test_signals(strikes, first_run, tmp_path):
 
 def test_a_full_disk(small_disk, first_run, tmp_path):
     folder = copy_of(first_run[0], small_disk)
-    for part in ("sample", "stages/grams"):
+    for part in ("sample", "stages/grams", "stages/trained"):
         shutil.rmtree(folder / "results" / part)
     [output] = survive(folder, {"compute_shard": "full disk"}, tmp_path, first_run[0])
     assert "No space left on device" in output
@@ -102,7 +102,7 @@ def test_a_full_disk(small_disk, first_run, tmp_path):
 @pytest.mark.parametrize("how", ["kill all", "full disk"])
 def test_a_matrix_in_one_shard(how, small_disk, first_run, tmp_path):
     folder = copy_of(first_run[0], small_disk)
-    for part in ("sample", "stages/grams"):
+    for part in ("sample", "stages/grams", "stages/trained"):
         shutil.rmtree(folder / "results" / part)
     overrides = SHORT | {"gram": {"shards": 1}}
     survive(folder, {"compute_matrix": how}, tmp_path, first_run[0], overrides)
