@@ -17,7 +17,6 @@ from tempfile import TemporaryDirectory
 import inputs
 
 CORES = 16
-IN_A_JOB = "_tile (", "__call__ (threads.py"  # a tile, or what tiles share
 
 
 def sampled(kernel, trees, folder, seconds, *flags):
@@ -30,7 +29,8 @@ def sampled(kernel, trees, folder, seconds, *flags):
     counts = [0, 0]
     for line in (folder / "samples").read_text().splitlines():
         if "sampled (" in line:  # and not another thread, which only waits
-            counts[any(frame in line for frame in IN_A_JOB)] += int(line.rsplit(" ", 1)[1])
+            in_a_job = ";run_jobs (" in line and ";jobs (" not in line  # which makes the next one
+            counts[in_a_job] += int(line.rsplit(" ", 1)[1])
     return counts
 
 
