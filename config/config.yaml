@@ -5,6 +5,7 @@ tasks:
     format: uiuc
     train: nltk_data://uiuc_train.label
     test: nltk_data://uiuc_test.label
+    split_sentences: false
     landmarks: null
     models:
       - lin_bow
@@ -26,6 +27,7 @@ tasks:
     format: sts
     train: sts_benchmark://msrvid_train.tsv
     test: sts_benchmark://msrvid_test.tsv
+    split_sentences: false
     landmarks: null
     models:
       - ptk_lct

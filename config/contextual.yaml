@@ -2,6 +2,7 @@
 #   ./run --configfile config/contextual.yaml --config 'folders={sick: FOLDER/sick}'
 # The folder holds SICK's files from SemEval 2014. Without it, that task is skipped.
 name: contextual
+split_sentences: false  # the rows are sentences
 
 encoder: {model: sentence-transformers/all-mpnet-base-v2, layer: 9}
 tuning:

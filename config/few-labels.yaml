@@ -2,6 +2,7 @@
 #   ./run --configfile config/few-labels.yaml --config 'folders={data: FOLDER}'
 # docs/reproduce.md says which files the folder holds.
 name: few-labels
+split_sentences: false  # the rows are sentences
 
 curves: {per_class: [4, 8, 16, 32, 64], seeds: 5}
 folders: {data: null}

@@ -18,3 +18,4 @@ space:
   singular_power: 1
 
 parser: stanza
+split_sentences: false

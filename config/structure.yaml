@@ -2,6 +2,7 @@
 #   ./run --configfile config/structure.yaml --config 'folders={data: FOLDER}'
 # docs/reproduce.md says which files the folder holds.
 name: structure
+split_sentences: false  # the rows are sentences
 
 tuning:
   select: true  # for the paired tests

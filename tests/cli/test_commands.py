@@ -187,7 +187,7 @@ def test_a_fault_is_one_sentence_and_leaves_the_old_model(run, content, options,
 
 
 def test_a_failed_prediction_leaves_the_old_files(run, model):
-    Path("new.txt").write_text("Who won? " * 9000)
+    Path("new.txt").write_text("Who won? " * 50_001)
     Path("out.tsv").write_text("old")
     message = run("predict", model, "new.txt", "--out", "out.tsv", status=1)
     assert "Error: new.txt, line 1: the text has more than" in message

@@ -15,7 +15,7 @@ FILES = [
     ("a.csv", "text,label\n", "a,x\n", ",x\n", "the text is empty"),
     ("a.csv", "text\n", "a\n", '""\n', "the text is empty"),
     ("a.csv", "text,label\n", "a,x\n", "a,\n", "the label is missing"),
-    ("a.csv", "text,label\n", "a,x\n", "a " * 9000 + ",x\n", "more than"),
+    ("a.csv", "text,label\n", "a,x\n", "a " * 100_001 + ",x\n", "more than"),
     ("a.csv", "text,label\n", "a,x\n", "a\n", "1 fields under a header of 2"),
     ("a.csv", "text,label\n", "a,x\n", "a, b,x\n", "3 fields under a header of 2"),
     ("a.csv", "text,label\n", "a,x\n", "text,label\n", "the header again"),

@@ -205,8 +205,8 @@ def test_given_parses_and_trees_are_stored(read, tmp_path):
 BAD = [
     ("a.label", "A:b ok\nA:b   \n", "line 2: the text is empty"),
     ("a.label", "Who won?\n", "line 1: expected 'CLASS:subclass question'"),
-    ("a.label", "A:b" + " w" * 1001, "line 1: the text has more than 1,000 words"),
-    ("a.label", "A:b " + "w" * 10_001, "line 1: the text has more than 10,000 characters"),
+    ("a.label", "A:b" + " w" * 100_001, "line 1: the text has more than 100,000 words"),
+    ("a.label", "A:b " + "w" * 10_001, "line 1: .* word of more than 10,000 characters"),
     ("a", "1.5\ta\tb\n1\ta\n", "line 2: expected a score and two texts"),
     ("a", "1.5\ta\tb\nnan\ta\tb\n", "line 2: the score 'nan'"),
     ("a", "\n", "no rows"),

@@ -89,9 +89,36 @@ def test_far_cells_in_a_workbook(cells, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("unit", "most"), [("?", 1000), ("_", 1000), ("山", 1000), ("🙂", 1000), ("한", 3333)]
+    ("unit", "most"), [*((unit, 200_000) for unit in "?_山🙂"), ("한" * 9 + ".", 35_714)]
 )
 def test_a_text_is_measured_by_its_tokens_and_word_pieces(cells, unit, most):
     assert cells("a.csv", f"text,label\n{unit * most},x\n") == [[unit * most, "x"]]
     with pytest.raises(InputError, match="line 3: the text has more than"):
         cells("a.csv", f"text,label\na,x\n{unit * (most + 2)},x\n")
+
+
+def test_a_text_of_a_hundred_thousand_words_is_read(cells):
+    text = " ".join(['It rained, so "we" left.'] * 20_000)
+    quoted = text.replace('"', '""')
+    assert cells("a.csv", f'text,label\n"{quoted}",a\nshort,b\n') == [[text, "a"], ["short", "b"]]
+
+
+@pytest.mark.parametrize(
+    ("columns", "text", "cause"),
+    [
+        ("text", "a " * 100_001, "more than 100,000 words"),
+        ("text_a\ttext_b", "a\t" + "b " * 5001, "a pair's text has more than 5,000 words"),
+        ("tree", "(FOREST##text (S" + " a" * 10_000 + "))", "a sentence's tree has more than"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_a_longer_text_is_refused_with_its_line(cells, columns, text, cause):
+    with pytest.raises(InputError, match=f"a.tsv, line 2: .*{cause}"):
+        cells("a.tsv", f"{columns}\n{text}\n")
+
+
+def test_the_documents_of_conllu_are_rows_on_request(cells):
+    go, stop = (f"# text = {word}!\n1\t{word}\t_\tVERB\t_\t_\t0\troot\t_\t_\n\n" for word in "AB")
+    file = f"# newdoc id = 1\n# label = x\n{go}{stop}# newdoc\n# label = y\n{stop}"
+    assert cells("a.conllu", file, format="conllu-documents") == [["A! B!", "x"], ["B!", "y"]]
+    assert cells("a.conllu", file, labelled=False) == [["A!"], ["B!"], ["B!"]]

@@ -93,7 +93,7 @@ def test_a_block_keeps_only_its_own_vectors(forest, monkeypatch):
     """Or each shard would hold those of all trees."""
     monkeypatch.setattr(panels, "SIZES", panels.Sizes(1024, 2, 20))
     for block in CSPTK(SPACE)._tiler().blocks(Forest.of(forest)).blocks:
-        assert 0 < sum(map(len, block.columns().matches.vectors)) < 1024
+        assert 0 < sum(map(len, block.pieces[0]().matches.vectors)) < 1024
 
 
 def test_panels_are_lower_where_most_labels_differ(forest, held, monkeypatch):

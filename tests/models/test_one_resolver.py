@@ -237,7 +237,7 @@ def test_a_loaded_model_leaves_to_the_config_what_is_set_to_none(tmp_path):
 def test_a_loaded_model_keeps_its_language_under_another_parser(tmp_path):
     model = reloaded(TextClassifier("tfidf", config={"language": "de"}), TEXTS, LABELS, tmp_path)
     model = reloaded(model.set_params(parser=Parser("stanza")), TEXTS, LABELS, tmp_path)
-    assert model.parser == Parser("stanza", language="de")
+    assert model.parser == Parser("stanza", language="de", split_sentences=True)
 
 
 def test_a_loaded_kernel_keeps_the_settings_of_its_ridge_regression(tmp_path):

@@ -149,7 +149,9 @@ def test_saved_again_it_needs_the_bundle_no_more(pinned, tmp_path):
     assert str(tmp_path) not in (tmp_path / "model/header.json").read_text()
     loaded = load_model("model")
     checksum = SAMPLE["spacy"]["download"]["sha256"]
-    assert loaded.parser == CachedParser("spacy", language="en", sha256=checksum)
+    assert loaded.parser == CachedParser(
+        "spacy", language="en", split_sentences=True, sha256=checksum
+    )
     assert list(loaded.predict(NEW_TEXTS)) == list(model.predict(NEW_TEXTS))
 
 
@@ -294,7 +296,8 @@ def test_a_model_of_given_parses_gets_a_parser_that_can_be_bundled(pinned, monke
     monkeypatch.setattr(bundles, "spacy_folder", lambda p: asked.append(p) or pinned[1] / "parser")
     trees = TreeMaker(parser=pinned[0].parser).transform(TEXTS)
     bundle(model := TextClassifier(PTK(), C=1).fit(trees, LABELS), "bundle")
-    assert asked == [Parser("spacy", language="en")] and "given parses" in caplog.text
+    assert asked == [Parser("spacy", language="en", split_sentences=True)]
+    assert "given parses" in caplog.text
     assert list(load_model("bundle").predict(TEXTS)) == list(model.predict(trees))
 
 

@@ -1,7 +1,12 @@
 """Parsing in several processes."""
 
+from dataclasses import replace
+
+import numpy as np
+from samples import LABELS, TEXTS
 from workflows import snakemake, with_sample
 
+from treekernels import TextClassifier, load_model
 from treekernels.parsing.parsers import BATCH, open_parser, parse_texts, read_parser_record
 from treekernels.trees.conllu_file import write_conllu
 
@@ -24,3 +29,25 @@ def test_spacy_in_two_processes_gives_the_parses_of_one_and_asks_for_no_gpu(smal
     assert parses.read_text() == (tmp_path / "expected").read_text()
     [benchmark] = (tmp_path / "logs/parse_dataset").glob("*.benchmark.tsv")
     assert "'mem_mb'" in benchmark.read_text() and "'gpu': 1" not in benchmark.read_text()
+
+
+def test_a_task_splits_its_texts_unless_it_says_otherwise(small_parser, tmp_path):
+    texts = [f"{text} It was raining." for text in TEXTS]
+    rows = "".join(f"{text}\t{label}\n" for text, label in zip(texts, LABELS, strict=True))
+    (with_sample(tmp_path) / "own.tsv").write_text(f"text\tlabel\n{rows}")
+    split = {"train": "own.tsv", "models": ["ridge_ptk_lct"]}
+    tasks = {
+        "questions": None,
+        "captions": None,
+        "a": split,
+        "b": split | {"split_sentences": False},
+    }
+    result = snakemake(tmp_path, overrides={"tasks": tasks})
+    assert result.returncode == 0, result.stdout
+    for task, splits in ("a", True), ("b", False):
+        [folder] = tmp_path.glob(f"results/*/{task}/models/ridge_ptk_lct")
+        stored, parser = load_model(folder), replace(small_parser, split_sentences=splits)
+        assert stored.parser.split_sentences is splits
+        expected = TextClassifier("ridge_ptk_lct", parser=parser).fit(texts, LABELS)
+        both = (model.decision_function(texts) for model in (stored, expected))
+        np.testing.assert_allclose(*both, atol=1e-4)

@@ -49,6 +49,7 @@ rule parse_dataset:
         **requests(resources.parse_dataset),
         gpu=gpus_to_parse,
     params:
+        split_sentences=setting("split_sentences"),
         code=code("parse_dataset"),
     message:
         "Parsing {wildcards.key}"
@@ -74,6 +75,7 @@ rule build_trees:
     params:
         form=setting("form"),
         collapsed=setting("collapsed"),
+        split_sentences=setting("split_sentences"),
         code=code("build_trees"),
     message:
         "Building trees {wildcards.key}"

@@ -17,7 +17,7 @@ from treekernels.trees import brackets
 from treekernels.trees.forest import Forest, starts
 from treekernels.trees.labels import NONE, Label, Labels, numbering
 from treekernels.trees.sentence import split_key
-from treekernels.trees.tree import Tree
+from treekernels.trees.tree import FOREST, Tree
 from treekernels.utils.jit import compiled
 
 ANY = "*"
@@ -68,6 +68,7 @@ class FragmentFinder:
         accepts = np.zeros((len(self._labels), len(own.labels)), bool)
         for column, wanted in enumerate(_all_labels(own)):
             accepts[self.accepted(wanted), column] = True
+        accepts[self._trees.labels.of_kind(FOREST)] = False  # a match lies in one sentence
         # Copies, since numba would compile again for the read-only arrays of a stored index.
         nodes = map(np.array, (self._trees.label, self._trees.arity, self._trees.start))
         return _match_sizes(np.ascontiguousarray(accepts[:, own.label]), *_children(own), *nodes)

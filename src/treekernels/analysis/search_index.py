@@ -22,7 +22,7 @@ from treekernels.models.values import check_space, fitted
 from treekernels.trees.forest import Forest
 from treekernels.trees.forms import FORMS, UNPARSED, any_tree, form_of, root_kinds, tree_of
 from treekernels.trees.tokens import TOKENIZER, Span, Tokenizer
-from treekernels.trees.tree import Tree
+from treekernels.trees.tree import FOREST, Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import step
 from treekernels.utils.text import printable
@@ -36,6 +36,7 @@ _warn_once = cache(log.warning)
 KERNEL = "ptk_grct"  # it needs no vectors, and its trees keep the words' order
 STRUCTURE = "structure"  # as a form: the trees without their words
 MOST_FRAGMENT_NODES = 200  # each is tried on every node of the index
+MOST_SENTENCES = 10  # of a query, among which the structure that a hit shares is sought
 
 
 class Hit(NamedTuple):
@@ -148,7 +149,7 @@ class Index:
                     f"The index was made with {then}, but the parser is {now}; make it again"
                 )
         [tree] = asked.trees(form)
-        if form in FORMS and (tree.kind not in kinds or form_of(tree) not in (None, form)):
+        if form in FORMS and (_kind(tree) not in kinds or form_of(tree) not in (None, form)):
             raise InputError(
                 f"the query is a tree of the form {form_of(tree) or 'of no known name'}, unlike "
                 f"the {'plain' if kinds == [''] else form} trees that it is to be compared with; "
@@ -177,11 +178,11 @@ class Index:
         """Choose the form in which to look for a fragment, or None if the tree is a whole one."""
         if not self.syntax:
             return None
-        fitting = (form for form, kinds in self._root_kinds.items() if tree.kind in kinds)
-        form = next(fitting, None) if tree.kind else self.syntax
+        fitting = (form for form, kinds in self._root_kinds.items() if _kind(tree) in kinds)
+        form = next(fitting, None) if _kind(tree) else self.syntax
         if form is None:
             return self.syntax if declared else None
-        typeless = tree.kind not in self._root_kinds[form]
+        typeless = _kind(tree) not in self._root_kinds[form]
         return form if declared or typeless or self._finder(form).has_open_leaf(tree) else None
 
     def _by_fragment(self, fragment: Tree, form: str, top: int, structure: bool) -> list[Hit]:
@@ -214,6 +215,8 @@ class Index:
     ) -> Hit:
         from treekernels.analysis.fragments import as_brackets, largest_match
 
+        if fragment.kind == FOREST:
+            fragment = replace(fragment, children=fragment.children[:MOST_SENTENCES])
         match = largest_match(fragment, tree := self._tree(form, at))
         shares = node_shares(tree, hit.text)[:, list(match)]
         spans = [span for span, own in zip(word_places(hit.text), shares, strict=True) if own.any()]
@@ -255,6 +258,11 @@ def check_query(query: Any, parts: Sequence[Part], structure: bool, fragment: bo
         )
     if fragment and not isinstance(query, Tree):
         raise InputError("a fragment is a tree in brackets, such as (root nsubj dobj)")
+
+
+def _kind(tree: Tree) -> str:
+    [kind] = root_kinds(Forest.of([tree]))
+    return kind
 
 
 def _form_of_given(item: Any, form: str) -> str:

@@ -44,8 +44,8 @@ def option_group(argument: str, make: Callable[..., Any], **options: dict[str, A
     return decorate
 
 
-def _parser(parser: str | None, language: str | None, parser_folder: str | None) -> Parser:
-    return Parser(parser, language=language, folder=parser_folder)
+def _parser(parser: str | None, parser_folder: str | None, **more: Any) -> Parser:
+    return Parser(parser, folder=parser_folder, **more)
 
 
 parser_options = option_group(
@@ -57,6 +57,11 @@ parser_options = option_group(
         "help": "The texts' language.  [default: detected to train, else en]",
     },
     parser_folder={"metavar": "DIR", "help": "A parser model that you have, or a spaCy package."},
+    split_sentences={
+        "type": bool,
+        "metavar": "yes|no",
+        "help": "Give each sentence of a text its own tree.  [default: yes]",
+    },
 )
 
 

@@ -1,6 +1,7 @@
 """`trees`: a file's trees, as brackets, for KeLP or as a picture."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -72,6 +73,8 @@ def _read(
     every = [name or "tree" for name in source.tree_names] or FORMS
     names = [form] if form else every if for_klp or len(every) == 1 else ["clct"]
     with located(data):
+        if for_klp and parser.split_sentences is None:  # KeLP knows no FOREST root
+            parser = replace(parser, split_sentences=False)
         given = Texts.of_rows(rows, parser, collapsed=True)
         TEXT_CLASSES.check_texts(given.strings)
         forests = [given.trees(name) for name in names]

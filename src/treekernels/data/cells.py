@@ -9,17 +9,23 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from treekernels.data.table import Listed, Record, Table, stored_value
 from treekernels.trees import brackets
-from treekernels.trees.sentence import split_compound
+from treekernels.trees.forest import tree_starts
+from treekernels.trees.sentence import Sentence, sentences_in, split_compound
+from treekernels.trees.splitting import MOST_UNSPLIT
 from treekernels.trees.tokens import tokens_of, untagged
-from treekernels.trees.tree import FlatNode, Tree, _unflatten
+from treekernels.trees.tree import FOREST, FlatNode, Tree, _unflatten
 from treekernels.utils.errors import InputError
 
 log = logging.getLogger(__name__)
 
-# A text is parsed as one sentence. A parser's memory, and a kernel's, grow with the square.
-MAX_WORDS, MAX_CHARACTERS, MAX_NODES = 1_000, 10_000, 10_000
+MAX_WORDS, MAX_TOKENS, MAX_CHARACTERS = 100_000, 200_000, 1_000_000  # of a text
+MAX_PAIRED = 5_000  # tokens of a pair's text, each of which is compared with all of the other's
+MAX_TOKEN = 10_000  # characters
+MAX_NODES, MAX_FOREST = 10_000, 500_000  # of a given tree: in one sentence, and in all
 
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # from full-width ASCII
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
@@ -61,12 +67,37 @@ def checked_text(text: str) -> str:
         raise InputError(f"the text has more than {MAX_CHARACTERS:,} characters{decomposed}")
     if not (plain := untagged(text)):
         raise InputError("the text is empty")
-    # Each token is a tree's node, and spaCy makes one of each underscore in a run.
-    if len(text) > MAX_WORDS and len(tokens_of(plain.replace("__", "--"))) > MAX_WORDS:
-        raise InputError(f"the text has more than {MAX_WORDS:,} words and marks")
+    if len(text) > MAX_TOKEN:
+        _check_words(plain)
     if re.search("[\0\ud800-\udfff]", text):
         raise InputError("the text holds a NUL or an invalid Unicode character")
     return text
+
+
+def _check_words(text: str) -> None:
+    if text.count(" ") >= MAX_WORDS:
+        raise InputError(f"the text has more than {MAX_WORDS:,} words")
+    # Each token is a tree's node, and spaCy makes one of each underscore in a run.
+    if len(tokens := tokens_of(text.replace("__", "--"))) > MAX_TOKENS:
+        raise InputError(f"the text has more than {MAX_TOKENS:,} words and marks")
+    if max(map(len, tokens)) > MAX_TOKEN:
+        raise InputError(f"the text has a word of more than {MAX_TOKEN:,} characters")
+
+
+def check_paired(text: str) -> None:
+    """Refuse a text that is too long to be one of a pair."""
+    if len(text) > MAX_PAIRED and len(tokens_of(text)) > MAX_PAIRED:
+        raise InputError(
+            f"a pair's text has more than {MAX_PAIRED:,} words and marks; cut it into passages"
+        )
+
+
+def check_parse(parse: Sentence) -> None:
+    """Refuse a given parse that is too long."""
+    if len(parse) > MAX_TOKENS:
+        raise InputError(f"the text has more than {MAX_TOKENS:,} words and marks")
+    if any(len(own) > MOST_UNSPLIT for _, own in sentences_in(parse)):
+        raise InputError(f"the sentence has more than {MOST_UNSPLIT:,} words")
 
 
 def checked_tree(text: str) -> Tree:
@@ -77,8 +108,14 @@ def checked_tree(text: str) -> Tree:
 def checked_nodes(text: str) -> list[FlatNode]:
     """Read a tree's brackets, and refuse one that is too large or has a bad COMP label."""
     # The length is tested first, so that a huge tree is never parsed.
-    if len(text) > 200 * MAX_NODES or len(nodes := brackets.parse(text)) > MAX_NODES:
-        raise InputError(f"the tree has more than {MAX_NODES:,} nodes")
+    is_forest = text.lstrip("( ").startswith(f"{FOREST}##")
+    most = MAX_FOREST if is_forest else MAX_NODES
+    if len(text) > 200 * most or len(nodes := brackets.parse(text)) > most:
+        raise InputError(f"the tree has more than {most:,} nodes")
+    if len(nodes) > MAX_NODES:
+        sizes = np.diff(tree_starts(np.array([arity for *_, arity in nodes[1:]])))
+        if sizes.max() > MAX_NODES:
+            raise InputError(f"a sentence's tree has more than {MAX_NODES:,} nodes")
     for kind, label, _, _ in nodes:
         if kind == "COMP":
             split_compound(label)

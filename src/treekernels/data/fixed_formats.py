@@ -24,7 +24,7 @@ from treekernels.data.table import (
     check_limit,
 )
 from treekernels.trees import klp
-from treekernels.trees.conllu_file import commented_sentences
+from treekernels.trees.conllu_file import as_documents, commented_sentences
 from treekernels.trees.sentence import ROOT, Word, as_given
 from treekernels.trees.tokens import has_tags
 from treekernels.utils.errors import InputError, located
@@ -217,11 +217,12 @@ def _parsed_phrase(kind: str, modifier: str, head: str) -> list[Word]:
     return words[::-1] if head_first else words
 
 
-def read_conllu_table(source: str, lines: Lines, _: Layout) -> Table:
+def read_conllu_table(source: str, lines: Lines, _: Layout, documents: bool = False) -> Table:
     """Read parses. Each key of their comments, as in `# label = yes`, is a column."""
 
     def rows() -> Keyed:
-        for number, comments, words in commented_sentences(source, numbered(lines)):
+        sentences = commented_sentences(source, numbered(lines))
+        for number, comments, words in as_documents(sentences) if documents else sentences:
             text = "" if isinstance(words, str) else " ".join(x.form for x in as_given(words))
             yield number, {"text": text} | comments, words
 

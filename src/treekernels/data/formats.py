@@ -43,6 +43,7 @@ _READERS: dict[str, Callable[[str, Lines, Layout], Table]] = {
     "text": fixed_formats.read_text,
     "phrases": fixed_formats.read_phrases,
     "conllu": fixed_formats.read_conllu_table,
+    "conllu-documents": partial(fixed_formats.read_conllu_table, documents=True),
     "penn": fixed_formats.read_penn,
     "klp": fixed_formats.read_klp,
 }

@@ -225,6 +225,8 @@ class Data(NamedTuple):
         texts = [_text(text, beside, names) for text, beside in zip_longest(texts, given or [])]
         if entities:
             entities_of(texts[0])
+        for text in texts if len(texts) == 2 else ():
+            cells.check_paired(text)
         return Row(record.line, self._gold(record), texts, given, self._group(record))
 
     def _given(self, record: Record) -> list[Given] | None:
@@ -315,8 +317,7 @@ def _text(cell: str, given: Given | None, names: set[str]) -> str:
     if given is None:
         return cells.checked_text(cell)
     if not isinstance(given, dict):
-        if len(given) > cells.MAX_WORDS:
-            raise InputError(f"the sentence has more than {cells.MAX_WORDS:,} words")
+        cells.check_parse(given)
         return cells.tidy(cell)
     if given.keys() != names:
         raise InputError(f"the trees are {sorted(given)}, but the first row's are {sorted(names)}")

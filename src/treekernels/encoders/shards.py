@@ -7,11 +7,12 @@ import numpy as np
 
 from treekernels.encoders.encoder import POOLED, Precomputed, precomputed
 from treekernels.encoders.settings import EARLIER_SETTINGS
-from treekernels.encoders.transformer import Identity, Transformer
+from treekernels.encoders.transformer import AT_ONCE, Identity, Transformer
 from treekernels.trees.tree import Context
 from treekernels.utils.files import StrPath
 from treekernels.utils.progress import progress
 from treekernels.utils.store import Format
+from treekernels.utils.threads import cut
 from treekernels.utils.vectors import unit_rows
 
 SHARD = Format("encodings shard", 2)
@@ -38,7 +39,10 @@ def write_shard(
         tokens = [files.enter_context(stored.appending(name, np.float16, row)) for name in names]
         pooled = files.enter_context(stored.appending(POOLED, np.float32, row))
         for start in progress(range(0, len(own), RUN), "Encoding", unit=" batches"):
-            for encoded in encoder.encode(own[start : start + RUN], layers, prefix, window):
+            runs = (some for _, some in cut(own[start : start + RUN], len, AT_ONCE))
+            for encoded in (
+                x for some in runs for x in encoder.encode(some, layers, prefix, window)
+            ):
                 pooled(unit_rows(encoded.pooled))
                 for append, rows in zip(tokens, encoded.tokens, strict=True):
                     append(rows)

@@ -22,6 +22,7 @@ from treekernels.encoders.hub import (
 )
 from treekernels.encoders.onnx_bert import PINNED, OnnxBert, is_plain_bert, pinned_files
 from treekernels.encoders.settings import LONGEST_WINDOW, Stated, stated_settings
+from treekernels.trees.tokens import overlapping
 from treekernels.trees.tree import Context
 from treekernels.utils.environment import is_offline, require_online
 from treekernels.utils.errors import InputError, SetupError
@@ -33,6 +34,7 @@ from treekernels.utils.vectors import unit_rows
 log = logging.getLogger(__name__)
 
 BATCH_PIECES = 1024  # word pieces that go through the network at a time
+AT_ONCE = 2**16  # tokens, of whole texts, whose vectors are summed at a time
 USE_PYTORCH = "use-pytorch"  # an empty file of this name keeps a BERT's folder on PyTorch
 REVISION = "revision.txt"  # in a copy of an encoder from the hub
 
@@ -214,6 +216,12 @@ class Transformer:
         its windows.
         """
         layers, (prefix, size) = self._layer_numbers(layers), self._settings(prefix, window)
+        runs = (some for _, some in cut(sentences, len, AT_ONCE))
+        return [each for some in runs for each in self._encode(some, layers, prefix, size)]
+
+    def _encode(
+        self, sentences: Sequence[Context], layers: list[int], prefix: str, size: int
+    ) -> list[Encoded]:
         texts, spans = zip(*(_detokenized(each, prefix) for each in sentences), strict=True)
         tokenized = enumerate(map(self._network.tokenizer.encode, texts))
         windows = [(index, each) for index, one in tokenized for each in _windows(one, size)]
@@ -225,15 +233,17 @@ class Transformer:
         for at, states in progress(found, "Encoding", total=len(windows), unit=" texts"):
             index, (_, offsets) = windows[at]
             begins, ends = np.array(offsets).reshape(-1, 2).T
-            first, last = np.array(spans[index]).reshape(-1, 2, 1).swapaxes(0, 1)
+            own = begins[ends > 0].min(initial=len(texts[index])), ends.max()  # a special has 0, 0
+            near = slice((tokens := overlapping(spans[index], own)).start, tokens.stop)
+            first, last = np.array(spans[index][near]).reshape(-1, 2, 1).swapaxes(0, 1)
             belongs = (begins < last) & (ends > first)  # "isn" counts for "is" and for "n't"
-            sums[index] += belongs.astype(np.float32) @ states[:-1]
-            pieces[index] += belongs.sum(axis=1)
+            sums[index][:, near] += belongs.astype(np.float32) @ states[:-1]
+            pieces[index][near] += belongs.sum(axis=1)
             pooled[index] += states[-1].sum(axis=0)
-        return [
-            Encoded((total / np.maximum(count, 1)[:, None]).astype(np.float16), whole)
-            for total, count, whole in zip(sums, pieces, pooled, strict=True)
-        ]
+        means = [np.empty(total.shape, np.float16) for total in sums]
+        for total, count, mean in zip(sums, pieces, means, strict=True):
+            np.divide(total, np.maximum(count, 1)[:, None], out=mean)
+        return list(map(Encoded, means, pooled))
 
     def _states(self, ids: list[list[int]], layers: list[int]) -> Iterator[tuple[int, np.ndarray]]:
         """Yield each window's number, and its hidden states of shape (layers, pieces, dim).

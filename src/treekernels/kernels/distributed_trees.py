@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from treekernels.encoders.encoder import Encoder
 from treekernels.kernels.algebra import Kernel
 from treekernels.kernels.partial_tree import PTK, SPTK
 from treekernels.kernels.subset_tree import SSTK
@@ -22,6 +23,7 @@ if TYPE_CHECKING:  # numba is imported at the first call
     from treekernels.kernels.engine.fragments import SubtreeDag
 
 BATCH_CELLS = 2**22  # nodes times dimensions: more would share more subtrees, but leave the cache
+MOST_IN_CONTEXT = 10_000  # nodes of a text whose every label depends on all its words
 
 
 @dataclass(frozen=True)
@@ -57,15 +59,26 @@ class Distributed(VectorKernel):
     def _raw_vectors(self, trees: Sequence[Tree]) -> np.ndarray:
         from treekernels.kernels.engine.fragments import sum_by_tree
 
-        forest = self.kernel._forest(trees)
-        runs = cut(forest.sizes.tolist(), lambda size: size * self.dim, BATCH_CELLS)
+        rows = forest = self.kernel._forest(trees).apart()[0]
+        if not self._sources(Encoder):  # then sentences need nothing of each other
+            rows = forest.by_tree()
+        elif forest.sizes.max() > MOST_IN_CONTEXT:
+            raise InputError(
+                f"with an encoder, a distributed tree has at most {MOST_IN_CONTEXT:,} nodes; for "
+                "such long texts, give it a word space, or take the exact kernel"
+            )
+        runs = cut(rows.sizes.tolist(), lambda size: size * self.dim, BATCH_CELLS)
         with one_blas_thread():
-            sums = [sum_by_tree(*self._fragments(forest[run])) for run, _ in runs]
-        return np.vstack(sums) * (2 / self.dim) ** 0.5
+            sums = np.vstack([sum_by_tree(*self._fragments(rows[run])) for run, _ in runs])
+        if len(rows) > len(forest):
+            sums = np.add.reduceat(sums, rows.start.searchsorted(forest.start[:-1]))
+        return sums * (2 / self.dim) ** 0.5
 
     def _node_vectors(self, tree: Tree) -> np.ndarray:
-        dag, sums = self._fragments(self.kernel._forest([tree]))
-        return sums[dag.at_node] * (2 / self.dim) ** 0.5
+        forest, origin = self.kernel._forest([tree]).apart()
+        (dag, sums), vectors = self._fragments(forest), np.zeros((tree.size, self.dim), np.float32)
+        np.add.at(vectors, origin, sums[dag.at_node])
+        return vectors * (2 / self.dim) ** 0.5
 
     def _fragments(self, forest: Forest) -> tuple[SubtreeDag, np.ndarray]:
         """Sum each distinct subtree's fragments, with real and imaginary parts side by side."""

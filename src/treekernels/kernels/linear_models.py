@@ -64,7 +64,7 @@ class LinearComposition(VectorKernel):
         """
         sides = []
         for tree in tree_list([first, second], "trees"):
-            names, _, vectors = zip(*self._substructures(self._links(tree)), strict=True)
+            names, _, vectors = zip(*self._of_sentences(tree), strict=True)
             sides.append((names, np.array(vectors) * self._scales(np.sum(vectors, axis=0))))
         (rows, x), (columns, y) = sides
         return [
@@ -77,6 +77,15 @@ class LinearComposition(VectorKernel):
 
     @abstractmethod
     def _substructures(self, links: list[Link]) -> Iterator[_Substructure]: ...
+
+    def _of_sentences(self, tree: Tree) -> Iterator[_Substructure]:
+        """Yield the substructures of each sentence, with the numbers of their nodes in `tree`."""
+        sentences = tree.sentences()
+        start = tree.size - sum(each.size for each in sentences)
+        for sentence in sentences:
+            for part in self._substructures(self._links(sentence)):
+                yield part._replace(node=start + part.node)
+            start += sentence.size
 
     def _vector(self, links: list[Link]) -> np.ndarray:
         return np.sum([part.vector for part in self._substructures(links)], axis=0)
@@ -91,11 +100,12 @@ class LinearComposition(VectorKernel):
 
     def _raw_vectors(self, trees: Sequence[Tree]) -> np.ndarray:
         with np.errstate(over="ignore", invalid="ignore"):  # the caller names the tree
-            return np.array([self._vector(self._links(tree)) for tree in trees], np.float32)
+            links = (map(self._links, tree.sentences()) for tree in trees)
+            return np.array([sum(map(self._vector, own)) for own in links], np.float32)
 
     def _node_vectors(self, tree: Tree) -> np.ndarray:
         vectors = np.zeros((tree.size, self._dim))
-        for part in self._substructures(self._links(tree)):
+        for part in self._of_sentences(tree):
             vectors[part.node] += part.vector
         return vectors
 

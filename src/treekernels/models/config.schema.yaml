@@ -117,6 +117,7 @@ properties:
   parser:
     description: spacy or stanza
     enum: [spacy, stanza, null]
+  split_sentences: {type: boolean}
   stanza:
     type: object
     additionalProperties: false
@@ -328,8 +329,8 @@ properties:
         train_labels: {$ref: "#/$defs/optional_text"}
         test_labels: {$ref: "#/$defs/optional_text"}
         format:
-          enum: [csv, tsv, xlsx, jsonl, uiuc, sts, phrases, conllu, penn, klp, fasttext,
-                 label-first, semeval, parquet, text, null]
+          enum: [csv, tsv, xlsx, jsonl, uiuc, sts, phrases, conllu, conllu-documents, penn, klp,
+                 fasttext, label-first, semeval, parquet, text, null]
         header: {type: [boolean, "null"]}
         offsets: {enum: [characters, utf-16, utf-8, tokens, tokens-inclusive, null]}
         exact_labels: {type: boolean}
@@ -360,6 +361,7 @@ properties:
             e1_end: {$ref: "#/$defs/text"}
             e2_start: {$ref: "#/$defs/text"}
             e2_end: {$ref: "#/$defs/text"}
+        split_sentences: {type: [boolean, "null"]}
         landmarks: {type: [integer, "null"], minimum: 1}
         models: {$ref: "#/$defs/names"}
         curves: {type: array, uniqueItems: true, items: {$ref: "#/$defs/text"}}

@@ -22,6 +22,7 @@ space:
   ratings: {}
 
 parser: null  # spaCy, unless only stanza.folder is set
+split_sentences: true
 stanza:
   folder: null
   language: null

@@ -29,6 +29,9 @@ class Parser:
         texts, or else English. A spaCy model of another language is refused.
     folder : str or Path, optional
         A model that you have, or the name of an installed spaCy model.
+    split_sentences : bool, optional
+        Give each sentence of a text its own tree, as by default. False parses a text of up to
+        1,000 words as one sentence.
 
     Examples
     --------
@@ -41,6 +44,7 @@ class Parser:
     _: KW_ONLY
     language: str | None = None
     folder: StrPath | None = None
+    split_sentences: bool | None = None
     # Keep the texts' own quotes and the treebank's own tags, for a model that learnt from those.
     _verbatim: bool = field(default=False, repr=False, compare=False)
 
@@ -57,6 +61,14 @@ class Parser:
     def _is_usable(self) -> bool:
         """Whether a model may parse unasked: the default parser knows only English."""
         return self._is_named or is_english(self.language)
+
+    @property
+    def _splits(self) -> bool:
+        return self.split_sentences is None or bool(self.split_sentences)
+
+    def _reading_as(self, other: "Parser") -> "Parser":
+        """A copy that prepares texts for its model as another parser does."""
+        return replace(self, split_sentences=other.split_sentences, _verbatim=other._verbatim)
 
     def __getstate__(self) -> tuple[dict[str, Any], str]:
         return vars(self), memory.folder()
@@ -83,7 +95,7 @@ class BundledParser(CachedParser):
         parser = parser_of(
             self.library, {"language": self.language, "download": {"sha256": self.sha256}}
         )
-        return replace(parser, _verbatim=self._verbatim)
+        return parser._reading_as(self)
 
 
 def require_parser(parser: object) -> Parser:
@@ -95,6 +107,8 @@ def require_parser(parser: object) -> Parser:
 def configured_parser(config: Config, given: Parser | None = None) -> Parser:
     """The config's parser, apart from what the user has named in `given`."""
     given = given or Parser()
+    if given.split_sentences is None:
+        given = replace(given, split_sentences=config["split_sentences"])
     language = language_code(given.language, config["stanza"]["language"], config["language"])
     if given.folder or isinstance(given, CachedParser):
         return replace(given, language=language)
@@ -104,7 +118,7 @@ def configured_parser(config: Config, given: Parser | None = None) -> Parser:
     elif not library and config["stanza"]["folder"]:
         library = "stanza"
     parser = parser_of(library, config[library or "spacy"] | {"language": language})
-    return replace(parser, _verbatim=given._verbatim)
+    return parser._reading_as(given)
 
 
 def parser_of(library: str | None, settings: Mapping[str, Any]) -> Parser:
@@ -126,13 +140,14 @@ def settings_of(parser: Parser) -> dict[str, Any]:
 
 
 def resolved(parser: Parser) -> Parser:
-    """Spell out a parser's library, its language, and the absolute path of its folder."""
+    """Spell out a parser's library, its language, its splitting and its folder's absolute path."""
     library, folder = parser.library, parser.folder
     if folder:
         path = Path(folder).expanduser()
         library = library or ("stanza" if (path / "resources.json").exists() else None)
         folder = str(path.absolute() if path.exists() else folder)
     language = language_code(parser.language)
+    parser = replace(parser, split_sentences=parser._splits)
     return replace(parser, library=library or "spacy", language=language, folder=folder)
 
 
@@ -146,7 +161,8 @@ def spacy_folder(parser: Parser) -> Path:
 
 
 def parse_distinct(texts: Sequence[str], parser: Parser) -> dict[str, Sentence]:
-    """The parse of each distinct text. None is parsed twice by a process and its workers."""
+    """Parse each distinct text as one sentence, and none twice in a process and its workers."""
+    parser = replace(parser, split_sentences=None)
 
     def parse_new(missing: list[str]) -> list[Sentence]:
         return parsers.parse_texts(_loaded(parser), missing, parser._verbatim)
@@ -158,8 +174,12 @@ def parse_distinct(texts: Sequence[str], parser: Parser) -> dict[str, Sentence]:
     return parsed
 
 
-@shared_cache
 def _loaded(parser: Parser) -> parsers.Backend:
+    return _opened(replace(parser, split_sentences=None))
+
+
+@shared_cache
+def _opened(parser: Parser) -> parsers.Backend:
     try:
         return parsers.open_parser(parser.library or "", settings_of(parser), usable_threads(-1))
     except InputError as error:

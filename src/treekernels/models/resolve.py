@@ -134,7 +134,8 @@ def model_for_trees(task: Task, example: Any, form: str | None = None) -> str:
     if form:
         kernels = [_KERNEL_FOR_FORM.get(form, f"ptk_{form}")]
     elif isinstance(example, Tree) or not example.keys() & _KERNEL_FOR_FORM.keys():
-        kernels = [_KERNEL_FOR_FORM.get(_FORM_FOR_ROOT.get(any_tree(example).kind, ""), "ptk_lct")]
+        kind = any_tree(example).sentences()[0].kind
+        kernels = [_KERNEL_FOR_FORM.get(_FORM_FOR_ROOT.get(kind, ""), "ptk_lct")]
     elif all(name.rpartition("_")[2] in example for name in task.row.on_trees):
         kernels = list(task.row.on_trees)
     else:

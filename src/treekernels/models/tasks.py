@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+from treekernels.data.cells import check_paired
 from treekernels.data.datasets import Row
 from treekernels.data.rows import Data, Shape
 from treekernels.data.table import Record
@@ -86,12 +87,12 @@ class Task(NamedTuple):
         return file.checked(self.row.entities)
 
     def check_texts(self, texts: Sequence[str]) -> None:
-        """Refuse a relation without its two entities, and say if other texts have such tags."""
-        if self.row.entities:
-            for number, text in enumerate(texts, 1):
-                with located(f"text {number}"):
-                    entities_of(text)
-        elif any(map(has_tags, texts)):
+        """Refuse a relation without its entities and too long a pair, and warn of stray tags."""
+        check = entities_of if self.row.entities else check_paired
+        for number, text in enumerate(texts, 1) if self.row != TEXT else ():
+            with located(f"text {number}"):
+                check(text)
+        if not self.row.entities and any(map(has_tags, texts)):
             _warn_once("Tags such as <e1> are left out, since only a model of relations reads them")
 
 

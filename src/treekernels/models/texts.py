@@ -14,7 +14,8 @@ from treekernels.trees.forest import Forest
 from treekernels.trees.forms import UNPARSED, Source, any_tree, forest_of
 from treekernels.trees.phrases import words_of
 from treekernels.trees.sentence import Word, as_given, as_released
-from treekernels.trees.tokens import TOKENIZER, Tokenizer, untagged
+from treekernels.trees.splitting import parse_by_sentence, unsplit
+from treekernels.trees.tokens import TOKENIZER, Tokenizer
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.progress import progress
@@ -85,10 +86,12 @@ class Texts:
         items = self.items
         if require_parser(self.parser)._verbatim:
             items = list(map(as_given, items))
-        if texts := [untagged(item) for item in items if isinstance(item, str)]:
-            self.parser = resolved(self.parser)
-            parsed = parse_distinct(texts, self.parser)
-            items = [parsed[untagged(item)] if isinstance(item, str) else item for item in items]
+        if not (split := self.parser._splits):
+            items = list(map(unsplit, items))
+        if texts := [item for item in items if isinstance(item, str)]:
+            self.parser = parser = resolved(self.parser)
+            parses = iter(parse_by_sentence(texts, split, lambda own: parse_distinct(own, parser)))
+            items = [next(parses) if isinstance(item, str) else item for item in items]
         return list(map(as_released, items)) if self.tokenizer == 1 else items
 
     def trees(self, form: str) -> Forest:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from treekernels.trees.forms import build_tree
-from treekernels.trees.sentence import Sentence, to_sentence
+from treekernels.trees.sentence import Sentence, joined, to_sentence
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 
@@ -14,7 +14,7 @@ def tree_from(document: Any, form: str = "clct", *, collapsed: bool = True) -> T
     Parameters
     ----------
     document : spaCy Doc or Span, Stanza Document or Sentence, or conllu TokenList
-        Further sentences hang on the first one's root, as `parataxis`.
+        If it has several sentences, their trees are the children of a FOREST root.
     form : str, default="clct"
         The form of the tree, such as "grct", "lct" or "clct".
     collapsed : bool, default=True
@@ -48,15 +48,18 @@ def sentence_of(document: Any) -> Sentence | None:
         return conllu_sentence(document)
     # One document cannot show whose its tags are, so each with a name of Penn's is taken as such.
     if kinds & {("spacy", "Doc"), ("spacy", "Span")}:
-        from treekernels.parsing.spacy_parser import spacy_words
+        from treekernels.parsing.spacy_parser import spacy_sentences
 
-        parse, penn, ud = spacy_words(document), document.vocab.lang in ("en", ""), False
+        parses, penn, ud = spacy_sentences(document), document.vocab.lang in ("en", ""), False
     elif kinds & {("stanza", "Document"), ("stanza", "Sentence")}:
         from treekernels.parsing.stanza_parser import stanza_words
 
-        parse, penn, ud = stanza_words(getattr(document, "sentences", [document])), True, True
+        parses = [stanza_words([own]) for own in getattr(document, "sentences", [document])]
+        penn = ud = True
     else:
         return None
-    if not all(word.relation and word.tag for word in parse.words):
+    if not all(word.relation and word.tag for parse in parses for word in parse.words):
         raise InputError("the document has no tags or no dependencies; its pipeline needs both")
-    return to_sentence(parse, penn, ud)
+    if not (sentences := [to_sentence(parse, penn, ud) for parse in parses if parse.words]):
+        raise InputError("the parser found no words")
+    return joined(sentences)

@@ -84,7 +84,7 @@ def read_parser_record(path: StrPath) -> dict[str, Any]:
 
 @step("Parsing")
 def parse_texts(parser: Backend, texts: Sequence[str], verbatim: bool = False) -> list[Sentence]:
-    """One parse for each text. A text of several sentences is parsed as one.
+    """Parse each text as one sentence.
 
     `verbatim` keeps the text's quotes and the parser's own tags.
     """

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -128,6 +129,12 @@ def _is_standard(config: Mapping[str, Any]) -> bool:
     factories = {each.get("factory") for each in config["components"].values()}
     tokenizer = config["nlp"]["tokenizer"].get("@tokenizers")
     return factories <= _STANDARD and tokenizer == "spacy.Tokenizer.v1"
+
+
+def spacy_sentences(span: Any) -> list[Tagged]:
+    """Convert each sentence of a Doc, or of a Span as far as it is inside."""
+    starts = [at for at, token in enumerate(span) if at and token.is_sent_start]
+    return [spacy_words(span[start:end]) for start, end in pairwise([0, *starts, len(span)])]
 
 
 def spacy_words(span: Any) -> Tagged:

@@ -16,17 +16,15 @@ from treekernels.utils.progress import progress
 log = logging.getLogger(__name__)
 
 
-def parse_in_processes(record: str, texts: Sequence[str], processes: int) -> list[Sentence]:
-    """Parse with the parser that the file `record` names. Any number of processes agree."""
-    distinct = list(dict.fromkeys(texts))
+def parse_in_processes(record: str, processes: int, distinct: list[str]) -> dict[str, Sentence]:
+    """Parse sentences with the parser that the file `record` names. Any processes agree."""
     batches = [distinct[at : at + BATCH] for at in range(0, len(distinct), BATCH)]
     with parallel_config("loky", inner_max_num_threads=1):
         done = Parallel(processes, return_as="generator")(
             delayed(_parse)(record, batch) for batch in batches
         )
         parses = chain.from_iterable(progress(done, "Parsing", len(batches), unit=" batches"))
-        parsed = dict(zip(distinct, parses, strict=True))
-    return [parsed[text] for text in texts]
+        return dict(zip(distinct, parses, strict=True))
 
 
 def _parse(record: str, texts: Sequence[str]) -> list[Sentence]:

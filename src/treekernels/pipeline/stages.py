@@ -96,6 +96,7 @@ class Parses(NamedTuple):
     dataset: Key | None
     sample: Key | None
     parser: Key
+    split_sentences: bool = False
 
 
 class Trees(NamedTuple):
@@ -103,6 +104,7 @@ class Trees(NamedTuple):
     parses: Key | None
     form: str
     collapsed: bool
+    split_sentences: bool
 
 
 class EncodedTexts(NamedTuple):

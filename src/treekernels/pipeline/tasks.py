@@ -14,7 +14,7 @@ from treekernels.models.config import ENGLISH_INPUTS, unset_folder
 from treekernels.models.language import depends_on_language, named_language
 from treekernels.models.learners import Training
 from treekernels.models.model import ModelSpec
-from treekernels.models.parser import Parser
+from treekernels.models.parser import Parser, configured_parser
 from treekernels.models.registry import KernelSpec
 from treekernels.models.resolve import (
     SELECTED,
@@ -37,7 +37,8 @@ from treekernels.utils.files import digest
 
 SMALL_TREES_MB = 8
 _SMALL_INPUTS = {"nltk", "msrvid"}  # the ways to unpack an input that give only small tasks
-_GIVEN = {"conllu": "parses", "phrases": "parses", "penn": "trees", "klp": "trees"}
+_GIVEN = dict.fromkeys(["conllu", "conllu-documents", "phrases"], "parses")
+_GIVEN |= {"penn": "trees", "klp": "trees"}
 _EXAMPLES: dict[str, Any] = {"texts": "", "parses": [], "trees": {"tree": Tree("S")}}
 _KEPT_OPTIONS = "label_separator", "offsets", "raw_labels"  # that a model keeps for later files
 _RESULTS = {"full_additive", "space_scores.tsv", "tables.txt", "report.html"}
@@ -98,6 +99,8 @@ class TaskPlan:
         self._text_mb = sum(map(text_bytes, links_of(self.files))) / 1e6
         self.trees_mb = resources.TREES_PER_FILE[self.shape.given] * self._text_mb
         self.landmarks, self._own_metric = settings.get("landmarks"), settings.get("metric")
+        parser = Parser(split_sentences=settings.get("split_sentences"))
+        self._splits = configured_parser(plan.config, parser)._splits
         drawn = settings.get("hold_out"), settings.get("per_class")
         with located(f"config key 'tasks.{name}'"):
             self.kind = task_for(self.shape)
@@ -134,7 +137,7 @@ class TaskPlan:
             baseline = self.kind.row.on_words if on_texts else bag_of_words(self.kind)
             models = settings.get("models") or [*filter(None, [baseline]), None]
             own = {"landmarks": self.landmarks, "metric": self._own_metric}
-            own["abstain"] = settings.get("abstain")
+            own |= {"abstain": settings.get("abstain"), "parser": parser}
             specs = [
                 resolve(model, self.kind, plan.config, example, self._texts(), **own)
                 for model in models
@@ -190,6 +193,7 @@ class TaskPlan:
     def parses(self) -> Key | None:
         """The parses of its texts, if any model needs those."""
         own = (key for key, stage in self._plan.items() if isinstance(stage, stages.Parses))
+        own = (key for key in own if self._plan[key].split_sentences == self._splits)
         return next((key for key in own if self._plan[key].dataset == self.source.texts), None)
 
     @property
@@ -228,7 +232,8 @@ class TaskPlan:
     def _parses(self, source: TextStages) -> Key | None:
         if self.shape.given != "texts":
             return None
-        return self._plan.add(source.name, stages.Parses(source.texts, None, self._plan.parser))
+        stage = stages.Parses(source.texts, None, self._plan.parser, self._splits)
+        return self._plan.add(source.name, stage)
 
     def _trained(self, spec: ModelSpec) -> Key:
         plan, config, source, training = self._plan, self._plan.config, self.source, spec.training
@@ -252,7 +257,7 @@ class TaskPlan:
 
         split = self._split(training if training.learns else training._replace(folds=0))
         folds = stages.GroupsAndFolds(source.labelled, split)
-        reading = dict(config["trees"])
+        reading = config["trees"] | {"split_sentences": self._splits}
         language = {"language": spec.parser.language}
         reading["parser"] = spec.parser.library, plan.parser_settings[0] | language
         reading["file"] = {"text_columns": self._columns, "gold_column": self._gold_column}
@@ -287,7 +292,8 @@ class TaskPlan:
             operators = [plan.file(spec.operator["file"], "composition")]
             spec = spec._replace(operator=spec.operator | {"file": operators[0]})
         parses = None if spec.form in UNPARSED else self._parses(source)
-        trees = stages.Trees(source.texts, parses, spec.form, **plan.config["trees"])
+        how = plan.config["trees"] | {"split_sentences": self._splits}
+        trees = stages.Trees(source.texts, parses, spec.form, **how)
         kernel = stages.KernelValues(
             spec,
             source.texts,

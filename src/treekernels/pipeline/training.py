@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -109,6 +110,7 @@ def _built(stage: Any, input: Any) -> ModelSpec:
     reading, (library, settings) = stage.reading, stage.reading["parser"]
     folder = settings["folder"] and file_behind(settings["folder"])
     parser = parser_of(library, settings | {"folder": folder})
+    parser = replace(parser, split_sentences=reading["split_sentences"])
     folder = input.encoder_folder and str(Path(file_behind(input.encoder_folder)).absolute())
     inputs = JobInputs(input, threads=-1, encoder=folder or reading.get("encoder"))
     spec = ModelSpec(stage.name, stage.specs, stage.training, parser, reading["collapsed"])

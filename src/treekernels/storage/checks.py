@@ -132,8 +132,9 @@ def _check_memory(model: Model, parts: Sequence[Part]) -> None:
         while waiting:
             if isinstance(kernel := waiting.pop(), Distributed):
                 vectors += 12 * kernel.dim * len(trees)  # in 32 bits, and then in 64
-            elif isinstance(kernel, TiledKernel):  # a cell for each two nodes
-                cells = max(cells, 8 * int(trees.sizes.max(initial=0)) ** 2)
+            elif isinstance(kernel, TiledKernel):  # a cell for each two nodes of a sentence
+                sizes = trees.apart()[0].by_tree().sizes
+                cells = max(cells, 8 * int(sizes.max(initial=0)) ** 2)
             else:
                 waiting += kernel._parts()
     if (needed := vectors + cells) > psutil.virtual_memory().total:

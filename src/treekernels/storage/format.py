@@ -29,7 +29,7 @@ from treekernels.storage.checks import check_limits, check_types
 from treekernels.storage.permissions import Permissions
 from treekernels.utils.errors import InputError
 
-_PARSER = "library language folder _as_released:_verbatim"
+_PARSER = "library language folder split_sentences _as_released:_verbatim"
 OBJECTS: dict[str, tuple[Any, str]] = STORED_KERNELS | {
     "parser": (Parser, _PARSER),
     "cached parser": (CachedParser, f"{_PARSER} sha256"),
@@ -156,6 +156,8 @@ class Codec:
         options = {known[key]: each for key, each in options.items()}
         check_types(cls, options)
         check_limits(cls, options)
+        if issubclass(cls, Parser):  # earlier releases parsed a text as one sentence
+            options = {"split_sentences": False} | options
         if cls is UserOperator:
             options["file"] = (file := self._permissions.operator_file) and str(file)
         if issubclass(cls, Encoder):

@@ -255,7 +255,7 @@ def workflow_model(path: Path, permissions: Permissions) -> Model:
         config = checked_config({"encoder": EARLIER_SETTINGS._asdict()}, record["config"], library)
         parser = Parser() if permissions.parser_folder else _parser(config, results.parent)
         encoder = permissions.encoder(_encoder(record, config, results.parent))
-    parser = replace(parser, _verbatim=True)
+    parser = replace(parser, split_sentences=False, _verbatim=True)
     matrices = above[0] / "full_additive"
     inputs = SimpleNamespace(
         space=record["space"] and WordSpace.load(stage(record["space"]["path"])),

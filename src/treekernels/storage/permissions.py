@@ -73,7 +73,7 @@ class Permissions(NamedTuple):
         """Give a model its allowed parser, and refuse it now if its encoder will not do."""
         parser = self.parser(model.spec.parser, model.needs_parses and not bundled)
         if bundled:
-            parser = replace(bundled, language=parser.language, _verbatim=parser._verbatim)
+            parser = replace(bundled, language=parser.language)._reading_as(parser)
         model.spec = model.spec._replace(parser=parser)
         for encoder in (each for part in model.parts for each in encoders_of(part)):
             name, revision = encoder.model, encoder._revision

@@ -18,7 +18,9 @@ from treekernels.trees.sentence import (
     are_penn,
     are_ud,
     dependents,
+    joined,
     normalise,
+    sentences_in,
     single_rooted,
 )
 from treekernels.utils.errors import InputError, located
@@ -26,7 +28,8 @@ from treekernels.utils.files import StrPath, write_text
 from treekernels.utils.store import Format
 from treekernels.utils.streams import numbered_lines
 
-FORMAT = Format("parses", 1)  # in comments of the first sentence
+FORMAT = Format("parses", 2, older=(1,))  # in comments of the first sentence
+NEW_TEXT = "newdoc"  # the comment at a document's first sentence
 TAG_SAMPLE = 1000  # the first sentences, which say whose a file's tags and relations are
 _COLUMNS = conllu.parser.DEFAULT_FIELDS
 _NEEDED = "id", "form", "head", "deprel"
@@ -39,30 +42,64 @@ _LAYOUTS = (
     "line such as `# global.columns = ID FORM XPOS HEAD DEPREL`"
 )
 
+Commented = tuple[int, dict[str, str], Sentence | str]  # a line number, comments, and the words
 
-def write_conllu(path: StrPath, texts: Sequence[str], sentences: Sequence[Sentence]) -> None:
-    blocks = []
-    for number, (text, sentence) in enumerate(zip(texts, sentences, strict=True), 1):
-        header = FORMAT.header() if number == 1 else {}
-        comments = conllu.Metadata(header, sent_id=str(number), text=" ".join(text.split()))
-        tokens = conllu.TokenList(metadata=comments)
-        for index, (form, lemma, tag, head, relation, upos) in enumerate(sentence, 1):
-            values = index, form, lemma, upos or None, tag, None, head + 1, relation, None, None
-            tokens.append(conllu.Token(zip(_COLUMNS, values, strict=True)))
-        blocks.append(tokens.serialize())
+
+def write_conllu(path: StrPath, texts: Sequence[str], parses: Sequence[Sentence]) -> None:
+    """Write each text as a document. The text of one of several sentences is just its words."""
+    blocks: list[str] = []
+    for number, (text, parse) in enumerate(zip(texts, parses, strict=True), 1):
+        for start, sentence in sentences_in(parse):
+            own = text.split() if len(sentence) == len(parse) else [word.form for word in sentence]
+            comments = conllu.Metadata({} if blocks else FORMAT.header())
+            comments |= {} if start else {f"{NEW_TEXT} id": str(number)}
+            comments |= {"sent_id": str(len(blocks) + 1), "text": " ".join(own)}
+            blocks.append(conllu.TokenList(_tokens(sentence), comments).serialize())
     write_text(path, "".join(blocks))
 
 
+def _tokens(sentence: Sentence) -> list[conllu.Token]:
+    rows = (
+        (index, form, lemma, upos or None, tag, None, head + 1, relation, None, None)
+        for index, (form, lemma, tag, head, relation, upos) in enumerate(sentence, 1)
+    )
+    return [conllu.Token(zip(_COLUMNS, row, strict=True)) for row in rows]
+
+
 def stream_conllu(path: StrPath) -> Iterator[Sentence]:
-    for number, _, sentence in commented_sentences(path, numbered_lines(path)):
-        if isinstance(sentence, str):
-            raise InputError(f"{path}, line {number}: {sentence}")
-        yield sentence
+    """Yield each text's parse, as `write_conllu` wrote it; or any other file's sentences."""
+    sentences = commented_sentences(path, numbered_lines(path))
+    is_ours = [line for _, line in islice(numbered_lines(path), 2)] == [
+        f"# {key} = {value}" for key, value in FORMAT.header().items()
+    ]
+    for number, _, parse in as_documents(sentences) if is_ours else sentences:
+        if isinstance(parse, str):
+            raise InputError(f"{path}, line {number}: {parse}")
+        yield parse
 
 
-def commented_sentences(
-    source: StrPath, lines: Iterable[tuple[int, str]]
-) -> Iterator[tuple[int, dict[str, str], Sentence | str]]:
+def as_documents(sentences: Iterable[Commented]) -> Iterator[Commented]:
+    """Join the sentences from each `# newdoc` to the next. They have the first one's comments."""
+    own: list[Commented] = []
+    for sentence in sentences:
+        if own and any(key.split()[0] == NEW_TEXT for key in sentence[1]):
+            yield _document(own)
+            own = []
+        own.append(sentence)
+    if own:
+        yield _document(own)
+
+
+def _document(sentences: list[Commented]) -> Commented:
+    numbers, comments, parses = zip(*sentences, strict=True)
+    if faulty := next((each for each in sentences if isinstance(each[2], str)), None):
+        return faulty[0], comments[0], faulty[2]
+    texts = [own.get("text") for own in comments]
+    first = {key: value for key, value in comments[0].items() if key != "text"}
+    return numbers[0], first | ({"text": " ".join(texts)} if all(texts) else {}), joined(parses)
+
+
+def commented_sentences(source: StrPath, lines: Iterable[tuple[int, str]]) -> Iterator[Commented]:
     """Yield each sentence's line number, comments, and words or else what is wrong with them."""
     parses = _parses(source, lines)
     first = list(islice(parses, TAG_SAMPLE))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import repeat
 from typing import Any, overload
 
@@ -12,10 +12,13 @@ import numpy as np
 
 from treekernels.trees import brackets
 from treekernels.trees.labels import KIND, NONE, RELATION, TEXT, Labels, numbering
-from treekernels.trees.tree import Context, FlatNode, Tree, view_of
+from treekernels.trees.tree import FOREST, Context, FlatNode, Tree, view_of
 from treekernels.utils.errors import InputError
 
 FlatTree = tuple[list[FlatNode], Context | None]  # the nodes are in pre-order
+
+FLAT = "TEXT"  # the kind of the root of a flat tree, whose leaves are a text's words
+WIDEST = 2000  # leaves of a flat tree that a kernel takes as one sequence
 
 _BY_NODE = "label", "arity", "position"
 _OFFSETS = "start", "token_start"
@@ -26,7 +29,7 @@ class Forest(Sequence[Tree]):
     """A sequence of trees, each a view of one row of the arrays.
 
     A row's nodes are adjacent, in the order of `Tree.nodes`. No array says where a root is, so the
-    layout also holds a row of several trees, one after another.
+    layout also holds the rows of several trees that `apart` makes for the kernels.
     """
 
     labels: Labels
@@ -102,6 +105,38 @@ class Forest(Sequence[Tree]):
     def sizes(self) -> np.ndarray:
         """The number of nodes in each row."""
         return np.diff(self.start)
+
+    def kinds_at(self, nodes: np.ndarray) -> list[str]:
+        return self.labels.strings_at(self.labels.parts[self.label[nodes], KIND])
+
+    def apart(self) -> tuple[Forest, np.ndarray]:
+        """Make each row the trees over which a kernel sums, and give each new node's index here.
+
+        A FOREST root goes. A flat tree of more than WIDEST leaves gets a root for each so many.
+        """
+        roots = self.start[:-1]
+        kinds, widths = np.array(self.kinds_at(roots), object), self.arity[roots]
+        goes = (kinds == FOREST) & (widths > 0)
+        is_wide = (kinds == FLAT) & (widths > WIDEST) & (widths == self.sizes - 1)
+        origin = np.arange(len(self.label))
+        if not (goes | is_wide).any():
+            return self, origin
+        rows, arity = np.split(origin, self.start[1:-1]), np.split(self.arity, self.start[1:-1])
+        for row in np.flatnonzero(goes):
+            rows[row], arity[row] = rows[row][1:], arity[row][1:]
+        for row in np.flatnonzero(is_wide):
+            cuts = np.arange(0, widths[row], WIDEST)
+            rows[row] = np.insert(rows[row][1:], cuts, roots[row])
+            arity[row] = np.insert(arity[row][1:], cuts, np.minimum(widths[row] - cuts, WIDEST))
+        origin, start = np.concatenate(rows), starts(np.array(list(map(len, rows))))
+        by_node = self.label[origin], np.concatenate(arity), self.position[origin]
+        return Forest(self.labels, *by_node, start, self.token, self.token_start), origin
+
+    def by_tree(self) -> Forest:
+        """Give each tree of a row of several its own row. The contexts go."""
+        count = len(start := tree_starts(self.arity)) - 1
+        token, token_start = np.full(count, NONE, np.int32), np.arange(count + 1)
+        return replace(self, start=start, token=token, token_start=token_start)
 
     def take(self, rows: Sequence[int] | np.ndarray) -> Forest:
         """Select rows by their indices from 0. Like a slice, the result shares the whole table."""
@@ -184,12 +219,10 @@ class Forest(Sequence[Tree]):
         ):
             return False
         kinds = self.labels.strings_at(np.flatnonzero(np.bincount(parts[:, KIND])))
-        # The count of children that are still awaited falls to a new low where a tree ends.
-        low = np.minimum.accumulate(np.append(0, self.arity - 1).cumsum())
         return (
             all(not kind or brackets.KIND.fullmatch(kind) for kind in kinds)
             and not ("" in strings and strings.index("") in parts[:, TEXT])
-            and np.array_equal(start, np.append(0, np.flatnonzero(low[1:] < low[:-1]) + 1))
+            and np.array_equal(start, tree_starts(self.arity))
         )
 
 
@@ -198,6 +231,13 @@ def starts(lengths: np.ndarray) -> np.ndarray:
     edges = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=edges[1:])
     return edges
+
+
+def tree_starts(arity: np.ndarray) -> np.ndarray:
+    """Find each root among some trees' nodes, and then the number of nodes."""
+    # The count of children that are still awaited falls to a new low where a tree ends.
+    low = np.minimum.accumulate(np.append(0, arity - 1).cumsum())
+    return np.append(0, np.flatnonzero(low[1:] < low[:-1]) + 1)
 
 
 def runs_at(start: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,11 +3,12 @@
 from bisect import bisect
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from treekernels.trees import brackets
 from treekernels.trees.collapsing import collapse
 from treekernels.trees.forest import FlatTree, Forest
-from treekernels.trees.labels import KIND
-from treekernels.trees.phrases import under_root
+from treekernels.trees.phrases import first_root, under_forest, under_root
 from treekernels.trees.pruning import parents_of
 from treekernels.trees.relations import PATH, SPANS, path_tree, spans_nodes
 from treekernels.trees.sentence import (
@@ -16,10 +17,11 @@ from treekernels.trees.sentence import (
     Sentence,
     compound_label,
     dependents,
+    sentences_in,
     word_key,
 )
 from treekernels.trees.tokens import TOKENIZER, entities_of, plain_quotes, tokens_of, untagged
-from treekernels.trees.tree import FlatNode, Tree, _unflatten
+from treekernels.trees.tree import FOREST, FlatNode, Tree, _unflatten
 from treekernels.utils.errors import InputError
 
 FORMS = ("lct", "grct", "loct", "clct", "cgrct")
@@ -42,13 +44,21 @@ def build_tree(sentence: Sentence, form: str, *, collapsed: bool = True) -> Tree
     loct    LEX key                     dependents
     clct    COMP relation<head,word>    dependents, POS, SYNT, LEX
     cgrct   COMP relation<head,word>    as in grct
+
+    The trees of several sentences are the children of a FOREST root.
     """
     return _unflatten(*_from_parse(sentence, form, collapsed))
 
 
-def _from_parse(sentence: Sentence, form: str, collapsed: bool) -> FlatTree:
+def _from_parse(parse: Sentence, form: str, collapsed: bool) -> FlatTree:
     if form not in FORMS:
         raise InputError(f"a tree form is one of {', '.join(FORMS)}, not {form!r}")
+    trees = [_of_sentence(own, start, form, collapsed) for start, own in sentences_in(parse)]
+    return under_forest(trees), tuple([word.form for word in parse])
+
+
+def _of_sentence(sentence: Sentence, start: int, form: str, collapsed: bool) -> list[FlatNode]:
+    """List the nodes of a sentence whose first word has the position `start`."""
     dependents(sentence)  # for its checks
     words = collapse(sentence) if collapsed else dict(enumerate(sentence))
     keys = {index: word_key(word.lemma, word.tag) for index, word in words.items()}
@@ -63,7 +73,7 @@ def _from_parse(sentence: Sentence, form: str, collapsed: bool) -> FlatTree:
             nodes += item
             continue
         (_, _, tag, head, relation, _), key = words[item], keys[item]
-        lex = "LEX", key, item, 0
+        lex = "LEX", key, start + item, 0
         children: list[int | list[FlatNode]] = [*below[item]]
         if form in ("grct", "cgrct"):
             children.insert(bisect(below[item], item), [("POS", tag, None, 1), lex])
@@ -77,21 +87,21 @@ def _from_parse(sentence: Sentence, form: str, collapsed: bool) -> FlatTree:
             kind, label = "COMP", compound_label(relation, *pair)
         else:
             kind, label = ("SYNT", relation) if form == "grct" else ("LEX", key)
-        nodes.append((kind, label, item, len(children)))
+        nodes.append((kind, label, start + item, len(children)))
         waiting += children[::-1]
-    return nodes, tuple([word.form for word in sentence])
+    return nodes
 
 
 def form_of(tree: Tree) -> str | None:
     """Tell a tree's form from its root, or return None for plain brackets and the like."""
-    kinds, _, _, arities = zip(*tree._flat(), strict=True)
-    each = zip(kinds, arities, parents_of(arities), strict=True)
-    under_tags = [arity for kind, arity, parent in each if kind == "POS" and not parent]
-    if kinds[0] == "LEX":
+    kinds, _, _, arities = zip(*(nodes := tree._flat()), strict=True)
+    each, root = zip(kinds, arities, parents_of(arities), strict=True), first_root(nodes)
+    under_tags = [arity for kind, arity, parent in each if kind == "POS" and parent == root]
+    if kinds[root] == "LEX":
         return "lct" if under_tags else "loct"
-    if kinds[0] == "COMP" and under_tags:
+    if kinds[root] == "COMP" and under_tags:
         return "cgrct" if under_tags[0] else "clct"
-    return "grct" if kinds[0] == "SYNT" and under_tags else None
+    return "grct" if kinds[root] == "SYNT" and under_tags else None
 
 
 def tree_of(
@@ -123,8 +133,9 @@ def _nodes(source: Source | str, form: str, collapsed: bool, text: str, tokenize
         return under_root([("LEX", own.lower(), at, 0) for at, own in enumerate(tokens)]), tokens
     if isinstance(source, list):
         if form == LEMMAS:
-            lemmas = (word.lemma for word in source if word.relation != "punct")
-            return under_root([("WORD", lemma, None, 0) for lemma in lemmas]), None
+            kept = (each for each in enumerate(source) if each[1].relation != "punct")
+            leaves: list[FlatNode] = [("WORD", word.lemma, at, 0) for at, word in kept]
+            return under_root(leaves), tuple([word.form for word in source])
         if form != PATH:
             return _from_parse(source, form, collapsed)
         source = path_tree(entities_of(text), source, tokenizer)
@@ -145,7 +156,7 @@ def any_tree(given: Tree | dict[str, str]) -> Tree:
 
 
 def root_kinds(trees: Forest) -> list[str]:
-    """List the distinct kinds of the trees' roots, in alphabetical order."""
+    """List the distinct kinds of the sentences' roots, in alphabetical order."""
     return sorted(set(_kinds_of_roots(trees)))
 
 
@@ -160,4 +171,7 @@ def check_roots(trees: Forest, kinds: Sequence[str], whose: str) -> None:
 
 
 def _kinds_of_roots(trees: Forest) -> list[str]:
-    return trees.labels.strings_at(trees.labels.parts[trees.label[trees.start[:-1]], KIND])
+    """The kind of each tree's root or, of several sentences, of the first one's."""
+    roots = trees.start[:-1]
+    are_forests = np.array(trees.kinds_at(roots), object) == FOREST
+    return trees.kinds_at(roots + (are_forests & (trees.arity[roots] > 0)))

@@ -1,15 +1,15 @@
 """Reading words and their dependencies back from a tree of any form, and marking shared words."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
-from treekernels.trees.forest import FlatTree, Forest
+from treekernels.trees.forest import FLAT, FlatTree, Forest
 from treekernels.trees.pruning import MARK
 from treekernels.trees.sentence import NO_WORD, split_compound, split_key
-from treekernels.trees.tree import FlatNode, Tree
+from treekernels.trees.tree import FOREST, FlatNode, Tree
 from treekernels.utils.errors import InputError
 
-FLAT = "TEXT"  # the kind of the root of a flat tree, whose leaves are a text's words
 SHARED_PREFIX = "REL-"  # as in KeLP's REL tagging
 CONTENT_TAGS = ("N", "V", "J", "R", "CD", "ADJ", "ADV", "PROPN")  # Penn's and UD's prefixes
 
@@ -26,13 +26,25 @@ class Link(NamedTuple):
 
     key: str
     relation: str  # "" where the form has none
-    head: int | None  # the index of its head's link
+    head: int | None  # the index of its head's link; None for a sentence's root
     node: int  # its LEX node, as `Tree.nodes` counts. In GRCT and CGRCT, that is sentence order.
 
 
 def under_root(leaves: Sequence[FlatNode]) -> list[FlatNode]:
     """List the nodes of the flat tree that has these leaves."""
     return [(FLAT, "text", None, len(leaves)), *leaves]
+
+
+def under_forest(sentences: Sequence[list[FlatNode]]) -> list[FlatNode]:
+    """List the nodes of a text's tree, from those of its sentences. One needs no further root."""
+    if len(sentences) == 1:
+        return sentences[0]
+    return [(FOREST, "text", None, len(sentences)), *chain.from_iterable(sentences)]
+
+
+def first_root(nodes: Sequence[FlatNode]) -> int:
+    """The index of the first sentence's root among a tree's nodes."""
+    return int(nodes[0][0] == FOREST and len(nodes) > 1)
 
 
 def words_of(tree: Tree) -> list[str]:
@@ -64,11 +76,11 @@ class _Group(NamedTuple):
 
 
 def _groups(nodes: Sequence[FlatNode]) -> list[_Group]:
-    groups, top = [_Group(None, [0], {})], nodes[0][0]
-    awaiting = [(0, True)] * nodes[0][3]  # children's groups, and whether the parent is the word
-    for at, (kind, _, _, arity) in enumerate(nodes[1:], 1):
-        group, is_child = awaiting.pop()
-        if kind == top:
+    groups, top = list[_Group](), nodes[first := first_root(nodes)][0]
+    awaiting: list[tuple[int, bool]] = []  # children's groups, and whether the parent is the word
+    for at, (kind, _, _, arity) in enumerate(nodes[first:], first):
+        group, is_child = awaiting.pop() if awaiting else (None, False)
+        if kind == top or group is None:
             groups.append(_Group(group, [], {}))
             group = len(groups) - 1
         elif is_child:

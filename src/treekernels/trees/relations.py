@@ -9,7 +9,7 @@ from dataclasses import replace
 from treekernels.trees.forest import FlatTree
 from treekernels.trees.phrases import under_root
 from treekernels.trees.pruning import MARK, parents_of, route
-from treekernels.trees.sentence import ROOT, Sentence, dependents, top_down
+from treekernels.trees.sentence import ROOT, Sentence, dependents, sentences_in, top_down
 from treekernels.trees.tokens import (
     TOKENIZER,
     Entities,
@@ -29,6 +29,8 @@ BETWEEN, BACKWARDS = "b", "c"
 LEFT, RIGHT, OFF_PATH = "l", "r", "o"
 
 MARKS = "e1", "e2"
+# The relations that link the root of an entity's sentence to that of the other's.
+NEXT_SENTENCE, LATER_SENTENCE = "next_sentence", "later_sentence"
 # Dependents that change what the path says, in spaCy's labels and UD's.
 _FUNCTION_WORDS = {"aux", "auxpass", "aux:pass", "cop", "neg", "prt", "compound:prt", "case"}
 _NEGATIONS = {"no", "not", "never", "neither", "nor"}  # UD has no label for them
@@ -59,18 +61,20 @@ def spans_nodes(entities: Entities, tokenizer: int = TOKENIZER) -> FlatTree:
     return under_root(leaves), tokens
 
 
-def path_tree(entities: Entities, sentence: Sentence, tokenizer: int = TOKENIZER) -> Tree:
+def path_tree(entities: Entities, parse: Sentence, tokenizer: int = TOKENIZER) -> Tree:
     """Build the dependency path between the entities' marked heads, with its function words.
 
     As in LCT, a word's children are its dependents and then its relation, which on the path is an
-    arrow as read from the first entity. The top word has no relation.
+    arrow as read from the first entity. The top word has no relation. Between two sentences, the
+    path leads from one's root to the other's.
     """
     tokens = token_spans(entities.text, tokenizer)
-    spans = word_spans(entities.text, [word.form for word in sentence])
+    spans = word_spans(entities.text, [word.form for word in parse])
+    wholes = [_whole_tokens(tokens, entity) for entity in (entities.first, entities.second)]
+    first, second = heads = [_head(parse, spans, whole) for whole in wholes]
+    sentence = _linked(parse, min(heads))
     below = dependents(sentence)
     order = top_down(below)
-    wholes = [_whole_tokens(tokens, entity) for entity in (entities.first, entities.second)]
-    first, second = heads = [_head(sentence, order, spans, whole) for whole in wholes]
     for head, (start, end) in zip(heads, wholes, strict=True):
         if _shared(spans[head], (start, end)) > 0:  # its token is to be one of the entity's
             spans[head] = max(spans[head][0], start), min(spans[head][1], end)
@@ -82,7 +86,8 @@ def path_tree(entities: Entities, sentence: Sentence, tokenizer: int = TOKENIZER
     relations |= {index: f"-{sentence[index].relation}->" for index in down}
     for index in [each for governor in roles for each in below[governor] if each not in roles]:
         word = sentence[index]
-        if word.relation in _FUNCTION_WORDS or word.lemma.lower() in _NEGATIONS:
+        is_negation = word.lemma.lower() in _NEGATIONS and parse[index].head != ROOT
+        if word.relation in _FUNCTION_WORDS or is_negation:
             roles[index], relations[index] = OFF_PATH, word.relation
 
     built: dict[int, Tree] = {}
@@ -118,9 +123,23 @@ def _whole_tokens(tokens: list[Span], entity: Span) -> Span:
     return tokens[own[0]][0], tokens[own[-1]][1]
 
 
-def _head(sentence: Sentence, order: list[int], spans: list[Span], entity: Span) -> int:
+def _linked(parse: Sentence, earlier: int) -> Sentence:
+    """Hang the roots of all other sentences on that of the sentence with the word `earlier`."""
+    start = max(start for start, _ in sentences_in(parse) if start <= earlier)
+    others, linked = [index for index, word in enumerate(parse) if word.head == ROOT], list(parse)
+    if len(others) < 2:
+        return parse
+    others.remove(top := next(index for index in others if index >= start))
+    following = next((index for index in others if index > top), None)
+    for index in others:
+        relation = NEXT_SENTENCE if index == following else LATER_SENTENCE
+        linked[index] = parse[index]._replace(head=top, relation=relation)
+    return linked
+
+
+def _head(parse: Sentence, spans: list[Span], entity: Span) -> int:
     """An entity's highest word, and the last of several. If it has none, the nearest."""
-    depths = {ROOT: 0}
+    order, depths = top_down(dependents(sentence := _linked(parse, 0))), {ROOT: 0}
     for index in order:
         depths[index] = depths[sentence[index].head] + 1
 

@@ -6,7 +6,8 @@ would join adjectives and prepositions.
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 from treekernels.trees.tokens import plain_quotes
@@ -53,6 +54,7 @@ class Word(NamedTuple):
     universal: str = ""  # its UPOS, only in a parse that is to be read as Universal Dependencies
 
 
+# A text of several sentences has them one after another, each with its own root.
 Sentence = list[Word]
 
 
@@ -102,6 +104,39 @@ def single_rooted(words: list[Word]) -> Sentence:
         sentence[index] = words[index]._replace(head=top, relation=relation)
     sentence[top] = words[top]._replace(relation="root")
     return sentence
+
+
+def joined(sentences: Iterable[Sentence]) -> Sentence:
+    """Make one parse of a text's sentences, in which the heads count from the text's start."""
+    first, *others = sentences
+    if not others:
+        return first
+    words = _Normalised()
+    words.given = []
+    for sentence in (first, *others):
+        words.given += _shifted(as_given(sentence), len(words))
+        words += _shifted(sentence, len(words))
+    return words.given if words == words.given else words
+
+
+def sentences_in(parse: Sentence) -> list[tuple[int, Sentence]]:
+    """Undo `joined`: list each sentence, after the index of its first word.
+
+    A sentence ends where no dependency reaches across.
+    """
+    if sum(word.head == ROOT for word in parse) < 2:
+        return [(0, parse)]
+    reach = list(range(len(parse)))  # the last word that each is linked with
+    for index, word in enumerate(parse):
+        if 0 <= word.head < len(parse):
+            left, right = sorted((index, word.head))
+            reach[left] = max(reach[left], right)
+    ends = [index + 1 for index, last in enumerate(accumulate(reach, max)) if last == index]
+    return [(start, _shifted(parse[start:end], -start)) for start, end in pairwise([0, *ends])]
+
+
+def _shifted(words: list[Word], by: int) -> list[Word]:
+    return [word if word.head == ROOT else word._replace(head=word.head + by) for word in words]
 
 
 def is_tag(name: str) -> bool:

@@ -5,7 +5,7 @@ A text with entities is everywhere one string: `The <e1>cat</e1> has <e2>fur</e2
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from numbers import Integral
 from typing import Any, Literal, NamedTuple
 
@@ -46,6 +46,8 @@ _TERM: dict[int, Any] = {
 }
 _STARTS_WORD = regex.compile(_LETTER).match
 _QUOTES = str.maketrans(dict.fromkeys("‘’‚‛‹›ʼ´′＇", "'") | dict.fromkeys("“”„‟«»″＂", '"'))
+
+_WHOLE, _WINDOW = 10_000, 160  # characters that `word_spans` aligns at once
 
 _TAG = re.compile(r"</?e[12]>", re.IGNORECASE)
 _TAGS = "<e1>", "</e1>", "<e2>", "</e2>"
@@ -105,14 +107,32 @@ def _origins(written: str, original: str) -> list[int]:
     """Map each written character to one of the original. A changed stretch is spread evenly."""
     if written == original:
         return list(range(len(written)))
-    from difflib import SequenceMatcher
-
     origins = []
-    for _, a, b, c, d in SequenceMatcher(None, written, original, autojunk=False).get_opcodes():
+    for a, b, c, d in _stretches(written, original):
         if c == d:  # what was inserted goes with the character before, unless there is none
             c, d = max(c - 1, 0), max(c, 1)
         origins += [c + at * (d - c) // (b - a) for at in range(b - a)]
     return origins
+
+
+def _stretches(x: str, y: str) -> Iterator[tuple[int, int, int, int]]:
+    """Yield the start and the end in x and in y of each stretch that is equal, or changed.
+
+    difflib takes quadratic time, so a long text goes through it in windows. Each is trusted up to
+    its last long match.
+    """
+    from difflib import SequenceMatcher
+
+    size, i, j = _WINDOW if len(y) > _WHOLE else len(x) + len(y), 0, 0
+    while i < len(x):
+        found = SequenceMatcher(
+            None, x[i : i + size], y[j : j + size], autojunk=False
+        ).get_opcodes()
+        sure = [at for at, (tag, a, b, _, _) in enumerate(found) if tag == "equal" and b - a > 7]
+        if sure and i + size < len(x):
+            del found[sure[-1] + 1 :]
+        yield from ((i + a, i + b, j + c, j + d) for _, a, b, c, d in found)
+        i, j = i + found[-1][2], j + found[-1][4]
 
 
 class Entities(NamedTuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Protocol
 
 from treekernels.trees import brackets, pruning
@@ -12,6 +12,8 @@ from treekernels.trees.draw import draw
 from treekernels.utils.errors import InputError
 
 Context = tuple[str, ...]
+
+FOREST = "FOREST"  # the kind of a root that only holds the trees of a text's sentences
 
 _USUAL_KINDS = ("LEX", "POS", "SYNT", "COMP")  # need no check
 _WRONG_TYPE = "a label is a string and children are trees; a leaf is Tree('word')"
@@ -50,12 +52,12 @@ class Tree:
     label : str
     children : sequence of Tree, default=()
     kind : str, default=""
-        KeLP's node type ("LEX", "POS", "SYNT", "COMP"), "MARK" for a mark, or "" in plain Penn
-        brackets.
+        KeLP's node type ("LEX", "POS", "SYNT", "COMP"), "MARK" for a mark, "FOREST" for a root
+        over several sentences, or "" in plain Penn brackets.
     position : int, optional
-        For a word's node, the index from 0 of its token in the sentence.
+        For a word's node, the index from 0 of its token in the text.
     context : tuple of str, optional
-        For a root, the sentence's tokens, which an encoder reads.
+        For a root, the text's tokens, which an encoder reads.
 
     Attributes
     ----------
@@ -132,6 +134,18 @@ class Tree:
             node = stack.pop()
             yield node
             stack.extend(node.children[::-1])
+
+    def sentences(self) -> list[Tree]:
+        """List the tree of each sentence: the children of a FOREST root, or else this tree.
+
+        Examples
+        --------
+        >>> [str(tree) for tree in Tree.parse("(FOREST##text (S x) (S y))").sentences()]
+        ['(S x)', '(S y)']
+        """
+        if self.kind != FOREST or not self.children:
+            return [self]
+        return [replace(child, context=self.context) for child in self.children]
 
     def mark(self, marks: Mapping[int, str]) -> Tree:
         """Copy the tree with marks. Each is a leaf of the kind MARK, and its node's first child.

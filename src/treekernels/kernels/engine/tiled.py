@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from math import inf
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treekernels.kernels.algebra import Cache, Comparison, Kernel, scaled_to
+from treekernels.kernels.algebra import Cache, Comparison, Kernel
 from treekernels.kernels.checks import paired_lists, tree_list
-from treekernels.trees.pruning import parents_of
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 
@@ -55,13 +53,7 @@ class TiledKernel(Kernel):
         return (squares > 0).astype(float) if self.normalize else squares
 
     def _by_node_pair(self, a: Tree, b: Tree) -> np.ndarray:
-        """Compute each Δ as the value of a subtree of b, less those of its children's subtrees."""
-        subtrees = [replace(node, context=b.context) for node in b.nodes()]
-        unnormalised: Any = replace(self, normalize=False)  # type: ignore[type-var]
-        whole = _Against(unnormalised, subtrees).by_node(a)[:-1].T
-        delta, parents = whole.copy(), parents_of([len(node.children) for node in subtrees])
-        np.subtract.at(delta, parents[1:], whole[1:])
-        return scaled_to(delta.T, self.paired([a], [b])[0])
+        return self._tiler().by_node_pair(self._forest([a]), self._forest([b]))
 
     def _gram(self, trees: Sequence[Tree], cache: Cache | None = None) -> np.ndarray:
         return self._tiler().with_cache(cache).gram(self._forest(trees), np.float32)

@@ -37,7 +37,8 @@ class Block(NamedTuple):
     """Some columns of a matrix. Each part is made by the first thread that needs it."""
 
     span: slice
-    columns: Callable[[], Columns]
+    pieces: list[Callable[[], Columns]]  # one, unless it is a long row
+    norm: list[Job]  # which threads can do before `scales`
     scales: Callable[[], np.ndarray]  # 1 / sqrt(K(x, x)), 0 where that is 0, or 1 if not normalised
 
 
@@ -117,7 +118,7 @@ class Tiler:
                 prepared.blocks.extend(blocks := self._blocks(panel))
                 yield from _bands(panel.run)
                 for block in blocks:
-                    yield from (block.columns, block.scales)
+                    yield from (*block.pieces, *block.norm, block.scales)
                     bar.update(block.span.stop - block.span.start)
 
         with progress(None, "Preparing", len(y), unit=" trees") as bar:
@@ -173,8 +174,8 @@ class Tiler:
                 alphabet = Alphabet(sides[0].labels)
                 yield spans, [self._run(side, spans, alphabet) for side in sides]
 
-        def compute(span: slice, runs: list[Run]) -> None:
-            values[span], *squares = self._along(span, *runs, norms=norms)
+        def compute(span: slice, result: Callable[[], list[np.ndarray]]) -> None:
+            values[span], *squares = result()
             for each in squares:
                 values[span] *= _scales(each)
             bar.update(span.stop - span.start)
@@ -182,7 +183,10 @@ class Tiler:
         def jobs() -> Iterator[Job]:
             for spans, runs in self._kept("paired", encoded()):
                 yield from _bands(*runs)
-                yield from (partial(compute, span, runs) for span in spans)
+                for span in spans:
+                    terms, result = self._along(span, *runs, norms=norms)
+                    yield from terms
+                    yield partial(compute, span, result)
 
         with progress(None, "Comparing", len(values), unit=" pairs") as bar:
             run_jobs(jobs(), self._threads(self._in_blocks(sides[0]) / 8))
@@ -190,20 +194,30 @@ class Tiler:
 
     def by_node(self, x: Forest, columns: Prepared) -> np.ndarray:
         """Split one tree's K(x, columns) among its nodes, by letting each node count as a tree."""
-        values = np.empty((size := len(x.label), columns.trees))
+        values, (pieces, gather) = np.empty((len(x.label), columns.trees)), self._nodes(x, columns)
+        with one_blas_thread():
+            for block in progress(columns.blocks, "Comparing", unit=" blocks"):
+                terms = [sum(self._unscaled(a, b(), True) for b in block.pieces) for a in pieces]
+                tile = _finite(np.vstack(terms), None, block.span.start)
+                values[:, block.span] = gather @ (tile * block.scales())
+        return values
+
+    def by_node_pair(self, x: Forest, y: Forest) -> np.ndarray:
+        """Split the value of two trees among their pairs of nodes."""
+        columns = self.blocks(y)
+        (pieces, gather), [block] = self._nodes(x, columns), columns.blocks
+        theirs = [_each_node_a_tree(piece()) for piece in block.pieces]
+        with one_blas_thread():
+            delta = np.block([[self._unscaled(a, b, True) for b in theirs] for a in pieces])
+        return gather @ _finite(delta, None, None) @ _gathering(y, block.scales()).T
+
+    def _nodes(self, x: Forest, columns: Prepared) -> tuple[list[Panel], Any]:
+        """Encode one tree, and return its pieces and its `_gathering`."""
         with one_blas_thread():
             [panel] = self._panels(x, columns.alphabet.branch)
-            rows, scales = panel.rows(), self._blocks(panel)[0].scales().repeat(size)
-            program = panel.strips[0].program()._replace(node_start=np.arange(size + 1))
-            for block in columns.blocks:
-                fault = compute_tile(
-                    *(self._decay, program, rows.syntactic, block.columns()),
-                    *(self._sigma(panel, block, 0), (scales, block.scales())),
-                    Window.of(values, 0, block.span.start),
-                )
-                if fault[0] >= 0:
-                    raise _too_large(0, block.span.start + fault[1])
-        return values
+        [block], threads = self._blocks(panel), self._threads(len(panel.pieces))
+        run_jobs([*_bands(panel.run), *block.norm, block.scales], threads)
+        return panel.pieces or [panel], _gathering(x, block.scales())
 
     def _threads(self, work: float) -> int:
         # They are counted at each call: a model keeps its tiler, and limits change.
@@ -216,7 +230,7 @@ class Tiler:
         return self._memo.listed(name, items) if self._memo else items
 
     def _run(self, x: Forest, spans: list[slice], alphabet: Alphabet) -> Run:
-        return Run(self._encode(x[joined(spans)], alphabet), spans[0].start)
+        return Run(self._encode(x[joined(spans)].apart()[0], alphabet), spans[0].start)
 
     def _panels(
         self, x: Forest, alphabet: Callable[[], Alphabet], shard: int = 0, shards: int = 1
@@ -225,13 +239,14 @@ class Tiler:
             yield from panels.panels_of(self._run(x, spans, alphabet()), spans, self._sizes)
 
     def _blocks(self, panel: Panel) -> list[Block]:
-        def scales(span: slice) -> np.ndarray:
+        def block(span: slice, columns: Callable[[], Columns]) -> Block:
+            pieces = [piece.columns[0] for piece in panel.pieces] or [columns]
             if not self._normalize:
-                return np.ones(span.stop - span.start)
-            return _scales(*self._along(span, run))
+                return Block(span, pieces, [], Once(np.ones, span.stop - span.start))
+            terms, squares = self._along(span, panel.run)
+            return Block(span, pieces, terms, Once(lambda: _scales(*squares())))
 
-        run, both = panel.run, zip(panel.spans, panel.columns, strict=True)
-        return [Block(span, columns, Once(scales, span)) for span, columns in both]
+        return list(map(block, panel.spans, panel.columns))
 
     def _jobs(
         self, panel: Panel, own: list[Block], columns: Sequence[Block], target: Target, threads: int
@@ -239,11 +254,15 @@ class Tiler:
         """Yield a panel's jobs, each early enough that no thread need wait for another's."""
         if columns:
             yield from _bands(panel.run)
-            yield from (panel.rows, *(block.scales for block in own))
-            yield from (strip.program for strip in panel.strips)
-            yield from (block.columns for block in columns)
+            yield from (piece.rows for piece in panel.pieces or [panel])
+            yield from (job for block in own for job in (*block.norm, block.scales))
+            yield from (each.program for piece in panel.pieces or [panel] for each in piece.strips)
+            yield from (piece for block in columns for piece in block.pieces)
         waiting: deque[list[Job]] = deque()
         for block in columns:
+            if panel.pieces or len(block.pieces) > 1:
+                yield from self._piecewise(panel, own, block, target)
+                continue
             top = max(block.span.start if target.triangle else 0, panel.spans[0].start)
             yield (sigma := Once(self._sigma, panel, block, top - panel.spans[0].start))
             waiting.append([])
@@ -258,8 +277,12 @@ class Tiler:
             yield from waiting.popleft()
 
     def _sigma(self, panel: Panel, block: Block, first_tree: int) -> Sigma:
-        rows, columns, decay = panel.rows(), block.columns(), self._decay
+        rows, columns = panel.rows(), block.pieces[0]()
         cosines = (self._memo.cosines if self._memo else cosines_between)(rows, columns, first_tree)
+        return self._to_sigma(cosines, rows, columns)
+
+    def _to_sigma(self, cosines: Sigma, rows: Rows, columns: Columns) -> Sigma:
+        decay = self._decay
         return to_sigma(cosines, rows, columns, decay.threshold, decay.power, decay.syntax_weight)
 
     def _tile(
@@ -279,7 +302,7 @@ class Tiler:
             window = Window.of(into, top, block.span.start, target.triangle)
         else:
             window = Window.of(tile := np.empty((len(scales), width), np.float32))
-        sides = strip.program(), panel.rows().syntactic, block.columns()
+        sides = strip.program(), panel.rows().syntactic, block.pieces[0]()
         i, j = compute_tile(self._decay, *sides, sigma(), (scales, block.scales()), window)
         if i >= 0:
             raise _too_large(top + i, block.span.start + j)
@@ -292,12 +315,100 @@ class Tiler:
                 into(each.span, block.span, tile[panels.shifted(each.span, -top)])
         target.bar.update(tile.size - diagonal * width * (width - 1) // 2)
 
-    def _along(self, span: slice, *runs: Run, norms: bool = False) -> list[np.ndarray]:
-        """Compare the trees of some rows one by one."""
-        values = along(self._decay, *(run.part(span) for run in runs), norms=norms)
-        if not (finite := np.isfinite(values).all(axis=0)).all():
-            raise _too_large(*[span.start + int(finite.argmin())] * 2)
-        return values
+    def _piecewise(self, panel: Panel, own: list[Block], block: Block, target: Target) -> list[Job]:
+        """List the jobs of a panel's tiles with a block, if either is a long row."""
+        diagonal, top = own[0] is block, panel.spans[0].start
+        is_one = diagonal and self._normalize
+        terms = (
+            [] if is_one else [Once(self._sum, a, block.pieces) for a in panel.pieces or [panel]]
+        )
+
+        def write() -> None:
+            values = (
+                _finite(sum(term() for term in terms), top, block.span.start) if terms else None
+            )
+            for each in own:
+                if values is None:
+                    tile = block.scales()[:, None] > 0
+                else:
+                    tile = values[panels.shifted(each.span, -top)]
+                    tile = tile * each.scales()[:, None] * block.scales()
+                if not isinstance(target.into, np.ndarray):
+                    target.into(each.span, block.span, tile.astype(np.float32))
+                else:
+                    target.into[each.span, block.span] = tile
+                    if target.triangle:
+                        target.into[block.span, each.span] = tile.T
+                target.bar.update(tile.size)
+
+        return [*terms, write]
+
+    def _sum(self, panel: Panel, pieces: Sequence[Callable[[], Columns]]) -> Any:
+        """Add up a panel's unnormalised values with the pieces of one block."""
+        return sum(self._unscaled(panel, piece()) for piece in pieces)
+
+    def _unscaled(self, panel: Panel, columns: Columns, by_node: bool = False) -> np.ndarray:
+        """Compute the unnormalised values of a panel's rows or nodes. Too large ones are inf."""
+        rows, tiles = panel.rows(), []
+        sigma = self._to_sigma(cosines_between(rows, columns, 0), rows, columns)
+        for program in (strip.program() for strip in panel.strips):
+            if by_node:
+                program = program._replace(node_start=np.arange(len(program.at_node) + 1))
+            shape = len(program.node_start) - 1, len(columns.subtrees.node_start) - 1
+            tiles.append(tile := np.zeros(shape))
+            sides, ones = (program, rows.syntactic, columns), (np.ones(shape[0]), np.ones(shape[1]))
+            if (fault := compute_tile(self._decay, *sides, sigma, ones, Window.of(tile)))[0] >= 0:
+                tile[fault] = np.inf
+        return np.vstack(tiles)
+
+    def _along(
+        self, span: slice, *runs: Run, norms: bool = False
+    ) -> tuple[list[Job], Callable[[], list[np.ndarray]]]:
+        """Plan to compare some rows one by one, as `along` does.
+
+        Returns the jobs that threads can do first, and the call that gives the values.
+        """
+        sums: list[list[Once]] = []
+        if any(run.is_long(self._sizes) for run in runs):
+            sides = [panels.pieces_of(run, self._sizes) for run in runs]
+            pairs = [(sides[0], sides[-1])] + [(each, each) for each in sides] * norms
+            sums = [[Once(self._term, a, b, at) for at in range(len(a))] for a, b in pairs]
+
+        def result() -> list[np.ndarray]:
+            values = [np.ravel(sum(term() for term in terms)) for terms in sums]
+            values = values or along(self._decay, *(run.part(span) for run in runs), norms=norms)
+            if not (finite := np.isfinite(values).all(axis=0)).all():
+                raise _too_large(*[span.start + int(finite.argmin())] * 2)
+            return values
+
+        return [term for terms in sums for term in terms], result
+
+    def _term(self, a: list[Panel], b: list[Panel], at: int) -> np.ndarray:
+        """One piece's part of the value of two long rows. Within one row, half the work will do."""
+        columns = [piece.columns[0] for piece in b]
+        if a is not b:
+            return self._sum(a[at], columns)
+        return 2 * self._sum(a[at], columns[:at]) + self._unscaled(a[at], columns[at]())
+
+
+def _each_node_a_tree(columns: Columns) -> Columns:
+    start = np.arange(len(columns.subtrees.at_node) + 1, dtype=np.uint32)
+    return columns._replace(subtrees=columns.subtrees._replace(node_start=start))
+
+
+def _gathering(tree: Forest, scale: np.ndarray) -> Any:
+    """The sparse matrix that scales the values of a tree's nodes `apart`, and gives them back."""
+    from scipy.sparse import csr_array
+
+    count = len(origin := tree.apart()[1])
+    return csr_array((scale.repeat(count), (origin, np.arange(count))), (len(tree.label), count))
+
+
+def _finite(tile: Any, top: int | None, left: int | None) -> np.ndarray:
+    """Refuse a tile with too large a value. An edge of None stands for the nodes of one tree."""
+    for i, j in np.argwhere(~np.isfinite(tile))[:1].tolist():
+        raise _too_large(0 if top is None else top + i, 0 if left is None else left + j)
+    return tile
 
 
 def _bands(*runs: Run) -> list[Job]:
