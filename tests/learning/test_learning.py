@@ -13,12 +13,12 @@ from sklearn.model_selection import (
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
+from sklearn.svm import SVC, SVR
 
 from treekernels import InputError
 from treekernels.data.datasets import check_gold
 from treekernels.kernels.ngrams import BagOfWords
-from treekernels.learning import linear, regression, smo, working_sets
+from treekernels.learning import regression, smo, solvers, working_sets
 from treekernels.learning.classification import train_pair_svm, train_svm
 from treekernels.learning.regression import train_svr
 from treekernels.learning.validation import GroundTruth, Trial, choose
@@ -77,7 +77,7 @@ def test_the_svr_search_finds_that_a_parabola_is_not_a_line():
 
 def test_the_iteration_caps_are_reported(monkeypatch, caplog):
     monkeypatch.setattr(smo, "MAX_SWEEPS", 1)
-    monkeypatch.setattr(linear, "MAX_ITERATIONS", 1)
+    monkeypatch.setattr(solvers, "MOST_STEPS", 1)
     monkeypatch.setattr(regression, "MAX_ITERATIONS", 1)
     for values in (on_matrix(GRAM), on_matrix(GRAM[:, :20], np.arange(20))):
         _, record = train_svm(values, targets(LABELS[:100], 2), C=[1])
@@ -154,22 +154,6 @@ def test_the_svm_solver_ends_on_an_indefinite_matrix():
     assert margins[alphas < 10].min() > 0.998 and margins[alphas > 0].max() < 1.002
 
 
-def test_the_linear_solver_agrees_with_liblinear():
-    features, used, is_a = X**2 + X, np.arange(150) % 4 > 0, LABELS == "a"
-    low = np.column_stack([np.where(is_a, 1, -np.inf), SCORES - 0.2])
-    high = np.column_stack([np.where(is_a, np.inf, -1), SCORES + 0.2])
-    low[~used], high[~used] = -np.inf, np.inf
-    for C, fits in zip([0.01, 3], linear.linear_path(features, low, high, [0.01, 3]), strict=True):
-        # liblinear penalises the intercept, unless it is scaled up.
-        options = {"C": C, "intercept_scaling": 100, "dual": False, "tol": 1e-10}
-        svc = LinearSVC(**options).fit(features[used], is_a[used])
-        svr = LinearSVR(loss="squared_epsilon_insensitive", epsilon=0.2, **options)
-        svr.fit(features[used], SCORES[used])
-        expected = np.column_stack([svc.decision_function(features), svr.predict(features)])
-        np.testing.assert_allclose(fits.decisions, expected, atol=0.02)
-        np.testing.assert_allclose(features @ fits.weights + fits.intercepts, fits.decisions)
-
-
 def test_a_classifier_on_landmarks_reads_only_their_columns(tmp_path):
     landmarks, training = np.arange(0, 100, 3), targets(LABELS[:100], 4, seed=1)
     exact, _ = train_svm(on_matrix(GRAM), training, C=[0.001, 3])
@@ -242,19 +226,6 @@ def test_labels_stay_text_in_a_table(tmp_path):
         '"x',
         "007",
     ]
-
-
-def test_many_features_are_fitted_as_few_are(monkeypatch):
-    draw = np.random.default_rng(0)
-    features = draw.normal(1, np.geomspace(3, 0.1, 40), (200, 40))
-    signs = np.sign(features[:, :2] - 1 + draw.normal(size=(200, 2)))
-    bounds = np.where(signs > 0, 1, -np.inf), np.where(signs < 0, -1, np.inf)
-    [expected] = linear.linear_path(features, *bounds, [0.1])
-    monkeypatch.setattr(linear, "MOST_ROTATED", 10)
-    monkeypatch.setattr(linear, "FIRST_AXES", 5)
-    [found] = linear.linear_path(features, *bounds, [0.1])
-    np.testing.assert_allclose(found.weights, expected.weights, atol=0.01)
-    np.testing.assert_allclose(features @ found.weights + found.intercepts, found.decisions)
 
 
 def test_a_badly_scaled_matrix_is_given_up_early(monkeypatch):

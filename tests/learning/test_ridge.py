@@ -7,7 +7,7 @@ from sklearn import metrics
 
 from treekernels.learning.calibration import Softmax, fit_softmax
 from treekernels.learning.intervals import score
-from treekernels.learning.leave_one_out import ExactRidge, LandmarkRidge, shared_groups
+from treekernels.learning.leave_one_out import ExactRidge, shared_groups
 from treekernels.learning.metrics import measure
 from treekernels.learning.ridge import train_ridge
 from treekernels.learning.validation import GroundTruth
@@ -33,19 +33,11 @@ def problem():
     return feature_kernel(points, points, 0.5), Y, importance
 
 
-@pytest.mark.parametrize("landmarks", [None, np.arange(0, 20, 3)], ids=["exact", "landmarks"])
-def test_the_errors_are_those_of_fits_without_each_group(problem, landmarks):
+def test_the_errors_are_those_of_fits_without_each_group(problem):
     gram, Y, importance = problem
-    if landmarks is None:
-        columns, ridge = gram, ExactRidge(gram, importance, shared_groups(GROUPS))
-    else:
-        ridge = LandmarkRidge(
-            columns := gram[:, landmarks], landmarks, importance, shared_groups(GROUPS)
-        )
-        gram = columns @ np.linalg.solve(columns[landmarks], columns.T)
-    fit = ridge.fit(Y, 0.2)
+    fit = ExactRidge(gram, importance, shared_groups(GROUPS)).fit(Y, 0.2)
     weights, intercept = by_definition(gram, Y, 0.2, importance)
-    found = columns @ fit.weights + fit.intercepts
+    found = gram @ fit.weights + fit.intercepts
     np.testing.assert_allclose(found, gram @ weights + intercept, atol=1e-5)
     for group in set(GROUPS):
         out = group == GROUPS

@@ -7,7 +7,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR, LinearSVC
 
-from treekernels.learning.classification import train_linear_svm, train_svm
+from treekernels.learning.classification import train_svm
 from treekernels.learning.tuning import coordinate_search
 from treekernels.learning.weighted_sum import train_weighted_sum
 from treekernels.learning.weights import Values
@@ -46,13 +46,14 @@ def test_the_last_layer_is_next_to_the_highest():
 @pytest.mark.parametrize("vectors", [False, True])
 def test_class_weights_are_scikit_learns(vectors):
     labels, values = (X[:, 0] + NOISE[:, 0] > 1.5).astype(int), X if vectors else rbf_kernel(X)
-    train = train_linear_svm if vectors else train_svm
-    model, record = train(on_matrix(values), targets(labels, 2), C=[1], class_weight=[1])
+    given = on_matrix(values)
+    given = given._replace(matrices={}, vectors=given.matrices) if vectors else given
+    model, record = train_svm(given, targets(labels, 2), C=[1], class_weight=[1])
     peer = LinearSVC(intercept_scaling=100, tol=1e-8) if vectors else SVC(kernel="precomputed")
     expected = (
         peer.set_params(class_weight="balanced").fit(values, labels).decision_function(values)
     )
-    found = values[:, model.support] @ model.weights[:, 1] + model.intercepts[1]
+    found = model.decide(given.between(np.arange(len(labels)), model.support))[:, 1]
     np.testing.assert_allclose(found, expected, atol=0.01)
     assert record.chosen == {"C": 1, "class_weight": 1}
 

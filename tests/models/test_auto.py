@@ -124,8 +124,9 @@ def test_the_explanation_adds_up_also_with_trees_and_after_saving(tiny, reopen, 
     assert_explains(reopen(), NEW_TEXTS[0])
 
 
-def test_landmarks_on_every_row_give_the_exact_model(tiny):
-    changes = {"label_names": False, **NO_TREES}
+def test_landmarks_on_every_row_give_the_exact_model_of_kernels_without_vectors(tiny):
+    none = dict.fromkeys(["words_low", "words_middle", "words_top", "sentence", "ngrams"], 0)
+    changes = {"label_names": False, "shares": none | {"trees": 1}, **NO_TREES}
     exact, mapped = (
         tiny(changes, landmarks=count).fit(TEXTS, LABELS).decision_function(NEW_TEXTS)
         for count in (None, len(TEXTS))

@@ -92,6 +92,9 @@ def test_a_model_saved_again_gives_its_values(name, tmp_path):
 def test_a_clone_trains_to_the_same_model(name):
     y = np.array(SAMPLES[name]["y"]) if name == "auto_indicators" else rows(name, "y")
     model = clone(opened(name)).fit(rows(name, "X"), y)
+    if name == "auto_landmarks":  # its kernels now have vectors
+        assert "Form: linear" in model.report() and model.landmarks == opened(name).landmarks
+        return
     tolerance = {"atol": 0.15} if name in VALIDATED_ANEW else TOLERANCE
     assert_gives(model, rows(name, "new"), SAMPLES[name]["retrained"], tolerance)
 

@@ -59,14 +59,16 @@ KINDS = {
     "pair regressor": (similarities, tk.PairRegressor, {}),
     "ranker": (candidates, tk.PairRanker, RANK),
 }
+LARGE = topics([100, 100], 2, noise=0.6)
 # None of these is a default. Fewer kernels also make fewer jobs.
 SETTINGS = {
     "name": "all",
     "seed": 3,
     "spacy": SAMPLE["spacy"],
     "trees": {"collapsed": False},
-    "ridge": {"alpha": 0.2},
+    "ridge": {"alpha": 0.2, "rows": 150},
     "auto": {
+        "exact_tokens": 1000,
         "shares": {"words_low": 0, "words_middle": 0, "words_top": 0, "ngrams": 0},
         "relations": {"shares": {"span_words": 0, "context": 0, "path_means": 0}},
         "pairs": {"shares": {"word_edits": 0, "changes": 0, "sentence_change": 0}},
@@ -87,6 +89,10 @@ def folder(tiny_encoder, small_parser, tmp_path_factory):
         texts, labels = topics([40, 40], seed, noise=0.6)
         rows = {"text": texts, "label": labels, "doc": 100 * seed + np.arange(80) // 8}
         pd.DataFrame(rows).to_csv(folder / f"grouped-{part}.csv")
+    tasks["large"] = {"train": "large-train.csv", "test": "grouped-test.csv", "models": ["auto"]}
+    pd.DataFrame(dict(zip(("text", "label"), LARGE, strict=True))).to_csv(
+        folder / "large-train.csv"
+    )
     tasks["grouped"] = {"train": "grouped-train.csv", "test": "grouped-test.csv", "abstain": 0.2}
     tasks["grouped"] |= {"columns": {"group": "doc"}, "models": ["ridge_ngrams"]}
     config = SETTINGS | {"encoder": {"model": "encoder"}, "tasks": tasks}
@@ -123,6 +129,16 @@ def test_the_shell_python_and_a_config_give_one_model(kind, folder, monkeypatch)
         assert stored.best_params_ == pytest.approx(python.best_params_, abs=1e-4)
         # Other batches of texts round the encoder's vectors differently.
         np.testing.assert_allclose(decisions(stored, X), decisions(python, X), 1e-3, 1e-3)
+
+
+def test_a_large_task_gets_the_linear_form_without_any_matrix(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    python = tk.TextClassifier(config="all.yaml").fit(*LARGE)
+    report = (folder / "results/all/large/training.txt").read_text().partition("== auto\n")[2]
+    assert "Form: linear" in report and report == f"{python.report()}\n"
+    assert not list(folder.glob("results/stages/grams/large-*"))
+    predicted = pd.read_csv("results/all/large/predictions/auto.tsv", sep="\t").predicted
+    assert predicted.tolist() == python.predict(pd.read_csv("grouped-test.csv").text).tolist()
 
 
 @pytest.mark.parametrize("kind", TASKS)

@@ -6,10 +6,12 @@ over examples each node's or kernel's. For a margin, w is the difference of two 
 
 Much of that sum is the same for every text, so the average text's margin is the baseline, and each
 contribution says what x adds to it.
+
+A kernel with vectors has its weights in place of examples, and splits w·x among the nodes itself.
 """
 
 import logging
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,7 +37,6 @@ from treekernels.kernels.algebra import by_node
 from treekernels.kernels.pairs.base import Aligning
 from treekernels.learning.weights import WeightedSum
 from treekernels.models.model import Model, as_damage
-from treekernels.models.registry import Part
 from treekernels.models.targets import Classes
 from treekernels.models.texts import Texts
 from treekernels.models.values import encode_for
@@ -55,6 +56,32 @@ AVERAGED = 128  # training examples, whose mean stands for the average text
 LEAST_GAIN = 0.2  # a match that is less telling than this share of the best is left out
 
 
+class Split(NamedTuple):
+    """One kernel's part in a row's decision values, beside its part in the average text's.
+
+    The row's arrays have an entry for each node, and a last one for the whole text. A pair has only
+    that.
+    """
+
+    decisions: np.ndarray  # (nodes + 1, classes)
+    usual: np.ndarray
+    resemblance: np.ndarray  # to the training texts as a whole
+    usual_resemblance: float
+    similarities: np.ndarray = np.empty(0)  # to each example, if the kernel compares with those
+    average: np.ndarray = np.empty(0)
+
+    def beyond_baseline(self, signs: np.ndarray) -> np.ndarray:
+        """Each node's contribution to a margin, less its share of the average text's.
+
+        A word answers for that as far as it resembles all examples, which `the` does and `bridge`
+        does not. The whole text has the rest: how much more or less ordinary it is than others.
+        """
+        own, usual = self.decisions @ signs, self.usual @ signs
+        rows = own - usual * self.resemblance / (self.usual_resemblance or np.inf)
+        rows[-1] += own.sum() - usual - rows.sum()
+        return rows
+
+
 class Explainer:
     """Explains one model's decisions, or raises an InputError if that is not possible."""
 
@@ -65,9 +92,9 @@ class Explainer:
             raise InputError("this model learns from features, and cannot be explained; auto can")
         self._classes, self._intercepts = fitted.labels.tolist(), fitted.intercepts
         with as_damage(model.source):
-            self._weights = fitted.weights.reshape(len(fitted.weights), -1).astype(float)
+            self._weights = fitted.weights.reshape(-1, len(self._intercepts)).astype(float)
         self._kernel_weights = getattr(fitted, "shares", np.ones(len(model.parts))).tolist()
-        self._has_examples = not model.spec.training.takes_vectors
+        self._has_examples = not len(getattr(fitted, "linear", ()))
 
     def check_labels(self, label: Any, against: Any) -> None:
         for name in (label, against):
@@ -88,7 +115,7 @@ class Explainer:
         with as_damage(model.source):
             encode_for(model.parts, forests)
             splits = self._splits(forests)
-            decisions = np.vstack(splits).sum(axis=0) @ self._weights + self._intercepts
+            decisions = sum((own.decisions.sum(axis=0) for own in splits), self._intercepts)
             column = int(decisions.argmax()) if label is None else self._classes.index(label)
             rival = self._rival(decisions, column, against)
             label = self._classes[column] if self._classes else None
@@ -111,44 +138,41 @@ class Explainer:
             return None
         return next((at for at in np.argsort(-decisions, kind="stable") if at != column), None)
 
-    def _splits(self, forests: list[Forest]) -> list[np.ndarray]:
-        """Each kernel's similarities to the training examples, split among the row's nodes.
-
-        An array has a row for each node and a last one for the whole text; a pair has only that.
-        A linear SVM has its features in place of the examples.
-        """
-        model = self.model
-        if not self._has_examples:
-            return [model.parts[0].kernel._vector_by_node(forests[0][0])[:, model.weights.columns]]
-        both = zip(model.parts, forests, strict=True)
-        splits = (self._split(part, trees) for part, trees in both)
-        return [share * split for share, split in zip(self._kernel_weights, splits, strict=True)]
-
-    def _split(self, part: Part, trees: Forest) -> np.ndarray:
-        compare = self.model.comparisons[part.name]
-        return compare(trees) if self._pair else by_node(compare, trees[0])
+    def _splits(self, forests: list[Forest]) -> list[Split]:
+        """Split each kernel's part in the decision values among the row's nodes."""
+        model, splits, start = self.model, [], 0
+        for part, share, trees in zip(model.parts, self._kernel_weights, forests, strict=True):
+            if compare := model.comparisons.get(part.name):
+                values = share * (compare(trees) if self._pair else by_node(compare, trees[0]))
+                average = share * self._averages[part.name]
+                each = values @ self._weights, average @ self._weights
+                splits.append(Split(*each, values.sum(axis=1), average.sum(), values, average))
+                continue
+            fitted: Any = model.weights
+            own = slice(start, start := start + part.kernel.vectors(trees).shape[1])
+            columns = np.column_stack([fitted.linear[own], fitted.centre[own]]).astype(float)
+            dots, usual = part.kernel._dots_by_node(trees[0], columns), columns[:, -1] @ columns
+            splits.append(Split(dots[:, :-1], usual[:-1], dots[:, -1], usual[-1]))
+        return splits
 
     @shared_property
-    def _average(self) -> np.ndarray:
-        """The average text's similarities, of shape (kernels, examples); zeros for a linear SVM."""
+    def _averages(self) -> dict[str, np.ndarray]:
+        """The average text's similarities to the examples, by each kernel that compares them."""
         model, labels = self.model, self.model.examples.labels
-        if not self._has_examples:
-            return np.zeros((1, len(self._weights)))
         # Evenly spread over the labels, since a class that is drawn too often would tilt the mean.
         by_label = np.array(sorted(range(len(labels)), key=labels.__getitem__))
         drawn = np.linspace(0, len(labels) - 1, min(AVERAGED, len(labels))).round().astype(int)
-        sample = texts_of_rows(by_label[drawn], model.task.width)
-        means = [
-            model.comparisons[part.name](model.examples.trees[part.form].take(sample)).mean(axis=0)
-            for part in model.parts
-        ]
-        return np.array(self._kernel_weights)[:, None] * means
+        sample, trees = texts_of_rows(by_label[drawn], model.task.width), model.examples.trees
+        return {
+            part.name: model.comparisons[part.name](trees[part.form].take(sample)).mean(axis=0)
+            for part in model.spec.training.compared(model.parts)
+        }
 
     def _contrast(
         self,
         text: str,
         forests: list[Forest],
-        splits: list[np.ndarray],
+        splits: list[Split],
         column: int,
         rival: int | None,
     ) -> Contrast:
@@ -156,33 +180,35 @@ class Explainer:
         signs[column] = 1
         if rival is not None:
             signs[rival] = -1
-        weights, intercept = self._weights @ signs, float(self._intercepts @ signs)
-        similarities, average = np.vstack(splits).sum(axis=0), self._average.sum(axis=0)
-        parts = [
-            _beyond_baseline(*each, weights) for each in zip(splits, self._average, strict=True)
-        ]
+        baseline = float(sum((own.usual for own in splits), self._intercepts) @ signs)
+        parts = [split.beyond_baseline(signs) for split in splits]
+        gain = float(sum(part.sum() for part in parts))
 
         places = [] if self._pair else word_places(text)
-        of_words, by_word = np.zeros(len(places)), np.zeros((len(places), len(weights)))
+        of_words = np.zeros(len(places))
+        by_word = np.zeros((len(places), len(self._weights) * self._has_examples))
         unsplit = sum(part[-1] for part in parts)
         for [tree, *_], split, part in zip(forests, splits, parts, strict=True) if places else ():
             shares = node_shares(tree, text)
             of_words += shares @ part[:-1]
-            by_word += shares @ split[:-1]
+            by_word += shares @ split.similarities[:-1] if self._has_examples else 0
             unsplit += part[:-1] @ ~shares.any(axis=0)
         kernels = zip(self.model.parts, parts, strict=True)
         names: dict[Any, Any] = dict(enumerate(self._classes))
         sides = [names.get(column), names.get(rival)]
+        examples = [ExamplePart(gain, 0.0, "", "(all, as a linear model's weights)", [])]
+        if self._has_examples:
+            examples = self._examples(text, forests, self._weights @ signs, splits, by_word, sides)
         return Contrast(
             against=sides[1],
-            margin=float(similarities @ weights + intercept),
-            baseline=float(average @ weights + intercept),
+            margin=baseline + gain,
+            baseline=baseline,
             words=[
                 WordPart(value, text[slice(*span)], span)
                 for value, span in zip(of_words.tolist(), places, strict=True)
             ],
             unsplit=float(unsplit),
-            examples=self._examples(text, forests, weights, similarities, by_word, sides),
+            examples=examples,
             kernels=largest_first([KernelPart(float(own.sum()), p.name) for p, own in kernels]),
         )
 
@@ -191,18 +217,16 @@ class Explainer:
         text: str,
         forests: list[Forest],
         weights: np.ndarray,
-        similarities: np.ndarray,
+        splits: list[Split],
         by_word: np.ndarray,
         sides: list[Any],
     ) -> list[ExamplePart]:
         """Credit each example for how much more the text resembles it than the average does."""
-        if not self._has_examples:
-            name = "(all, as a linear SVM's one vector of weights)"
-            return [ExamplePart(float(similarities @ weights), 0.0, "", name, [])]
         examples, width = self.model.examples, self.model.task.width
         rows = (examples.texts[at : at + width] for at in range(0, len(examples.texts), width))
         texts, labels = [" | ".join(row) for row in rows], examples.labels
-        average = self._average.sum(axis=0)
+        similarities = np.sum([own.similarities.sum(axis=0) for own in splits], axis=0)
+        average = np.sum([own.average for own in splits], axis=0)
         # A text with new words is less like all examples, which says nothing about any one.
         level = similarities.sum() / (average.sum() or np.inf)
         values = weights * (above := similarities - level * average)
@@ -241,18 +265,6 @@ class Explainer:
         least = LEAST_GAIN * max([0, *(gains[match.first] for match in matches)])
         telling = [match for match in matches if gains[match.first] > least]
         return sorted(telling, key=lambda match: -gains[match.first])
-
-
-def _beyond_baseline(split: np.ndarray, average: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Each node's contribution, less its share of the average text's margin.
-
-    A word answers for that as far as it resembles all examples, which `the` does and `bridge` does
-    not. The whole text has the rest: how much more or less ordinary it is than the average.
-    """
-    usual = average @ weights
-    rows = split @ (weights - usual / (average.sum() or np.inf))
-    rows[-1] += split.sum(axis=0) @ weights - usual - rows.sum()
-    return rows
 
 
 def _steps(path: Tree, text: str, words: list[WordPart]) -> list[PathStep]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import partial
 from numbers import Real
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -68,6 +68,20 @@ class KernelBase(ABC):  # noqa: B024  (its two subclasses declare `__call__`)
         new = {name: part._fitted(trees) for name, part in own.items() if hasattr(part, "_fitted")}
         same = all(part is own[name] for name, part in new.items())
         return self if same else replace(self, **new)  # type: ignore[type-var]
+
+    def _embedding(self, trees: Forest) -> Embedding | None:
+        """This fitted kernel, or one close to it, as a dot product of vectors, if it has any."""
+        return None
+
+
+class Embedding(Protocol):
+    """A kernel that is the dot product of one vector for each tree, as a linear model needs."""
+
+    def vectors(self, X: Iterable[Tree]) -> Any:
+        """A row of 32 bits for each tree, in a dense array or a sparse one."""
+
+    def _dots_by_node(self, tree: Tree, weights: np.ndarray) -> np.ndarray:
+        """Split `vectors([tree]) @ weights` among the nodes, as `by_node` does."""
 
 
 class Kernel(KernelBase):

@@ -6,16 +6,21 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from math import hypot, log
+from functools import cached_property, lru_cache
+from itertools import chain, repeat
+from math import hypot
 from typing import Any, Self
 
 import numpy as np
 
 from treekernels.kernels.algebra import Kernel, KernelBase, Prepared
 from treekernels.kernels.checks import paired_lists
+from treekernels.trees.forest import Forest, starts
 from treekernels.trees.phrases import words_by_node, words_of
 from treekernels.trees.tokens import TOKENIZER, Tokenizer, terms_of
 from treekernels.trees.tree import Tree
+
+MOST_TERMS = 100_000  # in a linear model, which has a weight for each of them and each class
 
 
 class SparseKernel(Prepared, Kernel):
@@ -75,7 +80,7 @@ class DocumentFrequencies(KernelBase):
 
     def _counted(self, texts: Iterable[Iterable[str]], documents: int, least: int = 1) -> Self:
         """A copy that knows the frequencies of the terms that at least `least` texts have."""
-        seen = Counter(term for text in texts for term in dict.fromkeys(text))
+        seen = Counter(chain.from_iterable(map(dict.fromkeys, texts)))
         common = {term: count for term, count in seen.items() if count >= least}
         return replace(self, documents=documents, frequencies=common)
 
@@ -104,32 +109,73 @@ class Tfidf(SparseKernel, DocumentFrequencies):
     _tokenizer: Tokenizer = field(default=TOKENIZER, repr=False)  # that cut the counted terms
 
     def _fitted(self, trees: Sequence[Tree]) -> Self:
-        return self._counted((dict(self._terms(tree)) for tree in trees), len(trees))
+        return self._counted((chain(*self._ngrams(tree)) for tree in trees), len(trees))
+
+    def _embedding(self, trees: Forest) -> Self:
+        """Keep the commonest terms as columns. The others count only for a vector's length."""
+        common = Counter(self.frequencies).most_common(MOST_TERMS)
+        return replace(self, frequencies=dict([own for own in common if own[1] > 1] or common))
+
+    def vectors(self, X: Iterable[Tree]) -> Any:
+        from scipy.sparse import csr_array
+
+        _, rows, columns, weights = self._weighted(trees := list(X))
+        known, shape = columns < len(self.frequencies), (len(trees), len(self.frequencies))
+        edges = starts(np.bincount(rows[known], minlength=len(trees)))
+        return csr_array((weights[known], columns[known], edges), shape, np.float32)
+
+    def _dots_by_node(self, tree: Tree, weights: np.ndarray) -> np.ndarray:
+        return _matrix([*self._node_vectors(tree), {}], self._columns) @ weights
+
+    def _ngrams(self, tree: Tree) -> tuple[list[str], list[str]]:
+        """List the n-grams of words, with the prefix w, and those of characters, with c."""
+        chunks = [self._cut(word) for word in words_of(tree)]
+        tokens = [token for own, _ in chunks for token in own]
+        runs = (zip(*(tokens[at:] for at in range(n + 1)), strict=False) for n in range(self.words))
+        return ["w" + " ".join(run) for run in chain(*runs)], [*chain(*(own for _, own in chunks))]
+
+    def _cut(self, word: str) -> tuple[list[str], list[str]]:
+        return _pieces(word, self.characters, self._tokenizer)
 
     def _terms(self, tree: Tree) -> list[tuple[str, int]]:
-        """List the n-grams: one of words has the prefix w, and one of characters the prefix c."""
-        chunks = [(word.lower(), node) for node, word in words_by_node(tree).items()]
-        found = [
-            (token, node) for chunk, node in chunks for token in terms_of(chunk, self._tokenizer)
-        ]
-        tokens = [token for token, _ in found]
-        return [
-            ("w" + " ".join(tokens[at : at + size]), found[at][1])
-            for size in range(1, self.words + 1)
-            for at in range(len(tokens) - size + 1)
-        ] + [
-            ("c" + f" {chunk} "[at : at + size], node)
-            for chunk, node in chunks
-            for size in range(2, self.characters + 1)
-            for at in range(len(chunk) + 3 - size)
-        ]
+        chunks = {node: self._cut(word) for node, word in words_by_node(tree).items()}
+        firsts = [node for node, (tokens, _) in chunks.items() for _ in tokens]
+        nodes = [node for n in range(self.words) for node in firsts[: max(len(firsts) - n, 0)]]
+        nodes += [node for node, (_, ngrams) in chunks.items() for _ in ngrams]
+        return list(zip(chain(*self._ngrams(tree)), nodes, strict=True))
 
     def _vector(self, tree: Tree) -> dict[str, float]:
-        kinds: dict[str, dict[str, float]] = {"w": {}, "c": {}}  # each has the same length
-        for term, count in Counter(term for term, _ in self._terms(tree)).items():
-            rarity = log((self.documents + 1) / (self.frequencies.get(term, 0) + 1)) + 1
-            kinds[term[0]][term] = (1 + log(count)) * rarity
-        return _unit(_unit(kinds["w"]) | _unit(kinds["c"]))
+        terms, _, _, weights = self._weighted([tree])
+        return dict(zip(terms, weights.tolist(), strict=True))
+
+    def _weighted(self, trees: list[Tree]) -> tuple[list[str], np.ndarray, np.ndarray, np.ndarray]:
+        """List each tree's terms with their row, column and weight. Both kinds weigh the same."""
+        counts = [Counter(own) for tree in trees for own in self._ngrams(tree)]
+        terms, kinds = [*chain(*counts)], np.repeat(range(len(counts)), list(map(len, counts)))
+        columns = np.fromiter(map(self._columns.get, terms, repeat(len(self._columns))), int)
+        weights = 1 + np.log(np.fromiter(chain(*map(Counter.values, counts)), float))
+        weights *= self._rarities[columns]
+        for together in (kinds, kinds // 2):
+            weights /= np.sqrt(np.bincount(together, weights**2))[together]
+        return terms, kinds // 2, columns, weights
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {term: at for at, term in enumerate(sorted(self.frequencies))}
+
+    @cached_property
+    def _rarities(self) -> np.ndarray:
+        """Each column's inverse document frequency, and then that of an unknown term."""
+        seen = np.array([*map(self.frequencies.get, self._columns), 0])
+        return np.log((self.documents + 1) / (seen + 1)) + 1
+
+
+@lru_cache(2**15)
+def _pieces(word: str, characters: int, tokenizer: int) -> tuple[list[str], list[str]]:
+    """Cut a word into its tokens, and into its n-grams of characters."""
+    padded, sizes = f" {word.lower()} ", range(2, characters + 1)
+    ngrams = ["c" + padded[at : at + n] for n in sizes for at in range(len(padded) + 1 - n)]
+    return terms_of(padded, tokenizer), ngrams
 
 
 def _unit(vector: dict[str, float]) -> dict[str, float]:

@@ -12,11 +12,15 @@ from functools import partial
 from math import inf
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from treekernels.encoders.encoder import Encoder
+from treekernels.kernels.algebra import Embedding
 from treekernels.kernels.checks import require_number
 from treekernels.kernels.engine.similarity import Smoothing
 from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.kernels.operators import FullAdditive, Operator, compose_rows, operator_for
+from treekernels.kernels.word_matrices import WordMatrices
 from treekernels.space.word_space import WordSpace, require_space
 from treekernels.trees.forest import Forest
 from treekernels.trees.tree import Tree
@@ -174,6 +178,15 @@ class SPTK(PTK):
 
     def _similarity(self, **options: Any) -> Smoothing:
         return Smoothing(self.space, same_pos=self.same_pos, **options)
+
+    def _embedding(self, trees: Forest) -> Embedding | None:
+        """On a text's tokens alone, it sums a power of the cosine over all pairs of words."""
+        words_only = self.normalize and not self.syntax_weight and self.power > 1
+        tokens = np.diff(trees.token_start)
+        is_flat = (trees.sizes == tokens + 1) & (trees.arity[trees.start[:-1]] == tokens)
+        if words_only and is_flat.all() and isinstance(self.space, Encoder):
+            return WordMatrices.of(self.space, trees)
+        return None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from treekernels.encoders.encoder import Encoder, contexts_of
-from treekernels.kernels.algebra import Kernel, Prepared
+from treekernels.kernels.algebra import Embedding, Kernel, Prepared
 from treekernels.kernels.checks import paired_lists, require_number, tree_list
 from treekernels.kernels.ngrams import DocumentFrequencies
 from treekernels.kernels.vector_kernel import VectorKernel
 from treekernels.space.word_space import WordSpace
+from treekernels.trees.forest import Forest
 from treekernels.trees.phrases import links_of
 from treekernels.trees.relations import BACKWARDS, BETWEEN, FIRST, LEFT, RIGHT, SECOND
 from treekernels.trees.sentence import split_key
@@ -33,6 +34,12 @@ class Pooled(Prepared, Kernel):
 
     def vectors(self, X: Iterable[Tree]) -> np.ndarray:
         return np.vstack(self.space._raw(contexts_of(X)))
+
+    def _embedding(self, trees: Forest) -> Embedding | None:
+        return replace(self, gamma=0)
+
+    def _dots_by_node(self, tree: Tree, weights: np.ndarray) -> np.ndarray:
+        return self._by_node(weights.T.astype(float), tree)
 
     def _prepare(self, y: list[Tree]) -> np.ndarray:
         return self.vectors(y).astype(float)
@@ -62,9 +69,9 @@ class Pooled(Prepared, Kernel):
         tokens = last_layer._raw(contexts_of([tree]))[0].astype(float)
         tokens /= np.linalg.norm(tokens.sum(axis=0)) or 1
         vectors = np.zeros((tree.size, tokens.shape[1]))
-        positions = [position for _, _, position, _ in tree._flat()]
-        for position in set(positions) - {None}:
-            vectors[positions.index(position)] = tokens[position]
+        positions = [-1 if position is None else position for _, _, position, _ in tree._flat()]
+        distinct, firsts = np.unique(positions, return_index=True)
+        vectors[firsts[distinct >= 0]] = tokens[distinct[distinct >= 0]]
         return vectors
 
     def _above_floor(self, cosines: np.ndarray) -> np.ndarray:
@@ -100,6 +107,9 @@ class SpanMeans(Pooled):
     def vectors(self, X: Iterable[Tree]) -> np.ndarray:
         trees = tree_list(X, "X")
         return stacked(map(self._joined_means, batches(trees, "Embedding", 512)), len(trees))
+
+    def _embedding(self, trees: Forest) -> None:
+        """None, since a relation depends on both entities at once, which no linear model sees."""
 
     def _joined_means(self, trees: list[Tree]) -> np.ndarray:
         terms = map(self._role_factors, trees, self.space._vectors(trees))

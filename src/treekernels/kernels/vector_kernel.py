@@ -7,8 +7,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from treekernels.kernels.algebra import Cache, Kernel, Prepared
+from treekernels.kernels.algebra import Cache, Embedding, Kernel, Prepared
 from treekernels.kernels.checks import paired_lists, tree_list
+from treekernels.trees.forest import Forest
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 from treekernels.utils.threads import batches
@@ -55,6 +56,12 @@ class VectorKernel(Prepared, Kernel):
             top += len(batch)
         return vectors
 
+    def _embedding(self, trees: Forest) -> Embedding:
+        return self
+
+    def _dots_by_node(self, tree: Tree, weights: np.ndarray) -> np.ndarray:
+        return self._vector_by_node(tree) @ weights
+
     def _scales(self, raw: np.ndarray) -> np.ndarray | float:
         """The factor that normalises each row: 0 for a zero row, and 1 without `normalize`."""
         if not self.normalize:
@@ -87,7 +94,7 @@ class VectorKernel(Prepared, Kernel):
         return self(trees).astype(np.float32)
 
     def _by_node(self, prepared: np.ndarray, tree: Tree) -> np.ndarray:
-        return self._vector_by_node(tree) @ prepared.T
+        return self._dots_by_node(tree, prepared.T)
 
     def _by_node_pair(self, a: Tree, b: Tree) -> np.ndarray:
         return self._vector_by_node(a)[:-1] @ self._vector_by_node(b)[:-1].T

@@ -7,6 +7,7 @@ model's columns, be they training rows or features.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from treekernels.learning.intervals import Score
 from treekernels.learning.validation import GroundTruth
 from treekernels.learning.weights import Values
 from treekernels.utils.errors import InputError
-from treekernels.utils.vectors import draw_rows
+from treekernels.utils.vectors import draw_rows, gram_of
 
 UNFAMILIAR, DOUBTFUL = "unfamiliar", "doubtful"
 ALPHA = 0.06  # times a row's mean kernel value with itself
@@ -37,8 +38,9 @@ class Abstention:
 
     def trust(self, values: Values, decisions: np.ndarray) -> np.ndarray:
         """Of shape (rows, 2): what familiarity and the margin add to the trust in each answer."""
-        each = (share * values.matrices[name] @ self.weights for name, share in self.shares.items())
-        by_class = sum(each, np.zeros_like(decisions))
+        by_class = np.zeros_like(decisions)
+        if self.shares:
+            by_class += summed_or_joined(values, self.shares) @ self.weights
         return self._standard(by_class[range(len(decisions)), decisions.argmax(axis=1)], decisions)
 
     def reasons(self, trust: np.ndarray) -> np.ndarray:
@@ -48,6 +50,16 @@ class Abstention:
 
     def _standard(self, familiarity: np.ndarray, decisions: np.ndarray) -> np.ndarray:
         return (_signs(familiarity, decisions) - self.means) / self.spreads * WORTH
+
+
+def summed_or_joined(values: Values, shares: Mapping[str, float]) -> Any:
+    """The weighted sum of the named kernels: as a matrix, or as vectors if they have those."""
+    if shares.keys().isdisjoint(values.vectors):
+        return sum(share * values.matrices[name] for name, share in shares.items())
+    from scipy.sparse import hstack, issparse
+
+    each = [share**0.5 * values.vectors[name] for name, share in shares.items()]
+    return hstack(each, "csr") if any(map(issparse, each)) else np.hstack(each)
 
 
 def fit_abstention(
@@ -98,11 +110,11 @@ def _familiarity(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Fit each class's weights, and give each row's held-out value for the class `said`."""
     weights, held_out = np.zeros((matrix.shape[1], len(truth.classes)), "f4"), np.zeros(len(said))
-    kept = np.arange(len(matrix)) if columns is None else columns
+    kept = np.arange(len(truth.gold)) if columns is None else columns
     for at in rows_by_key(truth.class_index[kept].tolist()):
         at = at[draw_rows(len(at), MOST_MEMBERS, truth.seed)]
         members, label = kept[at], truth.class_index[kept[at[0]]]
-        values = matrix @ matrix[members].T if columns is None else matrix[:, at]
+        values = gram_of(matrix, matrix[members]) if columns is None else matrix[:, at]
         gram = values[members].astype(float)
         gram[np.diag_indices_from(gram)] += ALPHA * (abs(gram.diagonal()).mean() or 1)
         dual = (inverse := np.linalg.inv(gram)).sum(axis=1)

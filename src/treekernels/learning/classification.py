@@ -7,36 +7,23 @@ from typing import Any
 import numpy as np
 
 from treekernels.learning.calibration import rare_class_offsets
-from treekernels.learning.linear import Fits, landmark_solver, linear_path
+from treekernels.learning.linear import Fits, LinearLearner, beyond_margins
 from treekernels.learning.validation import FitRecord, GroundTruth, Trial, choose, trial_count
 from treekernels.learning.weights import (
     Classifier,
     FeatureClassifier,
     Values,
+    WeightedSum,
     feature_kernel,
     standardised,
 )
 
-Solver = Callable[[np.ndarray, Sequence[float], Any], Iterator[Fits]]  # signs, C, rows' importance
+Solver = Callable[[Sequence[float], np.ndarray], Iterator[Fits]]  # of C and the rows' importance
 
 
-def train_svm(values: Values, truth: GroundTruth, **grid: Any) -> tuple[Classifier, FitRecord]:
-    """Fit an SVM to the sum of the matrices, whose columns are all rows or the landmarks."""
-    matrix, *others = values.matrices.values()
-    if others:
-        matrix = values.summed(dict.fromkeys(values.matrices, 1), len(truth.gold))
-    trials = _trials(*_kernel_solver(matrix, values, truth), truth, **grid)
-    return choose(trials, truth, trial_count(grid))
-
-
-def train_linear_svm(
-    values: Values, truth: GroundTruth, **grid: Any
-) -> tuple[Classifier, FitRecord]:
-    """Fit a linear SVM to one kernel's vectors. Its support is their dimensions."""
-    [vectors] = values.matrices.values()
-    solver = _with_margins(partial(linear_path, vectors[: len(truth.gold)]))
-    trials = _trials(solver, np.arange(vectors.shape[1]), truth, **grid)
-    return choose(trials, truth, trial_count(grid))
+def train_svm(values: Values, truth: GroundTruth, **grid: Any) -> tuple[Any, FitRecord]:
+    """Fit an SVM to the sum of the kernels. It is a linear one on landmarks, and on vectors."""
+    return choose(_trials(values, truth, **grid), truth, trial_count(grid))
 
 
 def train_pair_svm(
@@ -48,8 +35,8 @@ def train_pair_svm(
 
     def trials() -> Iterator[Trial]:
         for width in gamma:
-            matrix = feature_kernel(points, columns, width)
-            for trial in _trials(*_kernel_solver(matrix, values, truth), truth, C=C):
+            matrices = {"rbf": feature_kernel(points, columns, width)}
+            for trial in _trials(values._replace(matrices=matrices), truth, C=C):
                 svm, settings = trial.weights, trial.settings | {"gamma": width}
                 arrays = points[svm.support], svm.weights, svm.intercepts, svm.classes
                 weights = FeatureClassifier(mean, scale, np.array(width), *arrays)
@@ -69,55 +56,57 @@ def one_against_rest(truth: GroundTruth) -> np.ndarray:
     return (used[:, :, None] * signs[:, None]).reshape(len(labels), -1)
 
 
-def _kernel_solver(
-    matrix: np.ndarray, values: Values, truth: GroundTruth
-) -> tuple[Solver, np.ndarray]:
-    """Pick the exact or the Nyström solver, and list the training row of each of its weights."""
-    rows = len(truth.gold)
-    if values.landmarks is not None:
-        return _with_margins(landmark_solver(matrix[:rows], values.landmarks)), values.landmarks
-
+def _exact_solver(values: Values, truth: GroundTruth) -> Solver:
+    """Make a solver that gives what the linear one does: all rows' fit, and held-out decisions."""
     from treekernels.learning.smo import svm_path  # it imports numba
 
-    return partial(svm_path, matrix), np.arange(rows)
+    (matrix, *others), rows, count = values.matrices.values(), len(truth.gold), len(truth.classes)
+    if others:
+        matrix = values.summed(dict.fromkeys(values.matrices, 1), rows)
 
+    def path(C: Sequence[float], importance: np.ndarray) -> Iterator[Fits]:
+        for fits in svm_path(matrix, one_against_rest(truth), C, importance):
+            held_out = fits.decisions.reshape(rows, -1, count)[range(rows), truth.fold]
+            yield Fits(fits.weights[:, -count:], fits.intercepts[-count:], held_out, fits.capped)
 
-def _with_margins(path: Callable[..., Iterator[Fits]]) -> Solver:
-    """Adapt a linear solver to signs, by asking each row to lie beyond its margin."""
-    return lambda signs, *costs: path(
-        np.where(signs > 0, 1, -np.inf), np.where(signs < 0, -1, np.inf), *costs
-    )
+    return path
 
 
 def _trials(
-    solver: Solver,
-    columns: np.ndarray,
-    truth: GroundTruth,
-    *,
-    C: Sequence[float],
-    class_weight: Sequence[float] = (),
+    values: Values, truth: GroundTruth, *, C: Sequence[float], class_weight: Sequence[float] = ()
 ) -> Iterator[Trial]:
     """Cross-validate an SVM for each C and class weight.
 
     A `class_weight` of p multiplies a row's C by its class's rarity to the power p.
     """
     classes, own, sizes = truth.classes, truth.class_index, np.bincount(truth.class_index)
-    signs, costs, count = one_against_rest(truth), sorted(set(C)), len(classes)
+    costs, columns, unset = sorted(set(C)), np.arange(len(own)), np.empty(0)
+    if values.landmarks is None and not values.vectors:
+        solver, centre = _exact_solver(values, truth), unset
+    else:
+        linear = LinearLearner(values, dict.fromkeys(values.matrices | values.vectors, 1), truth)
+        solver = partial(linear.path, *beyond_margins(truth.one_hot, -1))
+        columns, centre = linear.support, linear.centre
     for power in sorted(class_weight) or [0]:
-        path = solver(signs, costs, (sizes.mean() / sizes)[own] ** power * truth.importance)
+        path = solver(costs, (sizes.mean() / sizes)[own] ** power * truth.importance)
         for cost, fits in zip(costs, path, strict=True):
-            held_out = fits.decisions.reshape(len(own), -1, count)[range(len(own)), truth.fold]
-            weights, intercepts = fits.weights[:, -count:], fits.intercepts[-count:]
-            if count == 2:  # one problem and its mirror image, which rounding has set apart
-                weights, intercepts = ((a - a[..., ::-1]) / 2 for a in (weights, intercepts))
+            held_out, arrays = fits.decisions, (fits.weights, fits.intercepts, fits.linear)
+            if len(classes) == 2:  # one problem and its mirror image, which rounding has set apart
+                arrays = tuple((a - a[..., ::-1]) / 2 for a in arrays)
+            weights, intercepts, of_vectors = arrays
             if truth.metric and truth.metric != "accuracy":
                 offsets = rare_class_offsets(held_out, truth, truth.metric)
                 held_out, intercepts = held_out + offsets, intercepts + offsets
             support = weights.any(axis=1)
+            svm: Any = Classifier(classes, columns[support], weights[support], intercepts)
+            if values.vectors:
+                svm = WeightedSum.of(
+                    **vars(svm), shares=np.ones(1), linear=of_vectors, centre=centre
+                )
             yield Trial(
                 {"C": cost} | ({"class_weight": power} if class_weight else {}),
                 classes[held_out.argmax(axis=1)],
                 fits.capped,
-                Classifier(classes, columns[support], weights[support], intercepts),
+                svm,
                 held_out,
             )

@@ -4,15 +4,12 @@ With G = (K + αI)⁻¹ the weights are A = GY, and row i's error without row i 
 of duplicates leaves together, with its block of G in place of G_ii.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from treekernels.data.groups import rows_by_key
 from treekernels.learning.inverse import invert
-from treekernels.learning.linear import projection
-from treekernels.learning.weights import in_batches
 
 
 class RidgeFit(NamedTuple):
@@ -50,7 +47,11 @@ class ExactRidge:
         return counts @ np.vecdot(errors, errors), 2 * G @ (inner - U @ A.T)
 
     def _solve_by_group(self, G: np.ndarray, values: np.ndarray) -> np.ndarray:
-        return _solve_blocks(values, G.diagonal(), lambda rows: G[np.ix_(rows, rows)], self._groups)
+        """Solve with G's block for each group, and elsewhere only its diagonal."""
+        result = values / G.diagonal()[:, None]
+        for rows in self._groups:
+            result[rows] = np.linalg.solve(G[np.ix_(rows, rows)], values[rows])
+        return result
 
     def _inverse(self, alpha: float) -> tuple[np.ndarray, np.ndarray]:
         """Compute G without the intercept's direction, and the row that maps Y to the intercept.
@@ -64,61 +65,3 @@ class ExactRidge:
         invert(G)
         sums = G.sum(axis=0)
         return blas.dger(-1 / sums.sum(), sums, sums, a=G, overwrite_a=True), sums / sums.sum()
-
-
-class LandmarkRidge:
-    """Ridge regression on the Nyström features of the rows' kernel values with landmarks."""
-
-    def __init__(
-        self,
-        values: np.ndarray,
-        landmarks: np.ndarray,
-        importance: np.ndarray,
-        groups: list[np.ndarray],
-    ) -> None:
-        self._importance, self._groups = importance, groups
-        self._bands = in_batches(np.arange(len(values)))
-        self._mean = sum(importance[rows] @ values[rows] for rows in self._bands) / importance.sum()
-        to_features = projection(values[landmarks])
-        self._features = features = np.empty((len(values), to_features.shape[1]), np.float32)
-        scatter = np.zeros((features.shape[1],) * 2)
-        for rows in self._bands:
-            features[rows] = own = (values[rows] - self._mean) @ to_features
-            scatter += (own.T * importance[rows]) @ own
-        self._eigenvalues, axes = np.linalg.eigh(scatter)  # on which any α is a division
-        for rows in self._bands:
-            features[rows] = features[rows] @ axes
-        self._to_weights = to_features @ axes
-
-    def fit(self, Y: np.ndarray, alpha: float) -> RidgeFit:
-        features, importance, shrink = (
-            self._features,
-            self._importance,
-            1 / (self._eigenvalues + alpha),
-        )
-        total, mean = importance.sum(), np.average(Y, axis=0, weights=importance)
-        moments = sum((features[r].T * importance[r]) @ (Y[r] - mean) for r in self._bands)
-        solution = shrink[:, None] * moments
-        misses = Y - mean - np.vstack([features[rows] @ solution for rows in self._bands])
-        leverage = np.hstack([np.square(features[rows]) @ shrink for rows in self._bands])
-
-        def block(rows: np.ndarray) -> np.ndarray:
-            hat = (features[rows] * shrink @ features[rows].T + 1 / total) * importance[rows]
-            return np.eye(len(rows)) - hat
-
-        errors = _solve_blocks(misses, 1 - (leverage + 1 / total) * importance, block, self._groups)
-        weights = self._to_weights @ solution
-        return RidgeFit(weights, mean - self._mean @ weights, errors)
-
-
-def _solve_blocks(
-    values: np.ndarray,
-    diagonal: np.ndarray,
-    block: Callable[[np.ndarray], np.ndarray],
-    groups: list[np.ndarray],
-) -> np.ndarray:
-    """Solve a linear system that has a block for each group, and elsewhere only a diagonal."""
-    result = values / diagonal[:, None]
-    for rows in groups:
-        result[rows] = np.linalg.solve(block(rows), values[rows])
-    return result

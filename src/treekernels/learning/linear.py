@@ -1,108 +1,126 @@
-"""Linear SVMs and SVRs with squared losses, by L-BFGS, on vectors or on Nyström features.
+"""The linear learner: SVMs, SVRs and ridge regression on vectors, in a time linear in the rows.
 
-Both want each row's value inside an interval, and pay C times its squared distance from there.
-scikit-learn's LinearSVC would take 24 bytes for each cell of the features, and one class and fold
-at a time. Here all of them share each product with the features.
+A kernel without vectors gets Nyström's, from its values with landmarks.
 """
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from treekernels.learning.features import Features
+from treekernels.learning.solvers import Dual, Primal, Solver
+from treekernels.learning.validation import GroundTruth
+from treekernels.learning.weights import Summable
 from treekernels.utils.progress import progress
+from treekernels.utils.threads import cut
 
 log = logging.getLogger(__name__)
 
-MAX_ITERATIONS = 2000
-TOLERANCE = 1e-6  # of the objective's last relative fall; 32-bit products allow little less
-MOST_ROTATED = 4096  # features; finding all axes of more would cost more than it saves
-FIRST_AXES = 512  # that are found for more features
+ROUNDS, LONGEST_STEP = 5, 1.0  # of weighing the kernels; and of a share's logarithm in each
+STRIDE = 1.5  # a kernel's part in the values grows more slowly than its share
+DOUBT = 10  # rows' worth of squared error, which holds back a step that rests on few rows
+WEIGHING_ROWS = 20_000  # more would change nothing
 NEGLIGIBLE = 1e-6  # of the largest eigenvalue; kernel values hold about seven digits
 
 
 class Fits(NamedTuple):
     """The solutions of several problems on the same rows, for one C. Each problem is a column."""
 
-    weights: np.ndarray
+    weights: np.ndarray  # of the support: training rows, or landmarks
     intercepts: np.ndarray
     decisions: np.ndarray  # for every row, also those that a problem leaves out
     capped: int  # how many stopped at the solver's limit
+    linear: np.ndarray = np.empty(0)  # as in `WeightedSum`
 
 
-def linear_path(
-    features: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    C: Sequence[float],
-    importance: Any = 1.0,
-) -> Iterator[Fits]:
-    """Yield the solutions for each C, each warm-started from the last.
-
-    A problem is a column of `low` and `high`, and leaves a row out by giving it an unbounded
-    interval. `importance` multiplies C, row by row.
-    """
-    from scipy.optimize import minimize
-
-    # Centred on their principal axes, the features need half the iterations. The best fit is
-    # the same, because the intercept is free and the penalty knows no direction.
-    mean = features.mean(axis=0, dtype=float)
-    features, back = _on_principal_axes(features, mean)
-    low, high = low.astype(features.dtype), high.astype(features.dtype)
-    root = np.sqrt(importance).reshape(-1, 1).astype(features.dtype)
-    squares = np.append(np.einsum("ij,ij->j", features, features), len(features)).astype(float)
-    solution = np.zeros((len(squares), low.shape[1]))  # the last row holds the intercepts
-
-    def values(solution: np.ndarray) -> np.ndarray:
-        narrow = solution.astype(features.dtype)
-        return features @ narrow[:-1] + narrow[-1]
-
-    def objective(scaled: np.ndarray, scale: np.ndarray, cost: float) -> tuple[float, np.ndarray]:
-        bar.update()
-        solution = scaled.reshape(len(scale), -1) * scale
-        misses = values(solution)
-        misses -= np.clip(misses, low, high)
-        misses *= root
-        loss = np.square(solution[:-1]).sum() / 2 + cost * np.square(misses).sum(dtype=float)
-        misses *= root
-        gradient = 2 * cost * np.vstack([(misses.T @ features).T, misses.sum(axis=0, dtype=float)])
-        gradient[:-1] += solution[:-1]
-        return loss, (gradient * scale).ravel()
-
-    for cost in C:
-        scale = 1 / np.sqrt(1 + cost * squares / 2)[:, None]  # evens out the curvature
-        options = {"ftol": TOLERANCE, "maxiter": MAX_ITERATIONS, "maxcor": 5}
-        start = (solution / scale).ravel()
-        with progress(None, "Fitting", unit=" steps") as bar:
-            found = minimize(objective, start, (scale, cost), "L-BFGS-B", jac=True, options=options)
-        solution = found.x.reshape(solution.shape) * scale
-        capped = low.shape[1] if found.nit >= MAX_ITERATIONS else 0
-        weights = back(solution[:-1])
-        yield Fits(weights, solution[-1] - mean @ weights, values(solution), capped)
+def beyond_margins(one_hot: np.ndarray, no: float) -> tuple[np.ndarray, np.ndarray]:
+    """A hinge loss's intervals: from 1 up for a row's own labels, and up to `no` for others."""
+    return np.where(one_hot > 0, 1, -np.inf), np.where(one_hot > 0, np.inf, no)
 
 
-def _on_principal_axes(
-    features: np.ndarray, mean: np.ndarray
-) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
-    """Centre and rotate the features. Also return the map from the new weights to the old."""
-    if features.shape[1] <= MOST_ROTATED:
-        axes = np.linalg.eigh(features.T @ features / len(features) - np.outer(mean, mean))[1]
-        rotated = features @ axes.astype(features.dtype)
-        rotated -= (mean @ axes).astype(features.dtype)
-        return rotated, axes.__matmul__
+class LinearLearner:
+    """Learns from the sum of the kernels that have `shares`. It reads their values only once."""
 
-    from sklearn.utils.extmath import randomized_svd
+    def __init__(self, values: Summable, shares: Mapping[str, float], truth: GroundTruth) -> None:
+        self._values, self._shares, self._fold = values, shares, truth.fold
+        first = values.of(np.arange(1), shares)
+        self._matrices, self._embedded = list(first.matrices), list(first.vectors)
+        self.support, self._to_features = np.empty(0, int), np.empty((0, 0), np.float32)
+        if self._matrices:
+            assert values.landmarks is not None
+            self.support, own = values.landmarks, values.of(values.landmarks, self._matrices)
+            self._to_features = projection(self._summed(own.matrices)).astype(np.float32)
+        self.features = Features(self._vectors, len(truth.gold))
+        self.centre = self.features.mean[self._to_features.shape[1] :]
 
-    # The first axes become further columns, and are taken out of the others.
-    width, count = features.shape[1], min(FIRST_AXES, len(features))
-    rotated = np.empty((len(features), width + count), features.dtype)
-    rest = np.subtract(features, mean.astype(features.dtype), out=rotated[:, :width])
-    first = randomized_svd(rest, count, n_iter=1, random_state=0)[2].T
-    for rows in np.array_split(rotated, len(rotated) // 1024 + 1):
-        rows[:, width:] = rows[:, :width] @ first
-        rows[:, :width] -= rows[:, width:] @ first.T
-    return rotated, lambda w: w[:width] + first @ (w[width:] - first.T @ w[:width])
+    def _summed(self, matrices: Mapping[str, np.ndarray]) -> np.ndarray:
+        return np.asarray(sum(self._shares[name] * own for name, own in matrices.items()))
+
+    def _vectors(self, rows: np.ndarray) -> list[Any]:
+        own = self._values.of(rows, self._shares)
+        mapped = [self._summed(own.matrices) @ self._to_features] if own.matrices else []
+        return [*mapped, *own.vectors.values()]
+
+    def path(
+        self, low: np.ndarray, high: np.ndarray, C: Sequence[float], importance: np.ndarray
+    ) -> Iterator[Fits]:
+        """Yield all rows' solution for each C, with each row's decisions by the other folds'.
+
+        A problem is a column of `low` and `high`. `importance` multiplies C, row by row.
+        """
+        solver = self._solver(low, high)
+        for cost in C:
+            yield self._fits(solver, solver.solve(cost * importance))
+
+    def ridge(
+        self, Y: np.ndarray, alpha: float, importance: np.ndarray, tied: bool, fixed: bool
+    ) -> tuple[Fits, dict[str, float]]:
+        """Fit ridge regression in a few passes, and return it with the kernels' final shares.
+
+        Between passes, each share follows how much more of its kernel the held-out rows ask for.
+        Their sum is free, which stands in for α. `tied` shares move as one, and `fixed` ones stay.
+        """
+        solver, costs = self._solver(Y, Y), importance / (2 * alpha)
+        solver.improve(costs)
+        for _ in progress(range(ROUNDS), "Weighing the kernels", unit=" passes"):
+            solver.improve(costs)
+            if not fixed:
+                steps = STRIDE * _wanted(solver, Y, importance, tied)
+                solver.reweigh(np.exp(steps.clip(-LONGEST_STEP, LONGEST_STEP)))
+        solver.improve(costs)
+        fits, shares = self._fits(solver, solver.improve(costs, last=True)), solver.shares.tolist()
+        of_matrices = shares.pop(0) if self._matrices else 0
+        moved = {name: of_matrices * self._shares[name] for name in self._matrices}
+        return fits, moved | dict(zip(self._embedded, shares, strict=True))
+
+    def _solver(self, low: np.ndarray, high: np.ndarray) -> Solver:
+        shares = [1.0] * bool(self._matrices) + [self._shares[name] for name in self._embedded]
+        kind = Primal if self.features.are_few else Dual
+        return kind(self.features, np.array(shares), low, high, self._fold)
+
+    def _fits(self, solver: Solver, capped: int) -> Fits:
+        weights, intercepts = solver.on_all_rows()
+        decisions = np.empty((len(self._fold), len(intercepts)))
+        for rows, parts in solver.held_out():
+            decisions[rows] = parts.sum(axis=0)
+        mapped, linear = np.vsplit(weights, [self._to_features.shape[1]])
+        return Fits(self._to_features @ mapped, intercepts, decisions, capped, linear)
+
+
+def _wanted(solver: Solver, Y: np.ndarray, importance: np.ndarray, tied: bool) -> np.ndarray:
+    """By what share of itself each kernel's part should grow, for the least held-out error."""
+    some = next(cut(solver.held_out(), lambda each: len(each[0]), WEIGHING_ROWS))[1]
+    rows, parts = np.concatenate([each[0] for each in some]), np.hstack([each[1] for each in some])
+    misses, weights = Y[rows] - parts.sum(axis=0), importance[rows] / importance[rows].mean()
+    parts = parts[:-1].sum(axis=0, keepdims=True) if tied else parts[:-1]
+    parts = parts - np.average(parts, axis=1, weights=weights, keepdims=True)
+    products = np.einsum("kic,lic,i->kl", parts, parts, weights, optimize=True)
+    damping = DOUBT * weights @ np.square(misses).mean(axis=1) / len(rows) + 1e-3 * products.trace()
+    slopes = np.einsum("kic,ic->k", parts, weights[:, None] * misses)
+    steps = np.linalg.solve(products + (damping or 1) * np.eye(len(parts)), slopes)
+    return np.resize(steps, len(solver.shares))
 
 
 def projection(gram: np.ndarray) -> np.ndarray:
@@ -117,15 +135,3 @@ def projection(gram: np.ndarray) -> np.ndarray:
     if negative := (values < -NEGLIGIBLE * abs(values[-1])).sum():
         log.info("The kernel is indefinite: %d of %d directions are dropped", negative, len(values))
     return vectors[:, kept] / np.sqrt(np.maximum(values[kept], -values[0]))
-
-
-def landmark_solver(values: np.ndarray, landmarks: np.ndarray) -> Callable[..., Iterator[Fits]]:
-    """Make a `linear_path` on Nyström features, whose weights apply to the landmarks."""
-    to_features = projection(values[landmarks])
-    features = values @ to_features.astype(values.dtype)
-
-    def path(*problems: Any) -> Iterator[Fits]:
-        for fits in linear_path(features, *problems):
-            yield fits._replace(weights=to_features @ fits.weights)
-
-    return path

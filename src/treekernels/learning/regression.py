@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from treekernels.learning.intervals import score
-from treekernels.learning.linear import landmark_solver
+from treekernels.learning.linear import LinearLearner
 from treekernels.learning.validation import FitRecord, GroundTruth, Trial, choose, trial_count
 from treekernels.learning.weights import (
     KernelValue,
@@ -69,7 +69,8 @@ def train_in_units(
     record.held_out = record.decisions.tolist()
     intercept = "intercept" if hasattr(weights, "intercept") else "intercepts"
     moved = {intercept: np.asarray(getattr(weights, intercept) * unit + low)}
-    return replace(weights, weights=weights.weights * unit, **moved), record
+    moved |= {k: v * unit for k, v in vars(weights).items() if k in ("weights", "linear")}
+    return replace(weights, **moved), record
 
 
 def train_svr(values: Values, truth: GroundTruth, **grid: Any) -> tuple[Regressor, FitRecord]:
@@ -152,18 +153,17 @@ def _landmark_trials(
 ) -> Iterator[Trial]:
     """Cross-validate a linear SVR on Nyström features, for each combination of settings."""
     (points, mean, scale), costs = standardised(features), sorted(set(grid["C"]))
-    scores, fold, columns = truth.gold[:, None], truth.fold, points[landmarks]
-    # A problem without each fold, and then one with all rows.
-    slack = np.where(fold[:, None] == np.arange(fold.max() + 2), np.inf, 0)
+    scores, columns = truth.gold[:, None], points[landmarks]
     for gamma in dict.fromkeys(grid["gamma"]):
-        solver = landmark_solver(feature_kernel(points, columns, gamma), landmarks)
+        values = Values(points, columns, {"rbf": feature_kernel(points, columns, gamma)}, landmarks)
+        linear = LinearLearner(values, {"rbf": 1}, truth)
         for epsilon in dict.fromkeys(grid["epsilon"]):
-            path = solver(scores - epsilon - slack, scores + epsilon + slack, costs)
+            path = linear.path(scores - epsilon, scores + epsilon, costs, np.ones(len(scores)))
             for C, fits in zip(costs, path, strict=True):
-                arrays = columns, fits.weights[:, -1], np.array(fits.intercepts[-1])
+                arrays = columns, fits.weights[:, 0], np.array(fits.intercepts[0])
                 yield Trial(
                     {"C": C, "epsilon": epsilon, "gamma": gamma},
-                    fits.decisions[np.arange(len(fold)), fold],
+                    fits.decisions[:, 0],
                     fits.capped,
                     Regressor(mean, scale, np.array(gamma), *arrays),
                 )

@@ -1,6 +1,8 @@
 """Kernel ridge regression over a weighted sum of kernels: on scores, or on one-hot labels."""
 
-from collections.abc import Mapping
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
@@ -9,12 +11,8 @@ import numpy as np
 
 from treekernels.data.groups import rows_by_key
 from treekernels.learning.calibration import label_threshold, rare_class_offsets
-from treekernels.learning.leave_one_out import (
-    ExactRidge,
-    LandmarkRidge,
-    RidgeFit,
-    shared_groups,
-)
+from treekernels.learning.leave_one_out import ExactRidge, RidgeFit, shared_groups
+from treekernels.learning.linear import Fits, LinearLearner
 from treekernels.learning.validation import (
     FitRecord,
     GroundTruth,
@@ -47,11 +45,13 @@ def train_ridge(
     spread: float,
     rows: int,
     plain_sum: bool = False,
+    costly: Collection[str] = (),
 ) -> tuple[WeightedSum, FitRecord]:
     """Fit kernel ridge regression, choosing the kernels' shares and α by leave-one-out error.
 
-    Both are chosen on a sample of `rows`. If there are more rows, α is chosen again on all.
-    The kernels of a `plain_sum` count as one, and so keep equal shares.
+    Both are chosen on a sample of `rows`. If there are more rows, α is chosen again on all or, with
+    landmarks, the linear learner takes over. The kernels of a `plain_sum` count as one, and so keep
+    equal shares. The `costly` ones are kept only if they clearly help.
     """
     count, landmarks = len(truth.gold), values.landmarks
     groups = count_groups((examples := truth.examples).groups)
@@ -61,51 +61,97 @@ def train_ridge(
     grams = {name: gram[: len(real), : len(real)] for name, gram in sampled.matrices.items()}
     if plain_sum:
         grams, shares = {"sum": np.asarray(sum(grams.values()))}, {"sum": 1.0}
-    search = ShareSearch(grams, sample)
-    mixture = search.best(shares, candidates, alpha, spread if sample.groups.any() else 0)
+    search, whole = ShareSearch(grams, sample), len(drawn) == count
+    spread = spread if sample.groups.any() else 0
+    mixture = search.best(shares, candidates, alpha, spread, () if whole else costly)
     alone = {
-        name: _predictor(search.fit(search.solvable({name: 1}, alpha)), sample)[1].validated
+        name: _left_out(search.fit(search.solvable({name: 1}, alpha)), sample)[1].validated
         for name in grams
     }
 
-    whole = len(drawn) == count
     shares = dict.fromkeys(sampled.matrices, mixture.shares["sum"]) if plain_sum else mixture.shares
-    matrix = (sampled if whole else values).summed(shares, count)
+    if landmarks is None or whole:
+        matrix = (sampled if whole else values).summed(shares, count)
+        weights, record = _exact(matrix, truth, mixture.alpha, move=bool(spread) and not whole)
+        weights, record.folds = _on_vectors(weights, values, shares), groups
+    else:
+        first = Mixture(shares, mixture.alpha)
+        weights, record, shares = _streamed(values, truth, first, plain_sum, not spread)
+    record.chosen |= {name: shares.get(name, 0.0) for name in grams} if len(grams) > 1 else {}
+    record.alone, record.sample = alone, len(real) if len(real) < labelled else None
+    final = np.array([shares.get(name, 0.0) for name in sampled.matrices])
+    return replace(weights, shares=final), record
+
+
+def _exact(
+    matrix: np.ndarray, truth: GroundTruth, alpha: float, move: bool
+) -> tuple[WeightedSum, FitRecord]:
+    """Solve on the Gram matrix of all rows, and leave out each group in turn."""
+    labelled = len((examples := truth.examples).gold)
     row_weighting = examples.relative_importance, shared_groups(examples.groups)
-    ridge: Any = (
-        ExactRidge(matrix[:labelled, :labelled], *row_weighting)
-        if landmarks is None
-        else LandmarkRidge(matrix, landmarks, *row_weighting)
-    )
-    alpha, fit = _best_alpha(ridge, examples, mixture.alpha, move=bool(spread) and not whole)
-    chosen = {"alpha": alpha} | (
-        {k: mixture.shares.get(k, 0.0) for k in grams} if len(grams) > 1 else {}
-    )
+    ridge = ExactRidge(matrix[:labelled, :labelled], *row_weighting)
+    alpha, fit = _best_alpha(ridge, examples, alpha, move)
+    chosen = {"alpha": alpha}
     if truth.names:
         chosen["label_names"], fit = _with_label_names(
             ridge, alpha, fit, matrix[:labelled, labelled:], truth
         )
-    if examples.queries is not None and landmarks is None:
+    if examples.queries is not None:
         both = fit, _on_preferences(matrix, examples, alpha)
-        pointwise, preferences = (_predictor(each, examples)[1].validated.value for each in both)
+        pointwise, preferences = (_left_out(each, examples)[1].validated.value for each in both)
         chosen["preferences"] = int(preferences > pointwise)
         fit = both[preferences > pointwise]
-
-    weights, record = _predictor(fit, examples)
-    record.chosen, record.folds, record.alone = chosen, groups, alone
-    record.sample = len(real) if len(real) < labelled else None
-    record.conflicts = conflicting_duplicates([matrix], truth)
-    final = np.array([shares.get(name, 0.0) for name in sampled.matrices])
-    support = np.arange(count) if landmarks is None else landmarks
-    return replace(weights, shares=final, support=support), record
+    weights, record = _left_out(fit, examples)
+    record.chosen, record.conflicts = chosen, conflicting_duplicates([matrix], truth)
+    return replace(weights, support=np.arange(len(matrix))), record
 
 
-def _predictor(fit: RidgeFit, truth: GroundTruth) -> tuple[WeightedSum, FitRecord]:
+def _on_vectors(weights: WeightedSum, values: Summable, shares: Mapping[str, float]) -> WeightedSum:
+    """Turn the training rows' weights into weights on the kernels' vectors, where they have any."""
+    if values.landmarks is None or not (own := values.of(weights.support, shares)).vectors:
+        return weights
+    linear = [shares[name] * (x.T @ weights.weights) for name, x in own.vectors.items()]
+    centre, kept = (
+        [x.mean(axis=0) for x in own.vectors.values()],
+        slice(None if own.matrices else 0),
+    )
+    weights = replace(weights, support=weights.support[kept], weights=weights.weights[kept])
+    return replace(
+        weights, linear=np.concatenate(linear, dtype="f4"), centre=np.concatenate(centre)
+    )
+
+
+def _streamed(
+    values: Summable, truth: GroundTruth, first: Mixture, tied: bool, fixed: bool
+) -> tuple[WeightedSum, FitRecord, dict[str, float]]:
+    """Leave the fit to the linear learner, which holds out each fold, and moves the shares on."""
+    learner, importance = LinearLearner(values, first.shares, truth), truth.relative_importance
+    fits, shares = learner.ridge(truth.outputs, first.alpha, importance, tied, fixed)
+    weights, record = _predictor(fits, truth)
+    total = sum(shares.values()) / sum(first.shares.values())
+    record.chosen, record.folds = {"alpha": first.alpha / total}, int(truth.fold.max()) + 1
+    record.streamed, record.capped_fits = True, fits.capped
+    record.conflicts = conflicting_duplicates([learner.features.sketch], truth)
+    weights = replace(weights, support=learner.support, centre=learner.centre)
+    if len(learner.support):  # their weights were learnt for the first shares
+        own = next(name for name in values.of(learner.support[:1], shares).matrices)
+        weights = replace(
+            weights, weights=weights.weights * total * first.shares[own] / shares[own]
+        )
+    return weights, record, {name: share / total for name, share in shares.items()}
+
+
+def _left_out(fit: RidgeFit, truth: GroundTruth) -> tuple[WeightedSum, FitRecord]:
+    return _predictor(Fits(fit.weights, fit.intercepts, _held_out(fit, truth), 0), truth)
+
+
+def _predictor(fit: Fits, truth: GroundTruth) -> tuple[WeightedSum, FitRecord]:
     """Turn a solution into weights, as yet without shares or support, and a held-out record."""
-    decisions, classes, unset = _held_out(fit, truth), truth.classes, np.empty(0)
-    weights = WeightedSum(unset, unset, np.array(0.0), unset, unset, *fit[:2], classes)
+    decisions, classes, unset = fit.decisions, truth.classes, np.empty(0)
+    arrays = {"weights": fit.weights, "intercepts": fit.intercepts, "linear": fit.linear}
+    weights = WeightedSum.of(classes, shares=unset, support=unset, **arrays)
     if truth.scored:
-        weights = replace(weights, weights=fit.weights[:, 0])
+        weights = replace(weights, weights=fit.weights.ravel(), linear=fit.linear.ravel())
         return weights, held_out_record(None, truth, decisions[:, 0])
     if truth.are_sets:
         threshold = label_threshold(decisions, yes := truth.one_hot > 0)
@@ -149,7 +195,9 @@ def _on_preferences(gram: np.ndarray, truth: GroundTruth, alpha: float) -> Ridge
     return ridge.fit(truth.outputs, alpha)
 
 
-def _best_alpha(ridge: Any, truth: GroundTruth, alpha: float, move: bool) -> tuple[float, RidgeFit]:
+def _best_alpha(
+    ridge: ExactRidge, truth: GroundTruth, alpha: float, move: bool
+) -> tuple[float, RidgeFit]:
     """Line-search α from the sample's value. Without `move`, raise it only until it is solvable."""
     counts = truth.relative_importance * truth.testable
 
@@ -173,7 +221,7 @@ def _best_alpha(ridge: Any, truth: GroundTruth, alpha: float, move: bool) -> tup
 
 
 def _with_label_names(
-    ridge: Any, alpha: float, fit: RidgeFit, similarities: np.ndarray, truth: GroundTruth
+    ridge: ExactRidge, alpha: float, fit: RidgeFit, similarities: np.ndarray, truth: GroundTruth
 ) -> tuple[float, RidgeFit]:
     """Start each class's value from the text's similarity to its name, times one weight.
 
@@ -217,16 +265,23 @@ class ShareSearch:
         candidates: Mapping[str, float],
         alpha: float,
         spread: float,
+        costly: Collection[str] = (),
     ) -> Mixture:
-        """Optimise the shares of `start`, adding each candidate kernel that clearly helps."""
+        """Optimise the shares of `start`, adding each candidate kernel that clearly helps.
+
+        Those of `start` that are `costly` must clearly help too, taken together.
+        """
+        steps = [{name: share} for name, share in candidates.items()]
+        if costly and (cheap := {k: v for k, v in start.items() if k not in costly}):
+            start, steps = cheap, [start, *steps]
         mixture = self._optimised(start, alpha, spread)
-        for name, share in candidates.items():
-            wider = self._optimised({**start, name: share}, alpha, spread)
+        for step in steps:
+            wider = self._optimised({**start, **step}, alpha, spread)
             before, after = (np.square(self.fit(c).errors).sum(axis=1) for c in (mixture, wider))
             gains = np.bincount(self._numbers, self._counts * (before - after))
             worthwhile = self._counts @ before * max(LEAST_GAIN, LEAST_ROWS / self._rows)
             if gains.sum() > max(STANDARD_ERRORS * gains.std() * np.sqrt(len(gains)), worthwhile):
-                start, mixture = {**start, name: share}, wider
+                start, mixture = {**start, **step}, wider
         least = min(NEGLIGIBLE, *(share / sum(start.values()) for share in start.values())) * 0.999
         kept = {name: share for name, share in mixture.shares.items() if share > least}
         return self.solvable(kept, mixture.alpha / sum(kept.values()))

@@ -41,6 +41,8 @@ class FitRecord:
     groups: int = 0  # in which the rows are held out
     leaking: int = 0  # rows with a text that another group has too
     landmarks: int | None = None
+    dimensions: int = 0  # of the vectors that a linear model has weights for
+    streamed: bool = False  # whether ridge regression had too many rows to leave out each in turn
     capped_fits: int = 0  # that stopped at the solver's limit
     alone: dict[str, Score] = field(default_factory=dict)  # each kernel's, without the others
     sample: int | None = None  # the rows behind `alone`, if those are not all

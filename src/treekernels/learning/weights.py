@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from treekernels.data.datasets import gold_array
-from treekernels.utils.vectors import stacked
+from treekernels.utils.vectors import side_by_side, stacked
 
 BATCH = 1024  # rows whose kernel values are held at once
 
@@ -20,8 +20,9 @@ class Values(NamedTuple):
 
     features: np.ndarray  # (rows, features): what the kernels give for each pair of texts
     column_features: np.ndarray
-    matrices: dict[str, np.ndarray]  # (rows, columns), by kernel; vectors for a linear learner
+    matrices: dict[str, np.ndarray]  # (rows, columns), by kernel
     landmarks: np.ndarray | None = None  # the training rows that are columns, if not all are
+    vectors: dict[str, Any] = {}  # dense or sparse, of the kernels that have no matrix
 
     def between(self, rows: np.ndarray, support: np.ndarray) -> Values:
         """Select the values of `rows` against the training rows `support`."""
@@ -30,7 +31,16 @@ class Values(NamedTuple):
             self.features[rows],
             self.features[support] if self.features.size else self.features[:0],
             {name: matrix[rows].take(columns, axis=1) for name, matrix in self.matrices.items()},
+            vectors={name: vectors[rows] for name, vectors in self.vectors.items()},
         )
+
+    def of(self, rows: np.ndarray, names: Collection[str]) -> Values:
+        """Select some rows of the named kernels."""
+        matrices, vectors = (
+            {name: own[rows] for name, own in each.items() if name in names}
+            for each in (self.matrices, self.vectors)
+        )
+        return self._replace(features=self.features[rows], matrices=matrices, vectors=vectors)
 
     def among(self, rows: np.ndarray) -> Values:
         """Select the values of some training rows against each other."""
@@ -43,21 +53,21 @@ class Values(NamedTuple):
             yield Values(self.features[rows], self.features[:count], matrices)
 
     def summed(self, shares: Mapping[str, float], count: int) -> np.ndarray:
-        """Add the weighted matrices of the first `count` rows, against those or the landmarks."""
-        columns = count if self.landmarks is None else len(self.landmarks)
+        """Add the weighted matrices of the first `count` rows, against each other."""
         bands = (
-            sum(share * self.matrices[name][rows, :columns] for name, share in shares.items())
+            sum(share * self.matrices[name][rows, :count] for name, share in shares.items())
             for rows in in_batches(np.arange(count))
         )
         return stacked(map(np.asarray, bands), count)
 
 
 class Summable(Protocol):
-    """Kernel values that may be computed only when a learner asks for a sample or a sum."""
+    """Kernel values that may be computed only when a learner asks: a sample, rows or a sum."""
 
     @property
     def landmarks(self) -> np.ndarray | None: ...
     def among(self, rows: np.ndarray) -> Values: ...
+    def of(self, rows: np.ndarray, names: Collection[str]) -> Values: ...
     def summed(self, shares: Mapping[str, float], count: int) -> np.ndarray: ...
 
 
@@ -135,6 +145,8 @@ class WeightedSum(Weights):
     """A classifier or, without classes, a regressor on a weighted sum of kernels.
 
     The sum has each matrix times its share, and an RBF kernel on any standardised features.
+    Kernels with vectors need no support: `linear` has a row for each of their dimensions. It holds
+    their shares already, which follow the matrices' in `shares`.
     """
 
     mean: np.ndarray
@@ -145,9 +157,17 @@ class WeightedSum(Weights):
     weights: np.ndarray
     intercepts: np.ndarray
     classes: np.ndarray
+    linear: np.ndarray = field(default_factory=lambda: np.empty(0), kw_only=True)
+    centre: np.ndarray = field(default_factory=lambda: np.empty(0), kw_only=True)  # the mean vector
+
+    @classmethod
+    def of(cls, classes: np.ndarray, **arrays: np.ndarray) -> WeightedSum:
+        """Make a sum without features."""
+        return cls(np.empty(0), np.empty(0), np.array(0.0), classes=classes, **arrays)
 
     def decide(self, values: Values) -> np.ndarray:
-        return self.kernel(values) @ self.weights + self.intercepts
+        of_vectors = side_by_side(values.vectors.values(), self.linear)
+        return self.kernel(values) @ self.weights + of_vectors + self.intercepts
 
     def kernel(self, values: Values) -> np.ndarray:
         dtype = np.result_type(np.float32, *values.matrices.values())
@@ -155,7 +175,8 @@ class WeightedSum(Weights):
         if len(self.mean):
             x, y = ((each - self.mean) / self.scale for each in values[:2])
             total += feature_kernel(x, y, float(self.gamma))
-        for share, matrix in zip(self.shares.tolist(), values.matrices.values(), strict=True):
+        shares = self.shares[: len(self.shares) - len(values.vectors)].tolist()
+        for share, matrix in zip(shares, values.matrices.values(), strict=True):
             total += share and share * matrix
         return total
 

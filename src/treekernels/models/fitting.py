@@ -2,15 +2,16 @@
 
 import logging
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treekernels.data.datasets import Row, gold_array, label_texts
 from treekernels.data.groups import Groups, Seen, group_rows
-from treekernels.learning.abstention import Abstention, fit_abstention
+from treekernels.learning.abstention import Abstention, fit_abstention, summed_or_joined
 from treekernels.learning.intervals import Score
 from treekernels.learning.linear import projection
 from treekernels.learning.validation import (
@@ -22,12 +23,14 @@ from treekernels.learning.validation import (
 from treekernels.learning.weights import Summable, Values, Weights
 from treekernels.models.learners import Training
 from treekernels.models.model import Examples, Model, ModelSpec
+from treekernels.models.on_demand import OnDemand
 from treekernels.models.registry import Part
+from treekernels.models.sizing import sized
 from treekernels.models.texts import Texts
 from treekernels.models.tuning import tune
 from treekernels.models.values import (
     check_space,
-    comparison,
+    embedded,
     fitted,
     fitting_texts,
     forests_of,
@@ -38,12 +41,12 @@ from treekernels.trees.forms import FORMS, LEMMAS, OF_RELATIONS, form_of, root_k
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import progress, step
 from treekernels.utils.text import some
-from treekernels.utils.threads import batches
-from treekernels.utils.vectors import stacked, texts_of_rows
+from treekernels.utils.vectors import draw_rows, first_of_each, texts_of_rows
 
 log = logging.getLogger(__name__)
 
 NONE = np.empty((0, 0))
+FAMILIAR_ROWS, LEAST_FAMILIAR = 6000, 30  # to which a linear model's abstention is fitted; a class
 
 
 class TrainingRows(NamedTuple):
@@ -76,7 +79,7 @@ class Source:
         self, training: Training, parts: Sequence[Part], texts: Texts, landmarks: np.ndarray | None
     ) -> Summable:
         if training.leaves_one_out:
-            return _OnDemand(parts, texts, landmarks)
+            return OnDemand(parts, texts, landmarks)
         each = progress(parts, "Comparing", unit=" kernels")
         outputs = [training_values(part, texts.trees(part.form), landmarks) for part in each]
         return gathered(parts, outputs, training.takes_vectors, landmarks)
@@ -85,24 +88,19 @@ class Source:
 @step("Training")
 def fit(spec: ModelSpec, rows: TrainingRows, source: Source | None = None) -> Model:
     """Train a built spec: tune and fit its kernels, compare the rows, and learn the weights."""
-    source, training, task = source or Source(), spec.training, spec.training.task
+    source, task = source or Source(), spec.training.task
     task.check_texts(rows.texts.strings)
     _warn_of_unseen_entities(spec)
     groups = source.groups(rows, task.shape.ranked)
+    training = (settled := sized(spec, rows.texts.strings)).training
     texts, targets = _with_label_names(training, rows, groups)
     source.prepare(texts, targets)
-
-    sample, parts = texts.among(fitting_texts(spec.parts[0], len(texts))), []
-    for part, trees in zip(spec.parts, forests_of(spec.parts, sample), strict=True):
-        check_space(part, trees)
-        if part.tuning:
-            part = part.with_options(source.tuned_options(part, texts, targets))
-        parts.append(fitted(part, trees))
+    parts = _fitted_parts(settled, texts, targets, source)
     values = source.values(training, parts, texts, training.landmark_rows(len(targets.gold)))
 
     weights, record = training.fit(values, targets)
     if record.conflicts is None and isinstance(values, Values):
-        outputs = [values.features, *values.matrices.values()]
+        outputs = [values.features, *values.matrices.values(), *values.vectors.values()]
         record.conflicts = conflicting_duplicates(outputs, targets)
     record.tuned = {part.name: part.tuned for part in parts if part.tuned}
     if rows.groups is not None and any(group is not None for group in rows.groups):
@@ -116,6 +114,26 @@ def fit(spec: ModelSpec, rows: TrainingRows, source: Source | None = None) -> Mo
     return model
 
 
+def _fitted_parts(
+    spec: ModelSpec, texts: Texts, targets: GroundTruth, source: Source
+) -> list[Part]:
+    """Tune and fit the kernels. Ridge regression's linear form takes any vectors that they have."""
+    parts = []
+    for _, alike in groupby(spec.parts, lambda part: part.sample):
+        own = list(alike)
+        sample = texts.among(fitting_texts(own[0], len(texts)))
+        for part, trees in zip(own, forests_of(own, sample), strict=True):
+            check_space(part, trees)
+            if part.tuning:
+                part = part.with_options(source.tuned_options(part, texts, targets))
+            part = fitted(part, trees)
+            is_linear = spec.training.leaves_one_out and spec.training.landmarks
+            parts.append(embedded(part, trees) if is_linear else part)
+    if spec.training.leaves_one_out:  # the order of a WeightedSum's shares
+        parts.sort(key=lambda part: part.output == "vectors")
+    return parts
+
+
 def _with_label_names(
     training: Training, rows: TrainingRows, groups: Groups
 ) -> tuple[Texts, GroundTruth]:
@@ -124,7 +142,7 @@ def _with_label_names(
     task = training.task
     named = training.label_names and texts.are_strings
     names = label_texts(gold, training.class_names) if named else {}
-    if training.landmark_rows(len(gold) + len(names)) is not None:
+    if names and training.streams(len(gold) + len(names)):
         names = {}
     texts = texts.followed_by(names.values()) if names else texts
     if training.class_weight is not None:
@@ -144,22 +162,29 @@ def _abstention(
     """Fit a model's rule for withholding. Without kernel matrices, it has only its doubt."""
     training, columns = model.spec.training, model.weights.columns
     names = [part.name for part in model.parts if part.output != "features"]
-    own = getattr(model.weights, "shares", np.ones(len(names))).tolist()
-    shares = {name: share for name, share in training.familiar.items() if name in names}
-    shares = {k: v for k, v in (shares or dict(zip(names, own, strict=True))).items() if v}
-    count, held_out = len(targets.gold), (model.record.decisions, targets)
-    if training.takes_vectors:
-        vectors = values.matrices[names[0]][:count, columns]
-        return fit_abstention(share, shares, vectors, None, *held_out)
+    own = dict(
+        zip(names, getattr(model.weights, "shares", np.ones(len(names))).tolist(), strict=True)
+    )
+    compared = {part.name for part in training.compared(model.parts)}
+    usable = [name for name in names if name not in compared] or names  # of one kind
+    shares = {name: share for name, share in training.familiar.items() if name in usable}
+    shares = {k: v for k, v in (shares or own).items() if v and k in usable}
+    decisions, count = model.record.decisions, len(targets.gold)
     if not shares:
-        return fit_abstention(share, shares, NONE, columns[:0], *held_out)
-    at = columns if values.landmarks is None else values.landmarks.searchsorted(columns)
-    matrix = values.summed(shares, count).take(at, axis=1)
-    if values.landmarks is None:
-        return fit_abstention(share, shares, matrix, columns, *held_out)
+        return fit_abstention(share, shares, NONE, columns[:0], decisions, targets)
+    if values.landmarks is None and compared:
+        matrix = values.summed(shares, count).take(columns, axis=1)
+        return fit_abstention(share, shares, matrix, columns, decisions, targets)
+    rows = np.flatnonzero(first_of_each(targets.gold.tolist(), LEAST_FAMILIAR))
+    rows = np.union1d(rows, draw_rows(count, FAMILIAR_ROWS, targets.seed))
+    held_out = decisions[rows[rows < len(decisions)]], targets.among(rows)
+    matrix = summed_or_joined(values.of(rows, shares), shares)
+    if shares.keys().isdisjoint(compared):
+        return fit_abstention(share, shares, matrix, None, *held_out)
     # A rare class has few landmarks or none, so all its rows count, as Nyström features.
-    to_features = projection(matrix[columns]).astype(matrix.dtype)
-    found, answered = fit_abstention(share, shares, matrix @ to_features, None, *held_out)
+    at = values.landmarks.searchsorted(columns)
+    to_features = projection(summed_or_joined(values.of(columns, shares), shares)[:, at])
+    found, answered = fit_abstention(share, shares, matrix[:, at] @ to_features, None, *held_out)
     return replace(found, weights=to_features @ found.weights), answered
 
 
@@ -175,7 +200,7 @@ def assemble(
 ) -> Model:
     """Make the Model, which keeps only those training rows that the weights refer to."""
     training, rows = spec.training, weights.columns
-    compared = [] if training.takes_vectors else [p for p in parts if p.output != "features"]
+    compared = training.compared(parts)
     forms = {part.form: _form_of_given(texts, part.form) for part in parts}
     support = texts.among(texts_of_rows(rows, training.task.width) if compared else [])
     examples = Examples(
@@ -184,6 +209,7 @@ def assemble(
         trees={forms[p.form]: support.trees(p.form) for p in compared},
         features=features[rows] if features.size else features[:0],
     )
+    rooted = support if record.streamed and texts.are_strings and compared else texts
     return Model(
         spec=spec._replace(parser=texts.parser),
         parts=[replace(part, form=forms[part.form]) for part in parts],
@@ -191,48 +217,10 @@ def assemble(
         record=record,
         examples=examples,
         parsed_by=texts.parsed_by,
-        root_kinds=[root_kinds(texts.trees(p.form)) if p.form in FORMS else [] for p in parts],
+        root_kinds=[root_kinds(rooted.trees(p.form)) if p.form in FORMS else [] for p in parts],
         given_form=form_of(texts.trees(parts[0].form)[0]) if texts.are_trees else None,
         seen=seen,
     )
-
-
-class _OnDemand(NamedTuple):
-    """Kernel values that are computed when the learner asks, so that it holds only one matrix."""
-
-    parts: Sequence[Part]
-    texts: Texts
-    landmarks: np.ndarray | None
-
-    def among(self, rows: np.ndarray) -> Values:
-        forests, none = forests_of(self.parts, self._texts_of(rows)), np.empty((len(rows), 0))
-        both = zip(self.parts, forests, strict=True)
-        each = progress(both, "Comparing", len(forests), unit=" kernels")
-        grams = {p.name: training_values(p, trees) for p, trees in each}
-        return Values(none, none, grams)
-
-    def summed(self, shares: Mapping[str, float], count: int) -> np.ndarray:
-        """Sum the weighted kernels; on landmarks in blocks of rows, to encode each text once."""
-        parts = [part for part in self.parts if part.name in shares]
-        if self.landmarks is None:
-            total, forests = np.zeros((count, count), np.float32), forests_of(parts, self.texts)
-            each = zip(parts, forests, strict=True)
-            for part, trees in progress(each, "Comparing all rows", len(parts), unit=" kernels"):
-                gram = training_values(part, trees)
-                total += np.multiply(gram, shares[part.name], out=gram)
-                del gram
-            return total
-        columns = forests_of(parts, self._texts_of(self.landmarks))
-        against = [comparison(part, trees) for part, trees in zip(parts, columns, strict=True)]
-
-        def band(rows: np.ndarray) -> np.ndarray:
-            each = zip(parts, against, forests_of(parts, self._texts_of(rows)), strict=True)
-            return np.asarray(sum(shares[p.name] * compare(trees) for p, compare, trees in each))
-
-        return stacked(map(band, batches(np.arange(count), "Comparing all rows")), count)
-
-    def _texts_of(self, rows: np.ndarray) -> Texts:
-        return self.texts.among(texts_of_rows(rows, self.parts[0].width))
 
 
 def _weights_by_class(class_weight: Any, gold: Sequence[Any]) -> np.ndarray:

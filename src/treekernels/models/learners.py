@@ -1,24 +1,21 @@
 """The table of learners, and how a model's weights are learnt."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.learning.classification import train_linear_svm, train_pair_svm, train_svm
+from treekernels.learning.classification import train_pair_svm, train_svm
 from treekernels.learning.regression import train_in_units, train_nothing, train_svr
 from treekernels.learning.ridge import train_ridge
 from treekernels.learning.validation import FitRecord, GroundTruth
 from treekernels.learning.weighted_sum import train_weighted_sum
 from treekernels.learning.weights import Weights
-from treekernels.models.registry import Output
+from treekernels.models.registry import Output, Part
 from treekernels.models.targets import Classes, Scores, Target
 from treekernels.models.tasks import Task
 from treekernels.utils.errors import InputError
 from treekernels.utils.vectors import draw_rows
-
-MOST_EXACT_ROWS = 15_000  # whose Gram matrix takes 0.9 GB
-AUTO_LANDMARKS = 2_000
 
 
 class Learner(NamedTuple):
@@ -37,7 +34,7 @@ class Learner(NamedTuple):
 
 LEARNERS = {
     "svm": Learner(train_svm, "", "matrix", (Classes,), (1,), ("C",)),
-    "linear_svm": Learner(train_linear_svm, "", "vectors", (Classes,), (1,), ("C",)),
+    "linear_svm": Learner(train_svm, "", "vectors", (Classes,), (1,), ("C",)),
     "pair_svm": Learner(train_pair_svm, "svm", "features", (Classes,), (2,), ("C", "gamma")),
     "svr": Learner(train_svr, "svr", "features", (Scores,), (2,), ("C", "epsilon", "gamma")),
     "unsupervised": Learner(train_nothing, "", "features", (Scores,), (2,)),
@@ -61,6 +58,7 @@ class Training(NamedTuple):
     abstain: float | None = None  # the share of ordinary rows whose answers may be withheld
     familiar: dict[str, float] = {}  # the kernels' shares in a row's familiarity, if not the sum's
     class_names: Any = None  # by label, for labels that are not their classes' names
+    exact_tokens: int | None = None  # with more in its texts, landmarks "auto" is the linear form
 
     @property
     def learns(self) -> bool:
@@ -74,7 +72,13 @@ class Training(NamedTuple):
 
     @property
     def takes_vectors(self) -> bool:
-        return LEARNERS[self.learner].takes == "vectors"
+        """Whether parts that give vectors get weights for those, and are compared with no rows."""
+        return LEARNERS[self.learner].takes is not None
+
+    def compared(self, parts: Iterable[Part]) -> list[Part]:
+        """The parts that compare a row with training rows, which the model must therefore keep."""
+        others = "features", "vectors" if self.takes_vectors else ""
+        return [part for part in parts if part.output not in others]
 
     @property
     def modules(self) -> list[str]:
@@ -86,15 +90,17 @@ class Training(NamedTuple):
         """A copy that uses these landmarks, if its learner has any use for them."""
         if self.learner == "blend" and landmarks not in (None, "auto"):
             raise InputError("a combination or a learning curve cannot take landmarks")
-        needless = self.takes_vectors or not self.learns or self.learner == "blend"
+        needless = not self.learns or self.learner in ("blend", "linear_svm")
         return self._replace(landmarks=None if needless else landmarks)
 
     def landmark_rows(self, rows: int) -> np.ndarray | None:
         """Which of so many training rows are landmarks, or None if the kernel is exact."""
-        count = self.landmarks
-        if isinstance(count, str):
-            count = AUTO_LANDMARKS if rows > MOST_EXACT_ROWS else None
-        return None if count is None else draw_rows(rows, count, self.seed)
+        assert not isinstance(self.landmarks, str), "`sized` settles that"
+        return None if self.landmarks is None else draw_rows(rows, self.landmarks, self.seed)
+
+    def streams(self, rows: int) -> bool:
+        """Whether ridge regression on so many rows is left to the linear learner."""
+        return isinstance(self.landmarks, int) and rows > min(self.landmarks, self.grid["rows"])
 
     def fit(self, values: Any, targets: GroundTruth) -> tuple[Weights, FitRecord]:
         """Learn the weights from the kernels' values, and record the held-out results."""
@@ -108,5 +114,7 @@ class Training(NamedTuple):
             weights, record = train(values, targets, **self.grid)
         examples = targets.examples
         record.rows, record.groups = len(examples.gold), int(examples.groups.max()) + 1
-        record.landmarks = None if values.landmarks is None else len(values.landmarks)
+        record.dimensions = len(getattr(weights, "linear", ()))
+        if values.landmarks is not None and (len(weights.columns) or not record.dimensions):
+            record.landmarks = len(values.landmarks)
         return weights, target.completed(record, examples)

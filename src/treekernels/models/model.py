@@ -22,7 +22,7 @@ from treekernels.models.registry import Inputs, KernelSpec, Part
 from treekernels.models.targets import REASON, Columns, Wanted
 from treekernels.models.tasks import Task
 from treekernels.models.texts import Texts
-from treekernels.models.values import compared, comparison, encode_for, pair_features
+from treekernels.models.values import by_length, compared, comparison, encode_for, pair_features
 from treekernels.trees.forest import Forest
 from treekernels.trees.forms import LEMMAS, UNPARSED, check_roots, form_of
 from treekernels.trees.relations import PATH
@@ -31,7 +31,7 @@ from treekernels.utils.errors import InputError, SetupError
 from treekernels.utils.files import StrPath
 from treekernels.utils.progress import step
 from treekernels.utils.text import printable
-from treekernels.utils.threads import batches, shared_property
+from treekernels.utils.threads import shared_property
 
 _warn_once = cache(logging.getLogger(__name__).warning)
 
@@ -178,9 +178,9 @@ class Model:
         """Decide on each row and, if the model may abstain, say how far to trust that."""
         forests, classes = self.forests(texts), len(self.weights.labels)
         bands, trust = [np.empty((0, classes) if classes else 0)], [np.empty((0, 2))]
-        for rows in batches(range(len(texts)), "Predicting"):
+        for rows in by_length(texts.strings, self.task.width, "Predicting"):
             with as_damage(self.source):
-                values = self._values([trees[rows.start : rows.stop] for trees in forests])
+                values = self.values([trees[rows.start : rows.stop] for trees in forests])
                 bands.append(self.weights.decide(values))
                 if self.source and not np.isfinite(bands[-1]).all():
                     raise OverflowError("its decisions are not finite")
@@ -228,24 +228,24 @@ class Model:
         columns = {name: np.where(given, own.astype(object), "") for name, own in columns.items()}
         return columns | {REASON: reasons}
 
-    def _values(self, forests: Sequence[Forest]) -> Values:
-        features, matrices = [np.empty((len(forests[0]) // self.task.width, 0))], {}
+    def values(self, forests: Sequence[Forest]) -> Values:
+        """What the weights need of new rows, which have a forest for each part."""
+        features, vectors = [np.empty((len(forests[0]) // self.task.width, 0))], {}
         # First, or the new texts could push the examples' encodings out of the cache.
         comparisons = self.comparisons
         encode_for(self.parts, forests)
         for part, trees in zip(self.parts, forests, strict=True):
             if part.output == "features":
                 features.append(pair_features(part, trees))
-            elif self.spec.training.takes_vectors:
-                matrices[part.name] = part.kernel.vectors(trees)[:, self.weights.columns]
-        if not self.spec.training.takes_vectors:
-            matrices = compared(self.parts, forests, comparisons)
-        return Values(np.column_stack(features), self.examples.features, matrices)
+            elif part.name not in comparisons:
+                vectors[part.name] = part.kernel.vectors(trees)
+        matrices = compared(self.parts, forests, comparisons)
+        return Values(np.column_stack(features), self.examples.features, matrices, None, vectors)
 
     @shared_property
     def comparisons(self) -> dict[str, Any]:
         """By a part's name, the function that compares new trees with the examples."""
-        parts = (p for p in self.parts if p.output != "features" and self.examples.trees)
+        parts = self.spec.training.compared(self.parts)
         return {part.name: comparison(part, self.examples.trees[part.form]) for part in parts}
 
     def _check_parser(self) -> None:

@@ -120,10 +120,9 @@ def _reconfigured(spec: ModelSpec, config: Config, parser: Parser) -> ModelSpec:
     new = training_of(old.learner, old.task, config)
     candidates = {key: new.grid[key] for key in LEARNERS[old.learner].settings if key in new.grid}
     parser = replace(parser, language=parser.language or spec.parser.language)
+    kept = {key: getattr(old, key) for key in ("label_names", "familiar", "exact_tokens")}
     return spec._replace(
-        training=new._replace(
-            grid=old.grid | candidates, label_names=old.label_names, familiar=old.familiar
-        ),
+        training=new._replace(grid=old.grid | candidates, **kept),
         parser=configured_parser(config, parser),
         collapsed=config["trees"]["collapsed"],
     )
@@ -277,6 +276,7 @@ def _auto(task: Task, config: Config, with_trees: bool) -> tuple[list[KernelSpec
         grid=training.grid | {"shares": shares, "candidates": candidates},
         label_names=config["auto"]["label_names"] and task.row == TEXT and not task.scored,
         familiar={name: share for name, share in section.get("familiar", {}).items() if share},
+        exact_tokens=section.get("exact_tokens"),
     )
 
 
@@ -360,7 +360,9 @@ def _with_settings(spec: ModelSpec, **given: Any) -> Training:
     if not 0 <= given.get("abstain", 0) < 1:
         raise InputError(f"abstain is a share below 1, such as 0.05, not {given['abstain']}")
     if given.get("folds", training.folds) != training.folds and training.leaves_one_out:
-        log.warning("%s leaves out each row in turn, so folds have no effect", spec.title)
+        log.warning(
+            "%s leaves out each row in turn, so folds have no effect on few rows", spec.title
+        )
     training = training.with_landmarks(given.pop("landmarks", None))
     own = {key: given.pop(key) for key in _OF_TRAINING if key in given}
     if foreign := given.keys() - training.grid.keys():

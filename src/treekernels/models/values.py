@@ -20,13 +20,15 @@ from treekernels.space.word_space import WordSpace, check_coverage
 from treekernels.trees.forest import Forest
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
-from treekernels.utils.threads import batches, in_order, usable_threads
-from treekernels.utils.vectors import draw_rows, stacked, texts_of_rows
+from treekernels.utils.progress import progress
+from treekernels.utils.threads import batches, cut, in_order, usable_threads
+from treekernels.utils.vectors import draw_rows, gram_of, stacked, texts_of_rows
 
 log = logging.getLogger(__name__)
 
 BAND = 512  # texts that are compared at a time; even, so that no pair is split
 WORTH_THREADS = 32  # the fewest texts for which kernels run side by side
+BATCH_CHARACTERS, LEAST_CHARACTERS = 204_800, 100  # so a batch has at most 2,048 texts
 
 
 def fitting_texts(part: Part, count: int) -> np.ndarray:
@@ -103,6 +105,24 @@ def compared(
     return {part.name: done[part.name] if part.name in done else compare(part) for part in parts}
 
 
+def by_length(texts: Sequence[str], width: int, what: str) -> Iterator[range]:
+    """Cut texts into batches of whole rows, whose encodings and vectors fit into memory."""
+
+    def size(first: int) -> int:
+        return sum(max(len(text), LEAST_CHARACTERS) for text in texts[first : first + width])
+
+    with progress(None, what, total=len(texts), unit=" texts") as bar:
+        for rows, _ in cut(range(0, len(texts), width), size, BATCH_CHARACTERS):
+            yield (batch := range(width * rows.start, width * rows.stop))
+            bar.update(len(batch))
+
+
+def embedded(part: Part, trees: Forest) -> Part:
+    """A fitted part as a linear model takes it: with vectors, if its kernel has any."""
+    kernel = part.kernel._embedding(trees)
+    return replace(part, kernel=kernel, output="vectors") if kernel else part
+
+
 def pair_features(part: Part, trees: Forest, cache: Any = None) -> np.ndarray:
     """Compute a row of features for each pair. The first is the similarity of its two texts."""
     if isinstance(part.kernel, Kernel):
@@ -129,6 +149,8 @@ def value_bands(
 
 def training_values(part: Part, trees: Forest, landmarks: np.ndarray | None = None) -> np.ndarray:
     """Compute a part's whole output on the training rows, in 32 bits as the workflow stores it."""
+    if part.output == "vectors":
+        return part.kernel.vectors(trees)
     rows = len(trees) // part.width
     with np.errstate(over="ignore"):
         if part.output == "matrix" and part.width == 1 and landmarks is None:
@@ -149,11 +171,12 @@ def gathered(
     landmarks: np.ndarray | None = None,
 ) -> Values:
     """Collect the parts' outputs. Vectors become a Gram matrix, unless the learner takes them."""
-    features, matrices = [np.empty((len(outputs[0]), 0))], {}
+    features, matrices, vectors = [np.empty((outputs[0].shape[0], 0))], {}, {}
     for part, values in zip(parts, outputs, strict=True):
         if part.output == "features":
             features.append(values)
+        elif part.output == "vectors" and takes_vectors:
+            vectors[part.name] = values
         else:
-            as_it_is = part.output == "matrix" or takes_vectors
-            matrices[part.name] = values if as_it_is else values @ values.T
-    return Values(joined := np.column_stack(features), joined, matrices, landmarks)
+            matrices[part.name] = values if part.output == "matrix" else gram_of(values)
+    return Values(joined := np.column_stack(features), joined, matrices, landmarks, vectors)

@@ -76,7 +76,7 @@ def forecast(plan: Plan, tasks: Iterable[TaskPlan], exists: Callable[[Key], bool
     yield from lines
     for task in tasks:
         by_dim: dict[int | None, set[Key]] = {}  # of vectors, or None for kernel matrices
-        for key in (key for model in task.trained.values() for key in plan[model].kernels):
+        for key in (key for model in task.trained.values() for key in plan[model].stored_kernels):
             if (spec := plan[key].spec).output != "features" and not exists(key):
                 dim = (spec.wrapper_options or plan.config["space"])["dim"]
                 by_dim.setdefault(dim if spec.output == "vectors" else None, set()).add(key)

@@ -256,8 +256,14 @@ def _training_work(input: Any, training: Any) -> Work:
     task, grid, folds, landmarks = training.task, training.grid, training.folds, training.landmarks
     searched = grid.keys() & {"C", "epsilon", "gamma", "class_weight"}
     fits = folds * math.prod(len(grid[key] or DEFAULTS[key]) for key in searched)
-    columns, problems = min(landmarks or rows, rows), 1 if task.scored else classes
-    if training.leaves_one_out:  # the sum, its inverse in 64 bits or features, and the sample's
+    problems = 1 if task.scored else classes
+    if training.leaves_one_out and landmarks:  # the caches, the rows, and the folds' weights
+        columns = problems * (folds + 1)
+        return Work(
+            3000 + rows / 200 + columns * (1 + rows / 1e5), 120 + rows * (40 + columns) / 4e3
+        )
+    columns = min(landmarks or rows, rows)
+    if training.leaves_one_out:  # the sum, its inverse in 64 bits, and the sample's
         return Work(600 + values + rows * columns / 7e4, 60 + rows * columns**2 / 3e9)
     if training.learner == "blend":  # the mapped parts and their sum, for an SVR in 64 bits too
         return Work(values + rows**2 / 4e4, (fits + 100) * problems * rows**2 / 1e7)
@@ -265,7 +271,7 @@ def _training_work(input: Any, training: Any) -> Work:
         return Work((40 * rows + 60 * columns) * columns / 1e6, fits * rows * columns / 3e6)
     if task.scored:  # the search holds a matrix
         return Work(500 + rows**2 / 2.5e5, fits * rows**2 / 5e6)
-    columns = math.ceil(values * 1e6 / 4 / rows) if training.takes_vectors else columns
+    columns = math.ceil(values * 1e6 / 4 / rows) if training.learner == "linear_svm" else columns
     megabytes, cells = svm_mb(rows, columns, problems * (folds + 1)), rows * columns
     if task.width == 2:  # it holds its own kernel's matrix, in 64 bits and more than once
         return Work(megabytes + cells / 4e4, fits * problems * cells / 2e6)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import fields
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple, cast
 
 from treekernels.data.cells import ANSWER
@@ -23,6 +24,7 @@ from treekernels.models.resolve import (
     resolve,
     training_of,
 )
+from treekernels.models.sizing import MOST_EXACT_ROWS, is_large, token_counts
 from treekernels.models.tasks import task_for
 from treekernels.pipeline import resources, stages
 from treekernels.pipeline.plan import Plan, links_of
@@ -235,9 +237,21 @@ class TaskPlan:
         stage = stages.Parses(source.texts, None, self._plan.parser, self._splits)
         return self._plan.add(source.name, stage)
 
+    def _is_large(self, spec: ModelSpec) -> bool:
+        """Whether `auto` may need its linear form. An input's size is not known before its job."""
+        settings, training = self._plan.config["tasks"][self.name], spec.training
+        is_exact = self.subset.per_class or spec.name in settings.get("curves", [])
+        if is_exact or self.landmarks or not training.exact_tokens:
+            return False
+        lengths = token_counts(training, texts := list(islice(self._texts(), MOST_EXACT_ROWS + 1)))
+        return is_large(training, len(texts), lengths)
+
     def _trained(self, spec: ModelSpec) -> Key:
         plan, config, source, training = self._plan, self._plan.config, self.source, spec.training
-        if training.label_names and self.shape.given == "texts" and not self.landmarks:
+        if self._is_large(spec):
+            training = training.with_landmarks("auto")
+        is_linear = training.leaves_one_out and training.landmarks  # it streams its rows itself
+        if training.label_names and self.shape.given == "texts":
             named = plan[self.dataset]._replace(subset=self.subset._replace(names=True))
             source = TextStages(self.name, *[plan.add(f"{self.name}-named", named)] * 2)
         assert spec.inputs
@@ -280,7 +294,7 @@ class TaskPlan:
             plan.parser if any(plan[kernel.trees].parses for kernel in kernels) else None,
             folder,
             reading,
-            [k.name for k in own if k.is_quick_on_pairs and self.has_little_text],
+            [k.name for k in own if is_linear or k.is_quick_on_pairs and self.has_little_text],
         )
         return plan.add(f"{self.name}-{spec.name}", trained)
 

@@ -12,7 +12,7 @@ from treekernels.data.datasets import Dataset, Row, name_count, queries_of
 from treekernels.data.groups import Groups
 from treekernels.learning.metrics import ranks
 from treekernels.learning.validation import GroundTruth
-from treekernels.learning.weights import Values, in_batches
+from treekernels.learning.weights import Summable, Values, in_batches
 from treekernels.models.fitting import Source, TrainingRows, fit
 from treekernels.models.learners import Training
 from treekernels.models.model import Model, ModelSpec, TrainingFile
@@ -20,7 +20,7 @@ from treekernels.models.parser import parser_of, resolved
 from treekernels.models.registry import Part
 from treekernels.models.targets import REASON
 from treekernels.models.texts import Texts
-from treekernels.models.values import gathered, pair_features
+from treekernels.models.values import by_length, gathered, pair_features
 from treekernels.parsing.parsers import read_parser_record
 from treekernels.pipeline.folds import read_folds
 from treekernels.pipeline.job_files import JobInputs
@@ -48,6 +48,7 @@ class StageFiles(Source):
         self.files = dict(zip(stored, input.kernels, strict=True))
         self._outputs = {name: read_values(file) for name, file in self.files.items()}
         self._folds = read_folds(input.folds) if input.folds else None
+        self._values: Values | None = None  # and so it stays if they are computed on demand
 
     def groups(self, rows: TrainingRows, ranked: bool) -> Groups:
         return self._folds[0] if self._folds else super().groups(rows, ranked)
@@ -65,7 +66,9 @@ class StageFiles(Source):
 
     def values(
         self, training: Training, parts: Sequence[Part], texts: Texts, landmarks: np.ndarray | None
-    ) -> Values:
+    ) -> Summable:
+        if training.leaves_one_out and not self._outputs:
+            return super().values(training, parts, texts, landmarks)
         for part in (part for part in parts if part.name not in self._outputs):
             features = pair_features(part, self._trees[part.form])
             self._outputs[part.name] = features.astype(np.float32)  # as a file holds them
@@ -74,12 +77,18 @@ class StageFiles(Source):
         )
         return self._values
 
-    def bands(self, model: Model, count: int) -> Iterator[Values]:
-        """Yield the last `count` rows' values against the fitted model's support vectors."""
+    def bands(self, model: Model, rows: Sequence[Row]) -> Iterator[Values]:
+        """Yield the values of the data set's last `rows` against the model's support vectors."""
+        count, texts = len(rows), [text for row in rows for text in row.texts]
+        if self._values is None:
+            forests = [self._trees[part.form][-count * model.task.width :] for part in model.parts]
+            for some in by_length(texts, model.task.width, "Predicting"):
+                yield model.values([trees[some.start : some.stop] for trees in forests])
+            return
         values, kept = self._values, {part.name for part in model.parts}
         values = values._replace(matrices={k: v for k, v in values.matrices.items() if k in kept})
-        for rows in in_batches(np.arange(len(values.features))[-count:]):
-            yield values.between(rows, model.weights.columns)
+        for batch in in_batches(np.arange(len(values.features))[-count:]):
+            yield values.between(batch, model.weights.columns)
 
 
 def train_and_predict(stage: Any, input: Any, output: Any) -> None:
@@ -101,7 +110,7 @@ def train_and_predict(stage: Any, input: Any, output: Any) -> None:
 
     rows, predicted, reasons = data.test or rows, model.record.held_out, None
     if data.test or not predicted:
-        predicted, reasons = _predictions(model, source.bands(model, len(rows)))
+        predicted, reasons = _predictions(model, source.bands(model, rows))
     ranked = model.task.shape.ranked
     write_text(output.predictions, predictions_tsv(rows, predicted, reasons, ranked))
 

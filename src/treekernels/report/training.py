@@ -29,9 +29,18 @@ def training_report(name: str, training: Training, record: FitRecord) -> str:
         _ranking(record),
         _classes(record),
         _withholding(training, record),
-        (chosen := _chosen(record)) and f"Chosen: {chosen}",
+        "\n".join(filter(None, [_form(training, record), _chosen(record)])),
     ]
     return "\n\n".join(filter(None, sections))
+
+
+def _form(training: Training, record: FitRecord) -> str:
+    """Say what the model has weights for, if that was chosen or is not the training rows."""
+    weighed = [f"{record.dimensions:,} features"] * bool(record.dimensions)
+    weighed += [f"{record.landmarks:,} landmarks"] if record.landmarks else []
+    if weighed:
+        return f"Form: linear, on {' and '.join(weighed)}"
+    return "Form: exact, with a weight for each training row" * bool(training.exact_tokens)
 
 
 def _chosen(record: FitRecord) -> str:
@@ -39,12 +48,12 @@ def _chosen(record: FitRecord) -> str:
     for kernel, options in record.tuned.items():
         own = f"{kernel}." * (len(record.tuned) > 1)
         chosen += [f"{own}{key} = {value}" for key, value in options.items()]
-    return printable(", ".join(chosen))
+    return printable(f"Chosen: {', '.join(chosen)}") if chosen else ""
 
 
 def _scores(name: str, training: Training, record: FitRecord, metric: str) -> str:
     title = f"Cross-validated {TITLES[metric]}, {record.folds} folds"
-    if training.leaves_one_out:
+    if training.leaves_one_out and not record.streamed:
         title = f"Cross-validated {TITLES[metric]}, leaving out each {record.left_out}"
     elif not training.learns:
         title = f"{TITLES[metric]} of the kernel's value, from which nothing is learnt"

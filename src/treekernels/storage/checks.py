@@ -3,7 +3,7 @@
 import math
 import os
 import string
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from functools import cache
 from pathlib import Path
@@ -37,6 +37,7 @@ _hints = cache(get_type_hints)
 # Any other array has one axis. With a further one, broadcasting could square its size.
 _AXES = {"gamma": 0, "never_empty": 0, "weights": 2, "support_vectors": 2, "features": 2}
 _AXES |= {"space": 2, "tokens": 2, "matrices": 4, "fingerprints": 2, "familiarity": 2, "parts": 2}
+_AXES |= {"linear": 2, "axes": 2}
 
 
 def check_files(place: Path, within: Path) -> None:
@@ -98,9 +99,8 @@ def check_model(model: Model) -> None:
     if labels.ndim != 1 or bool(len(labels)) == task.scored or weights.columns.ndim != 1:
         raise ValueError("its classes do not fit its task")
 
-    matrices = [part for part in model.parts if part.output != "features"]
-    columns = len(weights.columns)
-    for part in [] if model.spec.training.takes_vectors else matrices:
+    matrices, columns = model.spec.training.compared(model.parts), len(weights.columns)
+    for part in matrices:
         if len(examples.trees.get(part.form, ())) != columns * task.width:
             raise ValueError("its weights and its examples differ in number")
     _check_memory(model, matrices)
@@ -108,15 +108,26 @@ def check_model(model: Model) -> None:
     if examples.features.size and examples.features.shape[1:] != features.shape[1:]:
         raise ValueError("its weights and its examples differ in their features")
     zeros = {part.name: np.zeros((1, columns)) for part in matrices}
+    linear = [p.name for p in model.parts if p.output != "features" and p.name not in zeros]
+
+    def row(names: Iterable[str], dimensions: int) -> Values:
+        """Only an encoder knows its vectors' size, so the first kernel stands for all."""
+        vectors = {name: np.zeros((1, 0 if at else dimensions)) for at, name in enumerate(names)}
+        return Values(features, examples.features, zeros, None, vectors)
+
+    dimensions = len(getattr(weights, "linear", ()))
+    if dimensions and getattr(weights, "centre").shape != (dimensions,):  # noqa: B009
+        raise ValueError("its weights do not fit its mean vector")
     with np.errstate(all="ignore"):
-        decisions = weights.decide(values := Values(features, examples.features, zeros))
+        decisions = weights.decide(row(linear, dimensions))
         if decisions.shape != (1, *labels.shape[: len(labels)]) or not np.isfinite(decisions).all():
             raise ValueError("its weights give no decision")
         weights.best(decisions)
         if model.record.calibration:
             model.confidence(decisions)
-        if model.abstention:
-            model.abstention.reasons(model.abstention.trust(values, decisions))
+        if abstention := model.abstention:
+            values = row((k for k in abstention.shares if k in linear), len(abstention.weights))
+            abstention.reasons(abstention.trust(values, decisions))
     seen = model.seen
     if len(seen.fingerprints) and not Fingerprints(seen.fingerprints, seen.ngram_weights).is_whole:
         raise ValueError("its fingerprints are of another kind")

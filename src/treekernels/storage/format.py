@@ -14,6 +14,7 @@ import numpy as np
 from treekernels.encoders.encoder import Encoder
 from treekernels.encoders.settings import EARLIER_SETTINGS
 from treekernels.kernels.operators import FullAdditive, UserOperator
+from treekernels.kernels.word_matrices import AXES
 from treekernels.learning import weights
 from treekernels.learning.abstention import Abstention
 from treekernels.learning.calibration import Interval, Sigmoid, Softmax
@@ -38,13 +39,14 @@ OBJECTS: dict[str, tuple[Any, str]] = STORED_KERNELS | {
     "training": (
         Training,
         "task learner grid folds seed landmarks metric class_weight label_names abstain familiar "
-        "class_names",
+        "class_names exact_tokens",
     ),
     "spec": (ModelSpec, "name kernels training parser collapsed"),
     "record": (
         FitRecord,
         "validated chosen tuned calibration folds left_out landmarks capped_fits alone sample "
-        "classes ranking baseline selected held_out rows groups leaking queries answered",
+        "classes ranking baseline selected held_out rows groups leaking queries answered "
+        "dimensions streamed",
     ),
     "softmax": (Softmax, "inverse_temperature scales biases"),
     "abstention": (Abstention, "shares means spreads threshold"),
@@ -59,7 +61,7 @@ OBJECTS: dict[str, tuple[Any, str]] = STORED_KERNELS | {
 }
 # Each field of the weights is an array of that name.
 _ON_FEATURES = "mean scale gamma support_vectors weights intercept"
-_SUM = "mean scale gamma shares support weights intercepts classes"
+_SUM = "mean scale gamma shares support weights intercepts classes linear centre"
 WEIGHTS: dict[str, tuple[Any, str]] = {
     "classifier": (weights.Classifier, "classes support weights intercepts"),
     "regressor": (weights.Regressor, _ON_FEATURES),
@@ -84,9 +86,9 @@ def fields_of(value: Any, table: Mapping[str, tuple[Any, str]]) -> tuple[str, di
 
 
 def weights_of(name: str, arrays: Mapping[str, np.ndarray]) -> weights.Weights:
-    """Make the weights of this stored type from a model's arrays."""
+    """Make the weights of this stored type from a model's arrays. Older ones lack a few."""
     cls, fields = WEIGHTS[name]
-    return cls(**{own: arrays[key] for key, own in attributes(fields).items()})
+    return cls(**{own: arrays[key] for key, own in attributes(fields).items() if key in arrays})
 
 
 def _from_newer_release(what: str) -> InputError:
@@ -96,18 +98,21 @@ def _from_newer_release(what: str) -> InputError:
 class Codec:
     """Turns objects into JSON and back.
 
-    Word spaces and FADD's matrices are stored once each, as arrays, and the JSON has their indices.
+    Word spaces, FADD's matrices and kernels' axes are stored as arrays. The JSON has their indices.
     """
 
     def __init__(
         self, permissions: Permissions | None = None, encoders: Mapping[str, str] | None = None
     ) -> None:
         """`encoders` maps a stored encoder's name to the copy of it that a bundle brings."""
-        self._held: dict[str, list[Any]] = {"space": [], "matrices": []}
+        self._held: dict[str, list[Any]] = {"space": [], "matrices": [], "axes": []}
         self._permissions = permissions or Permissions()
         self._encoders = encoders or {}
 
     def serialize(self, value: Any) -> Any:
+        if isinstance(value, np.ndarray) and value.ndim == 2:
+            self._held["axes"].append(value)
+            return {"type": "axes", "index": len(self._held["axes"]) - 1}
         value = value.tolist() if hasattr(value, "tolist") else value
         value = value._settled() if isinstance(value, Encoder) else value
         value = value.unbundled() if isinstance(value, BundledParser) else value
@@ -167,13 +172,14 @@ class Codec:
 
     def held(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """The keys and the arrays of the spaces and the matrices that `serialize` has met."""
-        spaces, matrices = self._held.values()
+        spaces, matrices, axes = self._held.values()
         keys: dict[str, Any] = {
             "spaces": list(map(list, spaces)),
             "matrices": [m.relations for m in matrices],
         }
         keys["respelling"] = [space._respells for space in spaces]
         arrays = {f"space{index}": space._vectors for index, space in enumerate(spaces)}
+        arrays |= {f"axes{index}": each for index, each in enumerate(axes)}
         return keys, arrays | {f"matrices{i}": m._matrices for i, m in enumerate(matrices)}
 
     def hold(self, keys: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
@@ -187,3 +193,7 @@ class Codec:
         for index, relations in enumerate(keys.get("matrices", [])):
             matrices = FullAdditive._of_array(relations, arrays[f"matrices{index}"])
             self._held["matrices"].append(matrices)
+        while (name := f"axes{len(self._held['axes'])}") in arrays:
+            if not 0 < arrays[name].shape[1] <= AXES:
+                raise ValueError("its word matrices have another size")
+            self._held["axes"].append(arrays[name])

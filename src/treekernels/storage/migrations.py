@@ -22,9 +22,10 @@ from treekernels.encoders.settings import EARLIER_SETTINGS
 from treekernels.kernels.ngrams import Tfidf
 from treekernels.kernels.operators import FullAdditive
 from treekernels.learning.validation import FitRecord
+from treekernels.learning.weights import Classifier, WeightedSum, Weights
 from treekernels.models.config import Config, checked_config
 from treekernels.models.fitting import assemble
-from treekernels.models.model import Model
+from treekernels.models.model import Model, ModelSpec
 from treekernels.models.parser import Parser, configured_parser
 from treekernels.models.registry import Part
 from treekernels.models.resolve import resolve
@@ -213,6 +214,16 @@ def _record(info: Info) -> Info:
     return _object("record", **record)
 
 
+def linear(weights: Weights, spec: ModelSpec, parts: Sequence[Part]) -> Weights:
+    """Convert a released linear SVM, which had its vectors' dimensions as its support."""
+    if spec.training.learner != "linear_svm" or not isinstance(weights, Classifier):
+        return weights
+    whole = np.zeros((parts[0].kernel._dim, len(weights.classes)))
+    whole[weights.support] = weights.weights
+    kept = vars(replace(weights, support=weights.support[:0], weights=whole[:0]))
+    return WeightedSum.of(**kept, shares=np.ones(1), linear=whole, centre=np.zeros(len(whole)))
+
+
 def _weight_arrays(learner: str, arrays: Arrays) -> Arrays:
     """Add the weight of a model that is a bare kernel value, which was stored without one."""
     return arrays | ({"weights": np.ones(1)} if learner == "unsupervised" else {})
@@ -290,7 +301,7 @@ def workflow_model(path: Path, permissions: Permissions) -> Model:
     features += [pair_features(p, texts.trees(p.form)) for p in parts if p.output == "features"]
     gold = np.array([row.gold for row in rows])
     learner = spec.training.learner
-    weights = weights_of(_WEIGHTS[learner], _weight_arrays(learner, arrays))
+    weights = linear(weights_of(_WEIGHTS[learner], _weight_arrays(learner, arrays)), spec, parts)
     fit: FitRecord = Codec().deserialize(_record(info))
     seen = Seen(row_digests(texts.strings, task.width))
     return assemble(spec, parts, weights, fit, texts, gold, np.column_stack(features), seen)

@@ -137,7 +137,9 @@ def _model(info: dict[str, Any], arrays: Mapping[str, np.ndarray], codec: Codec)
     if fields["abstention"]:
         fields["abstention"] = replace(fields["abstention"], weights=arrays["familiarity"])
     return Model(
-        weights=weights_of(info["weights"], arrays),
+        weights=migrations.linear(
+            weights_of(info["weights"], arrays), fields["spec"], fields["parts"]
+        ),
         examples=Examples(examples["texts"], examples["labels"], trees, arrays["features"]),
         seen=Seen(**{name: arrays[name] for name in Seen._fields if name in arrays}),
         **fields,
@@ -153,8 +155,8 @@ def _encoders(model: Model) -> list[tuple[Encoder, Forest]]:
 def _compared(model: Model) -> tuple[list[Part], list[Forest]]:
     """The parts that compare with the examples through an encoder, and their trees."""
     trees = model.examples.trees
-    parts = [p for p in model.parts if p.output != "features" and trees.get(p.form)]
-    parts = list(filter(encoders_of, parts))
+    parts = model.spec.training.compared(model.parts)
+    parts = [part for part in parts if trees.get(part.form) and encoders_of(part)]
     return parts, [trees[part.form] for part in parts]
 
 

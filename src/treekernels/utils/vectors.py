@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -43,3 +43,26 @@ def first_of_each(labels: Iterable[object], count: int) -> np.ndarray:
     """Mark the first `count` rows of each label in a boolean mask."""
     counters: dict[object, Iterator[int]] = defaultdict(itertools.count)
     return np.array([next(counters[label]) < count for label in labels], bool)
+
+
+def gram_of(vectors: Any, others: Any = None) -> np.ndarray:
+    """The dot products of dense or sparse rows with each other, or with `others`."""
+    products = vectors @ (vectors if others is None else others).T
+    return products if isinstance(products, np.ndarray) else products.toarray()
+
+
+def joined_rows(bands: Sequence[Any]) -> Any:
+    """Stack dense or sparse blocks of rows."""
+    from scipy.sparse import issparse, vstack
+
+    return bands[0] if len(bands) == 1 else (vstack if issparse(bands[0]) else np.vstack)(bands)
+
+
+def side_by_side(vectors: Iterable[Any], weights: np.ndarray) -> np.ndarray:
+    """Multiply by the weights as if the dense or sparse vectors were joined, end to end."""
+    total, start = 0, 0
+    for each in vectors:
+        total, start = total + each @ weights[start:][: each.shape[1]], start + each.shape[1]
+    if start != len(weights):
+        raise ValueError("the weights do not fit the vectors")
+    return np.asarray(total)

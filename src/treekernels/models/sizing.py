@@ -1,0 +1,61 @@
+"""Choosing a model's form by the work that its training texts make: exact, or linear."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from treekernels.models.learners import Training
+from treekernels.models.model import ModelSpec
+from treekernels.models.registry import Part
+from treekernels.models.values import encoders_of
+from treekernels.trees.forms import UNPARSED
+from treekernels.trees.tokens import tokens_of
+
+MOST_EXACT_ROWS = 15_000  # whose Gram matrix takes 0.9 GB
+LONGEST_EXACT = 1_000  # tokens in a text
+LANDMARKS, LANDMARK_TOKENS = 2_000, 60_000  # the most of each
+SAMPLE_TOKENS, LEAST_SAMPLE = 20_000, 200  # on which the kernels are tried, and its fewest rows
+COUNTED_TOKENS = 2_000_000  # in which a kernel without an encoder finds its terms
+COSTLY_TOKENS = 500_000  # from which on the encoder must earn its time
+
+
+def token_counts(training: Training, texts: Sequence[str]) -> list[int]:
+    """Each text's length, if that matters to the form."""
+    return [len(tokens_of(text)) for text in texts] if training.exact_tokens else []
+
+
+def is_large(training: Training, rows: int, lengths: Sequence[int]) -> bool:
+    """Whether `landmarks="auto"` stands for the linear form."""
+    is_long = sum(lengths) > (training.exact_tokens or 0) or max(lengths, default=0) > LONGEST_EXACT
+    return rows > MOST_EXACT_ROWS or is_long
+
+
+def sized(spec: ModelSpec, texts: Sequence[str]) -> ModelSpec:
+    """Settle a built spec's landmarks. In the linear form, keep `auto`'s samples within bounds."""
+    if (training := spec.training).landmarks is None:
+        return spec
+    rows, lengths = len(texts) // training.task.width, token_counts(training, texts)
+    if training.landmarks == "auto" and not is_large(training, rows, lengths):
+        return spec._replace(training=training._replace(landmarks=None))
+    per_row = max(sum(lengths) / rows, 1)
+
+    def rows_with(tokens: int, least: int = 1, most: int = rows) -> int:
+        return min(max(round(tokens / per_row), least), most)
+
+    if training.landmarks == "auto":
+        training = training._replace(landmarks=rows_with(LANDMARK_TOKENS, LEAST_SAMPLE, LANDMARKS))
+    if not lengths:
+        return spec._replace(training=training)
+
+    def fitted_to(part: Part) -> int:
+        is_quick = part.form in UNPARSED and not encoders_of(part)
+        return rows_with(COUNTED_TOKENS if is_quick else SAMPLE_TOKENS)
+
+    grid, parts = dict(training.grid), spec.parts
+    grid["rows"] = rows_with(SAMPLE_TOKENS, LEAST_SAMPLE, min(grid["rows"], rows))
+    if grid["rows"] * per_row > 2 * SAMPLE_TOKENS or max(lengths) > LONGEST_EXACT:
+        # Too few such texts could be compared for a candidate to show anything.
+        parts, grid["candidates"] = [p for p in parts if p.name in grid["shares"]], {}
+    if sum(lengths) > COSTLY_TOKENS:
+        grid["costly"] = [part.name for part in parts if encoders_of(part)]
+    parts = [replace(part, sample=fitted_to(part)) for part in parts]
+    return spec._replace(kernels=parts, training=training._replace(grid=grid))
