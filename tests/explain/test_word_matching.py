@@ -6,7 +6,7 @@ import reference
 
 from treekernels import PTK, SPTK, SSTK, Tree, WordSpace
 from treekernels.encoders.encoder import SentenceEncoder
-from treekernels.explain.matches import matched_words, node_shares, word_pair_values, word_places
+from treekernels.explain.matches import matched_words, node_shares, word_pairs, word_places
 from treekernels.kernels.algebra import by_node
 from treekernels.kernels.ngrams import Tfidf
 from treekernels.kernels.pooled import Pooled
@@ -54,7 +54,7 @@ def test_words_are_as_a_reader_sees_them():
 @pytest.mark.parametrize("form", [*FORMS, LEMMAS])
 def test_a_lemma_finds_its_word_with_or_without_positions(form, brackets):
     tree = tree_of(PARSE, form, collapsed=True)
-    shares = node_shares(tree := Tree.parse(str(tree)) if brackets else tree, TEXT)
+    shares = node_shares(tree := Tree.parse(str(tree)) if brackets else tree, TEXT).toarray()
     found = {
         node.label.split("::")[0]: words(TEXT)[shares[:, at].argmax()]
         for at, node in enumerate(tree.nodes())
@@ -67,7 +67,7 @@ def test_a_lemma_finds_its_word_with_or_without_positions(form, brackets):
 def test_a_stored_relation_finds_the_words_outside_its_entities():
     tree = Tree.parse("(TEXT##text(WORD##now::l)(LEX##dog::1)(LEX##sees::b)(LEX##cat::2))")
     shares = node_shares(tree, "Now <e1>dog</e1> sees <e2>cat</e2>")
-    assert shares[:, 1:].tolist() == np.eye(4).tolist()
+    assert shares.toarray()[:, 1:].tolist() == np.eye(4).tolist()
 
 
 def test_a_pair_of_words_gets_the_delta_of_the_definition():
@@ -85,7 +85,7 @@ def test_a_pair_of_words_gets_the_delta_of_the_definition():
         [of_node(m, n) - sum(of_node(m, child) for child in n.children) for n in b.nodes()]
         for m in a.nodes()
     ]
-    found = word_pair_values("x y z w", "y z x w", [(PTK(**options, normalize=False), a, b)])
+    found, _, _ = word_pairs("x y z w", "y z x w", [(PTK(**options, normalize=False), a, b)])
     np.testing.assert_allclose(found, delta, atol=1e-12)
 
 
@@ -98,7 +98,7 @@ def test_the_pairs_add_up_to_the_kernels():
     x, y = (tree_of(each, WORDS, collapsed=True) for each in (TEXT, text))
     compared = [(0.5 * PTK() + SSTK() * PTK(), a, b), (2 * Tfidf(characters=3), x, y)]
     expected = sum(kernel([first], [second]).item() for kernel, first, second in compared)
-    assert word_pair_values(TEXT, text, compared).sum() == pytest.approx(expected)
+    assert word_pairs(TEXT, text, compared).values.sum() == pytest.approx(expected)
 
 
 def test_similar_words_match_one_to_one():

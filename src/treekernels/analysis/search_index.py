@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from itertools import compress
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -218,8 +219,8 @@ class Index:
         if fragment.kind == FOREST:
             fragment = replace(fragment, children=fragment.children[:MOST_SENTENCES])
         match = largest_match(fragment, tree := self._tree(form, at))
-        shares = node_shares(tree, hit.text)[:, list(match)]
-        spans = [span for span, own in zip(word_places(hit.text), shares, strict=True) if own.any()]
+        shares = node_shares(tree, hit.text)[:, list(match)].sum(axis=1)
+        spans = list(compress(word_places(hit.text), shares))
         return hit._replace(spans=spans, structure=as_brackets(tree, match, words))
 
     def _scores(self, at: int, tree: Tree) -> np.ndarray:

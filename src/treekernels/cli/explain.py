@@ -35,7 +35,7 @@ from treekernels.utils.text import printable
 )
 @click.option("--label", help="The class to explain.  [default: the predicted one]")
 @click.option("--against", help="The class to compare it with.  [default: the best of the others]")
-@click.option("--top", default=SHOWN_WORDS, type=options.COUNT, help="Words to list.")
+@click.option("--top", default=SHOWN_WORDS, type=options.COUNT, help="Words and passages to list.")
 @click.option("--html", type=Path, metavar="FILE", help="Also write a page.")
 @options.layout_options(labelled=False)
 def explain(
@@ -78,7 +78,7 @@ def explain(
                 place = place.replace(str(data), data.name) if data else place
                 sections.append(why._section(top, with_tree=not data, place=place))
         if page:
-            title = f"Why: {data.name if data else ' | '.join(texts)}"
+            title = f"Why: {data.name if data else ' | '.join(texts):.200}"
             page.write(whole_page(title, *sections).encode())
 
 

@@ -24,7 +24,7 @@ from treekernels.cli.output import check_is_no_file, guard, has_labels, result_t
 from treekernels.data.cells import checked_text, checked_tree
 from treekernels.data.formats import STANDARD_INPUT
 from treekernels.data.table import Layout
-from treekernels.explain.explanation import has_colour, highlighted
+from treekernels.explain.explanation import excerpt, has_colour, highlighted
 from treekernels.models.parser import Parser
 from treekernels.models.registry import Part
 from treekernels.models.texts import Texts
@@ -188,7 +188,7 @@ def _listing(hits: Sequence[Hit], unit: str) -> Iterator[str]:
     colour, width = has_colour(sys.stdout), max((len(str(hit.row)) for hit in hits), default=0)
     for hit in hits:
         start = printable(f"{hit.score:.3f}  {unit} {hit.row:<{width}}  ")
-        yield f"{start}{highlighted(hit.text, hit.spans, colour)}\n"
+        yield f"{start}{highlighted(*excerpt(hit.text, hit.spans), colour)}\n"
         for note in filter(None, [hit.structure, _matched_words(hit)]):
             yield f"{' ' * len(start)}{printable(note)}\n"
 

@@ -40,9 +40,8 @@ from treekernels.models.model import Model, as_damage
 from treekernels.models.targets import Classes
 from treekernels.models.texts import Texts
 from treekernels.models.values import encode_for
-from treekernels.trees.forest import Forest
+from treekernels.trees.forest import FLAT, Forest
 from treekernels.trees.forms import TOKENS
-from treekernels.trees.phrases import FLAT
 from treekernels.trees.relations import PATH, path_words
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
@@ -54,6 +53,7 @@ log = logging.getLogger(__name__)
 
 AVERAGED = 128  # training examples, whose mean stands for the average text
 LEAST_GAIN = 0.2  # a match that is less telling than this share of the best is left out
+MOST_CELLS = 2**28  # a text's nodes times the examples, which takes 2 GB
 
 
 class Split(NamedTuple):
@@ -67,7 +67,8 @@ class Split(NamedTuple):
     usual: np.ndarray
     resemblance: np.ndarray  # to the training texts as a whole
     usual_resemblance: float
-    similarities: np.ndarray = np.empty(0)  # to each example, if the kernel compares with those
+    words: Any  # the `node_shares`
+    similarities: np.ndarray = np.empty(0)  # of the whole row to each example, if there are any
     average: np.ndarray = np.empty(0)
 
     def beyond_baseline(self, signs: np.ndarray) -> np.ndarray:
@@ -110,16 +111,17 @@ class Explainer:
         self.check_labels(label, against)
         model, text = self.model, " | ".join(row.strings)
         forests = model.forests(row)
+        self._check_size(forests)
         if model.abstention and (reason := model.reasons(model.judge(row))[0]):
             log.warning("The model withholds its answer on %.60r, which is %s", text, reason)
         with as_damage(model.source):
             encode_for(model.parts, forests)
-            splits = self._splits(forests)
+            splits, by_word = self._splits(text, forests)
             decisions = sum((own.decisions.sum(axis=0) for own in splits), self._intercepts)
             column = int(decisions.argmax()) if label is None else self._classes.index(label)
             rival = self._rival(decisions, column, against)
             label = self._classes[column] if self._classes else None
-            contrast = self._contrast(text, forests, splits, column, rival)
+            contrast = self._contrast(text, forests, splits, by_word, column, rival)
             if self._pair:
                 return Explanation(text, label, contrast, alignment=_alignment(model, forests))
             if model.has_path:
@@ -127,6 +129,17 @@ class Explainer:
                 return Explanation(text, label, contrast, path, _steps(path, text, contrast.words))
             tree = min((trees[0] for trees in forests), key=lambda tree: tree.kind == FLAT)
             return Explanation(text, label, contrast, tree)
+
+    def _check_size(self, forests: list[Forest]) -> None:
+        model, examples = self.model, len(self._weights)
+        both = zip(model.parts, forests, strict=True)
+        compared = {part.name for part in model.spec.training.compared(model.parts)}
+        nodes = max((len(trees.label) for part, trees in both if part.name in compared), default=0)
+        if not self._pair and nodes * examples > MOST_CELLS:
+            raise InputError(
+                f"the text is too long to explain against {examples:,} training examples; give "
+                f"at most {MOST_CELLS / examples / nodes:.0%} of it, or train with fewer --landmarks"
+            )
 
     def _rival(self, decisions: np.ndarray, column: int, against: Any) -> int | None:
         """Choose the column to compare with: that of `against`, or else the best other class."""
@@ -138,22 +151,29 @@ class Explainer:
             return None
         return next((at for at in np.argsort(-decisions, kind="stable") if at != column), None)
 
-    def _splits(self, forests: list[Forest]) -> list[Split]:
-        """Split each kernel's part in the decision values among the row's nodes."""
+    def _splits(self, text: str, forests: list[Forest]) -> tuple[list[Split], np.ndarray]:
+        """Split each kernel's part in the decision values among the row's nodes.
+
+        Also returns how much each word gives to the similarity with each example.
+        """
         model, splits, start = self.model, [], 0
+        places = [] if self._pair else word_places(text)
+        by_word = np.zeros((len(places), len(self._weights) * self._has_examples))
         for part, share, trees in zip(model.parts, self._kernel_weights, forests, strict=True):
+            words = node_shares(trees[0], text) if places else None
             if compare := model.comparisons.get(part.name):
                 values = share * (compare(trees) if self._pair else by_node(compare, trees[0]))
                 average = share * self._averages[part.name]
-                each = values @ self._weights, average @ self._weights
-                splits.append(Split(*each, values.sum(axis=1), average.sum(), values, average))
+                each = values @ self._weights, average @ self._weights, values.sum(axis=1)
+                splits.append(Split(*each, average.sum(), words, values.sum(axis=0), average))
+                by_word += words @ values[:-1] if by_word.size else 0
                 continue
             fitted: Any = model.weights
             own = slice(start, start := start + part.kernel.vectors(trees).shape[1])
             columns = np.column_stack([fitted.linear[own], fitted.centre[own]]).astype(float)
             dots, usual = part.kernel._dots_by_node(trees[0], columns), columns[:, -1] @ columns
-            splits.append(Split(dots[:, :-1], usual[:-1], dots[:, -1], usual[-1]))
-        return splits
+            splits.append(Split(dots[:, :-1], usual[:-1], dots[:, -1], usual[-1], words))
+        return splits, by_word
 
     @shared_property
     def _averages(self) -> dict[str, np.ndarray]:
@@ -173,6 +193,7 @@ class Explainer:
         text: str,
         forests: list[Forest],
         splits: list[Split],
+        by_word: np.ndarray,
         column: int,
         rival: int | None,
     ) -> Contrast:
@@ -186,13 +207,10 @@ class Explainer:
 
         places = [] if self._pair else word_places(text)
         of_words = np.zeros(len(places))
-        by_word = np.zeros((len(places), len(self._weights) * self._has_examples))
         unsplit = sum(part[-1] for part in parts)
-        for [tree, *_], split, part in zip(forests, splits, parts, strict=True) if places else ():
-            shares = node_shares(tree, text)
-            of_words += shares @ part[:-1]
-            by_word += shares @ split.similarities[:-1] if self._has_examples else 0
-            unsplit += part[:-1] @ ~shares.any(axis=0)
+        for split, part in zip(splits, parts, strict=True) if places else ():
+            of_words += split.words @ part[:-1]
+            unsplit += part[:-1] @ (split.words.sum(axis=0) == 0)
         kernels = zip(self.model.parts, parts, strict=True)
         names: dict[Any, Any] = dict(enumerate(self._classes))
         sides = [names.get(column), names.get(rival)]
@@ -225,7 +243,7 @@ class Explainer:
         examples, width = self.model.examples, self.model.task.width
         rows = (examples.texts[at : at + width] for at in range(0, len(examples.texts), width))
         texts, labels = [" | ".join(row) for row in rows], examples.labels
-        similarities = np.sum([own.similarities.sum(axis=0) for own in splits], axis=0)
+        similarities = np.sum([own.similarities for own in splits], axis=0)
         average = np.sum([own.average for own in splits], axis=0)
         # A text with new words is less like all examples, which says nothing about any one.
         level = similarities.sum() / (average.sum() or np.inf)
@@ -258,7 +276,7 @@ class Explainer:
             (share * part.kernel, trees[0], model.examples.trees[part.form][example])
             for share, part, trees in zip(self._kernel_weights, model.parts, forests, strict=True)
         ]
-        matches = matched_words(text, model.examples.texts[example], compared)
+        matches = matched_words(text, model.examples.texts[example], compared, by_word[:, example])
         # As in TF-IDF: what a word gives here, times the log of how unusual it is to give so much.
         here, usual = np.maximum([by_word[:, example], abs(by_word).mean(axis=1)], 1e-12)
         gains = dict(zip(word_places(text), here * np.log(here / usual), strict=True))

@@ -10,7 +10,7 @@ from typing import IO, Any, NamedTuple, TypeVar
 
 import click
 
-from treekernels.explain.matches import WordMatch, values_of_word_nodes
+from treekernels.explain.matches import WordMatch, is_long, passages, values_of_word_nodes
 from treekernels.report.figures import label_name, matched_name
 from treekernels.report.page import notebook_cell, render, whole_page
 from treekernels.trees.draw import AGAINST, FOR, draw
@@ -34,6 +34,12 @@ class WordPart(NamedTuple):
     contribution: float
     word: str
     span: Span  # in the text
+
+
+class Passage(NamedTuple):
+    contribution: float
+    text: str
+    span: Span
 
 
 class KernelPart(NamedTuple):
@@ -114,6 +120,9 @@ class Explanation:
     alignment : list
         For a pair, a (similarity, first, second) for the words that the model aligned, in the
         first text's order, and for those that it could not align.
+    passages : list
+        A (contribution, text, span) for each sentence, in the text's order: the sum of its words.
+        A text of more than 120 words is shown as the passages that count most.
 
     Examples
     --------
@@ -131,17 +140,30 @@ class Explanation:
     path: list[PathStep] = field(repr=False, default_factory=list)
     alignment: list[AlignedWords] = field(repr=False, default_factory=list)
 
+    @cached_property
+    def passages(self) -> list[Passage]:
+        values = [word.contribution for word in self.contrast.words]
+        return [
+            Passage(sum(values[own.start : own.stop]), self.text[slice(*span)], span)
+            for span, own in (passages(self.text) if values else ())
+        ]
+
     def to_text(self, top: int = SHOWN_WORDS, *, colour: bool = False) -> str:
         """Format the explanation for a terminal.
 
         Parameters
         ----------
         top : int, default=8
-            How many words to list. One more row has the sum of the others.
+            How many words to list, and passages of a long text. One more row sums the others.
         colour : bool, default=False
             Shade the words with a terminal's colours, in place of signs such as `[++]`.
         """
-        lines = [printable(self._title), "", "  " + shaded(self.text, self._shades, colour)]
+        lines = [printable(self._title), ""]
+        if shown := self._shown_passages(top, self._shades):
+            lines.append(printable(self._heading("Passages")))
+            lines += _padded([(figure, shaded(*piece, colour)) for figure, *piece in shown])
+        else:
+            lines.append("  " + shaded(self.text, self._shades, colour))
         for title, rows in self._tables(top).items():
             lines += ["", printable(title), *map(printable, _padded(rows))]
         if examples := self._examples(top):
@@ -159,7 +181,7 @@ class Explanation:
         Parameters
         ----------
         top : int, default=8
-            How many words to list.
+            How many words to list, and passages of a long text.
         """
         return whole_page(f"Why {self._subject}", self._section(top, with_tree=True))
 
@@ -172,6 +194,7 @@ class Explanation:
     def _section(self, top: int = SHOWN_WORDS, *, with_tree: bool = False, place: str = "") -> str:
         """Render the HTML that a page holds for this explanation."""
         figures = {word.span: self._figure(word.contribution) for word in self.contrast.words}
+        is_drawn = with_tree and (self.path or not self._is_long)
         words = {
             span: {
                 "side": "for" if shade > 0 else "against",
@@ -184,6 +207,7 @@ class Explanation:
             "explanation.html",
             place=place,
             title=self._title,
+            passages=[(figure, pieces(*own)) for figure, *own in self._shown_passages(top, words)],
             words=pieces(self.text, words),
             sides=self._sides if words else None,
             colours=(FOR, AGAINST),
@@ -191,7 +215,7 @@ class Explanation:
                 (e, pieces(e.text, dict.fromkeys(e.spans, True))) for e in self._examples(top)
             ],
             tables=self._tables(top),
-            tree=self._drawing(self.tree) if with_tree and self.tree is not None else "",
+            tree=self._drawing(self.tree) if is_drawn and self.tree is not None else "",
         )
 
     @property
@@ -211,7 +235,23 @@ class Explanation:
         against = self.contrast.against
         return str(self.label), f"no {self.label}" if against is None else str(against)
 
+    def _heading(self, parts: str) -> str:
+        return "{}: + for {}, - for {}".format(parts, *self._sides)
+
     @property
+    def _is_long(self) -> bool:
+        return bool(self.contrast.words) and is_long(self.text)
+
+    def _shown_passages(
+        self, top: int, marks: Mapping[Span, T]
+    ) -> list[tuple[str, str, dict[Span, T]]]:
+        """The passages of a long text that count most: each one's figure, text and words' marks."""
+        best = largest_first(self.passages) if self._is_long else []
+        rows = [(value, text, _inside(span, marks)) for value, text, span in best[:top]]
+        rows += [(*rest, {}) for rest in _the_rest([value for value, *_ in best[top:]])]
+        return [(self._figure(value), text, own) for value, text, own in rows]
+
+    @cached_property
     def _shades(self) -> dict[Span, float]:
         """The visible words' contributions, scaled to between -1 and 1."""
         largest = max((abs(word.contribution) for word in self.contrast.words), default=0)
@@ -223,8 +263,8 @@ class Explanation:
 
     @cached_property
     def _decimals(self) -> int:
-        """Three decimals for a label; for a score, in any unit, three digits of its top part."""
-        if self.label is not None:
+        """Three decimals for a label; three digits of the top part for a score or a long text."""
+        if self.label is not None and not self._is_long:
             return 3
         parts = (abs(part.contribution) for part in self.contrast.words or self.contrast.kernels)
         largest = max(*parts, 1e-4 * abs(self.contrast.margin)) or 1
@@ -234,10 +274,9 @@ class Explanation:
         """Any path or alignment, and then the words or the kernels that add up to the margin."""
         contrast = self.contrast
         if self._shades:
-            title = "Words: + for {}, - for {}".format(*self._sides)
-            parts = [(value, word) for value, word, _ in largest_first(contrast.words)]
-            if rest := [value for value, _ in parts[top:]]:
-                parts[top:] = [(sum(rest), f"({len(rest):,} other{'s' * (len(rest) > 1)})")]
+            words = _summed(contrast.words) if self._is_long else contrast.words
+            title, parts = self._heading("Words"), [word[:2] for word in largest_first(words)]
+            parts[top:] = _the_rest([value for value, _ in parts[top:]])
             if abs(contrast.unsplit) > 1e-9 * abs(contrast.margin):  # more than rounding
                 parts.append((contrast.unsplit, "(the text as a whole)"))
         else:
@@ -267,8 +306,7 @@ class Explanation:
         return _ShownExample(
             self._figure(example.contribution),
             label_name(example.label),
-            example.text,
-            [match.second for match in matches],
+            *excerpt(example.text, [match.second for match in matches]),
             f"matched: {', '.join(dict.fromkeys(pairs))}" if pairs else "",
         )
 
@@ -284,6 +322,37 @@ class Explanation:
 def largest_first(parts: Sequence[Any]) -> list[Any]:
     """Sort parts by the size of their contributions, for or against."""
     return sorted(parts, key=lambda part: -abs(part.contribution))
+
+
+def _summed(words: Iterable[WordPart]) -> list[WordPart]:
+    """Add up each word's occurrences, in any case, at the first."""
+    sums: dict[str, WordPart] = {}
+    for value, word, span in words:
+        before = sums.get(word.lower(), WordPart(0, word, span))
+        sums[word.lower()] = before._replace(contribution=before.contribution + value)
+    return list(sums.values())
+
+
+def _the_rest(values: Sequence[float]) -> list[tuple[float, str]]:
+    """The row that sums the parts that are not listed, if there are any."""
+    return [(sum(values), f"({len(values):,} other{'s' * (len(values) > 1)})")] if values else []
+
+
+def _inside(span: Span, marks: Mapping[Span, T]) -> dict[Span, T]:
+    """Keep the marks within a span of their text, and count their places from its start."""
+    start, end = span
+    return {(a - start, b - start): mark for (a, b), mark in marks.items() if start <= a < b <= end}
+
+
+def excerpt(text: str, spans: Sequence[Span]) -> tuple[str, list[Span]]:
+    """Cut a long text down to the passage with the first of some spans, and move those with it."""
+    if not is_long(text):
+        return text, list(spans)
+    first, own = min(spans, default=(0, 0))[0], [span for span, _ in passages(text)]
+    start, end = span = next((span for span in own if first < span[1]), own[0])
+    before, after = "… " * (span != own[0]), " …" * (span != own[-1])
+    moved = _inside((start - len(before), end), dict.fromkeys(spans))
+    return before + text[start:end] + after, list(moved)
 
 
 def _padded(rows: Sequence[Sequence[str]], strip: bool = True) -> list[str]:
