@@ -168,3 +168,9 @@ def test_a_hold_out_is_its_share_and_shares_no_text():
     split = datasets.held_out(Dataset(rows, []), 0.2, 0)
     first, second = ({row.texts[0] for row in own} for own in (split.train, split.test))
     assert len(split.test) == 40 and first.isdisjoint(second)
+
+
+def test_long_texts_of_the_same_words_are_no_duplicates_but_a_cut_copy_is():
+    a, b, c = np.random.default_rng(0).choice(words(5000), (3, 20_000))
+    texts = [" ".join(own) for own in (a, b, c, a[500:])]
+    assert Fingerprints.of(texts).originals().tolist() == [0, 1, 2, 0]

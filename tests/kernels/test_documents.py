@@ -116,6 +116,14 @@ def test_the_word_kernel_on_a_wide_tree_is_the_sum_over_words(sizes, tiny_encode
     np.testing.assert_allclose(found, expected, rtol=1e-5)
 
 
+def test_distributed_trees_refuse_what_they_would_have_to_hold_at_once(tiny_encoder):
+    tree = tree_of("a " * 10_000, TOKENS, True)
+    with pytest.raises(InputError, match="at most 10,000 nodes.*exact kernel"):
+        Distributed(SPTK(Encoder(tiny_encoder)), 64).vectors([tree])
+    with pytest.raises(InputError, match="at most 10,000 nodes.*take a part"):
+        Distributed(PTK(), 64)._vector_by_node(tree)
+
+
 def test_a_wide_flat_tree_is_taken_in_stretches(monkeypatch):
     monkeypatch.setattr(forest, "WIDEST", 3)
     kernel = PTK(normalize=False)

@@ -13,6 +13,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 
@@ -27,6 +28,8 @@ SLACK = 8  # so many fewer will do for the first texts of two sets that join
 RARE = 3  # an n-gram in no more texts than this has the top weight, as if it were in none
 BAND = 100_000  # characters that are hashed at a time
 FEWEST_WORDS = 3  # that must be left of a text without its identifiers
+# Beyond so many characters, only so many words count: any two long texts share most n-grams.
+LONG, SAMPLED = 10_000, 1_500
 
 # A link, an address, a mention, or a number, date or code with three digits or more.
 _IDENTIFIER = re.compile(r"(?<![!-~])(?=[!-~]*(?:@|://)|(?:[!-/:-~]*[0-9]){3})[!-~]+")
@@ -99,10 +102,17 @@ def _plain(text: str) -> str:
 
     Identifiers go, since each copy of a ticket or a post has its own, which would weigh most.
     """
-    text = unicodedata.normalize("NFKC", untagged(text)).casefold()
+    is_long, text = len(text) > LONG, unicodedata.normalize("NFKC", untagged(text)).casefold()
     if len(words := split_words(_IDENTIFIER.sub(" ", text))) < FEWEST_WORDS:
         words = split_words(text)
-    return f" {' '.join(words) or text} ".ljust(CHARACTERS)
+    return f" {' '.join(_sample(words) if is_long else words) or text} ".ljust(CHARACTERS)
+
+
+def _sample(words: list[str]) -> list[str]:
+    """Draw words by a hash of each with those before it, so that a copy gives the same ones."""
+    keys = [crc32(" ".join(words[max(at - 3, 0) : at + 1]).encode()) for at in range(len(words))]
+    _, first = np.unique(keys, return_index=True)
+    return [words[at] for at in np.sort(first[:SAMPLED])]
 
 
 def _ngrams(texts: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:

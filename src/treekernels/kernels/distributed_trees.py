@@ -23,7 +23,7 @@ if TYPE_CHECKING:  # numba is imported at the first call
     from treekernels.kernels.engine.fragments import SubtreeDag
 
 BATCH_CELLS = 2**22  # nodes times dimensions: more would share more subtrees, but leave the cache
-MOST_IN_CONTEXT = 10_000  # nodes of a text whose every label depends on all its words
+MOST_AT_ONCE = 10_000  # nodes of one text that each have a vector at the same time
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,9 @@ class Distributed(VectorKernel):
         rows = forest = self.kernel._forest(trees).apart()[0]
         if not self._sources(Encoder):  # then sentences need nothing of each other
             rows = forest.by_tree()
-        elif forest.sizes.max() > MOST_IN_CONTEXT:
+        elif forest.sizes.max() > MOST_AT_ONCE:
             raise InputError(
-                f"with an encoder, a distributed tree has at most {MOST_IN_CONTEXT:,} nodes; for "
+                f"with an encoder, a distributed tree has at most {MOST_AT_ONCE:,} nodes; for "
                 "such long texts, give it a word space, or take the exact kernel"
             )
         runs = cut(rows.sizes.tolist(), lambda size: size * self.dim, BATCH_CELLS)
@@ -75,6 +75,11 @@ class Distributed(VectorKernel):
         return sums * (2 / self.dim) ** 0.5
 
     def _node_vectors(self, tree: Tree) -> np.ndarray:
+        if tree.size > MOST_AT_ONCE:
+            raise InputError(
+                f"a distributed tree is split among at most {MOST_AT_ONCE:,} nodes, but this text "
+                f"has {tree.size:,}; take a part of it, or the exact kernel"
+            )
         forest, origin = self.kernel._forest([tree]).apart()
         (dag, sums), vectors = self._fragments(forest), np.zeros((tree.size, self.dim), np.float32)
         np.add.at(vectors, origin, sums[dag.at_node])

@@ -150,7 +150,7 @@ class WeightedWords(NamedTuple):
     keys: np.ndarray  # hashes; words with equal ones match fully, even without vectors
     vectors: np.ndarray
     weights: np.ndarray
-    heads: np.ndarray  # the index of each word's head; the root is its own
+    heads: np.ndarray  # the index of each word's head; a root is its own
     nodes: list[int]  # indices in `tree.nodes()`
 
 
@@ -174,11 +174,13 @@ class IdfWeighted(DocumentFrequencies):
             if isinstance(space, Encoder):
                 positions = [position or 0 for _, _, position, _ in tree._flat()]
                 vectors = tokens[index][[positions[link.node] for link in links]]
-                keys = [f"{tree.context} {link.node}" for link in links]
+                text = hash(tree.context)
+                keys = [f"{text} {link.node}" for link in links]
             else:
                 vectors = np.array([space.get(x.key, np.zeros(space.dim)) for x in links], "f4")
             weights = np.log((self.documents + 2) / (seen + 1))
-            heads, places = np.array([x.head or 0 for x in links]), [x.node for x in links]
+            heads = np.array([at if x.head is None else x.head for at, x in enumerate(links)])
+            places = [link.node for link in links]
             words.append(
                 WeightedWords(np.array(list(map(hash, keys))), vectors, weights, heads, places)
             )

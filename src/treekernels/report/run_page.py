@@ -18,6 +18,7 @@ from treekernels.report.page import data_url, render, whole_page
 from treekernels.report.tables import readable, readable_agreement, readable_errors
 from treekernels.trees.draw import draw
 from treekernels.trees.forms import Source, tree_of
+from treekernels.trees.splitting import split_text
 from treekernels.trees.tokens import untagged
 
 EXAMPLE_WORDS = 6  # enough to show nesting, and still narrow enough for a page
@@ -62,8 +63,9 @@ def _example(task: TaskResults, parses: Iterable[Source], collapsed: bool) -> di
         key=lambda example: abs(len(example[0].split()) - EXAMPLE_WORDS),
     )
     form = next(iter(source)) if isinstance(source, dict) else "clct"
-    tree = draw(tree_of(source, form, collapsed))
-    return {"text": untagged(text), "tree": tree, "given": isinstance(source, dict)}
+    first, *others = tree_of(source, form, collapsed).sentences()
+    text = split_text(text)[0] if others else untagged(text)
+    return {"text": text, "tree": draw(first), "given": isinstance(source, dict)}
 
 
 def _section(task: TaskResults) -> dict[str, Any]:
