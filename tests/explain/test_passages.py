@@ -1,7 +1,7 @@
 """An explanation of a long text shows the passages that count."""
 
 import pytest
-from explanations import assert_explains
+from explanations import assert_adds_up
 from made_up import sentences
 
 from treekernels import InputError, SearchIndex, TextClassifier, Tree, TreeMaker
@@ -27,7 +27,8 @@ def test_the_telling_sentence_comes_first(name, landmarks, small_parser, tiny_en
     config = {"encoder": {"model": str(tiny_encoder)}}
     model = TextClassifier(name, parser=small_parser, config=config, landmarks=landmarks)
     model.fit(TEXTS, LABELS)
-    why = assert_explains(model, NEW)
+    why, [(bad, good)] = model.explain(NEW), model._decisions([NEW])
+    assert_adds_up(why, abs(bad - good))
     assert [passage.text for passage in why.passages] == [*FILLER[2:11], BAD, *FILLER[11:22]]
     assert all(NEW[slice(*passage.span)] == passage.text for passage in why.passages)
     assert sum(passage.contribution for passage in why.passages) == pytest.approx(

@@ -138,7 +138,7 @@ class Explainer:
         if not self._pair and nodes * examples > MOST_CELLS:
             raise InputError(
                 f"the text is too long to explain against {examples:,} training examples; give "
-                f"at most {MOST_CELLS / examples / nodes:.0%} of it, or train with fewer --landmarks"
+                f"at most {MOST_CELLS / examples / nodes:.0%} of it, or train with --landmarks 200"
             )
 
     def _rival(self, decisions: np.ndarray, column: int, against: Any) -> int | None:

@@ -161,7 +161,7 @@ class Explanation:
         lines = [printable(self._title), ""]
         if shown := self._shown_passages(top, self._shades):
             lines.append(printable(self._heading("Passages")))
-            lines += _padded([(figure, shaded(*piece, colour)) for figure, *piece in shown])
+            lines += _padded([(figure, shaded(text, own, colour)) for figure, text, own in shown])
         else:
             lines.append("  " + shaded(self.text, self._shades, colour))
         for title, rows in self._tables(top).items():
@@ -203,11 +203,12 @@ class Explanation:
             }
             for span, shade in self._shades.items()
         }
+        shown = self._shown_passages(top, words)
         return render(
             "explanation.html",
             place=place,
             title=self._title,
-            passages=[(figure, pieces(*own)) for figure, *own in self._shown_passages(top, words)],
+            passages=[(figure, pieces(text, own)) for figure, text, own in shown],
             words=pieces(self.text, words),
             sides=self._sides if words else None,
             colours=(FOR, AGAINST),
