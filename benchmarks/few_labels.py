@@ -2,7 +2,7 @@
 
     python benchmarks/few_labels.py FOLDER
     python benchmarks/few_labels.py FOLDER --develop 600 --models auto:no-trees auto:ENCODER
-    python benchmarks/few_labels.py FOLDER --models auto setfit --sizes 8 --draws 2
+    python benchmarks/few_labels.py FOLDER --models auto setfit --sizes 8 --draws 3
 
 `setfit` needs `pip install setfit`. A fit's seconds are CPU time with nothing encoded or parsed
 beforehand only in a new process, so take them from a run with one task, size and draw.
@@ -16,9 +16,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import LinearSVC
 
 from treekernels import TextClassifier
 from treekernels.data import datasets
@@ -36,6 +38,7 @@ from treekernels.trees.forms import TOKENS, tree_of
 CONFIG = read_config(Path(__file__).parents[1] / "config/few-labels.yaml")
 TASKS = {name: task for name, task in CONFIG["tasks"].items() if task}
 BINS = 10
+TFIDF_SVM = "tfidf_svm"
 
 
 class SetFit:
@@ -58,6 +61,18 @@ class SetFit:
     def predict_proba(self, texts: list[str]) -> np.ndarray:
         return np.asarray(self._model.predict_proba(texts))
 
+    def predict(self, texts: list[str]) -> np.ndarray:
+        return self.classes_[self.predict_proba(texts).argmax(axis=1)]
+
+
+def tfidf_svm() -> Pipeline:
+    """TF-IDF of word and character n-grams, with a linear SVM in which all classes weigh alike."""
+    ngrams = make_union(
+        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
+        TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True),
+    )
+    return make_pipeline(ngrams, LinearSVC(class_weight="balanced", random_state=0))
+
 
 def sentence_vectors(texts: list[str]) -> np.ndarray:
     return Pooled(SentenceEncoder(ENGLISH)).vectors(tree_of(t, TOKENS, False) for t in texts)
@@ -66,6 +81,8 @@ def sentence_vectors(texts: list[str]) -> np.ndarray:
 def model_of(name: str, metric: str | None):
     if name == "setfit":
         return SetFit()
+    if name == TFIDF_SVM:
+        return tfidf_svm()
     if name == "logistic":
         return make_pipeline(FunctionTransformer(sentence_vectors), LogisticRegression(C=10))
     name, _, variant = name.partition(":")
@@ -98,7 +115,7 @@ def data_of(task: dict, folder: Path, develop: int | None) -> Dataset:
 
 def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
     """Over bins of equal width."""
-    bins = np.minimum((confidence * BINS).astype(int), BINS - 1)
+    bins = np.digitize(confidence, np.arange(1, BINS) / BINS)
     return abs(np.bincount(bins, confidence - right)).sum() / len(right)
 
 
@@ -109,10 +126,11 @@ def trial(name: str, data: Dataset, metric: str | None) -> dict[str, float]:
     )
     start = time.process_time()
     model = model_of(name, metric).fit(texts, labels)
-    seconds, chances = time.process_time() - start, model.predict_proba(new)
-    # The decision rule may prefer a rare class to the likeliest.
-    predicted = model.classes_[chances.argmax(axis=1)] if name == "setfit" else model.predict(new)
-    confidence = chances[range(len(new)), model.classes_.searchsorted(predicted)]
+    seconds, predicted = time.process_time() - start, model.predict(new)
+    confidence = np.full(len(new), np.nan)
+    if hasattr(model, "predict_proba"):
+        said = model.classes_.searchsorted(predicted)  # a rare class may beat the likeliest
+        confidence = model.predict_proba(new)[range(len(new)), said]
     return {
         "score": measure(metric or "accuracy", np.array(gold), predicted),
         "calibration": float(calibration_error(confidence, predicted == gold)),
@@ -122,12 +140,20 @@ def trial(name: str, data: Dataset, metric: str | None) -> dict[str, float]:
     }
 
 
+def paired_gains(trials: pd.DataFrame, model: str) -> pd.DataFrame:
+    """The model's mean gain over each other one on the same draws, with its standard error."""
+    scores = trials.pivot_table("score", ["size", "task", "draw"], "model", sort=False)
+    gains = scores.drop(columns=model).rsub(scores[model], axis=0)
+    return gains.groupby(["size", "task"], sort=False).agg(["mean", "sem"])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--tasks", nargs="+", default=list(TASKS), choices=TASKS)
     usual = [
         "csptk_sum_clct",
+        TFIDF_SVM,
         "ridge_ngrams",
         "logistic",
         "ridge_sentence",
@@ -147,11 +173,13 @@ def main() -> None:
                 drawn = data if whole else datasets.with_few(data, size, draw)
                 for name in given.models:
                     found = trial(name, drawn, TASKS[task].get("metric"))
-                    trials.append({"task": task, "size": size, "model": name} | found)
-                    print(draw, trials[-1], flush=True)
+                    trials.append({"task": task, "size": size, "draw": draw, "model": name} | found)
+                    print(trials[-1], flush=True)
     for column in ("score", "cross-validated", "calibration", "seconds", "trees"):
         table = pd.DataFrame(trials).pivot_table(column, ["size", "model"], "task", sort=False)
         print(f"\n{column}\n{table.assign(mean=table.mean(axis=1)).round(3).to_string()}")
+    if "auto" in given.models and len(given.models) > 1:
+        print(f"\nauto's gain\n{paired_gains(pd.DataFrame(trials), 'auto').round(1).to_string()}")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@
     python benchmarks/trust.py FOLDER unknown     held-out intents of Banking77 against known
 
 Each fit sees only its rows. "Other rows" are the training file's, drawn like the training rows.
+`--model tfidf_svm` gives those figures that scikit-learn's linear SVM has too, on the same draws.
 """
 
 import argparse
@@ -14,8 +15,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from few_labels import TASKS, data_of, sentence_vectors
+from few_labels import TASKS, TFIDF_SVM, data_of, model_of, sentence_vectors, tfidf_svm
 from sklearn.metrics import f1_score, roc_auc_score
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from treekernels import TextClassifier
 from treekernels.utils.vectors import first_of_each, shuffled
@@ -26,6 +28,7 @@ FILES = TASKS | {
 }
 RARE = {"reviews": "0", "counterfactual": "1", "uiuc": "HUM", "emotion": "anger"}
 INTENTS = 10  # of Banking77, in each draw of `copies`
+FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 
 
 def arrays(rows) -> tuple[np.ndarray, np.ndarray]:
@@ -56,9 +59,14 @@ def copies(data, task: str, size: int, draw: int, given) -> Iterator[dict]:
         "typos": [with_typos(text, random) for text in texts[own]],
     }
     for kind, more in added.items():
-        labels = np.tile(gold[own], 1 + bool(more))
-        model = TextClassifier(given.model).fit([*texts[own], *more], labels)
-        other, (low, high) = model.score(texts[rest], gold[rest], weights), model.cv_interval_
+        train = [*texts[own], *more], np.tile(gold[own], 1 + bool(more))
+        model = model_of(given.model, None).fit(*train)
+        other = model.score(texts[rest], gold[rest], sample_weight=weights)
+        if given.model == TFIDF_SVM:
+            printed = cross_val_score(model, *train, cv=FOLDS).mean()
+            yield {"kind": kind, "printed": printed, "other rows": other}
+            continue
+        low, high = model.cv_interval_
         yield {"kind": kind, "printed": model.cv_score_, "other rows": other} | {
             "covered": low <= other <= high,
             "width": high - low,
@@ -74,13 +82,14 @@ def rare(data, task: str, size: int, draw: int, given) -> Iterator[dict]:
     own, rest = [*few[:size], *others[:count]], [*few[size:][:150], *others[count:][: given.rows]]
     share, is_rare = size / len(own), gold[rest] == label
     weights = np.where(is_rare, share / is_rare.sum(), (1 - share) / (~is_rare).sum())
-    model = TextClassifier(given.model).fit(texts[own], gold[own])
+    model = model_of(given.model, None).fit(texts[own], gold[own])
     said = model.predict(texts[rest]) == label
     found = {"kind": "", "F1": f1_score(is_rare, said, sample_weight=weights)}
     if said.any():
+        found["precision"] = np.average(is_rare[said], weights=weights[said])
+    if said.any() and given.model != TFIDF_SVM:
         chances = model.predict_proba(texts[rest][said])[:, model.classes_.searchsorted(label)]
         found["confidence"] = np.average(chances, weights=weights[said])
-        found["precision"] = np.average(is_rare[said], weights=weights[said])
     yield found
 
 
@@ -94,6 +103,10 @@ def unknown(data, task: str, size: int, draw: int, given) -> Iterator[dict]:
     inside = np.isin(truth[order], known)
     rows = order[first_of_each(inside, given.rows // 2)]
     new, inside = new[rows], np.isin(truth[rows], known)
+    if given.model == TFIDF_SVM:
+        highest = tfidf_svm().fit(texts[own], gold[own]).decision_function(new).max(axis=1)
+        yield {"kind": "", "highest decision": roc_auc_score(inside, highest)}
+        return
 
     model = TextClassifier(given.model, abstain=0.05).fit(texts[own], gold[own])._model
     judged = model.judge(model.texts(new))
