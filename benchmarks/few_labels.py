@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
@@ -39,6 +40,7 @@ CONFIG = read_config(Path(__file__).parents[1] / "config/few-labels.yaml")
 TASKS = {name: task for name, task in CONFIG["tasks"].items() if task}
 BINS = 10
 TFIDF_SVM = "tfidf_svm"
+FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)  # for its cross-validated score
 
 
 class SetFit:
@@ -60,9 +62,6 @@ class SetFit:
 
     def predict_proba(self, texts: list[str]) -> np.ndarray:
         return np.asarray(self._model.predict_proba(texts))
-
-    def predict(self, texts: list[str]) -> np.ndarray:
-        return self.classes_[self.predict_proba(texts).argmax(axis=1)]
 
 
 def tfidf_svm() -> Pipeline:
@@ -90,8 +89,9 @@ def model_of(name: str, metric: str | None):
         "": {},
         "no-names": {"label_names": False},
         "no-trees": {"candidates": {"trees": 0}},
+        "no-weights": {"word_weights": False},
     }
-    auto = changes.get(variant, changes["no-trees"])
+    auto = changes.get(variant, changes["no-trees"] | changes["no-weights"])
     encoder = {} if variant in changes else {"model": variant}
     return TextClassifier(name, metric=metric, config={"encoder": encoder, "auto": auto})
 
@@ -119,6 +119,19 @@ def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
     return abs(np.bincount(bins, confidence - right)).sum() / len(right)
 
 
+def answers(model, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Each text's class, and its probability if the model has any, from one pass."""
+    if isinstance(model, TextClassifier):  # which may prefer a rare class to the likeliest
+        decisions = model._model.decide(model._model.texts(texts))
+        chances = model._model.confidence(decisions)
+    elif hasattr(model, "predict_proba"):
+        decisions = chances = model.predict_proba(texts)
+    else:
+        return model.predict(texts), np.full(len(texts), np.nan)
+    best = decisions.argmax(axis=1)
+    return model.classes_[best], chances[range(len(texts)), best]
+
+
 def trial(name: str, data: Dataset, metric: str | None) -> dict[str, float]:
     (texts, labels), (new, gold) = (
         ([row.texts[0] for row in rows], [row.gold for row in rows])
@@ -126,17 +139,18 @@ def trial(name: str, data: Dataset, metric: str | None) -> dict[str, float]:
     )
     start = time.process_time()
     model = model_of(name, metric).fit(texts, labels)
-    seconds, predicted = time.process_time() - start, model.predict(new)
-    confidence = np.full(len(new), np.nan)
-    if hasattr(model, "predict_proba"):
-        said = model.classes_.searchsorted(predicted)  # a rare class may beat the likeliest
-        confidence = model.predict_proba(new)[range(len(new)), said]
+    seconds, (predicted, confidence) = time.process_time() - start, answers(model, new)
+    metric, validated = metric or "accuracy", 100 * getattr(model, "cv_score_", np.nan)
+    if name == TFIDF_SVM:
+        held_out = cross_val_predict(model, texts, labels, cv=FOLDS)
+        validated = measure(metric, np.array(labels), held_out)
     return {
-        "score": measure(metric or "accuracy", np.array(gold), predicted),
+        "score": measure(metric, np.array(gold), predicted),
         "calibration": float(calibration_error(confidence, predicted == gold)),
-        "cross-validated": 100 * getattr(model, "cv_score_", np.nan),
+        "cross-validated": validated,
         "seconds": seconds,
         "trees": getattr(model, "best_params_", {}).get("trees", 0) > 0,
+        "word weights": getattr(model, "best_params_", {}).get("word_weights", 0),
     }
 
 
@@ -158,6 +172,7 @@ def main() -> None:
         "logistic",
         "ridge_sentence",
         "auto:no-names",
+        "auto:no-weights",
         "auto",
     ]
     parser.add_argument("--models", nargs="+", default=usual)
@@ -175,7 +190,7 @@ def main() -> None:
                     found = trial(name, drawn, TASKS[task].get("metric"))
                     trials.append({"task": task, "size": size, "draw": draw, "model": name} | found)
                     print(trials[-1], flush=True)
-    for column in ("score", "cross-validated", "calibration", "seconds", "trees"):
+    for column in ("score", "cross-validated", "calibration", "seconds", "trees", "word weights"):
         table = pd.DataFrame(trials).pivot_table(column, ["size", "model"], "task", sort=False)
         print(f"\n{column}\n{table.assign(mean=table.mean(axis=1)).round(3).to_string()}")
     if "auto" in given.models and len(given.models) > 1:

@@ -1,7 +1,8 @@
 """Samples of public tasks with `auto`'s Gram matrices, for audit.py and suggest.py.
 
-The matrices are computed once, and the learner runs on slices of them. So there are no trees and no
-classes' names, and the encoder's mean and TF-IDF's frequencies come from all of a sample's texts.
+The matrices are computed once, and the learner runs on slices of them. So there are no trees, word
+weights or classes' names, and the encoder's mean and TF-IDF's frequencies come from all of a
+sample's texts.
 """
 
 import argparse

@@ -15,9 +15,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from few_labels import TASKS, TFIDF_SVM, data_of, model_of, sentence_vectors, tfidf_svm
+from few_labels import FOLDS, TASKS, TFIDF_SVM, data_of, model_of, sentence_vectors, tfidf_svm
 from sklearn.metrics import f1_score, roc_auc_score
-from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.model_selection import cross_val_score
 
 from treekernels import TextClassifier
 from treekernels.utils.vectors import first_of_each, shuffled
@@ -28,7 +28,6 @@ FILES = TASKS | {
 }
 RARE = {"reviews": "0", "counterfactual": "1", "uiuc": "HUM", "emotion": "anger"}
 INTENTS = 10  # of Banking77, in each draw of `copies`
-FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 
 
 def arrays(rows) -> tuple[np.ndarray, np.ndarray]:

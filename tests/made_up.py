@@ -23,3 +23,11 @@ def topics(sizes, seed=0, first=0, noise=0.0):
     rests = random.choice(words(30, 98), (len(labels), 2))
     texts = [" ".join([*own, *rest]) for own, rest in zip(chosen, rests, strict=True)]
     return texts, [f"c{label}" for label in labels]
+
+
+def cued(count, seed=0):
+    """Texts and their classes. Only the first word tells the class, and the others are common."""
+    random, cues = np.random.default_rng(seed), ["who", "where", "when"]
+    rests, labels = random.choice(words(40, 97), (count, 8)), np.arange(count) % len(cues)
+    texts = [" ".join([cues[label], *rest]) for label, rest in zip(labels, rests, strict=True)]
+    return texts, [f"c{label}" for label in labels]

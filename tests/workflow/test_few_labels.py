@@ -1,7 +1,9 @@
 """`auto` in a language without a parser, with labels in a second file, held-out rows and curves."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from made_up import cued
 from samples import LABELS, TEXTS
 from workflows import rules_run, snakemake, table
 
@@ -41,6 +43,26 @@ def test_the_run_gives_the_model_of_fit(run, tiny_encoder):
     assert list(stored.predict(texts[held])) == list(found.predicted)
     expected = measure("macro_f1", NAMES[held], found.predicted.to_numpy(str))
     assert table(results / "scores.tsv").value[0] == pytest.approx(expected)
+
+
+def test_a_run_learns_word_weights_and_predicts_with_them(tiny_encoder, tmp_path):
+    (texts, labels), (new, _) = parts = cued(24), cued(30, 1)
+    for name, (own, gold) in zip(("train.csv", "test.csv"), parts, strict=True):
+        pd.DataFrame({"text": own, "label": gold}).to_csv(tmp_path / name, index=False)
+    config = {"auto": {"shares": {"words_low": 0, "words_middle": 0, "sentence": 0}}}
+    config |= {"language": "de", "encoder": {"model": str(tiny_encoder)}}
+    task = {"train": "train.csv", "test": "test.csv", "models": ["auto"], "abstain": 0.1}
+    overrides = config | {"name": "cued", "tasks": {"uiuc": None, "msrvid": None, "own": task}}
+    result = snakemake(tmp_path, "--until", "score_task", overrides=overrides, configs=[])
+    assert result.returncode == 0, result.stdout
+    results = tmp_path / "results/cued/own"
+    stored = load_model(results / "models/auto", encoder_folder=tiny_encoder)
+    fitted = TextClassifier(config=config).fit(texts, labels)
+    assert stored.best_params_["word_weights"] == 1
+    np.testing.assert_allclose(*(m.predict_proba(new) for m in (fitted, stored)), atol=5e-3)
+    found = table(results / "predictions/auto.tsv")
+    answered = np.not_equal(said := stored.predict(new), None)
+    assert answered.any() and list(found.predicted[answered]) == list(said[answered])
 
 
 def test_nothing_is_parsed_and_there_is_a_report(run):

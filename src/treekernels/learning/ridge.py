@@ -65,7 +65,7 @@ def train_ridge(
     spread = spread if sample.groups.any() else 0
     mixture = search.best(shares, candidates, alpha, spread, () if whole else costly)
     alone = {
-        name: _left_out(search.fit(search.solvable({name: 1}, alpha)), sample)[1].validated
+        name: left_out(search.fit(search.solvable({name: 1}, alpha)), sample)[1].validated
         for name in grams
     }
 
@@ -87,6 +87,16 @@ def _exact(
     matrix: np.ndarray, truth: GroundTruth, alpha: float, move: bool
 ) -> tuple[WeightedSum, FitRecord]:
     """Solve on the Gram matrix of all rows, and leave out each group in turn."""
+    chosen, fit = solved(matrix, truth, alpha, move)
+    weights, record = left_out(fit, truth.examples)
+    record.chosen, record.conflicts = chosen, conflicting_duplicates([matrix], truth)
+    return replace(weights, support=np.arange(len(matrix))), record
+
+
+def solved(
+    matrix: np.ndarray, truth: GroundTruth, alpha: float, move: bool = False
+) -> tuple[dict[str, float], RidgeFit]:
+    """Choose the settings for a Gram matrix of all rows, and give the solution under them."""
     labelled = len((examples := truth.examples).gold)
     row_weighting = examples.relative_importance, shared_groups(examples.groups)
     ridge = ExactRidge(matrix[:labelled, :labelled], *row_weighting)
@@ -98,12 +108,10 @@ def _exact(
         )
     if examples.queries is not None:
         both = fit, _on_preferences(matrix, examples, alpha)
-        pointwise, preferences = (_left_out(each, examples)[1].validated.value for each in both)
+        pointwise, preferences = (left_out(each, examples)[1].validated.value for each in both)
         chosen["preferences"] = int(preferences > pointwise)
         fit = both[preferences > pointwise]
-    weights, record = _left_out(fit, examples)
-    record.chosen, record.conflicts = chosen, conflicting_duplicates([matrix], truth)
-    return replace(weights, support=np.arange(len(matrix))), record
+    return chosen, fit
 
 
 def _on_vectors(weights: WeightedSum, values: Summable, shares: Mapping[str, float]) -> WeightedSum:
@@ -141,7 +149,8 @@ def _streamed(
     return weights, record, {name: share / total for name, share in shares.items()}
 
 
-def _left_out(fit: RidgeFit, truth: GroundTruth) -> tuple[WeightedSum, FitRecord]:
+def left_out(fit: RidgeFit, truth: GroundTruth) -> tuple[WeightedSum, FitRecord]:
+    """Turn an exact solution into weights, and its leave-one-out errors into a record."""
     return _predictor(Fits(fit.weights, fit.intercepts, _held_out(fit, truth), 0), truth)
 
 

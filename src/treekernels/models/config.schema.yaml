@@ -269,6 +269,7 @@ properties:
       relations: {$ref: "#/$defs/auto"}
       pairs: {$ref: "#/$defs/auto"}
       label_names: {type: boolean}
+      word_weights: {type: boolean}
       exact_tokens: {type: [integer, "null"], minimum: 1}
       familiar: {type: object, additionalProperties: {type: number, minimum: 0}}
 

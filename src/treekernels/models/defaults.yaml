@@ -114,6 +114,7 @@ auto:
   shares: {words_low: 0.7, words_middle: 1, words_top: 0.7, sentence: 0.5, ngrams: 0.4}
   candidates: {trees: 0.7}
   label_names: true
+  word_weights: true
   familiar: {words_top: 2, sentence: 1}
   exact_tokens: 40000
   relations:

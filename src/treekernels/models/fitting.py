@@ -20,7 +20,7 @@ from treekernels.learning.validation import (
     GroundTruth,
     conflicting_duplicates,
 )
-from treekernels.learning.weights import Summable, Values, Weights
+from treekernels.learning.weights import Summable, Values, WeightedSum, Weights
 from treekernels.models.learners import Training
 from treekernels.models.model import Examples, Model, ModelSpec
 from treekernels.models.on_demand import OnDemand
@@ -37,6 +37,7 @@ from treekernels.models.values import (
     gathered,
     training_values,
 )
+from treekernels.models.word_weights import WEIGHTED, Fitted, with_word_weights
 from treekernels.trees.forms import FORMS, LEMMAS, OF_RELATIONS, form_of, root_kinds
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import progress, step
@@ -99,6 +100,9 @@ def fit(spec: ModelSpec, rows: TrainingRows, source: Source | None = None) -> Mo
     values = source.values(training, parts, texts, training.landmark_rows(len(targets.gold)))
 
     weights, record = training.fit(values, targets)
+    if training.word_weights and isinstance(weights, WeightedSum):
+        plain = Fitted(parts, values, weights, record)
+        parts, values, weights, record = with_word_weights(plain, training, texts, targets)
     if record.conflicts is None and isinstance(values, Values):
         outputs = [values.features, *values.matrices.values(), *values.vectors.values()]
         record.conflicts = conflicting_duplicates(outputs, targets)
@@ -107,7 +111,7 @@ def fit(spec: ModelSpec, rows: TrainingRows, source: Source | None = None) -> Mo
         record.left_out = "group"
     record.leaking = groups.leaking
     _warn_of_outcome(spec, record, texts, targets)
-    features, kept = getattr(values, "features", NONE), _with_weight(parts, weights)
+    features, kept = getattr(values, "features", NONE), _with_weight(parts, weights, training)
     model = assemble(spec, *kept, record, texts, targets.gold, features, groups.seen)
     if training.abstain:
         model.abstention, record.answered = _abstention(training.abstain, model, values, targets)
@@ -235,13 +239,20 @@ def _weights_by_class(class_weight: Any, gold: Sequence[Any]) -> np.ndarray:
     return np.maximum(weights, WEIGHTLESS * weights.max())
 
 
-def _with_weight(parts: Sequence[Part], weights: Any) -> tuple[Sequence[Part], Weights]:
-    """Drop the kernels that have no share in a sum, so that they cost nothing later."""
+def _with_weight(
+    parts: Sequence[Part], weights: Any, training: Training
+) -> tuple[Sequence[Part], Weights]:
+    """Drop the kernels that have no share in a sum, so that they cost nothing later.
+
+    Abstention keeps its own where they have handed their share to a copy with word weights.
+    """
     if not (shares := getattr(weights, "shares", np.empty(0))).any():
         return parts, weights
-    summed = (part.name for part in parts if part.output != "features")
-    unused = {name for name, share in zip(summed, shares, strict=True) if not share}
-    return [p for p in parts if p.name not in unused], replace(weights, shares=shares[shares > 0])
+    summed = [part.name for part in parts if part.output != "features"]
+    needed = [k for k in training.familiar if training.abstain and WEIGHTED + k in summed]
+    used = (shares > 0) | np.isin(summed, needed)
+    unused = {name for name, is_used in zip(summed, used, strict=True) if not is_used}
+    return [p for p in parts if p.name not in unused], replace(weights, shares=shares[used])
 
 
 def _form_of_given(texts: Texts, stated: str) -> str:

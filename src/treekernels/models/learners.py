@@ -59,6 +59,7 @@ class Training(NamedTuple):
     familiar: dict[str, float] = {}  # the kernels' shares in a row's familiarity, if not the sum's
     class_names: Any = None  # by label, for labels that are not their classes' names
     exact_tokens: int | None = None  # with more in its texts, landmarks "auto" is the linear form
+    word_weights: bool = False  # whether the word kernels may learn how much each word counts
 
     @property
     def learns(self) -> bool:

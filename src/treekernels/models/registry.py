@@ -28,6 +28,7 @@ from treekernels.kernels.pairs.vectors import ChangedWords, FilledGaps, Sentence
 from treekernels.kernels.partial_tree import CSPTK, PTK, SPTK
 from treekernels.kernels.pooled import Pooled, SpanMeans, WeightedAdd
 from treekernels.kernels.subset_tree import SSTK, STK
+from treekernels.kernels.weighted_words import WeightedWordPairs
 from treekernels.kernels.word_matrices import WordMatrices
 from treekernels.trees.forms import FORMS, LEMMAS, OF_RELATIONS, ON_TOKENS, TOKENS, WORDS
 from treekernels.utils.errors import InputError
@@ -100,6 +101,7 @@ STORED_KERNELS: dict[str, tuple[Any, str]] = {
     "scaled": (Scaled, "factor kernel"),
     "distributed": (Distributed, "kernel dim seed"),
     "word matrices": (WordMatrices, "space axes"),
+    "weighted word pairs": (WeightedWordPairs, "space power cues coefficients"),
     "marked": (MarkedPairs, "kernel"),
     "differences": (VectorDifferences, "kernel scales"),
     "sum": (OPERATORS["sum"], "alpha beta"),

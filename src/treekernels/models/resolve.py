@@ -24,7 +24,7 @@ from treekernels.models.model import ModelSpec, NamedInputs
 from treekernels.models.parser import Parser, configured_parser
 from treekernels.models.registry import KERNELS, KernelSpec, Part
 from treekernels.models.targets import Classes
-from treekernels.models.tasks import TEXT, Task
+from treekernels.models.tasks import TEXT, TEXT_CLASSES, Task
 from treekernels.trees.forms import FORMS, LEMMAS, UNPARSED, any_tree
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
@@ -120,7 +120,10 @@ def _reconfigured(spec: ModelSpec, config: Config, parser: Parser) -> ModelSpec:
     new = training_of(old.learner, old.task, config)
     candidates = {key: new.grid[key] for key in LEARNERS[old.learner].settings if key in new.grid}
     parser = replace(parser, language=parser.language or spec.parser.language)
-    kept = {key: getattr(old, key) for key in ("label_names", "familiar", "exact_tokens")}
+    kept = {
+        key: getattr(old, key)
+        for key in ("label_names", "familiar", "exact_tokens", "word_weights")
+    }
     return spec._replace(
         training=new._replace(grid=old.grid | candidates, **kept),
         parser=configured_parser(config, parser),
@@ -277,6 +280,7 @@ def _auto(task: Task, config: Config, with_trees: bool) -> tuple[list[KernelSpec
         label_names=config["auto"]["label_names"] and task.row == TEXT and not task.scored,
         familiar={name: share for name, share in section.get("familiar", {}).items() if share},
         exact_tokens=section.get("exact_tokens"),
+        word_weights=config["auto"]["word_weights"] and task == TEXT_CLASSES,
     )
 
 

@@ -80,12 +80,13 @@ class StageFiles(Source):
     def bands(self, model: Model, rows: Sequence[Row]) -> Iterator[Values]:
         """Yield the values of the data set's last `rows` against the model's support vectors."""
         count, texts = len(rows), [text for row in rows for text in row.texts]
-        if self._values is None:
+        kept = {part.name for part in model.parts}
+        if self._values is None or kept - self._outputs.keys():  # as with learnt word weights
             forests = [self._trees[part.form][-count * model.task.width :] for part in model.parts]
             for some in by_length(texts, model.task.width, "Predicting"):
                 yield model.values([trees[some.start : some.stop] for trees in forests])
             return
-        values, kept = self._values, {part.name for part in model.parts}
+        values = self._values
         values = values._replace(matrices={k: v for k, v in values.matrices.items() if k in kept})
         for batch in in_batches(np.arange(len(values.features))[-count:]):
             yield values.between(batch, model.weights.columns)

@@ -39,7 +39,7 @@ OBJECTS: dict[str, tuple[Any, str]] = STORED_KERNELS | {
     "training": (
         Training,
         "task learner grid folds seed landmarks metric class_weight label_names abstain familiar "
-        "class_names exact_tokens",
+        "class_names exact_tokens word_weights",
     ),
     "spec": (ModelSpec, "name kernels training parser collapsed"),
     "record": (
