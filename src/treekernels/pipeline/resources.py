@@ -264,7 +264,10 @@ def _training_work(input: Any, training: Any) -> Work:
         )
     columns = min(landmarks or rows, rows)
     if training.leaves_one_out:  # the sum, its inverse in 64 bits, and the sample's
-        return Work(600 + values + rows * columns / 7e4, 60 + rows * columns**2 / 3e9)
+        megabytes, seconds = 600 + values + rows * columns / 7e4, 60 + rows * columns**2 / 3e9
+        if training.word_weights:  # it compares the words again, those of the test rows too
+            return Work(megabytes + min(rows, 2000) / 3, seconds + rows / 10)
+        return Work(megabytes, seconds)
     if training.learner == "blend":  # the mapped parts and their sum, for an SVR in 64 bits too
         return Work(values + rows**2 / 4e4, (fits + 100) * problems * rows**2 / 1e7)
     if task.scored and landmarks:
