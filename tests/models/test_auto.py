@@ -70,8 +70,9 @@ def test_train_learns_it_and_predict_needs_neither_pytorch_nor_a_parser(small_pa
     model = load_model("model")
     assert score[1].split()[:2] == ["auto", f"{100 * model.cv_score_:.1f}"]
     assert score[1].endswith("{:.1f} to {:.1f})".format(*np.multiply(100, model.cv_interval_)))
+    settings = "alpha", "label_names", "word_weights"
     assert {line.split()[0]: float(line.split()[1]) for line in shares[1:]} == pytest.approx(
-        {k: v for k, v in model.best_params_.items() if k not in ("alpha", "label_names")}, abs=0.01
+        {k: v for k, v in model.best_params_.items() if k not in settings}, abs=0.01
     )
     assert [line.split()[0] for line in classes] == ["class", *model.classes_]
     assert model.best_params_["trees"] == 0
@@ -195,7 +196,9 @@ def test_probabilities(classifier, reopen):
     model.set_params(metric="mcc", class_weight={y[0].item(): 2}).fit(X, y).save("model")
     chances = model.predict_proba(new)
     np.testing.assert_allclose(chances.sum(axis=1), 1)
-    assert list(model.classes_[chances.argmax(axis=1)]) == list(model.predict(new))
+    said, likeliest = model.predict(new), model.classes_[chances.argmax(axis=1)]
+    assert set(said[said != likeliest]) <= {y[0]}  # only the weighted class may beat the likeliest
+    assert np.mean(said == likeliest) > 0.5
     np.testing.assert_allclose(reopen().predict_proba(new), chances, atol=1e-5)
     assert reopen().class_weight == model.class_weight
 

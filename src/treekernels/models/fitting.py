@@ -120,7 +120,7 @@ def fit(spec: ModelSpec, rows: TrainingRows, source: Source | None = None) -> Mo
 
 def _fitted_parts(
     spec: ModelSpec, texts: Texts, targets: GroundTruth, source: Source
-) -> list[Part]:
+) -> Sequence[Part]:
     """Tune and fit the kernels. Ridge regression's linear form takes any vectors that they have."""
     parts = []
     for _, alike in groupby(spec.parts, lambda part: part.sample):
