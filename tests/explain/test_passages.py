@@ -56,6 +56,12 @@ def test_a_text_that_would_take_too_much_memory_is_refused(monkeypatch):
     assert model.explain(BAD).label == "bad"
 
 
+def test_a_long_text_lists_a_word_once():
+    why = TextClassifier("tfidf").fit(TEXTS, LABELS).explain("Dreadful dreadful mess. " * 40)
+    listed = why.to_text(top=2).partition("Words:")[2].splitlines()[1:3]
+    assert {line.split()[1].lower() for line in listed} == {"dreadful", "mess"}
+
+
 def test_a_short_text_is_shown_whole():
     why = TextClassifier("tfidf").fit(TEXTS, LABELS).explain(f"{GOOD} {BAD}")
     assert len(why.passages) == 2 and "Passages" not in why.to_text() + why.to_html()

@@ -1,5 +1,6 @@
 """Parsing in several processes."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ from samples import LABELS, TEXTS
 from workflows import snakemake, with_sample
 
 from treekernels import TextClassifier, load_model
+from treekernels.models.texts import Texts
 from treekernels.parsing.parsers import BATCH, open_parser, parse_texts, read_parser_record
 from treekernels.trees.conllu_file import write_conllu
 
@@ -42,12 +44,18 @@ def test_a_task_splits_its_texts_unless_it_says_otherwise(small_parser, tmp_path
         "a": split,
         "b": split | {"split_sentences": False},
     }
+    parses = Texts(texts, small_parser, collapsed=True).sources
+    write_conllu(file := tmp_path / "own.conllu", texts, parses)
+    labelled = (f"# label = {label}\n# newdoc" for label in LABELS)
+    file.write_text(re.sub("# newdoc", lambda _: next(labelled), file.read_text()))
+    tasks["c"] = split | {"train": "own.conllu", "format": "conllu-documents"}
     result = snakemake(tmp_path, overrides={"tasks": tasks})
     assert result.returncode == 0, result.stdout
-    for task, splits in ("a", True), ("b", False):
+    for task, splits in ("a", True), ("b", False), ("c", True):
         [folder] = tmp_path.glob(f"results/*/{task}/models/ridge_ptk_lct")
         stored, parser = load_model(folder), replace(small_parser, split_sentences=splits)
         assert stored.parser.split_sentences is splits
-        expected = TextClassifier("ridge_ptk_lct", parser=parser).fit(texts, LABELS)
-        both = (model.decision_function(texts) for model in (stored, expected))
+        given = parses if task == "c" else texts
+        expected = TextClassifier("ridge_ptk_lct", parser=parser).fit(given, LABELS)
+        both = (model.decision_function(given) for model in (stored, expected))
         np.testing.assert_allclose(*both, atol=1e-4)

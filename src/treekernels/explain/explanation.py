@@ -275,8 +275,8 @@ class Explanation:
         """Any path or alignment, and then the words or the kernels that add up to the margin."""
         contrast = self.contrast
         if self._shades:
-            words = _summed(contrast.words) if self._is_long else contrast.words
-            title, parts = self._heading("Words"), [word[:2] for word in largest_first(words)]
+            title, words = self._heading("Words"), largest_first(contrast.words)
+            parts = [word[:2] for word in (_varied(words) if self._is_long else words)]
             parts[top:] = _the_rest([value for value, _ in parts[top:]])
             if abs(contrast.unsplit) > 1e-9 * abs(contrast.margin):  # more than rounding
                 parts.append((contrast.unsplit, "(the text as a whole)"))
@@ -325,13 +325,10 @@ def largest_first(parts: Sequence[Any]) -> list[Any]:
     return sorted(parts, key=lambda part: -abs(part.contribution))
 
 
-def _summed(words: Iterable[WordPart]) -> list[WordPart]:
-    """Add up each word's occurrences, in any case, at the first."""
-    sums: dict[str, WordPart] = {}
-    for value, word, span in words:
-        before = sums.get(word.lower(), WordPart(0, word, span))
-        sums[word.lower()] = before._replace(contribution=before.contribution + value)
-    return list(sums.values())
+def _varied(words: list[WordPart]) -> list[WordPart]:
+    """Move punctuation, and all but each word's first occurrence, to the end of a list."""
+    firsts = {each.word.lower(): each for each in reversed(words) if each.word[0].isalnum()}
+    return sorted(words, key=lambda each: firsts.get(each.word.lower()) is not each)
 
 
 def _the_rest(values: Sequence[float]) -> list[tuple[float, str]]:
