@@ -13,6 +13,7 @@ from treekernels.parsing.spacy_parser import spacy_words
 from treekernels.trees.conllu_file import stream_conllu, write_conllu
 from treekernels.trees.forms import PATH, SPANS, TOKENS, WORDS, build_tree, tree_of
 from treekernels.trees.sentence import ROOT
+from treekernels.trees.splitting import parse_by_sentence
 
 SAMPLE = yaml.safe_load((Path(__file__).parents[1] / "sample/config.yaml").read_text())
 SPACY = ["spacy", {"folder": None, **SAMPLE["spacy"]}]
@@ -35,6 +36,15 @@ def test_both_parsers_give_the_same_tree(parser):
             (LEX##cat::n (LEX##goat::n (POS##NNS) (SYNT##conj_and)) (POS##NNS) (SYNT##prep_near))
             (POS##VBZ) (SYNT##root))"""
     )
+
+
+def test_a_document_has_its_sentences_trees(parser, tmp_path):
+    own = [text for text in tiny_stanza.treebank()[0] if text.endswith(".")][:3]
+    alone = dict(zip(own, parse_texts(parser, own), strict=True))
+    [parse] = parse_by_sentence([text := " ".join(own)], True, lambda _: alone)
+    write_conllu(tmp_path / "a.conllu", [text], [parse])
+    [tree] = (build_tree(each, "grct") for each in stream_conllu(tmp_path / "a.conllu"))
+    assert len(own) == 3 and tree.sentences() == [build_tree(alone[each], "grct") for each in own]
 
 
 def test_one_row_in_is_one_row_out(parser, tmp_path):

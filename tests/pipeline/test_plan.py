@@ -220,3 +220,18 @@ def test_snakemakes_options_that_take_lists_are_given_once():
     refuse_repeats(["--configfile", "a", "b", "--config", "seed=1"])
     with pytest.raises(InputError, match="--config is given twice"):
         refuse_repeats(["--config", "seed=1", "-C", "name=a"])
+
+
+@pytest.mark.parametrize("file", sorted((ROOT / "config").glob("*.yaml")), ids=lambda x: x.stem)
+def test_no_shipped_task_splits_its_texts(file):
+    config = checked_config(DEFAULT, read_config(file))
+    for task in filter(None, config["tasks"].values()):
+        splits = task.get("split_sentences", config["split_sentences"])
+        assert not splits or task["format"] == "phrases"  # which come parsed
+
+
+def test_a_task_beside_the_papers_splits_its_texts(tmp_path):
+    (file := tmp_path / "own.csv").write_text("text,label\nHi. Go.,a\nNo.,b\n")
+    plan = planned(changed("tasks.own", {"train": str(file), "models": ["ptk_lct"]}))
+    splitting = {task: plan[own.parses].split_sentences for task, own in plan.tasks.items()}
+    assert splitting == {"uiuc": False, "msrvid": False, "own": True}
