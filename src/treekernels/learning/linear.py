@@ -83,13 +83,11 @@ class LinearLearner:
         Their sum is free, which stands in for α. `tied` shares move as one, and `fixed` ones stay.
         """
         solver, costs = self._solver(Y, Y), importance / (2 * alpha)
-        solver.improve(costs)
         for _ in progress(range(ROUNDS), "Weighing the kernels", unit=" passes"):
             solver.improve(costs)
             if not fixed:
                 steps = STRIDE * _wanted(solver, Y, importance, tied)
                 solver.reweigh(np.exp(steps.clip(-LONGEST_STEP, LONGEST_STEP)))
-        solver.improve(costs)
         fits, shares = self._fits(solver, solver.improve(costs, last=True)), solver.shares.tolist()
         of_matrices = shares.pop(0) if self._matrices else 0
         moved = {name: of_matrices * self._shares[name] for name in self._matrices}

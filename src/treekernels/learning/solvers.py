@@ -15,7 +15,7 @@ from treekernels.utils.progress import progress
 MOST_PASSES, MOST_STEPS = 100, 2000
 GAIN = 1e-4  # of all that the dual has gained; a pass that adds less is the last
 FALL = 1e-6  # of the primal, likewise for a step; 32-bit products allow little less
-SWEEPS, ENOUGH = 20, 0.01  # within a block: see `descend`
+SWEEPS, ENOUGH = 20, 0.03  # within a block: see `descend`
 
 
 class Solver(ABC):

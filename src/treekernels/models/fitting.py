@@ -4,13 +4,12 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treekernels.data.datasets import Row, gold_array, label_texts
-from treekernels.data.groups import Groups, Seen, group_rows
+from treekernels.data.groups import Groups, Seen, group_rows, rows_by_key
 from treekernels.learning.abstention import Abstention, fit_abstention, summed_or_joined
 from treekernels.learning.intervals import Score
 from treekernels.learning.linear import projection
@@ -122,17 +121,16 @@ def _fitted_parts(
     spec: ModelSpec, texts: Texts, targets: GroundTruth, source: Source
 ) -> Sequence[Part]:
     """Tune and fit the kernels. Ridge regression's linear form takes any vectors that they have."""
-    parts = []
-    for _, alike in groupby(spec.parts, lambda part: part.sample):
-        own = list(alike)
+    done, is_linear = {}, spec.training.leaves_one_out and spec.training.landmarks
+    for places in rows_by_key(part.sample for part in spec.parts):
+        own = [spec.parts[at] for at in places]
         sample = texts.among(fitting_texts(own[0], len(texts)))
-        for part, trees in zip(own, forests_of(own, sample), strict=True):
+        for at, part, trees in zip(places, own, forests_of(own, sample), strict=True):
             check_space(part, trees)
             if part.tuning:
                 part = part.with_options(source.tuned_options(part, texts, targets))
-            part = fitted(part, trees)
-            is_linear = spec.training.leaves_one_out and spec.training.landmarks
-            parts.append(embedded(part, trees) if is_linear else part)
+            done[at] = embedded(fitted(part, trees), trees) if is_linear else fitted(part, trees)
+    parts = [done[at] for at in sorted(done)]
     if spec.training.leaves_one_out:  # the order of a WeightedSum's shares
         parts.sort(key=lambda part: part.output == "vectors")
     return parts

@@ -13,7 +13,8 @@ from treekernels.trees.tokens import tokens_of
 MOST_EXACT_ROWS = 15_000  # whose Gram matrix takes 0.9 GB
 LONGEST_EXACT = 1_000  # tokens in a text
 LANDMARKS, LANDMARK_TOKENS = 2_000, 60_000  # the most of each
-SAMPLE_TOKENS, LEAST_SAMPLE = 20_000, 200  # on which the kernels are tried, and its fewest rows
+SAMPLE_TOKENS, LEAST_SAMPLE = 15_000, 200  # on which the kernels are tried, and its fewest rows
+CANDIDATE_TOKENS = 40_000  # the most in a sample on which a candidate is tried
 COUNTED_TOKENS = 2_000_000  # in which a kernel without an encoder finds its terms
 COSTLY_TOKENS = 500_000  # from which on the encoder must earn its time
 
@@ -52,7 +53,7 @@ def sized(spec: ModelSpec, texts: Sequence[str]) -> ModelSpec:
 
     grid, parts = dict(training.grid), spec.parts
     grid["rows"] = rows_with(SAMPLE_TOKENS, LEAST_SAMPLE, min(grid["rows"], rows))
-    if grid["rows"] * per_row > 2 * SAMPLE_TOKENS or max(lengths) > LONGEST_EXACT:
+    if grid["rows"] * per_row > CANDIDATE_TOKENS or max(lengths) > LONGEST_EXACT:
         # Too few such texts could be compared for a candidate to show anything.
         parts, grid["candidates"] = [p for p in parts if p.name in grid["shares"]], {}
     if sum(lengths) > COSTLY_TOKENS:
