@@ -20,6 +20,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from few_labels import TASKS, data_of
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_union
 from sklearn.svm import LinearSVC
@@ -104,10 +105,6 @@ def exact(texts, labels, new):
     return auto(texts, labels, new, exact=True)
 
 
-def linear_svm(features, labels, new):
-    return GridSearchCV(LinearSVC(), {"C": [0.3, 1, 3]}, cv=3).fit(features, labels).predict(new)
-
-
 def tfidf(texts, labels, new):
     """The better, by cross-validation, of words alone and of n-grams of words and characters."""
     words = TfidfVectorizer(sublinear_tf=True)
@@ -139,7 +136,8 @@ def pooled(texts, labels, new):
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
     (features, training), (others, predicting) = cpu(encoded, texts), cpu(encoded, new)
-    return linear_svm(features, labels, others), training, predicting
+    search = GridSearchCV(LogisticRegression(max_iter=1000), {"C": [3, 30]}, cv=3)
+    return search.fit(features, labels).predict(others), training, predicting
 
 
 MODELS = {each.__name__: each for each in (auto, exact, tfidf, pooled)}

@@ -52,14 +52,19 @@ _OPTIONS = (
         help="What the settings are chosen by: accuracy, macro-f1, f1, mcc or relation-f1; for "
         "a ranking, map or mrr.  [default: macro-f1 for auto, else accuracy; relation-f1; map]",
     ),
-    click.option("--folds", type=click.IntRange(min=2), help="For an SVM or an SVR.  [default: 5]"),
+    click.option(
+        "--folds",
+        type=click.IntRange(min=2),
+        help="For an SVM, an SVR or a linear model.  [default: 5]",
+    ),
     click.option(
         "--seed", type=options.SEED, help="For the folds and the landmarks.  [default: 0]"
     ),
     click.option(
         "--landmarks",
         type=options.COUNT,
-        help="Training rows to compare each row with.  [default: all, unless there are many]",
+        help="Train a linear model, in which a kernel without vectors compares with so many rows.  "
+        "[default: only for large sets]",
     ),
 )
 

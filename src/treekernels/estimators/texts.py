@@ -49,10 +49,10 @@ class TextClassifier(_TextEstimator, ClassifyingEstimator):
         The names of the classes 0, 1 and so on, or by label, from which "auto" also learns. Give
         `sorted(set(y))` inside a wrapper that numbers the classes, such as VotingClassifier.
     folds : int, optional
-        The number of folds in an SVM's cross-validation.
+        The number of folds in the cross-validation of an SVM, or of a linear model.
     landmarks : int, "auto" or None
-        How many training rows each text is compared with. None means all of them, and so does
-        "auto" up to 15,000 rows.
+        None compares each text with all training rows. A number asks for a linear model, in which
+        a kernel without vectors compares with so many. "auto" chooses by the texts' size.
     parser : Parser, optional
         The parser for texts that are strings.
     collapsed : bool, optional
