@@ -104,6 +104,10 @@ def test_the_words_of_a_class_speak_for_it(auto, how):
     assert [np.sign(word.contribution) for word in why.contrast.words] == [1, -1]
 
 
+def test_two_classes_have_opposite_values(auto):
+    assert_explains(auto(landmarks=50).fit(TEXTS[:120], LABELS[:120]), NEW[0])
+
+
 def test_held_out_rows_are_not_seen(auto):
     noise = np.random.default_rng(0).permutation(LABELS)
     model = auto(landmarks=50).fit(TEXTS, noise)

@@ -90,10 +90,10 @@ def _trials(
     for power in sorted(class_weight) or [0]:
         path = solver(costs, (sizes.mean() / sizes)[own] ** power * truth.importance)
         for cost, fits in zip(costs, path, strict=True):
-            held_out, arrays = fits.decisions, (fits.weights, fits.intercepts, fits.linear)
+            held_out = fits.decisions
             if len(classes) == 2:  # one problem and its mirror image, which rounding has set apart
-                arrays = tuple((a - a[..., ::-1]) / 2 for a in arrays)
-            weights, intercepts, of_vectors = arrays
+                fits = fits._replace(decisions=held_out[:0]).adding_up_to(0)
+            weights, intercepts, *_, of_vectors = fits
             if truth.metric and truth.metric != "accuracy":
                 offsets = rare_class_offsets(held_out, truth, truth.metric)
                 held_out, intercepts = held_out + offsets, intercepts + offsets

@@ -34,6 +34,17 @@ class Fits(NamedTuple):
     capped: int  # how many stopped at the solver's limit
     linear: np.ndarray = np.empty(0)  # as in `WeightedSum`
 
+    def adding_up_to(self, total: float) -> "Fits":
+        """Make the classes' values add up as the optimum's do, which a solver only comes near."""
+
+        def even(values: np.ndarray, total: float = 0) -> np.ndarray:
+            return values + (total - values.sum(axis=-1, keepdims=True)) / len(self.intercepts)
+
+        weights, linear = even(self.weights), even(self.linear)
+        return Fits(
+            weights, even(self.intercepts, total), even(self.decisions, total), self.capped, linear
+        )
+
 
 def beyond_margins(one_hot: np.ndarray, no: float) -> tuple[np.ndarray, np.ndarray]:
     """A hinge loss's intervals: from 1 up for a row's own labels, and up to `no` for others."""
@@ -82,6 +93,7 @@ class LinearLearner:
         Between passes, each share follows how much more of its kernel the held-out rows ask for.
         Their sum is free, which stands in for α. `tied` shares move as one, and `fixed` ones stay.
         """
+        Y = Y - (mean := np.average(Y, axis=0, weights=importance))  # no intercept need hold it
         solver, costs = self._solver(Y, Y), importance / (2 * alpha)
         for _ in progress(range(ROUNDS), "Weighing the kernels", unit=" passes"):
             solver.improve(costs)
@@ -89,6 +101,7 @@ class LinearLearner:
                 steps = STRIDE * _wanted(solver, Y, importance, tied)
                 solver.reweigh(np.exp(steps.clip(-LONGEST_STEP, LONGEST_STEP)))
         fits, shares = self._fits(solver, solver.improve(costs, last=True)), solver.shares.tolist()
+        fits = fits._replace(intercepts=fits.intercepts + mean, decisions=fits.decisions + mean)
         of_matrices = shares.pop(0) if self._matrices else 0
         moved = {name: of_matrices * self._shares[name] for name in self._matrices}
         return fits, moved | dict(zip(self._embedded, shares, strict=True))

@@ -135,7 +135,7 @@ def _streamed(
     """Leave the fit to the linear learner, which holds out each fold, and moves the shares on."""
     learner, importance = LinearLearner(values, first.shares, truth), truth.relative_importance
     fits, shares = learner.ridge(truth.outputs, first.alpha, importance, tied, fixed)
-    weights, record = _predictor(fits, truth)
+    weights, record = _predictor(fits.adding_up_to(1) if truth.are_classes else fits, truth)
     total = sum(shares.values()) / sum(first.shares.values())
     record.chosen, record.folds = {"alpha": first.alpha / total}, int(truth.fold.max()) + 1
     record.streamed, record.capped_fits = True, fits.capped
