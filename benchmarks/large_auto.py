@@ -47,6 +47,7 @@ def main():
     parser.add_argument("rows", type=int, nargs="+")
     parser.add_argument("--join", type=int, nargs="+", default=[1])
     parser.add_argument("--tiny", action="store_true")
+    parser.add_argument("--model", default="auto")
     options = parser.parse_args()
     for rows, count in product(options.rows, options.join):
         with TemporaryDirectory() as scratch:
@@ -55,6 +56,7 @@ def main():
             with data.open("w", encoding="utf-8", newline="") as file:
                 csv.writer(file).writerows([("text", "label"), *islice(texts, rows)])
             command = ["treekernels", "train", data, "--out", model, "--jobs", "1"]
+            command += ["--model", options.model]
             if options.tiny:
                 save_tiny_encoder(encoder)
                 command += ["--encoder", encoder]
