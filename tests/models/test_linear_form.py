@@ -9,6 +9,7 @@ from made_up import topics, words
 
 from treekernels import (
     Encoder,
+    RelationClassifier,
     TextClassifier,
     TextRegressor,
     audit,
@@ -164,3 +165,13 @@ def test_an_encoder_that_does_not_earn_its_time_is_dropped(auto, monkeypatch):
     monkeypatch.setattr(sizing, "COSTLY_TOKENS", 100)
     auto(landmarks=150, spread=0).fit(texts, labels).save("model")
     assert [part.name for part in load_model("model")._model.parts] == ["ngrams"]
+
+
+def test_a_relations_word_kernel_still_tells_the_entities_apart(auto):
+    """Word matrices have no roles, and these two classes have the same words."""
+    pairs = [text.split()[:2] for text in TEXTS[::3]]
+    rows = [f"<e1>{a}</e1> <e2>{b}</e2>" for a, b in pairs]
+    rows += [f"<e2>{a}</e2> <e1>{b}</e1>" for a, b in pairs]
+    labels = ["forth"] * len(pairs) + ["back"] * len(pairs)
+    model = auto(RelationClassifier, landmarks=100).set_params(kernel="ridge_span_words")
+    assert model.fit(rows, labels).score(rows, labels) > 0.8

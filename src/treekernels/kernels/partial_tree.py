@@ -23,6 +23,7 @@ from treekernels.kernels.operators import FullAdditive, Operator, compose_rows, 
 from treekernels.kernels.word_matrices import WordMatrices
 from treekernels.space.word_space import WordSpace, require_space
 from treekernels.trees.forest import Forest
+from treekernels.trees.sentence import split_key
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 
@@ -184,9 +185,11 @@ class SPTK(PTK):
         words_only = self.normalize and not self.syntax_weight and self.power > 1
         tokens = np.diff(trees.token_start)
         is_flat = (trees.sizes == tokens + 1) & (trees.arity[trees.start[:-1]] == tokens)
-        if words_only and is_flat.all() and isinstance(self.space, Encoder):
-            return WordMatrices.of(self.space, trees)
-        return None
+        if not (words_only and is_flat.all() and isinstance(self.space, Encoder)):
+            return None
+        # A relation's tokens are tagged with their roles, which the matrices would not see.
+        has_tags = any(split_key(key)[1] for _, key in trees.labels.names(np.unique(trees.label)))
+        return None if has_tags else WordMatrices.of(self.space, trees)
 
 
 @dataclass(frozen=True, kw_only=True)
