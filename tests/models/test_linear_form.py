@@ -175,3 +175,9 @@ def test_a_relations_word_kernel_still_tells_the_entities_apart(auto):
     labels = ["forth"] * len(pairs) + ["back"] * len(pairs)
     model = auto(RelationClassifier, landmarks=100).set_params(kernel="ridge_span_words")
     assert model.fit(rows, labels).score(rows, labels) > 0.8
+
+
+def test_the_sample_may_have_no_label(auto):
+    sets = [[]] * (len(TEXTS) - 2) + [["a"], ["b"]]
+    model = auto(landmarks=10).fit(TEXTS, sets)
+    assert model.classes_.tolist() == ["a", "b"] and "Form: linear" in model.report()

@@ -67,6 +67,7 @@ def train_ridge(
     alone = {
         name: left_out(search.fit(search.solvable({name: 1}, alpha)), sample)[1].validated
         for name in grams
+        if sample.outputs.size  # where labels are rare, a sample may have none
     }
 
     shares = dict.fromkeys(sampled.matrices, mixture.shares["sum"]) if plain_sum else mixture.shares
