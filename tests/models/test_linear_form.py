@@ -1,5 +1,6 @@
 """`auto`'s linear form: when it is chosen, what it stores, and that it can do all the same."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from made_up import topics, words
 
 from treekernels import (
     Encoder,
+    Parser,
     RelationClassifier,
     TextClassifier,
     TextRegressor,
@@ -181,3 +183,12 @@ def test_the_sample_may_have_no_label(auto):
     sets = [[]] * (len(TEXTS) - 2) + [["a"], ["b"]]
     model = auto(landmarks=10).fit(TEXTS, sets)
     assert model.classes_.tolist() == ["a", "b"] and "Form: linear" in model.report()
+
+
+def test_the_parser_is_spelt_out_though_no_step_parses_all_rows(auto, small_parser, monkeypatch):
+    monkeypatch.setattr(sizing, "SAMPLE_TOKENS", 100)
+    model = auto(changes={"shares": {"trees": 1}}, spread=0, landmarks=20)
+    model.set_params(parser=Parser(folder=os.path.relpath(small_parser.folder)))
+    model.fit(TEXTS[::3], LABELS[::3]).save("model")
+    parser = model._model.spec.parser
+    assert parser.library == "spacy" and Path(parser.folder).is_absolute()

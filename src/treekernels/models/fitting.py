@@ -212,14 +212,15 @@ def assemble(
         features=features[rows] if features.size else features[:0],
     )
     rooted = support if record.streamed and texts.are_strings and compared else texts
+    kinds = [root_kinds(rooted.trees(p.form)) if p.form in FORMS else [] for p in parts]
     return Model(
-        spec=spec._replace(parser=texts.parser),
+        spec=spec._replace(parser=rooted.parser),  # which parsing has spelt out
         parts=[replace(part, form=forms[part.form]) for part in parts],
         weights=weights,
         record=record,
         examples=examples,
         parsed_by=texts.parsed_by,
-        root_kinds=[root_kinds(rooted.trees(p.form)) if p.form in FORMS else [] for p in parts],
+        root_kinds=kinds,
         given_form=form_of(texts.trees(parts[0].form)[0]) if texts.are_trees else None,
         seen=seen,
     )
