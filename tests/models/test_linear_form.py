@@ -192,3 +192,14 @@ def test_the_parser_is_spelt_out_though_no_step_parses_all_rows(auto, small_pars
     model.fit(TEXTS[::3], LABELS[::3]).save("model")
     parser = model._model.spec.parser
     assert parser.library == "spacy" and Path(parser.folder).is_absolute()
+
+
+def test_suggest_encodes_a_few_texts_at_a_time(auto, monkeypatch):
+    model, sizes, words_of = auto(landmarks=50).fit(TEXTS, LABELS), [], WordMatrices._words
+    expected = suggest(model, NEW, 3)
+    monkeypatch.setattr(values, "BATCH_CHARACTERS", 10 * values.LEAST_CHARACTERS)
+    monkeypatch.setattr(
+        WordMatrices, "_words", lambda self, x: sizes.append(len(x)) or words_of(self, x)
+    )
+    assert suggest(model, NEW, 3).tolist() == expected.tolist()
+    assert max(sizes) == 10

@@ -14,6 +14,7 @@ from treekernels.data.groups import rows_by_key
 from treekernels.learning.weights import feature_kernel, standardised
 from treekernels.models.fitting import TrainingRows, fit
 from treekernels.models.model import Model, ModelSpec
+from treekernels.models.on_demand import OnDemand
 from treekernels.models.targets import PREDICTED, Columns
 from treekernels.models.texts import Texts
 from treekernels.models.values import encode_for, gathered, training_values
@@ -225,8 +226,11 @@ def _similarities(model: Model, texts: Texts) -> tuple[np.ndarray, np.ndarray]:
     """Compare rows with each other, and with the training rows that the model keeps."""
     parts, forests, width = model.parts, model.forests(texts), model.task.width
     encode_for(parts, forests)
+    embedded = [part.name for part in parts if part.output == "vectors"]
+    vectors = OnDemand(parts, texts, None).of(np.arange(len(texts) // width), embedded).vectors
     each = progress(zip(parts, forests, strict=True), "Comparing", len(parts), unit=" kernels")
-    values = gathered(parts, [training_values(p, trees) for p, trees in each], False)
+    outputs = [vectors[p.name] if p.name in vectors else training_values(p, x) for p, x in each]
+    values = gathered(parts, outputs, False)
     if not values.matrices:
         points = standardised(values.features)[0]
         return feature_kernel(points, points, 1 / points.shape[1]), points[:, :0]
