@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 from workflows import (
@@ -204,6 +205,17 @@ def test_landmarks_in_place_of_a_full_matrix(finished, tmp_path):
     assert len(read_model(next(results.glob("captions/models/*"))).weights.weights) == 8
     assert table(results / "captions/scores.tsv").value[0] > 0.7
     assert "on 20 landmarks" in (results / "report.html").read_text()
+
+
+def test_a_linear_model_predicts_given_trees_of_another_form_than_its_name_says(tmp_path):
+    trees = [f"(LEX##{verb}::v (LEX##n{at}::n))" for at in range(6) for verb in ("rise", "fall")]
+    pd.DataFrame({"tree": trees, "score": [1.5, 0.5] * 6}).to_csv(tmp_path / "trees.csv")
+    task = {"train": "trees.csv", "test": "trees.csv", "landmarks": 6, "models": ["ptk_lct"]}
+    tasks = {"uiuc": None, "msrvid": None, "given": task}
+    predictions = "results/own/given/predictions/ptk_lct.tsv"
+    result = snakemake(tmp_path, predictions, overrides={"name": "own", "tasks": tasks}, configs=[])
+    assert result.returncode == 0, result.stdout
+    assert (table(tmp_path / predictions).predicted > 1).tolist() == [True, False] * 6
 
 
 def test_a_deleted_model_is_made_again(finished):

@@ -82,7 +82,9 @@ class StageFiles(Source):
         count, texts = len(rows), [text for row in rows for text in row.texts]
         kept = {part.name for part in model.parts}
         if self._values is None or kept - self._outputs.keys():  # as with learnt word weights
-            forests = [self._trees[part.form][-count * model.task.width :] for part in model.parts]
+            stated = {p.name: p.form for p in model.spec.parts}  # given trees may have another
+            forms = (stated.get(part.name, part.form) for part in model.parts)
+            forests = [self._trees[form][-len(texts) :] for form in forms]
             for some in by_length(texts, model.task.width, "Predicting"):
                 yield model.values([trees[some.start : some.stop] for trees in forests])
             return
