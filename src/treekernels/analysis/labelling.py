@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from treekernels.trees.tokens import entities_of
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import progress, step
 from treekernels.utils.threads import batches
-from treekernels.utils.vectors import shuffled, texts_of_rows
+from treekernels.utils.vectors import shuffled, side_by_side, texts_of_rows
 
 if TYPE_CHECKING:  # the command does without these
     from pandas import DataFrame
@@ -228,8 +229,12 @@ def _similarities(model: Model, texts: Texts) -> tuple[np.ndarray, np.ndarray]:
     encode_for(parts, forests)
     embedded = [part.name for part in parts if part.output == "vectors"]
     vectors = OnDemand(parts, texts, None).of(np.arange(len(texts) // width), embedded).vectors
+    # Sparse vectors lack the terms that training did not have, so a novel row would seem empty.
+    dense = {name: own for name, own in vectors.items() if isinstance(own, np.ndarray)}
+    sparse = vectors.keys() - dense.keys()
+    parts = [replace(part, output="matrix") if part.name in sparse else part for part in parts]
     each = progress(zip(parts, forests, strict=True), "Comparing", len(parts), unit=" kernels")
-    outputs = [vectors[p.name] if p.name in vectors else training_values(p, x) for p, x in each]
+    outputs = [dense[p.name] if p.name in dense else training_values(p, x) for p, x in each]
     values = gathered(parts, outputs, False)
     if not values.matrices:
         points = standardised(values.features)[0]
@@ -238,5 +243,8 @@ def _similarities(model: Model, texts: Texts) -> tuple[np.ndarray, np.ndarray]:
     shares = dict(zip(values.matrices, given.tolist(), strict=True))
     gram, compare = values.summed(shares, len(texts) // width), model.comparisons
     both = zip(parts, forests, strict=True)
-    known = (shares[p.name] * compare[p.name](trees) for p, trees in both if p.name in compare)
-    return gram, np.asarray(sum(known)) if compare else gram[:, :0]
+    known = [shares[p.name] * compare[p.name](trees) for p, trees in both if p.name in compare]
+    if len(centre := getattr(model.weights, "centre", ())):  # all that is left of the rows' vectors
+        shared = (shares[name] * own for name, own in vectors.items())
+        known.append(side_by_side(shared, np.asarray(centre)[:, None]))
+    return gram, np.asarray(sum(known))
