@@ -107,7 +107,7 @@ def unknown(data, task: str, size: int, draw: int, given) -> Iterator[dict]:
         yield {"kind": "", "highest decision": roc_auc_score(inside, highest)}
         return
 
-    model = TextClassifier(given.model, abstain=0.05).fit(texts[own], gold[own])._model
+    model = model_of(given.model, None).set_params(abstain=0.05).fit(texts[own], gold[own])._model
     judged = model.judge(model.texts(new))
     pooled = TextClassifier("ridge_sentence").fit(texts[own], gold[own])
     signs = {
