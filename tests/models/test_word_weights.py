@@ -121,3 +121,9 @@ def test_only_classes_of_enough_rows_in_the_exact_form_get_them(auto):
         auto(TextRegressor).fit(TEXTS, np.arange(24.0) % 3),
     ]
     assert not any("word_weights" in model.best_params_ for model in models)
+
+
+def test_a_long_text_is_explained_by_its_passages(auto):
+    model = auto().fit(NEW, NEW_LABELS)
+    assert any(isinstance(part.kernel, WeightedWordPairs) for part in model._model.parts)
+    assert len(assert_explains(model, ". ".join(NEW[::3])).contrast.words) > 120

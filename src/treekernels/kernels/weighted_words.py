@@ -69,7 +69,10 @@ class WeightedWordPairs(Prepared, Kernel):
 
     def _by_node_pair(self, a: Tree, b: Tree) -> np.ndarray:
         x, y = self._prepare([a]), self._prepare([b])
-        return np.pad(x.weights * x.similarities(x.words, y.words) * y.weights.T, (1, 0))
+        # A tree that is cut to a passage has only some of its text's words.
+        rows, columns = ([at or 0 for _, _, at, _ in tree._flat()[1:]] for tree in (a, b))
+        values = x.similarities(x.words[rows], y.words[columns])
+        return np.pad(x.weights[rows] * values * y.weights[columns].T, (1, 0))
 
 
 class WeightedTexts:
