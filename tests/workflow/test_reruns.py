@@ -191,8 +191,8 @@ def test_a_new_kernel_and_a_new_learner_run_nothing(folder, library):
     new = 'from treekernels.kernels.links import Links\n_LINKS = "lam"\nKERNELS = {\n'
     new += '"links": KernelType(Links, _LINKS, FORMS),'
     edit(library / "models/registry.py", "\nKERNELS = {", f"\n{new}")
-    new = "from treekernels.learning.lasso import train_lasso\nMOST_EXACT_ROWS ="
-    edit(library / "models/learners.py", "\nMOST_EXACT_ROWS =", f"\n{new}")
+    new = "from treekernels.learning.lasso import train_lasso\nclass Learner("
+    edit(library / "models/learners.py", "\nclass Learner(", f"\n{new}")
     new = '"lasso": Learner(train_lasso, "lasso", "features", (Scores,)),'
     edit(library / "models/learners.py", '"blend": Learner', f'{new} "blend": Learner')
     models = [*SAMPLE["tasks"]["questions"]["models"], "links_lct"]

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treekernels.kernels.partial_tree import SPTK
 from treekernels.kernels.weighted_words import (
     WeightedTexts,
     WeightedWordPairs,
@@ -111,7 +110,7 @@ def _word_parts(fitted: Fitted, texts: Texts) -> list[tuple[Part, np.ndarray]]:
     each = (
         (part, part.kernel._embedding(texts.trees(TOKENS)))
         for part, share in zip(fitted.parts, fitted.weights.shares, strict=True)
-        if share and part.form == TOKENS and isinstance(part.kernel, SPTK)
+        if share and part.form == TOKENS
     )
     return [(part, own.axes) for part, own in each if isinstance(own, WordMatrices)]
 
