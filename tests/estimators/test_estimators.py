@@ -114,7 +114,7 @@ def test_strings_trees_and_tables_give_one_model(trees, small_parser):
 
 
 def test_a_search_parses_each_text_once(space, small_parser, parsed):
-    texts = [f"{text} Tell me." for text in TEXTS]
+    texts = [f"Tell me, {text}" for text in TEXTS]
     grid = {"kernel__k1__lam": [1e-6, 0.4], "form": ["lct", "grct"]}
     search = GridSearchCV(TextClassifier(SPTK(space) + PTK(), parser=small_parser), grid, cv=3)
     search.fit(texts, LABELS)
