@@ -14,7 +14,7 @@ import numpy as np
 
 from treekernels.encoders.encoder import Encoder
 from treekernels.kernels.vector_kernel import VectorKernel
-from treekernels.trees.forest import Forest, starts
+from treekernels.trees.forest import Forest
 from treekernels.trees.tree import Tree
 from treekernels.utils.threads import cut
 from treekernels.utils.vectors import unit_rows
@@ -23,6 +23,7 @@ AXES = 128
 ENOUGH_WORDS = 20_000  # to find them
 FLOOR = 0.1  # of the mean variance, which is added to each axis's before it is evened out
 SUM_SHARE = 0.11  # a square has lost the cosine's sign, which the words' plain sum brings back
+_SHARES = 1 - SUM_SHARE, SUM_SHARE  # of the matrix, and of the sum
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,7 @@ class WordMatrices(VectorKernel):
     def _raw_vectors(self, trees: Sequence[Tree]) -> np.ndarray:
         (whole, reduced), (places, factors) = self._words(trees), self._triangle
         vectors = np.empty((len(trees), self._dim), np.float32)
-        ends = pairwise(starts(np.diff(Forest.of(trees).token_start)).tolist())
+        ends = pairwise(Forest.of(trees).token_start.tolist())
         for vector, (start, end) in zip(vectors, ends, strict=True):
             words = reduced[start:end]
             np.multiply((words.T @ words.copy()).take(places), factors, out=vector[: len(places)])
@@ -87,9 +88,6 @@ class WordMatrices(VectorKernel):
             matrix[places] = column * factors
             own += of_matrix * np.vecdot(reduced @ matrix.reshape(size, size), reduced)
         return np.pad(dots, ((1, 1), (0, 0)))
-
-
-_SHARES = 1 - SUM_SHARE, SUM_SHARE
 
 
 def _factors(rows: np.ndarray, share: float) -> np.ndarray:
