@@ -14,6 +14,7 @@ import numpy as np
 
 from treekernels.encoders.encoder import Encoder
 from treekernels.kernels.vector_kernel import VectorKernel
+from treekernels.kernels.weighted_words import word_traits, word_weights
 from treekernels.trees.forest import Forest
 from treekernels.trees.tree import Tree
 from treekernels.utils.threads import cut
@@ -31,11 +32,13 @@ class WordMatrices(VectorKernel):
     """A text as the upper triangle of its words' matrix, followed by their sum.
 
     A tree is a root above all tokens of its text. For the matrix, the words' vectors are reduced
-    to their main `axes`.
+    to their main `axes`. With `cues`, each word has a weight, as in `WeightedWordPairs`.
     """
 
     space: Encoder
     axes: np.ndarray  # (the encoder's dimensions, at most AXES)
+    cues: Encoder | None = None
+    coefficients: tuple[float, ...] = ()
 
     normalize = False  # the matrix and the sum are normalised apart
 
@@ -59,9 +62,14 @@ class WordMatrices(VectorKernel):
         return rows * size + columns, np.where(rows == columns, 1, 2**0.5).astype(np.float32)
 
     def _words(self, trees: Sequence[Tree]) -> tuple[np.ndarray, np.ndarray]:
-        """All tokens' unit vectors: whole, and reduced."""
+        """All tokens' vectors, as they enter the sum and, reduced, the matrix."""
         whole = self.space._stacked_vectors(trees)[0]
-        return whole, unit_rows(whole @ self.axes)
+        reduced = unit_rows(whole @ self.axes)
+        if self.cues is None:
+            return whole, reduced
+        traits = np.vstack(list(map(word_traits, self.cues._vectors(trees))))
+        weights = word_weights(traits, np.array(self.coefficients)[:, None])
+        return weights * whole, np.sqrt(weights) * reduced
 
     def _raw_vectors(self, trees: Sequence[Tree]) -> np.ndarray:
         (whole, reduced), (places, factors) = self._words(trees), self._triangle

@@ -100,7 +100,7 @@ STORED_KERNELS: dict[str, tuple[Any, str]] = {
     "kernel product": (KernelProduct, "k1 k2"),
     "scaled": (Scaled, "factor kernel"),
     "distributed": (Distributed, "kernel dim seed"),
-    "word matrices": (WordMatrices, "space axes"),
+    "word matrices": (WordMatrices, "space axes cues coefficients"),
     "weighted word pairs": (WeightedWordPairs, "space power cues coefficients"),
     "marked": (MarkedPairs, "kernel"),
     "differences": (VectorDifferences, "kernel scales"),
