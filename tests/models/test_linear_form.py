@@ -1,12 +1,14 @@
 """`auto`'s linear form: when it is chosen, what it stores, and that it can do all the same."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from explanations import assert_explains
 from made_up import topics, words
+from scipy.special import expit
 
 from treekernels import (
     Encoder,
@@ -21,6 +23,7 @@ from treekernels import (
 )
 from treekernels.kernels import word_matrices
 from treekernels.kernels.ngrams import Tfidf
+from treekernels.kernels.weighted_words import word_traits
 from treekernels.kernels.word_matrices import SUM_SHARE, WordMatrices
 from treekernels.learning import features
 from treekernels.models import sizing, values
@@ -47,15 +50,26 @@ def auto(tiny_encoder, small_parser, monkeypatch):
     return model
 
 
-def test_word_matrices_are_the_sum_over_all_pairs_of_words(tiny_encoder, monkeypatch):
+@pytest.mark.parametrize("weighted", [False, True])
+def test_word_matrices_are_the_sum_over_all_pairs_of_words(tiny_encoder, monkeypatch, weighted):
     monkeypatch.setattr(word_matrices, "AXES", 5)
     space = Encoder(tiny_encoder).centred(trees := flat([*TEXTS[::30], "one"]))
     kernel = WordMatrices.of(space, trees)
     whole = space._vectors(trees)
     reduced = [[u / np.linalg.norm(u) for u in own @ kernel.axes] for own in whole]
+    weights = [np.ones(len(own)) for own in whole]
+    if weighted:
+        traits = list(map(word_traits, whole))
+        coefficients = np.random.default_rng(0).normal(size=traits[0].shape[1])
+        kernel = replace(kernel, cues=space, coefficients=tuple(coefficients))
+        weights = [expit(own @ coefficients - 1) for own in traits]
 
-    def normalised(texts, power):
-        sums = [[sum((u @ v) ** power for u in a for v in b) for a in texts] for b in texts]
+    def normalised(vectors, power):
+        texts = [[*zip(*each, strict=True)] for each in zip(weights, vectors, strict=True)]
+        sums = [
+            [sum(g * h * (u @ v) ** power for g, u in a for h, v in b) for a in texts]
+            for b in texts
+        ]
         return sums / np.sqrt(np.outer(np.diag(sums), np.diag(sums)))
 
     expected = (1 - SUM_SHARE) * normalised(reduced, 2) + SUM_SHARE * normalised(whole, 1)
@@ -71,7 +85,7 @@ def test_tfidfs_vectors_give_its_values_on_the_terms_that_two_texts_have():
 
 
 def test_the_form_follows_the_work_and_is_reported(auto, monkeypatch):
-    tokens = 6 * len(TEXTS)
+    tokens = 10 * len(TEXTS)  # six words count as ten
 
     def form(texts=TEXTS, most=tokens, **parameters):
         report = auto(changes={"exact_tokens": most}, **parameters).fit(texts, LABELS).report()
@@ -79,8 +93,9 @@ def test_the_form_follows_the_work_and_is_reported(auto, monkeypatch):
 
     assert (form(), form(most=tokens - 1)) == ("exact", "linear")
     assert form(most=1, landmarks=None) == "exact"
-    monkeypatch.setattr(sizing, "LONGEST_EXACT", 20)
-    assert form([" ".join(words(21)), *TEXTS[1:]], most=2 * tokens) == "linear"
+    monkeypatch.setattr(sizing, "LONG", 20)
+    longer = ([" ".join(words(length)), *TEXTS[1:]] for length in (100, 150))
+    assert [form(texts, most=10**4) for texts in longer] == ["exact", "linear"]
 
 
 @pytest.mark.parametrize("how", FORMS.values(), ids=FORMS)

@@ -11,6 +11,7 @@ from treekernels import Encoder, TextClassifier, TextRegressor, audit, load_mode
 from treekernels.kernels import weighted_words
 from treekernels.kernels.algebra import by_node
 from treekernels.kernels.weighted_words import WeightedWordPairs, word_traits
+from treekernels.kernels.word_matrices import WordMatrices
 from treekernels.learning.validation import GroundTruth
 from treekernels.learning.word_weights import Layer, WordWeightSearch
 from treekernels.models import word_weights
@@ -89,12 +90,60 @@ def test_noise_gets_no_flattering_score_even_if_the_weights_are_kept(auto, monke
     assert np.mean([model.cv_score_ for model in models]) < 0.62
 
 
-def test_weights_that_raise_the_held_out_error_leave_the_plain_model(auto, monkeypatch):
-    best = WordWeightSearch.best
+@pytest.mark.parametrize("landmarks", [None, 20], ids=["exact", "linear"])
+def test_weights_that_raise_the_held_out_error_leave_the_plain_model(auto, monkeypatch, landmarks):
+    best, rows = WordWeightSearch.best, cued(36)
     monkeypatch.setattr(WordWeightSearch, "best", lambda self: -best(self))
-    plain, model = (auto(changes={"word_weights": on}).fit(TEXTS, LABELS) for on in (False, True))
+    plain, model = (
+        auto(changes={"word_weights": on}, landmarks=landmarks).fit(*rows) for on in (False, True)
+    )
     assert model.best_params_ == plain.best_params_ | {"word_weights": 0}
     np.testing.assert_array_equal(model.predict_proba(NEW), plain.predict_proba(NEW))
+
+
+@pytest.mark.parametrize("landmarks", [20, 1000], ids=["streamed", "whole"])
+def test_the_linear_form_has_them_too(auto, tiny_encoder, landmarks):
+    texts, labels = cued(48, 2)
+    plain, model = (
+        auto(changes={"word_weights": on}, landmarks=landmarks).fit(texts, labels)
+        for on in (False, True)
+    )
+    assert "Form: linear" in model.report() and model.best_params_["word_weights"] == 1
+    gold = np.equal.outer(NEW_LABELS, model.classes_) - 1 / 3
+    before, after = (np.square(gold - m.decision_function(NEW)).mean() for m in (plain, model))
+    assert after < 0.8 * before
+    model.save("model")
+    stored = load_model("model", encoder_folder=tiny_encoder)
+    np.testing.assert_allclose(*(m.predict_proba(NEW) for m in (stored, model)), atol=1e-4)
+    contrast = assert_explains(stored, NEW[0]).contrast
+    assert max(contrast.words, key=lambda part: part.contribution).word == "who"
+
+
+def test_no_row_or_copy_is_trained_on_under_weights_that_saw_it(auto, monkeypatch):
+    """The searches are told apart by their results, and the sample lacks most copies."""
+    searched, sizes, embedded = [], iter([1.0, 3.0]), {}
+    search, vectors = word_weights.Words.search, WordMatrices.vectors
+
+    def noted_search(self, rows):
+        searched.append(set(self._truth.gold[rows]))
+        return search(self, rows)
+
+    def noted_vectors(self, trees):
+        embedded.update({" ".join(tree.context): self.coefficients[:1] for tree in trees})
+        return vectors(self, trees)
+
+    monkeypatch.setattr(WordWeightSearch, "error", lambda self, own: -own.sum())
+    monkeypatch.setattr(word_weights, "SEARCHED_ROWS", 30)
+    monkeypatch.setattr(word_weights.Words, "search", noted_search)
+    monkeypatch.setattr(WordWeightSearch, "best", lambda self: np.full(19, next(sizes)))
+    monkeypatch.setattr(WordMatrices, "vectors", noted_vectors)
+    texts = sentences(60)
+    copies = [f"{text} {end}" for text in texts for end in ("thanks", "please")]
+    auto(landmarks=20).fit(copies, np.arange(60).repeat(2))
+    for number, text in enumerate(copies):
+        first, second = (number // 2 in labels for labels in searched)
+        assert embedded[text] == ((3,) if first else (1,) if second else (2,))
+    assert len(set(embedded.values())) == 3
 
 
 def test_audit_finds_a_wrong_label(auto):
@@ -113,7 +162,7 @@ def test_abstention_keeps_its_own_kernels_and_changes_no_decision(auto, tiny_enc
     assert_explains(model, NEW[int(np.not_equal(model.predict(NEW), None).argmax())])
 
 
-def test_only_classes_of_enough_rows_in_the_exact_form_get_them(auto):
+def test_only_classes_of_enough_rows_get_them(auto):
     models = [
         auto().fit(TEXTS[:15], LABELS[:15]),
         auto(landmarks=10).fit(TEXTS, LABELS),

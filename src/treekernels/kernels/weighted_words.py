@@ -23,9 +23,9 @@ REACHES = 1, 3, 9  # in words, of the traits that fade from a text's start
 BLOCK = 256  # words that are compared with all others at a time
 
 
-def word_traits(vectors: np.ndarray) -> np.ndarray:
-    """Put a text's word vectors beside how early each word comes."""
-    earliness = np.exp(-np.arange(len(vectors))[:, None] / REACHES)
+def word_traits(vectors: np.ndarray, places: np.ndarray | None = None) -> np.ndarray:
+    """Put word vectors beside how early each word comes. Without `places`, they are one text's."""
+    earliness = np.exp(-(np.arange(len(vectors)) if places is None else places)[:, None] / REACHES)
     return np.hstack([VECTOR_SIZE * vectors, EARLINESS_SIZE * earliness], dtype=np.float32)
 
 

@@ -67,8 +67,10 @@ class WordMatrices(VectorKernel):
         reduced = unit_rows(whole @ self.axes)
         if self.cues is None:
             return whole, reduced
-        traits = np.vstack(list(map(word_traits, self.cues._vectors(trees))))
-        weights = word_weights(traits, np.array(self.coefficients)[:, None])
+        firsts = Forest.of(trees).token_start
+        places = np.arange(len(whole)) - firsts[:-1].repeat(np.diff(firsts))
+        cues = whole if self.cues == self.space else self.cues._stacked_vectors(trees)[0]
+        weights = word_weights(word_traits(cues, places), np.array(self.coefficients)[:, None])
         return weights * whole, np.sqrt(weights) * reduced
 
     def _raw_vectors(self, trees: Sequence[Tree]) -> np.ndarray:

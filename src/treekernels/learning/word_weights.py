@@ -1,7 +1,7 @@
 """Learning how much each word counts, by descent on ridge regression's leave-one-out error."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from treekernels.learning.validation import GroundTruth
 from treekernels.utils.vectors import unit_rows
 
 STEPS = 10  # of L-BFGS; more would fit the rows' luck
+ALPHA_FACTORS = 0.3, 1, 3, 10, 100
 
 
 class Layer(NamedTuple):
@@ -50,19 +51,27 @@ class WordWeightSearch:
 
     def objective(self, coefficients: np.ndarray) -> tuple[float, np.ndarray]:
         """The negative logarithm of the coefficients' probability, and its gradient."""
-        weights, truth = word_weights(self._traits, coefficients), self._truth
-        by_text, rows = np.split(weights, self._cuts), truth.evidence @ truth.testable
-        sums = [_Matrices(layer.words, by_text) for layer in self._layers]
-        both = [(layer.share, own) for layer, own in zip(self._layers, sums, strict=True)]
-        gram = self._rest + sum(share * own.gram for share, own in both)
-        loss, slope = ExactRidge(gram, *self._weighting).loss(
-            truth.outputs, self._alpha, self._counts
-        )
+        weights = word_weights(self._traits, coefficients)
+        ridge, sums = self._ridge(weights)
+        loss, slope = ridge.loss(self._truth.outputs, self._alpha, self._counts)
         loss, slope = loss + 1e-12, (slope + slope.T).astype(np.float32)
-        by_word = sum(share * own.by_word(slope) for share, own in both)
+        by_word = sum(share * own.by_word(slope) for share, own in sums)
         gradient = (by_word * weights * (1 - weights)) @ self._traits
+        rows = self._truth.evidence @ self._truth.testable
         value = rows * np.log(loss) + coefficients @ coefficients
         return value / 2, rows / loss / 2 * gradient + coefficients
+
+    def error(self, coefficients: np.ndarray) -> float:
+        """The squared leave-one-out error at the best α, for which weights could stand in."""
+        ridge, _ = self._ridge(word_weights(self._traits, coefficients))
+        fits = (ridge.fit(self._truth.outputs, factor * self._alpha) for factor in ALPHA_FACTORS)
+        return min(self._counts @ np.square(fit.errors).sum(axis=1) for fit in fits)
+
+    def _ridge(self, weights: np.ndarray) -> tuple[ExactRidge, list[tuple[float, Any]]]:
+        by_text = np.split(weights, self._cuts)
+        sums = [(share, _Matrices(words, by_text)) for share, words in self._layers]
+        gram = self._rest + sum(share * own.gram for share, own in sums)
+        return ExactRidge(gram, *self._weighting), sums
 
 
 class _Matrices:

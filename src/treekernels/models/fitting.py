@@ -19,7 +19,7 @@ from treekernels.learning.validation import (
     GroundTruth,
     conflicting_duplicates,
 )
-from treekernels.learning.weights import Summable, Values, WeightedSum, Weights
+from treekernels.learning.weights import Summable, Values, Weights
 from treekernels.models.learners import Training
 from treekernels.models.model import Examples, Model, ModelSpec
 from treekernels.models.on_demand import OnDemand
@@ -36,7 +36,7 @@ from treekernels.models.values import (
     gathered,
     training_values,
 )
-from treekernels.models.word_weights import WEIGHTED, Fitted, with_word_weights
+from treekernels.models.word_weights import WEIGHTED, fit_with_word_weights
 from treekernels.trees.forms import FORMS, LEMMAS, OF_RELATIONS, form_of, root_kinds
 from treekernels.utils.errors import InputError
 from treekernels.utils.progress import progress, step
@@ -98,10 +98,12 @@ def fit(spec: ModelSpec, rows: TrainingRows, source: Source | None = None) -> Mo
     parts = _fitted_parts(settled, texts, targets, source)
     values = source.values(training, parts, texts, training.landmark_rows(len(targets.gold)))
 
-    weights, record = training.fit(values, targets)
-    if training.word_weights and isinstance(weights, WeightedSum):
-        plain = Fitted(parts, values, weights, record)
-        parts, values, weights, record = with_word_weights(plain, training, texts, targets)
+    if training.word_weights and training.leaves_one_out:
+        parts, values, weights, record = fit_with_word_weights(
+            training, parts, values, texts, targets
+        )
+    else:
+        weights, record = training.fit(values, targets)
     if record.conflicts is None and isinstance(values, Values):
         outputs = [values.features, *values.matrices.values(), *values.vectors.values()]
         record.conflicts = conflicting_duplicates(outputs, targets)

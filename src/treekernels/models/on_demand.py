@@ -19,23 +19,33 @@ from treekernels.utils.vectors import gram_of, joined_rows, texts_of_rows
 
 
 class OnDemand:
-    """The `Summable` values of fitted parts on the training texts."""
+    """The `Summable` values of fitted parts on the training texts.
 
-    def __init__(self, parts: Sequence[Part], texts: Texts, landmarks: np.ndarray | None) -> None:
-        self._parts, self._texts, self.landmarks = parts, texts, landmarks
+    Each of the `stand_ins` is a mask of rows, and the values whose vectors those rows get instead.
+    """
+
+    def __init__(
+        self,
+        parts: Sequence[Part],
+        texts: Texts,
+        landmarks: np.ndarray | None,
+        stand_ins: Sequence[tuple[np.ndarray, "OnDemand"]] = (),
+    ) -> None:
+        self.parts, self.landmarks = parts, landmarks
+        self._texts, self._stand_ins = texts, stand_ins
         self._with_landmarks: dict[str, Comparison] = {}
 
     def among(self, rows: np.ndarray) -> Values:
-        compared = [part for part in self._parts if part.output != "vectors"]
+        compared = [part for part in self.parts if part.output != "vectors"]
         both = zip(compared, forests_of(compared, self._texts_of(rows)), strict=True)
         each = progress(both, "Comparing", len(compared), unit=" kernels")
         grams = {part.name: training_values(part, trees) for part, trees in each}
-        others = self.of(rows, [part.name for part in self._parts if part.name not in grams])
+        others = self.of(rows, [part.name for part in self.parts if part.name not in grams])
         grams |= {name: gram_of(vectors) for name, vectors in others.vectors.items()}
         return Values(others.features, others.features, grams)
 
     def summed(self, shares: Mapping[str, float], count: int) -> np.ndarray:
-        parts = [part for part in self._parts if part.name in shares]
+        parts = [part for part in self.parts if part.name in shares]
         total, forests = np.zeros((count, count), np.float32), forests_of(parts, self._texts)
         each = zip(parts, forests, strict=True)
         for part, trees in progress(each, "Comparing all rows", len(parts), unit=" kernels"):
@@ -46,16 +56,18 @@ class OnDemand:
 
     def of(self, rows: np.ndarray, names: Collection[str]) -> Values:
         """Go through a few texts at a time, so that each is encoded once for all kernels."""
-        parts, texts = [part for part in self._parts if part.name in names], self._texts_of(rows)
+        parts, texts = [part for part in self.parts if part.name in names], self._texts_of(rows)
         functions, none = list(map(self._function, parts)), np.empty((len(rows), 0))
         bands = []
-        for some in by_length(texts.strings, self._parts[0].width, "Embedding") if parts else ():
+        for some in by_length(texts.strings, self.parts[0].width, "Embedding") if parts else ():
             each = zip(functions, forests_of(parts, texts.among(some)), strict=True)
             bands.append([function(trees) for function, trees in each])
-        outputs = dict(
-            zip((p.name for p in parts), map(joined_rows, zip(*bands, strict=True)), strict=True)
-        )
+        joined = map(joined_rows, zip(*bands, strict=True))
+        outputs = {part.name: own for part, own in zip(parts, joined, strict=True)}
         vectors = {part.name: outputs.pop(part.name) for part in parts if part.output == "vectors"}
+        for mask, other in (each for each in self._stand_ins if each[0][rows].any()):
+            for name, own in other.of(rows[mask[rows]], vectors).vectors.items():
+                vectors[name][mask[rows]] = own
         return Values(none, none, outputs, self.landmarks, vectors)
 
     def _function(self, part: Part) -> Comparison:
@@ -68,4 +80,4 @@ class OnDemand:
         return self._with_landmarks[part.name]
 
     def _texts_of(self, rows: np.ndarray) -> Texts:
-        return self._texts.among(texts_of_rows(rows, self._parts[0].width))
+        return self._texts.among(texts_of_rows(rows, self.parts[0].width))

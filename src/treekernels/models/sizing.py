@@ -11,7 +11,8 @@ from treekernels.trees.forms import UNPARSED
 from treekernels.trees.tokens import tokens_of
 
 MOST_EXACT_ROWS = 15_000  # whose Gram matrix takes 0.9 GB
-LONGEST_EXACT = 1_000  # tokens in a text
+LONG = 1_000  # tokens in a text, beyond which the work on pairs of its words is too much
+LEAST_TOKENS = 10  # that a text counts for, since a row has costs of its own
 LANDMARKS, LANDMARK_TOKENS = 2_000, 60_000  # the most of each
 SAMPLE_TOKENS, LEAST_SAMPLE = 15_000, 200  # on which the kernels are tried, and its fewest rows
 CANDIDATE_TOKENS = 40_000  # the most in a sample on which a candidate is tried
@@ -26,8 +27,13 @@ def token_counts(training: Training, texts: Sequence[str]) -> list[int]:
 
 def is_large(training: Training, rows: int, lengths: Sequence[int]) -> bool:
     """Whether `landmarks="auto"` stands for the linear form."""
-    is_long = sum(lengths) > (training.exact_tokens or 0) or max(lengths, default=0) > LONGEST_EXACT
-    return rows > MOST_EXACT_ROWS or is_long
+    tokens = sum(max(length, LEAST_TOKENS) for length in lengths)
+    return rows > MOST_EXACT_ROWS or tokens > (training.exact_tokens or 0) or _are_long(lengths)
+
+
+def _are_long(lengths: Sequence[int]) -> bool:
+    """Whether the mean token's text is long. One long text among many short ones costs little."""
+    return sum(length**2 for length in lengths) > LONG * sum(lengths)
 
 
 def sized(spec: ModelSpec, texts: Sequence[str]) -> ModelSpec:
@@ -53,7 +59,7 @@ def sized(spec: ModelSpec, texts: Sequence[str]) -> ModelSpec:
 
     grid, parts = dict(training.grid), spec.parts
     grid["rows"] = rows_with(SAMPLE_TOKENS, LEAST_SAMPLE, min(grid["rows"], rows))
-    if grid["rows"] * per_row > CANDIDATE_TOKENS or max(lengths) > LONGEST_EXACT:
+    if grid["rows"] * per_row > CANDIDATE_TOKENS or _are_long(lengths):
         # Too few such texts could be compared for a candidate to show anything.
         parts, grid["candidates"] = [p for p in parts if p.name in grid["shares"]], {}
     if sum(lengths) > COSTLY_TOKENS:
