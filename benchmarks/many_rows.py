@@ -13,6 +13,7 @@ import os
 import re
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -91,8 +92,9 @@ def cpu(call, *arguments):
     return call(*arguments), time.process_time() - start
 
 
-def auto(texts, labels, new, exact=False):
-    model, training = cpu(TextClassifier(landmarks=None if exact else "auto").fit, texts, labels)
+def auto(encoder, texts, labels, new, name="auto", landmarks="auto"):
+    unfitted = TextClassifier(name, config={"encoder": {"model": encoder}}, landmarks=landmarks)
+    model, training = cpu(unfitted.fit, texts, labels)
     predicted, predicting = cpu(model.predict, new)
     with TemporaryDirectory() as folder:
         model.save(Path(folder, "model"))
@@ -101,11 +103,7 @@ def auto(texts, labels, new, exact=False):
     return predicted, training, predicting, size / 1e6, 100 * model.cv_score_, shares
 
 
-def exact(texts, labels, new):
-    return auto(texts, labels, new, exact=True)
-
-
-def tfidf(texts, labels, new):
+def tfidf(_, texts, labels, new):
     """The better, by cross-validation, of words alone and of n-grams of words and characters."""
     words = TfidfVectorizer(sublinear_tf=True)
     both = make_union(
@@ -125,9 +123,9 @@ def tfidf(texts, labels, new):
     return (best.predict(vectorizer.transform(new)),)
 
 
-def pooled(texts, labels, new):
+def pooled(name, texts, labels, new):
     """Its seconds are the encoder's alone: from tokens to the mean of the last layer."""
-    encoder = Transformer(ENGLISH, threads=1)
+    encoder = Transformer(name, threads=1)
 
     def encoded(texts):
         tokens, size = list(map(tokens_of, texts)), 2048 if len(texts[0]) < 500 else 256
@@ -140,7 +138,8 @@ def pooled(texts, labels, new):
     return search.fit(features, labels).predict(others), training, predicting
 
 
-MODELS = {each.__name__: each for each in (auto, exact, tfidf, pooled)}
+MODELS = {each.__name__: each for each in (auto, tfidf, pooled)}
+MODELS |= {"treeless": partial(auto, name="auto_treeless"), "exact": partial(auto, landmarks=None)}
 
 
 def main():
@@ -150,6 +149,7 @@ def main():
     parser.add_argument("--models", nargs="+", default=["auto", "tfidf", "pooled"], choices=MODELS)
     parser.add_argument("--rows", nargs="+", type=int, default=[None], help="to draw for training")
     parser.add_argument("--draws", type=int, default=1)
+    parser.add_argument("--encoder", default=ENGLISH, help="a name or a folder")
     parser.add_argument("--develop", action="store_true", help="score on held-out training rows")
     given, os.environ["OMP_NUM_THREADS"] = parser.parse_args(), "1"
     print("task rows model accuracy training predicting MB printed shares".replace(" ", "\t"))
@@ -160,7 +160,8 @@ def main():
         for count, draw, name in product(given.rows, range(given.draws), given.models):
             drawn = [train[at] for at in np.sort(shuffled(len(train), draw)[:count])]
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-                job = process.submit(MODELS[name], *map(list, zip(*drawn, strict=True)), new)
+                texts, labels = map(list, zip(*drawn, strict=True))
+                job = process.submit(MODELS[name], given.encoder, texts, labels, new)
             predicted, *figures = job.result()
             figures = [100 * np.mean(predicted == np.array(gold)), *figures]
             shown = (each if isinstance(each, str) else f"{each:.1f}" for each in figures)
