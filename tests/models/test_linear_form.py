@@ -28,6 +28,7 @@ from treekernels.kernels.word_matrices import SUM_SHARE, WordMatrices
 from treekernels.learning import features
 from treekernels.models import sizing, values
 from treekernels.trees.forms import TOKENS, forest_of
+from treekernels.utils.vectors import draw_rows
 
 (TEXTS, LABELS), (NEW, NEW_LABELS) = (topics([60] * 3, seed, noise=0.3) for seed in (0, 1))
 FORMS = {"whole": {"landmarks": 1000}, "streamed": {"landmarks": 50}}
@@ -74,6 +75,18 @@ def test_word_matrices_are_the_sum_over_all_pairs_of_words(tiny_encoder, monkeyp
 
     expected = (1 - SUM_SHARE) * normalised(reduced, 2) + SUM_SHARE * normalised(whole, 1)
     np.testing.assert_allclose(kernel(trees), expected, atol=1e-5)
+
+
+def test_the_mean_and_the_axes_of_long_texts_come_from_many(auto, monkeypatch):
+    monkeypatch.setattr(sizing, "SAMPLE_TOKENS", 10)
+    monkeypatch.setattr(word_matrices, "ENOUGH_WORDS", 10)
+    part = auto(landmarks=50).fit(TEXTS, LABELS)._model.parts[0]
+    sample = flat([TEXTS[at] for at in draw_rows(len(TEXTS), word_matrices.ENOUGH_TEXTS, 0)])
+    space = part.kernel.space
+    np.testing.assert_allclose(space.mean, space.centred(sample).mean, atol=1e-5)
+    projected = np.vstack(space._vectors(sample)) @ part.kernel.axes
+    products = projected.T @ projected
+    np.testing.assert_allclose(products, np.diag(products.diagonal()), atol=1e-3)
 
 
 def test_tfidfs_vectors_give_its_values_on_the_terms_that_two_texts_have():

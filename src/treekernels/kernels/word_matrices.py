@@ -18,10 +18,10 @@ from treekernels.kernels.weighted_words import word_traits, word_weights
 from treekernels.trees.forest import Forest
 from treekernels.trees.tree import Tree
 from treekernels.utils.threads import cut
-from treekernels.utils.vectors import unit_rows
+from treekernels.utils.vectors import shuffled, unit_rows
 
 AXES = 128
-ENOUGH_WORDS = 20_000  # to find them
+ENOUGH_WORDS, ENOUGH_TEXTS = 20_000, 30  # to find them; a few long texts have only their own topics
 FLOOR = 0.1  # of the mean variance, which is added to each axis's before it is evened out
 SUM_SHARE = 0.11  # a square has lost the cosine's sign, which the words' plain sum brings back
 _SHARES = 1 - SUM_SHARE, SUM_SHARE  # of the matrix, and of the sum
@@ -45,9 +45,14 @@ class WordMatrices(VectorKernel):
     @classmethod
     def of(cls, space: Encoder, trees: Sequence[Tree]) -> WordMatrices:
         """Find the axes of a centred encoder's vectors, scaled so that they differ less in use."""
-        _, enough = next(cut(trees, lambda tree: tree.size, ENOUGH_WORDS))
-        words = space._stacked_vectors(enough)[0]
-        variances, axes = np.linalg.eigh((words.T @ words).astype(float))
+        drawn = (trees[at] for at in shuffled(len(trees), 0).tolist())
+        products = np.zeros(())
+        for read, some in cut(drawn, lambda tree: tree.size, ENOUGH_WORDS):
+            words = space._stacked_vectors(some)[0]
+            products = products + words.T @ words
+            if read.stop >= ENOUGH_TEXTS:
+                break
+        variances, axes = np.linalg.eigh(products)
         scales = (variances + (FLOOR * variances.mean() or 1)) ** -0.25
         return cls(space, (axes * scales)[:, : -AXES - 1 : -1].astype(np.float32))
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from treekernels.kernels.word_matrices import ENOUGH_TEXTS
 from treekernels.models.learners import Training
 from treekernels.models.model import ModelSpec
 from treekernels.models.registry import Part
@@ -17,6 +18,7 @@ LANDMARKS, LANDMARK_TOKENS = 2_000, 60_000  # the most of each
 SAMPLE_TOKENS, LEAST_SAMPLE = 15_000, 200  # on which the kernels are tried, and its fewest rows
 CANDIDATE_TOKENS = 40_000  # the most in a sample on which a candidate is tried
 COUNTED_TOKENS = 2_000_000  # in which a kernel without an encoder finds its terms
+CACHED_TOKENS = 300_000  # whose vectors the encoder holds, so that all its kernels share them
 COSTLY_TOKENS = 500_000  # from which on the encoder must earn its time
 
 
@@ -54,8 +56,9 @@ def sized(spec: ModelSpec, texts: Sequence[str]) -> ModelSpec:
         return spec._replace(training=training)
 
     def fitted_to(part: Part) -> int:
-        is_quick = part.form in UNPARSED and not encoders_of(part)
-        return rows_with(COUNTED_TOKENS if is_quick else SAMPLE_TOKENS)
+        if part.form in UNPARSED and not encoders_of(part):
+            return rows_with(COUNTED_TOKENS)
+        return rows_with(SAMPLE_TOKENS, least=rows_with(CACHED_TOKENS, most=ENOUGH_TEXTS))
 
     grid, parts = dict(training.grid), spec.parts
     grid["rows"] = rows_with(SAMPLE_TOKENS, LEAST_SAMPLE, min(grid["rows"], rows))
