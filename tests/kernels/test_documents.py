@@ -12,7 +12,7 @@ from samples import random_trees
 from treekernels import ADD, CSPTK, PTK, RADD, RFADD, SPTK, SSTK, Encoder, InputError, Tree
 from treekernels.kernels.algebra import by_node
 from treekernels.kernels.distributed_trees import Distributed
-from treekernels.kernels.engine import panels, tiler
+from treekernels.kernels.engine import panels, pieces, tiler
 from treekernels.kernels.operators import FullAdditive
 from treekernels.pipeline import gram_shards
 from treekernels.pipeline.value_files import read_values
@@ -83,13 +83,13 @@ def test_a_sentences_nodes_have_its_own_value(sizes):
 
 def test_no_tile_grows_with_a_text(monkeypatch):
     monkeypatch.setattr(panels, "SIZES", SMALL)
-    cells, compute = [], tiler.compute_tile
+    cells, compute = [], pieces.compute_tile
 
     def counted(decay, rows, syntactic, columns, *more):
         cells.append(len(rows.at_node) * len(columns.subtrees.at_node))
         return compute(decay, rows, syntactic, columns, *more)
 
-    monkeypatch.setattr(tiler, "compute_tile", counted)
+    monkeypatch.setattr(pieces, "compute_tile", counted)
     monkeypatch.setattr(tiler, "along", None)  # which takes a row whole
     long = [Tree("text", documents()[0][1] * times, kind="FOREST") for times in (2, 5)]
     assert SPTK(SPACE)(long) == pytest.approx(np.ones((2, 2)))

@@ -19,6 +19,7 @@ from treekernels.kernels.engine.encoding import Encoded
 from treekernels.kernels.engine.numbering import Alphabet
 from treekernels.kernels.engine.pairwise import along
 from treekernels.kernels.engine.panels import Panel, Run, Strip, joined
+from treekernels.kernels.engine.pieces import summed, terms_along, unscaled
 from treekernels.kernels.engine.sigma import Sigma, cosines_between, to_sigma
 from treekernels.kernels.engine.threads import Job, Once, run_jobs
 from treekernels.trees.forest import Forest
@@ -197,7 +198,7 @@ class Tiler:
         values, (pieces, gather) = np.empty((len(x.label), columns.trees)), self._nodes(x, columns)
         with one_blas_thread():
             for block in progress(columns.blocks, "Comparing", unit=" blocks"):
-                terms = [sum(self._unscaled(a, b(), True) for b in block.pieces) for a in pieces]
+                terms = [summed(self._decay, piece, block.pieces, True) for piece in pieces]
                 tile = _finite(np.vstack(terms), None, block.span.start)
                 values[:, block.span] = gather @ (tile * block.scales())
         return values
@@ -208,7 +209,7 @@ class Tiler:
         (pieces, gather), [block] = self._nodes(x, columns), columns.blocks
         theirs = [_each_node_a_tree(piece()) for piece in block.pieces]
         with one_blas_thread():
-            delta = np.block([[self._unscaled(a, b, True) for b in theirs] for a in pieces])
+            delta = np.block([[unscaled(self._decay, a, b, True) for b in theirs] for a in pieces])
         return gather @ _finite(delta, None, None) @ _gathering(y, block.scales()).T
 
     def _nodes(self, x: Forest, columns: Prepared) -> tuple[list[Panel], Any]:
@@ -279,9 +280,6 @@ class Tiler:
     def _sigma(self, panel: Panel, block: Block, first_tree: int) -> Sigma:
         rows, columns = panel.rows(), block.pieces[0]()
         cosines = (self._memo.cosines if self._memo else cosines_between)(rows, columns, first_tree)
-        return self._to_sigma(cosines, rows, columns)
-
-    def _to_sigma(self, cosines: Sigma, rows: Rows, columns: Columns) -> Sigma:
         decay = self._decay
         return to_sigma(cosines, rows, columns, decay.threshold, decay.power, decay.syntax_weight)
 
@@ -319,9 +317,8 @@ class Tiler:
         """List the jobs of a panel's tiles with a block, if either is a long row."""
         diagonal, top = own[0] is block, panel.spans[0].start
         is_one = diagonal and self._normalize
-        terms = (
-            [] if is_one else [Once(self._sum, a, block.pieces) for a in panel.pieces or [panel]]
-        )
+        pieces = [] if is_one else panel.pieces or [panel]
+        terms = [Once(summed, self._decay, piece, block.pieces) for piece in pieces]
 
         def write() -> None:
             values = (
@@ -343,24 +340,6 @@ class Tiler:
 
         return [*terms, write]
 
-    def _sum(self, panel: Panel, pieces: Sequence[Callable[[], Columns]]) -> Any:
-        """Add up a panel's unnormalised values with the pieces of one block."""
-        return sum(self._unscaled(panel, piece()) for piece in pieces)
-
-    def _unscaled(self, panel: Panel, columns: Columns, by_node: bool = False) -> np.ndarray:
-        """Compute the unnormalised values of a panel's rows or nodes. Too large ones are inf."""
-        rows, tiles = panel.rows(), []
-        sigma = self._to_sigma(cosines_between(rows, columns, 0), rows, columns)
-        for program in (strip.program() for strip in panel.strips):
-            if by_node:
-                program = program._replace(node_start=np.arange(len(program.at_node) + 1))
-            shape = len(program.node_start) - 1, len(columns.subtrees.node_start) - 1
-            tiles.append(tile := np.zeros(shape))
-            sides, ones = (program, rows.syntactic, columns), (np.ones(shape[0]), np.ones(shape[1]))
-            if (fault := compute_tile(self._decay, *sides, sigma, ones, Window.of(tile)))[0] >= 0:
-                tile[fault] = np.inf
-        return np.vstack(tiles)
-
     def _along(
         self, span: slice, *runs: Run, norms: bool = False
     ) -> tuple[list[Job], Callable[[], list[np.ndarray]]]:
@@ -370,9 +349,7 @@ class Tiler:
         """
         sums: list[list[Once]] = []
         if any(run.is_long(self._sizes) for run in runs):
-            sides = [panels.pieces_of(run, self._sizes) for run in runs]
-            pairs = [(sides[0], sides[-1])] + [(each, each) for each in sides] * norms
-            sums = [[Once(self._term, a, b, at) for at in range(len(a))] for a, b in pairs]
+            sums = terms_along(self._decay, runs, self._sizes, norms)
 
         def result() -> list[np.ndarray]:
             values = [np.ravel(sum(term() for term in terms)) for terms in sums]
@@ -382,13 +359,6 @@ class Tiler:
             return values
 
         return [term for terms in sums for term in terms], result
-
-    def _term(self, a: list[Panel], b: list[Panel], at: int) -> np.ndarray:
-        """One piece's part of the value of two long rows. Within one row, half the work will do."""
-        columns = [piece.columns[0] for piece in b]
-        if a is not b:
-            return self._sum(a[at], columns)
-        return 2 * self._sum(a[at], columns[:at]) + self._unscaled(a[at], columns[at]())
 
 
 def _each_node_a_tree(columns: Columns) -> Columns:
