@@ -19,8 +19,12 @@ def algorithm_1(
     syntax_weight=1.0,
     same_relation=True,
     smooth_leaves=True,
+    words=None,
 ):
-    """The paper's node similarity, for a dict of unit vectors. Without `compose` it is SPTK's."""
+    """The paper's node similarity, for a dict of unit vectors. Without `compose` it is SPTK's.
+
+    `words` is a function of two words, in place of their cosine.
+    """
 
     def tag(word):
         return word.split("::")[1]
@@ -35,7 +39,7 @@ def algorithm_1(
             return 1.0
         if same_pos and tag(x) != tag(y):
             return 0.0
-        return cosine(vectors.get(x), vectors.get(y))
+        return words(x, y) if words else cosine(vectors.get(x), vectors.get(y))
 
     def composed(head, modifier):
         h, m = vectors.get(head), vectors.get(modifier)

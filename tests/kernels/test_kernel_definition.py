@@ -107,6 +107,24 @@ def test_csptk(forest, decay, threshold, power, smoothing, compounding, composit
     check(make, forest, sigma, threshold=threshold, power=power, **decay)
 
 
+def by_letters(x, y):
+    """It is under 1 for a word with itself, which the kernel overrules."""
+    return len({*x} & {*y}) / 8 - 0.1875 - 0.125 * (x[-1] != y[-1])
+
+
+@given(forests, decays, thresholds, powers, smoothings, compoundings, st.booleans())
+def test_a_similarity_of_ones_own(forest, decay, threshold, power, smoothing, compounding, both):
+    def make(**options):
+        options |= smoothing | {
+            "similarity": lambda a, b: [[by_letters(x, y) for y in b] for x in a]
+        }
+        return CSPTK(SPACE, **compounding, **options) if both else SPTK(**options)
+
+    composing = compounding | {"compose": np.add} if both else {}
+    sigma = reference.algorithm_1(VECTORS, words=by_letters, **smoothing, **composing)
+    check(make, forest, sigma, threshold=threshold, power=power, **decay)
+
+
 @pytest.mark.parametrize("lam", [1e-5, 0.02, 300])
 @pytest.mark.parametrize("formula", ["kelp", "paper"])
 def test_decays_that_vanish_or_soar_across_a_wide_node(lam, formula):

@@ -1,17 +1,23 @@
-"""Checks of what a user gives a kernel: lists of trees or of pairs, and numeric options."""
+"""Checks of what a user gives a kernel: trees, pairs, numeric options and a node similarity."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from math import inf
 from numbers import Integral, Real
+from threading import RLock
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from treekernels.trees.forest import Forest
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
 
 Pair = tuple[Tree, Tree]
+Similarity = Callable[[list[str], list[str]], ArrayLike]
+
+ROUNDING = 1e-4
+_one_at_a_time = RLock()  # a similarity may not be safe in threads, as NLTK's WordNet is not
 
 
 def tree_list(items: Iterable[Tree], name: str) -> Sequence[Tree]:
@@ -57,3 +63,32 @@ def require_number(
         kind = "whole" if whole else "finite"
         upper = f" to {most:g}" if most < inf else ""
         raise InputError(f"{name} must be a {kind} number from {least:g}{upper}, not {value!r}")
+
+
+def checked_similarity(similarity: Similarity, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Call a user's similarity on two columns of words, and refuse a matrix that cannot be one."""
+    a, b = x[:, 0].tolist(), y[:, 0].tolist()
+    with _one_at_a_time:
+        found: Any = similarity(a, b)
+
+    def refused(fault: str) -> InputError:
+        return InputError(f"the similarity {name_of(similarity)} must {fault}")
+
+    try:
+        values = np.require(found.toarray() if hasattr(found, "toarray") else found, "f4", "CW")
+    except (TypeError, ValueError):
+        raise refused(f"return a matrix of numbers, not {found!r:.60}") from None
+    if values.shape != (len(x), len(y)):
+        raise refused(f"give {len(x)} x {len(y)} values for so many words, not {values.shape}")
+    if not -1 - ROUNDING <= values.min() <= values.max() <= 1 + ROUNDING:  # NaN fails too
+        i, j = np.argwhere(~(abs(values) <= 1 + ROUNDING))[0]
+        raise refused(f"be from -1 to 1, but is {values[i, j]:g} for {x[i, 0]!r} and {y[j, 0]!r}")
+    if a == b and (uneven := abs(values - values.T) > ROUNDING).any():
+        i, j = np.argwhere(uneven)[0]
+        raise refused(f"be symmetric, but is not for {x[i, 0]!r} and {y[j, 0]!r}")
+    return values
+
+
+def name_of(function: object) -> str:
+    """The name by which an error calls a user's function."""
+    return getattr(function, "__name__", type(function).__name__)

@@ -40,6 +40,12 @@ class Distributed(VectorKernel):
         self.kernel._require_range(32)
         if isinstance(self.kernel, SPTK) and self.kernel.power != 1:
             raise InputError("distributed trees cannot estimate a kernel with a power")
+        sigma = self.kernel._similarity() if isinstance(self.kernel, SPTK) else None
+        if sigma and (sigma.compare_words or sigma.compare_composed):
+            raise InputError(
+                "distributed trees need a vector for each node, which a similarity of your own "
+                "and the tensor product do not give; take the exact kernel, or landmarks"
+            )
         if not isinstance(self.dim, Integral) or self.dim < 2 or self.dim % 2:
             raise InputError(f"dim must be an even number from 2, not {self.dim!r}")
         if not isinstance(self.seed, Integral):

@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from treekernels.kernels.checks import require_number
+from treekernels.kernels.checks import name_of, require_number
 from treekernels.space.word_space import WordSpace
 from treekernels.utils.errors import InputError
 from treekernels.utils.files import StrPath, sha256
@@ -155,7 +155,7 @@ def compose_rows(
     rows = list(map(operator, heads, modifiers))
     shapes = set(map(np.shape, rows))
     if len(shapes) > 1 or len(min(shapes)) != 1 or not np.isfinite(rows).all():
-        name = getattr(operator, "__name__", type(operator).__name__)
+        name = name_of(operator)
         raise InputError(f"the composition {name} must return finite vectors of one length")
     return np.array(rows)
 

@@ -10,13 +10,13 @@ from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from math import inf
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from treekernels.encoders.encoder import Encoder
 from treekernels.kernels.algebra import Embedding
-from treekernels.kernels.checks import require_number
+from treekernels.kernels.checks import Similarity, checked_similarity, require_number
 from treekernels.kernels.engine.similarity import Smoothing
 from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.kernels.operators import FullAdditive, Operator, compose_rows, operator_for
@@ -30,6 +30,8 @@ from treekernels.utils.errors import InputError
 if TYPE_CHECKING:  # numba is imported at the first call
     from treekernels.kernels.engine.delta import Decay
     from treekernels.kernels.engine.tiler import Tiler
+
+_NO_VECTORS = WordSpace([], np.empty((0, 0)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,7 +118,10 @@ class SPTK(PTK):
     Parameters
     ----------
     space : WordSpace or Encoder
-        The source of word vectors.
+        The source of word vectors. Leave it out if you give a `similarity`.
+    similarity : callable, optional
+        In place of the cosine, a function of two lists of distinct words, such as `dog::n`, that
+        returns their matrix of values from -1 to 1. Equal words have 1, whatever it says.
     threshold : float or None, default=0.01
         A similarity under it counts as 0. None keeps all, the negative ones too.
     same_pos : bool, default=True
@@ -127,8 +132,8 @@ class SPTK(PTK):
         Raise each cosine that passes the threshold to this power, so that close words count more.
     penn_leaves : bool, default=False
         Compare the words of plain Penn brackets as LEX nodes, so `(NNS Dogs)` has `dog::n`. An
-        inflected word is lemmatised as English, and what is under `-NONE-` is no word. It needs
-        a WordSpace.
+        inflected word is lemmatised as English, and what is under `-NONE-` is no word. It cannot
+        take an Encoder.
     lam, mu, terminal_factor, formula, normalize, n_jobs
         As in `PTK`.
 
@@ -138,15 +143,21 @@ class SPTK(PTK):
     >>> kernel = SPTK(WordSpace(["cat", "dog"], [[1, 0], [0.8, 0.6]]))
     >>> kernel([Tree.parse("(LEX##cat::n)")], [Tree.parse("(LEX##dog::n)")]).round(2)
     array([[0.8]])
+    >>> kernel = SPTK(similarity=lambda a, b: [[0.5 * (x[0] == y[0]) for y in b] for x in a])
+    >>> kernel([Tree.parse("(LEX##cat::n)")], [Tree.parse("(LEX##cow::n)")]).round(2)
+    array([[0.5]])
     """
 
-    space: WordSpace | Encoder
+    space: WordSpace | Encoder | None = None
     _: KW_ONLY
+    similarity: Similarity | None = None
     threshold: float | None = 0.01
     same_pos: bool = True
     syntax_weight: float = 1.0
     power: int = 1
     penn_leaves: bool = False
+
+    _COMPOSES: ClassVar[bool] = False  # and so needs vectors, whatever compares its words
 
     def __post_init__(self) -> None:
         require_number("syntax_weight", self.syntax_weight)
@@ -154,7 +165,14 @@ class SPTK(PTK):
         if self.threshold is not None:
             require_number("threshold", self.threshold, most=max(1, self.syntax_weight))
         require_number("power", self.power, 1, 16, whole=True)
-        if not isinstance(self.space, Encoder):
+        if self.similarity is not None:
+            if not callable(self.similarity):
+                raise TypeError(f"similarity must be a function, not {self.similarity!r:.60}")
+            if self._COMPOSES:
+                require_space(self.space)
+            elif self.space is not None:
+                raise InputError("give SPTK a space or a similarity, not both")
+        elif not isinstance(self.space, Encoder):
             require_space(self.space)
         elif self.penn_leaves:
             raise InputError(
@@ -173,12 +191,14 @@ class SPTK(PTK):
         from treekernels.kernels.engine.description import with_penn_words
 
         forest = Forest.of(trees)
-        if self.penn_leaves and isinstance(self.space, WordSpace):
-            return with_penn_words(forest, self.space)
+        if self.penn_leaves and isinstance(space := self.space or _NO_VECTORS, WordSpace):
+            return with_penn_words(forest, space)
         return forest
 
     def _similarity(self, **options: Any) -> Smoothing:
-        return Smoothing(self.space, same_pos=self.same_pos, **options)
+        if self.similarity is not None:
+            options["compare_words"] = partial(checked_similarity, self.similarity)
+        return Smoothing(self.space or _NO_VECTORS, same_pos=self.same_pos, **options)
 
     def _embedding(self, trees: Forest) -> Embedding | None:
         """On a text's tokens alone, it sums a power of the cosine over all pairs of words."""
@@ -205,6 +225,8 @@ class CSPTK(SPTK):
         Compare only COMP nodes with the same relation. KeLP's default is False.
     smooth_leaves : bool, default=True
         Compare LEX nodes as SPTK does. KeLP behaves as False.
+    similarity : callable, optional
+        As in `SPTK`, for LEX nodes and for two roots. Other COMP nodes need a WordSpace as before.
     space, threshold, same_pos, syntax_weight, power, penn_leaves
         As in `SPTK`.
     lam, mu, terminal_factor, formula, normalize, n_jobs
@@ -222,6 +244,8 @@ class CSPTK(SPTK):
     composition: str | Operator = "sum"
     same_relation: bool = True
     smooth_leaves: bool = True
+
+    _COMPOSES = True
 
     def __post_init__(self) -> None:
         super().__post_init__()

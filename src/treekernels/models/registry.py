@@ -51,7 +51,7 @@ class KernelType(NamedTuple):
 
 _SSTK = "lam include_leaves normalize n_jobs"
 _PTK = "lam mu terminal_factor formula normalize n_jobs"
-_SPTK = f"{_PTK} space threshold same_pos syntax_weight power penn_leaves"
+_SPTK = f"{_PTK} space similarity threshold same_pos syntax_weight power penn_leaves"
 _CSPTK = f"{_SPTK} composition same_relation smooth_leaves"
 _IDF = "documents frequencies"
 _ENCODER = "model layer mean prefix window revision:_revision probe:_probe"

@@ -11,6 +11,7 @@ import numpy as np
 
 from treekernels.kernels.engine.encoding import Encoded
 from treekernels.kernels.engine.numbering import Index, Steps, numbered, runs_of, steps_of
+from treekernels.kernels.engine.similarity import Compare
 from treekernels.utils.jit import compiled
 
 
@@ -47,6 +48,7 @@ class Rows(NamedTuple):
     group_keys: np.ndarray
     sought: np.ndarray
     matches: Matches
+    compare: list[Compare | None]  # for each of `matches.vectors`
 
 
 class Subtrees(NamedTuple):
@@ -85,7 +87,8 @@ def as_rows(trees: Encoded) -> Rows:
     highest = np.maximum.reduceat(trees.label, trees.start[:-1])
     labels_from = np.maximum.accumulate(highest[::-1])[::-1] + 1
     by_label = labels.identity, labels.syntactic, group
-    return Rows(*by_label, labels_from, groups.keys, sought.keys, matches)
+    compare = [each.compare for each in trees.vectors]
+    return Rows(*by_label, labels_from, groups.keys, sought.keys, matches, compare)
 
 
 def as_program(trees: Encoded, rows: Rows, span: slice) -> Program:

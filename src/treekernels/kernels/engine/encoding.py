@@ -18,7 +18,7 @@ from treekernels.kernels.engine.numbering import (
     renumbered,
     runs_of,
 )
-from treekernels.kernels.engine.similarity import Family, Smoothing
+from treekernels.kernels.engine.similarity import Compare, Family, Smoothing
 from treekernels.kernels.engine.threads import Once
 from treekernels.trees.forest import Forest
 
@@ -41,10 +41,14 @@ class Matching(NamedTuple):
 class Vectors:
     """A matrix with a row for each of some labels, which threads fill in band by band."""
 
-    def __init__(self, labels: np.ndarray, make: Callable[[np.ndarray], np.ndarray]) -> None:
-        self._labels, self._make = labels, make
-        width = make(labels[:1]).shape[1] if len(labels) else 0
-        self._matrix = np.empty((len(labels), width), np.float32)
+    def __init__(
+        self, labels: np.ndarray, make: Callable[[np.ndarray], np.ndarray], compare: Compare | None
+    ) -> None:
+        """`compare` gives the rows' σ, unless that is their dot product."""
+        self._labels, self._make, self.compare = labels, make, compare
+        first = make(labels[:1]) if len(labels) else np.empty((0, 0))
+        dtype = object if first.dtype == object else np.float32
+        self._matrix: np.ndarray = np.empty((len(labels), first.shape[1]), dtype)
         self.bands = [Once(self._fill, top) for top in range(0, len(labels), IN_A_JOB)]
 
     def whole(self) -> np.ndarray:
@@ -99,13 +103,17 @@ def encode(forest: Forest, alphabet: Alphabet, similarity: Smoothing | None = No
     offers, seeks, composed = table.take(family, axis=1)
 
     def words(labels: np.ndarray) -> np.ndarray:
+        if similarity.compare_words:
+            keys = [described.strings[at] for at in described.parts.head[labels].tolist()]
+            return np.array(keys, object)[:, None]
         return described.vectors[described.head[labels]]
 
     def compounds(labels: np.ndarray) -> np.ndarray:
         return described.composed(labels, similarity)
 
     vector, vectors = np.full_like(composed, -1), []
-    for kind, make in enumerate((words, compounds)):
+    kinds = (words, similarity.compare_words), (compounds, similarity.compare_composed)
+    for kind, (make, compare) in enumerate(kinds):
         # Vectors that seek the same match lie side by side, so that a product needs no copy.
         has = table[2] == kind
         sought = table[1][np.arange(len(has)), has.argmax(axis=1)]
@@ -114,7 +122,7 @@ def encode(forest: Forest, alphabet: Alphabet, similarity: Smoothing | None = No
         row = np.empty(len(family), np.int64)
         row[labels] = 2 * np.arange(len(labels)) + kind
         np.copyto(vector, row[:, None], where=composed == kind)
-        vectors.append(Vectors(labels, make))
+        vectors.append(Vectors(labels, make, compare))
     group = np.where(in_group, group, described.identity)
     matching = Matching(described.identity, group, syntactic, offers, seeks, vector)
     return Encoded(matching, tuple(vectors), label, *_shape(forest))
@@ -153,4 +161,4 @@ def _tabulated(families: list[Family], alphabet: Alphabet) -> np.ndarray:
     return table
 
 
-_NO_VECTORS = Vectors(np.empty(0, np.int64), np.asarray)
+_NO_VECTORS = Vectors(np.empty(0, np.int64), np.asarray, None)

@@ -97,17 +97,17 @@ def panels_of(run: Run, spans: list[slice], sizes: Sizes) -> Iterator[Panel]:
     height = len(spans) ** 2 * SIGMA_CELLS // run.trees.comparable_pairs()
     pieces = pieces_of(run, sizes) if run.is_long(sizes) else []
     for own in _evenly(len(spans), max(height, 1)):
-        yield _panel(run, spans[own.start : own.stop], sizes)._replace(pieces=pieces)
+        yield panel_of(run, spans[own.start : own.stop], sizes)._replace(pieces=pieces)
 
 
 def pieces_of(run: Run, sizes: Sizes) -> list[Panel]:
     """Cut a run of one row between its trees, into panels of one row that each fit in a block."""
     roots = tree_starts(run.trees.arity)
     cut = Run(run.trees._replace(start=roots[_block_edges(np.diff(roots), sizes)]), 0)
-    return [_panel(cut, [slice(at, at + 1)], sizes) for at in range(len(cut.trees.start) - 1)]
+    return [panel_of(cut, [slice(at, at + 1)], sizes) for at in range(len(cut.trees.start) - 1)]
 
 
-def _panel(run: Run, spans: list[slice], sizes: Sizes) -> Panel:
+def panel_of(run: Run, spans: list[slice], sizes: Sizes) -> Panel:
     trees = Once(run.part, joined(spans))
     rows = Once(lambda: as_rows(trees()))
 

@@ -1,6 +1,6 @@
 """The node similarity σ, computed between the labels of a tile's rows and of its columns."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from treekernels.utils.jit import compiled, reordered
 
 FEW = 4  # vectors on one side, up to which a product of matrices costs more than it saves
 AT_ONCE = 512  # rows in one product of matrices
+_NO_ROWS = np.empty((0, 0), np.float32)
 
 
 class Sigma(NamedTuple):
@@ -26,8 +27,41 @@ def cosines_between(a: Rows, b: Columns, first_tree: int) -> Sigma:
     start = _row_starts(groups := find(b.groups, a.group_keys), a.group, needed, b.label_start)
     sigma = Sigma(start, np.zeros(start[-1], np.float32), groups)
     if len(a.sought):
-        _cosines(sigma, a.matches, b.matches, find(b.offered, a.sought), b.column)
+        offered, sides = find(b.offered, a.sought), (a.matches, b.matches)
+        if any(a.compare):
+            sides = _by_functions(sigma, a, b, offered)
+        _cosines(sigma, *sides, offered, b.column)
     return sigma
+
+
+def _by_functions(sigma: Sigma, a: Rows, b: Columns, offered: np.ndarray) -> Any:
+    """Fill in the σ that is no dot product, with one call for each key that both sides have.
+
+    Takes those keys out of `offered`, and returns both sides' matches without their rows.
+    """
+    mine, theirs, is_needed = a.matches, b.matches, np.diff(sigma.start) > 0
+    for sought in np.flatnonzero(offered >= 0).tolist():
+        if compare := a.compare[kind := mine.vector[mine.start[sought]] % 2]:
+            rows = np.arange(*mine.start[sought : sought + 2])
+            columns, offered[sought] = slice(*theirs.start[offered[sought] :][:2]), -1
+            if len(rows := rows[is_needed[mine.label[rows]]]):
+                x, y = mine.vector[rows] // 2, theirs.vector[columns] // 2
+                values = compare(mine.vectors[kind][x], theirs.vectors[kind][y])
+                at = sigma.start[mine.label[rows]], b.column[theirs.label[columns]]
+                _scatter(values, *at, sigma.values)
+
+    def rest(side: Matches) -> Matches:
+        each = zip(a.compare, side.vectors, strict=True)
+        return side._replace(vectors=tuple(_NO_ROWS if done else own for done, own in each))
+
+    return rest(mine), rest(theirs)
+
+
+@compiled
+def _scatter(values: np.ndarray, row_at: np.ndarray, column_at: np.ndarray, to: np.ndarray) -> None:
+    for i, row in enumerate(row_at):
+        for j, column in enumerate(column_at):
+            to[u(row + column)] = values[i, j]
 
 
 def to_sigma(

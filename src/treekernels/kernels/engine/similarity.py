@@ -16,6 +16,7 @@ from treekernels.space.word_space import WordSpace
 
 Key = tuple[Any, ...]
 ComposeRows = Callable[[np.ndarray, np.ndarray, Sequence[str]], np.ndarray]
+Compare = Callable[[np.ndarray, np.ndarray], np.ndarray]  # two sets of rows, each with each
 
 
 class Match(NamedTuple):
@@ -44,11 +45,15 @@ class Smoothing:
     composition: ComposeRows | None = None
     same_relation: bool = True
     smooth_leaves: bool = True
+    # What takes the cosine's place. Words then need no vectors: a word's row holds its key.
+    compare_words: Compare | None = None
+    compare_composed: Compare | None = None
 
     def of_word(self, tag: str, has_vector: bool) -> Family:
         """A LEX node matches other words by the cosine of their vectors."""
         group = ("word", tag if self.same_pos else "")
-        return Family(group, (Match(group, group, composed=False),)) if has_vector else Family()
+        can_match = has_vector or self.compare_words
+        return Family(group, (Match(group, group, composed=False),)) if can_match else Family()
 
     def of_compound(
         self, relation: str, head_tag: str, modifier_tag: str | None, has_vector: bool
@@ -60,11 +65,12 @@ class Smoothing:
         relation = relation if self.same_relation else ""
         group = ("compound", relation, head_tag if self.same_pos else "")
         pair, lone = ("pair", relation, head_tag), ("lone", relation, head_tag)
+        as_words = Match(group, group, composed=False)
         if not has_vector:
-            return Family(group)
+            return Family(group, (as_words,) if self.compare_words and modifier_tag is None else ())
         if modifier_tag is None:
             # Two lone heads match as words. Against a pair, the head stands in for its modifier.
-            return Family(group, (Match(group, group, False), Match(lone, pair, True)))
+            return Family(group, (as_words, Match(lone, pair, True)))
         # A pair matches pairs with both its tags, and lone heads with its head's.
         tagged = (*pair, modifier_tag)
         return Family(group, (Match(tagged, tagged, True), Match(pair, lone, True)))
