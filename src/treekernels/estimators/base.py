@@ -4,7 +4,7 @@ They are dataclasses, whose `__init__` only stores the parameters, as scikit-lea
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from typing import Any, ClassVar, Self
@@ -69,6 +69,10 @@ class ModelEstimator(Estimator):
     def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Self:
         spec, rows, label_type = self._request(X, y, sample_weight, groups)
         self._model, self._label_type = fit(spec, rows), label_type
+        if sample_weight is not None and hasattr(self, "support_"):  # count the weightless rows too
+            weights: Any = self._model.weights
+            support = np.flatnonzero(sample_weight)[self.support_]
+            self._model.weights = replace(weights, support=support)
         self.__dict__.pop("_explainer", None)
         if label_type is None and (matrix := arguments.indicators_of(y)) is not None:
             self._model.indicators = matrix.shape[1]
@@ -186,6 +190,45 @@ class ModelEstimator(Estimator):
         _, low, high = map(self._up_to_one, self._trained.record.validated)
         return low, high
 
+    @property
+    def support_(self) -> np.ndarray:
+        """The indices of the training rows with which a new row is compared."""
+        return np.array(self._dual_form().support)
+
+    @property
+    def dual_coef_(self) -> np.ndarray:
+        """The weights of the rows `support_`, in a row for each column of `decision_function`.
+
+        The decisions, or a regressor's scores, are `K @ dual_coef_.T + intercept_`, where K has the
+        kernel's values between the new rows and those.
+        """
+        weights = self._dual_form()
+        return getattr(weights, "shares", [1])[0] * self._by_output(weights.weights, 0.0).T
+
+    @property
+    def intercept_(self) -> np.ndarray:
+        """The constant in each column of `decision_function`, or in a regressor's scores."""
+        weights = vars(self._trained.weights)
+        if (found := weights.get("intercepts", weights.get("intercept"))) is None:
+            raise AttributeError("a kernel's bare value has no intercept_")
+        return self._by_output(np.reshape(found, (1, -1)), -1.0)[0]
+
+    def _dual_form(self) -> Any:
+        """The weights, if the decisions are a sum over training rows of one kernel's values."""
+        model, training = self._trained, self._trained.spec.training
+        is_one_kernel = len({*getattr(model.weights, "shares", [1])}) == 1
+        is_one_kernel &= len(training.compared(model.parts)) == len(model.spec.parts)
+        if not is_one_kernel or training.label_names or training.word_weights:
+            raise AttributeError(
+                "support_ and dual_coef_ need a model of one kernel between rows, or of a plain "
+                "sum; this one is linear, or learns its kernels' shares, or takes a pair's features"
+            )
+        return model.weights
+
+    def _by_output(self, values: np.ndarray, absent: float) -> np.ndarray:
+        """Give a copy of the weights' values a column for each of the decisions' columns."""
+        return np.column_stack([values])
+
     def _up_to_one(self, value: float) -> float:
         return value / (100 if self._trained.task.metric in PERCENTAGES else 1)
 
@@ -261,9 +304,8 @@ class ClassifyingEstimator(ClassifierMixin, ModelEstimator):
 
     def decision_function(self, X: Any) -> Any:
         """Of shape (rows, classes) or, for one of two classes, the second one's values."""
-        decisions = self._by_class(self._decisions(X), -1.0)
-        two = not self._has_label_sets and len(self.classes_) == 2
-        return decisions[:, 1] if two else decisions
+        decisions = self._by_output(self._decisions(X), -1.0)
+        return decisions[:, 0] if self._is_binary else decisions
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy or, for several labels, the micro-F1, up to 1. Withheld is wrong."""
@@ -290,6 +332,13 @@ class ClassifyingEstimator(ClassifierMixin, ModelEstimator):
     @property
     def _has_label_sets(self) -> bool:
         return self._trained.task != self._TASK
+
+    @property
+    def _is_binary(self) -> bool:
+        return not self._has_label_sets and len(self.classes_) == 2
+
+    def _by_output(self, values: np.ndarray, absent: float) -> np.ndarray:
+        return self._by_class(values, absent)[:, int(self._is_binary) :].copy()
 
     def _by_class(self, values: np.ndarray, absent: float) -> np.ndarray:
         """Add a column for each of y's labels that no training row had."""
