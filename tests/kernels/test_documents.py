@@ -13,7 +13,7 @@ from treekernels import ADD, CSPTK, PTK, RADD, RFADD, SPTK, SSTK, Encoder, Input
 from treekernels.kernels.algebra import by_node
 from treekernels.kernels.distributed_trees import Distributed
 from treekernels.kernels.engine import panels, pieces, tiler
-from treekernels.kernels.operators import FullAdditive
+from treekernels.kernels.learnt_operators import FullAdditive
 from treekernels.pipeline import gram_shards
 from treekernels.pipeline.value_files import read_values
 from treekernels.trees import forest

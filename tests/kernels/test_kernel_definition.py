@@ -20,6 +20,7 @@ COMPOSITIONS = [
     ("sum", lambda h, m: h + m),
     ("product", lambda h, m: h * m),
     ("dilation", lambda h, m: h + (h @ m) * m),
+    ("tensor", np.kron),
     (Sum(alpha=0.2, beta=0.9), lambda h, m: 0.2 * h + 0.9 * m),
     (Dilation(factor=4, direction="head"), lambda h, m: m + 3 * (h @ m) * h),
     (Dilation(factor=1), lambda h, m: h),
@@ -136,7 +137,7 @@ def test_decays_that_vanish_or_soar_across_a_wide_node(lam, formula):
 
 @pytest.mark.parametrize("same_pos", [True, False])
 @pytest.mark.parametrize("same_relation", [True, False])
-@pytest.mark.parametrize(("composition", "formula"), COMPOSITIONS[:3])
+@pytest.mark.parametrize(("composition", "formula"), COMPOSITIONS[:4])
 def test_every_branch_of_algorithm_1(composition, formula, same_relation, same_pos):
     """Between single nodes, at λ = μ = 1, the kernel is σ. This takes all pairs of labels."""
     nodes = [Tree(label, kind="COMP") for label in COMPOUNDS]

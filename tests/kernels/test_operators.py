@@ -22,6 +22,7 @@ SPACE = WordSpace(WORDS, VECTORS)
 X, Y, FALLBACK = _random.normal(size=(3, 2, 4, 4))
 MATRICES = FullAdditive({"x": X, "y": Y}, FALLBACK)
 KEEP_SIGNS = ["sum", Sum(alpha=1, beta=3), "product", Dilation(factor=5), SupportSubspace(k=2)]
+KEEP_SIGNS += ["tensor"]
 OPERATORS = [*KEEP_SIGNS, Dilation(factor=-2), Sum(alpha=1, beta=-2), MATRICES, np.maximum]
 SIGMA = {"lam": 1, "mu": 1, "normalize": False}  # between single nodes
 PAIRS = [Tree(f"x<{h}::n,{m}::n>", kind="COMP") for h in WORDS for m in WORDS]

@@ -111,7 +111,8 @@ def planted(noise):
     words = draw.normal(size=(720, 8))
     phrases = np.array([truth[name] @ x for name, x in zip(relations, words, strict=True)])
     phrases += noise * draw.normal(size=phrases.shape)
-    return truth, (relations, words, phrases, list(map(str, range(720))))
+    links = [(name, f"head{at}", f"modifier{at}") for at, name in enumerate(relations)]
+    return truth, (links, words, phrases, list(map(str, range(720))))
 
 
 def test_planted_matrices_are_found():
@@ -122,6 +123,32 @@ def test_planted_matrices_are_found():
         np.testing.assert_allclose(np.hstack(matrices.matrices(asked)), truth[name], atol=0.03)
     pooled = np.linalg.lstsq(data[1], data[2])[0].T
     np.testing.assert_allclose(np.hstack(matrices.matrices("rare")), pooled, atol=0.15)
+
+
+def test_planted_lexical_functions_are_found():
+    """An adjective acts on its head, and a verb on its object."""
+    draw = np.random.default_rng(0)
+    truth = dict(zip(["red", "fake", "eat", "cut"], draw.normal(size=(4, 4, 5)), strict=True))
+    vectors = dict(zip(truth, draw.normal(size=(4, 4)), strict=True))
+
+    def phrase(word, x):
+        link, both = ("dobj", word, "it"), [*vectors[word], *x]
+        if word in ("red", "fake"):
+            link, both = ("amod", "it", word), [*x, *vectors[word]]
+        return link, both, truth[word] @ [*x, 1]
+
+    rows = [phrase(word, x) for word in truth for x in draw.normal(size=(100, 4))]
+    links, words, phrases = zip(*rows, strict=True)
+    units = np.array(phrases) / np.linalg.norm(phrases, axis=1, keepdims=True)
+    how = {"groups": list(map(str, range(400))), "min_phrases": 50, "seed": 0}
+    functions, _ = learn_matrices(links, np.array(words), np.array(phrases), **how)
+    for word in truth:
+        link, both, expected = phrase(word, draw.normal(size=4))
+        np.testing.assert_allclose(
+            functions(*np.split(np.array(both), 2), *link), expected, atol=0.03
+        )
+    errors = learn_matrices(links, np.array(words), units, **how)[1][0]
+    assert errors["lexical function"] < 0.05 < 0.1 < errors["FADD"]
 
 
 def test_the_errors_are_those_of_unseen_phrases():
@@ -140,7 +167,8 @@ def test_the_errors_are_those_of_unseen_phrases():
     # Nor is a copy of a held-out phrase learnt from.
     words, phrases, groups = words[np.arange(720) // 4], phrases[np.arange(720) // 4], groups[:180]
     groups = np.repeat(groups, 4).tolist()
-    assert errors(phrases)["(all)"]["FADD"] > 0.9
+    relations = [("amod", "noun", f"adjective{at // 40}") for at in range(720)]
+    assert min(errors(phrases)["(all)"][model] for model in ("FADD", "lexical function")) > 0.9
 
 
 def test_learning_from_a_corpus_keeps_heads_and_modifiers_apart(tmp_path):

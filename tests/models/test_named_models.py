@@ -2,8 +2,10 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import numpy as np
+import own_code
 import pandas as pd
 import pytest
 import yaml
@@ -38,6 +40,7 @@ NAMES = {
         add radd fadd rfadd lin_bow tfidf pooled weighted_add dt_ptk_lct ctx_sptk_lct
         tuned_sptk_lct tuned_tfidf tuned_pooled tuned_dt_sptk_lct tuned_ctx_csptk_sum_clct mixed
         ptk_tokens ridge_ctx_sptk_tokens+ngrams ridge_tuned_sptk_lct
+        mult+tensor+lexfunc+csptk_tensor_clct+csptk_lexfunc_clct+labels
     """,
     PairRegressor: """
         ptk_grct tfidf pooled add dt_ptk_grct align_words ctx_align_phrases tuned_sptk_grct svr_bow
@@ -53,7 +56,8 @@ UNTUNED = "syntax_weight", "lam", "terminal_factor", "same_pos", "smooth_leaves"
 def settings(tmp_path_factory, small_parser, tiny_encoder):
     """A config whose space and matrices go into a cache of their own."""
     folder = tmp_path_factory.mktemp("config")
-    (folder / "mine.py").write_text("def larger(head, modifier):\n    return head.clip(modifier)\n")
+    source = "def larger(head, modifier):\n    return head.clip(modifier)\n"
+    (folder / "mine.py").write_text(Path(own_code.__file__).read_text() + source)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TREEKERNELS_CACHE", str(folder))
         patch.setattr("signal.signal", lambda *_: None)
@@ -64,6 +68,7 @@ def settings(tmp_path_factory, small_parser, tiny_encoder):
             "spacy": {"folder": str(small_parser.folder)},
             "encoder": {"model": str(tiny_encoder)},
             "composition": {"mine": {"file": str(folder / "mine.py"), "function": "larger"}},
+            "kernels": {"labels": {"file": str(folder / "mine.py"), "class": "SharedLabels"}},
             "full_additive": {"sentences": 30, "min_count": 1, "min_phrases": 15},
             "distributed": {"dim": 64},
             "svm": {"C": [1, 10], "gamma": [0.3], "folds": 2},

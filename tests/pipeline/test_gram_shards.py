@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from own_code import SharedLabels
 from samples import random_trees
 
 from treekernels import CSPTK, PTK, DistributedTrees, InputError, Tree, WordSpace
@@ -78,6 +79,20 @@ def test_shards_change_no_vector(forest, stored, tmp_path):
     gram_shards.merge(paths, tmp_path / "vectors")
     expected = DistributedTrees(CSPTK(SPACE), 128, 5).transform(forest)
     assert np.array_equal(read_values(tmp_path / "vectors"), expected)
+
+
+@pytest.mark.parametrize("landmarks", [None, [1, 8, 20]], ids=["all", "landmarks"])
+def test_a_users_kernel_is_shared_among_the_shards(stored, landmarks, tmp_path, monkeypatch):
+    monkeypatch.setattr(gram_shards, "BAND_TREES", 7)
+    paths, trees = [tmp_path / str(shard) for shard in range(3)], stored[:30]
+    for shard, path in enumerate(paths):
+        gram_shards.write_shard(path, SharedLabels(), trees, shard, 3, landmarks)
+        assert 0 < gram_shards.SHARD.load(path)[1]["values"].size < 30 * 30 / 3
+    gram_shards.merge(paths, tmp_path / "gram")
+    expected = SharedLabels()(trees, landmarks and trees.take(landmarks))
+    np.testing.assert_allclose(read_values(tmp_path / "gram"), expected, rtol=1e-6)
+    with pytest.raises(InputError, match="too large to learn from"):
+        gram_shards.write_shard(tmp_path / "large", 1e39 * SharedLabels(), trees, 0, 1, landmarks)
 
 
 def test_the_shards_of_70000_trees_have_each_lower_cell_once(monkeypatch):

@@ -235,3 +235,10 @@ def test_a_task_beside_the_papers_splits_its_texts(tmp_path):
     plan = planned(changed("tasks.own", {"train": str(file), "models": ["ptk_lct"]}))
     splitting = {task: plan[own.parses].split_sentences for task, own in plan.tasks.items()}
     assert splitting == {"uiuc": False, "msrvid": False, "own": True}
+
+
+def test_only_the_papers_data_is_shown_beside_its_figures():
+    Path("own.label").write_text("HUM:ind Who came ?\nLOC:city Where to ?\n")
+    assert planned(DEFAULT).tasks["uiuc"].published == PUBLISHED["uiuc"]
+    for key in ("train", "test"):
+        assert not planned(changed(f"tasks.uiuc.{key}", "own.label")).tasks["uiuc"].published

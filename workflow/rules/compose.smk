@@ -17,7 +17,7 @@ rule learn_matrices:
         settings=setting("settings"),
         code=code("learn_matrices"),
     message:
-        "Learning the matrices of FADD"
+        "Learning the matrices of composition"
     script:
         "../scripts/learn_matrices.py"
 
@@ -40,6 +40,6 @@ rule store_matrices:
     params:
         code=code("store_matrices", lambda _: [plan.used("matrices")]),
     message:
-        "Storing the matrices of FADD"
+        "Storing the matrices of composition"
     script:
         "../scripts/store_matrices.py"

@@ -24,7 +24,7 @@ KERNEL_INPUTS = dict(
     space=made_by(SPACE, "space"),
     encodings=made_by(rules.merge_encodings, "encodings"),
     matrices=made_by(rules.learn_matrices, "matrices"),
-    operators=given("operators"),
+    code_files=given("code_files"),
     warmed_up=warmed_up("kernels"),
 )
 

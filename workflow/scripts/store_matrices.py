@@ -1,4 +1,4 @@
-from treekernels.kernels.operators import FORMAT
+from treekernels.kernels.learnt_operators import FORMAT
 from treekernels.pipeline.job import job
 
 with job(snakemake) as (input, output, params):

@@ -94,9 +94,9 @@ def kernel_options(what: str, default: str) -> Decorator:
             "also": "--kernel",
             "metavar": "NAME",
             "help": f"{what} A tree kernel is sstk_FORM, stk_FORM, ptk_FORM, sptk_FORM or "
-            "csptk_OPERATOR_FORM; one of those after dt_; or add, radd, fadd or rfadd. A FORM is "
-            "lct, grct, loct, clct or cgrct, and an OPERATOR sum, product, dilation, support or "
-            f"fadd. A+B is a sum.  [default: {default}]",
+            "csptk_OPERATOR_FORM; one of those after dt_; or add, radd, fadd, rfadd, mult, tensor "
+            "or lexfunc. A FORM is lct, grct, loct, clct or cgrct, and an OPERATOR sum, product, "
+            f"dilation, support, tensor, fadd or lexfunc. A+B is a sum.  [default: {default}]",
         },
         space={
             "type": Path,
@@ -113,7 +113,11 @@ def kernel_options(what: str, default: str) -> Decorator:
             "metavar": "TEXT",
             "help": "Put before each text.  [default: the encoder's own prompt]",
         },
-        matrices={"type": Path, "metavar": "DIR", "help": "For fadd and rfadd, from the workflow."},
+        matrices={
+            "type": Path,
+            "metavar": "DIR",
+            "help": "For fadd, rfadd and lexfunc, from the workflow.",
+        },
         lam={"type": DECAY, "help": "The decay for gaps between children.  [default: 0.4]"},
         mu={"type": DECAY, "help": "The decay for depth.  [default: 0.4]"},
         penn_leaves={"is_flag": True, "help": "Let an SPTK smooth the words of Penn brackets."},

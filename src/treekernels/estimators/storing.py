@@ -1,5 +1,6 @@
 """Opening a stored model as an estimator, and writing an estimator as a bundle."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from treekernels.estimators.base import ModelEstimator
@@ -25,7 +26,7 @@ def load_model(
     *,
     parser_folder: StrPath | None = None,
     encoder_folder: StrPath | None = None,
-    operator_file: StrPath | None = None,
+    operator_file: StrPath | Sequence[StrPath] | None = None,
     allow_download: bool = False,
 ) -> Any:
     """Open a model that `save`, `bundle`, `treekernels train` or the workflow wrote.
@@ -38,8 +39,9 @@ def load_model(
         The model's folder.
     parser_folder, encoder_folder : str or Path, optional
         The parser's or the encoder's folder, if the model was trained with one of its own.
-    operator_file : str or Path, optional
-        The Python file of a config's own composition operator, if the model has one. It is run.
+    operator_file : str, Path or a list of them, optional
+        The Python files of a config's own operator, similarity or kernel, if the model has any.
+        They are run.
     allow_download : bool, default=False
         Let it download its encoder from the Hugging Face hub, even if that is not a pinned one.
 

@@ -75,7 +75,8 @@ def checked_similarity(similarity: Similarity, x: np.ndarray, y: np.ndarray) -> 
         return InputError(f"the similarity {name_of(similarity)} must {fault}")
 
     try:
-        values = np.require(found.toarray() if hasattr(found, "toarray") else found, "f4", "CW")
+        dense = found.toarray() if hasattr(found, "toarray") else found
+        values = np.require(dense, np.float32, ["C", "W"])  # or numba would compile once more
     except (TypeError, ValueError):
         raise refused(f"return a matrix of numbers, not {found!r:.60}") from None
     if values.shape != (len(x), len(y)):

@@ -13,8 +13,9 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from treekernels.kernels.algebra import Kernel
 from treekernels.kernels.checks import require_number, tree_list
-from treekernels.kernels.operators import FullAdditive
+from treekernels.kernels.learnt_operators import FullAdditive
 from treekernels.kernels.vector_kernel import VectorKernel
 from treekernels.space.word_space import WordSpace, require_space
 from treekernels.trees.forms import form_of
@@ -31,15 +32,15 @@ class Term(NamedTuple):
     value: float
 
 
-class _Substructure(NamedTuple):
+class Substructure(NamedTuple):
     name: str
     node: int
     vector: np.ndarray
 
 
 @dataclass(frozen=True)
-class LinearComposition(VectorKernel):
-    """Base class of the kernels whose vector is a linear function of a tree's word vectors."""
+class Composition(Kernel):
+    """Base class of the kernels that compose a vector for each substructure, and add them up."""
 
     space: WordSpace
     _: KW_ONLY
@@ -62,23 +63,34 @@ class LinearComposition(VectorKernel):
         list of (first, second, value)
             The names of two substructures, and their share of the kernel. `RFADD` has an example.
         """
-        sides = []
-        for tree in tree_list([first, second], "trees"):
-            names, _, vectors = zip(*self._of_sentences(tree), strict=True)
-            sides.append((names, np.array(vectors) * self._scales(np.sum(vectors, axis=0))))
-        (rows, x), (columns, y) = sides
-        return [
-            Term(rows[i], columns[j], float(value)) for (i, j), value in np.ndenumerate(x @ y.T)
-        ]
+        (rows, _, x), (columns, _, y) = map(self._scaled, tree_list([first, second], "trees"))
+        values = np.ndenumerate(self._products(x, y))
+        return [Term(rows[i], columns[j], float(value)) for (i, j), value in values]
 
-    @abstractmethod
+    def _scaled(self, tree: Tree) -> tuple[Sequence[str], Sequence[int], np.ndarray]:
+        """The names, nodes and vectors of a tree's substructures, as they enter the kernel."""
+        names, nodes, vectors = zip(*self._of_sentences(tree), strict=True)
+        return (
+            names,
+            nodes,
+            self._normalised(np.array(vectors)) if self.normalize else np.array(vectors),
+        )
+
+    def _normalised(self, vectors: np.ndarray) -> np.ndarray:
+        """Scale a tree's vectors so that its kernel with itself is 1, unless that is 0."""
+        return vectors / (np.linalg.norm(vectors.sum(axis=0, dtype=float)) or np.inf)
+
+    def _products(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return x @ y.T
+
     def _links(self, tree: Tree) -> list[Link]:
         """Read a tree's dependencies, or raise if its form lacks what the model needs."""
+        return links_of(tree)
 
     @abstractmethod
-    def _substructures(self, links: list[Link]) -> Iterator[_Substructure]: ...
+    def _substructures(self, links: list[Link]) -> Iterator[Substructure]: ...
 
-    def _of_sentences(self, tree: Tree) -> Iterator[_Substructure]:
+    def _of_sentences(self, tree: Tree) -> Iterator[Substructure]:
         """Yield the substructures of each sentence, with the numbers of their nodes in `tree`."""
         sentences = tree.sentences()
         start = tree.size - sum(each.size for each in sentences)
@@ -87,12 +99,16 @@ class LinearComposition(VectorKernel):
                 yield part._replace(node=start + part.node)
             start += sentence.size
 
-    def _vector(self, links: list[Link]) -> np.ndarray:
-        return np.sum([part.vector for part in self._substructures(links)], axis=0)
-
     def _word(self, link: Link) -> np.ndarray:
         vector = self.space.get(link.key)
-        return np.zeros(self._dim, np.float32) if vector is None else vector
+        return np.zeros(self.space.dim, np.float32) if vector is None else vector
+
+
+class VectorComposition(Composition, VectorKernel):
+    """Base class of those whose sum is as long as a word's vector."""
+
+    def _vector(self, links: list[Link]) -> np.ndarray:
+        return np.sum([part.vector for part in self._substructures(links)], axis=0)
 
     @property
     def _dim(self) -> int:
@@ -111,7 +127,7 @@ class LinearComposition(VectorKernel):
 
 
 @dataclass(frozen=True)
-class ADD(LinearComposition):
+class ADD(VectorComposition):
     """The additive model: (1 - alpha) a1 + alpha a2 for two words.
 
     For more words, the weights run evenly from 1 - alpha to alpha.
@@ -148,9 +164,9 @@ class ADD(LinearComposition):
         """The weight of each word of a text with so many, in sentence order."""
         return np.linspace(1 - self.alpha, self.alpha, words) if words > 1 else np.ones(1)
 
-    def _substructures(self, links: list[Link]) -> Iterator[_Substructure]:
+    def _substructures(self, links: list[Link]) -> Iterator[Substructure]:
         for weight, link in zip(self._weights(len(links)), _in_sentence_order(links), strict=True):
-            yield _Substructure(f"{weight:.4g} {link.key}", link.node, weight * self._word(link))
+            yield Substructure(f"{weight:.4g} {link.key}", link.node, weight * self._word(link))
 
 
 class RADD(ADD):
@@ -182,7 +198,7 @@ class RADD(ADD):
 
 
 @dataclass(frozen=True)
-class FADD(LinearComposition):
+class FADD(VectorComposition):
     """The full additive model: A_R head + B_R modifier, summed over a tree's dependencies.
 
     A lone word is its own vector.
@@ -223,13 +239,13 @@ class FADD(LinearComposition):
                 yield [("A", link.relation)], links[link.head]
                 yield [("B", link.relation)], link
 
-    def _substructures(self, links: list[Link]) -> Iterator[_Substructure]:
+    def _substructures(self, links: list[Link]) -> Iterator[Substructure]:
         for chain, link in list(self._chains(links)) or [([], links[0])]:
             vector = self._word(link)
             for letter, relation in chain:
                 vector = self.matrices.matrices(relation)["AB".index(letter)] @ vector
             name = " ".join([*("_".join(step) for step in reversed(chain)), link.key])
-            yield _Substructure(name, link.node, vector)
+            yield Substructure(name, link.node, vector)
 
 
 class RFADD(FADD):

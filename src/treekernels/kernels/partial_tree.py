@@ -19,7 +19,14 @@ from treekernels.kernels.algebra import Embedding
 from treekernels.kernels.checks import Similarity, checked_similarity, require_number
 from treekernels.kernels.engine.similarity import Smoothing
 from treekernels.kernels.engine.tiled import TiledKernel
-from treekernels.kernels.operators import FullAdditive, Operator, compose_rows, operator_for
+from treekernels.kernels.learnt_operators import FullAdditive
+from treekernels.kernels.operators import (
+    Operator,
+    TensorProduct,
+    compose_rows,
+    operator_for,
+    tensor_cosines,
+)
 from treekernels.kernels.word_matrices import WordMatrices
 from treekernels.space.word_space import WordSpace, require_space
 from treekernels.trees.forest import Forest
@@ -218,9 +225,9 @@ class CSPTK(SPTK):
 
     Parameters
     ----------
-    composition : {"sum", "product", "dilation", "support"} or callable, default="sum"
-        An operator's name; a `Sum`, `Product`, `Dilation`, `SupportSubspace` or `FullAdditive`;
-        or any function of a head's vector and a modifier's.
+    composition : {"sum", "product", "dilation", "support", "tensor"} or callable, default="sum"
+        An operator's name; a `Sum`, `Product`, `Dilation`, `SupportSubspace`, `TensorProduct`,
+        `FullAdditive` or `LexicalFunction`; or any function of a head's vector and a modifier's.
     same_relation : bool, default=True
         Compare only COMP nodes with the same relation. KeLP's default is False.
     smooth_leaves : bool, default=True
@@ -253,8 +260,10 @@ class CSPTK(SPTK):
             operator._check_space(self.space)
 
     def _similarity(self, **_: Any) -> Smoothing:
+        operator = operator_for(self.composition)
         return super()._similarity(
-            composition=partial(compose_rows, operator_for(self.composition)),
+            composition=partial(compose_rows, operator),
+            compare_composed=tensor_cosines if type(operator) is TensorProduct else None,
             same_relation=self.same_relation,
             smooth_leaves=self.smooth_leaves,
         )

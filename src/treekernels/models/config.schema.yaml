@@ -65,6 +65,7 @@ $defs:
       alpha: {type: number, minimum: 0, maximum: 1}
       power: {$ref: "#/$defs/power"}
       penn_leaves: {type: boolean}
+  form: {enum: [lct, grct, loct, clct, cgrct, tokens, spans, path]}
   power: {type: integer, minimum: 1, maximum: 16}
   layer:
     if: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
@@ -153,19 +154,47 @@ properties:
     type: object
     propertyNames: {$ref: "#/$defs/word"}
     additionalProperties:
-      type: object
-      additionalProperties: false
-      required: [kernel]
-      properties:
-        <<: *options
-        kernel: {$ref: "#/$defs/word"}
-        form: {enum: [lct, grct, loct, clct, cgrct, tokens, spans, path]}
-        layer: {$ref: "#/$defs/layer"}
-        words: {$ref: "#/$defs/count"}
-        characters: {type: integer, minimum: 0}
-        gamma: {$ref: "#/$defs/not_negative"}
-        outside: {$ref: "#/$defs/not_negative"}
-        tuning: {$ref: "#/properties/tuning/properties/kernel"}
+      if: {anyOf: [required: [file], required: [class]]}
+      then:
+        type: object
+        additionalProperties: false
+        required: [file, class]
+        properties:
+          file: {$ref: "#/$defs/text"}
+          class: {$ref: "#/$defs/text"}
+          form: {$ref: "#/$defs/form"}
+          space: {type: boolean}
+          options:
+            type: object
+            propertyNames: {$ref: "#/$defs/word"}
+            additionalProperties:
+              type: [number, string, boolean, "null"]
+              # YAML leaves 1e-3 as a string, and --config every value. This has them converted.
+              if: {type: string, pattern: '^(-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?|[Tt]rue|[Ff]alse)$'}
+              then: {type: [number, boolean]}
+          tuning:
+            type: object
+            propertyNames: {$ref: "#/$defs/word"}
+            additionalProperties: {type: array, items: {type: [number, boolean, "null"]}}
+      else:
+        type: object
+        additionalProperties: false
+        required: [kernel]
+        properties:
+          <<: *options
+          kernel: {$ref: "#/$defs/word"}
+          form: {$ref: "#/$defs/form"}
+          similarity:
+            type: object
+            additionalProperties: false
+            required: [file, function]
+            properties: {file: {$ref: "#/$defs/text"}, function: {$ref: "#/$defs/text"}}
+          layer: {$ref: "#/$defs/layer"}
+          words: {$ref: "#/$defs/count"}
+          characters: {type: integer, minimum: 0}
+          gamma: {$ref: "#/$defs/not_negative"}
+          outside: {$ref: "#/$defs/not_negative"}
+          tuning: {$ref: "#/properties/tuning/properties/kernel"}
 
   composition:
     type: object

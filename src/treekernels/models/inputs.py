@@ -10,7 +10,6 @@ from typing import Any
 
 from treekernels.encoders.hub import without_encoder
 from treekernels.encoders.onnx_bert import PINNED, pinned_folder
-from treekernels.kernels.operators import FullAdditive
 from treekernels.kernels.pooled import Pooled
 from treekernels.models.config import (
     Config,
@@ -23,7 +22,7 @@ from treekernels.models.config import (
 from treekernels.models.kernel_names import check_kernel_settings, kernel_spec
 from treekernels.models.model import ModelSpec, NamedInputs
 from treekernels.models.parser import parse_distinct, resolved
-from treekernels.models.registry import KERNELS, Part
+from treekernels.models.registry import KERNELS, NamedCode, Part
 from treekernels.models.resolve import resolve
 from treekernels.models.tasks import PAIR_SCORES, TEXT_CLASSES, Task
 from treekernels.space.word_space import WordSpace
@@ -122,8 +121,8 @@ class ConfigInputs:
                 raise without_encoder(name, error, self._spec.training.task.row.on_words) from None
         return name
 
-    def file(self, reference: str) -> str:
-        return str(self._path(locate(reference, "composition", self.config)))
+    def file(self, code: NamedCode) -> str:
+        return str(self._path(locate(code.file, code.key, self.config)))
 
     @cached_property
     @step("Getting the word space")
@@ -157,10 +156,10 @@ class ConfigInputs:
 
     @cached_property
     @step("Getting the matrices")
-    def matrices(self) -> FullAdditive:
+    def matrices(self) -> Path:
         config, parser = self.config, resolved(self._spec.parser)
         if self._named.matrices:
-            return FullAdditive.load(self._named.matrices)
+            return Path(self._named.matrices)
         if self._named.space or config["space"]["vectors"]:
             raise InputError(
                 "FADD's matrices are learnt from a corpus, and a given word space has none; name "
@@ -186,7 +185,7 @@ class ConfigInputs:
                 )
 
         identity = [self._space_identity, size, settings, repr(parser)]
-        return FullAdditive.load(self._cached(f"matrices-{digest(identity)}", learn))
+        return self._cached(f"composition-{digest(identity)}", learn)
 
     @cached_property
     def _space_identity(self) -> list[Any]:

@@ -14,9 +14,11 @@ from treekernels.encoders.encoder import Encoder, SentenceEncoder
 from treekernels.kernels.algebra import KernelProduct, KernelSum, Scaled
 from treekernels.kernels.distributed_trees import Distributed
 from treekernels.kernels.engine.tiled import TiledKernel
+from treekernels.kernels.learnt_operators import FullAdditive, LexicalFunction
 from treekernels.kernels.linear_models import ADD, FADD, RADD, RFADD
 from treekernels.kernels.ngrams import BagOfWords, Tfidf
-from treekernels.kernels.operators import OPERATORS, FullAdditive, UserOperator
+from treekernels.kernels.nonlinear_models import LEXFUNC, MULT, TENSOR
+from treekernels.kernels.operators import OPERATORS
 from treekernels.kernels.pairs.edits import RoleChanges, WordEdits
 from treekernels.kernels.pairs.symmetric import (
     MarkedPairs,
@@ -28,6 +30,7 @@ from treekernels.kernels.pairs.vectors import ChangedWords, FilledGaps, Sentence
 from treekernels.kernels.partial_tree import CSPTK, PTK, SPTK
 from treekernels.kernels.pooled import Pooled, SpanMeans, WeightedAdd
 from treekernels.kernels.subset_tree import SSTK, STK
+from treekernels.kernels.user_code import UserCode, UserKernel
 from treekernels.kernels.weighted_words import WeightedWordPairs
 from treekernels.kernels.word_matrices import WordMatrices
 from treekernels.trees.forms import FORMS, LEMMAS, OF_RELATIONS, ON_TOKENS, TOKENS, WORDS
@@ -70,6 +73,10 @@ KERNELS = {
     "radd": KernelType(RADD, "space normalize alpha", "grct", "vectors"),
     "fadd": KernelType(FADD, "space normalize matrices", "grct", "vectors"),
     "rfadd": KernelType(RFADD, "space normalize matrices", "grct", "vectors"),
+    "mult": KernelType(MULT, "space normalize", "grct", "vectors"),
+    "tensor": KernelType(TENSOR, "space normalize", "grct"),
+    "lexfunc": KernelType(LEXFUNC, "space normalize matrices", "grct", "vectors"),
+    "user kernel": KernelType(UserKernel, "code options space", ()),
     "bow": KernelType(BagOfWords, "", LEMMAS, baseline=True),
     "tfidf": KernelType(
         Tfidf, f"words characters {_IDF} tokenizer:_tokenizer", WORDS, baseline=True
@@ -91,7 +98,8 @@ KERNELS = {
     "role_changes": _ordered(RoleChanges, stored=f"{_ORDERED} {_IDF}", form="grct"),
 }
 _WRAPPERS: dict[str, Any] = {"dt": Distributed, "rel": MarkedPairs, "diff": VectorDifferences}
-LEARNT = {"name": "fadd"}  # the operator that takes the learnt matrices
+# The class of the learnt matrices, by the name of the kernel or the operator that takes them.
+LEARNT = {"fadd": FullAdditive, "rfadd": FullAdditive, "lexfunc": LexicalFunction}
 
 # Opening a model makes kernels, operators and encoders of these types alone.
 STORED_KERNELS: dict[str, tuple[Any, str]] = {
@@ -108,10 +116,19 @@ STORED_KERNELS: dict[str, tuple[Any, str]] = {
     "product": (OPERATORS["product"], ""),
     "dilation": (OPERATORS["dilation"], "factor direction"),
     "support": (OPERATORS["support"], "k"),
-    "user operator": (UserOperator, "file function checksum"),
+    "tensor product": (OPERATORS["tensor"], ""),
+    "user operator": (UserCode, "file:files function:name checksum"),  # or a similarity, or a class
     "encoder": (Encoder, _ENCODER),
     "sentence encoder": (SentenceEncoder, _ENCODER),
 }
+
+
+class NamedCode(NamedTuple):
+    """A function or a class that a config names in a Python file."""
+
+    key: str  # of the config
+    file: Any  # as the config has it or, in the workflow, a `stages.File`
+    name: str
 
 
 class Inputs(Protocol):
@@ -122,10 +139,10 @@ class Inputs(Protocol):
     @property
     def encoder(self) -> str: ...
     @property
-    def matrices(self) -> Any: ...
+    def matrices(self) -> Any: ...  # their folder
     @property
     def threads(self) -> int | None: ...
-    def file(self, reference: str) -> str: ...
+    def file(self, code: NamedCode) -> str: ...
 
 
 class Tuning(NamedTuple):
@@ -171,6 +188,8 @@ class KernelSpec(NamedTuple):
     tuning: Tuning | None = None
     sample: int | None = None  # as in Part
     width: int = 1
+    code: dict[str, NamedCode] = {}  # by the kernel's field that takes it
+    does_without_space: bool = False  # although its class could take one
 
     @property
     def needs_encoder(self) -> bool:
@@ -178,11 +197,17 @@ class KernelSpec(NamedTuple):
 
     @property
     def needs_space(self) -> bool:
-        return "space" in defaults_of(KERNELS[self.type].cls) and not self.needs_encoder
+        takes_one = "space" in defaults_of(KERNELS[self.type].cls)
+        return takes_one and not (self.needs_encoder or self.does_without_space)
+
+    @property
+    def learnt(self) -> Any:
+        """The class of the learnt matrices that it needs, if any."""
+        return LEARNT.get(self.operator["name"] if self.operator else self.type)
 
     @property
     def needs_matrices(self) -> bool:
-        return "matrices" in defaults_of(KERNELS[self.type].cls) or self.operator == LEARNT
+        return self.learnt is not None
 
     @property
     def is_several_features(self) -> bool:
@@ -197,14 +222,14 @@ class KernelSpec(NamedTuple):
     @property
     def can_be_sharded(self) -> bool:
         """Whether the workflow can split its rows among jobs."""
-        tiled = issubclass(KERNELS[self.type].cls, TiledKernel) and not self.wrapper
-        return self.output == "vectors" or self.output == "matrix" and tiled
+        in_tiles = issubclass(KERNELS[self.type].cls, TiledKernel | UserKernel) and not self.wrapper
+        return self.output == "vectors" or self.output == "matrix" and in_tiles
 
     @property
     def modules(self) -> list[str]:
         """The table's entry and the modules whose edits invalidate this kernel's values."""
         classes = [KERNELS[self.type].cls, _WRAPPERS.get(self.wrapper or "")]
-        classes += [FullAdditive if self.needs_matrices else None, self.operator and UserOperator]
+        classes += [self.learnt, UserCode if self.code else None]
         return [f"{__name__}:{self.type}", *(cls.__module__ for cls in classes if cls)]
 
     def build(self, inputs: Inputs) -> Part:
@@ -215,11 +240,12 @@ class KernelSpec(NamedTuple):
             options["space"] = SentenceEncoder(inputs.encoder, **reading)
         elif self.needs_encoder:
             options["space"] = Encoder(inputs.encoder, options.pop("layer"), **reading)
+        for role, code in self.code.items():
+            options[role] = UserCode.of(inputs.file(code), code.name)
         if self.needs_matrices:
-            options["composition" if self.operator else "matrices"] = inputs.matrices
-        elif self.operator and "file" in self.operator:
-            file = inputs.file(self.operator["file"])
-            options["composition"] = UserOperator.of(file, self.operator["function"])
+            options["composition" if self.operator else "matrices"] = self.learnt.load(
+                inputs.matrices
+            )
         elif self.operator:
             options["composition"] = operator_of(**self.operator)
         if self.needs_space:
@@ -247,6 +273,8 @@ def defaults_of(cls: Any) -> dict[str, Any]:
 
 def _with_option(kernel: Any, name: str, value: Any) -> Any:
     """Copy a kernel with an option changed: its own, or that of the kernel or encoder inside."""
+    if isinstance(kernel, UserKernel):
+        return replace(kernel, options=kernel.options | {name: value})
     if name in defaults_of(kernel):
         return replace(kernel, **{name: value})
     inner = "kernel" if "kernel" in defaults_of(kernel) else "space"

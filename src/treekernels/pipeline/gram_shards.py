@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from treekernels.kernels.algebra import Comparison, Kernel
 from treekernels.kernels.engine.tiled import TiledKernel
 from treekernels.kernels.vector_kernel import VectorKernel
 from treekernels.pipeline.value_files import write_values
@@ -20,10 +21,12 @@ SHARD = Format("Gram shard", 3)  # shards are temporary, so no older one is read
 BAND_TREES = 512
 MOST_HELD = 7000  # trees, whose matrix takes 0.2 GB
 
+Tile = tuple[slice, slice, np.ndarray]  # its rows, its columns and its values
+
 
 def write_shard(
     path: StrPath,
-    kernel: TiledKernel | VectorKernel,
+    kernel: Kernel,
     trees: Sequence[Tree],
     shard: int,
     shards: int,
@@ -44,10 +47,9 @@ def write_shard(
                 append(values)
                 bounds.append((rows.start, rows.stop, columns.start, columns.stop))
 
-        if isinstance(kernel, VectorKernel):
-            for top in progress(range(0, size, BAND_TREES)[shard::shards], "Kernel", unit=" bands"):
-                rows = slice(top, min(top + BAND_TREES, size))
-                store(rows, slice(0, width), kernel.vectors(trees[rows]))
+        if not isinstance(kernel, TiledKernel):
+            for tile in _in_bands(kernel, trees, landmarks, slice(shard, None, shards)):
+                store(*tile)
         elif landmarks is None:
             kernel._tiler().triangle(kernel._forest(trees), store, shard, shards)
         else:
@@ -57,9 +59,31 @@ def write_shard(
         stored.info.update(trees=size, width=width, landmarks=landmarks, shard=shard, shards=shards)
 
 
+def _in_bands(
+    kernel: Kernel, trees: Sequence[Tree], landmarks: list[int] | None, own: slice
+) -> Iterator[Tile]:
+    """Yield a shard's tiles for a kernel that is not the engine's. `own` selects its bands."""
+    size = len(trees)
+    bands = [slice(top, min(top + BAND_TREES, size)) for top in range(0, size, BAND_TREES)]
+
+    def tiles(compute: Comparison, rows: list[slice], left: int = 0) -> Iterator[Tile]:
+        for band in progress(rows, "Kernel", unit=" bands"):
+            if not abs(values := compute(trees[band])).max() <= np.finfo(np.float32).max:
+                raise InputError("the kernel's values are too large to learn from; normalise it")
+            yield band, slice(left, left + values.shape[1]), values
+
+    if isinstance(kernel, VectorKernel):
+        yield from tiles(kernel.vectors, bands[own])
+    elif landmarks:
+        yield from tiles(kernel.against([trees[at] for at in landmarks]), bands[own])
+    else:
+        for at, columns in list(enumerate(bands))[own]:
+            yield from tiles(kernel.against(trees[columns]), bands[at:], columns.start)
+
+
 def write_matrix(
     path: StrPath,
-    kernel: TiledKernel | VectorKernel,
+    kernel: Kernel,
     trees: Sequence[Tree],
     landmarks: list[int] | None = None,
 ) -> None:

@@ -8,8 +8,7 @@ import numpy as np
 
 from treekernels.data.datasets import Dataset
 from treekernels.encoders.shards import use_encodings
-from treekernels.kernels.operators import FullAdditive
-from treekernels.models.registry import KernelSpec, Part
+from treekernels.models.registry import KernelSpec, NamedCode, Part
 from treekernels.models.values import fitted
 from treekernels.pipeline.user_files import file_behind
 from treekernels.pipeline.value_files import read_tuned
@@ -36,14 +35,13 @@ class JobInputs:
         use_encodings(self._input.encodings, name)
         return name
 
-    @cached_property
-    def matrices(self) -> FullAdditive:
-        return FullAdditive.load(self._input.matrices)
+    @property
+    def matrices(self) -> str:
+        return self._input.matrices
 
-    def file(self, reference: Any) -> str:
-        """The path of an operator's file, from its `stages.File`."""
-        link, key, inside, _ = reference
-        return file_behind(link or next(f for f in self._input.operators if key in f), inside)
+    def file(self, code: NamedCode) -> str:
+        link, key, inside, _ = code.file
+        return file_behind(link or next(f for f in self._input.code_files if key in f), inside)
 
 
 def open_kernel(

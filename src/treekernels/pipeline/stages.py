@@ -132,7 +132,7 @@ class KernelValues(NamedTuple):
     space: Key | None
     encodings: Key | None
     matrices: Key | None
-    operators: list[File]
+    code_files: list[File]
     tuned: Key | None = None
     landmarks: tuple[int, int] | None = None  # their number, and the seed
     split: Split | None = None
@@ -154,7 +154,7 @@ class Trained(NamedTuple):
     space: Key | None
     encodings: Key | None
     matrices: Key | None
-    operators: list[File]
+    code_files: list[File]
     parser: Key | None  # if a kernel reads parses
     encoder_folder: File | None
     reading: dict[str, Any]  # how the model is to read new texts

@@ -113,7 +113,8 @@ class TaskPlan:
         self.subset = stages.Subset(*drawn, plan.config["seed"] if any(drawn) else None)
         data = stages.DataSet(self._train, test, self.layout, self.shape, self.subset, *self.labels)
         self.dataset = plan.add(name, data)
-        as_published = test and not any(drawn) and self._own_metric in (None, "accuracy")
+        ours = all(f.input and plan[f.input].unpack in ENGLISH_INPUTS for f in self.files)
+        as_published = ours and test and not any(drawn) and self._own_metric in (None, "accuracy")
         self.published = PUBLISHED.get(name, {}) if as_published else {}
 
         columns = self.layout.get("columns", {}).items()
@@ -290,7 +291,7 @@ class TaskPlan:
             [kernel.trees for kernel in kernels],
             [kernel.tuned for kernel in kernels if kernel.tuned],
             *(shared("space"), encodings, shared("matrices")),
-            [file for kernel in kernels for file in kernel.operators],
+            [file for kernel in kernels for file in kernel.code_files],
             plan.parser if any(plan[kernel.trees].parses for kernel in kernels) else None,
             folder,
             reading,
@@ -301,10 +302,9 @@ class TaskPlan:
     def _kernel(
         self, spec: KernelSpec, training: Training, source: TextStages, encodings: Key | None
     ) -> Key:
-        plan, operators = self._plan, []
-        if spec.operator and "file" in spec.operator:
-            operators = [plan.file(spec.operator["file"], "composition")]
-            spec = spec._replace(operator=spec.operator | {"file": operators[0]})
+        plan = self._plan
+        code = {role: x._replace(file=plan.file(x.file, x.key)) for role, x in spec.code.items()}
+        spec = spec._replace(code=code)
         parses = None if spec.form in UNPARSED else self._parses(source)
         how = plan.config["trees"] | {"split_sentences": self._splits}
         trees = stages.Trees(source.texts, parses, spec.form, **how)
@@ -315,7 +315,7 @@ class TaskPlan:
             plan.space if spec.needs_space else None,
             encodings if spec.needs_encoder else None,
             plan.matrices if spec.needs_matrices else None,
-            operators,
+            [each.file for each in code.values()],
         )
         if spec.tuning:
             tuning = kernel._replace(dataset=source.labelled, split=self._split(training))

@@ -37,7 +37,7 @@ _hints = cache(get_type_hints)
 # Any other array has one axis. With a further one, broadcasting could square its size.
 _AXES = {"gamma": 0, "never_empty": 0, "weights": 2, "support_vectors": 2, "features": 2}
 _AXES |= {"space": 2, "tokens": 2, "matrices": 4, "fingerprints": 2, "familiarity": 2, "parts": 2}
-_AXES |= {"linear": 2, "axes": 2}
+_AXES |= {"linear": 2, "axes": 2, "factors": 2}
 
 
 def check_files(place: Path, within: Path) -> None:

@@ -13,7 +13,8 @@ import numpy as np
 
 from treekernels.encoders.encoder import Encoder
 from treekernels.encoders.settings import EARLIER_SETTINGS
-from treekernels.kernels.operators import FullAdditive, UserOperator
+from treekernels.kernels.learnt_operators import FullAdditive, LexicalFunction
+from treekernels.kernels.user_code import UserCode
 from treekernels.kernels.word_matrices import AXES
 from treekernels.learning import weights
 from treekernels.learning.abstention import Abstention
@@ -98,7 +99,7 @@ def _from_newer_release(what: str) -> InputError:
 class Codec:
     """Turns objects into JSON and back.
 
-    Word spaces, FADD's matrices and kernels' axes are stored as arrays. The JSON has their indices.
+    Word spaces, learnt matrices and kernels' axes are stored as arrays. The JSON has their indices.
     """
 
     def __init__(
@@ -128,7 +129,7 @@ class Codec:
         if name:
             options = {key: self.serialize(each) for key, each in fields.items()}
             check_limits(type(value), options)
-            if isinstance(value, UserOperator):  # only the user may name code to run
+            if isinstance(value, UserCode):  # only the user may name code to run
                 options["file"] = None
             return {"type": name, "options": options}
         if isinstance(value, Mapping):
@@ -138,7 +139,8 @@ class Codec:
         if isinstance(value, list | tuple | range):
             return list(map(self.serialize, value))
         raise InputError(
-            f"a model that holds a {type(value).__name__} cannot be saved without pickle"
+            f"a model that holds a {type(value).__name__} cannot be saved without pickle; "
+            "name it by its file in a config, under `kernels` or `composition`"
         )
 
     def deserialize(self, value: Any) -> Any:
@@ -159,12 +161,12 @@ class Codec:
         if unknown := options.keys() - (known := attributes(fields)).keys():
             raise _from_newer_release(f"has an option {min(unknown)!r:.60}")
         options = {known[key]: each for key, each in options.items()}
+        if cls is UserCode:
+            options["files"] = self._permissions.code_files
         check_types(cls, options)
         check_limits(cls, options)
         if issubclass(cls, Parser):  # earlier releases parsed a text as one sentence
             options = {"split_sentences": False} | options
-        if cls is UserOperator:
-            options["file"] = (file := self._permissions.operator_file) and str(file)
         if issubclass(cls, Encoder):
             options, name = EARLIER_SETTINGS._asdict() | options, options["model"]
             options["model"] = self._encoders.get(name) or self._permissions.encoder(name)
@@ -173,14 +175,16 @@ class Codec:
     def held(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """The keys and the arrays of the spaces and the matrices that `serialize` has met."""
         spaces, matrices, axes = self._held.values()
-        keys: dict[str, Any] = {
-            "spaces": list(map(list, spaces)),
-            "matrices": [m.relations for m in matrices],
-        }
+        learnt = [each._stored() for each in matrices]
+        keys: dict[str, Any] = {"spaces": list(map(list, spaces))}
+        keys["matrices"] = [info["relations"] for info, _ in learnt]
+        keys["functions"] = [info.get("functions") for info, _ in learnt]
         keys["respelling"] = [space._respells for space in spaces]
         arrays = {f"space{index}": space._vectors for index, space in enumerate(spaces)}
         arrays |= {f"axes{index}": each for index, each in enumerate(axes)}
-        return keys, arrays | {f"matrices{i}": m._matrices for i, m in enumerate(matrices)}
+        return keys, arrays | {
+            f"{k}{i}": v for i, (_, own) in enumerate(learnt) for k, v in own.items()
+        }
 
     def hold(self, keys: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
         """Restore the spaces and matrices that `held` returned. Call it before `deserialize`."""
@@ -191,8 +195,11 @@ class Codec:
             self._held["space"].append(space := WordSpace._of_unit_vectors(words, vectors))
             space._respells = bool(keys["respelling"][index])
         for index, relations in enumerate(keys.get("matrices", [])):
-            matrices = FullAdditive._of_array(relations, arrays[f"matrices{index}"])
-            self._held["matrices"].append(matrices)
+            functions = keys["functions"][index] if f"factors{index}" in arrays else None
+            cls = FullAdditive if functions is None else LexicalFunction
+            own: Any = {name: arrays.get(f"{name}{index}") for name in ("matrices", "factors")}
+            info = {"relations": relations, "functions": functions}
+            self._held["matrices"].append(cls._of_stored(info, own))
         while (name := f"axes{len(self._held['axes'])}") in arrays:
             if not 0 < arrays[name].shape[1] <= AXES:
                 raise ValueError("its word matrices have another size")

@@ -20,7 +20,6 @@ from treekernels.data.groups import Seen, row_digests
 from treekernels.data.rows import Shape
 from treekernels.encoders.settings import EARLIER_SETTINGS
 from treekernels.kernels.ngrams import Tfidf
-from treekernels.kernels.operators import FullAdditive
 from treekernels.learning.validation import FitRecord
 from treekernels.learning.weights import Classifier, WeightedSum, Weights
 from treekernels.models.config import Config, checked_config
@@ -271,9 +270,9 @@ def workflow_model(path: Path, permissions: Permissions) -> Model:
     inputs = SimpleNamespace(
         space=record["space"] and WordSpace.load(stage(record["space"]["path"])),
         encoder=encoder,
-        matrices=matrices.exists() and FullAdditive.load(own(matrices)),
+        matrices=matrices.exists() and own(matrices),
         threads=None,
-        file=lambda _: permissions.operator_file,
+        file=lambda _: min(permissions.code_files, default=None),
     )
     if inputs.space:
         inputs.space._respells = False

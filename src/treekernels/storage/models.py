@@ -109,7 +109,7 @@ def _read(path: StrPath, permissions: Permissions, encoders: Mapping[str, str]) 
             model = migrations.workflow_model(Path(path), permissions)
         else:
             model = _saved_model(path, Codec(permissions, encoders))
-    # What goes wrong in the user's own operator is no damage.
+    # What goes wrong in the user's own code is no damage.
     model.source = None if permissions.operator_file else str(path)
     return model
 

@@ -2,7 +2,9 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,8 +36,15 @@ class Permissions(NamedTuple):
 
     parser_folder: StrPath | None = None
     encoder_folder: StrPath | None = None
-    operator_file: StrPath | None = None
+    operator_file: StrPath | Sequence[StrPath] | None = None
     allow_download: bool = False
+
+    @property
+    def code_files(self) -> tuple[str, ...]:
+        """The Python files that may be run, for a config's own operator, similarity or kernel."""
+        named = self.operator_file or ()
+        files = [named] if isinstance(named, str | PathLike) else named
+        return tuple(str(Path(file).expanduser().absolute()) for file in files)
 
     def encoder(self, stored: str) -> str:
         """The folder or name to use for a stored encoder. A StoredName cannot be downloaded."""

@@ -56,8 +56,9 @@ class Described(NamedTuple):
         """Compose a 32-bit unit vector for each of some COMP labels."""
         assert similarity.composition is not None
         heads, modifiers = self.vectors[self.head[labels]], self.vectors[self.modifier[labels]]
-        relations = list(map(self.strings.__getitem__, self.parts.text[labels].tolist()))
-        return unit_rows(similarity.composition(heads, modifiers, relations))
+        parts = self.parts.text, self.parts.head, self.parts.modifier
+        names = (map(self.strings.__getitem__, each[labels].tolist()) for each in parts)
+        return unit_rows(similarity.composition(heads, modifiers, list(zip(*names, strict=True))))
 
 
 def identities(forest: Forest, alphabet: Alphabet) -> tuple[np.ndarray, np.ndarray]:

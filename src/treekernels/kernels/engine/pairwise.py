@@ -8,10 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treekernels.kernels.engine.blocks import as_columns
 from treekernels.kernels.engine.delta import Decay
 from treekernels.kernels.engine.encoding import Encoded, Matching
 from treekernels.kernels.engine.numbering import children_of, numbered, u
+from treekernels.kernels.engine.panels import SIZES, Run, panel_of
+from treekernels.kernels.engine.pieces import unscaled
 from treekernels.utils.jit import compiled, reordered
+
+PAIRS_IN_A_TILE = 64  # fewer would mean more calls of a function, and more would waste its work
 
 
 class Side(NamedTuple):
@@ -32,6 +37,9 @@ def along(decay: Decay, *sides: Encoded, norms: bool = False) -> list[np.ndarray
 
     With `norms`, each side's values against itself follow.
     """
+    if any(each.compare for each in sides[0].vectors):
+        both = [(sides[0], sides[-1])] + [(each, each) for each in sides] * norms
+        return [_diagonal(a, b, decay) for a, b in both]
     groups, group = numbered(np.concatenate([each.labels.group for each in sides]))
     prepared = []
     for each in sides:
@@ -42,6 +50,16 @@ def along(decay: Decay, *sides: Encoded, norms: bool = False) -> list[np.ndarray
         )
     pairs = [(prepared[0], prepared[-1])] + [(each, each) for each in prepared] * norms
     return [_along(a, b, len(groups.keys), decay) for a, b in pairs]
+
+
+def _diagonal(a: Encoded, b: Encoded, decay: Decay) -> np.ndarray:
+    """Take the pairs from small tiles, as a σ that a function gives comes only in blocks."""
+    values = np.empty(len(a.start) - 1)
+    for top in range(0, len(values), PAIRS_IN_A_TILE):
+        span = slice(top, min(top + PAIRS_IN_A_TILE, len(values)))
+        tile = unscaled(decay, panel_of(Run(a, 0), [span], SIZES), as_columns(b.part(span)))
+        values[span] = np.where(np.isfinite(tile).all(axis=1), tile.diagonal(), np.inf)
+    return values
 
 
 @compiled

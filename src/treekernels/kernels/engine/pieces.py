@@ -1,18 +1,17 @@
-"""Unnormalised values from small tiles: a long row's, which add up over its pieces, and pairs'."""
+"""The unnormalised values of a row that is longer than a block, as sums over its pieces' tiles."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from treekernels.kernels.engine.blocks import Columns, as_columns
+from treekernels.kernels.engine.blocks import Columns
 from treekernels.kernels.engine.delta import Decay, Window, compute_tile
-from treekernels.kernels.engine.panels import Panel, Run, Sizes, panel_of, pieces_of
+from treekernels.kernels.engine.panels import Panel, Run, Sizes, pieces_of
 from treekernels.kernels.engine.sigma import cosines_between, to_sigma
 from treekernels.kernels.engine.threads import Once
 
 Pieces = Sequence[Callable[[], Columns]]  # of one block
-PAIRS_IN_A_TILE = 64  # fewer would mean more calls of a function, and more would waste its work
 
 
 def unscaled(decay: Decay, panel: Panel, columns: Columns, by_node: bool = False) -> np.ndarray:
@@ -34,19 +33,6 @@ def unscaled(decay: Decay, panel: Panel, columns: Columns, by_node: bool = False
 def summed(decay: Decay, panel: Panel, pieces: Pieces, by_node: bool = False) -> Any:
     """Add up a panel's unnormalised values with the pieces of one block."""
     return sum(unscaled(decay, panel, piece(), by_node) for piece in pieces)
-
-
-def diagonals(decay: Decay, span: slice, runs: Sequence[Run], sizes: Sizes, norms: bool) -> Any:
-    """Give what `along` does for some rows of the runs, where σ comes from a function of blocks."""
-    tops = range(span.start, span.stop, PAIRS_IN_A_TILE)
-    spans = [slice(top, min(top + PAIRS_IN_A_TILE, span.stop)) for top in tops]
-
-    def diagonal(a: Run, b: Run, own: slice) -> np.ndarray:
-        tile = unscaled(decay, panel_of(a, [own], sizes), as_columns(b.part(own)))
-        return np.where(np.isfinite(tile).all(axis=1), tile.diagonal(), np.inf)
-
-    pairs = [(runs[0], runs[-1])] + [(each, each) for each in runs] * norms
-    return [np.concatenate([diagonal(a, b, own) for own in spans]) for a, b in pairs]
 
 
 def terms_along(decay: Decay, runs: Sequence[Run], sizes: Sizes, norms: bool) -> list[list[Once]]:

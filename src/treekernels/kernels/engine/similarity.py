@@ -15,7 +15,8 @@ from treekernels.encoders.encoder import Encoder
 from treekernels.space.word_space import WordSpace
 
 Key = tuple[Any, ...]
-ComposeRows = Callable[[np.ndarray, np.ndarray, Sequence[str]], np.ndarray]
+# Takes heads, modifiers, and each pair's relation and keys.
+ComposeRows = Callable[[np.ndarray, np.ndarray, Sequence[tuple[str, str, str]]], np.ndarray]
 Compare = Callable[[np.ndarray, np.ndarray], np.ndarray]  # two sets of rows, each with each
 
 

@@ -19,7 +19,7 @@ from treekernels.kernels.engine.encoding import Encoded
 from treekernels.kernels.engine.numbering import Alphabet
 from treekernels.kernels.engine.pairwise import along
 from treekernels.kernels.engine.panels import Panel, Run, Strip, joined
-from treekernels.kernels.engine.pieces import diagonals, summed, terms_along, unscaled
+from treekernels.kernels.engine.pieces import summed, terms_along, unscaled
 from treekernels.kernels.engine.sigma import Sigma, cosines_between, to_sigma
 from treekernels.kernels.engine.threads import Job, Once, run_jobs
 from treekernels.trees.forest import Forest
@@ -352,12 +352,8 @@ class Tiler:
             sums = terms_along(self._decay, runs, self._sizes, norms)
 
         def result() -> list[np.ndarray]:
-            if sums:
-                values = [np.ravel(sum(term() for term in terms)) for terms in sums]
-            elif any(each.compare for each in runs[0].trees.vectors):
-                values = diagonals(self._decay, span, runs, self._sizes, norms)
-            else:
-                values = along(self._decay, *(run.part(span) for run in runs), norms=norms)
+            values = [np.ravel(sum(term() for term in terms)) for terms in sums]
+            values = values or along(self._decay, *(run.part(span) for run in runs), norms=norms)
             if not (finite := np.isfinite(values).all(axis=0)).all():
                 raise _too_large(*[span.start + int(finite.argmin())] * 2)
             return values

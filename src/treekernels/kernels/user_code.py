@@ -1,0 +1,132 @@
+"""An operator, a similarity or a kernel that a config names in a Python file of the user's."""
+
+from __future__ import annotations
+
+import logging
+import runpy
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass
+from functools import cached_property
+from inspect import signature
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from treekernels.kernels.algebra import Comparison, Kernel, by_node
+from treekernels.kernels.checks import tree_list
+from treekernels.space.word_space import WordSpace
+from treekernels.trees.tree import Tree
+from treekernels.utils.errors import InputError, located
+from treekernels.utils.files import StrPath, sha256
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class UserCode:
+    """A function or a class, by its name. Its file is run at the first use.
+
+    A stored model has no `files`, since it must not make us run code. Only the user names them.
+    """
+
+    files: tuple[str, ...]  # in which to look for it
+    name: str
+    checksum: str  # of its file, at training
+
+    @classmethod
+    def of(cls, file: StrPath | None, name: str) -> Self:
+        return cls((str(Path(file).absolute()),), name, sha256(file)) if file else cls((), name, "")
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.loaded(*arguments)
+
+    @cached_property
+    def loaded(self) -> Any:
+        """The object itself, from the file of the training, or else from the one that has it."""
+        if not self.files:
+            raise InputError(
+                f"the model uses {self.name!r:.60}, which is Python of its author's; if you trust "
+                "it, name its file (--operator-file, or operator_file in load_model)"
+            )
+        same = [file for file in self.files if sha256(file) == self.checksum][:1]
+        each = {file: _run(file).get(self.name) for file in same or self.files}
+        found = {file: own for file, own in each.items() if callable(own)}
+        if len(found) != 1:
+            fault = "more than one" if found else "no"
+            raise InputError(f"{', '.join(each)}: there is {fault} {self.name!r:.60} to call")
+        if not same:
+            log.warning("%s is not the file that the model was trained with", min(found))
+        return found.popitem()[1]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Leave out what was loaded, which pickle could not import."""
+        return type(self), astuple(self)
+
+    @property
+    def __name__(self) -> str:
+        return self.name
+
+
+def _run(file: str) -> dict[str, Any]:
+    try:
+        return runpy.run_path(file)
+    except Exception as error:
+        raise InputError(f"{file} cannot be run: {type(error).__name__}: {error}") from error
+
+
+@dataclass(frozen=True)
+class UserKernel(Kernel):
+    """A user's subclass of Kernel with its options, and with any word space as `space`."""
+
+    code: UserCode
+    options: dict[str, float | str | None]
+    space: WordSpace | None = None
+
+    @cached_property
+    def _made(self) -> Kernel:
+        cls, options = (
+            self.code.loaded,
+            self.options | ({"space": self.space} if self.space else {}),
+        )
+        with located(f"the kernel {self.code.name!r:.60} in {', '.join(self.code.files)}"):
+            # A stored model says what to call and with what, so nothing else may be called.
+            if not (isinstance(cls, type) and issubclass(cls, Kernel)):
+                raise InputError("it is no subclass of Kernel")
+            try:
+                signature(cls).bind(**options)
+            except TypeError as error:
+                raise InputError(f"the config's options and space do not fit it: {error}") from None
+            return cls(**options)
+
+    def __call__(self, X: Iterable[Tree], Y: Iterable[Tree] | None = None) -> np.ndarray:
+        x = tree_list(X, "X")
+        return self.against(x if Y is None else Y)(x)
+
+    def against(self, Y: Iterable[Tree]) -> Comparison:
+        return _Against(self, tree_list(Y, "Y"))
+
+    def paired(self, X: Iterable[Tree], Y: Iterable[Tree]) -> np.ndarray:
+        return self._made.paired(X, Y)
+
+    def _by_node_pair(self, a: Tree, b: Tree) -> np.ndarray:
+        return self._made._by_node_pair(a, b)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.code, self.options, self.space)
+
+
+class _Against:
+    """The function that a `UserKernel`'s `against` returns, in a form that can be pickled."""
+
+    def __init__(self, kernel: UserKernel, trees: Sequence[Tree]) -> None:
+        self._arguments, self._compare = (kernel, trees), kernel._made.against(trees)
+
+    def __call__(self, X: Iterable[Tree]) -> np.ndarray:
+        return self._compare(X)
+
+    def by_node(self, tree: Tree) -> np.ndarray:
+        return by_node(self._compare, tree)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Against, self._arguments
