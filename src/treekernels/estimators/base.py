@@ -71,7 +71,7 @@ class ModelEstimator(Estimator):
         self._model, self._label_type = fit(spec, rows), label_type
         if sample_weight is not None and hasattr(self, "support_"):  # count the weightless rows too
             weights: Any = self._model.weights
-            support = np.flatnonzero(sample_weight)[self.support_]
+            support = np.asarray(sample_weight).nonzero()[0][self.support_]
             self._model.weights = replace(weights, support=support)
         self.__dict__.pop("_explainer", None)
         if label_type is None and (matrix := arguments.indicators_of(y)) is not None:
