@@ -5,8 +5,7 @@ from explanations import assert_adds_up
 from made_up import sentences
 
 from treekernels import InputError, SearchIndex, TextClassifier, Tree, TreeMaker
-from treekernels.explain.explanation import excerpt
-from treekernels.explain.matches import node_shares, word_places
+from treekernels.explain.matches import excerpt, node_shares, word_places
 
 FILLER = [f"{sentence.capitalize()}." for sentence in sentences(40)]
 GOOD, BAD = "The acting was wonderful.", "The ending is a dreadful mess."

@@ -13,9 +13,10 @@ from treekernels.cli.stored_model import held_for, model_argument
 from treekernels.data.cells import checked_tree
 from treekernels.data.table import Layout
 from treekernels.explain.explainer import Explainer
-from treekernels.explain.explanation import SHOWN_WORDS, has_colour
+from treekernels.explain.explanation import SHOWN_WORDS
 from treekernels.models.model import Model
 from treekernels.models.texts import Texts
+from treekernels.report.marking import has_colour
 from treekernels.report.page import whole_page
 from treekernels.utils.errors import InputError, located
 from treekernels.utils.progress import hidden, progress

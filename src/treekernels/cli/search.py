@@ -24,11 +24,12 @@ from treekernels.cli.output import check_is_no_file, guard, has_labels, result_t
 from treekernels.data.cells import checked_text, checked_tree
 from treekernels.data.formats import STANDARD_INPUT
 from treekernels.data.table import Layout
-from treekernels.explain.explanation import excerpt, has_colour, highlighted
+from treekernels.explain.matches import excerpt
 from treekernels.models.parser import Parser
 from treekernels.models.registry import Part
 from treekernels.models.texts import Texts
 from treekernels.report.figures import matched_name
+from treekernels.report.marking import has_colour, highlighted
 from treekernels.storage.permissions import Permissions
 from treekernels.trees.brackets import end_of_tree
 from treekernels.trees.tree import Tree

@@ -15,17 +15,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.explain.explanation import (
-    SHOWN_EXAMPLES,
+from treekernels.explain.contributions import (
     AlignedWords,
     Contrast,
     ExamplePart,
-    Explanation,
     KernelPart,
     PathStep,
     WordPart,
     largest_first,
 )
+from treekernels.explain.explanation import SHOWN_EXAMPLES, Explanation
 from treekernels.explain.matches import (
     WordMatch,
     matched_words,

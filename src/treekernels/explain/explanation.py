@@ -1,17 +1,23 @@
-"""A decision split into contributions, and its view in a terminal and on a page."""
+"""An explanation of one decision, as a terminal and a page show it."""
 
-import os
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import ceil, floor, log10
-from typing import IO, Any, NamedTuple, TypeVar
+from math import floor, log10
+from typing import Any, NamedTuple, TypeVar
 
-import click
-
-from treekernels.explain.matches import WordMatch, is_long, passages, values_of_word_nodes
+from treekernels.explain.contributions import (
+    AlignedWords,
+    Contrast,
+    ExamplePart,
+    Passage,
+    PathStep,
+    WordPart,
+    largest_first,
+)
+from treekernels.explain.matches import excerpt, is_long, passages, values_of_word_nodes
 from treekernels.report.figures import label_name, matched_name
+from treekernels.report.marking import FAINTEST, highlighted, inside, padded, pieces, shaded
 from treekernels.report.page import notebook_cell, render, whole_page
 from treekernels.trees.draw import AGAINST, FOR, draw
 from treekernels.trees.tokens import Span
@@ -23,60 +29,6 @@ SHOWN_WORDS, SHOWN_EXAMPLES, SHOWN_MATCHES = 8, 4, 4
 Tables = dict[str, list[tuple[str, ...]]]  # by title; a row is a figure and then what it is for
 
 T = TypeVar("T")
-
-FAINTEST = 0.1  # a weaker shade is not drawn
-# Backgrounds among a terminal's 256, from pale to strong: greens for, and purples against.
-_BACKGROUNDS = {1: 194, 2: 157, 3: 78, -1: 225, -2: 183, -3: 141}
-_BLACK = 16
-
-
-class WordPart(NamedTuple):
-    contribution: float
-    word: str
-    span: Span  # in the text
-
-
-class Passage(NamedTuple):
-    contribution: float
-    text: str
-    span: Span
-
-
-class KernelPart(NamedTuple):
-    contribution: float
-    name: str
-
-
-class ExamplePart(NamedTuple):
-    contribution: float
-    similarity: float
-    label: Any
-    text: str
-    matches: list[WordMatch]
-
-
-class Contrast(NamedTuple):
-    """A margin, split by word, by training example and by kernel. See `Explanation`."""
-
-    against: Any
-    margin: float
-    baseline: float
-    words: list[WordPart]
-    unsplit: float
-    examples: list[ExamplePart]
-    kernels: list[KernelPart]
-
-
-class PathStep(NamedTuple):
-    contribution: float
-    word: str
-    link: str  # to the next word, such as "-dobj->", which points from a head to its dependent
-
-
-class AlignedWords(NamedTuple):
-    similarity: float
-    first: str  # either is "" where the other has no counterpart
-    second: str
 
 
 class _ShownExample(NamedTuple):
@@ -161,14 +113,14 @@ class Explanation:
         lines = [printable(self._title), ""]
         if shown := self._shown_passages(top, self._shades):
             lines.append(printable(self._heading("Passages")))
-            lines += _padded([(figure, shaded(text, own, colour)) for figure, text, own in shown])
+            lines += padded([(figure, shaded(text, own, colour)) for figure, text, own in shown])
         else:
             lines.append("  " + shaded(self.text, self._shades, colour))
         for title, rows in self._tables(top).items():
-            lines += ["", printable(title), *map(printable, _padded(rows))]
+            lines += ["", printable(title), *map(printable, padded(rows))]
         if examples := self._examples(top):
             lines += ["", "Training examples that count most"]
-            starts = _padded([(each.figure, each.label, "") for each in examples], strip=False)
+            starts = padded([(each.figure, each.label, "") for each in examples], strip=False)
             for start, example in zip(map(printable, starts), examples, strict=True):
                 lines.append(start + highlighted(example.text, example.spans, colour))
                 if example.matches:
@@ -248,7 +200,7 @@ class Explanation:
     ) -> list[tuple[str, str, dict[Span, T]]]:
         """The passages of a long text that count most: each one's figure, text and words' marks."""
         best = largest_first(self.passages) if self._is_long else []
-        rows = [(value, text, _inside(span, marks)) for value, text, span in best[:top]]
+        rows = [(value, text, inside(span, marks)) for value, text, span in best[:top]]
         rows += [(*rest, {}) for rest in _the_rest([value for value, *_ in best[top:]])]
         return [(self._figure(value), text, own) for value, text, own in rows]
 
@@ -320,11 +272,6 @@ class Explanation:
         return draw(tree, [values.get(at, 0) / largest for at in nodes], notes)
 
 
-def largest_first(parts: Sequence[Any]) -> list[Any]:
-    """Sort parts by the size of their contributions, for or against."""
-    return sorted(parts, key=lambda part: -abs(part.contribution))
-
-
 def _varied(words: list[WordPart]) -> list[WordPart]:
     """Move punctuation, and all but each word's first occurrence, to the end of a list."""
     firsts = {each.word.lower(): each for each in reversed(words) if each.word[0].isalnum()}
@@ -334,81 +281,3 @@ def _varied(words: list[WordPart]) -> list[WordPart]:
 def _the_rest(values: Sequence[float]) -> list[tuple[float, str]]:
     """The row that sums the parts that are not listed, if there are any."""
     return [(sum(values), f"({len(values):,} other{'s' * (len(values) > 1)})")] if values else []
-
-
-def _inside(span: Span, marks: Mapping[Span, T]) -> dict[Span, T]:
-    """Keep the marks within a span of their text, and count their places from its start."""
-    start, end = span
-    return {(a - start, b - start): mark for (a, b), mark in marks.items() if start <= a < b <= end}
-
-
-def excerpt(text: str, spans: Sequence[Span]) -> tuple[str, list[Span]]:
-    """Cut a long text down to the passage with the first of some spans, and move those with it."""
-    if not is_long(text):
-        return text, list(spans)
-    first, own = min(spans, default=(0, 0))[0], [span for span, _ in passages(text)]
-    start, end = span = next((span for span in own if first < span[1]), own[0])
-    before, after = "… " * (span != own[0]), " …" * (span != own[-1])
-    moved = _inside((start - len(before), end), dict.fromkeys(spans))
-    return before + text[start:end] + after, list(moved)
-
-
-def _padded(rows: Sequence[Sequence[str]], strip: bool = True) -> list[str]:
-    """Indent a table's rows, with its figures aligned to the right and the rest to the left."""
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    cells = ([figure.rjust(max(first, 7)), *map(str.ljust, rest, widths)] for figure, *rest in rows)
-    lines = ("  " + "  ".join(row) for row in cells)
-    return [line.rstrip() if strip else line for line in lines]
-
-
-def has_colour(stream: IO[Any]) -> bool:
-    """Whether a stream is a terminal that takes colour, and the user has not set NO_COLOR."""
-    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-
-
-def shaded(text: str, shades: Mapping[Span, float], colour: bool) -> str:
-    """Shade spans of a text by values from -1 to 1: in colour, or else with signs after them.
-
-    >>> shaded("not a bad film", {(0, 3): 1, (4, 5): 0.01, (6, 9): -0.5}, colour=False)
-    'not[+++] a bad[--] film'
-    """
-
-    def shown(piece: str, shade: float | None) -> str:
-        if not (level := _level(shade or 0)):
-            return piece
-        if colour:
-            return click.style(piece, fg=_BLACK, bg=_BACKGROUNDS[level])
-        return f"{piece}[{'+' * level or '-' * -level}]"
-
-    return "".join(shown(*each) for each in pieces(text, shades))
-
-
-def highlighted(text: str, spans: Iterable[Span], colour: bool) -> str:
-    """Set spans of a text in bold and underline them or, without colour, put them in brackets.
-
-    >>> highlighted("not a bad film", [(6, 9)], colour=False)
-    'not a [bad] film'
-    """
-
-    def shown(piece: str) -> str:
-        return click.style(piece, bold=True, underline=True) if colour else f"[{piece}]"
-
-    each = pieces(text, dict.fromkeys(spans, True))
-    return "".join(shown(piece) if marked else piece for piece, marked in each)
-
-
-def _level(shade: float) -> int:
-    """Round a shade to a whole level from -3 to 3."""
-    if abs(shade) < FAINTEST:
-        return 0
-    return min(ceil(3 * abs(shade)), 3) * (1 if shade > 0 else -1)
-
-
-def pieces(text: str, values: Mapping[Span, T]) -> Iterator[tuple[str, T | None]]:
-    """Cut a text into printable pieces: each span with its value, and the gaps with None."""
-    text, done = printable(re.sub(r"\s", " ", text)), 0
-    for start, end in sorted(values):
-        yield text[done:start], None
-        yield text[start:end], values[start, end]
-        done = end
-    yield text[done:], None

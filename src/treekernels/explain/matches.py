@@ -15,6 +15,7 @@ import regex
 
 from treekernels.kernels.algebra import Kernel, by_node
 from treekernels.kernels.pairs.base import alike_in_spelling
+from treekernels.report.marking import inside
 from treekernels.trees.forest import FLAT, runs_at, tree_starts
 from treekernels.trees.phrases import first_root, phrases_of, words_by_node, words_of
 from treekernels.trees.pruning import parents_of
@@ -65,6 +66,17 @@ def passages(text: str) -> list[tuple[Span, range]]:
 def is_long(text: str) -> bool:
     """Whether a text is shown and matched by its passages, and not whole."""
     return len(text) > LONG and len(word_places(text)) > LONG
+
+
+def excerpt(text: str, spans: Sequence[Span]) -> tuple[str, list[Span]]:
+    """Cut a long text down to the passage with the first of some spans, and move those with it."""
+    if not is_long(text):
+        return text, list(spans)
+    first, own = min(spans, default=(0, 0))[0], [span for span, _ in passages(text)]
+    start, end = span = next((span for span in own if first < span[1]), own[0])
+    before, after = "… " * (span != own[0]), " …" * (span != own[-1])
+    moved = inside((start - len(before), end), dict.fromkeys(spans))
+    return before + text[start:end] + after, list(moved)
 
 
 def node_shares(tree: Tree, text: str) -> Any:
