@@ -18,6 +18,7 @@ nav:
       - guides/train.md
       - guides/evaluate.md
       - guides/explain.md
+      - guides/fragments.md
       - guides/labels.md
       - guides/search.md
       - guides/ship.md

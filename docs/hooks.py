@@ -21,6 +21,7 @@ IN_REPOSITORY = {page: source for source, page in ON_SITE.items()}
 RETURNED = [
     "report.evaluation.Evaluation",
     "explain.explanation.Explanation",
+    "report.fragments.Fragments",
 ]
 
 

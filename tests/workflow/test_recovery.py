@@ -32,7 +32,7 @@ from treekernels.utils.files import sha256, write_json
 UNUSED = {
     *("fetch_input", "import_space", "sample_corpus", "learn_matrices", "store_matrices"),
     *("fetch_encoder", "encode_shard", "merge_encodings", "tune_kernel"),
-    *("trace_curve", "collect_curves", "compute_matrix"),
+    *("trace_curve", "collect_curves", "compute_matrix", "list_fragments"),
 }
 USED = [rule for rule in RULES if rule not in UNUSED]
 HEAVY = [

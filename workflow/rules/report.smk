@@ -9,6 +9,36 @@ CURVE_PLOTS = expand(rules.collect_curves.output.plot, task=WITH_CURVES)
 ENCODER, ENCODER_FOLDER = next(iter(plan.encoders.values()), (None, None))
 
 
+def best_published(task):
+    """The paper's best model of single texts, in a list, if the task has it."""
+    best = max(task.published, key=task.published.get, default=None)
+    return [best] if best in task.models and task.kind.width == 1 else []
+
+
+rule list_fragments:
+    input:
+        model=rules.predict.output.model,
+    output:
+        page="<results>/{task}/fragments/{model}.html",
+    log:
+        "<logs>/list_fragments/{task}/{model}.log",
+    benchmark:
+        "<logs>/list_fragments/{task}/{model}.benchmark.tsv"
+    localrule: True
+    conda:
+        "../envs/treekernels.yaml"
+    resources:
+        **requests(),
+    params:
+        top=4,
+        min_rows=3,
+        code=code("list_fragments", modules=["treekernels.trees.draw"]),
+    message:
+        "Listing the fragments of {wildcards.model} on {wildcards.task}"
+    script:
+        "../scripts/list_fragments.py"
+
+
 rule write_report:
     input:
         scores=SCORES,
@@ -24,6 +54,10 @@ rule write_report:
         predictions=PREDICTIONS,
         score_plots=SCORE_PLOTS,
         curve_plots=CURVE_PLOTS,
+        fragments=[
+            expand(rules.list_fragments.output.page, task=name, model=best_published(each))
+            for name, each in tasks.items()
+        ],
     output:
         page=report("<results>/report.html", category="Summary"),
         tables=report("<results>/tables.txt", category="Summary"),

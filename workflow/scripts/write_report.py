@@ -28,6 +28,7 @@ def results_of(dataset, scores):
         plots=[path.read_bytes() for path in own([*input.score_plots, *input.curve_plots])],
         models={path.name: read_record(path) for path in own(input.models)},
         predictions={path.stem: read_tsv(path, as_text=True) for path in own(input.predictions)},
+        fragments={path.stem: path.read_text("utf-8") for path in own(input.fragments)},
     )
 
 

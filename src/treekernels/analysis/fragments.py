@@ -53,6 +53,10 @@ class FragmentFinder:
         leaves = {(node.kind, node.label) for node in tree.nodes() if not node.children}
         return any(own and not self._ends[own].any() for own in map(self.accepted, leaves))
 
+    def has_top(self, fragment: Tree) -> bool:
+        """Whether the indexed trees have a fragment's top label, on a node with children."""
+        return bool(self._parents[self.accepted((fragment.kind, fragment.label))].any())
+
     def without_words(self, fragment: Tree) -> Tree:
         """Drop a fragment's words. In plain brackets, the indexed trees tell them from tags."""
         alone = _alone(fragment)
@@ -78,9 +82,13 @@ class FragmentFinder:
         return self._labels_of(self._trees.arity == 0)
 
     @cached_property
+    def _parents(self) -> np.ndarray:
+        return self._labels_of(self._trees.arity > 0)
+
+    @cached_property
     def _is_syntax(self) -> np.ndarray:
         is_plain, is_word = map(self._trees.labels.of_kind, ("", "LEX"))
-        return np.where(is_plain, self._labels_of(self._trees.arity > 0), ~is_word)
+        return np.where(is_plain, self._parents, ~is_word)
 
     def _labels_of(self, nodes: np.ndarray) -> np.ndarray:
         return np.bincount(self._trees.label[nodes], minlength=len(self._labels)) > 0

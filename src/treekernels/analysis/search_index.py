@@ -179,8 +179,10 @@ class Index:
         """Choose the form in which to look for a fragment, or None if the tree is a whole one."""
         if not self.syntax:
             return None
-        fitting = (form for form, kinds in self._root_kinds.items() if _kind(tree) in kinds)
-        form = next(fitting, None) if _kind(tree) else self.syntax
+        form = next((own for own, kinds in self._root_kinds.items() if _kind(tree) in kinds), None)
+        if not _kind(tree):  # without kinds, the top label tells the form
+            forms = [self.syntax, *(part.form for part in self.parts if part.form in FORMS)]
+            form = next((own for own in forms if self._finder(own).has_top(tree)), self.syntax)
         if form is None:
             return self.syntax if declared else None
         typeless = _kind(tree) not in self._root_kinds[form]

@@ -12,7 +12,7 @@ from treekernels.cli.output import check_is_no_file, result_file
 from treekernels.cli.stored_model import held_for, model_argument
 from treekernels.data.cells import checked_tree
 from treekernels.data.table import Layout
-from treekernels.explain.explainer import Explainer
+from treekernels.explain.explainer import Explainer, check_labels
 from treekernels.explain.explanation import SHOWN_WORDS
 from treekernels.models.model import Model
 from treekernels.models.texts import Texts
@@ -34,9 +34,15 @@ from treekernels.utils.text import printable
     metavar="DATA",
     help="Explain each row of a file, which is read as by predict.",
 )
-@click.option("--label", help="The class to explain.  [default: the predicted one]")
+@click.option("--label", help="The class to explain.  [default: the predicted one; or all]")
 @click.option("--against", help="The class to compare it with.  [default: the best of the others]")
-@click.option("--top", default=SHOWN_WORDS, type=options.COUNT, help="Words and passages to list.")
+@click.option(
+    "--top", default=SHOWN_WORDS, type=options.COUNT, help="Words, passages or fragments to list."
+)
+@click.option("--fragments", is_flag=True, help="List the tree fragments that the model relies on.")
+@click.option("--min-nodes", default=1, type=options.COUNT, help="The least size of a fragment.")
+@click.option("--min-rows", default=1, type=options.COUNT, help="The fewest rows that have it.")
+@click.option("--structure", is_flag=True, help="List only fragments without words.")
 @click.option("--html", type=Path, metavar="FILE", help="Also write a page.")
 @options.layout_options(labelled=False)
 def explain(
@@ -47,6 +53,10 @@ def explain(
     label: str | None,
     against: str | None,
     top: int,
+    fragments: bool,
+    min_nodes: int,
+    min_rows: int,
+    structure: bool,
     html: Path | None,
     layout: Layout,
 ) -> None:
@@ -55,19 +65,42 @@ def explain(
     It shades the words by how much they speak for the label and against the runner-up, and lists
     the training examples that count most. The words, or for a pair the model's kernels, add up to
     the difference of the two decision values. For a model trained on trees, TEXT may be brackets.
+
+    With --fragments and no TEXT, it lists the tree fragments of greatest weight for and against
+    each class, in the notation that search takes.
     """
     texts = [text for text in (first, second) if text is not None]
-    if bool(texts) == bool(data):
-        raise InputError("give either a TEXT or --file DATA")
+    if bool(texts) + bool(data) + fragments != 1:
+        raise InputError("give either a TEXT or --file DATA or --fragments")
+    if against is not None if fragments else structure or max(min_nodes, min_rows) > 1:
+        raise InputError(
+            "--fragments takes no --against, and --min-nodes, --min-rows and --structure need it"
+        )
     if not data and layout != Layout():
         raise InputError("the options for columns and formats are for --file DATA")
-    given = [] if data else [("", _given_row(model, texts))]
+    given = [("", _given_row(model, texts))] if texts else []
     classes = {str(name): name for name in model.weights.labels.tolist()}
     named = [None if name is None else classes.get(name, name) for name in (label, against)]
-    (explainer := Explainer(model)).check_labels(*named)
+    check_labels(model, *named)
 
     sections, colour = [], has_colour(sys.stdout)
     with result_file(html, ["html", "htm"]) if html else nullcontext() as page:
+        if fragments:
+            from treekernels.explain.fragments import fragments_of  # and numba
+
+            listed = fragments_of(
+                model,
+                named[0],
+                top=top,
+                min_nodes=min_nodes,
+                min_rows=min_rows,
+                structure=structure,
+            )
+            click.echo(listed.to_text(colour=colour), nl=False)
+            if page:
+                page.write(listed.to_html().encode())
+            return
+        explainer = Explainer(model)
         rows = _rows_of_file(model, data, layout) if data else given
         for number, (place, row) in enumerate(rows):
             with located(place) if place else nullcontext():

@@ -13,10 +13,61 @@ from treekernels.estimators.base import (
 )
 from treekernels.kernels.algebra import Kernel
 from treekernels.models.tasks import RELATIONS, TEXT_CLASSES, TEXT_SCORES
+from treekernels.report.fragments import Fragments
+
+
+class _SingleTextEstimator(ModelEstimator):
+    def fragments(
+        self,
+        label: Any = None,
+        *,
+        top: int = 8,
+        min_nodes: int = 1,
+        min_rows: int = 1,
+        structure: bool = False,
+    ) -> Fragments:
+        """List the tree fragments with the greatest weight for and against each class.
+
+        Of fragments that occur in nearly the same rows, only the heaviest is listed.
+
+        Parameters
+        ----------
+        label : optional
+            The only class to list. Without it, each of two classes has just those for it.
+        top : int, default=8
+            How many to list for a class, and how many against it.
+        min_nodes, min_rows : int, default=1
+            Leave out the fragments that have fewer nodes, or are in fewer of the model's rows.
+        structure : bool, default=False
+            Leave out the fragments that have words.
+
+        Returns
+        -------
+        Fragments
+            A list, which prints as a table and is drawn in a notebook.
+
+        Examples
+        --------
+        >>> from treekernels import PTK, TextClassifier, Tree
+        >>> trees = [Tree.parse(f"(S (A {a}) (B {b}))") for a in "xy" for b in "uvw"]
+        >>> model = TextClassifier(PTK()).fit(trees, [*"aaabbb"])
+        >>> [(each.label, each.brackets) for each in model.fragments(top=1, min_nodes=2)]
+        [('a', '(A x)'), ('b', '(A y)')]
+        """
+        from treekernels.explain.fragments import fragments_of  # and numba
+
+        return fragments_of(
+            self._trained,
+            label,
+            top=top,
+            min_nodes=min_nodes,
+            min_rows=min_rows,
+            structure=structure,
+        )
 
 
 @dataclass(eq=False, repr=False)
-class _TextEstimator(ModelEstimator):
+class _TextEstimator(_SingleTextEstimator):
     kernel: Kernel | str | None = None
     _: KW_ONLY
     form: str | None = None
@@ -119,7 +170,7 @@ class TextRegressor(_TextEstimator, RegressingEstimator):
 
 
 @dataclass(eq=False, repr=False)
-class RelationClassifier(ClassifyingEstimator):
+class RelationClassifier(_SingleTextEstimator, ClassifyingEstimator):
     """Says how two entities in a text are related.
 
     A row of X is a string with the tags `<e1>...</e1>` and `<e2>...</e2>`, or a text and two

@@ -96,18 +96,10 @@ class Explainer:
         self._kernel_weights = getattr(fitted, "shares", np.ones(len(model.parts))).tolist()
         self._has_examples = not len(getattr(fitted, "linear", ()))
 
-    def check_labels(self, label: Any, against: Any) -> None:
-        for name in (label, against):
-            if name is not None and name not in self._classes:
-                known = self._classes or "only scores"
-                raise InputError(f"no class is called {name!r}; there are {known}")
-        if label is not None and label == against:
-            raise InputError(f"{label!r} cannot be explained against itself; name another class")
-
     @step("Explaining")
     def explain(self, row: Texts, label: Any = None, against: Any = None) -> Explanation:
         """Split a row's score, or the margin of `label` (else the best) over `against`."""
-        self.check_labels(label, against)
+        check_labels(self.model, label, against)
         model, text = self.model, " | ".join(row.strings)
         forests = model.forests(row)
         self._check_size(forests)
@@ -282,6 +274,16 @@ class Explainer:
         least = LEAST_GAIN * max([0, *(gains[match.first] for match in matches)])
         telling = [match for match in matches if gains[match.first] > least]
         return sorted(telling, key=lambda match: -gains[match.first])
+
+
+def check_labels(model: Model, label: Any, against: Any = None) -> None:
+    """Refuse a label that is none of the model's classes, or its own rival."""
+    classes = model.weights.labels.tolist()
+    for name in (label, against):
+        if name is not None and name not in classes:
+            raise InputError(f"no class is called {name!r}; there are {classes or 'only scores'}")
+    if label is not None and label == against:
+        raise InputError(f"{label!r} cannot be explained against itself; name another class")
 
 
 def _steps(path: Tree, text: str, words: list[WordPart]) -> list[PathStep]:

@@ -23,6 +23,13 @@ def whole_page(title: str, *sections: str) -> str:
     return str(_environment().get_template("page.html").module.whole_page(title, sections))
 
 
+def sections_of(page: str) -> str:
+    """Take the content of a `whole_page`, for another page to hold."""
+    from markupsafe import Markup
+
+    return Markup(page.partition('<main class="treekernels">')[2].rpartition("</main>")[0])
+
+
 def notebook_cell(section: str) -> str:
     """Give a rendered section its style, for a notebook's own page."""
     return str(_environment().get_template("page.html").module.notebook_cell(section))

@@ -14,7 +14,7 @@ from treekernels.learning.validation import FitRecord
 from treekernels.report.changes import Changes
 from treekernels.report.confusions import confusion_matrices, confusions
 from treekernels.report.figures import TITLES, with_interval
-from treekernels.report.page import data_url, render, whole_page
+from treekernels.report.page import data_url, render, sections_of, whole_page
 from treekernels.report.tables import readable, readable_agreement, readable_errors
 from treekernels.trees.draw import draw
 from treekernels.trees.forms import Source, tree_of
@@ -31,6 +31,7 @@ class TaskResults(NamedTuple):
     plots: Sequence[bytes]  # SVG: of the scores, and of the learning curves if there are any
     models: Mapping[str, FitRecord]
     predictions: Mapping[str, pd.DataFrame]
+    fragments: Mapping[str, str] = {}  # the page of a model's, by its name
 
 
 def run_page(
@@ -81,6 +82,7 @@ def _section(task: TaskResults) -> dict[str, Any]:
         "table": table,
         "plots": [data_url(plot) for plot in task.plots],
         "confusion": None,
+        "fragments": {name: sections_of(page) for name, page in task.fragments.items()},
     }
     if metric in CLASS_METRICS:
         best = max(task.models, key=lambda name: task.models[name].validated.value)
