@@ -18,7 +18,7 @@ from treekernels.trees.forest import Forest, starts
 from treekernels.trees.labels import NONE, Label, Labels, numbering
 from treekernels.trees.sentence import split_key
 from treekernels.trees.tree import FOREST, Tree
-from treekernels.utils.jit import compiled
+from treekernels.utils.jit import compiled, inlined
 
 ANY = "*"
 
@@ -35,23 +35,25 @@ class FragmentFinder:
                 name = split_key(label)[0] if kind == "LEX" else _relation_of(label)
                 self._by_name[name].append(at)
 
-    def accepted(self, wanted: Label) -> list[int]:
+    def accepted(self, wanted: Label) -> np.ndarray:
         """The labels that a fragment's label stands for.
 
         It may leave out a node's kind, a word's tag and a COMP node's words, and `*` is any text.
         """
         kind, name = wanted
+        if wanted == ("", ANY):  # the commonest pattern, which need not be tried on each name
+            return np.arange(len(self._labels))
         names = [name]
         if ANY in name:
             pattern = re.compile(translate(re.sub(r"[?\[]", r"[\g<0>]", name)))
             names = list(filter(pattern.match, self._by_name))
         found = (at for name in names for at in self._by_name.get(name, ()))
-        return [at for at in found if kind in ("", self._labels[at][0])]
+        return np.array([at for at in found if kind in ("", self._labels[at][0])], int)
 
     def has_open_leaf(self, tree: Tree) -> bool:
         """Whether a tree has a leaf whose label, in the indexed trees, always has children."""
         leaves = {(node.kind, node.label) for node in tree.nodes() if not node.children}
-        return any(own and not self._ends[own].any() for own in map(self.accepted, leaves))
+        return any(len(own) and not self._ends[own].any() for own in map(self.accepted, leaves))
 
     def has_top(self, fragment: Tree) -> bool:
         """Whether the indexed trees have a fragment's top label, on a node with children."""
@@ -197,14 +199,16 @@ def _match_sizes(
                 below[at], after[node] = after[node], after[after[node]]
             for own in range(accepts.shape[1]):
                 sizes[node, own] = accepts[name, own]
+                if not accepts[name, own]:
+                    continue
                 first, stop = own_start[own], own_start[own + 1]
-                if accepts[name, own] and count and first < stop:
+                if count and first < stop:
                     sizes[node, own] += _align(best, sizes, below[:count], own_child[first:stop])
                 held[tree] = max(held[tree], sizes[node, own])
     return sizes, held
 
 
-@compiled
+@inlined
 def _align(best: np.ndarray, sizes: np.ndarray, left: np.ndarray, right: np.ndarray) -> int:
     """Tabulate the most nodes that the first i and the first j of two lists of children can match.
 

@@ -194,7 +194,7 @@ class Index:
         finder = self._finder(form)
         fragment = finder.without_words(fragment) if structure else fragment
         for kind, label in dict.fromkeys((node.kind, node.label) for node in fragment.nodes()):
-            if not finder.accepted((kind, label)):
+            if not len(finder.accepted((kind, label))):
                 log.warning("No tree has a node called %r", label)
         shares = finder.shares(fragment)
         whole = np.count_nonzero(shares == 1)
