@@ -217,7 +217,7 @@ def test_an_edited_entry_runs_only_the_jobs_that_use_it(folder, library):
         ('_SPTK = f"{_PTK} space', '_SPTK = f"{_PTK}  space', {":sptk", ":csptk"}),
         ("subset_tree import SSTK, STK", "subset_tree import SSTK, SSTK as STK", {":stk"}),
         ('"dt": Distributed', '"dt": MarkedPairs', {""}),
-        ('LEARNT = {"name": "fadd"}', 'LEARNT = {"name": "other"}', {""}),
+        ('LEARNT = {"fadd"', 'LEARNT = {"other"', {""}),
     ],
 )
 def test_a_tables_constants_and_imports_count_where_they_are_used(
