@@ -116,7 +116,7 @@ auto:
   label_names: true
   word_weights: true
   familiar: {words_top: 2, sentence: 1}
-  exact_tokens: 40000
+  exact_tokens: 20000
   relations:
     shares: {spans: 0.7, span_words: 0.7, context: 0.5, path: 2, path_means: 1}
     candidates: {}
