@@ -1,3 +1,5 @@
+from treekernels.report.published import PUBLISHED
+
 SCORES = expand(rules.score_task.output.scores, task=tasks)
 SPACE_SCORES = list(rules.score_space.output) if ratings else []
 MATRICES = list(rules.store_matrices.output) if plan.used("matrices") else []
@@ -11,7 +13,8 @@ ENCODER, ENCODER_FOLDER = next(iter(plan.encoders.values()), (None, None))
 
 def best_published(task):
     """The paper's best model of single texts, in a list, if the task has it."""
-    best = max(task.published, key=task.published.get, default=None)
+    scores = PUBLISHED.get(task.name, {})
+    best = max(scores, key=scores.get, default=None)
     return [best] if best in task.models and task.kind.width == 1 else []
 
 
