@@ -1,7 +1,8 @@
 """Choosing a model's form by the work that its training texts make: exact, or linear."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from treekernels.kernels.word_matrices import ENOUGH_TEXTS
 from treekernels.models.learners import Training
@@ -22,15 +23,22 @@ CACHED_TOKENS = 300_000  # whose vectors the encoder holds, so that all its kern
 COSTLY_TOKENS = 500_000  # from which on the encoder must earn its time
 
 
-def token_counts(training: Training, texts: Sequence[str]) -> list[int]:
+def _token_counts(training: Training, texts: Iterable[str]) -> list[int]:
     """Each text's length, if that matters to the form."""
     return [len(tokens_of(text)) for text in texts] if training.exact_tokens else []
 
 
-def is_large(training: Training, rows: int, lengths: Sequence[int]) -> bool:
+def _is_large(training: Training, rows: int, lengths: Sequence[int]) -> bool:
     """Whether `landmarks="auto"` stands for the linear form."""
     tokens = sum(max(length, LEAST_TOKENS) for length in lengths)
     return rows > MOST_EXACT_ROWS or tokens > (training.exact_tokens or 0) or _are_long(lengths)
+
+
+def are_too_many(training: Training, texts: Iterable[str]) -> bool:
+    """Whether single texts are too much for the exact form. It reads no more than it must."""
+    most = min((training.exact_tokens or 0) // LEAST_TOKENS, MOST_EXACT_ROWS)
+    lengths = _token_counts(training, islice(texts, most + 1))
+    return _is_large(training, len(lengths), lengths)
 
 
 def _are_long(lengths: Sequence[int]) -> bool:
@@ -42,8 +50,8 @@ def sized(spec: ModelSpec, texts: Sequence[str]) -> ModelSpec:
     """Settle a built spec's landmarks. In the linear form, keep `auto`'s samples within bounds."""
     if (training := spec.training).landmarks is None:
         return spec
-    rows, lengths = len(texts) // training.task.width, token_counts(training, texts)
-    if training.landmarks == "auto" and not is_large(training, rows, lengths):
+    rows, lengths = len(texts) // training.task.width, _token_counts(training, texts)
+    if training.landmarks == "auto" and not _is_large(training, rows, lengths):
         return spec._replace(training=training._replace(landmarks=None))
     per_row = max(sum(lengths) / rows, 1)
 

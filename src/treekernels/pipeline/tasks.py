@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import fields
 from functools import cached_property
-from itertools import islice
 from typing import Any, NamedTuple, cast
 
 from treekernels.data.cells import ANSWER
@@ -24,7 +23,7 @@ from treekernels.models.resolve import (
     resolve,
     training_of,
 )
-from treekernels.models.sizing import MOST_EXACT_ROWS, is_large, token_counts
+from treekernels.models.sizing import are_too_many
 from treekernels.models.tasks import task_for
 from treekernels.pipeline import resources, stages
 from treekernels.pipeline.plan import Plan, links_of
@@ -242,10 +241,7 @@ class TaskPlan:
         """Whether `auto` may need its linear form. An input's size is not known before its job."""
         settings, training = self._plan.config["tasks"][self.name], spec.training
         is_exact = self.subset.per_class or spec.name in settings.get("curves", [])
-        if is_exact or self.landmarks or not training.exact_tokens:
-            return False
-        lengths = token_counts(training, texts := list(islice(self._texts(), MOST_EXACT_ROWS + 1)))
-        return is_large(training, len(texts), lengths)
+        return not (is_exact or self.landmarks) and are_too_many(training, self._texts())
 
     def _trained(self, spec: ModelSpec) -> Key:
         plan, config, source, training = self._plan, self._plan.config, self.source, spec.training
