@@ -9,13 +9,9 @@ SCORE_PLOTS = expand(rules.score_task.output.plot, task=tasks)
 WITH_CURVES = [name for name in tasks if tasks[name].curves]
 CURVE_PLOTS = expand(rules.collect_curves.output.plot, task=WITH_CURVES)
 ENCODER, ENCODER_FOLDER = next(iter(plan.encoders.values()), (None, None))
-
-
-def best_published(task):
-    """The paper's best model of single texts, in a list, if the task has it."""
-    scores = PUBLISHED.get(task.name, {})
-    best = max(scores, key=scores.get, default=None)
-    return [best] if best in task.models and task.kind.width == 1 else []
+# The paper's best model of each task of single texts.
+BEST = {name: max(scores, key=scores.get) for name, scores in PUBLISHED.items()}
+EXPLAINED = [k for k, task in tasks.items() if BEST.get(k) in task.models and task.kind.width == 1]
 
 
 rule list_fragments:
@@ -57,10 +53,7 @@ rule write_report:
         predictions=PREDICTIONS,
         score_plots=SCORE_PLOTS,
         curve_plots=CURVE_PLOTS,
-        fragments=[
-            expand(rules.list_fragments.output.page, task=name, model=best_published(each))
-            for name, each in tasks.items()
-        ],
+        fragments=[expand(rules.list_fragments.output, task=k, model=BEST[k]) for k in EXPLAINED],
     output:
         page=report("<results>/report.html", category="Summary"),
         tables=report("<results>/tables.txt", category="Summary"),
