@@ -29,7 +29,8 @@ def model_argument(command: Callable[..., None]) -> Callable[..., None]:
     @click.option(
         "--operator-file",
         metavar="FILE",
-        help="Python to run for the model's own operator, if any.",
+        multiple=True,
+        help="Python to run for the model's own operator, similarity or kernel. May be repeated.",
     )
     @click.option(
         "--allow-download",
