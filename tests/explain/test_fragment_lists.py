@@ -100,6 +100,12 @@ def test_only_the_rows_that_the_model_keeps_are_counted():
     assert f"among the {listed.kept_rows} that" in str(listed)
 
 
+@pytest.mark.parametrize("name", ["ptk_lct", "ridge_ptk_lct"])
+def test_what_all_rows_share_alike_has_no_weight(name):
+    trees = [Tree.parse(f"(S (A {a}) (B {b}))") for a in "xyz" for b in "uvw"]
+    assert not TextClassifier(name).fit(trees, [*"aaabbbbbb"]).fragments(structure=True)
+
+
 def test_a_smoothed_fragment_names_the_words_that_it_stands_for():
     space = WordSpace(["cat", "dog", "car", "bus"], [[1, 0, 0], [3, 1, 0], [0, 0, 1], [0, 1, 3]])
     trees = [Tree.parse(f"(S (NN {word}))") for word in ("cat", "dog", "car", "bus")]
@@ -172,13 +178,31 @@ def test_the_command():
     printed = run("model", "--fragments", "--label=2", "--top=1", "--min-nodes=2", "--html=a.html")
     assert printed == str(listed := model.fragments(2, top=1, min_nodes=2))
     assert [each.brackets for each in listed] == ["(A y)", "(A x)"]
+    assert "3 rows (3 in the class)" in printed and "3 rows (0 in the class)" in printed
     assert Path("a.html").read_text().count("<svg") == 2
+    assert run("model", "--fragments", f"--top={10**20}") == str(model.fragments(top=100))
     assert "no class is called '3'" in run("model", "--fragments", "--label=3", status=1)
     assert "either" in run("model", "--fragments", "(S x)", status=1)
     assert "no --against" in run("model", "--fragments", "--against=1", status=1)
-    assert "need it" in run("model", "(S x)", "--structure", status=1)
+    assert "need --fragments" in run("model", "(S x)", "--structure", status=1)
     with pytest.raises(InputError, match="top must be"):
         model.fragments(top=0)
+
+
+def test_the_command_takes_each_file_of_the_models_own_code():
+    Path("alike.py").write_text("from own_code import same_initial")
+    Path("labels.py").write_text("from own_code import SharedLabels")
+    similarity = {"file": "alike.py", "function": "same_initial"}
+    kernels = {
+        "labels": {"file": "labels.py", "class": "SharedLabels"},
+        "spelt": {"kernel": "sptk_lct", "similarity": similarity},
+    }
+    model = TextClassifier("labels+spelt", config={"kernels": kernels}).fit(TREES, [*"aaabbb"])
+    model.save("model")
+    files = "--operator-file=alike.py", "--operator-file=labels.py"
+    assert run("model", "--fragments", *files) == str(model.fragments())
+    assert run("model", "(S x)", *files) == str(model.explain(Tree.parse("(S x)")))
+    assert "no 'SharedLabels'" in run("model", "(S x)", files[0], status=1)
 
 
 def test_text_stays_text(browse):

@@ -34,7 +34,9 @@ from treekernels.utils.text import printable
     metavar="DATA",
     help="Explain each row of a file, which is read as by predict.",
 )
-@click.option("--label", help="The class to explain.  [default: the predicted one; or all]")
+@click.option(
+    "--label", help="The class to explain.  [default: the predicted one, or all with --fragments]"
+)
 @click.option("--against", help="The class to compare it with.  [default: the best of the others]")
 @click.option(
     "--top", default=SHOWN_WORDS, type=options.COUNT, help="Words, passages or fragments to list."
@@ -74,7 +76,7 @@ def explain(
         raise InputError("give either a TEXT or --file DATA or --fragments")
     if against is not None if fragments else structure or max(min_nodes, min_rows) > 1:
         raise InputError(
-            "--fragments takes no --against, and --min-nodes, --min-rows and --structure need it"
+            "--min-nodes, --min-rows and --structure need --fragments, which takes no --against"
         )
     if not data and layout != Layout():
         raise InputError("the options for columns and formats are for --file DATA")

@@ -96,8 +96,8 @@ def tree_terms(model: Model) -> tuple[list[Term], list[str]]:
     unused = [p.name for p in model.spec.parts if any(map(_has_fragments, _terms(p, p.kernel, 1)))]
     cause = f"its tree kernel {some(unused)} got no share" if unused else f"it has {some(others)}"
     raise InputError(
-        f"the model has no fragments: {cause}, and they need an SSTK, STK, PTK, SPTK or CSPTK on "
-        "parse trees, alone or in a sum; train one such as ptk_grct"
+        f"the model has no fragments, as {cause}; train one with an SSTK, STK, PTK, SPTK or CSPTK "
+        "on parse trees, alone or in a sum, such as --model ridge_ptk_grct"
     )
 
 

@@ -18,6 +18,7 @@ from treekernels.utils.vectors import unit_rows
 MOST_NODES = 30_000_000  # in the occurrences of one size
 MOST_MATCHES = 2_000_000_000  # values of S, in all sizes but the first
 NEAR = 0.7  # the cosine, over the rows, from which two fragments are of one family
+ROUNDING = 1e-6  # of the sum of its terms' sizes, a weight that counts as none
 BATCH = 128  # fragments whose values are held at once
 
 
@@ -72,7 +73,7 @@ def heaviest(
 
 
 def _least(found: list[Found], count: int) -> float:
-    """The weight to beat. One that is only rounding does not count."""
+    """The weight to beat, which is never 0."""
     return found[-1].weight if len(found) == count else 1e-30
 
 
@@ -80,7 +81,8 @@ def _weights_and_bounds(
     level: Occurrences, fragments: np.ndarray, alpha: np.ndarray, positive: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Compute some fragments' weights, and for each sign a bound on those that grow from them."""
-    exact = level.by_row() @ alpha
+    exact = (by_row := level.by_row()) @ alpha
+    exact[abs(exact) < ROUNDING * (by_row @ abs(alpha))] = 0
     reach = level.by_row(level.space.growth[level.nodes[:, -1]]) @ positive
     weights, bounds = exact[fragments], reach[fragments]
     for band, shape, similarities in level.soft_matches(fragments):
@@ -124,4 +126,4 @@ def one_of_each_family(found: Sequence[Found], top: int) -> list[Found]:
                     is_new &= values @ values[at] < NEAR
                     yield each
 
-    return list(islice(unlike_the_earlier(), top))
+    return list(islice(unlike_the_earlier(), min(top, len(found))))

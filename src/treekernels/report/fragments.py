@@ -106,7 +106,7 @@ class Fragments(list[Fragment]):
 
         def shown(each: Fragment) -> tuple[Fragment, str, list[str]]:
             count = f"{each.rows:,} row{'s' * (each.rows > 1)}"
-            count += f" ({each.rows_with_label or 0:,} {each.label})" * (each.label is not None)
+            count += f" ({each.rows_with_label or 0:,} in the class)" * (each.label is not None)
             notes = [f"{own} ~ {' '.join(others)}" for own, others in each.stands_for.items()]
             return each, count, notes + [f"in {each.kernel}"] * several
 
