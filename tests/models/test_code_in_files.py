@@ -2,6 +2,8 @@
 
 import pickle
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import own_code
@@ -22,6 +24,7 @@ from treekernels import (
     bundle,
     load_model,
 )
+from treekernels.kernels.user_code import UserCode
 from treekernels.models.config import model_config
 from treekernels.models.resolve import resolve
 from treekernels.models.tasks import TEXT_CLASSES
@@ -107,6 +110,15 @@ def test_a_stored_model_runs_only_the_files_that_are_named(config, store, tmp_pa
     shutil.copy("new.py", "copy.py")
     with pytest.raises(InputError, match="more than one 'SharedLabels'"):
         load_model("again", operator_file=["new.py", "copy.py"]).predict(NEW)
+
+
+def test_a_file_may_have_numba_cache_its_functions(tmp_path):
+    file = tmp_path / "compiled.py"
+    file.write_text("import numba\n\n@numba.njit(cache=True)\ndef twice(x):\n    return 2 * x\n")
+    code = UserCode.of(file, "twice")
+    later_job = "import pickle, sys; assert pickle.load(sys.stdin.buffer)(3) == 6"
+    assert code(3) == 6
+    subprocess.run([sys.executable, "-c", later_job], input=pickle.dumps(code), check=True)
 
 
 def test_a_stored_model_cannot_have_another_of_the_files_names_called(config, tmp_path):

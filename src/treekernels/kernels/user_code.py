@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import logging
 import runpy
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property
 from inspect import signature
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Self
 
 import numpy as np
@@ -69,8 +71,10 @@ class UserCode:
 
 
 def _run(file: str) -> dict[str, Any]:
+    name = f"<{Path(file).stem}>"
+    sys.modules.setdefault(name, ModuleType(name))  # which numba's cache imports
     try:
-        return runpy.run_path(file)
+        return runpy.run_path(file, run_name=name)
     except Exception as error:
         raise InputError(f"{file} cannot be run: {type(error).__name__}: {error}") from error
 
