@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from explanations import assert_explains
 from samples import random_trees
+from scipy.sparse import csr_array
 from sklearn.metrics.pairwise import cosine_similarity
 
 from treekernels import (
@@ -78,6 +79,10 @@ def test_its_diagonal_normalises_it():
     norms = np.sqrt(OWN.diag(TREES))
     found = OWN.against(TREES[:5])(TREES) / np.outer(norms, norms[:5])
     np.testing.assert_allclose(found, cosine_similarity(COUNTS, COUNTS[:5]))
+
+
+def test_its_matrix_may_be_sparse():
+    assert Constant(csr_array(np.eye(2))).against(TREES[:2])(TREES[:2]).tolist() == [[1, 0], [0, 1]]
 
 
 def test_no_trees():

@@ -11,7 +11,14 @@ from typing import Any, ClassVar, Protocol, Self, TypeVar
 
 import numpy as np
 
-from treekernels.kernels.checks import Pair, pair_list, paired_lists, require_number, tree_list
+from treekernels.kernels.checks import (
+    Pair,
+    dense,
+    pair_list,
+    paired_lists,
+    require_number,
+    tree_list,
+)
 from treekernels.trees.forest import Forest
 from treekernels.trees.tree import Tree
 from treekernels.utils.errors import InputError
@@ -426,7 +433,7 @@ def _checked_values(
     """
     x, y = list(x), None if y is None else list(y)
     shape = len(x), len(x if y is None else y)
-    values = np.asarray(kernel(x, y), float) if all(shape) else np.zeros(shape)
+    values = np.asarray(dense(kernel(x, y)), float) if all(shape) else np.zeros(shape)
     if values.shape != shape or not np.isfinite(values).all():
         found = "NaN or infinity" if values.shape == shape else f"an array of shape {values.shape}"
         raise InputError(

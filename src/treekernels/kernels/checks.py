@@ -75,8 +75,7 @@ def checked_similarity(similarity: Similarity, x: np.ndarray, y: np.ndarray) -> 
         return InputError(f"the similarity {name_of(similarity)} must {fault}")
 
     try:
-        dense = found.toarray() if hasattr(found, "toarray") else found
-        values = np.require(dense, np.float32, ["C", "W"])  # or numba would compile once more
+        values = np.require(dense(found), np.float32, ["C", "W"])  # or numba would compile again
     except (TypeError, ValueError):
         raise refused(f"return a matrix of numbers, not {found!r:.60}") from None
     if values.shape != (len(x), len(y)):
@@ -88,6 +87,10 @@ def checked_similarity(similarity: Similarity, x: np.ndarray, y: np.ndarray) -> 
         i, j = np.argwhere(uneven)[0]
         raise refused(f"be symmetric, but is not for {x[i, 0]!r} and {y[j, 0]!r}")
     return values
+
+
+def dense(matrix: Any) -> Any:
+    return matrix.toarray() if hasattr(matrix, "toarray") else matrix
 
 
 def name_of(function: object) -> str:
