@@ -112,6 +112,18 @@ def test_a_stored_model_runs_only_the_files_that_are_named(config, store, tmp_pa
         load_model("again", operator_file=["new.py", "copy.py"]).predict(NEW)
 
 
+def test_a_stored_model_that_is_trained_again_keeps_the_new_files_checksum(
+    config, tmp_path, caplog
+):
+    TextClassifier("labels", config=config).fit(X, Y).save("model")
+    (tmp_path / "new.py").write_text((tmp_path / "kernels.py").read_text() + "# edited\n")
+    load_model("model", operator_file="new.py").fit(X, Y).save("again")
+    caplog.clear()
+    for file in ("new.py", "kernels.py"):
+        load_model("again", operator_file=file).predict(NEW)
+    assert caplog.text.count("is not the file") == caplog.text.count("kernels.py is not the") == 1
+
+
 def test_a_file_may_have_numba_cache_its_functions(tmp_path):
     file = tmp_path / "compiled.py"
     file.write_text("import numba\n\n@numba.njit(cache=True)\ndef twice(x):\n    return 2 * x\n")
@@ -134,6 +146,7 @@ def test_a_stored_model_cannot_have_another_of_the_files_names_called(config, tm
         ("labels", {"file": "absent.py"}, "'kernels.labels': there is no file absent.py"),
         ("labels", {"file": "broken.py"}, "broken.py cannot be run: ModuleNotFoundError"),
         ("labels", {"class": "Shared"}, "kernels.py: there is no 'Shared'"),
+        ("labels", {"class": "Kernel"}, "no subclass of Kernel with a __call__"),
         ("labels", {"options": {"dekay": 1}}, "kernels.py: .*unexpected keyword argument 'dekay'"),
         ("smoothed", {"options": {"lam": -1}}, "'Smoothed' in .*kernels.py: lam must be"),
         ("labels", {"decay": 1}, "unknown config key 'kernels.labels.decay'"),

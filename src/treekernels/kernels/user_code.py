@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property
-from inspect import signature
+from inspect import isabstract, signature
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Self
@@ -41,11 +41,16 @@ class UserCode:
         return cls((str(Path(file).absolute()),), name, sha256(file)) if file else cls((), name, "")
 
     def __call__(self, *arguments: Any) -> Any:
-        return self.loaded(*arguments)
+        return self.loaded[1](*arguments)
+
+    def _fitted(self, trees: Sequence[Tree]) -> Self:
+        """With the file that it is now trained with, which need not be a stored model's."""
+        is_same = not self.files or self.checksum in map(sha256, self.files)
+        return self if is_same else self.of(self.loaded[0], self.name)
 
     @cached_property
-    def loaded(self) -> Any:
-        """The object itself, from the file of the training, or else from the one that has it."""
+    def loaded(self) -> tuple[str, Any]:
+        """The file and its object: that of the training, or else the one file that has it."""
         if not self.files:
             raise InputError(
                 f"the model uses {self.name!r:.60}, which is Python of its author's; if you trust "
@@ -59,7 +64,7 @@ class UserCode:
             raise InputError(f"{', '.join(each)}: there is {fault} {self.name!r:.60} to call")
         if not same:
             log.warning("%s is not the file that the model was trained with", min(found))
-        return found.popitem()[1]
+        return found.popitem()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Leave out what was loaded, which pickle could not import."""
@@ -89,14 +94,12 @@ class UserKernel(Kernel):
 
     @cached_property
     def _made(self) -> Kernel:
-        cls, options = (
-            self.code.loaded,
-            self.options | ({"space": self.space} if self.space else {}),
-        )
-        with located(f"the kernel {self.code.name!r:.60} in {', '.join(self.code.files)}"):
+        file, cls = self.code.loaded
+        options = self.options | ({"space": self.space} if self.space else {})
+        with located(f"the kernel {self.code.name!r:.60} in {file}"):
             # A stored model says what to call and with what, so nothing else may be called.
-            if not (isinstance(cls, type) and issubclass(cls, Kernel)):
-                raise InputError("it is no subclass of Kernel")
+            if not (isinstance(cls, type) and issubclass(cls, Kernel)) or isabstract(cls):
+                raise InputError("it is no subclass of Kernel with a __call__")
             try:
                 signature(cls).bind(**options)
             except TypeError as error:
