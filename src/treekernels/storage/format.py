@@ -140,7 +140,7 @@ class Codec:
             return list(map(self.serialize, value))
         raise InputError(
             f"a model that holds a {type(value).__name__} cannot be saved without pickle; "
-            "name it by its file in a config, under `kernels` or `composition`"
+            "a config can name a Kernel, a similarity or an operator by its file, but no PairKernel"
         )
 
     def deserialize(self, value: Any) -> Any:
