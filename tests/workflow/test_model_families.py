@@ -73,6 +73,8 @@ def test_phrases_are_scored_by_rank(run):
     scores = table(run[0] / "phrases/scores.tsv")
     expected = spearmanr(predicted(run[0], "phrases", "add"), [1.5, 5.5, 3.5, 6.5]).statistic
     assert (scores.metric.item(), scores.value.item()) == ("spearman", pytest.approx(expected))
+    assert load_model(run[0] / "phrases/models/add").cv_score_ == pytest.approx(expected)
+    assert "Spearman's ρ" in (run[0] / "phrases/training.txt").read_text()
 
 
 def test_the_report_shows_the_held_out_errors(run):

@@ -141,6 +141,7 @@ class Scores(Target):
 
     metric: str = "pearson"
 
+    metrics: ClassVar[tuple[str, ...]] = ("spearman",)
     role, section = "score", "svr"
     options: ClassVar[tuple[str, ...]] = ("curves",)
 

@@ -107,8 +107,9 @@ class TaskPlan:
             self.kind = task_for(self.shape)
             if drawn[1]:
                 self.kind.require("per_class")
-        phrases = self.layout.get("format") == "phrases"  # ranks, as in the literature on them
-        self.metric = self._own_metric or ("spearman" if phrases else self.kind.metric)
+        if self.layout.get("format") == "phrases" and self.kind.metric == "pearson":
+            self._own_metric = self._own_metric or "spearman"  # as in the literature on them
+        self.metric = self._own_metric or self.kind.metric
         self.subset = stages.Subset(*drawn, plan.config["seed"] if any(drawn) else None)
         data = stages.DataSet(self._train, test, self.layout, self.shape, self.subset, *self.labels)
         self.dataset = plan.add(name, data)
