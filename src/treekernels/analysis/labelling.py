@@ -20,7 +20,7 @@ from treekernels.models.targets import PREDICTED, Columns
 from treekernels.models.texts import Texts
 from treekernels.models.values import encode_for, gathered, training_values
 from treekernels.trees.tokens import entities_of
-from treekernels.utils.errors import InputError
+from treekernels.utils.errors import InputError, whole_number
 from treekernels.utils.progress import progress, step
 from treekernels.utils.threads import batches
 from treekernels.utils.vectors import shuffled, side_by_side, texts_of_rows
@@ -161,10 +161,9 @@ def suggest(estimator: ModelEstimator, X: Any, count: int = COUNT) -> np.ndarray
     >>> suggest(model, ["refund 9", "my invoice", "parcel 0"], count=1)
     array([1])
     """
-    from treekernels.estimators import arguments
     from treekernels.estimators.storing import model_of
 
-    model, count = model_of(estimator), arguments.whole_number("count", count, 1)
+    model, count = model_of(estimator), whole_number("count", count, 1)
     return worth_labelling(model, model.texts(estimator._items(X)), count)
 
 

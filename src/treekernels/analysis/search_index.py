@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import compress
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -24,7 +23,7 @@ from treekernels.trees.forest import Forest
 from treekernels.trees.forms import FORMS, UNPARSED, any_tree, form_of, root_kinds, tree_of
 from treekernels.trees.tokens import TOKENIZER, Span, Tokenizer
 from treekernels.trees.tree import FOREST, Tree
-from treekernels.utils.errors import InputError
+from treekernels.utils.errors import InputError, whole_number
 from treekernels.utils.progress import step
 from treekernels.utils.text import printable
 
@@ -123,8 +122,7 @@ class Index:
         self, query: Any, top: int, structure: bool = False, fragment: bool = False
     ) -> list[Hit]:
         """Find the best hits, without the texts that have nothing in common with the query."""
-        if isinstance(top, bool) or not isinstance(top, Integral) or top < 1:
-            raise InputError(f"top must be a whole number from 1, not {top!r}")
+        whole_number("top", top, 1)
         check_query(query, self.parts, structure, fragment)
         asked = Texts([query], self.parser, collapsed=True).cut_by(self.tokenizer)
         TEXT_CLASSES.check_texts(asked.strings)

@@ -22,7 +22,7 @@ from treekernels.encoders.onnx_bert import PINNED
 from treekernels.encoders.settings import SHORTEST_WINDOW
 from treekernels.encoders.transformer import Identity, Transformer
 from treekernels.trees.tree import Context, Tree
-from treekernels.utils.errors import InputError, SetupError
+from treekernels.utils.errors import InputError, SetupError, whole_number
 from treekernels.utils.files import StrPath
 from treekernels.utils.text import printable
 from treekernels.utils.threads import batches
@@ -87,9 +87,8 @@ class Encoder:
     def __post_init__(self) -> None:
         if not isinstance(self.prefix, str | None):
             raise InputError(f"prefix must be a text, such as 'query:', not {self.prefix!r}")
-        window = self.window
-        if window is not None and not (isinstance(window, Integral) and window >= SHORTEST_WINDOW):
-            raise InputError(f"window must be a whole number from 8, not {window!r}")
+        if self.window is not None:
+            whole_number("window", self.window, SHORTEST_WINDOW)
         if self._revision and not COMMIT.fullmatch(self._revision):  # it becomes part of a path
             raise InputError(f"an encoder's revision is a commit, not {self._revision!r:.60}")
         if not isinstance(self.layer, Integral) and not (

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import fields, is_dataclass, replace
 from math import inf, isfinite
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +17,7 @@ from treekernels.learning.metrics import CLASS_METRICS
 from treekernels.models.parser import require_parser
 from treekernels.trees.tokens import tagged
 from treekernels.trees.tree import Tree
-from treekernels.utils.errors import InputError, located
+from treekernels.utils.errors import InputError, located, whole_number
 
 
 class Estimator(BaseEstimator):
@@ -104,12 +104,6 @@ def _names_by_label(names: Any) -> dict[Any, str]:
         if all(isinstance(name, str) for name in by_label.values()):
             return by_label
     raise InputError(f"class_names must be a list or a dict of strings, not {names!r:.60}")
-
-
-def whole_number(name: str, value: Any, least: int) -> int:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number from {least}, not {value!r}")
-    return int(value)
 
 
 def seed_of(random_state: Any) -> int:

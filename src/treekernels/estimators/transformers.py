@@ -9,7 +9,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from treekernels.estimators.arguments import Estimator, seed_of, texts_of, whole_number
+from treekernels.estimators.arguments import Estimator, seed_of, texts_of
 from treekernels.kernels.algebra import Comparison, Kernel, require_kernel
 from treekernels.kernels.checks import tree_list
 from treekernels.kernels.distributed_trees import Distributed
@@ -19,7 +19,7 @@ from treekernels.learning.linear import projection
 from treekernels.models.parser import Parser
 from treekernels.models.texts import Texts
 from treekernels.trees.tree import Tree
-from treekernels.utils.errors import InputError
+from treekernels.utils.errors import InputError, whole_number
 from treekernels.utils.progress import step
 from treekernels.utils.threads import batches
 from treekernels.utils.vectors import draw_rows

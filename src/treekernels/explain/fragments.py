@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +20,7 @@ from treekernels.report.fragments import Fragment, Fragments
 from treekernels.trees import brackets
 from treekernels.trees.forest import Forest
 from treekernels.trees.forms import LEMMAS, UNPARSED
-from treekernels.utils.errors import InputError
+from treekernels.utils.errors import InputError, whole_number
 from treekernels.utils.progress import progress, step
 from treekernels.utils.text import some
 from treekernels.utils.threads import one_blas_thread
@@ -51,8 +50,7 @@ def fragments_of(
 ) -> Fragments:
     """List the heaviest fragments for and against each class. The estimators describe the rest."""
     for name, value in {"top": top, "min_nodes": min_nodes, "min_rows": min_rows}.items():
-        if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
-            raise InputError(f"{name} must be a whole number from 1, not {value!r}")
+        whole_number(name, value, 1)
     check_labels(model, label)
     terms, others = tree_terms(model)
     labels = model.weights.labels.tolist() or [None]

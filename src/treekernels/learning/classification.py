@@ -92,7 +92,7 @@ def _trials(
         for cost, fits in zip(costs, path, strict=True):
             held_out = fits.decisions
             if len(classes) == 2:  # one problem and its mirror image, which rounding has set apart
-                fits = fits.adding_up_to(0)
+                fits = fits._replace(decisions=held_out[:0]).adding_up_to(0)  # some may be infinite
             weights, intercepts, *_, of_vectors = fits
             if truth.metric and truth.metric != "accuracy":
                 offsets = rare_class_offsets(held_out, truth, truth.metric)

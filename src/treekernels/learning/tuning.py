@@ -29,7 +29,8 @@ def coordinate_search(
     @cache
     def loss_at(values: tuple[Any, ...]) -> float:
         settings = dict(zip(start, values, strict=True))
-        log.info("%s: %.5f", settings, found := loss(settings))
+        tried = ", ".join(f"{name} = {value}" for name, value in settings.items())
+        log.info("Tuning: a loss of %.5f with %s", found := loss(settings), tried)
         return found if np.isfinite(found) else np.inf
 
     best = dict(start)

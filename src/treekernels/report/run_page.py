@@ -72,7 +72,7 @@ def _example(task: TaskResults, parses: Iterable[Source], collapsed: bool) -> di
 def _section(task: TaskResults) -> dict[str, Any]:
     metric, table = task.scores.metric[0], readable(task.scores)
     models = [task.models[name] for name in table.model]
-    if task.dataset.test and metric != "spearman":
+    if task.dataset.test:
         table["cross-validated"] = [with_interval(model.validated, metric) for model in models]
     table["chosen"] = [_choices(model) for model in models]
     section = {

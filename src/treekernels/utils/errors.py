@@ -3,6 +3,8 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Integral
+from typing import Any
 
 
 class InputError(ValueError):
@@ -21,6 +23,12 @@ class InputError(ValueError):
 
 class SetupError(InputError):
     """A fault of the cache, the network or a model. It is not blamed on the file being read."""
+
+
+def whole_number(name: str, value: Any, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number from {least}, not {value!r}")
+    return int(value)
 
 
 @contextmanager
