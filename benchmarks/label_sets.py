@@ -23,6 +23,7 @@ FOLDS = 20
 SENTENCE = {
     "shares": {"words_low": 0, "words_middle": 0, "words_top": 0, "ngrams": 0},
     "candidates": {"trees": 0},
+    "exact_tokens": None,  # the linear form has no RBF kernel, which is this model's strength
 }
 MODELS = {
     "auto": {},
