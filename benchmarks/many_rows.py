@@ -104,8 +104,9 @@ def auto(encoder, texts, labels, new, name="auto", landmarks="auto"):
 
 
 def tfidf(_, texts, labels, new):
-    """The better, by cross-validation, of words alone and of n-grams of words and characters."""
+    """By cross-validation, it takes words alone, pairs of tokens too, or words and characters."""
     words = TfidfVectorizer(sublinear_tf=True)
+    pairs = TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2), token_pattern=r"\w+|\S")
     both = make_union(
         TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2)),
         TfidfVectorizer(sublinear_tf=True, ngram_range=(2, 5), analyzer="char_wb"),
@@ -117,7 +118,7 @@ def tfidf(_, texts, labels, new):
             ),
             each,
         )
-        for each in (words, both)
+        for each in (words, pairs, both)
     ]
     best, vectorizer = max(searches, key=lambda each: each[0].best_score_)
     return (best.predict(vectorizer.transform(new)),)
