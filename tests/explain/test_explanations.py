@@ -108,6 +108,7 @@ def test_the_baseline_is_the_mean_margin_of_the_training_texts():
     assert contrast.baseline == pytest.approx((values.NUM - values.LOC).mean(), abs=1e-6)
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")  # a fold lacks a class: infinite decisions
 def test_what_all_texts_share_goes_to_the_baseline():
     """Most rows are `yes`, and the SVM says so through `the`, which every text has."""
     texts = [f"the w{row}" for row in range(12)] + ["the bad bad", "the bad x", "the bad y"]
